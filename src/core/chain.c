@@ -1,0 +1,116 @@
+#include "core/chain.h"
+
+#include <stdlib.h>
+
+#include "core/memory.h"
+
+/* A stretch of a padded axis over which the source index is linear. */
+typedef struct {
+  int64_t behind, ahead; /* how far the stretch reaches on either side */
+  int64_t source, slope;
+  bool is_fill;
+} stretch;
+
+static stretch periodic_stretch(int64_t index, int64_t period, bool mirrored) {
+  int64_t turn = index / period - (index % period < 0), phase = index - turn * period;
+  stretch result = {.behind = phase, .ahead = period - 1 - phase, .source = phase, .slope = 1};
+  if (mirrored && turn % 2 != 0) {
+    result.source = period - phase;
+    result.slope = -1;
+  }
+  return result;
+}
+
+static stretch stretch_at(const st_link_axis *axis, st_pad_mode mode, int64_t coordinate) {
+  int64_t index = coordinate - axis->before, last = axis->source_length - 1;
+  if (index >= 0 && index <= last) return (stretch){index, last - index, index, 1, false};
+  if (mode == ST_PAD_WRAP && last > 0) return periodic_stretch(index, last + 1, false);
+  if (mode == ST_PAD_REFLECT && last > 0) return periodic_stretch(index, last, true);
+  bool is_fill = mode == ST_PAD_CONSTANT;
+  if (index < 0) return (stretch){INT64_MAX, -index - 1, 0, 0, is_fill};
+  return (stretch){index - last - 1, INT64_MAX, st_max(last, 0), 0, is_fill};
+}
+
+/* How many steps of `delta` stay inside both the stretch and the axis. */
+static int64_t steps_left(const st_link_axis *axis, stretch here, int64_t at, int64_t delta) {
+  int64_t room = delta > 0 ? st_min(here.ahead, axis->length - 1 - at) : st_min(here.behind, at);
+  return st_abs(delta) == 1 ? room : room / st_abs(delta);
+}
+
+/* Takes the innermost remaining coordinate off `position`. */
+static int64_t take_coordinate(const st_chain *link, int axis, int64_t *position) {
+  if (axis == 0) return *position;
+  int64_t length = link->axes[axis].length, coordinate = *position % length;
+  *position /= length;
+  return coordinate;
+}
+
+static st_run follow_link(const st_chain *link, st_run run) {
+  st_run lower = {.start = link->offset, .count = run.count};
+  int64_t first = run.start, second = run.count > 1 ? run.start + run.step : run.start;
+  for (int i = link->ndim - 1; i >= 0; i--) {
+    const st_link_axis *axis = &link->axes[i];
+    int64_t at = take_coordinate(link, i, &first), delta = take_coordinate(link, i, &second) - at;
+    stretch here = stretch_at(axis, link->mode, at);
+    if (here.is_fill) lower.fill = &link->fill;
+    lower.start += here.source * axis->stride;
+    if (delta == 0) continue;
+    int64_t steps = steps_left(axis, here, at, delta);
+    lower.count = st_min(lower.count, steps + 1);
+    if (steps > 0) lower.step += delta * here.slope * axis->stride;
+  }
+  if (lower.count == 1) lower.step = 0;
+  return lower;
+}
+
+st_run st_chain_follow(const st_chain *chain, st_run run) {
+  for (; chain && !run.fill; chain = chain->below) run = follow_link(chain, run);
+  return run;
+}
+
+/* Whether two neighbouring axes read as one, which makes runs longer and divisions fewer. */
+static bool can_join(const st_link_axis *outer, const st_link_axis *inner, st_pad_mode mode) {
+  bool outer_is_padded = outer->length != outer->source_length;
+  if (inner->length != inner->source_length) return false;
+  if (outer_is_padded && mode != ST_PAD_CONSTANT && mode != ST_PAD_WRAP) return false;
+  return outer->stride == inner->stride * inner->length;
+}
+
+static void simplify(st_chain *link) {
+  int kept = 0;
+  for (int i = 0; i < link->ndim; i++) {
+    st_link_axis axis = link->axes[i];
+    if (axis.length == 1 && axis.source_length == 1) continue;
+    if (kept > 0 && can_join(&link->axes[kept - 1], &axis, link->mode)) {
+      const st_link_axis *outer = &link->axes[--kept];
+      axis = (st_link_axis){outer->length * axis.length, outer->before * axis.length,
+                            outer->source_length * axis.length, axis.stride};
+    }
+    link->axes[kept++] = axis;
+  }
+  if (kept == 0) link->axes[kept++] = (st_link_axis){.length = 1, .source_length = 1};
+  link->ndim = kept;
+}
+
+st_status st_chain_extend(st_engine *engine, const st_chain *link, st_chain **chain) {
+  int depth = link->below ? link->below->depth + 1 : 1;
+  if (depth > ST_MAX_CHAIN)
+    return st_refuse(engine, "a view can chain at most %d pads and merges; copy it first",
+                     ST_MAX_CHAIN);
+  st_chain *made = st_allocate(engine, sizeof *made);
+  if (!made) return ST_NO_MEMORY;
+  *made = *link;
+  made->references = 1;
+  made->depth = depth;
+  simplify(made);
+  *chain = made;
+  return ST_OK;
+}
+
+void st_chain_release(st_chain *chain) {
+  while (chain && --chain->references == 0) {
+    st_chain *below = chain->below;
+    free(chain);
+    chain = below;
+  }
+}

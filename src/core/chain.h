@@ -1,0 +1,51 @@
+/* The index transforms under a mapped view.
+
+   A mapped tensor's offset and strides do not address storage. They address the row-major
+   positions of its first link, a virtual tensor with padded axes. That link's own offset and
+   strides address the link below it, and the last link's address storage. So every strided view
+   works on a mapped tensor unchanged, and a merge is a link with no padding. */
+#ifndef ST_CORE_CHAIN_H
+#define ST_CORE_CHAIN_H
+
+#include "core/number.h"
+
+enum { ST_MAX_CHAIN = 8 };
+
+typedef enum { ST_PAD_CONSTANT, ST_PAD_EDGE, ST_PAD_REFLECT, ST_PAD_WRAP } st_pad_mode;
+
+typedef struct {
+  int64_t length; /* with the padding */
+  int64_t before;
+  int64_t source_length;
+  int64_t stride;
+} st_link_axis;
+
+/* Never changes once a tensor holds it. */
+typedef struct st_chain {
+  int64_t references;
+  struct st_chain *below;
+  int depth;
+  st_pad_mode mode;
+  st_element fill; /* for ST_PAD_CONSTANT, in the tensor's dtype */
+  int64_t offset;
+  int ndim; /* at least 1 */
+  st_link_axis axes[ST_MAX_NDIM];
+} st_chain;
+
+/* `count` evenly spaced positions, or that many copies of `fill` if it is not NULL. */
+typedef struct {
+  int64_t start, step, count;
+  const st_element *fill;
+} st_run;
+
+/* Follows the longest prefix of `run` (never empty) that stays evenly spaced down to storage. */
+st_run st_chain_follow(const st_chain *chain, st_run run);
+
+/* Makes a heap copy of `link` with one reference, which takes over the caller's on `link->below`.
+ */
+st_status st_chain_extend(st_engine *engine, const st_chain *link, st_chain **chain);
+
+/* Takes NULL. */
+void st_chain_release(st_chain *chain);
+
+#endif

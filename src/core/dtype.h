@@ -1,0 +1,81 @@
+/* The one list of element types, and how they promote. */
+#ifndef ST_CORE_DTYPE_H
+#define ST_CORE_DTYPE_H
+
+#include "core/base.h"
+
+/* In the order in which values convert without being asked. */
+typedef enum { ST_KIND_BOOL, ST_KIND_INTEGER, ST_KIND_FLOAT } st_kind;
+
+/* X(CONSTANT, name, C type in memory, kind, is signed) */
+#define ST_DTYPES(X)                                      \
+  X(ST_BOOL, boolean, uint8_t, ST_KIND_BOOL, false)       \
+  X(ST_INT8, int8, int8_t, ST_KIND_INTEGER, true)         \
+  X(ST_INT16, int16, int16_t, ST_KIND_INTEGER, true)      \
+  X(ST_INT32, int32, int32_t, ST_KIND_INTEGER, true)      \
+  X(ST_INT64, int64, int64_t, ST_KIND_INTEGER, true)      \
+  X(ST_UINT8, uint8, uint8_t, ST_KIND_INTEGER, false)     \
+  X(ST_UINT16, uint16, uint16_t, ST_KIND_INTEGER, false)  \
+  X(ST_UINT32, uint32, uint32_t, ST_KIND_INTEGER, false)  \
+  X(ST_UINT64, uint64, uint64_t, ST_KIND_INTEGER, false)  \
+  X(ST_FLOAT16, float16, uint16_t, ST_KIND_FLOAT, true)   \
+  X(ST_BFLOAT16, bfloat16, uint16_t, ST_KIND_FLOAT, true) \
+  X(ST_FLOAT32, float32, float, ST_KIND_FLOAT, true)      \
+  X(ST_FLOAT64, float64, double, ST_KIND_FLOAT, true)
+
+#define ST_DTYPE_CONSTANT(constant, ...) constant,
+typedef enum { ST_DTYPES(ST_DTYPE_CONSTANT) ST_NO_DTYPE } st_dtype;
+enum { ST_DTYPE_COUNT = ST_NO_DTYPE, ST_MAX_ITEMSIZE = 8 };
+
+typedef struct {
+  const char *name;
+  int itemsize;
+  st_kind kind;
+  bool is_signed;
+} st_dtype_facts;
+
+extern const st_dtype_facts st_dtypes[ST_DTYPE_COUNT];
+
+static inline const char *st_dtype_name(st_dtype dtype) {
+  return dtype == ST_BOOL ? "bool" : st_dtypes[dtype].name;
+}
+
+static inline int64_t st_itemsize(st_dtype dtype) {
+  return st_dtypes[dtype].itemsize;
+}
+
+static inline st_kind st_dtype_kind(st_dtype dtype) {
+  return st_dtypes[dtype].kind;
+}
+
+static inline bool st_is_float(st_dtype dtype) {
+  return st_dtype_kind(dtype) == ST_KIND_FLOAT;
+}
+
+static inline bool st_is_integer(st_dtype dtype) {
+  return st_dtype_kind(dtype) == ST_KIND_INTEGER;
+}
+
+static inline bool st_is_unsigned(st_dtype dtype) {
+  return st_is_integer(dtype) && !st_dtypes[dtype].is_signed;
+}
+
+static inline bool st_is_half(st_dtype dtype) {
+  return dtype == ST_FLOAT16 || dtype == ST_BFLOAT16;
+}
+
+/* The dtype that arithmetic on `dtype` is carried out in. */
+static inline st_dtype st_working_dtype(st_dtype dtype) {
+  return st_is_half(dtype) ? ST_FLOAT32 : dtype;
+}
+
+/* The dtype of a Lua value of this kind that stands alone: bool, int64 or float64. */
+st_dtype st_default_dtype(st_kind kind);
+
+/* NumPy 2's promotion of two tensors. */
+st_dtype st_promote(st_dtype a, st_dtype b);
+
+/* Refuses a conversion to a lower kind, which only astype makes. */
+st_status st_check_conversion(st_engine *engine, st_dtype from, st_dtype to);
+
+#endif

@@ -1,0 +1,50 @@
+/* Everything that belongs to one lua_State. One thread uses an engine at a time. */
+#ifndef ST_CORE_ENGINE_H
+#define ST_CORE_ENGINE_H
+
+#include "core/base.h"
+
+typedef enum { ST_ARCH_PLAIN, ST_ARCH_SSE2, ST_ARCH_AVX2, ST_ARCH_NEON, ST_ARCH_COUNT } st_arch;
+
+/* An OpenCL device, which only its back end sees into. NULL stands for the CPU. */
+typedef struct st_device st_device;
+
+/* What a host imposes. All zeros impose nothing. */
+typedef struct {
+  int64_t memory_cap;
+  int thread_cap;
+  bool no_files, no_opencl, zero_fill;
+  bool (*interrupt)(void *data);
+  void *interrupt_data;
+} st_policy;
+
+struct st_engine {
+  st_policy policy;
+  st_arch arch;
+  int threads;
+  struct st_memory *memory;
+  struct st_pool *pool;     /* made by the first job that needs scratch or threads */
+  struct st_opencl *opencl; /* made by the first call that names a device */
+  uint64_t traffic;         /* bytes that operations have read and written, for profiles */
+  st_device *last_device;   /* where the latest of them ran */
+  char error[4096];
+};
+
+/* Starts no thread. After a failure, only `error` means anything and nothing is held. */
+st_status st_engine_open(st_engine *engine, const st_policy *policy);
+
+/* Joins the threads. Storage that is still referenced stays valid. */
+void st_engine_close(st_engine *engine);
+
+/* Asks the host whether to stop. Call it from long serial loops, on the calling thread only. */
+st_status st_poll(st_engine *engine);
+
+static inline void st_note_traffic(st_engine *engine, st_device *device, int64_t bytes) {
+  engine->traffic += (uint64_t)bytes;
+  engine->last_device = device;
+}
+
+/* Seconds on a clock that never steps back. */
+double st_clock(void);
+
+#endif

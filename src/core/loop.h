@@ -1,0 +1,44 @@
+/* The loop planner: one nest of loops that walks several tensors together. */
+#ifndef ST_CORE_LOOP_H
+#define ST_CORE_LOOP_H
+
+#include "core/tensor.h"
+
+enum { ST_MAX_OPERANDS = 64 };
+
+/* One tensor's way through the loop. Unlike a tensor's, its offset and strides are in bytes; with a
+   chain they are positions in the first link, times the itemsize. */
+typedef struct {
+  st_storage *storage; /* NULL for an operand whose values are its own positions */
+  const st_chain *chain;
+  int64_t itemsize;
+  int64_t offset;
+  int64_t strides[ST_MAX_NDIM];
+} st_stream;
+
+typedef struct {
+  st_shape shape;
+  st_axes reduced;
+  int count;
+  st_stream streams[ST_MAX_OPERANDS];
+} st_loop;
+
+/* `shape` must not be empty. */
+void st_loop_begin(st_loop *loop, const st_shape *shape, st_axes reduced);
+
+/* Adds a tensor that broadcasts to the loop's shape. */
+void st_loop_add(st_loop *loop, const st_tensor *tensor);
+
+/* Drops axes of length 1, orders the rest from the widest strides to the narrowest (earlier
+   streams decide first), and merges neighbours that are dense in each other for every stream. A
+   reduced axis never merges with a kept one. At least one axis is left. */
+void st_loop_plan(st_loop *loop);
+
+/* Plans the copy of `source`, broadcast, into `target`: streams 1 and 0. */
+void st_loop_plan_copy(st_loop *loop, const st_tensor *target, const st_tensor *source);
+
+/* The axis other than `column_axis` along which some stream is denser than along that one, or -1.
+   A loop that has one is a transpose, and should go by tiles. */
+int st_loop_transposed_axis(const st_loop *loop, int column_axis);
+
+#endif

@@ -1,0 +1,216 @@
+#include "core/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
+#endif
+
+enum {
+  CACHE_SLOTS = 64,
+  CACHE_FROM = 32 << 10, /* below this, malloc reuses memory well by itself */
+  CACHE_BYTES = 512 << 20,
+  CACHE_ABOVE_PEAK = 256 << 20, /* how far the cache may raise the process's footprint */
+  HUGE_PAGES_FROM = 4 << 20,
+};
+
+typedef struct {
+  char *data;
+  int64_t capacity;
+} cached_block;
+
+struct st_memory {
+  pthread_mutex_t lock;
+  st_memory_usage usage;
+  int64_t debt; /* touched only by the engine's thread */
+  bool closed;
+  int count;
+  cached_block cache[CACHE_SLOTS]; /* oldest first */
+};
+
+st_memory *st_memory_open(int64_t limit) {
+  st_memory *memory = calloc(1, sizeof *memory);
+  if (!memory) return NULL;
+  pthread_mutex_init(&memory->lock, NULL);
+  memory->usage.limit = limit;
+  return memory;
+}
+
+static char *remove_cached(st_memory *memory, int slot) {
+  cached_block block = memory->cache[slot];
+  memory->count--;
+  memmove(memory->cache + slot, memory->cache + slot + 1,
+          (size_t)(memory->count - slot) * sizeof block);
+  memory->usage.cached -= block.capacity;
+  return block.data;
+}
+
+static int64_t cache_room(const st_memory *memory) {
+  const st_memory_usage *usage = &memory->usage;
+  int64_t room = st_min(usage->limit - usage->used, usage->peak - usage->used + CACHE_ABOVE_PEAK);
+  return memory->closed ? 0 : st_min(room, CACHE_BYTES);
+}
+
+static void trim_cache(st_memory *memory, int64_t room) {
+  while (memory->count > 0 && memory->usage.cached > room) free(remove_cached(memory, 0));
+}
+
+/* Every change ends here, so the cache keeps its bounds and a closed account goes once empty. */
+static void settle_and_unlock(st_memory *memory) {
+  trim_cache(memory, cache_room(memory));
+  bool finished = memory->closed && memory->usage.used == 0;
+  pthread_mutex_unlock(&memory->lock);
+  if (!finished) return;
+  pthread_mutex_destroy(&memory->lock);
+  free(memory);
+}
+
+void st_memory_close(st_memory *memory) {
+  pthread_mutex_lock(&memory->lock);
+  memory->closed = true;
+  settle_and_unlock(memory);
+}
+
+st_memory_usage st_memory_report(st_memory *memory) {
+  pthread_mutex_lock(&memory->lock);
+  st_memory_usage usage = memory->usage;
+  pthread_mutex_unlock(&memory->lock);
+  return usage;
+}
+
+void st_memory_set_limit(st_engine *engine, int64_t limit) {
+  int64_t cap = engine->policy.memory_cap;
+  pthread_mutex_lock(&engine->memory->lock);
+  engine->memory->usage.limit = cap ? st_min(limit, cap) : limit;
+  settle_and_unlock(engine->memory);
+}
+
+int64_t st_memory_take_debt(st_memory *memory, int64_t threshold) {
+  int64_t debt = memory->debt;
+  if (debt < threshold) return 0;
+  memory->debt = 0;
+  return debt;
+}
+
+/* One of eight sizes for each power of two, so that similar requests share buffers. */
+static int64_t capacity_for(int64_t bytes) {
+  if (bytes < CACHE_FROM || bytes > CACHE_BYTES) return bytes;
+  return st_round_up(bytes, INT64_C(1) << (60 - __builtin_clzll((uint64_t)bytes)));
+}
+
+/* The newest match, which is the likeliest to be in the processor's caches. */
+static char *take_cached(st_memory *memory, int64_t capacity) {
+  for (int slot = memory->count - 1; slot >= 0; slot--)
+    if (memory->cache[slot].capacity == capacity) return remove_cached(memory, slot);
+  return NULL;
+}
+
+static st_status charge(st_engine *engine, int64_t bytes, char **reused) {
+  st_memory *memory = engine->memory;
+  pthread_mutex_lock(&memory->lock);
+  st_memory_usage before = memory->usage;
+  bool allowed = bytes <= before.limit - before.used;
+  if (allowed) {
+    memory->usage.used += bytes;
+    memory->usage.peak = st_max(before.peak, memory->usage.used);
+    memory->debt = st_min(memory->debt, INT64_MAX - bytes) + bytes;
+    if (reused && bytes >= CACHE_FROM) *reused = take_cached(memory, capacity_for(bytes));
+  }
+  settle_and_unlock(memory);
+  if (allowed) return ST_OK;
+  return st_fail(engine, ST_NO_MEMORY,
+                 "not enough memory: %" PRId64 " bytes are needed, with %" PRId64
+                 " in use under a memory limit of %" PRId64,
+                 bytes, before.used, before.limit);
+}
+
+st_status st_memory_charge(st_engine *engine, int64_t bytes) {
+  return charge(engine, bytes, NULL);
+}
+
+static void give_back(st_memory *memory, int64_t bytes, char *data) {
+  int64_t capacity = capacity_for(bytes);
+  pthread_mutex_lock(&memory->lock);
+  memory->usage.used -= bytes;
+  if (data && bytes >= CACHE_FROM && capacity <= cache_room(memory)) {
+    if (memory->count == CACHE_SLOTS) free(remove_cached(memory, 0));
+    ASAN_POISON_MEMORY_REGION(data, (size_t)capacity);
+    memory->cache[memory->count++] = (cached_block){data, capacity};
+    memory->usage.cached += capacity;
+    data = NULL;
+  }
+  settle_and_unlock(memory);
+  free(data);
+}
+
+void st_memory_refund(st_memory *memory, int64_t bytes) {
+  give_back(memory, bytes, NULL);
+}
+
+static void *explain_if_null(st_engine *engine, void *data, size_t bytes) {
+  if (!data) st_explain(engine, "not enough memory: the system refused %zu bytes", bytes);
+  return data;
+}
+
+void *st_allocate(st_engine *engine, size_t bytes) {
+  return explain_if_null(engine, malloc(bytes), bytes);
+}
+
+void *st_allocate_aligned(st_engine *engine, size_t bytes) {
+  void *data = NULL;
+  return explain_if_null(engine, posix_memalign(&data, ST_CACHE_LINE, bytes) ? NULL : data, bytes);
+}
+
+/* Faulting a large buffer in by small pages costs several times as much as filling it. */
+static void ask_for_huge_pages(char *data, int64_t capacity) {
+#ifdef MADV_HUGEPAGE
+  size_t skipped = -(uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+  madvise(data + skipped, (size_t)capacity - skipped, MADV_HUGEPAGE);
+#else
+  (void)data, (void)capacity;
+#endif
+}
+
+static char *allocate_fresh(st_engine *engine, int64_t capacity) {
+  char *data = st_allocate_aligned(engine, (size_t)capacity);
+  if (!data) {
+    pthread_mutex_lock(&engine->memory->lock);
+    trim_cache(engine->memory, 0);
+    pthread_mutex_unlock(&engine->memory->lock);
+    data = st_allocate_aligned(engine, (size_t)capacity);
+  }
+  if (data && capacity >= HUGE_PAGES_FROM) ask_for_huge_pages(data, capacity);
+  if (data) ASAN_POISON_MEMORY_REGION(data, (size_t)capacity);
+  return data;
+}
+
+st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer) {
+  *buffer = (st_buffer){0};
+  bytes = st_max(bytes, 1);
+  int64_t peak = engine->memory->usage.peak;
+  char *data = NULL;
+  ST_TRY(charge(engine, bytes, &data));
+  if (!data) data = allocate_fresh(engine, capacity_for(bytes));
+  if (!data) {
+    pthread_mutex_lock(&engine->memory->lock);
+    engine->memory->usage.used -= bytes;
+    engine->memory->usage.peak = peak;
+    settle_and_unlock(engine->memory);
+    return ST_NO_MEMORY;
+  }
+  ASAN_UNPOISON_MEMORY_REGION(data, (size_t)bytes);
+  *buffer = (st_buffer){data, bytes, engine->memory};
+  return ST_OK;
+}
+
+void st_buffer_free(st_buffer *buffer) {
+  if (buffer->data) give_back(buffer->account, buffer->bytes, buffer->data);
+  *buffer = (st_buffer){0};
+}

@@ -1,0 +1,46 @@
+/* The account of an engine's tensor memory: its limit, and a bounded cache of freed buffers.
+   Memory may be given back from any thread, also after the engine has closed. */
+#ifndef ST_CORE_MEMORY_H
+#define ST_CORE_MEMORY_H
+
+#include "core/engine.h"
+
+typedef struct st_memory st_memory;
+
+typedef struct {
+  int64_t used, peak, cached, limit;
+} st_memory_usage;
+
+/* Counted memory that starts on a cache line. All zeros is a buffer that holds nothing. */
+typedef struct {
+  char *data;
+  int64_t bytes;
+  st_memory *account;
+} st_buffer;
+
+st_memory *st_memory_open(int64_t limit);
+
+/* Empties the cache. The account lasts until its last byte is given back. */
+void st_memory_close(st_memory *memory);
+
+st_memory_usage st_memory_report(st_memory *memory);
+
+/* The host's cap, if there is one, still holds. */
+void st_memory_set_limit(st_engine *engine, int64_t limit);
+
+/* The bytes charged since this last gave more than 0, once they come to `threshold`. */
+int64_t st_memory_take_debt(st_memory *memory, int64_t threshold);
+
+/* Counts `bytes` (above 0) that are allocated elsewhere, such as on a device. */
+st_status st_memory_charge(st_engine *engine, int64_t bytes);
+void st_memory_refund(st_memory *memory, int64_t bytes);
+
+/* For tensor data, and for any scratch that grows with it. The contents are unspecified. */
+st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer);
+void st_buffer_free(st_buffer *buffer);
+
+/* Uncounted memory for bookkeeping, to be given back with free(). NULL comes with a reason. */
+void *st_allocate(st_engine *engine, size_t bytes);
+void *st_allocate_aligned(st_engine *engine, size_t bytes);
+
+#endif

@@ -1,0 +1,147 @@
+#include "core/number.h"
+
+#include <stdio.h>
+
+#include "core/half.h"
+
+#define MEMBER(constant, name, type, ...) type name;
+typedef union {
+  ST_DTYPES(MEMBER)
+} any_element;
+
+/* Each size is a constant, so that no branch calls memcpy. */
+ST_INLINE void copy_element(void *to, const void *from, st_dtype dtype) {
+  switch (st_itemsize(dtype)) {
+  case 1: memcpy(to, from, 1); break;
+  case 2: memcpy(to, from, 2); break;
+  case 4: memcpy(to, from, 4); break;
+  default: memcpy(to, from, 8); break;
+  }
+}
+
+st_number st_element_load(st_dtype dtype, const void *element) {
+  any_element value = {.int64 = 0};
+  copy_element(&value, element, dtype);
+  switch (dtype) {
+  case ST_BOOL: return st_boolean(value.boolean != 0);
+  case ST_INT8: return st_integer(value.int8);
+  case ST_INT16: return st_integer(value.int16);
+  case ST_INT32: return st_integer(value.int32);
+  case ST_UINT8: return st_integer(value.uint8);
+  case ST_UINT16: return st_integer(value.uint16);
+  case ST_UINT32: return st_integer(value.uint32);
+  case ST_FLOAT16: return st_real(st_from_float16(value.float16));
+  case ST_BFLOAT16: return st_real(st_from_bfloat16(value.bfloat16));
+  case ST_FLOAT32: return st_real(value.float32);
+  case ST_FLOAT64: return st_real(value.float64);
+  default: return st_integer(value.int64);
+  }
+}
+
+static uint64_t integer_bits(st_number number) {
+  if (number.kind != ST_KIND_FLOAT) return (uint64_t)number.integer;
+  return number.real < 0 ? (uint64_t)(int64_t)number.real : (uint64_t)number.real;
+}
+
+static float before_half(st_number number) {
+  return st_round_to_odd(number.kind == ST_KIND_FLOAT ? number.real
+                                                      : st_signed_to_odd(number.integer));
+}
+
+static float to_float32(st_number number) {
+  return number.kind == ST_KIND_FLOAT ? (float)number.real : (float)number.integer;
+}
+
+void st_element_store(st_dtype dtype, void *element, st_number number) {
+  any_element value = {.int64 = 0};
+  switch (dtype) {
+  case ST_BOOL: value.boolean = st_number_to_real(number) != 0; break;
+  case ST_INT8:
+  case ST_UINT8: value.uint8 = (uint8_t)integer_bits(number); break;
+  case ST_INT16:
+  case ST_UINT16: value.uint16 = (uint16_t)integer_bits(number); break;
+  case ST_INT32:
+  case ST_UINT32: value.uint32 = (uint32_t)integer_bits(number); break;
+  case ST_FLOAT16: value.float16 = st_to_float16(before_half(number)); break;
+  case ST_BFLOAT16: value.bfloat16 = st_to_bfloat16(before_half(number)); break;
+  case ST_FLOAT32: value.float32 = to_float32(number); break;
+  case ST_FLOAT64: value.float64 = st_number_to_real(number); break;
+  default: value.uint64 = integer_bits(number); break;
+  }
+  copy_element(element, &value, dtype);
+}
+
+st_number st_highest(st_dtype dtype) {
+  if (dtype == ST_BOOL) return st_boolean(true);
+  if (st_is_float(dtype)) return st_real(INFINITY);
+  int64_t spare_bits = 64 - 8 * st_itemsize(dtype) + st_dtypes[dtype].is_signed;
+  return st_integer((int64_t)(UINT64_MAX >> spare_bits));
+}
+
+st_number st_lowest(st_dtype dtype) {
+  if (dtype == ST_BOOL) return st_boolean(false);
+  if (st_is_float(dtype)) return st_real(-INFINITY);
+  return st_integer(st_is_unsigned(dtype) ? 0 : ~st_highest(dtype).integer);
+}
+
+bool st_number_fits(st_number number, st_dtype dtype) {
+  if (!st_is_integer(dtype)) return true;
+  if (number.kind == ST_KIND_FLOAT) {
+    if (number.real != floor(number.real)) return false;
+    if (dtype == ST_UINT64) return number.real >= 0 && number.real < 0x1p64;
+    if (number.real < -0x1p63 || number.real >= 0x1p63) return false;
+    number = st_integer((int64_t)number.real);
+  }
+  return dtype == ST_UINT64 || (number.integer >= st_lowest(dtype).integer &&
+                                number.integer <= st_highest(dtype).integer);
+}
+
+st_status st_element_convert(st_engine *engine, st_dtype dtype, void *element, st_number number) {
+  if (!st_number_fits(number, dtype))
+    return st_refuse(engine, "%s cannot hold %s%s", st_dtype_name(dtype),
+                     st_number_text(number).text,
+                     number.kind == ST_KIND_FLOAT ? "; astype truncates and saturates" : "");
+  st_element_store(dtype, element, number);
+  return ST_OK;
+}
+
+st_status st_element_assign(st_engine *engine, st_dtype dtype, void *element, st_number number) {
+  if (dtype == ST_BOOL && number.kind != ST_KIND_BOOL)
+    return st_refuse(engine,
+                     "the number %s does not convert to bool by itself; use a boolean, or "
+                     "astype",
+                     st_number_text(number).text);
+  return st_element_convert(engine, dtype, element, number);
+}
+
+/* A locale's decimal mark may be several bytes long. */
+static void restore_decimal_point(char *text) {
+  static const char digits[] = "0123456789";
+  char *mark = text + (*text == '-');
+  mark += strspn(mark, digits);
+  if (*mark == '\0' || *mark == 'e') return;
+  const char *fraction = mark + strcspn(mark, digits);
+  *mark = '.';
+  memmove(mark + 1, fraction, strlen(fraction) + 1);
+}
+
+st_text st_real_text(double value, char style, int digits) {
+  if (isnan(value)) return (st_text){"nan"};
+  if (isinf(value)) return value < 0 ? (st_text){"-inf"} : (st_text){"inf"};
+  st_text result;
+  snprintf(result.text, sizeof result.text,
+           style == 'e'   ? "%.*e"
+           : style == 'f' ? "%.*f"
+                          : "%.*g",
+           digits, value);
+  restore_decimal_point(result.text);
+  return result;
+}
+
+st_text st_number_text(st_number number) {
+  if (number.kind == ST_KIND_FLOAT) return st_real_text(number.real, 'g', 15);
+  if (number.kind == ST_KIND_BOOL) return number.integer ? (st_text){"true"} : (st_text){"false"};
+  st_text result;
+  snprintf(result.text, sizeof result.text, "%" PRId64, number.integer);
+  return result;
+}

@@ -1,0 +1,263 @@
+#include "core/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/memory.h"
+
+enum {
+  COST_PER_WORKER = 32 << 10,  /* less than this does not pay for a worker that is awake */
+  COST_TO_WAKE = 1 << 20,      /* nor this for one that sleeps, unless more jobs follow */
+  MOST_CHUNK_COST = 512 << 10, /* bounds the time between polls */
+  CHUNKS_PER_WORKER = 4,
+};
+static const double SPIN_SECONDS = 100e-6;
+
+/* Each worker starts on its own share, so that a repeated job finds its data in the same cache,
+   and then helps with the others'. */
+typedef struct {
+  _Alignas(ST_CACHE_LINE) _Atomic int64_t next;
+  int64_t end;
+} share;
+
+typedef struct st_batch {
+  st_engine *engine;
+  const st_work *work;
+  int workers;
+  int64_t chunk;
+  char *scratch;
+  int64_t scratch_pitch;
+  share *shares;
+  atomic_bool stopped;
+} st_batch;
+
+typedef struct {
+  struct st_pool *pool;
+  pthread_t thread;
+} member;
+
+typedef struct st_pool {
+  share shares[ST_MAX_THREADS];
+  _Atomic(st_batch *) batch;
+  atomic_uint generation;
+  atomic_int busy, sleepers;
+  atomic_bool closing;
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+  pid_t process; /* that the threads run in, or 0 */
+  int started;   /* members 1 to started are running */
+  double last_job_end;
+  char *scratch;
+  int64_t scratch_bytes;
+  member members[ST_MAX_THREADS];
+} st_pool;
+
+static void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+bool st_worker_stopped(const st_worker *worker) {
+  st_batch *batch = worker->batch;
+  if (atomic_load_explicit(&batch->stopped, memory_order_relaxed)) return true;
+  if (worker->index != 0 || st_poll(batch->engine) == ST_OK) return false;
+  atomic_store(&batch->stopped, true);
+  return true;
+}
+
+static st_worker worker_of(st_batch *batch, int index) {
+  return (st_worker){index, batch->scratch ? batch->scratch + index * batch->scratch_pitch : NULL,
+                     batch};
+}
+
+static void drain(st_batch *batch, int index) {
+  st_worker worker = worker_of(batch, index);
+  for (int turn = 0; turn < batch->workers; turn++) {
+    share *from = &batch->shares[(index + turn) % batch->workers];
+    for (int64_t first; (first = atomic_fetch_add(&from->next, batch->chunk)) < from->end;) {
+      if (st_worker_stopped(&worker)) return;
+      batch->work->task(batch->work->context, &worker, first,
+                        st_min(first + batch->chunk, from->end));
+    }
+  }
+}
+
+static void await_generation(st_pool *pool, unsigned seen) {
+  for (double until = st_clock() + SPIN_SECONDS; st_clock() < until; relax())
+    if (atomic_load(&pool->generation) != seen) return;
+  pthread_mutex_lock(&pool->lock);
+  atomic_fetch_add(&pool->sleepers, 1);
+  while (atomic_load(&pool->generation) == seen) pthread_cond_wait(&pool->wake, &pool->lock);
+  atomic_fetch_sub(&pool->sleepers, 1);
+  pthread_mutex_unlock(&pool->lock);
+}
+
+static void *serve(void *argument) {
+  member *self = argument;
+  st_pool *pool = self->pool;
+  int index = (int)(self - pool->members);
+  for (;;) {
+    unsigned seen = atomic_load(&pool->generation);
+    if (atomic_load(&pool->closing)) return NULL;
+    /* The caller withdraws its batch before it waits for `busy`, so a latecomer finds none. */
+    atomic_fetch_add(&pool->busy, 1);
+    st_batch *batch = atomic_load(&pool->batch);
+    if (batch && index < batch->workers) drain(batch, index);
+    atomic_fetch_sub(&pool->busy, 1);
+    await_generation(pool, seen);
+  }
+}
+
+static void announce(st_pool *pool) {
+  atomic_fetch_add(&pool->generation, 1);
+  if (atomic_load(&pool->sleepers) == 0) return;
+  pthread_mutex_lock(&pool->lock);
+  pthread_cond_broadcast(&pool->wake);
+  pthread_mutex_unlock(&pool->lock);
+}
+
+/* A forked child inherits the bookkeeping, in any state, but none of the threads. */
+static void adopt_process(st_pool *pool) {
+  pid_t process = getpid();
+  if (pool->process == process) return;
+  pool->process = process;
+  pool->started = 0;
+  atomic_store(&pool->busy, 0);
+  atomic_store(&pool->sleepers, 0);
+  pthread_mutex_init(&pool->lock, NULL);
+  pthread_cond_init(&pool->wake, NULL);
+}
+
+/* Returns how many of the workers there are. They block the signals that are meant for the host. */
+static int start_threads(st_pool *pool, int workers) {
+  if (pool->started + 1 >= workers) return workers;
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+  for (int i = 0; i < ST_COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  while (pool->started + 1 < workers) {
+    member *next = &pool->members[pool->started + 1];
+    next->pool = pool;
+    if (pthread_create(&next->thread, NULL, serve, next) != 0) break;
+    pool->started++;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return pool->started + 1;
+}
+
+void st_pool_close(st_engine *engine) {
+  st_pool *pool = engine->pool;
+  if (!pool) return;
+  if (pool->process == getpid()) {
+    atomic_store(&pool->closing, true);
+    announce(pool);
+    for (int i = 1; i <= pool->started; i++) pthread_join(pool->members[i].thread, NULL);
+    pthread_cond_destroy(&pool->wake);
+    pthread_mutex_destroy(&pool->lock);
+  }
+  free(pool->scratch);
+  free(pool);
+  engine->pool = NULL;
+}
+
+st_status st_set_threads(st_engine *engine, int64_t count) {
+  if (count < 1 || count > ST_MAX_THREADS)
+    return st_refuse(engine, "the thread count must be from 1 to %d, got %" PRId64, ST_MAX_THREADS,
+                     count);
+  if (engine->policy.thread_cap) count = st_min(count, engine->policy.thread_cap);
+  if (count < engine->threads) st_pool_close(engine);
+  engine->threads = (int)count;
+  return ST_OK;
+}
+
+static int64_t total_cost(const st_work *work) {
+  int64_t cost;
+  return __builtin_mul_overflow(work->items, work->item_cost, &cost) ? INT64_MAX : cost;
+}
+
+int st_work_workers(const st_engine *engine, const st_work *work) {
+  int64_t most = work->most_workers ? st_min(work->most_workers, engine->threads) : engine->threads;
+  return (int)st_clamp(st_min(total_cost(work) / COST_PER_WORKER, work->items), 1, most);
+}
+
+static st_status prepare_pool(st_engine *engine, int64_t scratch_bytes) {
+  if (!engine->pool) {
+    engine->pool = st_allocate_aligned(engine, sizeof *engine->pool);
+    if (!engine->pool) return ST_NO_MEMORY;
+    *engine->pool = (st_pool){0};
+  }
+  st_pool *pool = engine->pool;
+  if (scratch_bytes <= pool->scratch_bytes) return ST_OK;
+  free(pool->scratch);
+  pool->scratch = st_allocate_aligned(engine, (size_t)scratch_bytes);
+  pool->scratch_bytes = pool->scratch ? scratch_bytes : 0;
+  return pool->scratch ? ST_OK : ST_NO_MEMORY;
+}
+
+static void run_alone(st_batch *batch) {
+  const st_work *work = batch->work;
+  st_worker worker = worker_of(batch, 0);
+  int64_t chunk = work->items;
+  if (batch->engine->policy.interrupt) chunk = MOST_CHUNK_COST / st_max(work->item_cost, 1) + 1;
+  for (int64_t first = 0; first < work->items; first += chunk) {
+    if (first > 0 && st_worker_stopped(&worker)) return;
+    work->task(work->context, &worker, first, first + st_min(chunk, work->items - first));
+  }
+}
+
+static void run_together(st_pool *pool, st_batch *batch) {
+  const st_work *work = batch->work;
+  int64_t each = st_divide_up(work->items, batch->workers);
+  batch->chunk =
+      st_max(st_min(each / CHUNKS_PER_WORKER, MOST_CHUNK_COST / st_max(work->item_cost, 1)), 1);
+  batch->shares = pool->shares;
+  for (int i = 0; i < batch->workers; i++) {
+    atomic_store_explicit(&pool->shares[i].next, i * each, memory_order_relaxed);
+    pool->shares[i].end = st_min((i + 1) * each, work->items);
+  }
+  atomic_store(&pool->batch, batch);
+  announce(pool);
+  drain(batch, 0);
+  atomic_store(&pool->batch, NULL);
+  st_worker caller = worker_of(batch, 0);
+  for (int64_t spins = 0; atomic_load(&pool->busy) > 0; spins++) {
+    relax();
+    if (spins < 1000) continue;
+    st_worker_stopped(&caller);
+    sched_yield();
+  }
+}
+
+static void run_with_pool(st_pool *pool, st_batch *batch) {
+  bool is_awake = st_clock() - pool->last_job_end < SPIN_SECONDS;
+  if (is_awake || total_cost(batch->work) >= COST_TO_WAKE) {
+    adopt_process(pool);
+    batch->workers = start_threads(pool, batch->workers);
+    run_together(pool, batch);
+  } else {
+    run_alone(batch);
+  }
+  pool->last_job_end = st_clock();
+}
+
+st_status st_parallel(st_engine *engine, const st_work *work) {
+  st_batch batch = {.engine = engine,
+                    .work = work,
+                    .workers = st_work_workers(engine, work),
+                    .scratch_pitch = st_round_up(work->scratch_bytes, ST_CACHE_LINE)};
+  ST_TRY(prepare_pool(engine, batch.workers * batch.scratch_pitch));
+  batch.scratch = engine->pool->scratch;
+  if (batch.workers > 1)
+    run_with_pool(engine->pool, &batch);
+  else
+    run_alone(&batch);
+  return atomic_load(&batch.stopped) ? ST_INTERRUPTED : ST_OK;
+}

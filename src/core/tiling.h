@@ -1,0 +1,56 @@
+/* Cuts a planned loop into two-dimensional tiles, numbered so that threads can share them. */
+#ifndef ST_CORE_TILING_H
+#define ST_CORE_TILING_H
+
+#include "core/loop.h"
+
+/* A row shorter than this cannot pay for the calls that it takes to start one. */
+enum { ST_SHORT_ROW = 32 };
+
+typedef struct {
+  const st_loop *loop;
+  int column_axis;
+  int row_axis; /* -1 in a loop of one axis */
+  bool is_transposed;
+  int64_t rows, columns; /* of a whole tile */
+  int64_t count;
+  int64_t per_group; /* tiles are numbered in groups of this many, which reduce to one place */
+  int order[ST_MAX_NDIM];
+} st_tiling;
+
+typedef struct {
+  int64_t index[ST_MAX_NDIM]; /* of its first element */
+  int64_t rows, columns;
+} st_tile;
+
+/* Picks the axes. Columns run along the last, unless that is short and `needs_long_rows` is set. */
+void st_tiling_begin(st_tiling *tiling, const st_loop *loop, bool needs_long_rows);
+
+/* Cuts tiles of at most `elements`, with rows of `columns` if the loop has enough of both. */
+void st_tiling_cut(st_tiling *tiling, int64_t elements, int64_t columns);
+
+static inline int64_t st_tiling_row_length(const st_tiling *tiling) {
+  return tiling->loop->shape.lengths[tiling->column_axis];
+}
+
+static inline int64_t st_row_stride(const st_tiling *tiling, const st_stream *stream) {
+  return tiling->row_axis < 0 ? 0 : stream->strides[tiling->row_axis];
+}
+
+static inline int64_t st_column_stride(const st_tiling *tiling, const st_stream *stream) {
+  return stream->strides[tiling->column_axis];
+}
+
+void st_tile_seek(const st_tiling *tiling, int64_t number, st_tile *tile);
+void st_tile_next(const st_tiling *tiling, st_tile *tile);
+
+/* Where the tile starts in `stream`, in bytes. */
+static inline int64_t st_tile_offset(const st_tiling *tiling, const st_tile *tile,
+                                     const st_stream *stream) {
+  int64_t offset = stream->offset;
+  for (int axis = 0; axis < tiling->loop->shape.ndim; axis++)
+    offset += tile->index[axis] * stream->strides[axis];
+  return offset;
+}
+
+#endif

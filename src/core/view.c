@@ -1,0 +1,260 @@
+#include "core/view.h"
+
+#include <string.h>
+
+/* Makes room for `added` axes in place of the `removed` ones that start at `axis`. */
+static void splice_axes(st_tensor *view, int axis, int removed, int added) {
+  size_t tail = (size_t)(view->shape.ndim - axis - removed) * sizeof(int64_t);
+  memmove(view->shape.lengths + axis + added, view->shape.lengths + axis + removed, tail);
+  memmove(view->strides + axis + added, view->strides + axis + removed, tail);
+  view->shape.ndim += added - removed;
+}
+
+void st_view_select(st_tensor *view, int axis, int64_t index) {
+  view->offset += index * view->strides[axis];
+  splice_axes(view, axis, 1, 0);
+}
+
+void st_view_slice(st_tensor *view, int axis, int64_t first, int64_t length, int64_t step) {
+  if (length > 0) view->offset += first * view->strides[axis];
+  if (length > 1) view->strides[axis] *= step;
+  view->shape.lengths[axis] = length;
+}
+
+void st_view_flip(st_tensor *view, int axis) {
+  int64_t length = view->shape.lengths[axis];
+  st_view_slice(view, axis, length - 1, length, -1);
+}
+
+static void swap(int64_t *a, int64_t *b) {
+  int64_t first = *a;
+  *a = *b;
+  *b = first;
+}
+
+void st_view_swap(st_tensor *view, int a, int b) {
+  swap(&view->shape.lengths[a], &view->shape.lengths[b]);
+  swap(&view->strides[a], &view->strides[b]);
+}
+
+void st_view_permute(st_tensor *view, const int *order) {
+  st_tensor source = *view;
+  for (int axis = 0; axis < source.shape.ndim; axis++) {
+    view->shape.lengths[axis] = source.shape.lengths[order[axis]];
+    view->strides[axis] = source.strides[order[axis]];
+  }
+}
+
+void st_view_diagonal(st_tensor *view) {
+  int64_t length = st_min(view->shape.lengths[0], view->shape.lengths[1]);
+  int64_t stride = length > 1 ? view->strides[0] + view->strides[1] : 1;
+  splice_axes(view, 0, 2, 0);
+  view->shape.lengths[view->shape.ndim] = length;
+  view->strides[view->shape.ndim++] = stride;
+}
+
+st_status st_view_unsqueeze(st_engine *engine, st_tensor *view, int axis) {
+  ST_TRY(st_check_ndim(engine, view->shape.ndim + 1));
+  int64_t stride = axis < view->shape.ndim ? view->strides[axis] * view->shape.lengths[axis] : 1;
+  splice_axes(view, axis, 0, 1);
+  view->shape.lengths[axis] = 1;
+  view->strides[axis] = stride;
+  return ST_OK;
+}
+
+st_status st_view_broadcast(st_engine *engine, st_tensor *view, const st_shape *shape) {
+  ST_TRY(st_shape_check(engine, shape, st_itemsize(view->dtype)));
+  ST_TRY(st_shape_check_fits(engine, &view->shape, shape));
+  int added = shape->ndim - view->shape.ndim;
+  splice_axes(view, 0, 0, added);
+  for (int axis = 0; axis < shape->ndim; axis++)
+    if (axis < added || view->shape.lengths[axis] != shape->lengths[axis]) view->strides[axis] = 0;
+  view->shape = *shape;
+  return ST_OK;
+}
+
+/* Turns a count of `from`-byte elements into one of `to`-byte elements, if it is whole. */
+static bool rescale(int64_t *count, int64_t from, int64_t to) {
+  int64_t bytes = *count * from;
+  *count = bytes / to;
+  return bytes % to == 0;
+}
+
+st_status st_view_bitcast(st_engine *engine, st_tensor *view, st_dtype dtype) {
+  if (view->chain) return st_refuse(engine, "a padded or merged view has no bytes; copy it first");
+  int64_t from = st_itemsize(view->dtype), to = st_itemsize(dtype);
+  st_tensor result = *view;
+  result.dtype = dtype;
+  if (from != to) {
+    int last = view->shape.ndim - 1;
+    bool is_empty = st_tensor_size(view) == 0;
+    if (last < 0 || (!is_empty && view->shape.lengths[last] > 1 && view->strides[last] != 1))
+      return st_refuse(engine, "%s and %s differ in size, so the tensor needs a dense last axis",
+                       st_dtype_name(view->dtype), st_dtype_name(dtype));
+    if (!rescale(&result.shape.lengths[last], from, to))
+      return st_refuse(engine, "a last axis of %" PRId64 " %s does not divide into %s",
+                       view->shape.lengths[last], st_dtype_name(view->dtype), st_dtype_name(dtype));
+    ST_TRY(st_shape_check(engine, &result.shape, to));
+    result.strides[last] = 1;
+    bool aligned = rescale(&result.offset, from, to) && (uintptr_t)view->storage->data % to == 0;
+    for (int axis = 0; axis < last; axis++)
+      aligned &= rescale(&result.strides[axis], from, to) || view->shape.lengths[axis] == 1;
+    if (!aligned && !is_empty)
+      return st_refuse(engine, "the rows are not aligned for %s; copy the tensor first",
+                       st_dtype_name(dtype));
+  }
+  *view = result;
+  return ST_OK;
+}
+
+/* Hands the elements of the old axes out to the new ones, from the inside. A new axis may span
+   several old ones only where those are dense in each other. */
+static bool regroup_strides(const st_tensor *view, const st_shape *shape, int64_t *strides) {
+  int old = view->shape.ndim;
+  int64_t available = 1, stride = 1;
+  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+    int64_t length = shape->lengths[axis];
+    while (available % length != 0 && old > 0) {
+      if (view->shape.lengths[--old] == 1) continue;
+      if (available == 1) stride = view->strides[old];
+      if (view->strides[old] != stride * available) return false;
+      available *= view->shape.lengths[old];
+    }
+    strides[axis] = stride;
+    stride *= length;
+    available /= length;
+  }
+  return true;
+}
+
+bool st_view_reshape(st_tensor *view, const st_shape *shape) {
+  int64_t strides[ST_MAX_NDIM];
+  if (st_shape_size(shape) == 0)
+    st_dense_strides(shape, 1, strides);
+  else if (!regroup_strides(view, shape, strides))
+    return false;
+  memcpy(view->strides, strides, (size_t)shape->ndim * sizeof(int64_t));
+  view->shape = *shape;
+  return true;
+}
+
+bool st_embedding_reach(const st_embedding *embedding, int64_t *low, int64_t *high) {
+  *low = *high = embedding->offset;
+  for (int i = 0; i < embedding->lengths.ndim; i++) {
+    int64_t span;
+    if (__builtin_mul_overflow(embedding->lengths.lengths[i] - 1, embedding->coefficients[i],
+                               &span))
+      return false;
+    int64_t *end = span < 0 ? low : high;
+    if (__builtin_add_overflow(*end, span, end)) return false;
+  }
+  return true;
+}
+
+static st_status check_reach(st_engine *engine, const st_embedding *embedding, int axis,
+                             int64_t length) {
+  int64_t low, high;
+  if (st_embedding_reach(embedding, &low, &high) && low >= 0 && high < length) return ST_OK;
+  return st_refuse(engine,
+                   "lengths %s, coefficients %s and offset %" PRId64
+                   " reach outside axis %d, of length %" PRId64,
+                   st_shape_text(&embedding->lengths).text,
+                   st_list_text(embedding->coefficients, embedding->lengths.ndim).text,
+                   embedding->offset, axis + 1, length);
+}
+
+st_status st_view_embed(st_engine *engine, st_tensor *view, int axis,
+                        const st_embedding *embedding) {
+  int count = embedding->lengths.ndim;
+  int64_t length = view->shape.lengths[axis], stride = view->strides[axis];
+  ST_TRY(st_check_ndim(engine, view->shape.ndim - 1 + count));
+  st_tensor result = *view;
+  splice_axes(&result, axis, 1, count);
+  memcpy(result.shape.lengths + axis, embedding->lengths.lengths, (size_t)count * sizeof(int64_t));
+  ST_TRY(st_shape_check(engine, &result.shape, st_itemsize(view->dtype)));
+  bool is_empty = st_tensor_size(&result) == 0;
+  if (!is_empty) {
+    ST_TRY(check_reach(engine, embedding, axis, length));
+    result.offset += embedding->offset * stride;
+  }
+  for (int i = 0; i < count; i++) {
+    /* A coefficient that nothing multiplies is unchecked, and must not grow into a stride. */
+    int64_t coefficient = embedding->coefficients[i];
+    bool is_bounded = !is_empty && coefficient > -length && coefficient < length;
+    result.strides[axis + i] = is_bounded ? coefficient * stride : 0;
+  }
+  *view = result;
+  return ST_OK;
+}
+
+st_status st_view_unfold(st_engine *engine, st_tensor *view, int axis, int64_t size, int64_t step,
+                         int64_t dilation) {
+  int64_t length = view->shape.lengths[axis], span;
+  if (size < 1 || step < 1 || dilation < 1)
+    return st_refuse(engine,
+                     "size %" PRId64 ", step %" PRId64 " and dilation %" PRId64
+                     " must all be at least 1",
+                     size, step, dilation);
+  if (__builtin_mul_overflow(size - 1, dilation, &span) || span >= length)
+    return st_refuse(engine,
+                     "a window of size %" PRId64 " and dilation %" PRId64
+                     " does not fit in axis %d, of length %" PRId64,
+                     size, dilation, axis + 1, length);
+  st_embedding windows = {{2, {(length - 1 - span) / step + 1, size}}, {step, dilation}, 0};
+  ST_TRY(st_view_embed(engine, view, axis, &windows));
+  for (int inner = axis + 1; inner < view->shape.ndim - 1; inner++)
+    st_view_swap(view, inner, inner + 1);
+  return ST_OK;
+}
+
+/* Moves the layout of `view` down into a new link, and lays `shape` densely over that. */
+static st_status push_link(st_engine *engine, st_tensor *view, const st_padding *padding,
+                           const st_shape *shape) {
+  st_chain link = {.below = view->chain,
+                   .mode = padding->mode,
+                   .fill = padding->fill,
+                   .offset = view->offset,
+                   .ndim = view->shape.ndim};
+  for (int axis = 0; axis < link.ndim; axis++) {
+    int64_t length = view->shape.lengths[axis], before = padding->before[axis];
+    link.axes[axis] =
+        (st_link_axis){before + length + padding->after[axis], before, length, view->strides[axis]};
+  }
+  ST_TRY(st_chain_extend(engine, &link, &view->chain));
+  view->offset = 0;
+  view->shape = *shape;
+  st_dense_strides(shape, 1, view->strides);
+  return ST_OK;
+}
+
+st_status st_view_pad(st_engine *engine, st_tensor *view, const st_padding *padding) {
+  st_shape shape = view->shape;
+  for (int axis = 0; axis < shape.ndim; axis++) {
+    int64_t before = padding->before[axis], after = padding->after[axis];
+    int64_t *length = &shape.lengths[axis];
+    if (before < 0 || after < 0)
+      return st_refuse(engine, "widths {%" PRId64 ", %" PRId64 "} of axis %d must not be negative",
+                       before, after, axis + 1);
+    if (*length == 0 && (before > 0 || after > 0) && padding->mode != ST_PAD_CONSTANT)
+      return st_refuse(engine, "axis %d is empty, so only a constant can pad it", axis + 1);
+    if (__builtin_add_overflow(*length, before, length) ||
+        __builtin_add_overflow(*length, after, length))
+      return st_refuse(engine, "widths {%" PRId64 ", %" PRId64 "} overflow the length of axis %d",
+                       before, after, axis + 1);
+  }
+  /* With a factor to spare, for the strides of views that step one past an end. */
+  ST_TRY(st_shape_check(engine, &shape, 2 * st_itemsize(view->dtype)));
+  return push_link(engine, view, padding, &shape);
+}
+
+st_status st_view_merge(st_engine *engine, st_tensor *view, int first, int last) {
+  if (first > last)
+    return st_refuse(engine, "the first axis, %d, comes after the last, %d", first + 1, last + 1);
+  st_tensor merged = *view;
+  splice_axes(&merged, first + 1, last - first, 0);
+  for (int axis = first + 1; axis <= last; axis++)
+    merged.shape.lengths[first] *= view->shape.lengths[axis];
+  if (st_view_reshape(view, &merged.shape)) return ST_OK;
+  ST_TRY(st_shape_check(engine, &merged.shape, 2 * st_itemsize(view->dtype)));
+  return push_link(engine, view, &(st_padding){.mode = ST_PAD_CONSTANT}, &merged.shape);
+}

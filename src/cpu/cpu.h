@@ -1,0 +1,22 @@
+/* The CPU back end. Its callers have checked the operands, and nothing here is empty. */
+#ifndef ST_CPU_CPU_H
+#define ST_CPU_CPU_H
+
+#include "core/program.h"
+
+/* Copies stream 1 of a planned loop to stream 0, which it must not overlap. The loop is used up. */
+st_status st_cpu_copy(st_engine *engine, st_loop *loop);
+
+/* The same on the calling thread, with no engine and no allocation. */
+void st_cpu_copy_alone(st_loop *loop);
+
+/* Runs a job whose results are all stored. */
+st_status st_cpu_map(st_engine *engine, const st_job *job);
+
+/* Runs a job with a folded result. */
+st_status st_cpu_reduce(st_engine *engine, const st_job *job);
+
+/* Replaces a contiguous tensor by its running sum or product along `axis`. */
+st_status st_cpu_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis);
+
+#endif

@@ -1,0 +1,97 @@
+/* Packet bodies that every kind of dtype shares. A body is named after its operation. A test gives
+   a mask, and a choice takes one, in the guise of a packet. */
+
+#ifdef IS_FLOAT
+#define ARITHMETIC PACKET
+#else
+#define ARITHMETIC WRAPPING
+#endif
+
+ST_INLINE PACKET NAME(add)(OPERANDS x) {
+  return (PACKET)((ARITHMETIC)x.a + (ARITHMETIC)x.b);
+}
+
+ST_INLINE PACKET NAME(sub)(OPERANDS x) {
+  return (PACKET)((ARITHMETIC)x.a - (ARITHMETIC)x.b);
+}
+
+ST_INLINE PACKET NAME(mul)(OPERANDS x) {
+  return (PACKET)((ARITHMETIC)x.a * (ARITHMETIC)x.b);
+}
+
+ST_INLINE PACKET NAME(neg)(OPERANDS x) {
+  return (PACKET)(-(ARITHMETIC)x.a);
+}
+
+ST_INLINE PACKET NAME(eq)(OPERANDS x) {
+  return (PACKET)(x.a == x.b);
+}
+
+ST_INLINE PACKET NAME(ne)(OPERANDS x) {
+  return (PACKET)(x.a != x.b);
+}
+
+ST_INLINE PACKET NAME(lt)(OPERANDS x) {
+  return (PACKET)(x.a < x.b);
+}
+
+ST_INLINE PACKET NAME(le)(OPERANDS x) {
+  return (PACKET)(x.a <= x.b);
+}
+
+ST_INLINE PACKET NAME(where)(OPERANDS x) {
+  return NAME(select)((MASK)x.a, x.b, x.c);
+}
+
+/* All ones is a NaN. */
+ST_INLINE PACKET NAME(spread_nan)(PACKET result, PACKET source) {
+#ifdef IS_FLOAT
+  return (PACKET)((MASK)result | (MASK)(source != source));
+#else
+  (void)source;
+  return result;
+#endif
+}
+
+ST_INLINE PACKET NAME(minimum)(OPERANDS x) {
+  return NAME(spread_nan)(NAME(select)((MASK)(x.a < x.b), x.a, x.b), x.a);
+}
+
+ST_INLINE PACKET NAME(maximum)(OPERANDS x) {
+  return NAME(spread_nan)(NAME(select)((MASK)(x.a > x.b), x.a, x.b), x.a);
+}
+
+ST_INLINE PACKET NAME(clamp)(OPERANDS x) {
+  return NAME(minimum)((OPERANDS){.a = NAME(maximum)(x), .b = x.c});
+}
+
+ST_INLINE PACKET NAME(sign)(OPERANDS x) {
+  PACKET zero = {0}, one = NAME(splat)(1);
+  PACKET sign =
+      NAME(select)((MASK)(x.a > zero), one, zero) - NAME(select)((MASK)(x.a < zero), one, zero);
+  return NAME(spread_nan)(sign, x.a);
+}
+
+#ifndef IS_FLOAT
+ST_INLINE PACKET NAME(band)(OPERANDS x) {
+  return x.a & x.b;
+}
+
+ST_INLINE PACKET NAME(bor)(OPERANDS x) {
+  return x.a | x.b;
+}
+
+ST_INLINE PACKET NAME(bxor)(OPERANDS x) {
+  return x.a ^ x.b;
+}
+
+ST_INLINE PACKET NAME(bnot)(OPERANDS x) {
+#ifdef IS_BOOL
+  return x.a ^ 1;
+#else
+  return ~x.a;
+#endif
+}
+#endif
+
+#undef ARITHMETIC

@@ -1,0 +1,22 @@
+/* The reduction and scan kernels of every dtype. */
+#include "cpu/kernels.h"
+#include "cpu/packet/packet.h"
+
+/* How many packets are added one after another before the pairwise tree takes over. */
+enum { CHAIN = 16 };
+
+#define DEFINE_FOLD(name)                                                                    \
+  static void NAME(name##_across)(const st_rows *rows, void *totals, const void *identity) { \
+    NAME(across)(NAME(name), rows, totals, identity);                                        \
+  }                                                                                          \
+  static void NAME(name##_down)(const st_rows *rows, void *totals) {                         \
+    NAME(down)(NAME(name), rows, totals);                                                    \
+  }
+
+#define TEMPLATE "cpu/kernels/fold_kernels.h"
+#include "cpu/kernels/each_dtype.h"
+
+#define folds_float16 NULL
+#define folds_bfloat16 NULL
+#define LIST_DTYPE(constant, name, ...) [constant] = folds_##name,
+const st_fold_table ST_ARCH_NAME(st_folds) = {{ST_DTYPES(LIST_DTYPE)}};

@@ -1,0 +1,77 @@
+/* Packet bodies for integers, with Lua's definitions at the dtype's width. */
+
+ST_INLINE MASK NAME(is_negative)(PACKET x) {
+  return (MASK)(x < (PACKET){0});
+}
+
+ST_INLINE PACKET NAME(abs)(OPERANDS x) {
+  return NAME(select)(NAME(is_negative)(x.a), NAME(neg)(x), x.a);
+}
+
+ST_INLINE PACKET NAME(fma)(OPERANDS x) {
+  return NAME(add)((OPERANDS){.a = NAME(mul)(x), .b = x.c});
+}
+
+/* Rounds toward zero, for divisors other than 0 and -1. No processor divides integer packets, but
+   a float that is twice as wide never rounds a quotient across a whole number. */
+ST_INLINE PACKET NAME(quotient)(PACKET a, PACKET b) {
+#if BITS == 64 || !ST_PACKET_BYTES
+  return a / b;
+#else
+  ELEMENT dividends[LANES], divisors[LANES], quotients[LANES];
+  NAME(store)((char *)dividends, a);
+  NAME(store)((char *)divisors, b);
+#pragma GCC unroll 1
+  for (int lane = 0; lane < LANES; lane++)
+#if BITS == 32
+    quotients[lane] = (ELEMENT)((double)dividends[lane] / (double)divisors[lane]);
+#else
+    quotients[lane] = (ELEMENT)(int32_t)((float)dividends[lane] / (float)divisors[lane]);
+#endif
+  return NAME(load)((const char *)quotients);
+#endif
+}
+
+ST_INLINE PACKET NAME(idiv)(OPERANDS x) {
+  MASK by_zero = (MASK)(x.b == 0), by_minus_one = NAME(is_negative)(x.b) & (MASK)(~x.b == 0);
+  PACKET divisor = NAME(select)(by_zero | by_minus_one, NAME(splat)(1), x.b);
+  PACKET quotient = NAME(quotient)(x.a, divisor);
+  MASK inexact = (MASK)(NAME(mul)((OPERANDS){.a = quotient, .b = divisor}) != x.a);
+  quotient += (PACKET)(inexact & NAME(is_negative)(x.a ^ divisor));
+  return NAME(select)(by_minus_one, NAME(neg)(x), quotient) & (PACKET)~by_zero;
+}
+
+ST_INLINE PACKET NAME(mod)(OPERANDS x) {
+  PACKET multiple = NAME(mul)((OPERANDS){.a = NAME(idiv)(x), .b = x.b});
+  return NAME(sub)((OPERANDS){.a = x.a, .b = multiple}) & (PACKET)(x.b != 0);
+}
+
+/* Logical, and 0 from the width on. */
+ST_INLINE PACKET NAME(shift)(WRAPPING value, WRAPPING count, bool leftward) {
+#if BITS >= ST_LANE_SHIFTS_FROM_BITS
+  value = leftward ? value << (count & (BITS - 1)) : value >> (count & (BITS - 1));
+#else
+#pragma GCC unroll 6
+  for (int bit = 1; bit < BITS; bit *= 2) {
+    WRAPPING moved = leftward ? value << bit : value >> bit;
+    MASK stays = (MASK)((count & (UNSIGNED_ELEMENT)bit) == 0);
+    value = (WRAPPING)NAME(select)(stays, (PACKET)value, (PACKET)moved);
+  }
+#endif
+  return (PACKET)value & (PACKET)(count < BITS);
+}
+
+ST_INLINE PACKET NAME(shift_either_way)(OPERANDS x, bool leftward) {
+  PACKET forward = NAME(shift)((WRAPPING)x.a, (WRAPPING)x.b, leftward);
+  MASK reversed = NAME(is_negative)(x.b);
+  if (!NAME(any)(reversed)) return forward;
+  return NAME(select)(reversed, NAME(shift)((WRAPPING)x.a, -(WRAPPING)x.b, !leftward), forward);
+}
+
+ST_INLINE PACKET NAME(shl)(OPERANDS x) {
+  return NAME(shift_either_way)(x, true);
+}
+
+ST_INLINE PACKET NAME(shr)(OPERANDS x) {
+  return NAME(shift_either_way)(x, false);
+}

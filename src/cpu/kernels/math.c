@@ -1,0 +1,45 @@
+/* The element-wise kernels of every dtype. */
+#include "cpu/kernels.h"
+#include "cpu/packet/packet.h"
+
+#include <sleef.h>
+
+#define KEEP(...) __VA_ARGS__
+#define DROP(...)
+#define IF_ALL KEEP
+#define IF_NONE DROP
+
+#define DEFINE_KERNEL(name, arity, form)                                                \
+  static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in,      \
+                                  unsigned uniform) {                                   \
+    NAME(drive)(NAME(name##_kernel), NAME(name), arity, form, count, out, in, uniform); \
+  }
+
+#define DEFINE_OPERATION(constant, name, arity, form, kernels, cost) \
+  IF_##kernels(DEFINE_KERNEL(name, arity, ST_FORM_##form))
+#define LIST_OPERATION(constant, name, arity, form, kernels, cost) \
+  IF_##kernels([constant] = NAME(name##_kernel), )
+
+#define EACH_SECOND(X, FIRST, first) \
+  X(FIRST, first, ADD, add)          \
+  X(FIRST, first, SUB, sub)          \
+  X(FIRST, first, MUL, mul)          \
+  X(FIRST, first, DIV, div)          \
+  X(FIRST, first, SUB_FROM, sub_from)
+#define EACH_PAIR(X) EACH_SECOND(X, ADD, add) EACH_SECOND(X, SUB, sub) EACH_SECOND(X, MUL, mul)
+
+#define DEFINE_PAIR(FIRST, first, SECOND, second)                   \
+  ST_INLINE PACKET NAME(first##_then_##second)(OPERANDS x) {        \
+    return NAME(second)((OPERANDS){.a = NAME(first)(x), .b = x.c}); \
+  }                                                                 \
+  DEFINE_KERNEL(first##_then_##second, 3, ST_FORM_PLAIN)
+#define LIST_PAIR(FIRST, first, SECOND, second) \
+  [ST_PAIR_##FIRST][ST_PAIR_##SECOND] = NAME(first##_then_##second##_kernel),
+
+#define TEMPLATE "cpu/kernels/math_kernels.h"
+#include "cpu/kernels/each_dtype.h"
+
+static const st_math_kernels kernels_float16, kernels_bfloat16;
+
+#define LIST_DTYPE(constant, name, ...) [constant] = &kernels_##name,
+const st_math_table ST_ARCH_NAME(st_math) = {{ST_DTYPES(LIST_DTYPE)}};

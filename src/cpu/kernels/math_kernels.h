@@ -1,0 +1,91 @@
+/* One dtype's element-wise kernels: the operation list, run through one driver. */
+
+#include "cpu/kernels/common_bodies.h"
+
+#if defined(IS_FLOAT)
+#include "cpu/kernels/float_bodies.h"
+#define IF_NUMBERS KEEP
+#define IF_BITS DROP
+#define IF_INTEGERS DROP
+#define IF_FLOATS KEEP
+#elif defined(IS_BOOL)
+#define IF_NUMBERS DROP
+#define IF_BITS KEEP
+#define IF_INTEGERS DROP
+#define IF_FLOATS DROP
+#else
+#include "cpu/kernels/integer_bodies.h"
+#define IF_NUMBERS KEEP
+#define IF_BITS KEEP
+#define IF_INTEGERS KEEP
+#define IF_FLOATS DROP
+#endif
+
+ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, st_form form,
+                           int64_t count, char *out, const void *const *in, unsigned uniform) {
+  const st_signature sizes = {
+      .out = form == ST_FORM_TEST ? 1 : SIZE,
+      .in = {form == ST_FORM_CHOICE ? 1 : SIZE, arity > 1 ? SIZE : 0, arity > 2 ? SIZE : 0},
+      .lanes = LANES};
+  const char *a = in[0], *b = in[arity > 1 ? 1 : 0], *c = in[arity - 1];
+  int64_t a_step = uniform & 1 ? 0 : LANES * sizes.in[0];
+  int64_t b_step = uniform & 2 ? 0 : LANES * sizes.in[1];
+  int64_t c_step = uniform & 4 ? 0 : LANES * sizes.in[2];
+  const char *end = out + (count & -LANES) * sizes.out;
+  for (char *to = out; to < end; to += LANES * sizes.out, a += a_step, b += b_step, c += c_step) {
+    OPERANDS x = {.a = form == ST_FORM_CHOICE ? (PACKET)NAME(load_flags)(a) : NAME(load)(a)};
+    if (arity > 1) x.b = NAME(load)(b);
+    if (arity > 2) x.c = NAME(load)(c);
+    if (form == ST_FORM_TEST)
+      NAME(store_flags)(to, (MASK)body(x));
+    else
+      NAME(store)(to, body(x));
+  }
+  if (count & (LANES - 1)) st_finish_tail(self, sizes, count, out, in, uniform);
+}
+
+ST_OPERATIONS(DEFINE_OPERATION)
+
+#ifdef IS_FLOAT
+ST_INLINE PACKET NAME(sub_from)(OPERANDS x) {
+  return x.b - x.a;
+}
+
+EACH_PAIR(DEFINE_PAIR)
+
+ST_INLINE PACKET NAME(squared_difference)(OPERANDS x) {
+  return (x.a - x.b) * (x.a - x.b);
+}
+
+DEFINE_KERNEL(squared_difference, 2, ST_FORM_PLAIN)
+#endif
+
+#ifdef IS_UNSIGNED
+ST_INLINE PACKET NAME(copy)(OPERANDS x) {
+  return x.a;
+}
+
+DEFINE_KERNEL(copy, 1, ST_FORM_PLAIN)
+
+static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
+  (void)uniform;
+  ST_ARCH_NAME(st_moves).stream(out, in[0], count * SIZE);
+}
+#endif
+
+static const st_math_kernels NAME(kernels) = {
+    .operations = {ST_OPERATIONS(LIST_OPERATION)},
+#ifdef IS_FLOAT
+    .pairs = {EACH_PAIR(LIST_PAIR)},
+    .squared_difference = NAME(squared_difference_kernel),
+#endif
+#ifdef IS_UNSIGNED
+    .copy = NAME(copy_kernel),
+    .stream = NAME(stream_kernel),
+#endif
+};
+
+#undef IF_NUMBERS
+#undef IF_BITS
+#undef IF_INTEGERS
+#undef IF_FLOATS

@@ -1,0 +1,85 @@
+/* Copies rectangles between any two layouts: by runs, by channel shuffles or by block transposes.
+ */
+#include "cpu/kernels.h"
+#include "cpu/packet/packet.h"
+
+/* Fewer columns than this go down the rows instead. */
+enum { NARROW = 8 };
+
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
+#define TEMPLATE "cpu/kernels/move_sized.h"
+#include "cpu/kernels/each_dtype.h"
+
+/* From `half` to twice as many bytes, as two moves that may overlap; 0 for any length. */
+ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size,
+                         int64_t half) {
+  for (int64_t row = 0; row < rows; row++) {
+    char *target = to.data + row * to.row_step;
+    const char *source = from.data + row * from.row_step;
+    for (int64_t column = 0; column < columns; column++) {
+      int64_t at = column * to.column_step, from_at = column * from.column_step;
+      memcpy(target + at, source + from_at, (size_t)(half ? half : size));
+      if (half) memcpy(target + at + size - half, source + from_at + size - half, (size_t)half);
+    }
+  }
+}
+
+static void move_odd_sized(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
+  if (size <= 4)
+    move_each(to, from, rows, columns, size, 2);
+  else if (size <= 8)
+    move_each(to, from, rows, columns, size, 4);
+  else if (size <= 16)
+    move_each(to, from, rows, columns, size, 8);
+  else if (size <= 32)
+    move_each(to, from, rows, columns, size, 16);
+  else if (size <= 64)
+    move_each(to, from, rows, columns, size, 32);
+  else
+    move_each(to, from, rows, columns, size, 0);
+}
+
+static st_grid turned(st_grid grid) {
+  return (st_grid){grid.data, grid.column_step, grid.row_step};
+}
+
+static void move_elements(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
+  switch (size) {
+  case 1: move_uint8(to, from, rows, columns); break;
+  case 2: move_uint16(to, from, rows, columns); break;
+  case 4: move_uint32(to, from, rows, columns); break;
+  case 8: move_uint64(to, from, rows, columns); break;
+  default: move_odd_sized(to, from, rows, columns, size); break;
+  }
+}
+
+static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
+  if (rows > 1 && (columns == 1 || (to.column_step != size && to.row_step == size))) {
+    int64_t old_rows = rows;
+    rows = columns, columns = old_rows;
+    to = turned(to), from = turned(from);
+  }
+  /* Dense rows are the elements of a single row. */
+  if (to.column_step == size && from.column_step == size)
+    move_elements(turned(to), turned(from), 1, rows, columns * size);
+  else
+    move_elements(to, from, rows, columns, size);
+}
+
+static void stream(char *to, const char *from, int64_t bytes) {
+  int64_t at = st_min((int64_t)(-(uintptr_t)to % ST_CACHE_LINE), bytes);
+  if (at > 0) memcpy(to, from, (size_t)at);
+  for (; at + ST_CACHE_LINE <= bytes; at += ST_CACHE_LINE) st_stream_line(to + at, from + at);
+  if (at < bytes) memcpy(to + at, from + at, (size_t)(bytes - at));
+}
+
+static void fence(void) {
+  st_stream_fence();
+}
+
+const st_move_kernels ST_ARCH_NAME(st_moves) = {move, stream, fence};

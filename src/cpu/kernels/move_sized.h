@@ -1,0 +1,122 @@
+/* The moves of elements of one size. */
+#ifdef IS_UNSIGNED
+
+typedef ELEMENT NAME(loose) __attribute__((aligned(1), may_alias));
+#define LOOSE NAME(loose)
+
+/* With a constant step, the compiler turns these loops into packet shuffles. */
+ST_INLINE void NAME(gather)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count,
+                            int step) {
+  for (int64_t i = 0; i < count; i++) to[i] = from[i * step];
+}
+
+ST_INLINE void NAME(split)(st_grid to, const LOOSE *restrict from, int64_t count, int channels) {
+  LOOSE *planes[4];
+  for (int channel = 0; channel < channels; channel++)
+    planes[channel] = (LOOSE *)(to.data + channel * to.row_step);
+  INDEPENDENT_ITERATIONS
+  for (int64_t i = 0; i < count; i++)
+    for (int channel = 0; channel < channels; channel++)
+      planes[channel][i] = from[i * channels + channel];
+}
+
+ST_INLINE void NAME(join)(LOOSE *restrict to, st_grid from, int64_t count, int channels) {
+  INDEPENDENT_ITERATIONS
+  for (int64_t i = 0; i < count; i++)
+    for (int channel = 0; channel < channels; channel++)
+      to[i * channels + channel] = ((const LOOSE *)(from.data + channel * from.column_step))[i];
+}
+
+static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t from_step,
+                           int64_t count) {
+  LOOSE *dense = (LOOSE *)to;
+  const LOOSE *source = (const LOOSE *)from;
+  if (to_step == SIZE && count >= 2 * LANES) {
+    switch (from_step) {
+    case -SIZE: NAME(gather)(dense, source, count, -1); return;
+    case 0: NAME(gather)(dense, source, count, 0); return;
+    case 2 * SIZE: NAME(gather)(dense, source, count, 2); return;
+    case 3 * SIZE: NAME(gather)(dense, source, count, 3); return;
+    case 4 * SIZE: NAME(gather)(dense, source, count, 4); return;
+    default: break;
+    }
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++)
+    *(LOOSE *)(to + i * to_step) = *(const LOOSE *)(from + i * from_step);
+}
+
+/* Interleaved channels to planes, or back. False if the rectangle is neither. */
+static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+  const LOOSE *pixels = (const LOOSE *)from.data;
+  switch (from.column_step == rows * SIZE ? rows : 0) {
+  case 2: NAME(split)(to, pixels, columns, 2); return true;
+  case 3: NAME(split)(to, pixels, columns, 3); return true;
+  case 4: NAME(split)(to, pixels, columns, 4); return true;
+  default: break;
+  }
+  switch (to.row_step == columns * SIZE ? columns : 0) {
+  case 2: NAME(join)((LOOSE *)to.data, from, rows, 2); return true;
+  case 3: NAME(join)((LOOSE *)to.data, from, rows, 3); return true;
+  case 4: NAME(join)((LOOSE *)to.data, from, rows, 4); return true;
+  default: return false;
+  }
+}
+
+#if ST_PACKET_BYTES
+#define SIDE (16 / SIZE)
+
+/* Transposes a square in each 16 bytes of the packets: SIDE rows of LANES elements come out.
+   Zipping the first half of the rows with the second, log2(SIDE) times over, is a transpose. */
+ST_INLINE void NAME(transpose_block)(char *to, int64_t to_pitch, const char *from,
+                                     int64_t from_pitch) {
+  st_raw rows[SIDE], zipped[SIDE];
+#pragma GCC unroll 16
+  for (int i = 0; i < SIDE; i++) rows[i] = st_load_halves(from + i * from_pitch, SIDE * from_pitch);
+#pragma GCC unroll 4
+  for (int round = 1; round < SIDE; round *= 2) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < SIDE / 2; i++) {
+      zipped[2 * i] = st_zip_low(rows[i], rows[i + SIDE / 2], SIZE);
+      zipped[2 * i + 1] = st_zip_high(rows[i], rows[i + SIDE / 2], SIZE);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < SIDE; i++) rows[i] = zipped[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < SIDE; i++) NAME(store)(to + i * to_pitch, (PACKET)rows[i]);
+}
+
+/* Blocks at the far edges step back to end there, and so move some elements twice. */
+static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+  if (rows < SIDE || columns < LANES) return false;
+  for (int64_t next_column = 0; next_column < columns; next_column += LANES) {
+    int64_t column = st_min(next_column, columns - LANES);
+    for (int64_t next_row = 0; next_row < rows; next_row += SIDE) {
+      int64_t row = st_min(next_row, rows - SIDE);
+      NAME(transpose_block)
+      (to.data + row * to.row_step + column * SIZE, to.row_step,
+       from.data + column * from.column_step + row * SIZE, from.column_step);
+    }
+  }
+  return true;
+}
+#endif
+
+static void NAME(move)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+  if (to.column_step == SIZE && from.row_step == SIZE && rows > 1) {
+    if (NAME(shuffle_channels)(to, from, rows, columns)) return;
+#if ST_PACKET_BYTES
+    if (NAME(transpose)(to, from, rows, columns)) return;
+#endif
+  }
+  if (columns < NARROW && rows > columns)
+    for (int64_t column = 0; column < columns; column++) NAME(move_row)
+  (to.data + column * to.column_step, to.row_step, from.data + column * from.column_step,
+   from.row_step, rows);
+  else for (int64_t row = 0; row < rows; row++)
+      NAME(move_row)(to.data + row * to.row_step, to.column_step, from.data + row * from.row_step,
+                     from.column_step, columns);
+}
+
+#endif

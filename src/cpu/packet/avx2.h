@@ -1,0 +1,84 @@
+/* 32-byte packets, with FMA and F16C. */
+#include <immintrin.h>
+
+#define ST_ARCH_NAME(name) name##_avx2
+#define ST_PACKET_BYTES 32
+#define ST_HAS_ROUNDING 1
+#define ST_HAS_FMA 1
+#define ST_HAS_FLOAT16 1
+#define ST_LANE_SHIFTS_FROM_BITS 32
+
+#define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2
+#define ST_SLEEF_float64(name, accuracy) Sleef_finz_##name##d4_##accuracy##avx2
+
+#define st_sqrt_float32 _mm256_sqrt_ps
+#define st_sqrt_float64 _mm256_sqrt_pd
+#define st_fma_float32 _mm256_fmadd_ps
+#define st_fma_float64 _mm256_fmadd_pd
+#define st_floor_float32 _mm256_floor_ps
+#define st_floor_float64 _mm256_floor_pd
+#define st_round_float32(x) _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
+#define st_round_float64(x) _mm256_round_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
+
+typedef __m256i st_raw;
+
+ST_INLINE bool st_any(st_raw mask) {
+  return !_mm256_testz_si256(mask, mask);
+}
+
+ST_INLINE st_raw st_load_halves(const char *from, int64_t distance) {
+  st_raw low = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)from));
+  return _mm256_inserti128_si256(low, _mm_loadu_si128((const __m128i *)(from + distance)), 1);
+}
+
+ST_INLINE st_raw st_zip_low(st_raw a, st_raw b, int size) {
+  if (size == 1) return _mm256_unpacklo_epi8(a, b);
+  if (size == 2) return _mm256_unpacklo_epi16(a, b);
+  return size == 4 ? _mm256_unpacklo_epi32(a, b) : _mm256_unpacklo_epi64(a, b);
+}
+
+ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
+  if (size == 1) return _mm256_unpackhi_epi8(a, b);
+  if (size == 2) return _mm256_unpackhi_epi16(a, b);
+  return size == 4 ? _mm256_unpackhi_epi32(a, b) : _mm256_unpackhi_epi64(a, b);
+}
+
+ST_INLINE st_raw st_load_flags(const char *flags, int size) {
+  if (size == 1)
+    return ~_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)flags), _mm256_setzero_si256());
+  int32_t four;
+  memcpy(&four, flags, sizeof four);
+  __m128i bytes = size == 2   ? _mm_loadu_si128((const __m128i *)flags)
+                  : size == 4 ? _mm_loadl_epi64((const __m128i *)flags)
+                              : _mm_cvtsi32_si128(four);
+  __m128i is_zero = _mm_cmpeq_epi8(bytes, _mm_setzero_si128());
+  if (size == 2) return ~_mm256_cvtepi8_epi16(is_zero);
+  return size == 4 ? ~_mm256_cvtepi8_epi32(is_zero) : ~_mm256_cvtepi8_epi64(is_zero);
+}
+
+ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
+  if (size == 1) {
+    _mm256_storeu_si256((__m256i *)flags, mask & _mm256_set1_epi8(1));
+    return;
+  }
+  __m128i narrow = _mm_packs_epi16(_mm256_castsi256_si128(mask), _mm256_extracti128_si256(mask, 1));
+  for (int width = size; width > 2; width /= 2) narrow = _mm_packs_epi16(narrow, narrow);
+  narrow &= _mm_set1_epi8(1);
+  memcpy(flags, &narrow, (size_t)(ST_PACKET_BYTES / size));
+}
+
+ST_INLINE void st_widen_float16(float *to, const uint16_t *from) {
+  _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from)));
+}
+
+ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
+  _mm_storeu_si128((__m128i *)to,
+                   _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT));
+}
+
+ST_INLINE void st_stream_line(char *to, const char *from) {
+  for (int i = 0; i < ST_CACHE_LINE; i += ST_PACKET_BYTES)
+    _mm256_stream_si256((__m256i *)(to + i), _mm256_loadu_si256((const __m256i *)(from + i)));
+}
+
+#define st_stream_fence _mm_sfence

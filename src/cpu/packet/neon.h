@@ -1,0 +1,75 @@
+/* 16-byte packets that every AArch64 processor has. */
+#include <arm_neon.h>
+
+#define ST_ARCH_NAME(name) name##_neon
+#define ST_PACKET_BYTES 16
+#define ST_HAS_ROUNDING 1
+#define ST_HAS_FMA 1
+#define ST_HAS_FLOAT16 1
+#define ST_LANE_SHIFTS_FROM_BITS 8
+
+#define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f4_##accuracy##advsimd
+#define ST_SLEEF_float64(name, accuracy) Sleef_finz_##name##d2_##accuracy##advsimd
+
+#define st_sqrt_float32 vsqrtq_f32
+#define st_sqrt_float64 vsqrtq_f64
+#define st_fma_float32(a, b, c) vfmaq_f32(c, a, b)
+#define st_fma_float64(a, b, c) vfmaq_f64(c, a, b)
+#define st_floor_float32 vrndmq_f32
+#define st_floor_float64 vrndmq_f64
+#define st_round_float32 vrndnq_f32
+#define st_round_float64 vrndnq_f64
+
+typedef uint8x16_t st_raw;
+
+ST_INLINE bool st_any(st_raw mask) {
+  return vmaxvq_u32((uint32x4_t)mask) != 0;
+}
+
+ST_INLINE st_raw st_load_halves(const char *from, int64_t distance) {
+  (void)distance;
+  return vld1q_u8((const uint8_t *)from);
+}
+
+ST_INLINE st_raw st_zip_low(st_raw a, st_raw b, int size) {
+  if (size == 1) return vzip1q_u8(a, b);
+  if (size == 2) return (st_raw)vzip1q_u16((uint16x8_t)a, (uint16x8_t)b);
+  if (size == 4) return (st_raw)vzip1q_u32((uint32x4_t)a, (uint32x4_t)b);
+  return (st_raw)vzip1q_u64((uint64x2_t)a, (uint64x2_t)b);
+}
+
+ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
+  if (size == 1) return vzip2q_u8(a, b);
+  if (size == 2) return (st_raw)vzip2q_u16((uint16x8_t)a, (uint16x8_t)b);
+  if (size == 4) return (st_raw)vzip2q_u32((uint32x4_t)a, (uint32x4_t)b);
+  return (st_raw)vzip2q_u64((uint64x2_t)a, (uint64x2_t)b);
+}
+
+ST_INLINE st_raw st_load_flags(const char *flags, int size) {
+  st_raw bytes = vdupq_n_u8(0);
+  memcpy(&bytes, flags, (size_t)(ST_PACKET_BYTES / size));
+  st_raw mask = vtstq_u8(bytes, bytes);
+  for (int width = 1; width < size; width *= 2) mask = vzip1q_u8(mask, mask);
+  return mask;
+}
+
+ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
+  for (int width = size; width > 1; width /= 2) mask = vuzp1q_u8(mask, mask);
+  mask = vshrq_n_u8(mask, 7);
+  memcpy(flags, &mask, (size_t)(ST_PACKET_BYTES / size));
+}
+
+ST_INLINE void st_widen_float16(float *to, const uint16_t *from) {
+  vst1q_f32(to, vcvt_f32_f16((float16x4_t)vld1_u16(from)));
+}
+
+ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
+  vst1_u16(to, (uint16x4_t)vcvt_f16_f32(vld1q_f32(from)));
+}
+
+/* These cores notice a run of whole-line stores and stop fetching the lines by themselves. */
+ST_INLINE void st_stream_line(char *to, const char *from) {
+  memcpy(to, from, ST_CACHE_LINE);
+}
+
+ST_INLINE void st_stream_fence(void) {}

@@ -1,0 +1,27 @@
+/* The packet header of the architecture being compiled. Each file in cpu/kernels is compiled once
+   for each architecture, and names what it exports with ST_ARCH_NAME.
+
+   Packets are the compiler's vector types, which bring arithmetic, comparisons and constant shifts.
+   An architecture's header adds only what those lack; docs/contributing.md lists it. */
+#ifndef ST_CPU_PACKET_PACKET_H
+#define ST_CPU_PACKET_PACKET_H
+
+#include <math.h>
+#include <string.h>
+
+#include "core/base.h"
+
+#if defined(ST_TARGET_avx2)
+#include "cpu/packet/avx2.h"
+#elif defined(ST_TARGET_sse2)
+#include "cpu/packet/sse2.h"
+#elif defined(ST_TARGET_neon)
+#include "cpu/packet/neon.h"
+#else
+#include "cpu/packet/plain.h"
+#endif
+
+#define ST_PASTE_NOW(a, b) a##b
+#define ST_PASTE(a, b) ST_PASTE_NOW(a, b)
+
+#endif

@@ -1,0 +1,59 @@
+/* 16-byte packets that every x86-64 processor has. */
+#include <emmintrin.h>
+
+#define ST_ARCH_NAME(name) name##_sse2
+#define ST_PACKET_BYTES 16
+#define ST_HAS_ROUNDING 0
+#define ST_HAS_FMA 0
+#define ST_HAS_FLOAT16 0
+#define ST_LANE_SHIFTS_FROM_BITS 128
+
+#define ST_SLEEF_float32(name, accuracy) Sleef_cinz_##name##f4_##accuracy##sse2
+#define ST_SLEEF_float64(name, accuracy) Sleef_cinz_##name##d2_##accuracy##sse2
+
+#define st_sqrt_float32 _mm_sqrt_ps
+#define st_sqrt_float64 _mm_sqrt_pd
+
+typedef __m128i st_raw;
+
+ST_INLINE bool st_any(st_raw mask) {
+  return _mm_movemask_epi8(mask) != 0;
+}
+
+ST_INLINE st_raw st_load_halves(const char *from, int64_t distance) {
+  (void)distance;
+  return _mm_loadu_si128((const __m128i *)from);
+}
+
+ST_INLINE st_raw st_zip_low(st_raw a, st_raw b, int size) {
+  if (size == 1) return _mm_unpacklo_epi8(a, b);
+  if (size == 2) return _mm_unpacklo_epi16(a, b);
+  return size == 4 ? _mm_unpacklo_epi32(a, b) : _mm_unpacklo_epi64(a, b);
+}
+
+ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
+  if (size == 1) return _mm_unpackhi_epi8(a, b);
+  if (size == 2) return _mm_unpackhi_epi16(a, b);
+  return size == 4 ? _mm_unpackhi_epi32(a, b) : _mm_unpackhi_epi64(a, b);
+}
+
+ST_INLINE st_raw st_load_flags(const char *flags, int size) {
+  st_raw bytes = _mm_setzero_si128();
+  memcpy(&bytes, flags, (size_t)(ST_PACKET_BYTES / size));
+  st_raw is_zero = _mm_cmpeq_epi8(bytes, _mm_setzero_si128());
+  for (int width = 1; width < size; width *= 2) is_zero = st_zip_low(is_zero, is_zero, width);
+  return ~is_zero;
+}
+
+ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
+  for (int width = size; width > 1; width /= 2) mask = _mm_packs_epi16(mask, mask);
+  mask &= _mm_set1_epi8(1);
+  memcpy(flags, &mask, (size_t)(ST_PACKET_BYTES / size));
+}
+
+ST_INLINE void st_stream_line(char *to, const char *from) {
+  for (int i = 0; i < ST_CACHE_LINE; i += ST_PACKET_BYTES)
+    _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+}
+
+#define st_stream_fence _mm_sfence

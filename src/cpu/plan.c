@@ -1,0 +1,124 @@
+#include "cpu/plan.h"
+
+enum {
+  TILE_ELEMENTS = 16 << 10,
+  MOST_TILE_COST = 512 << 10,
+  STAGED_BYTES = 16 << 10,     /* of all staged tiles, to stay in the first-level cache */
+  TRANSPOSED_BYTES = 64 << 10, /* the same where whole lines must come from many rows */
+  TRANSPOSED_COLUMNS = 128,
+  LONG_ROW = 128,
+  REGISTER_BYTES = 16 << 10,
+  CACHED_BLOCK = 1024,
+  MEMORY_BLOCK = 128, /* short, so that every stream's prefetches stay in flight */
+};
+
+static bool is_stored(const st_job *job, int stream) {
+  return stream < job->program.result_count && job->program.results[stream].fold == ST_OP_NONE;
+}
+
+static st_access choose_access(const st_plan *plan, int index) {
+  const st_job *job = plan->job;
+  const st_stream *stream = &job->loop.streams[index];
+  int64_t width = st_tiling_row_length(&plan->tiling), size = stream->itemsize;
+  int64_t along = st_column_stride(&plan->tiling, stream),
+          down = st_row_stride(&plan->tiling, stream);
+  bool is_result = index < job->program.result_count;
+  if (is_result && !is_stored(job, index)) return ST_ACCESS_FOLDED;
+  /* A result must not replace an input that another result has yet to read. */
+  if (is_result && job->in_place && job->program.result_count > 1) return ST_ACCESS_STAGED;
+  if (!stream->storage) return ST_ACCESS_STAGED;
+  if (stream->chain) return width >= LONG_ROW ? ST_ACCESS_MAPPED : ST_ACCESS_STAGED;
+  if (!is_result && along == 0 && (!plan->is_flat || down == 0)) return ST_ACCESS_UNIFORM;
+  bool is_dense = along == size && (!plan->is_flat || down == width * size);
+  return is_dense ? ST_ACCESS_DIRECT : ST_ACCESS_STAGED;
+}
+
+/* An estimate of the distinct bytes that the job touches. */
+static int64_t footprint(const st_plan *plan) {
+  const st_loop *loop = &plan->job->loop;
+  int64_t elements = st_min(st_shape_size(&loop->shape), ST_CACHE_BYTES), bytes = 0;
+  for (int i = 0; i < loop->count; i++) {
+    const st_stream *stream = &loop->streams[i];
+    bool repeats = stream->strides[0] == 0 || st_column_stride(&plan->tiling, stream) == 0;
+    if (!repeats && stream->storage) bytes += elements * stream->itemsize;
+  }
+  return bytes;
+}
+
+static bool is_worth_streaming(const st_plan *plan, int index) {
+  const st_loop *loop = &plan->job->loop;
+  return is_stored(plan->job, index) && plan->access[index] == ST_ACCESS_DIRECT &&
+         !plan->job->in_place &&
+         st_shape_size(&loop->shape) * loop->streams[index].itemsize >= ST_CACHE_BYTES &&
+         st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK;
+}
+
+static void propose_tile(st_plan *plan, int64_t staged_size) {
+  const st_tiling *tiling = &plan->tiling;
+  int64_t elements = st_clamp(MOST_TILE_COST / plan->schedule.cost, CACHED_BLOCK, TILE_ELEMENTS);
+  bool is_square = tiling->is_transposed && !plan->is_flat &&
+                   tiling->loop->shape.lengths[tiling->row_axis] >= ST_SHORT_ROW;
+  if (staged_size > 0)
+    elements = st_clamp((is_square ? TRANSPOSED_BYTES : STAGED_BYTES) / staged_size, CACHED_BLOCK,
+                        elements);
+  plan->tile_elements = elements;
+  plan->tile_columns = tiling->is_transposed ? TRANSPOSED_COLUMNS : elements;
+}
+
+static int64_t choose_block(const st_plan *plan) {
+  const st_schedule *schedule = &plan->schedule;
+  if (schedule->register_count == 0 && !plan->has_mapped_stream) return INT32_MAX;
+  if (footprint(plan) >= ST_CACHE_BYTES)
+    return (int64_t)MEMORY_BLOCK * (schedule->widest <= 2 ? 4 : 1);
+  int64_t fitting = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
+  return st_clamp(fitting - fitting % MEMORY_BLOCK, MEMORY_BLOCK, CACHED_BLOCK);
+}
+
+void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
+  bool folds = st_program_folds(&job->program);
+  plan->job = job;
+  plan->moves = st_moves_for(arch);
+  st_tiling_begin(&plan->tiling, &job->loop, folds);
+  plan->is_flat =
+      !folds && plan->tiling.row_axis >= 0 && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
+  plan->has_mapped_stream = false;
+  uint64_t uniform = 0, streamed = 0;
+  int64_t staged_size = 0;
+  for (int i = 0; i < job->loop.count; i++) {
+    plan->access[i] = choose_access(plan, i);
+    uniform |= (uint64_t)(plan->access[i] == ST_ACCESS_UNIFORM) << i;
+    streamed |= (uint64_t)is_worth_streaming(plan, i) << i;
+    plan->has_mapped_stream |= plan->access[i] == ST_ACCESS_MAPPED;
+    if (plan->access[i] == ST_ACCESS_STAGED) staged_size += job->loop.streams[i].itemsize;
+  }
+  plan->has_uniform_stream = uniform != 0;
+  plan->streams = streamed != 0;
+  st_schedule_job(&plan->schedule, job, arch, uniform, streamed);
+  plan->block = choose_block(plan);
+  propose_tile(plan, staged_size);
+}
+
+/* An odd number of lines, so that buffers and their rows spread over the cache's sets. */
+static int64_t padded(int64_t bytes) {
+  return (st_divide_up(bytes, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
+}
+
+void st_plan_cut(st_plan *plan) {
+  st_tiling *tiling = &plan->tiling;
+  const st_loop *loop = tiling->loop;
+  st_tiling_cut(tiling, plan->tile_elements, plan->tile_columns);
+  plan->block =
+      st_min(plan->block, plan->is_flat ? tiling->rows * tiling->columns : tiling->columns);
+  plan->register_pitch = padded(plan->block * plan->schedule.widest);
+  int64_t bytes = (int64_t)plan->schedule.uniform_count * ST_CACHE_LINE +
+                  plan->schedule.register_count * plan->register_pitch;
+  for (int i = 0; i < loop->count; i++) {
+    int64_t size = loop->streams[i].itemsize, row_bytes = tiling->columns * size;
+    plan->staging_offset[i] = bytes;
+    if (plan->access[i] == ST_ACCESS_MAPPED) bytes += padded(plan->block * size);
+    if (plan->access[i] != ST_ACCESS_STAGED) continue;
+    plan->staging_pitch[i] = plan->is_flat ? row_bytes : padded(row_bytes);
+    bytes += padded(tiling->rows * plan->staging_pitch[i]);
+  }
+  plan->scratch_bytes = bytes;
+}

@@ -1,0 +1,26 @@
+/* Runs an expression into tensors that exist, on their device. */
+#ifndef ST_OPS_LAUNCH_H
+#define ST_OPS_LAUNCH_H
+
+#include "ops/expression.h"
+
+typedef struct {
+  st_result result;
+  const st_tensor *tensor; /* of the node's dtype, with length 1 along the axes that it folds */
+} st_target;
+
+typedef struct {
+  const st_expression *expression;
+  const st_tensor *const *inputs; /* checked, and each broadcasts to `shape` */
+  const st_shape *shape;
+  st_axes reduced;
+  bool may_overlap; /* false if every target is new */
+  int target_count;
+  st_target targets[2 * ST_MAX_OUTCOMES];
+} st_launch;
+
+/* Converts the numbers even if the shape is empty, so that a bad one is always refused. Reads every
+   input before it changes any. */
+st_status st_launch_run(st_engine *engine, const st_launch *launch);
+
+#endif

@@ -1,0 +1,42 @@
+C_FILES = $(shell find src spec examples bench kernels -name '*.[ch]' -o -name '*.cl' 2>/dev/null)
+LUA_FOLDERS = $(wildcard lua spec examples bench)
+LUA_LANGUAGE_SERVER ?= $(or $(shell command -v lua-language-server),$(BUILD)/tools/bin/lua-language-server)
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(KERNEL_SOURCES) \
+	$(wildcard spec/*/*.c examples/*/*.c bench/*.c))
+TIDY_ARCH := $(lastword $(ARCHS))
+
+.PHONY: lint lint-format lint-tidy lint-warnings lint-lua lint-types format
+
+lint:
+	@sh .make/deps run lint
+	@$(MAKE) $(SUBMAKE_FLAGS) lint-format lint-lua lint-types lint-warnings lint-tidy
+
+format:
+	clang-format -i $(C_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+# Some warnings come only from the optimiser, so this is a real build.
+lint-warnings:
+	@$(MAKE) --no-print-directory module BUILD=$(BUILD)/lint CFLAGS='$(CFLAGS) -Werror'
+
+lint-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Werror -fno-caret-diagnostics \
+		-DST_TARGET_$(TIDY_ARCH) $(ARCH_FLAGS_$(TIDY_ARCH))
+	@touch $@
+
+lint-lua:
+	@luacheck --quiet $(LUA_FOLDERS)
+
+# Debian has no package of the type checker; conda-forge does.
+$(BUILD)/tools/bin/lua-language-server:
+	@command -v micromamba >/dev/null || { echo "Install lua-language-server, or micromamba to fetch it."; exit 1; }
+	micromamba create -y -q -p $(abspath $(BUILD))/tools -c conda-forge lua-language-server
+
+lint-types: $(LUA_LANGUAGE_SERVER)
+	@$< --check=lua --checklevel=Information --configpath=$(CURDIR)/.luarc.json \
+		--logpath=$(abspath $(BUILD))/types --metapath=$(abspath $(BUILD))/types/meta

@@ -1,0 +1,36 @@
+# SPECS picks files or folders. Specs tagged #slow need gigabytes or minutes, and run only on request.
+SPECS ?= spec
+BUSTED_FLAGS ?= --exclude-tags=slow
+
+# Bare `busted` may start another version of Lua.
+BUSTED = $(LUA_ENVIRONMENT) STRIATE_BUILD='$(abspath $(BUILD))' $(RUNNER) $(LUA) \
+	"$$(command -v busted)" $(BUSTED_FLAGS) $(SPECS)
+
+.PHONY: test test-slow test-asan test-tsan specs
+
+test:
+	@sh .make/deps run test
+	@$(MAKE) $(SUBMAKE_FLAGS) specs
+
+specs: $(MODULE)
+	@$(BUSTED)
+
+test-slow:
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUSTED_FLAGS=--tags=slow
+
+ASAN_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+ASAN_RUNNER = LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) STRIATE_SANITIZER=address \
+	ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.supp:print_suppressions=0
+
+test-asan:
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/asan OPTIMIZE=-O1 \
+		CFLAGS='$(CFLAGS) $(ASAN_FLAGS)' RUNNER='$(ASAN_RUNNER)'
+
+# ThreadSanitizer needs a fixed address space on kernels that randomise it widely.
+TSAN_RUNNER = STRIATE_SANITIZER=thread TSAN_OPTIONS=halt_on_error=1 setarch -R \
+	env LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so)
+
+test-tsan:
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE=-O1 \
+		CFLAGS='$(CFLAGS) -fsanitize=thread' RUNNER='$(TSAN_RUNNER)' BUSTED_FLAGS=--tags=threads

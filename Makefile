@@ -1,0 +1,84 @@
+# Striate. `make` builds the module; the README lists the other targets, which .make/*.mk define.
+
+BUILD ?= build
+LUA ?= lua5.4
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -g1
+
+# Packagers replace CFLAGS, so what results and speed depend on is kept apart.
+OPTIMIZE ?= -O3
+WARNINGS := -Wall -Wextra -Wshadow
+LUA_CFLAGS ?= $(shell for name in lua5.4 lua-5.4 lua54 lua; do \
+	$(PKG_CONFIG) --cflags $$name 2>/dev/null && break; done)
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) $(WARNINGS) $(CPPFLAGS)
+REQUIRED_CFLAGS = $(SOURCE_FLAGS) $(OPTIMIZE) -fPIC -pthread -fvisibility=hidden -fno-plt \
+	-ffp-contract=off -fno-math-errno -fno-trapping-math -MMD -MP
+LIBRARIES = -lsleef -lm -ldl -pthread
+
+# src/cpu/kernels is compiled once for each packet architecture of the target processor.
+PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+ARCHS_x86_64 := sse2 avx2
+ARCHS_aarch64 := neon
+ARCHS := plain $(ARCHS_$(PROCESSOR))
+ARCH_FLAGS_plain := -fno-tree-vectorize
+ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
+
+KERNEL_SOURCES := $(wildcard src/cpu/kernels/*.c)
+SOURCES := $(filter-out $(KERNEL_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+OBJECTS := $(foreach arch,$(ARCHS),$(KERNEL_SOURCES:src/cpu/kernels/%.c=$(BUILD)/objects/$(arch)/%.o)) \
+	$(SOURCES:src/%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/embedded_kernels.o
+MODULE := $(BUILD)/striate/core.so
+LUA_SOURCES := $(wildcard lua/striate/*.lua)
+
+# What runs a script against this build.
+LUA_ENVIRONMENT = LUA_PATH_5_4='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;./?.lua;$(LUA_PATH);;' \
+	LUA_CPATH_5_4='$(abspath $(BUILD))/?.so;$(LUA_CPATH);;'
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 1)
+SUBMAKE_FLAGS = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: all module clean deps run
+.DELETE_ON_ERROR:
+
+all: module
+module: $(MODULE)
+
+# nodelete: a thread or a driver's callback must never find the code unloaded.
+$(MODULE): $(OBJECTS)
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-z,nodelete -o $@ $^ $(LIBRARIES)
+
+define compile
+	@mkdir -p $(@D)
+	@echo "compile $@"
+	@$(CC) $(REQUIRED_CFLAGS) $(CFLAGS) $(1) -c -o $@ $<
+endef
+
+$(BUILD)/objects/%.o: src/%.c
+	$(call compile)
+
+$(BUILD)/objects/%.o: $(BUILD)/generated/%.c
+	$(call compile)
+
+define arch_rule
+$$(BUILD)/objects/$(1)/%.o: src/cpu/kernels/%.c
+	$$(call compile,-DST_TARGET_$(1) $$(ARCH_FLAGS_$(1)))
+endef
+$(foreach arch,$(ARCHS),$(eval $(call arch_rule,$(arch))))
+
+$(BUILD)/generated/embedded_kernels.c: $(wildcard kernels/*.cl) .make/embed
+	@mkdir -p $(@D)
+	@sh .make/embed st_source_ $(filter %.cl,$^) > $@
+
+deps:
+	@sh .make/deps run
+
+run: deps
+	@$(MAKE) $(SUBMAKE_FLAGS) module
+	@$(LUA_ENVIRONMENT) $(LUA) examples/photo.lua "$$IMAGE"
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard .make/*.mk)
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,183 @@
+#include "bind/handle.h"
+
+#include <string.h>
+
+#include "ops/place.h"
+
+typedef struct {
+  st_tensor tensor;
+  uint32_t trace;
+} handle;
+
+typedef struct {
+  handle *moved; /* kept alive as the user value */
+  uint32_t trace;
+  uint8_t dtype, ndim;
+  bool is_freed;
+  uint8_t lengths[ST_MAX_NDIM];
+  _Alignas(ST_MAX_ITEMSIZE) char data[];
+} tiny;
+
+_Static_assert(ST_TINY_BYTES <= UINT8_MAX, "a tiny tensor's lengths fit in a byte");
+
+static int collect_handle(lua_State *L) {
+  st_tensor_release(lua_touserdata(L, 1));
+  return 0;
+}
+
+static void push_copy_of_table(lua_State *L) {
+  lua_newtable(L);
+  for (lua_pushnil(L); lua_next(L, -3);) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+    lua_rawset(L, -4);
+  }
+}
+
+void st_open_handles(st_call *call) {
+  lua_State *L = call->L;
+  st_state *state = call->state;
+  lua_pushliteral(L, "striate.tensor");
+  lua_setfield(L, -2, "__name");
+  lua_pushliteral(L, "striate.tensor");
+  lua_setfield(L, -2, "__metatable");
+  push_copy_of_table(L);
+  lua_pushcfunction(L, collect_handle);
+  lua_setfield(L, -2, "__gc");
+  const void *handles = lua_topointer(L, -1), *tinies = lua_topointer(L, -2);
+  state->handle_reference = luaL_ref(L, LUA_REGISTRYINDEX);
+  state->tiny_reference = luaL_ref(L, LUA_REGISTRYINDEX);
+  state->handle_metatable = handles;
+  state->tiny_metatable = tinies;
+}
+
+/* A tiny tensor that has moved sets both. */
+typedef struct {
+  handle *full;
+  tiny *small;
+} found;
+
+ST_INLINE found find(st_call *call, int index) {
+  lua_State *L = call->L;
+  void *object = lua_touserdata(L, index);
+  if (!object || !lua_getmetatable(L, index)) return (found){0};
+  const void *metatable = lua_topointer(L, -1);
+  lua_pop(L, 1);
+  if (metatable == call->state->handle_metatable) return (found){.full = object};
+  if (metatable != call->state->tiny_metatable) return (found){0};
+  return (found){((tiny *)object)->moved, object};
+}
+
+bool st_is_tensor(st_call *call, int index) {
+  found value = find(call, index);
+  return value.full || value.small;
+}
+
+static st_tensor *checked(st_call *call, st_tensor *tensor) {
+  st_require(call, st_tensor_check(call->engine, tensor));
+  return tensor;
+}
+
+static st_tensor *unpack(tiny *small, st_peek *room) {
+  st_tensor *tensor = &room->tensor;
+  room->storage = (st_storage){.references = 1, .data = small->data};
+  tensor->storage = small->is_freed ? NULL : &room->storage;
+  tensor->chain = NULL;
+  tensor->dtype = small->dtype;
+  tensor->readonly = false;
+  tensor->offset = 0;
+  tensor->shape.ndim = small->ndim;
+  int64_t stride = 1;
+  for (int axis = small->ndim - 1; axis >= 0; axis--) {
+    tensor->shape.lengths[axis] = small->lengths[axis];
+    tensor->strides[axis] = stride;
+    stride *= small->lengths[axis];
+  }
+  return tensor;
+}
+
+const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
+  found value = find(call, index);
+  if (value.full) return checked(call, &value.full->tensor);
+  return value.small ? checked(call, unpack(value.small, room)) : NULL;
+}
+
+/* The handle is a new object because giving an old one a finalizer makes Lua search for it, through
+   every object that is younger. */
+static void move_out(st_call *call, int index, tiny *small) {
+  index = lua_absindex(call->L, index);
+  luaL_checkstack(call->L, 2, NULL);
+  st_tensor *tensor = st_push_handle(call);
+  st_peek room;
+  const st_tensor *source = unpack(small, &room);
+  ST_RUN(call, st_tensor_allocate(call->engine, source->dtype, &source->shape, tensor));
+  /* A finalizer may have got here first, or freed it. */
+  if (small->moved || small->is_freed) {
+    lua_pop(call->L, 1);
+    return;
+  }
+  memcpy(st_tensor_data(tensor), small->data, (size_t)st_tensor_bytes(tensor));
+  small->moved = (handle *)tensor;
+  lua_setiuservalue(call->L, index, 1);
+}
+
+st_tensor *st_to_tensor(st_call *call, int index) {
+  found value = find(call, index);
+  if (value.small && !value.full) {
+    move_out(call, index, value.small);
+    if (!value.small->moved) st_raise(call, "the tensor has been freed");
+    value.full = value.small->moved;
+  }
+  return value.full ? checked(call, &value.full->tensor) : NULL;
+}
+
+st_tensor *st_push_handle(st_call *call) {
+  handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
+  made->tensor.storage = NULL;
+  made->tensor.chain = NULL;
+  made->trace = call->state->current_trace;
+  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
+  lua_setmetatable(call->L, -2);
+  return &made->tensor;
+}
+
+static tiny *push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
+  size_t bytes = (size_t)(st_shape_size(shape) * st_itemsize(dtype));
+  tiny *made = lua_newuserdatauv(call->L, sizeof *made + bytes, 1);
+  made->moved = NULL;
+  made->trace = call->state->current_trace;
+  made->dtype = (uint8_t)dtype;
+  made->ndim = (uint8_t)shape->ndim;
+  made->is_freed = false;
+  for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++)
+    made->lengths[axis] = (uint8_t)shape->lengths[axis];
+  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->tiny_reference);
+  lua_setmetatable(call->L, -2);
+  return made;
+}
+
+char *st_push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
+  return push_tiny(call, dtype, shape)->data;
+}
+
+const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
+                             st_device *device, st_peek *room) {
+  st_require(call, st_shape_check(call->engine, shape, st_itemsize(dtype)));
+  int64_t bytes = st_shape_size(shape) * st_itemsize(dtype);
+  if (!device && bytes > 0 && bytes <= ST_TINY_BYTES)
+    return unpack(push_tiny(call, dtype, shape), room);
+  st_tensor *tensor = st_push_handle(call);
+  ST_RUN(call, st_create(call->engine, dtype, shape, device, tensor));
+  return tensor;
+}
+
+void st_free_tensor(st_call *call, int index) {
+  found value = find(call, index);
+  if (value.small) value.small->is_freed = true;
+  if (value.full) st_tensor_release(&value.full->tensor);
+}
+
+uint32_t st_tensor_trace(st_call *call, int index) {
+  found value = find(call, index);
+  return value.small ? value.small->trace : value.full ? value.full->trace : 0;
+}

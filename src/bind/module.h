@@ -1,0 +1,13 @@
+/* The ways in. */
+#ifndef ST_BIND_MODULE_H
+#define ST_BIND_MODULE_H
+
+#include "bind/call.h"
+
+/* Makes the state and the tensor metatables, unless they exist. `policy` counts only the first
+ * time. */
+st_call st_open(lua_State *L, const st_policy *policy);
+
+int luaopen_striate_core(lua_State *L);
+
+#endif

@@ -1,0 +1,6 @@
+/* Selecting by indices and masks. */
+#include "bind/arguments.h"
+
+const st_function st_select_functions[] = {
+    {0},
+};

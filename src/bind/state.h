@@ -1,0 +1,13 @@
+/* The engine of a lua_State, which lives in its registry until it closes. */
+#ifndef ST_BIND_STATE_H
+#define ST_BIND_STATE_H
+
+#include "bind/call.h"
+
+/* Pushes the state, or nil and returns NULL if there is none yet. Never raises. */
+st_state *st_push_state(lua_State *L);
+
+/* A call on the state, which is made under `policy` if there is none yet. */
+st_call st_open_state(lua_State *L, const st_policy *policy);
+
+#endif

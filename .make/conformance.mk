@@ -1,0 +1,21 @@
+# Checks against outside references. DATA is a folder with ulp/, npy/, pngsuite/ and photos/; the
+# checks that need it are left out without it. CASES and SEED steer the comparison with NumPy.
+PYTHON := $(BUILD)/python/bin/python
+CASES ?= 3000
+SEED ?= 1
+
+.PHONY: conformance conformance-ulp conformance-numpy
+
+conformance: conformance-numpy $(if $(DATA),conformance-ulp)
+
+$(PYTHON):
+	@sh .make/deps conformance
+	python3 -m venv $(BUILD)/python
+	$@ -m pip install --quiet 'numpy>=2.1' pillow pypng safetensors || { rm -rf $(BUILD)/python; exit 1; }
+
+conformance-ulp: $(MODULE)
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/ulp.lua "$(DATA)/ulp"
+
+conformance-numpy: $(MODULE) $(PYTHON)
+	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/numpy_cases.txt

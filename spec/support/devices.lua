@@ -9,7 +9,7 @@ local devices = {}
 function devices.describe_device(name, body)
   busted.describe(name .. " on OpenCL #device", function()
     if #st.devices() > 0 then
-      body(st.zeros({1}, {device = "opencl"}):device())
+      body(st.empty({1}, {device = "opencl"}):device())
     elseif os.getenv "CI" then
       busted.it("has a device", function() error "CI must have an OpenCL device" end)
     else

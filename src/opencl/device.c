@@ -1,39 +1,222 @@
-/* A back end that finds no device, so that no storage can reach the functions after st_opencl_find.
- */
-#include "opencl/opencl.h"
+/* Finds the devices, and proves that each works before it is given a number. */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-static st_status none(st_engine *engine) {
-  return st_fail(engine, ST_DEVICE_FAILED, "there is no OpenCL device");
+#include "opencl/launch.h"
+
+enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
+
+/* A probe costs a compiler's start, so candidates wait until a script reaches their number. */
+typedef struct st_opencl {
+  cl_device_id candidates[MOST_DEVICES]; /* GPUs first */
+  st_device *devices[MOST_DEVICES];
+  int candidate_count, tried, count;
+  st_text obstacle; /* the latest reason for a device less */
+} device_list;
+
+typedef struct {
+  st_engine *engine;
+  st_device *device;
+} trial;
+
+static void note_obstacle(device_list *list, const char *reason) {
+  snprintf(list->obstacle.text, sizeof list->obstacle.text, "%.*s",
+           (int)sizeof list->obstacle.text - 1, reason);
 }
-st_status st_opencl_find(st_engine *engine, const char *name, st_device **device) {
-  return none(engine);
+
+static void add_candidates(device_list *list, cl_platform_id platform, bool gpus) {
+  cl_device_id found[MOST_DEVICES];
+  cl_uint count = 0;
+  if (st_cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, found, &count)) return;
+  for (cl_uint i = 0; i < count && list->candidate_count < MOST_DEVICES; i++) {
+    cl_device_type type = 0;
+    st_cl.GetDeviceInfo(found[i], CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (((type & CL_DEVICE_TYPE_GPU) != 0) == gpus)
+      list->candidates[list->candidate_count++] = found[i];
+  }
 }
-const st_device_facts *st_opencl_facts(const st_device *device) {
-  return NULL;
-}
-st_status st_opencl_allocate(st_engine *engine, st_device *device, int64_t bytes,
-                             st_storage **storage) {
-  return none(engine);
-}
-st_status st_opencl_upload(st_engine *engine, st_storage *storage, int64_t offset, const void *data,
-                           int64_t bytes) {
-  return none(engine);
-}
-st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t offset, void *data,
-                             int64_t bytes) {
-  return none(engine);
-}
-st_status st_opencl_copy(st_engine *engine, st_loop *loop) {
-  return none(engine);
-}
-st_status st_opencl_run(st_engine *engine, const st_job *job) {
-  return none(engine);
-}
-st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis) {
-  return none(engine);
-}
-st_status st_opencl_synchronize(st_engine *engine) {
+
+static st_status find_candidates(void *context) {
+  device_list *list = context;
+  cl_platform_id platforms[MOST_PLATFORMS];
+  cl_uint count = 0;
+  if (st_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS) count = 0;
+  for (int gpus = 1; gpus >= 0; gpus--)
+    for (cl_uint i = 0; i < count && i < MOST_PLATFORMS; i++)
+      add_candidates(list, platforms[i], gpus);
+  note_obstacle(list, count > 0 ? "the OpenCL drivers list no device"
+                                : "no OpenCL driver is installed; pocl-opencl-icd is one");
   return ST_OK;
 }
-void st_opencl_close(st_engine *engine) {}
+
+static st_status open_list(st_engine *engine) {
+  if (engine->opencl) return st_opencl_check_process(engine);
+  const char *obstacle =
+      engine->policy.no_opencl ? "the host has turned OpenCL off" : st_opencl_load();
+  if (!obstacle) ST_TRY(st_opencl_check_process(engine));
+  device_list *list = engine->opencl = st_allocate(engine, sizeof *list);
+  if (!list) return ST_NO_MEMORY;
+  memset(list, 0, sizeof *list);
+  if (!obstacle) return st_opencl_keeping_signals(find_candidates, list);
+  note_obstacle(list, obstacle);
+  return ST_OK;
+}
+
+static st_status query_limits(st_engine *engine, st_device *device) {
+  cl_ulong memory = 0, largest = 0, local = 0;
+  cl_uint units = 0;
+  size_t group = 0, parameters = 0, sides[16] = {0};
+#define QUERY(name, value) \
+  ST_CL(engine, GetDeviceInfo, device->handle, CL_DEVICE_##name, sizeof(value), &(value), NULL)
+  ST_TRY(QUERY(GLOBAL_MEM_SIZE, memory));
+  ST_TRY(QUERY(MAX_MEM_ALLOC_SIZE, largest));
+  ST_TRY(QUERY(LOCAL_MEM_SIZE, local));
+  ST_TRY(QUERY(MAX_COMPUTE_UNITS, units));
+  ST_TRY(QUERY(MAX_WORK_GROUP_SIZE, group));
+  ST_TRY(QUERY(MAX_WORK_ITEM_SIZES, sides));
+  ST_TRY(QUERY(MAX_PARAMETER_SIZE, parameters));
+  device->facts.memory = (int64_t)memory;
+  device->largest_buffer = (int64_t)largest;
+  device->local_bytes = (int64_t)local;
+  device->compute_units = st_max(units, 1);
+  device->group_size = st_min((int64_t)group, st_min((int64_t)sides[0], (int64_t)sides[1]));
+  device->parameter_bytes = (int64_t)parameters;
+  return ST_OK;
+}
+
+static st_status query_kind(st_engine *engine, st_device *device) {
+  char name[1024] = "";
+  cl_device_type type = 0;
+  cl_device_fp_config singles = 0, doubles = 0;
+  ST_TRY(QUERY(NAME, name));
+  snprintf(device->name, sizeof device->name, "%.*s", (int)sizeof device->name - 1, name);
+  ST_TRY(QUERY(TYPE, type));
+  ST_TRY(QUERY(SINGLE_FP_CONFIG, singles));
+  device->facts.fp64 = QUERY(DOUBLE_FP_CONFIG, doubles) == ST_OK && doubles != 0;
+  device->rounds_division = singles & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  bool is_gpu = type & CL_DEVICE_TYPE_GPU, is_cpu = !is_gpu && type & CL_DEVICE_TYPE_CPU;
+  device->facts.type = is_gpu ? "gpu" : is_cpu ? "cpu" : "other";
+  const char *shape = getenv("STRIATE_OPENCL_SHAPE");
+  device->gpu_shape = !is_cpu || (shape && strcmp(shape, "gpu") == 0);
+  return ST_OK;
+}
+
+static st_status connect_device(void *context) {
+  st_engine *engine = ((trial *)context)->engine;
+  st_device *device = ((trial *)context)->device;
+  cl_platform_id platform = NULL;
+  ST_TRY(ST_CL(engine, GetDeviceInfo, device->handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+               &platform, NULL));
+  cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+  cl_int code;
+  device->context = st_cl.CreateContext(properties, 1, &device->handle, NULL, NULL, &code);
+  ST_TRY(st_opencl_status(engine, "clCreateContext", code));
+  device->queue = st_cl.CreateCommandQueue(device->context, device->handle, 0, &code);
+  return st_opencl_status(engine, "clCreateCommandQueue", code);
+}
+
+/* Some drivers list devices that cannot compile, or that have no 64-bit integers. */
+static st_status probe(st_engine *engine, st_device *device) {
+  ST_TRY(query_kind(engine, device));
+  ST_TRY(query_limits(engine, device));
+  ST_TRY(st_opencl_keeping_signals(connect_device, &(trial){engine, device}));
+  ST_TRY(st_buffer_pool_open(engine, device));
+  st_kernel_source source = {.prologue = "kernel void probe(global long *x) { *x /= x[1]; }"};
+  const st_device_kernel *kernel;
+  return st_opencl_kernel(engine, device, &source, "probe", &kernel);
+}
+
+st_status st_device_finish(st_engine *engine, st_device *device) {
+  device->launches_in_flight = 0;
+  return ST_CL(engine, Finish, device->queue);
+}
+
+void st_device_release(st_device *device) {
+  if (atomic_fetch_sub(&device->references, 1) > 1) return;
+  if (device->queue && !st_opencl_is_forked()) {
+    st_cl.Finish(device->queue);
+    st_cl.ReleaseCommandQueue(device->queue);
+  }
+  if (device->context && !st_opencl_is_forked()) st_cl.ReleaseContext(device->context);
+  st_buffer_pool_free(device);
+  free(device);
+}
+
+static void close_device(st_device *device) {
+  if (device->queue && !st_opencl_is_forked()) st_cl.Finish(device->queue);
+  st_device_forget_programs(device);
+  st_buffer_pool_close(device);
+  st_device_release(device);
+}
+
+static st_status try_candidate(st_engine *engine, device_list *list) {
+  st_device *device = st_allocate(engine, sizeof *device);
+  if (!device) return ST_NO_MEMORY;
+  *device = (st_device){.handle = list->candidates[list->tried++], .references = 1};
+  device->facts = (st_device_facts){.id = device->id, .name = device->name};
+  snprintf(device->id, sizeof device->id, "opencl:%d", list->count + 1);
+  if (probe(engine, device) == ST_OK) {
+    list->devices[list->count++] = device;
+    return ST_OK;
+  }
+  st_explain(engine, "'%s' does not work: %s", device->name, engine->error);
+  note_obstacle(list, engine->error);
+  close_device(device);
+  return ST_OK;
+}
+
+st_status st_opencl_device(st_engine *engine, int64_t index, st_device **device) {
+  ST_TRY(open_list(engine));
+  device_list *list = engine->opencl;
+  while (list->count <= index && list->tried < list->candidate_count)
+    ST_TRY(try_candidate(engine, list));
+  *device = index < list->count ? list->devices[index] : NULL;
+  return ST_OK;
+}
+
+/* The N of "opencl:N", 1 for "opencl", or 0. */
+static int64_t device_number(const char *name) {
+  static const char prefix[] = "opencl:";
+  if (strcmp(name, "opencl") == 0) return 1;
+  if (strncmp(name, prefix, strlen(prefix)) != 0) return 0;
+  const char *digits = name + strlen(prefix);
+  char *end;
+  int64_t number = strtoll(digits, &end, 10);
+  return isdigit((unsigned char)*digits) && *end == '\0' ? number : 0;
+}
+
+st_status st_opencl_find(st_engine *engine, const char *name, st_device **device) {
+  const char *chosen = strcmp(name, "opencl") == 0 ? getenv("STRIATE_DEVICE") : NULL;
+  const char *origin = chosen && *chosen ? " in STRIATE_DEVICE" : "";
+  if (*origin) name = chosen;
+  int64_t number = device_number(name);
+  if (number < 1)
+    return st_refuse(engine, "unknown device '%s'%s (OpenCL devices are opencl:1, opencl:2, ...)",
+                     name, origin);
+  ST_TRY(st_opencl_device(engine, number - 1, device));
+  if (*device) return ST_OK;
+  const device_list *list = engine->opencl;
+  if (list->count == 0)
+    return st_fail(engine, ST_DEVICE_FAILED, "there is no OpenCL device: %s", list->obstacle.text);
+  return st_refuse(engine, "there is no device '%s'%s: the last is opencl:%d", name, origin,
+                   list->count);
+}
+
+const st_device_facts *st_opencl_facts(const st_device *device) {
+  return &device->facts;
+}
+
+st_status st_opencl_synchronize(st_engine *engine) {
+  for (int i = 0; engine->opencl && i < engine->opencl->count; i++)
+    ST_TRY(st_device_finish(engine, engine->opencl->devices[i]));
+  return ST_OK;
+}
+
+void st_opencl_close(st_engine *engine) {
+  for (int i = 0; engine->opencl && i < engine->opencl->count; i++)
+    close_device(engine->opencl->devices[i]);
+  free(engine->opencl);
+  engine->opencl = NULL;
+}

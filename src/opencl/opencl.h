@@ -15,7 +15,10 @@ typedef struct {
 
 const st_device_facts *st_opencl_facts(const st_device *device);
 
-/* "opencl" or "opencl:N". Loads OpenCL at first use. */
+/* The usable device at `index`, or NULL past the last. Loads OpenCL at first use. */
+st_status st_opencl_device(st_engine *engine, int64_t index, st_device **device);
+
+/* The same by name, "opencl" or "opencl:N", where a missing device is a failure. */
 st_status st_opencl_find(st_engine *engine, const char *name, st_device **device);
 
 /* Counted storage with one reference, of 0 bytes or more. */

@@ -1,0 +1,48 @@
+/* What the back end knows about a device. Each engine has its own context and in-order queue. */
+#ifndef ST_OPENCL_DEVICE_H
+#define ST_OPENCL_DEVICE_H
+
+#include "opencl/loader.h"
+#include "opencl/opencl.h"
+
+struct st_device {
+  st_device_facts facts;
+  cl_device_id handle;
+  cl_context context;
+  cl_command_queue queue;
+
+  /* Which launch shape to use. A GPU wants neighbouring work-items on neighbouring elements, and
+     groups that share local memory; a CPU wants groups of one item, each with a long run. For
+     specs, STRIATE_OPENCL_SHAPE=gpu gives every device the former. */
+  bool gpu_shape;
+  bool rounds_division; /* can round float32 division and sqrt correctly */
+  int64_t compute_units;
+  int64_t group_size, local_bytes; /* the device's limits; a kernel's own may be lower */
+  int64_t largest_buffer, parameter_bytes;
+
+  /* The rest belongs to the file named. */
+  struct st_cached_program *programs; /* cache.c */
+  struct st_buffer_pool *pool;        /* buffer.c */
+  int launches_in_flight;             /* launch.c */
+  atomic_long references;             /* device.c: the engine's, and one for each storage */
+  char id[24], name[128];
+};
+
+/* Waits for the queue. */
+st_status st_device_finish(st_engine *engine, st_device *device);
+
+/* Needs no engine, and may run on any thread. */
+void st_device_release(st_device *device);
+
+/* Frees the programs. */
+void st_device_forget_programs(st_device *device);
+
+/* The freed buffers that a device keeps for reuse. Closing gives them back and keeps no more. */
+st_status st_buffer_pool_open(st_engine *engine, st_device *device);
+void st_buffer_pool_close(st_device *device);
+void st_buffer_pool_free(st_device *device);
+
+/* Gives the driver all the memory that no tensor holds. */
+st_status st_device_reclaim(st_engine *engine, st_device *device);
+
+#endif

@@ -1,0 +1,83 @@
+/* How to run a kernel:
+
+     extern const char st_source_scale[];                       (from kernels/scale.cl)
+     const st_device_kernel *kernel;
+     st_kernel_source source = {.files = {st_source_scale}, .options = "-DELEMENT=uint"};
+     ST_TRY(st_opencl_kernel(engine, device, &source, "scale", &kernel));
+     int64_t size = st_kernel_group_size(kernel, 256);
+     st_grid grid = {.groups = {st_divide_up(count, size)}, .size = {size}};
+     return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(tensor->storage), ST_LONG(tensor->offset),
+                      ST_LONG(count), ST_LOCAL(4 * size));
+
+   Every program is OpenCL C 1.2 with contraction off, and sees GPU_SHAPE and HAS_FP64 as 0 or 1.
+   Builds are dear, and CPU drivers compile again for each group size, so keep both few: shapes and
+   values are arguments. */
+#ifndef ST_OPENCL_LAUNCH_H
+#define ST_OPENCL_LAUNCH_H
+
+#include "opencl/device.h"
+
+enum { ST_MAX_KERNEL_FILES = 4 };
+
+/* The text of a program, in this order. Any part may be NULL. */
+typedef struct {
+  const char *options;                    /* for the compiler: "-DELEMENT=uint" */
+  const char *prologue;                   /* text made at run time */
+  const char *files[ST_MAX_KERNEL_FILES]; /* embedded text, told apart by address */
+} st_kernel_source;
+
+typedef struct {
+  st_device *device;
+  cl_kernel handle;
+  int64_t group_size;  /* the most work-items in one group, and along either of its first axes */
+  int64_t local_bytes; /* what is left for ST_LOCAL arguments */
+} st_device_kernel;
+
+/* Builds the program unless the device has it cached. A failure quotes the compiler's log. The
+   kernel stays valid while the operation that asked for it runs. */
+st_status st_opencl_kernel(st_engine *engine, st_device *device, const st_kernel_source *source,
+                           const char *name, const st_device_kernel **kernel);
+
+/* The largest power of two up to `wanted` that the kernel allows. */
+int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted);
+
+/* Work-groups, and work-items in each, along up to three axes. Zeros count as 1, so do not launch
+   for nothing. Keep the groups below 2^31 along the first axis and 65536 along the others. */
+typedef struct {
+  int64_t groups[3], size[3];
+} st_grid;
+
+typedef struct {
+  const void *value;
+  size_t bytes;
+} st_kernel_argument;
+
+/* The buffer under storage on a device. Kernels take it whole, with an offset beside it. */
+cl_mem st_opencl_buffer(const st_storage *storage);
+
+#define ST_VALUE(type, value) ((st_kernel_argument){(type[]){(type)(value)}, sizeof(type)})
+#define ST_BUFFER(storage) ST_VALUE(cl_mem, st_opencl_buffer(storage))
+#define ST_INT(value) ST_VALUE(cl_int, value)
+#define ST_UINT(value) ST_VALUE(cl_uint, value)
+#define ST_LONG(value) ST_VALUE(cl_long, value)
+#define ST_BYTES(pointer, bytes) ((st_kernel_argument){pointer, (size_t)(bytes)})
+#define ST_LOCAL(bytes) ST_BYTES(NULL, bytes)
+
+/* Queues the kernel. Its buffers may be released straight after. */
+st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel, const st_grid *grid,
+                           const st_kernel_argument *arguments, int count);
+
+#define ST_LAUNCH(engine, kernel, grid, ...)                                  \
+  st_opencl_launch(engine, kernel, grid, (st_kernel_argument[]){__VA_ARGS__}, \
+                   ST_COUNT_OF(((st_kernel_argument[]){__VA_ARGS__})))
+
+/* "uchar", "ushort", "uint" or "ulong": all that a kernel needs to move elements of that size. */
+const char *st_opencl_word(int64_t itemsize);
+
+/* The type of an element in memory. Bools are uchar, and 16-bit floats are ushort. */
+const char *st_opencl_type(st_dtype dtype);
+
+/* Refuses float64 on a device that cannot compute with it. */
+st_status st_opencl_check_dtype(st_engine *engine, const st_device *device, st_dtype dtype);
+
+#endif

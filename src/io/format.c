@@ -1,0 +1,89 @@
+#include "io/format.h"
+
+#include <stdio.h>
+
+extern const st_format st_pgm_format, st_ppm_format;
+
+static const st_format *const formats[] = {&st_pgm_format, &st_ppm_format};
+
+st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
+                          st_tensor **tensor) {
+  ST_TRY(st_strings_add(engine, &contents->names, name));
+  st_list *tensors = &contents->tensors;
+  ST_TRY(st_list_append(engine, tensors, &(st_tensor){0}, sizeof(st_tensor)));
+  *tensor = ST_LIST_ITEMS(tensors, st_tensor) + ST_LIST_COUNT(tensors, st_tensor) - 1;
+  return ST_OK;
+}
+
+void st_contents_free(st_contents *contents) {
+  st_tensor_release(&contents->tensor);
+  for (int64_t i = 0; i < ST_LIST_COUNT(&contents->tensors, st_tensor); i++)
+    st_tensor_release(ST_LIST_ITEMS(&contents->tensors, st_tensor) + i);
+  st_list_free(&contents->tensors);
+  st_strings_free(&contents->names);
+  st_strings_free(&contents->text_names);
+  st_list_free(&contents->text_positions);
+  st_strings_free(&contents->text_cells);
+  contents->has_names = false;
+}
+
+bool st_is_word(st_span text, const char *word) {
+  if (text.length != (int64_t)strlen(word)) return false;
+  for (int64_t i = 0; i < text.length; i++) {
+    char letter = text.data[i];
+    if ((letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter) != word[i]) return false;
+  }
+  return true;
+}
+
+static st_text list_formats(void) {
+  st_text list = {""};
+  for (int i = 0, used = 0; i < ST_COUNT_OF(formats); i++)
+    used += snprintf(list.text + used, sizeof list.text - (size_t)used, "%s%s", i ? ", " : "",
+                     formats[i]->name);
+  return list;
+}
+
+st_status st_format_find(st_engine *engine, const char *path, const char *name,
+                         const st_format **format) {
+  const char *dot = strrchr(path, '.');
+  st_span wanted = st_span_of(name ? name : dot && !strchr(dot, '/') ? dot + 1 : "");
+  for (int i = 0; i < ST_COUNT_OF(formats); i++) {
+    *format = formats[i];
+    if (st_is_word(wanted, formats[i]->name)) return ST_OK;
+    if (formats[i]->alias && st_is_word(wanted, formats[i]->alias)) return ST_OK;
+  }
+  if (name)
+    return st_refuse(engine, "unknown format %s (known: %s)", st_span_text(wanted).text,
+                     list_formats().text);
+  return st_refuse(engine, "%s, so give a format (known: %s)",
+                   wanted.length ? "its extension is unknown" : "it has no extension",
+                   list_formats().text);
+}
+
+const char *st_format_of_signature(st_span start) {
+  static const char *const signatures[][2] = {
+      {"\x93NUMPY", "npy"},    {"PK\3\4", "npz"}, {"PK\5\6", "npz"}, {"\x89PNG", "png"},
+      {"\xff\xd8\xff", "jpg"}, {"P5\n", "pgm"},   {"P6\n", "ppm"}};
+  for (int i = 0; i < ST_COUNT_OF(signatures); i++)
+    if (st_span_starts(start, signatures[i][0])) return signatures[i][1];
+  return NULL;
+}
+
+void st_explain_signature(st_engine *engine, st_span start, const char *expected) {
+  const char *seeming = st_format_of_signature(start);
+  if (seeming)
+    st_explain(engine, "it is not %s, but may load with format = \"%s\"", expected, seeming);
+  else
+    st_explain(engine, "it is not %s", expected);
+}
+
+st_status st_blame(st_engine *engine, st_status status, const char *subject) {
+  if (status == ST_OK) return status;
+  char reason[sizeof engine->error];
+  memcpy(reason, engine->error, sizeof reason);
+  st_explain(engine, "%.1000s: %s", subject, reason);
+  for (char *at = engine->error; *at; at++)
+    if ((unsigned char)*at < ' ') *at = '?';
+  return status;
+}

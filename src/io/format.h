@@ -1,0 +1,83 @@
+/* File formats: what they hold, and the one list of them. */
+#ifndef ST_IO_FORMAT_H
+#define ST_IO_FORMAT_H
+
+#include "io/feed.h"
+#include "io/list.h"
+
+/* What is in a file. It owns its tensors, and all zeros is nothing. */
+typedef struct {
+  st_tensor tensor;
+  st_list tensors;  /* of st_tensor, in a format that holds several */
+  st_strings names; /* of those, or of a table's number columns */
+  bool has_names;   /* whether a table has a header */
+
+  /* A table's other columns. */
+  st_strings text_names;
+  st_list text_positions; /* of int64_t, from 1 */
+  st_strings text_cells;  /* row by row */
+} st_contents;
+
+/* Adds a name and a tensor that holds nothing yet. The pointer lasts until the next is added. */
+st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
+                          st_tensor **tensor);
+void st_contents_free(st_contents *contents);
+
+/* Names a column of a table, or a missing value: by a string, or else by a number. */
+typedef struct {
+  st_span text; /* `data` is NULL for a number */
+  double number;
+} st_label;
+
+typedef struct {
+  const st_label *items; /* NULL if the setting is not given */
+  int64_t count;
+} st_labels;
+
+enum { ST_FIND_HEADER = 0, ST_NO_HEADER = -1, ST_HAS_HEADER = -2 };
+
+typedef struct {
+  st_gather *gather;
+  bool mmap, compress;
+  int quality;
+
+  st_dtype dtype;          /* or ST_NO_DTYPE */
+  char separator, decimal; /* 0 if not given */
+  int64_t header;          /* its line, or one of the constants above */
+  st_labels columns, text, missing;
+} st_file_settings;
+
+/* A reader may leave things in `contents` when it fails. */
+typedef st_status st_reader(st_engine *engine, st_source *source, const st_file_settings *settings,
+                            st_contents *contents);
+typedef st_status st_writer(st_engine *engine, st_sink *sink, const st_file_settings *settings,
+                            const st_contents *contents);
+
+typedef enum { ST_HOLDS_TENSOR, ST_HOLDS_NAMED_TENSORS, ST_HOLDS_TABLE } st_holding;
+
+typedef struct {
+  const char *name, *alias; /* also its extensions */
+  st_holding holds;
+  st_reader *read;
+  st_writer *write;
+  const char *load_settings[8], *save_settings[4]; /* the names that it takes besides "format" */
+} st_format;
+
+/* By name if there is one, else by the path's extension; in any letter case. */
+st_status st_format_find(st_engine *engine, const char *path, const char *name,
+                         const st_format **format);
+
+/* Whether `text` is the lower-case ASCII `word` in any letter case, whatever the locale. */
+bool st_is_word(st_span text, const char *word);
+
+/* The name of the format whose signature `start` begins with, or NULL. */
+const char *st_format_of_signature(st_span start);
+
+/* Refuses a file that begins with `start` as not being `expected`, and says what it seems to be. */
+void st_explain_signature(st_engine *engine, st_span start, const char *expected);
+#define st_reject_signature(...) (st_explain_signature(__VA_ARGS__), ST_FILE_FAILED)
+
+/* Puts "`subject`: " in front of the reason for a failure, and returns `status`. */
+st_status st_blame(st_engine *engine, st_status status, const char *subject);
+
+#endif

@@ -1,0 +1,27 @@
+/* A file that takes its place only once it is whole. Until then it has no name where the file
+   system allows that, so even a killed process leaves nothing behind. */
+#ifndef ST_IO_SINK_H
+#define ST_IO_SINK_H
+
+#include <limits.h>
+
+#include "io/source.h"
+
+typedef struct {
+  int64_t position, size;
+  int descriptor;
+  bool replaces;
+  char target[PATH_MAX];         /* past any symbolic links */
+  char temporary[PATH_MAX + 64]; /* empty while the file has no name */
+} st_sink;
+
+/* The new file gets the permissions of the one that it will replace. Holds nothing on failure. */
+st_status st_sink_open(st_engine *engine, const char *path, st_sink *sink);
+
+/* Writes at `position`, and moves that on. Nothing is buffered. */
+st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int64_t bytes);
+
+/* Puts the file in place if the writing ended with ST_OK, and else drops it. */
+st_status st_sink_close(st_engine *engine, st_sink *sink, st_status status);
+
+#endif

@@ -2,6 +2,7 @@
 #include "bind/index.h"
 
 #include "bind/nested.h"
+#include "bind/select.h"
 #include "core/view.h"
 #include "ops/copy.h"
 
@@ -120,7 +121,7 @@ static int slice(st_call *call) {
 static selection read_key(st_call *call) {
   if (lua_istable(call->L, 2)) return (selection){2, st_check_list(call, 2, "the key"), true};
   if (lua_type(call->L, 2) != LUA_TNUMBER)
-    st_raise_expected(call, 2, "the key", "an index or a table of indices and ranges");
+    st_raise_expected(call, 2, "the key", "an index, a table of indices and ranges, or a tensor");
   return (selection){2, 1, false};
 }
 
@@ -134,6 +135,7 @@ static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection s
 }
 
 static int read_brackets(st_call *call) {
+  if (st_is_tensor(call, 2)) return st_read_selected(call);
   st_peek room;
   const st_tensor *tensor = st_peek_self(call, &room);
   selection selectors = read_key(call);
@@ -171,6 +173,7 @@ void st_assign_value(st_call *call, const st_tensor *target, int index) {
 
 static int write_brackets(st_call *call) {
   call->name = "assign";
+  if (st_is_tensor(call, 2)) return st_write_selected(call);
   st_peek room;
   const st_tensor *tensor = st_peek_self(call, &room);
   selection selectors = read_key(call);

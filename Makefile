@@ -51,7 +51,7 @@ $(MODULE): $(OBJECTS)
 define compile
 	@mkdir -p $(@D)
 	@echo "compile $@"
-	@$(CC) $(REQUIRED_CFLAGS) $(CFLAGS) $(1) -c -o $@ $<
+	@$(CC) $(CFLAGS) $(REQUIRED_CFLAGS) $(1) -c -o $@ $<
 endef
 
 $(BUILD)/objects/%.o: src/%.c

@@ -85,6 +85,15 @@ const char *st_tensor_write_obstacle(const st_tensor *tensor) {
   return "its elements may share memory, as in a broadcast or overlapping windows";
 }
 
+st_status st_tensor_pass_gate(st_engine *engine, const st_tensor *tensor) {
+  st_storage *storage = tensor->storage;
+  ST_TRY(storage->gate(engine, storage));
+  /* A host may rebind a loan of bytes while a script holds a wider bitcast of it. */
+  if ((uintptr_t)storage->data % (uintptr_t)st_itemsize(tensor->dtype) == 0) return ST_OK;
+  return st_refuse(engine, "the memory has moved to an address that is not aligned for %s",
+                   st_dtype_name(tensor->dtype));
+}
+
 st_status st_tensor_check_writable(st_engine *engine, const st_tensor *tensor) {
   ST_TRY(st_tensor_check(engine, tensor));
   const char *obstacle = st_tensor_write_obstacle(tensor);

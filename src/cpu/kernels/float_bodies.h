@@ -179,7 +179,6 @@ ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
   }
 
 FROM_SLEEF(cbrt)
-FROM_SLEEF(exp)
 FROM_SLEEF(exp2)
 FROM_SLEEF(log)
 FROM_SLEEF(log2)
@@ -199,6 +198,15 @@ FROM_SLEEF_UP_TO(sinh, BY_WIDTH(88, 709))
 FROM_SLEEF_UP_TO(cosh, BY_WIDTH(88, 709))
 FROM_SLEEF_UP_TO(asinh, BY_WIDTH(1e18F, 1e153))
 FROM_SLEEF_UP_TO(acosh, BY_WIDTH(1e18F, 1e153))
+
+ST_INLINE PACKET NAME(exp)(OPERANDS x) {
+  PACKET result = SLEEF(exp, x.a);
+#if BITS == 64
+  MASK at_the_top = (MASK)(x.a > 709.78) & (MASK)(x.a < 709.79);
+  if (NAME(any)(at_the_top)) result = NAME(redo_lanes)(result, at_the_top, x.a, x.a, exp, NULL);
+#endif
+  return result;
+}
 
 /* Through exp(-|x|), which cannot overflow. */
 ST_INLINE PACKET NAME(sigmoid)(OPERANDS x) {

@@ -1,0 +1,166 @@
+local st = require "striate"
+local helpers = require "spec.support.helpers"
+require "striate.assertions"
+
+local raises = helpers.raises
+
+local function counting(shape, dtype)
+  return st.range(1, st.empty(shape):size()):astype(dtype or "int64"):reshape(shape)
+end
+
+describe("copy", function()
+  it("is dense, and contiguous keeps a tensor that already is", function()
+    local t = counting{2, 3}
+    assert.equal(t, t:contiguous())
+    assert.equal(t, t:to "cpu")
+    assert.is_false(st.shares_storage(t, t:copy()))
+    assert.same({2, 1}, t:transpose():contiguous():strides())
+    assert.tensor_equal(st.tensor(4), t:slice(2, 1):copy())
+    assert.same({0, 3}, t[{{2, 1}}]:copy():shape())
+  end)
+
+  it("takes out, as astype does", function()
+    local out = st.zeros({2}, "float32")
+    assert.tensor_equal({1, 2}, st.tensor{1, 2}:copy{out = out})
+    assert.equal(out, st.tensor{3.9, -1.0}:astype("uint8", {out = out}))
+    assert.tensor_equal({3, 0}, out)
+  end)
+
+  it("moves runs of every length between rows with gaps", function()
+    helpers.each_arch(function()
+      for width = 1, 70 do
+        local source, target = counting({5, 75}, "uint8"), st.zeros({5, 73}, "uint8")
+        target:narrow(2, 2, width):assign(source:narrow(2, 3, width))
+        for row = 1, 5 do
+          local run = source[row]:tobytes():sub(3, 2 + width)
+          assert.equal("\0" .. run .. ("\0"):rep(72 - width), target[row]:tobytes())
+        end
+      end
+    end)
+  end)
+end)
+
+describe("assign and fill", function()
+  it("broadcast, convert upward and return the destination", function()
+    local t = st.zeros({2, 2}, "float32")
+    assert.equal(t, t:assign(st.tensor({1, 2}, "int8")))
+    assert.tensor_equal({{1, 2}, {1, 2}}, t)
+    assert.tensor_equal({{5, 6}, {5, 6}}, t:assign(st.tensor{{{5, 6}}}))
+    assert.equal(t, t:fill(true))
+    assert.tensor_equal({{1, 1}, {1, 1}}, t)
+    assert.tensor_equal({44}, st.zeros({1}, "uint8"):assign(st.tensor{300}))
+    raises(function() t:fill{1} end, "fill: the value must be")
+    raises(function() st.zeros({1}, "bool"):assign(st.tensor{1}) end, "astype")
+  end)
+
+  it("read the whole source before they write", function()
+    for _, count in ipairs{6, 100000} do
+      local line = counting{count}
+      assert.tensor_equal(st.range(count, 1, -1), line:assign(line:flip(1)))
+      line[{{2, -1}}] = line[{{1, -2}}]
+      assert.tensor_equal(st.range(count, 2, -1), line[{{2, -1}}])
+    end
+    local square = counting{70, 70}
+    assert.tensor_equal(counting{70, 70}:transpose(), square:assign(square:transpose()))
+    local ring = counting{5}
+    assert.tensor_equal({5, 1, 2, 3, 4}, ring:assign(ring:pad({{1, 0}}, {mode = "wrap"})[{{1, 5}}]))
+    local words = st.tensor({0x0201, 0x0403}, "uint16")
+    assert.tensor_equal({1, 2}, words:assign(words:bitcast "uint8"[{{1, 2}}]))
+  end)
+end)
+
+describe("bytes", function()
+  it("come out in row-major order, up to any limit", function()
+    local t = counting({2, 3}, "int16"):transpose()
+    local all = string.pack("i2i2i2i2i2i2", 1, 4, 2, 5, 3, 6)
+    for limit = 0, 13 do assert.equal(all:sub(1, limit), t:tobytes(limit)) end
+    assert.equal("", st.zeros{0, 3}:tobytes())
+    raises(function() t:tobytes(-1) end, "must not be negative")
+  end)
+
+  it("stop at the limit, however large the view", function()
+    local vast = st.tensor({1, 2, 3}, "uint8"):broadcast_to{1 << 30, 1 << 30, 3}
+    assert.equal("\1\2\3\1\2", vast:tobytes(5))
+    assert.same({4, 0}, {vast:copy_to(st.zeros({1}, "float32"))})
+    raises(function() vast:tobytes() end, "not enough memory")
+    raises(function() vast:totable() end, "not enough memory")
+  end)
+
+  it("go in at any alignment and any strides", function()
+    local records = "x" .. string.pack("<fBfBfB", 1.5, 7, 2.5, 8, 3.5, 9)
+    assert.tensor_equal({1.5, 2.5, 3.5}, st.frombytes(records, "float32", {3}, {offset = 1, strides = {5}}))
+    assert.tensor_equal({{9, 9}, {8, 8}}, st.frombytes(records, "uint8", {2, 2}, {offset = 15, strides = {-5, 0}}))
+    assert.same({0}, st.frombytes("", "float64", {0}):shape())
+    local large = counting({90, 70}, "float64")
+    assert.tensor_equal(large:transpose(), st.frombytes("abc" .. large:tobytes(), "float64", {70, 90}, {offset = 3, strides = {8, 560}}))
+  end)
+
+  it("are never read from outside the string", function()
+    for _, settings in ipairs{
+      {offset = 1}, {offset = -1}, {strides = {5}}, {strides = {-4}}, {offset = math.maxinteger},
+      {strides = {math.maxinteger}}, {strides = {math.mininteger}, offset = 4},
+    } do
+      raises(function() st.frombytes("12345678", "int32", {2}, settings) end, "outside the string's 8 bytes")
+    end
+    raises(function() st.frombytes("1234", "int32", {1}, {strides = {4, 4}}) end, "equally many")
+    raises(function() st.frombytes(1234, "int32", {1}) end, "must be a string")
+  end)
+end)
+
+describe("copy_to", function()
+  it("reports the bytes written and what is left of the limit", function()
+    local source, target = counting({2, 2}, "int16"):transpose(), st.full({10}, 255, "uint8")
+    assert.same({3, 0}, {source:copy_to(target, 3)})
+    assert.tensor_equal({1, 0, 3, 255}, target[{{1, 4}}])
+    assert.same({8, 2}, {source:copy_to(target)})
+    assert.same({8, 2}, {source:copy_to(target, 99)})
+    assert.tensor_equal({1, 0, 3, 0, 2, 0, 4, 0, 255, 255}, target)
+    assert.same({0, 10}, {st.zeros{0}:copy_to(target)})
+  end)
+
+  it("may overlap, but needs a dense destination", function()
+    local t = counting{2, 2}
+    t:transpose():copy_to(t)
+    assert.tensor_equal({{1, 3}, {2, 4}}, t)
+    raises(function() t:copy_to(t:transpose()) end, "must be contiguous")
+  end)
+end)
+
+describe("copy_plan", function()
+  it("finds the longest dense trailing run", function()
+    local t = st.zeros({2, 3, 4}, "float32")
+    assert.same({packet_size = 96}, t:copy_plan())
+    assert.same({packet_size = 32, first_strided_dim = 1}, t:narrow(2, 1, 2):copy_plan())
+    assert.same({packet_size = 4, first_strided_dim = 3}, t:flip(3):copy_plan())
+    assert.same({packet_size = 16, first_strided_dim = 1}, t:narrow(2, 2, 1):copy_plan())
+    assert.same({packet_size = 4}, t:slice(1, 1, 1):copy_plan())
+    assert.same({packet_size = 0}, t[{{1, 0}}]:transpose():copy_plan())
+  end)
+end)
+
+describe("past 2^31 elements #slow", function()
+  it("views, copies and reductions are right", function()
+    local rows, columns = 46349, 46351
+    local across, down = st.range(1, columns):astype "uint8", (st.range(1, rows) * 7):astype "uint8"
+    local large <close> = across + down:unsqueeze(2)
+    assert.is_true(large:size() > 1 << 31)
+    local function expected(row, column) return (7 * row + column) % 256 end
+    local line <close> = large:flatten()
+    assert.equal(expected(rows, columns), line[rows * columns])
+    assert.equal(expected(rows, columns - 2), line:embed(1, {2, 2}, {-1, -1}, #line - 1):get(2, 2))
+    assert.equal(expected(rows, columns), large:pad{{1, 1}, {1, 1}}:merge(1, 2)[-columns - 4])
+
+    local turned <close> = large:transpose():copy()
+    local flipped <close> = line:flip(1):copy()
+    for _, place in ipairs{{1, 1}, {rows, columns}, {rows, 1}, {1, columns}, {46340, 40000}} do
+      local row, column = table.unpack(place)
+      assert.equal(expected(row, column), turned:get(column, row))
+      assert.equal(expected(row, column), flipped[-((row - 1) * columns + column)])
+    end
+    assert.is_true(st.fuse(function(t, a, b) return t:eq(a + b):all() end)(turned, across:unsqueeze(2), down))
+    assert.equal(large:sum(), flipped:sum())
+    flipped:fill(0)
+    flipped[-2] = 1
+    assert.equal(#flipped - 1, flipped:argmax())
+  end)
+end)

@@ -1,0 +1,226 @@
+local st = require "striate"
+local helpers = require "spec.support.helpers"
+local numbers = require "spec.support.number_model"
+local views = require "spec.support.view_model"
+require "striate.assertions"
+
+local raises, random = helpers.raises, math.random
+
+local function pick(list)
+  return list[random(#list)]
+end
+
+local function words(text)
+  local list = {}
+  for word in text:gmatch "%S+" do list[#list + 1] = word end
+  return list
+end
+
+local SIGNS = words "+ - * / + - * + - * // % ^ & | ~ << >>"
+local UNARY = words [[neg bnot abs sign square sqrt rsqrt cbrt floor ceil trunc round exp exp2 expm1 log
+  log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf sigmoid isnan isinf
+  isfinite]]
+local BINARY = words "minimum maximum atan2 hypot eq ne lt le gt ge"
+
+-- The source of one step on earlier values: tensors `v[i]`, the numbers `k` and `m`, or a constant.
+local function random_step(count)
+  local function tensor() return ("v[%d]"):format(random(math.max(count - 3, 1), count)) end
+  local function any()
+    return random(3) > 1 and ("v[%d]"):format(random(count)) or pick{"k", "m", "2", "0.5", "(k + 1)", "(m / -k)", "300"}
+  end
+  local style = random(10)
+  if style <= 3 then return ("%s %s %s"):format(tensor(), pick(SIGNS), any()) end
+  if style <= 5 then return ("%s %s %s"):format(any(), pick(SIGNS), tensor()) end
+  if style == 6 then return ("%s:%s()"):format(tensor(), pick(UNARY)) end
+  if style == 7 then return ("st.%s(%s, %s)"):format(pick(BINARY), any(), tensor()) end
+  if style == 8 then return ("%s:astype %q"):format(tensor(), pick(helpers.dtypes)) end
+  return ("st.%s(%s, %s, %s)"):format(pick{"where", "clamp", "fma"}, tensor(), any(), any())
+end
+
+-- Keeps the steps that work eagerly.
+local function random_function(arguments)
+  local lines, count = {}, 3
+  local function compile(ending)
+    local source = ("local st = ... return function(a, b, c, k, m) local v = {a, b, c}\n%s\n%s end")
+      :format(table.concat(lines, "\n"), ending)
+    return assert(load(source))(st), source
+  end
+  for _ = 1, 12 do
+    lines[#lines + 1] = ("v[%d] = %s"):format(count + 1, random_step(count))
+    if pcall(compile "", table.unpack(arguments)) then count = count + 1 else lines[#lines] = nil end
+  end
+  return compile(("return v[%d], v[%d], v[%d]"):format(count, count - 1, random(count)))
+end
+
+local function random_tensor(shape)
+  local dtype = pick{"float32", "float32", "float64", pick(helpers.dtypes), pick(helpers.dtypes)}
+  local values = {}
+  for i = 1, 61 do values[i] = numbers.random(dtype) end
+  local function dense(lengths)
+    return st.tensor(values, dtype):pad({{0, 1 << 20}}, {mode = "wrap"}):narrow(1, 1, views.size(lengths)):reshape(lengths):copy()
+  end
+  local rows, columns = table.unpack(shape)
+  local layouts = {
+    function() return dense(shape) end,
+    function() return dense{columns, rows}:transpose() end,
+    function() return dense{columns}:broadcast_to(shape) end,
+    function() return dense{rows, 1}:broadcast_to(shape) end,
+    function() return dense(shape):pad({{1, 0}, {0, 2}}, {mode = "reflect"})[{{1, -2}, {3, -1}}] end,
+  }
+  return layouts[random(2) == 1 and 1 or random(#layouts)]()
+end
+
+local function bits(tensor)
+  return st.where(tensor:isnan(), st.zeros_like(tensor), tensor):tobytes() .. tensor:isnan():tobytes()
+end
+
+describe("a fused function #math", function()
+  it("gives the bits of its eager form", function()
+    local archs = st.packet.archs()
+    for seed = 1, 400 do
+      math.randomseed(seed)
+      helpers.with_arch(archs[seed % #archs + 1], function()
+        local shape = pick{{1, 1}, {7, 3}, {3, 37}, {40, 33}, {2, 1030}, {1, 2049}}
+        local arguments = {random_tensor(shape), random_tensor(shape), random_tensor(shape), pick{3, -2, 300}, pick{1.5, 2.0}}
+        local eager, source = random_function(arguments)
+        local fused = {st.fuse(eager)(table.unpack(arguments))}
+        for i, expected in ipairs{eager(table.unpack(arguments))} do
+          assert.tensor_equal(expected, fused[i], source)
+          assert(bits(expected) == bits(fused[i]), source)
+        end
+      end)
+    end
+  end)
+
+  it("is traced once for each combination of dtypes", function()
+    local traces = 0
+    local scale = st.fuse(function(x, k)
+      traces = traces + 1
+      return x * (k // 2)
+    end)
+    assert.tensor_equal({2, 4}, scale(st.tensor{1, 2}, 5))
+    assert.tensor_equal({{-4}}, scale(st.tensor{{1}}, -7))
+    assert.equal(1, traces)
+    assert.tensor_equal(st.tensor({2}, "float32"), scale(st.ones({1}, "float32"), 5))
+    assert.tensor_equal(st.tensor{2.0}, scale(st.tensor{1}, 5.0))
+    assert.equal(3, traces)
+  end)
+
+  it("checks each call's numbers as eager math does", function()
+    local bytes = st.tensor({0, 200}, "uint8")
+    local below = st.fuse(function(x, k) return x:lt(k) end)
+    for k, expected in pairs{[100] = {true, false}, [256] = {true, true}, [-1] = {false, false}} do
+      assert.tensor_equal(expected, below(bytes, k))
+    end
+    local divide = st.fuse(function(x, k, m) return x // (k % m) end)
+    assert.tensor_equal({0, 100}, divide(bytes, 2, 3))
+    raises(function() divide(bytes, 3, 3) end, "by the number 0")
+    raises(function() divide(bytes, 3, 0) end, "by the number 0")
+    raises(function() divide(bytes, 300, 400) end, "uint8 cannot hold 300")
+    raises(function() st.fuse(function(x, k) return x + (k & 1) end)(bytes, 0.5) end, "no integer representation")
+  end)
+
+  it("fixes at tracing whatever involves no argument", function()
+    local factor = 2
+    local scale = st.fuse(function(x, negate)
+      return (negate and -x or x) * factor / st.sqrt(4) * (x:dtype() == "int64" and 10 or 1)
+    end)
+    assert.tensor_equal({10}, scale(st.tensor{1}, false))
+    factor = 4
+    assert.tensor_equal({10}, scale(st.tensor{1}, false))
+    assert.tensor_equal({-20}, scale(st.tensor{1}, true))
+  end)
+
+  it("computes a shared subexpression once", function()
+    local repeated = st.fuse(function(x)
+      local total = x
+      for _ = 1, 900 do total = total + (x * 2 + 1):sqrt() end -- four steps each, were they not shared
+      return total
+    end)
+    assert.tensor_equal({2704}, repeated(st.tensor{4.0}))
+  end)
+
+  it("closes results with reductions, beside stored ones", function()
+    local a, b = st.range(1, 6000.0):reshape{30, 200}, st.range(1, 200.0)
+    for _, name in ipairs(words "sum prod mean min max any all") do
+      for _, settings in ipairs{{axis = 1}, {axis = -1, keepdims = true}, {axis = {1, 2}, skipnan = true}} do
+        local function body(x, y)
+          local signs = (x % 3 - y % 2):sign()
+          return signs, st[name](signs, settings), x:max(settings)
+        end
+        local fused = {st.fuse(body)(a, b)}
+        for i, expected in ipairs{body(a, b)} do assert.tensor_equal(expected, fused[i], name) end
+      end
+    end
+    assert.same({5, true}, {st.fuse(function(x, y) return ((x - y) ^ 2):sum(), x:gt(y):any() end)(st.tensor{1, 5}, 3.0 + st.tensor{-1, 0})})
+  end)
+
+  it("writes to a list of outs, even over its own arguments", function()
+    local a, b = st.range(1, 3000), st.range(3001, 6000)
+    local swap = st.fuse(function(x, y) return y + 0, x, x:sum() end)
+    local total = st.tensor(0.0)
+    assert.same({a, b, total}, {swap(a, b, {out = {a, b, total}})})
+    assert.tensor_equal(st.range(3001, 6000), a)
+    assert.tensor_equal(st.range(1, 3000), b)
+    swap(a, b, {out = {a, b, total}, combine = "-"})
+    assert.same({3000, -3000, -9000000}, {a[7], b[7], total:item()})
+    raises(function() swap(a, b, {out = a}) end, "list of 3 tensors")
+    raises(function() swap(a, b, {out = {a, a, total}}) end, "outs 1 and 2 may share memory")
+  end)
+
+  it("needs no temporaries, for mapped and mixed arguments either", function()
+    local image, out = st.ones({500, 500}, "uint8"), st.empty({500, 500}, "float32")
+    local padded = image:pad{{1, 1}, {1, 1}}
+    local function blend(a, b) return (a:astype "float32" + b) * 0.5 end
+    local blended, total = st.fuse(blend), st.fuse(function(a, b) return blend(a, b):sum() end)
+    helpers.within_memory(0, function()
+      blended(padded[{{1, -3}, {1, -3}}], image:transpose(), {out = out})
+      assert.equal(out:sum(), total(padded[{{1, -3}, {1, -3}}], image))
+    end)
+    assert.equal((499 * 499 + 500 * 500) / 2, out:sum())
+  end)
+
+  it("may call another, and runs as it is on numbers alone", function()
+    local double = st.fuse(function(x) return x * 2 end)
+    assert.tensor_equal({5}, st.fuse(function(x) return double(double(x)) + 1 end)(st.tensor{1}))
+    assert.equal(6, double(3))
+  end)
+
+  it("takes its shape only from the arguments that it uses", function()
+    assert.equal(3, st.fuse(function(x) return x:sum() end)(st.ones{3}, st.ones{5, 3}))
+    assert.tensor_equal({false, false}, st.fuse(st.isnan)(st.tensor{1, 2}))
+  end)
+
+  it("says what cannot be fused", function()
+    local t, leaked = st.ones{2}, nil
+    st.fuse(function(x) leaked = x return x end)(t)
+    for _, case in ipairs{
+      {"pass it as an argument", function(x) return x + t end},
+      {"pass it as an argument", function() return t end},
+      {"transpose cannot be fused", function(x) return x:transpose() end},
+      {"argmax cannot be fused", function(x) return x:argmax() end},
+      {"cumsum cannot be fused", function(x) return st.cumsum(x) end},
+      {"add_ cannot be fused", function(x) return x:add_(1) end},
+      {"zeros_like cannot be fused", function(x) return st.zeros_like(x) end},
+      {"indexing cannot be fused", function(x) return x[1] end},
+      {"assignment cannot be fused", function(x) x[1] = 0 end},
+      {"length operator cannot be fused", function(x) return #x end},
+      {"out cannot be fused", function(x) return st.neg(x, {out = t}) end},
+      {"reduction's result cannot be fused", function(x) return x - x:mean() end},
+      {"different axes cannot be fused", function(x) return x:sum(1), x:sum() end},
+      {"use where with lt", function(x, _, k) return k > 0 and x end},
+      {"cannot be fused", function(x, _, k) return x * math.sqrt(k) end},
+      {"returns nothing", function() end},
+      {"result 2 cannot be fused", function(x, _, k) return x, k end},
+      {"must have one shape", function(x, y) return x, y end},
+      {"outside the function", function(x) return x + leaked end},
+      {"more than 1024 steps", function(x) for _ = 1, 2000 do x = -x end return x end},
+      {"my own", function() error "my own" end},
+    } do
+      raises(function() st.fuse(case[2])(t, st.ones{3, 2}, 1) end, case[1])
+    end
+    raises(function() st.fuse(st.neg)(t, "x") end, "argument 2 must be")
+    raises(function() st.fuse(st.neg)(t, {dtype = "int8"}) end, "unknown setting 'dtype'")
+    raises(function() st.fuse(1) end, "must be a function")
+  end)
+end)

@@ -11,7 +11,9 @@ st_tensor *st_check_tensor_like(st_call *call, int index, const char *what, st_d
     st_push_nested(call, index, is_empty ? ST_INT64 : ST_NO_DTYPE, device, false);
     lua_replace(L, index);
   }
-  return st_check_tensor(call, index, what);
+  st_tensor *tensor = st_to_tensor(call, index);
+  if (!tensor) st_raise_expected(call, index, what, "a tensor, a number or a nested table");
+  return tensor;
 }
 
 static int take(st_call *call) {

@@ -1,0 +1,41 @@
+/* Distinct values, from the runs of a sort. */
+#include "cpu/order.h"
+#include "ops/copy.h"
+#include "ops/order.h"
+
+enum { DENSE, KEYS, POSITIONS, DISTINCT, HELD_COUNT };
+
+static st_status find_distinct(st_engine *engine, const st_tensor *source, st_tensor *held,
+                               st_tensor *inverse, st_tensor *counts) {
+  st_dtype dtype = st_key_dtype(source->dtype);
+  ST_TRY(st_dense(engine, source, dtype, NULL, &held[DENSE]));
+  ST_TRY(st_create(engine, dtype, &source->shape, NULL, &held[KEYS]));
+  ST_TRY(st_create(engine, ST_INT64, &source->shape, NULL, &held[POSITIONS]));
+  st_runs runs = {{st_tensor_data(&held[KEYS]), (int64_t *)st_tensor_data(&held[POSITIONS])},
+                  st_tensor_size(source),
+                  {dtype, false}};
+  st_shape shape = {1, {0}};
+  if (runs.count > 0) {
+    st_lines line = {st_tensor_data(&held[DENSE]), 1, runs.count, runs.ordering};
+    ST_TRY(st_cpu_sort(engine, &line, runs.sorted));
+    ST_TRY(st_cpu_count_runs(engine, &runs, &shape.lengths[0]));
+  }
+  ST_TRY(st_create(engine, dtype, &shape, NULL, &held[DISTINCT]));
+  ST_TRY(st_create(engine, ST_INT64, &shape, NULL, counts));
+  ST_TRY(st_create(engine, ST_INT64, &source->shape, NULL, inverse));
+  if (runs.count == 0) return ST_OK;
+  st_note_traffic(engine, NULL, st_tensor_bytes(source) + st_tensor_bytes(inverse));
+  return st_cpu_list_runs(engine, &runs, st_tensor_data(&held[DISTINCT]),
+                          (int64_t *)st_tensor_data(counts), (int64_t *)st_tensor_data(inverse));
+}
+
+st_status st_unique(st_engine *engine, const st_tensor *source, st_tensor *values,
+                    st_tensor *inverse, st_tensor *counts) {
+  *values = *inverse = *counts = (st_tensor){0};
+  ST_TRY(st_check_on_cpu(engine, &source, 1));
+  st_tensor held[HELD_COUNT] = {0};
+  st_status status = find_distinct(engine, source, held, inverse, counts);
+  if (status == ST_OK) status = st_dense(engine, &held[DISTINCT], source->dtype, NULL, values);
+  for (int i = 0; i < HELD_COUNT; i++) st_tensor_release(&held[i]);
+  return st_keep_if_ok(st_keep_if_ok(status, inverse), counts);
+}

@@ -31,6 +31,9 @@ struct st_device {
 /* Waits for the queue. */
 st_status st_device_finish(st_engine *engine, st_device *device);
 
+/* Counts a command that is about to be queued, and waits if too many are. */
+st_status st_device_pace(st_engine *engine, st_device *device);
+
 /* Needs no engine, and may run on any thread. */
 void st_device_release(st_device *device);
 

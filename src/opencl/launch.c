@@ -8,6 +8,12 @@ int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted) {
   return INT64_C(1) << (63 - __builtin_clzll(most));
 }
 
+st_status st_device_pace(st_engine *engine, st_device *device) {
+  if (++device->launches_in_flight <= MOST_IN_FLIGHT) return ST_OK;
+  ST_TRY(st_device_finish(engine, device));
+  return st_poll(engine);
+}
+
 static st_status enqueue(st_engine *engine, const st_device_kernel *kernel, const st_grid *grid) {
   size_t items[3], size[3];
   for (int axis = 0; axis < 3; axis++) {
@@ -24,10 +30,7 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel, co
   for (int i = 0; i < count; i++)
     ST_TRY(ST_CL(engine, SetKernelArg, kernel->handle, (cl_uint)i, arguments[i].bytes,
                  arguments[i].value));
-  if (device->launches_in_flight >= MOST_IN_FLIGHT) {
-    ST_TRY(st_device_finish(engine, device));
-    ST_TRY(st_poll(engine));
-  }
+  ST_TRY(st_device_pace(engine, device));
   st_status status = enqueue(engine, kernel, grid);
   if (status == ST_NO_MEMORY) {
     ST_TRY(st_device_reclaim(engine, device));
@@ -35,7 +38,7 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel, co
   }
   ST_TRY(status);
   /* Some drivers start nothing until they are asked to. */
-  return device->launches_in_flight++ == 0 ? ST_CL(engine, Flush, device->queue) : ST_OK;
+  return device->launches_in_flight == 1 ? ST_CL(engine, Flush, device->queue) : ST_OK;
 }
 
 const char *st_opencl_word(int64_t itemsize) {

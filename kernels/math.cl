@@ -1,0 +1,187 @@
+/* The element-wise operations, with the CPU back end's meaning. Each is named after its entry in
+   the operation list, real_ for floats and whole_ for integers and bools, and takes the type of its
+   operands first. Operands are variables, so they may be read twice. */
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+/* The unsigned type of the same size. */
+#define BITS_char uchar
+#define BITS_uchar uchar
+#define BITS_short ushort
+#define BITS_ushort ushort
+#define BITS_int uint
+#define BITS_uint uint
+#define BITS_float uint
+#define BITS_long ulong
+#define BITS_ulong ulong
+#define BITS_double ulong
+
+/* The type that integers are divided in. */
+#define WORKING_char int
+#define WORKING_uchar uint
+#define WORKING_short int
+#define WORKING_ushort uint
+#define WORKING_int int
+#define WORKING_uint uint
+#define WORKING_long long
+#define WORKING_ulong ulong
+
+#define WRAPPING(T, a) ((JOIN(BITS_, WORKING_##T))(BITS_##T)(a))
+#define WIDTH(T) (8 * (int)sizeof(T))
+#define IS_SIGNED(T) ((T)-1 < 0)
+#define HIGHEST(T) ((T)((BITS_##T)(-1) >> IS_SIGNED(T)))
+#define LOWEST(T) ((T)~HIGHEST(T))
+
+/* The division itself never sees 0 or -1, which would raise a signal on a CPU device. */
+#define DEFINE_FLOOR_DIVIDE(T)                                        \
+  static inline T floor_divide_##T(T a, T b) {                        \
+    bool negates = IS_SIGNED(T) && b == (T)-1;                        \
+    T divisor = b == 0 || negates ? 1 : b, quotient = a / divisor;    \
+    quotient -= quotient * divisor != a && (a < 0) != (divisor < 0);  \
+    return b == 0 ? 0 : negates ? (T)(0 - WRAPPING(T, a)) : quotient; \
+  }
+DEFINE_FLOOR_DIVIDE(int)
+DEFINE_FLOOR_DIVIDE(uint)
+DEFINE_FLOOR_DIVIDE(long)
+DEFINE_FLOOR_DIVIDE(ulong)
+
+#define SHIFT(T, a, direction, count) \
+  ((BITS_##T)(count) < WIDTH(T) ? (T)(WRAPPING(T, a) direction(count)) : (T)0)
+
+#define whole_add(T, a, b) ((T)(WRAPPING(T, a) + WRAPPING(T, b)))
+#define whole_sub(T, a, b) ((T)(WRAPPING(T, a) - WRAPPING(T, b)))
+#define whole_mul(T, a, b) ((T)(WRAPPING(T, a) * WRAPPING(T, b)))
+#define whole_neg(T, a) whole_sub(T, 0, a)
+#define whole_idiv(T, a, b) ((T)JOIN(floor_divide_, WORKING_##T)(a, b))
+#define whole_mod(T, a, b) (b == 0 ? (T)0 : whole_sub(T, a, whole_mul(T, whole_idiv(T, a, b), b)))
+#define whole_fma(T, a, b, c) whole_add(T, whole_mul(T, a, b), c)
+#define whole_abs(T, a) (a < 0 ? whole_neg(T, a) : a)
+#define whole_sign(T, a) ((T)((a > 0) - (a < 0)))
+#define whole_band(T, a, b) (a & b)
+#define whole_bor(T, a, b) (a | b)
+#define whole_bxor(T, a, b) (a ^ b)
+#define whole_bnot(T, a) (~a)
+#define boolean_bnot(T, a) (a ^ 1)
+#define whole_shl(T, a, b) (b < 0 ? SHIFT(T, a, >>, whole_neg(T, b)) : SHIFT(T, a, <<, b))
+#define whole_shr(T, a, b) (b < 0 ? SHIFT(T, a, <<, whole_neg(T, b)) : SHIFT(T, a, >>, b))
+#define whole_minimum(T, a, b) (a < b ? a : b)
+#define whole_maximum(T, a, b) (a > b ? a : b)
+#define whole_clamp(T, a, b, c) whole_minimum(T, whole_maximum(T, a, b), c)
+#define whole_eq(T, a, b) (a == b)
+#define whole_ne(T, a, b) (a != b)
+#define whole_lt(T, a, b) (a < b)
+#define whole_le(T, a, b) (a <= b)
+#define whole_where(T, mask, a, b) (mask ? a : b)
+
+#define DEFINE_REAL_FUNCTIONS(T)                                 \
+  static inline T floor_modulo_##T(T a, T b) {                   \
+    T rest = fmod(a, b);                                         \
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest; \
+  }                                                              \
+  static inline T sigmoid_##T(T a) {                             \
+    T decay = exp(-fabs(a));                                     \
+    return (a < 0 ? decay : 1) / (1 + decay);                    \
+  }
+DEFINE_REAL_FUNCTIONS(float)
+#if HAS_FP64
+DEFINE_REAL_FUNCTIONS(double)
+#endif
+
+#define real_add(T, a, b) (a + b)
+#define real_sub(T, a, b) (a - b)
+#define real_mul(T, a, b) (a * b)
+#define real_div(T, a, b) (a / b)
+#define real_neg(T, a) (-a)
+#define real_idiv(T, a, b) floor(a / b)
+#define real_mod(T, a, b) floor_modulo_##T(a, b)
+#define real_pow(T, a, b) (b == 2 ? a * a : pow(a, b))
+#define real_abs(T, a) fabs(a)
+#define real_sign(T, a) (a != a ? a : (T)((a > 0) - (a < 0)))
+#define real_minimum(T, a, b) ((a != a) | (a < b) ? a : b)
+#define real_maximum(T, a, b) ((a != a) | (a > b) ? a : b)
+#define real_clamp(T, a, b, c) real_minimum(T, real_maximum(T, a, b), c)
+#define real_rsqrt(T, a) (1 / sqrt(a))
+#define real_round(T, a) rint(a)
+#define real_sigmoid(T, a) sigmoid_##T(a)
+#define real_isnan(T, a) (a != a)
+#define real_isinf(T, a) (fabs(a) == INFINITY)
+#define real_isfinite(T, a) (fabs(a) < INFINITY)
+#define real_eq whole_eq
+#define real_ne whole_ne
+#define real_lt whole_lt
+#define real_le whole_le
+#define real_where whole_where
+#define real_fma(T, a, b, c) fma(a, b, c)
+#define real_atan2(T, a, b) atan2(a, b)
+#define real_hypot(T, a, b) hypot(a, b)
+#define real_sqrt(T, a) sqrt(a)
+#define real_cbrt(T, a) cbrt(a)
+#define real_floor(T, a) floor(a)
+#define real_ceil(T, a) ceil(a)
+#define real_trunc(T, a) trunc(a)
+#define real_exp(T, a) exp(a)
+#define real_exp2(T, a) exp2(a)
+#define real_expm1(T, a) expm1(a)
+#define real_log(T, a) log(a)
+#define real_log2(T, a) log2(a)
+#define real_log10(T, a) log10(a)
+#define real_log1p(T, a) log1p(a)
+#define real_sin(T, a) sin(a)
+#define real_cos(T, a) cos(a)
+#define real_tan(T, a) tan(a)
+#define real_asin(T, a) asin(a)
+#define real_acos(T, a) acos(a)
+#define real_atan(T, a) atan(a)
+#define real_sinh(T, a) sinh(a)
+#define real_cosh(T, a) cosh(a)
+#define real_tanh(T, a) tanh(a)
+#define real_asinh(T, a) asinh(a)
+#define real_acosh(T, a) acosh(a)
+#define real_atanh(T, a) atanh(a)
+#define real_erf(T, a) erf(a)
+
+/* Casts. From the float type F to the integer type T, the upper bound may have rounded up, and is
+   then the first value that is too large. */
+#define SATURATE(T, F, a) \
+  (a != a ? (T)0 : a >= (F)HIGHEST(T) ? HIGHEST(T) : a <= (F)LOWEST(T) ? LOWEST(T) : (T)a)
+
+/* Loading and storing halves needs no extension. */
+static inline float from_float16(ushort bits) {
+  return vload_half(0, (const private half *)&bits);
+}
+
+static inline ushort to_float16(float value) {
+  ushort bits;
+  vstore_half_rte(value, 0, (private half *)&bits);
+  return bits;
+}
+
+static inline float from_bfloat16(ushort bits) {
+  return as_float((uint)bits << 16);
+}
+
+static inline ushort to_bfloat16(float value) {
+  uint bits = as_uint(value);
+  return value != value ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+/* These narrow to a float whose last bit is set if any were lost, so that narrowing it again to 16
+   bits gives what one rounding would. */
+static inline float odd_from_ulong(ulong value) {
+  int lost = max(40 - (int)clz(value), 0);
+  ulong kept = value >> lost;
+  return (float)((kept | (kept << lost != value)) << lost);
+}
+
+static inline float odd_from_long(long value) {
+  return value < 0 ? -odd_from_ulong(0 - (ulong)value) : odd_from_ulong(value);
+}
+
+#if HAS_FP64
+static inline float odd_from_double(double value) {
+  float nearest = value;
+  uint overshot = fabs((double)nearest) > fabs(value);
+  return as_float((as_uint(nearest) - overshot) | (nearest != value));
+}
+#endif

@@ -1,0 +1,162 @@
+/* Runs a program with folded results. The first half of the axes is kept and the second reduced.
+   The `length` reduced positions of each of the `outputs` are cut into parts, one for each group
+   along the grid's second axis, whose totals go `part_stride` apart. The order of the folds depends
+   on the shape alone. A few elements at a time are folded into a block, and blocks into a total,
+   for float sums with Kahan's compensation: so the error does not grow with the length. */
+
+#define LAST_KEPT (RANK / 2 - 1)
+#define READ_MAPPED(k, T)                                                    \
+  const run run##k = follow(table + EXTRA(k), at.of[k] + i * step##k, 0, 1); \
+  const T input##k = RUN_ELEMENT(k, T, 0);
+
+#define DIRECTLY(T, fold, total, excess, block) total = fold(T, total, block);
+#define COMPENSATED(T, fold, total, excess, block)            \
+  {                                                           \
+    const T term = block - excess, sum = total + term;        \
+    excess = fabs(sum) < INFINITY ? (sum - total) - term : 0; \
+    total = sum;                                              \
+  }
+
+#define IDENTITY(k, T) FROM_WORD(T, EXTRA(k))
+#define BEGIN_TOTAL(k, T, value, fold, merge) T total##k = IDENTITY(k, T), excess##k = 0;
+#define BEGIN_BLOCK(k, T, value, fold, merge) T block##k = IDENTITY(k, T);
+#define FOLD_VALUE(k, T, value, fold, merge) block##k = fold(T, block##k, value);
+#define END_BLOCK(k, T, value, fold, merge) merge(T, fold, total##k, excess##k, block##k)
+#define TOTAL_PLACE(k) (base.of[k] + (idx)get_group_id(1) * (idx)part_stride)
+#define END_TOTAL(k, T, value, fold, merge) data##k[TOTAL_PLACE(k)] = total##k;
+
+#define REDUCE_PARAMETERS PARAMETERS, long outputs, long length, long part_length, long part_stride
+#define PREPARE_PART                                    \
+  PREPARE                                               \
+  const idx first = get_group_id(1) * (idx)part_length; \
+  const idx end = min(first + (idx)part_length, (idx)length);
+
+#if GPU_SHAPE
+
+#define SHARED(k, T) ((local T *)(shared + slot##k * size))
+#define NUMBER_SLOT(k, T, value, fold, merge) slot##k,
+#define SHARE(k, T, value, fold, merge) SHARED(k, T)[item] = total##k;
+#define FOLD_PARTNER(k, T, value, fold, merge)                \
+  {                                                           \
+    const T other = SHARED(k, T)[item + reach * spacing];     \
+    SHARED(k, T)[item] = total##k = fold(T, total##k, other); \
+  }
+enum { FOLDED(NUMBER_SLOT) };
+
+/* `lanes` items, a power of two, share each output. Whichever of lanes and outputs is dense in
+   memory goes to neighbouring items. With a `width` of 4, positions count packs. */
+kernel void reduce_groups(REDUCE_PARAMETERS, long lanes, long width, local ulong *shared) {
+  PREPARE_PART
+  const int item = get_local_id(0), size = get_local_size(0), per_group = size / (int)lanes;
+  const bool lanes_adjoin = INNER == RANK - 1;
+  const int lane = lanes_adjoin ? item % (int)lanes : item / per_group;
+  const int spacing = lanes_adjoin ? 1 : per_group;
+  const idx output =
+      get_group_id(0) * per_group + (lanes_adjoin ? item / (int)lanes : item % per_group);
+  places base = first_places(table);
+  FOLDED(BEGIN_TOTAL)
+  if (output < outputs) {
+    seek(table, &base, output, 0, LAST_KEPT);
+    for (idx position = first + lane; position < end;) {
+      FOLDED(BEGIN_BLOCK)
+      for (int turn = 0; turn < 8 && position < end; turn++, position += (idx)lanes) {
+        places at = base;
+        seek(table, &at, position * (idx)width, LAST_KEPT + 1, RANK - 1);
+        if (width == 4) {
+          PACK(FOLDED(FOLD_VALUE))
+        } else {
+          ELEMENT(0, FOLDED(FOLD_VALUE))
+        }
+      }
+      FOLDED(END_BLOCK)
+    }
+  }
+  FOLDED(SHARE)
+  for (int reach = lanes / 2; reach > 0; reach /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane < reach) {
+      FOLDED(FOLD_PARTNER)
+    }
+  }
+  if (lane == 0 && output < outputs) {
+    FOLDED(END_TOTAL)
+  }
+}
+
+#elif INNER == RANK - 1
+
+#define LANES 32
+#define BEGIN_LANES(k, T, value, fold, merge) \
+  T lanes##k[LANES];                          \
+  for (int lane = 0; lane < LANES; lane++) lanes##k[lane] = block##k;
+#define FOLD_LANE(k, T, value, fold, merge) lanes##k[lane] = fold(T, lanes##k[lane], value);
+#define END_LANES(k, T, value, fold, merge)                             \
+  for (int lane = 0; lane < 8; lane++)                                  \
+    for (int other = 8; other < LANES; other += 8)                      \
+      lanes##k[lane] = fold(T, lanes##k[lane], lanes##k[lane + other]); \
+  for (int lane = 0; lane < 8; lane++) block##k = fold(T, block##k, lanes##k[lane]);
+
+/* Runs are along a reduced axis. Independent lanes let the compiler use packets. */
+kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
+  PREPARE_PART
+  const idx last_output = min((idx)(get_group_id(0) + 1) * per_item, outputs) - 1;
+  for (idx output = get_group_id(0) * per_item; output <= last_output; output++) {
+    places base = first_places(table);
+    seek(table, &base, output, 0, LAST_KEPT);
+    FOLDED(BEGIN_TOTAL)
+    for (idx position = first, count; position < end; position += count) {
+      places at = base;
+      idx rest = position, done = 0;
+      const idx column = take(&rest, LENGTH(INNER));
+      advance(table, &at, INNER, column);
+      if (rest > 0) seek(table, &at, rest, LAST_KEPT + 1, INNER - 1);
+      count = min(min(end - position, LENGTH(INNER) - column), (idx)(16 * LANES));
+      FOLDED(BEGIN_BLOCK)
+      if (count >= LANES) {
+        FOLDED(BEGIN_LANES)
+        for (; done + LANES <= count; done += LANES)
+          for (int lane = 0; lane < LANES; lane++) ELEMENT(done + lane, FOLDED(FOLD_LANE))
+        FOLDED(END_LANES)
+      }
+      for (; done < count; done++) ELEMENT(done, FOLDED(FOLD_VALUE))
+      FOLDED(END_BLOCK)
+    }
+    FOLDED(END_TOTAL)
+  }
+}
+
+#else
+
+#define EACH_COLUMN for (idx column = 0; column < columns; column++)
+#define BEGIN_TOTALS(k, T, value, fold, merge)          \
+  T total##k[STRIP], excess##k[STRIP], block##k[STRIP]; \
+  EACH_COLUMN total##k[column] = IDENTITY(k, T), excess##k[column] = 0;
+#define BEGIN_BLOCKS(k, T, value, fold, merge) EACH_COLUMN block##k[column] = IDENTITY(k, T);
+#define FOLD_COLUMN(k, T, value, fold, merge) block##k[i] = fold(T, block##k[i], value);
+#define END_BLOCKS(k, T, value, fold, merge) \
+  EACH_COLUMN merge(T, fold, total##k[column], excess##k[column], block##k[column])
+#define END_TOTALS(k, T, value, fold, merge) \
+  EACH_COLUMN data##k[TOTAL_PLACE(k) + column * STRIDE(k, INNER)] = total##k[column];
+
+/* Runs are along a kept axis, which is cut into `strips` of STRIP columns: one for each item. */
+kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {
+  PREPARE_PART
+  idx rest = get_group_id(0);
+  const idx left = take(&rest, strips) * STRIP, columns = min((idx)STRIP, LENGTH(INNER) - left);
+  places base = first_places(table);
+  advance(table, &base, INNER, left);
+  seek(table, &base, rest, 0, INNER - 1);
+  FOLDED(BEGIN_TOTALS)
+  for (idx position = first; position < end;) {
+    FOLDED(BEGIN_BLOCKS)
+    for (int turn = 0; turn < 16 && position < end; turn++, position++) {
+      places at = base;
+      seek(table, &at, position, LAST_KEPT + 1, RANK - 1);
+      EACH_COLUMN ELEMENT(column, FOLDED(FOLD_COLUMN))
+    }
+    FOLDED(END_BLOCKS)
+  }
+  FOLDED(END_TOTALS)
+}
+
+#endif

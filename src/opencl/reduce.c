@@ -1,0 +1,197 @@
+/* Jobs with folded results: the host's side of kernels/reduce.cl. Where the outputs are too few to
+   keep a device busy, each is cut into parts, and a second launch folds the parts' totals. The cut
+   depends on the shape alone, so results do not vary with the device's size. */
+#include <stdio.h>
+
+#include "opencl/walk.h"
+
+extern const char st_source_reduce[];
+
+enum {
+  NARROW = 8,          /* fewer columns than this do not fill a CPU's packets */
+  STRIP = 1024,        /* the columns of one CPU item */
+  CPU_ITEMS = 128,     /* how many keep a device busy */
+  GPU_GROUPS = 1024,   /* the same */
+  LEAST_PER_LANE = 16, /* positions that pay for a GPU item's share of the local folds */
+  COALESCED = 32,      /* neighbouring outputs that make one wide access */
+};
+
+typedef struct {
+  st_walk walk;
+  const st_device_kernel *kernel;
+  int64_t outputs, length, part_length;
+  st_grid grid;
+  int64_t spread; /* the kernel's first argument of its own: lanes, per_item or strips */
+  int64_t width, local_bytes;
+} reduction;
+
+static int folded_count(const st_job *job) {
+  int count = 0;
+  for (int i = 0; i < job->program.result_count; i++) count += st_stream_is_folded(job, i);
+  return count;
+}
+
+/* The planner orders axes by the results first, but it is the inputs that must be read in runs. */
+static bool is_dense_along_kept(const st_job *job, int kept, int reduced) {
+  if (kept < 0 || reduced < 0) return reduced < 0;
+  for (int i = 0; i < job->loop.count; i++) {
+    const st_stream *stream = &job->loop.streams[i];
+    int64_t along_kept = st_abs(stream->strides[kept]), along = st_abs(stream->strides[reduced]);
+    if (stream->storage && along_kept != 0 && along != 0) return along_kept < along;
+  }
+  return kept > reduced;
+}
+
+static void place_axes(reduction *self, const st_job *job) {
+  const st_loop *loop = &job->loop;
+  int reduced = __builtin_popcount(loop->reduced), kept = loop->shape.ndim - reduced;
+  st_walk *walk = &self->walk;
+  st_walk_begin(walk, job,
+                2 * st_max(kept, reduced) <= ST_USUAL_RANK ? ST_USUAL_RANK : ST_FULL_RANK);
+  int last_kept = walk->rank / 2 - 1, last = walk->rank - 1, places[] = {last_kept, last};
+  int64_t sizes[] = {1, 1};
+  for (int axis = loop->shape.ndim - 1; axis >= 0; axis--) {
+    walk->axes[places[st_has_axis(loop->reduced, axis)]--] = axis;
+    sizes[st_has_axis(loop->reduced, axis)] *= loop->shape.lengths[axis];
+  }
+  self->outputs = sizes[0];
+  self->length = sizes[1];
+  bool by_columns = is_dense_along_kept(job, walk->axes[last_kept], walk->axes[last]) &&
+                    st_walk_length(walk, last_kept) >= (walk->device->gpu_shape ? 2 : NARROW);
+  walk->inner = by_columns ? last_kept : last;
+  st_walk_finish(walk);
+}
+
+/* Parts of at least `shortest` positions, until the grid has `wanted` groups. */
+static void cut_parts(reduction *self, int64_t wanted, int64_t shortest) {
+  int64_t parts = st_max(wanted / self->grid.groups[0], 1);
+  self->part_length = st_round_up(st_divide_up(self->length, parts), shortest);
+  self->grid.groups[1] = st_divide_up(self->length, self->part_length);
+}
+
+static int64_t power_of_two_from(int64_t count, int64_t most) {
+  int64_t power = 1;
+  while (power < count && power < most) power *= 2;
+  return power;
+}
+
+static st_status plan_groups(st_engine *engine, reduction *self) {
+  const st_walk *walk = &self->walk;
+  ST_TRY(st_walk_kernel(engine, walk, st_source_reduce, NULL, "reduce_groups", &self->kernel));
+  int64_t item_bytes = ST_MAX_ITEMSIZE * folded_count(walk->job);
+  int64_t size = st_kernel_group_size(
+      self->kernel, st_min(ST_GROUP_ITEMS, self->kernel->local_bytes / item_bytes));
+  bool by_rows = walk->inner == walk->rank - 1;
+  if (by_rows && walk->can_pack && st_walk_length(walk, walk->inner) % ST_PACK == 0)
+    self->width = ST_PACK;
+  self->length /= self->width;
+  int64_t neighbours = by_rows ? 1 : power_of_two_from(self->outputs, st_min(COALESCED, size));
+  int64_t lanes = power_of_two_from(self->length / LEAST_PER_LANE, size / neighbours);
+  if (by_rows) lanes = st_max(lanes, power_of_two_from(self->length, st_min(COALESCED, size)));
+  self->spread = lanes;
+  self->local_bytes = size * item_bytes;
+  self->grid = (st_grid){.groups = {st_divide_up(self->outputs, size / lanes)}, .size = {size}};
+  cut_parts(self, GPU_GROUPS, lanes * LEAST_PER_LANE);
+  return ST_OK;
+}
+
+static st_status plan_rows(st_engine *engine, reduction *self) {
+  self->spread = st_divide_up(ST_ITEM_ELEMENTS, self->length);
+  self->grid.groups[0] = st_divide_up(self->outputs, self->spread);
+  cut_parts(self, CPU_ITEMS, ST_ITEM_ELEMENTS);
+  return st_walk_kernel(engine, &self->walk, st_source_reduce, NULL, "reduce_rows", &self->kernel);
+}
+
+/* Strips narrow as results grow, since each has three of them on the stack. */
+static st_status plan_columns(st_engine *engine, reduction *self) {
+  int64_t columns = st_walk_length(&self->walk, self->walk.inner);
+  int64_t strip = STRIP / power_of_two_from(folded_count(self->walk.job), STRIP);
+  self->spread = st_divide_up(columns, strip);
+  self->grid.groups[0] = self->outputs / columns * self->spread;
+  cut_parts(self, CPU_ITEMS, st_max(ST_ITEM_ELEMENTS / st_min(columns, strip), 256));
+  char options[32];
+  snprintf(options, sizeof options, "-DSTRIP=%d", (int)strip);
+  return st_walk_kernel(engine, &self->walk, st_source_reduce, options, "reduce_columns",
+                        &self->kernel);
+}
+
+static st_status plan(st_engine *engine, const st_job *job, reduction *self) {
+  *self = (reduction){.width = 1};
+  place_axes(self, job);
+  if (self->walk.device->gpu_shape) return plan_groups(engine, self);
+  return self->walk.inner == self->walk.rank - 1 ? plan_rows(engine, self)
+                                                 : plan_columns(engine, self);
+}
+
+static st_status launch(st_engine *engine, const reduction *self) {
+  st_kernel_argument own[] = {ST_LONG(self->outputs),     ST_LONG(self->length),
+                              ST_LONG(self->part_length), ST_LONG(self->outputs),
+                              ST_LONG(self->spread),      ST_LONG(self->width),
+                              ST_LOCAL(self->local_bytes)};
+  int count = ST_COUNT_OF(own) - (self->walk.device->gpu_shape ? 0 : 2);
+  return st_walk_launch(engine, &self->walk, self->kernel, &self->grid, own, count);
+}
+
+/* Folds the totals of one result's parts to where the result belongs. A loop with parts has a
+   reduced axis to spare for them. */
+static st_status fold_parts(st_engine *engine, const st_job *job, int result,
+                            const st_stream *totals, const reduction *first_pass) {
+  st_result wanted = job->program.results[result], folded = {0, wanted.fold};
+  st_node input = {ST_OP_INPUT, job->program.nodes[wanted.node].dtype, {0}};
+  st_job second = {
+      .program = {.node_count = 1,
+                  .input_count = 1,
+                  .result_count = 1,
+                  .nodes = &input,
+                  .results = &folded},
+      .loop = {job->loop.shape, job->loop.reduced, 2, {job->loop.streams[result], *totals}}};
+  st_loop *loop = &second.loop;
+  for (int axis = 0; axis < loop->shape.ndim; axis++)
+    if (st_has_axis(loop->reduced, axis)) loop->shape.lengths[axis] = 1;
+  int spare = __builtin_ctz(loop->reduced);
+  loop->shape.lengths[spare] = first_pass->grid.groups[1];
+  loop->streams[1].strides[spare] = first_pass->outputs * totals->itemsize;
+  st_loop_plan(loop);
+  reduction self;
+  ST_TRY(plan(engine, &second, &self));
+  self.part_length = self.length;
+  self.grid.groups[1] = 1;
+  return launch(engine, &self);
+}
+
+/* Sends each folded result to dense totals in `scratch`, one part after another. */
+static void redirect(st_job *job, st_storage *scratch, int64_t bytes_each) {
+  st_shape kept = st_shape_reduced(&job->loop.shape, job->loop.reduced, true);
+  int64_t offset = 0;
+  for (int i = 0; i < job->program.result_count; i++) {
+    if (!st_stream_is_folded(job, i)) continue;
+    st_stream *stream = &job->loop.streams[i];
+    stream->storage = scratch;
+    stream->offset = offset;
+    offset += bytes_each;
+    st_dense_strides(&kept, stream->itemsize, stream->strides);
+    for (int axis = 0; axis < kept.ndim; axis++)
+      if (st_has_axis(job->loop.reduced, axis)) stream->strides[axis] = 0;
+  }
+}
+
+static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction self) {
+  int64_t bytes_each = self.outputs * self.grid.groups[1] * ST_MAX_ITEMSIZE;
+  st_storage *scratch;
+  ST_TRY(st_opencl_allocate(engine, self.walk.device, bytes_each * folded_count(job), &scratch));
+  st_job first = *job;
+  redirect(&first, scratch, bytes_each);
+  self.walk.job = &first;
+  st_status status = launch(engine, &self);
+  for (int i = 0; i < job->program.result_count && status == ST_OK; i++)
+    if (st_stream_is_folded(job, i))
+      status = fold_parts(engine, job, i, &first.loop.streams[i], &self);
+  st_storage_release(scratch);
+  return status;
+}
+
+st_status st_opencl_reduce(st_engine *engine, const st_job *job) {
+  reduction self;
+  ST_TRY(plan(engine, job, &self));
+  return self.grid.groups[1] == 1 ? launch(engine, &self) : reduce_in_parts(engine, job, self);
+}

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bind/profile.h"
 #include "bind/state.h"
 #include "core/memory.h"
 
@@ -27,9 +28,13 @@ void st_raise(st_call *call, const char *format, ...) {
   va_end(arguments);
   lua_State *L = call->L;
   luaL_checkstack(L, 4, NULL);
-  push_position(L);
-  lua_pushfstring(L, "%s: %s", call->name + strspn(call->name, "_"), message);
-  lua_concat(L, 2);
+  if (call->name) {
+    push_position(L);
+    lua_pushfstring(L, "%s: %s", call->name + strspn(call->name, "_"), message);
+    lua_concat(L, 2);
+  } else {
+    lua_pushstring(L, message);
+  }
   lua_error(L);
   __builtin_unreachable();
 }
@@ -59,6 +64,11 @@ static void pay_debt(st_call *call, int64_t debt) {
   if (used > 2 * (state->survivors + heap) + GARBAGE_ALLOWANCE) st_collect(call);
 }
 
+void st_pay_debt(st_call *call) {
+  int64_t debt = st_memory_take_debt(call->engine->memory, DEBT_PER_STEP);
+  if (debt > 0) pay_debt(call, debt);
+}
+
 static void set_argument_count(st_call *call, int most) {
   for (int index = lua_gettop(call->L); index > most; index--)
     if (!lua_isnil(call->L, index))
@@ -66,15 +76,24 @@ static void set_argument_count(st_call *call, int most) {
   lua_settop(call->L, most);
 }
 
+ST_INLINE void prepare(st_call *call, const st_function *function) {
+  if (function->arguments != ST_ANY_COUNT && lua_gettop(call->L) != function->arguments)
+    set_argument_count(call, function->arguments);
+  st_pay_debt(call);
+}
+
+__attribute__((cold)) static int dispatch_with_care(st_call *call, const st_function *function) {
+  if (!call->state->is_open) st_raise(call, "the Lua state is closing");
+  prepare(call, function);
+  return st_profile_call(call, function);
+}
+
 int st_dispatch(lua_State *L) {
   st_state *state = lua_touserdata(L, lua_upvalueindex(1));
   const st_function *function = lua_touserdata(L, lua_upvalueindex(2));
   st_call call = {L, state, &state->engine, function->name, function->variant};
-  if (!state->is_open) st_raise(&call, "the Lua state is closing");
-  if (function->arguments != ST_ANY_COUNT && lua_gettop(L) != function->arguments)
-    set_argument_count(&call, function->arguments);
-  int64_t debt = st_memory_take_debt(state->engine.memory, DEBT_PER_STEP);
-  if (debt > 0) pay_debt(&call, debt);
+  if (!state->is_plain) return dispatch_with_care(&call, function);
+  prepare(&call, function);
   return function->run(&call);
 }
 
@@ -102,6 +121,39 @@ void st_check_lua_bytes(st_call *call, int64_t count, int64_t bytes_each) {
              "not enough memory: %" PRId64 " %s are more than the memory limit of %" PRId64
              " bytes allows",
              count, bytes_each == 1 ? "bytes" : "values", limit);
+}
+
+/* Of a table in the registry, whose weak keys are the objects. */
+static const char late_key;
+
+static void push_late_objects(lua_State *L) {
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &late_key) == LUA_TTABLE) return;
+  lua_pop(L, 1);
+  lua_newtable(L);
+  lua_createtable(L, 0, 1);
+  lua_pushliteral(L, "k");
+  lua_setfield(L, -2, "__mode");
+  lua_setmetatable(L, -2);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &late_key);
+}
+
+void st_note_if_late(lua_State *L) {
+  if (collector_is_running(L)) return;
+  luaL_checkstack(L, 3, NULL);
+  push_late_objects(L);
+  lua_pushvalue(L, -2);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
+}
+
+void st_finalize_late(lua_State *L) {
+  int top = lua_gettop(L);
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &late_key) == LUA_TTABLE)
+    for (lua_pushnil(L); lua_next(L, top + 1); lua_settop(L, top + 2))
+      luaL_callmeta(L, top + 2, "__gc");
+  lua_settop(L, top);
 }
 
 static int release_object(lua_State *L) {
@@ -141,6 +193,7 @@ void *st_push_object(st_call *call, const st_class *class, size_t bytes, int use
   void *object = memset(lua_newuserdatauv(call->L, bytes, user_values), 0, bytes);
   lua_insert(call->L, -2);
   lua_setmetatable(call->L, -2);
+  if (class->release) st_note_if_late(call->L);
   return object;
 }
 

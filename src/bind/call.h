@@ -12,23 +12,28 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#include "core/engine.h"
+#include "core/storage.h"
+
+enum { ST_REASON_BYTES = 1024 };
 
 /* One for each lua_State, in a userdata. */
 typedef struct {
   st_engine engine;
   bool is_open;
+  bool is_plain; /* open and not being profiled: the one thing that every call tests */
   const void *handle_metatable, *tiny_metatable;
   int handle_reference, tiny_reference; /* of those, in the registry */
   int64_t survivors;                    /* tensor bytes after the latest full collection */
   uint32_t traces_begun, current_trace; /* 0 outside st.fuse's tracing */
+  struct st_profiler *profiler;         /* made by the first st.profile */
+  st_storage *host_reason;              /* the text of striate_error, which loans share */
 } st_state;
 
 typedef struct {
   lua_State *L;
   st_state *state;
   st_engine *engine;
-  const char *name;
+  const char *name; /* NULL in a call from the host, whose errors have no prefix */
   int variant;
 } st_call;
 
@@ -66,6 +71,9 @@ static inline void st_require(st_call *call, st_status status) {
 /* Collects all garbage, unless the collector is stopped. Returns whether it did. */
 bool st_collect(st_call *call);
 
+/* Tells the collector of the tensor memory that it has not seen yet. Every call starts with it. */
+void st_pay_debt(st_call *call);
+
 /* Runs an operation and raises its failure. Out of memory, it collects and runs it once more. */
 #define ST_RUN(call, operation)                                     \
   do {                                                              \
@@ -88,6 +96,11 @@ typedef struct {
 
 /* Pushes a zeroed object. */
 void *st_push_object(st_call *call, const st_class *class, size_t bytes, int user_values);
+
+/* Lua ignores the finalizer of an object that another finalizer makes while the state closes. These
+   note the new object on top of the stack if it may be one, and finalize all that were noted. */
+void st_note_if_late(lua_State *L);
+void st_finalize_late(lua_State *L);
 
 /* NULL if the value is not of that class. */
 void *st_to_object(st_call *call, int index, const st_class *class);

@@ -7,6 +7,7 @@
 typedef struct {
   st_tensor tensor;
   uint32_t trace;
+  st_storage *pinned; /* a second reference, which only the collector gives up */
 } handle;
 
 typedef struct {
@@ -21,7 +22,10 @@ typedef struct {
 _Static_assert(ST_TINY_BYTES <= UINT8_MAX, "a tiny tensor's lengths fit in a byte");
 
 static int collect_handle(lua_State *L) {
-  st_tensor_release(lua_touserdata(L, 1));
+  handle *self = lua_touserdata(L, 1);
+  st_tensor_release(&self->tensor);
+  if (self->pinned) st_storage_release(self->pinned);
+  self->pinned = NULL;
   return 0;
 }
 
@@ -136,8 +140,10 @@ st_tensor *st_push_handle(st_call *call) {
   made->tensor.storage = NULL;
   made->tensor.chain = NULL;
   made->trace = call->state->current_trace;
+  made->pinned = NULL;
   lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
   lua_setmetatable(call->L, -2);
+  st_note_if_late(call->L);
   return &made->tensor;
 }
 
@@ -175,6 +181,11 @@ void st_free_tensor(st_call *call, int index) {
   found value = find(call, index);
   if (value.small) value.small->is_freed = true;
   if (value.full) st_tensor_release(&value.full->tensor);
+}
+
+void st_pin_tensor(st_call *call, int index) {
+  handle *self = find(call, index).full;
+  if (self && !self->pinned) self->pinned = st_storage_retain(self->tensor.storage);
 }
 
 uint32_t st_tensor_trace(st_call *call, int index) {

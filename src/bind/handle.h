@@ -41,6 +41,10 @@ char *st_push_tiny(st_call *call, st_dtype dtype, const st_shape *shape);
 /* Gives up the tensor at `index`, if that has not been done. */
 void st_free_tensor(st_call *call, int index);
 
+/* Keeps the memory of the tensor that st_to_tensor has just given until the handle is collected,
+   even if it is freed. */
+void st_pin_tensor(st_call *call, int index);
+
 /* The trace of st.fuse during which the tensor at `index` was made, or 0. */
 uint32_t st_tensor_trace(st_call *call, int index);
 

@@ -80,10 +80,6 @@ st_call st_open(lua_State *L, const st_policy *policy) {
   return call;
 }
 
-__attribute__((visibility("default"), weak)) int luaopen_striate_core(lua_State *L) {
-  return st_open_module(L);
-}
-
 int st_open_module(lua_State *L) {
   luaL_checkversion(L);
   st_call call = st_open(L, &(st_policy){0});

@@ -11,6 +11,4 @@ st_call st_open(lua_State *L, const st_policy *policy);
 /* Pushes the module. */
 int st_open_module(lua_State *L);
 
-int luaopen_striate_core(lua_State *L);
-
 #endif

@@ -1,0 +1,201 @@
+require "striate.assertions"
+local helpers = require "spec.support.helpers"
+local st = require "striate"
+
+local MB = 1 << 20
+
+local function used()
+  return st.memory().used
+end
+
+-- In a process of its own, whose memory no other spec has touched.
+local function run_alone(source, environment)
+  local ok, output = helpers.run_lua("local st, MB = require 'striate', 1 << 20 " .. source,
+    environment)
+  assert(ok, output)
+  return output
+end
+
+describe("tensor memory", function()
+  before_each(function()
+    collectgarbage()
+    collectgarbage()
+  end)
+
+  for _, mode in ipairs{"incremental", "generational"} do
+    it("stays bounded in a loop that keeps its last two results: " .. mode, function()
+      local peak, resident, mode_after = run_alone(([[
+        collectgarbage %q
+        local older, newer = nil, st.ones{8 * MB}
+        for _ = 1, 32 do older, newer = newer, newer + 1 end
+        assert(older[1] == 32)
+        local resident = io.open "/proc/self/status":read "a":match "VmHWM:%%s*(%%d+) kB"
+        print(st.memory().peak, resident * 1024, collectgarbage "incremental")
+      ]]):format(mode)):match "(%d+)%s+(%d+)%s+(%a+)"
+      assert.equal(mode, mode_after)
+      assert.is_true(tonumber(peak) < 900 * MB, peak)
+      -- A sanitizer holds on to freed memory, and adds its own.
+      if os.getenv "STRIATE_SANITIZER" then return end
+      assert.is_true(tonumber(resident) < 1e9, resident)
+    end)
+
+    it("stays bounded in a loop of small temporaries: " .. mode, function()
+      run_alone(([[
+        collectgarbage %q
+        for _ = 1, 20000 do st.empty{8192} end
+        assert(st.memory().peak < 300 * MB, st.memory().peak)
+      ]]):format(mode))
+    end)
+  end
+
+  it("is counted by the byte, but for tiny tensors", function()
+    local before = used()
+    local t, tiny = st.zeros({1000}, "int16"), st.zeros{4}
+    local views = {t:flip(1), t:pad{{1, 1}}, tiny:flip(1)}
+    assert.equal(before + 2000, used())
+    assert.is_true(st.memory().peak >= used() and #views == 3)
+  end)
+
+  it("goes at once with the last handle that is freed or closed", function()
+    local before = used()
+    local t = st.range(1, 1000)
+    do
+      local view <close> = t:flip(1)
+      t:free()
+      t:free()
+      assert.equal(1000, view[1])
+      assert.equal(before + 8000, used())
+    end
+    assert.equal(before, used())
+    helpers.raises(function()
+      local _ <close> = st.zeros{1000}
+      error "left early"
+    end, "left early")
+    assert.equal(before, used())
+  end)
+
+  it("cannot be reached through a freed handle", function()
+    for _, t in ipairs{st.zeros{2}, st.zeros{2000}, st.zeros{2}:flip(1)} do
+      t:free()
+      assert.is_true(st.is_tensor(t))
+      for _, use in ipairs{st.sum, tostring, t.shape, t.flatten, function() return t[1] end} do
+        helpers.raises(function() return use(t) end, "the tensor has been freed")
+      end
+    end
+  end)
+
+  it("is collected when a request is over the limit, and then refused", function()
+    helpers.within_memory(MB, function(limit)
+      for _ = 1, 20 do st.zeros({MB // 3}, "uint8") end
+      local kept = st.zeros({MB}, "uint8")
+      helpers.raises(function() return kept + 1 end, "add: not enough memory", MB .. " bytes",
+        "limit of " .. limit)
+      assert.equal(limit, used())
+      assert.equal(0, kept:add_(0):sum())
+    end)
+  end)
+
+  it("has a limit that starts within the machine, and takes only byte counts", function()
+    local installed = helpers.read_file "/proc/meminfo":match "MemTotal:%s*(%d+) kB" * 1024
+    local limit = tonumber(run_alone "print(st.memory().limit)")
+    assert.is_true(limit > 0 and limit <= installed)
+    helpers.raises(function() st.empty({1 << 50}, "uint8") end, "not enough memory")
+    for _, bad in ipairs{-1, 1.5, 0 / 0, "1000"} do
+      helpers.raises(function() st.set_memory_limit(bad) end, "set_memory_limit: the limit")
+    end
+  end)
+
+  it("is reused from a cache, which is bounded and yields to the limit", function()
+    run_alone [[
+      st.empty{MB}:free()
+      assert(st.memory().cached == 8 * MB)
+      local again = st.empty{MB}
+      assert(st.memory().cached == 0)
+      local many = {}
+      for i = 1, 24 do many[i] = st.empty{(4 + i % 3) * MB} end
+      for _, t in ipairs(many) do t:free() end
+      assert(st.memory().cached > 0 and st.memory().cached <= 512 * MB)
+      st.set_memory_limit(50 * MB)
+      assert(st.memory().cached + again:nbytes() <= 50 * MB)
+    ]]
+  end)
+
+  it("is left alone while the collector is stopped", function()
+    run_alone [[
+      collectgarbage "stop"
+      for _ = 1, 10 do st.empty{8 * MB} end
+      st.set_memory_limit(650 * MB)
+      assert(not pcall(st.empty, {8 * MB}))
+      assert(st.memory().used == 640 * MB and not collectgarbage "isrunning")
+      collectgarbage()
+      assert(st.memory().used == 0)
+    ]]
+  end)
+
+  it("can be freed by a finalizer in the middle of any call", function()
+    run_alone [[
+      collectgarbage("incremental", 100, 400)
+      local twice = st.fuse(function(x) return x * 2 end)
+      local uses = {
+        st.sum, st.neg, st.tensor, st.ones_like, twice, tostring, st.cumsum,
+        function(t) return t:totable() end, function(t) return t:flip(1):tobytes() end,
+        function(t) return t:pad{{1, 1}} + t[1] end, function(t) return t:reshape{2, -1}[1] end,
+        function(t) return twice(t, {out = t}) end, function(t) t[{{1, 2}}] = {1, 1} end,
+      }
+      for round = 1, 50 * #uses do
+        local t, use = st.ones{round % 2 == 0 and 4 or 40}, uses[round % #uses + 1]
+        setmetatable({}, {__gc = function() t:free() end})
+        local _, message = pcall(function() for _ = 1, 1e6 do use(t) end end)
+        assert(message:find "has been freed", message)
+      end
+      collectgarbage()
+      assert(st.memory().used == 0)
+    ]]
+  end)
+
+  it("can be freed by the collection that a refused request brings about", function()
+    run_alone [[
+      local t = st.ones{1000}
+      st.set_memory_limit(10000)
+      collectgarbage()
+      setmetatable({}, {__gc = function() t:free() end})
+      local ok, message = pcall(st.neg, t)
+      assert(not ok and message:find "has been freed", message)
+    ]]
+  end)
+end)
+
+describe("the thread count", function()
+  it("starts at the processors that the process may use, or STRIATE_THREADS", function()
+    local report = "print(st.threads())"
+    local first = helpers.read_file "/proc/self/status":match "Cpus_allowed_list:%s*(%d+)"
+    assert.equal("1\n", run_alone(report, "STRIATE_THREADS= taskset -c " .. first))
+    assert.equal("5\n", run_alone(report, "STRIATE_THREADS=5"))
+    local ok, output = helpers.run_lua("require 'striate'", "STRIATE_THREADS=0")
+    assert.is_false(ok)
+    assert.matches("STRIATE_THREADS must be from 1 to 256, got '0'", output, 1, true)
+  end)
+
+  it("can be set within its bounds", function()
+    assert.equal(3, helpers.with_threads(3, function() return st.threads() end))
+    for _, bad in ipairs{0, 257, 1.5} do
+      helpers.raises(function() st.set_threads(bad) end, "set_threads: ", "got " .. bad)
+    end
+  end)
+
+  it("starts no thread on loading, nor for tiny tensors", function()
+    assert.equal("1\n", run_alone([[
+      local t = st.tensor{1, 2, 3}
+      for _ = 1, 10000 do t = (t + t:sum()) % 7 end
+      print(io.open "/proc/self/status":read "a":match "Threads:%s*(%d+)")
+    ]], "STRIATE_THREADS=4"))
+  end)
+end)
+
+describe("st.clock", function()
+  it("counts wall time, not the processor's", function()
+    local start = st.clock()
+    helpers.shell "sleep 0.02"
+    assert.is_true(st.clock() - start >= 0.02)
+  end)
+end)

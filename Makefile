@@ -21,6 +21,10 @@ ARCHS_x86_64 := sse2 avx2
 ARCHS_aarch64 := neon
 ARCHS := plain $(ARCHS_$(PROCESSOR))
 ARCH_FLAGS_plain := -fno-tree-vectorize
+ifeq ($(PROCESSOR)$(findstring clang,$(shell $(CC) --version 2>/dev/null)),aarch64)
+# GCC 12 joins two comparisons of one-lane vectors into a ccmp that gives 1 for true, not all ones.
+ARCH_FLAGS_plain += -fno-tree-ter
+endif
 ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
 
 KERNEL_SOURCES := $(wildcard src/cpu/kernels/*.c)

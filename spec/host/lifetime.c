@@ -60,7 +60,7 @@ TEST(coroutines, "takes a coroutine for its state, and outlives it") {
   float value = 4;
   CHECK_OK(L, striate_preload(coroutine, NULL));
   add_globals(coroutine);
-  CHECK(luaL_loadstring(coroutine, "t = ... coroutine.yield(t * 2) error 'dropped'") == LUA_OK);
+  CHECK(luaL_loadstring(coroutine, "t = ... u = coroutine.yield(t * 2) error 'dropped'") == LUA_OK);
   striate_array array = floats(&value, 1);
   striate_loan *loan = striate_lend(coroutine, &array);
   int results;
@@ -69,9 +69,11 @@ TEST(coroutines, "takes a coroutine for its state, and outlives it") {
   CHECK(*(float *)array.data == 8);
   CHECK(striate_get(coroutine, lua_gettop(coroutine) + 1, &array) == STRIATE_INVALID);
   lua_pop(coroutine, results);
-  CHECK(lua_resume(coroutine, L, 0, &results) == LUA_ERRRUN);
+  array = floats(&value, 1);
+  CHECK_OK(L, striate_give(coroutine, &array, NULL, NULL));
+  CHECK(lua_gettop(L) == 1 && lua_resume(coroutine, L, 1, &results) == LUA_ERRRUN);
   lua_pop(L, 1);
-  RUN(L, "collectgarbage() assert(t:sum() == 4)");
+  RUN(L, "collectgarbage() assert(t:sum() == 4 and u:sum() == 4)");
   striate_revoke(loan);
   lua_close(L);
 }

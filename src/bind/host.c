@@ -60,23 +60,46 @@ static int run_request(lua_State *L) {
   return 0;
 }
 
-/* Nothing here allocates outside the protected call, but for lua_checkstack, which never raises. */
-int st_host_run(lua_State *L, st_request request) {
-  if (!lua_checkstack(L, 3)) return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
-  int top = lua_gettop(L), index = request.index;
-  attempt self = {request, STRIATE_OK};
-  if (request.takes_value && (index <= LUA_REGISTRYINDEX || (index && st_abs(index) <= top)))
+/* Lua allows no call on a suspended or dead coroutine, but hosts read its results and push its next
+   arguments. Those requests run on the main thread. */
+static lua_State *runner_for(lua_State *L) {
+  if (lua_status(L) == LUA_OK) return L;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  lua_State *main_thread = lua_tothread(L, -1);
+  lua_pop(L, 1);
+  return main_thread;
+}
+
+static void push_value_for(lua_State *L, const st_request *request) {
+  int index = request->index;
+  bool exists = index <= LUA_REGISTRYINDEX || (index != 0 && st_abs(index) <= lua_gettop(L));
+  if (request->takes_value && exists)
     lua_pushvalue(L, index);
   else
     lua_pushnil(L);
-  lua_pushcfunction(L, run_request);
-  lua_insert(L, -2);
-  lua_pushlightuserdata(L, &self);
-  int outcome = lua_pcall(L, 2, request.pushes, 0);
+}
+
+/* Nothing here allocates outside the protected call, but for lua_checkstack, which never raises. */
+int st_host_run(lua_State *L, st_request request) {
+  lua_State *runner = lua_checkstack(L, 1) ? runner_for(L) : NULL;
+  if (!runner || !lua_checkstack(runner, 3))
+    return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
+  int top = lua_gettop(runner);
+  attempt self = {request, STRIATE_OK};
+  push_value_for(L, &request);
+  lua_xmove(L, runner, 1);
+  lua_pushcfunction(runner, run_request);
+  lua_insert(runner, -2);
+  lua_pushlightuserdata(runner, &self);
+  int outcome = lua_pcall(runner, 2, request.pushes, 0);
   if (outcome != LUA_OK)
-    self.status = fail(L, outcome == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
-                       lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "a Lua error");
-  if (self.status != STRIATE_OK) lua_settop(L, top);
+    self.status =
+        fail(L, outcome == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
+             lua_type(runner, -1) == LUA_TSTRING ? lua_tostring(runner, -1) : "Lua error");
+  if (self.status == STRIATE_OK)
+    lua_xmove(runner, L, request.pushes);
+  else
+    lua_settop(runner, top);
   return self.status;
 }
 

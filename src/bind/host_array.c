@@ -111,8 +111,8 @@ static void withdraw(st_storage *storage) {
   storage->data = NULL;
 }
 
-static int rebind_loan(striate_loan *public, void *data) {
-  loan *self = (loan *)public;
+static int rebind_loan(striate_loan *handle, void *data) {
+  loan *self = (loan *)handle;
   const char *obstacle = sharing_obstacle(&self->layout, data);
   if (obstacle) {
     snprintf(self->reason->data, ST_REASON_BYTES, "%s: %p", obstacle, data);
@@ -122,8 +122,8 @@ static int rebind_loan(striate_loan *public, void *data) {
   return STRIATE_OK;
 }
 
-static void revoke_loan(striate_loan *public) {
-  loan *self = (loan *)public;
+static void revoke_loan(striate_loan *handle) {
+  loan *self = (loan *)handle;
   withdraw(self->storage);
   st_storage_release(self->storage);
   st_storage_release(self->reason);

@@ -76,7 +76,7 @@ static void delete_export(DLManagedTensor *managed) {
   free(self);
 }
 
-static st_status export(st_call *call, void *context) {
+static st_status share(st_call *call, void *context) {
   const st_tensor *tensor;
   ST_TRY(st_host_tensor(call, &tensor));
   if (tensor->storage->gate)
@@ -102,7 +102,7 @@ static st_status export(st_call *call, void *context) {
 
 DLManagedTensor *st_host_to_dlpack(lua_State *L, int index) {
   DLManagedTensor *made = NULL;
-  st_request request = {.run = export, .context = &made, .takes_value = true, .index = index};
+  st_request request = {.run = share, .context = &made, .takes_value = true, .index = index};
   if (st_host_run(L, request) == STRIATE_OK) return made;
   delete_import(made); /* a return hook raised */
   return NULL;

@@ -1,0 +1,83 @@
+/* Finds the bins of values, and tallies keys. */
+#include "cpu/count_kernels.h"
+#include "cpu/packet/packet.h"
+
+enum { WORD = sizeof(uint64_t), WORDS_PER_LINE = ST_CACHE_LINE / WORD, PREFETCH_BYTES = 2048 };
+
+/* The address may lie outside the data, which a prefetch allows but pointer arithmetic does not. */
+ST_INLINE void prefetch_ahead(const char *from) {
+  __builtin_prefetch((const void *)((uintptr_t)from + PREFETCH_BYTES)); // NOLINT(*-int-to-ptr)
+}
+
+ST_INLINE uint64_t load_word(const char *line, int index) {
+  uint64_t word;
+  memcpy(&word, line + index * WORD, WORD);
+  return word;
+}
+
+ST_INLINE uint32_t load_key(const char *keys, int64_t index, int size) {
+  if (size == 1) return ((const uint8_t *)keys)[index];
+  return size == 2 ? ((const uint16_t *)keys)[index] : ((const uint32_t *)keys)[index];
+}
+
+/* Varied data fails the first test, so it pays one comparison a line. */
+ST_INLINE bool is_one_key(const char *line, int size) {
+  uint64_t first = load_word(line, 0), last = load_word(line, WORDS_PER_LINE - 1);
+  if (first != (last << 8 * size | last >> (64 - 8 * size))) return false;
+  uint64_t difference = 0;
+  for (int i = 1; i < WORDS_PER_LINE; i++) difference |= load_word(line, i) ^ first;
+  return difference == 0;
+}
+
+/* Keys are cut out of whole words, which leaves the load units to the counters. */
+ST_INLINE void tally_line(uint32_t *const *ways, const char *line, int size) {
+  const int per_word = WORD / size, bits = 8 * size;
+#pragma GCC unroll 8
+  for (int i = 0; i < WORDS_PER_LINE; i++) {
+    uint64_t word = load_word(line, i);
+#pragma GCC unroll 8
+    for (int key = 0; key < per_word; key++)
+      ways[(i * per_word + key) % ST_TALLY_WAYS][word >> key * bits & UINT64_MAX >> (64 - bits)]++;
+  }
+}
+
+ST_INLINE void tally(uint32_t *tables, int64_t pitch, const char *keys, int64_t count, int size) {
+  uint32_t *ways[ST_TALLY_WAYS];
+  for (int way = 0; way < ST_TALLY_WAYS; way++) ways[way] = tables + way * pitch;
+  const int per_line = ST_CACHE_LINE / size;
+  for (; count >= per_line; count -= per_line, keys += ST_CACHE_LINE) {
+    if (size < (int)sizeof(uint32_t)) prefetch_ahead(keys);
+    if (is_one_key(keys, size))
+      tables[load_key(keys, 0, size)] += (uint32_t)per_line;
+    else
+      tally_line(ways, keys, size);
+  }
+  for (int64_t i = 0; i < count; i++) tables[i % ST_TALLY_WAYS * pitch + load_key(keys, i, size)]++;
+}
+
+static void tally_bytes(uint32_t *tables, int64_t pitch, const void *keys, int64_t count) {
+  tally(tables, pitch, keys, count, sizeof(uint8_t));
+}
+
+static void tally_pairs(uint32_t *tables, int64_t pitch, const void *keys, int64_t count) {
+  tally(tables, pitch, keys, count, sizeof(uint16_t));
+}
+
+static void tally_slots(uint32_t *tables, int64_t pitch, const void *keys, int64_t count) {
+  tally(tables, pitch, keys, count, sizeof(uint32_t));
+}
+
+#define TEMPLATE "cpu/kernels/count_locators.h"
+#include "cpu/kernels/each_dtype.h"
+
+const st_count_kernels ST_ARCH_NAME(st_counts) = {
+    .by_ratio = {[ST_UINT32] = by_ratio_uint32, [ST_UINT64] = by_ratio_uint64},
+    .by_position = {[ST_FLOAT32] = by_position_float32, [ST_FLOAT64] = by_position_float64},
+    .by_search = {[ST_INT64] = by_search_int64,
+                  [ST_UINT64] = by_search_uint64,
+                  [ST_FLOAT32] = by_search_float32,
+                  [ST_FLOAT64] = by_search_float64},
+    .tally_bytes = tally_bytes,
+    .tally_pairs = tally_pairs,
+    .tally_slots = tally_slots,
+};

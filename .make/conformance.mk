@@ -1,7 +1,9 @@
 # Checks against outside references. DATA is a folder with ulp/, npy/, pngsuite/ and photos/; the
-# checks that need it are left out without it. CASES and SEED steer the comparison with NumPy.
+# checks that need it are left out without it. SEED, CASES and DEVICE_CASES steer
+# the comparison with NumPy.
 PYTHON := $(BUILD)/python/bin/python
 CASES ?= 3000
+DEVICE_CASES ?= 40
 SEED ?= 1
 
 .PHONY: conformance conformance-ulp conformance-numpy
@@ -18,4 +20,4 @@ conformance-ulp: $(MODULE)
 
 conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt
-	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/numpy_cases.txt
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/numpy_cases.txt $(DEVICE_CASES)

@@ -23,7 +23,7 @@
   X(ST_OP_MUL, mul, 2, PLAIN, NUMBERS, 1)         \
   X(ST_OP_DIV, div, 2, REAL, FLOATS, 2)           \
   X(ST_OP_IDIV, idiv, 2, PLAIN, NUMBERS, 4)       \
-  X(ST_OP_MOD, mod, 2, PLAIN, NUMBERS, 8)         \
+  X(ST_OP_MOD, mod, 2, PLAIN, NUMBERS, 64)        \
   X(ST_OP_POW, pow, 2, REAL, FLOATS, 32)          \
   X(ST_OP_BAND, band, 2, PLAIN, BITS, 1)          \
   X(ST_OP_BOR, bor, 2, PLAIN, BITS, 1)            \

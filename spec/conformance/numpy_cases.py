@@ -165,7 +165,11 @@ EXACT_OF_ONE = {
     "sqrt": real(np.sqrt), "floor": np.floor, "ceil": np.ceil, "trunc": np.trunc,
     "round": keeping_integers(np.rint), "isnan": np.isnan, "isinf": np.isinf, "isfinite": np.isfinite,
 }
-ROUNDED = {name: real(getattr(np, name)) for name in ("pow", "atan2", "hypot")}
+ROUNDED = {
+    "atan2": real(np.atan2), "hypot": real(np.hypot),
+    # For a lone exponent of 0.5, NumPy's pow takes a square root, which differs at -0 and -inf.
+    "pow": real(lambda a, b: np.float_power(a, b).astype(a.dtype)),
+}
 ROUNDED_OF_ONE = {
     name: real(getattr(np, name))
     for name in "cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh "

@@ -2,9 +2,12 @@
 
 #include <stdio.h>
 
-extern const st_format st_pgm_format, st_ppm_format;
+extern const st_format st_npy_format, st_npz_format, st_safetensors_format, st_pgm_format,
+    st_ppm_format, st_png_format, st_jpeg_format;
 
-static const st_format *const formats[] = {&st_pgm_format, &st_ppm_format};
+static const st_format *const formats[] = {&st_npy_format, &st_npz_format, &st_safetensors_format,
+                                           &st_pgm_format, &st_ppm_format, &st_png_format,
+                                           &st_jpeg_format};
 
 st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
                           st_tensor **tensor) {
@@ -76,6 +79,26 @@ void st_explain_signature(st_engine *engine, st_span start, const char *expected
     st_explain(engine, "it is not %s, but may load with format = \"%s\"", expected, seeming);
   else
     st_explain(engine, "it is not %s", expected);
+}
+
+st_status st_check_signature(st_engine *engine, st_source *source, const char *signature,
+                             const char *expected) {
+  char bytes[8];
+  st_span start = {bytes, st_min(source->size, sizeof bytes)};
+  ST_TRY(st_source_read(engine, source, bytes, start.length, "the signature"));
+  source->position = 0;
+  size_t compared = (size_t)st_min(start.length, (int64_t)strlen(signature));
+  if (memcmp(bytes, signature, compared) == 0) return ST_OK;
+  return st_reject_signature(engine, start, expected);
+}
+
+st_status st_check_room(st_engine *engine, int64_t bytes) {
+  st_memory_usage usage = st_memory_report(engine->memory);
+  if (bytes <= st_max(usage.limit - usage.used, 0)) return ST_OK;
+  return st_fail(engine, ST_NO_MEMORY,
+                 "not enough memory: %" PRId64
+                 " more bytes would pass the memory limit of %" PRId64,
+                 bytes, usage.limit);
 }
 
 st_status st_blame(st_engine *engine, st_status status, const char *subject) {

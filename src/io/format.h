@@ -77,6 +77,26 @@ const char *st_format_of_signature(st_span start);
 void st_explain_signature(st_engine *engine, st_span start, const char *expected);
 #define st_reject_signature(...) (st_explain_signature(__VA_ARGS__), ST_FILE_FAILED)
 
+/* The same for a source that does not begin with `signature`, of up to 8 bytes. Rewinds it. */
+st_status st_check_signature(st_engine *engine, st_source *source, const char *signature,
+                             const char *expected);
+
+/* Refuses if the memory limit leaves no room for `bytes` more, such as a library will take. */
+st_status st_check_room(st_engine *engine, int64_t bytes);
+
+/* Defines read_`format` and write_`format` for a build without the library's header. */
+#define ST_FORMAT_NOT_BUILT(format, library, package)                                              \
+  static st_status read_##format(st_engine *engine, st_source *source,                             \
+                                 const st_file_settings *settings, st_contents *contents) {        \
+    (void)source, (void)settings, (void)contents;                                                  \
+    return st_library_not_built(engine, library, package);                                         \
+  }                                                                                                \
+  static st_status write_##format(st_engine *engine, st_sink *sink,                                \
+                                  const st_file_settings *settings, const st_contents *contents) { \
+    (void)sink, (void)settings, (void)contents;                                                    \
+    return st_library_not_built(engine, library, package);                                         \
+  }
+
 /* Puts "`subject`: " in front of the reason for a failure, and returns `status`. */
 st_status st_blame(st_engine *engine, st_status status, const char *subject);
 

@@ -4,6 +4,28 @@
 
 enum { QUOTED_BYTES = 60 };
 
+/* The length of the character at the start of `bytes`, or 0 if that is not well-formed UTF-8. */
+static int character_length(const unsigned char *bytes, int64_t available) {
+  static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
+  if (bytes[0] < 0x80) return 1;
+  int length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+  if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available) return 0;
+  uint32_t code = bytes[0] & 0x7fU >> length;
+  for (int i = 1; i < length; i++) {
+    if ((bytes[i] & 0xc0) != 0x80) return 0;
+    code = code << 6 | (bytes[i] & 0x3f);
+  }
+  bool is_surrogate = code >= 0xd800 && code < 0xe000;
+  return code >= lowest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+bool st_is_utf8(st_span span) {
+  for (int64_t i = 0, length; i < span.length; i += length)
+    if (!(length = character_length((const unsigned char *)span.data + i, span.length - i)))
+      return false;
+  return true;
+}
+
 st_text st_span_text(st_span span) {
   int64_t shown = st_min(span.length, QUOTED_BYTES);
   while (shown > 0 && shown < span.length && (span.data[shown] & 0xc0) == 0x80) shown--;

@@ -25,6 +25,8 @@ static inline bool st_span_starts(st_span span, const char *prefix) {
   return st_span_equal((st_span){span.data, st_min(span.length, start.length)}, start);
 }
 
+bool st_is_utf8(st_span span);
+
 /* In quotes, cut short and without control characters, for a message of one line. */
 st_text st_span_text(st_span span);
 

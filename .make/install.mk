@@ -1,12 +1,41 @@
 PREFIX ?= /usr/local
+INCLUDEDIR ?= $(PREFIX)/include
+LIBDIR ?= $(PREFIX)/lib
 LUA_LIBDIR ?= $(PREFIX)/lib/lua/5.4
 LUA_SHAREDIR ?= $(PREFIX)/share/lua/5.4
+ANNOTATIONS := $(wildcard lua/striate/types/*.lua)
 
-.PHONY: install install-module
+.PHONY: install install-module install-library parallel-module test-install
 
-install: install-module
+install: install-module install-library
+
+# For LuaRocks, which asks for no jobs.
+parallel-module:
+	@$(MAKE) $(SUBMAKE_FLAGS) module
 
 install-module: $(MODULE)
-	install -d "$(DESTDIR)$(LUA_LIBDIR)/striate" "$(DESTDIR)$(LUA_SHAREDIR)/striate"
+	install -d "$(DESTDIR)$(LUA_LIBDIR)/striate" "$(DESTDIR)$(LUA_SHAREDIR)/striate/types"
 	install -m 755 $(MODULE) "$(DESTDIR)$(LUA_LIBDIR)/striate"
 	install -m 644 $(LUA_SOURCES) "$(DESTDIR)$(LUA_SHAREDIR)/striate"
+	$(if $(ANNOTATIONS),install -m 644 $(ANNOTATIONS) "$(DESTDIR)$(LUA_SHAREDIR)/striate/types")
+
+install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
+	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -m 644 $(PUBLIC_HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 $(STATIC_LIBRARY) "$(DESTDIR)$(LIBDIR)"
+	install -m 755 $(SHARED_LIBRARY) "$(DESTDIR)$(LIBDIR)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libstriate.so"
+	@printf '%s\n' 'prefix=$(PREFIX)' \
+		'includedir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(INCLUDEDIR))' \
+		'libdir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))' '' \
+		'Name: Striate' 'Description: A tensor engine for Lua 5.4' 'Version: $(VERSION)' \
+		'Requires: $(LUA_PACKAGE)' 'Cflags: -I"$${includedir}"' 'Libs: -L"$${libdir}" -lstriate' \
+		'Libs.private: $(LIBRARIES)' > $(BUILD)/lib/striate.pc
+	install -m 644 $(BUILD)/lib/striate.pc "$(DESTDIR)$(LIBDIR)/pkgconfig"
+
+# CHECKS picks among the ways to install: make, rock, git and minimal.
+test-install:
+	@sh .make/deps run install
+	@$(MAKE) $(SUBMAKE_FLAGS) module library
+	@MAKE='$(MAKE) $(SUBMAKE_FLAGS)' BUILD='$(BUILD)' CC='$(CC)' LUA='$(LUA)' \
+		sh .make/test-install $(CHECKS)

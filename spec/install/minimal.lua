@@ -1,0 +1,20 @@
+-- Run by `make test-install`, against a build that saw none of the optional headers.
+local st = require "striate"
+
+local function needs(package, ...)
+  local ok, message = pcall(...)
+  assert(not ok and message:find(package, 1, true), ("%s: got %s"):format(package, message))
+end
+
+local t = st.range(0, 255, "uint8"):reshape{16, 16}
+assert(t:transpose():copy():sum() == 255 * 128)
+for _, name in ipairs{"t.npy", "t.pgm", "t.csv"} do
+  st.save(name, t)
+  assert(st.equal(st.load(name), t), name)
+end
+
+needs("libopenblas", st.matmul, st.ones{300, 300}, st.ones{300, 300})
+needs("libspng", st.save, "t.png", t)
+needs("libturbojpeg", st.save, "t.jpg", t)
+needs("libzip", st.save, "t.npz", {t = t})
+needs("libjansson", st.save, "t.safetensors", {t = t})

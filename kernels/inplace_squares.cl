@@ -22,7 +22,7 @@ tile_pair pair_of_group(global WORD *data, long side, long pitch, long step, uin
 
 #if GPU_SHAPE
 
-#define FOR_EACH_ELEMENT(rows, columns)                                  \
+#define FOR_EACH_ELEMENT(rows, columns)                                   \
   for (int row = get_local_id(1); row < (rows); row += get_local_size(1)) \
     for (int column = get_local_id(0); column < (columns); column += get_local_size(0))
 

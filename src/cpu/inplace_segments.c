@@ -43,7 +43,8 @@ ST_INLINE bool is_cut(const cycle_plan *plan, uint32_t slot) {
   return slot == cut_of(group) && group < plan->cuts;
 }
 
-/* Whether `slot` is the lowest of a cycle that moves and has no cut. A few steps tell, as a rule. */
+/* Whether `slot` is the lowest of a cycle that moves and has no cut. A few steps tell, as a rule.
+ */
 ST_INLINE bool leads_cycle(const cycle_plan *plan, uint32_t slot) {
   uint32_t at = source_of(plan, slot);
   if (at == slot) return false;

@@ -29,7 +29,7 @@ local function check(name, n1, n2, dtype, device, margin)
   local shape, moved = models[name](inside(before), n1, n2)
   inside(expected):reshape(moved:shape()):assign(moved)
   local result = inplace[name](inside(whole), n1, n2)
-  if table.concat(shape, " ") ~= table.concat(result:shape(), " ") then error(label .. ": shape") end
+  assert(shape[1] == result:size(1) and shape[2] == result:size(2), label .. " has the wrong shape")
   matrices.assert_bytes(expected:tobytes(), whole, label)
 end
 
@@ -52,7 +52,8 @@ local function check_square(side, pitch, dtype, device)
   local count = (side - 1) * pitch + side
   local before = matrices.noise({1 + count}, dtype)
   local expected, whole = before:copy(), before:copy():to(device)
-  expected:embed(1, {side, side}, {pitch, 1}, 1):assign(before:embed(1, {side, side}, {1, pitch}, 1))
+  local function block(t) return t:embed(1, {side, side}, {pitch, 1}, 1) end
+  block(expected):assign(block(before):transpose())
   inplace.transpose_square(whole:narrow(1, 2, count), side, pitch)
   matrices.assert_bytes(expected:tobytes(), whole,
     ("a square of %d %s, with rows %d apart"):format(side, dtype, pitch))
@@ -101,7 +102,8 @@ devices.describe_each("st.inplace", function(device)
     assert.equal(t, inplace.transpose_square(t))
     assert.tensor_equal({{0, 4, 2, 3}, {1, 5, 6, 7}}, t)
     assert.tensor_equal({0, 4, 2, 3, 1, 5}, inplace.transpose_square(counting{6}, 2, 4))
-    assert.tensor_equal({{0, 3, 2}, {1, 4, 5}, {6, 7, 8}}, inplace.transpose_square(counting{3, 3}, 2))
+    assert.tensor_equal({{0, 3, 2}, {1, 4, 5}, {6, 7, 8}},
+      inplace.transpose_square(counting{3, 3}, 2))
     assert.tensor_equal({0}, inplace.transpose_square(counting{1}, 1, math.maxinteger))
   end)
 

@@ -18,7 +18,11 @@ local function reference(t, axes)
   local function walk(axis, first)
     local step = strides[axis] * size
     for at = first, first + (shape[axis] - 1) * step, step do
-      if axis < #shape then walk(axis + 1, at) else pieces[#pieces + 1] = bytes:sub(at, at + size - 1) end
+      if axis < #shape then
+        walk(axis + 1, at)
+      else
+        pieces[#pieces + 1] = bytes:sub(at, at + size - 1)
+      end
     end
   end
   walk(1, 1)
@@ -44,8 +48,8 @@ local function sums(shape, axes, dtype)
 end
 
 local function label_of(shape, axes, dtype)
-  return ("%s {%s} by {%s} on %s"):format(dtype, table.concat(shape, ", "), table.concat(axes, ", "),
-    st.packet.arch())
+  return ("%s {%s} by {%s} on %s"):format(dtype, table.concat(shape, ", "),
+    table.concat(axes, ", "), st.packet.arch())
 end
 
 local function permutations(count)
@@ -154,8 +158,9 @@ devices.describe_each("a transposing copy", function(device)
   end)
 
   it("reads and writes parts of larger tensors, and nothing beside them", function()
+    local parts = {{{2, 38}, {4, 70}}, {{38, 2, -1}, {70, 4, -1}}, {{1, 40, 3}, {2, 70, 2}}}
     for _, dtype in ipairs(matrices.words) do
-      for _, part in ipairs{{{2, 38}, {4, 70}}, {{38, 2, -1}, {70, 4, -1}}, {{1, 40, 3}, {2, 70, 2}}} do
+      for _, part in ipairs(parts) do
         local source = matrices.noise({40, 71}, dtype)
         local expected = reference(source:slice(part[1], part[2]):copy(), {2, 1})
         on_each_arch(function()

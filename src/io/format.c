@@ -2,12 +2,12 @@
 
 #include <stdio.h>
 
-extern const st_format st_npy_format, st_npz_format, st_safetensors_format, st_pgm_format,
-    st_ppm_format, st_png_format, st_jpeg_format;
+extern const st_format st_npy_format, st_npz_format, st_safetensors_format, st_csv_format,
+    st_tsv_format, st_pgm_format, st_ppm_format, st_png_format, st_jpeg_format;
 
 static const st_format *const formats[] = {&st_npy_format, &st_npz_format, &st_safetensors_format,
-                                           &st_pgm_format, &st_ppm_format, &st_png_format,
-                                           &st_jpeg_format};
+                                           &st_csv_format, &st_tsv_format, &st_pgm_format,
+                                           &st_ppm_format, &st_png_format, &st_jpeg_format};
 
 st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
                           st_tensor **tensor) {

@@ -6,10 +6,10 @@
 #if __has_include(<turbojpeg.h>)
 #include <turbojpeg.h>
 
-#define TURBO_FUNCTIONS(X)                                                              \
-  X(tjInitDecompress)                                                                   \
-  X(tjDecompressHeader3) X(tjDecompress2) X(tjInitCompress) X(tjBufSize) X(tjCompress2) \
-      X(tjGetErrorStr2) X(tjDestroy)
+#define TURBO_FUNCTIONS(X) \
+  X(tjInitDecompress)      \
+  X(tjDecompressHeader3)   \
+  X(tjDecompress2) X(tjInitCompress) X(tjBufSize) X(tjCompress2) X(tjGetErrorStr2) X(tjDestroy)
 ST_LIBRARY(turbo, TURBO_FUNCTIONS, "libturbojpeg", "libturbojpeg0-dev", "libturbojpeg.so.0");
 
 enum {

@@ -1,0 +1,241 @@
+"""Exchanges files with NumPy, safetensors, Pillow and PyPNG, in both directions.
+
+Usage: files.py LUA_COMMAND [DATA], where DATA holds npy/, pngsuite/ and photos/.
+"""
+
+import csv
+import itertools
+import struct
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+from shlex import quote
+
+import numpy as np
+import png
+import safetensors.numpy
+from PIL import Image
+
+DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
+SHAPES = [(), (0,), (5,), (3, 0), (4, 7), (2, 3, 4), (1,) * 16]
+random = np.random.default_rng(1)
+failures = []
+checks = 0
+
+
+class Refusal(Exception):
+    pass
+
+
+def striate(action, path, settings, data=b""):
+    script = Path(__file__).with_suffix(".lua")
+    arguments = " ".join(quote(str(each)) for each in (script, action, path, settings))
+    done = subprocess.run(f"{sys.argv[1]} {arguments}", shell=True, input=data, capture_output=True)
+    if done.returncode != 0:
+        raise Refusal(done.stderr.decode(errors="replace").partition("\n")[0])
+    return done.stdout
+
+
+def load(path, settings="{}"):
+    data, fields = striate("load", path, settings), []
+    while data:
+        (length,) = struct.unpack_from("<Q", data)
+        fields.append(data[8 : 8 + length])
+        data = data[8 + length :]
+    arrays = {
+        name.decode(): np.frombuffer(raw, dtype.decode()).reshape([int(n) for n in shape.split()])
+        for name, dtype, shape, raw in zip(*[iter(fields)] * 4)
+    }
+    return arrays.get("", arrays)
+
+
+def save(path, value, settings="{}"):
+    fields = []
+    for name, array in (value if isinstance(value, dict) else {"": value}).items():
+        shape = " ".join(map(str, array.shape))
+        fields += [name.encode(), array.dtype.name.encode(), shape.encode(), array.tobytes()]
+    striate("save", path, settings, b"".join(struct.pack("<Q", len(f)) + f for f in fields))
+
+
+def same(expected, actual):
+    if isinstance(expected, dict):
+        return expected.keys() == actual.keys() and all(same(expected[k], actual[k]) for k in actual)
+    native = expected.astype(expected.dtype.newbyteorder("="))
+    return (native.dtype, native.shape, native.tobytes()) == (
+        actual.dtype,
+        actual.shape,
+        actual.tobytes(),
+    )
+
+
+def check(label, passed):
+    global checks
+    checks += 1
+    if not passed:
+        failures.append(label)
+
+
+def check_loads(path, expected, settings="{}"):
+    try:
+        check(f"{path} with {settings} loads other values", same(expected, load(path, settings)))
+    except Refusal as refusal:
+        check(str(refusal), False)
+
+
+def check_refused(path, word):
+    try:
+        load(path)
+        check(f"{path} loads", False)
+    except Refusal as refusal:
+        cause = str(refusal).partition(path.name)[2]
+        check(f"'{word}' is not in: {refusal}", word in cause)
+
+
+def noise(shape, dtype):
+    """Any bit pattern, so that NaNs and subnormals occur."""
+    if dtype == "bool":
+        return np.asarray(random.random(shape) < 0.5)
+    count = int(np.prod(shape))
+    return np.frombuffer(random.bytes(count * np.dtype(dtype).itemsize), dtype).reshape(shape)
+
+
+def exchange_npy(folder):
+    path = folder / "array.npy"
+    for dtype, shape in itertools.product(DTYPES, SHAPES):
+        array = noise(shape, dtype)
+        save(path, array)
+        check(f"NumPy reads our {dtype} {shape}", same(array, np.load(path)))
+        np.save(path, array)
+        check_loads(path, array, "{mmap = true}")
+    for dtype, order, layout, version in itertools.product(DTYPES, "<>", "CF", (1, 2, 3)):
+        array = noise((2, 3, 4), dtype).astype(np.dtype(dtype).newbyteorder(order), order=layout)
+        with open(path, "wb") as file:
+            np.lib.format.write_array(file, array, (version, 0))
+        check_loads(path, array)
+
+
+def exchange_archives(folder):
+    arrays = {f"{d}/é {i}": noise(s, d) for d in DTYPES for i, s in enumerate(SHAPES)}
+    arrays["large"] = noise((700, 600), "float64")
+    for value in (arrays, {}):
+        path = folder / "arrays.npz"
+        for writer, settings in ((np.savez, "{}"), (np.savez_compressed, "{compress = true}")):
+            writer(path, **value)
+            check_loads(path, value)
+            save(path, value, settings)
+            check(f"NumPy reads our npz with {settings}", same(value, dict(np.load(path))))
+            check("our npz has good checksums", zipfile.ZipFile(path).testzip() is None)
+        path = folder / "arrays.safetensors"
+        safetensors.numpy.save_file(value, path, {"origin": "conformance"} if value else None)
+        check_loads(path, value)
+        check_loads(path, value, "{mmap = true}")
+        save(path, value)
+        check("safetensors reads ours", same(value, safetensors.numpy.load_file(path)))
+
+
+def png_reference(path):
+    """With a palette looked up, transparency as alpha, and fewer than 8 bits stretched."""
+    width, height, rows, facts = png.Reader(bytes=path.read_bytes()).read()
+    depth = facts["bitdepth"]
+    pixels = np.array([list(row) for row in rows]).reshape(height, width, -1)
+    if "palette" in facts and facts["planes"] == 1:
+        return np.array(facts["palette"], "uint8")[pixels[:, :, 0]]
+    if "transparent" in facts:
+        opaque = (pixels != facts["transparent"]).any(axis=2, keepdims=True)
+        pixels = np.concatenate([pixels, opaque * (2**depth - 1)], axis=2)
+    pixels = pixels.astype("uint16") if depth == 16 else (pixels * 255 // (2**depth - 1)).astype("uint8")
+    return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
+
+
+def pillow_reference(path):
+    pixels = np.array(Image.open(path))
+    return pixels if pixels.dtype == "uint8" else pixels.astype("uint16")
+
+
+def check_jpeg(path):
+    """Decoders may round differently from one version to the next."""
+    expected, actual = pillow_reference(path), load(path)
+    close = expected.shape == actual.shape and np.abs(expected - actual.astype(int)).max() <= 2
+    check(f"{path} is within 2 of Pillow's pixels", close)
+
+
+def exchange_pictures(folder):
+    for dtype, channels in itertools.product(("uint8", "uint16"), ((), (2,), (3,), (4,))):
+        pixels = noise((37, 53, *channels), dtype)
+        save(folder / "picture.png", pixels)
+        check(f"PyPNG reads our {dtype} {channels}", same(pixels, png_reference(folder / "picture.png")))
+        if dtype == "uint16" and channels:
+            continue
+        for extension in {(): ["png", "pgm"], (3,): ["png", "ppm"]}.get(channels, ["png"]):
+            path = folder / f"picture.{extension}"
+            save(path, pixels)
+            check(f"Pillow reads our {dtype} {channels} {extension}", same(pixels, pillow_reference(path)))
+            Image.fromarray(pixels).save(path)
+            check_loads(path, pixels)
+    path = folder / "picture.jpg"
+    ramp = np.add.outer(np.arange(90), np.arange(120)).astype("uint8")
+    for pixels in (ramp, np.dstack([ramp, 255 - ramp, ramp // 2])):
+        for options in ({}, {"progressive": True}, {"subsampling": 0}):
+            Image.fromarray(pixels).save(path, **options)
+            check_jpeg(path)
+        save(path, pixels)
+        check("Pillow reads our JPEG", np.abs(pillow_reference(path) - pixels.astype(int)).max() <= 4)
+    Image.new("CMYK", (8, 8)).save(path)
+    check_refused(path, "CMYK")
+
+
+def exchange_tables(folder):
+    path = folder / "table.csv"
+    anything = noise((20000, 5), "float64")
+    usual = random.normal(size=(20000, 5)) * 10.0 ** random.integers(-14, 28, (20000, 5))
+    for table in (np.where(np.isnan(anything), np.nan, anything), usual, usual.round(3)):
+        save(path, table)
+        check("NumPy reads our CSV", same(table, np.loadtxt(path, delimiter=",")))
+        for style, separator in (("%.18e", " "), ("%.17g", ","), ("%.8g", "\t"), ("%.24e", ";")):
+            np.savetxt(path, table, style, separator, header=separator.join("abcde"))
+            check_loads(path, np.loadtxt(path, delimiter=separator), '"float64"')
+    for dtype in DTYPES[1:9]:
+        table = noise((500, 3), dtype)
+        save(path, table)
+        check(f"NumPy reads our CSV of {dtype}", same(table, np.loadtxt(path, dtype, delimiter=",")))
+        np.savetxt(path, table, "%d", ",")
+        check_loads(path, table, f'"{dtype}"')
+    save(path, np.zeros((1, 3)), r"""{columns = {'a, "b"', "two\nlines", "é"}}""")
+    with open(path, newline="", encoding="utf-8") as file:
+        check("Python reads our names", next(csv.reader(file)) == ['a, "b"', "two\nlines", "é"])
+
+
+def read_numpy_file(path):
+    try:
+        value = np.load(path)
+    except ValueError:
+        return check_refused(path, "ragged")
+    if path.suffix == ".npz":
+        return check_loads(path, dict(value))
+    unsupported = {"c": "complex", "V": "structured"}.get(value.dtype.kind)
+    return check_refused(path, unsupported) if unsupported else check_loads(path, value)
+
+
+def read_data(data):
+    for name in ("npy", "pngsuite", "photos"):
+        paths = sorted(path for path in (data / name).rglob("*") if path.is_file())
+        check(f"{data / name} holds no files", paths)
+        for path in paths:
+            if name == "npy":
+                read_numpy_file(path)
+            elif path.suffix == ".jpg":
+                check_jpeg(path)
+            else:
+                check_loads(path, (png_reference if path.suffix == ".png" else pillow_reference)(path))
+        print(f"files: {len(paths)} in {name}/")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    for exchange in (exchange_npy, exchange_archives, exchange_pictures, exchange_tables):
+        exchange(Path(scratch))
+if len(sys.argv) > 2:
+    read_data(Path(sys.argv[2]))
+print(*failures, f"files: {checks} checks, {len(failures)} failed", sep="\n")
+sys.exit(bool(failures))

@@ -17,9 +17,9 @@ st_status st_csv_reject_row(const st_csv_table *table, const st_csv_record *reco
   int64_t count = 0;
   for (st_csv_cell cell; st_csv_next_cell(&cells, &cell);) count++;
   bool may_be_decimal = table->layout.width == 1 && count == 2 && cells.separator == ',';
-  return st_csv_st_csv_reject_row(table->engine, record->line, count, table->layout.width_line,
-                                  table->layout.width,
-                                  may_be_decimal ? "; for decimal commas, give decimal" : "");
+  return st_csv_reject_ragged(table->engine, record->line, count, table->layout.width_line,
+                              table->layout.width,
+                              may_be_decimal ? "; for decimal commas, give decimal" : "");
 }
 
 st_text st_csv_doubt(const st_csv_table *table, int64_t line, int64_t column, st_span text) {

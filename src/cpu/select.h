@@ -3,15 +3,9 @@
 #ifndef ST_CPU_SELECT_H
 #define ST_CPU_SELECT_H
 
+#include "core/numbering.h"
 #include "core/tensor.h"
 #include "cpu/kernels.h"
-
-/* How an integer names a place along an axis. */
-typedef struct {
-  int64_t length;
-  int64_t first;    /* the integer that names place 0: 1 for an index, 0 for lookup's values */
-  bool counts_back; /* whether -1 names the last place */
-} st_numbering;
 
 typedef struct {
   /* Turns integers into places, and returns whether each names one. `places` may be `given`. */

@@ -1,4 +1,5 @@
 /* Reading by indices. */
+#include "opencl/take.h"
 #include "ops/copy.h"
 #include "ops/indices.h"
 #include "ops/select.h"
@@ -16,16 +17,19 @@ static bool may_be_bad(const taking *self) {
          st_highest(dtype).integer >= self->numbering.length;
 }
 
-/* A kernel finds bad indices on its way, which is too late only for the caller's own `out`. */
+/* The CPU finds bad indices on its way, which is too late only for the caller's own `out`. */
 static st_status gather(st_engine *engine, const taking *self, const st_tensor *result) {
+  st_device *device = st_tensor_device(result);
   bool is_empty = st_tensor_size(result) == 0 || self->numbering.length == 0, is_bad = false;
-  if ((is_empty || self->out) && may_be_bad(self))
+  if ((is_empty || self->out || device) && may_be_bad(self))
     ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
   if (is_empty) return ST_OK;
   st_tensor table;
   ST_TRY(st_as_table(engine, self->source, (st_span){self->axis, 1}, &table));
-  st_note_traffic(engine, NULL, 2 * st_tensor_bytes(result) + st_tensor_bytes(&self->indices));
-  st_status status = st_cpu_take(engine, &table, &self->indices, self->numbering, result, &is_bad);
+  st_note_traffic(engine, device, 2 * st_tensor_bytes(result) + st_tensor_bytes(&self->indices));
+  st_status status =
+      device ? st_opencl_take(engine, &table, &self->indices, self->numbering, result)
+             : st_cpu_take(engine, &table, &self->indices, self->numbering, result, &is_bad);
   st_tensor_release(&table);
   if (status != ST_OK || !is_bad) return status;
   ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
@@ -35,7 +39,9 @@ static st_status gather(st_engine *engine, const taking *self, const st_tensor *
 static st_status take(st_engine *engine, taking *self, const st_tensor *indices,
                       st_tensor *result) {
   const st_tensor *source = self->source, *inputs[] = {source, indices};
-  ST_TRY(st_check_on_cpu(engine, inputs, 2));
+  ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_tensor_check(engine, indices));
+  ST_TRY(st_check_device(engine, indices, st_tensor_device(source)));
   st_product product = {source->dtype, {0}, st_tensor_device(source), self->out, inputs, 2};
   ST_TRY(st_replace_axes(engine, &source->shape, (st_span){self->axis, 1}, &indices->shape,
                          &product.shape));

@@ -1,0 +1,39 @@
+/* The plain product of one element type. */
+
+/* Adds a multiple of each dense row of b to a row of c. */
+static void NAME(add_rows)(ELEMENT *restrict c, const ELEMENT *a, const st_multiplication *job) {
+  int64_t columns = job->columns;
+  if (!job->accumulates) memset(c, 0, (size_t)columns * sizeof *c);
+  for (int64_t k = 0; k < job->depth; k++) {
+    const ELEMENT *b = (const ELEMENT *)job->b.data + k * job->b.row_step;
+    ELEMENT factor = a[k * job->a.column_step];
+    for (int64_t column = 0; column < columns; column++) c[column] += factor * b[column];
+  }
+}
+
+static void NAME(sum_columns)(ELEMENT *restrict c, const ELEMENT *a, const st_multiplication *job) {
+  int64_t a_step = job->a.column_step, b_step = job->b.row_step;
+  for (int64_t column = 0; column < job->columns; column++) {
+    const ELEMENT *b = (const ELEMENT *)job->b.data + column * job->b.column_step;
+    ELEMENT total = job->accumulates ? c[column] : 0;
+    if (a_step == 1 && b_step == 1)
+      for (int64_t k = 0; k < job->depth; k++) total += a[k] * b[k];
+    else
+      for (int64_t k = 0; k < job->depth; k++) total += a[k * a_step] * b[k * b_step];
+    c[column] = total;
+  }
+}
+
+static void NAME(multiply)(const st_multiplication *job) {
+  for (int64_t row = 0; row < job->rows; row++) {
+    ELEMENT *c = (ELEMENT *)job->c.data + row * job->c.row_step;
+    const ELEMENT *a = (const ELEMENT *)job->a.data + row * job->a.row_step;
+    if (job->b.column_step == 1 && job->columns >= 8)
+      NAME(add_rows)(c, a, job);
+    else
+      NAME(sum_columns)(c, a, job);
+  }
+}
+
+#undef ELEMENT
+#undef NAME

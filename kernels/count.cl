@@ -15,9 +15,9 @@ typedef struct {
 } layout;
 
 typedef struct {
-  ulong lowest, span, fraction, sign_bit, key_flip, repeats;
+  ulong lowest, span, sign_bit, key_flip, repeats;
   long counts_offset;
-  uint whole, offset, bins, is_bool, is_wide, unused;
+  uint offset, whole, fraction_high, fraction_low, bins, is_bool, is_wide, unused;
 } rule;
 
 /* An ORDINAL is a signed integer that is ordered as the values are, with NaNs beyond the
@@ -59,7 +59,7 @@ INLINE uint bin_of(const counter *self, WORD word) {
   uint value = (word ^ (uint)rule->sign_bit) - (uint)rule->sign_bit;
   bool inside = value - (uint)rule->lowest <= (uint)rule->span;
 #endif
-  uint x = value - rule->offset, high = (uint)(rule->fraction >> 32), low = (uint)rule->fraction;
+  uint x = value - rule->offset, high = rule->fraction_high, low = rule->fraction_low;
   uint part = (uint)(((ulong)x * high + ((ulong)x * low >> 32)) >> 32);
   return inside ? x * rule->whole + part : rule->bins;
 }

@@ -293,6 +293,17 @@ describe("a distribution on the CPU", function()
     assert.tensor_equal({602 * 602 - 600 * 600, 600 * 600 + 599 * 600 * 2}, d:counts())
   end)
 
+  it("counts a memory-mapped file that is larger than the memory limit", function()
+    helpers.with_folder(function(folder)
+      st.save(folder .. "/steps.npy", st.range(0, 499999, {dtype = "int32"}):reshape{1000, 500})
+      local counts = helpers.within_memory(1000, function()
+        local steps <close> = st.load(folder .. "/steps.npy", {mmap = true})
+        return st.distribution(5, 0, 500000):compute(steps[{{}, {1, -1, 2}}]):counts()
+      end)
+      assert.tensor_equal(st.full({5}, 50000), counts)
+    end)
+  end)
+
   it("gives the same counts with any number of threads #threads", function()
     local size = 600 * 1000
     local values = st.range(0, size - 1) * 7919 % size

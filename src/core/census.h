@@ -11,8 +11,8 @@ enum { ST_MAX_BINS = INT32_MAX, ST_BYTE_VALUES = 256 };
    x * whole + (x * fraction >> 64). */
 typedef struct {
   uint64_t lowest, span;
-  uint64_t fraction;
-  uint32_t whole, offset;
+  uint32_t offset, whole;
+  uint32_t fraction_high, fraction_low; /* in halves, since packets multiply no more */
 } st_ratio;
 
 /* Which bin a value falls in. Bins count from 0. */

@@ -30,9 +30,9 @@ typedef struct {
 } layout;
 
 typedef struct {
-  cl_ulong lowest, span, fraction, sign_bit, key_flip, repeats;
+  cl_ulong lowest, span, sign_bit, key_flip, repeats;
   cl_long counts_offset;
-  cl_uint whole, offset, bins, is_bool, is_wide, unused;
+  cl_uint offset, whole, fraction_high, fraction_low, bins, is_bool, is_wide, unused;
 } rule;
 
 typedef struct {
@@ -73,7 +73,8 @@ static rule describe_rule(const st_census *census) {
   uint64_t top_bit = UINT64_C(1) << (8 * st_itemsize(dtype) - 1);
   return (rule){.lowest = ratio->lowest,
                 .span = ratio->span,
-                .fraction = ratio->fraction,
+                .fraction_high = ratio->fraction_high,
+                .fraction_low = ratio->fraction_low,
                 .sign_bit = st_dtypes[dtype].is_signed ? top_bit : 0,
                 .key_flip = dtype == ST_UINT64 ? top_bit : 0,
                 .repeats = (cl_ulong)census->repeats,
@@ -144,8 +145,10 @@ static st_status launch_all(st_engine *engine, const st_census *census,
       ST_TRY(st_device_finish(engine, device));
       ST_TRY(st_poll(engine));
     }
-    ST_TRY(launch_part(engine, census, &plan, thresholds, first,
-                       st_min(CHUNKS_PER_LAUNCH, plan.chunks - first)));
+    st_status status = launch_part(engine, census, &plan, thresholds, first,
+                                   st_min(CHUNKS_PER_LAUNCH, plan.chunks - first));
+    /* A caller that tried again would count the earlier parts twice. */
+    if (status != ST_OK) return first > 0 ? ST_DEVICE_FAILED : status;
   }
   return ST_OK;
 }

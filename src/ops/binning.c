@@ -14,12 +14,13 @@ st_binning st_binning_by_ratio(st_dtype dtype, int64_t bins, int64_t offset, int
   /* Rounded up, the fraction errs by less than 2^-32 in a product, and the exact quotient is at
      least 1 / range short of the next whole number. */
   uint64_t divisor = (uint64_t)range, rest = (uint64_t)(bins % range) << 32;
-  uint64_t fraction = (rest / divisor << 32) + ((rest % divisor << 32) + divisor - 1) / divisor;
+  uint64_t high = rest / divisor, low = ((rest % divisor << 32) + divisor - 1) / divisor;
   return (st_binning){.bins = lowest <= highest ? bins : 0,
                       .dtype = st_itemsize(dtype) == sizeof(uint64_t) ? ST_UINT64 : ST_UINT32,
                       .ratio = {.lowest = (uint64_t)lowest,
                                 .span = (uint64_t)(highest - lowest),
-                                .fraction = fraction,
+                                .fraction_high = (uint32_t)high,
+                                .fraction_low = (uint32_t)low,
                                 .whole = (uint32_t)(bins / range),
                                 .offset = (uint32_t)offset}};
 }

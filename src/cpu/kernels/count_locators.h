@@ -5,7 +5,7 @@
 static void NAME(by_ratio)(const st_binning *binning, const void *values, int64_t count,
                            uint32_t *restrict slots) {
   const st_ratio ratio = binning->ratio;
-  const uint32_t high = (uint32_t)(ratio.fraction >> 32), low = (uint32_t)ratio.fraction;
+  const uint32_t high = ratio.fraction_high, low = ratio.fraction_low;
   const uint32_t outside = (uint32_t)binning->bins;
   for (int64_t i = 0; i < count; i++) {
     ELEMENT value = ((const ELEMENT *)values)[i];

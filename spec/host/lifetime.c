@@ -31,14 +31,33 @@ static void *live_alone(void *argument) {
   return NULL;
 }
 
-TEST(many_states, "runs many states on many threads, each on its own #threads") {
+/* Each thread gets a pointer to its number. */
+static void run_side_by_side(void *(*live)(void *number)) {
   pthread_t threads[6];
   int numbers[COUNT_OF(threads)];
   for (int i = 0; i < COUNT_OF(threads); i++) {
     numbers[i] = i + 1;
-    CHECK(pthread_create(&threads[i], NULL, live_alone, &numbers[i]) == 0);
+    CHECK(pthread_create(&threads[i], NULL, live, &numbers[i]) == 0);
   }
   for (int i = 0; i < COUNT_OF(threads); i++) CHECK(pthread_join(threads[i], NULL) == 0);
+}
+
+TEST(many_states, "runs many states on many threads, each on its own #threads") {
+  run_side_by_side(live_alone);
+}
+
+static void *live_on_device(void *number) {
+  lua_State *L = new_state(NULL);
+  lua_pushinteger(L, *(int *)number);
+  lua_setglobal(L, "n");
+  RUN(L, "kept = st.full({1000}, n, 'int32'):to(#st.devices() > 0 and 'opencl' or 'cpu')\n"
+         "assert(kept:to 'cpu':sum() == 1000 * n)");
+  lua_close(L);
+  return NULL;
+}
+
+TEST(many_on_device, "lets states on many threads open a device at once #device") {
+  run_side_by_side(live_on_device);
 }
 
 static void *work_on(void *L) {

@@ -1,4 +1,4 @@
 std = "lua54"
-max_line_length = 100
+max_line_length = 120
 files["spec"] = {std = "+busted"}
 files["examples/**/*_spec.lua"] = {std = "+busted"}

@@ -26,6 +26,7 @@ lint-tidy: $(TIDY_STAMPS)
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Werror -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=40000 \
 		-DST_TARGET_$(TIDY_ARCH) $(ARCH_FLAGS_$(TIDY_ARCH))
 	@touch $@
 

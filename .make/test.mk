@@ -27,10 +27,11 @@ test-asan:
 	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/asan OPTIMIZE=-O1 \
 		CFLAGS='$(CFLAGS) $(ASAN_FLAGS)' RUNNER='$(ASAN_RUNNER)'
 
-# ThreadSanitizer needs a fixed address space on kernels that randomise it widely.
+# ThreadSanitizer needs a fixed address space on kernels that randomise it widely. Only the
+# interpreter gets it, because a shell cannot run under it.
 TSAN_RUNNER = STRIATE_SANITIZER=thread TSAN_OPTIONS=halt_on_error=1 setarch -R \
-	env LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so)
+	ld.so --preload $(shell $(CC) -print-file-name=libtsan.so)
 
 test-tsan:
-	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE=-O1 \
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE=-O1 LUA="$$(command -v $(LUA))" \
 		CFLAGS='$(CFLAGS) -fsanitize=thread' RUNNER='$(TSAN_RUNNER)' BUSTED_FLAGS=--tags=threads

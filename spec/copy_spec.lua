@@ -92,7 +92,8 @@ describe("bytes", function()
     assert.tensor_equal({{9, 9}, {8, 8}}, st.frombytes(records, "uint8", {2, 2}, {offset = 15, strides = {-5, 0}}))
     assert.same({0}, st.frombytes("", "float64", {0}):shape())
     local large = counting({90, 70}, "float64")
-    assert.tensor_equal(large:transpose(), st.frombytes("abc" .. large:tobytes(), "float64", {70, 90}, {offset = 3, strides = {8, 560}}))
+    assert.tensor_equal(large:transpose(),
+      st.frombytes("abc" .. large:tobytes(), "float64", {70, 90}, {offset = 3, strides = {8, 560}}))
   end)
 
   it("are never read from outside the string", function()

@@ -57,7 +57,8 @@ local function random_tensor(shape)
   local values = {}
   for i = 1, 61 do values[i] = numbers.random(dtype) end
   local function dense(lengths)
-    return st.tensor(values, dtype):pad({{0, 1 << 20}}, {mode = "wrap"}):narrow(1, 1, views.size(lengths)):reshape(lengths):copy()
+    return st.tensor(values, dtype):pad({{0, 1 << 20}}, {mode = "wrap"})
+      :narrow(1, 1, views.size(lengths)):reshape(lengths):copy()
   end
   local rows, columns = table.unpack(shape)
   local layouts = {
@@ -81,7 +82,8 @@ describe("a fused function #math", function()
       math.randomseed(seed)
       helpers.with_arch(archs[seed % #archs + 1], function()
         local shape = pick{{1, 1}, {7, 3}, {3, 37}, {40, 33}, {2, 1030}, {1, 2049}}
-        local arguments = {random_tensor(shape), random_tensor(shape), random_tensor(shape), pick{3, -2, 300}, pick{1.5, 2.0}}
+        local arguments = {random_tensor(shape), random_tensor(shape), random_tensor(shape),
+          pick{3, -2, 300}, pick{1.5, 2.0}}
         local eager, source = random_function(arguments)
         local fused = {st.fuse(eager)(table.unpack(arguments))}
         for i, expected in ipairs{eager(table.unpack(arguments))} do
@@ -152,7 +154,8 @@ describe("a fused function #math", function()
         for i, expected in ipairs{body(a, b)} do assert.tensor_equal(expected, fused[i], name) end
       end
     end
-    assert.same({5, true}, {st.fuse(function(x, y) return ((x - y) ^ 2):sum(), x:gt(y):any() end)(st.tensor{1, 5}, 3.0 + st.tensor{-1, 0})})
+    local compare = st.fuse(function(x, y) return ((x - y) ^ 2):sum(), x:gt(y):any() end)
+    assert.same({5, true}, {compare(st.tensor{1, 5}, st.tensor{2.0, 3.0})})
   end)
 
   it("writes to a list of outs, even over its own arguments", function()

@@ -136,7 +136,8 @@ describe("reductions #math", function()
     local t = st.tensor{{1, NAN, 2}, {NAN, NAN, NAN}}
     assert.equal(2, t[1]:argmax())
     for name, expected in pairs{
-      sum = {3, 0}, prod = {2, 1}, mean = {1.5, NAN}, var = {0.25, NAN}, std = {0.5, NAN}, min = {1, NAN}, max = {2, NAN},
+      sum = {3, 0}, prod = {2, 1}, mean = {1.5, NAN}, var = {0.25, NAN}, std = {0.5, NAN},
+      min = {1, NAN}, max = {2, NAN},
     } do
       assert.tensor_equal({NAN, NAN}, st[name](t, 2), name)
       assert.tensor_equal(expected, st[name](t, {axis = 2, skipnan = true}), name)

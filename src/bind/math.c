@@ -51,7 +51,7 @@ static int apply_with_settings(st_call *call, st_operation operation, int settin
   settings.out = st_opt_tensor(call, first + OUT, "out");
   settings.combine = st_opt_combine(call, first + COMBINE);
   st_peek rooms[ST_MAX_ARITY];
-  st_operand operands[ST_MAX_ARITY];
+  st_operand operands[ST_MAX_ARITY] = {{0}};
   if (!read_operands(call, operation, rooms, operands)) {
     if (settings.out || settings.combine) st_raise_not_fusable(call, "writing to out");
     return st_trace_operation(call, operation, settings.dtype, false);
@@ -64,7 +64,7 @@ static int apply_with_settings(st_call *call, st_operation operation, int settin
 static int apply_plainly(st_call *call, bool is_operator) {
   st_operation operation = (st_operation)call->variant;
   st_peek rooms[ST_MAX_ARITY];
-  st_operand operands[ST_MAX_ARITY];
+  st_operand operands[ST_MAX_ARITY] = {{0}};
   if (!read_operands(call, operation, rooms, operands))
     return st_trace_operation(call, operation, ST_NO_DTYPE, is_operator);
   if (push_tiny_result(call, operation, operands)) return 1;

@@ -46,7 +46,7 @@ ST_INLINE PACKET NAME(where)(OPERANDS x) {
 /* All ones is a NaN. */
 ST_INLINE PACKET NAME(spread_nan)(PACKET result, PACKET source) {
 #ifdef IS_FLOAT
-  return (PACKET)((MASK)result | (MASK)(source != source));
+  return (PACKET)((MASK)result | (MASK)NAME(ne)((OPERANDS){.a = source, .b = source}));
 #else
   (void)source;
   return result;

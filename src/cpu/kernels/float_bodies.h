@@ -50,7 +50,7 @@ ST_INLINE PACKET NAME(rsqrt)(OPERANDS x) {
 }
 
 ST_INLINE PACKET NAME(isnan)(OPERANDS x) {
-  return (PACKET)(x.a != x.a);
+  return NAME(ne)((OPERANDS){.a = x.a, .b = x.a});
 }
 
 ST_INLINE PACKET NAME(isinf)(OPERANDS x) {

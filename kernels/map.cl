@@ -2,8 +2,9 @@
    `down` of them, and each work-item takes `per_item` in a row. A GPU's tiles are one element or
    one pack wide, so that neighbouring items touch neighbouring memory; a CPU's fill its cache. */
 
-#define FOLLOW(k, T)                                                     \
-  const run run##k = follow(table + EXTRA(k), at.of[k], step##k, count); \
+#define FOLLOW(k, T)                       \
+  run run##k = {at.of[k], step##k, count}; \
+  follow(table + EXTRA(k), &run##k);       \
   count = run##k.count;
 #define READ_MAPPED(k, T) const T input##k = RUN_ELEMENT(k, T, i);
 #define STEP_OVER(k, known) at.of[k] += count * step##k;
@@ -18,7 +19,8 @@ kernel void map_tiles(PARAMETERS, long tile_count, long per_item, long tile_rows
     const idx column = take(&rest, across) * (idx)tile_columns;
     const idx row = take(&rest, down) * (idx)tile_rows;
     const idx columns = min((idx)tile_columns, LENGTH(RANK - 1) - column);
-    places corner = first_places(table);
+    places corner;
+    start_places(table, &corner);
     advance(table, &corner, RANK - 1, column);
     advance(table, &corner, RANK - 2, row);
     if (rest > 0) seek(table, &corner, rest, 0, RANK - 3);

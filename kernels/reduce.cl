@@ -5,8 +5,9 @@
    for float sums with Kahan's compensation: so the error does not grow with the length. */
 
 #define LAST_KEPT (RANK / 2 - 1)
-#define READ_MAPPED(k, T)                                                    \
-  const run run##k = follow(table + EXTRA(k), at.of[k] + i * step##k, 0, 1); \
+#define READ_MAPPED(k, T)                      \
+  run run##k = {at.of[k] + i * step##k, 0, 1}; \
+  follow(table + EXTRA(k), &run##k);           \
   const T input##k = RUN_ELEMENT(k, T, 0);
 
 #define DIRECTLY(T, fold, total, excess, block) total = fold(T, total, block);
@@ -53,13 +54,14 @@ kernel void reduce_groups(REDUCE_PARAMETERS, long lanes, long width, local ulong
   const int spacing = lanes_adjoin ? 1 : per_group;
   const idx output =
       get_group_id(0) * per_group + (lanes_adjoin ? item / (int)lanes : item % per_group);
-  places base = first_places(table);
+  places base;
+  start_places(table, &base);
   FOLDED(BEGIN_TOTAL)
   if (output < outputs) {
     seek(table, &base, output, 0, LAST_KEPT);
     for (idx position = first + lane; position < end;) {
       FOLDED(BEGIN_BLOCK)
-      for (int turn = 0; turn < 8 && position < end; turn++, position += (idx)lanes) {
+      for (int turn = 0; turn < 16 && position < end; turn += width, position += (idx)lanes) {
         places at = base;
         seek(table, &at, position * (idx)width, LAST_KEPT + 1, RANK - 1);
         if (width == 4) {
@@ -101,7 +103,8 @@ kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
   PREPARE_PART
   const idx last_output = min((idx)(get_group_id(0) + 1) * per_item, outputs) - 1;
   for (idx output = get_group_id(0) * per_item; output <= last_output; output++) {
-    places base = first_places(table);
+    places base;
+    start_places(table, &base);
     seek(table, &base, output, 0, LAST_KEPT);
     FOLDED(BEGIN_TOTAL)
     for (idx position = first, count; position < end; position += count) {
@@ -143,7 +146,8 @@ kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {
   PREPARE_PART
   idx rest = get_group_id(0);
   const idx left = take(&rest, strips) * STRIP, columns = min((idx)STRIP, LENGTH(INNER) - left);
-  places base = first_places(table);
+  places base;
+  start_places(table, &base);
   advance(table, &base, INNER, left);
   seek(table, &base, rest, 0, INNER - 1);
   FOLDED(BEGIN_TOTALS)

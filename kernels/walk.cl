@@ -23,8 +23,8 @@
 #define FROM_WORD(T, word) as_##T((BITS_##T)(word))
 
 #if TABLE_IN_BUFFER
-#define TABLE global const long *restrict table
-#define TABLE_PARAMETER TABLE
+#define TABLE global const long *table
+#define TABLE_PARAMETER global const long *restrict table
 #define OPEN_TABLE
 #else
 typedef struct {
@@ -48,11 +48,10 @@ typedef struct {
   idx of[STREAM_COUNT];
 } places;
 
-static inline places first_places(TABLE) {
-  places at;
-#define START(k, known) at.of[k] = table[ENTRY(k)];
+/* No function here returns a struct, which would leave intrinsics that Oclgrind cannot run. */
+static inline void start_places(TABLE, places *at) {
+#define START(k, known) at->of[k] = table[ENTRY(k)];
   STREAMS(START)
-  return at;
 }
 
 static inline void advance(TABLE, places *at, int axis, idx count) {
@@ -101,11 +100,12 @@ static inline void seek(TABLE, places *at, idx position, int first, int last) {
 
 /* The same for the four elements at `at`, with one wide access to each stream. Steps must be 1 or
    0, and places with step 1 multiples of four. */
-#define PACK(then)                                                                                 \
-  {                                                                                                \
-    PLAIN(LOAD_PACK)                                                                               \
-    STORED(DECLARE_PACK) for (int i = 0; i < 4; i++){PLAIN(READ_LANE) MAPPED(READ_MAPPED) INDICES( \
-        READ_INDEX) COMPUTE STORED(WRITE_LANE) then} STORED(STORE_PACK)                            \
+#define PACK(then)                                                                       \
+  {                                                                                      \
+    PLAIN(LOAD_PACK)                                                                     \
+    STORED(DECLARE_PACK)                                                                 \
+    for (int i = 0; i < 4; i++){PLAIN(READ_LANE) MAPPED(READ_MAPPED) INDICES(READ_INDEX) \
+                                    COMPUTE STORED(WRITE_LANE) then} STORED(STORE_PACK)  \
   }
 
 #if TABLE_IN_BUFFER
@@ -151,23 +151,21 @@ static inline void follow_axis(global const link_axis *axis, int mode, idx at, i
   if (delta != 0) lower->count = min(lower->count, (delta > 0 ? high - at : low - at) / delta + 1);
 }
 
-/* The longest prefix of a run that stays evenly spaced down to storage. */
-static inline run follow(global const long *chain, idx start, idx step, idx count) {
-  run upper = {start, step, count, false, 0};
+/* Takes a run down to storage, and keeps the longest prefix that stays evenly spaced. */
+static inline void follow(global const long *chain, run *upper) {
   global const chain_link *link = (global const chain_link *)(chain + 1);
-  for (int depth = chain[0]; depth > 0 && !upper.is_fill; depth--) {
+  for (int depth = chain[0]; depth > 0 && !upper->is_fill; depth--) {
     global const link_axis *axes = (global const link_axis *)(link + 1);
-    run lower = {link->offset, 0, upper.count, false, link->fill};
-    idx first = upper.start, second = upper.count > 1 ? first + upper.step : 0;
+    run lower = {link->offset, 0, upper->count, false, link->fill};
+    idx first = upper->start, second = upper->count > 1 ? first + upper->step : 0;
     for (int axis = link->ndim - 1; axis >= 0; axis--) {
       idx at = take(&first, axes[axis].length);
-      idx delta = upper.count > 1 ? take(&second, axes[axis].length) - at : 0;
+      idx delta = upper->count > 1 ? take(&second, axes[axis].length) - at : 0;
       follow_axis(axes + axis, link->mode, at, delta, &lower);
     }
-    upper = lower;
+    *upper = lower;
     link = (global const chain_link *)(axes + link->ndim);
   }
-  return upper;
 }
 
 #define RUN_ELEMENT(k, T, i) \

@@ -1,5 +1,7 @@
 -- Runs the same specs on the CPU and on an OpenCL device.
+local assert = require "luassert"
 local busted = require "busted"
+local helpers = require "spec.support.helpers"
 local st = require "striate"
 
 local devices = {}
@@ -22,6 +24,46 @@ end
 function devices.describe_each(name, body)
   busted.describe(name .. " on the CPU", function() body "cpu" end)
   devices.describe_device(name, body)
+end
+
+local function to_device(values, device)
+  local moved = {}
+  for i, value in ipairs(values) do moved[i] = st.is_tensor(value) and value:to(device) or value end
+  return table.unpack(moved)
+end
+
+-- Asserts that `body(...)` gives the same results with its tensors on `device` as on the CPU:
+-- exactly, or with floats within `tolerance`.
+function devices.assert_agrees(device, tolerance, body, ...)
+  local actual = {body(to_device({...}, device))}
+  local expected = {body(...)}
+  assert.equal(#expected, #actual)
+  for i, wanted in ipairs(expected) do
+    local got = actual[i]
+    if st.is_tensor(wanted) then
+      assert.equal(device, got:device())
+    else
+      wanted, got = st.tensor(wanted), st.tensor(got)
+    end
+    local is_close = tolerance and wanted:dtype():find "float"
+    local ok, failure = pcall(assert[is_close and "tensor_close" or "tensor_equal"], wanted, got,
+      is_close and tolerance or nil)
+    if not ok then error(("result %d: %s"):format(i, tostring(failure)), 2) end
+  end
+end
+
+-- Adds a spec that runs the specs of `file` with `tag` again, in a new process whose device has the
+-- launch shapes of a GPU.
+function devices.repeat_in_gpu_shape(file, tag)
+  if os.getenv "STRIATE_OPENCL_SHAPE" then return end
+  local is_slow = tag == "slow"
+  busted.it("passes with the launch shapes of a GPU" .. (is_slow and " #slow" or ""), function()
+    local ok, output = helpers.shell(
+      ('STRIATE_OPENCL_SHAPE=gpu %s "$(command -v busted)" --tags=%s %s %s'):format(helpers.lua,
+        tag, is_slow and "" or "--exclude-tags=slow", file))
+    assert.is_true(ok, output)
+    assert.matches("[1-9]%d* passed, 0 failed", output)
+  end)
 end
 
 return devices

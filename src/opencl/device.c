@@ -99,7 +99,7 @@ static st_status query_kind(st_engine *engine, st_device *device) {
   bool is_gpu = type & CL_DEVICE_TYPE_GPU, is_cpu = !is_gpu && type & CL_DEVICE_TYPE_CPU;
   device->facts.type = is_gpu ? "gpu" : is_cpu ? "cpu" : "other";
   const char *shape = getenv("STRIATE_OPENCL_SHAPE");
-  device->gpu_shape = !is_cpu || (shape && strcmp(shape, "gpu") == 0);
+  device->gpu_shape = shape && *shape ? strcmp(shape, "cpu") != 0 : !is_cpu;
   return ST_OK;
 }
 

@@ -13,7 +13,7 @@ struct st_device {
 
   /* Which launch shape to use. A GPU wants neighbouring work-items on neighbouring elements, and
      groups that share local memory; a CPU wants groups of one item, each with a long run. For
-     specs, STRIATE_OPENCL_SHAPE=gpu gives every device the former. */
+     specs, STRIATE_OPENCL_SHAPE set to gpu or cpu chooses for every device. */
   bool gpu_shape;
   bool rounds_division; /* can round float32 division and sqrt correctly */
   int64_t compute_units;

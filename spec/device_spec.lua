@@ -1,0 +1,249 @@
+-- Devices as scripts and hosts see them: finding one, memory, and every way to fail.
+require "striate.assertions"
+local devices = require "spec.support.devices"
+local helpers = require "spec.support.helpers"
+local st = require "striate"
+
+local prelude = [[
+  local st = require "striate"
+  local function raises(body, ...)
+    local ok, message = pcall(body)
+    assert(not ok, "expected an error")
+    for _, piece in ipairs{...} do assert(message:find(piece, 1, true), message) end
+  end
+]]
+
+-- Runs a script in a new process, where the CPU must still work afterwards.
+local function passes(script, environment)
+  local ok, output = helpers.run_lua(prelude .. script .. "\nprint(st.range(1, 100):sum())", environment)
+  assert.is_true(ok, output)
+  assert.matches("5050\n$", output)
+  return output
+end
+
+describe("without OpenCL", function()
+  local function finds_none(environment, reason)
+    passes(([[
+      assert(#st.devices() == 0)
+      st.synchronize()
+      raises(function() st.ones{2}:to "opencl" end, "to: there is no OpenCL device", %q)
+    ]]):format(reason), environment)
+  end
+
+  it("says that there is no loader", function()
+    helpers.with_folder(function(folder)
+      helpers.write_file(folder .. "/libOpenCL.so.1", "")
+      finds_none("LD_LIBRARY_PATH=" .. helpers.quote(folder), "no OpenCL loader")
+    end)
+  end)
+
+  it("loads nothing until a device is named", function()
+    passes [[
+      st.synchronize()
+      assert(not io.open "/proc/self/maps":read "a":find "libOpenCL")
+    ]]
+  end)
+
+  devices.describe_device("but with its loader,", function()
+    it("says that there is no driver", function()
+      helpers.with_folder(function(folder)
+        finds_none("OCL_ICD_VENDORS=" .. helpers.quote(folder), "no OpenCL driver")
+      end)
+    end)
+  end)
+end)
+
+devices.describe_device("a device", function(device)
+  it("is listed with its facts", function()
+    for number, facts in ipairs(st.devices()) do
+      assert.equal("opencl:" .. number, facts.id)
+      assert.matches("%w", facts.name)
+      assert.is_true(({gpu = true, cpu = true, other = true})[facts.type])
+      assert.is_true(math.type(facts.memory) == "integer" and facts.memory > 1 << 20)
+      assert.is_boolean(facts.fp64)
+    end
+  end)
+
+  it("holds tensors of every dtype, and gives back their elements and bytes", function()
+    for _, dtype in ipairs(helpers.dtypes) do
+      local t = st.tensor({{0, 1, 2}, {3, 0, 5}}):astype(dtype)
+      local moved = t:to(device)
+      assert.equal(moved, moved:to(device))
+      assert.equal(device, moved:device())
+      assert.tensor_equal(t, moved:to "cpu")
+      moved:set(2, 2, t:get(1, 2))
+      assert.equal(t:get(1, 2), moved[{2, 2}])
+      assert.equal(t[1]:tobytes(), moved[1]:tobytes())
+    end
+  end)
+
+  it("holds empty tensors", function()
+    local empty = st.zeros({4, 0}, {device = device})
+    assert.same({0, 4}, (empty + empty):transpose():copy():cumsum():to "cpu":shape())
+  end)
+
+  it("refuses unknown names, mixed operands and oversized buffers", function()
+    local t = st.ones{2}
+    for _, name in ipairs{"opencl:0", "opencl:", "opencl:1x", "opencl:-1", "opencl2"} do
+      helpers.raises(function() t:to(name) end, "unknown device '" .. name .. "'")
+    end
+    helpers.raises(function() t:to "opencl:999" end, "there is no device 'opencl:999'")
+    helpers.raises(function() return t + t:to(device) end, "different devices", device)
+    helpers.raises(function() st.empty({1 << 50}, {device = device}) end,
+      "9007199254740992 bytes are more than", "one buffer on " .. device)
+  end)
+
+  it("refuses a bad STRIATE_DEVICE", function()
+    passes([[raises(function() st.ones{1}:to "opencl" end, "'gpu' in STRIATE_DEVICE")]],
+      "STRIATE_DEVICE=gpu")
+    passes([[
+      raises(function() st.ones{1}:to "opencl" end, "no device 'opencl:99' in STRIATE_DEVICE")
+      assert(st.ones{1}:to "opencl:1":device() == "opencl:1")
+    ]], "STRIATE_DEVICE=opencl:99")
+  end)
+
+  it("counts its memory, and collects to stay within the limit", function()
+    collectgarbage()
+    local before = st.memory().used
+    local t = st.empty({1 << 20}, {dtype = "uint8", device = device})
+    assert.equal(before + (1 << 20), st.memory().used)
+    helpers.within_memory(4 << 20, function()
+      for _ = 1, 50 do t:copy() end
+      helpers.raises(function() st.empty({1 << 20}, {device = device}) end, "memory limit")
+    end)
+    t:free()
+    collectgarbage()
+    assert.equal(before, st.memory().used)
+  end)
+
+  it("bounds a loop of temporaries with no limit set", function()
+    local most, before = 0, st.memory().used
+    for _ = 1, 100 do
+      st.empty({64 << 20}, {dtype = "uint8", device = device})
+      most = math.max(most, st.memory().used - before)
+    end
+    assert.is_true(most < 1 << 30, most)
+  end)
+
+  it("runs the example", function()
+    local ok, output = helpers.shell(helpers.lua .. " examples/device.lua")
+    assert.is_true(ok, output)
+    assert.matches("agrees with the CPU: true", output)
+  end)
+
+  describe("under a layer that watches the driver", function()
+    local layer = helpers.build .. "/opencl_layer.so"
+
+    setup(function()
+      assert(helpers.shell(("${CC:-cc} -shared -fPIC -Wl,-z,nodelete -o %s spec/opencl/layer.c " ..
+        "$(pkg-config --cflags lua5.4 || pkg-config --cflags lua)"):format(helpers.quote(layer))))
+    end)
+
+    local function watched(script)
+      return passes(([[
+        local layer = assert(package.loadlib(%q, "luaopen_layer"))()
+        local function moved(data, dtype) return st.tensor(data, dtype or "int32"):to "opencl" end
+      ]]):format(layer) .. script, "OPENCL_LAYERS=" .. helpers.quote(layer))
+    end
+
+    it("leaves the host's signal handlers, and prints nothing", function()
+      assert.equal("5050\n", watched [[
+        layer.handle_signals()
+        local before = layer.signals()
+        local t = moved{7, -2147483648} // moved{0, -1}
+        assert(t[1] == 0 and t[2] == -2147483648)
+        assert(layer.signals() == before, layer.signals())
+      ]])
+    end)
+
+    it("builds once for any shape and number, and reuses buffers", function()
+      watched [[
+        local f = st.fuse(function(x, k) return x * k + 1 end)
+        f(moved{1, 2, 3}, 2)
+        local builds = layer.counts()
+        assert(f(moved{{1, 2}, {3, 4}}, 5):get(2, 2) == 21 and f(moved{6}, -1):item() == -5)
+        local t = st.ones({9, 1000}, "int32"):to "opencl"
+        local _, _, made = layer.counts()
+        for k = 1, 600 do f(t[{{2, 9}}], k):free() end
+        local builds_after, _, made_after = layer.counts()
+        assert(builds_after == builds and made_after == made + 1)
+      ]]
+    end)
+
+    it("gives every buffer back when the state closes", function()
+      local _, output = helpers.run_lua(([[
+        local layer = assert(package.loadlib(%q, "luaopen_layer"))()
+        last = setmetatable({}, {__gc = function() print("alive", (select(2, layer.counts()))) end})
+        local st = require "striate"
+        kept = st.ones{100}:to "opencl"
+        kept:pad{{1, 1}}:copy():free()
+        print("made", (select(3, layer.counts())))
+      ]]):format(layer), "OPENCL_LAYERS=" .. helpers.quote(layer))
+      assert.equal("made\t3\nalive\t0\n", output)
+    end)
+
+    it("names a failed call, quotes a failed build, and recovers", function()
+      watched [[
+        local t = moved{1, 2}
+        layer.fail("build", 1)
+        raises(function() return t // t end, "idiv: clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE",
+          "planted_mistake")
+        layer.fail("launch", 1, -5)
+        raises(function() return t // t end, "clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES (-5)")
+        layer.fail("launch", 1, -4)
+        assert((t // t)[2] == 1)
+        layer.fail("create", 2, -4)
+        assert(moved{1, 2, 3}[3] == 3)
+        collectgarbage()
+        local used = st.memory().used
+        layer.fail("create", 99, -4)
+        raises(function() moved{1, 2, 3, 4} end, "not enough memory on the device: clCreateBuffer")
+        assert(st.memory().used == used)
+      ]]
+    end)
+
+    it("collects when the device is full", function()
+      watched [[
+        layer.fail("memory", 1, 100000)
+        local settings = {dtype = "uint8", device = "opencl"}
+        for i = 1, 20 do st.empty({40000 + i}, settings) end
+        local kept = st.empty({70000}, settings)
+        raises(function() kept:copy() end, "not enough memory on opencl:1", "70000 of its 100000")
+      ]]
+    end)
+
+    it("leaves out a device that cannot compile", function()
+      watched [[
+        layer.fail("build", 99)
+        assert(#st.devices() == 0)
+        raises(function() moved{1} end, "there is no OpenCL device", "does not work: clBuildProgram")
+      ]]
+    end)
+
+    it("moves float64 without fp64, and refuses to compute with it", function()
+      watched [[
+        layer.fail("fp64", 99)
+        assert(not st.devices()[1].fp64)
+        local t = moved({{0.1, 2}, {3, 4}}, "float64")
+        t[2]:fill(0.3)
+        assert(st.equal(t:to "cpu":transpose(), t:transpose():to "cpu") and t:get(2, 1) == 0.3)
+        for _, body in ipairs{st.sqrt, st.sum, st.cumsum, function() return moved{1} / 2 end} do
+          raises(function() body(t) end, "cannot compute in float64", "no fp64")
+        end
+      ]]
+    end)
+
+    it("is an error in a forked child, where the CPU still works", function()
+      watched [[
+        local t = moved{1, 2}
+        assert(layer.in_child(function()
+          for _, body in ipairs{t.copy, t.totable, t.sum} do raises(function() body(t) end, "forked") end
+          raises(st.devices, "forked")
+          raises(st.synchronize, "forked")
+          assert(st.ones{3}:sum() == 3)
+        end))
+        assert(t:copy()[2] == 2)
+      ]]
+    end)
+  end)
+end)

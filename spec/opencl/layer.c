@@ -1,0 +1,152 @@
+/* An OpenCL layer that counts calls and makes them fail, and the Lua module that controls it. The
+   module also stands in for a host that has signal handlers and forks. */
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+#include <lauxlib.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static cl_icd_dispatch driver, layered;
+static int builds, buffers, buffers_made;
+static char fault[64];
+static int fault_code, faults_left;
+
+static bool strikes(const char *name) {
+  return strcmp(fault, name) == 0 && faults_left-- > 0;
+}
+
+static cl_program create_program(cl_context context, cl_uint count, const char **parts,
+                                 const size_t *lengths, cl_int *code) {
+  builds++;
+  const char *broken = "#error planted_mistake\n";
+  if (strikes("build")) return driver.clCreateProgramWithSource(context, 1, &broken, NULL, code);
+  return driver.clCreateProgramWithSource(context, count, parts, lengths, code);
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void *data,
+                            cl_int *code) {
+  *code = fault_code;
+  cl_mem made = strikes("create") ? NULL : driver.clCreateBuffer(context, flags, bytes, data, code);
+  buffers += made != NULL;
+  buffers_made += made != NULL;
+  return made;
+}
+
+static cl_int release_buffer(cl_mem buffer) {
+  buffers--;
+  return driver.clReleaseMemObject(buffer);
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
+                     const size_t *items, const size_t *size, cl_uint count, const cl_event *after,
+                     cl_event *event) {
+  if (strikes("launch")) return fault_code;
+  return driver.clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, size, count, after,
+                                       event);
+}
+
+static cl_int describe_device(cl_device_id device, cl_device_info name, size_t bytes, void *value,
+                              size_t *written) {
+  cl_int code = driver.clGetDeviceInfo(device, name, bytes, value, written);
+  if (name == CL_DEVICE_DOUBLE_FP_CONFIG && strikes("fp64")) memset(value, 0, bytes);
+  if (name == CL_DEVICE_GLOBAL_MEM_SIZE && strikes("memory")) *(cl_ulong *)value = fault_code;
+  return code;
+}
+
+cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                      size_t *param_value_size_ret) {
+  cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  if (param_name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  if (param_value && param_value_size >= sizeof version)
+    memcpy(param_value, &version, sizeof version);
+  if (param_value_size_ret) *param_value_size_ret = sizeof version;
+  return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret) {
+  cl_uint known = sizeof driver / sizeof(void *);
+  *num_entries_ret = num_entries < known ? num_entries : known;
+  memcpy(&driver, target_dispatch, *num_entries_ret * sizeof(void *));
+  layered = driver;
+  layered.clCreateProgramWithSource = create_program;
+  layered.clCreateBuffer = create_buffer;
+  layered.clReleaseMemObject = release_buffer;
+  layered.clEnqueueNDRangeKernel = launch;
+  layered.clGetDeviceInfo = describe_device;
+  *layer_dispatch_ret = &layered;
+  return CL_SUCCESS;
+}
+
+/* fail(what, times [, status]), or for "memory" the size to report. */
+static int fail(lua_State *L) {
+  snprintf(fault, sizeof fault, "%s", luaL_checkstring(L, 1));
+  faults_left = (int)luaL_checkinteger(L, 2);
+  fault_code = (int)luaL_optinteger(L, 3, 0);
+  return 0;
+}
+
+/* Programs built, buffers alive, and buffers ever made. */
+static int counts(lua_State *L) {
+  lua_pushinteger(L, builds);
+  lua_pushinteger(L, buffers);
+  lua_pushinteger(L, buffers_made);
+  return 3;
+}
+
+static void ignore_signal(int number) {
+  (void)number;
+}
+
+static int handle_signals(lua_State *L) {
+  (void)L;
+  const int numbers[] = {SIGFPE, SIGTERM, SIGUSR1, SIGUSR2};
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) signal(numbers[i], ignore_signal);
+  return 0;
+}
+
+/* Every handler and blocked signal, and the alternate stack, as text. */
+static int signals(lua_State *L) {
+  sigset_t blocked;
+  stack_t stack;
+  sigprocmask(SIG_BLOCK, NULL, &blocked);
+  sigaltstack(NULL, &stack);
+  lua_pushfstring(L, "stack %p", stack.ss_sp);
+  for (int number = 1; number < NSIG; number++) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) != 0) continue;
+    lua_pushfstring(L, "\n%d %p %d", number, (void *)action.sa_handler,
+                    sigismember(&blocked, number));
+    lua_concat(L, 2);
+  }
+  return 1;
+}
+
+/* Calls a function in a child that has ten seconds, closes its state, and says if all went well. */
+static int in_child(lua_State *L) {
+  fflush(NULL);
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(10);
+    int status = lua_pcall(L, 0, 0, 0);
+    if (status != LUA_OK) fputs(lua_tostring(L, -1), stderr);
+    lua_close(L);
+    _exit(status);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  lua_pushboolean(L, status == 0);
+  return 1;
+}
+
+int luaopen_layer(lua_State *L) {
+  static const luaL_Reg functions[] = {{"fail", fail},         {"counts", counts},
+                                       {"signals", signals},   {"handle_signals", handle_signals},
+                                       {"in_child", in_child}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}

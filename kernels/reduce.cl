@@ -1,6 +1,6 @@
 /* Runs a program with folded results. The first half of the axes is kept and the second reduced.
    The `length` reduced positions of each of the `outputs` are cut into parts, one for each group
-   along the grid's second axis, whose totals go `part_stride` apart. The order of the folds depends
+   along the grid's second axis, whose totals go `outputs` apart. The order of the folds depends
    on the shape alone. A few elements at a time are folded into a block, and blocks into a total,
    for float sums with Kahan's compensation: so the error does not grow with the length. */
 
@@ -23,13 +23,15 @@
 #define BEGIN_BLOCK(k, T, value, fold, merge) T block##k = IDENTITY(k, T);
 #define FOLD_VALUE(k, T, value, fold, merge) block##k = fold(T, block##k, value);
 #define END_BLOCK(k, T, value, fold, merge) merge(T, fold, total##k, excess##k, block##k)
-#define TOTAL_PLACE(k) (base.of[k] + (idx)get_group_id(1) * (idx)part_stride)
+#define TOTAL_PLACE(k) (base.of[k] + part * (idx)outputs)
 #define END_TOTAL(k, T, value, fold, merge) data##k[TOTAL_PLACE(k)] = total##k;
 
-#define REDUCE_PARAMETERS PARAMETERS, long outputs, long length, long part_length, long part_stride
-#define PREPARE_PART                                    \
-  PREPARE                                               \
-  const idx first = get_group_id(1) * (idx)part_length; \
+#define REDUCE_PARAMETERS \
+  PARAMETERS, long outputs, long length, long part_length, long first_group, long first_part
+#define PREPARE_PART                                                                    \
+  PREPARE                                                                               \
+  const idx group = first_group + get_group_id(0), part = first_part + get_group_id(1); \
+  const idx first = part * (idx)part_length;                                            \
   const idx end = min(first + (idx)part_length, (idx)length);
 
 #if GPU_SHAPE
@@ -52,8 +54,7 @@ kernel void reduce_groups(REDUCE_PARAMETERS, long lanes, long width, local ulong
   const bool lanes_adjoin = INNER == RANK - 1;
   const int lane = lanes_adjoin ? item % (int)lanes : item / per_group;
   const int spacing = lanes_adjoin ? 1 : per_group;
-  const idx output =
-      get_group_id(0) * per_group + (lanes_adjoin ? item / (int)lanes : item % per_group);
+  const idx output = group * per_group + (lanes_adjoin ? item / (int)lanes : item % per_group);
   places base;
   start_places(table, &base);
   FOLDED(BEGIN_TOTAL)
@@ -101,8 +102,8 @@ kernel void reduce_groups(REDUCE_PARAMETERS, long lanes, long width, local ulong
 /* Runs are along a reduced axis. Independent lanes let the compiler use packets. */
 kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
   PREPARE_PART
-  const idx last_output = min((idx)(get_group_id(0) + 1) * per_item, outputs) - 1;
-  for (idx output = get_group_id(0) * per_item; output <= last_output; output++) {
+  const idx last_output = min((group + 1) * per_item, outputs) - 1;
+  for (idx output = group * per_item; output <= last_output; output++) {
     places base;
     start_places(table, &base);
     seek(table, &base, output, 0, LAST_KEPT);
@@ -144,7 +145,7 @@ kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
 /* Runs are along a kept axis, which is cut into `strips` of STRIP columns: one for each item. */
 kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {
   PREPARE_PART
-  idx rest = get_group_id(0);
+  idx rest = group;
   const idx left = take(&rest, strips) * STRIP, columns = min((idx)STRIP, LENGTH(INNER) - left);
   places base;
   start_places(table, &base);

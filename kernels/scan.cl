@@ -6,9 +6,9 @@
 #define APPLY(fold, type, a, b) fold(type, a, b)
 #define COMBINE(a, b) APPLY(FOLD, ELEMENT, a, b)
 
-#define SCAN_PARAMETERS                                                                            \
-  global ELEMENT *data, long offset, global ELEMENT *totals, long blocks, long length, long width, \
-      long parts, long part_length
+#define SCAN_PARAMETERS                                                                       \
+  global ELEMENT *data, long offset, global ELEMENT *totals, long totals_offset, long blocks, \
+      long length, long width, long parts, long part_length
 
 #if GPU_SHAPE
 
@@ -21,7 +21,7 @@ kernel void scan_columns(SCAN_PARAMETERS) {
   ELEMENT total = *data;
   for (long row = 1; row < rows; row++)
     data[row * width] = total = COMBINE(total, data[row * width]);
-  if (parts > 1) totals[item] = total;
+  if (parts > 1) totals[totals_offset + item] = total;
 }
 
 /* For a width of 1. Each group takes one part, as many elements at a time as it has items. */
@@ -46,7 +46,7 @@ kernel void scan_groups(SCAN_PARAMETERS, local ELEMENT *shared) {
     barrier(CLK_LOCAL_MEM_FENCE);
     carry = shared[size];
   }
-  if (parts > 1 && item == 0) totals[line] = carry;
+  if (parts > 1 && item == 0) totals[totals_offset + line] = carry;
 }
 
 /* Each item brings one element up to date with the parts before its own. */
@@ -54,7 +54,8 @@ kernel void scan_carry(SCAN_PARAMETERS) {
   const long item = get_global_id(0), row = item / width, block = row / length;
   const long part = (row - block * length) / part_length;
   if (block >= blocks || part == 0) return;
-  const ELEMENT before = totals[(block * parts + part - 1) * width + item - row * width];
+  const ELEMENT before =
+      totals[totals_offset + (block * parts + part - 1) * width + item - row * width];
   data[offset + item] = COMBINE(before, data[offset + item]);
 }
 

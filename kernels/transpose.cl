@@ -2,6 +2,9 @@
    the rows. Each work-group takes one tile of TILE_ROWS by TILE_COLUMNS, which for the channels of
    an image is as narrow as they are. Positions are of type idx. */
 
+/* PoCL unrolls only where it is told to. */
+#define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+
 typedef struct {
   long length, source, target; /* the last two are strides */
 } copy_axis;
@@ -69,18 +72,22 @@ kernel void transpose_tiles(TRANSPOSE_PARAMETERS) {
 
 kernel void split_channels(TRANSPOSE_PARAMETERS) {
   PREPARE
-  for (idx pixel = 0; pixel < here.columns; pixel++)
-    for (int channel = 0; channel < TILE_ROWS; channel++)
+  for (idx pixel = 0; pixel < here.columns; pixel++) {
+    EACH(channel, TILE_ROWS) {
       target[channel * plan.row.target + pixel] = source[pixel * TILE_ROWS + channel];
+    }
+  }
 }
 
 #elif TILE_COLUMNS <= 4
 
 kernel void join_channels(TRANSPOSE_PARAMETERS) {
   PREPARE
-  for (idx pixel = 0; pixel < here.rows; pixel++)
-    for (int channel = 0; channel < TILE_COLUMNS; channel++)
+  for (idx pixel = 0; pixel < here.rows; pixel++) {
+    EACH(channel, TILE_COLUMNS) {
       target[pixel * TILE_COLUMNS + channel] = source[channel * plan.column.source + pixel];
+    }
+  }
 }
 
 #else
@@ -91,7 +98,7 @@ kernel void join_channels(TRANSPOSE_PARAMETERS) {
 
 /* Three rounds of this transpose eight packets. */
 static inline void unzip(PACKET *to, const PACKET *from) {
-  for (int i = 0; i < 4; i++) {
+  EACH(i, 4) {
     to[i] = (PACKET)(from[2 * i].even, from[2 * i + 1].even);
     to[i + 4] = (PACKET)(from[2 * i].odd, from[2 * i + 1].odd);
   }
@@ -99,22 +106,22 @@ static inline void unzip(PACKET *to, const PACKET *from) {
 
 /* Blocks of 8 by 8 turn in registers on their way to a padded tile, which leaves in whole rows. */
 kernel void transpose_blocks(TRANSPOSE_PARAMETERS) {
-  PACKET staged[TILE_ROWS][TILE_COLUMNS / 8 + 1];
+  WORD staged[TILE_ROWS][TILE_COLUMNS + 8];
   PREPARE
   const int rows = here.rows & -8, columns = here.columns & -8;
   const idx pitch = plan.column.source;
   for (int column = 0; column < columns; column += 8)
     for (int row = 0; row < rows; row += 8) {
       PACKET a[8], b[8];
-      for (int i = 0; i < 8; i++) a[i] = vload8(0, source + (column + i) * pitch + row);
+      EACH(i, 8) a[i] = vload8(0, source + (column + i) * pitch + row);
       unzip(b, a);
       unzip(a, b);
       unzip(b, a);
-      for (int i = 0; i < 8; i++) staged[row + i][column / 8] = b[i];
+      EACH(i, 8) vstore8(b[i], 0, staged[row + i] + column);
     }
   for (int row = 0; row < here.rows; row++, target += plan.row.target) {
     const int turned = row < rows ? columns : 0;
-    for (int column = 0; column < turned; column++) target[column] = ((WORD *)staged[row])[column];
+    for (int column = 0; column < turned; column++) target[column] = staged[row][column];
     for (int column = turned; column < here.columns; column++)
       target[column] = source[column * pitch + row];
   }

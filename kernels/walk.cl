@@ -100,12 +100,14 @@ static inline void seek(TABLE, places *at, idx position, int first, int last) {
 
 /* The same for the four elements at `at`, with one wide access to each stream. Steps must be 1 or
    0, and places with step 1 multiples of four. */
-#define PACK(then)                                                                       \
-  {                                                                                      \
-    PLAIN(LOAD_PACK)                                                                     \
-    STORED(DECLARE_PACK)                                                                 \
-    for (int i = 0; i < 4; i++){PLAIN(READ_LANE) MAPPED(READ_MAPPED) INDICES(READ_INDEX) \
-                                    COMPUTE STORED(WRITE_LANE) then} STORED(STORE_PACK)  \
+#define PACK(then)                                                                             \
+  {                                                                                            \
+    PLAIN(LOAD_PACK)                                                                           \
+    STORED(DECLARE_PACK)                                                                       \
+    for (int i = 0; i < 4; i++) {                                                              \
+      PLAIN(READ_LANE) MAPPED(READ_MAPPED) INDICES(READ_INDEX) COMPUTE STORED(WRITE_LANE) then \
+    }                                                                                          \
+    STORED(STORE_PACK)                                                                         \
   }
 
 #if TABLE_IN_BUFFER

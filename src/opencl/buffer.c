@@ -193,7 +193,7 @@ st_status st_opencl_upload(st_engine *engine, st_storage *storage, int64_t offse
 
 st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t offset, void *data,
                              int64_t bytes) {
-  storage->device->launches_in_flight = 0;
+  storage->device->in_flight = 0;
   return ST_CL(engine, EnqueueReadBuffer, storage->device->queue, st_opencl_buffer(storage),
                CL_TRUE, (size_t)offset, (size_t)bytes, data, 0, NULL, NULL);
 }

@@ -123,7 +123,7 @@ static st_status transpose(st_engine *engine, const st_loop *loop, copy_plan *pl
 static st_status copy_dense(st_engine *engine, const st_loop *loop) {
   const st_stream *target = &loop->streams[TARGET], *source = &loop->streams[SOURCE];
   st_device *device = target->storage->device;
-  ST_TRY(st_device_pace(engine, device));
+  ST_TRY(st_device_pace(engine, device, loop->shape.lengths[0]));
   return ST_CL(engine, EnqueueCopyBuffer, device->queue, st_opencl_buffer(source->storage),
                st_opencl_buffer(target->storage), (size_t)source->offset, (size_t)target->offset,
                (size_t)(loop->shape.lengths[0] * target->itemsize), 0, NULL, NULL);

@@ -52,7 +52,8 @@ static st_status find_candidates(void *context) {
 }
 
 static st_status open_list(st_engine *engine) {
-  if (engine->opencl) return st_opencl_check_process(engine);
+  if (engine->opencl)
+    return engine->opencl->candidate_count > 0 ? st_opencl_check_process(engine) : ST_OK;
   const char *obstacle =
       engine->policy.no_opencl ? "the host has turned OpenCL off" : st_opencl_load();
   if (!obstacle) ST_TRY(st_opencl_check_process(engine));
@@ -129,7 +130,7 @@ static st_status probe(st_engine *engine, st_device *device) {
 }
 
 st_status st_device_finish(st_engine *engine, st_device *device) {
-  device->launches_in_flight = 0;
+  device->in_flight = 0;
   return ST_CL(engine, Finish, device->queue);
 }
 

@@ -1,17 +1,20 @@
 #include "opencl/launch.h"
 
 /* A queue that ran far ahead of its device would hold memory, and put off an interrupt. */
-enum { MOST_IN_FLIGHT = 512 };
+static const int64_t most_in_flight = INT64_C(1) << 31, least_per_command = 1 << 21;
 
 int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted) {
   uint64_t most = (uint64_t)st_clamp(wanted, 1, kernel->group_size);
   return INT64_C(1) << (63 - __builtin_clzll(most));
 }
 
-st_status st_device_pace(st_engine *engine, st_device *device) {
-  if (++device->launches_in_flight <= MOST_IN_FLIGHT) return ST_OK;
-  ST_TRY(st_device_finish(engine, device));
-  return st_poll(engine);
+st_status st_device_pace(st_engine *engine, st_device *device, int64_t elements) {
+  if (device->in_flight > most_in_flight) {
+    ST_TRY(st_device_finish(engine, device));
+    ST_TRY(st_poll(engine));
+  }
+  device->in_flight += st_max(elements, least_per_command);
+  return ST_OK;
 }
 
 static st_status enqueue(st_engine *engine, const st_device_kernel *kernel, const st_grid *grid) {
@@ -30,7 +33,7 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel, co
   for (int i = 0; i < count; i++)
     ST_TRY(ST_CL(engine, SetKernelArg, kernel->handle, (cl_uint)i, arguments[i].bytes,
                  arguments[i].value));
-  ST_TRY(st_device_pace(engine, device));
+  ST_TRY(st_device_pace(engine, device, 0));
   st_status status = enqueue(engine, kernel, grid);
   if (status == ST_NO_MEMORY) {
     ST_TRY(st_device_reclaim(engine, device));
@@ -38,7 +41,7 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel, co
   }
   ST_TRY(status);
   /* Some drivers start nothing until they are asked to. */
-  return device->launches_in_flight == 1 ? ST_CL(engine, Flush, device->queue) : ST_OK;
+  return ST_CL(engine, Flush, device->queue);
 }
 
 const char *st_opencl_word(int64_t itemsize) {

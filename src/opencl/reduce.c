@@ -62,9 +62,11 @@ static void place_axes(reduction *self, const st_job *job) {
   st_walk_finish(walk);
 }
 
-/* Parts of at least `shortest` positions, until the grid has `wanted` groups. */
+/* Parts of at least `shortest` positions, until one launch can have `wanted` groups. */
 static void cut_parts(reduction *self, int64_t wanted, int64_t shortest) {
-  int64_t parts = st_max(wanted / self->grid.groups[0], 1);
+  int64_t size = st_shape_size(&self->walk.job->loop.shape);
+  int64_t groups = wanted * st_divide_up(size, ST_LAUNCH_ELEMENTS);
+  int64_t parts = st_max(groups / self->grid.groups[0], 1);
   self->part_length = st_round_up(st_divide_up(self->length, parts), shortest);
   self->grid.groups[1] = st_divide_up(self->length, self->part_length);
 }
@@ -123,13 +125,31 @@ static st_status plan(st_engine *engine, const st_job *job, reduction *self) {
                                                  : plan_columns(engine, self);
 }
 
-static st_status launch(st_engine *engine, const reduction *self) {
+static st_status launch_slice(st_engine *engine, const reduction *self, const st_grid *slice,
+                              int64_t first_group, int64_t first_part) {
   st_kernel_argument own[] = {ST_LONG(self->outputs),     ST_LONG(self->length),
-                              ST_LONG(self->part_length), ST_LONG(self->outputs),
-                              ST_LONG(self->spread),      ST_LONG(self->width),
-                              ST_LOCAL(self->local_bytes)};
+                              ST_LONG(self->part_length), ST_LONG(first_group),
+                              ST_LONG(first_part),        ST_LONG(self->spread),
+                              ST_LONG(self->width),       ST_LOCAL(self->local_bytes)};
   int count = ST_COUNT_OF(own) - (self->walk.device->gpu_shape ? 0 : 2);
-  return st_walk_launch(engine, &self->walk, self->kernel, &self->grid, own, count);
+  return st_walk_launch(engine, &self->walk, self->kernel, slice, own, count);
+}
+
+/* A view may repeat its elements without bound, and a launch cannot be interrupted. */
+static st_status launch(st_engine *engine, const reduction *self) {
+  const int64_t *groups = self->grid.groups;
+  int64_t per_group =
+      st_divide_up(st_shape_size(&self->walk.job->loop.shape), groups[0] * groups[1]);
+  int64_t most = st_max(ST_LAUNCH_ELEMENTS / per_group, 1);
+  int64_t across = st_min(groups[0], most), down = st_min(most / across, GPU_GROUPS);
+  st_grid slice = self->grid;
+  for (int64_t part = 0; part < groups[1]; part += down)
+    for (int64_t group = 0; group < groups[0]; group += across) {
+      slice.groups[0] = st_min(across, groups[0] - group);
+      slice.groups[1] = st_min(down, groups[1] - part);
+      ST_TRY(launch_slice(engine, self, &slice, group, part));
+    }
+  return ST_OK;
 }
 
 /* Folds the totals of one result's parts to where the result belongs. A loop with parts has a

@@ -38,54 +38,67 @@ typedef struct {
   const st_device_kernel *kernel;
   bool by_groups;
   int64_t parts, part_length;
-  st_storage *totals;
 } pass;
 
+/* Where the parts' totals go, in elements. */
+typedef struct {
+  st_storage *storage;
+  int64_t offset;
+} scratch;
+
+static st_status plan_pass(const scan *self, pass *cut) {
+  cut->by_groups = self->width == 1 && self->length >= SHORTEST_FOR_GROUP;
+  ST_TRY(find_kernel(self, cut->by_groups ? "scan_groups" : "scan_columns", &cut->kernel));
+  int64_t items = cut->by_groups ? st_kernel_group_size(cut->kernel, ST_GROUP_ITEMS) : 1;
+  int64_t wanted = st_max(GPU_ITEMS / items / (self->blocks * self->width), 1);
+  cut->part_length = st_round_up(st_divide_up(self->length, wanted), items * SHORTEST_PART);
+  cut->parts = st_divide_up(self->length, cut->part_length);
+  return ST_OK;
+}
+
 /* `units` are work-groups for a pass by groups, and else work-items. */
-static st_status launch(const scan *self, const pass *cut, int64_t units) {
-  int64_t size = st_kernel_group_size(cut->kernel, ST_GROUP_ITEMS);
-  if (cut->by_groups)
-    size = st_kernel_group_size(cut->kernel,
-                                st_min(size, cut->kernel->local_bytes / self->itemsize - 1));
+static st_status launch(const scan *self, const pass *cut, scratch totals, int64_t units) {
+  int64_t room = cut->by_groups ? cut->kernel->local_bytes / self->itemsize - 1 : ST_GROUP_ITEMS;
+  int64_t size = st_kernel_group_size(cut->kernel, st_min(room, ST_GROUP_ITEMS));
   st_grid grid = {.groups = {cut->by_groups ? units : st_divide_up(units, size)}, .size = {size}};
   st_kernel_argument arguments[] = {
-      ST_BUFFER(self->storage), ST_LONG(self->offset),     ST_BUFFER(cut->totals),
-      ST_LONG(self->blocks),    ST_LONG(self->length),     ST_LONG(self->width),
-      ST_LONG(cut->parts),      ST_LONG(cut->part_length), ST_LOCAL((size + 1) * self->itemsize)};
+      ST_BUFFER(self->storage),  ST_LONG(self->offset),
+      ST_BUFFER(totals.storage), ST_LONG(totals.offset),
+      ST_LONG(self->blocks),     ST_LONG(self->length),
+      ST_LONG(self->width),      ST_LONG(cut->parts),
+      ST_LONG(cut->part_length), ST_LOCAL((size + 1) * self->itemsize)};
   return st_opencl_launch(self->engine, cut->kernel, &grid, arguments,
                           ST_COUNT_OF(arguments) - !cut->by_groups);
 }
 
-static st_status scan_in_parts(const scan *self);
-
-static st_status carry_totals(const scan *self, pass cut) {
-  scan totals = *self;
-  totals.storage = cut.totals;
-  totals.offset = 0;
-  totals.length = cut.parts;
-  ST_TRY(scan_in_parts(&totals));
+static st_status run_pass(const scan *self, pass cut, scratch totals) {
+  int64_t count = self->blocks * self->width * cut.parts;
+  ST_TRY(launch(self, &cut, totals, count));
+  if (cut.parts == 1) return ST_OK;
+  scan of_totals = *self;
+  of_totals.storage = totals.storage;
+  of_totals.offset = totals.offset;
+  of_totals.length = cut.parts;
+  pass next;
+  ST_TRY(plan_pass(&of_totals, &next));
+  ST_TRY(run_pass(&of_totals, next, (scratch){totals.storage, totals.offset + count}));
   cut.by_groups = false;
   ST_TRY(find_kernel(self, "scan_carry", &cut.kernel));
-  return launch(self, &cut, self->blocks * self->length * self->width);
+  return launch(self, &cut, totals, self->blocks * self->length * self->width);
 }
 
+/* All the scratch comes first, while the call can still be repeated. Each level of totals is at
+   most half of the one before. */
 static st_status scan_in_parts(const scan *self) {
-  pass cut = {.by_groups = self->width == 1 && self->length >= SHORTEST_FOR_GROUP,
-              .totals = self->storage};
-  ST_TRY(find_kernel(self, cut.by_groups ? "scan_groups" : "scan_columns", &cut.kernel));
-  int64_t lines = self->blocks * self->width;
-  int64_t items = cut.by_groups ? st_kernel_group_size(cut.kernel, ST_GROUP_ITEMS) : 1;
-  int64_t wanted = st_max(GPU_ITEMS / items / lines, 1);
-  cut.part_length = st_round_up(st_divide_up(self->length, wanted), items * SHORTEST_PART);
-  cut.parts = st_divide_up(self->length, cut.part_length);
-  if (cut.parts == 1) return launch(self, &cut, lines);
-  ST_TRY(st_opencl_allocate(self->engine, self->storage->device, lines * cut.parts * self->itemsize,
-                            &cut.totals));
-  st_status status = launch(self, &cut, lines * cut.parts);
-  if (status == ST_OK) status = carry_totals(self, cut);
-  st_storage_release(cut.totals);
-  /* The data has changed, so the call must not be repeated. */
-  return status == ST_NO_MEMORY ? ST_DEVICE_FAILED : status;
+  pass cut;
+  ST_TRY(plan_pass(self, &cut));
+  if (cut.parts == 1) return run_pass(self, cut, (scratch){self->storage, 0});
+  st_storage *totals;
+  ST_TRY(st_opencl_allocate(self->engine, self->storage->device,
+                            2 * self->blocks * self->width * cut.parts * self->itemsize, &totals));
+  st_status status = run_pass(self, cut, (scratch){totals, 0});
+  st_storage_release(totals);
+  return status;
 }
 
 st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis) {
@@ -95,11 +108,11 @@ st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *
   snprintf(options, sizeof options, "-DELEMENT=%s -DFOLD=%s_%s", st_opencl_type(tensor->dtype),
            st_is_float(tensor->dtype) ? "real" : "whole", st_operations[fold].name);
   st_kernel_source source = {.options = options, .files = {st_source_math, st_source_scan}};
-  scan self = {engine,
-               &source,
-               tensor->storage,
-               st_itemsize(tensor->dtype),
-               tensor->offset,
+  scan self = {.engine = engine,
+               .source = &source,
+               .storage = tensor->storage,
+               .itemsize = st_itemsize(tensor->dtype),
+               .offset = tensor->offset,
                .blocks = 1,
                .length = tensor->shape.lengths[axis]};
   for (int outer = 0; outer < axis; outer++) self.blocks *= tensor->shape.lengths[outer];

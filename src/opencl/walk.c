@@ -155,6 +155,9 @@ st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device
     arguments[count++] = ST_BYTES(table, bytes);
   }
   for (int i = 0; i < own_count; i++) arguments[count++] = own[i];
+  if (status == ST_OK)
+    status = st_device_pace(engine, walk->device,
+                            st_min(st_shape_size(&loop->shape), ST_LAUNCH_ELEMENTS));
   if (status == ST_OK) status = st_opencl_launch(engine, kernel, grid, arguments, count);
   if (table_buffer) st_cl.ReleaseMemObject(table_buffer);
   free(table);

@@ -12,6 +12,9 @@ enum { ST_USUAL_RANK = 6, ST_FULL_RANK = 2 * ST_MAX_NDIM, ST_PACK = 4 };
 /* How much work a CPU's item gets, and how many items a GPU's group. */
 enum { ST_ITEM_ELEMENTS = 16 << 10, ST_GROUP_ITEMS = 256 };
 
+/* About as much as one launch should do: the host can interrupt only between launches. */
+enum { ST_LAUNCH_ELEMENTS = 1 << 30 };
+
 typedef struct {
   const st_job *job;
   st_device *device;

@@ -24,4 +24,5 @@ local images = (st.range(1, 8 * 96 * 128 * 3) * 7 % 253):astype "uint8":reshape(
 
 local prepared = prepare(images:to(arg[1] or "opencl"))
 print(("prepared {%s} on %s"):format(table.concat(prepared:shape(), ", "), prepared:device()))
-print("agrees with the CPU: " .. tostring(st.allclose(prepared:to "cpu", prepare(images), {atol = 1e-6})))
+local agrees = st.allclose(prepared:to "cpu", prepare(images), {atol = 1e-6})
+print("agrees with the CPU: " .. tostring(agrees))

@@ -79,8 +79,8 @@ devices.describe_device("kernels", function(device)
     it("runs dense and strided operands, at every alignment #oclgrind", function()
       agrees(function(a, b)
         local results = {blend(a, b, 3)}
-        for first = 1, 4 do
-          results[#results + 1] = blend(a:flatten()[{{first, 30}}], b:flatten()[{{5, 35 - first}}], first)
+        for k = 1, 4 do
+          results[#results + 1] = blend(a:flatten()[{{k, 30}}], b:flatten()[{{5, 35 - k}}], k)
         end
         results[#results + 1] = blend(a[{{}, {1, 7}}], b[{2, {5, 11}}], -1)
         results[#results + 1] = blend(a:transpose(), b:reshape{12, 9}, 2)
@@ -187,6 +187,13 @@ devices.describe_device("kernels", function(device)
         return padded:sum(1), padded:max(2), t:transpose():sum(1), t:transpose():argmax(2),
           t[{{}, {1, -1, 2}}]:sum(), t:reshape{-1, 2}:sum(1), t:reshape{-1, 2}:argmin(2)
       end, sample({300, 1100}, "uint8"))
+    end)
+
+    it("cuts a very long reduction into several launches", function()
+      local row = sample({1 << 12}, "uint8")
+      local repeated = row:to(device):broadcast_to{3, 1 << 18, 1 << 12}
+      assert.equal(3 * (row:sum() << 18), repeated:sum())
+      assert.tensor_equal(row:astype "uint64" * (3 << 18), repeated:sum{axis = {1, 2}})
     end)
 
     it("sums 20,000,000 x 2 float32 ones", function()

@@ -33,12 +33,13 @@ local tolerances = {
   float64 = {rtol = 17 * 2 ^ -52, atol = 1e-307},
 }
 
-local integers = {0, 1, -1, 2, -2, 3, 7, -7, 8, -8, 15, 16, 31, 32, -32, 63, 64, -64, 127, -128, 255,
-  -135, 360, 2049, 32767, -32768, 65519, 65520, 0x1010001, 0x7fffffff, -0x80000000, 0x80800001,
+local integers = {0, 1, -1, 2, -2, 3, 7, -7, 8, -8, 15, 16, 31, 32, -32, 63, 64, -64, 127, -128,
+  255, -135, 360, 2049, 32767, -32768, 65519, 65520, 0x1010001, 0x7fffffff, -0x80000000, 0x80800001,
   (1 << 53) + 1, (1 << 60) + (1 << 52) + 1, math.maxinteger, math.mininteger}
-local reals = {0, -0.0, 0.5, -0.5, 1, -1, 1.5, 2, -2, 2.5, 0.1, 0.999, 3, -7.25, 1e-5, 2 ^ -25, 3e-8,
-  -135, 360, 127.5, -128.5, 255.5, 300, 1 + 2 ^ -11 + 2 ^ -40, 1 + 2 ^ -8 + 2 ^ -40, 65519.999,
-  65520, 2 ^ 31, -2 ^ 31, 2 ^ 32, 2 ^ 63, -2 ^ 63, 2 ^ 64, 1e30, -1e300, math.huge, -math.huge, 0 / 0}
+local reals = {0, -0.0, 0.5, -0.5, 1, -1, 1.5, 2, -2, 2.5, 0.1, 0.999, 3, -7.25, 1e-5, 2 ^ -25,
+  3e-8, -135, 360, 127.5, -128.5, 255.5, 300, 1 + 2 ^ -11 + 2 ^ -40, 1 + 2 ^ -8 + 2 ^ -40,
+  65519.999, 65520, 2 ^ 31, -2 ^ 31, 2 ^ 32, 2 ^ 63, -2 ^ 63, 2 ^ 64, 1e30, -1e300, math.huge,
+  -math.huge, 0 / 0}
 
 local function edge_values(dtype)
   if dtype == "bool" then return st.tensor({0, 1, 2, 255}, "uint8"):bitcast "bool" end
@@ -77,7 +78,7 @@ devices.describe_device("math", function(device)
   local quick_casts = {bool = true, int64 = true, float16 = true, float64 = true}
 
   for _, dtype in ipairs(helpers.dtypes) do
-    it(("computes every operation in %s%s"):format(dtype, quick[dtype] and "" or " #slow"), function()
+    it("computes every operation in " .. dtype .. (quick[dtype] and "" or " #slow"), function()
       if not tolerances[dtype] then
         return computes(dtype, dtype == "bool" and bool_operations or integer_operations)
       end
@@ -85,8 +86,9 @@ devices.describe_device("math", function(device)
       computes(dtype, inexact_operations, tolerances[dtype])
     end)
 
-    it(("casts %s to every dtype%s"):format(dtype, quick_casts[dtype] and "" or " #slow"), function()
-      agree_on_each(helpers.dtypes, nil, function(to, x) return x:astype(to) end, edge_values(dtype))
+    it("casts to every dtype from " .. dtype .. (quick_casts[dtype] and "" or " #slow"), function()
+      local function cast(to, x) return x:astype(to) end
+      agree_on_each(helpers.dtypes, nil, cast, edge_values(dtype))
     end)
 
     it(("reduces and scans %s #slow"):format(dtype), function()

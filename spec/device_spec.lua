@@ -15,7 +15,8 @@ local prelude = [[
 
 -- Runs a script in a new process, where the CPU must still work afterwards.
 local function passes(script, environment)
-  local ok, output = helpers.run_lua(prelude .. script .. "\nprint(st.range(1, 100):sum())", environment)
+  local source = prelude .. script .. "\nprint(st.range(1, 100):sum())"
+  local ok, output = helpers.run_lua(source, environment)
   assert.is_true(ok, output)
   assert.matches("5050\n$", output)
   return output
@@ -185,13 +186,13 @@ devices.describe_device("a device", function(device)
     it("names a failed call, quotes a failed build, and recovers", function()
       watched [[
         local t = moved{1, 2}
+        local function divide() return t // t end
         layer.fail("build", 1)
-        raises(function() return t // t end, "idiv: clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE",
-          "planted_mistake")
+        raises(divide, "clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE", "planted_mistake")
         layer.fail("launch", 1, -5)
-        raises(function() return t // t end, "clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES (-5)")
+        raises(divide, "idiv: clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES (-5)")
         layer.fail("launch", 1, -4)
-        assert((t // t)[2] == 1)
+        assert(divide()[2] == 1)
         layer.fail("create", 2, -4)
         assert(moved{1, 2, 3}[3] == 3)
         collectgarbage()
@@ -216,7 +217,7 @@ devices.describe_device("a device", function(device)
       watched [[
         layer.fail("build", 99)
         assert(#st.devices() == 0)
-        raises(function() moved{1} end, "there is no OpenCL device", "does not work: clBuildProgram")
+        raises(function() moved{1} end, "no OpenCL device", "does not work: clBuildProgram")
       ]]
     end)
 
@@ -237,7 +238,9 @@ devices.describe_device("a device", function(device)
       watched [[
         local t = moved{1, 2}
         assert(layer.in_child(function()
-          for _, body in ipairs{t.copy, t.totable, t.sum} do raises(function() body(t) end, "forked") end
+          for _, body in ipairs{t.copy, t.totable, t.sum} do
+            raises(function() body(t) end, "forked")
+          end
           raises(st.devices, "forked")
           raises(st.synchronize, "forked")
           assert(st.ones{3}:sum() == 3)

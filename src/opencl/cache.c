@@ -126,7 +126,7 @@ static bool matches(const cached_program *program, const request *self) {
 }
 
 /* Puts the program at the head of the device's list. */
-static st_status find_program(request *self) {
+static st_status find_program(request *self, cached_program **found) {
   cached_program **link = &self->device->programs;
   for (int place = 1; *link && !matches(*link, self) && place < MOST_PROGRAMS; place++)
     link = &(*link)->next;
@@ -139,7 +139,7 @@ static st_status find_program(request *self) {
     *link = NULL;
   }
   program->next = self->device->programs;
-  self->device->programs = program;
+  *found = self->device->programs = program;
   return ST_OK;
 }
 
@@ -183,8 +183,8 @@ st_status st_opencl_kernel(st_engine *engine, st_device *device, const st_kernel
   if (!source->prologue) self.source.prologue = "";
   self.options_length = strlen(self.source.options);
   self.prologue_length = strlen(self.source.prologue);
-  ST_TRY(find_program(&self));
-  cached_program *program = device->programs;
+  cached_program *program;
+  ST_TRY(find_program(&self, &program));
   cached_kernel *entry = program->kernels;
   while (entry && strcmp(entry->name, name) != 0) entry = entry->next;
   if (!entry) ST_TRY(add_kernel(engine, device, program, name));

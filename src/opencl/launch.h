@@ -55,7 +55,8 @@ typedef struct {
 /* The buffer under storage on a device. Kernels take it whole, with an offset beside it. */
 cl_mem st_opencl_buffer(const st_storage *storage);
 
-#define ST_VALUE(type, value) ((st_kernel_argument){(type[]){(type)(value)}, sizeof(type)})
+#define ST_VALUE(type, value) \
+  ((st_kernel_argument){(__typeof__(type)[]){(type)(value)}, sizeof(type)})
 #define ST_BUFFER(storage) ST_VALUE(cl_mem, st_opencl_buffer(storage))
 #define ST_INT(value) ST_VALUE(cl_int, value)
 #define ST_UINT(value) ST_VALUE(cl_uint, value)

@@ -80,7 +80,7 @@ static int64_t power_of_two_from(int64_t count, int64_t most) {
 static st_status plan_groups(st_engine *engine, reduction *self) {
   const st_walk *walk = &self->walk;
   ST_TRY(st_walk_kernel(engine, walk, st_source_reduce, NULL, "reduce_groups", &self->kernel));
-  int64_t item_bytes = ST_MAX_ITEMSIZE * folded_count(walk->job);
+  int64_t item_bytes = ST_MAX_ITEMSIZE * st_max(folded_count(walk->job), 1);
   int64_t size = st_kernel_group_size(
       self->kernel, st_min(ST_GROUP_ITEMS, self->kernel->local_bytes / item_bytes));
   bool by_rows = walk->inner == walk->rank - 1;

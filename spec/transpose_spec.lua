@@ -73,7 +73,7 @@ devices.describe_each("a transposing copy", function(device)
     local view = source:to(device):permute(axes)
     on_each_arch(function()
       -- Zeros, because a reused buffer may still hold the right answer.
-      local target <close> = st.zeros_like(view):assign(view)
+      local target <close> = st.zeros(view:shape(), view:dtype()):to(device):assign(view)
       matrices.assert_bytes(expected, target, label_of(source:shape(), axes, source:dtype()))
     end)
   end
@@ -164,12 +164,13 @@ devices.describe_each("a transposing copy", function(device)
         local source = matrices.noise({40, 71}, dtype)
         local expected = reference(source:slice(part[1], part[2]):copy(), {2, 1})
         on_each_arch(function()
-          local frame = st.zeros({71, 40}, {dtype = dtype, device = device})
+          local frame = st.zeros({71, 40}, dtype):to(device)
           local window = frame:slice(part[2], part[1])
           window:assign(source:to(device):slice(part[1], part[2]):transpose())
           matrices.assert_bytes(expected, window, dtype)
-          window:fill(0)
-          matrices.assert_bytes(("\0"):rep(frame:nbytes()), frame, dtype .. " frame")
+          local fetched = frame:to "cpu"
+          fetched:slice(part[2], part[1]):fill(0)
+          matrices.assert_bytes(("\0"):rep(frame:nbytes()), fetched, dtype .. " frame")
         end)
       end
     end

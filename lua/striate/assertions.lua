@@ -13,7 +13,7 @@ end
 
 ---Every digit that tells two values apart.
 ---@param value number|boolean
----@param dtype string
+---@param dtype striate.Dtype
 ---@return string
 local function format(value, dtype)
   if dtype == "uint64" and value < 0 then
@@ -41,7 +41,7 @@ end
 ---A table's numbers are rounded to a float tensor's dtype, as storing them would. Against integers
 ---they stay as they are, so that 1.5 or 256 differs from every uint8.
 ---@param expected any
----@param dtype string
+---@param dtype striate.Dtype
 ---@return striate.Tensor
 local function to_tensor(expected, dtype)
   if st.is_tensor(expected) then return expected:to "cpu" end
@@ -125,7 +125,8 @@ local function register(name, has_tolerance)
     local count = arguments.n
     local label = count > 2 and type(arguments[count]) == "string" and arguments[count]
     local extra = label and count - 1 or count
-    if extra > 2 and arguments[3] ~= nil and not (has_tolerance and type(arguments[3]) == "table") then
+    local is_tolerance = has_tolerance and type(arguments[3]) == "table"
+    if extra > 2 and arguments[3] ~= nil and not is_tolerance then
       error(("%s: unexpected third argument %s"):format(name, arguments[3]), 3)
     end
     local tolerance = has_tolerance and read_tolerance(arguments[3]) or nil
@@ -134,7 +135,8 @@ local function register(name, has_tolerance)
     arguments.n, arguments.nofmt = 1, {true}
     return difference == nil
   end
-  assert:register("assertion", name, check, "assertion.tensors.positive", "assertion.tensors.negative")
+  assert:register("assertion", name, check,
+    "assertion.tensors.positive", "assertion.tensors.negative")
 end
 
 say:set("assertion.tensors.positive", "Expected tensors to match.\n%s")

@@ -1,0 +1,138 @@
+---@meta _
+-- luacheck: no unused
+
+---@alias striate.Combine "+"|"-"|"*"|"/"
+
+---@class striate.MathSettings: striate.OutSettings
+---@field dtype? striate.Dtype To compute in.
+---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.
+
+---@alias striate.Math striate.MathSettings|striate.Dtype
+---@alias striate.Unary fun(x: striate.Operand, settings?: striate.Math): striate.Tensor
+---@alias striate.Binary
+---| fun(a: striate.Operand, b: striate.Operand, settings?: striate.Math): striate.Tensor
+
+---@class striate.Operations
+---@field add striate.Binary # `a + b`. Integers wrap.
+---@field sub striate.Binary # `a - b`. Integers wrap.
+---@field mul striate.Binary # `a * b`. Integers wrap.
+---@field div striate.Binary # `a / b`, always as floats.
+---@field idiv striate.Binary # `a // b`, which floors. An integer by a zero element gives 0.
+---@field mod striate.Binary # `a % b`, with the sign of `b`.
+---@field pow striate.Binary # `a ^ b`, always as floats.
+---@field band striate.Binary # `a & b`, on bits or bools.
+---@field bor striate.Binary # `a | b`, on bits or bools.
+---@field bxor striate.Binary # `a ~ b`, on bits or bools.
+---@field shl striate.Binary # `a << b`. A negative count shifts right; the width or more gives 0.
+---@field shr striate.Binary # `a >> b`, which shifts zeros in. A negative count shifts left.
+---@field minimum striate.Binary # The lesser of each pair. NaN propagates.
+---@field maximum striate.Binary # The greater of each pair. NaN propagates.
+---@field atan2 striate.Binary # The angle of the point at height `a` and abscissa `b`, in radians.
+---@field hypot striate.Binary # `sqrt(a^2 + b^2)`, with no overflow on the way.
+---@field eq striate.Binary # A mask of where `a` equals `b`.
+---@field ne striate.Binary # A mask of where `a` differs from `b`.
+---@field lt striate.Binary # A mask of where `a < b`.
+---@field le striate.Binary # A mask of where `a <= b`.
+---@field gt striate.Binary # A mask of where `a > b`.
+---@field ge striate.Binary # A mask of where `a >= b`.
+---@field neg striate.Unary # `-x`.
+---@field bnot striate.Unary # `~x`, on bits or bools.
+---@field abs striate.Unary # The magnitude.
+---@field sign striate.Unary # -1, 0 or 1; NaN for NaN.
+---@field square striate.Unary # `x * x`, in the dtype of `x`.
+---@field sqrt striate.Unary # The square root.
+---@field rsqrt striate.Unary # `1 / sqrt(x)`.
+---@field cbrt striate.Unary # The cube root.
+---@field floor striate.Unary # Rounds down.
+---@field ceil striate.Unary # Rounds up.
+---@field trunc striate.Unary # Rounds toward zero.
+---@field round striate.Unary # Rounds to the nearest whole number, and halves to even.
+---@field exp striate.Unary # `e ^ x`.
+---@field exp2 striate.Unary # `2 ^ x`.
+---@field expm1 striate.Unary # `exp(x) - 1`, accurate near 0.
+---@field log striate.Unary # The natural logarithm.
+---@field log2 striate.Unary # The logarithm to base 2.
+---@field log10 striate.Unary # The logarithm to base 10.
+---@field log1p striate.Unary # `log(1 + x)`, accurate near 0.
+---@field sin striate.Unary # The sine of radians.
+---@field cos striate.Unary # The cosine of radians.
+---@field tan striate.Unary # The tangent of radians.
+---@field asin striate.Unary # The inverse sine, in radians.
+---@field acos striate.Unary # The inverse cosine, in radians.
+---@field atan striate.Unary # The inverse tangent, in radians.
+---@field sinh striate.Unary # The hyperbolic sine.
+---@field cosh striate.Unary # The hyperbolic cosine.
+---@field tanh striate.Unary # The hyperbolic tangent.
+---@field asinh striate.Unary # The inverse hyperbolic sine.
+---@field acosh striate.Unary # The inverse hyperbolic cosine.
+---@field atanh striate.Unary # The inverse hyperbolic tangent.
+---@field erf striate.Unary # The error function.
+---@field sigmoid striate.Unary # `1 / (1 + exp(-x))`.
+---@field isnan striate.Unary # A mask of the NaNs.
+---@field isinf striate.Unary # A mask of the infinities.
+---@field isfinite striate.Unary # A mask of what is neither NaN nor infinite.
+local operations = {}
+
+---`a` where the mask holds, and `b` elsewhere.
+---@param mask striate.Tensor
+---@param a striate.Operand
+---@param b striate.Operand
+---@param settings? striate.Math
+---@return striate.Tensor
+function operations.where(mask, a, b, settings) end
+
+---`x`, kept between `low` and `high`. NaN propagates.
+---@param x striate.Operand
+---@param low striate.Operand
+---@param high striate.Operand
+---@param settings? striate.Math
+---@return striate.Tensor
+function operations.clamp(x, low, high, settings) end
+
+---`a * b + c`, rounded once.
+---@param a striate.Operand
+---@param b striate.Operand
+---@param c striate.Operand
+---@param settings? striate.Math
+---@return striate.Tensor
+function operations.fma(a, b, c, settings) end
+
+---@class striate.Tensor
+local Tensor = {}
+
+---Adds `x` in place.
+---@param x striate.Operand
+---@return striate.Tensor self
+function Tensor:add_(x) end
+
+---Subtracts `x` in place.
+---@param x striate.Operand
+---@return striate.Tensor self
+function Tensor:sub_(x) end
+
+---Multiplies by `x` in place.
+---@param x striate.Operand
+---@return striate.Tensor self
+function Tensor:mul_(x) end
+
+---Divides by `x` in place.
+---@param x striate.Operand
+---@return striate.Tensor self
+function Tensor:div_(x) end
+
+---What a fused function may take after its operands.
+---@class striate.FusedSettings
+---@field out? striate.Tensor|striate.Tensor[] A list if there are several results.
+---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.
+
+---@alias striate.Fused
+---| fun(...: striate.Operand|striate.FusedSettings|nil): ...: striate.TensorOrValue
+
+---@class striate
+local striate = {}
+
+---Makes a function that computes `fn` in one pass over memory. `fn` may use element-wise math and
+---`astype`, and may end a result with `sum`, `prod`, `mean`, `min`, `max`, `any` or `all`.
+---@param fn function
+---@return striate.Fused
+function striate.fuse(fn) end

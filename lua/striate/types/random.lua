@@ -1,0 +1,50 @@
+---@meta _
+-- luacheck: no unused
+
+---@class striate.DrawSettings: striate.OutSettings
+---@field dtype? striate.Dtype
+
+---@class striate.UniformSettings: striate.DrawSettings
+---@field low? number 0 by default.
+---@field high? number 1 by default, and left out.
+
+---@class striate.NormalSettings: striate.DrawSettings
+---@field mean? number 0 by default.
+---@field std? number 1 by default.
+
+---@class striate
+local striate = {}
+
+---A generator. A seed gives the same numbers in every release.
+---@param seed integer
+---@return striate.Generator
+function striate.random(seed) end
+
+---@class striate.Generator
+local Generator = {}
+
+---Evenly distributed floats, float64 by default.
+---@param shape integer[]
+---@param settings? striate.UniformSettings|striate.Dtype
+---@return striate.Tensor
+function Generator:uniform(shape, settings) end
+
+---Normally distributed floats, float64 by default.
+---@param shape integer[]
+---@param settings? striate.NormalSettings|striate.Dtype
+---@return striate.Tensor
+function Generator:normal(shape, settings) end
+
+---Evenly distributed integers, both ends included, int64 by default.
+---@param low integer
+---@param high integer
+---@param shape integer[]
+---@param settings? striate.DrawSettings|striate.Dtype
+---@return striate.Tensor
+function Generator:integers(low, high, shape, settings) end
+
+---The integers from 1 to `n`, shuffled.
+---@param n integer
+---@param settings? striate.OutSettings
+---@return striate.Tensor
+function Generator:permutation(n, settings) end

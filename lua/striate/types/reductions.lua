@@ -1,0 +1,129 @@
+---@meta _
+-- luacheck: no unused
+
+---@class striate.QuantileSettings: striate.OutSettings
+---@field axis? integer|integer[] With none, and no `keepdims` or `out`, the result is a Lua value.
+---@field keepdims? boolean Keep the reduced axes, with length 1.
+---@field dtype? striate.Dtype
+---@field skipnan? boolean Leave NaN out; otherwise it propagates.
+
+---@class striate.ReduceSettings: striate.QuantileSettings
+---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.
+
+---@class striate.SpreadSettings: striate.ReduceSettings
+---@field ddof? number Divide by the count less this. 0 by default.
+
+---@class striate.ScanSettings: striate.AxisSettings
+---@field dtype? striate.Dtype To compute in.
+
+---@class striate.CloseSettings
+---@field rtol? number 1e-5 by default.
+---@field atol? number 1e-8 by default.
+---@field equal_nan? boolean Let NaN match NaN.
+
+---@class striate.Operations
+local operations = {}
+
+---The sum: 64-bit for integers and bools, and pairwise for floats.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.sum(t, settings) end
+
+---The product: 64-bit for integers and bools.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.prod(t, settings) end
+
+---The mean: float64 for integers and bools.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.mean(t, settings) end
+
+---The variance.
+---@param t striate.Tensor
+---@param settings? striate.SpreadSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.var(t, settings) end
+
+---The standard deviation.
+---@param t striate.Tensor
+---@param settings? striate.SpreadSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.std(t, settings) end
+
+---The least element.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.min(t, settings) end
+
+---The greatest element.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.max(t, settings) end
+
+---The first place of the least element, counted from 1 over the reduced axes.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.argmin(t, settings) end
+
+---The first place of the greatest element, counted from 1 over the reduced axes.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.argmax(t, settings) end
+
+---Whether some element is not zero.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.any(t, settings) end
+
+---Whether no element is zero.
+---@param t striate.Tensor
+---@param settings? striate.ReduceSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.all(t, settings) end
+
+---The middle value, or the mean of the middle two.
+---@param t striate.Tensor
+---@param settings? striate.QuantileSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.median(t, settings) end
+
+---The value below which a share `q` lies, interpolated linearly. The axes of `q` come first.
+---@param t striate.Tensor
+---@param q number|table|striate.Tensor
+---@param settings? striate.QuantileSettings|integer|striate.Dtype
+---@return striate.TensorOrValue
+function operations.quantile(t, q, settings) end
+
+---Running sums, along axis 1 by default.
+---@param t striate.Tensor
+---@param settings? striate.ScanSettings|integer|striate.Dtype
+---@return striate.Tensor
+function operations.cumsum(t, settings) end
+
+---Running products, along axis 1 by default.
+---@param t striate.Tensor
+---@param settings? striate.ScanSettings|integer|striate.Dtype
+---@return striate.Tensor
+function operations.cumprod(t, settings) end
+
+---Whether the shapes and all elements are equal.
+---@param a striate.Operand
+---@param b striate.Operand
+---@return boolean
+function operations.equal(a, b) end
+
+---Whether every element of `a` is within `atol + rtol * abs(b)` of `b`.
+---@param a striate.Operand
+---@param b striate.Operand
+---@param settings? striate.CloseSettings
+---@return boolean
+function operations.allclose(a, b, settings) end

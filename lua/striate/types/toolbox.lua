@@ -1,0 +1,170 @@
+---@meta _
+-- luacheck: no unused
+
+---Counted from 1, or from the end if negative.
+---@alias striate.Indices striate.Tensor|integer|table
+
+---@class striate.PutSettings
+---@field axis? integer
+---@field combine? striate.Combine Update by this operator, so that `"+"` adds repeated indices up.
+
+---@class striate.SortSettings: striate.AxisSettings
+---@field descending? boolean
+
+---@class striate.TopSettings
+---@field axis? integer
+
+---@class striate.SearchSettings: striate.OutSettings
+---@field side? "left"|"right" Before equal elements, the default, or after them.
+
+---@class striate.BincountSettings: striate.OutSettings
+---@field weights? striate.Tensor Summed in place of counting.
+---@field length? integer How many bins. By default the greatest value.
+
+---@class striate.ConvolutionSettings: striate.OutSettings
+---@field stride? integer|integer[] One number, or `{height, width}`. 1 by default.
+---@field padding? integer|integer[] Zeros on each side, likewise. 0 by default.
+---@field dilation? integer|integer[] The distance between taps, likewise. 1 by default.
+---@field bias? striate.Tensor One value for each output channel.
+
+---@class striate.ResizeSettings: striate.OutSettings
+---@field mode? "linear"|"nearest" Linear between pixel centres by default.
+
+---@class striate.Operations
+local operations = {}
+
+---Gathers along axis 1 by default, which the shape of `indices` replaces.
+---@param t striate.Tensor
+---@param indices striate.Indices
+---@param settings? striate.AxisSettings|integer
+---@return striate.Tensor
+function operations.take(t, indices, settings) end
+
+---Writes `values` to the places that `take` would read.
+---@param t striate.Tensor
+---@param indices striate.Indices
+---@param values striate.Operand|table
+---@param settings? striate.PutSettings|integer
+---@return striate.Tensor t
+function operations.put(t, indices, values, settings) end
+
+---`entries[v + 1]` for each unsigned value `v`.
+---@param entries striate.Tensor
+---@param values striate.Tensor
+---@param settings? striate.OutSettings
+---@return striate.Tensor
+function operations.lookup(entries, values, settings) end
+
+---The index of each element that is not zero, one to a row.
+---@param t striate.Tensor
+---@return striate.Tensor
+function operations.nonzero(t) end
+
+---@class striate
+local striate = {}
+
+---Joins tensors along an axis that they have, 1 by default.
+---@param list striate.Tensor[]
+---@param settings? striate.AxisSettings|integer
+---@return striate.Tensor
+function striate.concat(list, settings) end
+
+---Joins tensors of one shape along a new axis, 1 by default.
+---@param list striate.Tensor[]
+---@param settings? striate.AxisSettings|integer
+---@return striate.Tensor
+function striate.stack(list, settings) end
+
+---Shifts along axis 1 by default. What leaves one end enters the other.
+---@param t striate.Tensor
+---@param shift integer
+---@param settings? striate.AxisSettings|integer
+---@return striate.Tensor
+function operations.roll(t, shift, settings) end
+
+---Repeats the whole tensor along its trailing axes.
+---@param t striate.Tensor
+---@param repeats integer|integer[]
+---@param settings? striate.OutSettings
+---@return striate.Tensor
+function operations.tile(t, repeats, settings) end
+
+---A sorted copy, along the last axis by default. Stable, with NaN last.
+---@param t striate.Tensor
+---@param settings? striate.SortSettings|integer
+---@return striate.Tensor
+function operations.sort(t, settings) end
+
+---The indices that `sort` would take.
+---@param t striate.Tensor
+---@param settings? striate.SortSettings|integer
+---@return striate.Tensor
+function operations.argsort(t, settings) end
+
+---The `k` greatest elements in descending order, along the last axis by default.
+---@param t striate.Tensor
+---@param k integer
+---@param settings? striate.TopSettings|integer
+---@return striate.Tensor values
+---@return striate.Tensor indices
+function operations.topk(t, k, settings) end
+
+---Each element less the one before it, along the last axis by default.
+---@param t striate.Tensor
+---@param settings? striate.AxisSettings|integer
+---@return striate.Tensor
+function operations.diff(t, settings) end
+
+---The index at which each value would go in to keep the order. A number gives a number.
+---@param sorted striate.Tensor
+---@param values striate.Operand|table
+---@param settings? striate.SearchSettings
+---@return striate.TensorOrValue
+function operations.searchsorted(sorted, values, settings) end
+
+---The distinct values in order, each element's index among them, and how often each occurs.
+---@param t striate.Tensor
+---@return striate.Tensor values
+---@return striate.Tensor inverse
+---@return striate.Tensor counts
+function operations.unique(t) end
+
+---How often each integer from 1 occurs: `v` counts in bin `v`.
+---@param t striate.Tensor
+---@param settings? striate.BincountSettings
+---@return striate.Tensor
+function operations.bincount(t, settings) end
+
+---The matrix product. Leading axes broadcast, and two vectors give a Lua number.
+---@param a striate.Tensor
+---@param b striate.Tensor
+---@param settings? striate.OutSettings
+---@return striate.TensorOrValue
+function operations.matmul(a, b, settings) end
+
+---Sums products over the last axis of `a` and the rows of `b`. Two vectors give a Lua number.
+---@param a striate.Tensor
+---@param b striate.Tensor
+---@param settings? striate.OutSettings
+---@return striate.TensorOrValue
+function operations.dot(a, b, settings) end
+
+---Exponentials that sum to 1, along the last axis by default.
+---@param t striate.Tensor
+---@param settings? striate.AxisSettings|integer
+---@return striate.Tensor
+function operations.softmax(t, settings) end
+
+---Cross-correlates `{batch, in, height, width}` images with `{out, in, height, width}` weights.
+---@param images striate.Tensor
+---@param weights striate.Tensor
+---@param settings? striate.ConvolutionSettings
+---@return striate.Tensor
+function operations.conv2d(images, weights, settings) end
+
+---Resamples a `{height, width [, channels]}` image to a new `{height, width}`.
+---@param image striate.Tensor
+---@param size integer[]
+---@param settings? striate.ResizeSettings
+---@return striate.Tensor
+function operations.resize(image, size, settings) end

@@ -133,6 +133,16 @@ devices.describe_device("the toolbox", function(device)
     raises(function() st.concat{there, t} end, "different devices")
   end)
 
+  it("runs what is made of copies and expressions", function()
+    local row = t[1][1]:astype "float32" / 100
+    local there = row:to(device)
+    assert_there(row:tile(2), there:tile(2))
+    assert_there(row:diff(), there:diff())
+    assert.tensor_close(row:softmax(), there:softmax())
+    there[row:gt(5):to(device)] = 0
+    assert_there(st.where(row:gt(5), 0, row), there)
+  end)
+
   it("refuses what has no kernel", function()
     local there = t[1]:to(device)
     for name, arguments in pairs{

@@ -94,6 +94,19 @@ describe("matmul", function()
     assert.equal("1\n", output)
   end)
 
+  it("names the package when OpenBLAS is unusable, which integers do not need", function()
+    helpers.with_folder(function(folder)
+      for _, name in ipairs{"/libopenblas.so", "/libopenblas.so.0"} do
+        helpers.write_file(folder .. name, "")
+      end
+      local _, output = helpers.run_lua([[
+        local st = require "striate"
+        print(st.tensor{1, 2}:dot(st.tensor{3, 4}), pcall(st.matmul, st.eye(2), st.eye(2)))
+      ]], "LD_LIBRARY_PATH=" .. helpers.quote(folder))
+      assert.matches("^11\tfalse.*install the package libopenblas%-dev", output)
+    end)
+  end)
+
   it("names shapes that do not fit", function()
     raises(function() st.zeros{2, 3}:matmul(st.zeros{4, 5}) end, "matmul: shapes {2, 3} and {4, 5}")
     raises(function() st.zeros{2, 1, 1}:matmul(st.zeros{3, 1, 1}) end, "{2, 1, 1} and {3, 1, 1}")

@@ -1,0 +1,84 @@
+-- A sentence embedding: the forward pass of a BERT encoder, averaged over the tokens.
+-- usage: lua5.4 examples/embed_text.lua MODEL.safetensors HEADS ID...
+-- HEADS is num_attention_heads in the model's config.json. The ids are the tokenizer's, from 0.
+local st = require "striate"
+
+local USAGE = "usage: embed_text.lua MODEL.safetensors HEADS ID..."
+local EPSILON = 1e-12
+
+local heads, ids = assert(math.tointeger(arg[2]), USAGE), {}
+for i = 3, math.max(#arg, 3) do ids[i - 2] = assert(math.tointeger(arg[i]), USAGE) end
+local weights = st.load(arg[1], {mmap = true})
+
+---Models saved with a task's head have the encoder under a prefix.
+---@param name string
+---@return striate.Tensor?
+local function find(name)
+  return weights[name] or weights["bert." .. name]
+end
+
+---@param name string
+---@return striate.Tensor
+local function parameter(name)
+  return find(name) or error(("%s has no tensor %s"):format(arg[1], name))
+end
+
+local gelu = st.fuse(function(x) return 0.5 * x * (1 + (x / math.sqrt(2)):erf()) end)
+
+local standardize = st.fuse(function(x, mean, variance, gain, bias)
+  return (x - mean) * (variance + EPSILON):rsqrt() * gain + bias
+end)
+
+---@param x striate.Tensor tokens x features
+---@param name string
+---@return striate.Tensor
+local function layer_norm(x, name)
+  local per_token = {axis = -1, keepdims = true}
+  return standardize(x, x:mean(per_token), x:var(per_token),
+    parameter(name .. ".LayerNorm.weight"), parameter(name .. ".LayerNorm.bias"))
+end
+
+---The transposed weights go to the BLAS where they lie, in the mapped file.
+---@param x striate.Tensor tokens x features
+---@param name string
+---@return striate.Tensor
+local function linear(x, name)
+  return x:matmul(parameter(name .. ".weight"):transpose()):add_(parameter(name .. ".bias"))
+end
+
+---@param x striate.Tensor tokens x features
+---@param name string
+---@return striate.Tensor
+local function attention(x, name)
+  local function by_head(part) -- heads x tokens x features of a head
+    return linear(x, name .. "." .. part):reshape{#x, heads, -1}:transpose(1, 2)
+  end
+  local query, key, value = by_head "query", by_head "key", by_head "value"
+  local scores = query:matmul(key:transpose()):div_(math.sqrt(query:size(-1)))
+  return scores:softmax():matmul(value):transpose(1, 2):reshape(x:shape())
+end
+
+---@param x striate.Tensor tokens x features
+---@param name string
+---@return striate.Tensor
+local function encoder_layer(x, name)
+  local attended = attention(x, name .. ".attention.self")
+  x = layer_norm(x + linear(attended, name .. ".attention.output.dense"),
+    name .. ".attention.output")
+  local inner = gelu(linear(x, name .. ".intermediate.dense"))
+  return layer_norm(x + linear(inner, name .. ".output.dense"), name .. ".output")
+end
+
+local x = layer_norm(
+  parameter "embeddings.word_embeddings.weight":lookup(st.tensor(ids, "uint32"))
+    + parameter "embeddings.position_embeddings.weight":slice{1, #ids}
+    + parameter "embeddings.token_type_embeddings.weight"[1],
+  "embeddings")
+
+local layer = 0
+while find(("encoder.layer.%d.output.dense.weight"):format(layer)) do
+  x = encoder_layer(x, "encoder.layer." .. layer)
+  layer = layer + 1
+end
+
+for _, value in ipairs(x:mean(1)) do print(("%.9g"):format(value)) end

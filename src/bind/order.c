@@ -1,6 +1,7 @@
 /* Sorting, and what follows from order. */
 #include "ops/order.h"
 
+#include "bind/along.h"
 #include "bind/nested.h"
 #include "bind/select.h"
 
@@ -32,13 +33,7 @@ static int topk(st_call *call) {
 }
 
 static int diff(st_call *call) {
-  enum { AXIS, OUT };
-  int first = ST_SETTINGS(call, 2, "axis", "out");
-  const st_tensor *source = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
-  int axis = st_opt_axis(call, first + AXIS, source->shape.ndim, -1);
-  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
-  ST_RUN(call, st_diff(call->engine, source, axis, out, result));
-  return 1;
+  return st_run_along_axis(call, st_diff);
 }
 
 /* A number is weak, as in a comparison: it takes the dtype of the tensor if that can hold it. */

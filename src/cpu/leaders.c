@@ -54,7 +54,8 @@ static void search_lines(void *context, const st_worker *worker, int64_t first, 
       admit(self, &best, keys, at, count);
     }
     cut_back(self, &best);
-    st_records to = st_records_from(self->result, line * self->k, size);
+    st_records to = {self->result.keys + line * self->k * size,
+                     self->result.positions + line * self->k};
     for (int64_t i = 0; i < self->k; i++) {
       int64_t position = to.positions[i] = best.records.positions[i];
       st_set_key(to.keys, i, size, st_key_at(st_line_at(self->lines, line, 0), position - 1, size));

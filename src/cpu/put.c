@@ -20,22 +20,25 @@ typedef struct {
   int64_t count;
 } scatter;
 
-#define DEFINE_UPDATE(name, type, sign)                                \
-  static void name(scatter job) {                                      \
-    for (int64_t i = 0; i < job.count; i++)                            \
-      *(type *)(job.to.data + job.places[i] * job.to.row_step)         \
-          sign *(const type *)(job.from.data + i * job.from.row_step); \
+#define DEFINE_UPDATE(name, type, adds)                                          \
+  static void name(scatter job) {                                                \
+    typedef type element;                                                        \
+    for (int64_t i = 0; i < job.count; i++) {                                    \
+      element *to = (element *)(job.to.data + job.places[i] * job.to.row_step);  \
+      element value = *(const element *)(job.from.data + i * job.from.row_step); \
+      *to = (adds) ? *to + value : value;                                        \
+    }                                                                            \
   }
-#define DEFINE_UPDATES(bits)                   \
-  DEFINE_UPDATE(set_##bits, uint##bits##_t, =) \
-  DEFINE_UPDATE(add_##bits, uint##bits##_t, +=)
+#define DEFINE_UPDATES(bits)                       \
+  DEFINE_UPDATE(set_##bits, uint##bits##_t, false) \
+  DEFINE_UPDATE(add_##bits, uint##bits##_t, true)
 
 DEFINE_UPDATES(8)
 DEFINE_UPDATES(16)
 DEFINE_UPDATES(32)
 DEFINE_UPDATES(64)
-DEFINE_UPDATE(add_float32, float, +=)
-DEFINE_UPDATE(add_float64, double, +=)
+DEFINE_UPDATE(add_float32, float, true)
+DEFINE_UPDATE(add_float64, double, true)
 
 /* Rounding to double first does no harm to these operations on narrower floats. */
 static st_number combined(st_operation combine, st_number a, st_number b) {

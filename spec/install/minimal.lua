@@ -13,7 +13,6 @@ for _, name in ipairs{"t.npy", "t.pgm", "t.csv"} do
   assert(st.equal(st.load(name), t), name)
 end
 
-needs("libopenblas", st.matmul, st.ones{300, 300}, st.ones{300, 300})
 needs("libspng", st.save, "t.png", t)
 needs("libturbojpeg", st.save, "t.jpg", t)
 needs("libzip", st.save, "t.npz", {t = t})

@@ -364,7 +364,8 @@ devices.describe_device("a distribution", function(device)
     for _, case in ipairs{{"uint8", 10, 250}, {"int16", 700, 900}, {"int32", 3000, 3100}} do
       local dtype, bins, range = table.unpack(case)
       local values = counting.matrix(20, 900, 0, range + 5, dtype)
-      for _, view in ipairs{st.flatten, counting.views.narrow, counting.views.cropped} do
+      for _, name in ipairs{"whole", "narrow", "cropped", "stepped", "repeated_rows"} do
+        local view = counting.views[name]
         local d = st.distribution(bins, 1, range, {device = device})
         assert.tensor_equal(model(view(values), bins, 1, range),
           d:compute(view(values:to(device))):map{blocking = false})

@@ -89,7 +89,8 @@ end)
 devices.describe_device("equalize", function(device)
   it("takes dense and strided images #oclgrind", function()
     local image = counting.matrix(30, 70, 60, 170, "uint8")
-    for _, view in ipairs{st.flatten, counting.views.stepped} do
+    for _, name in ipairs{"whole", "stepped", "cropped"} do
+      local view = counting.views[name]
       assert.tensor_equal(model(view(image)), st.equalize(view(image:to(device))))
     end
   end)

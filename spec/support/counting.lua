@@ -29,8 +29,9 @@ function counting.zeros(count)
   return list
 end
 
--- Functions that each make another kind of view of a 2-D tensor of at least 40 x 140.
+-- Functions that each make one kind of view of a 2-D tensor of at least 40 x 140.
 counting.views = {
+  whole = function(t) return t end,
   transposed = function(t) return t:transpose() end,
   cropped = function(t) return t[{{2, -2}, {4, -3}}] end,
   flipped = function(t) return t:flip(1):flip(2) end,

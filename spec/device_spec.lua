@@ -135,11 +135,6 @@ devices.describe_device("a device", function(device)
   describe("under a layer that watches the driver", function()
     local layer = helpers.build .. "/opencl_layer.so"
 
-    setup(function()
-      assert(helpers.shell(("${CC:-cc} -shared -fPIC -Wl,-z,nodelete -o %s spec/opencl/layer.c " ..
-        "$(pkg-config --cflags lua5.4 || pkg-config --cflags lua)"):format(helpers.quote(layer))))
-    end)
-
     local function watched(script)
       return passes(([[
         local layer = assert(package.loadlib(%q, "luaopen_layer"))()

@@ -1,0 +1,7 @@
+# The OpenCL layer through which spec/device_spec.lua watches the driver and makes it fail.
+$(BUILD)/opencl_layer.so: spec/opencl/layer.c
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(SOURCE_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -Wl,-z,nodelete -o $@ $<
+
+specs: $(BUILD)/opencl_layer.so

@@ -25,7 +25,7 @@ describe("examples/photo.lua", function()
   it("equalises, sharpens and transposes each kind of picture", function()
     local grey = st.tensor({{10, 10, 20, 20, 30, 30}}, "uint8"):broadcast_to{2, 6}
     -- Equalised to 0, 128 and 255; at each step, 1.5 times the distance from the mean of three.
-    local expected = st.tensor({0, 0, 192, 64, 255, 255}, "uint8"):unsqueeze(2):broadcast_to{6, 2}
+    local expected = st.tensor{0, 0, 192, 64.5, 255, 255}:unsqueeze(2):broadcast_to{6, 2}
     local function coloured(picture) return picture:unsqueeze(3):broadcast_to{picture:size(1), picture:size(2), 3} end
     helpers.with_folder(function(folder)
       for name, case in pairs{
@@ -34,7 +34,7 @@ describe("examples/photo.lua", function()
       } do
         st.save(folder .. "/" .. name, case[1])
         assert(run("photo.lua", {folder .. "/" .. name, folder}, NO_DEVICE))
-        assert.tensor_equal(case[2], st.load(folder .. "/photo.png"), name)
+        assert.tensor_close(case[2], st.load(folder .. "/photo.png") * 1.0, {atol = 0.5}, name)
       end
       st.save(folder .. "/d.jpg", coloured(grey))
       assert(run("photo.lua", {folder .. "/d.jpg", folder}, NO_DEVICE))

@@ -52,7 +52,7 @@ local function random_function(arguments)
   return compile(("return v[%d], v[%d], v[%d]"):format(count, count - 1, random(count)))
 end
 
-local function random_tensor(shape)
+local function random_tensor(shape, is_dense)
   local dtype = pick{"float32", "float32", "float64", pick(helpers.dtypes), pick(helpers.dtypes)}
   local values = {}
   for i = 1, 61 do values[i] = numbers.random(dtype) end
@@ -68,7 +68,7 @@ local function random_tensor(shape)
     function() return dense{rows, 1}:broadcast_to(shape) end,
     function() return dense(shape):pad({{1, 0}, {0, 2}}, {mode = "reflect"})[{{1, -2}, {3, -1}}] end,
   }
-  return layouts[random(2) == 1 and 1 or random(#layouts)]()
+  return layouts[(is_dense or random(2) == 1) and 1 or random(#layouts)]()
 end
 
 local function bits(tensor)
@@ -82,8 +82,9 @@ describe("a fused function #math", function()
       math.randomseed(seed)
       helpers.with_arch(archs[seed % #archs + 1], function()
         local shape = pick{{1, 1}, {7, 3}, {3, 37}, {40, 33}, {2, 1030}, {1, 2049}}
-        local arguments = {random_tensor(shape), random_tensor(shape), random_tensor(shape),
-          pick{3, -2, 300}, pick{1.5, 2.0}}
+        local is_dense = seed % 4 == 0
+        local arguments = {random_tensor(shape, is_dense), random_tensor(shape, is_dense),
+          random_tensor(shape, is_dense), pick{3, -2, 300}, pick{1.5, 2.0}}
         local eager, source = random_function(arguments)
         local fused = {st.fuse(eager)(table.unpack(arguments))}
         for i, expected in ipairs{eager(table.unpack(arguments))} do
@@ -169,6 +170,15 @@ describe("a fused function #math", function()
     assert.same({3000, -3000, -9000000}, {a[7], b[7], total:item()})
     raises(function() swap(a, b, {out = a}) end, "list of 3 tensors")
     raises(function() swap(a, b, {out = {a, a, total}}) end, "outs 1 and 2 may share memory")
+  end)
+
+  it("reads small dense arguments before it overwrites them", function()
+    local a, b = st.range(1, 1500), st.range(1501, 3000)
+    st.fuse(function(x, y) return y * 1, x * 1 end)(a, b, {out = {a, b}})
+    assert.same({1501, 1}, {a[1], b[1]})
+    local twice = st.fuse(function(x) return x * 3 - x end)
+    assert.tensor_equal(st.range(2, 3000, 2), twice(b, {out = b}))
+    assert.tensor_equal(st.range(4, 5996, 4), twice(b[{{1, -2}}], {out = b[{{2, -1}}]}))
   end)
 
   it("needs no temporaries, for mapped and mixed arguments either", function()

@@ -105,7 +105,7 @@ static st_status run_trace(st_call *call, const invocation *self, st_trace *trac
   bind_numbers(call, self, trace);
   st_arguments arguments = {
       .inputs = self->inputs, .outs = self->outs, .combine = self->combine, .axes = &trace->axes};
-  return st_evaluate(call->engine, &trace->expression, &arguments, results);
+  return st_evaluate_again(call->engine, &trace->expression, &trace->shortcut, &arguments, results);
 }
 
 /* With numbers alone, or inside another fused function, there is nothing of its own to fuse. */

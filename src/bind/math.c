@@ -3,33 +3,33 @@
 
 #include "bind/trace.h"
 
-/* Tensors of one dtype and one shape, dense and on the CPU, with numbers that need no promotion. */
-static bool takes_directly(st_operation operation, const st_operand *operands,
-                           const st_tensor *model) {
-  for (int i = 0; i < st_operations[operation].arity; i++) {
-    const st_tensor *tensor = operands[i].tensor;
-    if (!tensor && !st_direct_takes(operation, model->dtype, operands[i].number)) return false;
-    if (!tensor) continue;
-    if (tensor->dtype != model->dtype || !st_shape_equal(&tensor->shape, &model->shape))
-      return false;
-    if (st_tensor_device(tensor) || !st_tensor_is_contiguous(tensor)) return false;
+static st_status apply_directly(st_engine *engine, const st_direct *direct, st_tensor *result) {
+  ST_TRY(st_tensor_allocate(engine, direct->dtype, &direct->model->shape, result));
+  return st_keep_if_ok(st_direct_run(engine, direct, st_tensor_data(result)), result);
+}
+
+/* Returns false, with nothing pushed, if the operation has to be planned. */
+static bool push_direct_result(st_call *call, st_operation operation, const st_operand *operands) {
+  st_direct direct;
+  if (!st_direct_plan(&direct, operation, operands, NULL)) return false;
+  if (direct.count * st_itemsize(direct.dtype) <= ST_TINY_BYTES) {
+    char *to = st_push_tiny(call, direct.dtype, &direct.model->shape);
+    st_require(call, st_direct_run(call->engine, &direct, to));
+  } else {
+    st_tensor *result = st_push_handle(call);
+    ST_RUN(call, apply_directly(call->engine, &direct, result));
   }
   return true;
 }
 
-/* A tiny result needs neither planning nor storage. Returns false for anything else. */
-static bool push_tiny_result(st_call *call, st_operation operation, const st_operand *operands) {
-  int arity = st_operations[operation].arity;
-  const st_tensor *model = operands[0].tensor ? operands[0].tensor : operands[arity - 1].tensor;
-  if (!model) return false;
-  int64_t count = st_tensor_size(model);
-  st_dtype dtype = st_direct_dtype(operation, model->dtype);
-  if (dtype == ST_NO_DTYPE || count == 0 || count * st_itemsize(dtype) > ST_TINY_BYTES)
-    return false;
-  if (!takes_directly(operation, operands, model)) return false;
-  char *out = st_push_tiny(call, dtype, &model->shape);
-  st_require(call, st_apply_directly(call->engine, operation, operands, model, out));
-  return true;
+static st_status apply(st_engine *engine, st_operation operation, const st_operand *operands,
+                       const st_math_settings *settings, st_tensor *result) {
+  st_direct direct;
+  if (!settings->out || settings->combine || settings->dtype != ST_NO_DTYPE ||
+      !st_direct_plan(&direct, operation, operands, settings->out))
+    return st_apply(engine, operation, operands, settings, result);
+  ST_TRY(st_tensor_check(engine, settings->out));
+  return st_direct_run(engine, &direct, st_tensor_data(settings->out));
 }
 
 /* False if one of them is traced. */
@@ -57,7 +57,7 @@ static int apply_with_settings(st_call *call, st_operation operation, int settin
     return st_trace_operation(call, operation, settings.dtype, false);
   }
   st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
-  ST_RUN(call, st_apply(call->engine, operation, operands, &settings, result));
+  ST_RUN(call, apply(call->engine, operation, operands, &settings, result));
   return 1;
 }
 
@@ -67,7 +67,7 @@ static int apply_plainly(st_call *call, bool is_operator) {
   st_operand operands[ST_MAX_ARITY] = {{0}};
   if (!read_operands(call, operation, rooms, operands))
     return st_trace_operation(call, operation, ST_NO_DTYPE, is_operator);
-  if (push_tiny_result(call, operation, operands)) return 1;
+  if (push_direct_result(call, operation, operands)) return 1;
   st_tensor *result = st_push_handle(call);
   ST_RUN(call, st_apply(call->engine, operation, operands,
                         &(st_math_settings){.dtype = ST_NO_DTYPE}, result));
@@ -90,7 +90,7 @@ static int save(st_call *call) {
   st_operand operands[] = {{.tensor = st_check_self(call)}, st_check_operand(call, 2, &room)};
   st_math_settings settings = {.dtype = ST_NO_DTYPE, .out = operands[0].tensor};
   st_tensor unused;
-  ST_RUN(call, st_apply(call->engine, (st_operation)call->variant, operands, &settings, &unused));
+  ST_RUN(call, apply(call->engine, (st_operation)call->variant, operands, &settings, &unused));
   lua_settop(call->L, 1);
   return 1;
 }

@@ -4,6 +4,7 @@
 #define ST_BIND_TRACE_H
 
 #include "bind/math.h"
+#include "ops/shortcut.h"
 
 /* One operator of Lua's own between numbers, by their places in the expression. It is left to Lua
    at each call, so that it means just what it does outside st.fuse. */
@@ -19,6 +20,7 @@ typedef struct {
   st_number_step steps[ST_MAX_SCALARS];
   bool folds;
   st_axis_list axes;
+  st_shortcut shortcut;
 } st_trace;
 
 /* Calls the function at `function` on stand-ins for the first `count` values of the stack, and

@@ -1,11 +1,5 @@
 #include "cpu/interpreter.h"
 
-ST_INLINE void run_step(const st_interpreter *self, const st_step *step, int64_t count,
-                        unsigned uniform) {
-  const void *in[] = {self->slots[step->in[0]], self->slots[step->in[1]], self->slots[step->in[2]]};
-  step->kernel(count, self->slots[step->out], in, uniform);
-}
-
 static void fill_uniform_slots(st_interpreter *self) {
   const st_job *job = self->plan->job;
   const st_schedule *schedule = &self->plan->schedule;
@@ -14,7 +8,7 @@ static void fill_uniform_slots(st_interpreter *self) {
     const st_node *node = &job->program.nodes[step->node];
     const void *value = self->slots[step->out];
     if (step->kernel)
-      run_step(self, step, 1, 0);
+      st_run_step(step, self->slots, 1, 0);
     else if (node->operation == ST_OP_SCALAR)
       value = &job->scalars[node->operands[0]];
     else
@@ -118,7 +112,7 @@ void st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
   }
   const st_step *step = plan->schedule.steps + plan->schedule.uniform_count;
   for (const st_step *end = plan->schedule.steps + plan->schedule.step_count; step < end; step++)
-    run_step(self, step, count, step->uniform);
+    st_run_step(step, self->slots, count, step->uniform);
 }
 
 void st_interpreter_store(st_interpreter *self) {

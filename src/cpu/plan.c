@@ -93,7 +93,7 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   }
   plan->has_uniform_stream = uniform != 0;
   plan->streams = streamed != 0;
-  st_schedule_job(&plan->schedule, job, arch, uniform, streamed);
+  st_schedule_program(&plan->schedule, &job->program, arch, uniform, streamed);
   plan->block = choose_block(plan);
   propose_tile(plan, staged_size);
 }

@@ -150,9 +150,9 @@ static void emit_results(scheduler *self, uint64_t streamed) {
   }
 }
 
-void st_schedule_job(st_schedule *schedule, const st_job *job, st_arch arch, uint64_t uniform,
-                     uint64_t streamed) {
-  const st_program *program = &job->program;
+void st_schedule_program(st_schedule *schedule, const st_program *program, st_arch arch,
+                         uint64_t uniform, uint64_t streamed) {
+  int streams = program->result_count + program->input_count;
   scheduler self;
   self.schedule = schedule;
   self.program = program;
@@ -165,14 +165,14 @@ void st_schedule_job(st_schedule *schedule, const st_job *job, st_arch arch, uin
   survey(&self, uniform);
   for (int i = 0; i < program->node_count; i++) {
     if (self.nodes[i].is_uniform) {
-      emit_node(&self, i, (int16_t)(job->loop.count + schedule->step_count));
+      emit_node(&self, i, (int16_t)(streams + schedule->step_count));
     } else {
       pair_up(&self, i);
       schedule->cost += st_operations[program->nodes[i].operation].cost;
     }
   }
   schedule->uniform_count = schedule->step_count;
-  self.first_register = job->loop.count + schedule->uniform_count;
+  self.first_register = streams + schedule->uniform_count;
   for (int i = 0; i < program->node_count; i++) {
     if (self.nodes[i].slot != NO_SLOT || self.nodes[i].is_absorbed) continue;
     int16_t out = direct_stream(&self, i, streamed);

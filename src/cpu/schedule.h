@@ -30,9 +30,15 @@ typedef struct {
   st_step steps[ST_MAX_STEPS];
 } st_schedule;
 
+static inline void st_run_step(const st_step *step, char *const *slots, int64_t count,
+                               unsigned uniform) {
+  const void *in[] = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]]};
+  step->kernel(count, slots[step->out], in, uniform);
+}
+
 /* `uniform` has a bit for each stream that is constant along a row, and `streamed` for each result
    that should bypass the caches. */
-void st_schedule_job(st_schedule *schedule, const st_job *job, st_arch arch, uint64_t uniform,
-                     uint64_t streamed);
+void st_schedule_program(st_schedule *schedule, const st_program *program, st_arch arch,
+                         uint64_t uniform, uint64_t streamed);
 
 #endif

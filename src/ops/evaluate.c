@@ -139,7 +139,8 @@ static st_status make_totals(const evaluation *self, int index, totals *made) {
 
 static void add_target(st_launch *launch, st_term term, st_operation fold,
                        const st_tensor *tensor) {
-  launch->targets[launch->target_count++] = (st_target){{term.node, (int16_t)fold}, tensor};
+  launch->results[launch->target_count] = (st_result){term.node, (int16_t)fold};
+  launch->targets[launch->target_count++] = tensor;
 }
 
 static st_status add_targets(const evaluation *self, int index, st_launch *launch, totals *made) {
@@ -198,7 +199,7 @@ static st_status finish_fold(const evaluation *self, int index, totals *made) {
   st_expression_begin(&finish, self->engine);
   st_expression_store(
       &finish, st_expression_cast(&finish, finished_value(self, &finish, outcome), outcome->dtype));
-  const st_tensor *inputs[] = {&made->total, &made->kept};
+  const st_tensor *inputs[ST_MAX_OPERANDS] = {&made->total, &made->kept};
   st_arguments arguments = {.inputs = inputs, .outs = &out, .combine = self->arguments->combine};
   st_tensor unused;
   return st_evaluate(self->engine, &finish, &arguments, out ? &unused : &self->results[index]);

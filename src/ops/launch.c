@@ -8,78 +8,31 @@
 #include "cpu/cpu.h"
 #include "opencl/opencl.h"
 #include "ops/copy.h"
+#include "ops/link.h"
 
-/* What the targets need of an expression, numbered afresh. */
 typedef struct {
   st_job job;
-  st_node nodes[ST_MAX_NODES];
-  st_result results[ST_MAX_RESULTS];
+  st_linked linked;
   st_element scalars[ST_MAX_SCALARS];
   const st_tensor *inputs[ST_MAX_OPERANDS];
   st_tensor *copies; /* of the inputs, by number, where a target would overwrite them too early */
-} linked;
+} prepared;
 
-static st_status convert_scalar(st_engine *engine, const st_expression *expression, int scalar,
-                                st_element *element) {
-  st_scalar_source source = expression->scalars[scalar];
-  st_number number = expression->numbers[source.number];
-  if (source.role == ST_DIVISOR && st_number_to_real(number) == 0)
-    return st_refuse(engine, "integer division by the number 0");
-  if (source.role == ST_SHIFT_COUNT && st_is_unsigned(source.dtype) &&
-      st_number_to_real(number) < 0)
-    return st_refuse(engine, "%s cannot hold the shift count %s; shift the other way",
-                     st_dtype_name(source.dtype), st_number_text(number).text);
-  *element = (st_element){{0}};
-  return st_element_convert(engine, source.dtype, element, number);
-}
-
-static void mark_needed(const st_launch *launch, int16_t *needed) {
-  const st_expression *expression = launch->expression;
-  memset(needed, 0, (size_t)expression->node_count * sizeof *needed);
-  for (int i = 0; i < launch->target_count; i++) needed[launch->targets[i].result.node] = true;
-  for (int i = expression->node_count - 1; i >= 0; i--)
-    for (int k = 0; needed[i] && k < st_node_arity(&expression->nodes[i]); k++)
-      needed[expression->nodes[i].operands[k]] = true;
-}
-
-static st_status link_program(st_engine *engine, const st_launch *launch, linked *self) {
-  const st_expression *expression = launch->expression;
-  st_program *program = &self->job.program;
-  *program = (st_program){
-      .nodes = self->nodes, .results = self->results, .result_count = launch->target_count};
-  int16_t renumbered[ST_MAX_NODES];
-  mark_needed(launch, renumbered);
-  for (int i = 0; i < expression->node_count; i++) {
-    if (!renumbered[i]) continue;
-    st_node node = expression->nodes[i];
-    for (int k = 0; k < st_node_arity(&node); k++) node.operands[k] = renumbered[node.operands[k]];
-    if (node.operation == ST_OP_SCALAR) {
-      ST_TRY(convert_scalar(engine, expression, node.operands[0],
-                            &self->scalars[program->scalar_count]));
-      node.operands[0] = (int16_t)program->scalar_count++;
-    } else if (st_node_arity(&node) == 0) {
-      self->inputs[program->input_count] = launch->inputs[node.operands[0]];
-      node.operands[0] = (int16_t)program->input_count++;
-    }
-    renumbered[i] = (int16_t)program->node_count;
-    self->nodes[program->node_count++] = node;
-  }
-  if (program->result_count > ST_MAX_RESULTS ||
-      program->result_count + program->input_count > ST_MAX_OPERANDS)
-    return st_refuse(engine,
-                     "%d tensors with %d results cannot be fused: the limits are %d results, and "
-                     "%d of both together",
-                     program->input_count, program->result_count, ST_MAX_RESULTS, ST_MAX_OPERANDS);
-  for (int i = 0; i < launch->target_count; i++) {
-    st_result result = launch->targets[i].result;
-    self->results[i] = (st_result){renumbered[result.node], result.fold};
-  }
+static st_status prepare(st_engine *engine, const st_launch *launch, prepared *self) {
+  const st_linked *linked = &self->linked;
+  ST_TRY(st_link(engine, launch->expression, launch->results, launch->target_count, &self->linked));
+  self->job.program = linked->program;
   self->job.scalars = self->scalars;
-  return ST_OK;
+  self->job.in_place = false;
+  self->copies = NULL;
+  for (int i = 0; i < linked->program.input_count; i++)
+    self->inputs[i] = launch->inputs[linked->inputs[i]];
+  return st_convert_scalars(engine, launch->expression, linked->scalars,
+                            linked->program.scalar_count, self->scalars);
 }
 
 /* Keeps a broadcast small. */
-static st_status copy_input(st_engine *engine, linked *self, int input) {
+static st_status copy_input(st_engine *engine, prepared *self, int input) {
   size_t bytes = (size_t)self->job.program.input_count * sizeof(st_tensor);
   if (!self->copies) {
     self->copies = st_allocate(engine, bytes);
@@ -93,12 +46,12 @@ static st_status copy_input(st_engine *engine, linked *self, int input) {
   return st_astype(engine, &distinct, distinct.dtype, NULL, &self->copies[input]);
 }
 
-static st_status settle_overlap(st_engine *engine, const st_launch *launch, linked *self) {
+static st_status settle_overlap(st_engine *engine, const st_launch *launch, prepared *self) {
   for (int input = 0; input < self->job.program.input_count; input++) {
     for (int i = 0; i < launch->target_count && self->inputs[input]->storage; i++) {
-      const st_tensor *target = launch->targets[i].tensor;
+      const st_tensor *target = launch->targets[i];
       if (!st_may_overlap(target, self->inputs[input])) continue;
-      if (self->results[i].fold == ST_OP_NONE && st_same_elements(target, self->inputs[input]))
+      if (launch->results[i].fold == ST_OP_NONE && st_same_elements(target, self->inputs[input]))
         self->job.in_place = true;
       else
         ST_TRY(copy_input(engine, self, input));
@@ -107,13 +60,13 @@ static st_status settle_overlap(st_engine *engine, const st_launch *launch, link
   return ST_OK;
 }
 
-static st_status run_linked(st_engine *engine, const st_launch *launch, linked *self) {
+static st_status run_prepared(st_engine *engine, const st_launch *launch, prepared *self) {
   st_job *job = &self->job;
-  st_device *device = st_tensor_device(launch->targets[0].tensor);
+  st_device *device = st_tensor_device(launch->targets[0]);
   st_loop_begin(&job->loop, launch->shape, launch->reduced);
   for (int i = 0; i < launch->target_count + job->program.input_count; i++) {
-    const st_tensor *tensor = i < launch->target_count ? launch->targets[i].tensor
-                                                       : self->inputs[i - launch->target_count];
+    const st_tensor *tensor =
+        i < launch->target_count ? launch->targets[i] : self->inputs[i - launch->target_count];
     st_loop_add(&job->loop, tensor);
     if (tensor->storage) st_note_traffic(engine, device, st_tensor_bytes(tensor));
   }
@@ -125,24 +78,22 @@ static st_status run_linked(st_engine *engine, const st_launch *launch, linked *
 /* A fold of no elements is its identity. */
 static st_status fill_identities(st_engine *engine, const st_launch *launch) {
   for (int i = 0; i < launch->target_count; i++) {
-    const st_target *target = &launch->targets[i];
-    if (target->result.fold == ST_OP_NONE) continue;
-    st_element identity =
-        st_fold_identity((st_operation)target->result.fold, target->tensor->dtype);
-    ST_TRY(st_fill(engine, target->tensor, st_element_load(target->tensor->dtype, &identity)));
+    st_operation fold = (st_operation)launch->results[i].fold;
+    st_dtype dtype = launch->targets[i]->dtype;
+    if (fold == ST_OP_NONE) continue;
+    st_element identity = st_fold_identity(fold, dtype);
+    ST_TRY(st_fill(engine, launch->targets[i], st_element_load(dtype, &identity)));
   }
   return ST_OK;
 }
 
 st_status st_launch_run(st_engine *engine, const st_launch *launch) {
-  linked self;
-  self.copies = NULL;
-  self.job.in_place = false;
-  ST_TRY(link_program(engine, launch, &self));
+  prepared self;
+  ST_TRY(prepare(engine, launch, &self));
   if (st_shape_size(launch->shape) == 0) return fill_identities(engine, launch);
   ST_TRY(st_shape_check(engine, launch->shape, ST_MAX_ITEMSIZE));
   st_status status = launch->may_overlap ? settle_overlap(engine, launch, &self) : ST_OK;
-  if (status == ST_OK) status = run_linked(engine, launch, &self);
+  if (status == ST_OK) status = run_prepared(engine, launch, &self);
   for (int i = 0; self.copies && i < self.job.program.input_count; i++)
     st_tensor_release(&self.copies[i]);
   free(self.copies);

@@ -5,18 +5,15 @@
 #include "ops/expression.h"
 
 typedef struct {
-  st_result result;
-  const st_tensor *tensor; /* of the node's dtype, with length 1 along the axes that it folds */
-} st_target;
-
-typedef struct {
   const st_expression *expression;
   const st_tensor *const *inputs; /* checked, and each broadcasts to `shape` */
   const st_shape *shape;
   st_axes reduced;
   bool may_overlap; /* false if every target is new */
   int target_count;
-  st_target targets[2 * ST_MAX_OUTCOMES];
+  st_result results[2 * ST_MAX_OUTCOMES];
+  /* Each of its node's dtype, with length 1 along the axes that it folds. */
+  const st_tensor *targets[2 * ST_MAX_OUTCOMES];
 } st_launch;
 
 /* Converts the numbers even if the shape is empty, so that a bad one is always refused. Reads every

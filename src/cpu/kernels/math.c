@@ -9,14 +9,14 @@
 #define IF_ALL KEEP
 #define IF_NONE DROP
 
-#define DEFINE_KERNEL(name, arity, form)                                                \
-  static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in,      \
-                                  unsigned uniform) {                                   \
-    NAME(drive)(NAME(name##_kernel), NAME(name), arity, form, count, out, in, uniform); \
+#define DEFINE_KERNEL(name, arity, form, cost)                                                \
+  static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in,            \
+                                  unsigned uniform) {                                         \
+    NAME(drive)(NAME(name##_kernel), NAME(name), arity, form, cost, count, out, in, uniform); \
   }
 
 #define DEFINE_OPERATION(constant, name, arity, form, kernels, cost) \
-  IF_##kernels(DEFINE_KERNEL(name, arity, ST_FORM_##form))
+  IF_##kernels(DEFINE_KERNEL(name, arity, ST_FORM_##form, cost))
 #define LIST_OPERATION(constant, name, arity, form, kernels, cost) \
   IF_##kernels([constant] = NAME(name##_kernel), )
 
@@ -32,7 +32,7 @@
   ST_INLINE PACKET NAME(first##_then_##second)(OPERANDS x) {        \
     return NAME(second)((OPERANDS){.a = NAME(first)(x), .b = x.c}); \
   }                                                                 \
-  DEFINE_KERNEL(first##_then_##second, 3, ST_FORM_PLAIN)
+  DEFINE_KERNEL(first##_then_##second, 3, ST_FORM_PLAIN, 1)
 #define LIST_PAIR(FIRST, first, SECOND, second) \
   [ST_PAIR_##FIRST][ST_PAIR_##SECOND] = NAME(first##_then_##second##_kernel),
 

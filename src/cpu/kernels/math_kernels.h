@@ -21,27 +21,41 @@
 #define IF_FLOATS DROP
 #endif
 
+ST_INLINE void NAME(compute)(PACKET (*body)(OPERANDS), int arity, st_form form, char *to,
+                             const char *a, const char *b, const char *c) {
+  OPERANDS x = {.a = form == ST_FORM_CHOICE ? (PACKET)NAME(load_flags)(a) : NAME(load)(a)};
+  if (arity > 1) x.b = NAME(load)(b);
+  if (arity > 2) x.c = NAME(load)(c);
+  if (form == ST_FORM_TEST)
+    NAME(store_flags)(to, (MASK)body(x));
+  else
+    NAME(store)(to, body(x));
+}
+
 ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, st_form form,
-                           int64_t count, char *out, const void *const *in, unsigned uniform) {
+                           int cost, int64_t count, char *out, const void *const *in,
+                           unsigned uniform) {
   const st_signature sizes = {
       .out = form == ST_FORM_TEST ? 1 : SIZE,
       .in = {form == ST_FORM_CHOICE ? 1 : SIZE, arity > 1 ? SIZE : 0, arity > 2 ? SIZE : 0},
       .lanes = LANES};
   const char *a = in[0], *b = in[arity > 1 ? 1 : 0], *c = in[arity - 1];
-  int64_t a_step = uniform & 1 ? 0 : LANES * sizes.in[0];
-  int64_t b_step = uniform & 2 ? 0 : LANES * sizes.in[1];
-  int64_t c_step = uniform & 4 ? 0 : LANES * sizes.in[2];
-  const char *end = out + (count & -LANES) * sizes.out;
-  for (char *to = out; to < end; to += LANES * sizes.out, a += a_step, b += b_step, c += c_step) {
-    OPERANDS x = {.a = form == ST_FORM_CHOICE ? (PACKET)NAME(load_flags)(a) : NAME(load)(a)};
-    if (arity > 1) x.b = NAME(load)(b);
-    if (arity > 2) x.c = NAME(load)(c);
-    if (form == ST_FORM_TEST)
-      NAME(store_flags)(to, (MASK)body(x));
-    else
-      NAME(store)(to, body(x));
+  const int64_t whole = count & -LANES;
+  /* Around the cheapest bodies, stepping each pointer by itself would be half of the work. */
+  if (ST_PACKET_BYTES && cost == 1 && uniform == 0) {
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < whole; i += LANES)
+      NAME(compute)
+      (body, arity, form, out + i * sizes.out, a + i * sizes.in[0], b + i * SIZE, c + i * SIZE);
+  } else {
+    int64_t a_step = uniform & 1 ? 0 : LANES * sizes.in[0];
+    int64_t b_step = uniform & 2 ? 0 : LANES * sizes.in[1];
+    int64_t c_step = uniform & 4 ? 0 : LANES * sizes.in[2];
+    for (char *to = out; to < out + whole * sizes.out;
+         to += LANES * sizes.out, a += a_step, b += b_step, c += c_step)
+      NAME(compute)(body, arity, form, to, a, b, c);
   }
-  if (count & (LANES - 1)) st_finish_tail(self, sizes, count, out, in, uniform);
+  if (whole < count) st_finish_tail(self, sizes, count, out, in, uniform);
 }
 
 ST_OPERATIONS(DEFINE_OPERATION)
@@ -57,7 +71,7 @@ ST_INLINE PACKET NAME(squared_difference)(OPERANDS x) {
   return (x.a - x.b) * (x.a - x.b);
 }
 
-DEFINE_KERNEL(squared_difference, 2, ST_FORM_PLAIN)
+DEFINE_KERNEL(squared_difference, 2, ST_FORM_PLAIN, 1)
 #endif
 
 #ifdef IS_UNSIGNED
@@ -65,7 +79,7 @@ ST_INLINE PACKET NAME(copy)(OPERANDS x) {
   return x.a;
 }
 
-DEFINE_KERNEL(copy, 1, ST_FORM_PLAIN)
+DEFINE_KERNEL(copy, 1, ST_FORM_PLAIN, 1)
 
 static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
   (void)uniform;

@@ -159,9 +159,11 @@ static void count_parts(void *context, const st_worker *worker, int64_t first, i
 static void distribute_parts(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   const split *self = context;
-  for (int64_t part = first; part < end; part++)
-    SPECIALIZE(self->sorter.size, self->to, distribute, self->to, part_of(self, self->from, part),
-               part_length(self, part), self->digit, UINT64_MAX, self->places + part * BUCKETS);
+  for (int64_t part = first; part < end; part++) {
+    st_records from = part_of(self, self->from, part);
+    SPECIALIZE(self->sorter.size, from, distribute, self->to, from, part_length(self, part),
+               self->digit, UINT64_MAX, self->places + part * BUCKETS);
+  }
 }
 
 /* A bucket as a split of its own, which goes back the other way. */

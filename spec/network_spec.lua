@@ -85,7 +85,6 @@ describe("matmul", function()
   end)
 
   it("starts no thread beyond st.threads()", function()
-    if os.getenv "STRIATE_SANITIZER" then return pending "a sanitizer may have threads" end
     local _, output = helpers.run_lua([[
       local st = require "striate"
       st.ones{300, 300}:matmul(st.ones{300, 300})
@@ -233,10 +232,10 @@ describe("resize", function()
     end)
   end
 
-  it("interpolates between pixel centres, and rounds integers", function()
+  it("interpolates between pixel centres, and rounds integers #math", function()
     assert.tensor_equal({{0, 1, 3, 4}}, st.tensor{{0.0, 4}}:resize{1, 4})
-    for _, size in ipairs{{3, 4}, {70, 9}, {1, 1}, {2, 1400}} do
-      local image = scrambled({7, 10, 3}, "float64", 0, 120)
+    for channels, size in ipairs{{70, 9}, {3, 4}, {2, 1400}, {9, 13}, {2, 900}, {1, 1}} do
+      local image = scrambled({7, 10, channels}, "float64", 0, 120)
       local expected = stretched(stretched(image, 1, size[1]), 2, size[2])
       for _, view in ipairs(model.layouts(image)) do
         assert.tensor_close(expected, view:resize(size), {rtol = 1e-12})

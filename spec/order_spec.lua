@@ -80,7 +80,7 @@ describe("sort and argsort", function()
     end
   end)
 
-  it("are stable on awkward lines, on each architecture", function()
+  it("are stable on awkward lines, on each architecture #math", function()
     for _, length in ipairs{2, 24, 25, 1500} do
       for _, t in ipairs(awkward_lines(length)) do
         local order = argsorted(t, 1, false)

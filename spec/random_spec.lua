@@ -48,7 +48,7 @@ describe("a random generator", function()
   end)
 
   -- These values are promised for every release. If this fails, mend the generator.
-  it("gives the pinned values, on each architecture and with any threads #threads", function()
+  it("gives the pinned values, on each architecture and with any threads #threads #math", function()
     helpers.each_arch(function(arch)
       helpers.with_threads(arch == "plain" and 1 or 3, function()
         local rng = st.random(42)

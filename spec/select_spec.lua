@@ -80,7 +80,7 @@ describe("take", function()
 end)
 
 describe("lookup", function()
-  it("maps every byte, at every length of tail, on each architecture", function()
+  it("maps every byte, at every length of tail, on each architecture #math", function()
     local entries = model.scrambled({256}, "uint8", 0, 255)
     helpers.each_arch(function()
       for _, count in ipairs{1, 31, 32, 33, 256, 2500} do

@@ -52,6 +52,15 @@ static void find_taps(const resizing *self, int64_t start, st_taps *taps) {
   }
 }
 
+static void count_whole_pixels(const resizing *self, st_taps *taps) {
+  int64_t last = self->image->shape.lengths[1] * self->channels - ST_PIXEL_LANES;
+  taps->channels = self->channels;
+  taps->whole = 0;
+  if (self->channels < 2 || self->channels > ST_PIXEL_LANES) return;
+  while (taps->whole + ST_PIXEL_LANES <= taps->count && taps->second[taps->whole] <= last)
+    taps->whole += self->channels;
+}
+
 static const void *blended_row(const resizing *self, workspace *room, int64_t *kept, int64_t row) {
   int64_t row_bytes =
       self->image->shape.lengths[1] * self->channels * st_itemsize(self->image->dtype);
@@ -69,7 +78,10 @@ static void resize_bands(void *context, const st_worker *worker, int64_t first, 
   for (int64_t item = first; item < end; item++) {
     int64_t start = item / self->bands * ST_RESIZE_STRIP, top = item % self->bands * BAND;
     int64_t kept[2] = {-1, -1};
-    if (item == first || top == 0) find_taps(self, start, &room->taps);
+    if (item == first || top == 0) {
+      find_taps(self, start, &room->taps);
+      count_whole_pixels(self, &room->taps);
+    }
     for (int64_t row = top; row < st_min(top + BAND, height); row++) {
       neighbours near = neighbours_of(self, 0, row);
       const void *upper = blended_row(self, room, kept, near.first);

@@ -5,12 +5,14 @@
 #include "core/tensor.h"
 #include "cpu/arch.h"
 
-enum { ST_RESIZE_STRIP = 4096 };
+/* Pixels of 2 to ST_PIXEL_LANES channels are blended whole, and a strip holds whole ones. */
+enum { ST_PIXEL_LANES = 4, ST_RESIZE_STRIP = 4092 };
 
 /* For each element of a strip of a row: where its two neighbours are, and the second one's weight,
    in the dtype of the blend. */
 typedef struct {
-  int64_t count;
+  int64_t count, channels;
+  int64_t whole; /* elements that go by pixels, whose spare lanes stay within both rows */
   int64_t first[ST_RESIZE_STRIP], second[ST_RESIZE_STRIP];
   union {
     float narrow[ST_RESIZE_STRIP];

@@ -3,30 +3,36 @@
 
 #include "cpu/packet/packet.h"
 
-/* `finish` takes a blend to an element. Blends of unsigned values are never out of range. */
-#define DEFINE_BLENDS(name, element, real, width, finish)                                        \
-  static void across_##name(void *restrict blends, const void *row, const st_taps *taps) {       \
-    for (int64_t i = 0; i < taps->count; i++) {                                                  \
-      real weight = taps->weights.width[i];                                                      \
-      ((real *)blends)[i] = (real)((const element *)row)[taps->first[i]] * (1 - weight) +        \
-                            (real)((const element *)row)[taps->second[i]] * weight;              \
-    }                                                                                            \
-  }                                                                                              \
-  static void between_##name(void *restrict row, const void *upper, const void *lower,           \
-                             double weight, int64_t count) {                                     \
-    real second = (real)weight, first = 1 - second;                                              \
-    for (int64_t i = 0; i < count; i++)                                                          \
-      ((element *)row)[i] =                                                                      \
-          (element)finish(((const real *)upper)[i] * first + ((const real *)lower)[i] * second); \
-  }
+#define PIXEL_OF(type) __attribute__((vector_size(ST_PIXEL_LANES * sizeof(type)))) type
 
-#define ROUNDED(blend) (int32_t)((blend) + 0.5F)
-#define UNCHANGED(blend) (blend)
+/* Blends of unsigned values are never out of range, so adding a half and truncating rounds them. */
+#define REAL float
+#define WEIGHTS narrow
+#define WIDENED int32_t
+#define FINISH(blend) (int32_t)((blend) + 0.5F)
+#define ELEMENT uint8_t
+#define NAME(name) name##_uint8
+#include "cpu/kernels/resize_typed.h"
 
-DEFINE_BLENDS(uint8, uint8_t, float, narrow, ROUNDED)
-DEFINE_BLENDS(uint16, uint16_t, float, narrow, ROUNDED)
-DEFINE_BLENDS(float32, float, float, narrow, UNCHANGED)
-DEFINE_BLENDS(float64, double, double, wide, UNCHANGED)
+#define ELEMENT uint16_t
+#define NAME(name) name##_uint16
+#include "cpu/kernels/resize_typed.h"
+
+#undef WIDENED
+#undef FINISH
+#define WIDENED REAL
+#define FINISH(blend) (blend)
+#define ELEMENT float
+#define NAME(name) name##_float32
+#include "cpu/kernels/resize_typed.h"
+
+#undef REAL
+#undef WEIGHTS
+#define REAL double
+#define WEIGHTS wide
+#define ELEMENT double
+#define NAME(name) name##_float64
+#include "cpu/kernels/resize_typed.h"
 
 const st_resize_table ST_ARCH_NAME(st_resizes) = {{
     [ST_UINT8] = {across_uint8, between_uint8},

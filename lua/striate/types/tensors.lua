@@ -43,8 +43,9 @@
 ---@class striate
 local striate = {}
 
----Copies a nested table, a number or a boolean. By default bool, int64 or float64, by the values.
----@param data table|striate.Element
+---Copies a nested table, a number, a boolean or a tensor. The values choose the default dtype:
+---bool, int64 or float64.
+---@param data table|striate.Operand
 ---@param settings? striate.Home
 ---@return striate.Tensor
 function striate.tensor(data, settings) end

@@ -155,7 +155,7 @@ function operations.dot(a, b, settings) end
 ---@return striate.Tensor
 function operations.softmax(t, settings) end
 
----Cross-correlates `{batch, in, height, width}` images with `{out, in, height, width}` weights.
+---Cross-correlates `{[batch,] in, height, width}` images with `{out, in, height, width}` weights.
 ---@param images striate.Tensor
 ---@param weights striate.Tensor
 ---@param settings? striate.ConvolutionSettings

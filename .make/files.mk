@@ -5,3 +5,25 @@ conformance: conformance-files
 
 conformance-files: $(MODULE) $(PYTHON)
 	@$(LUA_ENVIRONMENT) $(PYTHON) spec/conformance/files.py '$(RUNNER) $(LUA)' $(if $(DATA),"$(DATA)")
+
+# Feeds each reader mutations of spec/fixtures, with clang's libFuzzer. Findings go to $(BUILD)/fuzz.
+FUZZ_FORMATS ?= npy npz safetensors csv pgm png jpg
+FUZZ_SECONDS ?= 20
+FUZZ_SOURCES := spec/fuzz/read.c $(wildcard src/core/*.c src/io/*.c)
+
+.PHONY: fuzz
+
+$(BUILD)/fuzz/read: $(FUZZ_SOURCES) $(wildcard src/core/*.h src/io/*.h)
+	@mkdir -p $(@D)
+	@echo "compile $@"
+	@clang $(SOURCE_FLAGS) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		-o $@ $(FUZZ_SOURCES) -lm -ldl -pthread
+
+fuzz: $(BUILD)/fuzz/read
+	@for format in $(FUZZ_FORMATS); do \
+		mkdir -p $(<D)/$$format && echo "fuzz $$format" && \
+		FUZZ_FORMAT=$$format $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+			-print_final_stats=1 -artifact_prefix=$(<D)/$$format- $(<D)/$$format spec/fixtures \
+			2> $(<D)/$$format.log || { tail -n 60 $(<D)/$$format.log; exit 1; }; \
+		grep executed_units $(<D)/$$format.log; \
+	done

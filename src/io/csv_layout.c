@@ -45,7 +45,8 @@ static bool is_title(const search *found, const st_csv_profile *record, int inde
   if (record->reach < found->layout->reach && record->filled < header->filled) return true;
   if (index + 1 == found->sample.count || next->numbers == 0) return false;
   if (record->starts_with_hash) return !header->starts_with_hash && record->numbers == 0;
-  return header->follows_blank && !next->follows_blank && next->texts == 0 && record->texts > 0;
+  bool is_set_off = (header->follows_blank || header[-1].filled == 0) && !next->follows_blank;
+  return is_set_off && next->texts == 0 && (record->texts > 0 || record->filled == 0);
 }
 
 /* Spreadsheets pad a title with separators, so it may have the width of the table. */

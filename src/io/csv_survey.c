@@ -5,10 +5,15 @@
 #include "io/csv_table.h"
 #include "io/csv_value.h"
 
+static bool is_stray(const st_csv_table *table, const st_csv_record *record) {
+  st_span text = {record->start, record->end - record->start};
+  if (text.data[0] == '#') return !memchr(text.data, table->scanner.separator, (size_t)text.length);
+  return record->has_quotes && st_span_equal(text, st_span_of("\"\""));
+}
+
 st_status st_csv_next_row(st_csv_table *table, st_csv_record *record) {
   do ST_TRY(st_csv_next_record(&table->scanner, record));
-  while (record->start && record->start[0] == '#' && table->layout.reach > 1 &&
-         !memchr(record->start, table->scanner.separator, (size_t)(record->end - record->start)));
+  while (record->start && table->layout.reach > 1 && is_stray(table, record));
   return ST_OK;
 }
 

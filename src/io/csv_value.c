@@ -110,6 +110,7 @@ bool st_csv_needs_guard(st_span name) {
   while (name.length > 0 && name.data[0] == '\'') name = after(name, 1);
   if (name.length > 0 && strchr("\t\r\n", name.data[0])) return true;
   name = st_csv_trim(name);
+  if (st_is_word((st_span){name.data, st_min(name.length, 4)}, "sep=")) return true;
   return st_csv_kind_of(name, &(st_file_settings){.dtype = ST_BOOL}) != ST_CSV_TEXT ||
          strchr("=+-@", name.data[0]) || st_is_digit(name.data[0]);
 }

@@ -7,14 +7,15 @@
 #include <stdlib.h>
 #include <zip.h>
 
-#define ZIP_FUNCTIONS(X)                                                                     \
-  X(zip_open_from_source)                                                                    \
-  X(zip_close)                                                                               \
-  X(zip_discard)                                                                             \
-  X(zip_strerror) X(zip_get_num_entries) X(zip_stat_index) X(zip_fopen_index) X(zip_fread)   \
-      X(zip_fclose) X(zip_file_strerror) X(zip_file_add) X(zip_set_file_compression)         \
-          X(zip_source_free) X(zip_source_function_create) X(zip_source_seek_compute_offset) \
-              X(zip_error_strerror) X(zip_error_fini)
+#define ZIP_FUNCTIONS(X)                                                                           \
+  X(zip_open_from_source)                                                                          \
+  X(zip_close)                                                                                     \
+  X(zip_discard)                                                                                   \
+  X(zip_strerror)                                                                                  \
+  X(zip_get_num_entries)                                                                           \
+  X(zip_stat_index) X(zip_fopen_index) X(zip_fread) X(zip_fclose) X(zip_file_strerror)             \
+      X(zip_file_add) X(zip_set_file_compression) X(zip_source_free) X(zip_source_function_create) \
+          X(zip_source_seek_compute_offset) X(zip_error_strerror) X(zip_error_fini)
 ST_LIBRARY(zip, ZIP_FUNCTIONS, "libzip", "libzip-dev", "libzip.so.5", "libzip.so.4");
 
 enum { READ_BYTES = 1 << 20, DEFLATE_LEVEL = 6, LONGEST_NAME = UINT16_MAX - 4 };
@@ -239,7 +240,8 @@ static st_status write_members(archive *file, member_writer *members,
   for (int64_t i = 0; status == ST_OK && i < st_strings_count(&contents->names); i++) {
     st_span name = st_strings_get(&contents->names, i);
     const st_tensor *tensor = ST_LIST_ITEMS(&contents->tensors, st_tensor) + i;
-    members[i] = (member_writer){.file = file, .feed = {settings->gather, tensor}};
+    members[i] =
+        (member_writer){.file = file, .feed = {.gather = settings->gather, .tensor = tensor}};
     status = st_blame(file->engine, add_member(opened, &members[i], name, settings->compress),
                       st_span_text(name).text);
   }

@@ -5,13 +5,14 @@
 #if __has_include(<spng.h>)
 #include <spng.h>
 
-#define SPNG_FUNCTIONS(X)                                                                \
-  X(spng_ctx_new)                                                                        \
-  X(spng_ctx_free)                                                                       \
-  X(spng_strerror)                                                                       \
-  X(spng_set_png_stream) X(spng_set_chunk_limits) X(spng_get_ihdr) X(spng_get_trns)      \
-      X(spng_get_row_info) X(spng_decode_image) X(spng_decode_row) X(spng_decode_chunks) \
-          X(spng_set_ihdr) X(spng_encode_image) X(spng_encode_row)
+#define SPNG_FUNCTIONS(X)                                                                        \
+  X(spng_ctx_new)                                                                                \
+  X(spng_ctx_free)                                                                               \
+  X(spng_strerror)                                                                               \
+  X(spng_set_png_stream)                                                                         \
+  X(spng_set_chunk_limits)                                                                       \
+  X(spng_get_ihdr) X(spng_get_trns) X(spng_get_row_info) X(spng_decode_image) X(spng_decode_row) \
+      X(spng_decode_chunks) X(spng_set_ihdr) X(spng_encode_image) X(spng_encode_row)
 ST_LIBRARY(png, SPNG_FUNCTIONS, "libspng", "libspng-dev", "libspng.so.0");
 
 #define SIGNATURE "\x89PNG\r\n\x1a\n"
@@ -64,10 +65,14 @@ static int stored_channels(const struct spng_ihdr *header) {
 
 /* libspng's name for the picture's layout. */
 static int layout_of(const st_picture *picture, const struct spng_ihdr *header) {
-  static const int narrow[] = {0, SPNG_FMT_G8, SPNG_FMT_GA8, SPNG_FMT_RGB8, SPNG_FMT_RGBA8};
   if (picture->channels == stored_channels(header) && header->bit_depth >= 8) return SPNG_FMT_PNG;
-  if (picture->dtype == ST_UINT8) return narrow[picture->channels];
-  return picture->channels == 2 ? SPNG_FMT_GA16 : SPNG_FMT_RGBA16;
+  bool is_narrow = picture->dtype == ST_UINT8;
+  switch (picture->channels) {
+  case 1: return SPNG_FMT_G8;
+  case 2: return is_narrow ? SPNG_FMT_GA8 : SPNG_FMT_GA16;
+  case 3: return SPNG_FMT_RGB8;
+  default: return is_narrow ? SPNG_FMT_RGBA8 : SPNG_FMT_RGBA16;
+  }
 }
 
 /* A palette is looked up, and a transparent colour becomes an alpha channel. */

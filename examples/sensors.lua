@@ -1,0 +1,47 @@
+-- From a CSV with gaps to a rolling mean, quantiles, group means and a histogram.
+-- Usage: lua5.4 examples/sensors.lua [folder]
+local st = require "striate"
+
+local folder = arg[1] or "build"
+local WINDOW = 6
+
+---Writes two days of hourly readings from three sensors, which now and then miss one.
+---@param path string
+local function write_readings(path)
+  local file <close> = assert(io.open(path, "w"))
+  file:write "Greenhouse log\n\ntime;sensor;celsius\n"
+  for hour = 0, 47 do
+    for sensor = 1, 3 do
+      local celsius = 16 + 2 * sensor - 5 * math.cos(hour / 12 * math.pi)
+      local cell = (hour + 5 * sensor) % 13 == 0 and "" or ("%.1f"):format(celsius):gsub("%.", ",")
+      file:write(("2024-06-%02d %02d:00;%d;%s\n"):format(1 + hour // 24, hour % 24, sensor, cell))
+    end
+  end
+end
+
+write_readings(folder .. "/readings.csv")
+
+-- The title, the semicolons and the decimal commas need no settings. A gap becomes NaN.
+local readings, _, text = st.load(folder .. "/readings.csv", {columns = {"sensor", "celsius", "time"}})
+local sensor, celsius = readings:select(2, 1):astype "int64", readings:select(2, 2)
+local is_present = ~celsius:isnan()
+local present = celsius[is_present]
+print(("%d readings, %d missing"):format(#celsius, #celsius - #present))
+print("warmest: " .. text.time[celsius:argmax{skipnan = true}])
+
+-- The windows are a view, so a rolling mean copies nothing.
+local rolling = celsius[sensor:eq(1)]:unfold(1, WINDOW):mean{axis = 2, skipnan = true}
+st.save(folder .. "/rolling.csv", rolling, {columns = {"mean of 6 hours"}})
+print(("rolling mean of sensor 1: %.2f to %.2f"):format(rolling:min(), rolling:max()))
+
+print(("quartiles: %.2f %.2f %.2f"):format(
+  present:quantile(0.25), present:median(), present:quantile(0.75)))
+
+local sensors, group, sizes = sensor[is_present]:unique()
+local means = group:bincount{weights = present} / sizes
+for i, id in ipairs(sensors) do print(("sensor %d: mean %.2f"):format(id, means[i])) end
+
+local counts, edges = present:histogram{bins = 8, range = {12, 28}}
+for i, count in ipairs(counts) do
+  print(("%2.0f to %2.0f %3d %s"):format(edges[i], edges[i + 1], count, ("#"):rep(count)))
+end

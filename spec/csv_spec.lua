@@ -1,0 +1,283 @@
+require "striate.assertions"
+local files = require "spec.support.files"
+local helpers = require "spec.support.helpers"
+local st = require "striate"
+
+local NAN = 0 / 0
+local CLEAN = "day,höhe,count\nMo,1.5,2000\nZürich €,-0.25,\nWe,1234.5,7\n"
+
+local function utf16(text, layout)
+  return (text:gsub(utf8.charpattern, function(character)
+    local code = utf8.codepoint(character)
+    if code < 0x10000 then return layout:pack(code) end
+    return layout:pack(0xd7c0 + (code >> 10)) .. layout:pack(0xdc00 + (code & 0x3ff))
+  end))
+end
+
+local function european(text)
+  return (text:gsub(",", ";"):gsub("%.", ","))
+end
+
+describe("a table", function()
+  local scratch = files.scratch()
+
+  local function expect(text, settings, values, names, text_columns)
+    local actual, actual_names, actual_text = scratch.load("a.csv", text, settings)
+    assert.tensor_equal(values, actual)
+    assert.same(names, actual_names)
+    assert.same(text_columns or {}, actual_text)
+  end
+
+  local function refuses(text, settings, ...)
+    scratch.refuses("a.csv", text, settings, ...)
+  end
+
+  describe("reads the same", function()
+    for change, text in pairs{
+      ["when clean"] = CLEAN,
+      ["with no last line end"] = CLEAN:sub(1, -2),
+      ["with a byte-order mark"] = "\u{feff}" .. CLEAN,
+      ["in UTF-16"] = utf16("\u{feff}" .. CLEAN, "<I2"),
+      ["in big-endian UTF-16"] = utf16("\u{feff}" .. CLEAN, ">I2"),
+      ["in UTF-16 with no mark"] = utf16(CLEAN, "<I2"),
+      ["in Windows-1252"] = CLEAN:gsub("ö", "\xf6"):gsub("ü", "\xfc"):gsub("€", "\x80"),
+      ["with CRLF"] = CLEAN:gsub("\n", "\r\n"),
+      ["with CR"] = CLEAN:gsub("\n", "\r"),
+      ["with CR CR LF and a DOS end"] = CLEAN:gsub("\n", "\r\r\n") .. "\x1a",
+      ["with quotes"] = CLEAN:gsub("([^,\n]*)([,\n])", '"%1"%2'),
+      ["with padding"] = CLEAN:gsub("([^,\n]*)([,\n])", " %1\u{a0} %2"),
+      ["with padded quotes"] = CLEAN:gsub("([^,\n]*)([,\n])", ' "%1" %2'),
+      ["with tabs"] = CLEAN:gsub(",", "\t"),
+      ["with bars"] = CLEAN:gsub(",", "|"),
+      ["with semicolons"] = CLEAN:gsub(",", ";"),
+      ["with decimal commas"] = european(CLEAN),
+      ["with quoted decimal commas"] = CLEAN:gsub("(-?%d+)%.(%d+)", '"%1,%2"'),
+      ["with a sep= line"] = "sep=;\n" .. european(CLEAN),
+      ["with thousands commas"] = CLEAN:gsub("2000", '"2,000"'):gsub("1234.5", '"1,234.5"'),
+      ["with thousands points"] = european(CLEAN):gsub("2000", "2.000"):gsub("1234", "1.234"),
+      ["with thousands spaces"] = european(CLEAN):gsub("2000", "2 000"):gsub("1234", "1\u{202f}234"),
+      ["with other spellings"] = CLEAN:gsub("2000", "+2E+03"):gsub("-0", "\u{2212}"),
+      ["with empty rows"] = "\n" .. CLEAN:gsub("\n", '\n\n,,\n  \n"",""\n'),
+      ["with a last separator"] = CLEAN:gsub("\n", ",\n"),
+      ["with a last separator in the header"] = CLEAN:gsub("\n", ",\n", 1),
+      ["with a last separator in the rows"] = CLEAN:gsub("\n", ",\n"):gsub(",\n", "\n", 1),
+      ["with an empty first column"] = CLEAN:gsub("[^\n]+", ",%0"),
+      ["under a title"] = "Report, May\nRun,7\n\n" .. CLEAN,
+      ["under a padded title"] = "Report,,\nRun,7,\n,,\n" .. CLEAN,
+      ["under a title with commas"] = "Report, May\nBy us, today\n" .. european(CLEAN),
+      ["with comments"] = '# 1,2,"3\n#plain\n' .. CLEAN:gsub("\nWe", "\n# Tu,1,2\n#late\nWe"),
+    } do
+      it(change, function()
+        expect(text, nil, {{1.5, 2000}, {-0.25, NAN}, {1234.5, 7}}, {"höhe", "count"},
+          {day = {"Mo", "Zürich €", "We"}})
+      end)
+    end
+  end)
+
+  it("may have no header, one column, no rows or no numbers", function()
+    expect("1,2\n3,4", nil, {{1, 2}, {3, 4}})
+    expect("Title,,\nBy us,,\n1,2,3", nil, {{1, 2, 3}})
+    expect("a,1\nb,2", nil, {{1}, {2}}, nil, {{"a", "b"}})
+    expect("2024-01-01,\n2024-01-02,2", nil, {{NAN}, {2}}, nil, {{"2024-01-01", "2024-01-02"}})
+    expect('Title\n\nmean speed\n1.5\n""\n2', nil, {{1.5}, {NAN}, {2}}, {"mean speed"})
+    expect("nan\n-inf\nInfinity", nil, {{NAN}, {-1 / 0}, {1 / 0}})
+    expect("a,b\n", nil, st.zeros{0, 2}, {"a", "b"})
+    expect("a,b\nNan,x y\nBo,\n", nil, st.zeros{2, 0}, {}, {a = {"Nan", "Bo"}, b = {"x y", ""}})
+  end)
+
+  it("may be as NumPy and pandas write it", function()
+    expect("# x y\n1.0e+00  2\n 3 4 \n", nil, {{1, 2}, {3, 4}}, {"x", "y"})
+    expect("# made today\n# x,y\n1,2\n", nil, {{1, 2}}, {"x", "y"})
+    expect(",a\n0,5\n1,6\n", nil, {{0, 5}, {1, 6}}, {"", "a"})
+  end)
+
+  it("keeps text as it is", function()
+    expect('a,b,a\n"x,""y""\r\n z",1,5" disk\n#ff0000,2,1.2.3', nil, {{1}, {2}}, {"b"},
+      {a = {'x,"y"\r\n z', "#ff0000"}, [3] = {'5" disk', "1.2.3"}})
+    expect("#,ip\n1,192.168.100.200\n", nil, {{1}}, {"#"}, {ip = {"192.168.100.200"}})
+    expect('x,"1;2;3;4",5\n', nil, {{5}}, nil, {{"x"}, {"1;2;3;4"}})
+  end)
+
+  it("follows its settings", function()
+    local text = "id,a,b,note\n007,1,NA,x\nA8,-999,4,5\n"
+    local missing = {"NA", -999}
+    expect(text, {columns = {"b", 2}, missing = missing}, {{NAN, 1}, {4, NAN}}, {"b", "a"})
+    expect(text, {text = {"id", -1}, missing = missing}, {{1, NAN}, {NAN, 4}}, {"a", "b"},
+      {id = {"007", "A8"}, note = {"x", "5"}})
+    expect("1,2\n3,4", {header = true}, {{3, 4}}, {"1", "2"})
+    expect("a,b\nc,d", {header = false}, st.zeros{2, 0}, nil, {{"a", "c"}, {"b", "d"}})
+    expect('"odd\n1,2\nx,y\n3,4', {header = 3}, {{3, 4}}, {"x", "y"})
+    expect("1:2\n", {separator = ":"}, {{1, 2}})
+    expect("v\n1,5\n2", {decimal = ","}, {{1.5}, {2}}, {"v"})
+    expect("1.234;5", {decimal = ","}, {{1234, 5}})
+    expect("1.234;5", {decimal = "."}, {{1.234, 5}})
+    refuses(text, {columns = {"c"}}, "no column is named 'c'", "'id', 'a'")
+    refuses(text, {columns = {5}}, "no column 5 among 4")
+    refuses(text, {columns = {"a", 2}}, "column 2 twice")
+    refuses("a,a\n1,2", {columns = {"a"}}, "both named 'a'")
+    refuses(text, {header = 9}, "no line 9")
+    helpers.raises(function() st.load("a.csv", {separator = "ab"}) end, "separator must be")
+    helpers.raises(function() st.load("a.csv", {separator = ",", decimal = ","}) end, "must differ")
+    helpers.raises(function() st.load("a.csv", {missing = {{}}}) end, "entry 1 is a table")
+  end)
+
+  it("is refused, with the line and the cause, where reading would be a guess", function()
+    for text, cause in pairs{
+      ["a,b\n1,2\n3,x\n"] = "line 3, column 'b': 'x' is not a number, but line 2 has one",
+      ["a,b\n1,NA\n3,4\n"] = "line 2, column 'b': 'NA' is not a number, but line 3 has one",
+      ["NA\n1\n2\n"] = "line 1, column 1: 'NA' is not a number",
+      ['a,b\n"x\ny",2\nz\n'] = "line 4 has 1 cell, but line 1 has 2",
+      ["1,2\n3,4\n5,6,7\n8,9\n"] = "line 3 has 3 cells, but line 1 has 2",
+      ["1,2\n3,4,5\n6,7,8\n"] = "line 2 has 3 cells, but line 1 has 2",
+      ["x,2\ny,4,5\nz,7,8\n"] = "line 2 has 3 cells, but line 1 has 2",
+      ["a,b\n1,5,2,5\n3,5,4,5\n"] = "line 2 has 4 cells, but line 1 has 2",
+      ["1,2\n\na,b,c\n3,4,5\n"] = "line 3 has 3 cells, but line 1 has 2",
+      ["value\n1,5\n2,5\n"] = "line 2 may be one value or 2",
+      ["id,2019\n1,2\n"] = "line 1 may be names or values",
+      ["city,2019,2020\nOslo,1,2\n"] = "line 1 may be names or values",
+      [",0,1\n0,5,6\n"] = "line 1 may be names or values",
+      ["2024-01-01,ERR\n2024-01-02,2\n"] = "line 1 may be names or values",
+      ["a;b\n1.234;5\n"] = "line 2, column 'a': '1.234' may have a decimal mark or group thousands",
+      ["a\tb\n1,234\t5\n"] = "line 2, column 'a': '1,234' may have",
+      ["a;b\n1,5;1.234\n"] = "line 2, column 'b': '1.234' may have",
+      ["a;b\n1,5;1\n2;2.5\n"] = "line 3, column 'b': '2.5' does not go with the decimal comma of line 2",
+      ["5,a;7\n"] = "line 1 may be separated by ';' or by ','",
+      ['a,b\n1,"2\n3,4\n'] = "line 2 has a quote that is never closed",
+      ['a,b\n1,"2"3\n'] = "line 2, column 'b': '2' has text after its closing quote",
+      ["a,b\nx,1\ny,2\nTotal,3\n"] = "line 4 seems to hold totals",
+      ["id\n9007199254740993\n"] = "'9007199254740993' would be rounded",
+      ["1e999\n"] = "'1e999' is no value of float64",
+      ["a,b\n1,\0002\n"] = "line 2 has a zero byte",
+      ["a\n\x81\n"] = "line 2 is neither UTF-8 nor Windows-1252",
+      ["\xff\xfe1\0\n"] = "UTF-16 is truncated",
+      ["\xff\xfe\0\0001\0\0\0"] = "UTF-32",
+      ["PK\3\4 a workbook"] = "ZIP archive",
+    } do
+      refuses(text, nil, cause)
+    end
+  end)
+
+  it("may show what a column holds only after many rows", function()
+    local values, names, text = scratch.load("a.csv", "n;note;;\n" .. ("1,234;;;\n"):rep(30000) .. "0,5;late;7;\n")
+    assert.same({"n", ""}, names)
+    assert.tensor_equal({{1.234, NAN}, {0.5, 7}}, values:slice{-2, -1})
+    assert.same({30001, "", "late"}, {#text.note, text.note[1], text.note[30001]})
+    refuses(("1,2\n"):rep(30000) .. "3,x\n", nil, "line 30001, column 2")
+  end)
+
+  it("is cut correctly wherever the reader's window ends", function()
+    for padding = 0, 15 do
+      local text = "#" .. (" "):rep(padding) .. "\r\n" .. ('"\u{1f600}""\r\n",25\r\n'):rep(4500)
+      for _, encoded in ipairs{text, padding % 4 == 1 and utf16("\u{feff}" .. text, "<I2") or nil} do
+        local values, _, columns = scratch.load("a.csv", encoded)
+        assert.equal(25 * 4500, values:sum())
+        assert.is_true(('\u{1f600}"\r\n'):rep(4500) == table.concat(columns[1]))
+        refuses(encoded .. (encoded == text and "x" or "x\0"), nil, "line 9002 has 1 cell")
+      end
+    end
+    local wide = st.range(1, 50000):unsqueeze(1):astype "float64"
+    assert.tensor_equal(wide, (scratch.round_trip("a.csv", wide)))
+  end)
+
+  it("rounds every decimal as strtod does", function()
+    local cells = {
+      "0.1", "5e-324", "2.4703282292062327e-324", "2.4703282292062328e-324", "1e-999", "1e23", "0e99",
+      "1.7976931348623157e308", "9007199254740993.0", "9007199254740993.000000000000000000001",
+      "0." .. ("0"):rep(400) .. "1e400", "9007199254740993." .. ("0"):rep(900) .. "1", "-.5", "5.",
+    }
+    math.randomseed(1)
+    for _ = 1, 20000 do
+      local digits = ("%d%018d"):format(math.random(0, 99999), math.random(0, 10 ^ 18 - 128 | 0))
+      digits = digits:sub(1, math.random(22))
+      local point = math.random(0, #digits)
+      cells[#cells + 1] = ("%s.%se%d"):format(digits:sub(1, point), digits:sub(point + 1), math.random(-35, 35))
+    end
+    local expected = {}
+    for i, cell in ipairs(cells) do expected[i] = {tonumber(cell)} end
+    expect(table.concat(cells, "\n"), nil, expected)
+    expect("1.00000005960464477539062500001", "float32", {{1 + 2 ^ -23}})
+  end)
+
+  it("holds integers exactly in an integer dtype", function()
+    expect("9007199254740993,-9223372036854775808,2.50e1,-0", "int64",
+      {{9007199254740993, math.mininteger, 25, 0}})
+    expect("18446744073709551615", "uint64", st.tensor({{-1}}, "uint64"))
+    expect("on\nTRUE\n0\nfalse", "bool", {{true}, {false}, {false}}, {"on"})
+    expect("a,b\n1,\n2,x", "int8", {{1}, {2}}, {"a"}, {b = {"", "x"}})
+    expect("9007199254740993", "float64", {{2 ^ 53}})
+    for dtype, cell in pairs{
+      int8 = "128", uint8 = "-1", int16 = "1.5", int64 = "9223372036854775808", bool = "2",
+      uint64 = "18446744073709551616", int32 = "1e99999999999999999999", float16 = "70000", float32 = "1e39",
+    } do
+      refuses("0\n" .. cell, dtype, "line 2", cell, "no value of " .. dtype)
+    end
+    refuses("a,b\n1,2\n3,\n", "int32", "line 3, column 'b'", "missing")
+  end)
+
+  it("loads in little more than the memory of its result", function()
+    local path = scratch.write("a.csv", ("0.12345678901234567,1234567.1234567890\n\n"):rep(50000))
+    helpers.within_memory(50000 * 16 + 100000, function()
+      assert.same({50000, 2}, st.load(path):shape())
+    end)
+  end)
+
+  it("reads back every value that was saved", function()
+    for _, dtype in ipairs(helpers.dtypes) do
+      local values = files.noise({300, 7}, dtype)
+      for _, name in ipairs{"a.csv", "a.tsv"} do
+        assert.tensor_equal(values, (scratch.load(name, scratch.saved(name, values), dtype)))
+      end
+    end
+    local powers = 10 ^ st.range(-20, 25):unsqueeze(2)
+    for _, values in ipairs{
+      powers * st.linspace(0.9, 9.9, 301), powers * (1 + st.range(-9, 9) * 2 ^ -53), -2 ^ st.range(-1074, 1023):unsqueeze(2),
+      st.tensor{{1.234, 5.678}}, st.tensor{{1, 234}, {5, 678}}, st.tensor{{NAN, NAN}, {0, 1}},
+      st.tensor({{0.1}}, "float32"),
+    } do
+      for _, name in ipairs{"a.csv", "a.tsv"} do
+        assert.tensor_equal(values:astype "float64", (scratch.round_trip(name, values)))
+      end
+    end
+  end)
+
+  it("is written with few digits", function()
+    assert.equal("0.1,-0,2500,1e-7\n0.0001,1.5e300,nan,-inf\n",
+      scratch.saved("a.csv", st.tensor{{0.1, -0.0, 2500, 1e-7}, {1e-4, 1.5e300, NAN, -1 / 0}}))
+    assert.equal("x\ty\n1\t0\n", scratch.saved("a.tsv", st.tensor{{true, false}}, {columns = {"x", "y"}}))
+    assert.equal("1\n2\n", scratch.saved("a.csv", st.range(1, 2)))
+    assert.same({0, 0}, scratch.round_trip("a.csv", st.zeros{0, 3}):shape())
+    scratch.refuses_to_save("b.csv", st.zeros{1, 1, 1}, nil, "1 or 2 axes")
+    scratch.refuses_to_save("b.csv", st.zeros{1, 2}, {columns = {"a"}}, "1 names", "2 columns")
+    scratch.refuses_to_save("b.csv", st.zeros{1, 1}, {columns = {1}}, "must hold strings")
+  end)
+
+  it("has names that stay text in a spreadsheet, and read back", function()
+    assert.equal([["'=1+1","'+a","'-b","'@c","'2024","ID",plain]] .. "\n",
+      scratch.saved("a.csv", st.zeros{0, 7}, {columns = {"=1+1", "+a", "-b", "@c", "2024", "ID", "plain"}}))
+    local names = {
+      "=1+1", "'=x", "'", "'a", "", " ", " a ", "\t=x", "1.5", "nan", "NA", "true", "a,b", "a;b", "a\tb",
+      "a b", 'say "x"', "two\r\nlines", "# x", "#", "sep=;", "P5", "\u{feff}é", "x",
+    }
+    for _, name in ipairs(names) do
+      for _, columns in ipairs{{name}, {name, name}, {name, "y", ""}} do
+        for rows = 0, 2, 2 do
+          local values = st.full({rows, #columns}, 5.0)
+          expect(scratch.saved("a.csv", values, {columns = columns}), nil, values, columns)
+          expect(scratch.saved("a.tsv", values, {columns = columns}), nil, values, columns)
+        end
+      end
+    end
+  end)
+
+  it("is the same while the host's locale has a decimal comma", function()
+    assert(helpers.shell("localedef -i de_DE -f ISO-8859-1 " .. scratch.path "de_DE"))
+    local text = "1.5,1.2345678901234567e-200,INF\n"
+    local ok, output = helpers.run_lua(([[
+      local st = require "striate"
+      assert(os.setlocale "de_DE" and ("%%.1f"):format(1.5) == "1,5")
+      st.save(%q, (st.load(%q)))]]):format(scratch.path "b.csv", scratch.write("a.csv", text)),
+      "LOCPATH=" .. scratch.folder)
+    assert(ok, output)
+    assert.equal(text:lower(), helpers.read_file(scratch.path "b.csv"))
+  end)
+end)

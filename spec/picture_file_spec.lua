@@ -1,0 +1,190 @@
+require "striate.assertions"
+local devices = require "spec.support.devices"
+local files = require "spec.support.files"
+local helpers = require "spec.support.helpers"
+local st = require "striate"
+
+describe("PGM and PPM", function()
+  local scratch = files.scratch()
+
+  it("keep 8 and 16 bits", function()
+    for _, dtype in ipairs{"uint8", "uint16"} do
+      for name, shape in pairs{["a.pgm"] = {70, 91}, ["a.ppm"] = {5, 7, 3}} do
+        files.assert_identical(files.noise(shape, dtype), scratch.round_trip(name, files.noise(shape, dtype)))
+      end
+    end
+    assert.equal("P5\n2 1\n65535\n\1\2\0\3", scratch.saved("a.pgm", st.tensor({{258, 3}}, "uint16")))
+  end)
+
+  it("load with comments, as text, and with pixels that look like spaces", function()
+    assert.tensor_equal({{10, 35}}, scratch.load("a.pgm", "P5 # a\n2#b\r\n 1\n255\n\n#"))
+    assert.tensor_equal({{{1, 2, 3}}}, scratch.load("a.ppm", "P3\n1 1 255\n1 2\n3"))
+    assert.tensor_equal({{7}}, scratch.load("a.pgm", "P5\n#" .. ("x"):rep(9000) .. "\n1 1 255\n\7"))
+  end)
+
+  it("stretch another maximum to the dtype's", function()
+    files.assert_identical(st.tensor({{0, 85, 255}}, "uint8"), scratch.load("a.pgm", "P2 3 1 3 0 1 3"))
+    files.assert_identical(st.tensor({{65535}}, "uint16"), scratch.load("a.pgm", "P5 1 1 1023 \3\xff"))
+  end)
+
+  it("refuse what is wrong", function()
+    for bytes, word in pairs{
+      ["P5 0 1 255 "] = "width", ["P5 1 x 255 "] = "height", ["P5 1 1 65536 ab"] = "maximum value",
+      ["P5 99999999999999999999 1 255 "] = "width", ["P5 1 1 3 \4"] = "above the maximum",
+      ["P2 2 1 3 1 4"] = "sample", ["P4 1 1 \0"] = "PBM", ["P6 100000 100000 255 a"] = "truncated",
+      ["P2 100000 100000 255 1"] = "truncated", ["P6 2147483647 2147483647 65535 a"] = "2147483647",
+    } do
+      scratch.refuses("a.pgm", bytes, nil, word)
+    end
+  end)
+end)
+
+local function chunk(kind, data)
+  return (">I4"):pack(#data) .. kind .. data .. (">I4"):pack(files.crc32(kind .. data))
+end
+
+-- A PNG whose rows, each after its filter byte, are stored without packing.
+local function png(width, height, depth, colour_type, rows, chunks, interlace)
+  local low, high = 1, 0
+  for i = 1, #rows do
+    low = (low + rows:byte(i)) % 65521
+    high = (high + low) % 65521
+  end
+  local stream = ("<c3I2I2"):pack("\x78\1\1", #rows, #rows ~ 0xffff) .. rows .. (">I2I2"):pack(high, low)
+  return "\x89PNG\r\n\x1a\n"
+    .. chunk("IHDR", (">I4I4BBxxB"):pack(width, height, depth, colour_type, interlace or 0))
+    .. (chunks or "") .. chunk("IDAT", stream) .. chunk("IEND", "")
+end
+
+describe("PNG", function()
+  local scratch = files.scratch()
+
+  it("keeps 1 to 4 channels of 8 and 16 bits", function()
+    for _, dtype in ipairs{"uint8", "uint16"} do
+      for _, shape in ipairs{{1, 1}, {9, 13}, {9, 13, 2}, {9, 13, 3}, {9, 13, 4}, {2, 140000, 4}} do
+        local pixels = files.noise(shape, dtype)
+        files.assert_identical(pixels, scratch.round_trip("a.png", pixels))
+      end
+    end
+    assert.same({2, 3}, scratch.round_trip("a.png", st.zeros({2, 3, 1}, "uint8")):shape())
+  end)
+
+  it("loads palettes, few bits, transparent colours, 16-bit colour and interlacing", function()
+    local palette = chunk("PLTE", "\1\2\3\4\5\6")
+    for bytes, expected in pairs{
+      [png(2, 1, 1, 3, "\0\x80", palette)] = {{{4, 5, 6}, {1, 2, 3}}},
+      [png(2, 1, 8, 3, "\0\0\1", palette .. chunk("tRNS", "\9"))] = {{{1, 2, 3, 9}, {4, 5, 6, 255}}},
+      [png(4, 1, 2, 0, "\0\x1b")] = {{0, 85, 170, 255}},
+      [png(2, 1, 8, 0, "\0\7\8", chunk("tRNS", "\0\7"))] = {{{7, 0}, {8, 255}}},
+      [png(1, 1, 16, 2, "\0\1\2\0\3\4\0")] = {{{258, 3, 1024}}},
+      [png(2, 2, 8, 0, "\0\1\0\2\0\3\4", "", 1)] = {{1, 2}, {3, 4}},
+    } do
+      assert.tensor_equal(expected, scratch.load("a.png", bytes))
+    end
+  end)
+
+  it("refuses damage, and a size that the file cannot hold", function()
+    scratch.refuses("a.png", png(2, 1, 8, 0, "\0ab"):gsub("ab", "ac"), nil, "damaged")
+    scratch.refuses("a.png", png(2, 2, 8, 0, "\0ab"), nil, "damaged")
+    scratch.refuses("a.png", png(100000, 100000, 8, 6, "\0a"), nil, "cannot hold 100000 rows")
+  end)
+end)
+
+describe("JPEG", function()
+  local scratch = files.scratch()
+  local ramp = (st.range(0, 49):unsqueeze(2) + st.range(0, 69) * 2):astype "uint8"
+
+  it("keeps grey and colour closely", function()
+    local tinted = ramp:unsqueeze(3) // st.tensor({1, 2, 3}, "uint8")
+    for _, pixels in ipairs{ramp, tinted} do
+      assert.tensor_close(pixels, scratch.round_trip("a.jpeg", pixels), {atol = 4})
+    end
+  end)
+
+  it("trades quality for size", function()
+    local pixels = files.noise({40, 40, 3}, "uint8")
+    local low = #scratch.saved("a.jpg", pixels, {quality = 10})
+    assert.is_true(3 * low < #scratch.saved("a.jpg", pixels, {quality = 100}))
+    scratch.refuses_to_save("b.jpg", pixels, {quality = 101}, "from 1 to 100, got 101")
+  end)
+
+  it("refuses a size that the file cannot hold", function()
+    local bytes = scratch.saved("a.jpg", ramp):gsub("\8\0\50\0\70", "\8\xf0\0\xf0\0")
+    scratch.refuses("a.jpg", bytes, nil, "cannot hold 61440 rows")
+  end)
+end)
+
+describe("a picture", function()
+  local scratch = files.scratch()
+
+  it("must have a dtype and shape that its format holds", function()
+    local function bytes(...) return st.zeros({...}, "uint8") end
+    scratch.refuses_to_save("a.png", st.zeros{2, 2}, nil, "not float64", "colormap")
+    scratch.refuses_to_save("a.jpg", st.zeros({2, 2}, "uint16"), nil, "takes uint8, not uint16")
+    scratch.refuses_to_save("a.jpg", bytes(2, 2, 4), nil, "{2, 2, 4}")
+    scratch.refuses_to_save("a.jpg", bytes(1, 70000), nil, "65500")
+    scratch.refuses_to_save("a.png", bytes(2, 2, 40), nil, "{2, 2, 40}")
+    scratch.refuses_to_save("a.png", bytes(4), nil, "{4}")
+    scratch.refuses_to_save("a.png", bytes(0, 2), nil, "{0, 2}")
+    scratch.refuses_to_save("a.pgm", bytes(2, 2, 3), nil, "PGM takes a shape of {H, W}")
+    scratch.refuses_to_save("a.ppm", bytes(2, 2), nil, "PPM takes a shape of {H, W, 3}")
+  end)
+
+  it("under another's extension gets an error that names its format", function()
+    local bytes = scratch.saved("a.png", st.zeros({2, 2}, "uint8"))
+    for _, name in ipairs{"a.jpg", "a.ppm", "a.npy", "a.csv"} do
+      scratch.refuses(name, bytes, nil, 'format = "png"')
+    end
+    for _, name in ipairs{"a.jpg", "a.ppm", "a.png"} do
+      scratch.refuses(name, "<html>\nNot found", nil, "it is not a", "image")
+    end
+  end)
+end)
+
+devices.describe_each("colormap", function(device)
+  local LOW, MIDDLE, HIGH, BLACK = {68, 1, 84}, {33, 145, 140}, {253, 231, 37}, {0, 0, 0}
+
+  local function colours(values, settings)
+    local picture = st.tensor({values}, {device = device}):colormap(settings)
+    assert.equal("uint8", picture:dtype())
+    assert.equal(device, picture:device())
+    return picture[1]
+  end
+
+  it("spans the finite values, and paints NaN black", function()
+    assert.tensor_equal({LOW, MIDDLE, HIGH, BLACK, HIGH, LOW}, colours{2, 3, 4, 0 / 0, 1 / 0, -1 / 0})
+  end)
+
+  it("clamps to the ends that it is given, and blends between stops", function()
+    assert.tensor_equal({LOW, {70, 23, 104}, MIDDLE, HIGH}, colours({-5.0, 1, 8, 99}, {low = 0, high = 16}))
+    assert.tensor_equal({HIGH, HIGH}, colours({5.0, 6}, {high = 1}))
+    assert.tensor_equal({LOW, LOW}, colours({5.0, 6}, {low = 9}))
+  end)
+end)
+
+describe("colormap", function()
+  it("takes any dtype and view, and any range", function()
+    local expected = st.colormap(st.tensor{{0, 1}, {1, 1}})
+    for _, dtype in ipairs(helpers.dtypes) do
+      assert.tensor_equal(expected, st.ones({2, 2}, dtype):flatten():slice{2, 4}:pad{{1, 0}}:reshape{2, 2}:colormap())
+    end
+    assert.tensor_equal(expected, st.colormap(st.tensor{{-1e308, 1e308}, {1e308, 1e308}}))
+    assert.tensor_equal(expected, st.colormap(st.tensor{{0, 5e-324}, {5e-324, 5e-324}}))
+    assert.tensor_equal({{{68, 1, 84}}}, st.colormap(st.tensor{{7}}))
+    assert.tensor_equal({{{0, 0, 0}}}, st.colormap(st.tensor{{0 / 0}}))
+    assert.same({0, 2, 3}, st.colormap(st.zeros{0, 2}):shape())
+  end)
+
+  it("fills out, also where that holds the source", function()
+    local out = files.noise({4, 5, 3}, "uint8")
+    local expected = out:select(3, 1):colormap()
+    assert.equal(out, out:select(3, 1):colormap{out = out})
+    assert.tensor_equal(expected, out)
+  end)
+
+  it("refuses other ranks and empty ranges", function()
+    helpers.raises(function() st.colormap(st.zeros{3}) end, "colormap", "2 axes", "{3}")
+    helpers.raises(function() st.colormap(st.eye(2), {low = 2, high = 2}) end, "below high")
+    helpers.raises(function() st.colormap(st.eye(2), {low = 0 / 0}) end, "low must be finite")
+  end)
+end)

@@ -230,7 +230,8 @@ describe("a table", function()
     end
     local powers = 10 ^ st.range(-20, 25):unsqueeze(2)
     for _, values in ipairs{
-      powers * st.linspace(0.9, 9.9, 301), powers * (1 + st.range(-9, 9) * 2 ^ -53), -2 ^ st.range(-1074, 1023):unsqueeze(2),
+      powers * st.linspace(0.9, 9.9, 301), powers * (1 + st.range(-9, 9) * 2 ^ -53),
+      -2 ^ st.range(-1074, 1023):unsqueeze(2),
       st.tensor{{1.234, 5.678}}, st.tensor{{1, 234}, {5, 678}}, st.tensor{{NAN, NAN}, {0, 1}},
       st.tensor({{0.1}}, "float32"),
     } do

@@ -79,7 +79,7 @@ deps:
 
 run: deps
 	@$(MAKE) $(SUBMAKE_FLAGS) module
-	@$(LUA_ENVIRONMENT) $(LUA) examples/photo.lua "$$IMAGE"
+	@$(LUA_ENVIRONMENT) $(LUA) examples/photo.lua "$$IMAGE" $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

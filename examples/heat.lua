@@ -32,7 +32,7 @@ for _ = 1, STEPS do
   now, soon = soon, now
 end
 
-local path = (arg[1] or "build") .. "/heat.png"
+local path = (arg[1] or ".") .. "/heat.png"
 st.save(path, st.colormap(now[1]))
 print(("after %d steps the hottest cell is at %.1f, and %.1f%% of the heat is left"):format(
   STEPS, now[1]:max(), 100 * now[1]:sum() / heat))

@@ -3,7 +3,7 @@
 local st = require "striate"
 
 local image_path = arg[1] ~= "" and arg[1] or nil
-local folder = arg[2] or "build"
+local folder = arg[2] or "."
 
 ---@type string[]
 local timings = {}

@@ -1,5 +1,6 @@
 local st = require "striate"
 local helpers = require "spec.support.helpers"
+local devices = require "spec.support.devices"
 require "striate.assertions"
 
 local raises = helpers.raises
@@ -37,6 +38,20 @@ describe("copy", function()
         end
       end
     end)
+  end)
+end)
+
+devices.describe_device("to", function(device)
+  it("moves into an out, both ways, with no new storage", function()
+    local source, back = counting{3, 100}, st.zeros({4, 100}, "int64")
+    local resident = st.empty_like(source, {device = device})
+    helpers.within_memory(0, function()
+      assert.equal(resident, source:to(device, {out = resident}))
+      resident[2]:to("cpu", {out = back[4]})
+    end)
+    assert.tensor_equal(source[2], back[4])
+    assert.tensor_equal(source * 1.0, resident:to("cpu", {out = st.empty{100, 3}:transpose()}))
+    raises(function() source:to(device, {out = source}) end, "different devices")
   end)
 end)
 

@@ -120,12 +120,23 @@ describe("promotion #math", function()
     local bytes = st.tensor({0, 255}, "uint8")
     raises(function() return bytes + 256 end, "add: uint8 cannot hold 256")
     raises(function() return bytes * -1 end, "uint8 cannot hold -1")
-    raises(function() return bytes:astype "uint64" << -1 end, "shift the other way")
     assert.tensor_equal({true, true}, bytes:lt(256))
     assert.tensor_equal({true, true}, st.lt(-1, bytes))
     assert.tensor_equal({false, false}, bytes:eq(-1))
     assert.tensor_equal({0, 0.5}, bytes / 510)
     assert.tensor_equal({-1, 254}, bytes:astype "uint64" + -1)
+  end)
+
+  it("shifts by a number of any size or sign, fused or not", function()
+    local function both_ways(x, count) return x << count, x >> count end
+    for _, shift in ipairs{both_ways, st.fuse(both_ways)} do
+      for _, dtype in ipairs{"uint8", "int8", "uint64"} do
+        for count, expected in pairs{[1] = {12, 3}, [-1] = {3, 12}, [300] = {0, 0}, [math.mininteger] = {0, 0}} do
+          local left, right = shift(st.tensor({6}, dtype), count)
+          assert.same({dtype, expected}, {left:dtype(), {left[1], right[1]}})
+        end
+      end
+    end
   end)
 
   it("compares uint64 with signed integers exactly", function()

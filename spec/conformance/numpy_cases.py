@@ -142,8 +142,9 @@ def shift(direction):
         return 0 if abs(count) >= bits else (value << count if count > 0 else value >> -count) % (1 << bits)
 
     def apply(a, b):
-        dtype = np.left_shift(a, b).dtype
-        a, b = np.broadcast_arrays(np.asarray(a).astype(dtype), np.asarray(b).astype(dtype))
+        is_number = not isinstance(b, np.ndarray)
+        dtype = np.left_shift(a, type(b)() if is_number else b).dtype
+        a, b = np.broadcast_arrays(np.asarray(a).astype(dtype), b if is_number else b.astype(dtype))
         values = [one(int(x), int(n), 8 * dtype.itemsize) for x, n in zip(a.flat, b.flat)]
         return np.array(values, f"u{dtype.itemsize}").view(dtype).reshape(a.shape)
     return apply

@@ -244,6 +244,8 @@ static void read_settings_table(st_call *call, int index, const char *const *nam
     int place = lua_type(L, -2) == LUA_TSTRING
                     ? find_name(names, st_check_string(call, -2, "a setting's name"))
                     : -1;
+    if (lua_isinteger(L, -2) && find_name(names, "axis") >= 0)
+      st_raise(call, "settings have names, as in {axis = {1, 2}}; got a list");
     if (place < 0)
       st_raise(call, "unknown setting %s (known: %s)", st_describe(call, -2).text,
                list_names(names).text);

@@ -37,12 +37,15 @@ static int contiguous(st_call *call) {
 
 static int to(st_call *call) {
   st_peek room;
-  const st_tensor *source = st_peek_self(call, &room);
+  st_peek_self(call, &room);
   st_check_string(call, 2, "the device");
   st_device *device = st_opt_device(call, 2, NULL);
-  if (device == st_tensor_device(source)) return return_self(call);
-  st_tensor *result = st_push_handle(call);
-  ST_RUN(call, st_dense(call->engine, source, source->dtype, device, result));
+  int out = ST_SETTINGS(call, 3, "out");
+  const st_tensor *target = st_opt_tensor(call, out, "out");
+  const st_tensor *source = st_peek_self(call, &room);
+  if (!target && device == st_tensor_device(source)) return return_self(call);
+  st_tensor spare, *result = st_push_result(call, out, &spare);
+  ST_RUN(call, st_transfer(call->engine, source, device, target, result));
   return 1;
 }
 
@@ -123,7 +126,7 @@ const st_function st_copy_functions[] = {
     {"copy", copy, 2, ST_METHOD, 0},
     {"astype", astype, 3, ST_METHOD, 0},
     {"contiguous", contiguous, 1, ST_METHOD, 0},
-    {"to", to, 2, ST_METHOD, 0},
+    {"to", to, 3, ST_METHOD, 0},
     {"assign", assign, 2, ST_METHOD, 0},
     {"fill", fill, 2, ST_METHOD, 0},
     {"tobytes", tobytes, 2, ST_METHOD, 0},

@@ -57,6 +57,7 @@ static int transpose(st_call *call) {
   if (lua_isnil(call->L, 2) && lua_isnil(call->L, 3)) {
     check_two_axes(call, view);
   } else {
+    if (lua_isnil(call->L, 3)) st_raise(call, "give two axes, or none");
     a = st_check_axis(call, 2, ndim);
     b = st_check_axis(call, 3, ndim);
   }

@@ -61,17 +61,32 @@ st_status st_astype(st_engine *engine, const st_tensor *source, st_dtype dtype,
   return st_keep_if_ok(st_copy_elements(engine, result, source), result);
 }
 
-/* Between the CPU and a device, for a contiguous source. */
-static st_status transfer(st_engine *engine, const st_tensor *source, st_device *device,
-                          st_tensor *result) {
-  ST_TRY(st_create(engine, source->dtype, &source->shape, device, result));
-  int64_t bytes = st_tensor_bytes(source), offset = source->offset * st_itemsize(source->dtype);
+/* Between the CPU and a device, for contiguous tensors of one dtype and shape. */
+static st_status move_across(st_engine *engine, const st_tensor *target, const st_tensor *source) {
+  int64_t bytes = st_tensor_bytes(source), size = st_itemsize(source->dtype);
   if (bytes == 0) return ST_OK;
+  st_device *device = st_tensor_device(target);
   st_note_traffic(engine, device ? device : st_tensor_device(source), bytes);
-  return st_keep_if_ok(
-      device ? st_opencl_upload(engine, result->storage, 0, st_tensor_data(source), bytes)
-             : st_opencl_download(engine, source->storage, offset, st_tensor_data(result), bytes),
-      result);
+  return device ? st_opencl_upload(engine, target->storage, target->offset * size,
+                                   st_tensor_data(source), bytes)
+                : st_opencl_download(engine, source->storage, source->offset * size,
+                                     st_tensor_data(target), bytes);
+}
+
+st_status st_transfer(st_engine *engine, const st_tensor *source, st_device *device,
+                      const st_tensor *out, st_tensor *result) {
+  *result = (st_tensor){0};
+  ST_TRY(st_tensor_check(engine, source));
+  st_device *home = st_tensor_device(source);
+  if (home == device) return st_astype(engine, source, source->dtype, out, result);
+  st_product product = {source->dtype, source->shape, device, out, NULL, 0};
+  ST_TRY(st_result_begin(engine, &product, result));
+  /* Two devices meet on the CPU. */
+  st_tensor dense;
+  st_status status = st_dense(engine, source, source->dtype, device ? NULL : home, &dense);
+  if (status == ST_OK) status = move_across(engine, result, &dense);
+  st_tensor_release(&dense);
+  return st_result_finish(engine, status, out, result);
 }
 
 st_status st_dense(st_engine *engine, const st_tensor *source, st_dtype dtype, st_device *device,
@@ -86,11 +101,11 @@ st_status st_dense(st_engine *engine, const st_tensor *source, st_dtype dtype, s
     st_dense_strides(&result->shape, 1, result->strides);
     return ST_OK;
   }
-  /* Two devices meet on the CPU. */
-  st_tensor dense;
-  ST_TRY(st_dense(engine, source, dtype, device ? NULL : home, &dense));
-  st_status status = transfer(engine, &dense, device, result);
-  st_tensor_release(&dense);
+  if (dtype == source->dtype) return st_transfer(engine, source, device, NULL, result);
+  st_tensor converted;
+  ST_TRY(st_astype(engine, source, dtype, NULL, &converted));
+  st_status status = st_transfer(engine, &converted, device, NULL, result);
+  st_tensor_release(&converted);
   return status;
 }
 

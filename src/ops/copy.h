@@ -16,6 +16,10 @@ st_status st_fill(st_engine *engine, const st_tensor *target, st_number value);
 st_status st_astype(st_engine *engine, const st_tensor *source, st_dtype dtype,
                     const st_tensor *out, st_tensor *result);
 
+/* A dense copy on `device`. `out` may be NULL. */
+st_status st_transfer(st_engine *engine, const st_tensor *source, st_device *device,
+                      const st_tensor *out, st_tensor *result);
+
 /* A contiguous tensor of that dtype, on that device: `source` itself if it is one already. */
 st_status st_dense(st_engine *engine, const st_tensor *source, st_dtype dtype, st_device *device,
                    st_tensor *result);

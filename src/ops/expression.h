@@ -17,8 +17,9 @@ typedef struct {
   uint64_t inputs; /* a bit for each input that has a say in its shape */
 } st_term;
 
-/* What a number must be, besides one that its dtype can hold. */
-typedef enum { ST_ANY_VALUE, ST_DIVISOR, ST_SHIFT_COUNT } st_scalar_role;
+/* A divisor must not be 0. A shift count of any size stands for its positive or its negative part,
+   up to 64. */
+typedef enum { ST_ANY_VALUE, ST_DIVISOR, ST_FORWARD_SHIFT, ST_BACKWARD_SHIFT } st_scalar_role;
 
 typedef struct {
   int16_t number;

@@ -52,10 +52,8 @@ st_status st_convert_scalars(st_engine *engine, const st_expression *expression,
     st_number number = expression->numbers[source.number];
     if (source.role == ST_DIVISOR && st_number_to_real(number) == 0)
       return st_refuse(engine, "integer division by the number 0");
-    if (source.role == ST_SHIFT_COUNT && st_is_unsigned(source.dtype) &&
-        st_number_to_real(number) < 0)
-      return st_refuse(engine, "%s cannot hold the shift count %s; shift the other way",
-                       st_dtype_name(source.dtype), st_number_text(number).text);
+    if (source.role == ST_FORWARD_SHIFT) number = st_integer(st_clamp(number.integer, 0, 64));
+    if (source.role == ST_BACKWARD_SHIFT) number = st_integer(-st_clamp(number.integer, -64, 0));
     elements[i] = (st_element){{0}};
     ST_TRY(st_element_convert(engine, source.dtype, &elements[i], number));
   }

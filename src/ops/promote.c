@@ -23,14 +23,13 @@ static st_term refuse_dtype(st_expression *expression, st_operation operation, s
   if (dtype == ST_BOOL) hint = "; use & | and ~ for logic, or astype";
   if (st_operations[operation].form == ST_FORM_REAL) hint = ", since it gives floats";
   return st_expression_fail(expression,
-                            st_refuse(expression->engine, "%s is not defined for %s%s",
-                                      st_operations[operation].name, st_dtype_name(dtype), hint));
+                            st_refuse(expression->engine, "the operation is not defined for %s%s",
+                                      st_dtype_name(dtype), hint));
 }
 
 static st_scalar_role role_of(st_operation operation, int operand, st_dtype dtype) {
-  if (operand != 1 || !st_is_integer(dtype)) return ST_ANY_VALUE;
-  if (operation == ST_OP_IDIV || operation == ST_OP_MOD) return ST_DIVISOR;
-  return operation == ST_OP_SHL || operation == ST_OP_SHR ? ST_SHIFT_COUNT : ST_ANY_VALUE;
+  bool divides = operation == ST_OP_IDIV || operation == ST_OP_MOD;
+  return divides && operand == 1 && st_is_integer(dtype) ? ST_DIVISOR : ST_ANY_VALUE;
 }
 
 /* Converts the operands to `dtype`, computes in its working dtype, and rounds back. */
@@ -134,6 +133,21 @@ static st_term compute_on_bools(st_expression *expression, st_operation operatio
   }
 }
 
+/* A count is no element, so the dtype need not hold it: one of the two shifts is by nothing. */
+static st_term shift_by_number(st_expression *expression, st_operation operation, const st_term *x,
+                               st_dtype dtype) {
+  bool varies = expression->varies[x[1].number],
+       is_negative = expression->numbers[x[1].number].integer < 0;
+  st_term value = x[0];
+  if (varies || !is_negative)
+    value = compute_two(expression, operation, value,
+                        st_expression_convert(expression, x[1], dtype, ST_FORWARD_SHIFT), dtype);
+  if (varies || is_negative)
+    value = compute_two(expression, operation == ST_OP_SHL ? ST_OP_SHR : ST_OP_SHL, value,
+                        st_expression_convert(expression, x[1], dtype, ST_BACKWARD_SHIFT), dtype);
+  return value;
+}
+
 static bool is_known_two(const st_expression *expression, st_term term) {
   return is_number(term) && !expression->varies[term.number] &&
          st_number_to_real(expression->numbers[term.number]) == 2;
@@ -151,6 +165,8 @@ static st_term rewrite(st_expression *expression, st_operation operation, const 
       (operation == ST_OP_POW && st_is_float(dtype) && is_known_two(expression, x[1])))
     return compute_two(expression, ST_OP_MUL, x[0], x[0], dtype == ST_BOOL ? ST_INT8 : dtype);
   if (st_is_float(dtype)) return compute(expression, operation, x, dtype);
+  if ((operation == ST_OP_SHL || operation == ST_OP_SHR) && is_number(x[1]) && dtype != ST_BOOL)
+    return shift_by_number(expression, operation, x, dtype);
   if (facts->form == ST_FORM_ROUNDING) return st_expression_cast(expression, x[0], dtype);
   if (facts->form == ST_FORM_TEST) {
     st_term answer =

@@ -26,6 +26,16 @@ static st_dtype result_dtype(st_reduction reduction, st_dtype source, st_dtype g
   }
 }
 
+static st_status check_dtype(st_engine *engine, st_reduction reduction, st_dtype source,
+                             st_dtype dtype) {
+  if (reduction == ST_MEAN && !st_is_float(dtype))
+    return st_refuse(engine, "the dtype must be a float, not %s", st_dtype_name(dtype));
+  if ((reduction == ST_ANY || reduction == ST_ALL) && dtype != ST_BOOL)
+    return st_refuse(engine, "the dtype must be bool, not %s", st_dtype_name(dtype));
+  return reduction == ST_MIN || reduction == ST_MAX ? st_check_conversion(engine, source, dtype)
+                                                    : ST_OK;
+}
+
 static st_operation fold_of(st_reduction reduction, st_dtype dtype) {
   bool is_bool = dtype == ST_BOOL;
   switch (reduction) {
@@ -55,14 +65,11 @@ st_outcome st_expression_reduction(st_expression *expression, st_reduction reduc
                                    const st_reduce_settings *settings) {
   st_term source = st_expression_cast(expression, term, term.dtype);
   st_dtype dtype = result_dtype(reduction, source.dtype, settings->dtype);
-  if (reduction == ST_MEAN && !st_is_float(dtype) && expression->status == ST_OK)
-    st_expression_fail(
-        expression,
-        st_refuse(expression->engine, "the dtype must be a float, not %s", st_dtype_name(dtype)));
-  st_dtype folded = reduction == ST_ANY || reduction == ST_ALL ? ST_BOOL : dtype;
-  st_term value = st_expression_cast(expression, source, folded);
-  st_outcome outcome = {.value = st_expression_cast(expression, value, st_working_dtype(folded)),
-                        .fold = fold_of(reduction, folded),
+  if (expression->status == ST_OK)
+    expression->status = check_dtype(expression->engine, reduction, source.dtype, dtype);
+  st_term value = st_expression_cast(expression, source, dtype);
+  st_outcome outcome = {.value = st_expression_cast(expression, value, st_working_dtype(dtype)),
+                        .fold = fold_of(reduction, dtype),
                         .dtype = dtype,
                         .keepdims = settings->keepdims,
                         .needs_elements = reduction == ST_MIN || reduction == ST_MAX,

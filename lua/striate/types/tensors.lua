@@ -228,10 +228,11 @@ function Tensor:contiguous() end
 ---@return striate.Tensor
 function Tensor:astype(dtype, settings) end
 
----A copy on that device, or the tensor itself if it is there already.
+---A copy on that device, or the tensor itself if it is there already and has no `out`.
 ---@param device striate.Device
+---@param settings? striate.OutSettings
 ---@return striate.Tensor
-function Tensor:to(device) end
+function Tensor:to(device, settings) end
 
 ---Overwrites the elements. `source` broadcasts, and converts within a kind or toward float.
 ---@param source striate.Operand|table

@@ -37,10 +37,10 @@ static void NAME(by_search)(const st_binning *binning, const void *values, int64
 typedef int32_t NAME(slots) __attribute__((vector_size(LANES * sizeof(int32_t))));
 
 ST_INLINE PACKET NAME(gather)(const ELEMENT *table, MASK indices) {
-  PACKET packet = {0};
+  ELEMENT lanes[LANES];
 #pragma GCC unroll 8
-  for (int lane = 0; lane < LANES; lane++) packet[lane] = table[indices[lane]];
-  return packet;
+  for (int lane = 0; lane < LANES; lane++) lanes[lane] = table[indices[lane]];
+  return NAME(load)((const char *)lanes);
 }
 
 /* A value is in the bin on one side or the other of its nearest threshold. Its position tells

@@ -1,0 +1,15 @@
+# The share of the C lines that the specs run. $(BUILD)/coverage/missed.txt lists the others.
+GCOV ?= gcov
+COVERAGE_FLOOR := 90
+
+.PHONY: coverage
+
+coverage:
+	@mkdir -p $(BUILD)/coverage && find $(BUILD)/coverage -name '*.gcda' -delete
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/coverage OPTIMIZE=-O1 CFLAGS='$(CFLAGS) --coverage'
+	@$(MAKE) --no-print-directory coverage-report BUILD=$(BUILD)/coverage
+
+.PHONY: coverage-report
+coverage-report:
+	@$(GCOV) --stdout $(OBJECTS) 2>/dev/null | \
+		$(LUA) .make/coverage.lua $(COVERAGE_FLOOR) $(BUILD)/missed.txt

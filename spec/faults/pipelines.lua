@@ -1,0 +1,86 @@
+-- Short programs that cover each family of the interface. Each returns values to compare, and
+-- `on` holds the settings that put a tensor on the device under test.
+return {
+  {name = "starting", [[return st.empty({0}, {dtype = "int8", device = on.device}):device()]]},
+  {name = "making", on_device = true, [[
+    local t = st.tensor({{1, 2}, {3, 4}}, on)
+    t[1], t[{2, 1}] = {5, 6}, 7
+    return t, t:totable()[2][1], t:shape()[1], st.range(1, 50, on), st.linspace(0, 1, 40, on),
+      st.eye(9, on), st.full_like(t, 2), st.frombytes(("ab"):rep(200), "int16", {200})]]},
+  {name = "views", on_device = true, [[
+    local t = st.range(1, 900, on):reshape{30, 30}
+    local x = st.transform.embed({2, 2}, {2, 1})
+    return t:pad{{1, 1}, {1, 1}}:unfold(1, 2, 2):unfold(2, 2, 2):merge(3, 4):merge(1, 2):copy(),
+      t:transpose():flatten(), t[{{1, 4}}]:transform(1, x), tostring(x), x:lower_index{2, 1}[1] ]]},
+  {name = "copying", on_device = true, [[
+    local t, raw = st.range(1, 1600, on):reshape{40, 40}, st.zeros({99}, "uint8"):to(on.device)
+    t:assign(t:transpose())
+    return t, t:flip(1):astype "float32", t:flip(2):tobytes(2000), t:transpose():copy_to(raw), raw]]},
+  {name = "math", on_device = true, [[
+    local t = st.range(1, 200, on):astype "float32"
+    local f = st.fuse(function(x, k) return x * k + 1, (x * x):sum() end)
+    t:add_(t:flip(1))
+    return st.where(t:gt(3), t, 0), st.tensor{1, 2} + 1, f(t, 2)]]},
+  {name = "reductions", on_device = true, [[
+    local t = st.range(1, 6000, on):reshape{60, 100}
+    return t:sum(), t:var(1), t:argmax(2), t:cumsum(), st.equal(t, t), st.allclose(t, t)]]},
+  {name = "threads", [[
+    local t = st.range(1, 300000, "float32"):reshape{300, 1000}
+    return (t + t):max(), t:sum(1), t:transpose():copy():mean(), t:astype "uint8":equalize():sum(),
+      t:flatten():sort{descending = true}[7], (t:histogram())]]},
+  {name = "in-place transposition", on_device = true, [[
+    local function matrix() return st.range(1, 1440, on):reshape{30, 48} end
+    return st.inplace.transpose(matrix()), st.inplace.transpose_square(matrix()),
+      st.inplace.permute_to_half_width(matrix()), st.inplace.permute_to_double_width(matrix())]]},
+  {name = "histograms", on_device = true, [[
+    local t, d = st.range(0, 255, on):astype "uint8", st.distribution(16, 0, 256, on)
+    d:compute(t):accumulate(t)
+    return d:counts(), d:cumulative(), d:counters(), tostring(d), t:equalize(), t:histogram()]]},
+  {name = "mapping", on_device = true, [[
+    local d = st.distribution(16, 0, 256, on)
+    d:map{blocking = false}[1] = 5
+    d:unmap()
+    d:accumulate(st.frombytes("abc", "uint8", {3}):to(on.device))
+    return d:map()]]},
+  {name = "joining", on_device = true, [[
+    local t, picks = st.range(1, 200, on), st.range(1, 40, on)
+    return t:take(picks), t:lookup(picks:astype "uint8"), st.concat{t, t}, st.stack{t, t}, t:roll(3)]]},
+  {name = "selecting", [[
+    local t = st.range(1, 200)
+    t[t:gt(150)] = 0
+    return t[t:gt(9)], t:nonzero(), t:put(st.range(1, 40), t[{{2, 41}}], {combine = "+"}), t:tile{2}]]},
+  {name = "ordering", [[
+    local t = st.range(1, 2000) * 7919 % 101 + 1
+    local values, inverse, counts = t:unique()
+    return values, inverse, counts, t:argsort(), t:diff(), values:searchsorted(t), t:bincount(),
+      t:median(), t:quantile(0.3), t:histogram{weights = t}, t:topk(5)]]},
+  {name = "networks", [[
+    local t = st.range(1, 400):reshape{20, 20} % 7
+    local x = t:astype "float32"
+    return t:matmul(t), x:matmul(x:flip(1)), x[1]:dot(x[2]), x:softmax(), x:resize{9, 31},
+      x:reshape{1, 4, 10, 10}:conv2d(x[{{1, 8}, {1, 9}}]:reshape{2, 4, 3, 3}, {padding = 1})]]},
+  {name = "random numbers", [[
+    local rng = st.random(1)
+    return rng:uniform{99}, rng:normal{99}, rng:integers(1, 6, {99}), rng:permutation(99)]]},
+  {name = "array files", [[
+    local t = st.range(1, 400):reshape{20, 20}:transpose()
+    st.save("a.npy", t)
+    st.save("a.npz", {x = t, y = t[1]}, {compress = true})
+    st.save("a.safetensors", {x = t, y = t[1]})
+    return st.load "a.npy", st.load("a.npy", {mmap = true}), st.load "a.npz".x,
+      st.load "a.safetensors".y, st.load("a.safetensors", {mmap = true}).x]]},
+  {name = "tables", [[
+    st.save("a.csv", st.range(1, 60):reshape{20, 3} / 4, {columns = {"a", "b", "c"}})
+    local t, names, text = st.load("a.csv", {columns = {"c", "a"}, text = {"a"}, missing = {"-"}})
+    return t, names[1], text.a[2], (st.load "a.csv")]]},
+  {name = "pictures", [[
+    local picture = st.colormap(st.range(1, 400):reshape{20, 20})
+    for _, name in ipairs{"a.ppm", "a.png", "a.jpg"} do st.save(name, picture:flip(1)) end
+    return st.load "a.ppm", st.load "a.png", st.load "a.jpg"]]},
+  {name = "profiling", on_device = true, [[
+    local report, sum = st.profile(function() return (st.range(1, 99, on) * 2):sum() end)
+    return #report, #tostring(report) > 0, sum]]},
+  {name = "loans", [[
+    local t = lend()
+    return t:fill(3):transpose() + 1]]},
+}

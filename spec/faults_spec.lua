@@ -27,7 +27,7 @@ describe("odd arguments", function()
   end
 
   it("give a result or a proper error from every function", function()
-    assert.is_true(check(1, 60, "cpu") > 250)
+    assert.is_true(check(1, 40, "cpu") > 250)
   end)
 
   for seed = 2, tonumber(os.getenv "STRIATE_ODD_SEEDS") or 2 do

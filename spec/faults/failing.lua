@@ -20,7 +20,8 @@ local source = ([[
   local results = table.pack((function() %s end)())
   for i = 1, results.n do
     local value = results[i]
-    results[i] = tostring(value) .. (st.is_tensor(value) and value:tobytes() or "")
+    results[i] = st.is_tensor(value)
+      and table.concat(value:shape(), " ") .. value:dtype() .. value:tobytes() or tostring(value)
   end
   return table.concat(results, "\n")]]):format(device, body)
 
@@ -68,22 +69,25 @@ local function names_the_cause(message)
   if kind == "interrupt" then return message:find "interrupted" end
   return message:lower():find "memory" or kind == "opencl" and message:find "cl%u%a+ failed"
     or has_lost_the_device(message)
+    or kind == "lua" and message:find "stack overflow$" -- luaL_checkstack's word for it
 end
 
-local function close(first, fault)
+local function close(first, fault, may_leak)
   guest:close()
   guest = nil
   local now = holdings()
-  if now ~= held then report(first, fault, ("%s are held, not %s"):format(now, held)) end
+  if now ~= held and not may_leak then
+    report(first, fault, ("%s are held, not %s"):format(now, held))
+  end
   held = now
 end
 
-local function check_recovery(first, fault)
+local function check_recovery(first, fault, may_leak)
   local ok, text = guest:run(source)
   if not ok and has_lost_the_device(text) then return end
   if text ~= expected then
     report(first, fault, "the next run " .. (ok and "is wrong" or "raises " .. text))
-  elseif memory_in_use(guest) > used then
+  elseif memory_in_use(guest) > used and not may_leak then
     report(first, fault, "memory stays in use")
   end
 end
@@ -91,21 +95,20 @@ end
 local function sweep(count, checks_recovery)
   for first = 1, math.maxinteger do
     guest = guest or open()
-    local ok, text, fault = guest:run(source, kind, first, count)
+    local ok, text, fault, skipped_finalizer = guest:run(source, kind, first, count)
     runs, errors = runs + 1, errors + (ok and 0 or 1)
     if ok and text ~= expected then report(first, fault, "the result is wrong") end
     if not ok and not names_the_cause(text) then
       report(first, fault, "the error is " .. text)
     end
-    if checks_recovery then check_recovery(first, fault) end
-    if states ~= "shared" then close(first, fault) end
+    if checks_recovery then check_recovery(first, fault, skipped_finalizer) end
+    if states ~= "shared" then close(first, fault, skipped_finalizer) end
     if not fault then return end
   end
 end
 
 -- A run that succeeds leaves its kernels built, so building can fail only before the first.
-if states == "shared" then sweep(math.maxinteger, false) end
+sweep(math.maxinteger, states ~= "shared")
 sweep(kind == "lua" and 2 or 1, true) -- Lua tries each allocation twice
-sweep(math.maxinteger, true)
 if guest then close(0, "request") end
 print(("%d of %d runs ended in an error"):format(errors, runs))

@@ -2,8 +2,9 @@
 
    Runs a script that has no Striate itself, but opens guest states that do:
 
-     guest = faults.open(with_opencl)
-     ok, text, fault = guest:run(source [, "lua" | "system" | "opencl" | "interrupt", first, count])
+     guest = faults.open(with_opencl [, polls_per_run])
+     ok, text, fault, skipped_finalizer =
+       guest:run(source [, "lua" | "system" | "opencl" | "interrupt", first, count])
      guest:close()
      blocks, opencl_objects, files = faults.held()
 
@@ -22,7 +23,6 @@
 enum {
   TENSOR_BYTES = 8 << 20,
   LUA_BYTES = 64 << 20,
-  POLLS_PER_RUN = 200,
   SECONDS_TO_HANG = 60,
   MOST_LOANS = 64,
 };
@@ -31,7 +31,9 @@ typedef struct {
   lua_State *L;
   size_t room;
   bool with_opencl;
-  int polls, loan_count;
+  bool skipped_finalizer;
+  lua_Integer polls, polls_per_run;
+  int loan_count;
   struct {
     striate_loan *loan;
     void *data;
@@ -43,8 +45,9 @@ static guest *guest_of(lua_State *L) {
 }
 
 /* By count rather than by time, so that a run can be repeated. */
-static bool has_run_long(void *self) {
-  return ++((guest *)self)->polls > POLLS_PER_RUN || must_fail(FAULT_INTERRUPT, "poll");
+static bool has_run_long(void *context) {
+  guest *self = context;
+  return ++self->polls > self->polls_per_run || must_fail(FAULT_INTERRUPT, "poll");
 }
 
 static int preload(lua_State *L) {
@@ -87,13 +90,21 @@ static int revoke_all(lua_State *L) {
   return 0;
 }
 
+/* Lua warns, and drops a finalizer for good, when it has no memory to call it with. */
+static void note_warning(void *self, const char *text, int continues) {
+  (void)text, (void)continues;
+  ((guest *)self)->skipped_finalizer |= first_fault() != NULL;
+}
+
 static int open_guest(lua_State *L) {
+  lua_Integer polls = luaL_optinteger(L, 2, LUA_MAXINTEGER);
   bool with_opencl = lua_toboolean(L, 1);
   guest *self = lua_newuserdatauv(L, sizeof *self, 0);
-  *self = (guest){.room = LUA_BYTES, .with_opencl = with_opencl};
+  *self = (guest){.room = LUA_BYTES, .with_opencl = with_opencl, .polls_per_run = polls};
   luaL_setmetatable(L, "guest");
   self->L = lua_newstate(allocate_for_lua, &self->room);
   *(guest **)lua_getextraspace(self->L) = self;
+  lua_setwarnf(self->L, note_warning, self);
   luaL_openlibs(self->L);
   lua_register(self->L, "preload", preload);
   lua_register(self->L, "lend", lend);
@@ -111,6 +122,7 @@ static int run(lua_State *L) {
   if (luaL_loadbuffer(self->L, source, length, "=script"))
     return luaL_error(L, "%s", lua_tostring(self->L, -1));
   self->polls = 0;
+  self->skipped_finalizer = false;
   alarm(SECONDS_TO_HANG);
   plan_faults(kind, first, count);
   lua_pushboolean(L, lua_pcall(self->L, 0, 1, 0) == LUA_OK);
@@ -119,9 +131,10 @@ static int run(lua_State *L) {
   const char *text = lua_tolstring(self->L, -1, &length);
   lua_pushlstring(L, text, text ? length : 0);
   lua_pushstring(L, fault);
+  lua_pushboolean(L, self->skipped_finalizer);
   lua_settop(self->L, 0);
   revoke_loans(self);
-  return 3;
+  return 4;
 }
 
 static int close_guest(lua_State *L) {

@@ -11,7 +11,7 @@ math.randomseed(tonumber(seed))
 
 local latest <close> = assert(io.open("latest", "w"))
 latest:setvbuf "no"
-local guest = faults.open(device ~= "cpu")
+local guest = faults.open(device ~= "cpu", 200)
 
 local function ask(source)
   latest:seek "set"

@@ -5,7 +5,7 @@ return {
   {name = "making", on_device = true, [[
     local t = st.tensor({{1, 2}, {3, 4}}, on)
     t[1], t[{2, 1}] = {5, 6}, 7
-    return t, t:totable()[2][1], t:shape()[1], st.range(1, 50, on), st.linspace(0, 1, 40, on),
+    return t, t:totable()[2][1], tostring(t), st.range(1, 50, on), st.linspace(0, 1, 40, on),
       st.eye(9, on), st.full_like(t, 2), st.frombytes(("ab"):rep(200), "int16", {200})]]},
   {name = "views", on_device = true, [[
     local t = st.range(1, 900, on):reshape{30, 30}
@@ -26,8 +26,8 @@ return {
     return t:sum(), t:var(1), t:argmax(2), t:cumsum(), st.equal(t, t), st.allclose(t, t)]]},
   {name = "threads", [[
     local t = st.range(1, 300000, "float32"):reshape{300, 1000}
-    return (t + t):max(), t:sum(1), t:transpose():copy():mean(), t:astype "uint8":equalize():sum(),
-      t:flatten():sort{descending = true}[7], (t:histogram())]]},
+    return (t + t):max(), t:sum(1), t:transpose():copy():mean(),
+      t:astype "uint8":equalize():flatten():sort()[7], (t:histogram())]]},
   {name = "in-place transposition", on_device = true, [[
     local function matrix() return st.range(1, 1440, on):reshape{30, 48} end
     return st.inplace.transpose(matrix()), st.inplace.transpose_square(matrix()),

@@ -130,7 +130,7 @@ end
 local function accepted_settings(name, parameters, text)
   local samples = {
     ["integer"] = 1, ["number"] = 1, ["integer[]"] = {1}, ["string"] = text,
-    ["striate.Dtype"] = "uint8", ["striate.Element"] = 1,
+    ["striate.Dtype"] = "uint8", ["striate.Device"] = "cpu", ["striate.Element"] = 1,
   }
   local arguments = {}
   for place, parameter in ipairs(parameters) do

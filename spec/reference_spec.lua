@@ -85,7 +85,7 @@ for path in select(2, helpers.shell "ls lua/striate/types/*.lua"):gmatch "[^\n]+
   read_annotations(helpers.read_file(path))
 end
 
--- The element-wise functions are fields, whose type is an alias of a signature.
+-- Functions that share a signature are fields, whose type is an alias of it.
 for name, alias in pairs(classes["striate.Operations"].fields) do
   local parameters = {}
   for parameter, kind in aliases[alias]:match "%b()":gmatch "(%w+)%??: ([%w.]+)" do

@@ -21,26 +21,20 @@
 ---@field atol? number 1e-8 by default.
 ---@field equal_nan? boolean Let NaN match NaN.
 
+---@alias striate.Reduce striate.ReduceSettings|integer|striate.Dtype
+---@alias striate.Reduction fun(t: striate.Tensor, settings?: striate.Reduce): striate.TensorOrValue
+
 ---@class striate.Operations
+---@field sum striate.Reduction # The sum: 64-bit for integers and bools, and pairwise for floats.
+---@field prod striate.Reduction # The product: 64-bit for integers and bools.
+---@field mean striate.Reduction # The mean: float64 for integers and bools.
+---@field min striate.Reduction # The least element.
+---@field max striate.Reduction # The greatest element.
+---@field argmin striate.Reduction # The first place of the least element over the reduced axes.
+---@field argmax striate.Reduction # The first place of the greatest element over the reduced axes.
+---@field any striate.Reduction # Whether some element is not zero.
+---@field all striate.Reduction # Whether no element is zero.
 local operations = {}
-
----The sum: 64-bit for integers and bools, and pairwise for floats.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.sum(t, settings) end
-
----The product: 64-bit for integers and bools.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.prod(t, settings) end
-
----The mean: float64 for integers and bools.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.mean(t, settings) end
 
 ---The variance.
 ---@param t striate.Tensor
@@ -53,42 +47,6 @@ function operations.var(t, settings) end
 ---@param settings? striate.SpreadSettings|integer|striate.Dtype
 ---@return striate.TensorOrValue
 function operations.std(t, settings) end
-
----The least element.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.min(t, settings) end
-
----The greatest element.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.max(t, settings) end
-
----The first place of the least element, counted from 1 over the reduced axes.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.argmin(t, settings) end
-
----The first place of the greatest element, counted from 1 over the reduced axes.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.argmax(t, settings) end
-
----Whether some element is not zero.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.any(t, settings) end
-
----Whether no element is zero.
----@param t striate.Tensor
----@param settings? striate.ReduceSettings|integer|striate.Dtype
----@return striate.TensorOrValue
-function operations.all(t, settings) end
 
 ---The middle value, or the mean of the middle two.
 ---@param t striate.Tensor

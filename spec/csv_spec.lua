@@ -77,6 +77,7 @@ describe("a table", function()
   it("may have no header, one column, no rows or no numbers", function()
     expect("1,2\n3,4", nil, {{1, 2}, {3, 4}})
     expect("Title,,\nBy us,,\n1,2,3", nil, {{1, 2, 3}})
+    expect("Title\n1.5,2\n3,4", nil, {{1.5, 2}, {3, 4}})
     expect("a,1\nb,2", nil, {{1}, {2}}, nil, {{"a", "b"}})
     expect("2024-01-01,\n2024-01-02,2", nil, {{NAN}, {2}}, nil, {{"2024-01-01", "2024-01-02"}})
     expect('Title\n\nmean speed\n1.5\n""\n2', nil, {{1.5}, {NAN}, {2}}, {"mean speed"})
@@ -95,6 +96,8 @@ describe("a table", function()
     expect('a,b,a\n"x,""y""\r\n z",1,5" disk\n#ff0000,2,1.2.3', nil, {{1}, {2}}, {"b"},
       {a = {'x,"y"\r\n z', "#ff0000"}, [3] = {'5" disk', "1.2.3"}})
     expect("#,ip\n1,192.168.100.200\n", nil, {{1}}, {"#"}, {ip = {"192.168.100.200"}})
+    expect("a\tb\n1\tx, 12345\n", nil, {{1}}, {"a"}, {b = {"x, 12345"}})
+    expect("a,b\n1,x\n2,y|2024\n", nil, {{1}, {2}}, {"a"}, {b = {"x", "y|2024"}})
     expect('x,"1;2;3;4",5\n', nil, {{5}}, nil, {{"x"}, {"1;2;3;4"}})
   end)
 
@@ -104,6 +107,7 @@ describe("a table", function()
     expect(text, {columns = {"b", 2}, missing = missing}, {{NAN, 1}, {4, NAN}}, {"b", "a"})
     expect(text, {text = {"id", -1}, missing = missing}, {{1, NAN}, {NAN, 4}}, {"a", "b"},
       {id = {"007", "A8"}, note = {"x", "5"}})
+    expect("1,-9\n-9,-9.0", {missing = "-9"}, {{1, NAN}, {NAN, -9}})
     expect("1,2\n3,4", {header = true}, {{3, 4}}, {"1", "2"})
     expect("a,b\nc,d", {header = false}, st.zeros{2, 0}, nil, {{"a", "c"}, {"b", "d"}})
     expect('"odd\n1,2\nx,y\n3,4', {header = 3}, {{3, 4}}, {"x", "y"})
@@ -141,6 +145,7 @@ describe("a table", function()
       ["a\tb\n1,234\t5\n"] = "line 2, column 'a': '1,234' may have",
       ["a;b\n1,5;1.234\n"] = "line 2, column 'b': '1.234' may have",
       ["a;b\n1,5;1\n2;2.5\n"] = "line 3, column 'b': '2.5' does not go with the decimal comma of line 2",
+      ["id,tags\nx,a;1\ny,b;2\n"] = "line 3 may be separated by ';' or by ','",
       ["5,a;7\n"] = "line 1 may be separated by ';' or by ','",
       ['a,b\n1,"2\n3,4\n'] = "line 2 has a quote that is never closed",
       ['a,b\n1,"2"3\n'] = "line 2, column 'b': '2' has text after its closing quote",
@@ -192,6 +197,7 @@ describe("a table", function()
       local point = math.random(0, #digits)
       cells[#cells + 1] = ("%s.%se%d"):format(digits:sub(1, point), digits:sub(point + 1), math.random(-35, 35))
     end
+    for _ = 1, 5000 do cells[#cells + 1] = ("%." .. math.random(0, 14) .. "f"):format(math.random() * 200 - 100) end
     local expected = {}
     for i, cell in ipairs(cells) do expected[i] = {tonumber(cell)} end
     expect(table.concat(cells, "\n"), nil, expected)
@@ -244,6 +250,7 @@ describe("a table", function()
   it("is written with few digits", function()
     assert.equal("0.1,-0,2500,1e-7\n0.0001,1.5e300,nan,-inf\n",
       scratch.saved("a.csv", st.tensor{{0.1, -0.0, 2500, 1e-7}, {1e-4, 1.5e300, NAN, -1 / 0}}))
+    assert.equal(-1 / 0, 1 / scratch.load("a.csv", "-0"):item())
     assert.equal("x\ty\n1\t0\n", scratch.saved("a.tsv", st.tensor{{true, false}}, {columns = {"x", "y"}}))
     assert.equal("1\n2\n", scratch.saved("a.csv", st.range(1, 2)))
     assert.same({0, 0}, scratch.round_trip("a.csv", st.zeros{0, 3}):shape())

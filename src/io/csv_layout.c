@@ -181,7 +181,7 @@ static st_status check_preamble(const search *found, bool is_under_header) {
     if (may_be_header && may_head_one_column(found, record))
       return st_reject(engine,
                        "line %" PRId64 " may be one value or %" PRId64 ", since line %" PRId64
-                       " has one name; give separator or decimal",
+                       " has one name; give separator, decimal or header",
                        first->line, first->cells, record->line);
   }
   return ST_OK;

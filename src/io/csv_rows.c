@@ -194,10 +194,33 @@ ST_INLINE bool scan_plain(st_csv_cells *cells, char mark, st_decimal *number, st
   return true;
 }
 
+/* Stores float64 cells from column `first` on for as long as they are short plain numbers, and
+   returns the column where that ends. Most tables are read by this loop alone. */
+static int64_t read_short_run(const st_csv_table *table, st_csv_cells *cells, int64_t first,
+                              char *row) {
+  const st_csv_column *columns = st_csv_columns(table);
+  const char *at = cells->at, *limit = cells->end;
+  char separator = cells->separator, mark = table->mark;
+  int64_t c = first, last = st_min(table->layout.width, first | ST_CSV_POLL_MASK);
+  for (; c < last && at <= limit && columns[c].role == ST_COLUMN_NUMBERS; c++) {
+    double value;
+    const char *end = st_decimal_scan_short(at + (*at == ' '), mark, &value);
+    if (!end || (*end != separator && end != limit)) break;
+    memcpy(row + columns[c].offset, &value, sizeof value);
+    at = end + 1;
+  }
+  cells->at = at;
+  return c;
+}
+
 static st_status read_row(st_csv_table *table, const st_csv_record *record, char *row) {
   st_csv_cells cells = st_csv_cells_of(&table->scanner, record);
   bool may_hurry = table->is_planned && table->mark != cells.separator;
+  bool tries_short = table->takes_short_runs;
   for (int64_t c = 0; c < table->layout.width; c++) {
+    if (may_hurry && tries_short &&
+        (c = read_short_run(table, &cells, c, row)) == table->layout.width)
+      break;
     ST_TRY(st_csv_poll(table->engine, c));
     st_csv_column *column = st_csv_columns(table) + c;
     st_decimal number;
@@ -206,6 +229,7 @@ static st_status read_row(st_csv_table *table, const st_csv_record *record, char
         scan_plain(&cells, table->mark, &number, &text)) {
       ST_TRY(store_number(table, &(target){column, record->line, text, row + column->offset},
                           &number));
+      tries_short = false; /* a row with one long number tends to have more */
     } else {
       ST_TRY(read_cell(table, record, &cells, column, row));
       may_hurry &= table->is_planned;
@@ -216,7 +240,15 @@ static st_status read_row(st_csv_table *table, const st_csv_record *record, char
   return ST_OK;
 }
 
+static bool lists_a_number(const st_labels *missing) {
+  for (int64_t i = 0; i < missing->count; i++)
+    if (!missing->items[i].text.data || st_csv_number_marks(missing->items[i].text)) return true;
+  return false;
+}
+
 st_status st_csv_read_rows(st_csv_table *table, int64_t count) {
+  table->takes_short_runs =
+      table->dtype == ST_FLOAT64 && !lists_a_number(&table->settings->missing);
   const st_tensor *tensor = &table->contents->tensor;
   char *row = table->is_planned ? st_tensor_data(tensor) : NULL;
   int64_t row_bytes = row ? tensor->shape.lengths[1] * st_itemsize(table->dtype) : 0;

@@ -14,24 +14,19 @@ static bool holds_quoted_cell(const st_csv_cell *cell) {
   return quote && quote > cell->text.data && strchr(separators, quote[-1]);
 }
 
-static bool is_all_digits(const st_csv_cell *cell) {
-  for (int64_t i = 0; i < cell->text.length; i++)
-    if (!st_is_digit(cell->text.data[i])) return false;
-  return cell->text.length > 0 && cell->text.data[-1] == ',';
-}
-
 st_status st_csv_profile_record(st_csv_scanner *scanner, const st_file_settings *settings,
                                 const st_csv_record *record, st_csv_profile *profile) {
   *profile = (st_csv_profile){.line = record->line,
                               .comment_line = record->comment_line,
                               .follows_blank = record->follows_blank,
                               .starts_with_hash = record->start[0] == '#'};
+  st_span whole = st_csv_trim((st_span){record->start, record->end - record->start});
+  profile->may_be_fraction = st_csv_number_marks(whole) & ST_CSV_COMMA;
   st_csv_cells cells = st_csv_cells_of(scanner, record);
   for (st_csv_cell cell; st_csv_next_cell(&cells, &cell);) {
     ST_TRY(st_csv_poll(scanner->engine, profile->cells++));
     st_csv_kind kind = st_csv_kind_of(cell.text, settings);
     profile->is_miscut |= holds_quoted_cell(&cell);
-    profile->may_be_fraction = profile->cells == 2 && is_all_digits(&cell);
     if (kind == ST_CSV_EMPTY) continue;
     if (profile->filled++ == 0) profile->starts_with_number = kind == ST_CSV_NUMBER;
     profile->reach = profile->cells;
@@ -72,6 +67,7 @@ typedef struct {
   char separator; /* 0 if it does not cut the sample */
   int run;
   int64_t number_bytes, line;
+  bool is_even, is_patchy; /* it cuts every record alike; it cuts fewer than half */
 } candidate;
 
 /* A separator cuts the sample if it cuts half of the records, or the last ones and finds numbers.
@@ -88,10 +84,12 @@ static candidate judge(const st_csv_sample *sample, char separator) {
     result.number_bytes += record->number_bytes;
     result.line = record->line;
   }
+  result.is_even = result.run == sample->count;
+  result.is_patchy = 2 * cut < sample->count;
   /* Spaces are common in text, so they separate only where they leave a number in the last row. */
   if (separator == ' '
           ? last_run > 0 && sample->records[sample->count - 1].texts < 2 && result.run > 0
-          : cut > 0 && (2 * cut >= sample->count || last_run > 0))
+          : cut > 0 && (!result.is_patchy || last_run > 0))
     result.separator = separator;
   return result;
 }
@@ -114,13 +112,22 @@ static const char *separator_name(char separator) {
   return separator == '\t' ? "tabs" : separator == ';' ? "';'" : separator == '|' ? "'|'" : "','";
 }
 
-/* The best finds the most digits. It must also cut as evenly as any other that finds some. */
+/* Beside a separator that cuts evenly, one that is commoner in text or cuts little is just text. */
+static void drop_incidental(candidate *candidates, int count) {
+  for (int even = 0; even < count; even++)
+    for (int i = 0; i < count && candidates[even].separator && candidates[even].is_even; i++)
+      if (!candidates[i].is_even && (i > even || candidates[i].is_patchy))
+        candidates[i].separator = 0;
+}
+
+/* The best finds the most digits. It must also cut as evenly as any other that is likely. */
 static st_status pick(st_engine *engine, const candidate *candidates, int count, char *separator) {
   const candidate *best = candidates;
   for (int i = 1; i < count; i++)
     if (beats(&candidates[i], best)) best = &candidates[i];
   for (const candidate *other = candidates; other < candidates + count; other++) {
-    if (other == best || !other->separator || other->number_bytes == 0) continue;
+    bool is_likely = other->number_bytes > 0 || (other->is_even && !best->is_even);
+    if (other == best || !other->separator || !is_likely) continue;
     if (other->run > best->run || !beats(best, other))
       return st_reject(engine, "line %" PRId64 " may be separated by %s or by %s; give separator",
                        best->line, separator_name(best->separator),
@@ -139,6 +146,7 @@ static st_status guess_separator(st_csv_scanner *scanner, const st_file_settings
     if (separators[i] != settings->decimal)
       ST_TRY(try_separator(scanner, settings, first_line, sample, &candidates[i]));
   }
+  drop_incidental(candidates, COUNT);
   ST_TRY(pick(scanner->engine, candidates, COUNT, separator));
   if (*separator) return ST_OK;
   scanner->separator = ' ';

@@ -13,7 +13,7 @@ typedef struct {
   int64_t numbers, texts, number_bytes;
   bool follows_blank, starts_with_hash, starts_with_number;
   bool is_miscut;       /* its quotes belong to another separator */
-  bool may_be_fraction; /* it is something, a comma and digits */
+  bool may_be_fraction; /* with a decimal comma, all of it is one number */
 } st_csv_profile;
 
 typedef struct {

@@ -60,8 +60,9 @@ static inline st_csv_cells st_csv_cells_of(const st_csv_scanner *scanner,
 bool st_csv_next_cell(st_csv_cells *cells, st_csv_cell *cell);
 
 /* A row may have millions of cells, so loops over them call this with their index. */
+enum { ST_CSV_POLL_MASK = 0xffff };
 static inline st_status st_csv_poll(st_engine *engine, int64_t index) {
-  return (index & 0xffff) == 0xffff ? st_poll(engine) : ST_OK;
+  return (index & ST_CSV_POLL_MASK) == ST_CSV_POLL_MASK ? st_poll(engine) : ST_OK;
 }
 
 /* Without the spaces, tabs and no-break spaces around it. */

@@ -38,6 +38,7 @@ typedef struct {
 
   /* Whether the tensor has the columns that the roles call for. While not, nothing is stored. */
   bool is_planned;
+  bool takes_short_runs; /* a plain number needs no check before it is stored */
 } st_csv_table;
 
 static inline st_csv_column *st_csv_columns(const st_csv_table *table) {

@@ -1,6 +1,5 @@
 #include "io/decimal.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,14 +10,13 @@
 typedef unsigned __int128 wide;
 
 enum {
-  EXACT_POWERS = 22,   /* of ten that a double holds */
   WIDE_POWERS = 27,    /* of five that 63 bits hold */
   TELLING_DIGITS = 800 /* beyond these, it only matters whether any is not zero */
 };
 
-static const double tens[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                              1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                              1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+const double st_exact_tens[ST_EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 #define FOUR_FIVES(first) (first), (first)*5, (first)*25, (first)*125
 static const uint64_t fives[WIDE_POWERS + 1] = {FOUR_FIVES(UINT64_C(1)),
@@ -38,9 +36,9 @@ static double power_of_two(int64_t exponent) {
 
 /* digits * 10^exponent with a single rounding, where that takes no more than 128 bits. */
 static inline bool convert_exactly(uint64_t digits, int64_t exponent, double *value) {
-  if (digits >> DBL_MANT_DIG == 0 && st_abs(exponent) <= EXACT_POWERS) {
+  if (digits >> DBL_MANT_DIG == 0 && st_abs(exponent) <= ST_EXACT_POWERS) {
     double whole = (double)(int64_t)digits;
-    *value = exponent < 0 ? whole / tens[-exponent] : whole * tens[exponent];
+    *value = exponent < 0 ? whole / st_exact_tens[-exponent] : whole * st_exact_tens[exponent];
     return true;
   }
   if (st_abs(exponent) > WIDE_POWERS) return false;
@@ -161,7 +159,8 @@ static bool leading_digits(double size, int count, uint64_t *digits, int64_t *ex
   uint64_t mantissa = (uint64_t)(frexp(size, &twos) * 0x1p53);
   int64_t scale = count - 1 - (int64_t)floor((twos - 1) * (M_LN2 / M_LN10));
   if (scale < 1 || scale > WIDE_POWERS) return false;
-  if (size * power_of_two(scale) * (double)fives[scale] > tens[count] * (1 + 0x1p-50)) scale--;
+  if (size * power_of_two(scale) * (double)fives[scale] > st_exact_tens[count] * (1 + 0x1p-50))
+    scale--;
   int64_t shift = DBL_MANT_DIG - twos - scale;
   wide scaled = (wide)mantissa * fives[scale];
   *digits = (uint64_t)(shift > 0 ? ((scaled >> (shift - 1)) + 1) >> 1 : scaled << -shift);
@@ -187,7 +186,7 @@ char *st_print_double(char *to, double value) {
   if (signbit(value)) *to++ = '-';
   if (isinf(value)) return append(to, "inf", 3);
   double size = fabs(value);
-  if (size < tens[DBL_DIG] && size == floor(size))
+  if (size < st_exact_tens[DBL_DIG] && size == floor(size))
     return st_print_integer(to, (uint64_t)size, false);
   uint64_t digits;
   int64_t exponent;

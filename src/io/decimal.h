@@ -2,9 +2,15 @@
 #ifndef ST_IO_DECIMAL_H
 #define ST_IO_DECIMAL_H
 
+#include <float.h>
+
 #include "core/base.h"
 
 enum { ST_DECIMAL_DIGITS = 19, ST_DECIMAL_TEXT_BYTES = 32 };
+
+/* The powers of ten that a double holds exactly. */
+enum { ST_EXACT_POWERS = 22 };
+extern const double st_exact_tens[ST_EXACT_POWERS + 1];
 
 /* Its digits, read as an integer, times ten to the `exponent`. */
 typedef struct {
@@ -57,6 +63,18 @@ ST_INLINE const char *st_decimal_scan(const char *at, char mark, st_decimal *num
   at = st_scan_exponent(at, &number->exponent);
   number->has_exponent = at != number->end;
   return at;
+}
+
+/* The same for the usual number, with up to 15 digits and no exponent, whose value takes one exact
+   division. NULL for more digits; an exponent is left unread. */
+ST_INLINE const char *st_decimal_scan_short(const char *at, char mark, double *value) {
+  bool is_negative = *at == '-';
+  uint64_t digits = 0;
+  const char *start = at + is_negative, *point = st_scan_digits(start, &digits);
+  const char *fraction = point + (*point == mark), *end = st_scan_digits(fraction, &digits);
+  if ((uint64_t)(point - start + (end - fraction) - 1) >= DBL_DIG) return NULL;
+  *value = (double)(int64_t)digits / st_exact_tens[end - fraction] * (1 - 2 * is_negative);
+  return end;
 }
 
 double st_decimal_to_double(const st_decimal *number);

@@ -107,6 +107,21 @@ describe("files", function()
     end)
   end
 
+  it("name the package to install when a library will not open", function()
+    in_folder "touch libspng.so.0 libturbojpeg.so.0 libzip.so.4 libzip.so.5 libjansson.so.4"
+    local ok, output = helpers.run_lua(([[
+      local st = require "striate"
+      local path, t = %q, st.eye(2, "uint8")
+      for format, value in pairs{png = t, jpg = t, npz = {t = t}, safetensors = {t = t}} do
+        print(pcall(st.save, path .. format, value))
+      end
+      st.save(path .. "npy", t)]]):format(scratch.path "a."), "LD_LIBRARY_PATH=" .. scratch.folder)
+    assert(ok, output)
+    for _, package in ipairs{"libspng-dev", "libturbojpeg0-dev", "libzip-dev", "libjansson-dev"} do
+      assert.matches("install the package " .. package, output, 1, true)
+    end
+  end)
+
   it("keep their permissions, and new ones follow the umask", function()
     in_folder "echo old > a.npy && chmod 640 a.npy && echo new > model"
     st.save(scratch.path "a.npy", small)

@@ -171,8 +171,8 @@ static st_status read_cell(st_csv_table *table, const st_csv_record *record, st_
   }
   st_element unused;
   target value = {column, record->line, st_csv_trim(cell.text),
-                  table->is_planned && st_csv_has_numbers(column) ? row + column->offset
-                                                                  : (char *)&unused};
+                  row && table->is_planned && st_csv_has_numbers(column) ? row + column->offset
+                                                                         : (char *)&unused};
   if (cell.is_broken) return reject_cell(table, &value, "has text after its closing quote");
   if (column->role != ST_COLUMN_IGNORED && column->role != ST_COLUMN_LISTED_TEXT)
     ST_TRY(read_value(table, &value));
@@ -215,7 +215,7 @@ static int64_t read_short_run(const st_csv_table *table, st_csv_cells *cells, in
 
 static st_status read_row(st_csv_table *table, const st_csv_record *record, char *row) {
   st_csv_cells cells = st_csv_cells_of(&table->scanner, record);
-  bool may_hurry = table->is_planned && table->mark != cells.separator;
+  bool may_hurry = row && table->is_planned && table->mark != cells.separator;
   bool tries_short = table->takes_short_runs;
   for (int64_t c = 0; c < table->layout.width; c++) {
     if (may_hurry && tries_short &&

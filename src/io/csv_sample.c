@@ -64,10 +64,10 @@ static st_status take_sample(st_csv_scanner *scanner, const st_file_settings *se
 }
 
 typedef struct {
-  char separator; /* 0 if it does not cut the sample */
+  char separator;          /* 0 if it does not cut the sample */
+  bool is_even, is_patchy; /* it cuts every record alike; it cuts fewer than half */
   int run;
   int64_t number_bytes, line;
-  bool is_even, is_patchy; /* it cuts every record alike; it cuts fewer than half */
 } candidate;
 
 /* A separator cuts the sample if it cuts half of the records, or the last ones and finds numbers.

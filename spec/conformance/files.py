@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 from shlex import quote
@@ -21,6 +22,7 @@ from PIL import Image
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
 SHAPES = [(), (0,), (5,), (3, 0), (4, 7), (2, 3, 4), (1,) * 16]
 random = np.random.default_rng(1)
+warnings.filterwarnings("ignore", ".*created on Python 2")
 failures = []
 checks = 0
 

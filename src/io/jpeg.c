@@ -9,7 +9,12 @@
 #define TURBO_FUNCTIONS(X) \
   X(tjInitDecompress)      \
   X(tjDecompressHeader3)   \
-  X(tjDecompress2) X(tjInitCompress) X(tjBufSize) X(tjCompress2) X(tjGetErrorStr2) X(tjDestroy)
+  X(tjDecompress2)         \
+  X(tjInitCompress)        \
+  X(tjBufSize)             \
+  X(tjCompress2)           \
+  X(tjGetErrorStr2)        \
+  X(tjDestroy)
 ST_LIBRARY(turbo, TURBO_FUNCTIONS, "libturbojpeg", "libturbojpeg0-dev", "libturbojpeg.so.0");
 
 enum {

@@ -7,18 +7,24 @@
 #include <stdlib.h>
 #include <zip.h>
 
-#define ZIP_FUNCTIONS(X)                                                                 \
-  X(zip_open_from_source)                                                                \
-  X(zip_close)                                                                           \
-  X(zip_discard)                                                                         \
-  X(zip_strerror)                                                                        \
-  X(zip_get_num_entries)                                                                 \
-  X(zip_stat_index)                                                                      \
-  X(zip_fopen_index)                                                                     \
-  X(zip_fread)                                                                           \
-  X(zip_fclose) X(zip_file_strerror) X(zip_file_add) X(zip_set_file_compression)         \
-      X(zip_source_free) X(zip_source_function_create) X(zip_source_seek_compute_offset) \
-          X(zip_error_strerror) X(zip_error_fini)
+#define ZIP_FUNCTIONS(X)            \
+  X(zip_open_from_source)           \
+  X(zip_close)                      \
+  X(zip_discard)                    \
+  X(zip_strerror)                   \
+  X(zip_get_num_entries)            \
+  X(zip_stat_index)                 \
+  X(zip_fopen_index)                \
+  X(zip_fread)                      \
+  X(zip_fclose)                     \
+  X(zip_file_strerror)              \
+  X(zip_file_add)                   \
+  X(zip_set_file_compression)       \
+  X(zip_source_free)                \
+  X(zip_source_function_create)     \
+  X(zip_source_seek_compute_offset) \
+  X(zip_error_strerror)             \
+  X(zip_error_fini)
 ST_LIBRARY(zip, ZIP_FUNCTIONS, "libzip", "libzip-dev", "libzip.so.5", "libzip.so.4");
 
 enum { READ_BYTES = 1 << 20, DEFLATE_LEVEL = 6, LONGEST_NAME = UINT16_MAX - 4 };

@@ -5,17 +5,21 @@
 #if __has_include(<spng.h>)
 #include <spng.h>
 
-#define SPNG_FUNCTIONS(X)                                                        \
-  X(spng_ctx_new)                                                                \
-  X(spng_ctx_free)                                                               \
-  X(spng_strerror)                                                               \
-  X(spng_set_png_stream)                                                         \
-  X(spng_set_chunk_limits)                                                       \
-  X(spng_get_ihdr)                                                               \
-  X(spng_get_trns)                                                               \
-  X(spng_get_row_info)                                                           \
-  X(spng_decode_image) X(spng_decode_row) X(spng_decode_chunks) X(spng_set_ihdr) \
-      X(spng_encode_image) X(spng_encode_row)
+#define SPNG_FUNCTIONS(X)  \
+  X(spng_ctx_new)          \
+  X(spng_ctx_free)         \
+  X(spng_strerror)         \
+  X(spng_set_png_stream)   \
+  X(spng_set_chunk_limits) \
+  X(spng_get_ihdr)         \
+  X(spng_get_trns)         \
+  X(spng_get_row_info)     \
+  X(spng_decode_image)     \
+  X(spng_decode_row)       \
+  X(spng_decode_chunks)    \
+  X(spng_set_ihdr)         \
+  X(spng_encode_image)     \
+  X(spng_encode_row)
 ST_LIBRARY(png, SPNG_FUNCTIONS, "libspng", "libspng-dev", "libspng.so.0");
 
 #define SIGNATURE "\x89PNG\r\n\x1a\n"

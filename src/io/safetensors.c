@@ -6,18 +6,24 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#define JSON_FUNCTIONS(X)                                                                  \
-  X(json_loadb)                                                                            \
-  X(json_dumpb)                                                                            \
-  X(json_delete)                                                                           \
-  X(json_pack)                                                                             \
-  X(json_unpack)                                                                           \
-  X(json_object)                                                                           \
-  X(json_object_set_new)                                                                   \
-  X(json_object_iter)                                                                      \
-  X(json_object_iter_next) X(json_object_iter_key) X(json_object_iter_value) X(json_array) \
-      X(json_array_size) X(json_array_get) X(json_array_append_new) X(json_integer)        \
-          X(json_integer_value)
+#define JSON_FUNCTIONS(X)   \
+  X(json_loadb)             \
+  X(json_dumpb)             \
+  X(json_delete)            \
+  X(json_pack)              \
+  X(json_unpack)            \
+  X(json_object)            \
+  X(json_object_set_new)    \
+  X(json_object_iter)       \
+  X(json_object_iter_next)  \
+  X(json_object_iter_key)   \
+  X(json_object_iter_value) \
+  X(json_array)             \
+  X(json_array_size)        \
+  X(json_array_get)         \
+  X(json_array_append_new)  \
+  X(json_integer)           \
+  X(json_integer_value)
 ST_LIBRARY(json, JSON_FUNCTIONS, "jansson", "libjansson-dev", "libjansson.so.4");
 
 #define METADATA "__metadata__"

@@ -196,8 +196,8 @@ function list_targets()
   end
   add("st.%s", st)
   for _, owner in ipairs{
-    'T({4, 4}, "int32")', "D()", "st.random(1)", "st.transform.embed({2, 2}, {2, 1})",
-    "st.transform.pad(3, 1, 1)", "st.transform.merge{3, 4}", "traced", "(st.profile(st.clock))",
+    'T({4, 4}, "int32")', "D()", "mapped(D())", "st.random(1)", "traced", "(st.profile(st.clock))",
+    "st.transform.embed({2, 2}, {2, 1})", "st.transform.pad(3, 1, 1)", "st.transform.merge{3, 4}",
   } do
     local value = load("local traced = ... return " .. owner)(escaped[1])
     add("metamethod(" .. owner .. ", %q)", debug.getmetatable(value), owner)

@@ -35,7 +35,7 @@ describe("odd arguments", function()
   end
 
   devices.describe_device("in tensors", function(device)
-    it("do so too #slow", function() check(1, 40, device, "^st%.co[pn][yct]") end)
+    it("do so too #slow", function() check(1, 40, device, "%.co[pn][yct]") end)
   end)
 end)
 

@@ -11,7 +11,8 @@ math.randomseed(tonumber(seed))
 
 local latest <close> = assert(io.open("latest", "w"))
 latest:setvbuf "no"
-local guest = faults.open(device ~= "cpu", 200)
+local polls_per_call = device == "cpu" and 200 or 2 -- a device does far more between two polls
+local guest = faults.open(device ~= "cpu", polls_per_call)
 
 local function ask(source)
   latest:seek "set"

@@ -2,7 +2,8 @@
 
    Runs a script that has no Striate itself, but opens guest states that do:
 
-     guest = faults.open(with_opencl [, polls_per_run])
+     guest = faults.open(with_opencl)
+     guest:interrupt_after(polls_per_run)
      ok, text, fault, skipped_finalizer =
        guest:run(source [, "lua" | "system" | "opencl" | "interrupt", first, count])
      guest:close()
@@ -97,10 +98,9 @@ static void note_warning(void *self, const char *text, int continues) {
 }
 
 static int open_guest(lua_State *L) {
-  lua_Integer polls = luaL_optinteger(L, 2, LUA_MAXINTEGER);
   bool with_opencl = lua_toboolean(L, 1);
   guest *self = lua_newuserdatauv(L, sizeof *self, 0);
-  *self = (guest){.room = LUA_BYTES, .with_opencl = with_opencl, .polls_per_run = polls};
+  *self = (guest){.room = LUA_BYTES, .with_opencl = with_opencl, .polls_per_run = LUA_MAXINTEGER};
   luaL_setmetatable(L, "guest");
   self->L = lua_newstate(allocate_for_lua, &self->room);
   *(guest **)lua_getextraspace(self->L) = self;
@@ -110,6 +110,12 @@ static int open_guest(lua_State *L) {
   lua_register(self->L, "lend", lend);
   lua_register(self->L, "revoke", revoke_all);
   return 1;
+}
+
+static int interrupt_after(lua_State *L) {
+  guest *self = luaL_checkudata(L, 1, "guest");
+  self->polls_per_run = luaL_checkinteger(L, 2);
+  return 0;
 }
 
 static int run(lua_State *L) {
@@ -164,7 +170,12 @@ int main(int argc, char **argv) {
   lua_State *L = luaL_newstate();
   luaL_openlibs(L);
   luaL_newmetatable(L, "guest");
-  luaL_setfuncs(L, (luaL_Reg[]){{"run", run}, {"close", close_guest}, {"__gc", close_guest}, {0}},
+  luaL_setfuncs(L,
+                (luaL_Reg[]){{"interrupt_after", interrupt_after},
+                             {"run", run},
+                             {"close", close_guest},
+                             {"__gc", close_guest},
+                             {0}},
                 0);
   lua_pushvalue(L, -1);
   lua_setfield(L, -2, "__index");

@@ -11,8 +11,7 @@ math.randomseed(tonumber(seed))
 
 local latest <close> = assert(io.open("latest", "w"))
 latest:setvbuf "no"
-local polls_per_call = device == "cpu" and 200 or 2 -- a device does far more between two polls
-local guest = faults.open(device ~= "cpu", polls_per_call)
+local guest = faults.open(device ~= "cpu")
 
 local function ask(source)
   latest:seek "set"
@@ -23,6 +22,7 @@ local function ask(source)
 end
 
 ask(("assert(loadfile(%q))(%q)"):format(here .. "odd_guest.lua", device))
+guest:interrupt_after(device == "cpu" and 200 or 2) -- a device does far more between two polls
 
 local tally = {functions = 0, reached = 0, calls = 0, accepted = 0}
 

@@ -6,7 +6,7 @@
 
 #include "opencl/launch.h"
 
-enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
+enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NO_PLATFORM = -1001 };
 
 /* A probe costs a compiler's start, so candidates wait until a script reaches their number. */
 typedef struct st_opencl {
@@ -30,7 +30,7 @@ static void add_candidates(device_list *list, cl_platform_id platform, bool gpus
   cl_device_id found[MOST_DEVICES];
   cl_uint count = 0;
   if (st_cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, found, &count)) return;
-  for (cl_uint i = 0; i < count && list->candidate_count < MOST_DEVICES; i++) {
+  for (cl_uint i = 0; i < count && i < MOST_DEVICES && list->candidate_count < MOST_DEVICES; i++) {
     cl_device_type type = 0;
     st_cl.GetDeviceInfo(found[i], CL_DEVICE_TYPE, sizeof type, &type, NULL);
     if (((type & CL_DEVICE_TYPE_GPU) != 0) == gpus)
@@ -42,12 +42,16 @@ static st_status find_candidates(void *context) {
   device_list *list = context;
   cl_platform_id platforms[MOST_PLATFORMS];
   cl_uint count = 0;
-  if (st_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS) count = 0;
+  cl_int code = st_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count);
+  if (code != CL_SUCCESS) count = 0;
   for (int gpus = 1; gpus >= 0; gpus--)
     for (cl_uint i = 0; i < count && i < MOST_PLATFORMS; i++)
       add_candidates(list, platforms[i], gpus);
   note_obstacle(list, count > 0 ? "the OpenCL drivers list no device"
                                 : "no OpenCL driver is installed; pocl-opencl-icd is one");
+  if (code != CL_SUCCESS && code != NO_PLATFORM)
+    snprintf(list->obstacle.text, sizeof list->obstacle.text,
+             "clGetPlatformIDs failed with status %d", code);
   return ST_OK;
 }
 
@@ -158,7 +162,13 @@ static st_status try_candidate(st_engine *engine, device_list *list) {
   *device = (st_device){.handle = list->candidates[list->tried++], .references = 1};
   device->facts = (st_device_facts){.id = device->id, .name = device->name};
   snprintf(device->id, sizeof device->id, "opencl:%d", list->count + 1);
-  if (probe(engine, device) == ST_OK) {
+  st_status status = probe(engine, device);
+  if (status == ST_NO_MEMORY) { /* no verdict on the device, so it is tried again */
+    list->tried--;
+    close_device(device);
+    return status;
+  }
+  if (status == ST_OK) {
     list->devices[list->count++] = device;
     return ST_OK;
   }

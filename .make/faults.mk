@@ -4,7 +4,7 @@ FAULT_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard spec/faults/*.c)
 WRAPPED := malloc calloc realloc posix_memalign free mmap munmap asprintf open_memstream \
 	pthread_create dlsym
 
-specs: $(BUILD)/host/faults
+spec-programs: $(BUILD)/host/faults
 
 $(FAULT_OBJECTS): $(BUILD)/objects/%.o: %.c
 	$(call compile)

@@ -14,6 +14,7 @@ FUZZ_SOURCES := spec/fuzz/read.c $(wildcard src/core/*.c src/io/*.c)
 .PHONY: fuzz
 
 $(BUILD)/fuzz/read: $(FUZZ_SOURCES) $(wildcard src/core/*.h src/io/*.h)
+	@sh .make/deps run fuzz
 	@mkdir -p $(@D)
 	@echo "compile $@"
 	@clang $(SOURCE_FLAGS) -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

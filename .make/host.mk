@@ -39,7 +39,7 @@ $(STATIC_LIBRARY): $(OBJECTS)
 HOST_TEST_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard spec/host/*.c))
 HOST_EXAMPLE_OBJECTS := $(BUILD)/objects/examples/host/frames.o
 
-specs: $(if $(EMULATED),,host-programs)
+spec-programs: host-programs
 host-programs: $(BUILD)/host/tests $(BUILD)/host/frames $(BUILD)/host/cplusplus
 
 $(HOST_TEST_OBJECTS) $(HOST_EXAMPLE_OBJECTS): $(BUILD)/objects/%.o: %.c

@@ -4,4 +4,4 @@ $(BUILD)/opencl_layer.so: spec/opencl/layer.c
 	@echo "link $@"
 	@$(CC) $(SOURCE_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -fPIC -Wl,-z,nodelete -o $@ $<
 
-specs: $(BUILD)/opencl_layer.so
+spec-programs: $(BUILD)/opencl_layer.so

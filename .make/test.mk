@@ -6,13 +6,14 @@ BUSTED_FLAGS ?= --exclude-tags=slow
 BUSTED = $(LUA_ENVIRONMENT) STRIATE_BUILD='$(abspath $(BUILD))' $(RUNNER) $(LUA) \
 	"$$(command -v busted)" $(BUSTED_FLAGS) $(SPECS)
 
-.PHONY: test test-slow test-asan test-tsan specs
+.PHONY: test test-slow test-asan test-tsan specs spec-programs
 
 test:
 	@sh .make/deps run test
 	@$(MAKE) $(SUBMAKE_FLAGS) specs
 
-specs: $(MODULE)
+# Other files add the native programs that specs run to spec-programs.
+specs: $(MODULE) $(if $(EMULATED),,spec-programs)
 	@$(BUSTED)
 
 test-slow:

@@ -116,6 +116,27 @@ describe("mapped views", function()
     assert.tensor_equal({7, 7}, st.zeros{0}:pad({{1, 1}}, {value = 7}))
   end)
 
+  it("read a large one's interior by strides, to the same values #math", function()
+    for seed = 1, 30 do
+      math.randomseed(seed)
+      local function width() return {math.random(0, 3), math.random(0, 3)} end
+      local source = counting({math.random(90, 140), math.random(150, 200), math.random(3)}, "int32")
+      local mode = ({"constant", "edge", "reflect", "wrap"})[seed % 4 + 1]
+      local view = source:flip(2):pad({width(), width(), seed % 5 == 0 and width() or {0, 0}}, {mode = mode})
+      if seed % 3 == 0 then view = view:pad{width(), {0, 0}, {0, 0}} end
+      if seed % 2 == 0 then view = view:unfold(1, 3, math.random(2)):unfold(2, 2, 1, 2) end
+      view = view:flip(math.random(2)):transpose(1, math.random(3))
+      -- Each of these parts is too small to split.
+      local expected = st.empty_like(view)
+      for i, row in ipairs(view) do
+        for j, part in ipairs(row) do expected[{i, j}] = part end
+      end
+      assert.tensor_equal(expected, view:copy(), "seed " .. seed)
+      assert.tensor_equal(expected - expected:flip(1), view - view:flip(1), "seed " .. seed)
+      assert.tensor_equal(expected:sum(-1), view:sum(-1), "seed " .. seed)
+    end
+  end)
+
   it("are read-only and have no strides, but a merge that strides can express is plain", function()
     local matrix = counting{2, 3}
     for _, mapped in ipairs{matrix:pad{{0, 0}, {0, 1}}, matrix:transpose():merge(1, 2)} do

@@ -1,6 +1,8 @@
 /* Reductions, running totals, and comparisons of whole tensors. */
 #include "bind/math.h"
 #include "bind/trace.h"
+#include "ops/compare.h"
+#include "ops/scan.h"
 
 static double opt_amount(st_call *call, int index, const char *what, double otherwise) {
   double amount = st_opt_real(call, index, what, otherwise);

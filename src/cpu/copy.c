@@ -1,11 +1,12 @@
 /* The strided copy. */
 #include "core/parallel.h"
+#include "core/regions.h"
 #include "cpu/cpu.h"
 #include "cpu/gather.h"
 
 enum {
   TILE_BYTES = 64 << 10,
-  NARROW_TILE_BYTES = 8 << 10, /* for tiles that are visited once per column, or per channel */
+  NARROW_TILE_BYTES = 4 << 10, /* for tiles that are visited once per column, or per channel */
   LONGEST_ELEMENT = 64,
   STREAMED_ROW_BYTES = 4 * ST_CACHE_LINE,
 };
@@ -14,6 +15,7 @@ typedef struct {
   st_tiling tiling;
   const st_move_kernels *moves;
   bool streams;          /* whether the target bypasses the caches */
+  int64_t overhang;      /* columns past its own that a tile may need, to end its rows on a line */
   int64_t staging_pitch; /* 0 unless tiles are put together in scratch first */
 } copy_plan;
 
@@ -40,10 +42,18 @@ static void plan_copy(copy_plan *plan, st_loop *loop, st_arch arch) {
   bool is_narrow = width < ST_SHORT_ROW ||
                    (tiling->is_transposed && loop->shape.lengths[tiling->row_axis] < ST_SHORT_ROW);
   int64_t elements = (is_narrow ? NARROW_TILE_BYTES : TILE_BYTES) / size;
+  if (tiling->is_transposed && !is_narrow && size > 1) elements /= 2;
   st_tiling_cut(tiling, elements, tiling->is_transposed ? transposed_side(size) : elements);
   plan->moves = st_moves_for(arch);
   plan->streams = false;
-  plan->staging_pitch = 0;
+  plan->overhang = plan->staging_pitch = 0;
+}
+
+static bool starts_rows_on_lines(const st_tiling *tiling, const st_stream *stream) {
+  uint64_t bits = (uintptr_t)stream->storage->data + (uint64_t)stream->offset;
+  for (int axis = 0; axis < tiling->loop->shape.ndim; axis++)
+    if (axis != tiling->column_axis) bits |= (uint64_t)stream->strides[axis];
+  return bits % ST_CACHE_LINE == 0;
 }
 
 static void plan_streaming(copy_plan *plan) {
@@ -54,39 +64,103 @@ static void plan_streaming(copy_plan *plan) {
   if (st_column_stride(tiling, target) != size || row_bytes < STREAMED_ROW_BYTES) return;
   if (st_shape_size(&loop->shape) * size < ST_CACHE_BYTES / 2) return;
   plan->streams = true;
+  if (!source->chain && st_column_stride(tiling, source) == size) return;
+  if (tiling->is_transposed && ST_CACHE_LINE % size == 0 && !starts_rows_on_lines(tiling, target))
+    plan->overhang = ST_CACHE_LINE / size;
   /* An odd number of lines, so that a column of the tile spreads over the cache's sets. */
-  if (source->chain || st_column_stride(tiling, source) != size)
-    plan->staging_pitch = (st_divide_up(row_bytes, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
+  plan->staging_pitch =
+      (st_divide_up(row_bytes + plan->overhang * size, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
 }
 
-static void copy_tile(const copy_plan *plan, const st_tile *tile, char *scratch) {
+/* The part of the source that a tile reads. */
+static st_patch source_patch(const copy_plan *plan, const st_tile *tile) {
+  const st_tiling *tiling = &plan->tiling;
+  st_patch patch = st_patch_of(tiling, tile, &tiling->loop->streams[1]);
+  patch.columns = st_min(patch.columns + plan->overhang,
+                         st_tiling_row_length(tiling) - tile->index[tiling->column_axis]);
+  return patch;
+}
+
+/* The source of the next tile, as runs of bytes, to be fetched while this one is written. No
+   processor foresees runs that short by itself. */
+typedef struct {
+  const char *data;
+  int64_t count, step, bytes;
+} upcoming;
+
+static upcoming upcoming_of(const copy_plan *plan, const st_tile *next) {
+  const st_stream *source = &plan->tiling.loop->streams[1];
+  if (!next || source->chain || !plan->tiling.is_transposed) return (upcoming){0};
+  st_patch patch = source_patch(plan, next);
+  if (patch.row_step != source->itemsize ||
+      st_abs(patch.column_step) <= patch.rows * source->itemsize)
+    return (upcoming){0};
+  const char *data = st_patch_grid(source, patch).data;
+  return (upcoming){data, patch.columns, patch.column_step, patch.rows * source->itemsize};
+}
+
+static void fetch_runs(const upcoming *runs, int64_t first, int64_t end) {
+  for (int64_t run = first; run < end; run++) {
+    const char *data = runs->data + run * runs->step;
+    for (int64_t at = 0; at < runs->bytes; at += ST_CACHE_LINE) __builtin_prefetch(data + at, 0, 2);
+    __builtin_prefetch(data + runs->bytes - 1, 0, 2);
+  }
+}
+
+/* Part of a line cannot be streamed, so with an overhang each row is cut where its lines begin. */
+static void stream_tile(const copy_plan *plan, const st_tile *tile, const st_tile *next,
+                        char *scratch) {
   const st_stream *target = &plan->tiling.loop->streams[0], *source = target + 1;
   st_grid to = st_patch_grid(target, st_patch_of(&plan->tiling, tile, target));
-  st_patch patch = st_patch_of(&plan->tiling, tile, source);
-  if (!plan->streams) {
-    st_gather(plan->moves, to, source, patch);
-    return;
-  }
+  st_patch patch = source_patch(plan, tile);
   st_grid from = {scratch, plan->staging_pitch, target->itemsize};
   if (plan->staging_pitch)
     st_gather(plan->moves, from, source, patch);
   else
     from = st_patch_grid(source, patch);
-  for (int64_t row = 0; row < tile->rows; row++)
-    plan->moves->stream(to.data + row * to.row_step, from.data + row * from.row_step,
-                        tile->columns * target->itemsize);
+  upcoming runs = upcoming_of(plan, next);
+  int64_t runs_each = st_divide_up(runs.count, tile->rows);
+  bool is_first = tile->index[plan->tiling.column_axis] == 0;
+  for (int64_t row = 0; row < tile->rows; row++) {
+    char *start = to.data + row * to.row_step;
+    int64_t skew = plan->overhang ? (int64_t)(-(uintptr_t)start % ST_CACHE_LINE) : 0;
+    int64_t begin = is_first ? 0 : skew;
+    int64_t end = st_min(tile->columns * target->itemsize + skew, patch.columns * target->itemsize);
+    if (runs.data) fetch_runs(&runs, row * runs_each, st_min((row + 1) * runs_each, runs.count));
+    if (begin < end)
+      plan->moves->stream(start + begin, from.data + row * from.row_step + begin, end - begin);
+  }
+}
+
+static void move_tile(const copy_plan *plan, const st_tile *tile) {
+  const st_stream *target = &plan->tiling.loop->streams[0], *source = target + 1;
+  st_gather(plan->moves, st_patch_grid(target, st_patch_of(&plan->tiling, tile, target)), source,
+            st_patch_of(&plan->tiling, tile, source));
 }
 
 static void copy_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const copy_plan *plan = context;
-  st_tile tile;
-  st_tile_seek(&plan->tiling, first, &tile);
-  for (int64_t number = first; number < end; number++, st_tile_next(&plan->tiling, &tile))
-    copy_tile(plan, &tile, worker->scratch);
+  st_tile next;
+  st_tile_seek(&plan->tiling, first, &next);
+  for (int64_t number = first; number < end; number++) {
+    st_tile tile = next;
+    st_tile_next(&plan->tiling, &next);
+    if (plan->streams)
+      stream_tile(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, worker->scratch);
+    else
+      move_tile(plan, &tile);
+  }
   if (plan->streams) plan->moves->fence();
 }
 
-st_status st_cpu_copy(st_engine *engine, st_loop *loop) {
+typedef struct {
+  st_engine *engine;
+  st_loop *loop;
+} request;
+
+static st_status copy_region(void *context) {
+  st_engine *engine = ((request *)context)->engine;
+  st_loop *loop = ((request *)context)->loop;
   copy_plan plan;
   plan_copy(&plan, loop, engine->arch);
   plan_streaming(&plan);
@@ -99,6 +173,10 @@ st_status st_cpu_copy(st_engine *engine, st_loop *loop) {
                                    : elements * loop->streams[0].itemsize / 4 + 1,
                   .scratch_bytes = plan.tiling.rows * plan.staging_pitch};
   return st_parallel(engine, &work);
+}
+
+st_status st_cpu_copy(st_engine *engine, st_loop *loop) {
+  return st_each_region(loop, copy_region, &(request){engine, loop});
 }
 
 void st_cpu_copy_alone(st_loop *loop) {

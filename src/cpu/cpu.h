@@ -19,4 +19,9 @@ st_status st_cpu_reduce(st_engine *engine, const st_job *job);
 /* Replaces a contiguous tensor by its running sum or product along `axis`. */
 st_status st_cpu_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis);
 
+/* Takes contiguous tensors. `source` is one row for each of `values`, in its dtype, and holds it.
+   The int64 `places` get where it first stands there, counted from 1. NaN finds NaN. */
+st_status st_cpu_find(st_engine *engine, const st_tensor *source, const st_tensor *values,
+                      const st_tensor *places);
+
 #endif

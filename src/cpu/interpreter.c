@@ -1,5 +1,7 @@
 #include "cpu/interpreter.h"
 
+enum { PREFETCH_BYTES = 256 };
+
 static void fill_uniform_slots(st_interpreter *self) {
   const st_job *job = self->plan->job;
   const st_schedule *schedule = &self->plan->schedule;
@@ -23,13 +25,14 @@ void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scrat
   int slot = 0;
   for (; slot < plan->job->loop.count; slot++) {
     self->cursors[slot].patch.rows = 0;
+    self->cursors[slot].itemsize = plan->job->loop.streams[slot].itemsize;
     self->slots[slot] = NULL;
   }
   for (int i = 0; i < plan->schedule.uniform_count; i++, scratch += ST_CACHE_LINE)
     self->slots[slot++] = scratch;
   for (int i = 0; i < plan->schedule.register_count; i++, scratch += plan->register_pitch)
     self->slots[slot++] = scratch;
-  if (!plan->has_uniform_stream) fill_uniform_slots(self);
+  if (!plan->uniform) fill_uniform_slots(self);
 }
 
 /* A broadcast input often needs the same tile again. */
@@ -74,7 +77,7 @@ void st_interpreter_row(st_interpreter *self, int64_t row) {
     else
       cursor->row = cursor->tile + row * cursor->pitch;
   }
-  if (plan->has_uniform_stream) fill_uniform_slots(self);
+  if (plan->uniform) fill_uniform_slots(self);
 }
 
 static char *find_mapped_block(st_interpreter *self, int index, int64_t first, int64_t count) {
@@ -100,16 +103,26 @@ static char *find_mapped_block(st_interpreter *self, int index, int64_t first, i
   return staged;
 }
 
+/* While a block's later steps run, nothing reads memory, so the processor's own prefetching stalls.
+   The address may lie outside the data, which a prefetch allows but pointer arithmetic does not. */
+static void prefetch_ahead(const char *block, int64_t bytes) {
+  uintptr_t ahead = (uintptr_t)block + (uintptr_t)(bytes + PREFETCH_BYTES);
+  for (uintptr_t at = ahead; at < ahead + (uintptr_t)bytes; at += ST_CACHE_LINE)
+    __builtin_prefetch((const void *)at, 0, 2); // NOLINT(*-int-to-ptr)
+}
+
 void st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
   const st_plan *plan = self->plan;
-  const st_loop *loop = &plan->job->loop;
-  for (int i = 0; i < loop->count; i++) {
-    st_access access = plan->access[i];
-    if (access == ST_ACCESS_MAPPED)
-      self->slots[i] = find_mapped_block(self, i, first, count);
-    else if (access == ST_ACCESS_DIRECT || access == ST_ACCESS_STAGED)
-      self->slots[i] = self->cursors[i].row + first * loop->streams[i].itemsize;
+  for (uint64_t left = plan->dense; left; left &= left - 1) {
+    int i = __builtin_ctzll(left);
+    self->slots[i] = self->cursors[i].row + first * self->cursors[i].itemsize;
   }
+  for (uint64_t left = plan->mapped; left; left &= left - 1)
+    self->slots[__builtin_ctzll(left)] =
+        find_mapped_block(self, __builtin_ctzll(left), first, count);
+  for (uint64_t left = plan->prefetched; left; left &= left - 1)
+    prefetch_ahead(self->slots[__builtin_ctzll(left)],
+                   count * self->cursors[__builtin_ctzll(left)].itemsize);
   const st_step *step = plan->schedule.steps + plan->schedule.uniform_count;
   for (const st_step *end = plan->schedule.steps + plan->schedule.step_count; step < end; step++)
     st_run_step(step, self->slots, count, step->uniform);

@@ -8,7 +8,7 @@
 typedef struct {
   st_patch patch; /* of the current tile */
   char *tile;     /* its dense rows, or its one value for each row */
-  int64_t pitch;
+  int64_t pitch, itemsize;
   char *row;
   int64_t run_start, run_end; /* mapped: the columns of this row that lie densely from `row` on */
 } st_cursor;

@@ -9,7 +9,9 @@ enum {
   LONG_ROW = 128,
   REGISTER_BYTES = 16 << 10,
   CACHED_BLOCK = 1024,
-  MEMORY_BLOCK = 128, /* short, so that every stream's prefetches stay in flight */
+  SHORTEST_BLOCK = 128,
+  BLOCK_TRAFFIC = 2 << 10, /* bytes; little, so that every stream's prefetches stay in flight */
+  BYTES_PER_OPERATION = 2, /* with fewer, a job waits for the processor and not for memory */
 };
 
 static bool is_stored(const st_job *job, int stream) {
@@ -33,24 +35,39 @@ static st_access choose_access(const st_plan *plan, int index) {
   return is_dense ? ST_ACCESS_DIRECT : ST_ACCESS_STAGED;
 }
 
-/* An estimate of the distinct bytes that the job touches. */
-static int64_t footprint(const st_plan *plan) {
+/* Whether a stream keeps reaching new memory. Of neighbours in one storage, as in a stencil, only
+   the last does. */
+static bool is_leading(const st_plan *plan, int index) {
   const st_loop *loop = &plan->job->loop;
-  int64_t elements = st_min(st_shape_size(&loop->shape), ST_CACHE_BYTES), bytes = 0;
-  for (int i = 0; i < loop->count; i++) {
-    const st_stream *stream = &loop->streams[i];
-    bool repeats = stream->strides[0] == 0 || st_column_stride(&plan->tiling, stream) == 0;
-    if (!repeats && stream->storage) bytes += elements * stream->itemsize;
-  }
-  return bytes;
+  const st_stream *stream = &loop->streams[index];
+  if (!stream->storage || plan->access[index] == ST_ACCESS_FOLDED) return false;
+  if (stream->strides[0] == 0 || st_column_stride(&plan->tiling, stream) == 0) return false;
+  return index + 1 == loop->count || stream[1].storage != stream->storage;
 }
 
-static bool is_worth_streaming(const st_plan *plan, int index) {
+/* The bytes of main memory that each element takes, or 0 if the job fits in the caches. */
+static int64_t memory_traffic(const st_plan *plan) {
   const st_loop *loop = &plan->job->loop;
-  return is_stored(plan->job, index) && plan->access[index] == ST_ACCESS_DIRECT &&
-         !plan->job->in_place &&
-         st_shape_size(&loop->shape) * loop->streams[index].itemsize >= ST_CACHE_BYTES &&
-         st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK;
+  int64_t elements = st_shape_size(&loop->shape), bytes = 0;
+  if (elements < ST_CACHE_BYTES / (ST_MAX_OPERANDS * ST_MAX_ITEMSIZE)) return 0;
+  for (int i = 0; i < loop->count; i++)
+    bytes += is_leading(plan, i) ? loop->streams[i].itemsize : 0;
+  return st_min(elements, ST_CACHE_BYTES) * bytes >= ST_CACHE_BYTES ? bytes : 0;
+}
+
+/* Streaming saves reading the result's lines, but takes a step, and holds up the stores behind it.
+ */
+static bool is_worth_streaming(const st_plan *plan, int index, int64_t traffic) {
+  const st_job *job = plan->job;
+  int64_t cost = 0;
+  if (!is_stored(job, index) || plan->access[index] != ST_ACCESS_DIRECT || job->in_place ||
+      traffic == 0)
+    return false;
+  for (int i = 0; i < job->program.node_count; i++)
+    cost += st_operations[job->program.nodes[i].operation].cost;
+  return cost * BYTES_PER_OPERATION <= traffic &&
+         st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK &&
+         st_shape_size(&job->loop.shape) * job->loop.streams[index].itemsize >= ST_CACHE_BYTES;
 }
 
 static void propose_tile(st_plan *plan, int64_t staged_size) {
@@ -65,13 +82,20 @@ static void propose_tile(st_plan *plan, int64_t staged_size) {
   plan->tile_columns = tiling->is_transposed ? TRANSPOSED_COLUMNS : elements;
 }
 
-static int64_t choose_block(const st_plan *plan) {
+static int64_t choose_block(const st_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
-  if (schedule->register_count == 0 && !plan->has_mapped_stream) return INT32_MAX;
-  if (footprint(plan) >= ST_CACHE_BYTES)
-    return (int64_t)MEMORY_BLOCK * (schedule->widest <= 2 ? 4 : 1);
-  int64_t fitting = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
-  return st_clamp(fitting - fitting % MEMORY_BLOCK, MEMORY_BLOCK, CACHED_BLOCK);
+  if (schedule->register_count == 0 && !plan->mapped) return INT32_MAX;
+  int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
+  if (traffic > 0) most = st_min(most, BLOCK_TRAFFIC / traffic);
+  return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, CACHED_BLOCK);
+}
+
+static uint64_t choose_prefetched(const st_plan *plan) {
+  if (plan->block == INT32_MAX || st_tiling_row_length(&plan->tiling) < CACHED_BLOCK) return 0;
+  uint64_t chosen = 0;
+  for (int i = 0; i < plan->job->loop.count; i++)
+    chosen |= (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT && is_leading(plan, i)) << i;
+  return chosen;
 }
 
 void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
@@ -81,20 +105,24 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   st_tiling_begin(&plan->tiling, &job->loop, folds);
   plan->is_flat =
       !folds && plan->tiling.row_axis >= 0 && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
-  plan->has_mapped_stream = false;
-  uint64_t uniform = 0, streamed = 0;
+  plan->uniform = plan->dense = plan->mapped = 0;
+  uint64_t streamed = 0;
   int64_t staged_size = 0;
   for (int i = 0; i < job->loop.count; i++) {
     plan->access[i] = choose_access(plan, i);
-    uniform |= (uint64_t)(plan->access[i] == ST_ACCESS_UNIFORM) << i;
-    streamed |= (uint64_t)is_worth_streaming(plan, i) << i;
-    plan->has_mapped_stream |= plan->access[i] == ST_ACCESS_MAPPED;
+    plan->uniform |= (uint64_t)(plan->access[i] == ST_ACCESS_UNIFORM) << i;
+    plan->mapped |= (uint64_t)(plan->access[i] == ST_ACCESS_MAPPED) << i;
+    plan->dense |=
+        (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT || plan->access[i] == ST_ACCESS_STAGED) << i;
     if (plan->access[i] == ST_ACCESS_STAGED) staged_size += job->loop.streams[i].itemsize;
   }
-  plan->has_uniform_stream = uniform != 0;
+  int64_t traffic = memory_traffic(plan);
+  for (int i = 0; i < job->program.result_count; i++)
+    streamed |= (uint64_t)is_worth_streaming(plan, i, traffic) << i;
   plan->streams = streamed != 0;
-  st_schedule_program(&plan->schedule, &job->program, arch, uniform, streamed);
-  plan->block = choose_block(plan);
+  st_schedule_program(&plan->schedule, &job->program, arch, plan->uniform, streamed);
+  plan->block = choose_block(plan, traffic);
+  plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
   propose_tile(plan, staged_size);
 }
 

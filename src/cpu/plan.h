@@ -19,7 +19,8 @@ typedef struct {
   st_tiling tiling;
   bool is_flat; /* rows are short, so a whole tile is run as one */
   bool streams; /* some result bypasses the caches */
-  bool has_uniform_stream, has_mapped_stream;
+  /* Each has a bit for each stream. Dense ones are direct or staged. */
+  uint64_t uniform, dense, mapped, prefetched;
   int64_t tile_elements, tile_columns; /* what st_plan_begin proposes to cut */
   int64_t block;                       /* elements that go through all the steps together */
   int64_t register_pitch, scratch_bytes;

@@ -63,7 +63,7 @@ static void fold_line(const fold *each, const char *data, int64_t count, char *t
 
 /* With nothing to compute, the kernels take the whole tile where it lies. */
 static bool reads_tiles_whole(const st_plan *plan) {
-  return plan->schedule.step_count == 0 && !plan->has_mapped_stream;
+  return plan->schedule.step_count == 0 && !plan->mapped;
 }
 
 static st_rows whole_tile(const st_interpreter *interpreter, const fold *each) {

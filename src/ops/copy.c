@@ -139,10 +139,8 @@ st_status st_reshape(st_engine *engine, const st_tensor *source, st_shape shape,
     return ST_OK;
   }
   if (!may_copy)
-    return st_refuse(engine, "shape %s with strides %s cannot become %s without a copy",
-                     st_shape_text(&source->shape).text,
-                     st_list_text(source->strides, source->shape.ndim).text,
-                     st_shape_text(&shape).text);
+    return st_refuse(engine, "this view of shape %s cannot become %s without a copy",
+                     st_shape_text(&source->shape).text, st_shape_text(&shape).text);
   ST_TRY(st_astype(engine, source, source->dtype, NULL, result));
   st_view_reshape(result, &shape);
   return ST_OK;

@@ -6,6 +6,7 @@
 #include "ops/count.h"
 #include "ops/mapping.h"
 #include "ops/reduce.h"
+#include "ops/scan.h"
 
 static st_status check_between(st_engine *engine, const char *what, int64_t value, int64_t low,
                                int64_t high) {

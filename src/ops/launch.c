@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/overlap.h"
+#include "core/regions.h"
 #include "core/view.h"
 #include "cpu/cpu.h"
 #include "opencl/opencl.h"
@@ -11,6 +12,7 @@
 #include "ops/link.h"
 
 typedef struct {
+  st_engine *engine;
   st_job job;
   st_linked linked;
   st_element scalars[ST_MAX_SCALARS];
@@ -21,6 +23,7 @@ typedef struct {
 static st_status prepare(st_engine *engine, const st_launch *launch, prepared *self) {
   const st_linked *linked = &self->linked;
   ST_TRY(st_link(engine, launch->expression, launch->results, launch->target_count, &self->linked));
+  self->engine = engine;
   self->job.program = linked->program;
   self->job.scalars = self->scalars;
   self->job.in_place = false;
@@ -60,6 +63,12 @@ static st_status settle_overlap(st_engine *engine, const st_launch *launch, prep
   return ST_OK;
 }
 
+static st_status run_on_cpu(void *context) {
+  const prepared *self = context;
+  return st_program_folds(&self->job.program) ? st_cpu_reduce(self->engine, &self->job)
+                                              : st_cpu_map(self->engine, &self->job);
+}
+
 static st_status run_prepared(st_engine *engine, const st_launch *launch, prepared *self) {
   st_job *job = &self->job;
   st_device *device = st_tensor_device(launch->targets[0]);
@@ -72,7 +81,8 @@ static st_status run_prepared(st_engine *engine, const st_launch *launch, prepar
   }
   st_loop_plan(&job->loop);
   if (device) return st_opencl_run(engine, job);
-  return st_program_folds(&job->program) ? st_cpu_reduce(engine, job) : st_cpu_map(engine, job);
+  /* A job that runs out of memory between regions is run again, which an update cannot be. */
+  return job->in_place ? run_on_cpu(self) : st_each_region(&job->loop, run_on_cpu, self);
 }
 
 /* A fold of no elements is its identity. */

@@ -1,10 +1,9 @@
 #include "ops/reduce.h"
 
 #include "cpu/cpu.h"
-#include "opencl/opencl.h"
 #include "ops/copy.h"
 
-static st_dtype sum_dtype(st_dtype dtype) {
+st_dtype st_sum_dtype(st_dtype dtype) {
   return st_is_float(dtype) ? dtype : st_is_unsigned(dtype) ? ST_UINT64 : ST_INT64;
 }
 
@@ -16,7 +15,7 @@ static st_dtype result_dtype(st_reduction reduction, st_dtype source, st_dtype g
   if (given != ST_NO_DTYPE) return given;
   switch (reduction) {
   case ST_SUM:
-  case ST_PROD: return sum_dtype(source);
+  case ST_PROD: return st_sum_dtype(source);
   case ST_MEAN:
   case ST_VAR:
   case ST_STD: return mean_dtype(source);
@@ -125,6 +124,26 @@ static st_status refuse_all_nan(st_engine *engine, const st_tensor *extremes) {
                                     : st_refuse(engine, "every element to choose from is NaN");
 }
 
+/* Whether each result comes from one long dense row on the CPU. */
+static bool can_search_rows(const st_tensor *source, const st_tensor *extremes, st_axes axes) {
+  enum { LONG_ROW = 32 };
+  st_axes kept = st_all_axes(source->shape.ndim) & ~axes;
+  int64_t rows = st_tensor_size(extremes);
+  return (kept & (kept + 1)) == 0 && rows > 0 && st_tensor_size(source) / rows >= LONG_ROW &&
+         !st_tensor_device(source) && st_tensor_is_contiguous(source) &&
+         extremes->dtype == source->dtype && !st_is_half(source->dtype);
+}
+
+static st_status search_rows(st_engine *engine, const st_tensor *source, const st_tensor *extremes,
+                             st_axes axes, const st_reduce_settings *settings, st_tensor *result) {
+  st_product product = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
+                        NULL,     settings->out,
+                        &source,  1};
+  ST_TRY(st_result_begin(engine, &product, result));
+  return st_result_finish(engine, st_cpu_find(engine, source, extremes, result), settings->out,
+                          result);
+}
+
 /* The second pass of argmin and argmax: the lowest position that holds `extremes`. */
 static st_status reduce_positions(st_engine *engine, const st_tensor *source,
                                   const st_tensor *extremes, const st_reduce_settings *settings,
@@ -132,6 +151,8 @@ static st_status reduce_positions(st_engine *engine, const st_tensor *source,
   if (settings->skipnan) ST_TRY(refuse_all_nan(engine, extremes));
   st_axes axes;
   ST_TRY(st_resolve_axes(engine, &settings->axes, source->shape.ndim, &axes));
+  if (!settings->combine && can_search_rows(source, extremes, axes))
+    return search_rows(engine, source, extremes, axes, settings, result);
   st_tensor positions = st_index_tensor(ST_INT64, &source->shape, axes, 1);
   if (st_tensor_size(&positions) < INT32_MAX) positions.dtype = ST_INT32;
   st_expression expression;
@@ -194,35 +215,8 @@ st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const s
   return take_number(engine, &scalar, value);
 }
 
-static st_status scan_into(st_engine *engine, st_operation fold, const st_tensor *source, int axis,
-                           const st_tensor *totals) {
-  st_tensor unused;
-  ST_TRY(st_astype(engine, source, totals->dtype, totals, &unused));
-  if (st_tensor_size(totals) == 0) return ST_OK;
-  return st_tensor_device(totals) ? st_opencl_scan(engine, fold, totals, axis)
-                                  : st_cpu_scan(engine, fold, totals, axis);
-}
-
-st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source, int axis,
-                  st_dtype dtype, const st_tensor *out, st_tensor *result) {
-  *result = (st_tensor){0};
-  ST_TRY(st_tensor_check(engine, source));
-  if (dtype == ST_BOOL) return st_refuse(engine, "the dtype must be a number's, not bool");
-  if (dtype == ST_NO_DTYPE) dtype = sum_dtype(source->dtype);
-  st_product product = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
-  if (!st_is_half(dtype)) {
-    ST_TRY(st_result_begin(engine, &product, result));
-    return st_result_finish(engine, scan_into(engine, fold, source, axis, result), out, result);
-  }
-  st_tensor wide;
-  ST_TRY(st_scan(engine, fold, source, axis, ST_FLOAT32, NULL, &wide));
-  st_status status = st_astype(engine, &wide, dtype, out, result);
-  st_tensor_release(&wide);
-  return status;
-}
-
-static st_status holds_everywhere(st_expression *expression, st_term condition,
-                                  const st_tensor *const *inputs, bool *answer) {
+st_status st_holds_everywhere(st_expression *expression, st_term condition,
+                              const st_tensor *const *inputs, bool *answer) {
   st_reduce_settings settings = {.dtype = ST_NO_DTYPE};
   st_outcome outcome = st_expression_reduction(expression, ST_ALL, condition, &settings);
   st_tensor scalar;
@@ -231,48 +225,4 @@ static st_status holds_everywhere(st_expression *expression, st_term condition,
   ST_TRY(take_number(expression->engine, &scalar, &value));
   *answer = value.integer;
   return ST_OK;
-}
-
-st_status st_equal(st_engine *engine, const st_operand *operands, bool *answer) {
-  st_expression expression;
-  st_expression_begin(&expression, engine);
-  const st_tensor *inputs[2];
-  st_term terms[2];
-  st_shape shapes[2] = {{0}};
-  for (int i = 0; i < 2; i++) {
-    terms[i] = st_expression_operand(&expression, &operands[i], inputs);
-    if (!operands[i].tensor) continue;
-    ST_TRY(st_tensor_check(engine, operands[i].tensor));
-    shapes[i] = operands[i].tensor->shape;
-  }
-  *answer = st_shape_equal(&shapes[0], &shapes[1]);
-  if (!*answer) return ST_OK;
-  return holds_everywhere(&expression, ST_APPLY(&expression, ST_OP_EQ, terms[0], terms[1]), inputs,
-                          answer);
-}
-
-st_status st_allclose(st_engine *engine, const st_operand *operands, st_tolerance tolerance,
-                      bool *answer) {
-  st_expression storage, *expression = &storage;
-  st_expression_begin(expression, engine);
-  const st_tensor *inputs[2];
-  st_term a = st_expression_operand(expression, &operands[0], inputs);
-  st_term b = st_expression_operand(expression, &operands[1], inputs);
-  st_dtype dtype = st_working_dtype(ST_APPLY(expression, ST_OP_DIV, a, b).dtype);
-  a = st_expression_cast(expression, a, dtype);
-  b = st_expression_cast(expression, b, dtype);
-  st_term bound = ST_APPLY(expression, ST_OP_MUL, ST_APPLY(expression, ST_OP_ABS, b),
-                           st_expression_number(expression, st_real(tolerance.relative)));
-  bound = ST_APPLY(expression, ST_OP_ADD, bound,
-                   st_expression_number(expression, st_real(tolerance.absolute)));
-  st_term distance = ST_APPLY(expression, ST_OP_ABS, ST_APPLY(expression, ST_OP_SUB, a, b));
-  st_term close = ST_APPLY(expression, ST_OP_BAND, ST_APPLY(expression, ST_OP_LE, distance, bound),
-                           ST_APPLY(expression, ST_OP_ISFINITE, b));
-  close = ST_APPLY(expression, ST_OP_BOR, close, ST_APPLY(expression, ST_OP_EQ, a, b));
-  if (tolerance.equal_nan) {
-    st_term both_nan = ST_APPLY(expression, ST_OP_BAND, ST_APPLY(expression, ST_OP_ISNAN, a),
-                                ST_APPLY(expression, ST_OP_ISNAN, b));
-    close = ST_APPLY(expression, ST_OP_BOR, close, both_nan);
-  }
-  return holds_everywhere(expression, close, inputs, answer);
 }

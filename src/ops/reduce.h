@@ -1,4 +1,4 @@
-/* Reductions, running totals, and comparisons of whole tensors. */
+/* Reductions. */
 #ifndef ST_OPS_REDUCE_H
 #define ST_OPS_REDUCE_H
 
@@ -46,20 +46,12 @@ st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *
 st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const st_tensor *source,
                               st_number *value);
 
-/* The running sum or product (ST_OP_ADD or ST_OP_MUL) along `axis`. `dtype` may be ST_NO_DTYPE. */
-st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source, int axis,
-                  st_dtype dtype, const st_tensor *out, st_tensor *result);
+/* Evaluates an expression that has no result yet, for whether `condition` is true at every place.
+ */
+st_status st_holds_everywhere(st_expression *expression, st_term condition,
+                              const st_tensor *const *inputs, bool *answer);
 
-typedef struct {
-  double relative, absolute;
-  bool equal_nan;
-} st_tolerance;
-
-/* Whether two operands have one shape and equal elements. */
-st_status st_equal(st_engine *engine, const st_operand *operands, bool *answer);
-
-/* Whether two operands, broadcast, differ by no more than absolute + relative * |second|. */
-st_status st_allclose(st_engine *engine, const st_operand *operands, st_tolerance tolerance,
-                      bool *answer);
+/* What sums and products of `dtype` come to, unless a dtype is given. */
+st_dtype st_sum_dtype(st_dtype dtype);
 
 #endif

@@ -24,6 +24,15 @@ ST_INLINE int64_t convert_natively(st_dtype from, st_dtype to, int64_t count, vo
   if (from == ST_FLOAT32 && to == ST_FLOAT16)
     for (; done + lanes <= count; done += lanes)
       st_narrow_float16((uint16_t *)out + done, (const float *)in + done);
+#if ST_HAS_PIXEL_CASTS
+  if (from == ST_UINT8 && to == ST_FLOAT32)
+#pragma GCC unroll 4
+    for (; done < (count & -lanes); done += lanes)
+      st_widen_uint8((float *)out + done, (const uint8_t *)in + done);
+  if (from == ST_FLOAT32 && to == ST_UINT8)
+    for (; done < (count & -lanes); done += lanes)
+      st_narrow_uint8((uint8_t *)out + done, (const float *)in + done);
+#endif
 #else
   (void)from, (void)to, (void)count, (void)out, (void)in;
 #endif

@@ -44,9 +44,8 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, 
   /* Around the cheapest bodies, stepping each pointer by itself would be half of the work. */
   if (ST_PACKET_BYTES && cost == 1 && uniform == 0) {
 #pragma GCC unroll 2
-    for (int64_t i = 0; i < whole; i += LANES)
-      NAME(compute)
-      (body, arity, form, out + i * sizes.out, a + i * sizes.in[0], b + i * SIZE, c + i * SIZE);
+    for (int64_t i = 0; i < whole; i += LANES) NAME(compute)
+    (body, arity, form, out + i * sizes.out, a + i * sizes.in[0], b + i * SIZE, c + i * SIZE);
   } else {
     int64_t a_step = uniform & 1 ? 0 : LANES * sizes.in[0];
     int64_t b_step = uniform & 2 ? 0 : LANES * sizes.in[1];
@@ -83,7 +82,13 @@ DEFINE_KERNEL(copy, 1, ST_FORM_PLAIN, 1)
 
 static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
   (void)uniform;
-  ST_ARCH_NAME(st_moves).stream(out, in[0], count * SIZE);
+  if (((uintptr_t)out | (uintptr_t)(count * SIZE)) % ST_CACHE_LINE != 0) {
+    ST_ARCH_NAME(st_moves).stream(out, in[0], count * SIZE);
+    return;
+  }
+  const char *from = in[0];
+  for (int64_t at = 0; at < count * SIZE; at += ST_CACHE_LINE)
+    st_stream_line((char *)out + at, from + at);
 }
 #endif
 

@@ -6,6 +6,7 @@
 #define ST_HAS_ROUNDING 1
 #define ST_HAS_FMA 1
 #define ST_HAS_FLOAT16 1
+#define ST_HAS_PIXEL_CASTS 1
 #define ST_LANE_SHIFTS_FROM_BITS 32
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2
@@ -74,6 +75,20 @@ ST_INLINE void st_widen_float16(float *to, const uint16_t *from) {
 ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
   _mm_storeu_si128((__m128i *)to,
                    _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT));
+}
+
+ST_INLINE void st_widen_uint8(float *to, const uint8_t *from) {
+  _mm256_storeu_ps(
+      to, _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from))));
+}
+
+/* max gives its second operand for a NaN. */
+ST_INLINE void st_narrow_uint8(uint8_t *to, const float *from) {
+  __m256 positive = _mm256_max_ps(_mm256_loadu_ps(from), _mm256_setzero_ps());
+  st_raw whole = _mm256_cvttps_epi32(_mm256_min_ps(positive, _mm256_set1_ps(UINT8_MAX)));
+  __m128i words =
+      _mm_packus_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
+  _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(words, words));
 }
 
 ST_INLINE void st_stream_line(char *to, const char *from) {

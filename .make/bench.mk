@@ -1,0 +1,26 @@
+# PEERS is a folder for the Python tools, which micromamba fills; with PEERS= there are none.
+# ONLY is a Lua pattern that picks jobs by name.
+PEERS ?= $(BUILD)/peers
+PEER_PYTHON = "$$(test -x '$(PEERS)/bin/python' && echo '$(PEERS)/bin/python')"
+# These would hold a peer's BLAS to older instructions.
+BENCH = $(LUA_ENVIRONMENT) env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(LUA)
+
+.PHONY: bench bench-sweep bench-device peers
+
+peers:
+	@test -z '$(PEERS)' || test -x '$(PEERS)/bin/python' || \
+		micromamba create -y -q -p '$(abspath $(PEERS))' -c conda-forge \
+			python=3.12 numpy numba pytorch-cpu py-opencv threadpoolctl || \
+		echo "The peers could not be set up (that takes micromamba), so Striate runs alone."
+
+bench: $(MODULE) peers
+	@$(BENCH) bench/run.lua $(BUILD)/bench $(PEER_PYTHON) '$(ONLY)'
+
+bench-sweep: $(MODULE)
+	@$(BENCH) bench/sweep.lua
+
+bench-device: $(MODULE)
+	@rm -f $(BUILD)/clblast
+	@$(CC) $(SOURCE_FLAGS) -O2 -o $(BUILD)/clblast bench/clblast.c -lclblast -lOpenCL 2>/dev/null || \
+		echo "CLBlast is left out: it takes libclblast-dev and ocl-icd-opencl-dev."
+	@$(BENCH) bench/device.lua $(BUILD)/bench $(PEER_PYTHON) "$$(ls $(BUILD)/clblast 2>/dev/null)"

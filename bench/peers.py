@@ -1,0 +1,333 @@
+"""The benchmark's peers. bench/run.lua sends one command to a line, and gets one line back.
+
+usage: peers.py FOLDER
+  prepare KIND THREADS INPUTS DEVICE   loads FOLDER/input_N.npy; answers with the peers' names
+  result PEER                          runs that peer once, and saves FOLDER/result.npy
+  time PEER REPEATS                    answers with seconds
+
+Each kind is a function from its inputs to {peer: work}. Outputs are made beforehand wherever the
+peer can take one.
+"""
+
+import sys
+import tempfile
+import time
+
+import cv2
+import numba
+import numpy as np
+import torch
+from numba import prange
+from threadpoolctl import threadpool_limits
+
+CALLS = range(1000)
+tensor = torch.from_numpy
+
+
+def compiled(function, *arguments, fastmath=False):
+    """Numba's serial build on one thread or a small job, and its parallel one otherwise."""
+    parallel = numba.get_num_threads() > 1 and arguments[0].size > 10_000
+    kernel = numba.njit(function, parallel=parallel, fastmath=fastmath)
+    return lambda: kernel(*arguments)
+
+
+def copying(view):
+    out, source = np.empty(view.shape, view.dtype), tensor(view)
+    target = tensor(out)
+    return out, {"NumPy": lambda: (np.copyto(out, view), out)[1], "PyTorch": lambda: target.copy_(source)}
+
+
+def transpose(a):
+    def tiled(a, out):
+        for tile in prange((a.shape[1] + 31) // 32):
+            for first in range(0, a.shape[0], 32):
+                for j in range(tile * 32, min(tile * 32 + 32, a.shape[1])):
+                    for i in range(first, min(first + 32, a.shape[0])):
+                        out[j, i] = a[i, j]
+        return out
+
+    out, peers = copying(a.T)
+    return {**peers, "OpenCV": lambda: cv2.transpose(a, out), "Numba": compiled(tiled, a, out)}
+
+
+def transpose_in_place(a):
+    own, square, spare = a.copy(), a.copy(), np.empty(a.shape[::-1], a.dtype)
+
+    def out_and_back():
+        np.copyto(spare, own.T)
+        np.copyto(own.reshape(spare.shape), spare)
+        return own.reshape(spare.shape)
+
+    is_square = a.shape[0] == a.shape[1]
+    return {"NumPy": out_and_back, **({"OpenCV": lambda: cv2.transpose(square, square)} if is_square else {})}
+
+
+def to_planes(a):
+    out, peers = copying(a.transpose(2, 0, 1))
+    planes = list(out)
+    return {**peers, "OpenCV": lambda: (cv2.split(a, planes), out)[1]}
+
+
+def channels_last(a):
+    out, peers = copying(a.transpose(0, 2, 3, 1))
+    pairs = list(zip(a.reshape(len(a), a.shape[1], -1), out.reshape(len(a), -1, a.shape[1])))
+    return {**peers, "OpenCV": lambda: ([cv2.transpose(*pair) for pair in pairs], out)[1]}
+
+
+def crop(a):
+    view = a[500:3500, 500:3500]
+    out, peers = copying(view)
+    return {**peers, "OpenCV": lambda: cv2.copyTo(view, None, out)}
+
+
+def polynomial(a, b, c, d, e):
+    def loop(a, b, c, d, e, out):
+        for i in prange(len(a)):
+            out[i] = a[i] * b[i] + c[i] * d[i] - e[i]
+        return out
+
+    out, spare = np.empty_like(a), np.empty_like(a)
+    ta, tb, tc, td, te, tout = map(tensor, (a, b, c, d, e, out))
+    return {
+        "NumPy": lambda: np.subtract(np.add(np.multiply(a, b, out), np.multiply(c, d, spare), out), e, out),
+        "PyTorch": lambda: torch.mul(ta, tb, out=tout).addcmul_(tc, td).sub_(te),
+        "Numba": compiled(loop, a, b, c, d, e, out),
+    }
+
+
+def unfused(a, b, c, d, e):
+    ta, tb, tc, td, te = map(tensor, (a, b, c, d, e))
+    return {"NumPy": lambda: a * b + c * d - e, "PyTorch": lambda: ta * tb + tc * td - te}
+
+
+def normalise(image, mean, scale):
+    def loop(image, mean, scale, out):
+        for y in prange(image.shape[0]):
+            row = image[y].ravel()
+            for channel in range(3):
+                shift, factor, line = mean[channel], scale[channel], out[channel, y]
+                for x in range(len(line)):
+                    line[x] = (np.float32(row[3 * x + channel]) - shift) * factor
+        return out
+
+    planes, shift, factor = image.transpose(2, 0, 1), mean[:, None, None], scale[:, None, None]
+    out = np.empty(planes.shape, "float32")
+    tplanes, tshift, tfactor, tout = map(tensor, (planes, shift, factor, out))
+    return {
+        "NumPy": lambda: np.multiply(np.subtract(planes, shift, out), factor, out),
+        "PyTorch": lambda: tout.copy_(tplanes).sub_(tshift).mul_(tfactor),
+        "Numba": compiled(loop, image, mean, scale, out),
+    }
+
+
+def distance(a, b):
+    def loop(a, b):
+        total = np.float32(0)
+        for i in prange(len(a)):
+            total += (a[i] - b[i]) * (a[i] - b[i])
+        return total
+
+    spare, ta, tb = np.empty_like(a), tensor(a), tensor(b)
+    return {
+        "NumPy": lambda: np.subtract(a, b, spare) @ spare,
+        "PyTorch": lambda: torch.nn.functional.mse_loss(ta, tb, reduction="sum"),
+        "OpenCV": lambda: cv2.norm(a, b, cv2.NORM_L2SQR),
+        "Numba": compiled(loop, a, b, fastmath=True),
+    }
+
+
+def sigmoid(a):
+    def loop(a, out):
+        for i in prange(len(a)):
+            out[i] = np.float32(1) / (np.float32(1) + np.exp(-a[i]))
+        return out
+
+    out = np.empty_like(a)
+    ta, tout = tensor(a), tensor(out)
+    return {
+        "NumPy": lambda: np.reciprocal(np.add(np.exp(np.negative(a, out), out), 1, out), out),
+        "PyTorch": lambda: torch.sigmoid(ta, out=tout),
+        "Numba": compiled(loop, a, out, fastmath=True),
+    }
+
+
+def sum_all(a):
+    def loop(a):
+        total = np.float32(0)
+        for i in prange(len(a)):
+            total += a[i]
+        return total
+
+    return {"NumPy": a.sum, "PyTorch": tensor(a).sum, "OpenCV": lambda: cv2.sumElems(a)[0],
+            "Numba": compiled(loop, a, fastmath=True)}
+
+
+def max_all(a):
+    return {"NumPy": a.max, "PyTorch": tensor(a).max, "OpenCV": lambda: cv2.minMaxLoc(a)[1]}
+
+
+def sum_along(a, axis):
+    out, ones = np.empty(a.shape[1 - axis], a.dtype), np.ones(a.shape[axis], a.dtype)
+    ta, tout, shaped = tensor(a), tensor(out), np.expand_dims(out, axis)
+    return {
+        "NumPy": lambda: a.sum(axis, out=out),
+        "BLAS": lambda: np.dot(a, ones, out) if axis else np.dot(ones, a, out),
+        "PyTorch": lambda: torch.sum(ta, axis, out=tout),
+        "OpenCV": lambda: cv2.reduce(a, axis, cv2.REDUCE_SUM, shaped).ravel(),
+    }
+
+
+def sum_down(a):
+    return sum_along(a, 0)
+
+
+def sum_across(a):
+    return sum_along(a, 1)
+
+
+def count(a):
+    def loop(values, bins, parts):
+        counts = np.zeros((parts, bins), np.uint32)
+        for part in prange(parts):
+            own = counts[part]
+            for value in values[part * len(values) // parts:(part + 1) * len(values) // parts]:
+                own[value] += 1
+        return counts.sum(0)
+
+    bins, flat = 1 << 8 * a.itemsize, a.ravel()
+    return {
+        "NumPy": lambda: np.bincount(flat, minlength=bins),
+        "OpenCV": lambda: cv2.calcHist([a], [0], None, [bins], [0, bins]).ravel(),
+        "Numba": compiled(loop, flat, bins, numba.get_num_threads()),
+        **({"PyTorch": lambda: torch.bincount(tensor(flat), minlength=bins)} if bins == 256 else {}),
+    }
+
+
+def histogram(a):
+    return {
+        "NumPy": lambda: np.histogram(a, 256, (0, 1))[0],
+        "PyTorch": lambda: torch.histc(tensor(a), 256, 0, 1),
+        "OpenCV": lambda: cv2.calcHist([a], [0], None, [256], [0, 1]).ravel(),
+    }
+
+
+def stencil(a):
+    def loop(a, zeros, out):
+        height, width, ninth = a.shape[0], a.shape[1], np.float32(1 / 9)
+        for y in prange(height):
+            up, here, down = a[y - 1] if y > 0 else zeros, a[y], a[y + 1] if y < height - 1 else zeros
+            line = out[y]
+            for x in range(width - 2):
+                line[x + 1] = ninth * (up[x] + up[x + 1] + up[x + 2] + here[x] + here[x + 1] + here[x + 2]
+                                       + down[x] + down[x + 1] + down[x + 2])
+            line[0] = ninth * (up[0] + up[1] + here[0] + here[1] + down[0] + down[1])
+            line[-1] = ninth * (up[-2] + up[-1] + here[-2] + here[-1] + down[-2] + down[-1])
+        return out
+
+    out, batch = np.empty_like(a), tensor(a)[None]
+    return {
+        "PyTorch": lambda: torch.nn.functional.avg_pool2d(batch, 3, 1, 1)[0],
+        "OpenCV": lambda: cv2.blur(a, (3, 3), out, borderType=cv2.BORDER_CONSTANT),
+        "Numba": compiled(loop, a, np.zeros_like(a[0]), out),
+    }
+
+
+def on_both(work, *inputs):
+    tensors = list(map(tensor, inputs))
+    return {"NumPy": lambda: work(*inputs), "PyTorch": lambda: work(*tensors)}
+
+
+def tiny_add(*inputs):
+    def work(a, b):
+        for _ in CALLS:
+            total = a + b
+        return total
+
+    return on_both(work, *inputs)
+
+
+def view(*inputs):
+    def work(a):
+        for _ in CALLS:
+            row = a[7]
+        return row
+
+    return on_both(work, *inputs)
+
+
+def element(*inputs):
+    def work(a):
+        for _ in CALLS:
+            value = a[7, 8]
+        return value
+
+    return on_both(work, *inputs)
+
+
+def load_csv(text):
+    file = tempfile.NamedTemporaryFile()
+    file.write(text)
+    file.flush()
+    return {"NumPy": lambda: np.loadtxt(file.name, delimiter=",")}
+
+
+def on_gpu(kind, name, inputs):
+    """PyTorch, if it sees a GPU of the name that OpenCL gave."""
+    for index in range(torch.cuda.device_count()):
+        if torch.cuda.get_device_name(index) != name:
+            continue
+        a, *rest = (tensor(x).cuda(index) for x in inputs)
+        out = a.new_empty(a.shape[::-1])
+        work = {
+            "transpose": lambda: out.copy_(a.t()),
+            "count": lambda: torch.bincount(a.ravel(), minlength=256),
+            "histogram": lambda: torch.histc(a, 256, 0, 1),
+            "polynomial": lambda: torch.mul(a, rest[0], out=out).addcmul_(*rest[1:3]).sub_(rest[3]),
+        }[kind]
+        return {"PyTorch": lambda: (work(), torch.cuda.synchronize(index))[0]}
+    return {}
+
+
+class Server:
+    def __init__(self, folder):
+        self.folder, self.peers, self.threads = folder, {}, 1
+
+    def prepare(self, kind, threads, inputs, *device):
+        self.threads = int(threads)
+        threadpool_limits(self.threads)
+        for library in (cv2.setNumThreads, torch.set_num_threads, numba.set_num_threads):
+            library(self.threads)
+        # Copied, so that NumPy's allocator asks for huge pages as it does for any array.
+        arrays = [np.load(f"{self.folder}/input_{i + 1}.npy").copy() for i in range(int(inputs))]
+        name = " ".join(device)
+        self.peers = globals()[kind](*arrays) if name == "cpu" else on_gpu(kind, name, arrays)
+        return " ".join(self.peers)
+
+    def result(self, peer):
+        value = self.peers[peer]()
+        np.save(f"{self.folder}/result.npy", value.cpu().numpy() if torch.is_tensor(value) else value)
+        return "saved"
+
+    def time(self, peer, repeats):
+        work, times = self.peers[peer], range(int(repeats))
+        work()
+        start = time.perf_counter()
+        for _ in times:
+            work()
+        seconds = time.perf_counter() - start
+        # Idle workers spin for a while, and would slow whoever is timed next.
+        time.sleep(0.2 if self.threads > 1 else 0)
+        return repr(seconds)
+
+
+def main():
+    server = Server(sys.argv[1])
+    print(f"NumPy {np.__version__}, PyTorch {torch.__version__}, OpenCV {cv2.__version__}, "
+          f"Numba {numba.__version__}", flush=True)
+    for line in sys.stdin:
+        command, *arguments = line.split()
+        print(getattr(server, command)(*arguments), flush=True)
+
+
+if __name__ == "__main__":
+    main()

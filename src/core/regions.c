@@ -1,0 +1,128 @@
+#include "core/regions.h"
+
+#include <string.h>
+
+enum { LEAST_ELEMENTS = 16 << 10 };
+
+typedef struct {
+  int64_t first[ST_MAX_NDIM], end[ST_MAX_NDIM];
+} box;
+
+/* One coordinate of a stream's first link, as a linear function of the loop's index. */
+typedef struct {
+  int64_t start, slopes[ST_MAX_NDIM];
+} coordinate;
+
+static int64_t coordinate_at(const st_chain *link, int axis, int64_t position) {
+  for (int inner = link->ndim - 1; inner > axis; inner--) position /= link->axes[inner].length;
+  return position % link->axes[axis].length;
+}
+
+/* From the first step along each axis. It holds throughout only if it stays within its length. */
+static coordinate fit_coordinate(const st_stream *stream, int ndim, int link_axis) {
+  int64_t origin = stream->offset / stream->itemsize;
+  coordinate fit = {.start = coordinate_at(stream->chain, link_axis, origin)};
+  for (int axis = 0; axis < ndim; axis++)
+    fit.slopes[axis] =
+        coordinate_at(stream->chain, link_axis, origin + stream->strides[axis] / stream->itemsize) -
+        fit.start;
+  return fit;
+}
+
+/* Narrows the axis that moves the coordinate furthest, until it stays off the padding. */
+static bool trim(const st_loop *loop, const coordinate *fit, const st_link_axis *padded,
+                 box *inside) {
+  int64_t low = fit->start, high = fit->start, widest = 0;
+  int driver = 0;
+  for (int axis = 0; axis < loop->shape.ndim; axis++) {
+    int64_t span;
+    if (__builtin_mul_overflow(fit->slopes[axis], loop->shape.lengths[axis] - 1, &span) ||
+        span <= -padded->length || span >= padded->length)
+      return false;
+    *(span < 0 ? &low : &high) += span;
+    if (low < 0 || high >= padded->length) return false;
+    if (st_abs(span) > widest) widest = st_abs(span), driver = axis;
+  }
+  int64_t below = st_max(padded->before - low, 0),
+          above = st_max(high + 1 - padded->before - padded->source_length, 0);
+  if (below == 0 && above == 0) return true;
+  int64_t slope = fit->slopes[driver];
+  if (slope == 0 || st_has_axis(loop->reduced, driver)) return false;
+  inside->first[driver] =
+      st_max(inside->first[driver], st_divide_up(slope > 0 ? below : above, st_abs(slope)));
+  inside->end[driver] =
+      st_min(inside->end[driver],
+             loop->shape.lengths[driver] - st_divide_up(slope > 0 ? above : below, st_abs(slope)));
+  return inside->first[driver] < inside->end[driver];
+}
+
+static bool find_interior(const st_loop *loop, box *inside) {
+  bool is_mapped = false;
+  for (const st_stream *stream = loop->streams; stream < loop->streams + loop->count; stream++) {
+    for (int axis = 0; stream->chain && axis < stream->chain->ndim; axis++) {
+      coordinate fit = fit_coordinate(stream, loop->shape.ndim, axis);
+      if (!trim(loop, &fit, &stream->chain->axes[axis], inside)) return false;
+      is_mapped = true;
+    }
+  }
+  return is_mapped;
+}
+
+/* Takes the first link off a stream that never meets its padding. */
+static void unlink_stream(st_stream *stream, const st_shape *shape) {
+  st_run first = {.start = stream->offset / stream->itemsize, .count = 1};
+  st_chain link = *stream->chain;
+  link.below = NULL;
+  int64_t origin = st_chain_follow(&link, first).start;
+  for (int axis = 0; axis < shape->ndim; axis++) {
+    st_run next = first;
+    if (shape->lengths[axis] > 1) next.start += stream->strides[axis] / stream->itemsize;
+    stream->strides[axis] = (st_chain_follow(&link, next).start - origin) * stream->itemsize;
+  }
+  stream->offset = origin * stream->itemsize;
+  stream->chain = stream->chain->below;
+}
+
+static void copy_loop(st_loop *copy, const st_loop *loop) {
+  memcpy(copy, loop, offsetof(st_loop, streams) + (size_t)loop->count * sizeof(st_stream));
+}
+
+static void cut_region(st_loop *region, const st_loop *whole, const box *part, bool is_interior) {
+  copy_loop(region, whole);
+  for (int axis = 0; axis < whole->shape.ndim; axis++)
+    region->shape.lengths[axis] = part->end[axis] - part->first[axis];
+  for (st_stream *stream = region->streams; stream < region->streams + region->count; stream++) {
+    for (int axis = 0; axis < whole->shape.ndim; axis++)
+      stream->offset += part->first[axis] * stream->strides[axis];
+    if (is_interior && stream->chain) unlink_stream(stream, &region->shape);
+  }
+  st_loop_plan(region);
+}
+
+/* Not inlined, so that other loops do not pay its stack. */
+__attribute__((noinline)) static st_status run_regions(st_loop *loop, box rest, const box *inside,
+                                                       st_status (*run)(void *), void *context) {
+  st_loop whole;
+  copy_loop(&whole, loop);
+  for (int axis = 0; axis < whole.shape.ndim; axis++) {
+    box borders[] = {rest, rest};
+    borders[0].end[axis] = rest.first[axis] = inside->first[axis];
+    borders[1].first[axis] = rest.end[axis] = inside->end[axis];
+    for (int side = 0; side < 2; side++) {
+      if (borders[side].first[axis] == borders[side].end[axis]) continue;
+      cut_region(loop, &whole, &borders[side], false);
+      ST_TRY(run(context));
+    }
+  }
+  cut_region(loop, &whole, inside, true);
+  return run(context);
+}
+
+st_status st_each_region(st_loop *loop, st_status (*run)(void *context), void *context) {
+  if (st_shape_size(&loop->shape) < LEAST_ELEMENTS) return run(context);
+  box all = {{0}, {0}};
+  memcpy(all.end, loop->shape.lengths, (size_t)loop->shape.ndim * sizeof(int64_t));
+  box inside = all;
+  return find_interior(loop, &inside) ? run_regions(loop, all, &inside, run, context)
+                                      : run(context);
+}

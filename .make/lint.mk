@@ -12,7 +12,7 @@ lint:
 	@$(MAKE) $(SUBMAKE_FLAGS) lint-format lint-lua lint-types lint-warnings lint-tidy
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -126,7 +126,7 @@ end
 ---@return string
 function Worker:ask(...)
   self.requests:write(table.concat({...}, " "), "\n"):flush()
-  return assert(self.answers:read(), "a peer has stopped")
+  return (assert(self.answers:read(), "a peer has stopped"))
 end
 
 ---Hands the job's inputs to the peers, checks each one's result, and adds their timers to `timers`.

@@ -316,7 +316,7 @@ class Server:
             work()
         seconds = time.perf_counter() - start
         # Idle workers spin for a while, and would slow whoever is timed next.
-        time.sleep(0.2 if self.threads > 1 else 0)
+        time.sleep(0.05 if self.threads > 1 else 0)
         return repr(seconds)
 
 

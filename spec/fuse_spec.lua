@@ -95,6 +95,32 @@ describe("a fused function #math", function()
     end
   end)
 
+  it("gives those bits for long runs of float arithmetic too, and sums them", function()
+    local function random_formula(depth)
+      if depth == 0 then return pick{"a", "b", "c", "k", "0.5", "column", "bytes"} end
+      if random(8) == 1 then return ("(%s + a):square()"):format(random_formula(depth - 1)) end
+      local deep, shallow = random_formula(depth - 1), random_formula(random(0, math.min(depth - 1, 2)))
+      if random(2) == 1 then deep, shallow = shallow, deep end
+      return ("(%s %s %s)"):format(deep, pick{"+", "-", "*", "+", "-", "*", "/"}, shallow)
+    end
+    local archs = st.packet.archs()
+    for seed = 1, 300 do
+      math.randomseed(seed)
+      local dtype, rng, shape = pick{"float32", "float64"}, st.random(seed), {2, pick{1, 7, 63, 64, 65, 200, 5003}}
+      local source = ("local a, b, c, column, bytes, k = ... return %s %s a"):format(random_formula(random(6)), pick{"+", "-"})
+      local eager, arguments = load(source), {}
+      for i = 1, 3 do arguments[i] = rng:uniform(shape, {low = 1, high = 2, dtype = dtype}) end
+      arguments[4], arguments[6] = rng:normal(seed % 2 == 0 and shape or {2, 1}, dtype), 1.25
+      arguments[5] = rng:integers(1, 255, shape, "uint8")
+      helpers.with_arch(archs[seed % #archs + 1], function()
+        local expected = eager(table.unpack(arguments))
+        assert(bits(expected) == bits(st.fuse(eager)(table.unpack(arguments))), source)
+        local sums = st.fuse(function(...) return eager(...):sum(2) end)(table.unpack(arguments))
+        assert.tensor_close(expected:sum(2), sums, {rtol = 0, atol = 1e-6 * expected:abs():sum{skipnan = true}}, source)
+      end)
+    end
+  end)
+
   it("is traced once for each combination of dtypes", function()
     local traces = 0
     local scale = st.fuse(function(x, k)

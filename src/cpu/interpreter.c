@@ -10,7 +10,7 @@ static void fill_uniform_slots(st_interpreter *self) {
     const st_node *node = &job->program.nodes[step->node];
     const void *value = self->slots[step->out];
     if (step->kernel)
-      st_run_step(step, self->slots, 1, 0);
+      st_run_step(step, NULL, self->slots, 1);
     else if (node->operation == ST_OP_SCALAR)
       value = &job->scalars[node->operands[0]];
     else
@@ -111,7 +111,7 @@ static void prefetch_ahead(const char *block, int64_t bytes) {
     __builtin_prefetch((const void *)at, 0, 2); // NOLINT(*-int-to-ptr)
 }
 
-void st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
+int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
   const st_plan *plan = self->plan;
   for (uint64_t left = plan->dense; left; left &= left - 1) {
     int i = __builtin_ctzll(left);
@@ -125,7 +125,8 @@ void st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
                    count * self->cursors[__builtin_ctzll(left)].itemsize);
   const st_step *step = plan->schedule.steps + plan->schedule.uniform_count;
   for (const st_step *end = plan->schedule.steps + plan->schedule.step_count; step < end; step++)
-    st_run_step(step, self->slots, count, step->uniform);
+    count = st_run_step(step, plan->schedule.clauses, self->slots, count);
+  return count;
 }
 
 void st_interpreter_store(st_interpreter *self) {

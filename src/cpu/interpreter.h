@@ -25,8 +25,9 @@ void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scrat
 void st_interpreter_load(st_interpreter *self, const st_tile *tile);
 void st_interpreter_row(st_interpreter *self, int64_t row);
 
-/* Blocks come in order, and each is at most the plan's. Afterwards `slots` point at its values. */
-void st_interpreter_block(st_interpreter *self, int64_t first, int64_t count);
+/* Blocks come in order, and each is at most the plan's. Afterwards `slots` point at its values.
+   Returns their count, which is less if the last step has condensed a sum. */
+int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count);
 
 void st_interpreter_store(st_interpreter *self);
 

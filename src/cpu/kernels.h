@@ -10,15 +10,8 @@
    their elements have one size. */
 typedef void (*st_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform);
 
-/* Two operations in one pass, each rounded: second(first(a, b), c), or with the operands of
-   `second` the other way round. */
-typedef enum { ST_PAIR_ADD, ST_PAIR_SUB, ST_PAIR_MUL, ST_PAIR_DIV, ST_PAIR_SUB_FROM } st_pair_half;
-enum { ST_PAIR_FIRSTS = ST_PAIR_DIV, ST_PAIR_SECONDS = ST_PAIR_SUB_FROM + 1 };
-
 typedef struct {
   st_kernel operations[ST_OP_END];
-  st_kernel pairs[ST_PAIR_FIRSTS][ST_PAIR_SECONDS]; /* floats only */
-  st_kernel squared_difference;                     /* floats only */
   st_kernel copy, stream; /* unsigned integers only; `stream` is st_move_kernels' */
 } st_math_kernels;
 

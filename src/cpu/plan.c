@@ -11,7 +11,7 @@ enum {
   CACHED_BLOCK = 1024,
   SHORTEST_BLOCK = 128,
   BLOCK_TRAFFIC = 2 << 10, /* bytes; little, so that every stream's prefetches stay in flight */
-  BYTES_PER_OPERATION = 2, /* with fewer, a job waits for the processor and not for memory */
+  MOST_STREAMED_COST = 4,  /* a dearer operation waits for the processor, and not for memory */
 };
 
 static bool is_stored(const st_job *job, int stream) {
@@ -64,9 +64,8 @@ static bool is_worth_streaming(const st_plan *plan, int index, int64_t traffic) 
       traffic == 0)
     return false;
   for (int i = 0; i < job->program.node_count; i++)
-    cost += st_operations[job->program.nodes[i].operation].cost;
-  return cost * BYTES_PER_OPERATION <= traffic &&
-         st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK &&
+    cost = st_max(cost, st_operations[job->program.nodes[i].operation].cost);
+  return cost <= MOST_STREAMED_COST && st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK &&
          st_shape_size(&job->loop.shape) * job->loop.streams[index].itemsize >= ST_CACHE_BYTES;
 }
 
@@ -82,16 +81,22 @@ static void propose_tile(st_plan *plan, int64_t staged_size) {
   plan->tile_columns = tiling->is_transposed ? TRANSPOSED_COLUMNS : elements;
 }
 
+/* One step reads all of its streams side by side, however long a block is. */
+static bool has_one_step(const st_plan *plan) {
+  return plan->schedule.step_count - plan->schedule.uniform_count <= 1;
+}
+
 static int64_t choose_block(const st_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
   if (schedule->register_count == 0 && !plan->mapped) return INT32_MAX;
+  if (has_one_step(plan) && !plan->mapped) return REGISTER_BYTES / schedule->widest;
   int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
   if (traffic > 0) most = st_min(most, BLOCK_TRAFFIC / traffic);
   return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, CACHED_BLOCK);
 }
 
 static uint64_t choose_prefetched(const st_plan *plan) {
-  if (plan->block == INT32_MAX || st_tiling_row_length(&plan->tiling) < CACHED_BLOCK) return 0;
+  if (has_one_step(plan) || st_tiling_row_length(&plan->tiling) < CACHED_BLOCK) return 0;
   uint64_t chosen = 0;
   for (int i = 0; i < plan->job->loop.count; i++)
     chosen |= (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT && is_leading(plan, i)) << i;
@@ -120,7 +125,10 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   for (int i = 0; i < job->program.result_count; i++)
     streamed |= (uint64_t)is_worth_streaming(plan, i, traffic) << i;
   plan->streams = streamed != 0;
-  st_schedule_program(&plan->schedule, &job->program, arch, plan->uniform, streamed);
+  bool may_condense = job->program.result_count == 1 && job->program.results[0].fold == ST_OP_ADD &&
+                      st_has_axis(job->loop.reduced, plan->tiling.column_axis);
+  st_schedule_program(&plan->schedule, &job->program, arch,
+                      (st_schedule_hints){plan->uniform, streamed, may_condense});
   plan->block = choose_block(plan, traffic);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
   propose_tile(plan, staged_size);

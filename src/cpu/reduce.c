@@ -79,8 +79,7 @@ static void fold_row_across(const reduction *self, st_interpreter *interpreter, 
                             char *block_totals) {
   int64_t block = self->plan.block, blocks = 0, columns = interpreter->columns;
   for (int64_t first = 0; first < columns; first += block, blocks++) {
-    int64_t count = st_min(block, columns - first);
-    st_interpreter_block(interpreter, first, count);
+    int64_t count = st_interpreter_block(interpreter, first, st_min(block, columns - first));
     for (int i = 0; i < self->fold_count; i++) {
       const fold *each = &self->folds[i];
       char *total = columns <= block ? row_totals + interpreter->row * each->size

@@ -12,6 +12,7 @@ typedef struct {
   uint8_t sizes[ST_ROUTINE_STEPS]; /* of each stream's elements */
   st_node nodes[ST_ROUTINE_NODES];
   st_step steps[ST_ROUTINE_STEPS];
+  st_clause clauses[2 * ST_ROUTINE_NODES];
 } st_routine;
 
 /* False if the program is too long. It has no fold and no index. */

@@ -6,6 +6,7 @@
 #define ST_CPU_SCHEDULE_H
 
 #include "core/program.h"
+#include "cpu/formula.h"
 #include "cpu/kernels.h"
 
 enum {
@@ -13,32 +14,46 @@ enum {
   ST_MAX_SLOTS = ST_MAX_OPERANDS + ST_MAX_STEPS
 };
 
+/* A kernel on `in`, or a formula. Among the uniform steps, a leaf has neither. */
 typedef struct {
-  st_kernel kernel; /* NULL, among the uniform steps, for a leaf */
+  st_kernel kernel;
+  st_formula_kernel formula;
   int16_t out, in[ST_MAX_ARITY];
-  int16_t node;
-  uint8_t uniform;
+  int16_t node, first_clause, end_clause;
+  uint8_t uniform, ending;
 } st_step;
 
 typedef struct {
   int uniform_count; /* the first steps fill the uniform slots, in order */
   int step_count;    /* of those and the rest */
-  int register_count;
+  int register_count, clause_count;
   int64_t widest;                 /* the largest itemsize in a register */
   int64_t cost;                   /* per element */
   int16_t folded[ST_MAX_RESULTS]; /* the slot that holds each folded result's elements */
   st_step steps[ST_MAX_STEPS];
+  st_clause clauses[2 * ST_MAX_NODES];
 } st_schedule;
 
-static inline void st_run_step(const st_step *step, char *const *slots, int64_t count,
-                               unsigned uniform) {
+/* Returns how many values it has written. */
+static inline int64_t st_run_step(const st_step *step, const st_clause *clauses, char *const *slots,
+                                  int64_t count) {
+  if (step->formula) {
+    st_formula formula = {clauses + step->first_clause, clauses + step->end_clause, slots,
+                          step->ending};
+    return step->formula(&formula, count, slots[step->out]);
+  }
   const void *in[] = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]]};
-  step->kernel(count, slots[step->out], in, uniform);
+  step->kernel(count, slots[step->out], in, step->uniform);
+  return count;
 }
 
-/* `uniform` has a bit for each stream that is constant along a row, and `streamed` for each result
-   that should bypass the caches. */
+typedef struct {
+  uint64_t uniform;  /* a bit for each stream that is constant along a row */
+  uint64_t streamed; /* a bit for each result that should bypass the caches */
+  bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
+} st_schedule_hints;
+
 void st_schedule_program(st_schedule *schedule, const st_program *program, st_arch arch,
-                         uint64_t uniform, uint64_t streamed);
+                         st_schedule_hints hints);
 
 #endif

@@ -20,22 +20,6 @@
 #define LIST_OPERATION(constant, name, arity, form, kernels, cost) \
   IF_##kernels([constant] = NAME(name##_kernel), )
 
-#define EACH_SECOND(X, FIRST, first) \
-  X(FIRST, first, ADD, add)          \
-  X(FIRST, first, SUB, sub)          \
-  X(FIRST, first, MUL, mul)          \
-  X(FIRST, first, DIV, div)          \
-  X(FIRST, first, SUB_FROM, sub_from)
-#define EACH_PAIR(X) EACH_SECOND(X, ADD, add) EACH_SECOND(X, SUB, sub) EACH_SECOND(X, MUL, mul)
-
-#define DEFINE_PAIR(FIRST, first, SECOND, second)                   \
-  ST_INLINE PACKET NAME(first##_then_##second)(OPERANDS x) {        \
-    return NAME(second)((OPERANDS){.a = NAME(first)(x), .b = x.c}); \
-  }                                                                 \
-  DEFINE_KERNEL(first##_then_##second, 3, ST_FORM_PLAIN, 1)
-#define LIST_PAIR(FIRST, first, SECOND, second) \
-  [ST_PAIR_##FIRST][ST_PAIR_##SECOND] = NAME(first##_then_##second##_kernel),
-
 #define TEMPLATE "cpu/kernels/math_kernels.h"
 #include "cpu/kernels/each_dtype.h"
 

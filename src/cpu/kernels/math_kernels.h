@@ -59,20 +59,6 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, 
 
 ST_OPERATIONS(DEFINE_OPERATION)
 
-#ifdef IS_FLOAT
-ST_INLINE PACKET NAME(sub_from)(OPERANDS x) {
-  return x.b - x.a;
-}
-
-EACH_PAIR(DEFINE_PAIR)
-
-ST_INLINE PACKET NAME(squared_difference)(OPERANDS x) {
-  return (x.a - x.b) * (x.a - x.b);
-}
-
-DEFINE_KERNEL(squared_difference, 2, ST_FORM_PLAIN, 1)
-#endif
-
 #ifdef IS_UNSIGNED
 ST_INLINE PACKET NAME(copy)(OPERANDS x) {
   return x.a;
@@ -94,10 +80,6 @@ static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in,
 
 static const st_math_kernels NAME(kernels) = {
     .operations = {ST_OPERATIONS(LIST_OPERATION)},
-#ifdef IS_FLOAT
-    .pairs = {EACH_PAIR(LIST_PAIR)},
-    .squared_difference = NAME(squared_difference_kernel),
-#endif
 #ifdef IS_UNSIGNED
     .copy = NAME(copy_kernel),
     .stream = NAME(stream_kernel),

@@ -91,9 +91,8 @@ ST_INLINE void st_narrow_uint8(uint8_t *to, const float *from) {
   _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(words, words));
 }
 
-ST_INLINE void st_stream_line(char *to, const char *from) {
-  for (int i = 0; i < ST_CACHE_LINE; i += ST_PACKET_BYTES)
-    _mm256_stream_si256((__m256i *)(to + i), _mm256_loadu_si256((const __m256i *)(from + i)));
+ST_INLINE void st_stream_packet(char *to, st_raw packet) {
+  _mm256_stream_si256((__m256i *)to, packet);
 }
 
 #define st_stream_fence _mm_sfence

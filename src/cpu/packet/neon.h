@@ -69,8 +69,8 @@ ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
 }
 
 /* These cores notice a run of whole-line stores and stop fetching the lines by themselves. */
-ST_INLINE void st_stream_line(char *to, const char *from) {
-  memcpy(to, from, ST_CACHE_LINE);
+ST_INLINE void st_stream_packet(char *to, st_raw packet) {
+  vst1q_u8((uint8_t *)to, packet);
 }
 
 ST_INLINE void st_stream_fence(void) {}

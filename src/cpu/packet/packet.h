@@ -21,6 +21,19 @@
 #include "cpu/packet/plain.h"
 #endif
 
+/* Copies to one whole cache line, past the caches. */
+ST_INLINE void st_stream_line(char *to, const char *from) {
+#if ST_PACKET_BYTES
+  for (int at = 0; at < ST_CACHE_LINE; at += ST_PACKET_BYTES) {
+    st_raw packet;
+    memcpy(&packet, from + at, sizeof packet);
+    st_stream_packet(to + at, packet);
+  }
+#else
+  memcpy(to, from, ST_CACHE_LINE);
+#endif
+}
+
 #define ST_PASTE_NOW(a, b) a##b
 #define ST_PASTE(a, b) ST_PASTE_NOW(a, b)
 

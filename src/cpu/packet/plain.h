@@ -13,8 +13,4 @@
 #define st_sqrt_float32 sqrtf
 #define st_sqrt_float64 sqrt
 
-ST_INLINE void st_stream_line(char *to, const char *from) {
-  memcpy(to, from, ST_CACHE_LINE);
-}
-
 ST_INLINE void st_stream_fence(void) {}

@@ -52,9 +52,8 @@ ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
   memcpy(flags, &mask, (size_t)(ST_PACKET_BYTES / size));
 }
 
-ST_INLINE void st_stream_line(char *to, const char *from) {
-  for (int i = 0; i < ST_CACHE_LINE; i += ST_PACKET_BYTES)
-    _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+ST_INLINE void st_stream_packet(char *to, st_raw packet) {
+  _mm_stream_si128((__m128i *)to, packet);
 }
 
 #define st_stream_fence _mm_sfence

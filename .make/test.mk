@@ -19,9 +19,10 @@ specs: $(MODULE) $(if $(EMULATED),,spec-programs)
 test-slow:
 	@$(MAKE) $(SUBMAKE_FLAGS) specs BUSTED_FLAGS=--tags=slow
 
+# LeakSanitizer can misread the thread-local blocks of a driver that is loaded late, and crash.
 ASAN_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 ASAN_RUNNER = LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) STRIATE_SANITIZER=address \
-	ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 UBSAN_OPTIONS=print_stacktrace=1 \
 	LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.supp:print_suppressions=0
 
 test-asan:

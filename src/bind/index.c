@@ -3,7 +3,7 @@
 
 #include "bind/nested.h"
 #include "bind/select.h"
-#include "core/view.h"
+#include "bind/view.h"
 #include "ops/copy.h"
 
 /* Where the indices of a call are: on the stack from `first` on, or in the table at `first`. */
@@ -134,16 +134,28 @@ static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection s
   return drops;
 }
 
+/* t[i], the commonest key, takes the shortest way. */
+static int read_row(st_call *call) {
+  st_peek room;
+  const st_tensor *tensor = st_peek_self(call, &room);
+  if (tensor->shape.ndim == 0) refuse_count(call, tensor, 1);
+  int64_t given = st_check_integer(call, 2, "an index"), length = tensor->shape.lengths[0];
+  /* One past the end is nil, which is where ipairs stops. */
+  if (given > 0 && given - 1 == length) return 0;
+  int64_t row = st_place_of(given, length);
+  if (row < 0) st_require(call, st_refuse_index(call->engine, given, 0, length));
+  if (tensor->shape.ndim == 1)
+    return push_element(call, tensor, tensor->offset + row * tensor->strides[0]);
+  st_view_select(st_push_view(call), 0, row);
+  return 1;
+}
+
 static int read_brackets(st_call *call) {
+  if (lua_type(call->L, 2) == LUA_TNUMBER) return read_row(call);
   if (st_is_tensor(call, 2)) return st_read_selected(call);
   st_peek room;
   const st_tensor *tensor = st_peek_self(call, &room);
   selection selectors = read_key(call);
-  /* One past the end is nil, which is where ipairs stops. */
-  if (!selectors.in_table && tensor->shape.ndim > 0) {
-    int64_t row = st_check_integer(call, 2, "an index");
-    if (row > 0 && row - 1 == tensor->shape.lengths[0]) return 0;
-  }
   if (drops_every_axis(call, tensor, selectors))
     return push_element(call, tensor, element_position(call, tensor, selectors));
   push_slice(call, selectors);

@@ -4,10 +4,13 @@
 
 /* Makes room for `added` axes in place of the `removed` ones that start at `axis`. */
 static void splice_axes(st_tensor *view, int axis, int removed, int added) {
-  size_t tail = (size_t)(view->shape.ndim - axis - removed) * sizeof(int64_t);
-  memmove(view->shape.lengths + axis + added, view->shape.lengths + axis + removed, tail);
-  memmove(view->strides + axis + added, view->strides + axis + removed, tail);
-  view->shape.ndim += added - removed;
+  int shift = added - removed, first = axis + removed, count = view->shape.ndim - first;
+  for (int i = 0; i < count; i++) {
+    int from = shift < 0 ? first + i : first + count - 1 - i;
+    view->shape.lengths[from + shift] = view->shape.lengths[from];
+    view->strides[from + shift] = view->strides[from];
+  }
+  view->shape.ndim += shift;
 }
 
 void st_view_select(st_tensor *view, int axis, int64_t index) {

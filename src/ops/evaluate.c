@@ -31,6 +31,7 @@ static st_status check_inputs(evaluation *self) {
   const st_tensor *first = NULL;
   for (int i = 0; i < expression->input_count; i++) {
     if (expression->index_inputs >> i & 1) continue;
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): there is one for each input made */
     const st_tensor *input = self->arguments->inputs[i];
     ST_TRY(st_tensor_check(self->engine, input));
     if (first) ST_TRY(st_check_device(self->engine, input, st_tensor_device(first)));
@@ -199,7 +200,7 @@ static st_status finish_fold(const evaluation *self, int index, totals *made) {
   st_expression_begin(&finish, self->engine);
   st_expression_store(
       &finish, st_expression_cast(&finish, finished_value(self, &finish, outcome), outcome->dtype));
-  const st_tensor *inputs[ST_MAX_OPERANDS] = {&made->total, &made->kept};
+  const st_tensor *inputs[] = {&made->total, &made->kept};
   st_arguments arguments = {.inputs = inputs, .outs = &out, .combine = self->arguments->combine};
   st_tensor unused;
   return st_evaluate(self->engine, &finish, &arguments, out ? &unused : &self->results[index]);

@@ -1,7 +1,7 @@
 # The math specs on processors that an x86-64 Debian machine can only emulate.
 ARM_ROOT := $(abspath $(BUILD))/aarch64/root
 ARM_LIBRARIES := $(ARM_ROOT)/usr/lib/aarch64-linux-gnu
-EMULATED_FLAGS := EMULATED=yes BUSTED_FLAGS=--tags=math
+EMULATED_FLAGS = EMULATED=yes BUSTED_FLAGS=--tags=math SPECS='$(shell grep -l '.math"' spec/*_spec.lua)'
 
 .PHONY: test-emulated test-sse2 test-neon
 
@@ -11,7 +11,7 @@ test-emulated:
 
 # Any instruction newer than SSE2 stops this run.
 test-sse2: $(MODULE)
-	@$(MAKE) --no-print-directory specs $(EMULATED_FLAGS) LUA="$$(command -v $(LUA))" \
+	@$(MAKE) --no-print-directory specs $(EMULATED_FLAGS) LUA=$(LUA_PROGRAM) \
 		RUNNER='STRIATE_EXPECTED_ARCHS=plain,sse2 qemu-x86_64 -cpu qemu64,-sse3'
 
 $(ARM_ROOT)/usr/bin/lua5.4:

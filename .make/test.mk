@@ -29,11 +29,13 @@ test-asan:
 	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/asan OPTIMIZE=-O1 \
 		CFLAGS='$(CFLAGS) $(ASAN_FLAGS)' RUNNER='$(ASAN_RUNNER)'
 
-# ThreadSanitizer needs a fixed address space on kernels that randomise it widely. Only the
-# interpreter gets it, because a shell cannot run under it.
-TSAN_RUNNER = STRIATE_SANITIZER=thread TSAN_OPTIONS=halt_on_error=1 setarch -R \
-	ld.so --preload $(shell $(CC) -print-file-name=libtsan.so)
+# ThreadSanitizer needs a fixed address space on kernels that randomise it widely. Only interpreters
+# get it, because a shell cannot run under it.
+TSAN_LOADER = setarch -R ld.so --preload $(shell $(CC) -print-file-name=libtsan.so)
+LUA_PROGRAM = $(shell command -v $(LUA))
+TSAN_RUNNER = STRIATE_SANITIZER=thread TSAN_OPTIONS=halt_on_error=1 \
+	STRIATE_LUA="$(TSAN_LOADER) $(LUA_PROGRAM)" $(TSAN_LOADER)
 
 test-tsan:
-	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE=-O1 LUA="$$(command -v $(LUA))" \
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE=-O1 LUA=$(LUA_PROGRAM) \
 		CFLAGS='$(CFLAGS) -fsanitize=thread' RUNNER='$(TSAN_RUNNER)' BUSTED_FLAGS=--tags=threads

@@ -7,6 +7,8 @@
 enum {
   TILE_BYTES = 64 << 10,
   NARROW_TILE_BYTES = 4 << 10, /* for tiles that are visited once per column, or per channel */
+  SOURCE_RUN_BYTES = 256,      /* what a transposed tile reads from one place */
+  LEAST_RUN = 16,              /* the same in elements, for wide ones */
   LONGEST_ELEMENT = 64,
   STREAMED_ROW_BYTES = 4 * ST_CACHE_LINE,
 };
@@ -42,7 +44,8 @@ static void plan_copy(copy_plan *plan, st_loop *loop, st_arch arch) {
   bool is_narrow = width < ST_SHORT_ROW ||
                    (tiling->is_transposed && loop->shape.lengths[tiling->row_axis] < ST_SHORT_ROW);
   int64_t elements = (is_narrow ? NARROW_TILE_BYTES : TILE_BYTES) / size;
-  if (tiling->is_transposed && !is_narrow && size > 1) elements /= 2;
+  if (tiling->is_transposed && !is_narrow)
+    elements = st_min(width, transposed_side(size)) * st_max(SOURCE_RUN_BYTES / size, LEAST_RUN);
   st_tiling_cut(tiling, elements, tiling->is_transposed ? transposed_side(size) : elements);
   plan->moves = st_moves_for(arch);
   plan->streams = false;

@@ -7,6 +7,7 @@
 #define ST_HAS_FMA 1
 #define ST_HAS_FLOAT16 1
 #define ST_HAS_PIXEL_CASTS 1
+#define ST_HAS_BYTE_PICKS 1
 #define ST_LANE_SHIFTS_FROM_BITS 32
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2
@@ -43,6 +44,9 @@ ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
   if (size == 2) return _mm256_unpackhi_epi16(a, b);
   return size == 4 ? _mm256_unpackhi_epi32(a, b) : _mm256_unpackhi_epi64(a, b);
 }
+
+/* Each 16 bytes of the result are picked from the same 16 of `bytes`. */
+#define st_pick_bytes(bytes, places) _mm256_shuffle_epi8(bytes, places)
 
 ST_INLINE st_raw st_load_flags(const char *flags, int size) {
   if (size == 1)

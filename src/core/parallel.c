@@ -10,7 +10,7 @@
 #include "core/memory.h"
 
 enum {
-  COST_PER_WORKER = 32 << 10,  /* less than this does not pay for a worker that is awake */
+  COST_PER_WORKER = 16 << 10,  /* less than this does not pay for a worker that is awake */
   COST_TO_WAKE = 1 << 20,      /* nor this for one that sleeps, unless more jobs follow */
   MOST_CHUNK_COST = 512 << 10, /* bounds the time between polls */
   CHUNKS_PER_WORKER = 4,

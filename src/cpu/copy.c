@@ -1,4 +1,6 @@
 /* The strided copy. */
+#include <string.h>
+
 #include "core/parallel.h"
 #include "core/regions.h"
 #include "cpu/cpu.h"
@@ -9,6 +11,8 @@ enum {
   NARROW_TILE_BYTES = 4 << 10, /* for tiles that are visited once per column, or per channel */
   SOURCE_RUN_BYTES = 256,      /* what a transposed tile reads from one place */
   LEAST_RUN = 16,              /* the same in elements, for wide ones */
+  STAGED_FROM_BYTES =
+      1 << 20, /* beyond the second-level cache, scattered stores cost more than a copy */
   LONGEST_ELEMENT = 64,
   STREAMED_ROW_BYTES = 4 * ST_CACHE_LINE,
 };
@@ -59,16 +63,19 @@ static bool starts_rows_on_lines(const st_tiling *tiling, const st_stream *strea
   return bits % ST_CACHE_LINE == 0;
 }
 
-static void plan_streaming(copy_plan *plan) {
+static void plan_rows(copy_plan *plan) {
   const st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
   const st_stream *target = &loop->streams[0], *source = &loop->streams[1];
   int64_t size = target->itemsize, row_bytes = tiling->columns * size;
   if (st_column_stride(tiling, target) != size || row_bytes < STREAMED_ROW_BYTES) return;
-  if (st_shape_size(&loop->shape) * size < ST_CACHE_BYTES / 2) return;
-  plan->streams = true;
+  int64_t bytes = st_shape_size(&loop->shape) * size;
+  plan->streams = bytes >= ST_CACHE_BYTES / 2;
+  bool is_square = tiling->is_transposed && tiling->rows >= ST_SHORT_ROW;
+  if (!plan->streams && !(is_square && bytes >= STAGED_FROM_BYTES)) return;
   if (!source->chain && st_column_stride(tiling, source) == size) return;
-  if (tiling->is_transposed && ST_CACHE_LINE % size == 0 && !starts_rows_on_lines(tiling, target))
+  if (plan->streams && tiling->is_transposed && ST_CACHE_LINE % size == 0 &&
+      !starts_rows_on_lines(tiling, target))
     plan->overhang = ST_CACHE_LINE / size;
   /* An odd number of lines, so that a column of the tile spreads over the cache's sets. */
   plan->staging_pitch =
@@ -111,8 +118,8 @@ static void fetch_runs(const upcoming *runs, int64_t first, int64_t end) {
 }
 
 /* Part of a line cannot be streamed, so with an overhang each row is cut where its lines begin. */
-static void stream_tile(const copy_plan *plan, const st_tile *tile, const st_tile *next,
-                        char *scratch) {
+static void write_by_rows(const copy_plan *plan, const st_tile *tile, const st_tile *next,
+                          char *scratch) {
   const st_stream *target = &plan->tiling.loop->streams[0], *source = target + 1;
   st_grid to = st_patch_grid(target, st_patch_of(&plan->tiling, tile, target));
   st_patch patch = source_patch(plan, tile);
@@ -130,8 +137,11 @@ static void stream_tile(const copy_plan *plan, const st_tile *tile, const st_til
     int64_t begin = is_first ? 0 : skew;
     int64_t end = st_min(tile->columns * target->itemsize + skew, patch.columns * target->itemsize);
     if (runs.data) fetch_runs(&runs, row * runs_each, st_min((row + 1) * runs_each, runs.count));
-    if (begin < end)
-      plan->moves->stream(start + begin, from.data + row * from.row_step + begin, end - begin);
+    const char *bytes = from.data + row * from.row_step + begin;
+    if (!plan->streams)
+      memcpy(start, bytes, (size_t)end);
+    else if (begin < end)
+      plan->moves->stream(start + begin, bytes, end - begin);
   }
 }
 
@@ -148,8 +158,8 @@ static void copy_tiles(void *context, const st_worker *worker, int64_t first, in
   for (int64_t number = first; number < end; number++) {
     st_tile tile = next;
     st_tile_next(&plan->tiling, &next);
-    if (plan->streams)
-      stream_tile(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, worker->scratch);
+    if (plan->streams || plan->staging_pitch)
+      write_by_rows(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, worker->scratch);
     else
       move_tile(plan, &tile);
   }
@@ -166,7 +176,7 @@ static st_status copy_region(void *context) {
   st_loop *loop = ((request *)context)->loop;
   copy_plan plan;
   plan_copy(&plan, loop, engine->arch);
-  plan_streaming(&plan);
+  plan_rows(&plan);
   int64_t elements = plan.tiling.rows * plan.tiling.columns;
   st_work work = {.task = copy_tiles,
                   .context = &plan,

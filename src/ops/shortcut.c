@@ -6,7 +6,7 @@
 #include "ops/link.h"
 
 /* Above this, threads may pay. */
-enum { MOST_COST = 64 << 10 };
+enum { MOST_COST = 32 << 10 };
 
 static bool is_small(int64_t count, int64_t cost) {
   return count > 0 && count < MOST_COST && count * cost < MOST_COST;

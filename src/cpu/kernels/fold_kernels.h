@@ -62,35 +62,44 @@ ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *total
   }
 }
 
-/* Whole packets only; the last few columns go one at a time, in the same order. */
-ST_INLINE PACKET NAME(fold_four)(NAME(body) body, const char *data, int64_t pitch, bool is_whole) {
+/* One row or four, from a packet or from one lane. */
+ST_INLINE PACKET NAME(fold_rows)(NAME(body) body, const char *data, int64_t pitch, int count,
+                                 bool is_whole) {
   PACKET rows[4];
-  for (int row = 0; row < 4; row++)
+  for (int row = 0; row < count; row++)
     rows[row] = is_whole ? NAME(load)(data + row * pitch)
                          : NAME(load_partly)(data + row * pitch, 1, (PACKET){0});
-  return FOLD(FOLD(rows[0], rows[1]), FOLD(rows[2], rows[3]));
+  return count == 1 ? rows[0] : FOLD(FOLD(rows[0], rows[1]), FOLD(rows[2], rows[3]));
 }
 
-ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, ELEMENT *totals) {
-  const int64_t columns = rows->columns, whole = columns & -LANES, pitch = rows->pitch;
+/* The last packet ends with the row. It is read first, so the columns that it shares with the one
+   before come out the same in both. */
+ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch, int count,
+                               char *totals, int64_t bytes) {
+  if (bytes < BYTES) {
+    for (int64_t at = 0; at < bytes; at += SIZE) {
+      ELEMENT *total = (ELEMENT *)(totals + at);
+      *total = FOLD(NAME(splat)(*total), NAME(fold_rows)(body, data + at, pitch, count, false))[0];
+    }
+    return;
+  }
+  int64_t last = bytes - BYTES;
+  PACKET last_totals = NAME(load)(totals + last);
+  for (int64_t at = 0; at < last; at += BYTES)
+    NAME(store)
+    (totals + at,
+     FOLD(NAME(load)(totals + at), NAME(fold_rows)(body, data + at, pitch, count, true)));
+  NAME(store)
+  (totals + last, FOLD(last_totals, NAME(fold_rows)(body, data + last, pitch, count, true)));
+}
+
+ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
+  const int64_t bytes = rows->columns * SIZE, pitch = rows->pitch;
   const char *data = rows->data;
   int64_t left = rows->rows;
-  for (; left >= 4; left -= 4, data += 4 * pitch) {
-    for (int64_t i = 0; i < whole; i += LANES) {
-      PACKET four = NAME(fold_four)(body, data + i * SIZE, pitch, true);
-      NAME(store)((char *)(totals + i), FOLD(NAME(load)((char *)(totals + i)), four));
-    }
-    for (int64_t i = whole; i < columns; i++)
-      totals[i] =
-          FOLD(NAME(splat)(totals[i]), NAME(fold_four)(body, data + i * SIZE, pitch, false))[0];
-  }
-  for (; left > 0; left--, data += pitch) {
-    for (int64_t i = 0; i < whole; i += LANES) NAME(store)
-    ((char *)(totals + i), FOLD(NAME(load)((char *)(totals + i)), NAME(load)(data + i * SIZE)));
-    for (int64_t i = whole; i < columns; i++)
-      totals[i] =
-          FOLD(NAME(splat)(totals[i]), NAME(load_partly)(data + i * SIZE, 1, (PACKET){0}))[0];
-  }
+  for (; left >= 4; left -= 4, data += 4 * pitch)
+    NAME(fold_into)(body, data, pitch, 4, totals, bytes);
+  for (; left > 0; left--, data += pitch) NAME(fold_into)(body, data, pitch, 1, totals, bytes);
 }
 
 #ifdef IS_BOOL

@@ -19,7 +19,7 @@ lint-format:
 
 # Some warnings come only from the optimiser, so this is a real build.
 lint-warnings:
-	@$(MAKE) --no-print-directory module BUILD=$(BUILD)/lint CFLAGS='$(CFLAGS) -Werror'
+	@$(MAKE) --no-print-directory module spec-programs BUILD=$(BUILD)/lint CFLAGS='$(CFLAGS) -Werror'
 
 lint-tidy: $(TIDY_STAMPS)
 

@@ -9,7 +9,7 @@
 #include "bind/state.h"
 #include "core/memory.h"
 
-enum { DEBT_PER_STEP = 512 << 10, GARBAGE_ALLOWANCE = 256 << 20 };
+enum { DEBT_PER_STEP = 512 << 10, GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 256 };
 
 /* The nearest frame with a line, since pcall and its like have none. */
 static void push_position(lua_State *L) {
@@ -61,7 +61,11 @@ static void pay_debt(st_call *call, int64_t debt) {
   int64_t used = st_memory_report(call->engine->memory).used;
   int64_t heap = (int64_t)lua_gc(L, LUA_GCCOUNT) << 10;
   state->survivors = st_min(state->survivors, used);
-  if (used > 2 * (state->survivors + heap) + GARBAGE_ALLOWANCE) st_collect(call);
+  /* Beside a small heap, collecting it all costs less than the fresh pages that garbage would take.
+   */
+  int64_t allowance =
+      st_min(state->survivors + 2 * heap + GARBAGE_ALLOWANCE, GARBAGE_PER_HEAP_BYTE * heap);
+  if (used - state->survivors > allowance) st_collect(call);
 }
 
 void st_pay_debt(st_call *call) {

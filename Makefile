@@ -73,7 +73,7 @@ $(foreach arch,$(ARCHS),$(eval $(call arch_rule,$(arch))))
 
 $(BUILD)/generated/embedded_kernels.c: $(wildcard kernels/*.cl) .make/embed
 	@mkdir -p $(@D)
-	@sh .make/embed st_source_ $(filter %.cl,$^) > $@
+	@sh .make/embed st_kernel_text_ $(filter %.cl,$^) > $@
 
 deps:
 	@sh .make/deps run

@@ -64,4 +64,5 @@ devices.describe_device("a failure", function(device)
     end
   end
   it_survives("a call to the driver fails", "starting", " #slow", "opencl", device, "loaded")
+  it_survives("the system runs out of memory", "starting", " #slow", "system", device, "loaded")
 end)

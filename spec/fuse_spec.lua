@@ -107,7 +107,8 @@ describe("a fused function #math", function()
     for seed = 1, 300 do
       math.randomseed(seed)
       local dtype, rng, shape = pick{"float32", "float64"}, st.random(seed), {2, pick{1, 7, 63, 64, 65, 200, 5003}}
-      local source = ("local a, b, c, column, bytes, k = ... return %s %s a"):format(random_formula(random(6)), pick{"+", "-"})
+      local source = ("local a, b, c, column, bytes, k = ... return %s %s a")
+        :format(random_formula(random(6)), pick{"+", "-"})
       local eager, arguments = load(source), {}
       for i = 1, 3 do arguments[i] = rng:uniform(shape, {low = 1, high = 2, dtype = dtype}) end
       arguments[4], arguments[6] = rng:normal(seed % 2 == 0 and shape or {2, 1}, dtype), 1.25

@@ -182,7 +182,7 @@ static st_status copy_region(void *context) {
                   .context = &plan,
                   .items = plan.tiling.count,
                   .item_cost = loop->streams[1].chain
-                                   ? 4 * elements
+                                   ? 4 * elements * loop->streams[1].chain->depth
                                    : elements * loop->streams[0].itemsize / 4 + 1,
                   .scratch_bytes = plan.tiling.rows * plan.staging_pitch};
   return st_parallel(engine, &work);

@@ -9,6 +9,7 @@ enum {
   LONG_ROW = 128,
   REGISTER_BYTES = 16 << 10,
   CACHED_BLOCK = 1024,
+  LINK_COST = 8, /* at worst, a chain is followed for each element */
   SHORTEST_BLOCK = 128,
   BLOCK_TRAFFIC = 2 << 10, /* bytes; little, so that every stream's prefetches stay in flight */
   MOST_STREAMED_COST = 4,  /* a dearer operation waits for the processor, and not for memory */
@@ -111,7 +112,7 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   plan->is_flat =
       !folds && plan->tiling.row_axis >= 0 && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
   plan->uniform = plan->dense = plan->mapped = 0;
-  uint64_t streamed = 0;
+  uint64_t streamed = 0, chained = 0;
   int64_t staged_size = 0;
   for (int i = 0; i < job->loop.count; i++) {
     plan->access[i] = choose_access(plan, i);
@@ -119,6 +120,7 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
     plan->mapped |= (uint64_t)(plan->access[i] == ST_ACCESS_MAPPED) << i;
     plan->dense |=
         (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT || plan->access[i] == ST_ACCESS_STAGED) << i;
+    chained |= (uint64_t)(job->loop.streams[i].chain != NULL) << i;
     if (plan->access[i] == ST_ACCESS_STAGED) staged_size += job->loop.streams[i].itemsize;
   }
   int64_t traffic = memory_traffic(plan);
@@ -129,6 +131,8 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
                       st_has_axis(job->loop.reduced, plan->tiling.column_axis);
   st_schedule_program(&plan->schedule, &job->program, arch,
                       (st_schedule_hints){plan->uniform, streamed, may_condense});
+  for (uint64_t left = chained; left; left &= left - 1)
+    plan->schedule.cost += LINK_COST * job->loop.streams[__builtin_ctzll(left)].chain->depth;
   plan->block = choose_block(plan, traffic);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
   propose_tile(plan, staged_size);

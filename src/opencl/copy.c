@@ -4,7 +4,7 @@
 
 #include "opencl/walk.h"
 
-extern const char st_source_transpose[];
+extern const char st_kernel_text_transpose[];
 
 enum {
   TARGET,
@@ -109,13 +109,14 @@ static st_status transpose(st_engine *engine, const st_loop *loop, copy_plan *pl
            st_opencl_word(target->itemsize), st_needs_wide_indices(device, loop) ? "long" : "int",
            (int)tile.rows, (int)tile.columns, (int)tile.pitch);
   const st_device_kernel *kernel;
-  st_kernel_source source = {.options = options, .files = {st_source_transpose}};
+  st_kernel_source source = {.options = options, .files = {st_kernel_text_transpose}};
   ST_TRY(st_opencl_kernel(engine, device, &source, tile.kernel, &kernel));
   plan->down = st_divide_up(plan->row.length, tile.rows);
   plan->across = st_divide_up(plan->column.length, tile.columns);
   int64_t matrices = st_shape_size(&loop->shape) / (plan->row.length * plan->column.length);
-  st_grid grid = {.groups = {matrices * plan->down * plan->across},
-                  .size = {st_kernel_group_size(kernel, device->gpu_shape ? ST_GROUP_ITEMS : 1)}};
+  st_launch_grid grid = {
+      .groups = {matrices * plan->down * plan->across},
+      .size = {st_kernel_group_size(kernel, device->gpu_shape ? ST_GROUP_ITEMS : 1)}};
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(target->storage),
                    ST_BUFFER(loop->streams[SOURCE].storage), ST_BYTES(plan, sizeof *plan));
 }

@@ -6,7 +6,7 @@
 #include "core/tiling.h"
 #include "opencl/launch.h"
 
-extern const char st_source_count[];
+extern const char st_kernel_text_count[];
 
 enum {
   CHUNK_BYTES = 16,
@@ -95,7 +95,7 @@ static st_status find_kernel(st_engine *engine, const st_census *census, const c
   snprintf(options, sizeof options, "-DWORD=%s -DWORD_BYTES=%d -DBINS_OF_%s",
            st_opencl_word(st_itemsize(dtype)), (int)st_itemsize(dtype),
            census->binning->thresholds ? bins_of : "ratio");
-  st_kernel_source source = {.options = options, .files = {st_source_count}};
+  st_kernel_source source = {.options = options, .files = {st_kernel_text_count}};
   return st_opencl_kernel(engine, st_tensor_device(census->counts), &source, name, kernel);
 }
 
@@ -125,7 +125,7 @@ static st_status launch_part(st_engine *engine, const st_census *census, const c
   int64_t groups =
       st_clamp(chunks / least, 1, shape->groups_per_unit * plan->kernel->device->compute_units);
   int64_t share = st_round_up(st_divide_up(chunks, groups), size);
-  st_grid grid = {.groups = {st_divide_up(chunks, share)}, .size = {size}};
+  st_launch_grid grid = {.groups = {st_divide_up(chunks, share)}, .size = {size}};
   return ST_LAUNCH(engine, plan->kernel, &grid, ST_BUFFER(census->loop.streams[0].storage),
                    ST_BYTES(&plan->layout, sizeof plan->layout), ST_LONG(first), ST_INT(chunks),
                    ST_INT(share), ST_BYTES(&plan->rule, sizeof plan->rule), ST_BUFFER(thresholds),

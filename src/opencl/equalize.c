@@ -3,7 +3,7 @@
 #include "opencl/count.h"
 #include "opencl/launch.h"
 
-extern const char st_source_equalize[];
+extern const char st_kernel_text_equalize[];
 
 enum { GPU_PIECE = 16, CPU_PIECE = 8192, GPU_GROUP_SIZE = 256, GROUPS_PER_UNIT = 16 };
 
@@ -35,18 +35,18 @@ static layout describe_views(const st_loop *loop, int64_t piece_length) {
 }
 
 static st_status prepare(st_engine *engine, st_device *device, const char *name,
-                         const st_device_kernel **kernel, st_grid *grid) {
-  st_kernel_source source = {.files = {st_source_equalize}};
+                         const st_device_kernel **kernel, st_launch_grid *grid) {
+  st_kernel_source source = {.files = {st_kernel_text_equalize}};
   ST_TRY(st_opencl_kernel(engine, device, &source, name, kernel));
-  *grid =
-      (st_grid){.size = {st_kernel_group_size(*kernel, device->gpu_shape ? GPU_GROUP_SIZE : 1)}};
+  *grid = (st_launch_grid){
+      .size = {st_kernel_group_size(*kernel, device->gpu_shape ? GPU_GROUP_SIZE : 1)}};
   return ST_OK;
 }
 
 st_status st_opencl_equalize(st_engine *engine, const st_loop *loop, const st_storage *counts) {
   st_device *device = counts->device;
   const st_device_kernel *kernel;
-  st_grid grid;
+  st_launch_grid grid;
   ST_TRY(prepare(engine, device, "find_levels", &kernel, &grid));
   ST_TRY(ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(counts)));
   ST_TRY(prepare(engine, device, "relevel", &kernel, &grid));

@@ -4,7 +4,7 @@
 
 #include "opencl/launch.h"
 
-extern const char st_source_inplace_squares[], st_source_inplace_segments[];
+extern const char st_kernel_text_inplace_squares[], st_kernel_text_inplace_segments[];
 
 enum {
   GPU_GROUP_SIZE = 256,
@@ -21,10 +21,10 @@ typedef struct {
   cl_uint slots, columns, cuts, slices;
 } cycle_plan;
 
-static st_grid group_shape(const st_device_kernel *kernel) {
-  if (!kernel->device->gpu_shape) return (st_grid){.size = {1, 1}};
+static st_launch_grid group_shape(const st_device_kernel *kernel) {
+  if (!kernel->device->gpu_shape) return (st_launch_grid){.size = {1, 1}};
   int64_t lanes = st_kernel_group_size(kernel, GPU_LANES);
-  return (st_grid){.size = {lanes, st_kernel_group_size(kernel, GPU_GROUP_SIZE) / lanes}};
+  return (st_launch_grid){.size = {lanes, st_kernel_group_size(kernel, GPU_GROUP_SIZE) / lanes}};
 }
 
 st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squares) {
@@ -32,14 +32,14 @@ st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squar
   int64_t size = squares->itemsize, tile = size < 4 ? 64 : 32;
   char options[64];
   snprintf(options, sizeof options, "-DWORD=%s -DTILE=%d", st_opencl_word(size), (int)tile);
-  st_kernel_source source = {.options = options, .files = {st_source_inplace_squares}};
+  st_kernel_source source = {.options = options, .files = {st_kernel_text_inplace_squares}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, device, &source, "swap_tiles", &kernel));
   int64_t padding = st_divide_up(BANK_BYTES, size);
   if (device->gpu_shape)
     while (tile > 1 && 2 * tile * (tile + padding) * size > kernel->local_bytes) tile /= 2;
   int64_t tiles = st_divide_up(squares->side, tile);
-  st_grid grid = group_shape(kernel);
+  st_launch_grid grid = group_shape(kernel);
   grid.groups[0] = squares->count * (tiles * (tiles + 1) / 2);
   st_kernel_argument arguments[] = {ST_BUFFER(squares->storage),
                                     ST_LONG(squares->offset / size),
@@ -73,10 +73,10 @@ static st_status launch_over(st_engine *engine, const st_segments *segments, con
   char options[96];
   snprintf(options, sizeof options, "-DWORD=%s -DHELD=%d -DSLOTS_PER_ITEM=%d -DCUT_SPACING=%d",
            st_opencl_word(work.word), (int)work.held, (int)work.slots_per_item, ST_CUT_SPACING);
-  st_kernel_source source = {.options = options, .files = {st_source_inplace_segments}};
+  st_kernel_source source = {.options = options, .files = {st_kernel_text_inplace_segments}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, segments->storage->device, &source, name, &kernel));
-  st_grid grid = group_shape(kernel);
+  st_launch_grid grid = group_shape(kernel);
   int64_t words = segments->segment_bytes / work.word;
   cycle_plan plan = {.over_rows = st_slot_reciprocal(segments->rows),
                      .over_run = st_slot_reciprocal(segments->slots_per_run),

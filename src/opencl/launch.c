@@ -17,7 +17,8 @@ st_status st_device_pace(st_engine *engine, st_device *device, int64_t elements)
   return ST_OK;
 }
 
-static st_status enqueue(st_engine *engine, const st_device_kernel *kernel, const st_grid *grid) {
+static st_status enqueue(st_engine *engine, const st_device_kernel *kernel,
+                         const st_launch_grid *grid) {
   size_t items[3], size[3];
   for (int axis = 0; axis < 3; axis++) {
     size[axis] = (size_t)st_max(grid->size[axis], 1);
@@ -27,8 +28,9 @@ static st_status enqueue(st_engine *engine, const st_device_kernel *kernel, cons
                size, 0, NULL, NULL);
 }
 
-st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel, const st_grid *grid,
-                           const st_kernel_argument *arguments, int count) {
+st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
+                           const st_launch_grid *grid, const st_kernel_argument *arguments,
+                           int count) {
   st_device *device = kernel->device;
   for (int i = 0; i < count; i++)
     ST_TRY(ST_CL(engine, SetKernelArg, kernel->handle, (cl_uint)i, arguments[i].bytes,

@@ -1,11 +1,11 @@
 /* How to run a kernel:
 
-     extern const char st_source_scale[];                       (from kernels/scale.cl)
+     extern const char st_kernel_text_scale[];                  (from kernels/scale.cl)
      const st_device_kernel *kernel;
-     st_kernel_source source = {.files = {st_source_scale}, .options = "-DELEMENT=uint"};
+     st_kernel_source source = {.files = {st_kernel_text_scale}, .options = "-DELEMENT=uint"};
      ST_TRY(st_opencl_kernel(engine, device, &source, "scale", &kernel));
      int64_t size = st_kernel_group_size(kernel, 256);
-     st_grid grid = {.groups = {st_divide_up(count, size)}, .size = {size}};
+     st_launch_grid grid = {.groups = {st_divide_up(count, size)}, .size = {size}};
      return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(tensor->storage), ST_LONG(tensor->offset),
                       ST_LONG(count), ST_LOCAL(4 * size));
 
@@ -45,7 +45,7 @@ int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted);
    for nothing. Keep the groups below 2^31 along the first axis and 65536 along the others. */
 typedef struct {
   int64_t groups[3], size[3];
-} st_grid;
+} st_launch_grid;
 
 typedef struct {
   const void *value;
@@ -65,8 +65,9 @@ cl_mem st_opencl_buffer(const st_storage *storage);
 #define ST_LOCAL(bytes) ST_BYTES(NULL, bytes)
 
 /* Queues the kernel. Its buffers may be released straight after. */
-st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel, const st_grid *grid,
-                           const st_kernel_argument *arguments, int count);
+st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
+                           const st_launch_grid *grid, const st_kernel_argument *arguments,
+                           int count);
 
 #define ST_LAUNCH(engine, kernel, grid, ...)                                  \
   st_opencl_launch(engine, kernel, grid, (st_kernel_argument[]){__VA_ARGS__}, \

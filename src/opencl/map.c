@@ -1,7 +1,7 @@
 /* Element-wise jobs: the host's side of kernels/map.cl. */
 #include "opencl/walk.h"
 
-extern const char st_source_map[];
+extern const char st_kernel_text_map[];
 
 enum { TRANSPOSED_COLUMNS = 64, GPU_ROWS = 4, GPU_TRANSPOSED_ROWS = 8, MOST_ITEMS = 1 << 30 };
 
@@ -38,7 +38,7 @@ st_status st_opencl_map(st_engine *engine, const st_job *job) {
   bool is_transposed = place_axes(&walk);
   st_walk_finish(&walk);
   const st_device_kernel *kernel;
-  ST_TRY(st_walk_kernel(engine, &walk, st_source_map, NULL, "map_tiles", &kernel));
+  ST_TRY(st_walk_kernel(engine, &walk, st_kernel_text_map, NULL, "map_tiles", &kernel));
   tile cut = choose_tile(&walk, is_transposed);
   int64_t rows = st_walk_length(&walk, walk.inner - 1), columns = st_walk_length(&walk, walk.inner);
   int64_t down = st_divide_up(rows, cut.rows), across = st_divide_up(columns, cut.columns);
@@ -47,7 +47,7 @@ st_status st_opencl_map(st_engine *engine, const st_job *job) {
   int64_t per_item = st_max(is_gpu ? 1 : ST_ITEM_ELEMENTS / (cut.rows * cut.columns),
                             st_divide_up(tiles, MOST_ITEMS));
   int64_t size = st_kernel_group_size(kernel, is_gpu ? ST_GROUP_ITEMS : 1);
-  st_grid grid = {.groups = {st_divide_up(tiles, per_item * size)}, .size = {size}};
+  st_launch_grid grid = {.groups = {st_divide_up(tiles, per_item * size)}, .size = {size}};
   st_kernel_argument own[] = {ST_LONG(tiles),        ST_LONG(per_item), ST_LONG(cut.rows),
                               ST_LONG(cut.columns),  ST_LONG(down),     ST_LONG(across),
                               ST_LONG(walk.can_pack)};

@@ -5,7 +5,7 @@
 
 #include "opencl/walk.h"
 
-extern const char st_source_reduce[];
+extern const char st_kernel_text_reduce[];
 
 enum {
   NARROW = 8,          /* fewer columns than this do not fill a CPU's packets */
@@ -20,7 +20,7 @@ typedef struct {
   st_walk walk;
   const st_device_kernel *kernel;
   int64_t outputs, length, part_length;
-  st_grid grid;
+  st_launch_grid grid;
   int64_t spread; /* the kernel's first argument of its own: lanes, per_item or strips */
   int64_t width, local_bytes;
 } reduction;
@@ -79,7 +79,7 @@ static int64_t power_of_two_from(int64_t count, int64_t most) {
 
 static st_status plan_groups(st_engine *engine, reduction *self) {
   const st_walk *walk = &self->walk;
-  ST_TRY(st_walk_kernel(engine, walk, st_source_reduce, NULL, "reduce_groups", &self->kernel));
+  ST_TRY(st_walk_kernel(engine, walk, st_kernel_text_reduce, NULL, "reduce_groups", &self->kernel));
   int64_t item_bytes = ST_MAX_ITEMSIZE * st_max(folded_count(walk->job), 1);
   int64_t size = st_kernel_group_size(
       self->kernel, st_min(ST_GROUP_ITEMS, self->kernel->local_bytes / item_bytes));
@@ -92,7 +92,8 @@ static st_status plan_groups(st_engine *engine, reduction *self) {
   if (by_rows) lanes = st_max(lanes, power_of_two_from(self->length, st_min(COALESCED, size)));
   self->spread = lanes;
   self->local_bytes = size * item_bytes;
-  self->grid = (st_grid){.groups = {st_divide_up(self->outputs, size / lanes)}, .size = {size}};
+  self->grid =
+      (st_launch_grid){.groups = {st_divide_up(self->outputs, size / lanes)}, .size = {size}};
   cut_parts(self, GPU_GROUPS, lanes * LEAST_PER_LANE);
   return ST_OK;
 }
@@ -101,7 +102,8 @@ static st_status plan_rows(st_engine *engine, reduction *self) {
   self->spread = st_divide_up(ST_ITEM_ELEMENTS, self->length);
   self->grid.groups[0] = st_divide_up(self->outputs, self->spread);
   cut_parts(self, CPU_ITEMS, ST_ITEM_ELEMENTS);
-  return st_walk_kernel(engine, &self->walk, st_source_reduce, NULL, "reduce_rows", &self->kernel);
+  return st_walk_kernel(engine, &self->walk, st_kernel_text_reduce, NULL, "reduce_rows",
+                        &self->kernel);
 }
 
 /* Strips narrow as results grow, since each has three of them on the stack. */
@@ -113,7 +115,7 @@ static st_status plan_columns(st_engine *engine, reduction *self) {
   cut_parts(self, CPU_ITEMS, st_max(ST_ITEM_ELEMENTS / st_min(columns, strip), 256));
   char options[32];
   snprintf(options, sizeof options, "-DSTRIP=%d", (int)strip);
-  return st_walk_kernel(engine, &self->walk, st_source_reduce, options, "reduce_columns",
+  return st_walk_kernel(engine, &self->walk, st_kernel_text_reduce, options, "reduce_columns",
                         &self->kernel);
 }
 
@@ -125,7 +127,7 @@ static st_status plan(st_engine *engine, const st_job *job, reduction *self) {
                                                  : plan_columns(engine, self);
 }
 
-static st_status launch_slice(st_engine *engine, const reduction *self, const st_grid *slice,
+static st_status launch_slice(st_engine *engine, const reduction *self, const st_launch_grid *slice,
                               int64_t first_group, int64_t first_part) {
   st_kernel_argument own[] = {ST_LONG(self->outputs),     ST_LONG(self->length),
                               ST_LONG(self->part_length), ST_LONG(first_group),
@@ -142,7 +144,7 @@ static st_status launch(st_engine *engine, const reduction *self) {
       st_divide_up(st_shape_size(&self->walk.job->loop.shape), groups[0] * groups[1]);
   int64_t most = st_max(ST_LAUNCH_ELEMENTS / per_group, 1);
   int64_t across = st_min(groups[0], most), down = st_min(most / across, GPU_GROUPS);
-  st_grid slice = self->grid;
+  st_launch_grid slice = self->grid;
   for (int64_t part = 0; part < groups[1]; part += down)
     for (int64_t group = 0; group < groups[0]; group += across) {
       slice.groups[0] = st_min(across, groups[0] - group);

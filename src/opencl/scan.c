@@ -3,7 +3,7 @@
 
 #include "opencl/walk.h"
 
-extern const char st_source_math[], st_source_scan[];
+extern const char st_kernel_text_math[], st_kernel_text_scan[];
 
 enum {
   STRIP = 4096,            /* the columns of one CPU item */
@@ -28,7 +28,7 @@ static st_status scan_strips(const scan *self) {
   ST_TRY(find_kernel(self, "scan_strips", &kernel));
   int64_t strip = st_min(self->width, STRIP), strips = st_divide_up(self->width, strip);
   int64_t per_item = st_divide_up(ST_ITEM_ELEMENTS, strip * self->length);
-  st_grid grid = {.groups = {st_divide_up(self->blocks * strips, per_item)}};
+  st_launch_grid grid = {.groups = {st_divide_up(self->blocks * strips, per_item)}};
   return ST_LAUNCH(self->engine, kernel, &grid, ST_BUFFER(self->storage), ST_LONG(self->offset),
                    ST_LONG(self->blocks), ST_LONG(self->length), ST_LONG(self->width),
                    ST_LONG(strip), ST_LONG(per_item));
@@ -60,7 +60,8 @@ static st_status plan_pass(const scan *self, pass *cut) {
 static st_status launch(const scan *self, const pass *cut, scratch totals, int64_t units) {
   int64_t room = cut->by_groups ? cut->kernel->local_bytes / self->itemsize - 1 : ST_GROUP_ITEMS;
   int64_t size = st_kernel_group_size(cut->kernel, st_min(room, ST_GROUP_ITEMS));
-  st_grid grid = {.groups = {cut->by_groups ? units : st_divide_up(units, size)}, .size = {size}};
+  st_launch_grid grid = {.groups = {cut->by_groups ? units : st_divide_up(units, size)},
+                         .size = {size}};
   st_kernel_argument arguments[] = {
       ST_BUFFER(self->storage),  ST_LONG(self->offset),
       ST_BUFFER(totals.storage), ST_LONG(totals.offset),
@@ -107,7 +108,8 @@ st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *
   char options[64];
   snprintf(options, sizeof options, "-DELEMENT=%s -DFOLD=%s_%s", st_opencl_type(tensor->dtype),
            st_is_float(tensor->dtype) ? "real" : "whole", st_operations[fold].name);
-  st_kernel_source source = {.options = options, .files = {st_source_math, st_source_scan}};
+  st_kernel_source source = {.options = options,
+                             .files = {st_kernel_text_math, st_kernel_text_scan}};
   scan self = {.engine = engine,
                .source = &source,
                .storage = tensor->storage,

@@ -4,7 +4,7 @@
 
 #include "opencl/launch.h"
 
-extern const char st_source_select[];
+extern const char st_kernel_text_select[];
 
 enum { GPU_GROUP = 256, GPU_RUN_BYTES = 4, CPU_RUN = 16 << 10 };
 
@@ -16,11 +16,11 @@ st_status st_opencl_take(st_engine *engine, const st_tensor *table, const st_ten
   snprintf(options, sizeof options, "-DWORD=%s -DINDEX=%s", st_opencl_word(itemsize),
            st_opencl_type(indices->dtype));
   const st_device_kernel *kernel;
-  st_kernel_source source = {.options = options, .files = {st_source_select}};
+  st_kernel_source source = {.options = options, .files = {st_kernel_text_select}};
   ST_TRY(st_opencl_kernel(engine, device, &source, "take", &kernel));
   int64_t size = device->gpu_shape ? st_kernel_group_size(kernel, GPU_GROUP) : 1;
   int64_t run = device->gpu_shape ? st_divide_up(GPU_RUN_BYTES, itemsize) : CPU_RUN;
-  st_grid grid = {.groups = {st_divide_up(total, size * run)}, .size = {size}};
+  st_launch_grid grid = {.groups = {st_divide_up(total, size * run)}, .size = {size}};
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(result->storage), ST_LONG(result->offset),
                    ST_BUFFER(table->storage), ST_LONG(table->offset), ST_LONG(table->strides[0]),
                    ST_LONG(table->strides[1]), ST_LONG(table->strides[2]),

@@ -132,7 +132,7 @@ static st_status table_to_buffer(st_engine *engine, const st_device *device, int
 }
 
 st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device_kernel *kernel,
-                         const st_grid *grid, const st_kernel_argument *own, int own_count) {
+                         const st_launch_grid *grid, const st_kernel_argument *own, int own_count) {
   const st_loop *loop = &walk->job->loop;
   st_kernel_argument arguments[ST_MAX_OPERANDS + 1 + MOST_OWN_ARGUMENTS];
   cl_mem buffers[ST_MAX_OPERANDS], table_buffer = NULL;

@@ -65,7 +65,7 @@ st_status st_walk_kernel(st_engine *engine, const st_walk *walk, const char *fil
 
 /* Launches with the buffers, the table, and then at most eight arguments of the kernel's own. */
 st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device_kernel *kernel,
-                         const st_grid *grid, const st_kernel_argument *own, int own_count);
+                         const st_launch_grid *grid, const st_kernel_argument *own, int own_count);
 
 /* st_opencl_run for a job whose results are all stored, and for any other. */
 st_status st_opencl_map(st_engine *engine, const st_job *job);

@@ -5,7 +5,7 @@
 
 #include "opencl/walk.h"
 
-extern const char st_source_math[], st_source_walk[];
+extern const char st_kernel_text_math[], st_kernel_text_walk[];
 
 typedef struct {
   FILE *text;
@@ -169,7 +169,7 @@ st_status st_walk_kernel(st_engine *engine, const st_walk *walk, const char *fil
   write_program(&self);
   bool is_whole = !ferror(self.text);
   is_whole &= fclose(self.text) == 0;
-  st_kernel_source source = {options, text, {st_source_math, st_source_walk, file}};
+  st_kernel_source source = {options, text, {st_kernel_text_math, st_kernel_text_walk, file}};
   st_status status = is_whole ? st_opencl_kernel(engine, walk->device, &source, name, kernel)
                               : st_fail(engine, ST_NO_MEMORY, "not enough memory");
   free(text);

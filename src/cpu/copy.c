@@ -195,5 +195,8 @@ st_status st_cpu_copy(st_engine *engine, st_loop *loop) {
 void st_cpu_copy_alone(st_loop *loop) {
   copy_plan plan;
   plan_copy(&plan, loop, st_arch_best());
-  copy_tiles(&plan, &(st_worker){0}, 0, plan.tiling.count);
+  st_tile tile;
+  st_tile_seek(&plan.tiling, 0, &tile);
+  for (int64_t left = plan.tiling.count; left > 0; left--, st_tile_next(&plan.tiling, &tile))
+    move_tile(&plan, &tile);
 }

@@ -85,11 +85,12 @@ ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch,
   }
   int64_t last = bytes - BYTES;
   PACKET last_totals = NAME(load)(totals + last);
-  for (int64_t at = 0; at < last; at += BYTES) NAME(store)
-  (totals + at,
-   FOLD(NAME(load)(totals + at), NAME(fold_rows)(body, data + at, pitch, count, true)));
-  NAME(store)
-  (totals + last, FOLD(last_totals, NAME(fold_rows)(body, data + last, pitch, count, true)));
+  for (int64_t at = 0; at < last; at += BYTES) {
+    PACKET rows = NAME(fold_rows)(body, data + at, pitch, count, true);
+    NAME(store)(totals + at, FOLD(NAME(load)(totals + at), rows));
+  }
+  PACKET last_rows = NAME(fold_rows)(body, data + last, pitch, count, true);
+  NAME(store)(totals + last, FOLD(last_totals, last_rows));
 }
 
 ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {

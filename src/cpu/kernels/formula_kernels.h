@@ -3,7 +3,7 @@
 #ifdef IS_FLOAT
 
 ST_INLINE PACKET NAME(load_lanes)(const char *from, int64_t lanes) {
-  if (lanes == LANES) return NAME(load)(from);
+  if (LANES == 1 || lanes == LANES) return NAME(load)(from);
   ELEMENT values[LANES] = {0};
   memcpy(values, from, (size_t)(lanes * SIZE));
   return NAME(load)((const char *)values);
@@ -74,7 +74,7 @@ static char *NAME(run_few)(const st_formula *formula, int64_t at, int64_t end, c
     NAME(evaluate)(&v, 1, LANES, *formula, at);
     NAME(store)(out, v);
   }
-  if (at == end) return out;
+  if (LANES == 1 || at == end) return out;
   NAME(evaluate)(&v, 1, end - at, *formula, at);
   memcpy(out, &v, (size_t)((end - at) * SIZE));
   return out + (end - at) * SIZE;

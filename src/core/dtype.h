@@ -69,6 +69,11 @@ static inline st_dtype st_working_dtype(st_dtype dtype) {
   return st_is_half(dtype) ? ST_FLOAT32 : dtype;
 }
 
+/* The unsigned dtype of a size, which moves its bits unchanged. */
+static inline st_dtype st_word_dtype(int64_t itemsize) {
+  return (st_dtype)(ST_UINT8 + __builtin_ctzll((uint64_t)itemsize));
+}
+
 /* The dtype of a Lua value of this kind that stands alone: bool, int64 or float64. */
 st_dtype st_default_dtype(st_kind kind);
 

@@ -43,10 +43,6 @@ typedef struct {
   bool in_place;
 } st_job;
 
-static inline const st_stream *st_job_input(const st_job *job, int input) {
-  return &job->loop.streams[job->program.result_count + input];
-}
-
 static inline int st_node_arity(const st_node *node) {
   return st_operations[node->operation].arity;
 }

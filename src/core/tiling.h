@@ -41,6 +41,11 @@ static inline int64_t st_column_stride(const st_tiling *tiling, const st_stream 
   return stream->strides[tiling->column_axis];
 }
 
+/* An odd number of lines, so that staged rows and buffers spread over the cache's sets. */
+static inline int64_t st_padded_pitch(int64_t bytes) {
+  return (st_divide_up(bytes, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
+}
+
 void st_tile_seek(const st_tiling *tiling, int64_t number, st_tile *tile);
 void st_tile_next(const st_tiling *tiling, st_tile *tile);
 

@@ -77,9 +77,7 @@ static void plan_rows(copy_plan *plan) {
   if (plan->streams && tiling->is_transposed && ST_CACHE_LINE % size == 0 &&
       !starts_rows_on_lines(tiling, target))
     plan->overhang = ST_CACHE_LINE / size;
-  /* An odd number of lines, so that a column of the tile spreads over the cache's sets. */
-  plan->staging_pitch =
-      (st_divide_up(row_bytes + plan->overhang * size, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
+  plan->staging_pitch = st_padded_pitch(row_bytes + plan->overhang * size);
 }
 
 /* The part of the source that a tile reads. */

@@ -138,27 +138,22 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   propose_tile(plan, staged_size);
 }
 
-/* An odd number of lines, so that buffers and their rows spread over the cache's sets. */
-static int64_t padded(int64_t bytes) {
-  return (st_divide_up(bytes, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
-}
-
 void st_plan_cut(st_plan *plan) {
   st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
   st_tiling_cut(tiling, plan->tile_elements, plan->tile_columns);
   plan->block =
       st_min(plan->block, plan->is_flat ? tiling->rows * tiling->columns : tiling->columns);
-  plan->register_pitch = padded(plan->block * plan->schedule.widest);
+  plan->register_pitch = st_padded_pitch(plan->block * plan->schedule.widest);
   int64_t bytes = (int64_t)plan->schedule.uniform_count * ST_CACHE_LINE +
                   plan->schedule.register_count * plan->register_pitch;
   for (int i = 0; i < loop->count; i++) {
     int64_t size = loop->streams[i].itemsize, row_bytes = tiling->columns * size;
     plan->staging_offset[i] = bytes;
-    if (plan->access[i] == ST_ACCESS_MAPPED) bytes += padded(plan->block * size);
+    if (plan->access[i] == ST_ACCESS_MAPPED) bytes += st_padded_pitch(plan->block * size);
     if (plan->access[i] != ST_ACCESS_STAGED) continue;
-    plan->staging_pitch[i] = plan->is_flat ? row_bytes : padded(row_bytes);
-    bytes += padded(tiling->rows * plan->staging_pitch[i]);
+    plan->staging_pitch[i] = plan->is_flat ? row_bytes : st_padded_pitch(row_bytes);
+    bytes += st_padded_pitch(tiling->rows * plan->staging_pitch[i]);
   }
   plan->scratch_bytes = bytes;
 }

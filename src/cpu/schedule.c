@@ -207,9 +207,7 @@ static void emit_varying(scheduler *self, int index) {
 }
 
 static const st_math_kernels *bit_movers(const scheduler *self, int index) {
-  static const st_dtype by_size[] = {
-      [1] = ST_UINT8, [2] = ST_UINT16, [4] = ST_UINT32, [8] = ST_UINT64};
-  return st_math_for(self->arch, by_size[st_itemsize(self->program->nodes[index].dtype)]);
+  return st_math_for(self->arch, st_word_dtype(st_itemsize(self->program->nodes[index].dtype)));
 }
 
 /* Brings each result that is not there yet to its stream, or for a fold, to a whole block. */

@@ -71,9 +71,4 @@ st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device
 st_status st_opencl_map(st_engine *engine, const st_job *job);
 st_status st_opencl_reduce(st_engine *engine, const st_job *job);
 
-/* The unsigned dtype of a size, which moves its bits unchanged. */
-static inline st_dtype st_word_dtype(int64_t itemsize) {
-  return (st_dtype)(ST_UINT8 + __builtin_ctzll((uint64_t)itemsize));
-}
-
 #endif

@@ -1,6 +1,7 @@
 #include "core/library.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,9 +25,15 @@ static void fill(st_library *library, void *handle) {
   pthread_mutex_unlock(&filling);
 }
 
+/* That another distribution's name is absent says less than any other failure. */
+static bool says_absent(const char *error, const char *file) {
+  return strstr(error, file) && strstr(error, strerror(ENOENT));
+}
+
 st_status st_library_open(st_engine *engine, st_library *library) {
   if (library->is_open) return ST_OK;
   st_text reason = {""};
+  bool is_telling = false;
   for (const char *const *file = library->files; *file; file++) {
     void *handle = dlopen(*file, RTLD_NOW | RTLD_LOCAL);
     if (handle && has_every_symbol(handle, library)) {
@@ -34,7 +41,10 @@ st_status st_library_open(st_engine *engine, st_library *library) {
       return ST_OK;
     }
     const char *error = dlerror();
-    if (error && (handle || !reason.text[0])) snprintf(reason.text, sizeof reason, "%s", error);
+    if (error && !is_telling) {
+      snprintf(reason.text, sizeof reason, "%s", error);
+      is_telling = !says_absent(error, *file);
+    }
     if (handle) dlclose(handle);
   }
   return st_refuse(engine, "this needs %s: install the package %s (%s)", library->name,

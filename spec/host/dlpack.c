@@ -85,6 +85,17 @@ TEST(dlpack_round_trip, "shares every dtype with another state, beyond the first
   lua_close(to);
 }
 
+TEST(dlpack_empty, "exchanges a tensor with no elements as a NULL pointer") {
+  lua_State *L = new_state(NULL);
+  RUN(L, "return st.ones{4, 3}:slice{2, 1}");
+  DLManagedTensor *empty = striate_to_dlpack(L, -1);
+  CHECK(empty && !empty->dl_tensor.data);
+  CHECK_OK(L, striate_push_dlpack(L, empty));
+  lua_setglobal(L, "t");
+  RUN(L, "assert(#t == 0 and t:size(2) == 3 and t:sum() == 0)");
+  lua_close(L);
+}
+
 TEST(dlpack_refuse_export, "exports no loan, and nothing that is read-only") {
   lua_State *L = new_state(NULL);
   float values[2] = {0};

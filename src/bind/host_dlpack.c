@@ -88,7 +88,8 @@ static st_status share(st_call *call, void *context) {
   exported *self = st_allocate(call->engine, sizeof *self);
   if (!self) return ST_NO_MEMORY;
   st_tensor_share(&self->view, tensor);
-  self->managed = (DLManagedTensor){.dl_tensor = {.data = st_tensor_data(tensor),
+  void *data = st_tensor_size(tensor) > 0 ? st_tensor_data(tensor) : NULL;
+  self->managed = (DLManagedTensor){.dl_tensor = {.data = data,
                                                   .device = {.device_type = kDLCPU},
                                                   .ndim = tensor->shape.ndim,
                                                   .dtype = type_of(tensor->dtype),

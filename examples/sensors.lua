@@ -1,8 +1,9 @@
 -- From a CSV with gaps to a rolling mean, quantiles, group means and a histogram.
--- Usage: lua5.4 examples/sensors.lua [folder]
+-- usage: lua5.4 examples/sensors.lua [OUTPUT_FOLDER]
 local st = require "striate"
 
-local folder = arg[1] or "build"
+-- In the current folder, a plain "readings.csv" might be the user's own.
+local prefix = arg[1] and arg[1] .. "/" or "greenhouse-"
 local WINDOW = 6
 
 ---Writes two days of hourly readings from three sensors, which now and then miss one.
@@ -19,10 +20,10 @@ local function write_readings(path)
   end
 end
 
-write_readings(folder .. "/readings.csv")
+write_readings(prefix .. "readings.csv")
 
 -- The title, the semicolons and the decimal commas need no settings. A gap becomes NaN.
-local readings, _, text = st.load(folder .. "/readings.csv", {columns = {"sensor", "celsius", "time"}})
+local readings, _, text = st.load(prefix .. "readings.csv", {columns = {"sensor", "celsius", "time"}})
 local sensor, celsius = readings:select(2, 1):astype "int64", readings:select(2, 2)
 local is_present = ~celsius:isnan()
 local present = celsius[is_present]
@@ -31,7 +32,7 @@ print("warmest: " .. text.time[celsius:argmax{skipnan = true}])
 
 -- The windows are a view, so a rolling mean copies nothing.
 local rolling = celsius[sensor:eq(1)]:unfold(1, WINDOW):mean{axis = 2, skipnan = true}
-st.save(folder .. "/rolling.csv", rolling, {columns = {"mean of 6 hours"}})
+st.save(prefix .. "rolling.csv", rolling, {columns = {"mean of 6 hours"}})
 print(("rolling mean of sensor 1: %.2f to %.2f"):format(rolling:min(), rolling:max()))
 
 print(("quartiles: %.2f %.2f %.2f"):format(
@@ -45,3 +46,4 @@ local counts, edges = present:histogram{bins = 8, range = {12, 28}}
 for i, count in ipairs(counts) do
   print(("%2.0f to %2.0f %3d %s"):format(edges[i], edges[i + 1], count, ("#"):rep(count)))
 end
+print(("saved %sreadings.csv and %srolling.csv"):format(prefix, prefix))

@@ -2,7 +2,7 @@
 -- usage: lua5.4 examples/terrain.lua [PICTURE [SEED [SIDE]]]
 local st = require "striate"
 
-local path = arg[1] or "build/terrain.png"
+local path = arg[1] or "terrain.png"
 local seed, side = math.tointeger(arg[2] or 7), math.tointeger(arg[3] or 512)
 assert(seed and side and side >= 8, "SEED must be an integer, and SIDE one of 8 or more")
 

@@ -77,6 +77,20 @@ describe("examples/im2col.lua", function()
   end)
 end)
 
+describe("an example that is given no arguments", function()
+  it("writes to the current folder, and spares a user's readings", function()
+    helpers.with_folder(function(folder)
+      helpers.write_file(folder .. "/readings.csv", "mine")
+      for _, script in ipairs{"sensors.lua", "terrain.lua"} do
+        assert(helpers.shell(('cd %s && %s "$OLDPWD/examples/%s"'):format(folder, helpers.lua, script)))
+      end
+      assert.equal("greenhouse-readings.csv\ngreenhouse-rolling.csv\nreadings.csv\nterrain.png\n",
+        select(2, helpers.shell("ls " .. folder)))
+      assert.equal("mine", helpers.read_file(folder .. "/readings.csv"))
+    end)
+  end)
+end)
+
 describe("examples/heat.lua", function()
   it("spreads the heat, keeps all of it, and saves a picture", function()
     helpers.with_folder(function(folder)

@@ -88,7 +88,26 @@ describe("PNG", function()
     scratch.refuses("a.png", png(2, 2, 8, 0, "\0ab"), nil, "damaged")
     scratch.refuses("a.png", png(100000, 100000, 8, 6, "\0a"), nil, "cannot hold 100000 rows")
   end)
+
+  it("names the limit on text, and does not call the file damaged", function()
+    local note = chunk("tEXt", "Comment\0words")
+    assert.tensor_equal({{7}}, scratch.load("a.png", png(1, 1, 8, 0, "\0\7", note:rep(1000))))
+    scratch.refuses("a.png", png(1, 1, 8, 0, "\0\7", note:rep(1001)), nil, "limit of 1000 chunks")
+  end)
 end)
+
+local function segment(marker, data)
+  return (">BBI2"):pack(0xff, marker, #data + 2) .. data
+end
+
+-- The start of a JPEG whose tables have one code, a zero bit, for no change and for a block's end.
+local function jpeg_start(frame_marker, width, height, luma_sampling)
+  local code = "\1" .. ("\0"):rep(16)
+  return "\xff\xd8" .. segment(0xdb, "\0" .. ("\1"):rep(64))
+    .. segment(frame_marker, (">BI2I2BBB"):pack(8, height, width, 3, 1, luma_sampling)
+      .. "\0\2\x11\0\3\x11\0")
+    .. segment(0xc4, "\0" .. code .. "\x10" .. code)
+end
 
 describe("JPEG", function()
   local scratch = files.scratch()
@@ -99,6 +118,13 @@ describe("JPEG", function()
     for _, pixels in ipairs{ramp, tinted} do
       assert.tensor_close(pixels, scratch.round_trip("a.jpeg", pixels), {atol = 4})
     end
+  end)
+
+  it("loads colour at any sampling, such as 4:1:0", function()
+    local ten_blocks = segment(0xda, "\3\1\0\2\0\3\0\0\63\0") .. "\0\0\x0f\xff\xd9"
+    local bytes = jpeg_start(0xc0, 32, 16, 0x42) .. ten_blocks
+    assert.tensor_equal(st.full({16, 32, 3}, 128, "uint8"), scratch.load("a.jpg", bytes))
+    scratch.refuses("a.jpg", bytes:sub(1, -5), nil, "truncated")
   end)
 
   it("trades quality for size", function()
@@ -129,6 +155,20 @@ describe("a picture", function()
     scratch.refuses_to_save("a.pgm", bytes(2, 2, 3), nil, "PGM takes a shape of {H, W}")
     scratch.refuses_to_save("a.ppm", bytes(2, 2), nil, "PPM takes a shape of {H, W, 3}")
   end)
+
+  -- A sanitizer reserves terabytes of address space.
+  if not os.getenv "STRIATE_SANITIZER" then
+    it("is not called damaged when its decoder runs out of memory", function()
+      local padding = ("\0"):rep(100000)
+      for name, bytes in pairs{
+        ["a.png"] = png(90000000, 1, 8, 0, "\0") .. padding,
+        ["a.jpg"] = jpeg_start(0xc2, 6000, 5000, 0x11) .. segment(0xda, "\1\1\0\0\0\0") .. padding,
+      } do
+        local script = ("require 'striate'.load(%q)"):format(scratch.write(name, bytes))
+        assert.matches("not enough memory for lib", select(2, helpers.run_lua(script, "ulimit -v 200000;")))
+      end
+    end)
+  end
 
   it("under another's extension gets an error that names its format", function()
     local bytes = scratch.saved("a.png", st.zeros({2, 2}, "uint8"))

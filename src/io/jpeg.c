@@ -36,6 +36,8 @@ static int pixel_format(const st_picture *picture) {
 static st_status blame_decoder(st_engine *engine, tjhandle codec) {
   const char *reason = turbo.tjGetErrorStr2(codec);
   if (strstr(reason, "Premature end")) return st_reject(engine, "the file is truncated");
+  if (strstr(reason, "Insufficient memory"))
+    return st_fail(engine, ST_NO_MEMORY, "not enough memory for libturbojpeg");
   return st_reject(engine, "the JPEG is damaged or not supported: %s", reason);
 }
 
@@ -48,7 +50,9 @@ static st_status decode(st_engine *engine, tjhandle codec, st_span file, st_tens
   const unsigned char *bytes = (const unsigned char *)file.data;
   unsigned long size = (unsigned long)file.length;
   int width = 0, height = 0, sampling = 0, colours = 0;
-  if (turbo.tjDecompressHeader3(codec, bytes, size, &width, &height, &sampling, &colours) != 0)
+  /* This call also fails for a sampling that it has no name for, such as 4:1:0, which decodes. */
+  if (turbo.tjDecompressHeader3(codec, bytes, size, &width, &height, &sampling, &colours) != 0 &&
+      (sampling >= 0 || width < 1))
     return blame_decoder(engine, codec);
   if (width < 1 || height < 1) return st_reject(engine, "the file is truncated: it has no picture");
   if (colours == TJCS_CMYK || colours == TJCS_YCCK)
@@ -60,6 +64,7 @@ static st_status decode(st_engine *engine, tjhandle codec, st_span file, st_tens
   ST_TRY(st_tensor_allocate(engine, ST_UINT8, &shape, tensor));
   /* The library then keeps two bytes for each sample. */
   if (may_be_progressive(file)) ST_TRY(st_check_room(engine, 2 * st_tensor_bytes(tensor)));
+  ST_TRY(st_poll(engine));
   if (turbo.tjDecompress2(codec, bytes, size, (unsigned char *)st_tensor_data(tensor), width, 0,
                           height, pixel_format(&picture), DECODING) != 0)
     return blame_decoder(engine, codec);

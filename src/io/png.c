@@ -47,6 +47,12 @@ static int transfer(spng_ctx *codec, void *context, void *data, size_t length) {
 
 static st_status check(const stream *file, int error) {
   if (file->status != ST_OK || error == 0 || error == SPNG_EOI) return file->status;
+  if (error == SPNG_EMEM)
+    return st_fail(file->engine, ST_NO_MEMORY, "not enough memory for libspng");
+  if (error == SPNG_ECHUNK_LIMITS)
+    return st_reject(file->engine,
+                     "its text and profiles are above the limit of 1000 chunks or %d MB",
+                     METADATA_BYTES >> 20);
   return st_reject(file->engine, "%s: %s", file->sink ? "cannot write it" : "the PNG is damaged",
                    png.spng_strerror(error));
 }
@@ -54,8 +60,8 @@ static st_status check(const stream *file, int error) {
 static st_status open_stream(stream *file) {
   ST_TRY(st_library_open(file->engine, &png_library));
   file->codec = png.spng_ctx_new(file->sink ? SPNG_CTX_ENCODER : 0);
-  if (!file->codec) return st_fail(file->engine, ST_NO_MEMORY, "not enough memory for libspng");
-  return check(file, png.spng_set_png_stream(file->codec, transfer, file));
+  return check(file,
+               file->codec ? png.spng_set_png_stream(file->codec, transfer, file) : SPNG_EMEM);
 }
 
 /* The colour types, by their channels. */

@@ -132,6 +132,14 @@ describe("npz", function()
     assert.is_true(#scratch.saved("a.npz", zeros, {compress = true}) < 1000)
   end)
 
+  it("is the same file in every time zone", function()
+    local script = ("local st = require 'striate' st.save(%q, {x = st.eye(2)})"):format(scratch.path "b.npz")
+    for _, zone in ipairs{"TZ=EAST-9", "TZ=WEST+8"} do
+      assert(helpers.run_lua(script, zone))
+      assert.equal(scratch.saved("a.npz", {x = st.eye(2)}), helpers.read_file(scratch.path "b.npz"))
+    end
+  end)
+
   it("loads an archive that is empty, or ZIP64", function()
     assert.same({}, scratch.load("a.npz", "PK\5\6" .. ("\0"):rep(18)))
     assert.same({}, scratch.round_trip("a.npz", {}))

@@ -8,6 +8,11 @@
 /* A Lua string or list entry takes about this much besides its text. */
 enum { BYTES_PER_STRING = 48 };
 
+/* For a loop over names or cells. */
+static void poll_at(st_call *call, int64_t place) {
+  if (place % 4096 == 0) st_require(call, st_poll(call->engine));
+}
+
 static void release_contents(void *contents) {
   st_contents_free(contents);
 }
@@ -35,6 +40,7 @@ static void push_moved(st_call *call, st_tensor *tensor) {
 static void push_named_tensors(st_call *call, st_contents *contents) {
   lua_newtable(call->L);
   for (int64_t i = 0; i < st_strings_count(&contents->names); i++) {
+    poll_at(call, i);
     st_span name = st_strings_get(&contents->names, i);
     push_span(call->L, name);
     lua_pushvalue(call->L, -1);
@@ -52,7 +58,7 @@ static void push_strings(st_call *call, const st_strings *strings, int64_t first
   int64_t count = st_strings_count(strings) / step;
   lua_createtable(call->L, (int)st_min(count, INT_MAX), 0);
   for (int64_t i = 0; i < count; i++) {
-    if (i % 65536 == 0) st_require(call, st_poll(call->engine));
+    poll_at(call, i);
     push_span(call->L, st_strings_get(strings, first + i * step));
     lua_rawseti(call->L, -2, i + 1);
   }
@@ -114,6 +120,7 @@ static size_t push_checked_copy(st_call *call, int index) {
   lua_newtable(L);
   size_t count = 0;
   for (lua_pushnil(L); lua_next(L, index); count++) {
+    poll_at(call, (int64_t)count);
     const char *name = st_check_string(call, -2, "a tensor's name");
     if (!st_is_tensor(call, -1))
       st_raise_expected(call, -1, st_span_text(st_span_of(name)).text, "a tensor");
@@ -132,6 +139,7 @@ static void collect_named_tensors(st_call *call, int index, st_contents *content
   for (lua_pushnil(L); lua_next(L, -3); lua_pop(L, 1)) names[count++] = lua_tostring(L, -2);
   qsort(names, count, sizeof *names, compare_names);
   for (size_t i = 0; i < count; i++) {
+    poll_at(call, (int64_t)i);
     st_tensor *held;
     st_require(call, st_contents_add(call->engine, contents, st_span_of(names[i]), &held));
     lua_getfield(L, -2, names[i]);

@@ -75,7 +75,6 @@ static st_status read_utf16(st_csv_scanner *scanner, int64_t bytes) {
 /* Drops what has been used. A record that does not fit doubles the window, so time stays linear. */
 static st_status refill(st_csv_scanner *scanner) {
   st_list *window = &scanner->window;
-  ST_TRY(st_poll(scanner->engine));
   window->used -= scanner->next;
   if (scanner->next > 0)
     memmove(window->buffer.data, window->buffer.data + scanner->next, (size_t)window->used);

@@ -5,6 +5,7 @@
 #if __has_include(<zip.h>)
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <zip.h>
 
 #define ZIP_FUNCTIONS(X)            \
@@ -29,22 +30,22 @@ ST_LIBRARY(zip, ZIP_FUNCTIONS, "libzip", "libzip-dev", "libzip.so.5", "libzip.so
 
 enum { READ_BYTES = 1 << 20, DEFLATE_LEVEL = 6, LONGEST_NAME = UINT16_MAX - 4 };
 
-/* Noon on 1 January 2000, so that equal tensors give equal files. */
-enum { MEMBER_TIME = 946728000 };
+/* Noon on 1 January 2000, so that equal tensors give equal files. libzip writes local time. */
+static time_t member_time(void) {
+  return mktime(&(struct tm){.tm_year = 100, .tm_mday = 1, .tm_hour = 12, .tm_isdst = -1});
+}
 
 /* What libzip's callbacks work on: an archive that is read from `source`, or written to `sink`. */
 typedef struct {
   st_engine *engine;
   st_source *source;
   st_sink *sink;
+  time_t time;      /* of the members that are written */
   st_status status; /* the first failure in a callback, which says more than libzip can */
 } archive;
 
-/* What a callback returns after a step with that status. */
-static zip_int64_t answer(archive *file, st_status status, int64_t value) {
-  if (file->status == ST_OK) file->status = status;
-  return status == ST_OK ? value : -1;
-}
+/* libzip passes over some failures and carries on, so after the first, no step is taken. */
+#define STEP(file, step) ((file)->status == ST_OK && ((file)->status = (step)) == ST_OK)
 
 static zip_int64_t seek(int64_t *position, int64_t size, void *data, zip_uint64_t length) {
   zip_int64_t offset = zip.zip_source_seek_compute_offset((zip_uint64_t)*position,
@@ -54,7 +55,8 @@ static zip_int64_t seek(int64_t *position, int64_t size, void *data, zip_uint64_
 }
 
 /* The commands that every source answers alike. */
-static zip_int64_t serve_basics(int64_t size, void *data, zip_source_cmd_t command) {
+static zip_int64_t serve_basics(const archive *file, int64_t size, void *data,
+                                zip_source_cmd_t command) {
   if (command == ZIP_SOURCE_ERROR) {
     memcpy(data, (int[]){ZIP_ER_INCONS, 0}, 2 * sizeof(int));
     return 2 * sizeof(int);
@@ -63,7 +65,7 @@ static zip_int64_t serve_basics(int64_t size, void *data, zip_source_cmd_t comma
   zip_stat_t *facts = data;
   facts->valid |= ZIP_STAT_SIZE | ZIP_STAT_MTIME;
   facts->size = (zip_uint64_t)size;
-  facts->mtime = MEMBER_TIME;
+  facts->mtime = file->time;
   return sizeof *facts;
 }
 
@@ -79,12 +81,13 @@ static zip_int64_t serve_archive(void *context, void *data, zip_uint64_t length,
   case ZIP_SOURCE_SEEK: return seek(&source->position, source->size, data, length);
   case ZIP_SOURCE_READ:
     bytes = st_min(bytes, st_source_left(source));
-    return answer(file, st_source_read(file->engine, source, data, bytes, "the archive"), bytes);
+    return STEP(file, st_source_read(file->engine, source, data, bytes, "the archive")) ? bytes
+                                                                                        : -1;
   case ZIP_SOURCE_TELL_WRITE: return file->sink->position;
   case ZIP_SOURCE_SEEK_WRITE: return seek(&file->sink->position, file->sink->size, data, length);
   case ZIP_SOURCE_WRITE:
-    return answer(file, st_sink_write(file->engine, file->sink, data, bytes), bytes);
-  default: return serve_basics(source->size, data, command);
+    return STEP(file, st_sink_write(file->engine, file->sink, data, bytes)) ? bytes : -1;
+  default: return serve_basics(file, source->size, data, command);
   }
 }
 
@@ -120,6 +123,7 @@ static st_status fetch_member(st_engine *engine, st_source *source, char *to, in
   for (int64_t done = 0, got; done < bytes; done += got) {
     ST_TRY(st_poll(engine));
     got = zip.zip_fread(member->stream, to + done, (zip_uint64_t)st_min(bytes - done, READ_BYTES));
+    ST_TRY(member->file->status);
     if (got <= 0)
       return blame_library(member->file,
                            got < 0 ? zip.zip_file_strerror(member->stream) : "it ends early");
@@ -180,7 +184,7 @@ static st_status read_npz(st_engine *engine, st_source *source, const st_file_se
   ST_TRY(open_archive(&file, ZIP_RDONLY, &opened));
   st_status status = read_members(&file, opened, contents);
   zip.zip_discard(opened);
-  return status;
+  return status == ST_OK ? file.status : status;
 }
 
 /* libzip pulls the members' bytes, one after another, as it closes the archive. */
@@ -194,7 +198,7 @@ typedef struct {
 static zip_int64_t pull(member_writer *member, void *to, int64_t most) {
   st_feed *feed = &member->feed;
   if (member->unread.length == 0) {
-    if (answer(member->file, st_feed_next(member->file->engine, feed), 0) < 0) return -1;
+    if (!STEP(member->file, st_feed_next(member->file->engine, feed))) return -1;
     member->unread = (st_span){feed->data, feed->count * st_itemsize(feed->tensor->dtype)};
   }
   int64_t bytes = st_min(most, member->unread.length);
@@ -217,13 +221,14 @@ static zip_int64_t serve_member(void *context, void *data, zip_uint64_t length,
   case ZIP_SOURCE_CLOSE:
   case ZIP_SOURCE_FREE: st_feed_close(&member->feed); return 0;
   default:
-    return serve_basics(member->header.length + st_tensor_bytes(member->feed.tensor), data,
-                        command);
+    return serve_basics(member->file, member->header.length + st_tensor_bytes(member->feed.tensor),
+                        data, command);
   }
 }
 
 static st_status add_member(zip_t *opened, member_writer *member, st_span name, bool compresses) {
   archive *file = member->file;
+  ST_TRY(st_poll(file->engine));
   ST_TRY(st_npy_describe(file->engine, member->feed.tensor, &member->header));
   if (name.length > LONGEST_NAME || !st_is_utf8(name))
     return st_refuse(file->engine, "a name must be UTF-8, of at most %d bytes", LONGEST_NAME);
@@ -269,7 +274,7 @@ static st_status write_npz(st_engine *engine, st_sink *sink, const st_file_setti
   st_buffer members;
   ST_TRY(st_buffer_allocate(engine, count * (int64_t)sizeof(member_writer), &members));
   st_source nothing = st_source_over("", 0);
-  archive file = {.engine = engine, .source = &nothing, .sink = sink};
+  archive file = {.engine = engine, .source = &nothing, .sink = sink, .time = member_time()};
   st_status status = write_members(&file, (void *)members.data, settings, contents);
   st_buffer_free(&members);
   return status;

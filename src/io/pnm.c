@@ -20,7 +20,6 @@ static int next_byte(cursor *in) {
     in->next = 0;
     in->count = st_min(st_source_left(in->source), sizeof in->bytes);
     in->status = st_source_read(in->engine, in->source, in->bytes, in->count, "the header");
-    if (in->status == ST_OK) in->status = st_poll(in->engine);
   }
   return in->status == ST_OK && in->next < in->count ? in->bytes[in->next++] : END;
 }

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #define JSON_FUNCTIONS(X)   \
-  X(json_loadb)             \
-  X(json_dumpb)             \
+  X(json_load_callback)     \
+  X(json_dump_callback)     \
   X(json_delete)            \
   X(json_pack)              \
   X(json_unpack)            \
@@ -32,6 +32,7 @@ enum {
   LENGTH_BYTES = 8,
   LONGEST_HEADER = 100000000, /* the format's own limit */
   DATA_ALIGNMENT = 64,
+  BYTES_PER_POLL = 64 << 10,
   BYTES_PER_MARK = 128, /* of jansson's tree, for each bracket, comma or colon */
 };
 
@@ -132,15 +133,37 @@ static st_status read_entries(st_engine *engine, st_source *source, const st_lis
   return ST_OK;
 }
 
+/* The header as jansson takes or gives it, a piece at a time, so that the host can stop it. */
+typedef struct {
+  st_engine *engine;
+  st_status status; /* the first failure, which jansson may pass over */
+  st_source unread;
+  st_list written;
+} header_stream;
+
+static size_t give_text(void *to, size_t most, void *context) {
+  header_stream *text = context;
+  int64_t bytes = st_min((int64_t)most, st_source_left(&text->unread));
+  if (text->status == ST_OK)
+    text->status = st_source_read(text->engine, &text->unread, to, bytes, "the header");
+  return text->status == ST_OK ? (size_t)bytes : (size_t)-1;
+}
+
+static st_status parse_header(st_engine *engine, st_span header, json_t **root) {
+  header_stream text = {.engine = engine, .unread = st_source_over(header.data, header.length)};
+  json_error_t error;
+  *root = json.json_load_callback(give_text, &text, JSON_REJECT_DUPLICATES, &error);
+  ST_TRY(text.status);
+  if (!*root) return st_reject(engine, "the header is not valid JSON: %s", error.text);
+  return json_is_object(*root) ? ST_OK : st_reject(engine, "the header is not a JSON object");
+}
+
 static st_status read_described(st_engine *engine, st_source *source, st_span header, bool maps,
                                 st_contents *contents) {
-  json_error_t error;
-  json_t *root =
-      json.json_loadb(header.data, (size_t)header.length, JSON_REJECT_DUPLICATES, &error);
-  if (!root) return st_reject(engine, "the header is not valid JSON: %s", error.text);
+  json_t *root;
   st_list entries = {0};
-  st_status status = json_is_object(root) ? list_entries(engine, root, &entries)
-                                          : st_reject(engine, "the header is not a JSON object");
+  st_status status = parse_header(engine, header, &root);
+  if (status == ST_OK) status = list_entries(engine, root, &entries);
   if (status == ST_OK) status = read_entries(engine, source, &entries, maps, contents);
   st_list_free(&entries);
   json.json_delete(root);
@@ -150,8 +173,8 @@ static st_status read_described(st_engine *engine, st_source *source, st_span he
 /* jansson's allocator belongs to the whole process, so its tree is counted by an estimate. */
 static int64_t tree_bytes(st_span header) {
   int64_t bytes = 2 * header.length + 1;
-  for (int64_t i = 0; i < header.length; i++)
-    if (strchr("{[,:", header.data[i])) bytes += BYTES_PER_MARK;
+  for (const char *at = header.data; at < header.data + header.length; at++)
+    if (*at == '{' || *at == '[' || *at == ',' || *at == ':') bytes += BYTES_PER_MARK;
   return bytes;
 }
 
@@ -200,6 +223,7 @@ static st_status describe_all(st_engine *engine, const st_contents *contents, js
        i = next_tensor(contents, i), start = end) {
     const st_tensor *tensor = ST_LIST_ITEMS(&contents->tensors, st_tensor) + i;
     st_span name = st_strings_get(&contents->names, i);
+    ST_TRY(st_poll(engine));
     if (!st_is_utf8(name) || strcmp(name.data, METADATA) == 0)
       return st_refuse(engine, "%s: a name must be UTF-8, and not " METADATA,
                        st_span_text(name).text);
@@ -211,20 +235,36 @@ static st_status describe_all(st_engine *engine, const st_contents *contents, js
   return ST_OK;
 }
 
+static int take_text(const char *from, size_t bytes, void *context) {
+  header_stream *text = context;
+  int64_t polls = text->written.used / BYTES_PER_POLL;
+  if (text->status == ST_OK)
+    text->status = st_list_append(text->engine, &text->written, from, (int64_t)bytes);
+  if (text->status == ST_OK && text->written.used / BYTES_PER_POLL > polls)
+    text->status = st_poll(text->engine);
+  return text->status == ST_OK ? 0 : -1;
+}
+
+/* Leaves room for the length in front, and pads the text so that the data is aligned. */
+static st_status print_header(header_stream *text, const json_t *root) {
+  take_text((char[LENGTH_BYTES]){0}, LENGTH_BYTES, text);
+  if (json.json_dump_callback(root, take_text, text, JSON_COMPACT) != 0 && text->status == ST_OK)
+    return st_fail(text->engine, ST_NO_MEMORY, "not enough memory for the header");
+  while (text->status == ST_OK && text->written.used % DATA_ALIGNMENT != 0) take_text(" ", 1, text);
+  return text->status;
+}
+
 static st_status write_header(st_engine *engine, st_sink *sink, const json_t *root) {
-  size_t needed = json.json_dumpb(root, NULL, 0, JSON_COMPACT);
-  int64_t length = st_round_up(LENGTH_BYTES + (int64_t)needed, DATA_ALIGNMENT) - LENGTH_BYTES;
-  if (length > LONGEST_HEADER)
-    return st_refuse(engine, "a header of %" PRId64 " bytes is above the format's limit", length);
-  st_buffer header;
-  ST_TRY(st_buffer_allocate(engine, LENGTH_BYTES + length, &header));
-  memcpy(header.data, &length, LENGTH_BYTES);
-  memset(header.data + LENGTH_BYTES, ' ', (size_t)length);
-  size_t written = json.json_dumpb(root, header.data + LENGTH_BYTES, needed, JSON_COMPACT);
-  st_status status = written > 0 && written == needed
-                         ? st_sink_write(engine, sink, header.data, header.bytes)
-                         : st_fail(engine, ST_NO_MEMORY, "not enough memory for the header");
-  st_buffer_free(&header);
+  header_stream text = {.engine = engine};
+  st_status status = print_header(&text, root);
+  int64_t length = text.written.used - LENGTH_BYTES;
+  if (status == ST_OK && length > LONGEST_HEADER)
+    status = st_refuse(engine, "a header of %" PRId64 " bytes is above the format's limit", length);
+  if (status == ST_OK) {
+    memcpy(text.written.buffer.data, &length, LENGTH_BYTES);
+    status = st_sink_write(engine, sink, text.written.buffer.data, text.written.used);
+  }
+  st_list_free(&text.written);
   return status;
 }
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_NAMES = 1000, WRITE_BYTES = 8 << 20 };
+enum { MOST_LINKS = 40, MOST_NAMES = 1000, WRITE_BYTES = 8 << 20, SYNC_BYTES = 8 << 20 };
 
 /* With its last slash. */
 static int folder_length(const char *path) {
@@ -109,17 +109,38 @@ st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int6
   return ST_OK;
 }
 
-/* It waits for the disk only where a power cut could otherwise cost an old file. */
-static bool finish(st_sink *sink) {
-  if (sink->replaces && fdatasync(sink->descriptor) != 0 && errno != EINVAL) return false;
+/* Waits for one piece to reach the disk, with the next already on its way. A failure that this
+   reports is not reported again. */
+static bool sync_piece(int descriptor, int64_t start) {
+  enum { WAIT = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER };
+  if (sync_file_range(descriptor, start, 2L * SYNC_BYTES, SYNC_FILE_RANGE_WRITE) == 0 &&
+      sync_file_range(descriptor, start, SYNC_BYTES, WAIT) == 0)
+    return true;
+  return errno == ENOSYS || errno == EINVAL || errno == EPERM || errno == EINTR;
+}
+
+/* fdatasync cannot be interrupted, so it is left only the last piece. */
+static st_status wait_for_disk(st_engine *engine, const st_sink *sink) {
+  for (int64_t start = 0; start + SYNC_BYTES < sink->size; start += SYNC_BYTES) {
+    if (!sync_piece(sink->descriptor, start)) return st_fail_errno(engine, "cannot write it");
+    ST_TRY(st_poll(engine));
+  }
+  while (fdatasync(sink->descriptor) != 0 && errno != EINVAL)
+    if (errno != EINTR) return st_fail_errno(engine, "cannot write it");
+  return st_poll(engine);
+}
+
+static bool put_in_place(st_sink *sink) {
   if (!sink->temporary[0] && !take_name(sink, 0)) return false;
   int descriptor = sink->descriptor;
   sink->descriptor = -1;
   return close(descriptor) == 0 && rename(sink->temporary, sink->target) == 0;
 }
 
+/* It waits for the disk only where a power cut could otherwise cost an old file. */
 st_status st_sink_close(st_engine *engine, st_sink *sink, st_status status) {
-  if (status == ST_OK && finish(sink)) return ST_OK;
+  if (status == ST_OK && sink->replaces) status = wait_for_disk(engine, sink);
+  if (status == ST_OK && put_in_place(sink)) return ST_OK;
   if (status == ST_OK) status = st_fail_errno(engine, "cannot write it");
   if (sink->descriptor >= 0) close(sink->descriptor);
   if (sink->temporary[0]) unlink(sink->temporary);

@@ -13,6 +13,9 @@
 
 enum { BLOCK_BYTES = 2 << 20, ENDED_EARLY = -1 };
 
+/* Linux gives the holder of a lease 45 seconds, unless it is told otherwise. */
+enum { LEASE_SECONDS = 60, LEASE_NAP_MICROSECONDS = 5000 };
+
 void st_explain_errno(st_engine *engine, const char *action) {
   st_explain(engine, "%s: %s", action, strerror(errno));
 }
@@ -66,13 +69,23 @@ static st_status measure(st_engine *engine, st_source *source) {
   return source->size > 0 ? ST_OK : st_reject(engine, "the file is empty");
 }
 
+/* A file server may hold a lease on the file. The first try asks it to let go, and fails. */
+static st_status open_file(st_engine *engine, const char *path, int *descriptor) {
+  for (double until = st_clock() + LEASE_SECONDS;; usleep(LEASE_NAP_MICROSECONDS)) {
+    *descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (*descriptor >= 0) return ST_OK;
+    if ((errno != EWOULDBLOCK && errno != EINTR) || st_clock() > until)
+      return st_fail_errno(engine, "cannot open it");
+    ST_TRY(st_poll(engine));
+  }
+}
+
 /* It looks before it opens, because merely opening a pipe or a device has effects. */
 st_status st_source_open(st_engine *engine, const char *path, st_source *source) {
   *source = (st_source){.fetch = fetch_file, .descriptor = -1};
   struct stat facts;
   if (stat(path, &facts) == 0) ST_TRY(st_check_regular(engine, facts.st_mode));
-  source->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-  if (source->descriptor < 0) return st_fail_errno(engine, "cannot open it");
+  ST_TRY(open_file(engine, path, &source->descriptor));
   st_status status = measure(engine, source);
   if (status != ST_OK) st_source_close(source);
   return status;
@@ -106,6 +119,7 @@ st_status st_source_expect(st_engine *engine, const st_source *source, int64_t b
 st_status st_source_read(st_engine *engine, st_source *source, void *to, int64_t bytes,
                          const char *what) {
   ST_TRY(st_source_expect(engine, source, bytes, what));
+  ST_TRY(st_poll(engine));
   if (bytes > 0) ST_TRY(source->fetch(engine, source, to, bytes));
   source->position += bytes;
   return ST_OK;

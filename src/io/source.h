@@ -35,6 +35,8 @@ static inline int64_t st_source_left(const st_source *source) {
 /* Refuses a source that has fewer than `bytes` left, naming them as `what`. */
 st_status st_source_expect(st_engine *engine, const st_source *source, int64_t bytes,
                            const char *what);
+
+/* Also polls, so a reader that keeps reading need not. */
 st_status st_source_read(st_engine *engine, st_source *source, void *to, int64_t bytes,
                          const char *what);
 

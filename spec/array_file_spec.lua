@@ -146,6 +146,16 @@ describe("npz", function()
     assert.tensor_equal({1, 2, 3, 4, 5, 6}, scratch.load("a.npz", zip64("x.npy", member)).x)
   end)
 
+  it("keeps a member of more than 4 GB, and one that lies beyond it #slow", function()
+    local row = st.range(1, 1 << 17)
+    local rows = row:broadcast_to{4100, #row}
+    st.save(scratch.path "a.npz", {large = rows, last = row})
+    local loaded = st.load(scratch.path "a.npz")
+    local large <close> = loaded.large
+    assert.is_true(st.equal(rows, large))
+    assert.tensor_equal(row, loaded.last)
+  end)
+
   it("names the member at fault", function()
     scratch.refuses("a.npz", zip64("x.npy", npy(header("'|O'", "(1,)"), "")), nil, "'x'", "pickled")
     scratch.refuses("a.npz", zip64("notes.txt", "some words"), nil, "'notes.txt'", "not a NumPy")

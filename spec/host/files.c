@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -81,13 +82,23 @@ TEST(interrupt_files, "stops a save or a load at any poll, and keeps the old fil
   end(L);
 }
 
-TEST(interrupt_sync, "polls while a save waits for the disk") {
+static off_t synced, longest_wait;
+
+/* Takes the place of the C library's, to see how much each call would wait for. */
+int fdatasync(int fildes) {
+  struct stat facts;
+  CHECK(fstat(fildes, &facts) == 0);
+  if (facts.st_size - synced > longest_wait) longest_wait = facts.st_size - synced;
+  synced = facts.st_size;
+  return 0;
+}
+
+TEST(interrupt_sync, "waits for the disk in short pieces, and only to replace a file") {
   lua_State *L = begin();
-  RUN(L, "local t = st.zeros({20 << 20}, 'uint8')\n"
-         "stop_at() st.save('a.npy', t) local to_create = stop_at()\n"
-         "write('a.npy', 'old') stop_at(to_create + 3)\n"
-         "raises('interrupted by the host', st.save, 'a.npy', t)\n"
-         "assert(read 'a.npy' == 'old') os.remove 'a.npy'");
+  RUN(L, "t = st.zeros({40 << 20}, 'uint8') st.save('a.npy', t)");
+  CHECK(synced == 0);
+  RUN(L, "st.save('a.npy', t) os.remove 'a.npy'");
+  CHECK(synced > 40 << 20 && longest_wait < 20 << 20);
   end(L);
 }
 

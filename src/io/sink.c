@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_NAMES = 1000, WRITE_BYTES = 8 << 20, SYNC_BYTES = 8 << 20 };
+enum { MOST_LINKS = 40, MOST_NAMES = 1000, WRITE_BYTES = 8 << 20, SYNC_BYTES = 16 << 20 };
 
 /* With its last slash. */
 static int folder_length(const char *path) {
@@ -96,6 +96,16 @@ st_status st_sink_open(st_engine *engine, const char *path, st_sink *sink) {
   return ST_OK;
 }
 
+/* Only where a power cut could otherwise cost an old file. The wait cannot be interrupted, so a
+   large file has many short ones. */
+static st_status wait_for_disk(st_engine *engine, st_sink *sink) {
+  sink->unsynced = 0;
+  if (!sink->replaces) return ST_OK;
+  while (fdatasync(sink->descriptor) != 0 && errno != EINVAL)
+    if (errno != EINTR) return st_fail_errno(engine, "cannot write it");
+  return st_poll(engine);
+}
+
 st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int64_t bytes) {
   for (int64_t done = 0; done < bytes;) {
     ST_TRY(st_poll(engine));
@@ -103,31 +113,12 @@ st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int6
                          (size_t)st_min(bytes - done, WRITE_BYTES), sink->position + done);
     if (put < 0 && errno != EINTR) return st_fail_errno(engine, "cannot write it");
     done += st_max(put, 0);
+    sink->unsynced += st_max(put, 0);
+    if (sink->unsynced >= SYNC_BYTES) ST_TRY(wait_for_disk(engine, sink));
   }
   sink->position += bytes;
   sink->size = st_max(sink->size, sink->position);
   return ST_OK;
-}
-
-/* Waits for one piece to reach the disk, with the next already on its way. A failure that this
-   reports is not reported again. */
-static bool sync_piece(int descriptor, int64_t start) {
-  enum { WAIT = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER };
-  if (sync_file_range(descriptor, start, 2L * SYNC_BYTES, SYNC_FILE_RANGE_WRITE) == 0 &&
-      sync_file_range(descriptor, start, SYNC_BYTES, WAIT) == 0)
-    return true;
-  return errno == ENOSYS || errno == EINVAL || errno == EPERM || errno == EINTR;
-}
-
-/* fdatasync cannot be interrupted, so it is left only the last piece. */
-static st_status wait_for_disk(st_engine *engine, const st_sink *sink) {
-  for (int64_t start = 0; start + SYNC_BYTES < sink->size; start += SYNC_BYTES) {
-    if (!sync_piece(sink->descriptor, start)) return st_fail_errno(engine, "cannot write it");
-    ST_TRY(st_poll(engine));
-  }
-  while (fdatasync(sink->descriptor) != 0 && errno != EINVAL)
-    if (errno != EINTR) return st_fail_errno(engine, "cannot write it");
-  return st_poll(engine);
 }
 
 static bool put_in_place(st_sink *sink) {
@@ -137,9 +128,8 @@ static bool put_in_place(st_sink *sink) {
   return close(descriptor) == 0 && rename(sink->temporary, sink->target) == 0;
 }
 
-/* It waits for the disk only where a power cut could otherwise cost an old file. */
 st_status st_sink_close(st_engine *engine, st_sink *sink, st_status status) {
-  if (status == ST_OK && sink->replaces) status = wait_for_disk(engine, sink);
+  if (status == ST_OK) status = wait_for_disk(engine, sink);
   if (status == ST_OK && put_in_place(sink)) return ST_OK;
   if (status == ST_OK) status = st_fail_errno(engine, "cannot write it");
   if (sink->descriptor >= 0) close(sink->descriptor);

@@ -9,6 +9,7 @@
 
 typedef struct {
   int64_t position, size;
+  int64_t unsynced; /* bytes written since the last wait for the disk */
   int descriptor;
   bool replaces;
   char target[PATH_MAX];         /* past any symbolic links */

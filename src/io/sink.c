@@ -96,8 +96,7 @@ st_status st_sink_open(st_engine *engine, const char *path, st_sink *sink) {
   return ST_OK;
 }
 
-/* Only where a power cut could otherwise cost an old file. The wait cannot be interrupted, so a
-   large file has many short ones. */
+/* Only where a power cut could otherwise cost an old file. */
 static st_status wait_for_disk(st_engine *engine, st_sink *sink) {
   sink->unsynced = 0;
   if (!sink->replaces) return ST_OK;
@@ -114,7 +113,9 @@ st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int6
     if (put < 0 && errno != EINTR) return st_fail_errno(engine, "cannot write it");
     done += st_max(put, 0);
     sink->unsynced += st_max(put, 0);
-    if (sink->unsynced >= SYNC_BYTES) ST_TRY(wait_for_disk(engine, sink));
+    /* A wait cannot be stopped, so a host that interrupts gets many short ones. */
+    if (engine->policy.interrupt && sink->unsynced >= SYNC_BYTES)
+      ST_TRY(wait_for_disk(engine, sink));
   }
   sink->position += bytes;
   sink->size = st_max(sink->size, sink->position);

@@ -81,8 +81,8 @@ static zip_int64_t serve_archive(void *context, void *data, zip_uint64_t length,
   case ZIP_SOURCE_SEEK: return seek(&source->position, source->size, data, length);
   case ZIP_SOURCE_READ:
     bytes = st_min(bytes, st_source_left(source));
-    return STEP(file, st_source_read(file->engine, source, data, bytes, "the archive")) ? bytes
-                                                                                        : -1;
+    if (!STEP(file, st_source_read(file->engine, source, data, bytes, "the archive"))) return -1;
+    return bytes;
   case ZIP_SOURCE_TELL_WRITE: return file->sink->position;
   case ZIP_SOURCE_SEEK_WRITE: return seek(&file->sink->position, file->sink->size, data, length);
   case ZIP_SOURCE_WRITE:
@@ -94,7 +94,7 @@ static zip_int64_t serve_archive(void *context, void *data, zip_uint64_t length,
 static st_status blame_library(const archive *file, const char *reason) {
   if (file->status != ST_OK) return file->status;
   return st_reject(file->engine, "%s: %s",
-                   file->sink ? "cannot write it" : "the archive is damaged", reason);
+                   file->sink ? "cannot write it" : "the archive is damaged or truncated", reason);
 }
 
 static st_status open_archive(archive *file, int flags, zip_t **opened) {
@@ -154,8 +154,10 @@ static st_status read_member(archive *file, zip_t *opened, const zip_stat_t *fac
   if (!member.stream) return blame_library(file, zip.zip_strerror(opened));
   st_source source = {
       .size = (int64_t)facts->size, .fetch = fetch_member, .context = &member, .descriptor = -1};
-  st_status status = st_npy_read(engine, &source, false, tensor);
+  st_status status = file->status;
+  if (status == ST_OK) status = st_npy_read(engine, &source, false, tensor);
   if (status == ST_OK) status = check_end(&member);
+  file->status = status; /* or newer versions read the rest of the member as they close it */
   zip.zip_fclose(member.stream);
   return status;
 }

@@ -210,10 +210,10 @@ INLINE long row_start(const layout *view, long row) {
   return start;
 }
 
-/* Counts this group's `share` of the `chunks` that start at `first`. */
+/* Counts one group's `share` of the `chunks` that start at `first`. */
 INLINE void count_share(const counter *self, bool is_local, global const WORD *values,
-                        const layout *view, long first, int chunks, int share) {
-  const int stride = GPU_SHAPE ? get_local_size(0) : 1, begin = get_group_id(0) * share;
+                        const layout *view, long first, int chunks, int share, int group) {
+  const int stride = GPU_SHAPE ? get_local_size(0) : 1, begin = group * share;
   const long per_row = view->chunks_per_row, rows_per_stride = stride / per_row;
   int at = begin + get_local_id(0);
   long row = (first + at) / per_row, chunk = first + at - row * per_row;
@@ -234,9 +234,10 @@ INLINE void count_share(const counter *self, bool is_local, global const WORD *v
   if (held.times) tally(self, is_local, held.word, held.times, 0);
 }
 
-#define COUNT_PARAMETERS                                                                    \
-  global const WORD *values, layout view, long first, int chunks, int share, rule the_rule, \
-      global const ORDINAL *thresholds, global uint *counts, local uint *table, uint copies
+#define COUNT_PARAMETERS                                                                       \
+  long first_group, global const WORD *values, layout view, long first, int chunks, int share, \
+      rule the_rule, global const ORDINAL *thresholds, global uint *counts, local uint *table, \
+      uint copies
 
 /* Without GPU_SHAPE, a group must be one work-item, which then needs no local atomics. */
 kernel void count_locally(COUNT_PARAMETERS) {
@@ -244,7 +245,7 @@ kernel void count_locally(COUNT_PARAMETERS) {
   const uint keys = key_count(&self), items = get_local_size(0);
   for (uint i = get_local_id(0); i < keys * copies; i += items) table[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  count_share(&self, true, values, &view, first, chunks, share);
+  count_share(&self, true, values, &view, first, chunks, share, GROUP_NUMBER);
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint key = get_local_id(0); key < keys; key += items) {
     uint total = 0;
@@ -258,5 +259,5 @@ kernel void count_locally(COUNT_PARAMETERS) {
 /* For more bins than local memory holds. Updates of so many seldom meet. */
 kernel void count_globally(COUNT_PARAMETERS) {
   const counter self = counter_of(the_rule, thresholds, counts, table, 0);
-  count_share(&self, false, values, &view, first, chunks, share);
+  count_share(&self, false, values, &view, first, chunks, share, GROUP_NUMBER);
 }

@@ -2,7 +2,7 @@
 
 /* One group, which replaces the first counts by the 256 new levels, a byte each. The rule is that
    of ops/equalize.c. */
-kernel void find_levels(global long *table) {
+kernel void find_levels(long first_group, global long *table) {
   local long counts[256];
   for (int value = get_local_id(0); value < 256; value += get_local_size(0))
     counts[value] = table[value];
@@ -54,13 +54,14 @@ static void relevel_piece(global uchar *target, global const uchar *source, cons
     target[to + done * to_step] = levels[source[from + done * from_step]];
 }
 
-/* The target may be the source. */
-kernel void relevel(global uchar *target, global const uchar *source, layout views,
-                    global const uchar *table) {
+/* Each group takes its `share` of the pieces. The target may be the source. */
+kernel void relevel(long first_group, global uchar *target, global const uchar *source,
+                    layout views, long share, global const uchar *table) {
   local uchar levels[256];
   for (int value = get_local_id(0); value < 256; value += get_local_size(0))
     levels[value] = table[value];
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (long piece = get_global_id(0); piece < views.pieces; piece += get_global_size(0))
+  const long first = GROUP_NUMBER * share, end = min(first + share, views.pieces);
+  for (long piece = first + get_local_id(0); piece < end; piece += get_local_size(0))
     relevel_piece(target, source, &views, piece, levels);
 }

@@ -23,8 +23,8 @@ typedef struct {
 #define FOR_EACH_WORD(count) for (int i = 0; i < (count); i++)
 #endif
 
-share share_of_item(const cycle_plan *plan) {
-  uint group = get_group_id(0), block = group / plan->slices, slice = group - block * plan->slices;
+share share_of_item(const cycle_plan *plan, uint group) {
+  uint block = group / plan->slices, slice = group - block * plan->slices;
   int lanes = get_local_size(0);
   long first = (long)slice * lanes * HELD + get_local_id(0);
   int span = clamp(plan->segment - first, 0L, (long)lanes * HELD);
@@ -73,8 +73,9 @@ long place_of(const cycle_plan *plan, uint slot) {
 }
 
 /* Here the "slots" of a share count the cuts. */
-kernel void save_cuts(global const WORD *data, global WORD *saved, cycle_plan plan) {
-  share mine = share_of_item(&plan);
+kernel void save_cuts(long first_group, global const WORD *data, global WORD *saved,
+                      cycle_plan plan) {
+  share mine = share_of_item(&plan, GROUP_NUMBER);
   if (mine.count == 0) return;
   for (uint cut = mine.slot; cut < min(mine.slot + SLOTS_PER_ITEM, plan.cuts); cut++)
     move(saved + cut * plan.segment + mine.first, data + place_of(&plan, cut_of(cut)) + mine.first,
@@ -97,8 +98,9 @@ void follow_chain(const cycle_plan *plan, global WORD *data, global const WORD *
   put(to, last, count);
 }
 
-kernel void follow_chains(global WORD *data, global const WORD *saved, cycle_plan plan) {
-  share mine = share_of_item(&plan);
+kernel void follow_chains(long first_group, global WORD *data, global const WORD *saved,
+                          cycle_plan plan) {
+  share mine = share_of_item(&plan, GROUP_NUMBER);
   if (mine.count == 0) return;
   for (uint slot = mine.slot; slot < min(mine.slot + SLOTS_PER_ITEM, plan.slots); slot++)
     if (is_cut(&plan, slot) || leads_cycle(&plan, slot))

@@ -7,9 +7,10 @@ typedef struct {
 } tile_pair;
 
 /* Long rows of the triangle are joined with short ones, to make rows of `tiles` + 1 pairs. */
-tile_pair pair_of_group(global WORD *data, long side, long pitch, long step, uint tiles, int tile) {
-  uint pairs = tiles * (tiles + 1) / 2, number = get_group_id(0), square = number / pairs;
-  uint pair = number - square * pairs, row = pair / (tiles + 1), column = pair - row * tiles;
+tile_pair pair_of_group(uint group, global WORD *data, long side, long pitch, long step, uint tiles,
+                        int tile) {
+  uint pairs = tiles * (tiles + 1) / 2, square = group / pairs;
+  uint pair = group - square * pairs, row = pair / (tiles + 1), column = pair - row * tiles;
   if (column >= tiles) {
     row = tiles - 1 - row;
     column += row - tiles;
@@ -28,9 +29,9 @@ tile_pair pair_of_group(global WORD *data, long side, long pitch, long step, uin
 
 /* Both tiles are read and written along their rows. `staged` holds them with rows `padded` apart,
    so that a column spreads over the banks. */
-kernel void swap_tiles(global WORD *data, long offset, long side, long pitch, long step, uint tiles,
-                       int tile, int padded, local WORD *staged) {
-  tile_pair pair = pair_of_group(data + offset, side, pitch, step, tiles, tile);
+kernel void swap_tiles(long first_group, global WORD *data, long offset, long side, long pitch,
+                       long step, uint tiles, int tile, int padded, local WORD *staged) {
+  tile_pair pair = pair_of_group(GROUP_NUMBER, data + offset, side, pitch, step, tiles, tile);
   local WORD *upper = staged, *lower = staged + tile * padded;
   int lower_rows = pair.upper == pair.lower ? 0 : pair.width;
   FOR_EACH_ELEMENT(pair.height, pair.width) {
@@ -91,9 +92,9 @@ void write_back(global WORD *to, const WORD *from, long pitch, int rows, int col
   }
 }
 
-kernel void swap_tiles(global WORD *data, long offset, long side, long pitch, long step,
-                       uint tiles) {
-  tile_pair pair = pair_of_group(data + offset, side, pitch, step, tiles, TILE);
+kernel void swap_tiles(long first_group, global WORD *data, long offset, long side, long pitch,
+                       long step, uint tiles) {
+  tile_pair pair = pair_of_group(GROUP_NUMBER, data + offset, side, pitch, step, tiles, TILE);
   WORD for_lower[TILE * TILE], for_upper[TILE * TILE];
   read_transposed(for_lower, pair.upper, pitch, pair.height, pair.width);
   if (pair.upper != pair.lower) {

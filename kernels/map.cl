@@ -12,7 +12,7 @@
 kernel void map_tiles(PARAMETERS, long tile_count, long per_item, long tile_rows, long tile_columns,
                       long down, long across, long is_packed) {
   PREPARE
-  const idx first = get_global_id(0) * (idx)per_item;
+  const idx first = (idx)ITEM_NUMBER * (idx)per_item;
   const idx end = min(first + (idx)per_item, (idx)tile_count);
   for (idx tile = first; tile < end; tile++) {
     idx rest = tile;

@@ -1,8 +1,11 @@
 /* Runs a program with folded results. The first half of the axes is kept and the second reduced.
-   The `length` reduced positions of each of the `outputs` are cut into parts, one for each group
-   along the grid's second axis, whose totals go `outputs` apart. The order of the folds depends
-   on the shape alone. A few elements at a time are folded into a block, and blocks into a total,
-   for float sums with Kahan's compensation: so the error does not grow with the length. */
+   The `length` reduced positions of each of the `outputs` are cut into parts, whose totals go
+   `outputs` apart, and each part has `across` groups. The order of the folds depends on the shape
+   and the program alone. A few elements at a time are folded into a block, and blocks into a total,
+   for float sums with Kahan's compensation: so the error does not grow with the length.
+
+   A launch takes a `stretch` of each part, after the `folded` positions of earlier launches. If
+   there are several, each total has its compensation `excess_gap` further on. */
 
 #define LAST_KEPT (RANK / 2 - 1)
 #define READ_MAPPED(k, T)                      \
@@ -24,15 +27,24 @@
 #define FOLD_VALUE(k, T, value, fold, merge) block##k = fold(T, block##k, value);
 #define END_BLOCK(k, T, value, fold, merge) merge(T, fold, total##k, excess##k, block##k)
 #define TOTAL_PLACE(k) (base.of[k] + part * (idx)outputs)
-#define END_TOTAL(k, T, value, fold, merge) data##k[TOTAL_PLACE(k)] = total##k;
+#define LEAVE_TOTAL(k, T, fold, merge, place, latest)                                    \
+  {                                                                                      \
+    global T *kept = data##k + (place);                                                  \
+    T total = folded > 0 ? kept[0] : latest, excess = folded > 0 ? kept[excess_gap] : 0; \
+    if (folded > 0) merge(T, fold, total, excess, latest);                               \
+    if (excess_gap > 0) kept[excess_gap] = excess;                                       \
+    kept[0] = total;                                                                     \
+  }
+#define END_TOTAL(k, T, value, fold, merge) LEAVE_TOTAL(k, T, fold, merge, TOTAL_PLACE(k), total##k)
 
-#define REDUCE_PARAMETERS \
-  PARAMETERS, long outputs, long length, long part_length, long first_group, long first_part
+#define REDUCE_PARAMETERS                                                                          \
+  PARAMETERS, long outputs, long length, long part_length, long across, long folded, long stretch, \
+      long excess_gap
 #define PREPARE_PART                                                                    \
   PREPARE                                                                               \
-  const idx group = first_group + get_group_id(0), part = first_part + get_group_id(1); \
-  const idx first = part * (idx)part_length;                                            \
-  const idx end = min(first + (idx)part_length, (idx)length);
+  idx part = GROUP_NUMBER;                                                              \
+  const idx group = take(&part, across), first = part * (idx)part_length + (idx)folded; \
+  const idx end = min(first + (idx)stretch, (idx)length);
 
 #if GPU_SHAPE
 
@@ -139,8 +151,9 @@ kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
 #define FOLD_COLUMN(k, T, value, fold, merge) block##k[i] = fold(T, block##k[i], value);
 #define END_BLOCKS(k, T, value, fold, merge) \
   EACH_COLUMN merge(T, fold, total##k[column], excess##k[column], block##k[column])
-#define END_TOTALS(k, T, value, fold, merge) \
-  EACH_COLUMN data##k[TOTAL_PLACE(k) + column * STRIDE(k, INNER)] = total##k[column];
+#define END_TOTALS(k, T, value, fold, merge)                                             \
+  EACH_COLUMN LEAVE_TOTAL(k, T, fold, merge, TOTAL_PLACE(k) + column * STRIDE(k, INNER), \
+                          total##k[column])
 
 /* Runs are along a kept axis, which is cut into `strips` of STRIP columns: one for each item. */
 kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {

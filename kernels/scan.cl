@@ -6,15 +6,15 @@
 #define APPLY(fold, type, a, b) fold(type, a, b)
 #define COMBINE(a, b) APPLY(FOLD, ELEMENT, a, b)
 
-#define SCAN_PARAMETERS                                                                       \
-  global ELEMENT *data, long offset, global ELEMENT *totals, long totals_offset, long blocks, \
-      long length, long width, long parts, long part_length
+#define SCAN_PARAMETERS                                                                            \
+  long first_group, global ELEMENT *data, long offset, global ELEMENT *totals, long totals_offset, \
+      long blocks, long length, long width, long parts, long part_length
 
 #if GPU_SHAPE
 
 /* Each item walks down one column of one part. */
 kernel void scan_columns(SCAN_PARAMETERS) {
-  const long item = get_global_id(0), line = item / width, column = item - line * width;
+  const long item = ITEM_NUMBER, line = item / width, column = item - line * width;
   if (line >= blocks * parts) return;
   const long first = line % parts * part_length, rows = min(part_length, length - first);
   data += offset + (line / parts * length + first) * width + column;
@@ -27,7 +27,7 @@ kernel void scan_columns(SCAN_PARAMETERS) {
 /* For a width of 1. Each group takes one part, as many elements at a time as it has items. */
 kernel void scan_groups(SCAN_PARAMETERS, local ELEMENT *shared) {
   const int item = get_local_id(0), size = get_local_size(0);
-  const long line = get_group_id(0), first = line % parts * part_length;
+  const long line = GROUP_NUMBER, first = line % parts * part_length;
   const long count = min(part_length, length - first);
   data += offset + line / parts * length + first;
   ELEMENT carry = 0;
@@ -51,7 +51,7 @@ kernel void scan_groups(SCAN_PARAMETERS, local ELEMENT *shared) {
 
 /* Each item brings one element up to date with the parts before its own. */
 kernel void scan_carry(SCAN_PARAMETERS) {
-  const long item = get_global_id(0), row = item / width, block = row / length;
+  const long item = ITEM_NUMBER, row = item / width, block = row / length;
   const long part = (row - block * length) / part_length;
   if (block >= blocks || part == 0) return;
   const ELEMENT before =
@@ -61,19 +61,20 @@ kernel void scan_carry(SCAN_PARAMETERS) {
 
 #else
 
-/* Each item takes `per_item` strips of `strip` columns, row by row, as the CPU back end does. */
-kernel void scan_strips(global ELEMENT *data, long offset, long blocks, long length, long width,
-                        long strip, long per_item) {
-  const long strips = (width + strip - 1) / strip, first = get_global_id(0) * per_item;
+/* Each item takes `per_item` strips of `strip` columns, row by row, as the CPU back end does. Rows
+   before `from` hold their totals already, and those from `end` on are left to a later launch. */
+kernel void scan_strips(long first_group, global ELEMENT *data, long offset, long blocks,
+                        long length, long width, long strip, long per_item, long from, long end) {
+  const long strips = (width + strip - 1) / strip, first = ITEM_NUMBER * per_item;
   for (long item = first; item < min(first + per_item, blocks * strips); item++) {
     const long left = item % strips * strip, columns = min(strip, width - left);
-    global ELEMENT *row = data + offset + item / strips * length * width + left;
+    global ELEMENT *row = data + offset + (item / strips * length + from - 1) * width + left;
     if (width == 1) {
       ELEMENT total = *row;
-      for (long i = 1; i < length; i++) row[i] = total = COMBINE(total, row[i]);
+      for (long i = 1; i <= end - from; i++) row[i] = total = COMBINE(total, row[i]);
       continue;
     }
-    for (long done = 1; done < length; done++, row += width)
+    for (long done = from; done < end; done++, row += width)
       for (long i = 0; i < columns; i++) row[width + i] = COMBINE(row[i], row[width + i]);
   }
 }

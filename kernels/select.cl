@@ -8,11 +8,11 @@ long place_of(INDEX index, long first, long length) {
 }
 
 /* Each work-item writes `run` neighbouring elements of the dense result. */
-kernel void take(global WORD *restrict result, long result_offset, global const WORD *table,
-                 long table_offset, long layer_step, long row_step, long column_step,
-                 global const INDEX *indices, long index_offset, long first, long length,
-                 long count, long width, long total, long run) {
-  long at = (long)get_global_id(0) * run, end = min(at + run, total);
+kernel void take(long first_group, global WORD *restrict result, long result_offset,
+                 global const WORD *table, long table_offset, long layer_step, long row_step,
+                 long column_step, global const INDEX *indices, long index_offset, long first,
+                 long length, long count, long width, long total, long run) {
+  long at = ITEM_NUMBER * run, end = min(at + run, total);
   result += result_offset, table += table_offset, indices += index_offset;
   if (total == count) {
     for (; at < end; at++) result[at] = table[place_of(indices[at], first, length) * row_step];

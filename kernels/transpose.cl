@@ -20,8 +20,8 @@ typedef struct {
   int rows, columns;
 } tile;
 
-static inline tile find_tile(const copy_plan *plan) {
-  idx rest = get_group_id(0);
+static inline tile find_tile(const copy_plan *plan, idx group) {
+  idx rest = group;
   const idx column = rest % (idx)plan->across * TILE_COLUMNS;
   rest /= (idx)plan->across;
   const idx row = rest % (idx)plan->down * TILE_ROWS;
@@ -39,11 +39,12 @@ static inline tile find_tile(const copy_plan *plan) {
   return found;
 }
 
-#define TRANSPOSE_PARAMETERS \
-  global WORD *restrict target, global const WORD *restrict source, const copy_plan plan
-#define PREPARE                       \
-  const tile here = find_tile(&plan); \
-  source += here.source;              \
+#define TRANSPOSE_PARAMETERS                                                          \
+  long first_group, global WORD *restrict target, global const WORD *restrict source, \
+      const copy_plan plan
+#define PREPARE                                     \
+  const tile here = find_tile(&plan, GROUP_NUMBER); \
+  source += here.source;                            \
   target += here.target;
 
 #if GPU_SHAPE

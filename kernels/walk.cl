@@ -36,7 +36,7 @@ typedef struct {
 #endif
 
 #define BUFFER_PARAMETER(k, T) global T *restrict data##k,
-#define PARAMETERS BUFFERS(BUFFER_PARAMETER) TABLE_PARAMETER
+#define PARAMETERS long first_group, BUFFERS(BUFFER_PARAMETER) TABLE_PARAMETER
 
 #define ANY 2
 #define DECLARE_STEP(k, known) const idx step##k = known == ANY ? STRIDE(k, INNER) : known;

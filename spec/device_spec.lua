@@ -135,11 +135,11 @@ devices.describe_device("a device", function(device)
   describe("under a layer that watches the driver", function()
     local layer = helpers.build .. "/opencl_layer.so"
 
-    local function watched(script)
+    local function watched(script, environment)
       return passes(([[
         local layer = assert(package.loadlib(%q, "luaopen_layer"))()
         local function moved(data, dtype) return st.tensor(data, dtype or "int32"):to "opencl" end
-      ]]):format(layer) .. script, "OPENCL_LAYERS=" .. helpers.quote(layer))
+      ]]):format(layer) .. script, ("OPENCL_LAYERS=%s %s"):format(helpers.quote(layer), environment or ""))
     end
 
     it("leaves the host's signal handlers, and prints nothing", function()
@@ -200,7 +200,7 @@ devices.describe_device("a device", function(device)
 
     it("collects when the device is full", function()
       watched [[
-        layer.fail("memory", 1, 100000)
+        layer.pretend("GLOBAL_MEM_SIZE", 100000)
         local settings = {dtype = "uint8", device = "opencl"}
         for i = 1, 20 do st.empty({40000 + i}, settings) end
         local kept = st.empty({70000}, settings)
@@ -218,7 +218,7 @@ devices.describe_device("a device", function(device)
 
     it("moves float64 without fp64, and refuses to compute with it", function()
       watched [[
-        layer.fail("fp64", 99)
+        layer.pretend("DOUBLE_FP_CONFIG", 0)
         assert(not st.devices()[1].fp64)
         local t = moved({{0.1, 2}, {3, 4}}, "float64")
         t[2]:fill(0.3)
@@ -228,6 +228,15 @@ devices.describe_device("a device", function(device)
         end
       ]]
     end)
+
+    for _, shape in ipairs{"cpu", "gpu"} do
+      for _, group in ipairs{"endless", "large #slow"} do
+        it(("slices long jobs, in %s launch shapes: %s"):format(shape, group), function()
+          watched(('loadfile "spec/opencl/long_jobs.lua"(layer, %q)'):format(group:match "%a+"),
+            "STRIATE_OPENCL_SHAPE=" .. shape)
+        end)
+      end
+    end
 
     it("is an error in a forked child, where the CPU still works", function()
       watched [[

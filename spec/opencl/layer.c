@@ -1,22 +1,45 @@
-/* An OpenCL layer that counts calls and makes them fail, and the Lua module that controls it. The
-   module also stands in for a host that has signal handlers and forks. */
+/* An OpenCL layer that counts calls, makes them fail and changes what a device says of itself, and
+   the Lua module that controls it. The module also stands in for a host that has signal handlers,
+   interrupts and forks. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
+#include <dlfcn.h>
 #include <lauxlib.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <striate.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static cl_icd_dispatch driver, layered;
-static int builds, buffers, buffers_made;
+static int builds, buffers, buffers_made, launches, waits;
+static lua_Integer polls, last_poll;
 static char fault[64];
-static int fault_code, faults_left;
+static int fault_code, faults_left, spared;
+
+typedef struct {
+  const char *name;
+  cl_device_info query;
+  bool is_set;
+  char value[32];
+} fact;
+
+#define FACT(fact_name) \
+  { .name = #fact_name, .query = CL_DEVICE_##fact_name }
+static fact facts[] = {FACT(DOUBLE_FP_CONFIG),
+                       FACT(GLOBAL_MEM_SIZE),
+                       FACT(MAX_COMPUTE_UNITS),
+                       FACT(VERSION),
+                       FACT(ENDIAN_LITTLE),
+                       FACT(SINGLE_FP_CONFIG),
+                       FACT(MAX_PARAMETER_SIZE),
+                       FACT(LOCAL_MEM_SIZE),
+                       {0}};
 
 static bool strikes(const char *name) {
-  return strcmp(fault, name) == 0 && faults_left-- > 0;
+  return strcmp(fault, name) == 0 && spared-- <= 0 && faults_left-- > 0;
 }
 
 static cl_program create_program(cl_context context, cl_uint count, const char **parts,
@@ -45,15 +68,22 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, con
                      const size_t *items, const size_t *size, cl_uint count, const cl_event *after,
                      cl_event *event) {
   if (strikes("launch")) return fault_code;
+  launches++;
   return driver.clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, size, count, after,
                                        event);
+}
+
+static cl_int finish(cl_command_queue queue) {
+  waits++;
+  return driver.clFinish(queue);
 }
 
 static cl_int describe_device(cl_device_id device, cl_device_info name, size_t bytes, void *value,
                               size_t *written) {
   cl_int code = driver.clGetDeviceInfo(device, name, bytes, value, written);
-  if (name == CL_DEVICE_DOUBLE_FP_CONFIG && strikes("fp64")) memset(value, 0, bytes);
-  if (name == CL_DEVICE_GLOBAL_MEM_SIZE && strikes("memory")) *(cl_ulong *)value = fault_code;
+  for (const fact *each = facts; each->name; each++)
+    if (each->query == name && each->is_set && value)
+      memcpy(value, each->value, bytes < sizeof each->value ? bytes : sizeof each->value);
   return code;
 }
 
@@ -77,17 +107,59 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
   layered.clCreateBuffer = create_buffer;
   layered.clReleaseMemObject = release_buffer;
   layered.clEnqueueNDRangeKernel = launch;
+  layered.clFinish = finish;
   layered.clGetDeviceInfo = describe_device;
   *layer_dispatch_ret = &layered;
   return CL_SUCCESS;
 }
 
-/* fail(what, times [, status]), or for "memory" the size to report. */
+/* fail(what, times [, status [, calls to spare first]]) */
 static int fail(lua_State *L) {
   snprintf(fault, sizeof fault, "%s", luaL_checkstring(L, 1));
   faults_left = (int)luaL_checkinteger(L, 2);
   fault_code = (int)luaL_optinteger(L, 3, 0);
+  spared = (int)luaL_optinteger(L, 4, 0);
   return 0;
+}
+
+/* pretend(fact, integer or string) */
+static int pretend(lua_State *L) {
+  fact *each = facts;
+  while (each->name && strcmp(each->name, luaL_checkstring(L, 1)) != 0) each++;
+  luaL_argcheck(L, each->name, 1, "unknown fact");
+  lua_Integer number = lua_tointeger(L, 2);
+  if (lua_isinteger(L, 2))
+    memcpy(each->value, &number, sizeof number);
+  else
+    snprintf(each->value, sizeof each->value, "%s", luaL_checkstring(L, 2));
+  each->is_set = true;
+  return 0;
+}
+
+/* Kernels launched, waits for the queue, and polls of the interrupt, since the last call. */
+static int activity(lua_State *L) {
+  lua_pushinteger(L, launches);
+  lua_pushinteger(L, waits);
+  lua_pushinteger(L, polls);
+  polls = launches = waits = 0;
+  return 3;
+}
+
+static bool count_poll(void *data) {
+  (void)data;
+  return ++polls == last_poll;
+}
+
+/* interrupt(path of the module, the poll at which to stop or 0) */
+static int interrupt(lua_State *L) {
+  void *module = dlopen(luaL_checkstring(L, 1), RTLD_NOW | RTLD_NOLOAD);
+  luaL_argcheck(L, module, 1, "not loaded");
+  __typeof__(striate_preload) *preload = dlsym(module, "striate_preload");
+  dlclose(module);
+  last_poll = luaL_checkinteger(L, 2);
+  polls = 0;
+  return preload(L, &(striate_options){.interrupt = count_poll}) ? luaL_error(L, "not preloaded")
+                                                                 : 0;
 }
 
 /* Programs built, buffers alive, and buffers ever made. */
@@ -144,9 +216,15 @@ static int in_child(lua_State *L) {
 }
 
 int luaopen_layer(lua_State *L) {
-  static const luaL_Reg functions[] = {{"fail", fail},         {"counts", counts},
-                                       {"signals", signals},   {"handle_signals", handle_signals},
-                                       {"in_child", in_child}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"fail", fail},
+                                       {"pretend", pretend},
+                                       {"activity", activity},
+                                       {"interrupt", interrupt},
+                                       {"counts", counts},
+                                       {"signals", signals},
+                                       {"handle_signals", handle_signals},
+                                       {"in_child", in_child},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

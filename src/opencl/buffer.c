@@ -10,6 +10,7 @@ enum {
   SPARE_SLOTS = 64,
   SPARE_BYTES = 512 << 20,
   MOST_RETIRED_BYTES = 256 << 20,
+  TRANSFER_BYTES = 32 << 20, /* between two polls of the host's interrupt */
 };
 
 typedef struct {
@@ -185,15 +186,31 @@ cl_mem st_opencl_buffer(const st_storage *storage) {
   return ((const device_buffer *)storage->owner)->memory.handle;
 }
 
+/* Waits, so the host's memory is free again whatever the outcome. */
+static st_status transfer(st_engine *engine, st_storage *storage, int64_t offset, char *data,
+                          int64_t bytes, bool is_upload) {
+  st_device *device = storage->device;
+  cl_mem buffer = st_opencl_buffer(storage);
+  int64_t most = engine->policy.interrupt ? TRANSFER_BYTES : bytes;
+  for (int64_t done = 0; done < bytes; done += most) {
+    size_t from = (size_t)(offset + done), count = (size_t)st_min(most, bytes - done);
+    if (done > 0) ST_TRY(st_poll(engine));
+    ST_TRY(is_upload ? ST_CL(engine, EnqueueWriteBuffer, device->queue, buffer, CL_TRUE, from,
+                             count, data + done, 0, NULL, NULL)
+                     : ST_CL(engine, EnqueueReadBuffer, device->queue, buffer, CL_TRUE, from, count,
+                             data + done, 0, NULL, NULL));
+  }
+  /* A write may return as soon as the driver has copied the data, but a read ends the queue. */
+  if (!is_upload) device->queued = (st_backlog){0};
+  return ST_OK;
+}
+
 st_status st_opencl_upload(st_engine *engine, st_storage *storage, int64_t offset, const void *data,
                            int64_t bytes) {
-  return ST_CL(engine, EnqueueWriteBuffer, storage->device->queue, st_opencl_buffer(storage),
-               CL_TRUE, (size_t)offset, (size_t)bytes, data, 0, NULL, NULL);
+  return transfer(engine, storage, offset, (char *)data, bytes, true);
 }
 
 st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t offset, void *data,
                              int64_t bytes) {
-  storage->device->in_flight = 0;
-  return ST_CL(engine, EnqueueReadBuffer, storage->device->queue, st_opencl_buffer(storage),
-               CL_TRUE, (size_t)offset, (size_t)bytes, data, 0, NULL, NULL);
+  return transfer(engine, storage, offset, data, bytes, false);
 }

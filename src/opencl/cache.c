@@ -7,10 +7,14 @@
 
 enum { MOST_PROGRAMS = 256 };
 
-static const char preamble[] = "#pragma OPENCL FP_CONTRACT OFF\n"
-                               "#if HAS_FP64\n"
-                               "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-                               "#endif\n";
+static const char preamble[] =
+    "#pragma OPENCL FP_CONTRACT OFF\n"
+    "#if HAS_FP64\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+    "#endif\n"
+    "#define GROUP_NUMBER (first_group + (long)get_group_id(0))\n"
+    "#define ITEM_NUMBER \\\n"
+    "  (first_group * (long)get_local_size(0) + (long)get_global_id(0))\n";
 
 typedef struct cached_kernel {
   struct cached_kernel *next;

@@ -114,20 +114,21 @@ static st_status transpose(st_engine *engine, const st_loop *loop, copy_plan *pl
   plan->down = st_divide_up(plan->row.length, tile.rows);
   plan->across = st_divide_up(plan->column.length, tile.columns);
   int64_t matrices = st_shape_size(&loop->shape) / (plan->row.length * plan->column.length);
-  st_launch_grid grid = {
-      .groups = {matrices * plan->down * plan->across},
-      .size = {st_kernel_group_size(kernel, device->gpu_shape ? ST_GROUP_ITEMS : 1)}};
+  st_launch_grid grid = {matrices * plan->down * plan->across,
+                         {st_kernel_group_size(kernel, device->gpu_shape ? ST_GROUP_ITEMS : 1)},
+                         tile.rows * tile.columns * ST_MOVE_WORK};
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(target->storage),
                    ST_BUFFER(loop->streams[SOURCE].storage), ST_BYTES(plan, sizeof *plan));
 }
 
-static st_status copy_dense(st_engine *engine, const st_loop *loop) {
+static st_status copy_slice(st_engine *engine, const void *context, int64_t first, int64_t count) {
+  const st_loop *loop = context;
   const st_stream *target = &loop->streams[TARGET], *source = &loop->streams[SOURCE];
-  st_device *device = target->storage->device;
-  ST_TRY(st_device_pace(engine, device, loop->shape.lengths[0]));
-  return ST_CL(engine, EnqueueCopyBuffer, device->queue, st_opencl_buffer(source->storage),
-               st_opencl_buffer(target->storage), (size_t)source->offset, (size_t)target->offset,
-               (size_t)(loop->shape.lengths[0] * target->itemsize), 0, NULL, NULL);
+  int64_t size = target->itemsize;
+  return ST_CL(engine, EnqueueCopyBuffer, target->storage->device->queue,
+               st_opencl_buffer(source->storage), st_opencl_buffer(target->storage),
+               (size_t)(source->offset + first * size), (size_t)(target->offset + first * size),
+               (size_t)(count * size), 0, NULL, NULL);
 }
 
 static st_status copy_by_program(st_engine *engine, const st_loop *loop) {
@@ -142,13 +143,13 @@ static st_status copy_by_program(st_engine *engine, const st_loop *loop) {
 }
 
 st_status st_opencl_copy(st_engine *engine, st_loop *loop) {
+  st_device *device = loop->streams[TARGET].storage->device;
   widen_elements(loop);
   if (loop->shape.ndim == 1 &&
       (is_dense_along(loop, 0) || (loop->shape.lengths[0] == 1 && !loop->streams[SOURCE].chain)))
-    return copy_dense(engine, loop);
+    return st_each_slice(engine, device, loop->shape.lengths[0], ST_MOVE_WORK, copy_slice, loop);
   int row_axis = st_loop_transposed_axis(loop, loop->shape.ndim - 1);
   if (row_axis < 0 || loop->streams[SOURCE].chain) return copy_by_program(engine, loop);
-  const st_device *device = loop->streams[TARGET].storage->device;
   int64_t size = loop->streams[TARGET].itemsize;
   copy_plan plan = plan_transpose(loop, row_axis);
   tiling tile = device->gpu_shape ? tile_for_gpu(device, &plan, size) : tile_for_cpu(&plan, size);

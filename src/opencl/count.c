@@ -10,8 +10,11 @@ extern const char st_kernel_text_count[];
 
 enum {
   CHUNK_BYTES = 16,
-  CHUNKS_PER_LAUNCH = 1 << 27, /* so that no local counter wraps, and the host can interrupt */
-  VALUES_PER_COUNTER = 2,      /* that it takes to pay for clearing and merging it */
+  CHUNKS_PER_LAUNCH = 1 << 27, /* so that no local counter wraps */
+  TALLY_WORK = 2,
+  THRESHOLD_WORK = 16,
+  GLOBAL_TALLY_WORK = 32,
+  VALUES_PER_COUNTER = 2, /* that it takes to pay for clearing and merging it */
 };
 
 typedef struct {
@@ -40,7 +43,7 @@ typedef struct {
   const launch_shape *shape;
   layout layout;
   rule rule;
-  int64_t chunks, values_per_chunk;
+  int64_t chunks, values_per_chunk, chunk_work;
   int64_t keys, copies; /* no copies if counting goes straight to global memory */
 } count_plan;
 
@@ -115,6 +118,11 @@ static st_status choose_kernel(st_engine *engine, const st_census *census, count
   return plan->copies ? ST_OK : find_kernel(engine, census, "count_globally", &plan->kernel);
 }
 
+static int64_t value_work(const st_census *census, const count_plan *plan) {
+  bool is_searched = census->binning->thresholds && st_itemsize(census->dtype) > 1;
+  return (plan->copies ? TALLY_WORK : GLOBAL_TALLY_WORK) + (is_searched ? THRESHOLD_WORK : 0);
+}
+
 static st_status launch_part(st_engine *engine, const st_census *census, const count_plan *plan,
                              const st_storage *thresholds, int64_t first, int64_t chunks) {
   const launch_shape *shape = plan->shape;
@@ -125,7 +133,7 @@ static st_status launch_part(st_engine *engine, const st_census *census, const c
   int64_t groups =
       st_clamp(chunks / least, 1, shape->groups_per_unit * plan->kernel->device->compute_units);
   int64_t share = st_round_up(st_divide_up(chunks, groups), size);
-  st_launch_grid grid = {.groups = {st_divide_up(chunks, share)}, .size = {size}};
+  st_launch_grid grid = {st_divide_up(chunks, share), {size}, share * plan->chunk_work};
   return ST_LAUNCH(engine, plan->kernel, &grid, ST_BUFFER(census->loop.streams[0].storage),
                    ST_BYTES(&plan->layout, sizeof plan->layout), ST_LONG(first), ST_INT(chunks),
                    ST_INT(share), ST_BYTES(&plan->rule, sizeof plan->rule), ST_BUFFER(thresholds),
@@ -140,15 +148,12 @@ static st_status launch_all(st_engine *engine, const st_census *census,
                      .rule = describe_rule(census)};
   describe_layout(&plan, &census->loop);
   ST_TRY(choose_kernel(engine, census, &plan));
-  for (int64_t first = 0; first < plan.chunks; first += CHUNKS_PER_LAUNCH) {
-    if (first > 0) {
-      ST_TRY(st_device_finish(engine, device));
-      ST_TRY(st_poll(engine));
-    }
-    st_status status = launch_part(engine, census, &plan, thresholds, first,
-                                   st_min(CHUNKS_PER_LAUNCH, plan.chunks - first));
-    /* A caller that tried again would count the earlier parts twice. */
-    if (status != ST_OK) return first > 0 ? ST_DEVICE_FAILED : status;
+  plan.chunk_work = plan.values_per_chunk * value_work(census, &plan);
+  int64_t most = st_min(st_slice_work(engine, device) / plan.chunk_work, CHUNKS_PER_LAUNCH);
+  for (int64_t first = 0; first < plan.chunks; first += most) {
+    int64_t chunks = st_min(most, plan.chunks - first);
+    ST_TRY(
+        st_step_status(launch_part(engine, census, &plan, thresholds, first, chunks), first > 0));
   }
   return ST_OK;
 }
@@ -166,10 +171,16 @@ st_status st_opencl_count(st_engine *engine, const st_census *census) {
   return status;
 }
 
-st_status st_opencl_clear_counts(st_engine *engine, const st_tensor *counts) {
+static st_status clear_slice(st_engine *engine, const void *context, int64_t first, int64_t count) {
+  const st_tensor *counts = context;
   const cl_uint zero = 0;
+  int64_t size = st_itemsize(counts->dtype);
   return ST_CL(engine, EnqueueFillBuffer, st_tensor_device(counts)->queue,
                st_opencl_buffer(counts->storage), &zero, sizeof zero,
-               (size_t)(counts->offset * st_itemsize(counts->dtype)),
-               (size_t)st_tensor_bytes(counts), 0, NULL, NULL);
+               (size_t)((counts->offset + first) * size), (size_t)(count * size), 0, NULL, NULL);
+}
+
+st_status st_opencl_clear_counts(st_engine *engine, const st_tensor *counts) {
+  return st_each_slice(engine, st_tensor_device(counts), st_tensor_size(counts), ST_MOVE_WORK,
+                       clear_slice, counts);
 }

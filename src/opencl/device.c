@@ -133,11 +133,6 @@ static st_status probe(st_engine *engine, st_device *device) {
   return st_opencl_kernel(engine, device, &source, "probe", &kernel);
 }
 
-st_status st_device_finish(st_engine *engine, st_device *device) {
-  device->in_flight = 0;
-  return ST_CL(engine, Finish, device->queue);
-}
-
 void st_device_release(st_device *device) {
   if (atomic_fetch_sub(&device->references, 1) > 1) return;
   if (device->queue && !st_opencl_is_forked()) {

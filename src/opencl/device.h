@@ -5,6 +5,11 @@
 #include "opencl/loader.h"
 #include "opencl/opencl.h"
 
+/* What has been queued since the last wait. */
+typedef struct {
+  int64_t commands, work;
+} st_backlog;
+
 struct st_device {
   st_device_facts facts;
   cl_device_id handle;
@@ -23,16 +28,10 @@ struct st_device {
   /* The rest belongs to the file named. */
   struct st_cached_program *programs; /* cache.c */
   struct st_buffer_pool *pool;        /* buffer.c */
-  int64_t in_flight;                  /* launch.c: elements queued since the last wait */
+  st_backlog queued;                  /* pace.c */
   atomic_long references;             /* device.c: the engine's, and one for each storage */
   char id[24], name[128];
 };
-
-/* Waits for the queue. */
-st_status st_device_finish(st_engine *engine, st_device *device);
-
-/* Counts work that is about to be queued. If too much is, waits and lets the host interrupt. */
-st_status st_device_pace(st_engine *engine, st_device *device, int64_t elements);
 
 /* Needs no engine, and may run on any thread. */
 void st_device_release(st_device *device);

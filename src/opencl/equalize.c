@@ -5,7 +5,13 @@
 
 extern const char st_kernel_text_equalize[];
 
-enum { GPU_PIECE = 16, CPU_PIECE = 8192, GPU_GROUP_SIZE = 256, GROUPS_PER_UNIT = 16 };
+enum {
+  GPU_PIECE = 16,
+  CPU_PIECE = 8192,
+  GPU_GROUP_SIZE = 256,
+  GROUPS_PER_UNIT = 16,
+  PIECE_WORK = 16 /* to find where one is */
+};
 
 /* Also declared in the kernels. */
 typedef struct {
@@ -39,7 +45,7 @@ static st_status prepare(st_engine *engine, st_device *device, const char *name,
   st_kernel_source source = {.files = {st_kernel_text_equalize}};
   ST_TRY(st_opencl_kernel(engine, device, &source, name, kernel));
   *grid = (st_launch_grid){
-      .size = {st_kernel_group_size(*kernel, device->gpu_shape ? GPU_GROUP_SIZE : 1)}};
+      .groups = 1, .size = {st_kernel_group_size(*kernel, device->gpu_shape ? GPU_GROUP_SIZE : 1)}};
   return ST_OK;
 }
 
@@ -51,9 +57,12 @@ st_status st_opencl_equalize(st_engine *engine, const st_loop *loop, const st_st
   ST_TRY(ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(counts)));
   ST_TRY(prepare(engine, device, "relevel", &kernel, &grid));
   layout views = describe_views(loop, device->gpu_shape ? GPU_PIECE : CPU_PIECE);
-  grid.groups[0] =
-      st_min(st_divide_up(views.pieces, grid.size[0]), GROUPS_PER_UNIT * device->compute_units);
+  int64_t piece_work = st_min(views.piece_length, views.lengths[0]) * ST_MOVE_WORK + PIECE_WORK;
+  int64_t even_share = st_divide_up(views.pieces, GROUPS_PER_UNIT * device->compute_units);
+  int64_t share = st_round_up(st_min(even_share, ST_GROUP_WORK / piece_work), grid.size[0]);
+  grid.groups = st_divide_up(views.pieces, share);
+  grid.work = share * piece_work;
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(loop->streams[0].storage),
                    ST_BUFFER(loop->streams[1].storage), ST_BYTES(&views, sizeof views),
-                   ST_BUFFER(counts));
+                   ST_LONG(share), ST_BUFFER(counts));
 }

@@ -12,6 +12,7 @@ enum {
   GPU_HELD_WORDS = 4,
   BANK_BYTES = 4,
   CPU_HELD_BYTES = 4 << 10,
+  SLOT_WORK = 64, /* to find whether a chain starts there */
 };
 
 /* As in kernels/inplace_segments.cl. */
@@ -40,7 +41,8 @@ st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squar
     while (tile > 1 && 2 * tile * (tile + padding) * size > kernel->local_bytes) tile /= 2;
   int64_t tiles = st_divide_up(squares->side, tile);
   st_launch_grid grid = group_shape(kernel);
-  grid.groups[0] = squares->count * (tiles * (tiles + 1) / 2);
+  grid.groups = squares->count * (tiles * (tiles + 1) / 2);
+  grid.work = 2 * tile * tile * ST_MOVE_WORK;
   st_kernel_argument arguments[] = {ST_BUFFER(squares->storage),
                                     ST_LONG(squares->offset / size),
                                     ST_LONG(squares->side),
@@ -87,7 +89,10 @@ static st_status launch_over(st_engine *engine, const st_segments *segments, con
                      .columns = (cl_uint)segments->columns,
                      .cuts = (cl_uint)st_cut_count(segments),
                      .slices = (cl_uint)st_divide_up(words, grid.size[0] * work.held)};
-  grid.groups[0] = st_divide_up(slots, grid.size[1] * work.slots_per_item) * plan.slices;
+  int64_t slots_per_group = grid.size[1] * work.slots_per_item;
+  grid.groups = st_divide_up(slots, slots_per_group) * plan.slices;
+  grid.work =
+      slots_per_group * (st_min(words, grid.size[0] * work.held) * ST_MOVE_WORK + SLOT_WORK);
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(segments->storage), ST_BUFFER(segments->saved),
                    ST_BYTES(&plan, sizeof plan));
 }

@@ -1,49 +1,45 @@
 #include "opencl/launch.h"
 
-/* A queue that ran far ahead of its device would hold memory, and put off an interrupt. */
-static const int64_t most_in_flight = INT64_C(1) << 31, least_per_command = 1 << 21;
+/* Keeps the work-items of a slice countable on a device whose size_t has 32 bits. */
+enum { MOST_ITEMS = 1 << 30 };
+
+typedef struct {
+  const st_device_kernel *kernel;
+  size_t size[2];
+} launch;
 
 int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted) {
   uint64_t most = (uint64_t)st_clamp(wanted, 1, kernel->group_size);
   return INT64_C(1) << (63 - __builtin_clzll(most));
 }
 
-st_status st_device_pace(st_engine *engine, st_device *device, int64_t elements) {
-  if (device->in_flight > most_in_flight) {
-    ST_TRY(st_device_finish(engine, device));
-    ST_TRY(st_poll(engine));
-  }
-  device->in_flight += st_max(elements, least_per_command);
-  return ST_OK;
+static st_status enqueue(st_engine *engine, const launch *self, int64_t groups) {
+  size_t items[] = {(size_t)groups * self->size[0], self->size[1]};
+  return ST_CL(engine, EnqueueNDRangeKernel, self->kernel->device->queue, self->kernel->handle, 2,
+               NULL, items, self->size, 0, NULL, NULL);
 }
 
-static st_status enqueue(st_engine *engine, const st_device_kernel *kernel,
-                         const st_launch_grid *grid) {
-  size_t items[3], size[3];
-  for (int axis = 0; axis < 3; axis++) {
-    size[axis] = (size_t)st_max(grid->size[axis], 1);
-    items[axis] = (size_t)st_max(grid->groups[axis], 1) * size[axis];
-  }
-  return ST_CL(engine, EnqueueNDRangeKernel, kernel->device->queue, kernel->handle, 3, NULL, items,
-               size, 0, NULL, NULL);
+static st_status launch_slice(st_engine *engine, const void *context, int64_t first,
+                              int64_t groups) {
+  const launch *self = context;
+  ST_TRY(ST_CL(engine, SetKernelArg, self->kernel->handle, 0, sizeof(cl_long), &first));
+  st_status status = enqueue(engine, self, groups);
+  if (status != ST_NO_MEMORY) return status;
+  ST_TRY(st_device_reclaim(engine, self->kernel->device));
+  return enqueue(engine, self, groups);
 }
 
 st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
                            const st_launch_grid *grid, const st_kernel_argument *arguments,
                            int count) {
-  st_device *device = kernel->device;
   for (int i = 0; i < count; i++)
-    ST_TRY(ST_CL(engine, SetKernelArg, kernel->handle, (cl_uint)i, arguments[i].bytes,
+    ST_TRY(ST_CL(engine, SetKernelArg, kernel->handle, (cl_uint)i + 1, arguments[i].bytes,
                  arguments[i].value));
-  ST_TRY(st_device_pace(engine, device, 0));
-  st_status status = enqueue(engine, kernel, grid);
-  if (status == ST_NO_MEMORY) {
-    ST_TRY(st_device_reclaim(engine, device));
-    status = enqueue(engine, kernel, grid);
-  }
-  ST_TRY(status);
-  /* Some drivers start nothing until they are asked to. */
-  return ST_CL(engine, Flush, device->queue);
+  int64_t across = st_max(grid->size[0], 1), down = st_max(grid->size[1], 1);
+  int64_t least_work = st_divide_up(st_slice_work(engine, kernel->device), MOST_ITEMS);
+  return st_each_slice(engine, kernel->device, grid->groups,
+                       st_max(grid->work, across * down * least_work), launch_slice,
+                       &(launch){kernel, {(size_t)across, (size_t)down}});
 }
 
 const char *st_opencl_word(int64_t itemsize) {

@@ -5,17 +5,20 @@
      st_kernel_source source = {.files = {st_kernel_text_scale}, .options = "-DELEMENT=uint"};
      ST_TRY(st_opencl_kernel(engine, device, &source, "scale", &kernel));
      int64_t size = st_kernel_group_size(kernel, 256);
-     st_launch_grid grid = {.groups = {st_divide_up(count, size)}, .size = {size}};
+     st_launch_grid grid = {st_divide_up(count, size), {size}, size * ST_MOVE_WORK};
      return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(tensor->storage), ST_LONG(tensor->offset),
                       ST_LONG(count), ST_LOCAL(4 * size));
 
    Every program is OpenCL C 1.2 with contraction off, and sees GPU_SHAPE and HAS_FP64 as 0 or 1.
+   A grid may run in several slices, so each kernel takes `long first_group` before the arguments
+   given here, and finds its place with GROUP_NUMBER or ITEM_NUMBER.
+
    Builds are dear, and CPU drivers compile again for each group size, so keep both few: shapes and
    values are arguments. */
 #ifndef ST_OPENCL_LAUNCH_H
 #define ST_OPENCL_LAUNCH_H
 
-#include "opencl/device.h"
+#include "opencl/pace.h"
 
 enum { ST_MAX_KERNEL_FILES = 4 };
 
@@ -41,10 +44,10 @@ st_status st_opencl_kernel(st_engine *engine, st_device *device, const st_kernel
 /* The largest power of two up to `wanted` that the kernel allows. */
 int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted);
 
-/* Work-groups, and work-items in each, along up to three axes. Zeros count as 1, so do not launch
-   for nothing. Keep the groups below 2^31 along the first axis and 65536 along the others. */
+/* A row of work-groups, with work-items along one or two axes in each. A size of 0 counts as 1. */
 typedef struct {
-  int64_t groups[3], size[3];
+  int64_t groups, size[2];
+  int64_t work; /* of one group, as in pace.h */
 } st_launch_grid;
 
 typedef struct {
@@ -64,7 +67,8 @@ cl_mem st_opencl_buffer(const st_storage *storage);
 #define ST_BYTES(pointer, bytes) ((st_kernel_argument){pointer, (size_t)(bytes)})
 #define ST_LOCAL(bytes) ST_BYTES(NULL, bytes)
 
-/* Queues the kernel. Its buffers may be released straight after. */
+/* Queues the kernel. Its buffers may be released straight after. ST_NO_MEMORY comes before any of
+   it has been queued. */
 st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
                            const st_launch_grid *grid, const st_kernel_argument *arguments,
                            int count);

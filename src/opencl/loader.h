@@ -27,7 +27,6 @@
   X(Flush)                    \
   X(GetDeviceIDs)             \
   X(GetDeviceInfo)            \
-  X(GetEventInfo)             \
   X(GetKernelWorkGroupInfo)   \
   X(GetPlatformIDs)           \
   X(GetProgramBuildInfo)      \

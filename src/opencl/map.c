@@ -3,7 +3,7 @@
 
 extern const char st_kernel_text_map[];
 
-enum { TRANSPOSED_COLUMNS = 64, GPU_ROWS = 4, GPU_TRANSPOSED_ROWS = 8, MOST_ITEMS = 1 << 30 };
+enum { TRANSPOSED_COLUMNS = 64, GPU_ROWS = 4, GPU_TRANSPOSED_ROWS = 8 };
 
 typedef struct {
   int64_t rows, columns;
@@ -44,10 +44,11 @@ st_status st_opencl_map(st_engine *engine, const st_job *job) {
   int64_t down = st_divide_up(rows, cut.rows), across = st_divide_up(columns, cut.columns);
   int64_t tiles = st_shape_size(&job->loop.shape) / (rows * columns) * down * across;
   bool is_gpu = walk.device->gpu_shape;
-  int64_t per_item = st_max(is_gpu ? 1 : ST_ITEM_ELEMENTS / (cut.rows * cut.columns),
-                            st_divide_up(tiles, MOST_ITEMS));
+  int64_t per_item = is_gpu ? 1 : ST_ITEM_ELEMENTS / (cut.rows * cut.columns);
   int64_t size = st_kernel_group_size(kernel, is_gpu ? ST_GROUP_ITEMS : 1);
-  st_launch_grid grid = {.groups = {st_divide_up(tiles, per_item * size)}, .size = {size}};
+  int64_t tile_work = st_min(cut.rows, rows) * cut.columns * walk.work;
+  st_launch_grid grid = {
+      st_divide_up(tiles, per_item * size), {size}, st_min(per_item * size, tiles) * tile_work};
   st_kernel_argument own[] = {ST_LONG(tiles),        ST_LONG(per_item), ST_LONG(cut.rows),
                               ST_LONG(cut.columns),  ST_LONG(down),     ST_LONG(across),
                               ST_LONG(walk.can_pack)};

@@ -1,6 +1,7 @@
 /* Jobs with folded results: the host's side of kernels/reduce.cl. Where the outputs are too few to
    keep a device busy, each is cut into parts, and a second launch folds the parts' totals. The cut
-   depends on the shape alone, so results do not vary with the device's size. */
+   depends on the job alone, so results do not vary with the device's size. Parts that are too long
+   for one work-group go in stretches, a launch for each. */
 #include <stdio.h>
 
 #include "opencl/walk.h"
@@ -19,8 +20,10 @@ enum {
 typedef struct {
   st_walk walk;
   const st_device_kernel *kernel;
-  int64_t outputs, length, part_length;
-  st_launch_grid grid;
+  int64_t outputs, length;
+  int64_t parts, part_length, stretch;
+  int64_t across, group_size; /* the groups of one part, and the items in each */
+  int64_t position_work;      /* of a group */
   int64_t spread; /* the kernel's first argument of its own: lanes, per_item or strips */
   int64_t width, local_bytes;
 } reduction;
@@ -60,15 +63,19 @@ static void place_axes(reduction *self, const st_job *job) {
                     st_walk_length(walk, last_kept) >= (walk->device->gpu_shape ? 2 : NARROW);
   walk->inner = by_columns ? last_kept : last;
   st_walk_finish(walk);
+  /* Totals in scratch lie further apart than the outputs do. */
+  walk->is_wide |= self->outputs > INT32_MAX / (2 * ST_MAX_ITEMSIZE * folded_count(job));
 }
 
-/* Parts of at least `shortest` positions, until one launch can have `wanted` groups. */
-static void cut_parts(reduction *self, int64_t wanted, int64_t shortest) {
-  int64_t size = st_shape_size(&self->walk.job->loop.shape);
-  int64_t groups = wanted * st_divide_up(size, ST_LAUNCH_ELEMENTS);
-  int64_t parts = st_max(groups / self->grid.groups[0], 1);
+/* Parts of at least `shortest` positions, until there are `wanted` groups. Each of those folds
+   `elements` for a position. */
+static void cut_parts(reduction *self, int64_t wanted, int64_t shortest, int64_t elements) {
+  int64_t parts = st_max(wanted / self->across, 1);
   self->part_length = st_round_up(st_divide_up(self->length, parts), shortest);
-  self->grid.groups[1] = st_divide_up(self->length, self->part_length);
+  self->part_length = st_min(self->part_length, self->length);
+  self->parts = st_divide_up(self->length, self->part_length);
+  self->position_work = elements * self->walk.work;
+  self->stretch = st_round_up(st_divide_up(ST_GROUP_WORK, self->position_work), shortest);
 }
 
 static int64_t power_of_two_from(int64_t count, int64_t most) {
@@ -92,16 +99,16 @@ static st_status plan_groups(st_engine *engine, reduction *self) {
   if (by_rows) lanes = st_max(lanes, power_of_two_from(self->length, st_min(COALESCED, size)));
   self->spread = lanes;
   self->local_bytes = size * item_bytes;
-  self->grid =
-      (st_launch_grid){.groups = {st_divide_up(self->outputs, size / lanes)}, .size = {size}};
-  cut_parts(self, GPU_GROUPS, lanes * LEAST_PER_LANE);
+  self->group_size = size;
+  self->across = st_divide_up(self->outputs, size / lanes);
+  cut_parts(self, GPU_GROUPS, lanes * LEAST_PER_LANE, size / lanes * self->width);
   return ST_OK;
 }
 
 static st_status plan_rows(st_engine *engine, reduction *self) {
   self->spread = st_divide_up(ST_ITEM_ELEMENTS, self->length);
-  self->grid.groups[0] = st_divide_up(self->outputs, self->spread);
-  cut_parts(self, CPU_ITEMS, ST_ITEM_ELEMENTS);
+  self->across = st_divide_up(self->outputs, self->spread);
+  cut_parts(self, CPU_ITEMS, ST_ITEM_ELEMENTS, self->spread);
   return st_walk_kernel(engine, &self->walk, st_kernel_text_reduce, NULL, "reduce_rows",
                         &self->kernel);
 }
@@ -111,8 +118,9 @@ static st_status plan_columns(st_engine *engine, reduction *self) {
   int64_t columns = st_walk_length(&self->walk, self->walk.inner);
   int64_t strip = STRIP / power_of_two_from(folded_count(self->walk.job), STRIP);
   self->spread = st_divide_up(columns, strip);
-  self->grid.groups[0] = self->outputs / columns * self->spread;
-  cut_parts(self, CPU_ITEMS, st_max(ST_ITEM_ELEMENTS / st_min(columns, strip), 256));
+  self->across = self->outputs / columns * self->spread;
+  int64_t width = st_min(columns, strip);
+  cut_parts(self, CPU_ITEMS, st_max(ST_ITEM_ELEMENTS / width, 256), width);
   char options[32];
   snprintf(options, sizeof options, "-DSTRIP=%d", (int)strip);
   return st_walk_kernel(engine, &self->walk, st_kernel_text_reduce, options, "reduce_columns",
@@ -127,30 +135,27 @@ static st_status plan(st_engine *engine, const st_job *job, reduction *self) {
                                                  : plan_columns(engine, self);
 }
 
-static st_status launch_slice(st_engine *engine, const reduction *self, const st_launch_grid *slice,
-                              int64_t first_group, int64_t first_part) {
-  st_kernel_argument own[] = {ST_LONG(self->outputs),     ST_LONG(self->length),
-                              ST_LONG(self->part_length), ST_LONG(first_group),
-                              ST_LONG(first_part),        ST_LONG(self->spread),
-                              ST_LONG(self->width),       ST_LOCAL(self->local_bytes)};
-  int count = ST_COUNT_OF(own) - (self->walk.device->gpu_shape ? 0 : 2);
-  return st_walk_launch(engine, &self->walk, self->kernel, slice, own, count);
+static bool has_stretches(const reduction *self) {
+  return self->stretch < self->part_length;
 }
 
-/* A view may repeat its elements without bound, and a launch cannot be interrupted. */
+static st_status launch_stretch(st_engine *engine, const reduction *self, int64_t folded) {
+  int64_t stretch = st_min(self->stretch, self->part_length - folded);
+  int64_t excess_gap = has_stretches(self) ? self->outputs * self->parts : 0;
+  st_launch_grid grid = {
+      self->across * self->parts, {self->group_size}, stretch * self->position_work};
+  st_kernel_argument own[] = {
+      ST_LONG(self->outputs),     ST_LONG(self->length), ST_LONG(self->part_length),
+      ST_LONG(self->across),      ST_LONG(folded),       ST_LONG(stretch),
+      ST_LONG(excess_gap),        ST_LONG(self->spread), ST_LONG(self->width),
+      ST_LOCAL(self->local_bytes)};
+  int count = ST_COUNT_OF(own) - (self->walk.device->gpu_shape ? 0 : 2);
+  return st_walk_launch(engine, &self->walk, self->kernel, &grid, own, count);
+}
+
 static st_status launch(st_engine *engine, const reduction *self) {
-  const int64_t *groups = self->grid.groups;
-  int64_t per_group =
-      st_divide_up(st_shape_size(&self->walk.job->loop.shape), groups[0] * groups[1]);
-  int64_t most = st_max(ST_LAUNCH_ELEMENTS / per_group, 1);
-  int64_t across = st_min(groups[0], most), down = st_min(most / across, GPU_GROUPS);
-  st_launch_grid slice = self->grid;
-  for (int64_t part = 0; part < groups[1]; part += down)
-    for (int64_t group = 0; group < groups[0]; group += across) {
-      slice.groups[0] = st_min(across, groups[0] - group);
-      slice.groups[1] = st_min(down, groups[1] - part);
-      ST_TRY(launch_slice(engine, self, &slice, group, part));
-    }
+  for (int64_t folded = 0; folded < self->part_length; folded += self->stretch)
+    ST_TRY(st_step_status(launch_stretch(engine, self, folded), folded > 0));
   return ST_OK;
 }
 
@@ -171,13 +176,13 @@ static st_status fold_parts(st_engine *engine, const st_job *job, int result,
   for (int axis = 0; axis < loop->shape.ndim; axis++)
     if (st_has_axis(loop->reduced, axis)) loop->shape.lengths[axis] = 1;
   int spare = __builtin_ctz(loop->reduced);
-  loop->shape.lengths[spare] = first_pass->grid.groups[1];
+  loop->shape.lengths[spare] = first_pass->parts;
   loop->streams[1].strides[spare] = first_pass->outputs * totals->itemsize;
   st_loop_plan(loop);
   reduction self;
   ST_TRY(plan(engine, &second, &self));
-  self.part_length = self.length;
-  self.grid.groups[1] = 1;
+  self.part_length = self.stretch = self.length;
+  self.parts = 1;
   return launch(engine, &self);
 }
 
@@ -198,7 +203,7 @@ static void redirect(st_job *job, st_storage *scratch, int64_t bytes_each) {
 }
 
 static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction self) {
-  int64_t bytes_each = self.outputs * self.grid.groups[1] * ST_MAX_ITEMSIZE;
+  int64_t bytes_each = self.outputs * self.parts * ST_MAX_ITEMSIZE * (has_stretches(&self) ? 2 : 1);
   st_storage *scratch;
   ST_TRY(st_opencl_allocate(engine, self.walk.device, bytes_each * folded_count(job), &scratch));
   st_job first = *job;
@@ -207,7 +212,8 @@ static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction
   st_status status = launch(engine, &self);
   for (int i = 0; i < job->program.result_count && status == ST_OK; i++)
     if (st_stream_is_folded(job, i))
-      status = fold_parts(engine, job, i, &first.loop.streams[i], &self);
+      status =
+          st_step_status(fold_parts(engine, job, i, &first.loop.streams[i], &self), job->in_place);
   st_storage_release(scratch);
   return status;
 }
@@ -215,5 +221,6 @@ static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction
 st_status st_opencl_reduce(st_engine *engine, const st_job *job) {
   reduction self;
   ST_TRY(plan(engine, job, &self));
-  return self.grid.groups[1] == 1 ? launch(engine, &self) : reduce_in_parts(engine, job, self);
+  return self.parts == 1 && !has_stretches(&self) ? launch(engine, &self)
+                                                  : reduce_in_parts(engine, job, self);
 }

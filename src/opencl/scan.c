@@ -10,6 +10,8 @@ enum {
   GPU_ITEMS = 256 << 10,   /* how many keep a GPU busy */
   SHORTEST_FOR_GROUP = 64, /* a row that a group scans together */
   SHORTEST_PART = 32,      /* rows for each item */
+  ELEMENT_WORK = 4,
+  LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK / ST_GROUP_ITEMS,
 };
 
 typedef struct {
@@ -27,11 +29,20 @@ static st_status scan_strips(const scan *self) {
   const st_device_kernel *kernel;
   ST_TRY(find_kernel(self, "scan_strips", &kernel));
   int64_t strip = st_min(self->width, STRIP), strips = st_divide_up(self->width, strip);
-  int64_t per_item = st_divide_up(ST_ITEM_ELEMENTS, strip * self->length);
-  st_launch_grid grid = {.groups = {st_divide_up(self->blocks * strips, per_item)}};
-  return ST_LAUNCH(self->engine, kernel, &grid, ST_BUFFER(self->storage), ST_LONG(self->offset),
-                   ST_LONG(self->blocks), ST_LONG(self->length), ST_LONG(self->width),
-                   ST_LONG(strip), ST_LONG(per_item));
+  const st_device *device = kernel->device;
+  int64_t item_work = st_slice_work(self->engine, device) / device->compute_units;
+  int64_t rows = st_min(self->length, item_work / ELEMENT_WORK / strip);
+  int64_t per_item = st_divide_up(ST_ITEM_ELEMENTS, strip * rows);
+  st_launch_grid grid = {.groups = st_divide_up(self->blocks * strips, per_item),
+                         .work = per_item * strip * rows * ELEMENT_WORK};
+  for (int64_t from = 1; from < self->length; from += rows) {
+    st_status status = ST_LAUNCH(
+        self->engine, kernel, &grid, ST_BUFFER(self->storage), ST_LONG(self->offset),
+        ST_LONG(self->blocks), ST_LONG(self->length), ST_LONG(self->width), ST_LONG(strip),
+        ST_LONG(per_item), ST_LONG(from), ST_LONG(st_min(from + rows, self->length)));
+    ST_TRY(st_step_status(status, from > 1));
+  }
+  return ST_OK;
 }
 
 typedef struct {
@@ -51,7 +62,8 @@ static st_status plan_pass(const scan *self, pass *cut) {
   ST_TRY(find_kernel(self, cut->by_groups ? "scan_groups" : "scan_columns", &cut->kernel));
   int64_t items = cut->by_groups ? st_kernel_group_size(cut->kernel, ST_GROUP_ITEMS) : 1;
   int64_t wanted = st_max(GPU_ITEMS / items / (self->blocks * self->width), 1);
-  cut->part_length = st_round_up(st_divide_up(self->length, wanted), items * SHORTEST_PART);
+  int64_t rows = st_min(st_divide_up(self->length, wanted), items * LONGEST_PART);
+  cut->part_length = st_round_up(rows, items * SHORTEST_PART);
   cut->parts = st_divide_up(self->length, cut->part_length);
   return ST_OK;
 }
@@ -60,8 +72,10 @@ static st_status plan_pass(const scan *self, pass *cut) {
 static st_status launch(const scan *self, const pass *cut, scratch totals, int64_t units) {
   int64_t room = cut->by_groups ? cut->kernel->local_bytes / self->itemsize - 1 : ST_GROUP_ITEMS;
   int64_t size = st_kernel_group_size(cut->kernel, st_min(room, ST_GROUP_ITEMS));
-  st_launch_grid grid = {.groups = {cut->by_groups ? units : st_divide_up(units, size)},
-                         .size = {size}};
+  int64_t per_group = cut->by_groups ? 1 : size;
+  int64_t per_unit = st_divide_up(self->blocks * self->length * self->width, units);
+  st_launch_grid grid = {
+      st_divide_up(units, per_group), {size}, per_group * per_unit * ELEMENT_WORK};
   st_kernel_argument arguments[] = {
       ST_BUFFER(self->storage),  ST_LONG(self->offset),
       ST_BUFFER(totals.storage), ST_LONG(totals.offset),
@@ -72,10 +86,15 @@ static st_status launch(const scan *self, const pass *cut, scratch totals, int64
                           ST_COUNT_OF(arguments) - !cut->by_groups);
 }
 
+static st_status carry_totals(const scan *self, pass cut, scratch totals);
+
 static st_status run_pass(const scan *self, pass cut, scratch totals) {
+  ST_TRY(launch(self, &cut, totals, self->blocks * self->width * cut.parts));
+  return cut.parts == 1 ? ST_OK : st_step_status(carry_totals(self, cut, totals), true);
+}
+
+static st_status carry_totals(const scan *self, pass cut, scratch totals) {
   int64_t count = self->blocks * self->width * cut.parts;
-  ST_TRY(launch(self, &cut, totals, count));
-  if (cut.parts == 1) return ST_OK;
   scan of_totals = *self;
   of_totals.storage = totals.storage;
   of_totals.offset = totals.offset;

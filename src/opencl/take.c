@@ -6,7 +6,7 @@
 
 extern const char st_kernel_text_select[];
 
-enum { GPU_GROUP = 256, GPU_RUN_BYTES = 4, CPU_RUN = 16 << 10 };
+enum { GPU_GROUP = 256, GPU_RUN_BYTES = 4, CPU_RUN = 16 << 10, ELEMENT_WORK = 8 };
 
 st_status st_opencl_take(st_engine *engine, const st_tensor *table, const st_tensor *indices,
                          st_numbering numbering, const st_tensor *result) {
@@ -20,7 +20,7 @@ st_status st_opencl_take(st_engine *engine, const st_tensor *table, const st_ten
   ST_TRY(st_opencl_kernel(engine, device, &source, "take", &kernel));
   int64_t size = device->gpu_shape ? st_kernel_group_size(kernel, GPU_GROUP) : 1;
   int64_t run = device->gpu_shape ? st_divide_up(GPU_RUN_BYTES, itemsize) : CPU_RUN;
-  st_launch_grid grid = {.groups = {st_divide_up(total, size * run)}, .size = {size}};
+  st_launch_grid grid = {st_divide_up(total, size * run), {size}, size * run * ELEMENT_WORK};
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(result->storage), ST_LONG(result->offset),
                    ST_BUFFER(table->storage), ST_LONG(table->offset), ST_LONG(table->strides[0]),
                    ST_LONG(table->strides[1]), ST_LONG(table->strides[2]),

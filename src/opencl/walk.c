@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-  MOST_OWN_ARGUMENTS = 8,
+  MOST_OWN_ARGUMENTS = 10,
+  LINK_AXIS_WORK = 16,    /* a division, since a run may be one element long */
   NARROW_REACH = 1 << 30, /* leaves an int the room to step past the end */
 };
 
@@ -70,11 +71,22 @@ static int64_t fixed_words(const st_walk *walk) {
   return walk->rank + walk->job->loop.count * (walk->rank + 2) + walk->job->program.scalar_count;
 }
 
+static int64_t position_work(const st_job *job) {
+  int64_t work = job->program.result_count;
+  for (int i = 0; i < job->program.node_count; i++)
+    work += st_max(st_operations[job->program.nodes[i].operation].cost, 1);
+  for (int i = 0; i < job->loop.count; i++)
+    for (const st_chain *link = job->loop.streams[i].chain; link; link = link->below)
+      work += (int64_t)link->ndim * LINK_AXIS_WORK;
+  return work;
+}
+
 void st_walk_finish(st_walk *walk) {
   const st_job *job = walk->job;
   walk->is_wide = st_needs_wide_indices(walk->device, &job->loop);
   walk->is_dense = walk->can_pack = true;
-  int64_t parameters = fixed_words(walk) + job->loop.count + MOST_OWN_ARGUMENTS;
+  walk->work = position_work(job);
+  int64_t parameters = fixed_words(walk) + job->loop.count + 1 + MOST_OWN_ARGUMENTS;
   walk->table_in_buffer = 8 * parameters > walk->device->parameter_bytes;
   for (int i = 0; i < job->loop.count; i++) {
     walk->homes[i] = (int8_t)find_home(job, i);
@@ -155,9 +167,6 @@ st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device
     arguments[count++] = ST_BYTES(table, bytes);
   }
   for (int i = 0; i < own_count; i++) arguments[count++] = own[i];
-  if (status == ST_OK)
-    status = st_device_pace(engine, walk->device,
-                            st_min(st_shape_size(&loop->shape), ST_LAUNCH_ELEMENTS));
   if (status == ST_OK) status = st_opencl_launch(engine, kernel, grid, arguments, count);
   if (table_buffer) st_cl.ReleaseMemObject(table_buffer);
   free(table);

@@ -12,9 +12,6 @@ enum { ST_USUAL_RANK = 6, ST_FULL_RANK = 2 * ST_MAX_NDIM, ST_PACK = 4 };
 /* How much work a CPU's item gets, and how many items a GPU's group. */
 enum { ST_ITEM_ELEMENTS = 16 << 10, ST_GROUP_ITEMS = 256 };
 
-/* About as much as one launch should do: the host can interrupt only between launches. */
-enum { ST_LAUNCH_ELEMENTS = 1 << 30 };
-
 typedef struct {
   const st_job *job;
   st_device *device;
@@ -26,6 +23,7 @@ typedef struct {
   bool is_dense; /* every step along the inner axis is 1 or 0 */
   bool can_pack; /* and runs start on multiples of ST_PACK */
   bool table_in_buffer;
+  int64_t work;                  /* for one position of the loop */
   int8_t homes[ST_MAX_OPERANDS]; /* the stream whose memory each uses: itself, unless in place */
 } st_walk;
 
@@ -63,7 +61,7 @@ bool st_needs_wide_indices(const st_device *device, const st_loop *loop);
 st_status st_walk_kernel(st_engine *engine, const st_walk *walk, const char *file,
                          const char *options, const char *name, const st_device_kernel **kernel);
 
-/* Launches with the buffers, the table, and then at most eight arguments of the kernel's own. */
+/* Launches with the buffers, the table, and then at most ten arguments of the kernel's own. */
 st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device_kernel *kernel,
                          const st_launch_grid *grid, const st_kernel_argument *own, int own_count);
 

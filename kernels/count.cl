@@ -125,12 +125,6 @@ INLINE counter counter_of(rule rule, global const ORDINAL *thresholds, global ui
   return self;
 }
 
-#ifdef __ENDIAN_LITTLE__
-#define LOW_HALF 0
-#else
-#define LOW_HALF 1
-#endif
-
 /* 64-bit atomics are optional, so whoever wraps the low half of a wide count carries. */
 INLINE void add_to_bin(const counter *self, uint bin, uint times) {
   if (bin >= self->rule.bins) return;
@@ -141,9 +135,9 @@ INLINE void add_to_bin(const counter *self, uint bin, uint times) {
     return;
   }
   global uint *halves = self->counts + 2 * place;
-  uint before = atomic_add(halves + LOW_HALF, (uint)amount);
+  uint before = atomic_add(halves, (uint)amount);
   uint high = (uint)((amount + before) >> 32);
-  if (high) atomic_add(halves + 1 - LOW_HALF, high);
+  if (high) atomic_add(halves + 1, high);
 }
 
 /* A local table is keyed by value for bytes, and else by bin. */
@@ -168,7 +162,7 @@ INLINE void tally(const counter *self, bool is_local, WORD word, uint times, uin
 
 INLINE WORD word_of(uint4 chunk, int index) {
 #if WORD_BYTES == 8
-  return as_ulong(index == 0 ? chunk.lo : chunk.hi);
+  return index == 0 ? upsample(chunk.y, chunk.x) : upsample(chunk.w, chunk.z);
 #else
   int lane = index * WORD_BYTES / 4;
   uint bits = lane == 0 ? chunk.x : lane == 1 ? chunk.y : lane == 2 ? chunk.z : chunk.w;
@@ -202,7 +196,7 @@ INLINE void count_chunk(const counter *self, bool is_local, uint4 chunk, run *he
 
 INLINE long row_start(const layout *view, long row) {
   long start = view->offset;
-  for (int axis = 0; axis < view->outer_axes; axis++) {
+  EACH_AXIS(axis, view->outer_axes, 15) {
     long outer = axis + 1 < view->outer_axes ? row / view->lengths[axis] : 0;
     start += (row - outer * view->lengths[axis]) * view->strides[axis];
     row = outer;

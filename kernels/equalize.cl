@@ -31,16 +31,18 @@ static uint relevel_word(uint word, local const uchar *levels) {
          (uint)levels[word >> 24] << 24;
 }
 
-static void relevel_piece(global uchar *target, global const uchar *source, const layout *views,
-                          long piece, local const uchar *levels) {
+static inline void relevel_piece(global uchar *target, global const uchar *source,
+                                 const layout *views, long piece, local const uchar *levels) {
   long row = views->ndim > 1 ? piece / views->pieces_per_row : 0;
   long column = (piece - row * views->pieces_per_row) * views->piece_length;
   long to_step = views->target_strides[0], from_step = views->source_strides[0];
   long to = views->target_offset + column * to_step,
        from = views->source_offset + column * from_step;
-  for (int axis = 1; axis < views->ndim; row /= views->lengths[axis++]) {
+  EACH_AXIS(outer, views->ndim - 1, 15) {
+    const int axis = outer + 1;
     to += row % views->lengths[axis] * views->target_strides[axis];
     from += row % views->lengths[axis] * views->source_strides[axis];
+    row /= views->lengths[axis];
   }
   int count = min(views->piece_length, views->lengths[0] - column), done = 0;
   if (to_step == 1 && from_step == 1 && ((to | from) & 15) == 0)

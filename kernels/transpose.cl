@@ -1,6 +1,8 @@
 /* Copies batches of matrices of WORD whose source is dense down the columns, and whose target along
    the rows. Each work-group takes one tile of TILE_ROWS by TILE_COLUMNS, which for the channels of
-   an image is as narrow as they are. Positions are of type idx. */
+   an image is as narrow as they are. */
+
+typedef POSITION_TYPE idx;
 
 /* PoCL unrolls only where it is told to. */
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
@@ -12,7 +14,7 @@ typedef struct {
 /* As in opencl/copy.c. */
 typedef struct {
   long source_offset, target_offset, down, across, batch_ndim;
-  copy_axis row, column, batch[14];
+  copy_axis row, column, batch[14]; /* innermost first */
 } copy_plan;
 
 typedef struct {
@@ -30,7 +32,7 @@ static inline tile find_tile(const copy_plan *plan, idx group) {
                 plan->target_offset + row * plan->row.target + column * plan->column.target,
                 min((long)TILE_ROWS, plan->row.length - row),
                 min((long)TILE_COLUMNS, plan->column.length - column)};
-  for (int axis = plan->batch_ndim - 1; axis >= 0; axis--) {
+  EACH_AXIS(axis, plan->batch_ndim, 14) {
     const idx length = plan->batch[axis].length, coordinate = rest % length;
     rest /= length;
     found.source += coordinate * (idx)plan->batch[axis].source;

@@ -68,8 +68,9 @@ static inline idx take(idx *position, idx length) {
 
 /* Moves to a row-major position within the axes from `first` to `last`. */
 static inline void seek(TABLE, places *at, idx position, int first, int last) {
-  for (int axis = last; axis >= first; axis--)
+  UNROLLED for (int axis = last; axis >= first; axis--) {
     advance(table, at, axis, take(&position, LENGTH(axis)));
+  }
 }
 
 #define READ_PLAIN(k, T, home) const T input##k = as_##T(data##home[at.of[home] + i * step##home]);

@@ -216,6 +216,21 @@ devices.describe_device("a device", function(device)
       ]]
     end)
 
+    it("leaves out a device that would give wrong numbers, or cannot hold the kernels", function()
+      for _, case in ipairs{
+        {"VERSION", "OpenCL 1.1 old", "it has OpenCL 1.1 old, and 1.2 is needed"},
+        {"ENDIAN_LITTLE", 0, "big-endian"},
+        {"SINGLE_FP_CONFIG", 8, "do not round to nearest"},
+        {"MAX_PARAMETER_SIZE", 256, "256 bytes for arguments"},
+        {"LOCAL_MEM_SIZE", 1024, "1024 of local memory"},
+      } do
+        watched(([[
+          layer.pretend(%q, %q)
+          raises(function() moved{1} end, "no OpenCL device", %q)
+        ]]):format(table.unpack(case)))
+      end
+    end)
+
     it("moves float64 without fp64, and refuses to compute with it", function()
       watched [[
         layer.pretend("DOUBLE_FP_CONFIG", 0)

@@ -5,16 +5,9 @@
 
 #include "opencl/launch.h"
 
-enum { MOST_PROGRAMS = 256 };
+extern const char st_kernel_text_preamble[];
 
-static const char preamble[] =
-    "#pragma OPENCL FP_CONTRACT OFF\n"
-    "#if HAS_FP64\n"
-    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-    "#endif\n"
-    "#define GROUP_NUMBER (first_group + (long)get_group_id(0))\n"
-    "#define ITEM_NUMBER \\\n"
-    "  (first_group * (long)get_local_size(0) + (long)get_global_id(0))\n";
+enum { MOST_PROGRAMS = 256 };
 
 typedef struct cached_kernel {
   struct cached_kernel *next;
@@ -88,7 +81,7 @@ static st_status compile(void *context) {
 }
 
 static st_status build(request *self) {
-  const char *parts[2 + ST_MAX_KERNEL_FILES] = {preamble};
+  const char *parts[2 + ST_MAX_KERNEL_FILES] = {st_kernel_text_preamble};
   cl_uint count = 1;
   if (self->prologue_length > 0) parts[count++] = self->source.prologue;
   for (int i = 0; i < ST_MAX_KERNEL_FILES; i++)

@@ -65,7 +65,7 @@ static copy_plan plan_transpose(const st_loop *loop, int row_axis) {
                     .target_offset = loop->streams[TARGET].offset / size,
                     .row = axis_of(loop, row_axis),
                     .column = axis_of(loop, last)};
-  for (int axis = 0; axis < last; axis++)
+  for (int axis = last - 1; axis >= 0; axis--)
     if (axis != row_axis) plan.batch[plan.batch_ndim++] = axis_of(loop, axis);
   return plan;
 }
@@ -105,7 +105,7 @@ static st_status transpose(st_engine *engine, const st_loop *loop, copy_plan *pl
   st_device *device = target->storage->device;
   char options[128];
   snprintf(options, sizeof options,
-           "-DWORD=%s -Didx=%s -DTILE_ROWS=%d -DTILE_COLUMNS=%d -DPITCH=%d",
+           "-DWORD=%s -DPOSITION_TYPE=%s -DTILE_ROWS=%d -DTILE_COLUMNS=%d -DPITCH=%d",
            st_opencl_word(target->itemsize), st_needs_wide_indices(device, loop) ? "long" : "int",
            (int)tile.rows, (int)tile.columns, (int)tile.pitch);
   const st_device_kernel *kernel;

@@ -16,6 +16,9 @@ typedef struct st_opencl {
   st_text obstacle; /* the latest reason for a device less */
 } device_list;
 
+/* What the kernels need. Only devices of the embedded profile may offer less. */
+enum { LEAST_PARAMETER_BYTES = 1024, LEAST_LOCAL_BYTES = 4096 };
+
 typedef struct {
   st_engine *engine;
   st_device *device;
@@ -108,6 +111,29 @@ static st_status query_kind(st_engine *engine, st_device *device) {
   return ST_OK;
 }
 
+/* A device with any of these would build the probe, and fail later or give wrong numbers. */
+static st_status check_shortcomings(st_engine *engine, const st_device *device) {
+  const cl_device_fp_config ieee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
+  char version[1024] = "";
+  cl_bool is_little_endian = CL_FALSE;
+  cl_device_fp_config singles = 0;
+  ST_TRY(QUERY(VERSION, version));
+  ST_TRY(QUERY(ENDIAN_LITTLE, is_little_endian));
+  ST_TRY(QUERY(SINGLE_FP_CONFIG, singles));
+  if (strcmp(version, "OpenCL 1.2") < 0)
+    return st_refuse(engine, "it has %s, and 1.2 is needed", version);
+  if (!is_little_endian) return st_refuse(engine, "it is big-endian");
+  if ((singles & ieee) != ieee)
+    return st_refuse(engine, "its floats do not round to nearest, or have no infinity and NaN");
+  if (device->parameter_bytes >= LEAST_PARAMETER_BYTES && device->local_bytes >= LEAST_LOCAL_BYTES)
+    return ST_OK;
+  return st_refuse(engine,
+                   "it has %" PRId64 " bytes for arguments and %" PRId64
+                   " of local memory, and %d and %d are needed",
+                   device->parameter_bytes, device->local_bytes, LEAST_PARAMETER_BYTES,
+                   LEAST_LOCAL_BYTES);
+}
+
 static st_status connect_device(void *context) {
   st_engine *engine = ((trial *)context)->engine;
   st_device *device = ((trial *)context)->device;
@@ -126,6 +152,7 @@ static st_status connect_device(void *context) {
 static st_status probe(st_engine *engine, st_device *device) {
   ST_TRY(query_kind(engine, device));
   ST_TRY(query_limits(engine, device));
+  ST_TRY(check_shortcomings(engine, device));
   ST_TRY(st_opencl_keeping_signals(connect_device, &(trial){engine, device}));
   ST_TRY(st_buffer_pool_open(engine, device));
   st_kernel_source source = {.prologue = "kernel void probe(global long *x) { *x /= x[1]; }"};

@@ -9,9 +9,9 @@
      return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(tensor->storage), ST_LONG(tensor->offset),
                       ST_LONG(count), ST_LOCAL(4 * size));
 
-   Every program is OpenCL C 1.2 with contraction off, and sees GPU_SHAPE and HAS_FP64 as 0 or 1.
-   A grid may run in several slices, so each kernel takes `long first_group` before the arguments
-   given here, and finds its place with GROUP_NUMBER or ITEM_NUMBER.
+   Every program is OpenCL C 1.2, starts with kernels/preamble.cl, and sees GPU_SHAPE and HAS_FP64
+   as 0 or 1. A grid may run in several slices, so each kernel takes `long first_group` before the
+   arguments given here, and finds its place with GROUP_NUMBER or ITEM_NUMBER.
 
    Builds are dear, and CPU drivers compile again for each group size, so keep both few: shapes and
    values are arguments. */
@@ -24,7 +24,7 @@ enum { ST_MAX_KERNEL_FILES = 4 };
 
 /* The text of a program, in this order. Any part may be NULL. */
 typedef struct {
-  const char *options;                    /* for the compiler: "-DELEMENT=uint" */
+  const char *options;                    /* "-DELEMENT=uint"; the driver's headers see these too */
   const char *prologue;                   /* text made at run time */
   const char *files[ST_MAX_KERNEL_FILES]; /* embedded text, told apart by address */
 } st_kernel_source;

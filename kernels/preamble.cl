@@ -1,0 +1,22 @@
+/* The start of every program. */
+
+#pragma OPENCL FP_CONTRACT OFF
+#if HAS_FP64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+/* Places in the whole grid, of which a launch runs the slice from `first_group` on. */
+#define GROUP_NUMBER (first_group + (long)get_group_id(0))
+#define ITEM_NUMBER (first_group * (long)get_local_size(0) + (long)get_global_id(0))
+
+/* For a loop over an array in a kernel's argument. Unless every index is a constant, a GPU copies
+   the whole argument to slow memory for each work-item. */
+#if GPU_SHAPE
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED
+#endif
+
+/* The first `count` of at most `most` axes, in such a loop. */
+#define EACH_AXIS(axis, count, most) \
+  UNROLLED for (int axis = 0; axis < (GPU_SHAPE ? (most) : (count)); axis++) if (axis < (count))

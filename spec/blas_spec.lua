@@ -33,10 +33,12 @@ describe("OpenBLAS", function()
     for _, name in ipairs(NAMES) do assert.equal(SUMS, output_with(only("serial", name))) end
   end)
 
-  it("has one caller at a time, among all states, if it was built without threads", function()
-    local tests = helpers.quote(helpers.build .. "/host/tests")
-    assert.equal("passed\n", select(2, helpers.shell(only "serial" .. tests .. " products_at_once")))
-  end)
+  for kind, callers in pairs{serial = "one caller", pthreads = "at most 50 callers"} do
+    it(("has %s at a time, among all states, in a %s build"):format(callers, kind), function()
+      local tests = helpers.quote(helpers.build .. "/host/tests")
+      assert.equal("passed\n", select(2, helpers.shell(only(kind) .. tests .. " products_at_once")))
+    end)
+  end
 
   it("starts no OpenMP team on any thread, and leaves the host's count as it was", function()
     assert.equal(SUMS, output_with(only "openmp"))

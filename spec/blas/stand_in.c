@@ -1,5 +1,5 @@
 /* Stands in for each kind of OpenBLAS, and aborts when it is used in a way that the kind forbids.
-   OPENBLAS_KIND is "serial" or "openmp". It multiplies dense float64 matrices only. */
+   OPENBLAS_KIND is "serial", "pthreads" or "openmp". It multiplies dense float64 matrices only. */
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ static bool is_kind(const char *name) {
 }
 
 int openblas_get_parallel(void) {
-  return is_kind("openmp") ? 2 : 0;
+  return is_kind("openmp") ? 2 : is_kind("pthreads");
 }
 
 static _Thread_local int own_threads = 4;
@@ -42,9 +42,9 @@ void cblas_dgemm(int order, int a_form, int b_form, int rows, int columns, int d
                  int c_pitch) {
   static atomic_int callers;
   (void)order, (void)a_form, (void)b_form, (void)scale;
-  if (++callers > 1 && is_kind("serial")) abort();
+  if (++callers > (is_kind("serial") ? 1 : 50)) abort();
   if (own_threads > 1 && is_kind("openmp")) abort();
-  usleep(2000); /* so that callers meet, even on one processor */
+  usleep(is_kind("pthreads") ? 100000 : 2000); /* so that callers meet, even on one processor */
   for (int i = 0; i < rows; i++)
     for (int j = 0; j < columns; j++) {
       double sum = kept == 0 ? 0 : c[i * c_pitch + j];

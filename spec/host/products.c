@@ -5,10 +5,10 @@
 
 static void *multiply(void *unused) {
   lua_State *L = new_state(NULL);
-  RUN(L, "st.set_threads(3)\n"
-         "local a = st.random(1):integers(-9, 9, {24, 64, 64})\n"
+  RUN(L, "st.set_threads(20)\n"
+         "local a = st.random(1):integers(-9, 9, {40, 64, 64})\n"
          "local exact, real = a:matmul(a), a:astype 'float64'\n"
-         "for _ = 1, 3 do assert(st.equal(exact, real:matmul(real))) end");
+         "assert(st.equal(exact, real:matmul(real)))");
   lua_close(L);
   return unused;
 }

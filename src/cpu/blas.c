@@ -59,8 +59,9 @@ static struct {
   pthread_mutex_t lock;
   atomic_bool is_ready;
   int build, most_callers;
-  bool is_cramped; /* by a limit on address space */
-  sem_t seats;     /* one for each caller that may be inside OpenBLAS at once */
+  bool is_cramped;    /* by a limit on address space */
+  sem_t seats;        /* bounds the callers that are inside OpenBLAS at once */
+  atomic_int workers; /* of all the products in progress */
   int users, hosts_threads;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -157,6 +158,12 @@ static int swap_own_threads(int count) {
   return before;
 }
 
+/* Every build has buffers for 50 callers, so beside the seats, a few workers can do without. */
+static bool needs_seat(void) {
+  enum { UNSEATED = 50 - ST_MOST_PRODUCT_WORKERS };
+  return shared.build == SERIAL_BUILD || shared.workers > UNSEATED;
+}
+
 static int most_workers_for(const st_engine *engine, const st_work *work) {
   int workers = (int)st_min(st_work_workers(engine, work), shared.most_callers);
   while (shared.is_cramped && workers > 1 && !has_room_for(workers - 1)) workers--;
@@ -169,7 +176,9 @@ st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work
   st_work fitted = *work;
   fitted.most_workers = most_workers_for(engine, work);
   count_user(1);
+  shared.workers += fitted.most_workers;
   st_status status = st_parallel(engine, &fitted);
+  shared.workers -= fitted.most_workers;
   count_user(-1);
   return status;
 }
@@ -248,12 +257,13 @@ static void multiply_matrices(const st_multiplication *job) {
 }
 
 void st_blas_multiply(const st_multiplication *job) {
-  while (sem_wait(&shared.seats) != 0 && errno == EINTR) continue;
+  bool is_seated = needs_seat();
+  while (is_seated && sem_wait(&shared.seats) != 0 && errno == EINTR) continue;
   int own_threads = swap_own_threads(1);
   if (job->depth > 1 && (job->rows == 1 || job->columns == 1))
     multiply_to_vector(*job);
   else
     multiply_matrices(job);
   swap_own_threads(own_threads);
-  sem_post(&shared.seats);
+  if (is_seated) sem_post(&shared.seats);
 }

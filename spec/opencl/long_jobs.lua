@@ -33,7 +33,7 @@ function groups.endless()
   assert(waits == 0, "nothing waits without an interrupt")
 
   assert_stops("t:broadcast_to{1 << 48, 1024}:sum()", row)
-  assert_stops("st.histogram(t:pad{{1 << 40, 0}})", row)
+  assert_stops("t:pad{{1 << 40, 0}}:sum()", row)
   assert_stops("st.histogram(t:unfold(1, 1 << 19, 1), {range = {0, 9}})",
     st.empty({1 << 20}, {dtype = "int32", device = "opencl"}))
   layer.activity()

@@ -128,8 +128,8 @@ static st_status launch_part(st_engine *engine, const st_census *census, const c
   const launch_shape *shape = plan->shape;
   int64_t size = st_kernel_group_size(plan->kernel, shape->group_size);
   int64_t counters = plan->keys * plan->copies;
-  int64_t least =
-      st_max(size * shape->least_chunks, VALUES_PER_COUNTER * counters / plan->values_per_chunk);
+  int64_t paying = VALUES_PER_COUNTER * counters / plan->values_per_chunk;
+  int64_t least = st_max(size * shape->least_chunks, st_max(paying, 1));
   int64_t groups =
       st_clamp(chunks / least, 1, shape->groups_per_unit * plan->kernel->device->compute_units);
   int64_t share = st_round_up(st_divide_up(chunks, groups), size);
@@ -152,8 +152,8 @@ static st_status launch_all(st_engine *engine, const st_census *census,
   int64_t most = st_min(st_slice_work(engine, device) / plan.chunk_work, CHUNKS_PER_LAUNCH);
   for (int64_t first = 0; first < plan.chunks; first += most) {
     int64_t chunks = st_min(most, plan.chunks - first);
-    ST_TRY(
-        st_step_status(launch_part(engine, census, &plan, thresholds, first, chunks), first > 0));
+    st_status status = launch_part(engine, census, &plan, thresholds, first, chunks);
+    ST_TRY(st_step_status(status, first > 0));
   }
   return ST_OK;
 }

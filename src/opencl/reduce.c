@@ -64,7 +64,7 @@ static void place_axes(reduction *self, const st_job *job) {
   walk->inner = by_columns ? last_kept : last;
   st_walk_finish(walk);
   /* Totals in scratch lie further apart than the outputs do. */
-  walk->is_wide |= self->outputs > INT32_MAX / (2 * ST_MAX_ITEMSIZE * folded_count(job));
+  walk->is_wide |= (double)self->outputs * folded_count(job) * 2 * ST_MAX_ITEMSIZE > INT32_MAX;
 }
 
 /* Parts of at least `shortest` positions, until there are `wanted` groups. Each of those folds

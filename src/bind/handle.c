@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bind/quick.h"
 #include "ops/place.h"
 
 typedef struct {
@@ -48,9 +49,12 @@ void st_open_handles(st_call *call) {
   push_copy_of_table(L);
   lua_pushcfunction(L, collect_handle);
   lua_setfield(L, -2, "__gc");
+  st_quicken_metatable(L, -1, -3, true);
+  st_quicken_metatable(L, -2, -3, false);
   const void *handles = lua_topointer(L, -1), *tinies = lua_topointer(L, -2);
   state->handle_reference = luaL_ref(L, LUA_REGISTRYINDEX);
   state->tiny_reference = luaL_ref(L, LUA_REGISTRYINDEX);
+  lua_pop(L, 1);
   state->handle_metatable = handles;
   state->tiny_metatable = tinies;
 }

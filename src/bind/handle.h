@@ -1,15 +1,15 @@
 /* Tensors as Lua values.
 
-   A handle is a userdata that owns an st_tensor. A tiny tensor is a userdata with its elements
-   inside and no finalizer, which makes it several times cheaper. The first call that needs real
-   storage moves its elements to a handle, which it then stands for. */
+   A handle is a userdata that starts with an st_tensor, which it owns. A tiny tensor is a userdata
+   with its elements inside and no finalizer, which makes it several times cheaper. The first call
+   that needs real storage moves its elements to a handle, which it then stands for. */
 #ifndef ST_BIND_HANDLE_H
 #define ST_BIND_HANDLE_H
 
 #include "bind/call.h"
 #include "core/tensor.h"
 
-/* Makes the two metatables from the table of metamethods on top of the stack, and pops it. */
+/* Makes the two metatables from the tables of methods and of metamethods, which it pops. */
 void st_open_handles(st_call *call);
 
 bool st_is_tensor(st_call *call, int index);

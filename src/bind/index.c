@@ -134,7 +134,6 @@ static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection s
   return drops;
 }
 
-/* t[i], the commonest key, takes the shortest way. */
 static int read_row(st_call *call) {
   st_peek room;
   const st_tensor *tensor = st_peek_self(call, &room);

@@ -2,6 +2,7 @@
 #include "bind/module.h"
 
 #include "bind/handle.h"
+#include "bind/quick.h"
 #include "bind/state.h"
 
 #define DECLARE_LIST(name) extern const st_function st_##name##_functions[];
@@ -55,22 +56,10 @@ static void push_table_of(st_call *call, st_placement placement) {
   for (int i = 0; i < ST_COUNT_OF(lists); i++) st_set_functions(call, -1, lists[i], placement);
 }
 
-/* Looking a method up is half of every method call, so it takes the shortest way. */
-static int index_tensor(lua_State *L) {
-  if (lua_type(L, 2) != LUA_TSTRING) return st_dispatch(L);
-  lua_rawget(L, lua_upvalueindex(ST_FIRST_UPVALUE));
-  return 1;
-}
-
 static void open_tensors(st_call *call) {
-  lua_State *L = call->L;
-  push_table_of(call, ST_METAMETHOD);
-  lua_getfield(L, -1, "__index");
-  for (int upvalue = 1; upvalue < ST_FIRST_UPVALUE; upvalue++) lua_getupvalue(L, -upvalue, upvalue);
   push_table_of(call, ST_METHOD);
-  lua_pushcclosure(L, index_tensor, ST_FIRST_UPVALUE);
-  lua_setfield(L, -3, "__index");
-  lua_pop(L, 1);
+  st_quicken_methods(call->L);
+  push_table_of(call, ST_METAMETHOD);
   st_open_handles(call);
 }
 

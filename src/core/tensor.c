@@ -1,5 +1,7 @@
 #include "core/tensor.h"
 
+#include <string.h>
+
 void st_tensor_describe(st_tensor *tensor, st_dtype dtype, const st_shape *shape) {
   tensor->storage = NULL;
   tensor->chain = NULL;
@@ -29,7 +31,14 @@ st_tensor st_tensor_over(st_storage *storage, const void *data, st_dtype dtype,
 }
 
 void st_tensor_share(st_tensor *view, const st_tensor *source) {
-  *view = *source;
+  /* Most tensors have few axes, and a copy of fixed size is a handful of moves. */
+  enum { FEW = 4 };
+  if (source->shape.ndim <= FEW) {
+    memcpy(view, source, offsetof(st_tensor, shape.lengths) + FEW * sizeof(int64_t));
+    memcpy(view->strides, source->strides, FEW * sizeof(int64_t));
+  } else {
+    *view = *source;
+  }
   st_storage_retain(view->storage);
   if (view->chain) view->chain->references++;
 }

@@ -69,6 +69,13 @@ static inline int64_t st_round_up(int64_t count, int64_t multiple) {
   return st_divide_up(count, multiple) * multiple;
 }
 
+/* Starts to fetch the line at `bytes` past `from`. That may lie outside the data, which a prefetch
+   allows but pointer arithmetic does not. */
+ST_INLINE void st_prefetch(const void *from, int64_t bytes) {
+  uintptr_t address = (uintptr_t)from + (uintptr_t)bytes;
+  __builtin_prefetch((const void *)address, 0, 2); // NOLINT(*-int-to-ptr)
+}
+
 static inline int64_t st_gcd(int64_t a, int64_t b) {
   while (b != 0) {
     int64_t rest = a % b;

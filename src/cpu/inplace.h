@@ -35,8 +35,8 @@ ST_INLINE int64_t st_swap_buffer_pitch(int64_t itemsize) {
 }
 
 ST_INLINE void st_prefetch_bytes(const char *data, int64_t bytes) {
-  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) __builtin_prefetch(data + at, 0, 2);
-  if ((uintptr_t)data % ST_CACHE_LINE != 0) __builtin_prefetch(data + bytes - 1, 0, 2);
+  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) st_prefetch(data, at);
+  if ((uintptr_t)data % ST_CACHE_LINE != 0) st_prefetch(data, bytes - 1);
 }
 
 #endif

@@ -104,11 +104,10 @@ static char *find_mapped_block(st_interpreter *self, int index, int64_t first, i
 }
 
 /* While a block's later steps run, nothing reads memory, so the processor's own prefetching stalls.
-   The address may lie outside the data, which a prefetch allows but pointer arithmetic does not. */
+ */
 static void prefetch_ahead(const char *block, int64_t bytes) {
-  uintptr_t ahead = (uintptr_t)block + (uintptr_t)(bytes + PREFETCH_BYTES);
-  for (uintptr_t at = ahead; at < ahead + (uintptr_t)bytes; at += ST_CACHE_LINE)
-    __builtin_prefetch((const void *)at, 0, 2); // NOLINT(*-int-to-ptr)
+  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE)
+    st_prefetch(block, bytes + PREFETCH_BYTES + at);
 }
 
 int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {

@@ -4,11 +4,6 @@
 
 enum { WORD = sizeof(uint64_t), WORDS_PER_LINE = ST_CACHE_LINE / WORD, PREFETCH_BYTES = 2048 };
 
-/* The address may lie outside the data, which a prefetch allows but pointer arithmetic does not. */
-ST_INLINE void prefetch_ahead(const char *from) {
-  __builtin_prefetch((const void *)((uintptr_t)from + PREFETCH_BYTES)); // NOLINT(*-int-to-ptr)
-}
-
 ST_INLINE uint64_t load_word(const char *line, int index) {
   uint64_t word;
   memcpy(&word, line + index * WORD, WORD);
@@ -20,13 +15,29 @@ ST_INLINE uint32_t load_key(const char *keys, int64_t index, int size) {
   return size == 2 ? ((const uint16_t *)keys)[index] : ((const uint32_t *)keys)[index];
 }
 
-/* Varied data fails the first test, so it pays one comparison a line. */
-ST_INLINE bool is_one_key(const char *line, int size) {
-  uint64_t first = load_word(line, 0), last = load_word(line, WORDS_PER_LINE - 1);
-  if (first != (last << 8 * size | last >> (64 - 8 * size))) return false;
+ST_INLINE bool repeats_word(const char *line, uint64_t word) {
+#if ST_PACKET_BYTES
+  typedef uint64_t words __attribute__((vector_size(ST_PACKET_BYTES), aligned(1), may_alias));
+  typedef uint32_t halves __attribute__((vector_size(ST_PACKET_BYTES)));
+  words difference = {0};
+  for (int at = 0; at < ST_CACHE_LINE; at += ST_PACKET_BYTES)
+    difference |= *(const words *)(line + at) ^ word;
+  return !st_any((st_raw)((halves)difference != 0));
+#else
   uint64_t difference = 0;
-  for (int i = 1; i < WORDS_PER_LINE; i++) difference |= load_word(line, i) ^ first;
+  for (int i = 0; i < WORDS_PER_LINE; i++) difference |= load_word(line, i) ^ word;
   return difference == 0;
+#endif
+}
+
+/* How many lines, of at most `most`, hold nothing but the first key. Varied data fails the first
+   test, so it pays one comparison a line. */
+ST_INLINE int64_t lines_of_one_key(const char *line, int64_t most, int size) {
+  uint64_t first = load_word(line, 0), last = load_word(line, WORDS_PER_LINE - 1);
+  if (first != (last << 8 * size | last >> (64 - 8 * size))) return 0;
+  int64_t lines = 0;
+  while (lines < most && repeats_word(line + lines * ST_CACHE_LINE, first)) lines++;
+  return lines;
 }
 
 /* Keys are cut out of whole words, which leaves the load units to the counters. */
@@ -45,12 +56,17 @@ ST_INLINE void tally(uint32_t *tables, int64_t pitch, const char *keys, int64_t 
   uint32_t *ways[ST_TALLY_WAYS];
   for (int way = 0; way < ST_TALLY_WAYS; way++) ways[way] = tables + way * pitch;
   const int per_line = ST_CACHE_LINE / size;
-  for (; count >= per_line; count -= per_line, keys += ST_CACHE_LINE) {
-    if (size < (int)sizeof(uint32_t)) prefetch_ahead(keys);
-    if (is_one_key(keys, size))
-      tables[load_key(keys, 0, size)] += (uint32_t)per_line;
-    else
+  while (count >= per_line) {
+    if (size < (int)sizeof(uint32_t)) st_prefetch(keys, PREFETCH_BYTES);
+    int64_t lines = lines_of_one_key(keys, count / per_line, size);
+    if (lines > 0) {
+      tables[load_key(keys, 0, size)] += (uint32_t)(lines * per_line);
+    } else {
       tally_line(ways, keys, size);
+      lines = 1;
+    }
+    count -= lines * per_line;
+    keys += lines * ST_CACHE_LINE;
   }
   for (int64_t i = 0; i < count; i++) tables[i % ST_TALLY_WAYS * pitch + load_key(keys, i, size)]++;
 }

@@ -58,7 +58,7 @@ static void NAME(by_position)(const st_binning *binning, const void *values, int
   const char *from = values;
   int64_t done = 0;
   for (; done + LANES <= count; done += LANES, from += BYTES) {
-    prefetch_ahead(from);
+    st_prefetch(from, PREFETCH_BYTES);
     PACKET value = NAME(load)(from);
     MASK inside = (value >= lowest) & (value <= highest);
     PACKET position = (PACKET)((MASK)((value - lowest) * scale) & inside);

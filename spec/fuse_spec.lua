@@ -122,6 +122,34 @@ describe("a fused function #math", function()
     end
   end)
 
+  it("gives those bits over its own argument, at every length and however long the chain", function()
+    local function chain(links)
+      return function(a, b)
+        for link = 1, links do a = link % 5 == 0 and a:square() / 3 or link % 2 == 0 and a - b * b or a + b end
+        return a
+      end
+    end
+    helpers.each_arch(function()
+      for length = 1, 140 do
+        local eager, dtype = chain(length % 70 + 2), length % 3 == 0 and "float64" or "float32"
+        local a, b = st.random(length):uniform({length}, dtype), st.random(0):uniform({length}, dtype)
+        local expected = eager(a, b)
+        assert.equal(bits(expected), bits(st.fuse(eager)(a, b, {out = a})), length)
+      end
+    end)
+  end)
+
+  it("writes only its own rows when they bypass the caches, wherever in a line they start", function()
+    local function eager(a) return a * a + a end
+    local a = st.random(1):uniform({4100, 1100}, "float32")
+    for _, width in ipairs{1024, 1029, 1071} do
+      local expected, actual = st.zeros({4100, 1101}, "float32"), st.zeros({4100, 1101}, "float32")
+      expected:narrow(2, 3, width):assign(eager(a:narrow(2, 1, width)))
+      st.fuse(eager)(a:narrow(2, 1, width), {out = actual:narrow(2, 3, width)})
+      assert.tensor_equal(expected, actual)
+    end
+  end)
+
   it("is traced once for each combination of dtypes", function()
     local traces = 0
     local scale = st.fuse(function(x, k)

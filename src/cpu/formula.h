@@ -32,8 +32,10 @@ typedef enum {
   ST_ENDING_CONDENSE, /* stores fewer values with the same sum, added pairwise */
 } st_ending;
 
+enum { ST_MOST_CLAUSES = 32 };
+
 typedef struct {
-  const st_clause *clauses, *end; /* the first is a load */
+  const st_clause *clauses, *end; /* a load, and at least one more */
   char *const *slots;
   st_ending ending;
 } st_formula;

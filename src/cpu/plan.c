@@ -11,7 +11,7 @@ enum {
   CACHED_BLOCK = 1024,
   LINK_COST = 8, /* at worst, a chain is followed for each element */
   SHORTEST_BLOCK = 128,
-  BLOCK_TRAFFIC = 2 << 10, /* bytes; little, so that every stream's prefetches stay in flight */
+  BLOCK_TRAFFIC = 4 << 10, /* bytes; little, so that every stream's prefetches stay in flight */
   MOST_STREAMED_COST = 4,  /* a dearer operation waits for the processor, and not for memory */
 };
 
@@ -90,7 +90,10 @@ static bool has_one_step(const st_plan *plan) {
 static int64_t choose_block(const st_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
   if (schedule->register_count == 0 && !plan->mapped) return INT32_MAX;
-  if (has_one_step(plan) && !plan->mapped) return REGISTER_BYTES / schedule->widest;
+  if (has_one_step(plan) && !plan->mapped)
+    return schedule->steps[schedule->step_count - 1].ending == ST_ENDING_CONDENSE
+               ? TILE_ELEMENTS
+               : REGISTER_BYTES / schedule->widest;
   int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
   if (traffic > 0) most = st_min(most, BLOCK_TRAFFIC / traffic);
   return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, CACHED_BLOCK);

@@ -10,6 +10,7 @@ typedef struct {
      the same formula, and whether the other is, being a product. */
   bool is_clause, extends, has_product;
   uint8_t carried;
+  uint8_t clauses; /* of its formula so far, after the load */
 } node_state;
 
 typedef struct {
@@ -56,7 +57,7 @@ static bool can_carry(const scheduler *self, const st_node *reader, int k) {
   const st_node *node = &self->program->nodes[reader->operands[k]];
   const node_state *state = &self->nodes[reader->operands[k]];
   if (state->is_uniform || state->readers != (is_square(reader) ? 2 : 1)) return false;
-  return state->is_clause ||
+  return (state->is_clause && state->clauses + 1 < ST_MOST_CLAUSES) ||
          (node->operation == ST_OP_CAST && st_operand_dtype(self->program, node) == ST_UINT8);
 }
 
@@ -82,7 +83,9 @@ static void join_formula(scheduler *self, int index) {
                      (!can_carry(self, node, 0) && can_carry(self, node, 1));
   }
   state->extends = can_carry(self, node, state->carried);
-  self->nodes[node->operands[state->carried]].is_absorbed = state->extends;
+  node_state *carried = &self->nodes[node->operands[state->carried]];
+  carried->is_absorbed = state->extends;
+  state->clauses = (uint8_t)(1 + (state->extends ? carried->clauses : 0));
 }
 
 static int16_t take_register(scheduler *self, int index) {

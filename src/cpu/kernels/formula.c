@@ -2,10 +2,70 @@
 #include "cpu/formula.h"
 #include "cpu/packet/packet.h"
 
-/* Half of the registers, so that the operands have room too. */
+/* As many packets as a function can be passed in registers. */
 enum { GROUP = 8 };
+#define RUNNING_VALUES v0, v1, v2, v3, v4, v5, v6, v7
+#define PIECE_PARAMETERS                                                                    \
+  const instruction *now, int64_t at, char *to, PACKET v0, PACKET v1, PACKET v2, PACKET v3, \
+      PACKET v4, PACKET v5, PACKET v6, PACKET v7
 
-#define EACH_PACKET _Pragma("GCC unroll 8") for (int i = 0; i < packets; i++)
+#define EACH_PACKET(packets) _Pragma("GCC unroll 8") for (int i = 0; i < (packets); i++)
+
+/* A clause or an ending, with its operands. */
+typedef void (*any_piece)(void);
+typedef struct {
+  any_piece piece;
+  const char *x, *y;
+} instruction;
+
+/* Whole groups, whose values go `step` bytes apart. */
+typedef struct {
+  int64_t first, end;
+  char *to;
+  int64_t step;
+} span;
+
+typedef void (*opening)(const instruction *program, bool loads_bytes, const span *groups);
+
+/* Pieces are numbered as the clauses are, and the endings follow. */
+enum { ENDINGS = 2 * ST_CLAUSE_UNIFORM };
+
+ST_INLINE void resolve(instruction *next, const st_formula *formula, const any_piece *pieces) {
+  char *const *slots = formula->slots;
+  for (const st_clause *clause = formula->clauses; clause < formula->end; clause++)
+    *next++ = (instruction){pieces[clause->code], slots[clause->x], slots[clause->y]};
+}
+
+/* X(name, is_uniform) for each clause but the loads. */
+#define EACH_CLAUSE(X) X(SQUARE, 0) EACH_WITH_OPERAND(X, 0) EACH_WITH_OPERAND(X, 1)
+#define EACH_WITH_OPERAND(X, is_uniform)                                                \
+  X(ADD, is_uniform)                                                                    \
+  X(SUB, is_uniform)                                                                    \
+  X(SUB_FROM, is_uniform) X(MUL, is_uniform) X(DIV, is_uniform) X(DIV_INTO, is_uniform) \
+      X(ADD_PRODUCT, is_uniform) X(SUB_PRODUCT, is_uniform)
+
+#define DEFINE_CLAUSE(name, is_uniform)                                                      \
+  static void NAME(name##_##is_uniform)(PIECE_PARAMETERS) {                                  \
+    PACKET v[] = {RUNNING_VALUES};                                                           \
+    NAME(update)(v, GROUP, LANES, ST_CLAUSE_##name, is_uniform, now->x, now->y, at);         \
+    NAME(go_on)(now + 1, at, to, v);                                                         \
+  }                                                                                          \
+  static void NAME(open_##name##_##is_uniform)(const instruction *program, bool loads_bytes, \
+                                               const span *groups) {                         \
+    if (loads_bytes)                                                                         \
+      NAME(open)(program, groups, ST_CLAUSE_LOAD_BYTES, ST_CLAUSE_##name, is_uniform);       \
+    else                                                                                     \
+      NAME(open)(program, groups, ST_CLAUSE_LOAD, ST_CLAUSE_##name, is_uniform);             \
+  }
+#define CODE_OF(name, is_uniform) (ST_CLAUSE_##name + (is_uniform)*ST_CLAUSE_UNIFORM)
+#define CLAUSE_CASE(name, is_uniform)                                     \
+  case CODE_OF(name, is_uniform):                                         \
+    NAME(update)(&v, 1, lanes, ST_CLAUSE_##name, is_uniform, xs, ys, at); \
+    break;
+#define LIST_OPENING(name, is_uniform) \
+  [CODE_OF(name, is_uniform)] = NAME(open_##name##_##is_uniform),
+#define LIST_CLAUSE(name, is_uniform) \
+  [CODE_OF(name, is_uniform)] = (any_piece)NAME(name##_##is_uniform),
 
 #define TEMPLATE "cpu/kernels/formula_kernels.h"
 #include "cpu/kernels/each_dtype.h"

@@ -20,90 +20,166 @@ ST_INLINE PACKET NAME(load_bytes)(const char *from, int64_t lanes) {
 }
 
 ST_INLINE void NAME(update)(PACKET *v, int packets, int64_t lanes, int code, bool is_uniform,
-                            const char *xs, const char *ys) {
-  EACH_PACKET {
-    PACKET x = is_uniform ? NAME(load)(xs) : NAME(load_lanes)(xs + i * BYTES, lanes);
+                            const char *xs, const char *ys, int64_t at) {
+  EACH_PACKET(packets) {
+    int64_t place = at + i * LANES;
+    PACKET x = code == ST_CLAUSE_SQUARE       ? v[i]
+               : code == ST_CLAUSE_LOAD_BYTES ? NAME(load_bytes)(xs + place, lanes)
+               : is_uniform                   ? NAME(load)(xs)
+                                              : NAME(load_lanes)(xs + place * SIZE, lanes);
     switch (code) {
-    case ST_CLAUSE_LOAD: v[i] = x; break;
+    case ST_CLAUSE_LOAD:
+    case ST_CLAUSE_LOAD_BYTES: v[i] = x; break;
     case ST_CLAUSE_ADD: v[i] += x; break;
     case ST_CLAUSE_SUB: v[i] -= x; break;
     case ST_CLAUSE_SUB_FROM: v[i] = x - v[i]; break;
+    case ST_CLAUSE_SQUARE:
     case ST_CLAUSE_MUL: v[i] *= x; break;
     case ST_CLAUSE_DIV: v[i] /= x; break;
     case ST_CLAUSE_DIV_INTO: v[i] = x / v[i]; break;
-    case ST_CLAUSE_ADD_PRODUCT: v[i] += x * NAME(load_lanes)(ys + i * BYTES, lanes); break;
-    default: v[i] -= x * NAME(load_lanes)(ys + i * BYTES, lanes); break;
+    case ST_CLAUSE_ADD_PRODUCT: v[i] += x * NAME(load_lanes)(ys + place * SIZE, lanes); break;
+    default: v[i] -= x * NAME(load_lanes)(ys + place * SIZE, lanes); break;
     }
   }
 }
 
-#define BOTH_CASES(code)                                                                          \
-  case code: NAME(update)(v, packets, lanes, code, false, xs + at * SIZE, ys + at * SIZE); break; \
-  case (code) + ST_CLAUSE_UNIFORM:                                                                \
-    NAME(update)(v, packets, lanes, code, true, xs, ys + at * SIZE);                              \
-    break
-
-ST_INLINE void NAME(evaluate)(PACKET *v, int packets, int64_t lanes, st_formula formula,
-                              int64_t at) {
-  const st_clause *clause = formula.clauses;
-  const char *first = formula.slots[clause->x];
-  if (clause->code == ST_CLAUSE_LOAD)
-    NAME(update)(v, packets, lanes, ST_CLAUSE_LOAD, false, first + at * SIZE, NULL);
-  else
-    EACH_PACKET v[i] = NAME(load_bytes)(first + at + i * LANES, lanes);
-  while (++clause < formula.end) {
-    const char *xs = formula.slots[clause->x], *ys = formula.slots[clause->y];
+ST_INLINE PACKET NAME(evaluate)(const st_formula *formula, int64_t at, int64_t lanes) {
+  PACKET v = {0};
+  for (const st_clause *clause = formula->clauses; clause < formula->end; clause++) {
+    const char *xs = formula->slots[clause->x], *ys = formula->slots[clause->y];
     switch (clause->code) {
-      BOTH_CASES(ST_CLAUSE_ADD);
-      BOTH_CASES(ST_CLAUSE_SUB);
-      BOTH_CASES(ST_CLAUSE_SUB_FROM);
-      BOTH_CASES(ST_CLAUSE_MUL);
-      BOTH_CASES(ST_CLAUSE_DIV);
-      BOTH_CASES(ST_CLAUSE_DIV_INTO);
-      BOTH_CASES(ST_CLAUSE_ADD_PRODUCT);
-      BOTH_CASES(ST_CLAUSE_SUB_PRODUCT);
-    default: EACH_PACKET v[i] *= v[i]; break;
+      EACH_CLAUSE(CLAUSE_CASE)
+      CLAUSE_CASE(LOAD, 0)
+    default: NAME(update)(&v, 1, lanes, ST_CLAUSE_LOAD_BYTES, false, xs, ys, at); break;
     }
   }
+  return v;
 }
 
-/* The elements before and after the whole groups. Returns the end of what it has written. */
-static char *NAME(run_few)(const st_formula *formula, int64_t at, int64_t end, char *out) {
-  PACKET v;
-  for (; at + LANES <= end; at += LANES, out += BYTES) {
-    NAME(evaluate)(&v, 1, LANES, *formula, at);
-    NAME(store)(out, v);
+static PACKET NAME(evaluate_packet)(const st_formula *formula, int64_t at) {
+  return NAME(evaluate)(formula, at, LANES);
+}
+
+/* Fewer elements than a group. The last packet may overlap the one before, and so goes first. */
+static void NAME(run_few)(const st_formula *formula, int64_t count, char *out) {
+  if (LANES > 1 && count < LANES) {
+    PACKET v = NAME(evaluate)(formula, 0, count);
+    memcpy(out, &v, (size_t)(count * SIZE));
+    return;
   }
-  if (LANES == 1 || at == end) return out;
-  NAME(evaluate)(&v, 1, end - at, *formula, at);
-  memcpy(out, &v, (size_t)((end - at) * SIZE));
-  return out + (end - at) * SIZE;
+  PACKET last = NAME(evaluate_packet)(formula, count - LANES);
+  for (int64_t at = 0; at < count - LANES; at += LANES)
+    NAME(store)(out + at * SIZE, NAME(evaluate)(formula, at, LANES));
+  NAME(store)(out + (count - LANES) * SIZE, last);
 }
 
-static int64_t NAME(run)(const st_formula *given, int64_t count, char *out) {
-  const st_formula formula = *given;
-  const int packets = GROUP;
-  int64_t at = formula.ending == ST_ENDING_STREAM
-                   ? st_min((int64_t)(-(uintptr_t)out % ST_CACHE_LINE) / SIZE, count)
-                   : 0;
-  char *to = at > 0 ? NAME(run_few)(given, 0, at, out) : out;
-  for (; at + GROUP * LANES <= count; at += GROUP * LANES) {
+/* Threaded code: each piece gets a group's running values in registers, and ends by calling the
+   next, which compiles to a jump. A switch would take more instructions to choose a clause than the
+   clause has. */
+typedef void (*NAME(piece))(PIECE_PARAMETERS);
+
+ST_INLINE void NAME(go_on)(const instruction *now, int64_t at, char *to, const PACKET *v) {
+  ((NAME(piece))now->piece)(now, at, to, v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]);
+}
+
+/* Loads each group of the span, applies the first clause, and starts the pieces after it. */
+ST_INLINE void NAME(open)(const instruction *program, const span *groups, int load, int code,
+                          bool is_uniform) {
+  const instruction first = program[0], second = program[1];
+  const int64_t end = groups->end, step = groups->step;
+  char *to = groups->to;
+  for (int64_t at = groups->first; at < end; at += GROUP * LANES, to += step) {
     PACKET v[GROUP];
-    NAME(evaluate)(v, GROUP, LANES, formula, at);
-    if (formula.ending == ST_ENDING_CONDENSE) {
-      NAME(store)(to, ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7])));
-      to += BYTES;
-      continue;
+    EACH_PACKET(GROUP) {
+      NAME(update)(&v[i], 1, LANES, load, false, first.x, NULL, at + i * LANES);
+      NAME(update)(&v[i], 1, LANES, code, is_uniform, second.x, second.y, at + i * LANES);
     }
-#if ST_PACKET_BYTES
-    if (formula.ending == ST_ENDING_STREAM)
-      EACH_PACKET st_stream_packet(to + i * BYTES, (st_raw)v[i]);
-    else
-#endif
-      EACH_PACKET NAME(store)(to + i * BYTES, v[i]);
-    to += GROUP * BYTES;
+    NAME(go_on)(program + 2, at, to, v);
   }
-  return ((at < count ? NAME(run_few)(given, at, count, to) : to) - out) / SIZE;
+}
+
+EACH_CLAUSE(DEFINE_CLAUSE)
+
+static const opening NAME(openings)[] = {EACH_CLAUSE(LIST_OPENING)};
+
+static void NAME(store_group)(PIECE_PARAMETERS) {
+  (void)now, (void)at;
+  const PACKET v[] = {RUNNING_VALUES};
+  EACH_PACKET(GROUP) NAME(store)(to + i * BYTES, v[i]);
+}
+
+static void NAME(stream_group)(PIECE_PARAMETERS) {
+#if ST_PACKET_BYTES
+  (void)now, (void)at;
+  const PACKET v[] = {RUNNING_VALUES};
+  EACH_PACKET(GROUP) st_stream_packet(to + i * BYTES, (st_raw)v[i]);
+#else
+  NAME(store_group)(now, at, to, RUNNING_VALUES);
+#endif
+}
+
+static void NAME(condense_group)(PIECE_PARAMETERS) {
+  (void)now, (void)at;
+  NAME(store)(to, ((v0 + v1) + (v2 + v3)) + ((v4 + v5) + (v6 + v7)));
+}
+
+static const any_piece NAME(pieces)[] = {
+    [ENDINGS + ST_ENDING_STORE] = (any_piece)NAME(store_group),
+    [ENDINGS + ST_ENDING_STREAM] = (any_piece)NAME(stream_group),
+    [ENDINGS + ST_ENDING_CONDENSE] = (any_piece)NAME(condense_group),
+    EACH_CLAUSE(LIST_CLAUSE)};
+
+ST_INLINE void NAME(run_groups)(const st_formula *formula, instruction *program, st_ending ending,
+                                span groups) {
+  const st_clause *clauses = formula->clauses;
+  program[formula->end - clauses].piece = NAME(pieces)[ENDINGS + ending];
+  NAME(openings)[clauses[1].code](program, clauses[0].code == ST_CLAUSE_LOAD_BYTES, &groups);
+}
+
+/* Less than a group. memcpy would become a string instruction, which is slow to start. */
+ST_INLINE void NAME(copy_few)(char *to, const char *from, int64_t bytes) {
+  if (bytes < BYTES) {
+    EACH_PACKET(LANES - 1) {
+      if (i * SIZE < bytes) memcpy(to + i * SIZE, from + i * SIZE, SIZE);
+    }
+    return;
+  }
+  EACH_PACKET(GROUP - 1) {
+    if ((i + 1) * BYTES < bytes) NAME(store)(to + i * BYTES, NAME(load)(from + i * BYTES));
+  }
+  NAME(store)(to + bytes - BYTES, NAME(load)(from + bytes - BYTES));
+}
+
+/* Fewer elements than a group, cut out of a group or a packet that overlaps their neighbours. */
+ST_INLINE void NAME(run_end)(const st_formula *formula, instruction *program, int64_t at,
+                             int64_t count, char *to) {
+  _Alignas(BYTES) char values[GROUP * BYTES];
+  int64_t length = count > LANES ? GROUP * LANES : LANES, first = st_max(at + count - length, 0);
+  if (count > LANES)
+    NAME(run_groups)(formula, program, ST_ENDING_STORE, (span){first, first + length, values, 0});
+  else
+    NAME(store)(values, NAME(evaluate_packet)(formula, first));
+  NAME(copy_few)(to, values + (at - first) * SIZE, count * SIZE);
+}
+
+static int64_t NAME(run)(const st_formula *formula, int64_t count, char *out) {
+  if (count < GROUP * LANES) {
+    NAME(run_few)(formula, count, out);
+    return count;
+  }
+  int64_t head = 0;
+  if (ST_PACKET_BYTES && formula->ending == ST_ENDING_STREAM)
+    head = (int64_t)(-(uintptr_t)out % ST_CACHE_LINE) / SIZE;
+  int64_t tail = (count - head) & (GROUP * LANES - 1), middle = count - head - tail;
+  instruction program[ST_MOST_CLAUSES + 1];
+  resolve(program, formula, NAME(pieces));
+  if (head > 0) NAME(run_end)(formula, program, 0, head, out);
+  bool condenses = formula->ending == ST_ENDING_CONDENSE;
+  span groups = {head, head + middle, out + head * SIZE, condenses ? BYTES : GROUP * BYTES};
+  NAME(run_groups)(formula, program, formula->ending, groups);
+  int64_t written = head + (condenses ? middle / GROUP : middle);
+  if (tail > 0) NAME(run_end)(formula, program, count - tail, tail, out + written * SIZE);
+  return written + tail;
 }
 
 #endif

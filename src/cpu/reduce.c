@@ -14,6 +14,7 @@ enum {
   WIDEST_TOTALS = 4096,
   MOST_ROWS_DOWN = 32, /* rows that are added up before the tree takes over */
   LONG_TILE = 64 << 10,
+  LONGEST_TILE = 512 << 10,
   ENOUGH_ITEMS = 32,
   LEAST_SLICE_COST = 32 << 10,
 };
@@ -227,7 +228,9 @@ static void cut_tiles(reduction *self) {
   self->rows_fold = tiling->row_axis < 0 || st_has_axis(loop->reduced, tiling->row_axis);
   bool stages = false;
   for (int i = 0; i < loop->count; i++) stages |= plan->access[i] == ST_ACCESS_STAGED;
-  if (!stages && reads_tiles_whole(plan)) plan->tile_elements = plan->tile_columns = LONG_TILE;
+  if (!stages && reads_tiles_whole(plan))
+    plan->tile_elements = plan->tile_columns =
+        st_clamp(st_shape_size(&loop->shape) / ENOUGH_ITEMS, LONG_TILE, LONGEST_TILE);
   if (!self->across) {
     int64_t height = tiling->row_axis < 0 ? 1 : loop->shape.lengths[tiling->row_axis];
     plan->tile_columns = st_min(plan->tile_columns, WIDEST_TOTALS);

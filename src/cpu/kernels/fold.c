@@ -5,6 +5,9 @@
 /* How many packets are added one after another before the pairwise tree takes over. */
 enum { CHAIN = 16 };
 
+enum { RUNS = 4, LONG_ROW_BYTES = 1024 };
+#define EACH_RUN _Pragma("GCC unroll 4") for (int run = 0; run < RUNS; run++)
+
 #define DEFINE_FOLD(name)                                                                    \
   static void NAME(name##_across)(const st_rows *rows, void *totals, const void *identity) { \
     NAME(across)(NAME(name), rows, totals, identity);                                        \

@@ -24,41 +24,62 @@ ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
   return packet[0];
 }
 
-/* Reads four quarters of `length` bytes at once, which memory serves faster than one stream. Short
-   chains of each meet in a binary tree, kept as a stack of the subtrees that are complete. */
-ST_INLINE PACKET NAME(fold_quarters)(NAME(body) body, const char *data, int64_t length,
-                                     PACKET identity) {
-  PACKET subtrees[64];
+/* Folds four runs of `length` bytes, `distance` apart. Memory serves them faster side by side than
+   one by one. In each, short chains meet in a binary tree, kept as a stack of complete subtrees. */
+ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distance, int64_t length,
+                               PACKET identity, PACKET totals[RUNS]) {
+  PACKET subtrees[64][RUNS], chain[RUNS];
   int depth = 0;
-  for (int64_t at = 0, chains = 1; at < length; chains++) {
-    PACKET first = identity, second = identity, third = identity, fourth = identity;
-    for (int64_t end = st_min(at + CHAIN * BYTES, length); at < end; at += BYTES) {
-      first = FOLD(NAME(load)(data + at), first);
-      second = FOLD(NAME(load)(data + at + length), second);
-      third = FOLD(NAME(load)(data + at + 2 * length), third);
-      fourth = FOLD(NAME(load)(data + at + 3 * length), fourth);
+  for (int64_t at = 0, chains = 1;; chains++) {
+    EACH_RUN chain[run] = identity;
+    for (int64_t end = st_min(at + CHAIN * BYTES, length); at < end; at += BYTES)
+      EACH_RUN chain[run] = FOLD(NAME(load)(data + at + run * distance), chain[run]);
+    for (int64_t carry = chains; depth > 0 && (carry % 2 == 0 || at == length); carry /= 2) {
+      depth--;
+      EACH_RUN chain[run] = FOLD(subtrees[depth][run], chain[run]);
     }
-    PACKET total = FOLD(FOLD(first, second), FOLD(third, fourth));
-    for (int64_t carry = chains; carry % 2 == 0 && depth > 0; carry /= 2)
-      total = FOLD(subtrees[--depth], total);
-    subtrees[depth++] = total;
+    if (at == length) break;
+    EACH_RUN subtrees[depth][run] = chain[run];
+    depth++;
   }
-  while (depth > 0) identity = FOLD(subtrees[--depth], identity);
-  return identity;
+  EACH_RUN totals[run] = chain[run];
 }
 
+/* Joins the totals of a row's quarters with the elements after them. */
+ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, const char *data, int64_t columns,
+                                   PACKET identity, const PACKET *quarters, int64_t step) {
+  int64_t rest = columns % LANES, whole = (columns - rest) * SIZE;
+  PACKET total = rest ? NAME(load_partly)(data + whole, rest, identity) : identity;
+  for (int64_t at = whole - whole % (RUNS * BYTES); at < whole; at += BYTES)
+    total = FOLD(NAME(load)(data + at), total);
+  PACKET low = FOLD(quarters[0], quarters[step]),
+         high = FOLD(quarters[2 * step], quarters[3 * step]);
+  return NAME(fold_lanes)(body, FOLD(FOLD(low, high), total));
+}
+
+/* The runs are the quarters of one row, or better, since those are then read from end to end, the
+   same quarter of four long rows that lie far apart. Either way a row has the same total. */
 ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *totals,
                             const ELEMENT *start) {
-  PACKET identity = NAME(splat)(*start);
-  int64_t quarter = rows->columns / (4 * LANES) * BYTES, rest = rows->columns % LANES;
-  int64_t whole = (rows->columns - rest) * SIZE;
-  for (int64_t row = 0; row < rows->rows; row++) {
-    const char *data = rows->data + row * rows->pitch;
-    PACKET total = rest ? NAME(load_partly)(data + whole, rest, identity) : identity;
-    for (int64_t at = 4 * quarter; at < whole; at += BYTES)
-      total = FOLD(NAME(load)(data + at), total);
-    totals[row] =
-        NAME(fold_lanes)(body, FOLD(NAME(fold_quarters)(body, data, quarter, identity), total));
+  PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS];
+  const int64_t columns = rows->columns, pitch = rows->pitch;
+  const int64_t quarter = columns / (RUNS * LANES) * BYTES;
+  const int64_t band = columns * SIZE >= LONG_ROW_BYTES ? rows->rows / RUNS : 0;
+  for (int64_t row = 0; row < band; row++) {
+    const char *data = rows->data + row * pitch;
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < RUNS; i++)
+      NAME(fold_runs)(body, data + i * quarter, band * pitch, quarter, identity, parts + i * RUNS);
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < RUNS; i++)
+      totals[row + i * band] =
+          NAME(finish_row)(body, data + i * band * pitch, columns, identity, parts + i, RUNS);
+  }
+  for (int64_t row = RUNS * band; row < rows->rows; row++) {
+    const char *data = rows->data + row * pitch;
+    PACKET quarters[RUNS];
+    NAME(fold_runs)(body, data, quarter, quarter, identity, quarters);
+    totals[row] = NAME(finish_row)(body, data, columns, identity, quarters, 1);
   }
 }
 
@@ -95,11 +116,13 @@ ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch,
 
 ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
   const int64_t bytes = rows->columns * SIZE, pitch = rows->pitch;
-  const char *data = rows->data;
-  int64_t left = rows->rows;
-  for (; left >= 4; left -= 4, data += 4 * pitch)
-    NAME(fold_into)(body, data, pitch, 4, totals, bytes);
-  for (; left > 0; left--, data += pitch) NAME(fold_into)(body, data, pitch, 1, totals, bytes);
+  const int64_t band = rows->rows / RUNS;
+  /* Long rows go four far apart, which are then each followed by the next in memory. */
+  const int64_t distance = pitch >= LONG_ROW_BYTES ? band : 1, step = distance == 1 ? RUNS : 1;
+  for (int64_t turn = 0; turn < band; turn++)
+    NAME(fold_into)(body, rows->data + turn * step * pitch, distance * pitch, RUNS, totals, bytes);
+  for (int64_t row = RUNS * band; row < rows->rows; row++)
+    NAME(fold_into)(body, rows->data + row * pitch, pitch, 1, totals, bytes);
 }
 
 #ifdef IS_BOOL

@@ -120,6 +120,10 @@ devices.describe_each("a transposing copy", function(device)
     end
   end)
 
+  it("is right for rows that would crowd the cache", function()
+    for _, shape in ipairs{{70, 1024}, {1024, 70}, {129, 1030}, {1020, 129}} do check_large(shape, {2, 1}) end
+  end)
+
   it("takes every permutation of up to five axes", function()
     for _, shape in ipairs{{19, 34, 17}, {33, 1, 40}, {3, 17, 4, 9}, {2, 3, 5, 1, 4}} do
       for _, axes in ipairs(permutations(#shape)) do check(shape, axes) end

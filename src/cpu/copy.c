@@ -8,12 +8,14 @@
 
 enum {
   TILE_BYTES = 64 << 10,
-  NARROW_TILE_BYTES = 4 << 10, /* for tiles that are visited once per column, or per channel */
+  NARROW_TILE_BYTES = 8 << 10, /* for tiles that are visited once per column, or per channel */
   SOURCE_RUN_BYTES = 256,      /* what a transposed tile reads from one place */
   LEAST_RUN = 16,              /* the same in elements, for wide ones */
   STAGED_FROM_BYTES =
       1 << 20, /* beyond the second-level cache, scattered stores cost more than a copy */
   LONGEST_ELEMENT = 64,
+  STREAMED_FROM_BYTES = ST_CACHE_BYTES / 2,
+  PIECE_BYTES = 16 * ST_CACHE_LINE,
   STREAMED_ROW_BYTES = 4 * ST_CACHE_LINE,
 };
 
@@ -36,8 +38,10 @@ static void absorb_dense_run(st_loop *loop) {
   loop->shape.ndim--;
 }
 
-static int64_t transposed_side(int64_t size) {
-  return size == 1 ? 256 : size <= 4 ? 128 : size <= 16 ? 64 : 32;
+/* Streamed rows want to be long. Short of that, a tile of bytes had better fit the first cache. */
+static int64_t transposed_side(int64_t size, int64_t elements) {
+  if (size == 1 && elements >= STREAMED_FROM_BYTES) return 256;
+  return size <= 4 ? 128 : size <= 16 ? 64 : 32;
 }
 
 static void plan_copy(copy_plan *plan, st_loop *loop, st_arch arch) {
@@ -47,10 +51,11 @@ static void plan_copy(copy_plan *plan, st_loop *loop, st_arch arch) {
   int64_t size = loop->streams[0].itemsize, width = st_tiling_row_length(tiling);
   bool is_narrow = width < ST_SHORT_ROW ||
                    (tiling->is_transposed && loop->shape.lengths[tiling->row_axis] < ST_SHORT_ROW);
+  int64_t side = transposed_side(size, st_shape_size(&loop->shape));
   int64_t elements = (is_narrow ? NARROW_TILE_BYTES : TILE_BYTES) / size;
   if (tiling->is_transposed && !is_narrow)
-    elements = st_min(width, transposed_side(size)) * st_max(SOURCE_RUN_BYTES / size, LEAST_RUN);
-  st_tiling_cut(tiling, elements, tiling->is_transposed ? transposed_side(size) : elements);
+    elements = st_min(width, side) * st_max(SOURCE_RUN_BYTES / size, LEAST_RUN);
+  st_tiling_cut(tiling, elements, tiling->is_transposed ? side : elements);
   plan->moves = st_moves_for(arch);
   plan->streams = false;
   plan->overhang = plan->staging_pitch = 0;
@@ -70,7 +75,7 @@ static void plan_rows(copy_plan *plan) {
   int64_t size = target->itemsize, row_bytes = tiling->columns * size;
   if (st_column_stride(tiling, target) != size || row_bytes < STREAMED_ROW_BYTES) return;
   int64_t bytes = st_shape_size(&loop->shape) * size;
-  plan->streams = bytes >= ST_CACHE_BYTES / 2;
+  plan->streams = bytes >= STREAMED_FROM_BYTES;
   bool is_square = tiling->is_transposed && tiling->rows >= ST_SHORT_ROW;
   if (!plan->streams && !(is_square && bytes >= STAGED_FROM_BYTES)) return;
   if (!source->chain && st_column_stride(tiling, source) == size) return;
@@ -90,28 +95,49 @@ static st_patch source_patch(const copy_plan *plan, const st_tile *tile) {
 }
 
 /* The source of the next tile, as runs of bytes, to be fetched while this one is written. No
-   processor foresees runs that short by itself. */
+   processor foresees short runs by itself, and none reads on while a staged tile goes out. */
 typedef struct {
   const char *data;
   int64_t count, step, bytes;
+  int64_t fetched; /* of the first run */
 } upcoming;
 
 static upcoming upcoming_of(const copy_plan *plan, const st_tile *next) {
   const st_stream *source = &plan->tiling.loop->streams[1];
   if (!next || source->chain || !plan->tiling.is_transposed) return (upcoming){0};
   st_patch patch = source_patch(plan, next);
-  if (patch.row_step != source->itemsize ||
-      st_abs(patch.column_step) <= patch.rows * source->itemsize)
-    return (upcoming){0};
+  if (patch.row_step != source->itemsize) return (upcoming){0};
   const char *data = st_patch_grid(source, patch).data;
-  return (upcoming){data, patch.columns, patch.column_step, patch.rows * source->itemsize};
+  int64_t bytes = patch.rows * source->itemsize;
+  if (patch.column_step == bytes) return (upcoming){data, 1, 0, patch.columns * bytes, 0};
+  return (upcoming){data, patch.columns, patch.column_step, bytes, 0};
 }
 
-static void fetch_runs(const upcoming *runs, int64_t first, int64_t end) {
-  for (int64_t run = first; run < end; run++) {
-    const char *data = runs->data + run * runs->step;
-    for (int64_t at = 0; at < runs->bytes; at += ST_CACHE_LINE) __builtin_prefetch(data + at, 0, 2);
-    __builtin_prefetch(data + runs->bytes - 1, 0, 2);
+static void fetch(upcoming *runs, int64_t bytes) {
+  while (bytes > 0 && runs->count > 0) {
+    int64_t end = st_min(runs->fetched + bytes, runs->bytes);
+    bytes -= end - runs->fetched;
+    for (; runs->fetched < end; runs->fetched += ST_CACHE_LINE)
+      st_prefetch(runs->data, runs->fetched);
+    if (runs->fetched < runs->bytes) return;
+    st_prefetch(runs->data, runs->bytes - 1);
+    runs->fetched = 0;
+    if (--runs->count > 0) runs->data += runs->step;
+  }
+}
+
+/* In pieces that end on lines, with as much fetched before each, or more for an overhang. */
+static void write_run(const copy_plan *plan, char *to, const char *from, int64_t bytes,
+                      upcoming *runs) {
+  for (int64_t done = 0, piece; done < bytes; done += piece) {
+    piece = bytes - done;
+    if (runs->count > 0 && piece >= 2 * PIECE_BYTES)
+      piece = PIECE_BYTES - (int64_t)((uintptr_t)(to + done) % ST_CACHE_LINE);
+    fetch(runs, piece + (plan->overhang ? piece / 4 : 0));
+    if (plan->streams)
+      plan->moves->stream(to + done, from + done, piece);
+    else
+      memcpy(to + done, from + done, (size_t)piece);
   }
 }
 
@@ -127,19 +153,13 @@ static void write_by_rows(const copy_plan *plan, const st_tile *tile, const st_t
   else
     from = st_patch_grid(source, patch);
   upcoming runs = upcoming_of(plan, next);
-  int64_t runs_each = st_divide_up(runs.count, tile->rows);
   bool is_first = tile->index[plan->tiling.column_axis] == 0;
   for (int64_t row = 0; row < tile->rows; row++) {
     char *start = to.data + row * to.row_step;
     int64_t skew = plan->overhang ? (int64_t)(-(uintptr_t)start % ST_CACHE_LINE) : 0;
     int64_t begin = is_first ? 0 : skew;
     int64_t end = st_min(tile->columns * target->itemsize + skew, patch.columns * target->itemsize);
-    if (runs.data) fetch_runs(&runs, row * runs_each, st_min((row + 1) * runs_each, runs.count));
-    const char *bytes = from.data + row * from.row_step + begin;
-    if (!plan->streams)
-      memcpy(start, bytes, (size_t)end);
-    else if (begin < end)
-      plan->moves->stream(start + begin, bytes, end - begin);
+    write_run(plan, start + begin, from.data + row * from.row_step + begin, end - begin, &runs);
   }
 }
 

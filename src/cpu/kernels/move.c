@@ -6,6 +6,14 @@
 /* Fewer columns than this go down the rows instead. */
 enum { NARROW = 8 };
 
+enum { PREFETCH_BYTES = 1024, CACHE_WAYS = 8 };
+
+/* Rows at or near such a pitch share a few sets of the first-level cache, and evict each other. */
+ST_INLINE bool crowds_cache(int64_t pitch) {
+  enum { PERIOD = 1024, NEAR = 16 };
+  return st_abs(pitch) > NEAR && (st_abs(pitch) + NEAR) % PERIOD <= 2 * NEAR;
+}
+
 #ifdef __clang__
 #define INDEPENDENT_ITERATIONS
 #else
@@ -74,7 +82,10 @@ static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_
 static void stream(char *to, const char *from, int64_t bytes) {
   int64_t at = st_min((int64_t)(-(uintptr_t)to % ST_CACHE_LINE), bytes);
   if (at > 0) memcpy(to, from, (size_t)at);
-  for (; at + ST_CACHE_LINE <= bytes; at += ST_CACHE_LINE) st_stream_line(to + at, from + at);
+  for (; at + ST_CACHE_LINE <= bytes; at += ST_CACHE_LINE) {
+    st_prefetch(from + at, PREFETCH_BYTES);
+    st_stream_line(to + at, from + at);
+  }
   if (at < bytes) memcpy(to + at, from + at, (size_t)(bytes - at));
 }
 

@@ -115,18 +115,47 @@ ST_INLINE void NAME(transpose_block)(char *to, int64_t to_pitch, const char *fro
   for (int i = 0; i < SIDE; i++) NAME(store)(to + i * to_pitch, (PACKET)rows[i]);
 }
 
-/* Blocks at the far edges step back to end there, and so move some elements twice. */
-static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
-  if (rows < SIDE || columns < LANES) return false;
-  for (int64_t next_column = 0; next_column < columns; next_column += LANES) {
-    int64_t column = st_min(next_column, columns - LANES);
-    for (int64_t next_row = 0; next_row < rows; next_row += SIDE) {
-      int64_t row = st_min(next_row, rows - SIDE);
-      NAME(transpose_block)
-      (to.data + row * to.row_step + column * SIZE, to.row_step,
-       from.data + column * from.column_step + row * SIZE, from.column_step);
+#define PER_LINE (ST_CACHE_LINE / SIZE)
+
+/* Transposes a square of whole lines through a copy, and so touches each line only once. */
+ST_INLINE void NAME(transpose_lines)(char *to, int64_t to_pitch, const char *from,
+                                     int64_t from_pitch) {
+  _Alignas(ST_CACHE_LINE) char lines[PER_LINE][ST_CACHE_LINE];
+  for (int64_t i = 0; i < PER_LINE; i++)
+    for (int64_t at = 0; at < ST_CACHE_LINE; at += BYTES)
+      NAME(store)(lines[i] + at, NAME(load)(from + i * from_pitch + at));
+#pragma GCC unroll 1
+  for (int64_t row = 0; row < PER_LINE; row += SIDE) {
+#pragma GCC unroll 1
+    for (int64_t column = 0; column < PER_LINE; column += LANES) {
+      char *block = to + row * to_pitch + column * SIZE;
+      NAME(transpose_block)(block, to_pitch, lines[column] + row * SIZE, ST_CACHE_LINE);
     }
   }
+}
+
+/* Blocks at the far edges step back to end there, and so move some elements twice. */
+ST_INLINE void NAME(transpose_by)(void (*one)(char *, int64_t, const char *, int64_t),
+                                  int64_t height, int64_t width, st_grid to, st_grid from,
+                                  int64_t rows, int64_t columns) {
+  for (int64_t next_column = 0; next_column < columns; next_column += width) {
+    int64_t column = st_min(next_column, columns - width);
+    for (int64_t next_row = 0; next_row < rows; next_row += height) {
+      int64_t row = st_min(next_row, rows - height);
+      one(to.data + row * to.row_step + column * SIZE, to.row_step,
+          from.data + column * from.column_step + row * SIZE, from.column_step);
+    }
+  }
+}
+
+static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+  if (rows < SIDE || columns < LANES) return false;
+  bool is_crowded =
+      crowds_cache(to.row_step) || (LANES > CACHE_WAYS && crowds_cache(from.column_step));
+  if (is_crowded && rows >= PER_LINE && columns >= PER_LINE)
+    NAME(transpose_by)(NAME(transpose_lines), PER_LINE, PER_LINE, to, from, rows, columns);
+  else
+    NAME(transpose_by)(NAME(transpose_block), SIDE, LANES, to, from, rows, columns);
   return true;
 }
 #endif

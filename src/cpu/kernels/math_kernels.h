@@ -50,7 +50,12 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, 
     int64_t a_step = uniform & 1 ? 0 : LANES * sizes.in[0];
     int64_t b_step = uniform & 2 ? 0 : LANES * sizes.in[1];
     int64_t c_step = uniform & 4 ? 0 : LANES * sizes.in[2];
-    for (char *to = out; to < out + whole * sizes.out;
+    int64_t done = 0;
+#ifdef IS_FLOAT
+    if (body == NAME(sigmoid) && uniform == 0) done = NAME(sigmoid_batches)(count, out, a);
+    a += done * SIZE;
+#endif
+    for (char *to = out + done * sizes.out; to < out + whole * sizes.out;
          to += LANES * sizes.out, a += a_step, b += b_step, c += c_step)
       NAME(compute)(body, arity, form, to, a, b, c);
   }

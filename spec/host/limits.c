@@ -1,4 +1,5 @@
 /* The limits that a host imposes. */
+#include <fenv.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,15 @@ TEST(thread_cap, "holds the thread cap against a script and the environment") {
     lua_close(L);
     CHECK(threads_settle_at(before));
   }
+}
+
+TEST(rounding_mode, "rounds as the host does on every thread #threads") {
+  lua_State *L = new_state(NULL);
+  RUN(L, "st.set_threads(4) ones = st.ones({1 << 23}, 'float32') ones:sum()");
+  CHECK(fesetround(FE_UPWARD) == 0);
+  RUN(L, "for _ = 1, 5 do assert((ones + 1e-20):min() > 1) end");
+  CHECK(fesetround(FE_TONEAREST) == 0);
+  lua_close(L);
 }
 
 TEST(no_files, "keeps scripts from files") {

@@ -1,5 +1,6 @@
 #include "core/parallel.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -33,6 +34,7 @@ typedef struct st_batch {
   int64_t scratch_pitch;
   share *shares;
   atomic_bool stopped;
+  fenv_t environment; /* the caller's, since a thread keeps the one that it started with */
 } st_batch;
 
 typedef struct {
@@ -109,7 +111,10 @@ static void *serve(void *argument) {
     /* The caller withdraws its batch before it waits for `busy`, so a latecomer finds none. */
     atomic_fetch_add(&pool->busy, 1);
     st_batch *batch = atomic_load(&pool->batch);
-    if (batch && index < batch->workers) drain(batch, index);
+    if (batch && index < batch->workers) {
+      fesetenv(&batch->environment);
+      drain(batch, index);
+    }
     atomic_fetch_sub(&pool->busy, 1);
     await_generation(pool, seen);
   }
@@ -219,6 +224,7 @@ static void run_together(st_pool *pool, st_batch *batch) {
   batch->chunk =
       st_max(st_min(each / CHUNKS_PER_WORKER, MOST_CHUNK_COST / st_max(work->item_cost, 1)), 1);
   batch->shares = pool->shares;
+  fegetenv(&batch->environment);
   for (int i = 0; i < batch->workers; i++) {
     atomic_store_explicit(&pool->shares[i].next, i * each, memory_order_relaxed);
     pool->shares[i].end = st_min((i + 1) * each, work->items);

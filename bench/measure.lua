@@ -3,7 +3,7 @@ local st = require "striate"
 
 local measure = {}
 
-local ROUNDS, ROUND_SECONDS = 7, 0.03
+local ROUNDS, ROUND_SECONDS = 11, 0.03
 local HOPELESS = 3 -- a peer that starts this many times slower than the best is not timed again
 
 ---@alias bench.Timer fun(repeats: integer): number
@@ -142,6 +142,19 @@ function Worker:enter(job, inputs, expected, device, timers)
     measure.check(job, expected, st.load(self.folder .. "/result.npy"), peer)
     timers[peer] = function(repeats) return assert(tonumber(self:ask("time", peer, repeats))) end
   end
+end
+
+---A race in which, on one thread, all run on the same processor.
+---@param work function
+---@param peers table<string, bench.Timer>
+---@return bench.Outcome
+function Worker:race(work, peers)
+  local status <close> = assert(io.open "/proc/self/stat")
+  local process = status:read "n"
+  if st.threads() == 1 then self:ask("pin", process) end
+  local outcome = measure.race(work, peers)
+  self:ask("unpin", process)
+  return outcome
 end
 
 ---The bytes that a job must read and write at the least.

@@ -4,11 +4,13 @@ usage: peers.py FOLDER
   prepare KIND THREADS INPUTS DEVICE   loads FOLDER/input_N.npy; answers with the peers' names
   result PEER                          runs that peer once, and saves FOLDER/result.npy
   time PEER REPEATS                    answers with seconds
+  pin PID / unpin PID                  keeps that process and this one on one processor, or frees them
 
 Each kind is a function from its inputs to {peer: work}. Outputs are made beforehand wherever the
 peer can take one.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -21,6 +23,7 @@ from numba import prange
 from threadpoolctl import threadpool_limits
 
 CALLS = range(1000)
+PROCESSORS = os.sched_getaffinity(0)
 tensor = torch.from_numpy
 
 
@@ -288,6 +291,15 @@ def on_gpu(kind, name, inputs):
     return {}
 
 
+def wait_until_idle():
+    """Idle workers spin for up to 200 ms, and would slow whoever is timed next."""
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.001:
+            return
+
+
 class Server:
     def __init__(self, folder):
         self.folder, self.peers, self.threads = folder, {}, 1
@@ -308,6 +320,18 @@ class Server:
         np.save(f"{self.folder}/result.npy", value.cpu().numpy() if torch.is_tensor(value) else value)
         return "saved"
 
+    def pin(self, process):
+        """A virtual machine's processors are seldom equally fast at one moment."""
+        return self.confine(process, {max(PROCESSORS)})
+
+    def unpin(self, process):
+        return self.confine(process, PROCESSORS)
+
+    def confine(self, process, processors):
+        for each in (0, int(process)):
+            os.sched_setaffinity(each, processors)
+        return "done"
+
     def time(self, peer, repeats):
         work, times = self.peers[peer], range(int(repeats))
         work()
@@ -315,8 +339,8 @@ class Server:
         for _ in times:
             work()
         seconds = time.perf_counter() - start
-        # Idle workers spin for a while, and would slow whoever is timed next.
-        time.sleep(0.05 if self.threads > 1 else 0)
+        if self.threads > 1:
+            wait_until_idle()
         return repr(seconds)
 
 

@@ -44,7 +44,7 @@ local function run(job, speeds)
     measure.check(job, result, plain_result(job, inputs), "the plain kernels")
   end
   collectgarbage()
-  local outcome = measure.race(work, timers)
+  local outcome = worker and worker:race(work, timers) or measure.race(work, timers)
   local bytes = measure.bytes(job, inputs, result)
   local share = bytes / outcome.seconds / (job.reads_only and speeds.read or speeds.copy)
   local speed = bytes > 1 << 23 and ("%.0f%%"):format(100 * share) or ""

@@ -27,15 +27,26 @@
 #define FOLD_VALUE(k, T, value, fold, merge) block##k = fold(T, block##k, value);
 #define END_BLOCK(k, T, value, fold, merge) merge(T, fold, total##k, excess##k, block##k)
 #define TOTAL_PLACE(k) (base.of[k] + part * (idx)outputs)
-#define LEAVE_TOTAL(k, T, fold, merge, place, latest)                                    \
-  {                                                                                      \
-    global T *kept = data##k + (place);                                                  \
-    T total = folded > 0 ? kept[0] : latest, excess = folded > 0 ? kept[excess_gap] : 0; \
-    if (folded > 0) merge(T, fold, total, excess, latest);                               \
-    if (excess_gap > 0) kept[excess_gap] = excess;                                       \
-    kept[0] = total;                                                                     \
+#define ADD_STRETCH(k, T, fold, merge, place, latest) \
+  {                                                   \
+    global T *kept = data##k + (place);               \
+    T total = latest, excess = 0;                     \
+    if (folded > 0) {                                 \
+      total = kept[0], excess = kept[excess_gap];     \
+      merge(T, fold, total, excess, latest)           \
+    }                                                 \
+    kept[0] = total, kept[excess_gap] = excess;       \
   }
-#define END_TOTAL(k, T, value, fold, merge) LEAVE_TOTAL(k, T, fold, merge, TOTAL_PLACE(k), total##k)
+
+/* `each` is a loop or nothing. The test stays outside it, where it costs a short job nothing. */
+#define LEAVE_TOTALS(each, k, T, fold, merge, place, latest) \
+  if (excess_gap > 0) {                                      \
+    each ADD_STRETCH(k, T, fold, merge, place, latest)       \
+  } else {                                                   \
+    each data##k[place] = latest;                            \
+  }
+#define END_TOTAL(k, T, value, fold, merge) \
+  LEAVE_TOTALS(, k, T, fold, merge, TOTAL_PLACE(k), total##k)
 
 #define REDUCE_PARAMETERS                                                                          \
   PARAMETERS, long outputs, long length, long part_length, long across, long folded, long stretch, \
@@ -151,9 +162,9 @@ kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
 #define FOLD_COLUMN(k, T, value, fold, merge) block##k[i] = fold(T, block##k[i], value);
 #define END_BLOCKS(k, T, value, fold, merge) \
   EACH_COLUMN merge(T, fold, total##k[column], excess##k[column], block##k[column])
-#define END_TOTALS(k, T, value, fold, merge)                                             \
-  EACH_COLUMN LEAVE_TOTAL(k, T, fold, merge, TOTAL_PLACE(k) + column * STRIDE(k, INNER), \
-                          total##k[column])
+#define END_TOTALS(k, T, value, fold, merge)                                               \
+  LEAVE_TOTALS(EACH_COLUMN, k, T, fold, merge, TOTAL_PLACE(k) + column * STRIDE(k, INNER), \
+               total##k[column])
 
 /* Runs are along a kept axis, which is cut into `strips` of STRIP columns: one for each item. */
 kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {

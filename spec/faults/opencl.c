@@ -37,7 +37,6 @@ typedef enum { OTHER, CREATES, RELEASES } effect;
   X(clFlush, OTHER, 0, 0)                     \
   X(clGetDeviceIDs, OTHER, 0, 0)              \
   X(clGetDeviceInfo, OTHER, 0, 0)             \
-  X(clGetEventInfo, OTHER, 0, 0)              \
   X(clGetKernelWorkGroupInfo, OTHER, 0, 0)    \
   X(clGetPlatformIDs, OTHER, 0, 0)            \
   X(clGetProgramBuildInfo, OTHER, 0, 0)       \

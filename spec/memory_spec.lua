@@ -95,6 +95,22 @@ describe("tensor memory", function()
     end)
   end)
 
+  it("is not needed for small Lua values, though the limit bounds large ones", function()
+    run_alone [[
+      local row, rows, wide = st.ones{100}, st.zeros{2, 100}, st.ones{1}:broadcast_to{MB}
+      local line, values = rows:flatten(), wide:narrow(1, 1, 100000):totable()
+      st.set_memory_limit(0)
+      assert(st.stack({row, row}, {out = rows}):sum() == 200)
+      assert(st.concat({row, row}, {out = line}) == line)
+      assert(st.tensor{1, 2}[2] == 2 and #rows:totable()[2] == 100 and #row:tobytes() == 800)
+      rows[{1, {1, 2}}] = {5, 6}
+      assert(line[2] == 6)
+      for use, value in pairs{[wide.totable] = wide, [wide.tobytes] = wide, [st.tensor] = values} do
+        assert(select(2, pcall(use, value)):find "more than the memory limit of 0")
+      end
+    ]]
+  end)
+
   it("has a limit that starts within the machine, and takes only byte counts", function()
     local installed = helpers.read_file "/proc/meminfo":match "MemTotal:%s*(%d+) kB" * 1024
     local limit = tonumber(run_alone "print(st.memory().limit)")

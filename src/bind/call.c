@@ -119,8 +119,9 @@ void st_set_functions(st_call *call, int index, const st_function *functions,
 }
 
 void st_check_lua_bytes(st_call *call, int64_t count, int64_t bytes_each) {
+  enum { SMALL_VALUE_BYTES = 64 << 10 };
   int64_t limit = st_memory_report(call->engine->memory).limit;
-  if (count > limit / bytes_each)
+  if (count > st_max(limit, SMALL_VALUE_BYTES) / bytes_each)
     st_raise(call,
              "not enough memory: %" PRId64 " %s are more than the memory limit of %" PRId64
              " bytes allows",

@@ -82,7 +82,8 @@ void st_pay_debt(st_call *call);
     st_require(call, ran);                                          \
   } while (0)
 
-/* Refuses to build a Lua value of more bytes than the memory limit. */
+/* Refuses to build a Lua value of more bytes than the memory limit. Small ones always pass, so that
+   calls that need no tensor storage work under any limit. */
 void st_check_lua_bytes(st_call *call, int64_t count, int64_t bytes_each);
 
 /* A kind of userdata other than a tensor. */

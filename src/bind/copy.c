@@ -68,7 +68,7 @@ static int tobytes(st_call *call) {
   st_peek room;
   const st_tensor *source = st_peek_self(call, &room);
   int64_t bytes = opt_limit(call, 2, st_tensor_bytes(source));
-  if (bytes > ST_TINY_BYTES) st_check_lua_bytes(call, bytes, 1);
+  st_check_lua_bytes(call, bytes, 1);
   if (bytes > 0 && !st_tensor_device(source) && st_tensor_is_contiguous(source)) {
     lua_pushlstring(call->L, st_tensor_data(source), (size_t)bytes);
     return 1;

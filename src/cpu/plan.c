@@ -66,8 +66,9 @@ static bool is_worth_streaming(const st_plan *plan, int index, int64_t traffic) 
     return false;
   for (int i = 0; i < job->program.node_count; i++)
     cost = st_max(cost, st_operations[job->program.nodes[i].operation].cost);
+  int64_t bytes_each = st_max(job->loop.streams[index].itemsize, traffic / 2);
   return cost <= MOST_STREAMED_COST && st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK &&
-         st_shape_size(&job->loop.shape) * job->loop.streams[index].itemsize >= ST_CACHE_BYTES;
+         st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / bytes_each;
 }
 
 static void propose_tile(st_plan *plan, int64_t staged_size) {

@@ -40,12 +40,17 @@ local function calibrate(timer)
   return function() return timer(repeats) / repeats end, once
 end
 
----@param work function
----@return number seconds
-function measure.seconds(work)
-  local round, times = calibrate(measure.timer(work)), {}
-  for i = 1, ROUNDS do times[i] = round() end
-  return measure.median(times)
+---The seconds of one call of each, from alternating rounds.
+---@param ... function
+---@return number ...
+function measure.seconds(...)
+  local rounds, times, medians = {}, {}, {}
+  for place, work in ipairs{...} do rounds[place], times[place] = calibrate(measure.timer(work)), {} end
+  for i = 1, ROUNDS do
+    for place, round in ipairs(rounds) do times[place][i] = round() end
+  end
+  for place, list in ipairs(times) do medians[place] = measure.median(list) end
+  return table.unpack(medians)
 end
 
 ---@class bench.Outcome

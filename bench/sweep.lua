@@ -40,12 +40,14 @@ for _, kind in ipairs(KINDS) do io.write(("%11s "):format(kind.name)) end
 print()
 for _, sides in ipairs(groups) do
   local costs = st.empty{#sides, #KINDS}
-  for row, side in ipairs(sides) do
-    for column, kind in ipairs(KINDS) do
-      costs:set(row, column, measure.seconds(kind.prepare(side)) * 1e9 / side ^ 2)
-      collectgarbage()
+  for column, kind in ipairs(KINDS) do
+    local works = {}
+    for row, side in ipairs(sides) do works[row] = kind.prepare(side) end
+    for row, seconds in ipairs{measure.seconds(table.unpack(works))} do
+      costs:set(row, column, seconds * 1e9 / sides[row] ^ 2)
     end
   end
+  collectgarbage()
   local is_cliff = costs:gt(CLIFF * costs:min(1))
   for row, side in ipairs(sides) do
     io.write(("%-8d"):format(side))

@@ -9,7 +9,7 @@
 #include "bind/state.h"
 #include "core/memory.h"
 
-enum { DEBT_PER_STEP = 512 << 10, GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 256 };
+enum { DEBT_PER_STEP = 512 << 10, GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 64 };
 
 /* The nearest frame with a line, since pcall and its like have none. */
 static void push_position(lua_State *L) {

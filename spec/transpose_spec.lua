@@ -121,7 +121,9 @@ devices.describe_each("a transposing copy", function(device)
   end)
 
   it("is right for rows that would crowd the cache", function()
-    for _, shape in ipairs{{70, 1024}, {1024, 70}, {129, 1030}, {1020, 129}} do check_large(shape, {2, 1}) end
+    for _, shape in ipairs{{70, 1024}, {1024, 70}, {129, 1030}, {1020, 129}, {1024, 1025}} do
+      check_large(shape, {2, 1})
+    end
   end)
 
   it("takes every permutation of up to five axes", function()
@@ -198,6 +200,8 @@ devices.describe_each("a transposing copy", function(device)
     check_large({3, 601, 593}, {1, 3, 2}, {"uint64"})
     check_large({1080, 1921, 4}, {3, 1, 2}, {"uint16"})
     check_large({3, 701, 1001}, {2, 3, 1}, {"uint32"})
+    check_large({3, 9, 80021}, {1, 3, 2}, {"uint32"})
+    check_large({47, 180001}, {2, 1}, {"uint8"})
   end)
 
   it("transposes more than 2^31 elements #slow", function()

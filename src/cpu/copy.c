@@ -11,11 +11,11 @@ enum {
   NARROW_TILE_BYTES = 8 << 10, /* for tiles that are visited once per column, or per channel */
   SOURCE_RUN_BYTES = 256,      /* what a transposed tile reads from one place */
   LEAST_RUN = 16,              /* the same in elements, for wide ones */
-  STAGED_FROM_BYTES =
-      1 << 20, /* beyond the second-level cache, scattered stores cost more than a copy */
+  STAGED_FROM_BYTES = 1 << 20, /* from here on, crowded rows cost more than a second copy */
   LONGEST_ELEMENT = 64,
   STREAMED_FROM_BYTES = ST_CACHE_BYTES / 2,
   PIECE_BYTES = 16 * ST_CACHE_LINE,
+  LEAST_JOINED_ROW_BYTES = 32,
   STREAMED_ROW_BYTES = 4 * ST_CACHE_LINE,
 };
 
@@ -23,6 +23,7 @@ typedef struct {
   st_tiling tiling;
   const st_move_kernels *moves;
   bool streams;          /* whether the target bypasses the caches */
+  bool joins_rows;       /* whether a staged tile is one run of the target */
   int64_t overhang;      /* columns past its own that a tile may need, to end its rows on a line */
   int64_t staging_pitch; /* 0 unless tiles are put together in scratch first */
 } copy_plan;
@@ -38,10 +39,10 @@ static void absorb_dense_run(st_loop *loop) {
   loop->shape.ndim--;
 }
 
-/* Streamed rows want to be long. Short of that, a tile of bytes had better fit the first cache. */
-static int64_t transposed_side(int64_t size, int64_t elements) {
-  if (size == 1 && elements >= STREAMED_FROM_BYTES) return 256;
-  return size <= 4 ? 128 : size <= 16 ? 64 : 32;
+/* Streamed rows want to be long. Short of that, a tile had better fit the first-level cache. */
+static int64_t transposed_side(int64_t size, bool is_large) {
+  if (size <= 2) return size == 1 && is_large ? 256 : 128;
+  return size <= 4 && is_large ? 128 : size <= 16 ? 64 : 32;
 }
 
 static void plan_copy(copy_plan *plan, st_loop *loop, st_arch arch) {
@@ -51,13 +52,13 @@ static void plan_copy(copy_plan *plan, st_loop *loop, st_arch arch) {
   int64_t size = loop->streams[0].itemsize, width = st_tiling_row_length(tiling);
   bool is_narrow = width < ST_SHORT_ROW ||
                    (tiling->is_transposed && loop->shape.lengths[tiling->row_axis] < ST_SHORT_ROW);
-  int64_t side = transposed_side(size, st_shape_size(&loop->shape));
+  int64_t side = transposed_side(size, st_shape_size(&loop->shape) >= STREAMED_FROM_BYTES / size);
   int64_t elements = (is_narrow ? NARROW_TILE_BYTES : TILE_BYTES) / size;
   if (tiling->is_transposed && !is_narrow)
     elements = st_min(width, side) * st_max(SOURCE_RUN_BYTES / size, LEAST_RUN);
   st_tiling_cut(tiling, elements, tiling->is_transposed ? side : elements);
   plan->moves = st_moves_for(arch);
-  plan->streams = false;
+  plan->streams = plan->joins_rows = false;
   plan->overhang = plan->staging_pitch = 0;
 }
 
@@ -68,16 +69,31 @@ static bool starts_rows_on_lines(const st_tiling *tiling, const st_stream *strea
   return bits % ST_CACHE_LINE == 0;
 }
 
+/* Rows too short to stream by themselves may follow each other in the target. */
+static void plan_short_rows(copy_plan *plan, int64_t row_bytes) {
+  const st_tiling *tiling = &plan->tiling;
+  plan->streams &= tiling->is_transposed && row_bytes >= LEAST_JOINED_ROW_BYTES &&
+                   st_row_stride(tiling, &tiling->loop->streams[0]) == row_bytes;
+  plan->joins_rows = plan->streams;
+  if (plan->streams) plan->staging_pitch = row_bytes;
+}
+
 static void plan_rows(copy_plan *plan) {
   const st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
   const st_stream *target = &loop->streams[0], *source = &loop->streams[1];
   int64_t size = target->itemsize, row_bytes = tiling->columns * size;
-  if (st_column_stride(tiling, target) != size || row_bytes < STREAMED_ROW_BYTES) return;
+  if (st_column_stride(tiling, target) != size) return;
   int64_t bytes = st_shape_size(&loop->shape) * size;
   plan->streams = bytes >= STREAMED_FROM_BYTES;
-  bool is_square = tiling->is_transposed && tiling->rows >= ST_SHORT_ROW;
-  if (!plan->streams && !(is_square && bytes >= STAGED_FROM_BYTES)) return;
+  if (row_bytes < STREAMED_ROW_BYTES) {
+    plan_short_rows(plan, row_bytes);
+    return;
+  }
+  bool is_crowded = tiling->is_transposed && tiling->rows >= ST_SHORT_ROW &&
+                    st_crowds_cache(st_column_stride(tiling, source)) &&
+                    st_crowds_cache(st_row_stride(tiling, target));
+  if (!plan->streams && !(is_crowded && bytes >= STAGED_FROM_BYTES)) return;
   if (!source->chain && st_column_stride(tiling, source) == size) return;
   if (plan->streams && tiling->is_transposed && ST_CACHE_LINE % size == 0 &&
       !starts_rows_on_lines(tiling, target))
@@ -153,6 +169,10 @@ static void write_by_rows(const copy_plan *plan, const st_tile *tile, const st_t
   else
     from = st_patch_grid(source, patch);
   upcoming runs = upcoming_of(plan, next);
+  if (plan->joins_rows) {
+    write_run(plan, to.data, from.data, tile->rows * to.row_step, &runs);
+    return;
+  }
   bool is_first = tile->index[plan->tiling.column_axis] == 0;
   for (int64_t row = 0; row < tile->rows; row++) {
     char *start = to.data + row * to.row_step;

@@ -1,14 +1,17 @@
-/* Transposes squares by swapping each tile with its mirror image, through two padded buffers. */
+/* Transposes squares by swapping each tile with its mirror image: in registers if the caches will
+   hold its rows, or else through two padded buffers. */
 #include "core/parallel.h"
 #include "cpu/inplace.h"
+#include "cpu/kernels.h"
 
 enum { PREFETCH_FROM_BYTES = 1 << 20 };
 
 typedef struct {
   const st_squares *squares;
   const st_tile_swapper *swapper;
-  int64_t tile_side, tiles; /* `tiles` along a side */
-  int64_t pairs;            /* in one square, counting each diagonal tile as a pair */
+  const st_move_kernels *direct; /* NULL if the buffers are needed */
+  int64_t tile_side, tiles;      /* `tiles` along a side */
+  int64_t pairs;                 /* in one square, counting each diagonal tile as a pair */
   bool prefetches;
 } square_plan;
 
@@ -36,6 +39,9 @@ static void swap_pairs(void *context, const st_worker *worker, int64_t first, in
   for (int64_t number = first; number < end; number++) {
     st_tile_pair pair = next;
     if (number + 1 < end) next = pair_at(plan, number + 1);
+    if (plan->direct && plan->direct->swap(pair.upper, pair.lower, squares->pitch, pair.height,
+                                           pair.width, squares->itemsize))
+      continue;
     bool prefetches = plan->prefetches && next.width == plan->tile_side;
     plan->swapper->swap(&pair, prefetches ? next.upper : NULL, squares->pitch, squares->itemsize,
                         worker->scratch);
@@ -48,6 +54,8 @@ st_status st_cpu_transpose_squares(st_engine *engine, const st_squares *squares)
                       .swapper = ST_FOR_ARCH(engine->arch, st_tile_swaps),
                       .tile_side = st_swapped_side(size),
                       .prefetches = bytes >= PREFETCH_FROM_BYTES};
+  if (bytes <= ST_CACHE_BYTES && !st_crowds_cache(squares->pitch))
+    plan.direct = st_moves_for(engine->arch);
   plan.tiles = st_divide_up(squares->side, plan.tile_side);
   plan.pairs = plan.tiles * (plan.tiles + 1) / 2;
   st_work work = {.task = swap_pairs,

@@ -39,6 +39,10 @@ typedef struct {
 typedef struct {
   /* Copies a rectangle of `size`-byte elements at any alignment. The grids must not overlap. */
   void (*move)(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size);
+  /* Gives each of two rectangles the transpose of the other; they may be one square. Does nothing,
+     and returns false, unless the sides of the upper one are whole packets. */
+  bool (*swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns,
+               int64_t size);
   /* memcpy past the caches. The writer calls `fence` before another thread reads. */
   void (*stream)(char *to, const char *from, int64_t bytes);
   void (*fence)(void);
@@ -79,6 +83,12 @@ static inline const st_move_kernels *st_moves_for(st_arch arch) {
 
 /* Data that outgrows this is assumed to come from main memory, and to be going back there. */
 enum { ST_CACHE_BYTES = 16 << 20 };
+
+/* Rows at or near such a pitch share a few sets of the first-level cache, and evict each other. */
+static inline bool st_crowds_cache(int64_t pitch) {
+  enum { PERIOD = 1024, NEAR = 16 };
+  return st_abs(pitch) > NEAR && (st_abs(pitch) + NEAR) % PERIOD <= 2 * NEAR;
+}
 
 /* The element sizes of a kernel's output and inputs (0 for none), and its elements per packet. */
 typedef struct {

@@ -8,12 +8,6 @@ enum { NARROW = 8 };
 
 enum { PREFETCH_BYTES = 1024, CACHE_WAYS = 8 };
 
-/* Rows at or near such a pitch share a few sets of the first-level cache, and evict each other. */
-ST_INLINE bool crowds_cache(int64_t pitch) {
-  enum { PERIOD = 1024, NEAR = 16 };
-  return st_abs(pitch) > NEAR && (st_abs(pitch) + NEAR) % PERIOD <= 2 * NEAR;
-}
-
 #ifdef __clang__
 #define INDEPENDENT_ITERATIONS
 #else
@@ -79,6 +73,22 @@ static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_
     move_elements(to, from, rows, columns, size);
 }
 
+static bool swap(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns,
+                 int64_t size) {
+#if ST_PACKET_BYTES
+  switch (size) {
+  case 1: return swap_uint8(upper, lower, pitch, rows, columns);
+  case 2: return swap_uint16(upper, lower, pitch, rows, columns);
+  case 4: return swap_uint32(upper, lower, pitch, rows, columns);
+  case 8: return swap_uint64(upper, lower, pitch, rows, columns);
+  default: break;
+  }
+#else
+  (void)upper, (void)lower, (void)pitch, (void)rows, (void)columns, (void)size;
+#endif
+  return false;
+}
+
 static void stream(char *to, const char *from, int64_t bytes) {
   int64_t at = st_min((int64_t)(-(uintptr_t)to % ST_CACHE_LINE), bytes);
   if (at > 0) memcpy(to, from, (size_t)at);
@@ -93,4 +103,4 @@ static void fence(void) {
   st_stream_fence();
 }
 
-const st_move_kernels ST_ARCH_NAME(st_moves) = {move, stream, fence};
+const st_move_kernels ST_ARCH_NAME(st_moves) = {move, swap, stream, fence};

@@ -96,9 +96,8 @@ static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64
 
 /* Transposes a square in each 16 bytes of the packets: SIDE rows of LANES elements come out.
    Zipping the first half of the rows with the second, log2(SIDE) times over, is a transpose. */
-ST_INLINE void NAME(transpose_block)(char *to, int64_t to_pitch, const char *from,
-                                     int64_t from_pitch) {
-  st_raw rows[SIDE], zipped[SIDE];
+ST_INLINE void NAME(load_transposed)(st_raw *rows, const char *from, int64_t from_pitch) {
+  st_raw zipped[SIDE];
 #pragma GCC unroll 16
   for (int i = 0; i < SIDE; i++) rows[i] = st_load_halves(from + i * from_pitch, SIDE * from_pitch);
 #pragma GCC unroll 4
@@ -111,8 +110,39 @@ ST_INLINE void NAME(transpose_block)(char *to, int64_t to_pitch, const char *fro
 #pragma GCC unroll 16
     for (int i = 0; i < SIDE; i++) rows[i] = zipped[i];
   }
-#pragma GCC unroll 16
-  for (int i = 0; i < SIDE; i++) NAME(store)(to + i * to_pitch, (PACKET)rows[i]);
+}
+
+ST_INLINE void NAME(store_rows)(char *to, int64_t pitch, const st_raw *rows, int count) {
+#pragma GCC unroll 32
+  for (int i = 0; i < count; i++) NAME(store)(to + i * pitch, (PACKET)rows[i]);
+}
+
+ST_INLINE void NAME(transpose_block)(char *to, int64_t to_pitch, const char *from,
+                                     int64_t from_pitch) {
+  st_raw rows[SIDE];
+  NAME(load_transposed)(rows, from, from_pitch);
+  NAME(store_rows)(to, to_pitch, rows, SIDE);
+}
+
+/* Two squares of LANES rows, or one with itself. */
+ST_INLINE void NAME(swap_blocks)(char *upper, char *lower, int64_t pitch) {
+  st_raw for_lower[LANES], for_upper[LANES];
+#pragma GCC unroll 2
+  for (int64_t row = 0; row < LANES; row += SIDE) {
+    NAME(load_transposed)(for_lower + row, upper + row * SIZE, pitch);
+    NAME(load_transposed)(for_upper + row, lower + row * SIZE, pitch);
+  }
+  NAME(store_rows)(lower, pitch, for_lower, LANES);
+  NAME(store_rows)(upper, pitch, for_upper, LANES);
+}
+
+static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns) {
+  if (rows % LANES != 0 || columns % LANES != 0) return false;
+  for (int64_t row = 0; row < rows; row += LANES)
+    for (int64_t column = upper == lower ? row : 0; column < columns; column += LANES)
+      NAME(swap_blocks)
+      (upper + row * pitch + column * SIZE, lower + column * pitch + row * SIZE, pitch);
+  return true;
 }
 
 #define PER_LINE (ST_CACHE_LINE / SIZE)
@@ -134,28 +164,35 @@ ST_INLINE void NAME(transpose_lines)(char *to, int64_t to_pitch, const char *fro
   }
 }
 
-/* Blocks at the far edges step back to end there, and so move some elements twice. */
+/* Goes along the target's rows, or else the source's. Blocks at the far edges step back to end
+   there, and so move some elements twice. */
 ST_INLINE void NAME(transpose_by)(void (*one)(char *, int64_t, const char *, int64_t),
-                                  int64_t height, int64_t width, st_grid to, st_grid from,
-                                  int64_t rows, int64_t columns) {
-  for (int64_t next_column = 0; next_column < columns; next_column += width) {
-    int64_t column = st_min(next_column, columns - width);
-    for (int64_t next_row = 0; next_row < rows; next_row += height) {
-      int64_t row = st_min(next_row, rows - height);
+                                  int64_t height, int64_t width, bool follows_target, st_grid to,
+                                  st_grid from, int64_t rows, int64_t columns) {
+  int64_t outer_step = follows_target ? height : width,
+          inner_step = follows_target ? width : height;
+  for (int64_t outer = 0; outer < (follows_target ? rows : columns); outer += outer_step) {
+    for (int64_t inner = 0; inner < (follows_target ? columns : rows); inner += inner_step) {
+      int64_t row = st_min(follows_target ? outer : inner, rows - height);
+      int64_t column = st_min(follows_target ? inner : outer, columns - width);
       one(to.data + row * to.row_step + column * SIZE, to.row_step,
           from.data + column * from.column_step + row * SIZE, from.column_step);
     }
   }
 }
 
+/* The side that is not followed has many lines in use at once. That costs little if it is compact,
+   as a staged tile is, and much if its rows crowd the cache. */
 static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
   if (rows < SIDE || columns < LANES) return false;
-  bool is_crowded =
-      crowds_cache(to.row_step) || (LANES > CACHE_WAYS && crowds_cache(from.column_step));
-  if (is_crowded && rows >= PER_LINE && columns >= PER_LINE)
-    NAME(transpose_by)(NAME(transpose_lines), PER_LINE, PER_LINE, to, from, rows, columns);
+  bool source_crowds = st_crowds_cache(from.column_step), is_tall = LANES > CACHE_WAYS;
+  bool is_crowded = st_crowds_cache(to.row_step) || (is_tall && source_crowds);
+  if (!is_tall && !source_crowds && st_abs(to.row_step) > 2 * (columns * SIZE + ST_CACHE_LINE))
+    NAME(transpose_by)(NAME(transpose_block), SIDE, LANES, true, to, from, rows, columns);
+  else if (is_crowded && rows >= PER_LINE && columns >= PER_LINE)
+    NAME(transpose_by)(NAME(transpose_lines), PER_LINE, PER_LINE, false, to, from, rows, columns);
   else
-    NAME(transpose_by)(NAME(transpose_block), SIDE, LANES, to, from, rows, columns);
+    NAME(transpose_by)(NAME(transpose_block), SIDE, LANES, false, to, from, rows, columns);
   return true;
 }
 #endif

@@ -39,6 +39,18 @@ describe("tensor memory", function()
       assert.is_true(tonumber(resident) < 1e9, resident)
     end)
 
+    it("keeps Lua's heap bounded in a loop of views: " .. mode, function()
+      run_alone(([[
+        collectgarbage %q
+        local t, most = st.ones{30, 30}, 0
+        for _ = 1, 300 do
+          for _ = 1, 1000 do local _ = t[2] end
+          most = math.max(most, collectgarbage "count")
+        end
+        assert(most < 4096, most)
+      ]]):format(mode))
+    end)
+
     it("stays bounded in a loop of small temporaries: " .. mode, function()
       run_alone(([[
         collectgarbage %q

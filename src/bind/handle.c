@@ -139,7 +139,16 @@ st_tensor *st_to_tensor(st_call *call, int index) {
   return value.full ? checked(call, &value.full->tensor) : NULL;
 }
 
+/* Lua's incremental collector falls ever further behind a loop that makes only objects with
+   finalizers, unless they weigh more than their size. */
+static void hasten_collector(st_call *call) {
+  enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(handle) * 2 * HANDLES_PER_STEP >> 10 };
+  if (++call->state->handles_made % HANDLES_PER_STEP == 0 && lua_gc(call->L, LUA_GCISRUNNING) == 1)
+    lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
+}
+
 st_tensor *st_push_handle(st_call *call) {
+  hasten_collector(call);
   handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
   made->tensor.storage = NULL;
   made->tensor.chain = NULL;

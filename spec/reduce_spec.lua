@@ -92,6 +92,19 @@ describe("reductions #math", function()
     end
   end)
 
+  it("fold many short dense rows, whatever divides their count", function()
+    local squares = st.fuse(function(x, y) return (x * y):sum(1) end)
+    helpers.each_arch(function()
+      for _, shape in ipairs{{30000, 3}, {30011, 3}, {9 * 1009, 20}, {700, 100}, {300, 256}} do
+        local t = st.random(1):integers(-99, 99, shape):astype "float64"
+        local columns, out = t:transpose():copy(), st.zeros{shape[2], 2}:select(2, 1)
+        assert.tensor_equal(columns:sum(2), t:sum{axis = 1, out = out})
+        assert.tensor_equal(columns:argmin(2), t:argmin(1))
+        assert.tensor_equal(columns:square():sum(2), squares(t, t))
+      end
+    end)
+  end)
+
   it("see an extreme or a NaN at every place of every short length", function()
     helpers.each_arch(function()
       for _, dtype in ipairs(helpers.dtypes) do

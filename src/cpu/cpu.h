@@ -13,8 +13,10 @@ void st_cpu_copy_alone(st_loop *loop);
 /* Runs a job whose results are all stored. */
 st_status st_cpu_map(st_engine *engine, const st_job *job);
 
-/* Runs a job with a folded result. */
+/* Both run a job with a folded result: the first in the shape that suits best, the second in the
+   shape that it has. */
 st_status st_cpu_reduce(st_engine *engine, const st_job *job);
+st_status st_cpu_fold(st_engine *engine, const st_job *job);
 
 /* Replaces a contiguous tensor by its running sum or product along `axis`. */
 st_status st_cpu_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis);

@@ -161,8 +161,9 @@ static void fold_tiles(const reduction *self, st_interpreter *interpreter, const
                        st_tile tile, int64_t count, char *stack) {
   char *top = stack, *lines = stack + self->levels * self->level_bytes;
   int64_t totals = total_count(self, &tile);
+  int64_t tiles_per_poll = self->plan.tile_elements > LONG_TILE ? 2 : 16;
   for (int64_t done = 1; done <= count; done++, st_tile_next(&self->plan.tiling, &tile)) {
-    if (done % 16 == 0 && st_worker_stopped(worker)) return;
+    if (done % tiles_per_poll == 0 && st_worker_stopped(worker)) return;
     st_interpreter_load(interpreter, &tile);
     if (self->across)
       fold_tile_across(self, interpreter, top, lines);
@@ -259,7 +260,7 @@ static void cut_slices(reduction *self) {
   self->levels = 65 - __builtin_clzll((uint64_t)self->tiles_per_slice);
 }
 
-st_status st_cpu_reduce(st_engine *engine, const st_job *job) {
+st_status st_cpu_fold(st_engine *engine, const st_job *job) {
   reduction self;
   st_plan_begin(&self.plan, job, engine->arch);
   list_folds(&self, &job->program, engine->arch);

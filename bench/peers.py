@@ -27,10 +27,13 @@ PROCESSORS = os.sched_getaffinity(0)
 tensor = torch.from_numpy
 
 
-def compiled(function, *arguments, fastmath=False):
+def jitted(function, size, fastmath=False):
     """Numba's serial build on one thread or a small job, and its parallel one otherwise."""
-    parallel = numba.get_num_threads() > 1 and arguments[0].size > 10_000
-    kernel = numba.njit(function, parallel=parallel, fastmath=fastmath)
+    return numba.njit(function, parallel=numba.get_num_threads() > 1 and size > 10_000, fastmath=fastmath)
+
+
+def compiled(function, *arguments, fastmath=False):
+    kernel = jitted(function, arguments[0].size, fastmath)
     return lambda: kernel(*arguments)
 
 
@@ -54,15 +57,20 @@ def transpose(a):
 
 
 def transpose_in_place(a):
-    own, square, spare = a.copy(), a.copy(), np.empty(a.shape[::-1], a.dtype)
+    """Only OpenCV's square stays in place. The others go out to a second matrix and back."""
+    spare, for_numpy, for_opencv = np.empty(a.shape[::-1], a.dtype), a.copy(), a.copy()
 
-    def out_and_back():
-        np.copyto(spare, own.T)
+    def out_and_back(own, transpose_to_spare):
+        transpose_to_spare(own)
         np.copyto(own.reshape(spare.shape), spare)
         return own.reshape(spare.shape)
 
-    is_square = a.shape[0] == a.shape[1]
-    return {"NumPy": out_and_back, **({"OpenCV": lambda: cv2.transpose(square, square)} if is_square else {})}
+    def opencv():
+        if a.shape[0] == a.shape[1]:
+            return cv2.transpose(for_opencv, for_opencv)
+        return out_and_back(for_opencv, lambda own: cv2.transpose(own, spare))
+
+    return {"NumPy": lambda: out_and_back(for_numpy, lambda own: np.copyto(spare, own.T)), "OpenCV": opencv}
 
 
 def to_planes(a):
@@ -87,14 +95,14 @@ def polynomial(a, b, c, d, e):
     def loop(a, b, c, d, e, out):
         for i in prange(len(a)):
             out[i] = a[i] * b[i] + c[i] * d[i] - e[i]
-        return out
 
     out, spare = np.empty_like(a), np.empty_like(a)
     ta, tb, tc, td, te, tout = map(tensor, (a, b, c, d, e, out))
+    kernel = jitted(loop, a.size)
     return {
         "NumPy": lambda: np.subtract(np.add(np.multiply(a, b, out), np.multiply(c, d, spare), out), e, out),
         "PyTorch": lambda: torch.mul(ta, tb, out=tout).addcmul_(tc, td).sub_(te),
-        "Numba": compiled(loop, a, b, c, d, e, out),
+        "Numba": lambda: kernel(a, b, c, d, e, out) or out,
     }
 
 
@@ -207,10 +215,21 @@ def count(a):
 
 
 def histogram(a):
+    def loop(values, parts):
+        """Right only for bins whose edges a product hits exactly, as these do."""
+        counts = np.zeros((parts, 256), np.uint32)
+        for part in prange(parts):
+            own = counts[part]
+            for value in values[part * len(values) // parts:(part + 1) * len(values) // parts]:
+                if 0 <= value <= 1:
+                    own[np.uint32(min(np.int32(value * np.float32(256)), 255))] += 1
+        return counts.sum(0)
+
     return {
         "NumPy": lambda: np.histogram(a, 256, (0, 1))[0],
         "PyTorch": lambda: torch.histc(tensor(a), 256, 0, 1),
         "OpenCV": lambda: cv2.calcHist([a], [0], None, [256], [0, 1]).ravel(),
+        "Numba": compiled(loop, a.ravel(), numba.get_num_threads()),
     }
 
 

@@ -1,4 +1,4 @@
-# Striate. `make` builds the module; the README lists the other targets, which .make/*.mk define.
+# Striate. `make` builds the module; docs/contributing.md lists the other targets, which .make/*.mk define.
 
 BUILD ?= build
 LUA ?= lua5.4

@@ -96,7 +96,8 @@ static int index_tiny(lua_State *L) {
   return lua_type(L, 2) == LUA_TSTRING ? find_method(L) : st_dispatch(L);
 }
 
-/* The metatable is hidden, so in these two the first argument can only be a handle. */
+/* The metatable is hidden from all but the debug library, so in these two the first argument is a
+   handle. */
 static int index_handle(lua_State *L) {
   int type = lua_type(L, 2);
   if (type == LUA_TSTRING) return find_method(L);

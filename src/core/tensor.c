@@ -33,6 +33,9 @@ st_tensor st_tensor_over(st_storage *storage, const void *data, st_dtype dtype,
 void st_tensor_share(st_tensor *view, const st_tensor *source) {
   /* Most tensors have few axes, and a copy of fixed size is a handful of moves. */
   enum { FEW = 4 };
+  _Static_assert(offsetof(st_tensor, shape) + sizeof view->shape + sizeof view->strides ==
+                     sizeof *view,
+                 "the shape and the strides come last");
   if (source->shape.ndim <= FEW) {
     memcpy(view, source, offsetof(st_tensor, shape.lengths) + FEW * sizeof(int64_t));
     memcpy(view->strides, source->strides, FEW * sizeof(int64_t));

@@ -103,8 +103,7 @@ static char *find_mapped_block(st_interpreter *self, int index, int64_t first, i
   return staged;
 }
 
-/* While a block's later steps run, nothing reads memory, so the processor's own prefetching stalls.
- */
+/* While a block's later steps run nothing reads memory, which stalls the processor's prefetcher. */
 static void prefetch_ahead(const char *block, int64_t bytes) {
   for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE)
     st_prefetch(block, bytes + PREFETCH_BYTES + at);

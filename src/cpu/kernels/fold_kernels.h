@@ -86,7 +86,8 @@ ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *total
 /* One row or four, from a packet or from one lane. */
 ST_INLINE PACKET NAME(fold_rows)(NAME(body) body, const char *data, int64_t pitch, int count,
                                  bool is_whole) {
-  PACKET rows[4];
+  _Static_assert(RUNS == 4, "the folds are spelled out");
+  PACKET rows[RUNS];
   for (int row = 0; row < count; row++)
     rows[row] = is_whole ? NAME(load)(data + row * pitch)
                          : NAME(load_partly)(data + row * pitch, 1, (PACKET){0});
@@ -117,7 +118,7 @@ ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch,
 ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
   const int64_t bytes = rows->columns * SIZE, pitch = rows->pitch;
   const int64_t band = rows->rows / RUNS;
-  /* Long rows go four far apart, which are then each followed by the next in memory. */
+  /* Long rows are read as four streams, a quarter of the tile apart. */
   const int64_t distance = pitch >= LONG_ROW_BYTES ? band : 1, step = distance == 1 ? RUNS : 1;
   for (int64_t turn = 0; turn < band; turn++)
     NAME(fold_into)(body, rows->data + turn * step * pitch, distance * pitch, RUNS, totals, bytes);

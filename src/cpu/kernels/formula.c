@@ -38,12 +38,12 @@ ST_INLINE void resolve(instruction *next, const st_formula *formula, const any_p
 
 /* X(name, is_uniform) for each clause but the loads. */
 #define EACH_CLAUSE(X) X(SQUARE, 0) EACH_WITH_OPERAND(X, 0) EACH_WITH_OPERAND(X, 1)
-#define EACH_WITH_OPERAND(X, is_uniform)                                                   \
-  X(ADD, is_uniform)                                                                       \
-  X(SUB, is_uniform)                                                                       \
-  X(SUB_FROM, is_uniform)                                                                  \
-  X(MUL, is_uniform) X(DIV, is_uniform) X(DIV_INTO, is_uniform) X(ADD_PRODUCT, is_uniform) \
-      X(SUB_PRODUCT, is_uniform)
+#define EACH_WITH_OPERAND(X, is_uniform) \
+  X(ADD, is_uniform)                     \
+  X(SUB, is_uniform)                     \
+  X(SUB_FROM, is_uniform)                \
+  X(MUL, is_uniform)                     \
+  X(DIV, is_uniform) X(DIV_INTO, is_uniform) X(ADD_PRODUCT, is_uniform) X(SUB_PRODUCT, is_uniform)
 
 #define DEFINE_CLAUSE(name, is_uniform)                                                      \
   static void NAME(name##_##is_uniform)(PIECE_PARAMETERS) {                                  \

@@ -52,6 +52,7 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, 
     int64_t c_step = uniform & 4 ? 0 : LANES * sizes.in[2];
     int64_t done = 0;
 #ifdef IS_FLOAT
+    /* The one body that is quicker in batches. The test folds away. */
     if (body == NAME(sigmoid) && uniform == 0) done = NAME(sigmoid_batches)(count, out, a);
     a += done * SIZE;
 #endif

@@ -141,7 +141,7 @@ static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, in
   for (int64_t row = 0; row < rows; row += LANES)
     for (int64_t column = upper == lower ? row : 0; column < columns; column += LANES)
       NAME(swap_blocks)
-      (upper + row * pitch + column * SIZE, lower + column * pitch + row * SIZE, pitch);
+  (upper + row * pitch + column * SIZE, lower + column * pitch + row * SIZE, pitch);
   return true;
 }
 

@@ -7,7 +7,7 @@
 enum {
   SLICE_BYTES = 4 << 10, /* longer segments move in slices, each on its own */
   PREFETCH_BYTES = 1 << 10,
-  PREFETCH_SLOTS = 2,
+  PREFETCH_SLOTS = 3,
 };
 
 typedef struct {

@@ -16,7 +16,8 @@
 
 enum {
   LONG_CELL_BYTES = 256,        /* cells from this size on make good segments as they are */
-  SEGMENT_BYTES = 512,          /* what the second pass needs to run near the speed of a copy */
+  SEGMENT_BYTES = 1024,         /* what the second pass needs to run near the speed of a copy */
+  SQUARE_ROW_BYTES = 512,       /* less will do where squares save the way through scratch */
   MOST_SEGMENT_BYTES = 8 << 10, /* more gains nothing */
   WAVE_BYTES = 256 << 10,       /* for each thread, to stay in its cache */
   MOST_WAVE_BYTES = 4 << 20,    /* on the CPU, whose larger copies bypass the caches */
@@ -57,7 +58,7 @@ static void plan_panels(transposition *job) {
   int64_t row_bytes = job->width * job->cell_bytes;
   int64_t room = st_scratch_allowance(job->height * row_bytes) / row_bytes;
   job->has_square_panels = job->cell == 1 && job->height % job->width == 0 &&
-                           row_bytes >= SEGMENT_BYTES && job->height <= INT32_MAX;
+                           row_bytes >= SQUARE_ROW_BYTES && job->height <= INT32_MAX;
   job->panel_rows = job->has_square_panels ? job->width
                     : room >= job->height  ? job->height
                                            : fitting_panel_rows(job, room);

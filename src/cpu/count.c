@@ -26,8 +26,9 @@ typedef struct {
   st_work work;
   strategy strategy;
   st_tally tally;
-  int64_t keys, pitch; /* as for st_tally */
-  int64_t table_bytes; /* of one worker */
+  st_locating_tally locating_tally; /* or NULL */
+  int64_t keys, pitch;              /* as for st_tally */
+  int64_t table_bytes;              /* of one worker */
   st_buffer large_tables;
   int64_t first_tile;               /* of this round */
   uint32_t *tables[ST_MAX_THREADS]; /* NULL until that worker takes part in this round */
@@ -67,7 +68,12 @@ static void count_row(const count_plan *plan, uint32_t *tables, const char *valu
   _Alignas(ST_CACHE_LINE) uint32_t slots[ST_SURVEY_BLOCK];
   for (int64_t first = 0; first < count; first += ST_SURVEY_BLOCK) {
     int64_t block = st_min(ST_SURVEY_BLOCK, count - first);
-    st_survey_locate(&plan->survey, values + first * st_itemsize(census->dtype), block, slots);
+    const char *from = values + first * st_itemsize(census->dtype);
+    if (plan->strategy == BY_SLOT && plan->locating_tally) {
+      plan->locating_tally(census->binning, from, block, slots, tables, plan->pitch);
+      continue;
+    }
+    st_survey_locate(&plan->survey, from, block, slots);
     if (plan->strategy == BY_SLOT)
       plan->tally(tables, plan->pitch, slots, block);
     else
@@ -144,6 +150,8 @@ static void choose_keys(count_plan *plan, const st_count_kernels *kernels, int64
   plan->tally = !is_by_pattern ? kernels->tally_slots
                 : size == 1    ? kernels->tally_bytes
                                : kernels->tally_pairs;
+  bool is_by_position = plan->survey.locate == kernels->by_position[census->dtype];
+  plan->locating_tally = is_by_position ? kernels->tally_by_position[census->dtype] : NULL;
   /* An odd number of lines, so that one key's counters fall in different sets of the cache. */
   int64_t lines = st_divide_up(plan->keys, COUNTERS_PER_LINE) | 1;
   bool has_ways = plan->keys <= MOST_KEYS_IN_WAYS;

@@ -16,9 +16,14 @@ enum { ST_TALLY_WAYS = 4 };
  */
 typedef void (*st_tally)(uint32_t *tables, int64_t pitch, const void *keys, int64_t count);
 
+/* Does both to values, with `slots` as its room. */
+typedef void (*st_locating_tally)(const st_binning *binning, const void *values, int64_t count,
+                                  uint32_t *slots, uint32_t *tables, int64_t pitch);
+
 typedef struct {
   /* Each by the dtype of the binning. */
   st_locator by_ratio[ST_DTYPE_COUNT], by_position[ST_DTYPE_COUNT], by_search[ST_DTYPE_COUNT];
+  st_locating_tally tally_by_position[ST_DTYPE_COUNT];
   st_tally tally_bytes, tally_pairs, tally_slots; /* keys of 8, 16 and 32 bits */
 } st_count_kernels;
 

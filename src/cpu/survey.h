@@ -7,7 +7,7 @@
 
 enum {
   ST_SURVEY_TILE_BYTES = 32 << 10, /* of each stream */
-  ST_SURVEY_BLOCK = 512,           /* values that are located together */
+  ST_SURVEY_BLOCK = 1024,          /* values that are located together */
 };
 
 typedef struct {

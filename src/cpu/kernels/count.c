@@ -89,6 +89,8 @@ static void tally_slots(uint32_t *tables, int64_t pitch, const void *keys, int64
 const st_count_kernels ST_ARCH_NAME(st_counts) = {
     .by_ratio = {[ST_UINT32] = by_ratio_uint32, [ST_UINT64] = by_ratio_uint64},
     .by_position = {[ST_FLOAT32] = by_position_float32, [ST_FLOAT64] = by_position_float64},
+    .tally_by_position =
+        {[ST_FLOAT32] = tally_by_position_float32, [ST_FLOAT64] = tally_by_position_float64},
     .by_search = {[ST_INT64] = by_search_int64,
                   [ST_UINT64] = by_search_uint64,
                   [ST_FLOAT32] = by_search_float32,

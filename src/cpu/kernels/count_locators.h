@@ -44,9 +44,13 @@ ST_INLINE PACKET NAME(gather)(const ELEMENT *table, MASK indices) {
 }
 
 /* A value is in the bin on one side or the other of its nearest threshold. Its position tells
-   which, except within the margin, where the threshold itself must. */
-static void NAME(by_position)(const st_binning *binning, const void *values, int64_t count,
-                              uint32_t *restrict slots) {
+   which, except within the margin, where the threshold itself must.
+
+   With `tables`, the slots are tallied too, a little behind. The processor then works on both at
+   once, since one takes its packet units and the other its stores. */
+ST_INLINE void NAME(place)(const st_binning *binning, const char *values, int64_t count,
+                           uint32_t *restrict slots, uint32_t *restrict tables, int64_t pitch) {
+  enum { STEP = ST_CACHE_LINE / sizeof(uint32_t), LAG = 4 * STEP };
   const ELEMENT *thresholds = binning->thresholds;
   const PACKET lowest = NAME(splat)(thresholds[0]),
                highest = NAME(splat)(thresholds[binning->bins]);
@@ -55,20 +59,40 @@ static void NAME(by_position)(const st_binning *binning, const void *values, int
   /* Adding this rounds to a whole number, and leaves it in the lowest bits. */
   const PACKET rounder = NAME(splat)((ELEMENT)(BITS == 32 ? 0x1p23 : 0x1p52));
   const MASK bins = (MASK){0} + (SIGNED_ELEMENT)binning->bins;
-  const char *from = values;
+  const MASK sign = (MASK)NAME(splat)(-0.0F);
   int64_t done = 0;
-  for (; done + LANES <= count; done += LANES, from += BYTES) {
-    st_prefetch(from, PREFETCH_BYTES);
-    PACKET value = NAME(load)(from);
-    MASK inside = (value >= lowest) & (value <= highest);
-    PACKET position = (PACKET)((MASK)((value - lowest) * scale) & inside);
-    PACKET rounded = position + rounder, distance = position - (rounded - rounder);
-    MASK nearest = (MASK)rounded - (MASK)rounder, bin = nearest + (distance < 0);
-    if (NAME(any)(inside & (distance <= margin) & (distance >= -margin)))
-      bin = nearest + ((value < NAME(gather)(thresholds, nearest)) | (nearest == bins));
-    NAME(slots) found = __builtin_convertvector((bin & inside) | (bins & ~inside), NAME(slots));
-    memcpy(slots + done, &found, sizeof found);
+  for (; done + STEP <= count; done += STEP) {
+    for (int line = 0; line < STEP * SIZE; line += ST_CACHE_LINE)
+      st_prefetch(values + done * SIZE, PREFETCH_BYTES + line);
+#pragma GCC unroll 4
+    for (int64_t at = done; at < done + STEP; at += LANES) {
+      PACKET value = NAME(load)(values + at * SIZE);
+      MASK inside = (value >= lowest) & (value <= highest);
+      PACKET position = (PACKET)((MASK)((value - lowest) * scale) & inside);
+      PACKET rounded = position + rounder, distance = position - (rounded - rounder);
+      MASK nearest = (MASK)rounded - (MASK)rounder, bin = nearest + (distance < 0);
+      if (__builtin_expect(NAME(any)(inside & ((PACKET)((MASK)distance & ~sign) <= margin)), 0))
+        bin = nearest + ((value < NAME(gather)(thresholds, nearest)) | (nearest == bins));
+      NAME(slots) found = __builtin_convertvector((bin & inside) | (bins & ~inside), NAME(slots));
+      memcpy(slots + at, &found, sizeof found);
+    }
+    if (tables && done >= LAG)
+      tally(tables, pitch, (const char *)(slots + done - LAG), STEP, sizeof(uint32_t));
   }
-  if (done < count) NAME(by_search)(binning, from, count - done, slots + done);
+  if (done < count) NAME(by_search)(binning, values + done * SIZE, count - done, slots + done);
+  int64_t tallied = st_max(done - LAG, 0);
+  if (tables) tally_slots(tables, pitch, slots + tallied, count - tallied);
+}
+
+static void NAME(by_position)(const st_binning *binning, const void *values, int64_t count,
+                              uint32_t *slots) {
+  NAME(place)(binning, values, count, slots, NULL, 0);
+}
+
+__attribute__((nonnull)) static void NAME(tally_by_position)(const st_binning *binning,
+                                                             const void *values, int64_t count,
+                                                             uint32_t *slots, uint32_t *tables,
+                                                             int64_t pitch) {
+  NAME(place)(binning, values, count, slots, tables, pitch);
 }
 #endif

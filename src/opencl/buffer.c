@@ -201,7 +201,7 @@ static st_status transfer(st_engine *engine, st_storage *storage, int64_t offset
                              data + done, 0, NULL, NULL));
   }
   /* A write may return as soon as the driver has copied the data, but a read ends the queue. */
-  if (!is_upload) device->queued = (st_backlog){0};
+  if (!is_upload) st_device_note_idle(device);
   return ST_OK;
 }
 

@@ -15,9 +15,8 @@ enum {
 /* About the most for one command. */
 int64_t st_slice_work(const st_engine *engine, const st_device *device);
 
-/* Counts a command that is about to be queued. If too much is queued, first waits for that and
-   lets the host interrupt. */
-st_status st_device_pace(st_engine *engine, st_device *device, int64_t work);
+/* For a caller that has waited for the whole queue by other means. */
+void st_device_note_idle(st_device *device);
 
 /* Waits for the queue. */
 st_status st_device_finish(st_engine *engine, st_device *device);

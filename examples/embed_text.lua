@@ -3,11 +3,21 @@
 -- HEADS is num_attention_heads in the model's config.json. The ids are the tokenizer's, from 0.
 local st = require "striate"
 
-local USAGE = "usage: embed_text.lua MODEL.safetensors HEADS ID..."
 local EPSILON = 1e-12
 
-local heads, ids = assert(math.tointeger(arg[2]), USAGE), {}
-for i = 3, math.max(#arg, 3) do ids[i - 2] = assert(math.tointeger(arg[i]), USAGE) end
+---@param position integer
+---@return integer
+local function integer_argument(position)
+  local value = math.tointeger(tonumber(arg[position] or ""))
+  if not value then
+    io.stderr:write "usage: embed_text.lua MODEL.safetensors HEADS ID...\n"
+    os.exit(1, true)
+  end
+  return value
+end
+
+local heads, ids = integer_argument(2), {}
+for i = 3, math.max(#arg, 3) do ids[i - 2] = integer_argument(i) end
 local weights = st.load(arg[1], {mmap = true})
 
 ---Models saved with a task's head have the encoder under a prefix.

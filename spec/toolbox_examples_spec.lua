@@ -92,6 +92,14 @@ describe("examples/embed_text.lua", function()
     return st.stack(tokens):mean(1)
   end
 
+  it("prints only its usage when arguments are missing or are not integers", function()
+    for _, arguments in ipairs{"", "model", "model 2", "model two 1", "model 2 1 1.5"} do
+      local ok, output = run("embed_text.lua", arguments)
+      assert.is_false(ok)
+      assert.equal("usage: embed_text.lua MODEL.safetensors HEADS ID...\n", output)
+    end
+  end)
+
   it("agrees with a token-by-token model, and names an id beyond the vocabulary", function()
     helpers.with_folder(function(folder)
       local weights, ids, path = random_model(), {3, 0, 8, 3}, folder .. "/model.safetensors"

@@ -162,6 +162,20 @@ describe("a table", function()
     end
   end)
 
+  it("is refused for mixing tabs and spaces, with the setting that reads it", function()
+    for text, cause in pairs{
+      ["a b\n1   2\n3\t4\n"] = "line 3 is separated by tabs, but line 2 by spaces",
+      ["a\tb\n1\t2\n3 4\n"] = "line 1 is separated by tabs, but line 3 by spaces",
+    } do
+      refuses(text, nil, cause, 'give separator = " "')
+      expect(text, {separator = " "}, {{1, 2}, {3, 4}}, {"a", "b"})
+    end
+    expect("a b\n1\t2\n3   4\n", nil, {{1, 2}, {3, 4}}, {"a", "b"})
+    expect("Run 7\na\tb\n1\t2\n", nil, {{1, 2}}, {"a", "b"})
+    refuses("Run 7\na\tb\n1\t2\n3\tx\n", nil, "'x' is not a number")
+    refuses("a\tb\n1\t2\n3 4\n", {separator = "\t"}, "'3 4' is not a number")
+  end)
+
   it("may show what a column holds only after many rows", function()
     local values, names, text = scratch.load("a.csv", "n;note;;\n" .. ("1,234;;;\n"):rep(30000) .. "0,5;late;7;\n")
     assert.same({"n", ""}, names)

@@ -22,7 +22,8 @@ static st_status check_whole(const st_csv_table *table) {
 
 static st_status read_passes(st_csv_table *table, st_source *source, char usual_separator) {
   ST_TRY(st_csv_open(table->engine, source, &table->scanner));
-  ST_TRY(st_csv_find_layout(&table->scanner, table->settings, usual_separator, &table->layout));
+  ST_TRY(st_csv_find_layout(&table->scanner, table->settings, usual_separator, &table->layout,
+                            &table->separator_complaint));
   ST_TRY(st_csv_choose_columns(table));
   ST_TRY(st_csv_survey(table));
   ST_TRY(st_csv_read_rows(table, st_min(table->rows, TRIAL_ROWS)));
@@ -41,6 +42,8 @@ static st_status read_table(st_engine *engine, st_source *source, const st_file_
                         .contents = contents,
                         .dtype = settings->dtype == ST_NO_DTYPE ? ST_FLOAT64 : settings->dtype};
   st_status status = read_passes(&table, source, usual_separator);
+  if (status == ST_FILE_FAILED && table.separator_complaint.text[0])
+    st_explain(engine, "%s", table.separator_complaint.text);
   st_csv_close(&table.scanner);
   st_strings_free(&table.layout.names);
   st_list_free(&table.columns);

@@ -271,9 +271,10 @@ static st_status find_header(search *found) {
 }
 
 st_status st_csv_find_layout(st_csv_scanner *scanner, const st_file_settings *settings, char usual,
-                             st_csv_layout *layout) {
+                             st_csv_layout *layout, st_text *complaint) {
   search found = {.scanner = scanner, .settings = settings, .layout = layout};
   ST_TRY(st_csv_find_separator(scanner, settings, usual, &found.sample));
+  ST_TRY(st_csv_check_tabs(scanner, settings, &found.sample, complaint));
   measure(&found.sample, layout);
   if (settings->header > 0) return read_given_header(&found, settings->header);
   layout->first_line = scanner->line;

@@ -13,9 +13,10 @@ typedef struct {
   st_strings names; /* one for each column if there is a header, with any guard still on */
 } st_csv_layout;
 
-/* Also sets the scanner's separator, to `usual` if the table has only one column. */
+/* Also sets the scanner's separator, to `usual` if the table has only one column. A
+   `complaint` about that separator is the best reason to give if the table is refused later. */
 st_status st_csv_find_layout(st_csv_scanner *scanner, const st_file_settings *settings, char usual,
-                             st_csv_layout *layout);
+                             st_csv_layout *layout, st_text *complaint);
 
 void st_csv_explain_ragged(st_engine *engine, int64_t line, int64_t cells, int64_t other_line,
                            int64_t other_cells, const char *advice);

@@ -1,5 +1,7 @@
 #include "io/csv_sample.h"
 
+#include <stdio.h>
+
 #include "io/csv_value.h"
 
 enum { SAMPLE_BYTES = 64 << 10, FEWEST_RECORDS = 8 };
@@ -178,4 +180,31 @@ st_status st_csv_find_separator(st_csv_scanner *scanner, const st_file_settings 
   if (!separator) separator = (char)(usual == settings->decimal ? ';' : usual);
   scanner->separator = separator;
   return take_sample(scanner, settings, first_line, sample);
+}
+
+st_status st_csv_check_tabs(st_csv_scanner *scanner, const st_file_settings *settings,
+                            const st_csv_sample *sample, st_text *complaint) {
+  if (settings->separator || scanner->separator != '\t' || sample->run == sample->count)
+    return ST_OK;
+  st_csv_sample by_spaces;
+  candidate spaces;
+  scanner->separator = ' ';
+  st_status status = try_separator(scanner, settings, sample->records[0].line, &by_spaces, &spaces);
+  scanner->separator = '\t';
+  if (status != ST_OK || !spaces.is_even || by_spaces.count != sample->count) return status;
+  int64_t tab_line = 0, space_line = 0;
+  for (int i = sample->count - 1; i >= 0; i--) {
+    const st_csv_profile *record = &by_spaces.records[i];
+    bool may_be_title = record->numbers == 0 || (i == 0 && record->texts > 0);
+    if (sample->records[i].cells > 1)
+      tab_line = sample->records[i].line;
+    else if (!may_be_title)
+      space_line = record->line;
+  }
+  if (tab_line && space_line)
+    snprintf(complaint->text, sizeof complaint->text,
+             "line %" PRId64 " is separated by tabs, but line %" PRId64
+             " by spaces; give separator = \" \" to take both",
+             tab_line, space_line);
+  return ST_OK;
 }

@@ -30,4 +30,9 @@ st_status st_csv_profile_record(st_csv_scanner *scanner, const st_file_settings 
 st_status st_csv_find_separator(st_csv_scanner *scanner, const st_file_settings *settings,
                                 char usual, st_csv_sample *sample);
 
+/* Writes a `complaint` if tabs were guessed for `sample`, but some of its rows have only spaces,
+   and the two together cut it evenly. */
+st_status st_csv_check_tabs(st_csv_scanner *scanner, const st_file_settings *settings,
+                            const st_csv_sample *sample, st_text *complaint);
+
 #endif

@@ -27,6 +27,7 @@ typedef struct {
   st_dtype dtype;
   st_csv_scanner scanner;
   st_csv_layout layout;
+  st_text separator_complaint;
   st_list columns; /* of st_csv_column */
   st_list order;   /* of int64_t: the columns that the settings pick */
   int64_t rows;

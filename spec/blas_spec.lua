@@ -29,6 +29,11 @@ describe("OpenBLAS", function()
     return output
   end
 
+  local function passes(test, environment)
+    local hosts = helpers.quote(helpers.build .. "/blas_hosts")
+    assert.equal("passed\n", select(2, helpers.shell(("%s%s %s"):format(environment or "", hosts, test))))
+  end
+
   it("is found under each distribution's name", function()
     for _, name in ipairs(NAMES) do assert.equal(SUMS, output_with(only("serial", name))) end
   end)
@@ -43,6 +48,12 @@ describe("OpenBLAS", function()
   it("starts no OpenMP team on any thread, and leaves the host's count as it was", function()
     assert.equal(SUMS, output_with(only "openmp"))
   end)
+
+  for _, activity in ipairs{"preparing", "multiplying"} do
+    it(("serves a child that is forked while another thread is %s"):format(activity), function()
+      for _, kind in ipairs{"serial", "pthreads"} do passes("fork_while_" .. activity, only(kind)) end
+    end)
+  end
 
   it("is named with the reason that it is unusable, not with a name that is absent", function()
     for i = 2, #NAMES do scratch.write(NAMES[i], "") end
@@ -61,5 +72,11 @@ describe("OpenBLAS", function()
         assert.equal(SUMS, within(300))
       end
     end)
+
+    for _, first in ipairs{"matrices", "vectors"} do
+      it(("keeps within a limit that is set after a product of %s"):format(first), function()
+        passes("limit_after_" .. first)
+      end)
+    end
   end
 end)

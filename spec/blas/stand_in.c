@@ -11,11 +11,16 @@ static bool is_kind(const char *name) {
   return kind && strcmp(kind, name) == 0;
 }
 
+/* A test may set this, to stop a thread while it prepares the library or multiplies. */
+void (*stand_in_hook)(const char *function);
+
 int openblas_get_parallel(void) {
+  if (stand_in_hook) stand_in_hook(__func__);
   return is_kind("openmp") ? 2 : is_kind("pthreads");
 }
 
 static _Thread_local int own_threads = 4;
+static atomic_int process_threads = 4;
 
 int omp_get_max_threads(void) {
   return own_threads;
@@ -26,15 +31,18 @@ void omp_set_num_threads(int count) {
 }
 
 int openblas_get_num_threads(void) {
-  return own_threads;
+  return is_kind("pthreads") ? process_threads : own_threads;
 }
 
 void openblas_set_num_threads(int count) {
-  own_threads = count;
+  if (is_kind("pthreads"))
+    process_threads = count;
+  else
+    own_threads = count;
 }
 
 __attribute__((destructor)) static void check_count_is_back(void) {
-  if (own_threads != 4) abort();
+  if (own_threads != 4 || process_threads != 4) abort();
 }
 
 void cblas_dgemm(int order, int a_form, int b_form, int rows, int columns, int depth, double scale,
@@ -42,6 +50,7 @@ void cblas_dgemm(int order, int a_form, int b_form, int rows, int columns, int d
                  int c_pitch) {
   static atomic_int callers;
   (void)order, (void)a_form, (void)b_form, (void)scale;
+  if (stand_in_hook) stand_in_hook(__func__);
   if (++callers > (is_kind("serial") ? 1 : 50)) abort();
   if (own_threads > 1 && is_kind("openmp")) abort();
   usleep(is_kind("pthreads") ? 100000 : 2000); /* so that callers meet, even on one processor */

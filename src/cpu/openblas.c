@@ -37,10 +37,11 @@ static struct {
   pthread_mutex_t lock;
   atomic_bool is_ready;
   int build, most_callers;
-  bool is_cramped;    /* by a limit on address space */
   sem_t seats;        /* bounds the callers that are inside OpenBLAS at once */
   atomic_int workers; /* of all the products in progress */
   int users, hosts_threads;
+  bool owes_threads; /* the host has yet to get its count back */
+  unsigned forks;    /* that led to this process */
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* OpenBLAS maps a buffer of 128 MB for each caller, and if it cannot, tries again for ever. The
@@ -59,15 +60,21 @@ static bool has_limit(int resource) {
   return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
+/* Never remembered, since a host may set a limit at any time. */
+static bool is_cramped(void) {
+  return has_limit(RLIMIT_AS) || has_limit(RLIMIT_DATA);
+}
+
 static st_status check_room(st_engine *engine) {
-  if (!shared.is_cramped || has_room_for(1)) return ST_OK;
+  if (has_room_for(1)) return ST_OK;
   return st_fail(engine, ST_NO_MEMORY,
                  "not enough memory: OpenBLAS needs %d MB of address space, more than the "
                  "process's limit leaves",
                  ROOM_PER_CALLER >> 20);
 }
 
-/* Even the smallest syrk takes a buffer, which stays mapped for the next caller. */
+/* Even the smallest syrk takes a buffer, which stays mapped for the next caller. So a product with
+   one worker needs no more room, whatever limit comes later. */
 static void map_first_buffer(void) {
   double factor = 1, square = 0;
   st_blas.cblas_dsyrk(ROW_MAJOR, UPPER, AS_IT_IS, 1, 1, 1, &factor, 1, 0, &square, 1);
@@ -86,30 +93,38 @@ static st_status open_without_threads(st_engine *engine) {
   return status;
 }
 
-/* Whatever other threads held at a fork, they will never give back in the child. */
+/* Whatever other threads held at a fork, they will never give back in the child. The host's
+   thread count waits for the next product, since setting it here could start threads. */
 static void forget_other_threads(void) {
   pthread_mutex_init(&shared.lock, NULL);
   sem_init(&shared.seats, 0, (unsigned)shared.most_callers);
+  shared.users = 0;
+  shared.workers = 0;
+  shared.forks++;
+}
+
+static void watch_forks(void) {
+  pthread_atfork(NULL, NULL, forget_other_threads);
 }
 
 /* A serial build may have no locks, and then gives two callers the same buffer. */
 static st_status prepare(st_engine *engine) {
-  shared.is_cramped = has_limit(RLIMIT_AS) || has_limit(RLIMIT_DATA);
   ST_TRY(check_room(engine));
   ST_TRY(open_without_threads(engine));
   shared.build = st_blas.openblas_get_parallel();
   if (shared.build == OPENMP_BUILD) ST_TRY(st_library_open(engine, &openmp_library));
   ST_TRY(check_room(engine));
-  if (shared.is_cramped) map_first_buffer();
+  map_first_buffer();
   shared.most_callers = shared.build == SERIAL_BUILD ? 1 : ST_MOST_PRODUCT_WORKERS;
   sem_init(&shared.seats, 0, (unsigned)shared.most_callers);
-  pthread_atfork(NULL, NULL, forget_other_threads);
   shared.is_ready = true;
   return ST_OK;
 }
 
 static st_status prepare_once(st_engine *engine) {
+  static pthread_once_t watching = PTHREAD_ONCE_INIT;
   if (shared.is_ready) return ST_OK;
+  pthread_once(&watching, watch_forks); /* before the lock is ever held */
   pthread_mutex_lock(&shared.lock);
   st_status status = shared.is_ready ? ST_OK : prepare(engine);
   pthread_mutex_unlock(&shared.lock);
@@ -121,8 +136,12 @@ static st_status prepare_once(st_engine *engine) {
 static void count_user(int change) {
   if (shared.build != PTHREADS_BUILD) return;
   pthread_mutex_lock(&shared.lock);
-  if (shared.users == 0) shared.hosts_threads = st_blas.openblas_get_num_threads();
+  if (shared.users == 0) {
+    int threads = st_blas.openblas_get_num_threads();
+    if (threads != 1 || !shared.owes_threads) shared.hosts_threads = threads;
+  }
   shared.users += change;
+  shared.owes_threads = shared.users > 0;
   if (shared.hosts_threads != 1)
     st_blas.openblas_set_num_threads(shared.users > 0 ? 1 : shared.hosts_threads);
   pthread_mutex_unlock(&shared.lock);
@@ -144,7 +163,8 @@ static bool needs_seat(void) {
 
 static int most_workers_for(const st_engine *engine, const st_work *work) {
   int workers = (int)st_min(st_work_workers(engine, work), shared.most_callers);
-  while (shared.is_cramped && workers > 1 && !has_room_for(workers - 1)) workers--;
+  if (workers == 1 || !is_cramped()) return workers;
+  while (workers > 1 && !has_room_for(workers - 1)) workers--;
   return workers;
 }
 
@@ -153,9 +173,11 @@ st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work
   ST_TRY(prepare_once(engine));
   st_work fitted = *work;
   fitted.most_workers = most_workers_for(engine, work);
+  unsigned forks = shared.forks;
   count_user(1);
   shared.workers += fitted.most_workers;
   st_status status = st_parallel(engine, &fitted);
+  if (shared.forks != forks) return status; /* the interrupt forked, and the child counts anew */
   shared.workers -= fitted.most_workers;
   count_user(-1);
   return status;

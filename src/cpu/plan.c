@@ -91,10 +91,10 @@ static bool has_one_step(const st_plan *plan) {
 static int64_t choose_block(const st_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
   if (schedule->register_count == 0 && !plan->mapped) return INT32_MAX;
-  if (has_one_step(plan) && !plan->mapped)
-    return schedule->steps[schedule->step_count - 1].ending == ST_ENDING_CONDENSE
-               ? TILE_ELEMENTS
-               : REGISTER_BYTES / schedule->widest;
+  if (has_one_step(plan) && !plan->mapped) {
+    bool condenses = schedule->steps[schedule->step_count - 1].ending == ST_ENDING_CONDENSE;
+    return condenses ? TILE_ELEMENTS : REGISTER_BYTES / schedule->widest;
+  }
   int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
   if (traffic > 0) most = st_min(most, BLOCK_TRAFFIC / traffic);
   return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, CACHED_BLOCK);
@@ -106,6 +106,21 @@ static uint64_t choose_prefetched(const st_plan *plan) {
   for (int i = 0; i < plan->job->loop.count; i++)
     chosen |= (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT && is_leading(plan, i)) << i;
   return chosen;
+}
+
+static uint64_t find_interleaved(const st_plan *plan) {
+  const st_tiling *tiling = &plan->tiling;
+  const st_loop *loop = tiling->loop;
+  int64_t channels = tiling->row_axis < 0 ? 0 : loop->shape.lengths[tiling->row_axis];
+  uint64_t found = 0;
+  for (int i = plan->job->program.result_count; i < loop->count && channels < ST_SHORT_ROW; i++) {
+    const st_stream *stream = &loop->streams[i];
+    if (plan->access[i] != ST_ACCESS_STAGED || !stream->storage || stream->chain) continue;
+    bool is_pixels = st_row_stride(tiling, stream) == stream->itemsize &&
+                     st_column_stride(tiling, stream) == channels * stream->itemsize;
+    found |= (uint64_t)is_pixels << i;
+  }
+  return found;
 }
 
 void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
@@ -138,6 +153,8 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   for (uint64_t left = chained; left; left &= left - 1)
     plan->schedule.cost += LINK_COST * job->loop.streams[__builtin_ctzll(left)].chain->depth;
   plan->block = choose_block(plan, traffic);
+  plan->interleaved = traffic > 0 ? find_interleaved(plan) : 0;
+  if (plan->interleaved) plan->block = st_min(plan->block, CACHED_BLOCK);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
   propose_tile(plan, staged_size);
 }

@@ -21,6 +21,7 @@ typedef struct {
   bool streams; /* some result bypasses the caches */
   /* Each has a bit for each stream. Dense ones are direct or staged. */
   uint64_t uniform, dense, mapped, prefetched;
+  uint64_t interleaved; /* inputs in main memory whose channels are split as they are staged */
   int64_t tile_elements, tile_columns; /* what st_plan_begin proposes to cut */
   int64_t block;                       /* elements that go through all the steps together */
   int64_t register_pitch, scratch_bytes;

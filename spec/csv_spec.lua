@@ -170,6 +170,7 @@ describe("a table", function()
       refuses(text, nil, cause, 'give separator = " "')
       expect(text, {separator = " "}, {{1, 2}, {3, 4}}, {"a", "b"})
     end
+    refuses("1 2\n3\t4\n", nil, "line 2 is separated by tabs, but line 1 by spaces")
     expect("a b\n1\t2\n3   4\n", nil, {{1, 2}, {3, 4}}, {"a", "b"})
     expect("Run 7\na\tb\n1\t2\n", nil, {{1, 2}}, {"a", "b"})
     refuses("Run 7\na\tb\n1\t2\n3\tx\n", nil, "'x' is not a number")

@@ -278,5 +278,10 @@ st_status st_csv_find_layout(st_csv_scanner *scanner, const st_file_settings *se
   measure(&found.sample, layout);
   if (settings->header > 0) return read_given_header(&found, settings->header);
   layout->first_line = scanner->line;
-  return found.sample.count > 0 ? find_header(&found) : ST_OK;
+  if (found.sample.count == 0) return ST_OK;
+  ST_TRY(find_header(&found));
+  /* A first row with spaces would pass for a title. */
+  bool skips_lines = !layout->has_header && layout->first_line > found.sample.records[0].line;
+  return complaint->text[0] && skips_lines ? st_reject(scanner->engine, "%s", complaint->text)
+                                           : ST_OK;
 }

@@ -150,6 +150,22 @@ describe("a fused function #math", function()
     end
   end)
 
+  it("splits the channels of a picture that outgrows the caches", function()
+    local function eager(pixels, shift) return (pixels - shift) * 0.25 end
+    local picture = st.random(1):integers(0, 255, {1103, 1201, 3}, "uint8")
+    local planes, shifts = picture:permute{3, 1, 2}, st.tensor({{{1}}, {{2}}, {{3}}}, "float32")
+    local out = st.empty(planes:shape(), "float32")
+    assert.tensor_equal(eager(planes:copy(), shifts), st.fuse(eager)(planes, shifts, {out = out}))
+  end)
+
+  it("refuses outs that overlap or differ in shape, and too many arguments", function()
+    local both, t, out = st.fuse(function(x) return x + 1, x * 2 end), st.ones{40}, st.zeros{60}
+    raises(function() both(t, {out = {out:narrow(1, 1, 40), out:narrow(1, 21, 40)}}) end, "may share memory")
+    raises(function() both(t, {out = {st.empty{40}, st.empty{2, 40}}}) end, "shape")
+    raises(function() both(t, table.unpack(st.range(1, 128):totable())) end, "more than 128 arguments")
+    assert.equal(0, out:sum())
+  end)
+
   it("is traced once for each combination of dtypes", function()
     local traces = 0
     local scale = st.fuse(function(x, k)

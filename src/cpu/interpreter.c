@@ -47,7 +47,8 @@ static void stage(st_interpreter *self, int index, st_patch patch) {
       held->rows == patch.rows && held->columns == patch.columns && held->offset == patch.offset;
   if (index >= plan->job->program.result_count && !is_held)
     st_gather(plan->moves, (st_grid){cursor->tile, cursor->pitch, stream->itemsize}, stream, patch);
-  cursor->ahead = patch.offset + patch.columns * patch.column_step;
+  if (plan->interleaved >> index & 1)
+    cursor->ahead = patch.offset + patch.columns * patch.column_step;
 }
 
 void st_interpreter_load(st_interpreter *self, const st_tile *tile) {

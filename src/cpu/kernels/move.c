@@ -14,6 +14,10 @@ enum { PREFETCH_BYTES = 1024, CACHE_WAYS = 8 };
 #define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
+static st_grid turned(st_grid grid) {
+  return (st_grid){grid.data, grid.column_step, grid.row_step};
+}
+
 #define TEMPLATE "cpu/kernels/move_sized.h"
 #include "cpu/kernels/each_dtype.h"
 
@@ -44,10 +48,6 @@ static void move_odd_sized(st_grid to, st_grid from, int64_t rows, int64_t colum
     move_each(to, from, rows, columns, size, 32);
   else
     move_each(to, from, rows, columns, size, 0);
-}
-
-static st_grid turned(st_grid grid) {
-  return (st_grid){grid.data, grid.column_step, grid.row_step};
 }
 
 static void move_elements(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {

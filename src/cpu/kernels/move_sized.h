@@ -138,10 +138,12 @@ ST_INLINE void NAME(swap_blocks)(char *upper, char *lower, int64_t pitch) {
 
 static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns) {
   if (rows % LANES != 0 || columns % LANES != 0) return false;
-  for (int64_t row = 0; row < rows; row += LANES)
-    for (int64_t column = upper == lower ? row : 0; column < columns; column += LANES)
-      NAME(swap_blocks)
-  (upper + row * pitch + column * SIZE, lower + column * pitch + row * SIZE, pitch);
+  for (int64_t row = 0; row < rows; row += LANES) {
+    for (int64_t column = upper == lower ? row : 0; column < columns; column += LANES) {
+      char *block = upper + row * pitch + column * SIZE;
+      NAME(swap_blocks)(block, lower + column * pitch + row * SIZE, pitch);
+    }
+  }
   return true;
 }
 
@@ -204,13 +206,12 @@ static void NAME(move)(st_grid to, st_grid from, int64_t rows, int64_t columns) 
     if (NAME(transpose)(to, from, rows, columns)) return;
 #endif
   }
-  if (columns < NARROW && rows > columns)
-    for (int64_t column = 0; column < columns; column++) NAME(move_row)
-  (to.data + column * to.column_step, to.row_step, from.data + column * from.column_step,
-   from.row_step, rows);
-  else for (int64_t row = 0; row < rows; row++)
-      NAME(move_row)(to.data + row * to.row_step, to.column_step, from.data + row * from.row_step,
-                     from.column_step, columns);
+  bool goes_down = columns < NARROW && rows > columns;
+  if (goes_down) to = turned(to), from = turned(from);
+  for (int64_t line = 0; line < (goes_down ? columns : rows); line++) {
+    char *target = to.data + line * to.row_step, *source = from.data + line * from.row_step;
+    NAME(move_row)(target, to.column_step, source, from.column_step, goes_down ? rows : columns);
+  }
 }
 
 #endif

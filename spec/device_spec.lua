@@ -208,6 +208,29 @@ devices.describe_device("a device", function(device)
       ]]
     end)
 
+    it("gives up its spare buffers for the table of a padded view", function()
+      watched [[
+        local padded, out = moved{1, 2}:pad{{1, 1}}, moved{9, 9, 9, 9}
+        for _, status in ipairs{-4, -5} do
+          st.empty({1000}, {device = "opencl"}):free()
+          local _, before = layer.counts()
+          layer.fail("create", 1, status)
+          padded:copy{out = out}
+          assert(select(2, layer.counts()) < before)
+          assert(out[1] == 0 and out[3] == 2)
+        end
+      ]]
+    end)
+
+    it("tells a driver that fails to list its devices from one that has none", function()
+      for status, reason in pairs{[-1] = "list no device", [-6] = "clGetDeviceIDs failed"} do
+        watched(([[
+          layer.fail("list", 99, %d)
+          raises(function() moved{1} end, "no OpenCL device", %q)
+        ]]):format(status, reason))
+      end
+    end)
+
     it("leaves out a device that cannot compile", function()
       watched [[
         layer.fail("build", 99)

@@ -50,6 +50,19 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
   return driver.clCreateProgramWithSource(context, count, parts, lengths, code);
 }
 
+/* PoCL takes -DNAME, but OpenCL defines only -D NAME. */
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
+                            const char *options, void (*notify)(cl_program, void *), void *data) {
+  for (const char *at = strstr(options, "-D"); at; at = strstr(at + 2, "-D"))
+    if (at[2] != ' ') return CL_INVALID_BUILD_OPTIONS;
+  return driver.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+static cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint most,
+                           cl_device_id *devices, cl_uint *count) {
+  return strikes("list") ? fault_code : driver.clGetDeviceIDs(platform, type, most, devices, count);
+}
+
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void *data,
                             cl_int *code) {
   *code = fault_code;
@@ -104,6 +117,8 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
   memcpy(&driver, target_dispatch, *num_entries_ret * sizeof(void *));
   layered = driver;
   layered.clCreateProgramWithSource = create_program;
+  layered.clBuildProgram = build_program;
+  layered.clGetDeviceIDs = list_devices;
   layered.clCreateBuffer = create_buffer;
   layered.clReleaseMemObject = release_buffer;
   layered.clEnqueueNDRangeKernel = launch;

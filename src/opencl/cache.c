@@ -69,7 +69,7 @@ static st_status compile(void *context) {
   const request *self = context;
   const st_device *device = self->device;
   char *options = NULL;
-  if (asprintf(&options, "-cl-std=CL1.2 -w -DGPU_SHAPE=%d -DHAS_FP64=%d %s %s", device->gpu_shape,
+  if (asprintf(&options, "-cl-std=CL1.2 -w -D GPU_SHAPE=%d -D HAS_FP64=%d %s %s", device->gpu_shape,
                device->facts.fp64,
                device->rounds_division ? "-cl-fp32-correctly-rounded-divide-sqrt" : "",
                self->source.options) < 0)

@@ -105,7 +105,7 @@ static st_status transpose(st_engine *engine, const st_loop *loop, copy_plan *pl
   st_device *device = target->storage->device;
   char options[128];
   snprintf(options, sizeof options,
-           "-DWORD=%s -DPOSITION_TYPE=%s -DTILE_ROWS=%d -DTILE_COLUMNS=%d -DPITCH=%d",
+           "-D WORD=%s -D POSITION_TYPE=%s -D TILE_ROWS=%d -D TILE_COLUMNS=%d -D PITCH=%d",
            st_opencl_word(target->itemsize), st_needs_wide_indices(device, loop) ? "long" : "int",
            (int)tile.rows, (int)tile.columns, (int)tile.pitch);
   const st_device_kernel *kernel;

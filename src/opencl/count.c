@@ -95,7 +95,7 @@ static st_status find_kernel(st_engine *engine, const st_census *census, const c
   st_dtype dtype = census->dtype;
   const char *bins_of = st_is_float(dtype) ? st_dtype_name(dtype) : "integers";
   char options[96];
-  snprintf(options, sizeof options, "-DWORD=%s -DWORD_BYTES=%d -DBINS_OF_%s",
+  snprintf(options, sizeof options, "-D WORD=%s -D WORD_BYTES=%d -D BINS_OF_%s",
            st_opencl_word(st_itemsize(dtype)), (int)st_itemsize(dtype),
            census->binning->thresholds ? bins_of : "ratio");
   st_kernel_source source = {.options = options, .files = {st_kernel_text_count}};

@@ -29,10 +29,16 @@ static void note_obstacle(device_list *list, const char *reason) {
            (int)sizeof list->obstacle.text - 1, reason);
 }
 
+static void note_failure(device_list *list, const char *call, cl_int code) {
+  snprintf(list->obstacle.text, sizeof list->obstacle.text, "%s failed with status %d", call, code);
+}
+
 static void add_candidates(device_list *list, cl_platform_id platform, bool gpus) {
   cl_device_id found[MOST_DEVICES];
   cl_uint count = 0;
-  if (st_cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, found, &count)) return;
+  cl_int code = st_cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, found, &count);
+  if (code != CL_SUCCESS) count = 0;
+  if (code != CL_SUCCESS && code != CL_DEVICE_NOT_FOUND) note_failure(list, "clGetDeviceIDs", code);
   for (cl_uint i = 0; i < count && i < MOST_DEVICES && list->candidate_count < MOST_DEVICES; i++) {
     cl_device_type type = 0;
     st_cl.GetDeviceInfo(found[i], CL_DEVICE_TYPE, sizeof type, &type, NULL);
@@ -47,14 +53,12 @@ static st_status find_candidates(void *context) {
   cl_uint count = 0;
   cl_int code = st_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count);
   if (code != CL_SUCCESS) count = 0;
+  note_obstacle(list, count > 0 ? "the OpenCL drivers list no device"
+                                : "no OpenCL driver is installed; pocl-opencl-icd is one");
+  if (code != CL_SUCCESS && code != NO_PLATFORM) note_failure(list, "clGetPlatformIDs", code);
   for (int gpus = 1; gpus >= 0; gpus--)
     for (cl_uint i = 0; i < count && i < MOST_PLATFORMS; i++)
       add_candidates(list, platforms[i], gpus);
-  note_obstacle(list, count > 0 ? "the OpenCL drivers list no device"
-                                : "no OpenCL driver is installed; pocl-opencl-icd is one");
-  if (code != CL_SUCCESS && code != NO_PLATFORM)
-    snprintf(list->obstacle.text, sizeof list->obstacle.text,
-             "clGetPlatformIDs failed with status %d", code);
   return ST_OK;
 }
 

@@ -32,7 +32,7 @@ st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squar
   st_device *device = squares->storage->device;
   int64_t size = squares->itemsize, tile = size < 4 ? 64 : 32;
   char options[64];
-  snprintf(options, sizeof options, "-DWORD=%s -DTILE=%d", st_opencl_word(size), (int)tile);
+  snprintf(options, sizeof options, "-D WORD=%s -D TILE=%d", st_opencl_word(size), (int)tile);
   st_kernel_source source = {.options = options, .files = {st_kernel_text_inplace_squares}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, device, &source, "swap_tiles", &kernel));
@@ -73,7 +73,7 @@ static st_status launch_over(st_engine *engine, const st_segments *segments, con
                              int64_t slots) {
   division work = divide_work(segments);
   char options[96];
-  snprintf(options, sizeof options, "-DWORD=%s -DHELD=%d -DSLOTS_PER_ITEM=%d -DCUT_SPACING=%d",
+  snprintf(options, sizeof options, "-D WORD=%s -D HELD=%d -D SLOTS_PER_ITEM=%d -D CUT_SPACING=%d",
            st_opencl_word(work.word), (int)work.held, (int)work.slots_per_item, ST_CUT_SPACING);
   st_kernel_source source = {.options = options, .files = {st_kernel_text_inplace_segments}};
   const st_device_kernel *kernel;

@@ -2,7 +2,7 @@
 
      extern const char st_kernel_text_scale[];                  (from kernels/scale.cl)
      const st_device_kernel *kernel;
-     st_kernel_source source = {.files = {st_kernel_text_scale}, .options = "-DELEMENT=uint"};
+     st_kernel_source source = {.files = {st_kernel_text_scale}, .options = "-D ELEMENT=uint"};
      ST_TRY(st_opencl_kernel(engine, device, &source, "scale", &kernel));
      int64_t size = st_kernel_group_size(kernel, 256);
      st_launch_grid grid = {st_divide_up(count, size), {size}, size * ST_MOVE_WORK};
@@ -22,9 +22,10 @@
 
 enum { ST_MAX_KERNEL_FILES = 4 };
 
-/* The text of a program, in this order. Any part may be NULL. */
+/* The text of a program, in this order. Any part may be NULL. The driver's headers see the options
+   too, and OpenCL defines -D only with a space after it. */
 typedef struct {
-  const char *options;                    /* "-DELEMENT=uint"; the driver's headers see these too */
+  const char *options;                    /* "-D ELEMENT=uint" */
   const char *prologue;                   /* text made at run time */
   const char *files[ST_MAX_KERNEL_FILES]; /* embedded text, told apart by address */
 } st_kernel_source;

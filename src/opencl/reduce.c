@@ -122,7 +122,7 @@ static st_status plan_columns(st_engine *engine, reduction *self) {
   int64_t width = st_min(columns, strip);
   cut_parts(self, CPU_ITEMS, st_max(ST_ITEM_ELEMENTS / width, 256), width);
   char options[32];
-  snprintf(options, sizeof options, "-DSTRIP=%d", (int)strip);
+  snprintf(options, sizeof options, "-D STRIP=%d", (int)strip);
   return st_walk_kernel(engine, &self->walk, st_kernel_text_reduce, options, "reduce_columns",
                         &self->kernel);
 }

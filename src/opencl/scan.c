@@ -125,7 +125,7 @@ st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *
   const st_device *device = st_tensor_device(tensor);
   ST_TRY(st_opencl_check_dtype(engine, device, tensor->dtype));
   char options[64];
-  snprintf(options, sizeof options, "-DELEMENT=%s -DFOLD=%s_%s", st_opencl_type(tensor->dtype),
+  snprintf(options, sizeof options, "-D ELEMENT=%s -D FOLD=%s_%s", st_opencl_type(tensor->dtype),
            st_is_float(tensor->dtype) ? "real" : "whole", st_operations[fold].name);
   st_kernel_source source = {.options = options,
                              .files = {st_kernel_text_math, st_kernel_text_scan}};

@@ -13,7 +13,7 @@ st_status st_opencl_take(st_engine *engine, const st_tensor *table, const st_ten
   st_device *device = st_tensor_device(table);
   int64_t itemsize = st_itemsize(table->dtype), total = st_tensor_size(result);
   char options[64];
-  snprintf(options, sizeof options, "-DWORD=%s -DINDEX=%s", st_opencl_word(itemsize),
+  snprintf(options, sizeof options, "-D WORD=%s -D INDEX=%s", st_opencl_word(itemsize),
            st_opencl_type(indices->dtype));
   const st_device_kernel *kernel;
   st_kernel_source source = {.options = options, .files = {st_kernel_text_select}};

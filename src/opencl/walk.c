@@ -135,12 +135,22 @@ static void write_table(const st_walk *walk, int64_t *table) {
 }
 
 /* Made with its contents, since an upload would wait for the queue. */
-static st_status table_to_buffer(st_engine *engine, const st_device *device, int64_t *table,
-                                 size_t bytes, cl_mem *buffer) {
+static st_status create_table(st_engine *engine, const st_device *device, int64_t *table,
+                              size_t bytes, cl_mem *buffer) {
   cl_int code;
   *buffer = st_cl.CreateBuffer(device->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
                                table, &code);
-  return st_opencl_status(engine, "clCreateBuffer", code);
+  st_status status = st_opencl_status(engine, "clCreateBuffer", code);
+  return code == CL_OUT_OF_RESOURCES ? ST_NO_MEMORY : status;
+}
+
+/* The device's spare buffers may hold the last of its memory. */
+static st_status table_to_buffer(st_engine *engine, st_device *device, int64_t *table, size_t bytes,
+                                 cl_mem *buffer) {
+  st_status status = create_table(engine, device, table, bytes, buffer);
+  if (status != ST_NO_MEMORY) return status;
+  ST_TRY(st_device_reclaim(engine, device));
+  return create_table(engine, device, table, bytes, buffer);
 }
 
 st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device_kernel *kernel,

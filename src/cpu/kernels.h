@@ -40,7 +40,7 @@ typedef struct {
   /* Copies a rectangle of `size`-byte elements at any alignment. The grids must not overlap. */
   void (*move)(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size);
   /* Gives each of two rectangles the transpose of the other; they may be one square. Does nothing,
-     and returns false, unless the sides of the upper one are whole packets. */
+     and returns false, unless the sides of the upper one are whole packets, or nearly. */
   bool (*swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns,
                int64_t size);
   /* memcpy past the caches. The writer calls `fence` before another thread reads. */

@@ -136,12 +136,29 @@ ST_INLINE void NAME(swap_blocks)(char *upper, char *lower, int64_t pitch) {
   NAME(store_rows)(upper, pitch, for_upper, LANES);
 }
 
+ST_INLINE void NAME(swap_elements)(char *upper, char *lower) {
+  ELEMENT held = *(LOOSE *)upper;
+  *(LOOSE *)upper = *(LOOSE *)lower;
+  *(LOOSE *)lower = held;
+}
+
+/* Columns past the last whole packet go one by one, which pays only if they are few. */
 static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns) {
-  if (rows % LANES != 0 || columns % LANES != 0) return false;
-  for (int64_t row = 0; row < rows; row += LANES) {
-    for (int64_t column = upper == lower ? row : 0; column < columns; column += LANES) {
+  const int64_t whole = columns - columns % LANES;
+  const bool is_diagonal = upper == lower;
+  if (columns - whole >= NARROW || (!is_diagonal && rows % LANES != 0)) return false;
+  for (int64_t row = 0; row + LANES <= rows; row += LANES) {
+    for (int64_t column = is_diagonal ? row : 0; column < whole; column += LANES) {
       char *block = upper + row * pitch + column * SIZE;
       NAME(swap_blocks)(block, lower + column * pitch + row * SIZE, pitch);
+    }
+  }
+  for (int64_t column = whole; column < columns; column++) {
+    char *down = upper + column * SIZE, *along = lower + column * pitch;
+    const int64_t count = is_diagonal ? column : rows;
+#pragma GCC unroll 4
+    for (int64_t row = 0; row < count; row++) {
+      NAME(swap_elements)(down + row * pitch, along + row * SIZE);
     }
   }
   return true;

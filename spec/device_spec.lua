@@ -268,7 +268,7 @@ devices.describe_device("a device", function(device)
     end)
 
     for _, shape in ipairs{"cpu", "gpu"} do
-      for _, group in ipairs{"endless", "large #slow"} do
+      for _, group in ipairs{shape == "cpu" and "endless" or "endless #slow", "large #slow"} do
         it(("slices long jobs, in %s launch shapes: %s"):format(shape, group), function()
           watched(('loadfile "spec/opencl/long_jobs.lua"(layer, %q)'):format(group:match "%a+"),
             "STRIATE_OPENCL_SHAPE=" .. shape)

@@ -74,6 +74,9 @@ devices.describe_each("st.inplace", function(device)
     return st.range(0, count - 1, 1, dtype or "int32"):reshape(shape):to(device)
   end
 
+  -- A driver takes seconds to build the programs of these.
+  local many_builds = device == "cpu" and "" or " #slow"
+
   it("transposes, returns a view in the new shape, and leaves the tensor its own", function()
     local t = counting{2, 3}
     local view = inplace.transpose(t)
@@ -107,7 +110,7 @@ devices.describe_each("st.inplace", function(device)
     assert.tensor_equal({0}, inplace.transpose_square(counting{1}, 1, math.maxinteger))
   end)
 
-  it("keeps every bit of every dtype", function()
+  it("keeps every bit of every dtype" .. many_builds, function()
     for _, dtype in ipairs(helpers.dtypes) do
       check_both_ways({{5, 7}, {9, 9}, {307, 211}}, dtype, device)
       check_permutes({{5, 3}}, dtype, device)
@@ -162,7 +165,7 @@ devices.describe_each("st.inplace", function(device)
     end)
   end)
 
-  it("transposes skinny shapes", function()
+  it("transposes skinny shapes" .. many_builds, function()
     each_kernel(device, function(dtype)
       check_both_ways({{70001, 1}, {100003, 2}, {65536, 3}, {30011, 4}, {20011, 5}, {9973, 17}},
         dtype, device)

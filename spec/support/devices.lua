@@ -57,7 +57,7 @@ end
 function devices.repeat_in_gpu_shape(file, tag)
   if os.getenv "STRIATE_OPENCL_SHAPE" then return end
   local is_slow = tag == "slow"
-  busted.it("passes with the launch shapes of a GPU" .. (is_slow and " #slow" or ""), function()
+  busted.it(("passes its %s specs with the launch shapes of a GPU #slow"):format(tag), function()
     local ok, output = helpers.shell(
       ('STRIATE_OPENCL_SHAPE=gpu %s "$(command -v busted)" --tags=%s %s %s'):format(helpers.lua,
         tag, is_slow and "" or "--exclude-tags=slow", file))

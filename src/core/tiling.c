@@ -36,6 +36,14 @@ void st_tiling_begin(st_tiling *tiling, const st_loop *loop, bool needs_long_row
       if (st_has_axis(loop->reduced, axis) == reduced) tiling->order[placed++] = axis;
 }
 
+void st_tiling_go_down_first(st_tiling *tiling) {
+  if (tiling->row_axis < 0) return;
+  int placed = 0;
+  for (int axis = 0; axis < tiling->loop->shape.ndim; axis++)
+    if (axis != tiling->row_axis) tiling->order[placed++] = axis;
+  tiling->order[placed] = tiling->row_axis;
+}
+
 static int64_t step_along(const st_tiling *tiling, int axis) {
   if (axis == tiling->column_axis) return tiling->columns;
   return axis == tiling->row_axis ? tiling->rows : 1;

@@ -5,6 +5,7 @@
 #include "core/regions.h"
 #include "cpu/cpu.h"
 #include "cpu/gather.h"
+#include "cpu/stream.h"
 
 enum {
   TILE_BYTES = 64 << 10,
@@ -14,7 +15,6 @@ enum {
   STAGED_FROM_BYTES = 1 << 20, /* from here on, crowded rows cost more than a second copy */
   LONGEST_ELEMENT = 64,
   STREAMED_FROM_BYTES = ST_CACHE_BYTES / 2,
-  PIECE_BYTES = 16 * ST_CACHE_LINE,
   LEAST_JOINED_ROW_BYTES = 32,
   STREAMED_ROW_BYTES = 4 * ST_CACHE_LINE,
 };
@@ -22,10 +22,11 @@ enum {
 typedef struct {
   st_tiling tiling;
   const st_move_kernels *moves;
-  bool streams;          /* whether the target bypasses the caches */
-  bool joins_rows;       /* whether a staged tile is one run of the target */
-  int64_t overhang;      /* columns past its own that a tile may need, to end its rows on a line */
-  int64_t staging_pitch; /* 0 unless tiles are put together in scratch first */
+  const st_stream_kernels *streams; /* NULL unless the target bypasses the caches */
+  st_deliverer shuffler;            /* if the copy splits or joins a few channels */
+  bool joins_rows;                  /* whether a staged tile is one run of the target */
+  int64_t overhang;                 /* as in st_delivery */
+  int64_t staging_pitch;            /* 0 unless tiles are put together in scratch first */
 } copy_plan;
 
 /* A short run that is dense on both sides, such as a pixel, moves as one element. */
@@ -39,66 +40,118 @@ static void absorb_dense_run(st_loop *loop) {
   loop->shape.ndim--;
 }
 
+static bool is_large(const st_loop *loop) {
+  return st_shape_size(&loop->shape) >= STREAMED_FROM_BYTES / loop->streams[0].itemsize;
+}
+
 /* Streamed rows want to be long. Short of that, a tile had better fit the first-level cache. */
-static int64_t transposed_side(int64_t size, bool is_large) {
-  if (size <= 2) return size == 1 && is_large ? 256 : 128;
-  return size <= 4 && is_large ? 128 : size <= 16 ? 64 : 32;
+static int64_t transposed_side(int64_t size, bool streams) {
+  if (size <= 2) return streams ? 256 : 128;
+  return size <= 8 && streams ? 128 : size <= 16 ? 64 : 32;
 }
 
 static void plan_copy(copy_plan *plan, st_loop *loop, st_arch arch) {
   absorb_dense_run(loop);
+  *plan = (copy_plan){.moves = st_moves_for(arch)};
   st_tiling *tiling = &plan->tiling;
   st_tiling_begin(tiling, loop, false);
   int64_t size = loop->streams[0].itemsize, width = st_tiling_row_length(tiling);
   bool is_narrow = width < ST_SHORT_ROW ||
                    (tiling->is_transposed && loop->shape.lengths[tiling->row_axis] < ST_SHORT_ROW);
-  int64_t side = transposed_side(size, st_shape_size(&loop->shape) >= STREAMED_FROM_BYTES / size);
+  int64_t side = transposed_side(size, is_large(loop));
   int64_t elements = (is_narrow ? NARROW_TILE_BYTES : TILE_BYTES) / size;
   if (tiling->is_transposed && !is_narrow)
     elements = st_min(width, side) * st_max(SOURCE_RUN_BYTES / size, LEAST_RUN);
   st_tiling_cut(tiling, elements, tiling->is_transposed ? side : elements);
-  plan->moves = st_moves_for(arch);
-  plan->streams = plan->joins_rows = false;
-  plan->overhang = plan->staging_pitch = 0;
 }
 
-static bool starts_rows_on_lines(const st_tiling *tiling, const st_stream *stream) {
+/* None if the target's rows start on lines. */
+static int64_t overhang_of(const st_tiling *tiling) {
+  const st_stream *stream = &tiling->loop->streams[0];
   uint64_t bits = (uintptr_t)stream->storage->data + (uint64_t)stream->offset;
   for (int axis = 0; axis < tiling->loop->shape.ndim; axis++)
     if (axis != tiling->column_axis) bits |= (uint64_t)stream->strides[axis];
-  return bits % ST_CACHE_LINE == 0;
+  bool is_needed = bits % ST_CACHE_LINE != 0 && ST_CACHE_LINE % stream->itemsize == 0;
+  return is_needed ? ST_CACHE_LINE / stream->itemsize : 0;
 }
 
-/* Rows too short to stream by themselves may follow each other in the target. */
-static void plan_short_rows(copy_plan *plan, int64_t row_bytes) {
-  const st_tiling *tiling = &plan->tiling;
-  plan->streams &= tiling->is_transposed && row_bytes >= LEAST_JOINED_ROW_BYTES &&
-                   st_row_stride(tiling, &tiling->loop->streams[0]) == row_bytes;
-  plan->joins_rows = plan->streams;
-  if (plan->streams) plan->staging_pitch = row_bytes;
+/* Whether one stream has a few channels side by side, along `channel_axis`, and the other has them
+   as dense planes. */
+static bool shuffles_channels(const st_loop *loop, int interleaved, int channel_axis,
+                              int pixel_axis) {
+  const st_stream *pixels = &loop->streams[interleaved], *planes = &loop->streams[!interleaved];
+  int64_t size = pixels->itemsize, channels = loop->shape.lengths[channel_axis];
+  return !loop->streams[1].chain && size <= ST_MAX_ITEMSIZE && channels <= ST_MOST_CHANNELS &&
+         pixels->strides[channel_axis] == size && pixels->strides[pixel_axis] == channels * size &&
+         planes->strides[pixel_axis] == size;
 }
 
-static void plan_rows(copy_plan *plan) {
-  const st_tiling *tiling = &plan->tiling;
+/* These go piece by piece, so their tiles can be long. */
+static bool plan_channels(copy_plan *plan, const st_stream_kernels *kernels) {
+  st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
-  const st_stream *target = &loop->streams[0], *source = &loop->streams[1];
-  int64_t size = target->itemsize, row_bytes = tiling->columns * size;
-  if (st_column_stride(tiling, target) != size) return;
-  int64_t bytes = st_shape_size(&loop->shape) * size;
-  plan->streams = bytes >= STREAMED_FROM_BYTES;
-  if (row_bytes < STREAMED_ROW_BYTES) {
-    plan_short_rows(plan, row_bytes);
-    return;
-  }
-  bool is_crowded = tiling->is_transposed && tiling->rows >= ST_SHORT_ROW &&
-                    st_crowds_cache(st_column_stride(tiling, source)) &&
-                    st_crowds_cache(st_row_stride(tiling, target));
-  if (!plan->streams && !(is_crowded && bytes >= STAGED_FROM_BYTES)) return;
-  if (!source->chain && st_column_stride(tiling, source) == size) return;
-  if (plan->streams && tiling->is_transposed && ST_CACHE_LINE % size == 0 &&
-      !starts_rows_on_lines(tiling, target))
-    plan->overhang = ST_CACHE_LINE / size;
-  plan->staging_pitch = st_padded_pitch(row_bytes + plan->overhang * size);
+  int64_t size = loop->streams[0].itemsize;
+  if (!tiling->is_transposed || tiling->row_axis < 0) return false;
+  bool joins = shuffles_channels(loop, 0, tiling->column_axis, tiling->row_axis);
+  bool splits = shuffles_channels(loop, 1, tiling->row_axis, tiling->column_axis);
+  int64_t plane_bytes = size * loop->shape.lengths[joins ? tiling->row_axis : tiling->column_axis];
+  if (!(joins || splits) || plane_bytes < ST_PLANE_PIECE_BYTES) return false;
+  plan->shuffler = joins ? kernels->joined[size] : kernels->split[size];
+  if (!plan->shuffler) return false;
+  st_tiling_cut(tiling, TILE_BYTES / size, ST_MOST_CHANNELS);
+  plan->streams = kernels;
+  plan->overhang = splits ? overhang_of(tiling) : 0;
+  plan->staging_pitch = st_padded_pitch(ST_PLANE_PIECE_BYTES + plan->overhang * size);
+  return true;
+}
+
+static void plan_streamed_transposition(copy_plan *plan) {
+  st_tiling *tiling = &plan->tiling;
+  int64_t size = tiling->loop->streams[0].itemsize;
+  plan->overhang = overhang_of(tiling);
+  /* Long rows make up for the overhang, which is read twice. */
+  if (plan->overhang && tiling->rows >= ST_SHORT_ROW && size == 4)
+    st_tiling_cut(tiling, tiling->rows * tiling->columns * 3 / 2, tiling->columns * 3 / 2);
+  plan->staging_pitch = st_padded_pitch((tiling->columns + plan->overhang) * size);
+  /* Memory gives short runs faster than it takes them, if they continue the ones before. */
+  st_tiling_go_down_first(tiling);
+}
+
+static void plan_streaming(copy_plan *plan, const st_stream_kernels *kernels) {
+  if (plan_channels(plan, kernels)) return;
+  const st_tiling *tiling = &plan->tiling;
+  const st_stream *target = &tiling->loop->streams[0], *source = target + 1;
+  int64_t row_bytes = tiling->columns * target->itemsize;
+  plan->joins_rows = tiling->is_transposed && row_bytes >= LEAST_JOINED_ROW_BYTES &&
+                     st_row_stride(tiling, target) == row_bytes;
+  if (row_bytes < STREAMED_ROW_BYTES && !plan->joins_rows) return;
+  plan->streams = kernels;
+  if (plan->joins_rows)
+    plan->staging_pitch = row_bytes;
+  else if (tiling->is_transposed)
+    plan_streamed_transposition(plan);
+  else if (source->chain || st_column_stride(tiling, source) != source->itemsize)
+    plan->staging_pitch = st_padded_pitch(row_bytes);
+}
+
+static bool is_crowded(const st_tiling *tiling) {
+  const st_loop *loop = tiling->loop;
+  const st_stream *target = &loop->streams[0], *source = target + 1;
+  return tiling->is_transposed && tiling->rows >= ST_SHORT_ROW &&
+         tiling->columns * target->itemsize >= STREAMED_ROW_BYTES &&
+         st_shape_size(&loop->shape) * target->itemsize >= STAGED_FROM_BYTES &&
+         st_crowds_cache(st_column_stride(tiling, source)) &&
+         st_crowds_cache(st_row_stride(tiling, target));
+}
+
+static void plan_rows(copy_plan *plan, st_arch arch) {
+  const st_tiling *tiling = &plan->tiling;
+  const st_stream *target = &tiling->loop->streams[0];
+  if (st_column_stride(tiling, target) != target->itemsize) return;
+  if (is_large(tiling->loop))
+    plan_streaming(plan, ST_FOR_ARCH(arch, st_streams));
+  else if (is_crowded(tiling))
+    plan->staging_pitch = st_padded_pitch(tiling->columns * target->itemsize);
 }
 
 /* The part of the source that a tile reads. */
@@ -110,96 +163,84 @@ static st_patch source_patch(const copy_plan *plan, const st_tile *tile) {
   return patch;
 }
 
-/* The source of the next tile, as runs of bytes, to be fetched while this one is written. No
-   processor foresees short runs by itself, and none reads on while a staged tile goes out. */
-typedef struct {
-  const char *data;
-  int64_t count, step, bytes;
-  int64_t fetched; /* of the first run */
-} upcoming;
-
-static upcoming upcoming_of(const copy_plan *plan, const st_tile *next) {
+static st_ahead ahead_of(const copy_plan *plan, const st_tile *next) {
   const st_stream *source = &plan->tiling.loop->streams[1];
-  if (!next || source->chain || !plan->tiling.is_transposed) return (upcoming){0};
+  if (!next || source->chain || !plan->tiling.is_transposed) return (st_ahead){0};
   st_patch patch = source_patch(plan, next);
-  if (patch.row_step != source->itemsize) return (upcoming){0};
-  const char *data = st_patch_grid(source, patch).data;
-  int64_t bytes = patch.rows * source->itemsize;
-  if (patch.column_step == bytes) return (upcoming){data, 1, 0, patch.columns * bytes, 0};
-  return (upcoming){data, patch.columns, patch.column_step, bytes, 0};
+  if (patch.row_step != source->itemsize) return (st_ahead){0};
+  return st_ahead_of(st_patch_grid(source, patch).data, patch.columns,
+                     patch.rows * source->itemsize, patch.column_step);
 }
 
-static void fetch(upcoming *runs, int64_t bytes) {
-  while (bytes > 0 && runs->count > 0) {
-    int64_t end = st_min(runs->fetched + bytes, runs->bytes);
-    bytes -= end - runs->fetched;
-    for (; runs->fetched < end; runs->fetched += ST_CACHE_LINE)
-      st_prefetch(runs->data, runs->fetched);
-    if (runs->fetched < runs->bytes) return;
-    st_prefetch(runs->data, runs->bytes - 1);
-    runs->fetched = 0;
-    if (--runs->count > 0) runs->data += runs->step;
-  }
+static st_grid target_grid(const copy_plan *plan, const st_tile *tile) {
+  const st_stream *target = &plan->tiling.loop->streams[0];
+  return st_patch_grid(target, st_patch_of(&plan->tiling, tile, target));
 }
 
-/* In pieces that end on lines, with as much fetched before each, or more for an overhang. */
-static void write_run(const copy_plan *plan, char *to, const char *from, int64_t bytes,
-                      upcoming *runs) {
-  for (int64_t done = 0, piece; done < bytes; done += piece) {
-    piece = bytes - done;
-    if (runs->count > 0 && piece >= 2 * PIECE_BYTES)
-      piece = PIECE_BYTES - (int64_t)((uintptr_t)(to + done) % ST_CACHE_LINE);
-    fetch(runs, piece + (plan->overhang ? piece / 4 : 0));
-    if (plan->streams)
-      plan->moves->stream(to + done, from + done, piece);
-    else
-      memcpy(to + done, from + done, (size_t)piece);
-  }
+/* The kernel that takes this tile from where it lies, if there is one. */
+static st_deliverer deliverer_of(const copy_plan *plan, st_patch patch) {
+  const st_stream *source = &plan->tiling.loop->streams[1];
+  int64_t size = source->itemsize;
+  if (!plan->staging_pitch) return plan->streams->direct;
+  if (plan->shuffler) return plan->shuffler;
+  bool has_strips = !source->chain && size <= ST_MAX_ITEMSIZE && patch.row_step == size &&
+                    patch.rows * size >= ST_CACHE_LINE &&
+                    patch.columns * size >= ST_MAX_PACKET_BYTES;
+  return has_strips ? plan->streams->transposed[size] : NULL;
 }
 
-/* Part of a line cannot be streamed, so with an overhang each row is cut where its lines begin. */
-static void write_by_rows(const copy_plan *plan, const st_tile *tile, const st_tile *next,
-                          char *scratch) {
-  const st_stream *target = &plan->tiling.loop->streams[0], *source = target + 1;
-  st_grid to = st_patch_grid(target, st_patch_of(&plan->tiling, tile, target));
+static void stream_tile(const copy_plan *plan, const st_tile *tile, const st_tile *next,
+                        st_grid staging) {
+  const st_stream *source = &plan->tiling.loop->streams[1];
   st_patch patch = source_patch(plan, tile);
-  st_grid from = {scratch, plan->staging_pitch, target->itemsize};
-  if (plan->staging_pitch)
-    st_gather(plan->moves, from, source, patch);
+  st_delivery delivery = {.to = target_grid(plan, tile),
+                          .rows = tile->rows,
+                          .columns = tile->columns,
+                          .overhang = plan->overhang,
+                          .read_columns = patch.columns,
+                          .is_first = tile->index[plan->tiling.column_axis] == 0,
+                          .is_one_run = plan->joins_rows,
+                          .ahead = ahead_of(plan, next),
+                          .staging = staging};
+  st_deliverer deliver = deliverer_of(plan, patch);
+  if (deliver)
+    delivery.from = st_patch_grid(source, patch);
   else
-    from = st_patch_grid(source, patch);
-  upcoming runs = upcoming_of(plan, next);
-  if (plan->joins_rows) {
-    write_run(plan, to.data, from.data, tile->rows * to.row_step, &runs);
-    return;
-  }
-  bool is_first = tile->index[plan->tiling.column_axis] == 0;
-  for (int64_t row = 0; row < tile->rows; row++) {
-    char *start = to.data + row * to.row_step;
-    int64_t skew = plan->overhang ? (int64_t)(-(uintptr_t)start % ST_CACHE_LINE) : 0;
-    int64_t begin = is_first ? 0 : skew;
-    int64_t end = st_min(tile->columns * target->itemsize + skew, patch.columns * target->itemsize);
-    write_run(plan, start + begin, from.data + row * from.row_step + begin, end - begin, &runs);
-  }
+    st_gather(plan->moves, staging, source, patch);
+  (deliver ? deliver : plan->streams->staged)(&delivery);
 }
 
-static void move_tile(const copy_plan *plan, const st_tile *tile) {
-  const st_stream *target = &plan->tiling.loop->streams[0], *source = target + 1;
-  st_gather(plan->moves, st_patch_grid(target, st_patch_of(&plan->tiling, tile, target)), source,
-            st_patch_of(&plan->tiling, tile, source));
+static void move_tile(const copy_plan *plan, const st_tile *tile, st_grid to) {
+  const st_stream *source = &plan->tiling.loop->streams[1];
+  st_gather(plan->moves, to, source, st_patch_of(&plan->tiling, tile, source));
+}
+
+static void stage_tile(const copy_plan *plan, const st_tile *tile, const st_tile *next,
+                       st_grid staging) {
+  st_grid to = target_grid(plan, tile);
+  st_ahead ahead = ahead_of(plan, next);
+  int64_t bytes = tile->columns * to.column_step;
+  move_tile(plan, tile, staging);
+  for (int64_t row = 0; row < tile->rows; row++) {
+    for (int64_t due = 0; due < bytes; due += ST_BURST_BYTES) st_fetch_burst(&ahead);
+    memcpy(to.data + row * to.row_step, staging.data + row * staging.row_step, (size_t)bytes);
+  }
 }
 
 static void copy_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const copy_plan *plan = context;
+  st_grid staging = {worker->scratch, plan->staging_pitch, plan->tiling.loop->streams[0].itemsize};
   st_tile next;
   st_tile_seek(&plan->tiling, first, &next);
   for (int64_t number = first; number < end; number++) {
     st_tile tile = next;
     st_tile_next(&plan->tiling, &next);
-    if (plan->streams || plan->staging_pitch)
-      write_by_rows(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, worker->scratch);
+    if (plan->streams)
+      stream_tile(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, staging);
+    else if (plan->staging_pitch)
+      stage_tile(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, staging);
     else
-      move_tile(plan, &tile);
+      move_tile(plan, &tile, target_grid(plan, &tile));
   }
   if (plan->streams) plan->moves->fence();
 }
@@ -214,15 +255,15 @@ static st_status copy_region(void *context) {
   st_loop *loop = ((request *)context)->loop;
   copy_plan plan;
   plan_copy(&plan, loop, engine->arch);
-  plan_rows(&plan);
+  plan_rows(&plan, engine->arch);
   int64_t elements = plan.tiling.rows * plan.tiling.columns;
-  st_work work = {.task = copy_tiles,
-                  .context = &plan,
-                  .items = plan.tiling.count,
-                  .item_cost = loop->streams[1].chain
-                                   ? 4 * elements * loop->streams[1].chain->depth
-                                   : elements * loop->streams[0].itemsize / 4 + 1,
-                  .scratch_bytes = plan.tiling.rows * plan.staging_pitch};
+  st_work work = {
+      .task = copy_tiles,
+      .context = &plan,
+      .items = plan.tiling.count,
+      .item_cost = loop->streams[1].chain ? 4 * elements * loop->streams[1].chain->depth
+                                          : elements * loop->streams[0].itemsize / 4 + 1,
+      .scratch_bytes = (plan.shuffler ? ST_MOST_CHANNELS : plan.tiling.rows) * plan.staging_pitch};
   return st_parallel(engine, &work);
 }
 
@@ -236,5 +277,5 @@ void st_cpu_copy_alone(st_loop *loop) {
   st_tile tile;
   st_tile_seek(&plan.tiling, 0, &tile);
   for (int64_t left = plan.tiling.count; left > 0; left--, st_tile_next(&plan.tiling, &tile))
-    move_tile(&plan, &tile);
+    move_tile(&plan, &tile, target_grid(&plan, &tile));
 }

@@ -8,31 +8,23 @@
 st_status st_cpu_transpose_squares(st_engine *engine, const st_squares *squares);
 st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segments);
 
-/* A tile on or above a square's diagonal, and its mirror image. */
+/* Whole tiles of a square: one on or above its diagonal, its mirror image, and their neighbours in
+   time. The caches keep few rows at some pitches, so an upper tile waits in `buffer`. */
 typedef struct {
   char *upper, *lower;
-  int64_t height, width; /* of the upper one */
-} st_tile_pair;
+  char *waiting;    /* where the tile that is in the buffer belongs, or NULL */
+  const char *next; /* the upper tile to come, or NULL */
+  char *buffer;
+  int64_t side, pitch, buffer_pitch; /* a side is whole lines */
+} st_tile_swap;
 
 typedef struct {
-  /* Gives each tile the transpose of the other, through two buffers of a tile each in `scratch`.
-     `next` is a whole tile to prefetch, or NULL to prefetch nothing. */
-  void (*swap)(const st_tile_pair *pair, const char *next, int64_t pitch, int64_t itemsize,
-               char *scratch);
-} st_tile_swapper;
+  /* Puts the waiting tile in its place, gives the lower tile the upper one's transpose, and leaves
+     the lower one's transpose in the buffer. By itemsize; NULL where there is none. */
+  void (*swap[ST_MAX_ITEMSIZE + 1])(const st_tile_swap *tiles);
+} st_tile_swappers;
 
-ST_DECLARE_PER_ARCH(st_tile_swapper, st_tile_swaps);
-
-enum { ST_SWAPPED_ROW_BYTES = 256, ST_MOST_SWAPPED_SIDE = 128 };
-
-ST_INLINE int64_t st_swapped_side(int64_t itemsize) {
-  return st_min(ST_SWAPPED_ROW_BYTES / itemsize, ST_MOST_SWAPPED_SIDE);
-}
-
-/* An odd number of lines, so that a column of a buffer spreads over the cache's sets. */
-ST_INLINE int64_t st_swap_buffer_pitch(int64_t itemsize) {
-  return st_swapped_side(itemsize) * itemsize + ST_CACHE_LINE;
-}
+ST_DECLARE_PER_ARCH(st_tile_swappers, st_tile_swaps);
 
 ST_INLINE void st_prefetch_bytes(const char *data, int64_t bytes) {
   for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) st_prefetch(data, at);

@@ -3,6 +3,7 @@
 #define ST_CPU_KERNELS_H
 
 #include "core/operation.h"
+#include "cpu/ahead.h"
 #include "cpu/arch.h"
 
 /* Computes `count` dense elements. If bit i of `uniform` is set, in[i] is one value, repeated to
@@ -12,7 +13,7 @@ typedef void (*st_kernel)(int64_t count, void *out, const void *const *in, unsig
 
 typedef struct {
   st_kernel operations[ST_OP_END];
-  st_kernel copy, stream; /* unsigned integers only; `stream` is st_move_kernels' */
+  st_kernel copy, stream; /* unsigned integers only; `stream` copies past the caches */
 } st_math_kernels;
 
 /* Dense rows of `columns` elements, `pitch` bytes apart. */
@@ -43,8 +44,7 @@ typedef struct {
      and returns false, unless the sides of the upper one are whole packets, or nearly. */
   bool (*swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns,
                int64_t size);
-  /* memcpy past the caches. The writer calls `fence` before another thread reads. */
-  void (*stream)(char *to, const char *from, int64_t bytes);
+  /* Whoever has written past the caches calls this before another thread reads. */
   void (*fence)(void);
 } st_move_kernels;
 
@@ -83,6 +83,12 @@ static inline const st_move_kernels *st_moves_for(st_arch arch) {
 
 /* Data that outgrows this is assumed to come from main memory, and to be going back there. */
 enum { ST_CACHE_BYTES = 16 << 20 };
+
+/* Up to this many interleaved channels have shuffles of their own. */
+enum { ST_MOST_CHANNELS = 4 };
+
+/* How many lines of one set the first-level cache holds. */
+enum { ST_CACHE_WAYS = 8 };
 
 /* Rows at or near such a pitch share a few sets of the first-level cache, and evict each other. */
 static inline bool st_crowds_cache(int64_t pitch) {

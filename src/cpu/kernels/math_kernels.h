@@ -74,13 +74,13 @@ DEFINE_KERNEL(copy, 1, ST_FORM_PLAIN, 1)
 
 static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
   (void)uniform;
-  if (((uintptr_t)out | (uintptr_t)(count * SIZE)) % ST_CACHE_LINE != 0) {
-    ST_ARCH_NAME(st_moves).stream(out, in[0], count * SIZE);
-    return;
-  }
   const char *from = in[0];
-  for (int64_t at = 0; at < count * SIZE; at += ST_CACHE_LINE)
+  const int64_t bytes = count * SIZE;
+  int64_t at = st_min((int64_t)(-(uintptr_t)out % ST_CACHE_LINE), bytes);
+  if (at > 0) memcpy(out, from, (size_t)at);
+  for (; at + ST_CACHE_LINE <= bytes; at += ST_CACHE_LINE)
     st_stream_line((char *)out + at, from + at);
+  if (at < bytes) memcpy((char *)out + at, from + at, (size_t)(bytes - at));
 }
 #endif
 

@@ -6,14 +6,6 @@
 /* Fewer columns than this go down the rows instead. */
 enum { NARROW = 8 };
 
-enum { PREFETCH_BYTES = 1024, CACHE_WAYS = 8 };
-
-#ifdef __clang__
-#define INDEPENDENT_ITERATIONS
-#else
-#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#endif
-
 static st_grid turned(st_grid grid) {
   return (st_grid){grid.data, grid.column_step, grid.row_step};
 }
@@ -89,18 +81,8 @@ static bool swap(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t 
   return false;
 }
 
-static void stream(char *to, const char *from, int64_t bytes) {
-  int64_t at = st_min((int64_t)(-(uintptr_t)to % ST_CACHE_LINE), bytes);
-  if (at > 0) memcpy(to, from, (size_t)at);
-  for (; at + ST_CACHE_LINE <= bytes; at += ST_CACHE_LINE) {
-    st_prefetch(from + at, PREFETCH_BYTES);
-    st_stream_line(to + at, from + at);
-  }
-  if (at < bytes) memcpy(to + at, from + at, (size_t)(bytes - at));
-}
-
 static void fence(void) {
   st_stream_fence();
 }
 
-const st_move_kernels ST_ARCH_NAME(st_moves) = {move, swap, stream, fence};
+const st_move_kernels ST_ARCH_NAME(st_moves) = {move, swap, fence};

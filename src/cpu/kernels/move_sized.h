@@ -1,58 +1,12 @@
 /* The moves of elements of one size. */
 #ifdef IS_UNSIGNED
 
-typedef ELEMENT NAME(loose) __attribute__((aligned(1), may_alias));
-#define LOOSE NAME(loose)
+#include "cpu/kernels/channel_sized.h"
 
-/* With a constant step, the compiler turns these loops into packet shuffles. */
+/* With a constant step, the compiler turns this loop into packet shuffles. */
 ST_INLINE void NAME(gather)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count,
                             int step) {
   for (int64_t i = 0; i < count; i++) to[i] = from[i * step];
-}
-
-#if ST_HAS_BYTE_PICKS && BITS == 8
-/* In three runs of 16 bytes, one channel's bytes are never at the same place twice, so a blend and
-   one shuffle gather them. Returns the pixels done. */
-static int64_t split_rgb(st_grid to, const char *from, int64_t count) {
-  PACKET place = {0};
-#pragma GCC unroll 32
-  for (int lane = 0; lane < LANES; lane++) place[lane] = lane % 16;
-  int64_t done = 0;
-  for (; done + LANES <= count; done += LANES, from += 3 * LANES) {
-    PACKET a = (PACKET)st_load_halves(from, 48), b = (PACKET)st_load_halves(from + 16, 48),
-           c = (PACKET)st_load_halves(from + 32, 48);
-#pragma GCC unroll 3
-    for (uint8_t channel = 0; channel < 3; channel++) {
-      PACKET mixed = NAME(select)((MASK)(place % 3 == channel), a,
-                                  NAME(select)((MASK)((place + 1) % 3 == channel), b, c));
-      NAME(store)
-      (to.data + channel * to.row_step + done,
-       (PACKET)st_pick_bytes((st_raw)mixed, (st_raw)((place * 3 + channel) % 16)));
-    }
-  }
-  return done;
-}
-#endif
-
-ST_INLINE void NAME(split)(st_grid to, const LOOSE *restrict from, int64_t count, int channels) {
-  LOOSE *planes[4];
-  for (int channel = 0; channel < channels; channel++)
-    planes[channel] = (LOOSE *)(to.data + channel * to.row_step);
-  int64_t done = 0;
-#if ST_HAS_BYTE_PICKS && BITS == 8
-  if (channels == 3) done = split_rgb(to, (const char *)from, count);
-#endif
-  INDEPENDENT_ITERATIONS
-  for (int64_t i = done; i < count; i++)
-    for (int channel = 0; channel < channels; channel++)
-      planes[channel][i] = from[i * channels + channel];
-}
-
-ST_INLINE void NAME(join)(LOOSE *restrict to, st_grid from, int64_t count, int channels) {
-  INDEPENDENT_ITERATIONS
-  for (int64_t i = 0; i < count; i++)
-    for (int channel = 0; channel < channels; channel++)
-      to[i * channels + channel] = ((const LOOSE *)(from.data + channel * from.column_step))[i];
 }
 
 static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t from_step,
@@ -92,49 +46,7 @@ static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64
 }
 
 #if ST_PACKET_BYTES
-#define SIDE (16 / SIZE)
-
-/* Transposes a square in each 16 bytes of the packets: SIDE rows of LANES elements come out.
-   Zipping the first half of the rows with the second, log2(SIDE) times over, is a transpose. */
-ST_INLINE void NAME(load_transposed)(st_raw *rows, const char *from, int64_t from_pitch) {
-  st_raw zipped[SIDE];
-#pragma GCC unroll 16
-  for (int i = 0; i < SIDE; i++) rows[i] = st_load_halves(from + i * from_pitch, SIDE * from_pitch);
-#pragma GCC unroll 4
-  for (int round = 1; round < SIDE; round *= 2) {
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < SIDE / 2; i++) {
-      zipped[2 * i] = st_zip_low(rows[i], rows[i + SIDE / 2], SIZE);
-      zipped[2 * i + 1] = st_zip_high(rows[i], rows[i + SIDE / 2], SIZE);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < SIDE; i++) rows[i] = zipped[i];
-  }
-}
-
-ST_INLINE void NAME(store_rows)(char *to, int64_t pitch, const st_raw *rows, int count) {
-#pragma GCC unroll 32
-  for (int i = 0; i < count; i++) NAME(store)(to + i * pitch, (PACKET)rows[i]);
-}
-
-ST_INLINE void NAME(transpose_block)(char *to, int64_t to_pitch, const char *from,
-                                     int64_t from_pitch) {
-  st_raw rows[SIDE];
-  NAME(load_transposed)(rows, from, from_pitch);
-  NAME(store_rows)(to, to_pitch, rows, SIDE);
-}
-
-/* Two squares of LANES rows, or one with itself. */
-ST_INLINE void NAME(swap_blocks)(char *upper, char *lower, int64_t pitch) {
-  st_raw for_lower[LANES], for_upper[LANES];
-#pragma GCC unroll 2
-  for (int64_t row = 0; row < LANES; row += SIDE) {
-    NAME(load_transposed)(for_lower + row, upper + row * SIZE, pitch);
-    NAME(load_transposed)(for_upper + row, lower + row * SIZE, pitch);
-  }
-  NAME(store_rows)(lower, pitch, for_lower, LANES);
-  NAME(store_rows)(upper, pitch, for_upper, LANES);
-}
+#include "cpu/kernels/block_sized.h"
 
 ST_INLINE void NAME(swap_elements)(char *upper, char *lower) {
   ELEMENT held = *(LOOSE *)upper;
@@ -150,7 +62,7 @@ static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, in
   for (int64_t row = 0; row + LANES <= rows; row += LANES) {
     for (int64_t column = is_diagonal ? row : 0; column < whole; column += LANES) {
       char *block = upper + row * pitch + column * SIZE;
-      NAME(swap_blocks)(block, lower + column * pitch + row * SIZE, pitch);
+      NAME(swap_blocks)(block, pitch, lower + column * pitch + row * SIZE, pitch);
     }
   }
   for (int64_t column = whole; column < columns; column++) {
@@ -164,15 +76,11 @@ static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, in
   return true;
 }
 
-#define PER_LINE (ST_CACHE_LINE / SIZE)
-
 /* Transposes a square of whole lines through a copy, and so touches each line only once. */
 ST_INLINE void NAME(transpose_lines)(char *to, int64_t to_pitch, const char *from,
                                      int64_t from_pitch) {
   _Alignas(ST_CACHE_LINE) char lines[PER_LINE][ST_CACHE_LINE];
-  for (int64_t i = 0; i < PER_LINE; i++)
-    for (int64_t at = 0; at < ST_CACHE_LINE; at += BYTES)
-      NAME(store)(lines[i] + at, NAME(load)(from + i * from_pitch + at));
+  NAME(copy_lines)(lines[0], ST_CACHE_LINE, from, from_pitch, PER_LINE);
 #pragma GCC unroll 1
   for (int64_t row = 0; row < PER_LINE; row += SIDE) {
 #pragma GCC unroll 1
@@ -204,7 +112,7 @@ ST_INLINE void NAME(transpose_by)(void (*one)(char *, int64_t, const char *, int
    as a staged tile is, and much if its rows crowd the cache. */
 static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
   if (rows < SIDE || columns < LANES) return false;
-  bool source_crowds = st_crowds_cache(from.column_step), is_tall = LANES > CACHE_WAYS;
+  bool source_crowds = st_crowds_cache(from.column_step), is_tall = LANES > ST_CACHE_WAYS;
   bool is_crowded = st_crowds_cache(to.row_step) || (is_tall && source_crowds);
   if (!is_tall && !source_crowds && st_abs(to.row_step) > 2 * (columns * SIZE + ST_CACHE_LINE))
     NAME(transpose_by)(NAME(transpose_block), SIDE, LANES, true, to, from, rows, columns);

@@ -208,31 +208,6 @@ ST_INLINE PACKET NAME(exp)(OPERANDS x) {
   return result;
 }
 
-/* Through exp(-|x|), which cannot overflow. */
-ST_INLINE PACKET NAME(decay)(PACKET x) {
-  return SLEEF(exp, -NAME(magnitude)(x));
-}
-
-ST_INLINE PACKET NAME(sigmoid_from_decay)(PACKET x, PACKET decay) {
-  return NAME(select)((MASK)(x < 0), decay, NAME(splat)(1)) / (1 + decay);
-}
-
-ST_INLINE PACKET NAME(sigmoid)(OPERANDS x) {
-  return NAME(sigmoid_from_decay)(x.a, NAME(decay)(x.a));
-}
-
-/* A division that waits for its own exp holds up the next ones, so the exps of a batch go first.
-   Returns the elements done. */
-static int64_t NAME(sigmoid_batches)(int64_t count, char *out, const char *in) {
-  enum { BATCH = 16 };
-  int64_t done = 0;
-  for (; done + BATCH * LANES <= count; done += BATCH * LANES) {
-    PACKET decays[BATCH];
-    for (int i = 0; i < BATCH; i++) decays[i] = NAME(decay)(NAME(load)(in + i * BYTES));
-    for (int i = 0; i < BATCH; i++, in += BYTES, out += BYTES)
-      NAME(store)(out, NAME(sigmoid_from_decay)(NAME(load)(in), decays[i]));
-  }
-  return done;
-}
+#include "cpu/kernels/sigmoid_bodies.h"
 
 #undef BY_WIDTH

@@ -34,15 +34,12 @@ ST_INLINE void NAME(swap_crowded_lines)(char *held, int64_t buffer_pitch, char *
 #pragma GCC unroll 1
   for (int64_t row = 0; row < LANES; row += SIDE)
 #pragma GCC unroll 1
-    for (int64_t column = 0; column < PER_LINE; column += LANES)
-      NAME(transpose_block)
-      (new[row] + column *SIZE, ST_CACHE_LINE, held + column * buffer_pitch + row * SIZE,
-       buffer_pitch);
+    for (int64_t column = 0; column < PER_LINE; column += LANES) NAME(transpose_block)
+  (new[row] + column *SIZE, ST_CACHE_LINE, held + column * buffer_pitch + row * SIZE, buffer_pitch);
   NAME(copy_lines)(lines, pitch, new[0], ST_CACHE_LINE, LANES);
 #pragma GCC unroll 1
-  for (int64_t column = 0; column < PER_LINE; column += SIDE)
-    NAME(transpose_block)
-    (held + column * buffer_pitch, buffer_pitch, old[0] + column * SIZE, ST_CACHE_LINE);
+  for (int64_t column = 0; column < PER_LINE; column += SIDE) NAME(transpose_block)
+  (held + column * buffer_pitch, buffer_pitch, old[0] + column * SIZE, ST_CACHE_LINE);
 }
 
 static void NAME(swap)(const st_tile_swap *given) {

@@ -9,14 +9,16 @@
 #define IF_ALL KEEP
 #define IF_NONE DROP
 
-#define DEFINE_KERNEL(name, arity, form, cost)                                                \
-  static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in,            \
-                                  unsigned uniform) {                                         \
-    NAME(drive)(NAME(name##_kernel), NAME(name), arity, form, cost, count, out, in, uniform); \
+#define DEFINE_KERNEL(constant, name, arity, form, cost)                                           \
+  static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in,                 \
+                                  unsigned uniform) {                                              \
+    NAME(drive)                                                                                    \
+    (NAME(name##_kernel), NAME(name), NAME(batchers)[constant], arity, form, cost, count, out, in, \
+     uniform);                                                                                     \
   }
 
 #define DEFINE_OPERATION(constant, name, arity, form, kernels, cost) \
-  IF_##kernels(DEFINE_KERNEL(name, arity, ST_FORM_##form, cost))
+  IF_##kernels(DEFINE_KERNEL(constant, name, arity, ST_FORM_##form, cost))
 #define LIST_OPERATION(constant, name, arity, form, kernels, cost) \
   IF_##kernels([constant] = NAME(name##_kernel), )
 

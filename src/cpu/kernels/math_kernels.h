@@ -21,6 +21,12 @@
 #define IF_FLOATS DROP
 #endif
 
+/* For the operations of one operand that are quicker so: does whole batches, and says how many
+   elements that was. */
+typedef int64_t (*NAME(batcher))(int64_t count, char *out, const char *in);
+static const NAME(batcher)
+    NAME(batchers)[ST_OP_END] = {NULL, IF_FLOATS([ST_OP_SIGMOID] = NAME(sigmoid_batches))};
+
 ST_INLINE void NAME(compute)(PACKET (*body)(OPERANDS), int arity, st_form form, char *to,
                              const char *a, const char *b, const char *c) {
   OPERANDS x = {.a = form == ST_FORM_CHOICE ? (PACKET)NAME(load_flags)(a) : NAME(load)(a)};
@@ -32,9 +38,9 @@ ST_INLINE void NAME(compute)(PACKET (*body)(OPERANDS), int arity, st_form form, 
     NAME(store)(to, body(x));
 }
 
-ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, st_form form,
-                           int cost, int64_t count, char *out, const void *const *in,
-                           unsigned uniform) {
+ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(batcher) batches,
+                           int arity, st_form form, int cost, int64_t count, char *out,
+                           const void *const *in, unsigned uniform) {
   const st_signature sizes = {
       .out = form == ST_FORM_TEST ? 1 : SIZE,
       .in = {form == ST_FORM_CHOICE ? 1 : SIZE, arity > 1 ? SIZE : 0, arity > 2 ? SIZE : 0},
@@ -50,12 +56,8 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), int arity, 
     int64_t a_step = uniform & 1 ? 0 : LANES * sizes.in[0];
     int64_t b_step = uniform & 2 ? 0 : LANES * sizes.in[1];
     int64_t c_step = uniform & 4 ? 0 : LANES * sizes.in[2];
-    int64_t done = 0;
-#ifdef IS_FLOAT
-    /* The one body that is quicker in batches. The test folds away. */
-    if (body == NAME(sigmoid) && uniform == 0) done = NAME(sigmoid_batches)(count, out, a);
+    const int64_t done = batches && uniform == 0 ? batches(count, out, a) : 0;
     a += done * SIZE;
-#endif
     for (char *to = out + done * sizes.out; to < out + whole * sizes.out;
          to += LANES * sizes.out, a += a_step, b += b_step, c += c_step)
       NAME(compute)(body, arity, form, to, a, b, c);
@@ -70,7 +72,7 @@ ST_INLINE PACKET NAME(copy)(OPERANDS x) {
   return x.a;
 }
 
-DEFINE_KERNEL(copy, 1, ST_FORM_PLAIN, 1)
+DEFINE_KERNEL(ST_OP_NONE, copy, 1, ST_FORM_PLAIN, 1)
 
 static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
   (void)uniform;

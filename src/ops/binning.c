@@ -99,21 +99,25 @@ static st_status store_thresholds(st_engine *engine, const st_tensor *edges, voi
 
 /* Each operation must round as it does in the kernels. Since rounding keeps order, what holds for
    the thresholds then holds for the values between them. */
-#define DEFINE_MEASURE(real)                                                        \
-  static void measure_##real(st_binning *binning) {                                 \
-    const real *thresholds = binning->thresholds;                                   \
-    real scale = (real)binning->bins / (thresholds[binning->bins] - thresholds[0]); \
-    binning->scale = scale;                                                         \
-    binning->is_even = true;                                                        \
-    for (int64_t i = 0; i <= binning->bins && binning->is_even; i++) {              \
-      real position = (thresholds[i] - thresholds[0]) * scale;                      \
-      double error = fabs((double)(position - (real)i));                            \
-      binning->is_even = error < 0.5 && scale > 0;                                  \
-      if (error > binning->margin) binning->margin = error;                         \
-    }                                                                               \
+#define DEFINE_MEASURE(real, next_after)                                              \
+  static void measure_##real(st_binning *binning) {                                   \
+    const real *thresholds = binning->thresholds;                                     \
+    real scale = (real)binning->bins / (thresholds[binning->bins] - thresholds[0]);   \
+    binning->scale = scale;                                                           \
+    binning->is_even = binning->is_exact = true;                                      \
+    for (int64_t i = 0; i <= binning->bins && binning->is_even; i++) {                \
+      real position = (thresholds[i] - thresholds[0]) * scale;                        \
+      double error = fabs((double)(position - (real)i));                              \
+      binning->is_even = error < 0.5 && scale > 0;                                    \
+      if (binning->is_exact && i > 0 && i < binning->bins)                            \
+        binning->is_exact =                                                           \
+            position >= (real)i &&                                                    \
+            (next_after(thresholds[i], -INFINITY) - thresholds[0]) * scale < (real)i; \
+      if (error > binning->margin) binning->margin = error;                           \
+    }                                                                                 \
   }
-DEFINE_MEASURE(float)
-DEFINE_MEASURE(double)
+DEFINE_MEASURE(float, nextafterf)
+DEFINE_MEASURE(double, nextafter)
 
 static bool is_below_2_to_53(const st_tensor *edges, int64_t index) {
   return fabs(st_round_to_real(edge_at(edges, index), edges->dtype, true)) < 0x1p53;

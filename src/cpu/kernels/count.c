@@ -15,17 +15,17 @@ ST_INLINE uint32_t load_key(const char *keys, int64_t index, int size) {
   return size == 2 ? ((const uint16_t *)keys)[index] : ((const uint32_t *)keys)[index];
 }
 
-ST_INLINE bool repeats_word(const char *line, uint64_t word) {
+ST_INLINE bool repeats_word(const char *line, int lines, uint64_t word) {
 #if ST_PACKET_BYTES
   typedef uint64_t words __attribute__((vector_size(ST_PACKET_BYTES), aligned(1), may_alias));
   typedef uint32_t halves __attribute__((vector_size(ST_PACKET_BYTES)));
   words difference = {0};
-  for (int at = 0; at < ST_CACHE_LINE; at += ST_PACKET_BYTES)
+  for (int at = 0; at < lines * ST_CACHE_LINE; at += ST_PACKET_BYTES)
     difference |= *(const words *)(line + at) ^ word;
   return !st_any((st_raw)((halves)difference != 0));
 #else
   uint64_t difference = 0;
-  for (int i = 0; i < WORDS_PER_LINE; i++) difference |= load_word(line, i) ^ word;
+  for (int i = 0; i < lines * WORDS_PER_LINE; i++) difference |= load_word(line, i) ^ word;
   return difference == 0;
 #endif
 }
@@ -36,7 +36,8 @@ ST_INLINE int64_t lines_of_one_key(const char *line, int64_t most, int size) {
   uint64_t first = load_word(line, 0), last = load_word(line, WORDS_PER_LINE - 1);
   if (first != (last << 8 * size | last >> (64 - 8 * size))) return 0;
   int64_t lines = 0;
-  while (lines < most && repeats_word(line + lines * ST_CACHE_LINE, first)) lines++;
+  while (lines + 4 <= most && repeats_word(line + lines * ST_CACHE_LINE, 4, first)) lines += 4;
+  while (lines < most && repeats_word(line + lines * ST_CACHE_LINE, 1, first)) lines++;
   return lines;
 }
 
@@ -82,6 +83,9 @@ static void tally_pairs(uint32_t *tables, int64_t pitch, const void *keys, int64
 static void tally_slots(uint32_t *tables, int64_t pitch, const void *keys, int64_t count) {
   tally(tables, pitch, keys, count, sizeof(uint32_t));
 }
+
+/* Values are placed a line of slots at a time, and tallied some steps later. */
+enum { STEP = ST_CACHE_LINE / sizeof(uint32_t), LAG = 4 * STEP };
 
 #define TEMPLATE "cpu/kernels/count_locators.h"
 #include "cpu/kernels/each_dtype.h"

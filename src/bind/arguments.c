@@ -238,17 +238,32 @@ int st_opt_axis(st_call *call, int index, int ndim, int otherwise) {
   return axis;
 }
 
+/* Names are too short to pay for a call of strcmp. */
+static int find_key(const char *const *names, const char *key, size_t length) {
+  for (int i = 0; names[i]; i++) {
+    size_t same = 0;
+    while (names[i][same] && names[i][same] == key[same]) same++;
+    if (same == length && !names[i][same]) return i;
+  }
+  return -1;
+}
+
+/* For the key below the top of the stack. */
+static _Noreturn void refuse_setting(st_call *call, const char *const *names) {
+  if (lua_type(call->L, -2) == LUA_TSTRING) st_check_string(call, -2, "a setting's name");
+  if (lua_isinteger(call->L, -2) && find_name(names, "axis") >= 0)
+    st_raise(call, "settings have names, as in {axis = {1, 2}}; got a list");
+  st_raise(call, "unknown setting %s (known: %s)", st_describe(call, -2).text,
+           list_names(names).text);
+}
+
 static void read_settings_table(st_call *call, int index, const char *const *names, int base) {
   lua_State *L = call->L;
   for (lua_pushnil(L); lua_next(L, index);) {
-    int place = lua_type(L, -2) == LUA_TSTRING
-                    ? find_name(names, st_check_string(call, -2, "a setting's name"))
-                    : -1;
-    if (lua_isinteger(L, -2) && find_name(names, "axis") >= 0)
-      st_raise(call, "settings have names, as in {axis = {1, 2}}; got a list");
-    if (place < 0)
-      st_raise(call, "unknown setting %s (known: %s)", st_describe(call, -2).text,
-               list_names(names).text);
+    size_t length = 0;
+    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : NULL;
+    int place = key ? find_key(names, key, length) : -1;
+    if (place < 0) refuse_setting(call, names);
     lua_replace(L, base + place);
   }
 }

@@ -1,7 +1,10 @@
 /* st.fuse, and the calls of a fused function. */
+#include <string.h>
+
+#include "bind/handle_layout.h"
 #include "bind/trace.h"
 
-enum { FUNCTION = ST_FIRST_UPVALUE, TRACES, MOST_ARGUMENTS = 128 };
+enum { FUNCTION = ST_FIRST_UPVALUE, TRACES, LATEST, MOST_ARGUMENTS = 128 };
 
 /* A letter for each argument picks the trace. Tensors have their dtypes. */
 enum { INTEGER = ST_DTYPE_COUNT, REAL, IS_FALSE, IS_TRUE, ABSENT };
@@ -14,14 +17,30 @@ typedef struct {
   st_operation combine;
 } invocation;
 
+/* The trace of the latest call, which saves looking it up. Traces last as long as their function.
+ */
+typedef struct {
+  st_trace *trace;
+  int count;
+  char signature[MOST_ARGUMENTS];
+} latest_call;
+
+/* Leaves metatables on the stack, since popping them would be a quarter of its calls into Lua. */
+ST_INLINE const st_tensor *find_tensor(st_call *call, int index) {
+  st_handle *full = st_find_tensor(call->L, call->state, index, &(int){0}).full;
+  const st_storage *storage = full ? full->tensor.storage : NULL;
+  return storage && !storage->gate ? &full->tensor : st_to_tensor(call, index);
+}
+
 /* False if an argument is itself traced. */
 static bool read_arguments(st_call *call, invocation *self) {
   lua_State *L = call->L;
   if (self->count > MOST_ARGUMENTS)
     st_raise(call, "more than %d arguments cannot be fused", MOST_ARGUMENTS);
+  luaL_checkstack(L, self->count + LUA_MINSTACK, NULL);
   self->tensor_count = 0;
   for (int index = 1; index <= self->count; index++) {
-    const st_tensor *tensor = st_to_tensor(call, index);
+    const st_tensor *tensor = find_tensor(call, index);
     int letter = ABSENT;
     if (tensor) {
       self->inputs[self->tensor_count++] = tensor;
@@ -42,7 +61,7 @@ static bool read_arguments(st_call *call, invocation *self) {
 }
 
 /* Leaves it on the stack. */
-static st_trace *find_trace(st_call *call, const invocation *self) {
+static st_trace *look_up_trace(st_call *call, const invocation *self) {
   lua_State *L = call->L;
   lua_pushlstring(L, self->signature, (size_t)self->count);
   if (lua_rawget(L, lua_upvalueindex(TRACES)) != LUA_TNIL) return lua_touserdata(L, -1);
@@ -53,10 +72,22 @@ static st_trace *find_trace(st_call *call, const invocation *self) {
   return trace;
 }
 
+static st_trace *find_trace(st_call *call, const invocation *self) {
+  latest_call *latest = lua_touserdata(call->L, lua_upvalueindex(LATEST));
+  if (latest->count != self->count ||
+      memcmp(latest->signature, self->signature, (size_t)self->count) != 0) {
+    latest->trace = look_up_trace(call, self);
+    latest->count = self->count;
+    memcpy(latest->signature, self->signature, (size_t)self->count);
+  }
+  return latest->trace;
+}
+
 /* Pushes what the call will return, and fills `handles` where that is new. */
 static void push_results(st_call *call, invocation *self, int out, int count, st_tensor **handles) {
   lua_State *L = call->L;
-  bool is_list = lua_istable(L, out), is_new = lua_isnil(L, out);
+  int type = lua_type(L, out);
+  bool is_list = type == LUA_TTABLE, is_new = type == LUA_TNIL;
   int64_t given = is_list ? st_check_list(call, out, "out") : 1;
   if (!is_new && given != count)
     st_raise(call, "out must be a list of %d tensors, one for each result, got %" PRId64, count,
@@ -151,7 +182,8 @@ static int fuse(st_call *call) {
   static const st_function fused = {"fuse", call_fused, ST_ANY_COUNT, ST_FUNCTION, 0};
   if (!lua_isfunction(call->L, 1)) st_raise_expected(call, 1, "the argument", "a function");
   lua_newtable(call->L);
-  st_push_function(call, &fused, 2);
+  *(latest_call *)lua_newuserdatauv(call->L, sizeof(latest_call), 0) = (latest_call){0};
+  st_push_function(call, &fused, 3);
   return 1;
 }
 

@@ -2,28 +2,12 @@
 
 #include <string.h>
 
+#include "bind/handle_layout.h"
 #include "bind/quick.h"
 #include "ops/place.h"
 
-typedef struct {
-  st_tensor tensor;
-  uint32_t trace;
-  st_storage *pinned; /* a second reference, which only the collector gives up */
-} handle;
-
-typedef struct {
-  handle *moved; /* kept alive as the user value */
-  uint32_t trace;
-  uint8_t dtype, ndim;
-  bool is_freed;
-  uint8_t lengths[ST_MAX_NDIM];
-  _Alignas(ST_MAX_ITEMSIZE) char data[];
-} tiny;
-
-_Static_assert(ST_TINY_BYTES <= UINT8_MAX, "a tiny tensor's lengths fit in a byte");
-
 static int collect_handle(lua_State *L) {
-  handle *self = lua_touserdata(L, 1);
+  st_handle *self = lua_touserdata(L, 1);
   st_tensor_release(&self->tensor);
   if (self->pinned) st_storage_release(self->pinned);
   self->pinned = NULL;
@@ -46,6 +30,7 @@ void st_open_handles(st_call *call) {
   lua_setfield(L, -2, "__name");
   lua_pushliteral(L, "striate.tensor");
   lua_setfield(L, -2, "__metatable");
+  st_quicken_operators(L);
   push_copy_of_table(L);
   lua_pushcfunction(L, collect_handle);
   lua_setfield(L, -2, "__gc");
@@ -59,25 +44,15 @@ void st_open_handles(st_call *call) {
   state->tiny_metatable = tinies;
 }
 
-/* A tiny tensor that has moved sets both. */
-typedef struct {
-  handle *full;
-  tiny *small;
-} found;
-
-ST_INLINE found find(st_call *call, int index) {
-  lua_State *L = call->L;
-  void *object = lua_touserdata(L, index);
-  if (!object || !lua_getmetatable(L, index)) return (found){0};
-  const void *metatable = lua_topointer(L, -1);
-  lua_pop(L, 1);
-  if (metatable == call->state->handle_metatable) return (found){.full = object};
-  if (metatable != call->state->tiny_metatable) return (found){0};
-  return (found){((tiny *)object)->moved, object};
+ST_INLINE st_found find(st_call *call, int index) {
+  int pushed = 0;
+  st_found value = st_find_tensor(call->L, call->state, index, &pushed);
+  if (pushed) lua_pop(call->L, 1);
+  return value;
 }
 
 bool st_is_tensor(st_call *call, int index) {
-  found value = find(call, index);
+  st_found value = find(call, index);
   return value.full || value.small;
 }
 
@@ -86,33 +61,33 @@ static st_tensor *checked(st_call *call, st_tensor *tensor) {
   return tensor;
 }
 
-static st_tensor *unpack(tiny *small, st_peek *room) {
+static st_tensor *unpack(st_tiny *small, st_peek *room) {
   st_tensor *tensor = &room->tensor;
   room->storage = (st_storage){.references = 1, .data = small->data};
   tensor->storage = small->is_freed ? NULL : &room->storage;
   tensor->chain = NULL;
-  tensor->dtype = small->dtype;
+  tensor->dtype = small->form.dtype;
   tensor->readonly = false;
   tensor->offset = 0;
-  tensor->shape.ndim = small->ndim;
+  tensor->shape.ndim = small->form.ndim;
   int64_t stride = 1;
-  for (int axis = small->ndim - 1; axis >= 0; axis--) {
-    tensor->shape.lengths[axis] = small->lengths[axis];
+  for (int axis = small->form.ndim - 1; axis >= 0; axis--) {
+    tensor->shape.lengths[axis] = small->form.lengths[axis];
     tensor->strides[axis] = stride;
-    stride *= small->lengths[axis];
+    stride *= small->form.lengths[axis];
   }
   return tensor;
 }
 
 const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
-  found value = find(call, index);
+  st_found value = find(call, index);
   if (value.full) return checked(call, &value.full->tensor);
   return value.small ? checked(call, unpack(value.small, room)) : NULL;
 }
 
 /* The handle is a new object because giving an old one a finalizer makes Lua search for it, through
    every object that is younger. */
-static void move_out(st_call *call, int index, tiny *small) {
+static void move_out(st_call *call, int index, st_tiny *small) {
   index = lua_absindex(call->L, index);
   luaL_checkstack(call->L, 2, NULL);
   st_tensor *tensor = st_push_handle(call);
@@ -125,12 +100,12 @@ static void move_out(st_call *call, int index, tiny *small) {
     return;
   }
   memcpy(st_tensor_data(tensor), small->data, (size_t)st_tensor_bytes(tensor));
-  small->moved = (handle *)tensor;
+  small->moved = (st_handle *)tensor;
   lua_setiuservalue(call->L, index, 1);
 }
 
 st_tensor *st_to_tensor(st_call *call, int index) {
-  found value = find(call, index);
+  st_found value = find(call, index);
   if (value.small && !value.full) {
     move_out(call, index, value.small);
     if (!value.small->moved) st_raise(call, "the tensor has been freed");
@@ -142,14 +117,14 @@ st_tensor *st_to_tensor(st_call *call, int index) {
 /* Lua's incremental collector falls ever further behind a loop that makes only objects with
    finalizers, unless they weigh more than their size. */
 static void hasten_collector(st_call *call) {
-  enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(handle) * 2 * HANDLES_PER_STEP >> 10 };
+  enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(st_handle) * 2 * HANDLES_PER_STEP >> 10 };
   if (++call->state->handles_made % HANDLES_PER_STEP == 0 && lua_gc(call->L, LUA_GCISRUNNING) == 1)
     lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
 }
 
 st_tensor *st_push_handle(st_call *call) {
   hasten_collector(call);
-  handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
+  st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
   made->tensor.storage = NULL;
   made->tensor.chain = NULL;
   made->trace = call->state->current_trace;
@@ -160,19 +135,11 @@ st_tensor *st_push_handle(st_call *call) {
   return &made->tensor;
 }
 
-static tiny *push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
-  size_t bytes = (size_t)(st_shape_size(shape) * st_itemsize(dtype));
-  tiny *made = lua_newuserdatauv(call->L, sizeof *made + bytes, 1);
-  made->moved = NULL;
-  made->trace = call->state->current_trace;
-  made->dtype = (uint8_t)dtype;
-  made->ndim = (uint8_t)shape->ndim;
-  made->is_freed = false;
+static st_tiny *push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
+  st_tiny_form form = {.dtype = (uint8_t)dtype, .ndim = (uint8_t)shape->ndim};
   for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++)
-    made->lengths[axis] = (uint8_t)shape->lengths[axis];
-  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->tiny_reference);
-  lua_setmetatable(call->L, -2);
-  return made;
+    form.lengths[axis] = (uint8_t)shape->lengths[axis];
+  return st_push_tiny_of(call->L, call->state, &form, st_shape_size(shape) * st_itemsize(dtype));
 }
 
 char *st_push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
@@ -191,17 +158,17 @@ const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shap
 }
 
 void st_free_tensor(st_call *call, int index) {
-  found value = find(call, index);
+  st_found value = find(call, index);
   if (value.small) value.small->is_freed = true;
   if (value.full) st_tensor_release(&value.full->tensor);
 }
 
 void st_pin_tensor(st_call *call, int index) {
-  handle *self = find(call, index).full;
+  st_handle *self = find(call, index).full;
   if (self && !self->pinned) self->pinned = st_storage_retain(self->tensor.storage);
 }
 
 uint32_t st_tensor_trace(st_call *call, int index) {
-  found value = find(call, index);
+  st_found value = find(call, index);
   return value.small ? value.small->trace : value.full ? value.full->trace : 0;
 }

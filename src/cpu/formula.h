@@ -38,6 +38,9 @@ typedef struct {
   const st_clause *clauses, *end; /* a load, and at least one more */
   char *const *slots;
   st_ending ending;
+  /* With `pitches`, it runs on that many rows. They are by slot, and 0 for a uniform one. */
+  int64_t rows, out_pitch;
+  const int64_t *pitches;
 } st_formula;
 
 /* Returns how many values it has written. `out` may be exactly one of the slots. */

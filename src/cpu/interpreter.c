@@ -140,6 +140,32 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
   return count;
 }
 
+void st_interpreter_tile(st_interpreter *self) {
+  const st_schedule *schedule = &self->plan->schedule;
+  const st_step *step = &schedule->steps[schedule->uniform_count];
+  const int streams = self->plan->job->loop.count;
+  int64_t pitches[ST_MAX_SLOTS];
+  for (int i = 0; i < streams + schedule->uniform_count; i++) {
+    pitches[i] = i < streams ? self->cursors[i].pitch : 0;
+    if (i < streams) self->slots[i] = self->cursors[i].tile;
+  }
+  if (step->formula) {
+    st_formula formula = {schedule->clauses + step->first_clause,
+                          schedule->clauses + step->end_clause,
+                          self->slots,
+                          step->ending,
+                          self->rows,
+                          pitches[step->out],
+                          pitches};
+    step->formula(&formula, self->columns, self->slots[step->out]);
+    return;
+  }
+  for (int64_t row = 0; row < self->rows; row++) {
+    for (int i = 0; row > 0 && i < streams; i++) self->slots[i] += pitches[i];
+    st_run_step(step, NULL, self->slots, self->columns);
+  }
+}
+
 void st_interpreter_store(st_interpreter *self) {
   const st_plan *plan = self->plan;
   for (int i = 0; i < plan->job->program.result_count; i++) {

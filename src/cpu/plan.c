@@ -5,6 +5,7 @@ enum {
   MOST_TILE_COST = 512 << 10,
   STAGED_BYTES = 16 << 10,     /* of all staged tiles, to stay in the first-level cache */
   TRANSPOSED_BYTES = 64 << 10, /* the same where whole lines must come from many rows */
+  SPLIT_BYTES = 8 << 10,       /* and where as many again are being fetched for the next tile */
   TRANSPOSED_COLUMNS = 128,
   LONG_ROW = 128,
   REGISTER_BYTES = 16 << 10,
@@ -76,9 +77,8 @@ static void propose_tile(st_plan *plan, int64_t staged_size) {
   int64_t elements = st_clamp(MOST_TILE_COST / plan->schedule.cost, CACHED_BLOCK, TILE_ELEMENTS);
   bool is_square = tiling->is_transposed && !plan->is_flat &&
                    tiling->loop->shape.lengths[tiling->row_axis] >= ST_SHORT_ROW;
-  if (staged_size > 0)
-    elements = st_clamp((is_square ? TRANSPOSED_BYTES : STAGED_BYTES) / staged_size, CACHED_BLOCK,
-                        elements);
+  int64_t bytes = is_square ? TRANSPOSED_BYTES : plan->interleaved ? SPLIT_BYTES : STAGED_BYTES;
+  if (staged_size > 0) elements = st_clamp(bytes / staged_size, CACHED_BLOCK, elements);
   plan->tile_elements = elements;
   plan->tile_columns = tiling->is_transposed ? TRANSPOSED_COLUMNS : elements;
 }
@@ -156,6 +156,8 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   plan->interleaved = traffic > 0 ? find_interleaved(plan) : 0;
   if (plan->interleaved) plan->block = st_min(plan->block, CACHED_BLOCK);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
+  plan->takes_tiles = plan->schedule.step_count == plan->schedule.uniform_count + 1 && !folds &&
+                      !(plan->uniform | plan->mapped | plan->interleaved);
   propose_tile(plan, staged_size);
 }
 

@@ -17,8 +17,9 @@ typedef struct {
   const st_job *job;
   const st_move_kernels *moves;
   st_tiling tiling;
-  bool is_flat; /* rows are short, so a whole tile is run as one */
-  bool streams; /* some result bypasses the caches */
+  bool is_flat;     /* rows are short, so a whole tile is run as one */
+  bool takes_tiles; /* the one step is given whole tiles, since nothing happens between rows */
+  bool streams;     /* some result bypasses the caches */
   /* Each has a bit for each stream. Dense ones are direct or staged. */
   uint64_t uniform, dense, mapped, prefetched;
   uint64_t interleaved; /* inputs in main memory whose channels are split as they are staged */

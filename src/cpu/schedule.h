@@ -38,8 +38,8 @@ typedef struct {
 static inline int64_t st_run_step(const st_step *step, const st_clause *clauses, char *const *slots,
                                   int64_t count) {
   if (step->formula) {
-    st_formula formula = {clauses + step->first_clause, clauses + step->end_clause, slots,
-                          step->ending};
+    st_formula formula = {
+        clauses + step->first_clause, clauses + step->end_clause, slots, step->ending, 1, 0, NULL};
     return step->formula(&formula, count, slots[step->out]);
   }
   const void *in[] = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]]};

@@ -18,9 +18,11 @@ typedef struct {
   const char *x, *y;
 } instruction;
 
-/* Whole groups, whose values go `step` bytes apart. */
+/* Whole groups, whose values go `step` bytes apart. The second starts `jump` elements after the
+   first, the third `pair` after the first, and so on. */
 typedef struct {
-  int64_t first, end;
+  int64_t first, count;
+  int64_t jump, pair;
   char *to;
   int64_t step;
 } span;
@@ -34,6 +36,14 @@ ST_INLINE void resolve(instruction *next, const st_formula *formula, const any_p
   char *const *slots = formula->slots;
   for (const st_clause *clause = formula->clauses; clause < formula->end; clause++)
     *next++ = (instruction){pieces[clause->code], slots[clause->x], slots[clause->y]};
+}
+
+ST_INLINE void go_to_next_row(instruction *next, const st_formula *formula) {
+  const int64_t *pitches = formula->pitches;
+  for (const st_clause *clause = formula->clauses; clause < formula->end; clause++, next++) {
+    next->x += pitches[clause->x];
+    next->y += pitches[clause->y];
+  }
 }
 
 /* X(name, is_uniform) for each clause but the loads. */

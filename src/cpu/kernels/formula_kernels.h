@@ -43,10 +43,11 @@ ST_INLINE void NAME(update)(PACKET *v, int packets, int64_t lanes, int code, boo
   }
 }
 
-ST_INLINE PACKET NAME(evaluate)(const st_formula *formula, int64_t at, int64_t lanes) {
+ST_INLINE PACKET NAME(evaluate)(const st_formula *formula, const instruction *now, int64_t at,
+                                int64_t lanes) {
   PACKET v = {0};
-  for (const st_clause *clause = formula->clauses; clause < formula->end; clause++) {
-    const char *xs = formula->slots[clause->x], *ys = formula->slots[clause->y];
+  for (const st_clause *clause = formula->clauses; clause < formula->end; clause++, now++) {
+    const char *xs = now->x, *ys = now->y;
     switch (clause->code) {
       EACH_CLAUSE(CLAUSE_CASE)
       CLAUSE_CASE(LOAD, 0)
@@ -56,20 +57,22 @@ ST_INLINE PACKET NAME(evaluate)(const st_formula *formula, int64_t at, int64_t l
   return v;
 }
 
-static PACKET NAME(evaluate_packet)(const st_formula *formula, int64_t at) {
-  return NAME(evaluate)(formula, at, LANES);
+static PACKET NAME(evaluate_packet)(const st_formula *formula, const instruction *program,
+                                    int64_t at) {
+  return NAME(evaluate)(formula, program, at, LANES);
 }
 
 /* Fewer elements than a group. The last packet may overlap the one before, and so goes first. */
-static void NAME(run_few)(const st_formula *formula, int64_t count, char *out) {
+static void NAME(run_few)(const st_formula *formula, const instruction *program, int64_t count,
+                          char *out) {
   if (LANES > 1 && count < LANES) {
-    PACKET v = NAME(evaluate)(formula, 0, count);
+    PACKET v = NAME(evaluate)(formula, program, 0, count);
     memcpy(out, &v, (size_t)(count * SIZE));
     return;
   }
-  PACKET last = NAME(evaluate_packet)(formula, count - LANES);
+  PACKET last = NAME(evaluate_packet)(formula, program, count - LANES);
   for (int64_t at = 0; at < count - LANES; at += LANES)
-    NAME(store)(out + at * SIZE, NAME(evaluate)(formula, at, LANES));
+    NAME(store)(out + at * SIZE, NAME(evaluate)(formula, program, at, LANES));
   NAME(store)(out + (count - LANES) * SIZE, last);
 }
 
@@ -86,9 +89,10 @@ ST_INLINE void NAME(go_on)(const instruction *now, int64_t at, char *to, const P
 ST_INLINE void NAME(open)(const instruction *program, const span *groups, int load, int code,
                           bool is_uniform) {
   const instruction first = program[0], second = program[1];
-  const int64_t end = groups->end, step = groups->step;
-  char *to = groups->to;
-  for (int64_t at = groups->first; at < end; at += GROUP * LANES, to += step) {
+  const int64_t pair = groups->pair, step = groups->step;
+  char *to = groups->to, *end = to + groups->count * step;
+  for (int64_t at = groups->first, jump = groups->jump; to < end;
+       at += jump, jump = pair - jump, to += step) {
     PACKET v[GROUP];
     EACH_PACKET(GROUP) {
       NAME(update)(&v[i], 1, LANES, load, false, first.x, NULL, at + i * LANES);
@@ -136,6 +140,22 @@ ST_INLINE void NAME(run_groups)(const st_formula *formula, instruction *program,
   NAME(openings)[clauses[1].code](program, clauses[0].code == ST_CLAUSE_LOAD_BYTES, &groups);
 }
 
+ST_INLINE span NAME(in_order)(int64_t first, int64_t count, char *to, int64_t step) {
+  return (span){first, count, GROUP * LANES, 2 * GROUP * LANES, to, step};
+}
+
+/* The order does not matter to a sum, and memory serves two halves side by side faster. */
+ST_INLINE void NAME(condense)(const st_formula *formula, instruction *program, int64_t count,
+                              char *to) {
+  const int64_t half = count / 2, length = GROUP * LANES;
+  NAME(run_groups)
+  (formula, program, ST_ENDING_CONDENSE, (span){0, 2 * half, half * length, length, to, BYTES});
+  if (count % 2 == 0) return;
+  NAME(run_groups)
+  (formula, program, ST_ENDING_CONDENSE,
+   NAME(in_order)(2 * half * length, 1, to + 2 * half * BYTES, BYTES));
+}
+
 /* Less than a group. memcpy would become a string instruction, which is slow to start. */
 ST_INLINE void NAME(copy_few)(char *to, const char *from, int64_t bytes) {
   if (bytes < BYTES) {
@@ -156,30 +176,45 @@ ST_INLINE void NAME(run_end)(const st_formula *formula, instruction *program, in
   _Alignas(BYTES) char values[GROUP * BYTES];
   int64_t length = count > LANES ? GROUP * LANES : LANES, first = st_max(at + count - length, 0);
   if (count > LANES)
-    NAME(run_groups)(formula, program, ST_ENDING_STORE, (span){first, first + length, values, 0});
+    NAME(run_groups)
+    (formula, program, ST_ENDING_STORE, NAME(in_order)(first, 1, values, GROUP * BYTES));
   else
-    NAME(store)(values, NAME(evaluate_packet)(formula, first));
+    NAME(store)(values, NAME(evaluate_packet)(formula, program, first));
   NAME(copy_few)(to, values + (at - first) * SIZE, count * SIZE);
 }
 
-static int64_t NAME(run)(const st_formula *formula, int64_t count, char *out) {
+ST_INLINE int64_t NAME(run_row)(const st_formula *formula, instruction *program, int64_t count,
+                                char *out) {
   if (count < GROUP * LANES) {
-    NAME(run_few)(formula, count, out);
+    NAME(run_few)(formula, program, count, out);
     return count;
   }
   int64_t head = 0;
   if (ST_PACKET_BYTES && formula->ending == ST_ENDING_STREAM)
     head = (int64_t)(-(uintptr_t)out % ST_CACHE_LINE) / SIZE;
   int64_t tail = (count - head) & (GROUP * LANES - 1), middle = count - head - tail;
-  instruction program[ST_MOST_CLAUSES + 1];
-  resolve(program, formula, NAME(pieces));
   if (head > 0) NAME(run_end)(formula, program, 0, head, out);
   bool condenses = formula->ending == ST_ENDING_CONDENSE;
-  span groups = {head, head + middle, out + head * SIZE, condenses ? BYTES : GROUP * BYTES};
-  NAME(run_groups)(formula, program, formula->ending, groups);
+  int64_t groups = middle / (GROUP * LANES);
+  if (condenses)
+    NAME(condense)(formula, program, groups, out);
+  else
+    NAME(run_groups)
+    (formula, program, formula->ending,
+     NAME(in_order)(head, groups, out + head * SIZE, GROUP * BYTES));
   int64_t written = head + (condenses ? middle / GROUP : middle);
   if (tail > 0) NAME(run_end)(formula, program, count - tail, tail, out + written * SIZE);
   return written + tail;
+}
+
+static int64_t NAME(run)(const st_formula *formula, int64_t count, char *out) {
+  instruction program[ST_MOST_CLAUSES + 1];
+  resolve(program, formula, NAME(pieces));
+  for (int64_t row = 1;; row++, out += formula->out_pitch) {
+    int64_t written = NAME(run_row)(formula, program, count, out);
+    if (row == formula->rows) return written;
+    go_to_next_row(program, formula);
+  }
 }
 
 #endif

@@ -134,26 +134,17 @@ static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection s
   return drops;
 }
 
-static int read_row(st_call *call) {
-  st_peek room;
-  const st_tensor *tensor = st_peek_self(call, &room);
-  if (tensor->shape.ndim == 0) refuse_count(call, tensor, 1);
-  int64_t given = st_check_integer(call, 2, "an index"), length = tensor->shape.lengths[0];
-  /* One past the end is nil, which is where ipairs stops. */
-  if (given > 0 && given - 1 == length) return 0;
-  int64_t row = st_place_of(given, length);
-  if (row < 0) st_require(call, st_refuse_index(call->engine, given, 0, length));
-  if (tensor->shape.ndim == 1)
-    return push_element(call, tensor, tensor->offset + row * tensor->strides[0]);
-  st_view_select(st_push_view(call), 0, row);
-  return 1;
+/* Reading there gives nil, which is where ipairs stops. */
+static bool is_just_past_the_end(st_call *call, const st_tensor *tensor) {
+  lua_Integer row = lua_type(call->L, 2) == LUA_TNUMBER ? lua_tointeger(call->L, 2) : 0;
+  return tensor->shape.ndim > 0 && row > 0 && row - 1 == tensor->shape.lengths[0];
 }
 
 static int read_brackets(st_call *call) {
-  if (lua_type(call->L, 2) == LUA_TNUMBER) return read_row(call);
   if (st_is_tensor(call, 2)) return st_read_selected(call);
   st_peek room;
   const st_tensor *tensor = st_peek_self(call, &room);
+  if (is_just_past_the_end(call, tensor)) return 0;
   selection selectors = read_key(call);
   if (drops_every_axis(call, tensor, selectors))
     return push_element(call, tensor, element_position(call, tensor, selectors));

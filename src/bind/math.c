@@ -11,7 +11,7 @@ static st_status apply_directly(st_engine *engine, const st_direct *direct, st_t
 /* Returns false, with nothing pushed, if the operation has to be planned. */
 static bool push_direct_result(st_call *call, st_operation operation, const st_operand *operands) {
   st_direct direct;
-  if (!st_direct_plan(&direct, operation, operands, NULL)) return false;
+  if (!st_direct_plan(call->engine, &direct, operation, operands, NULL)) return false;
   if (direct.count * st_itemsize(direct.dtype) <= ST_TINY_BYTES) {
     char *to = st_push_tiny(call, direct.dtype, &direct.model->shape);
     st_require(call, st_direct_run(call->engine, &direct, to));
@@ -26,7 +26,7 @@ static st_status apply(st_engine *engine, st_operation operation, const st_opera
                        const st_math_settings *settings, st_tensor *result) {
   st_direct direct;
   if (!settings->out || settings->combine || settings->dtype != ST_NO_DTYPE ||
-      !st_direct_plan(&direct, operation, operands, settings->out))
+      !st_direct_plan(engine, &direct, operation, operands, settings->out))
     return st_apply(engine, operation, operands, settings, result);
   ST_TRY(st_tensor_check(engine, settings->out));
   return st_direct_run(engine, &direct, st_tensor_data(settings->out));

@@ -77,8 +77,7 @@ static int set(lua_State *L) {
 static int push_row(lua_State *L, st_state *state, const st_tensor *tensor, int64_t row) {
   st_tensor *view = st_push_handle(&(st_call){.L = L, .state = state});
   if (!tensor->storage) return go_the_long_way(L, 2); /* a finalizer has just freed it */
-  st_tensor_share(view, tensor);
-  st_view_select(view, 0, row);
+  st_view_of_row(view, tensor, row);
   return 1;
 }
 

@@ -48,7 +48,7 @@ void st_tensor_share(st_tensor *view, const st_tensor *source) {
 
 void st_tensor_release(st_tensor *tensor) {
   st_storage *storage = tensor->storage;
-  st_chain_release(tensor->chain);
+  if (tensor->chain) st_chain_release(tensor->chain);
   tensor->storage = NULL;
   tensor->chain = NULL;
   st_storage_release(storage);

@@ -18,6 +18,19 @@ void st_view_select(st_tensor *view, int axis, int64_t index) {
   splice_axes(view, axis, 1, 0);
 }
 
+void st_view_of_row(st_tensor *view, const st_tensor *source, int64_t row) {
+  view->storage = st_storage_retain(source->storage);
+  view->chain = NULL;
+  view->dtype = source->dtype;
+  view->readonly = source->readonly;
+  view->offset = source->offset + row * source->strides[0];
+  view->shape.ndim = source->shape.ndim - 1;
+  for (int axis = 1; axis < source->shape.ndim; axis++) {
+    view->shape.lengths[axis - 1] = source->shape.lengths[axis];
+    view->strides[axis - 1] = source->strides[axis];
+  }
+}
+
 void st_view_slice(st_tensor *view, int axis, int64_t first, int64_t length, int64_t step) {
   if (length > 0) view->offset += first * view->strides[axis];
   if (length > 1) view->strides[axis] *= step;

@@ -53,4 +53,8 @@ st_status st_view_unfold(st_engine *engine, st_tensor *view, int axis, int64_t s
 st_status st_view_pad(st_engine *engine, st_tensor *view, const st_padding *padding);
 st_status st_view_merge(st_engine *engine, st_tensor *view, int first, int last);
 
+/* st_tensor_share and st_view_select on the first axis, in one pass, for a source that is not
+   mapped. */
+void st_view_of_row(st_tensor *view, const st_tensor *source, int64_t row);
+
 #endif

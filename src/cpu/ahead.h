@@ -37,6 +37,10 @@ ST_INLINE void st_fetch_burst(st_ahead *ahead) {
   ahead->at += ST_BURST_BYTES - ahead->runs * ahead->pitch;
 }
 
+ST_INLINE void st_fetch_bytes(st_ahead *ahead, int64_t bytes) {
+  for (; bytes > 0; bytes -= ST_BURST_BYTES) st_fetch_burst(ahead);
+}
+
 ST_INLINE void st_fetch_rest(st_ahead *ahead) {
   while (ahead->left > 0) st_fetch_burst(ahead);
 }

@@ -1,4 +1,5 @@
 /* Transposes a matrix of segments along its cycles, as core/inplace.h describes. */
+#include <stdatomic.h>
 #include <string.h>
 
 #include "core/parallel.h"
@@ -15,6 +16,7 @@ typedef struct {
   uint64_t over_rows, over_run; /* reciprocals */
   uint32_t slots, cuts;
   int64_t slices, slice_bytes;
+  _Atomic int64_t *unmoved; /* how many slices of segments have yet to move */
 } cycle_plan;
 
 /* The same bytes of every segment. */
@@ -63,8 +65,8 @@ static char *saved_copy(const cycle_plan *plan, slice part, uint32_t cut) {
 }
 
 /* Fills `start`, then its source, and so on, until the source is a cut, or is `start` again and so
-   comes from `held`. */
-static void follow_chain(const cycle_plan *plan, slice part, uint32_t start, const char *held) {
+   comes from `held`. Returns how many slots it has filled. */
+static int64_t follow_chain(const cycle_plan *plan, slice part, uint32_t start, const char *held) {
   int64_t prefetched = st_min((int64_t)part.bytes, PREFETCH_BYTES);
   uint32_t ahead = start, from = source_of(plan, start);
   for (int i = 0; i < PREFETCH_SLOTS; i++) {
@@ -72,7 +74,8 @@ static void follow_chain(const cycle_plan *plan, slice part, uint32_t start, con
     st_prefetch_bytes(address_of(plan, part, ahead), prefetched);
   }
   char *to = address_of(plan, part, start);
-  for (; from != start && !is_cut(plan, from); from = source_of(plan, from)) {
+  int64_t filled = 1;
+  for (; from != start && !is_cut(plan, from); from = source_of(plan, from), filled++) {
     ahead = source_of(plan, ahead);
     st_prefetch_bytes(address_of(plan, part, ahead), prefetched);
     char *source = address_of(plan, part, from);
@@ -80,6 +83,7 @@ static void follow_chain(const cycle_plan *plan, slice part, uint32_t start, con
     to = source;
   }
   memcpy(to, held ? held : saved_copy(plan, part, from), part.bytes);
+  return filled;
 }
 
 static slice slice_at(const cycle_plan *plan, int64_t number) {
@@ -89,7 +93,7 @@ static slice slice_at(const cycle_plan *plan, int64_t number) {
                  (size_t)st_min(plan->slice_bytes, segments->segment_bytes - at)};
 }
 
-/* In both tasks, an item is one slice of one group of slots. */
+/* In these tasks, an item is one slice of one group of slots. */
 static void save_cuts(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   const cycle_plan *plan = context;
@@ -100,19 +104,31 @@ static void save_cuts(void *context, const st_worker *worker, int64_t first, int
   }
 }
 
-static void follow_chains(void *context, const st_worker *worker, int64_t first, int64_t end) {
+static void follow_cuts(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const cycle_plan plan = *(const cycle_plan *)context;
+  int64_t moved = 0;
+  for (int64_t item = first; item < end; item++) {
+    uint32_t cut = cut_of((uint32_t)(item / plan.slices));
+    if (source_of(&plan, cut) != cut)
+      moved += follow_chain(&plan, slice_at(&plan, item % plan.slices), cut, NULL);
+  }
+  atomic_fetch_sub(plan.unmoved, moved);
+}
+
+/* The search takes as long as moving short segments does, and seldom has far to go. */
+static void turn_uncut_cycles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   const cycle_plan plan = *(const cycle_plan *)context;
   _Alignas(ST_CACHE_LINE) char held[SLICE_BYTES];
-  for (int64_t item = first; item < end; item++) {
+  for (int64_t item = first; item < end && atomic_load(plan.unmoved) > 0; item++) {
     slice part = slice_at(&plan, item % plan.slices);
     int64_t lowest = item / plan.slices * ST_CUT_SPACING;
     uint32_t limit = (uint32_t)st_min(lowest + ST_CUT_SPACING, plan.slots);
     for (uint32_t slot = (uint32_t)lowest; slot < limit; slot++) {
-      if (is_cut(&plan, slot))
-        follow_chain(&plan, part, slot, NULL);
-      else if (leads_cycle(&plan, slot))
-        follow_chain(&plan, part, slot, memcpy(held, address_of(&plan, part, slot), part.bytes));
+      if (is_cut(&plan, slot) || !leads_cycle(&plan, slot)) continue;
+      memcpy(held, address_of(&plan, part, slot), part.bytes);
+      atomic_fetch_sub(plan.unmoved, follow_chain(&plan, part, slot, held));
     }
   }
 }
@@ -125,13 +141,18 @@ st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segmen
                      .cuts = (uint32_t)st_cut_count(segments),
                      .slices = st_divide_up(segments->segment_bytes, SLICE_BYTES)};
   plan.slice_bytes = st_round_up(st_divide_up(segments->segment_bytes, plan.slices), ST_CACHE_LINE);
+  int64_t fixed_slots = st_gcd(segments->rows - 1, segments->columns - 1) + 1;
+  _Atomic int64_t unmoved = (plan.slots - fixed_slots) * plan.slices;
+  plan.unmoved = &unmoved;
   st_work work = {.task = save_cuts,
                   .context = &plan,
                   .items = plan.cuts * plan.slices,
                   .item_cost = plan.slice_bytes / 2};
   ST_TRY(st_parallel(engine, &work));
-  work.task = follow_chains;
-  work.items = st_divide_up(plan.slots, ST_CUT_SPACING) * plan.slices;
+  work.task = follow_cuts;
   work.item_cost *= st_min(plan.slots, ST_CUT_SPACING);
-  return st_parallel(engine, &work);
+  ST_TRY(st_parallel(engine, &work));
+  work.task = turn_uncut_cycles;
+  work.items = st_divide_up(plan.slots, ST_CUT_SPACING) * plan.slices;
+  return atomic_load(&unmoved) > 0 ? st_parallel(engine, &work) : ST_OK;
 }

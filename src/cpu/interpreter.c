@@ -47,8 +47,9 @@ static void stage(st_interpreter *self, int index, st_patch patch) {
       held->rows == patch.rows && held->columns == patch.columns && held->offset == patch.offset;
   if (index >= plan->job->program.result_count && !is_held)
     st_gather(plan->moves, (st_grid){cursor->tile, cursor->pitch, stream->itemsize}, stream, patch);
-  if (plan->interleaved >> index & 1)
-    cursor->ahead = patch.offset + patch.columns * patch.column_step;
+  if (!(plan->interleaved >> index & 1)) return;
+  int64_t bytes = patch.columns * patch.column_step;
+  cursor->ahead = st_ahead_of(st_patch_grid(stream, patch).data + bytes, 1, bytes, 0);
 }
 
 void st_interpreter_load(st_interpreter *self, const st_tile *tile) {
@@ -111,15 +112,6 @@ static void prefetch_ahead(const char *block, int64_t bytes) {
     st_prefetch(block, bytes + PREFETCH_BYTES + at);
 }
 
-/* Each block fetches its share of the pixels that the next tile will split. */
-static void prefetch_pixels(st_interpreter *self, int index, int64_t count) {
-  st_cursor *cursor = &self->cursors[index];
-  const char *data = self->plan->job->loop.streams[index].storage->data;
-  for (int64_t end = cursor->ahead + count * cursor->itemsize; cursor->ahead < end;
-       cursor->ahead += ST_CACHE_LINE)
-    st_prefetch(data, cursor->ahead);
-}
-
 int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
   const st_plan *plan = self->plan;
   for (uint64_t left = plan->dense; left; left &= left - 1) {
@@ -132,8 +124,10 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
   for (uint64_t left = plan->prefetched; left; left &= left - 1)
     prefetch_ahead(self->slots[__builtin_ctzll(left)],
                    count * self->cursors[__builtin_ctzll(left)].itemsize);
-  for (uint64_t left = plan->interleaved; left; left &= left - 1)
-    prefetch_pixels(self, __builtin_ctzll(left), count);
+  for (uint64_t left = plan->interleaved; left; left &= left - 1) {
+    st_cursor *cursor = &self->cursors[__builtin_ctzll(left)];
+    st_fetch_bytes(&cursor->ahead, count * cursor->itemsize);
+  }
   const st_step *step = plan->schedule.steps + plan->schedule.uniform_count;
   for (const st_step *end = plan->schedule.steps + plan->schedule.step_count; step < end; step++)
     count = st_run_step(step, plan->schedule.clauses, self->slots, count);

@@ -10,7 +10,7 @@ typedef struct {
   char *tile;     /* its dense rows, or its one value for each row */
   int64_t pitch, itemsize;
   char *row;
-  int64_t ahead;              /* interleaved: the offset to prefetch next */
+  st_ahead ahead;             /* interleaved: the pixels that the next tile will split */
   int64_t run_start, run_end; /* mapped: the columns of this row that lie densely from `row` on */
 } st_cursor;
 

@@ -17,6 +17,7 @@ enum {
   LONGEST_TILE = 512 << 10,
   ENOUGH_ITEMS = 32,
   LEAST_SLICE_COST = 32 << 10,
+  COST_PER_POLL = 512 << 10,
 };
 
 typedef struct {
@@ -161,9 +162,11 @@ static void fold_tiles(const reduction *self, st_interpreter *interpreter, const
                        st_tile tile, int64_t count, char *stack) {
   char *top = stack, *lines = stack + self->levels * self->level_bytes;
   int64_t totals = total_count(self, &tile);
-  int64_t tiles_per_poll = self->plan.tile_elements > LONG_TILE ? 2 : 16;
+  const int64_t tile_cost = st_plan_tile_cost(&self->plan);
+  int64_t unpolled = 0;
   for (int64_t done = 1; done <= count; done++, st_tile_next(&self->plan.tiling, &tile)) {
-    if (done % tiles_per_poll == 0 && st_worker_stopped(worker)) return;
+    if (unpolled >= COST_PER_POLL && st_worker_stopped(worker)) return;
+    unpolled = (unpolled >= COST_PER_POLL ? 0 : unpolled) + tile_cost;
     st_interpreter_load(interpreter, &tile);
     if (self->across)
       fold_tile_across(self, interpreter, top, lines);

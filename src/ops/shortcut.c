@@ -5,11 +5,14 @@
 #include "core/overlap.h"
 #include "ops/link.h"
 
-/* Above this, threads may pay. */
-enum { MOST_COST = 32 << 10 };
+enum {
+  MOST_COST = 32 << 10,        /* above this, threads may pay */
+  MOST_COST_ALONE = 512 << 10, /* and above this a host must be asked whether to stop */
+};
 
-static bool is_small(int64_t count, int64_t cost) {
-  return count > 0 && count < MOST_COST && count * cost < MOST_COST;
+static bool is_small(const st_engine *engine, int64_t count, int64_t cost) {
+  int64_t most = engine->threads > 1 ? MOST_COST : MOST_COST_ALONE;
+  return count > 0 && count < most && count * cost < most;
 }
 
 /* A freed tensor is not, and so is refused the long way. */
@@ -46,8 +49,8 @@ static bool takes_number(st_operation operation, st_dtype dtype, st_number numbe
          (number.integer > 0 || !needs_sign_check);
 }
 
-bool st_direct_plan(st_direct *direct, st_operation operation, const st_operand *operands,
-                    const st_tensor *out) {
+bool st_direct_plan(const st_engine *engine, st_direct *direct, st_operation operation,
+                    const st_operand *operands, const st_tensor *out) {
   const st_operation_facts *facts = &st_operations[operation];
   const st_tensor *model =
       operands[0].tensor ? operands[0].tensor : operands[facts->arity - 1].tensor;
@@ -56,7 +59,7 @@ bool st_direct_plan(st_direct *direct, st_operation operation, const st_operand 
   *direct =
       (st_direct){operation, operands, model, facts->form == ST_FORM_TEST ? ST_BOOL : model->dtype,
                   st_tensor_size(model)};
-  if (!is_small(direct->count, facts->cost) ||
+  if (!is_small(engine, direct->count, facts->cost) ||
       (out && !suits_as_out(out, direct->dtype, &model->shape)))
     return false;
   for (int i = 0; i < facts->arity; i++) {
@@ -177,7 +180,7 @@ st_status st_evaluate_again(st_engine *engine, const st_expression *expression,
     shortcut->is_usable = make_shortcut(engine, expression, shortcut);
   }
   int64_t count = shortcut->is_usable ? st_tensor_size(arguments->inputs[0]) : 0;
-  if (!is_small(count, shortcut->routine.cost) || arguments->combine ||
+  if (!is_small(engine, count, shortcut->routine.cost) || arguments->combine ||
       !suits_arguments(expression, arguments, count))
     return st_evaluate(engine, expression, arguments, results);
   for (int i = 0; i < expression->outcome_count; i++) {

@@ -16,8 +16,8 @@ typedef struct {
 } st_direct;
 
 /* Whether the operation is such a one. `out` is checked, or NULL. */
-bool st_direct_plan(st_direct *direct, st_operation operation, const st_operand *operands,
-                    const st_tensor *out);
+bool st_direct_plan(const st_engine *engine, st_direct *direct, st_operation operation,
+                    const st_operand *operands, const st_tensor *out);
 
 /* Checks the operands again, and writes the dense result to `to`. */
 st_status st_direct_run(st_engine *engine, const st_direct *direct, void *to);

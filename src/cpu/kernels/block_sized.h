@@ -3,22 +3,27 @@
 #define PER_LINE (ST_CACHE_LINE / SIZE)
 #define SIDE (16 / SIZE)
 
-/* Transposes a square in each 16 bytes of the packets: SIDE rows of LANES elements come out.
-   Zipping the first half of the rows with the second, log2(SIDE) times over, is a transpose. */
-ST_INLINE void NAME(load_transposed)(st_raw *rows, const char *from, int64_t from_pitch) {
-  st_raw zipped[SIDE];
-#pragma GCC unroll 16
-  for (int i = 0; i < SIDE; i++) rows[i] = st_load_halves(from + i * from_pitch, SIDE * from_pitch);
+/* Zips the first half of the rows with the second, log2(SIDE) times over. In each 16 bytes, that
+   transposes SIDE runs of `count` elements. */
+ST_INLINE void NAME(zip_rows)(st_raw *rows, int64_t count) {
+  st_raw zipped[16];
 #pragma GCC unroll 4
   for (int round = 1; round < SIDE; round *= 2) {
 #pragma GCC unroll 8
-    for (int64_t i = 0; i < SIDE / 2; i++) {
-      zipped[2 * i] = st_zip_low(rows[i], rows[i + SIDE / 2], SIZE);
-      zipped[2 * i + 1] = st_zip_high(rows[i], rows[i + SIDE / 2], SIZE);
+    for (int64_t i = 0; i < count / 2; i++) {
+      zipped[2 * i] = st_zip_low(rows[i], rows[i + count / 2], SIZE);
+      zipped[2 * i + 1] = st_zip_high(rows[i], rows[i + count / 2], SIZE);
     }
 #pragma GCC unroll 16
-    for (int i = 0; i < SIDE; i++) rows[i] = zipped[i];
+    for (int i = 0; i < count; i++) rows[i] = zipped[i];
   }
+}
+
+/* SIDE rows of LANES elements come out. */
+ST_INLINE void NAME(load_transposed)(st_raw *rows, const char *from, int64_t from_pitch) {
+#pragma GCC unroll 16
+  for (int i = 0; i < SIDE; i++) rows[i] = st_load_halves(from + i * from_pitch, SIDE * from_pitch);
+  NAME(zip_rows)(rows, SIDE);
 }
 
 ST_INLINE void NAME(store_rows)(char *to, int64_t pitch, const st_raw *rows, int count) {

@@ -1,5 +1,6 @@
 /* Splits interleaved channels of one size into planes, and joins them. `channels` is a constant in
-   each use, with which the compiler turns these loops into packet shuffles. */
+   each use, with which the compiler turns these loops into packet shuffles. Follows block_sized.h.
+ */
 
 #ifdef __clang__
 #define INDEPENDENT_ITERATIONS
@@ -34,11 +35,28 @@ ST_INLINE int64_t split_rgb(st_grid to, const char *from, int64_t count) {
 }
 #endif
 
+#if ST_PACKET_BYTES
+/* For 2 or 4 channels, which zips sort out as they do a square. Returns the pixels done. */
+ST_INLINE int64_t NAME(split_by_zips)(st_grid to, const char *from, int64_t count, int channels) {
+  int64_t done = 0;
+  for (; done + LANES <= count; done += LANES, from += channels * BYTES) {
+    st_raw rows[ST_MOST_CHANNELS];
+    for (int64_t i = 0; i < channels; i++) rows[i] = st_load_halves(from + i * 16, channels * 16);
+    NAME(zip_rows)(rows, channels);
+    NAME(store_rows)(to.data + done * SIZE, to.row_step, rows, channels);
+  }
+  return done;
+}
+#endif
+
 ST_INLINE void NAME(split)(st_grid to, const LOOSE *restrict from, int64_t count, int channels) {
   LOOSE *planes[ST_MOST_CHANNELS];
   for (int channel = 0; channel < channels; channel++)
     planes[channel] = (LOOSE *)(to.data + channel * to.row_step);
   int64_t done = 0;
+#if ST_PACKET_BYTES
+  if (channels != 3) done = NAME(split_by_zips)(to, (const char *)from, count, channels);
+#endif
 #if ST_HAS_BYTE_PICKS && BITS == 8
   if (channels == 3) done = split_rgb(to, (const char *)from, count);
 #endif

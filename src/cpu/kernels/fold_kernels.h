@@ -30,6 +30,14 @@ ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distan
                                PACKET identity, PACKET totals[RUNS]) {
   PACKET subtrees[64][RUNS], chain[RUNS];
   int depth = 0;
+  if (length <= CHAIN * BYTES) {
+    EACH_RUN chain[run] = identity;
+#pragma GCC unroll 1
+    for (int64_t at = 0; at < length; at += BYTES)
+      EACH_RUN chain[run] = FOLD(NAME(load)(data + at + run * distance), chain[run]);
+    EACH_RUN totals[run] = chain[run];
+    return;
+  }
   for (int64_t at = 0, chains = 1;; chains++) {
     EACH_RUN chain[run] = identity;
     for (int64_t end = st_min(at + CHAIN * BYTES, length); at < end; at += BYTES)
@@ -45,11 +53,21 @@ ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distan
   EACH_RUN totals[run] = chain[run];
 }
 
+/* The last `rest` elements of a row, among identities. */
+ST_INLINE PACKET NAME(load_rest)(const char *data, int64_t columns, int64_t rest, PACKET identity) {
+  if (columns < LANES) return NAME(load_partly)(data, rest, identity);
+  MASK place = {0};
+#pragma GCC unroll 32
+  for (int lane = 0; lane < LANES; lane++) place[lane] = (SIGNED_ELEMENT)(LANES - 1 - lane);
+  return NAME(select)(place < (SIGNED_ELEMENT)rest, NAME(load)(data + (columns - LANES) * SIZE),
+                      identity);
+}
+
 /* Joins the totals of a row's quarters with the elements after them. */
 ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, const char *data, int64_t columns,
                                    PACKET identity, const PACKET *quarters, int64_t step) {
   int64_t rest = columns % LANES, whole = (columns - rest) * SIZE;
-  PACKET total = rest ? NAME(load_partly)(data + whole, rest, identity) : identity;
+  PACKET total = rest ? NAME(load_rest)(data, columns, rest, identity) : identity;
   for (int64_t at = whole - whole % (RUNS * BYTES); at < whole; at += BYTES)
     total = FOLD(NAME(load)(data + at), total);
   PACKET low = FOLD(quarters[0], quarters[step]),
@@ -75,7 +93,9 @@ ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *total
       totals[row + i * band] =
           NAME(finish_row)(body, data + i * band * pitch, columns, identity, parts + i, RUNS);
   }
-  for (int64_t row = RUNS * band; row < rows->rows; row++) {
+  const int64_t short_band = band > 0 ? 0 : rows->rows / RUNS;
+  for (int64_t turn = RUNS * band; turn < rows->rows; turn++) {
+    const int64_t row = turn < RUNS * short_band ? turn / RUNS + turn % RUNS * short_band : turn;
     const char *data = rows->data + row * pitch;
     PACKET quarters[RUNS];
     NAME(fold_runs)(body, data, quarter, quarter, identity, quarters);

@@ -175,11 +175,9 @@ ST_INLINE void NAME(run_end)(const st_formula *formula, instruction *program, in
                              int64_t count, char *to) {
   _Alignas(BYTES) char values[GROUP * BYTES];
   int64_t length = count > LANES ? GROUP * LANES : LANES, first = st_max(at + count - length, 0);
-  if (count > LANES)
-    NAME(run_groups)
-    (formula, program, ST_ENDING_STORE, NAME(in_order)(first, 1, values, GROUP * BYTES));
-  else
-    NAME(store)(values, NAME(evaluate_packet)(formula, program, first));
+  if (count > LANES) NAME(run_groups)
+  (formula, program, ST_ENDING_STORE, NAME(in_order)(first, 1, values, GROUP * BYTES));
+  else NAME(store)(values, NAME(evaluate_packet)(formula, program, first));
   NAME(copy_few)(to, values + (at - first) * SIZE, count * SIZE);
 }
 
@@ -200,8 +198,8 @@ ST_INLINE int64_t NAME(run_row)(const st_formula *formula, instruction *program,
     NAME(condense)(formula, program, groups, out);
   else
     NAME(run_groups)
-    (formula, program, formula->ending,
-     NAME(in_order)(head, groups, out + head * SIZE, GROUP * BYTES));
+  (formula, program, formula->ending,
+   NAME(in_order)(head, groups, out + head * SIZE, GROUP * BYTES));
   int64_t written = head + (condenses ? middle / GROUP : middle);
   if (tail > 0) NAME(run_end)(formula, program, count - tail, tail, out + written * SIZE);
   return written + tail;

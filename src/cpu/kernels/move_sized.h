@@ -1,6 +1,9 @@
 /* The moves of elements of one size. */
 #ifdef IS_UNSIGNED
 
+#if ST_PACKET_BYTES
+#include "cpu/kernels/block_sized.h"
+#endif
 #include "cpu/kernels/channel_sized.h"
 
 /* With a constant step, the compiler turns this loop into packet shuffles. */
@@ -46,8 +49,6 @@ static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64
 }
 
 #if ST_PACKET_BYTES
-#include "cpu/kernels/block_sized.h"
-
 ST_INLINE void NAME(swap_elements)(char *upper, char *lower) {
   ELEMENT held = *(LOOSE *)upper;
   *(LOOSE *)upper = *(LOOSE *)lower;
@@ -91,6 +92,18 @@ ST_INLINE void NAME(transpose_lines)(char *to, int64_t to_pitch, const char *fro
   }
 }
 
+ST_INLINE void NAME(transpose_square)(char *to, int64_t to_pitch, const char *from,
+                                      int64_t from_pitch) {
+#pragma GCC unroll 2
+  for (int64_t row = 0; row < LANES; row += SIDE)
+    NAME(transpose_block)(to + row * to_pitch, to_pitch, from + row * SIZE, from_pitch);
+}
+
+ST_INLINE void NAME(transpose_one_line)(char *to, int64_t to_pitch, const char *from,
+                                        int64_t from_pitch) {
+  NAME(transpose_strip)(to, to_pitch, from, from_pitch, LANES, &(st_ahead){0});
+}
+
 /* Goes along the target's rows, or else the source's. Blocks at the far edges step back to end
    there, and so move some elements twice. */
 ST_INLINE void NAME(transpose_by)(void (*one)(char *, int64_t, const char *, int64_t),
@@ -111,16 +124,23 @@ ST_INLINE void NAME(transpose_by)(void (*one)(char *, int64_t, const char *, int
 /* The side that is not followed has many lines in use at once. That costs little if it is compact,
    as a staged tile is, and much if its rows crowd the cache. */
 static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+#define TRANSPOSE_BY(one, height, width, follows_target) \
+  NAME(transpose_by)(NAME(one), height, width, follows_target, to, from, rows, columns)
   if (rows < SIDE || columns < LANES) return false;
   bool source_crowds = st_crowds_cache(from.column_step), is_tall = LANES > ST_CACHE_WAYS;
-  bool is_crowded = st_crowds_cache(to.row_step) || (is_tall && source_crowds);
-  if (!is_tall && !source_crowds && st_abs(to.row_step) > 2 * (columns * SIZE + ST_CACHE_LINE))
-    NAME(transpose_by)(NAME(transpose_block), SIDE, LANES, true, to, from, rows, columns);
-  else if (is_crowded && rows >= PER_LINE && columns >= PER_LINE)
-    NAME(transpose_by)(NAME(transpose_lines), PER_LINE, PER_LINE, false, to, from, rows, columns);
+  bool target_crowds = st_crowds_cache(to.row_step);
+  if (!is_tall && !source_crowds && !target_crowds && rows >= 2 * PER_LINE)
+    TRANSPOSE_BY(transpose_one_line, PER_LINE, LANES, true);
+  else if (!is_tall && target_crowds && to.row_step % BYTES != 0 && rows >= LANES)
+    TRANSPOSE_BY(transpose_square, LANES, LANES, true);
+  else if (!is_tall && !source_crowds && st_abs(to.row_step) > 2 * (columns * SIZE + ST_CACHE_LINE))
+    TRANSPOSE_BY(transpose_block, SIDE, LANES, true);
+  else if ((target_crowds || (is_tall && source_crowds)) && st_min(rows, columns) >= PER_LINE)
+    TRANSPOSE_BY(transpose_lines, PER_LINE, PER_LINE, false);
   else
-    NAME(transpose_by)(NAME(transpose_block), SIDE, LANES, false, to, from, rows, columns);
+    TRANSPOSE_BY(transpose_block, SIDE, LANES, false);
   return true;
+#undef TRANSPOSE_BY
 }
 #endif
 

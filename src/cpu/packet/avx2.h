@@ -45,6 +45,12 @@ ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
   return size == 4 ? _mm256_unpackhi_epi32(a, b) : _mm256_unpackhi_epi64(a, b);
 }
 
+/* The low half first. */
+ST_INLINE void st_store_halves(char *to, int64_t distance, st_raw packet) {
+  _mm_storeu_si128((__m128i *)to, _mm256_castsi256_si128(packet));
+  _mm_storeu_si128((__m128i *)(to + distance), _mm256_extracti128_si256(packet, 1));
+}
+
 /* Each 16 bytes of the result are picked from the same 16 of `bytes`. */
 #define st_pick_bytes(bytes, places) _mm256_shuffle_epi8(bytes, places)
 

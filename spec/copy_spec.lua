@@ -39,6 +39,30 @@ describe("copy", function()
       end
     end)
   end)
+
+  it("reverses, drops and repeats the channels of pixels", function()
+    local views = {
+      function(t) return t:flip(2) end,
+      function(t) return t:narrow(2, 2, t:size(2) - 1) end,
+      function(t) return t:narrow(2, 1, t:size(2) - 1):flip(2) end,
+      function(t) return t:narrow(2, 1, 1):broadcast_to{#t, 3} end,
+    }
+    for _, dtype in ipairs{"uint8", "uint16", "uint32"} do
+      for channels = 2, 6 do
+        for pixels = 63, 90, 3 do
+          for _, view_of in ipairs(views) do
+            local view = view_of(counting({pixels, channels}, dtype))
+            local expected = st.tensor(view:totable(), dtype):tobytes() .. ("\0"):rep(view[1]:nbytes())
+            helpers.each_arch(function()
+              local frame = st.zeros({pixels + 1, view:size(2)}, dtype)
+              frame:narrow(1, 1, pixels):assign(view)
+              assert.equal(expected, frame:tobytes())
+            end)
+          end
+        end
+      end
+    end
+  end)
 end)
 
 devices.describe_device("to", function(device)

@@ -139,6 +139,20 @@ describe("a fused function #math", function()
     end)
   end)
 
+  it("gives those bits on cropped rows of every width, and beside a broadcast row", function()
+    local function body(a, b, row) return (a - b) * row + a * 0.5 end
+    local fused, rng = st.fuse(body), st.random(5)
+    helpers.each_arch(function()
+      for width = 28, 140, 7 do
+        local wide, row = rng:uniform({6, width + 3}, "float32"), rng:uniform({width}, "float32")
+        local a, b = wide[{{1, 5}, {1, width}}], wide[{{6, 2, -1}, {4, -1}}]
+        local frame = st.zeros({5, width + 2}, "float32")
+        fused(a, b, row, {out = frame:narrow(2, 2, width)})
+        assert.tensor_equal(body(a:copy(), b:copy(), row:broadcast_to{5, width}:copy()):pad{{0, 0}, {1, 1}}, frame)
+      end
+    end)
+  end)
+
   it("writes only its own rows when they bypass the caches, wherever in a line they start", function()
     local function eager(a) return a * a + a end
     local a = st.random(1):uniform({4100, 1100}, "float32")

@@ -112,7 +112,7 @@ devices.describe_each("histogram", function(device)
   for _, dtype in ipairs(helpers.float_dtypes) do
     it("puts " .. dtype .. " on and beside each edge where the edges say", function()
       for _, case in ipairs{{7, -1, 2.5}, {100, 0.1, 0.7}, {1001, -3, 1e4}, {50, 1000, 1000.004},
-        {9, 0, 1e-43}, {4, -1, 1}} do
+        {9, 0, 1e-43}, {4, -1, 1}, {64, 0, 1}, {256, 0, 256}, {10, 0, 10}, {32, 4, 6}} do
         local settings = {bins = case[1], range = {case[2], case[3]}}
         local _, edges = st.histogram(st.zeros({0}, dtype), settings)
         local edge_dtype = dtype == "float64" and dtype or "float32"

@@ -188,6 +188,17 @@ devices.describe_each("st.inplace", function(device)
     check_both_ways({{1031, 1031}, {1200, 701}}, "float32", device)
   end)
 
+  it("transposes squares that crowd the caches, or outgrow them" .. many_builds, function()
+    each_kernel(device, function(dtype)
+      local side = 1024 // matrices.itemsize(dtype)
+      check("transpose", side, side, dtype, device, 0)
+      check_square(side - 7, side, dtype, device)
+    end)
+    for dtype, side in pairs{uint8 = 4111, uint16 = 2903, uint32 = 2051, uint64 = 1451} do
+      check("transpose", side, side, dtype, device)
+    end
+  end)
+
   it("needs less than 5% more memory for a large matrix, at any thread count", function()
     local ok, output = helpers.run_lua(([[
       local st = require "striate"

@@ -255,6 +255,18 @@ describe("float functions #math", function()
     if not is_near then error(("%s is %.17g, not %.17g"):format(label, got, wanted)) end
   end
 
+  it("sigmoid of float32 is as near in long runs, and the same beside extreme values", function()
+    local x = st.linspace(-104, 104, 4001, "float32")
+    local spiked = x:copy()
+    spiked[{{1, -1, 50}}] = -math.huge
+    helpers.each_arch(function()
+      local results = st.sigmoid(x)
+      for i = 1, #x do assert_near(1 / (1 + exp(-x[i])), results[i], "float32", "sigmoid at " .. x[i]) end
+      results[{{1, -1, 50}}] = 0
+      assert.tensor_equal(results, st.sigmoid(spiked))
+    end)
+  end)
+
   for seed, entry in ipairs(REFERENCES) do
     local name, reference = table.unpack(entry)
     it(name .. " is near Lua's, with the same bits at every place", function()

@@ -169,6 +169,7 @@ describe("tensor memory", function()
         function(t) return t:totable() end, function(t) return t:flip(1):tobytes() end,
         function(t) return t:pad{{1, 1}} + t[1] end, function(t) return t:reshape{2, -1}[1] end,
         function(t) return twice(t, {out = t}) end, function(t) t[{{1, 2}}] = {1, 1} end,
+        function(t) return t + t end, function(t) return 2 / t end,
       }
       for round = 1, 50 * #uses do
         local t, use = st.ones{round % 2 == 0 and 4 or 40}, uses[round % #uses + 1]

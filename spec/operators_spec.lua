@@ -26,6 +26,33 @@ describe("operators #math", function()
     assert.tensor_equal({-2, 1}, ~st.tensor{1, -2})
   end)
 
+  it("give for tiny tensors what their functions give", function()
+    local function outcome(...)
+      local ok, result = pcall(...)
+      if not ok then return (result:gsub("^.-:%d+: ", "")) end
+      return result:dtype() .. table.concat(result:shape(), " ") .. ":" .. result:tobytes()
+    end
+    local operands = {3, 0.1, true}
+    for _, dtype in ipairs{"bool", "uint8", "int32", "float16", "float32", "float64"} do
+      local function made(count) return st.range(1, count):astype(dtype) end
+      local matrix = made(6):reshape{2, 3}
+      for _, t in ipairs{made(3), made(16), made(17), matrix, matrix[2], matrix:transpose(), made(3):flip(1),
+        made(6):reshape{3, 2}:copy(), made(3):unsqueeze(1), made(1):pad{{1, 1}}, made(1):reshape{}, made(0)} do
+        operands[#operands + 1] = t
+      end
+    end
+    for name, sign in pairs{add = "+", sub = "-", mul = "*", div = "/"} do
+      local operate = load("local a, b = ... return a " .. sign .. " b")
+      for i, a in ipairs(operands) do
+        for j = i > 3 and 1 or 4, #operands do
+          if outcome(st[name], a, operands[j]) ~= outcome(operate, a, operands[j]) then
+            error(("%s %s %s differs"):format(a, sign, operands[j]))
+          end
+        end
+      end
+    end
+  end)
+
   it("are the logic of bools, whatever their bytes", function()
     local a, b = st.frombytes("\0\0\2\4", "bool", {4}), st.frombytes("\0\8\0\1", "bool", {4})
     assert.tensor_equal({false, false, false, true}, a & b)

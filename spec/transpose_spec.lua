@@ -227,3 +227,23 @@ describe("a transposing copy #threads", function()
     end
   end)
 end)
+
+describe("a copy that bypasses the caches", function()
+  it("writes nothing beside a target whose rows begin inside lines", function()
+    for _, case in ipairs{
+      {"uint8", {2111, 4099}, {2, 1}}, {"uint32", {1025, 2051}, {2, 1}}, {"uint64", {5, 35, 6007}, {1, 3, 2}},
+      {"uint8", {5, 560021, 3}, {1, 3, 2}}, {"uint32", {7, 150001, 2}, {1, 3, 2}},
+      {"uint16", {5, 4, 210011}, {1, 3, 2}}, {"uint64", {3, 2, 180001}, {1, 3, 2}}, {"uint16", {1399, 3001}, {1, 2}},
+    } do
+      local dtype, shape, axes = table.unpack(case)
+      local source, expected = sums(shape, axes, dtype)
+      local bytes, count = expected:tobytes(), expected:size()
+      local margin = ("\0"):rep(3 * source:itemsize())
+      helpers.each_arch(function()
+        local frame <close> = st.zeros({count + 6}, dtype)
+        frame:narrow(1, 4, count):reshape(expected:shape()):assign(source:permute(axes))
+        matrices.assert_bytes(margin .. bytes .. margin, frame, label_of(shape, axes, dtype))
+      end)
+    end
+  end)
+end)

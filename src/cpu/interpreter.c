@@ -139,10 +139,11 @@ void st_interpreter_tile(st_interpreter *self) {
   const st_step *step = &schedule->steps[schedule->uniform_count];
   const int streams = self->plan->job->loop.count;
   int64_t pitches[ST_MAX_SLOTS];
-  for (int i = 0; i < streams + schedule->uniform_count; i++) {
-    pitches[i] = i < streams ? self->cursors[i].pitch : 0;
-    if (i < streams) self->slots[i] = self->cursors[i].tile;
+  for (int i = 0; i < streams; i++) {
+    self->slots[i] = self->cursors[i].tile;
+    pitches[i] = self->cursors[i].pitch;
   }
+  for (int i = 0; i < schedule->uniform_count; i++) pitches[streams + i] = 0;
   if (step->formula) {
     st_formula formula = {schedule->clauses + step->first_clause,
                           schedule->clauses + step->end_clause,
@@ -155,7 +156,7 @@ void st_interpreter_tile(st_interpreter *self) {
     return;
   }
   for (int64_t row = 0; row < self->rows; row++) {
-    for (int i = 0; row > 0 && i < streams; i++) self->slots[i] += pitches[i];
+    for (int i = 0; row > 0 && i < streams; i++) self->slots[i] += self->cursors[i].pitch;
     st_run_step(step, NULL, self->slots, self->columns);
   }
 }

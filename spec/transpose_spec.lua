@@ -229,21 +229,47 @@ describe("a transposing copy #threads", function()
 end)
 
 describe("a copy that bypasses the caches", function()
-  it("writes nothing beside a target whose rows begin inside lines", function()
-    for _, case in ipairs{
-      {"uint8", {2111, 4099}, {2, 1}}, {"uint32", {1025, 2051}, {2, 1}}, {"uint64", {5, 35, 6007}, {1, 3, 2}},
-      {"uint8", {5, 560021, 3}, {1, 3, 2}}, {"uint32", {7, 150001, 2}, {1, 3, 2}},
-      {"uint16", {5, 4, 210011}, {1, 3, 2}}, {"uint64", {3, 2, 180001}, {1, 3, 2}}, {"uint16", {1399, 3001}, {1, 2}},
-    } do
-      local dtype, shape, axes = table.unpack(case)
-      local source, expected = sums(shape, axes, dtype)
-      local bytes, count = expected:tobytes(), expected:size()
-      local margin = ("\0"):rep(3 * source:itemsize())
-      helpers.each_arch(function()
-        local frame <close> = st.zeros({count + 6}, dtype)
-        frame:narrow(1, 4, count):reshape(expected:shape()):assign(source:permute(axes))
-        matrices.assert_bytes(margin .. bytes .. margin, frame, label_of(shape, axes, dtype))
-      end)
+  -- The target lies between zeros, and starts inside a cache line.
+  local function check(dtype, shape, axes)
+    local source, expected = sums(shape, axes, dtype)
+    local margin = ("\0"):rep(3 * source:itemsize())
+    local bytes, count = margin .. expected:tobytes() .. margin, expected:size()
+    helpers.each_arch(function()
+      local frame <close> = st.zeros({count + 6}, dtype)
+      frame:narrow(1, 4, count):reshape(expected:shape()):assign(source:permute(axes))
+      matrices.assert_bytes(bytes, frame, label_of(shape, axes, dtype))
+    end)
+  end
+
+  it("writes all of its target, and nothing beside it", function()
+    check("uint8", {2111, 4099}, {2, 1})
+    check("uint32", {1025, 2051}, {2, 1})
+    check("uint64", {62001, 17}, {2, 1})
+    check("uint64", {5, 35, 6007}, {1, 3, 2})
+    check("uint16", {1399, 3001}, {1, 2})
+  end)
+
+  it("does so for channels, and for whole pixels", function()
+    check("uint8", {5, 560021, 3}, {1, 3, 2})
+    check("uint32", {7, 150001, 2}, {1, 3, 2})
+    check("uint16", {5, 4, 210011}, {1, 3, 2})
+    check("uint64", {3, 2, 180001}, {1, 3, 2})
+    check("uint32", {48001, 11, 4}, {2, 1, 3})
+    check("uint64", {53001, 5, 4}, {2, 1, 3})
+  end)
+
+  it("does so for random shapes #slow", function()
+    math.randomseed(8)
+    for _ = 1, 150 do
+      local dtype, shape = matrices.words[math.random(4)], {}
+      local rest = (9 << 20) // matrices.itemsize(dtype)
+      for axis = 1, math.random(2) do
+        shape[axis] = math.random(2, 2 << math.random(9))
+        rest = rest // shape[axis] + 1
+      end
+      table.insert(shape, math.random(#shape + 1), rest)
+      local all = permutations(#shape)
+      check(dtype, shape, all[math.random(#all)])
     end
   end)
 end)

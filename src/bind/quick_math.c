@@ -57,7 +57,7 @@ ST_INLINE bool push_result(lua_State *L, const st_state *state, st_operation ope
   if (count == 0 || (!uniform && memcmp(&form, &other, sizeof form) != 0)) return false;
   st_kernel kernel = st_math_for(state->engine.arch, form.dtype)->operations[operation];
   _Alignas(ST_MAX_PACKET_BYTES) char packet[ST_MAX_PACKET_BYTES];
-  const void *number = uniform ? splat_number(L, (int)uniform, form.dtype, packet) : NULL;
+  const void *number = uniform ? splat_number(L, is_tensor(a) ? 2 : 1, form.dtype, packet) : NULL;
   if (!kernel || (uniform && !number)) return false;
   st_tiny *result = st_push_tiny_of(L, state, &form, count * st_itemsize(form.dtype));
   const void *in[ST_MAX_ARITY] = {is_tensor(a) ? data_of(state, a) : number,

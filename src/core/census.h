@@ -28,7 +28,7 @@ typedef struct {
   /* The position of `v` is (v - thresholds[0]) * scale, computed in `dtype`, and that of each
      threshold is within `margin` of its index. So a position names the one threshold that its value
      can be close to, provided that `is_even` is set. If `is_exact` is set too, the whole part of
-     a position is the bin, for all that count but the highest. */
+     a value's position is its bin, or else is `bins` for a value in the last. */
   bool is_even, is_exact;
   double scale, margin;
 } st_binning;

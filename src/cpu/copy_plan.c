@@ -102,9 +102,14 @@ static void plan_streamed_transposition(st_copy_plan *plan) {
   st_tiling *tiling = &plan->tiling;
   int64_t size = tiling->loop->streams[0].itemsize;
   plan->overhang = overhang_of(tiling);
-  /* Long rows make up for the overhang, which is read twice. */
-  if (plan->overhang && tiling->rows >= ST_SHORT_ROW && size == 4)
-    st_tiling_cut(tiling, tiling->rows * tiling->columns * 3 / 2, tiling->columns * 3 / 2);
+  if (plan->overhang && tiling->columns < st_tiling_row_length(tiling)) {
+    /* Longer rows make up for the overhang, which is read twice. Only for 4 bytes do they still
+       leave a strip small enough. */
+    int64_t columns =
+        size == 4 && tiling->rows >= ST_SHORT_ROW ? tiling->columns * 3 / 2 : tiling->columns;
+    columns -= columns % plan->overhang;
+    st_tiling_cut(tiling, tiling->rows * columns, columns);
+  }
   plan->staging_pitch = st_padded_pitch((tiling->columns + plan->overhang) * size);
   /* Memory gives short runs faster than it takes them, if they continue the ones before. */
   st_tiling_go_down_first(tiling);

@@ -26,9 +26,4 @@ typedef struct {
 
 ST_DECLARE_PER_ARCH(st_tile_swappers, st_tile_swaps);
 
-ST_INLINE void st_prefetch_bytes(const char *data, int64_t bytes) {
-  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) st_prefetch(data, at);
-  if ((uintptr_t)data % ST_CACHE_LINE != 0) st_prefetch(data, bytes - 1);
-}
-
 #endif

@@ -25,6 +25,11 @@ typedef struct {
   size_t bytes;
 } slice;
 
+ST_INLINE void prefetch_segment(const char *data, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) st_prefetch(data, at);
+  if ((uintptr_t)data % ST_CACHE_LINE != 0) st_prefetch(data, bytes - 1);
+}
+
 ST_INLINE uint32_t quotient(uint32_t slot, uint64_t reciprocal) {
   return (uint32_t)(((reciprocal >> 32) * slot + ((reciprocal & UINT32_MAX) * slot >> 32)) >> 32);
 }
@@ -71,13 +76,13 @@ static int64_t follow_chain(const cycle_plan *plan, slice part, uint32_t start, 
   uint32_t ahead = start, from = source_of(plan, start);
   for (int i = 0; i < PREFETCH_SLOTS; i++) {
     ahead = source_of(plan, ahead);
-    st_prefetch_bytes(address_of(plan, part, ahead), prefetched);
+    prefetch_segment(address_of(plan, part, ahead), prefetched);
   }
   char *to = address_of(plan, part, start);
   int64_t filled = 1;
   for (; from != start && !is_cut(plan, from); from = source_of(plan, from), filled++) {
     ahead = source_of(plan, ahead);
-    st_prefetch_bytes(address_of(plan, part, ahead), prefetched);
+    prefetch_segment(address_of(plan, part, ahead), prefetched);
     char *source = address_of(plan, part, from);
     memcpy(to, source, part.bytes);
     to = source;

@@ -94,7 +94,7 @@ st_status st_cpu_transpose_squares(st_engine *engine, const st_squares *squares)
                       .swap = ST_FOR_ARCH(engine->arch, st_tile_swaps)->swap[size],
                       .is_direct = bytes <= ST_CACHE_BYTES && !st_crowds_cache(squares->pitch),
                       .tile_side = st_min(TILE_ROW_BYTES / size, MOST_SIDE)};
-  /* Memory serves longer rows faster. */
+  /* Memory serves longer rows faster. For 2 bytes, the buffer would grow too large to gain. */
   if (bytes > ST_CACHE_BYTES / 2 && !plan.is_direct && size != 2) plan.tile_side *= 2;
   plan.buffer_pitch = st_padded_pitch(plan.tile_side * size);
   plan.tiles = st_divide_up(squares->side, plan.tile_side);

@@ -8,7 +8,8 @@
 
    Part of a line cannot be streamed. So a tile may read an overhang of a line's worth of columns
    past its own, and cut each row where the target's lines begin: the row then ends late, and
-   starts late unless the tile is the first along it. */
+   starts late unless the tile is the first along it. Such tiles meet only if they are whole
+   lines wide. */
 typedef struct {
   st_grid to, from;
   int64_t rows, columns;
@@ -28,11 +29,14 @@ enum { ST_PLANE_PIECE_BYTES = 512 };
 typedef struct {
   st_deliverer direct; /* from dense rows */
   st_deliverer staged; /* from `staging`, which the caller has filled */
-  /* The rest take dense columns, and are listed by itemsize, with NULL where there is none. */
-  st_deliverer_by_size
-      transposed;              /* a line's worth of rows, which it stages, by a packet's or more */
-  st_deliverer_by_size split;  /* a row for each channel; stages a piece of each, and overhang */
-  st_deliverer_by_size joined; /* a column for each channel; stages a piece of each */
+
+  /* The rest read dense columns where they lie. They are by itemsize, and NULL where there is none.
+   */
+
+  /* Needs ST_CACHE_LINE / itemsize rows, which it stages at a time, and a packet of columns. */
+  st_deliverer_by_size transposed;
+  /* Channels to planes, and back. They stage ST_PLANE_PIECE_BYTES of each, and any overhang. */
+  st_deliverer_by_size split, joined;
 } st_stream_kernels;
 
 ST_DECLARE_PER_ARCH(st_stream_kernels, st_streams);

@@ -93,6 +93,7 @@ ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *total
       totals[row + i * band] =
           NAME(finish_row)(body, data + i * band * pitch, columns, identity, parts + i, RUNS);
   }
+  /* Short rows go one by one, but take turns from four bands, which keeps four streams going. */
   const int64_t short_band = band > 0 ? 0 : rows->rows / RUNS;
   for (int64_t turn = RUNS * band; turn < rows->rows; turn++) {
     const int64_t row = turn < RUNS * short_band ? turn / RUNS + turn % RUNS * short_band : turn;

@@ -148,12 +148,10 @@ ST_INLINE span NAME(in_order)(int64_t first, int64_t count, char *to, int64_t st
 ST_INLINE void NAME(condense)(const st_formula *formula, instruction *program, int64_t count,
                               char *to) {
   const int64_t half = count / 2, length = GROUP * LANES;
-  NAME(run_groups)
-  (formula, program, ST_ENDING_CONDENSE, (span){0, 2 * half, half * length, length, to, BYTES});
-  if (count % 2 == 0) return;
-  NAME(run_groups)
-  (formula, program, ST_ENDING_CONDENSE,
-   NAME(in_order)(2 * half * length, 1, to + 2 * half * BYTES, BYTES));
+  span halves = {0, 2 * half, half * length, length, to, BYTES};
+  span odd_one = NAME(in_order)(2 * half * length, 1, to + 2 * half * BYTES, BYTES);
+  NAME(run_groups)(formula, program, ST_ENDING_CONDENSE, halves);
+  if (count % 2 != 0) NAME(run_groups)(formula, program, ST_ENDING_CONDENSE, odd_one);
 }
 
 /* Less than a group. memcpy would become a string instruction, which is slow to start. */
@@ -175,9 +173,11 @@ ST_INLINE void NAME(run_end)(const st_formula *formula, instruction *program, in
                              int64_t count, char *to) {
   _Alignas(BYTES) char values[GROUP * BYTES];
   int64_t length = count > LANES ? GROUP * LANES : LANES, first = st_max(at + count - length, 0);
-  if (count > LANES) NAME(run_groups)
-  (formula, program, ST_ENDING_STORE, NAME(in_order)(first, 1, values, GROUP * BYTES));
-  else NAME(store)(values, NAME(evaluate_packet)(formula, program, first));
+  span group = NAME(in_order)(first, 1, values, GROUP * BYTES);
+  if (count > LANES)
+    NAME(run_groups)(formula, program, ST_ENDING_STORE, group);
+  else
+    NAME(store)(values, NAME(evaluate_packet)(formula, program, first));
   NAME(copy_few)(to, values + (at - first) * SIZE, count * SIZE);
 }
 
@@ -193,13 +193,11 @@ ST_INLINE int64_t NAME(run_row)(const st_formula *formula, instruction *program,
   int64_t tail = (count - head) & (GROUP * LANES - 1), middle = count - head - tail;
   if (head > 0) NAME(run_end)(formula, program, 0, head, out);
   bool condenses = formula->ending == ST_ENDING_CONDENSE;
-  int64_t groups = middle / (GROUP * LANES);
+  span groups = NAME(in_order)(head, middle / (GROUP * LANES), out + head * SIZE, GROUP * BYTES);
   if (condenses)
-    NAME(condense)(formula, program, groups, out);
+    NAME(condense)(formula, program, groups.count, out);
   else
-    NAME(run_groups)
-  (formula, program, formula->ending,
-   NAME(in_order)(head, groups, out + head * SIZE, GROUP * BYTES));
+    NAME(run_groups)(formula, program, formula->ending, groups);
   int64_t written = head + (condenses ? middle / GROUP : middle);
   if (tail > 0) NAME(run_end)(formula, program, count - tail, tail, out + written * SIZE);
   return written + tail;

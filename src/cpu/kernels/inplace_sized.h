@@ -29,17 +29,23 @@ ST_INLINE void NAME(swap_lines)(char *held, int64_t buffer_pitch, char *lines, i
 /* The same for more rows than a set of the cache holds, which are read once and written once. */
 ST_INLINE void NAME(swap_crowded_lines)(char *held, int64_t buffer_pitch, char *lines,
                                         int64_t pitch) {
-  _Alignas(ST_CACHE_LINE) char old[LANES][ST_CACHE_LINE], new[LANES][ST_CACHE_LINE];
-  NAME(copy_lines)(old[0], ST_CACHE_LINE, lines, pitch, LANES);
+  _Alignas(ST_CACHE_LINE) char taken[LANES * ST_CACHE_LINE], given[LANES * ST_CACHE_LINE];
+  NAME(copy_lines)(taken, ST_CACHE_LINE, lines, pitch, LANES);
 #pragma GCC unroll 1
-  for (int64_t row = 0; row < LANES; row += SIDE)
+  for (int64_t row = 0; row < LANES; row += SIDE) {
 #pragma GCC unroll 1
-    for (int64_t column = 0; column < PER_LINE; column += LANES) NAME(transpose_block)
-  (new[row] + column *SIZE, ST_CACHE_LINE, held + column * buffer_pitch + row * SIZE, buffer_pitch);
-  NAME(copy_lines)(lines, pitch, new[0], ST_CACHE_LINE, LANES);
+    for (int64_t column = 0; column < PER_LINE; column += LANES) {
+      char *to = given + row * ST_CACHE_LINE + column * SIZE;
+      const char *from = held + column * buffer_pitch + row * SIZE;
+      NAME(transpose_block)(to, ST_CACHE_LINE, from, buffer_pitch);
+    }
+  }
+  NAME(copy_lines)(lines, pitch, given, ST_CACHE_LINE, LANES);
 #pragma GCC unroll 1
-  for (int64_t column = 0; column < PER_LINE; column += SIDE) NAME(transpose_block)
-  (held + column * buffer_pitch, buffer_pitch, old[0] + column * SIZE, ST_CACHE_LINE);
+  for (int64_t column = 0; column < PER_LINE; column += SIDE) {
+    char *to = held + column * buffer_pitch;
+    NAME(transpose_block)(to, buffer_pitch, taken + column * SIZE, ST_CACHE_LINE);
+  }
 }
 
 static void NAME(swap)(const st_tile_swap *given) {
@@ -52,11 +58,10 @@ static void NAME(swap)(const st_tile_swap *given) {
       char *lines = tiles.lower + row * pitch + at;
       char *held = tiles.buffer + at / SIZE * tiles.buffer_pitch + row * SIZE;
       for (int64_t i = 0; i < LANES; i++) st_prefetch(ahead, i * pitch + at);
-      if (LANES <= ST_CACHE_WAYS) {
+      if (LANES <= ST_CACHE_WAYS)
         NAME(swap_lines)(held, tiles.buffer_pitch, lines, pitch);
-        continue;
-      }
-      NAME(swap_crowded_lines)(held, tiles.buffer_pitch, lines, pitch);
+      else
+        NAME(swap_crowded_lines)(held, tiles.buffer_pitch, lines, pitch);
     }
     for (int64_t i = 0; i < LANES; i++) st_prefetch(ahead, i * pitch + bytes - 1);
   }

@@ -27,6 +27,7 @@ ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns
   }
 }
 
+/* For 3 bytes or more. */
 static void move_odd_sized(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
   if (size <= 4)
     move_each(to, from, rows, columns, size, 2);

@@ -122,7 +122,12 @@ ST_INLINE void NAME(transpose_by)(void (*one)(char *, int64_t, const char *, int
 }
 
 /* The side that is not followed has many lines in use at once. That costs little if it is compact,
-   as a staged tile is, and much if its rows crowd the cache. */
+   as a staged tile is, and much if its rows crowd the cache. In order, the ways suit:
+   - no crowding: each source line is read once, whole;
+   - a crowded target that is not aligned, whose stores straddle lines;
+   - a target too wide to have all its rows in use;
+   - any other crowding, through a copy;
+   - a compact target. */
 static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
 #define TRANSPOSE_BY(one, height, width, follows_target) \
   NAME(transpose_by)(NAME(one), height, width, follows_target, to, from, rows, columns)

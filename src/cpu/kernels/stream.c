@@ -13,7 +13,8 @@ enum {
   DENSE_LEAD_BYTES = 512, /* within a long row, which the processor mostly foresees */
 };
 
-/* What to fetch for each line that is written: a share of `ahead`, or else one line of `data`. */
+/* What to fetch for each line that is written: the line `at` bytes past `data`. With `ahead`, `at`
+   counts lines instead, and a burst is fetched whenever as many have been written. */
 typedef struct {
   st_ahead *ahead;
   const char *data;

@@ -9,20 +9,20 @@
    and the next strip into that cache while it is written. The last steps back to end with the tile.
  */
 static void NAME(stream_transposed)(const st_delivery *tile) {
-  const int64_t to_pitch = tile->to.row_step, pitch = tile->staging.row_step;
+  const int64_t to_pitch = tile->to.row_step, from_pitch = tile->from.column_step;
+  const int64_t pitch = tile->staging.row_step;
   st_ahead ahead = tile->ahead;
   for (int64_t done = 0; done < tile->rows; done += PER_LINE) {
     const int64_t again = st_max(done + PER_LINE - tile->rows, 0);
     const char *strip = tile->from.data + (done - again) * SIZE;
-    NAME(transpose_strip)
-    (tile->staging.data, pitch, strip, tile->from.column_step, tile->read_columns, &ahead);
+    NAME(transpose_strip)(tile->staging.data, pitch, strip, from_pitch, tile->read_columns, &ahead);
     staged_rows rows = {tile->to.data + done * to_pitch,
                         tile->staging.data + again * pitch,
                         PER_LINE - again,
                         tile->columns * SIZE,
                         tile->read_columns * SIZE,
                         tile->is_first};
-    lead next = {NULL, strip, 2 * ST_CACHE_LINE - 1, tile->from.column_step};
+    lead next = {NULL, strip, 2 * ST_CACHE_LINE - 1, from_pitch};
     if (done + PER_LINE >= tile->rows && ahead.data)
       next.data = ahead.data, next.at -= ST_CACHE_LINE;
     write_rows(tile, rows, PER_LINE * to_pitch, &next);

@@ -61,16 +61,19 @@ static int64_t cut_length(int64_t length, int64_t most) {
 }
 
 void st_tiling_cut(st_tiling *tiling, int64_t elements, int64_t columns) {
-  const st_loop *loop = tiling->loop;
-  int64_t width = st_tiling_row_length(tiling);
-  int64_t height = tiling->row_axis < 0 ? 1 : loop->shape.lengths[tiling->row_axis];
+  int64_t width = st_tiling_row_length(tiling), height = st_tiling_height(tiling);
   if (width * height <= elements) {
-    tiling->rows = height;
-    tiling->columns = width;
-  } else {
-    tiling->columns = cut_length(width, st_max(st_min(columns, elements), elements / height));
-    tiling->rows = cut_length(height, elements / tiling->columns);
+    st_tiling_resize(tiling, height, width);
+    return;
   }
+  columns = cut_length(width, st_max(st_min(columns, elements), elements / height));
+  st_tiling_resize(tiling, cut_length(height, elements / columns), columns);
+}
+
+void st_tiling_resize(st_tiling *tiling, int64_t rows, int64_t columns) {
+  const st_loop *loop = tiling->loop;
+  tiling->rows = st_min(rows, st_tiling_height(tiling));
+  tiling->columns = st_min(columns, st_tiling_row_length(tiling));
   tiling->count = tiling->per_group = 1;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {
     int64_t tiles = tiles_along(tiling, axis);

@@ -29,11 +29,18 @@ void st_tiling_begin(st_tiling *tiling, const st_loop *loop, bool needs_long_row
 /* Cuts tiles of at most `elements`, with rows of `columns` if the loop has enough of both. */
 void st_tiling_cut(st_tiling *tiling, int64_t elements, int64_t columns);
 
+/* Cuts tiles of just that size, or the whole length if that is less. */
+void st_tiling_resize(st_tiling *tiling, int64_t rows, int64_t columns);
+
 /* Numbers the tiles down the rows first, and then along them. Not for a loop that reduces. */
 void st_tiling_go_down_first(st_tiling *tiling);
 
 static inline int64_t st_tiling_row_length(const st_tiling *tiling) {
   return tiling->loop->shape.lengths[tiling->column_axis];
+}
+
+static inline int64_t st_tiling_height(const st_tiling *tiling) {
+  return tiling->row_axis < 0 ? 1 : tiling->loop->shape.lengths[tiling->row_axis];
 }
 
 static inline int64_t st_row_stride(const st_tiling *tiling, const st_stream *stream) {

@@ -107,8 +107,7 @@ static void plan_streamed_transposition(st_copy_plan *plan) {
        leave a strip small enough. */
     int64_t columns =
         size == 4 && tiling->rows >= ST_SHORT_ROW ? tiling->columns * 3 / 2 : tiling->columns;
-    columns -= columns % plan->overhang;
-    st_tiling_cut(tiling, tiling->rows * columns, columns);
+    st_tiling_resize(tiling, tiling->rows, columns - columns % plan->overhang);
   }
   plan->staging_pitch = st_padded_pitch((tiling->columns + plan->overhang) * size);
   /* Memory gives short runs faster than it takes them, if they continue the ones before. */

@@ -236,7 +236,7 @@ static void cut_tiles(reduction *self) {
     plan->tile_elements = plan->tile_columns =
         st_clamp(st_shape_size(&loop->shape) / ENOUGH_ITEMS, LONG_TILE, LONGEST_TILE);
   if (!self->across) {
-    int64_t height = tiling->row_axis < 0 ? 1 : loop->shape.lengths[tiling->row_axis];
+    int64_t height = st_tiling_height(tiling);
     plan->tile_columns = st_min(plan->tile_columns, WIDEST_TOTALS);
     int64_t columns = st_min(st_tiling_row_length(tiling), WIDEST_TOTALS);
     if (height > MOST_ROWS_DOWN) columns = st_min(columns, plan->tile_columns);

@@ -32,14 +32,12 @@ static st_grid target_grid(const st_copy_plan *plan, const st_tile *tile) {
 
 /* The kernel that takes this tile from where it lies, if there is one. */
 static st_deliverer deliverer_of(const st_copy_plan *plan, st_patch patch) {
-  const st_stream *source = &plan->tiling.loop->streams[1];
-  int64_t size = source->itemsize;
+  int64_t size = plan->tiling.loop->streams[1].itemsize;
   if (!plan->staging_pitch) return plan->streams->direct;
   if (plan->shuffler) return plan->shuffler;
-  bool has_strips = !source->chain && size <= ST_MAX_ITEMSIZE && patch.row_step == size &&
-                    patch.rows * size >= ST_CACHE_LINE &&
-                    patch.columns * size >= ST_MAX_PACKET_BYTES;
-  return has_strips ? plan->streams->transposed[size] : NULL;
+  bool has_strips =
+      patch.rows * size >= ST_CACHE_LINE && patch.columns * size >= ST_MAX_PACKET_BYTES;
+  return has_strips ? plan->transposer : NULL;
 }
 
 static void stream_tile(const st_copy_plan *plan, const st_tile *tile, const st_tile *next,

@@ -98,6 +98,16 @@ static bool plan_streamed_shuffle(st_copy_plan *plan, const st_stream_kernels *k
   return true;
 }
 
+/* In a strip, rows of the source that crowd the cache and straddle lines would evict each other
+   before both lines are read. Narrower elements are copied first, and escape that. */
+static st_deliverer strip_kernel(const st_tiling *tiling, const st_stream_kernels *kernels) {
+  const st_stream *source = &tiling->loop->streams[1];
+  int64_t size = source->itemsize, pitch = st_column_stride(tiling, source);
+  if (source->chain || size > ST_MAX_ITEMSIZE || st_row_stride(tiling, source) != size) return NULL;
+  bool thrashes = size >= 4 && st_crowds_cache(pitch) && pitch % ST_CACHE_LINE != 0;
+  return thrashes ? NULL : kernels->transposed[size];
+}
+
 static void plan_streamed_transposition(st_copy_plan *plan) {
   st_tiling *tiling = &plan->tiling;
   int64_t size = tiling->loop->streams[0].itemsize;
@@ -105,8 +115,9 @@ static void plan_streamed_transposition(st_copy_plan *plan) {
   if (plan->overhang && tiling->columns < st_tiling_row_length(tiling)) {
     /* Longer rows make up for the overhang, which is read twice. Only for 4 bytes do they still
        leave a strip small enough. */
-    int64_t columns =
-        size == 4 && tiling->rows >= ST_SHORT_ROW ? tiling->columns * 3 / 2 : tiling->columns;
+    int64_t columns = plan->transposer && size == 4 && tiling->rows >= ST_SHORT_ROW
+                          ? tiling->columns * 3 / 2
+                          : tiling->columns;
     st_tiling_resize(tiling, tiling->rows, columns - columns % plan->overhang);
   }
   plan->staging_pitch = st_padded_pitch((tiling->columns + plan->overhang) * size);
@@ -123,6 +134,7 @@ static void plan_streaming(st_copy_plan *plan, const st_stream_kernels *kernels)
                      st_row_stride(tiling, target) == row_bytes;
   if (row_bytes < STREAMED_ROW_BYTES && !plan->joins_rows) return;
   plan->streams = kernels;
+  plan->transposer = strip_kernel(tiling, kernels);
   if (plan->joins_rows)
     plan->staging_pitch = row_bytes;
   else if (tiling->is_transposed)

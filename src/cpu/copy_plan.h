@@ -13,6 +13,7 @@ typedef struct {
   const st_move_kernels *moves;
   const st_stream_kernels *streams; /* NULL unless the target bypasses the caches */
   st_deliverer shuffler;            /* if that is streamed */
+  st_deliverer transposer;          /* for tiles that are large enough, or NULL */
   bool joins_rows;                  /* whether a staged tile is one run of the target */
   int64_t overhang;                 /* as in st_delivery */
   int64_t staging_pitch;            /* 0 unless tiles are put together in scratch first */

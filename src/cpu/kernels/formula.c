@@ -11,11 +11,13 @@ enum { GROUP = 8 };
 
 #define EACH_PACKET(packets) _Pragma("GCC unroll 8") for (int i = 0; i < (packets); i++)
 
-/* A clause or an ending, with its operands. */
+/* A clause or an ending, with its operands. Those are stored as a pair, which must not straddle two
+   pages: behind streamed stores, that takes as long as a whole block. */
 typedef void (*any_piece)(void);
 typedef struct {
+  _Alignas(2 * sizeof(char *)) const char *x;
+  const char *y;
   any_piece piece;
-  const char *x, *y;
 } instruction;
 
 /* Whole groups, whose values go `step` bytes apart. The second starts `jump` elements after the
@@ -35,7 +37,7 @@ enum { ENDINGS = 2 * ST_CLAUSE_UNIFORM };
 ST_INLINE void resolve(instruction *next, const st_formula *formula, const any_piece *pieces) {
   char *const *slots = formula->slots;
   for (const st_clause *clause = formula->clauses; clause < formula->end; clause++)
-    *next++ = (instruction){pieces[clause->code], slots[clause->x], slots[clause->y]};
+    *next++ = (instruction){slots[clause->x], slots[clause->y], pieces[clause->code]};
 }
 
 ST_INLINE void go_to_next_row(instruction *next, const st_formula *formula) {

@@ -299,7 +299,8 @@ describe("st.inplace #threads", function()
   it("gives the same result at any thread count", function()
     for _, threads in ipairs{1, 2, 7} do
       helpers.with_threads(threads, function()
-        check_both_ways({{1201, 907}, {1024, 1024}, {512, 2048}, {400009, 3}}, "uint32", "cpu")
+        check_both_ways({{1201, 907}, {1000, 1000}, {1024, 1024}, {2100, 2100},
+          {512, 2048}, {400009, 3}}, "uint32", "cpu")
         check_permutes({{2003, 300}, {2, 300007}, {100003, 5}}, "uint32", "cpu")
       end)
     end

@@ -107,7 +107,8 @@ static st_status copy_region(void *context) {
   st_copy_plan plan;
   st_plan_copy(&plan, loop, engine->arch);
   st_plan_staging(&plan, engine->arch);
-  int64_t elements = plan.tiling.rows * plan.tiling.columns;
+  /* The mean, since tiles at the edges may be slivers. */
+  int64_t elements = st_divide_up(st_shape_size(&loop->shape), plan.tiling.count);
   st_work work = {
       .task = copy_tiles,
       .context = &plan,

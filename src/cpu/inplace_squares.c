@@ -5,7 +5,7 @@
 #include "cpu/inplace.h"
 #include "cpu/kernels.h"
 
-enum { TILE_ROW_BYTES = 256, MOST_SIDE = 128 };
+enum { TILE_ROW_BYTES = 256, MOST_SIDE = 128, SHARED_FROM_BYTES = 3 << 20 };
 
 typedef struct {
   const st_squares *squares;
@@ -102,9 +102,11 @@ st_status st_cpu_transpose_squares(st_engine *engine, const st_squares *squares)
   st_work work = {.task = swap_pairs,
                   .context = &plan,
                   .items = squares->count * plan.pairs,
-                  .item_cost = plan.tile_side * plan.tile_side * size / 2,
+                  .item_cost = st_divide_up(squares->side * squares->side * size / 4, plan.pairs),
                   .scratch_bytes = plan.tile_side * plan.buffer_pitch};
   work.most_workers =
       (int)st_clamp(st_scratch_allowance(bytes) / work.scratch_bytes, 1, ST_MAX_THREADS);
+  /* In cache, threads with neighbouring tiles slow each other by more than they gain. */
+  if (bytes <= (plan.is_direct ? SHARED_FROM_BYTES : ST_CACHE_BYTES)) work.most_workers = 1;
   return st_parallel(engine, &work);
 }

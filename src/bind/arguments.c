@@ -165,10 +165,18 @@ static st_text list_names(const char *const *names) {
   return list;
 }
 
-static int find_name(const char *const *names, const char *name) {
-  for (int i = 0; names[i]; i++)
-    if (names[i][0] == name[0] && strcmp(names[i], name) == 0) return i;
+/* Names are too short to pay for a call of strcmp. */
+static int find_key(const char *const *names, const char *key, size_t length) {
+  for (int i = 0; names[i]; i++) {
+    size_t same = 0;
+    while (names[i][same] && names[i][same] == key[same]) same++;
+    if (same == length && !names[i][same]) return i;
+  }
   return -1;
+}
+
+static int find_name(const char *const *names, const char *name) {
+  return find_key(names, name, strlen(name));
 }
 
 int st_check_choice(st_call *call, int index, const char *what, const char *const *choices) {
@@ -236,16 +244,6 @@ int st_opt_axis(st_call *call, int index, int ndim, int otherwise) {
   st_require(call, st_resolve_axis(call->engine, st_opt_integer(call, index, "the axis", otherwise),
                                    ndim, &axis));
   return axis;
-}
-
-/* Names are too short to pay for a call of strcmp. */
-static int find_key(const char *const *names, const char *key, size_t length) {
-  for (int i = 0; names[i]; i++) {
-    size_t same = 0;
-    while (names[i][same] && names[i][same] == key[same]) same++;
-    if (same == length && !names[i][same]) return i;
-  }
-  return -1;
 }
 
 /* For the key below the top of the stack. */

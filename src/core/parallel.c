@@ -11,9 +11,8 @@
 #include "core/memory.h"
 
 enum {
-  COST_PER_WORKER = 16 << 10,  /* less than this does not pay for a worker that is awake */
-  COST_TO_WAKE = 1 << 20,      /* nor this for one that sleeps, unless more jobs follow */
-  MOST_CHUNK_COST = 512 << 10, /* bounds the time between polls */
+  COST_PER_WORKER = 16 << 10, /* less than this does not pay for a worker that is awake */
+  COST_TO_WAKE = 1 << 20,     /* nor this for one that sleeps, unless more jobs follow */
   CHUNKS_PER_WORKER = 4,
 };
 static const double SPIN_SECONDS = 100e-6;
@@ -211,7 +210,7 @@ static void run_alone(st_batch *batch) {
   const st_work *work = batch->work;
   st_worker worker = worker_of(batch, 0);
   int64_t chunk = work->items;
-  if (batch->engine->policy.interrupt) chunk = MOST_CHUNK_COST / st_max(work->item_cost, 1) + 1;
+  if (batch->engine->policy.interrupt) chunk = ST_COST_PER_POLL / st_max(work->item_cost, 1) + 1;
   for (int64_t first = 0; first < work->items; first += chunk) {
     if (first > 0 && st_worker_stopped(&worker)) return;
     work->task(work->context, &worker, first, first + st_min(chunk, work->items - first));
@@ -222,7 +221,7 @@ static void run_together(st_pool *pool, st_batch *batch) {
   const st_work *work = batch->work;
   int64_t each = st_divide_up(work->items, batch->workers);
   batch->chunk =
-      st_max(st_min(each / CHUNKS_PER_WORKER, MOST_CHUNK_COST / st_max(work->item_cost, 1)), 1);
+      st_max(st_min(each / CHUNKS_PER_WORKER, ST_COST_PER_POLL / st_max(work->item_cost, 1)), 1);
   batch->shares = pool->shares;
   fegetenv(&batch->environment);
   for (int i = 0; i < batch->workers; i++) {

@@ -7,6 +7,9 @@
 
 enum { ST_MAX_THREADS = 256 };
 
+/* The most work, in the units of `item_cost`, before a host is asked whether to stop. */
+enum { ST_COST_PER_POLL = 512 << 10 };
+
 typedef struct {
   int index;     /* below st_work_workers; 0 is the calling thread */
   char *scratch; /* this worker's own, on a cache line; keeps its contents throughout one job */

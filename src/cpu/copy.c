@@ -86,10 +86,11 @@ static void copy_tiles(void *context, const st_worker *worker, int64_t first, in
   for (int64_t number = first; number < end; number++) {
     st_tile tile = next;
     st_tile_next(&plan->tiling, &next);
+    const st_tile *after = number + 1 < plan->tiling.count ? &next : NULL;
     if (plan->streams)
-      stream_tile(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, staging);
+      stream_tile(plan, &tile, after, staging);
     else if (plan->staging_pitch)
-      stage_tile(plan, &tile, number + 1 < plan->tiling.count ? &next : NULL, staging);
+      stage_tile(plan, &tile, after, staging);
     else
       move_tile(plan, &tile, target_grid(plan, &tile));
   }

@@ -145,13 +145,10 @@ void st_interpreter_tile(st_interpreter *self) {
   }
   for (int i = 0; i < schedule->uniform_count; i++) pitches[streams + i] = 0;
   if (step->formula) {
-    st_formula formula = {schedule->clauses + step->first_clause,
-                          schedule->clauses + step->end_clause,
-                          self->slots,
-                          step->ending,
-                          self->rows,
-                          pitches[step->out],
-                          pitches};
+    st_formula formula = st_formula_of(step, schedule->clauses, self->slots);
+    formula.rows = self->rows;
+    formula.out_pitch = pitches[step->out];
+    formula.pitches = pitches;
     step->formula(&formula, self->columns, self->slots[step->out]);
     return;
   }

@@ -111,7 +111,7 @@ static uint64_t choose_prefetched(const st_plan *plan) {
 static uint64_t find_interleaved(const st_plan *plan) {
   const st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
-  int64_t channels = tiling->row_axis < 0 ? 0 : loop->shape.lengths[tiling->row_axis];
+  int64_t channels = st_tiling_height(tiling);
   uint64_t found = 0;
   for (int i = plan->job->program.result_count; i < loop->count && channels < ST_SHORT_ROW; i++) {
     const st_stream *stream = &loop->streams[i];
@@ -156,8 +156,8 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   plan->interleaved = traffic > 0 ? find_interleaved(plan) : 0;
   if (plan->interleaved) plan->block = st_min(plan->block, CACHED_BLOCK);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
-  plan->takes_tiles = plan->schedule.step_count == plan->schedule.uniform_count + 1 && !folds &&
-                      !(plan->uniform | plan->mapped | plan->interleaved);
+  plan->takes_tiles =
+      has_one_step(plan) && !folds && !(plan->uniform | plan->mapped | plan->interleaved);
   propose_tile(plan, staged_size);
 }
 

@@ -17,7 +17,6 @@ enum {
   LONGEST_TILE = 512 << 10,
   ENOUGH_ITEMS = 32,
   LEAST_SLICE_COST = 32 << 10,
-  COST_PER_POLL = 512 << 10,
 };
 
 typedef struct {
@@ -165,8 +164,11 @@ static void fold_tiles(const reduction *self, st_interpreter *interpreter, const
   const int64_t tile_cost = st_plan_tile_cost(&self->plan);
   int64_t unpolled = 0;
   for (int64_t done = 1; done <= count; done++, st_tile_next(&self->plan.tiling, &tile)) {
-    if (unpolled >= COST_PER_POLL && st_worker_stopped(worker)) return;
-    unpolled = (unpolled >= COST_PER_POLL ? 0 : unpolled) + tile_cost;
+    if (unpolled >= ST_COST_PER_POLL) {
+      if (st_worker_stopped(worker)) return;
+      unpolled = 0;
+    }
+    unpolled += tile_cost;
     st_interpreter_load(interpreter, &tile);
     if (self->across)
       fold_tile_across(self, interpreter, top, lines);

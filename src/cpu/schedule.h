@@ -34,12 +34,21 @@ typedef struct {
   st_clause clauses[2 * ST_MAX_NODES];
 } st_schedule;
 
+/* For one row. */
+static inline st_formula st_formula_of(const st_step *step, const st_clause *clauses,
+                                       char *const *slots) {
+  return (st_formula){.clauses = clauses + step->first_clause,
+                      .end = clauses + step->end_clause,
+                      .slots = slots,
+                      .ending = step->ending,
+                      .rows = 1};
+}
+
 /* Returns how many values it has written. */
 static inline int64_t st_run_step(const st_step *step, const st_clause *clauses, char *const *slots,
                                   int64_t count) {
   if (step->formula) {
-    st_formula formula = {
-        clauses + step->first_clause, clauses + step->end_clause, slots, step->ending, 1, 0, NULL};
+    st_formula formula = st_formula_of(step, clauses, slots);
     return step->formula(&formula, count, slots[step->out]);
   }
   const void *in[] = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]]};

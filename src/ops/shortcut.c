@@ -3,15 +3,14 @@
 #include <string.h>
 
 #include "core/overlap.h"
+#include "core/parallel.h"
 #include "ops/link.h"
 
-enum {
-  MOST_COST = 32 << 10,        /* above this, threads may pay */
-  MOST_COST_ALONE = 512 << 10, /* and above this a host must be asked whether to stop */
-};
+/* Above this, threads may pay. */
+enum { MOST_COST = 32 << 10 };
 
 static bool is_small(const st_engine *engine, int64_t count, int64_t cost) {
-  int64_t most = engine->threads > 1 ? MOST_COST : MOST_COST_ALONE;
+  int64_t most = engine->threads > 1 ? MOST_COST : ST_COST_PER_POLL;
   return count > 0 && count < most && count * cost < most;
 }
 

@@ -17,9 +17,6 @@ ST_INLINE const char *row_ahead(const st_tile_swap *tiles, const char *tile, con
 
 #define TEMPLATE "cpu/kernels/inplace_sized.h"
 #include "cpu/kernels/each_dtype.h"
-
-const st_tile_swappers ST_ARCH_NAME(st_tile_swaps) = {
-    {[1] = swap_uint8, [2] = swap_uint16, [4] = swap_uint32, [8] = swap_uint64}};
-#else
-const st_tile_swappers ST_ARCH_NAME(st_tile_swaps) = {{0}};
 #endif
+
+const st_tile_swappers ST_ARCH_NAME(st_tile_swaps) = {ST_BY_SIZE(swap)};

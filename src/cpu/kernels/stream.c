@@ -105,14 +105,8 @@ static void stream_staged(const st_delivery *tile) {
 #if ST_PACKET_BYTES
 #define TEMPLATE "cpu/kernels/stream_sized.h"
 #include "cpu/kernels/each_dtype.h"
-
-#define BY_SIZE(name) \
-  { [1] = name##_uint8, [2] = name##_uint16, [4] = name##_uint32, [8] = name##_uint64 }
-#else
-#define BY_SIZE(name) \
-  { 0 }
 #endif
 
-const st_stream_kernels ST_ARCH_NAME(st_streams) = {stream_direct, stream_staged,
-                                                    BY_SIZE(stream_transposed),
-                                                    BY_SIZE(stream_split), BY_SIZE(stream_joined)};
+const st_stream_kernels ST_ARCH_NAME(st_streams) = {
+    stream_direct, stream_staged, ST_BY_SIZE(stream_transposed), ST_BY_SIZE(stream_split),
+    ST_BY_SIZE(stream_joined)};

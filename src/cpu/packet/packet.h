@@ -34,6 +34,15 @@ ST_INLINE void st_stream_line(char *to, const char *from) {
 #endif
 }
 
+/* A table, by itemsize, of what a template defines for each unsigned dtype if it has packets. */
+#if ST_PACKET_BYTES
+#define ST_BY_SIZE(name) \
+  { [1] = name##_uint8, [2] = name##_uint16, [4] = name##_uint32, [8] = name##_uint64 }
+#else
+#define ST_BY_SIZE(name) \
+  { 0 }
+#endif
+
 #define ST_PASTE_NOW(a, b) a##b
 #define ST_PASTE(a, b) ST_PASTE_NOW(a, b)
 

@@ -20,3 +20,8 @@
 /* The first `count` of at most `most` axes, in such a loop. */
 #define EACH_AXIS(axis, count, most) \
   UNROLLED for (int axis = 0; axis < (GPU_SHAPE ? (most) : (count)); axis++) if (axis < (count))
+
+/* number / divisor for both below 2^31, with no division. st_reciprocal gives `reciprocal`. */
+static inline int divide_by(int number, long reciprocal) {
+  return (mul_hi((uint)number, (uint)reciprocal) + (uint)number) >> (uint)(reciprocal >> 32);
+}

@@ -42,6 +42,13 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
                        &(launch){kernel, {(size_t)across, (size_t)down}});
 }
 
+/* Granlund and Montgomery's multiplier is the low half, and its shift the high half. */
+int64_t st_reciprocal(int64_t divisor) {
+  if (divisor <= 1 || divisor > INT64_C(1) << 31) return 0;
+  int64_t shift = 64 - __builtin_clzll((uint64_t)divisor - 1);
+  return shift << 32 | ((((INT64_C(1) << shift) - divisor) << 32) / divisor + 1);
+}
+
 const char *st_opencl_word(int64_t itemsize) {
   return itemsize == 1 ? "uchar" : itemsize == 2 ? "ushort" : itemsize == 4 ? "uint" : "ulong";
 }

@@ -5,7 +5,7 @@ PEER_PYTHON = "$$(test -x '$(PEERS)/bin/python' && echo '$(PEERS)/bin/python')"
 # These would hold a peer's BLAS to older instructions.
 BENCH = $(LUA_ENVIRONMENT) env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(LUA)
 
-.PHONY: bench bench-sweep bench-device peers
+.PHONY: bench bench-sweep bench-device peers clblast-peer
 
 peers:
 	@test -z '$(PEERS)' || test -x '$(PEERS)/bin/python' || \
@@ -19,8 +19,10 @@ bench: $(MODULE) peers
 bench-sweep: $(MODULE)
 	@$(BENCH) bench/sweep.lua
 
-bench-device: $(MODULE)
+clblast-peer:
 	@rm -f $(BUILD)/clblast
-	@$(CC) $(SOURCE_FLAGS) -O2 -o $(BUILD)/clblast bench/clblast.c -lclblast -lOpenCL 2>/dev/null || \
-		echo "CLBlast is left out: it takes libclblast-dev and ocl-icd-opencl-dev."
-	@$(BENCH) bench/device.lua $(BUILD)/bench $(PEER_PYTHON) "$$(ls $(BUILD)/clblast 2>/dev/null)"
+	@$(CC) $(SOURCE_FLAGS) -O2 -o $(BUILD)/clblast bench/clblast.c -lclblast -l:libOpenCL.so.1 2>/dev/null || \
+		echo "CLBlast is left out: it takes libclblast-dev."
+
+bench-device: $(MODULE) clblast-peer
+	@$(BENCH) bench/device.lua $(BUILD)/bench $(PEER_PYTHON) "$$(ls $(BUILD)/clblast 2>/dev/null)" '$(ONLY)'

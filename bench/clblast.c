@@ -1,4 +1,4 @@
-/* CLBlast's omatcopy as a peer of bench/device.lua. It speaks the commands of bench/peers.py, and
+/* CLBlast's omatcopy as a peer of bench/device.lua. It speaks the commands of bench/server.py, and
    takes only transposes of floats. usage: clblast FOLDER */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clblast_c.h>

@@ -1,35 +1,24 @@
 -- The jobs of the benchmark. bench/peers.py has a function for each `kind`.
 local st = require "striate"
+local random = require "bench.random"
 
 ---@class bench.Job
 ---@field name string
 ---@field kind string
----@field goal number the least ratio to the fastest peer that the project wants
+---@field goal? number the least ratio to the fastest peer that the project wants
 ---@field inputs fun(): striate.Tensor[]
 ---@field prepare fun(...: striate.Tensor): fun(): any gives the work, which returns its result
 ---@field reads_only? boolean whether to compare with read bandwidth, not copy bandwidth
 ---@field calls? integer how many calls the work makes, where one is too short to time
 ---@field rtol? number
+---@field atol? number
+---@field is_random? boolean whether a peer's values are its own
 ---@field is_device_only? boolean
+---@field is_cpu_only? boolean
+---@field bytes? integer what it must read and write, where that is not its inputs and its result
 ---@field is_file? boolean shown in MB/s, and left out of the mean
 
 local LARGE, CALLS = 1 << 24, 1000
-
----Inputs of one dtype and shape: floats from 0 to 1, or any integers.
----@param dtype string
----@param shape integer[]
----@param count? integer
----@return fun(): striate.Tensor[]
-local function random(dtype, shape, count)
-  return function()
-    local rng, inputs = st.random(1), {}
-    for i = 1, count or 1 do
-      inputs[i] = dtype:find "float" and rng:uniform(shape, dtype)
-        or rng:integers(0, dtype == "uint8" and 255 or 65535, shape, dtype)
-    end
-    return inputs
-  end
-end
 
 ---@param view fun(t: striate.Tensor): striate.Tensor
 ---@return fun(t: striate.Tensor): fun(): striate.Tensor
@@ -85,7 +74,7 @@ job("HWC → CHW uint8 2160 × 3840 × 3", "to_planes", 1.3, random("uint8", {21
 job("NCHW → NHWC float32 32 × 64 × 56 × 56", "channels_last", 1.3, random("float32", {32, 64, 56, 56}),
   copying(function(t) return t:permute{1, 3, 4, 2} end))
 job("crop float32 3000² of 4096²", "crop", 1.3, random("float32", {4096, 4096}),
-  copying(function(t) return t[{{501, 3500}, {501, 3500}}] end))
+  copying(function(t) return t[{{501, 3500}, {501, 3500}}] end), {bytes = 2 * 4 * 3000 * 3000})
 
 for _, case in ipairs{{"10³", 1000}, {"10⁵", 100000}, {"2²⁴", LARGE}} do
   job("fused `a*b + c*d − e` float32 " .. case[1], "polynomial", 1, random("float32", {case[2]}, 5),
@@ -164,21 +153,21 @@ job("adding 4-element tensors", "tiny_add", 2.5, random("float64", {4}, 2), func
     for _ = 1, CALLS do sum = a + b end
     return sum
   end
-end, {calls = CALLS})
+end, {calls = CALLS, is_cpu_only = true})
 job("making a view", "view", 1, random("float64", {100, 100}), function(t)
   return function()
     local row
     for _ = 1, CALLS do row = t[8] end
     return row
   end
-end, {calls = CALLS})
+end, {calls = CALLS, is_cpu_only = true})
 job("reading an element", "element", 1, random("float64", {100, 100}), function(t)
   return function()
     local value
     for _ = 1, CALLS do value = t:get(8, 9) end
     return value
   end
-end, {calls = CALLS})
+end, {calls = CALLS, is_cpu_only = true})
 
 for _, case in ipairs{{"4 decimals", "%.4f"}, {"17 digits", "%.17g"}} do
   job("loading a CSV of 100,000 × 10, " .. case[1], "load_csv", 1, function()
@@ -192,7 +181,7 @@ for _, case in ipairs{{"4 decimals", "%.4f"}, {"17 digits", "%.17g"}} do
     local file = setmetatable({path = os.tmpname()}, {__gc = function(self) os.remove(self.path) end})
     assert(assert(io.open(file.path, "wb")):write(text:tobytes())):close()
     return function() return (st.load(file.path, {format = "csv"})) end
-  end, {is_file = true, rtol = 0})
+  end, {is_file = true, is_cpu_only = true, rtol = 0})
 end
 
 return jobs --[=[@as bench.Job[]]=]

@@ -101,7 +101,7 @@ end
 ---@param whose string
 function measure.check(job, ours, theirs, whose)
   local a <close>, b = as_floats(ours), as_floats(theirs)
-  local agree = a:size() == b:size() and st.allclose(a, b, {rtol = job.rtol or 1e-5, atol = 1e-6})
+  local agree = a:size() == b:size() and st.allclose(a, b, {rtol = job.rtol or 1e-5, atol = job.atol or 1e-6})
   assert(agree, ("%s: the result differs from that of %s"):format(job.name, whose))
   b:free()
 end
@@ -114,7 +114,7 @@ end
 local Worker = {}
 Worker.__index = Worker
 
----Starts a program that speaks the commands of peers.py.
+---Starts a program that speaks the commands of server.py.
 ---@param command string
 ---@param folder string
 ---@return bench.Worker
@@ -143,8 +143,10 @@ end
 function Worker:enter(job, inputs, expected, device, timers)
   for i, input in ipairs(inputs) do st.save(("%s/input_%d.npy"):format(self.folder, i), input) end
   for peer in self:ask("prepare", job.kind, st.threads(), #inputs, device):gmatch "%S+" do
-    self:ask("result", peer)
-    measure.check(job, expected, st.load(self.folder .. "/result.npy"), peer)
+    if not job.is_random then
+      self:ask("result", peer)
+      measure.check(job, expected, st.load(self.folder .. "/result.npy"), peer)
+    end
     timers[peer] = function(repeats) return assert(tonumber(self:ask("time", peer, repeats))) end
   end
 end
@@ -168,7 +170,7 @@ end
 ---@param result any
 ---@return integer
 function measure.bytes(job, inputs, result)
-  if job.kind == "crop" then return 2 * result:nbytes() end
+  if job.bytes then return job.bytes end
   local bytes = st.is_tensor(result) and result:nbytes() or 0
   for _, input in ipairs(inputs) do bytes = bytes + input:nbytes() end
   return bytes

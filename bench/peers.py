@@ -1,10 +1,7 @@
-"""The benchmark's peers. bench/run.lua sends one command to a line, and gets one line back.
+"""The benchmark's peers on the CPU, which answer the commands of server.py and two more.
 
 usage: peers.py FOLDER
-  prepare KIND THREADS INPUTS DEVICE   loads FOLDER/input_N.npy; answers with the peers' names
-  result PEER                          runs that peer once, and saves FOLDER/result.npy
-  time PEER REPEATS                    answers with seconds
-  pin PID / unpin PID                  keeps that process and this one on one processor, or frees them
+  pin PID / unpin PID   keeps that process and this one on one processor, or frees them
 
 Each kind is a function from its inputs to {peer: work}. Outputs are made beforehand wherever the
 peer can take one.
@@ -21,6 +18,8 @@ import numpy as np
 import torch
 from numba import prange
 from threadpoolctl import threadpool_limits
+
+import server
 
 CALLS = range(1000)
 PROCESSORS = os.sched_getaffinity(0)
@@ -293,23 +292,6 @@ def load_csv(text):
     return {"NumPy": lambda: np.loadtxt(file.name, delimiter=",")}
 
 
-def on_gpu(kind, name, inputs):
-    """PyTorch, if it sees a GPU of the name that OpenCL gave."""
-    for index in range(torch.cuda.device_count()):
-        if torch.cuda.get_device_name(index) != name:
-            continue
-        a, *rest = (tensor(x).cuda(index) for x in inputs)
-        out = a.new_empty(a.shape[::-1])
-        work = {
-            "transpose": lambda: out.copy_(a.t()),
-            "count": lambda: torch.bincount(a.ravel(), minlength=256),
-            "histogram": lambda: torch.histc(a, 256, 0, 1),
-            "polynomial": lambda: torch.mul(a, rest[0], out=out).addcmul_(*rest[1:3]).sub_(rest[3]),
-        }[kind]
-        return {"PyTorch": lambda: (work(), torch.cuda.synchronize(index))[0]}
-    return {}
-
-
 def wait_until_idle():
     """Idle workers spin for up to 200 ms, and would slow whoever is timed next."""
     for _ in range(100):
@@ -319,25 +301,15 @@ def wait_until_idle():
             return
 
 
-class Server:
-    def __init__(self, folder):
-        self.folder, self.peers, self.threads = folder, {}, 1
+class Server(server.Server):
+    threads = 1
 
-    def prepare(self, kind, threads, inputs, *device):
-        self.threads = int(threads)
-        threadpool_limits(self.threads)
+    def find_peers(self, kind, threads, arrays, device):
+        self.threads = threads
+        threadpool_limits(threads)
         for library in (cv2.setNumThreads, torch.set_num_threads, numba.set_num_threads):
-            library(self.threads)
-        # Copied, so that NumPy's allocator asks for huge pages as it does for any array.
-        arrays = [np.load(f"{self.folder}/input_{i + 1}.npy").copy() for i in range(int(inputs))]
-        name = " ".join(device)
-        self.peers = globals()[kind](*arrays) if name == "cpu" else on_gpu(kind, name, arrays)
-        return " ".join(self.peers)
-
-    def result(self, peer):
-        value = self.peers[peer]()
-        np.save(f"{self.folder}/result.npy", value.cpu().numpy() if torch.is_tensor(value) else value)
-        return "saved"
+            library(threads)
+        return globals()[kind](*arrays)
 
     def pin(self, process):
         """A virtual machine's processors are seldom equally fast at one moment."""
@@ -352,25 +324,12 @@ class Server:
         return "done"
 
     def time(self, peer, repeats):
-        work, times = self.peers[peer], range(int(repeats))
-        work()
-        start = time.perf_counter()
-        for _ in times:
-            work()
-        seconds = time.perf_counter() - start
+        seconds = super().time(peer, repeats)
         if self.threads > 1:
             wait_until_idle()
-        return repr(seconds)
-
-
-def main():
-    server = Server(sys.argv[1])
-    print(f"NumPy {np.__version__}, PyTorch {torch.__version__}, OpenCV {cv2.__version__}, "
-          f"Numba {numba.__version__}", flush=True)
-    for line in sys.stdin:
-        command, *arguments = line.split()
-        print(getattr(server, command)(*arguments), flush=True)
+        return seconds
 
 
 if __name__ == "__main__":
-    main()
+    Server(sys.argv[1]).serve(f"NumPy {np.__version__}, PyTorch {torch.__version__}, OpenCV {cv2.__version__}, "
+                              f"Numba {numba.__version__}")

@@ -53,8 +53,7 @@ static st_status find_candidates(void *context) {
   cl_uint count = 0;
   cl_int code = st_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count);
   if (code != CL_SUCCESS) count = 0;
-  note_obstacle(list, count > 0 ? "the OpenCL drivers list no device"
-                                : "no OpenCL driver is installed; pocl-opencl-icd is one");
+  note_obstacle(list, count > 0 ? "the OpenCL drivers list no device" : st_opencl_driver_advice());
   if (code != CL_SUCCESS && code != NO_PLATFORM) note_failure(list, "clGetPlatformIDs", code);
   for (int gpus = 1; gpus >= 0; gpus--)
     for (cl_uint i = 0; i < count && i < MOST_PLATFORMS; i++)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 st_opencl_calls st_cl;
 
@@ -41,6 +42,19 @@ const char *st_opencl_load(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, load);
   return load_failure.text[0] ? load_failure.text : NULL;
+}
+
+/* Containers often have NVIDIA's driver, and no file that registers it with the loader. */
+const char *st_opencl_driver_advice(void) {
+#define NVIDIA_DRIVER "libnvidia-opencl.so.1"
+#define NVIDIA_FOLDER "/usr/local/nvidia/lib64"
+#define NVIDIA_ADVICE                                                                           \
+  "no OpenCL driver is registered or finds a card, but NVIDIA's is installed; to name it, set " \
+  "OCL_ICD_VENDORS=" NVIDIA_DRIVER
+  if (dlopen(NVIDIA_DRIVER, RTLD_LAZY | RTLD_LOCAL)) return NVIDIA_ADVICE;
+  if (access(NVIDIA_FOLDER "/" NVIDIA_DRIVER, R_OK) == 0)
+    return NVIDIA_ADVICE " and add " NVIDIA_FOLDER " to LD_LIBRARY_PATH";
+  return "no OpenCL driver is installed; pocl-opencl-icd is one";
 }
 
 bool st_opencl_is_forked(void) {

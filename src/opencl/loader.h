@@ -50,6 +50,9 @@ extern st_opencl_calls st_cl;
 /* Fills st_cl. Returns NULL, or why there is no OpenCL. */
 const char *st_opencl_load(void);
 
+/* What to tell a user whose loader finds no driver. */
+const char *st_opencl_driver_advice(void);
+
 /* A driver's threads do not survive fork, so a child that calls it hangs. Whatever releases an
    OpenCL object asks this first, and leaves the object alone in a child. */
 bool st_opencl_is_forked(void);

@@ -115,7 +115,7 @@ int main(int count, char **arguments) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   puts("CLBlast");
   for (char line[LINE_BYTES], device[LINE_BYTES]; fgets(line, sizeof line, stdin);) {
-    if (sscanf(line, "prepare transpose %*s %*s %4095[^\n]", device) == 1) {
+    if (sscanf(line, "prepare transpose%*[ ]%*s %*s %4095[^\n]", device) == 1) {
       if (!peer.queue) open_device(device);
       puts(upload(arguments[1]) ? "CLBlast" : "");
     } else if (strncmp(line, "result", strlen("result")) == 0) {

@@ -89,7 +89,7 @@ job("uint8 HWC → normalised float32 CHW, 4K", "normalise", 1, function()
     1 / st.tensor({58, 57, 57.5}, "float32")}
 end, function(image, mean, scale)
   local normalise = st.fuse(function(pixels, shift, factor) return (pixels - shift) * factor end)
-  local settings = {out = st.empty({3, 2160, 3840}, "float32")}
+  local settings = {out = st.empty({3, 2160, 3840}, {dtype = "float32", device = image:device()})}
   local shifts, factors = mean:reshape{3, 1, 1}, scale:reshape{3, 1, 1}
   return function() return normalise(image:permute{3, 1, 2}, shifts, factors, settings) end
 end)
@@ -111,7 +111,7 @@ for _, name in ipairs{"sum", "max"} do
 end
 for axis, kind in ipairs{"sum_down", "sum_across"} do
   job(("sum along axis %d, float32 4096²"):format(axis), kind, 1.1, random("float32", {4096, 4096}), function(t)
-    local settings = {axis = axis, out = st.empty({4096}, "float32")}
+    local settings = {axis = axis, out = st.empty_like(t[1])}
     return function() return t:sum(settings) end
   end, {reads_only = true, rtol = 1e-4})
 end

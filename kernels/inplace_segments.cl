@@ -82,6 +82,18 @@ kernel void save_cuts(long first_group, global const WORD *data, global WORD *sa
          mine.count);
 }
 
+/* Copies the `count` slots from `first` on to dense `saved`, or back from it. */
+kernel void exchange_slots(long first_group, global WORD *data, global WORD *saved, cycle_plan plan,
+                           uint first, uint count, int is_read) {
+  share mine = share_of_item(&plan, GROUP_NUMBER);
+  if (mine.count == 0) return;
+  for (uint slot = mine.slot; slot < min(mine.slot + SLOTS_PER_ITEM, count); slot++) {
+    global WORD *home = data + place_of(&plan, first + slot) + mine.first;
+    global WORD *away = saved + slot * plan.segment + mine.first;
+    move(is_read ? away : home, is_read ? home : away, mine.count);
+  }
+}
+
 /* Fills `start`, then its source, and so on, until the source is a cut or `start` again. */
 void follow_chain(const cycle_plan *plan, global WORD *data, global const WORD *saved, uint start,
                   int count) {

@@ -23,29 +23,34 @@ tile_pair pair_of_group(uint group, global WORD *data, long side, long pitch, lo
 
 #if GPU_SHAPE
 
-#define FOR_EACH_ELEMENT(rows, columns)                                   \
-  for (int row = get_local_id(1); row < (rows); row += get_local_size(1)) \
-    for (int column = get_local_id(0); column < (columns); column += get_local_size(0))
+/* GROUP is from TILE to its square. */
+#define TURNS (TILE * TILE / GROUP)
+#define PITCH (TILE + (int)((3 + sizeof(WORD)) / sizeof(WORD)))
+#define ROW (first_row + turn * (GROUP / TILE))
 
-/* Both tiles are read and written along their rows. `staged` holds them with rows `padded` apart,
-   so that a column spreads over the banks. */
-kernel void swap_tiles(long first_group, global WORD *data, long offset, long side, long pitch,
-                       long step, uint tiles, int tile, int padded, local WORD *staged) {
-  tile_pair pair = pair_of_group(GROUP_NUMBER, data + offset, side, pitch, step, tiles, tile);
-  local WORD *upper = staged, *lower = staged + tile * padded;
-  int lower_rows = pair.upper == pair.lower ? 0 : pair.width;
-  FOR_EACH_ELEMENT(pair.height, pair.width) {
-    upper[row * padded + column] = pair.upper[row * pitch + column];
+/* Both tiles are read and written along their rows, and every load comes before the first is used.
+   They are staged with rows PITCH apart, so that a column spreads over the banks. */
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+swap_tiles(long first_group, global WORD *data, long offset, long side, long pitch, long step,
+           uint tiles) {
+  local WORD upper[TILE * PITCH], lower[TILE * PITCH];
+  tile_pair pair = pair_of_group(GROUP_NUMBER, data + offset, side, pitch, step, tiles, TILE);
+  const int first_row = (uint)get_local_id(0) / TILE, column = (uint)get_local_id(0) % TILE;
+  const int lower_rows = pair.upper == pair.lower ? 0 : pair.width;
+  const long start = first_row * pitch + column, leap = GROUP / TILE * pitch;
+  WORD above[TURNS], below[TURNS];
+  EACH(turn, TURNS) {
+    if (ROW < pair.height && column < pair.width) above[turn] = pair.upper[start + turn * leap];
+    if (ROW < lower_rows && column < pair.height) below[turn] = pair.lower[start + turn * leap];
   }
-  FOR_EACH_ELEMENT(lower_rows, pair.height) {
-    lower[row * padded + column] = pair.lower[row * pitch + column];
-  }
+  EACH(turn, TURNS)
+  upper[ROW * PITCH + column] = above[turn], lower[ROW * PITCH + column] = below[turn];
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  FOR_EACH_ELEMENT(pair.width, pair.height) {
-    pair.lower[row * pitch + column] = upper[column * padded + row];
-  }
-  FOR_EACH_ELEMENT(pair.height, lower_rows) {
-    pair.upper[row * pitch + column] = lower[column * padded + row];
+  EACH(turn, TURNS) {
+    if (ROW < pair.width && column < pair.height)
+      pair.lower[start + turn * leap] = upper[column * PITCH + ROW];
+    if (ROW < pair.height && column < lower_rows)
+      pair.upper[start + turn * leap] = lower[column * PITCH + ROW];
   }
 }
 

@@ -9,6 +9,11 @@
 #define GROUP_NUMBER (first_group + (long)get_group_id(0))
 #define ITEM_NUMBER (first_group * (long)get_local_size(0) + (long)get_global_id(0))
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* A loop with a constant count, which every driver unrolls. */
+#define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+
 /* For a loop over an array in a kernel's argument. Unless every index is a constant, a GPU copies
    the whole argument to slow memory for each work-item. */
 #if GPU_SHAPE
@@ -22,6 +27,6 @@
   UNROLLED for (int axis = 0; axis < (GPU_SHAPE ? (most) : (count)); axis++) if (axis < (count))
 
 /* number / divisor for both below 2^31, with no division. st_reciprocal gives `reciprocal`. */
-static inline int divide_by(int number, long reciprocal) {
+ALWAYS_INLINE int divide_by(int number, long reciprocal) {
   return (mul_hi((uint)number, (uint)reciprocal) + (uint)number) >> (uint)(reciprocal >> 32);
 }

@@ -1,4 +1,4 @@
-/* Runs a program with folded results. The first half of the axes is kept and the second reduced.
+/* Runs a program with folded results. The first KEPT axes are kept and the others reduced.
    The `length` reduced positions of each of the `outputs` are cut into parts, whose totals go
    `outputs` apart, and each part has `across` groups. The order of the folds depends on the shape
    and the program alone. A few elements at a time are folded into a block, and blocks into a total,
@@ -7,11 +7,7 @@
    A launch takes a `stretch` of each part, after the `folded` positions of earlier launches. If
    there are several, each total has its compensation `excess_gap` further on. */
 
-#define LAST_KEPT (RANK / 2 - 1)
-#define READ_MAPPED(k, T)                      \
-  run run##k = {at.of[k] + i * step##k, 0, 1}; \
-  follow(table + EXTRA(k), &run##k);           \
-  const T input##k = RUN_ELEMENT(k, T, 0);
+#define LAST_KEPT (KEPT - 1)
 
 #define DIRECTLY(T, fold, total, excess, block) total = fold(T, total, block);
 #define COMPENSATED(T, fold, total, excess, block)            \
@@ -20,6 +16,10 @@
     excess = fabs(sum) < INFINITY ? (sum - total) - term : 0; \
     total = sum;                                              \
   }
+
+/* A float sum is a mean if the host gives it a divisor. */
+#define FINISH_DIRECTLY(k, T, total) total
+#define FINISH_COMPENSATED(k, T, total) (DIVISOR(k, T) == 1 ? total : total / DIVISOR(k, T))
 
 #define IDENTITY(k, T) FROM_WORD(T, EXTRA(k))
 #define BEGIN_TOTAL(k, T, value, fold, merge) T total##k = IDENTITY(k, T), excess##k = 0;
@@ -43,21 +43,62 @@
   if (excess_gap > 0) {                                      \
     each ADD_STRETCH(k, T, fold, merge, place, latest)       \
   } else {                                                   \
-    each data##k[place] = latest;                            \
+    each data##k[place] = FINISH_##merge(k, T, latest);      \
   }
 #define END_TOTAL(k, T, value, fold, merge) \
   LEAVE_TOTALS(, k, T, fold, merge, TOTAL_PLACE(k), total##k)
 
-#define REDUCE_PARAMETERS                                                                          \
-  PARAMETERS, long outputs, long length, long part_length, long across, long folded, long stretch, \
-      long excess_gap
-#define PREPARE_PART                                                                    \
-  PREPARE                                                                               \
-  idx part = GROUP_NUMBER;                                                              \
-  const idx group = take(&part, across), first = part * (idx)part_length + (idx)folded; \
+#define REDUCE_PARAMETERS                                                                 \
+  PARAMETERS, long outputs, long length, long part_length, long across, long over_across, \
+      long folded, long stretch, long excess_gap
+#define PREPARE_PART                                       \
+  PREPARE                                                  \
+  idx part = GROUP_NUMBER;                                 \
+  const idx group = take(&part, across, over_across);      \
+  const idx first = part * (idx)part_length + (idx)folded; \
   const idx end = min(first + (idx)stretch, (idx)length);
 
-#if GPU_SHAPE
+#if defined(WINDOW_ROWS)
+
+#define BEGIN_WINDOWS(k, T, value, fold, merge) \
+  T totals##k[TURNS];                           \
+  EACH(turn, TURNS) totals##k[turn] = IDENTITY(k, T);
+#define FOLD_ROW(k, T, value, fold, merge) totals##k[turn] = fold(T, totals##k[turn], block##k);
+#define END_WINDOW(k, T, value, fold, merge) \
+  data##k[base.of[k] + turn * STRIDE(k, TURN_AXIS)] = FINISH_##merge(k, T, totals##k[turn]);
+
+/* For windows that slide: a step along TURN_AXIS moves every input as far as one along the first
+   reduced axis does, which has WINDOW_ROWS rows of WINDOW_COLUMNS positions. Each of the `count`
+   work-items holds TURNS neighbouring windows in registers, and folds each of their rows once. */
+kernel void reduce_windows(PARAMETERS, long count) {
+  PREPARE
+  if (ITEM_NUMBER >= count) return;
+  places base;
+  start_places(table, &base);
+  const idx along = seek_along(table, &base, ITEM_NUMBER, 0, LAST_KEPT, TURN_AXIS);
+  const int windows = min(LENGTH(TURN_AXIS) - along, (idx)TURNS);
+  FOLDED(BEGIN_WINDOWS)
+#if (WINDOW_ROWS + TURNS) * WINDOW_COLUMNS <= 96
+#pragma unroll
+#endif
+  for (int row = 0; row < WINDOW_ROWS + TURNS - 1; row++) {
+    FOLDED(BEGIN_BLOCK)
+    EACH(column, WINDOW_COLUMNS) {
+      places at = base;
+      advance(table, &at, KEPT, min(row, WINDOW_ROWS + windows - 2));
+      seek(table, &at, column, KEPT + 1, RANK - 1);
+      ELEMENT(0, FOLDED(FOLD_VALUE))
+    }
+    EACH(turn, TURNS) if (row >= turn && row < turn + WINDOW_ROWS) {
+      FOLDED(FOLD_ROW)
+    }
+  }
+  EACH(turn, TURNS) if (turn < windows) {
+    FOLDED(END_WINDOW)
+  }
+}
+
+#elif GPU_SHAPE
 
 #define SHARED(k, T) ((local T *)(shared + slot##k * size))
 #define NUMBER_SLOT(k, T, value, fold, merge) slot##k,
@@ -69,31 +110,33 @@
   }
 enum { FOLDED(NUMBER_SLOT) };
 
-/* `lanes` items, a power of two, share each output. Whichever of lanes and outputs is dense in
-   memory goes to neighbouring items. With a `width` of 4, positions count packs. */
-kernel void reduce_groups(REDUCE_PARAMETERS, long lanes, long width, local ulong *shared) {
+/* 2 ^ lane_bits items share each output. Whichever of lanes and outputs is dense in memory goes to
+   neighbouring items. Positions count units, and a block is the units that an item holds. */
+kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local ulong *shared) {
   PREPARE_PART
-  const int item = get_local_id(0), size = get_local_size(0), per_group = size / (int)lanes;
+  const int item = get_local_id(0), size = get_local_size(0), lanes = 1 << (int)lane_bits;
+  const int per_group = size >> (int)lane_bits;
   const bool lanes_adjoin = INNER == RANK - 1;
-  const int lane = lanes_adjoin ? item % (int)lanes : item / per_group;
+  const int lane = lanes_adjoin ? item & (lanes - 1) : item >> (31 - clz(per_group));
   const int spacing = lanes_adjoin ? 1 : per_group;
-  const idx output = group * per_group + (lanes_adjoin ? item / (int)lanes : item % per_group);
+  const idx output =
+      group * per_group + (lanes_adjoin ? item >> (int)lane_bits : item & (per_group - 1));
   places base;
   start_places(table, &base);
   FOLDED(BEGIN_TOTAL)
   if (output < outputs) {
     seek(table, &base, output, 0, LAST_KEPT);
-    for (idx position = first + lane; position < end;) {
-      FOLDED(BEGIN_BLOCK)
-      for (int turn = 0; turn < 16 && position < end; turn += width, position += (idx)lanes) {
-        places at = base;
-        seek(table, &at, position * (idx)width, LAST_KEPT + 1, RANK - 1);
-        if (width == 4) {
-          PACK(FOLDED(FOLD_VALUE))
-        } else {
-          ELEMENT(0, FOLDED(FOLD_VALUE))
-        }
+    _Pragma("unroll 1") for (idx position = first + lane; position < end;
+                             position += TURNS * lanes) {
+      places starts[TURNS];
+      bool is_wanted[TURNS];
+      EACH(turn, TURNS) {
+        starts[turn] = base;
+        is_wanted[turn] = turn == 0 || position + turn * lanes < end;
+        if (is_wanted[turn]) seek(table, &starts[turn], position + turn * lanes, KEPT, RANK - 1);
       }
+      FOLDED(BEGIN_BLOCK)
+      UNITS(starts, is_wanted, FOLDED(FOLD_VALUE))
       FOLDED(END_BLOCK)
     }
   }
@@ -134,9 +177,9 @@ kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
     for (idx position = first, count; position < end; position += count) {
       places at = base;
       idx rest = position, done = 0;
-      const idx column = take(&rest, LENGTH(INNER));
+      const idx column = take(&rest, LENGTH(INNER), 0);
       advance(table, &at, INNER, column);
-      if (rest > 0) seek(table, &at, rest, LAST_KEPT + 1, INNER - 1);
+      if (rest > 0) seek(table, &at, rest, KEPT, INNER - 1);
       count = min(min(end - position, LENGTH(INNER) - column), (idx)(16 * LANES));
       FOLDED(BEGIN_BLOCK)
       if (count >= LANES) {
@@ -170,7 +213,7 @@ kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
 kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {
   PREPARE_PART
   idx rest = group;
-  const idx left = take(&rest, strips) * STRIP, columns = min((idx)STRIP, LENGTH(INNER) - left);
+  const idx left = take(&rest, strips, 0) * STRIP, columns = min((idx)STRIP, LENGTH(INNER) - left);
   places base;
   start_places(table, &base);
   advance(table, &base, INNER, left);
@@ -180,7 +223,7 @@ kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {
     FOLDED(BEGIN_BLOCKS)
     for (int turn = 0; turn < 16 && position < end; turn++, position++) {
       places at = base;
-      seek(table, &at, position, LAST_KEPT + 1, RANK - 1);
+      seek(table, &at, position, KEPT, RANK - 1);
       EACH_COLUMN ELEMENT(column, FOLDED(FOLD_COLUMN))
     }
     FOLDED(END_BLOCKS)

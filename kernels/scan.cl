@@ -1,81 +1,128 @@
-/* Running sums and products, in place, of blocks of `length` rows of `width` elements of type
-   ELEMENT. FOLD is an operation of math.cl. On a GPU, long blocks are cut into `parts`. Each is
-   scanned alone and leaves its total in `totals`, which is scanned in turn and carried into the
-   parts. */
+/* Running sums and products of blocks of `length` rows of `width` elements, from SOURCE to ELEMENT.
+   FOLD is an operation of math.cl, and IDENTITY changes no value under it. The target may be the
+   source.
+
+   On a GPU, long blocks are cut into `parts`. A first launch only finds each part's total, the
+   totals are scanned in turn, and a last launch scans each part from the total of those before it.
+   That reads the elements twice and writes them once. */
 
 #define APPLY(fold, type, a, b) fold(type, a, b)
 #define COMBINE(a, b) APPLY(FOLD, ELEMENT, a, b)
-
-#define SCAN_PARAMETERS                                                                            \
-  long first_group, global ELEMENT *data, long offset, global ELEMENT *totals, long totals_offset, \
-      long blocks, long length, long width, long parts, long part_length
+#define CONVERT(value) (FROM_BOOL ? (ELEMENT)((value) != 0) : (ELEMENT)(value))
 
 #if GPU_SHAPE
 
-/* Each item walks down one column of one part. */
+/* The parts go from last to first when they are scanned, since the cache still holds the last. */
+#define SCAN_PARAMETERS                                                                        \
+  long first_group, global const SOURCE *source, long source_offset, global ELEMENT *target,   \
+      long target_offset, global ELEMENT *totals, long totals_offset, long lines, long length, \
+      long width, long over_width, long parts, long over_parts, long part_length, int only_totals
+
+/* Each item walks down one column of one part, TURNS rows at a time. `lines` counts the parts of
+   all blocks. */
 kernel void scan_columns(SCAN_PARAMETERS) {
-  const long item = ITEM_NUMBER, line = item / width, column = item - line * width;
-  if (line >= blocks * parts) return;
-  const long first = line % parts * part_length, rows = min(part_length, length - first);
-  data += offset + (line / parts * length + first) * width + column;
-  ELEMENT total = *data;
-  for (long row = 1; row < rows; row++)
-    data[row * width] = total = COMBINE(total, data[row * width]);
-  if (parts > 1) totals[totals_offset + item] = total;
+  if (ITEM_NUMBER >= lines * width) return;
+  idx line = ITEM_NUMBER;
+  const idx pitch = width, column = take(&line, pitch, over_width);
+  if (!only_totals) line = lines - 1 - line;
+  idx block = line;
+  const idx first = take(&block, parts, over_parts) * (idx)part_length;
+  const idx rows = min((idx)part_length, (idx)length - first);
+  const idx start = (block * (idx)length + first) * pitch + column;
+  source += source_offset + start, target += target_offset + start;
+  totals += totals_offset + line * pitch + column;
+  ELEMENT total = first > 0 && !only_totals ? totals[-pitch] : IDENTITY;
+  for (idx row = 0; row < rows; row += TURNS) {
+    SOURCE held[TURNS];
+    EACH(turn, TURNS) if (row + turn < rows) held[turn] = source[(row + turn) * pitch];
+    EACH(turn, TURNS) if (row + turn < rows) {
+      total = COMBINE(total, CONVERT(held[turn]));
+      if (!only_totals) target[(row + turn) * pitch] = total;
+    }
+  }
+  if (only_totals) *totals = total;
 }
 
-/* For a width of 1. Each group takes one part, as many elements at a time as it has items. */
-kernel void scan_groups(SCAN_PARAMETERS, local ELEMENT *shared) {
+/* Where the element that a lane moves in a turn is staged. A gap after every TURNS elements puts
+   neighbouring items on different banks. */
+#define STAGED(turn)           \
+  staged[lane + (turn)*LANES + \
+         (LANES < TURNS ? (turn)*LANES / TURNS : lane / TURNS + (turn) * (LANES / TURNS))]
+
+/* For a width of 1. LANES items, a power of two, share each part, and take a tile of TURNS elements
+   for each at a time. Tiles pass through local memory, so that an item scans neighbouring elements
+   while neighbouring items touch neighbouring memory. `shared` has TURNS + 3 elements for each
+   item. */
+kernel void scan_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
   const int item = get_local_id(0), size = get_local_size(0);
-  const long line = GROUP_NUMBER, first = line % parts * part_length;
-  const long count = min(part_length, length - first);
-  data += offset + line / parts * length + first;
-  ELEMENT carry = 0;
-  for (long done = 0; done < count; done += size) {
-    const int present = min(count - done, (long)size);
-    ELEMENT value = item < present ? data[done + item] : 0;
-    if (item == 0 && done > 0) value = COMBINE(carry, value);
-    for (int reach = 1; reach < size; reach *= 2) {
-      shared[item] = value;
-      barrier(CLK_LOCAL_MEM_FENCE);
-      if (item >= reach) value = COMBINE(shared[item - reach], value);
+  const int lane = item & (LANES - 1), first_item = item - lane;
+  idx line = (idx)GROUP_NUMBER * (size / LANES) + item / LANES;
+  const bool is_idle = line >= (idx)lines;
+  line = is_idle ? 0 : only_totals ? line : (idx)lines - 1 - line;
+  idx block = line;
+  const idx first = take(&block, parts, over_parts) * (idx)part_length;
+  const idx count = is_idle ? 0 : min((idx)part_length, (idx)length - first);
+  const idx start = block * (idx)length + first + lane;
+  source += source_offset + start, target += target_offset + start;
+  local ELEMENT *staged = shared + 2 * size + first_item * (TURNS + 1);
+  ELEMENT carry = first > 0 && !only_totals ? totals[totals_offset + line - 1] : IDENTITY;
+  for (idx done = 0; done < (idx)part_length; done += LANES * TURNS) {
+    const idx left = count - done - lane;
+    SOURCE given[TURNS];
+    EACH(turn, TURNS) if (turn * LANES < left) given[turn] = source[done + turn * LANES];
+    EACH(turn, TURNS)
+    STAGED(turn) = turn * LANES < left ? CONVERT(given[turn]) : IDENTITY;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    ELEMENT held[TURNS], total = IDENTITY;
+    EACH(turn, TURNS) held[turn] = total = COMBINE(total, staged[lane * (TURNS + 1) + turn]);
+    /* The items' totals are scanned between two arrays, which takes one barrier for each step. */
+    int side = 0;
+    shared[item] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED for (int reach = 1; reach < LANES; reach *= 2) {
+      if (lane >= reach) total = COMBINE(shared[side + item - reach], total);
+      side ^= size;
+      shared[side + item] = total;
       barrier(CLK_LOCAL_MEM_FENCE);
     }
-    if (item < present) data[done + item] = value;
-    if (item == present - 1) shared[size] = value;
+    const ELEMENT before = lane > 0 ? COMBINE(carry, shared[side + item - 1]) : carry;
+    carry = COMBINE(carry, shared[side + first_item + LANES - 1]);
+    if (!only_totals) {
+      EACH(turn, TURNS) staged[lane * (TURNS + 1) + turn] = COMBINE(before, held[turn]);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    carry = shared[size];
+    if (!only_totals) {
+      EACH(turn, TURNS)
+      if (turn * LANES < left) target[done + turn * LANES] = STAGED(turn);
+    }
   }
-  if (parts > 1 && item == 0) totals[totals_offset + line] = carry;
-}
-
-/* Each item brings one element up to date with the parts before its own. */
-kernel void scan_carry(SCAN_PARAMETERS) {
-  const long item = ITEM_NUMBER, row = item / width, block = row / length;
-  const long part = (row - block * length) / part_length;
-  if (block >= blocks || part == 0) return;
-  const ELEMENT before =
-      totals[totals_offset + (block * parts + part - 1) * width + item - row * width];
-  data[offset + item] = COMBINE(before, data[offset + item]);
+  if (only_totals && lane == 0 && !is_idle) totals[totals_offset + line] = carry;
 }
 
 #else
 
 /* Each item takes `per_item` strips of `strip` columns, row by row, as the CPU back end does. Rows
    before `from` hold their totals already, and those from `end` on are left to a later launch. */
-kernel void scan_strips(long first_group, global ELEMENT *data, long offset, long blocks,
-                        long length, long width, long strip, long per_item, long from, long end) {
+kernel void scan_strips(long first_group, global const SOURCE *source, long source_offset,
+                        global ELEMENT *target, long target_offset, long blocks, long length,
+                        long width, long strip, long per_item, long from, long end) {
   const long strips = (width + strip - 1) / strip, first = ITEM_NUMBER * per_item;
   for (long item = first; item < min(first + per_item, blocks * strips); item++) {
     const long left = item % strips * strip, columns = min(strip, width - left);
-    global ELEMENT *row = data + offset + (item / strips * length + from - 1) * width + left;
+    const long start = (item / strips * length + from) * width + left;
+    global const SOURCE *given = source + source_offset + start;
+    global ELEMENT *row = target + target_offset + start;
     if (width == 1) {
-      ELEMENT total = *row;
-      for (long i = 1; i <= end - from; i++) row[i] = total = COMBINE(total, row[i]);
+      ELEMENT total = from > 0 ? row[-1] : IDENTITY;
+      for (long i = 0; i < end - from; i++) row[i] = total = COMBINE(total, CONVERT(given[i]));
       continue;
     }
-    for (long done = from; done < end; done++, row += width)
-      for (long i = 0; i < columns; i++) row[width + i] = COMBINE(row[i], row[width + i]);
+    for (long done = from; done < end; done++, row += width, given += width) {
+      if (done == 0)
+        for (long i = 0; i < columns; i++) row[i] = CONVERT(given[i]);
+      else
+        for (long i = 0; i < columns; i++) row[i] = COMBINE(row[i - width], CONVERT(given[i]));
+    }
   }
 }
 

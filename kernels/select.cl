@@ -2,16 +2,39 @@
    size (WORD) and an index type (INDEX). */
 
 /* The host has checked the indices. The clamp is for ones that changed since. */
-long place_of(INDEX index, long first, long length) {
+ALWAYS_INLINE long place_of(INDEX index, long first, long length) {
   long given = (long)index;
   return clamp(given < 0 ? given + length : given - first, 0L, length - 1);
 }
 
+#define TAKE_PARAMETERS                                                                         \
+  long first_group, global WORD *restrict result, long result_offset, global const WORD *table, \
+      long table_offset, long layer_step, long row_step, long column_step,                      \
+      global const INDEX *indices, long index_offset, long first, long length, long count,      \
+      long width, long total
+
+#if GPU_SHAPE
+
+/* Each work-item writes TURNS words of the dense result, a group's length apart. Those past the end
+   read for the last word, so that no branch comes between the loads. */
+kernel void take_words(TAKE_PARAMETERS, long over_count, long over_width) {
+  const int size = get_local_size(0);
+  const idx start = (idx)GROUP_NUMBER * size * TURNS + (int)get_local_id(0);
+  result += result_offset, table += table_offset, indices += index_offset;
+  WORD held[TURNS];
+  EACH(turn, TURNS) {
+    idx layer = min(start + turn * size, (idx)total - 1);
+    const idx column = take(&layer, width, over_width), i = take(&layer, count, over_count);
+    const idx row = place_of(indices[i], first, length);
+    held[turn] = table[layer * (idx)layer_step + row * (idx)row_step + column * (idx)column_step];
+  }
+  EACH(turn, TURNS) if (start + turn * size < (idx)total) result[start + turn * size] = held[turn];
+}
+
+#else
+
 /* Each work-item writes `run` neighbouring elements of the dense result. */
-kernel void take(long first_group, global WORD *restrict result, long result_offset,
-                 global const WORD *table, long table_offset, long layer_step, long row_step,
-                 long column_step, global const INDEX *indices, long index_offset, long first,
-                 long length, long count, long width, long total, long run) {
+kernel void take_runs(TAKE_PARAMETERS, long run) {
   long at = ITEM_NUMBER * run, end = min(at + run, total);
   result += result_offset, table += table_offset, indices += index_offset;
   if (total == count) {
@@ -27,3 +50,5 @@ kernel void take(long first_group, global WORD *restrict result, long result_off
     if (++i == count) i = 0, layer++;
   }
 }
+
+#endif

@@ -28,6 +28,7 @@ devices.describe_device("kernels", function(device)
     it("transposes around the edges of tiles #oclgrind", function()
       transposes("float32", {{32, 32}, {33, 31}, {17, 70}, {65, 67}})
       transposes("uint8", {{24, 40}, {131, 19}})
+      transposes("int16", {{70, 34}})
     end)
 
     it("transposes any axes of a batch, into and out of views #oclgrind", function()
@@ -46,6 +47,8 @@ devices.describe_device("kernels", function(device)
       agrees(permuted, sample({2, 23, 13, 3}, "uint8"), {1, 4, 2, 3})
       agrees(permuted, sample({3, 23, 13}, "uint8"), {2, 3, 1})
       agrees(permuted, sample({21, 18, 4}, "uint8"), {2, 1, 3})
+      agrees(permuted, sample({2, 16, 17, 3}, "uint8"), {1, 4, 2, 3})
+      agrees(permuted, sample({3, 12, 13}, "uint8"), {2, 3, 1})
     end)
 
     it("copies strided, reversed, broadcast and dense views #oclgrind", function()
@@ -95,6 +98,12 @@ devices.describe_device("kernels", function(device)
       end, sample({5, 8}, "int32"), sample({5, 1}, "int32"))
     end)
 
+    it("packs narrow dtypes, up to a ragged end #oclgrind", function()
+      agrees(function(t)
+        return t[{{1, 83}}] + 1, t[{{5, 83}}] + 1, t:reshape{3, 32}[{{}, {1, 21}}]:astype "float32"
+      end, sample({96}, "uint8"))
+    end)
+
     it("covers tensors of many tiles", function()
       agrees(function(a, b)
         return blend(a, b, 2), blend(a:transpose(), b:reshape{401, 300}, 2),
@@ -130,6 +139,25 @@ devices.describe_device("kernels", function(device)
       agrees(summary, sample({2, 2100}, "float32"), sample({2100}, "float32"):flip(1):copy())
     end)
 
+    it("slides windows, inside a padded view and along its borders #oclgrind", function()
+      agrees(function(t)
+        local windows = t:pad({{1, 1}, {1, 1}}, {mode = "edge"}):unfold(1, 3):unfold(2, 3)
+        return windows:sum{axis = {3, 4}}, t[1]:unfold(1, 4):mean(2)
+      end, sample({41, 47}, "float32"))
+    end)
+
+    it("normalises short and long rows #oclgrind", function()
+      for _, shape in ipairs{{5, 12}, {70, 3}, {2, 1101}} do
+        devices.assert_agrees(device, {rtol = 1e-5, atol = 0}, st.softmax, sample(shape, "float32") / 16)
+      end
+    end)
+
+    it("gives NaN for a row of softmax that has one, or has no finite maximum", function()
+      local rows = st.tensor({{1, 0 / 0, 2}, {1, math.huge, 2}, {-math.huge, 0, 0}, {1, 1, 1}}, "float32")
+      rows[4] = -math.huge
+      devices.assert_agrees(device, {rtol = 1e-6, atol = 0}, st.softmax, rows)
+    end)
+
     it("keeps float sums accurate", function()
       local tenths = st.full({1 << 21, 8}, 0.1, "float32"):to(device)
       local tenth = tenths:get(1, 1)
@@ -145,6 +173,12 @@ devices.describe_device("kernels", function(device)
         {{2, 2100}, 2}} do
         agrees(st.cumsum, sample(case[1], "int64"), case[2])
       end
+    end)
+
+    it("converts as it reads, and runs in place #oclgrind", function()
+      agrees(function(bytes, floats)
+        return bytes:cumsum(2), floats:cumsum{axis = 2, out = floats}
+      end, sample({3, 150}, "uint8"), sample({3, 150}, "float32"))
     end)
 
     it("carries through many parts and strips", function()

@@ -172,14 +172,14 @@ typedef struct {
 static void release_gift(void *owner) {
   deed *self = owner;
   if (self->release) self->release(self->context);
-  if (self->bytes > 0) st_memory_refund(self->account, self->bytes);
+  if (self->bytes > 0) st_memory_refund(self->account, self->bytes, false);
   free(self);
 }
 
 static st_status charge(st_call *call, int64_t bytes) {
-  if (bytes == 0 || st_memory_charge(call->engine, bytes) == ST_OK) return ST_OK;
+  if (bytes == 0 || st_memory_charge(call->engine, bytes, false) == ST_OK) return ST_OK;
   st_collect(call);
-  return st_memory_charge(call->engine, bytes);
+  return st_memory_charge(call->engine, bytes, false);
 }
 
 typedef struct {

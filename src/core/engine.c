@@ -31,8 +31,7 @@ static st_status choose_threads(st_engine *engine) {
 st_status st_engine_open(st_engine *engine, const st_policy *policy) {
   *engine = (st_engine){.policy = *policy, .arch = ST_ARCH_PLAIN};
   ST_TRY(choose_threads(engine));
-  int64_t limit = st_physical_memory();
-  engine->memory = st_memory_open(policy->memory_cap ? st_min(policy->memory_cap, limit) : limit);
+  engine->memory = st_memory_open(st_physical_memory(), policy->memory_cap);
   return engine->memory ? ST_OK : st_fail(engine, ST_NO_MEMORY, "not enough memory");
 }
 

@@ -29,17 +29,20 @@ typedef struct {
 struct st_memory {
   pthread_mutex_t lock;
   st_memory_usage usage;
-  int64_t debt; /* touched only by the engine's thread */
+  int64_t on_cards;      /* the part of `used` that is in the memory of devices' own */
+  int64_t machine_limit; /* the limit that stands for the machine's memory, or -1 under a cap */
+  int64_t debt;          /* touched only by the engine's thread */
   bool closed;
   int count;
   cached_block cache[CACHE_SLOTS]; /* oldest first */
 };
 
-st_memory *st_memory_open(int64_t limit) {
+st_memory *st_memory_open(int64_t machine_bytes, int64_t cap) {
   st_memory *memory = calloc(1, sizeof *memory);
   if (!memory) return NULL;
   pthread_mutex_init(&memory->lock, NULL);
-  memory->usage.limit = limit;
+  memory->usage.limit = cap ? st_min(cap, machine_bytes) : machine_bytes;
+  memory->machine_limit = cap ? -1 : machine_bytes;
   return memory;
 }
 
@@ -52,9 +55,15 @@ static char *remove_cached(st_memory *memory, int slot) {
   return block.data;
 }
 
+static int64_t bytes_left(const st_memory *memory, bool on_card) {
+  int64_t left = memory->usage.limit - memory->usage.used;
+  if (memory->usage.limit != memory->machine_limit) return left;
+  return on_card ? INT64_MAX - memory->usage.used : left + memory->on_cards;
+}
+
 static int64_t cache_room(const st_memory *memory) {
   const st_memory_usage *usage = &memory->usage;
-  int64_t room = st_min(usage->limit - usage->used, usage->peak - usage->used + CACHE_ABOVE_PEAK);
+  int64_t room = st_min(bytes_left(memory, false), usage->peak - usage->used + CACHE_ABOVE_PEAK);
   return memory->closed ? 0 : st_min(room, CACHE_BYTES);
 }
 
@@ -112,13 +121,14 @@ static char *take_cached(st_memory *memory, int64_t capacity) {
   return NULL;
 }
 
-static st_status charge(st_engine *engine, int64_t bytes, char **reused) {
+static st_status charge(st_engine *engine, int64_t bytes, bool on_card, char **reused) {
   st_memory *memory = engine->memory;
   pthread_mutex_lock(&memory->lock);
   st_memory_usage before = memory->usage;
-  bool allowed = bytes <= before.limit - before.used;
+  bool allowed = bytes <= bytes_left(memory, on_card);
   if (allowed) {
     memory->usage.used += bytes;
+    memory->on_cards += on_card ? bytes : 0;
     memory->usage.peak = st_max(before.peak, memory->usage.used);
     memory->debt = st_min(memory->debt, INT64_MAX - bytes) + bytes;
     if (reused && bytes >= CACHE_FROM) *reused = take_cached(memory, capacity_for(bytes));
@@ -131,15 +141,22 @@ static st_status charge(st_engine *engine, int64_t bytes, char **reused) {
                  bytes, before.used, before.limit);
 }
 
-st_status st_memory_charge(st_engine *engine, int64_t bytes) {
-  return charge(engine, bytes, NULL);
+st_status st_memory_charge(st_engine *engine, int64_t bytes, bool on_card) {
+  return charge(engine, bytes, on_card, NULL);
+}
+
+int64_t st_memory_left(st_memory *memory, bool on_card) {
+  pthread_mutex_lock(&memory->lock);
+  int64_t left = bytes_left(memory, on_card);
+  pthread_mutex_unlock(&memory->lock);
+  return left;
 }
 
 static void give_back(st_memory *memory, int64_t bytes, char *data) {
   int64_t capacity = capacity_for(bytes);
   pthread_mutex_lock(&memory->lock);
   memory->usage.used -= bytes;
-  if (data && bytes >= CACHE_FROM && capacity <= cache_room(memory)) {
+  if (bytes >= CACHE_FROM && capacity <= cache_room(memory)) {
     if (memory->count == CACHE_SLOTS) free(remove_cached(memory, 0));
     ASAN_POISON_MEMORY_REGION(data, (size_t)capacity);
     memory->cache[memory->count++] = (cached_block){data, capacity};
@@ -150,8 +167,11 @@ static void give_back(st_memory *memory, int64_t bytes, char *data) {
   free(data);
 }
 
-void st_memory_refund(st_memory *memory, int64_t bytes) {
-  give_back(memory, bytes, NULL);
+void st_memory_refund(st_memory *memory, int64_t bytes, bool on_card) {
+  pthread_mutex_lock(&memory->lock);
+  memory->usage.used -= bytes;
+  memory->on_cards -= on_card ? bytes : 0;
+  settle_and_unlock(memory);
 }
 
 static void *explain_if_null(st_engine *engine, void *data, size_t bytes) {
@@ -196,7 +216,7 @@ st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer
   bytes = st_max(bytes, 1);
   int64_t peak = engine->memory->usage.peak;
   char *data = NULL;
-  ST_TRY(charge(engine, bytes, &data));
+  ST_TRY(charge(engine, bytes, false, &data));
   if (!data) data = allocate_fresh(engine, capacity_for(bytes));
   if (!data) {
     pthread_mutex_lock(&engine->memory->lock);

@@ -18,7 +18,8 @@ typedef struct {
   st_memory *account;
 } st_buffer;
 
-st_memory *st_memory_open(int64_t limit);
+/* A `cap` of 0 is none. */
+st_memory *st_memory_open(int64_t machine_bytes, int64_t cap);
 
 /* Empties the cache. The account lasts until its last byte is given back. */
 void st_memory_close(st_memory *memory);
@@ -31,9 +32,13 @@ void st_memory_set_limit(st_engine *engine, int64_t limit);
 /* The bytes charged since this last gave more than 0, once they come to `threshold`. */
 int64_t st_memory_take_debt(st_memory *memory, int64_t threshold);
 
-/* Counts `bytes` (above 0) that are allocated elsewhere, such as on a device. */
-st_status st_memory_charge(st_engine *engine, int64_t bytes);
-void st_memory_refund(st_memory *memory, int64_t bytes);
+/* Counts `bytes` (above 0) that are allocated elsewhere, such as on a device. Those `on_card` are
+   not the machine's, so a limit that is just the machine's memory leaves them out. */
+st_status st_memory_charge(st_engine *engine, int64_t bytes, bool on_card);
+void st_memory_refund(st_memory *memory, int64_t bytes, bool on_card);
+
+/* How many more bytes the limit allows. */
+int64_t st_memory_left(st_memory *memory, bool on_card);
 
 /* For tensor data, and for any scratch that grows with it. The contents are unspecified. */
 st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer);

@@ -20,16 +20,16 @@ typedef struct st_cached_program {
   cl_program handle;
   cached_kernel *kernels;
   const char *files[ST_MAX_KERNEL_FILES];
-  size_t options_length, prologue_length;
-  char text[]; /* the options, then the prologue */
+  size_t options_length, key_bytes;
+  char text[]; /* the options, then the key of the generated text */
 } cached_program;
 
-/* A source with no NULL for its options or prologue. */
+/* A source with no NULL for its options or its key. */
 typedef struct {
   st_engine *engine;
   st_device *device;
   st_kernel_source source;
-  size_t options_length, prologue_length;
+  size_t options_length;
   cl_program built;
 } request;
 
@@ -80,10 +80,20 @@ static st_status compile(void *context) {
   return status == ST_DEVICE_FAILED ? quote_log(self) : status;
 }
 
-static st_status build(request *self) {
+static st_status generate(const request *self, char **text) {
+  size_t length;
+  FILE *file = open_memstream(text, &length);
+  if (!file) return st_fail(self->engine, ST_NO_MEMORY, "not enough memory");
+  self->source.generated.write(file, self->source.generated.context);
+  bool is_whole = !ferror(file);
+  is_whole &= fclose(file) == 0;
+  return is_whole ? ST_OK : st_fail(self->engine, ST_NO_MEMORY, "not enough memory");
+}
+
+static st_status build(request *self, const char *generated) {
   const char *parts[2 + ST_MAX_KERNEL_FILES] = {st_kernel_text_preamble};
   cl_uint count = 1;
-  if (self->prologue_length > 0) parts[count++] = self->source.prologue;
+  if (generated) parts[count++] = generated;
   for (int i = 0; i < ST_MAX_KERNEL_FILES; i++)
     if (self->source.files[i]) parts[count++] = self->source.files[i];
   cl_int code;
@@ -95,31 +105,35 @@ static st_status build(request *self) {
 }
 
 static st_status make_program(request *self, cached_program **made) {
+  const st_generated_text *generated = &self->source.generated;
   cached_program *program =
-      st_allocate(self->engine, sizeof *program + self->options_length + self->prologue_length);
+      st_allocate(self->engine, sizeof *program + self->options_length + generated->key_bytes);
   if (!program) return ST_NO_MEMORY;
-  st_status status = build(self);
+  char *text = NULL;
+  st_status status = generated->write ? generate(self, &text) : ST_OK;
+  if (status == ST_OK) status = build(self, text);
+  free(text);
   if (status != ST_OK) {
     free(program);
     return status;
   }
   *program = (cached_program){.handle = self->built,
                               .options_length = self->options_length,
-                              .prologue_length = self->prologue_length};
+                              .key_bytes = generated->key_bytes};
   memcpy(program->files, self->source.files, sizeof program->files);
   memcpy(program->text, self->source.options, self->options_length);
-  memcpy(program->text + self->options_length, self->source.prologue, self->prologue_length);
+  memcpy(program->text + self->options_length, generated->key, generated->key_bytes);
   *made = program;
   return ST_OK;
 }
 
 static bool matches(const cached_program *program, const request *self) {
   return program->options_length == self->options_length &&
-         program->prologue_length == self->prologue_length &&
+         program->key_bytes == self->source.generated.key_bytes &&
          memcmp(program->files, self->source.files, sizeof program->files) == 0 &&
          memcmp(program->text, self->source.options, self->options_length) == 0 &&
-         memcmp(program->text + self->options_length, self->source.prologue,
-                self->prologue_length) == 0;
+         memcmp(program->text + self->options_length, self->source.generated.key,
+                program->key_bytes) == 0;
 }
 
 /* Puts the program at the head of the device's list. */
@@ -177,9 +191,8 @@ st_status st_opencl_kernel(st_engine *engine, st_device *device, const st_kernel
   ST_TRY(st_opencl_check_process(engine));
   request self = {.engine = engine, .device = device, .source = *source};
   if (!source->options) self.source.options = "";
-  if (!source->prologue) self.source.prologue = "";
+  if (!source->generated.key) self.source.generated.key = "";
   self.options_length = strlen(self.source.options);
-  self.prologue_length = strlen(self.source.prologue);
   cached_program *program;
   ST_TRY(find_program(&self, &program));
   cached_kernel *entry = program->kernels;

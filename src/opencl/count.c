@@ -14,7 +14,8 @@ enum {
   TALLY_WORK = 2,
   THRESHOLD_WORK = 16,
   GLOBAL_TALLY_WORK = 32,
-  VALUES_PER_COUNTER = 2, /* that it takes to pay for clearing and merging it */
+  MOST_TABLE_BYTES = 64 << 10, /* of thresholds that the device keeps; more count as scratch */
+  VALUES_PER_COUNTER = 2,      /* that it takes to pay for clearing and merging it */
 };
 
 typedef struct {
@@ -124,7 +125,7 @@ static int64_t value_work(const st_census *census, const count_plan *plan) {
 }
 
 static st_status launch_part(st_engine *engine, const st_census *census, const count_plan *plan,
-                             const st_storage *thresholds, int64_t first, int64_t chunks) {
+                             cl_mem thresholds, int64_t first, int64_t chunks) {
   const launch_shape *shape = plan->shape;
   int64_t size = st_kernel_group_size(plan->kernel, shape->group_size);
   int64_t counters = plan->keys * plan->copies;
@@ -136,13 +137,12 @@ static st_status launch_part(st_engine *engine, const st_census *census, const c
   st_launch_grid grid = {st_divide_up(chunks, share), {size}, share * plan->chunk_work};
   return ST_LAUNCH(engine, plan->kernel, &grid, ST_BUFFER(census->loop.streams[0].storage),
                    ST_BYTES(&plan->layout, sizeof plan->layout), ST_LONG(first), ST_INT(chunks),
-                   ST_INT(share), ST_BYTES(&plan->rule, sizeof plan->rule), ST_BUFFER(thresholds),
-                   ST_BUFFER(census->counts->storage),
+                   ST_INT(share), ST_BYTES(&plan->rule, sizeof plan->rule),
+                   ST_VALUE(cl_mem, thresholds), ST_BUFFER(census->counts->storage),
                    ST_LOCAL(st_max(counters, 1) * (int64_t)sizeof(cl_uint)), ST_UINT(plan->copies));
 }
 
-static st_status launch_all(st_engine *engine, const st_census *census,
-                            const st_storage *thresholds) {
+static st_status launch_all(st_engine *engine, const st_census *census, cl_mem thresholds) {
   st_device *device = st_tensor_device(census->counts);
   count_plan plan = {.shape = device->gpu_shape ? &gpu_shape : &cpu_shape,
                      .rule = describe_rule(census)};
@@ -161,12 +161,19 @@ static st_status launch_all(st_engine *engine, const st_census *census,
 st_status st_opencl_count(st_engine *engine, const st_census *census) {
   const st_binning *binning = census->binning;
   /* With a ratio, the kernels read no thresholds, but that argument must still be a buffer. */
-  if (!binning->thresholds) return launch_all(engine, census, census->loop.streams[0].storage);
+  if (!binning->thresholds)
+    return launch_all(engine, census, st_opencl_buffer(census->loop.streams[0].storage));
   int64_t bytes = (binning->bins + 1) * st_itemsize(binning->dtype);
+  st_device *device = st_tensor_device(census->counts);
+  if (bytes <= MOST_TABLE_BYTES) {
+    cl_mem table;
+    ST_TRY(st_opencl_table(engine, device, binning->thresholds, bytes, &table));
+    return launch_all(engine, census, table);
+  }
   st_storage *thresholds;
-  ST_TRY(st_opencl_allocate(engine, st_tensor_device(census->counts), bytes, &thresholds));
+  ST_TRY(st_opencl_allocate(engine, device, bytes, &thresholds));
   st_status status = st_opencl_upload(engine, thresholds, 0, binning->thresholds, bytes);
-  if (status == ST_OK) status = launch_all(engine, census, thresholds);
+  if (status == ST_OK) status = launch_all(engine, census, st_opencl_buffer(thresholds));
   st_storage_release(thresholds);
   return status;
 }

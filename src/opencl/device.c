@@ -101,9 +101,12 @@ static st_status query_kind(st_engine *engine, st_device *device) {
   char name[1024] = "";
   cl_device_type type = 0;
   cl_device_fp_config singles = 0, doubles = 0;
+  cl_bool is_unified = CL_TRUE;
   ST_TRY(QUERY(NAME, name));
   snprintf(device->name, sizeof device->name, "%.*s", (int)sizeof device->name - 1, name);
   ST_TRY(QUERY(TYPE, type));
+  ST_TRY(QUERY(HOST_UNIFIED_MEMORY, is_unified));
+  device->has_own_memory = !is_unified;
   ST_TRY(QUERY(SINGLE_FP_CONFIG, singles));
   device->facts.fp64 = QUERY(DOUBLE_FP_CONFIG, doubles) == ST_OK && doubles != 0;
   device->rounds_division = singles & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
@@ -158,7 +161,8 @@ static st_status probe(st_engine *engine, st_device *device) {
   ST_TRY(check_shortcomings(engine, device));
   ST_TRY(st_opencl_keeping_signals(connect_device, &(trial){engine, device}));
   ST_TRY(st_buffer_pool_open(engine, device));
-  st_kernel_source source = {.prologue = "kernel void probe(global long *x) { *x /= x[1]; }"};
+  static const char text[] = "kernel void probe(global long *x) { *x /= x[1]; }";
+  st_kernel_source source = {.files = {text}};
   const st_device_kernel *kernel;
   return st_opencl_kernel(engine, device, &source, "probe", &kernel);
 }
@@ -177,6 +181,8 @@ void st_device_release(st_device *device) {
 static void close_device(st_device *device) {
   if (device->queue && !st_opencl_is_forked()) st_cl.Finish(device->queue);
   st_device_forget_programs(device);
+  st_device_forget_tables(device);
+  st_device_forget_staging(device);
   st_buffer_pool_close(device);
   st_device_release(device);
 }

@@ -31,30 +31,24 @@ static st_launch_grid group_shape(const st_device_kernel *kernel) {
 st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squares) {
   st_device *device = squares->storage->device;
   int64_t size = squares->itemsize, tile = size < 4 ? 64 : 32;
+  int64_t group = 1, padding = st_divide_up(BANK_BYTES, size);
+  if (device->gpu_shape) {
+    group = st_device_group_size(device, GPU_GROUP_SIZE);
+    while (tile > group || 2 * tile * (tile + padding) * size >= device->local_bytes) tile /= 2;
+    group = st_min(group, tile * tile);
+  }
   char options[64];
-  snprintf(options, sizeof options, "-D WORD=%s -D TILE=%d", st_opencl_word(size), (int)tile);
+  snprintf(options, sizeof options, "-D WORD=%s -D TILE=%d -D GROUP=%d", st_opencl_word(size),
+           (int)tile, (int)group);
   st_kernel_source source = {.options = options, .files = {st_kernel_text_inplace_squares}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, device, &source, "swap_tiles", &kernel));
-  int64_t padding = st_divide_up(BANK_BYTES, size);
-  if (device->gpu_shape)
-    while (tile > 1 && 2 * tile * (tile + padding) * size > kernel->local_bytes) tile /= 2;
   int64_t tiles = st_divide_up(squares->side, tile);
-  st_launch_grid grid = group_shape(kernel);
-  grid.groups = squares->count * (tiles * (tiles + 1) / 2);
-  grid.work = 2 * tile * tile * ST_MOVE_WORK;
-  st_kernel_argument arguments[] = {ST_BUFFER(squares->storage),
-                                    ST_LONG(squares->offset / size),
-                                    ST_LONG(squares->side),
-                                    ST_LONG(squares->pitch / size),
-                                    ST_LONG(squares->step / size),
-                                    ST_UINT(tiles),
-                                    ST_INT(tile),
-                                    ST_INT(tile + padding),
-                                    ST_LOCAL(2 * tile * (tile + padding) * size)};
-  enum { LOCAL_TILE_ARGUMENTS = 3 };
-  int count = ST_COUNT_OF(arguments) - (device->gpu_shape ? 0 : LOCAL_TILE_ARGUMENTS);
-  return st_opencl_launch(engine, kernel, &grid, arguments, count);
+  st_launch_grid grid = {
+      squares->count * (tiles * (tiles + 1) / 2), {group}, 2 * tile * tile * ST_MOVE_WORK};
+  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(squares->storage),
+                   ST_LONG(squares->offset / size), ST_LONG(squares->side),
+                   ST_LONG(squares->pitch / size), ST_LONG(squares->step / size), ST_UINT(tiles));
 }
 
 /* How the segment kernels share out their work. */
@@ -70,7 +64,7 @@ static division divide_work(const st_segments *segments) {
 }
 
 static st_status launch_over(st_engine *engine, const st_segments *segments, const char *name,
-                             int64_t slots) {
+                             int64_t slots, const st_kernel_argument *own, int own_count) {
   division work = divide_work(segments);
   char options[96];
   snprintf(options, sizeof options, "-D WORD=%s -D HELD=%d -D SLOTS_PER_ITEM=%d -D CUT_SPACING=%d",
@@ -93,12 +87,21 @@ static st_status launch_over(st_engine *engine, const st_segments *segments, con
   grid.groups = st_divide_up(slots, slots_per_group) * plan.slices;
   grid.work =
       slots_per_group * (st_min(words, grid.size[0] * work.held) * ST_MOVE_WORK + SLOT_WORK);
-  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(segments->storage), ST_BUFFER(segments->saved),
-                   ST_BYTES(&plan, sizeof plan));
+  enum { SHARED_ARGUMENTS = 3, MOST_ARGUMENTS = 6 };
+  st_kernel_argument arguments[MOST_ARGUMENTS] = {
+      ST_BUFFER(segments->storage), ST_BUFFER(segments->saved), ST_BYTES(&plan, sizeof plan)};
+  for (int i = 0; i < own_count; i++) arguments[SHARED_ARGUMENTS + i] = own[i];
+  return st_opencl_launch(engine, kernel, &grid, arguments, SHARED_ARGUMENTS + own_count);
+}
+
+st_status st_opencl_exchange_slots(st_engine *engine, const st_segments *segments, int64_t first,
+                                   int64_t count, bool is_read) {
+  st_kernel_argument own[] = {ST_UINT(first), ST_UINT(count), ST_INT(is_read)};
+  return launch_over(engine, segments, "exchange_slots", count, own, ST_COUNT_OF(own));
 }
 
 st_status st_opencl_transpose_segments(st_engine *engine, const st_segments *segments) {
   int64_t cuts = st_cut_count(segments);
-  if (cuts > 0) ST_TRY(launch_over(engine, segments, "save_cuts", cuts));
-  return launch_over(engine, segments, "follow_chains", st_slot_count(segments));
+  if (cuts > 0) ST_TRY(launch_over(engine, segments, "save_cuts", cuts, NULL, 0));
+  return launch_over(engine, segments, "follow_chains", st_slot_count(segments), NULL, 0);
 }

@@ -8,9 +8,13 @@ typedef struct {
   size_t size[2];
 } launch;
 
-int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted) {
-  uint64_t most = (uint64_t)st_clamp(wanted, 1, kernel->group_size);
+int64_t st_device_group_size(const st_device *device, int64_t wanted) {
+  uint64_t most = (uint64_t)st_clamp(wanted, 1, device->group_size);
   return INT64_C(1) << (63 - __builtin_clzll(most));
+}
+
+int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted) {
+  return st_device_group_size(kernel->device, st_min(wanted, kernel->group_size));
 }
 
 static st_status enqueue(st_engine *engine, const launch *self, int64_t groups) {
@@ -50,6 +54,7 @@ int64_t st_reciprocal(int64_t divisor) {
 }
 
 const char *st_opencl_word(int64_t itemsize) {
+  if (itemsize == sizeof(cl_uint4)) return "uint4";
   return itemsize == 1 ? "uchar" : itemsize == 2 ? "ushort" : itemsize == 4 ? "uint" : "ulong";
 }
 

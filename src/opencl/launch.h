@@ -18,15 +18,25 @@
 #ifndef ST_OPENCL_LAUNCH_H
 #define ST_OPENCL_LAUNCH_H
 
+#include <stdio.h>
+
 #include "opencl/pace.h"
 
-enum { ST_MAX_KERNEL_FILES = 4 };
+enum { ST_MAX_KERNEL_FILES = 6 };
+
+/* Text that is made at run time. It is written only if no cached program has the same key. */
+typedef struct {
+  const void *key;
+  size_t key_bytes;
+  void (*write)(FILE *text, const void *context);
+  const void *context;
+} st_generated_text;
 
 /* The text of a program, in this order. Any part may be NULL. The driver's headers see the options
    too, and OpenCL defines -D only with a space after it. */
 typedef struct {
-  const char *options;                    /* "-D ELEMENT=uint" */
-  const char *prologue;                   /* text made at run time */
+  const char *options; /* "-D ELEMENT=uint" */
+  st_generated_text generated;
   const char *files[ST_MAX_KERNEL_FILES]; /* embedded text, told apart by address */
 } st_kernel_source;
 
@@ -45,6 +55,9 @@ st_status st_opencl_kernel(st_engine *engine, st_device *device, const st_kernel
 /* The largest power of two up to `wanted` that the kernel allows. */
 int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted);
 
+/* The same for a kernel that is built for its group size, with reqd_work_group_size. */
+int64_t st_device_group_size(const st_device *device, int64_t wanted);
+
 /* A row of work-groups, with work-items along one or two axes in each. A size of 0 counts as 1. */
 typedef struct {
   int64_t groups, size[2];
@@ -58,6 +71,11 @@ typedef struct {
 
 /* The buffer under storage on a device. Kernels take it whole, with an offset beside it. */
 cl_mem st_opencl_buffer(const st_storage *storage);
+
+/* A buffer that holds a small table, for the next launch to read. A device keeps the tables that it
+   used last, and uploads only one that is not among them. */
+st_status st_opencl_table(st_engine *engine, st_device *device, const void *data, int64_t bytes,
+                          cl_mem *buffer);
 
 #define ST_VALUE(type, value) \
   ((st_kernel_argument){(__typeof__(type)[]){(type)(value)}, sizeof(type)})
@@ -82,7 +100,8 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
  */
 int64_t st_reciprocal(int64_t divisor);
 
-/* "uchar", "ushort", "uint" or "ulong": all that a kernel needs to move elements of that size. */
+/* "uchar", "ushort", "uint", "ulong" or "uint4": all that a kernel needs to move elements of that
+ * size. */
 const char *st_opencl_word(int64_t itemsize);
 
 /* The type of an element in memory. Bools are uchar, and 16-bit floats are ushort. */

@@ -3,18 +3,20 @@
 
 extern const char st_kernel_text_map[];
 
-enum { TRANSPOSED_COLUMNS = 64, GPU_ROWS = 4, GPU_TRANSPOSED_ROWS = 8 };
-
-typedef struct {
-  int64_t rows, columns;
-} tile;
+enum {
+  TRANSPOSED_COLUMNS = 64,
+  TURNS = 4,            /* single elements that a GPU's item needs in flight to keep memory busy */
+  TRANSPOSED_TURNS = 8, /* which use all of a 32-byte sector of a transposed float32 stream */
+  MOST_CODE = 256,      /* operations in all the turns of an item */
+};
 
 /* Columns are along the loop's last axis. Rows are along the one before it, unless some stream is
    denser along another. Returns whether one is. */
 static bool place_axes(st_walk *walk) {
   const st_loop *loop = &walk->job->loop;
   int last = loop->shape.ndim - 1, transposed = st_loop_transposed_axis(loop, last);
-  int place = walk->inner = walk->rank - 1;
+  int place = walk->form.rank - 1;
+  walk->form.inner = (int8_t)place;
   walk->axes[place--] = last;
   if (transposed >= 0) walk->axes[place--] = transposed;
   for (int axis = last - 1; axis >= 0; axis--)
@@ -22,37 +24,61 @@ static bool place_axes(st_walk *walk) {
   return transposed >= 0;
 }
 
-static tile choose_tile(const st_walk *walk, bool is_transposed) {
-  int64_t length = st_walk_length(walk, walk->inner);
-  if (walk->device->gpu_shape) {
-    if (walk->can_pack) return (tile){1, ST_PACK};
-    return (tile){is_transposed ? GPU_TRANSPOSED_ROWS : GPU_ROWS, 1};
+static void choose_units(st_walk *walk, bool is_transposed) {
+  st_walk_form *form = &walk->form;
+  int width = st_walk_pack_width(walk);
+  if (width > 1 && (form->rank == 1 || st_walk_length(walk, form->inner) >= width)) {
+    form->width = (int8_t)width;
+    return;
   }
-  int64_t columns = st_min(length, is_transposed ? TRANSPOSED_COLUMNS : ST_ITEM_ELEMENTS);
-  return (tile){st_min(ST_ITEM_ELEMENTS / columns, st_walk_length(walk, walk->inner - 1)), columns};
+  int64_t turns = is_transposed ? TRANSPOSED_TURNS : TURNS;
+  if (is_transposed) {
+    form->turn_axis = (int8_t)(form->inner - 1);
+    if (st_walk_length(walk, form->turn_axis) <= TURNS)
+      turns = st_walk_length(walk, form->turn_axis);
+  }
+  while (turns > 1 && turns * walk->code_size > MOST_CODE) turns /= 2;
+  form->turns = (int8_t)turns;
+}
+
+static st_status map_units(st_engine *engine, st_walk *walk, bool is_transposed) {
+  choose_units(walk, is_transposed);
+  const st_walk_form *form = &walk->form;
+  const st_device_kernel *kernel;
+  ST_TRY(st_walk_kernel(engine, walk, st_kernel_text_map, NULL, "map_units", &kernel));
+  int64_t count = st_walk_shares(walk, form->rank),
+          size = st_kernel_group_size(kernel, ST_GROUP_ITEMS);
+  st_launch_grid grid = {st_divide_up(count, size * (form->turn_axis < 0 ? form->turns : 1)),
+                         {size},
+                         st_min(size, count) * form->turns * form->width * walk->work};
+  return st_walk_launch(engine, walk, kernel, &grid, &ST_LONG(count), 1);
+}
+
+static st_status map_tiles(st_engine *engine, const st_walk *walk, bool is_transposed) {
+  const st_device_kernel *kernel;
+  ST_TRY(st_walk_kernel(engine, walk, st_kernel_text_map, NULL, "map_tiles", &kernel));
+  int64_t rows = st_walk_length(walk, walk->form.inner - 1),
+          columns = st_walk_length(walk, walk->form.inner);
+  int64_t tile_columns = st_min(columns, is_transposed ? TRANSPOSED_COLUMNS : ST_ITEM_ELEMENTS);
+  int64_t tile_rows = st_min(ST_ITEM_ELEMENTS / tile_columns, rows);
+  int64_t down = st_divide_up(rows, tile_rows), across = st_divide_up(columns, tile_columns);
+  int64_t tiles = st_shape_size(&walk->job->loop.shape) / (rows * columns) * down * across;
+  int64_t per_item = ST_ITEM_ELEMENTS / (tile_rows * tile_columns);
+  st_launch_grid grid = {.groups = st_divide_up(tiles, per_item),
+                         .work = st_min(per_item, tiles) * tile_rows * tile_columns * walk->work};
+  st_kernel_argument own[] = {ST_LONG(tiles),        ST_LONG(per_item), ST_LONG(tile_rows),
+                              ST_LONG(tile_columns), ST_LONG(down),     ST_LONG(across)};
+  return st_walk_launch(engine, walk, kernel, &grid, own, ST_COUNT_OF(own));
 }
 
 st_status st_opencl_map(st_engine *engine, const st_job *job) {
+  bool is_gpu = job->loop.streams[0].storage->device->gpu_shape;
+  int ndim = job->loop.shape.ndim;
   st_walk walk;
-  st_walk_begin(&walk, job, job->loop.shape.ndim <= ST_USUAL_RANK ? ST_USUAL_RANK : ST_MAX_NDIM);
+  st_walk_begin(&walk, job, is_gpu ? ndim : ndim <= ST_USUAL_RANK ? ST_USUAL_RANK : ST_MAX_NDIM);
   bool is_transposed = place_axes(&walk);
   st_walk_finish(&walk);
-  const st_device_kernel *kernel;
-  ST_TRY(st_walk_kernel(engine, &walk, st_kernel_text_map, NULL, "map_tiles", &kernel));
-  tile cut = choose_tile(&walk, is_transposed);
-  int64_t rows = st_walk_length(&walk, walk.inner - 1), columns = st_walk_length(&walk, walk.inner);
-  int64_t down = st_divide_up(rows, cut.rows), across = st_divide_up(columns, cut.columns);
-  int64_t tiles = st_shape_size(&job->loop.shape) / (rows * columns) * down * across;
-  bool is_gpu = walk.device->gpu_shape;
-  int64_t per_item = is_gpu ? 1 : ST_ITEM_ELEMENTS / (cut.rows * cut.columns);
-  int64_t size = st_kernel_group_size(kernel, is_gpu ? ST_GROUP_ITEMS : 1);
-  int64_t tile_work = st_min(cut.rows, rows) * cut.columns * walk.work;
-  st_launch_grid grid = {
-      st_divide_up(tiles, per_item * size), {size}, st_min(per_item * size, tiles) * tile_work};
-  st_kernel_argument own[] = {ST_LONG(tiles),        ST_LONG(per_item), ST_LONG(cut.rows),
-                              ST_LONG(cut.columns),  ST_LONG(down),     ST_LONG(across),
-                              ST_LONG(walk.can_pack)};
-  return st_walk_launch(engine, &walk, kernel, &grid, own, ST_COUNT_OF(own));
+  return is_gpu ? map_units(engine, &walk, is_transposed) : map_tiles(engine, &walk, is_transposed);
 }
 
 /* One program fills every dtype of a size. */

@@ -1,5 +1,5 @@
 /* The OpenCL back end. Its callers have checked the operands, and nothing here is empty unless it
-   says so. Kernels are queued; transfers wait. */
+   says so. Kernels and uploads are queued; downloads wait. */
 #ifndef ST_OPENCL_OPENCL_H
 #define ST_OPENCL_OPENCL_H
 
@@ -30,10 +30,14 @@ st_status st_opencl_upload(st_engine *engine, st_storage *storage, int64_t offse
 st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t offset, void *data,
                              int64_t bytes);
 
-/* As st_cpu_copy, st_cpu_map or st_cpu_reduce, and st_cpu_scan. */
+/* As st_cpu_copy, and st_cpu_map or st_cpu_reduce. */
 st_status st_opencl_copy(st_engine *engine, st_loop *loop);
 st_status st_opencl_run(st_engine *engine, const st_job *job);
-st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis);
+
+/* As st_cpu_scan, between dense tensors that are the same or do not overlap. The source has the
+   target's dtype, or holds integers or bools as the target holds integers. */
+st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *source,
+                         const st_tensor *target, int axis);
 
 /* Both do nothing if OpenCL was never loaded. Storage may outlive st_opencl_close. */
 st_status st_opencl_synchronize(st_engine *engine);

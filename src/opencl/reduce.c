@@ -13,8 +13,11 @@ enum {
   STRIP = 1024,        /* the columns of one CPU item */
   CPU_ITEMS = 128,     /* how many keep a device busy */
   GPU_GROUPS = 1024,   /* the same */
-  LEAST_PER_LANE = 16, /* positions that pay for a GPU item's share of the local folds */
+  MOST_PER_LANE = 16,  /* positions that pay for a GPU item's share of the local folds */
   COALESCED = 32,      /* neighbouring outputs that make one wide access */
+  TURNS = 4,           /* units that a GPU's item needs in flight to keep memory busy */
+  MOST_CODE = 512,     /* operations in all the turns of an item */
+  LONGEST_WINDOW = 32, /* either way; a longer float sum needs compensation */
 };
 
 typedef struct {
@@ -24,13 +27,13 @@ typedef struct {
   int64_t parts, part_length, stretch;
   int64_t across, group_size; /* the groups of one part, and the items in each */
   int64_t position_work;      /* of a group */
-  int64_t spread; /* the kernel's first argument of its own: lanes, per_item or strips */
-  int64_t width, local_bytes;
+  int64_t spread; /* the kernel's first argument of its own: lane_bits, per_item or strips */
+  int64_t local_bytes;
 } reduction;
 
 static int folded_count(const st_job *job) {
   int count = 0;
-  for (int i = 0; i < job->program.result_count; i++) count += st_stream_is_folded(job, i);
+  for (int i = 0; i < job->program.result_count; i++) count += st_is_folded(&job->program, i);
   return count;
 }
 
@@ -49,9 +52,14 @@ static void place_axes(reduction *self, const st_job *job) {
   const st_loop *loop = &job->loop;
   int reduced = __builtin_popcount(loop->reduced), kept = loop->shape.ndim - reduced;
   st_walk *walk = &self->walk;
-  st_walk_begin(walk, job,
-                2 * st_max(kept, reduced) <= ST_USUAL_RANK ? ST_USUAL_RANK : ST_FULL_RANK);
-  int last_kept = walk->rank / 2 - 1, last = walk->rank - 1, places[] = {last_kept, last};
+  if (loop->streams[0].storage->device->gpu_shape)
+    kept = (int)st_max(kept, 1), reduced = (int)st_max(reduced, 1);
+  else
+    kept = reduced =
+        (2 * st_max(kept, reduced) <= ST_USUAL_RANK ? ST_USUAL_RANK : ST_FULL_RANK) / 2;
+  st_walk_begin(walk, job, kept + reduced);
+  walk->form.kept = (int8_t)kept;
+  int last_kept = kept - 1, last = kept + reduced - 1, places[] = {last_kept, last};
   int64_t sizes[] = {1, 1};
   for (int axis = loop->shape.ndim - 1; axis >= 0; axis--) {
     walk->axes[places[st_has_axis(loop->reduced, axis)]--] = axis;
@@ -61,10 +69,10 @@ static void place_axes(reduction *self, const st_job *job) {
   self->length = sizes[1];
   bool by_columns = is_dense_along_kept(job, walk->axes[last_kept], walk->axes[last]) &&
                     st_walk_length(walk, last_kept) >= (walk->device->gpu_shape ? 2 : NARROW);
-  walk->inner = by_columns ? last_kept : last;
+  walk->form.inner = (int8_t)(by_columns ? last_kept : last);
   st_walk_finish(walk);
   /* Totals in scratch lie further apart than the outputs do. */
-  walk->is_wide |= (double)self->outputs * folded_count(job) * 2 * ST_MAX_ITEMSIZE > INT32_MAX;
+  walk->form.is_wide |= (double)self->outputs * folded_count(job) * 2 * ST_MAX_ITEMSIZE > INT32_MAX;
 }
 
 /* Parts of at least `shortest` positions, until there are `wanted` groups. Each of those folds
@@ -84,24 +92,40 @@ static int64_t power_of_two_from(int64_t count, int64_t most) {
   return power;
 }
 
+static bool runs_along_rows(const st_walk *walk) {
+  return walk->form.inner == walk->form.rank - 1;
+}
+
+/* A row has no ragged pack, since each lane would need the code for one. */
+static void choose_units(st_walk *walk) {
+  int64_t width = runs_along_rows(walk) ? st_walk_pack_width(walk) : 1, turns = TURNS;
+  while (st_walk_length(walk, walk->form.inner) % width != 0) width = width > TURNS ? width / 2 : 1;
+  while (turns > 1 && turns * width * walk->code_size > MOST_CODE) turns /= 2;
+  walk->form.width = (int8_t)width;
+  walk->form.turns = (int8_t)turns;
+}
+
 static st_status plan_groups(st_engine *engine, reduction *self) {
-  const st_walk *walk = &self->walk;
+  st_walk *walk = &self->walk;
+  choose_units(walk);
   ST_TRY(st_walk_kernel(engine, walk, st_kernel_text_reduce, NULL, "reduce_groups", &self->kernel));
   int64_t item_bytes = ST_MAX_ITEMSIZE * st_max(folded_count(walk->job), 1);
   int64_t size = st_kernel_group_size(
       self->kernel, st_min(ST_GROUP_ITEMS, self->kernel->local_bytes / item_bytes));
-  bool by_rows = walk->inner == walk->rank - 1;
-  if (by_rows && walk->can_pack && st_walk_length(walk, walk->inner) % ST_PACK == 0)
-    self->width = ST_PACK;
-  self->length /= self->width;
+  self->length /= walk->form.width;
+  /* A small job is spread thinly, since it waits for its longest lane and not for the bandwidth. */
+  int64_t per_lane =
+      st_clamp(self->outputs * self->length / (GPU_GROUPS * ST_GROUP_ITEMS), TURNS, MOST_PER_LANE);
+  bool by_rows = runs_along_rows(walk);
   int64_t neighbours = by_rows ? 1 : power_of_two_from(self->outputs, st_min(COALESCED, size));
-  int64_t lanes = power_of_two_from(self->length / LEAST_PER_LANE, size / neighbours);
-  if (by_rows) lanes = st_max(lanes, power_of_two_from(self->length, st_min(COALESCED, size)));
-  self->spread = lanes;
+  int64_t lanes = power_of_two_from(self->length / per_lane, size / neighbours);
+  if (by_rows)
+    lanes = st_max(lanes, power_of_two_from(self->length / TURNS, st_min(COALESCED, size)));
+  self->spread = __builtin_ctzll((uint64_t)lanes);
   self->local_bytes = size * item_bytes;
   self->group_size = size;
   self->across = st_divide_up(self->outputs, size / lanes);
-  cut_parts(self, GPU_GROUPS, lanes * LEAST_PER_LANE, size / lanes * self->width);
+  cut_parts(self, GPU_GROUPS, lanes * MOST_PER_LANE, size / lanes * walk->form.width);
   return ST_OK;
 }
 
@@ -115,7 +139,7 @@ static st_status plan_rows(st_engine *engine, reduction *self) {
 
 /* Strips narrow as results grow, since each has three of them on the stack. */
 static st_status plan_columns(st_engine *engine, reduction *self) {
-  int64_t columns = st_walk_length(&self->walk, self->walk.inner);
+  int64_t columns = st_walk_length(&self->walk, self->walk.form.inner);
   int64_t strip = STRIP / power_of_two_from(folded_count(self->walk.job), STRIP);
   self->spread = st_divide_up(columns, strip);
   self->across = self->outputs / columns * self->spread;
@@ -127,12 +151,11 @@ static st_status plan_columns(st_engine *engine, reduction *self) {
                         &self->kernel);
 }
 
-static st_status plan(st_engine *engine, const st_job *job, reduction *self) {
-  *self = (reduction){.width = 1};
-  place_axes(self, job);
+static st_status plan(st_engine *engine, reduction *self) {
+  self->group_size = 1;
+  self->local_bytes = 0;
   if (self->walk.device->gpu_shape) return plan_groups(engine, self);
-  return self->walk.inner == self->walk.rank - 1 ? plan_rows(engine, self)
-                                                 : plan_columns(engine, self);
+  return runs_along_rows(&self->walk) ? plan_rows(engine, self) : plan_columns(engine, self);
 }
 
 static bool has_stretches(const reduction *self) {
@@ -144,12 +167,17 @@ static st_status launch_stretch(st_engine *engine, const reduction *self, int64_
   int64_t excess_gap = has_stretches(self) ? self->outputs * self->parts : 0;
   st_launch_grid grid = {
       self->across * self->parts, {self->group_size}, stretch * self->position_work};
-  st_kernel_argument own[] = {
-      ST_LONG(self->outputs),     ST_LONG(self->length), ST_LONG(self->part_length),
-      ST_LONG(self->across),      ST_LONG(folded),       ST_LONG(stretch),
-      ST_LONG(excess_gap),        ST_LONG(self->spread), ST_LONG(self->width),
-      ST_LOCAL(self->local_bytes)};
-  int count = ST_COUNT_OF(own) - (self->walk.device->gpu_shape ? 0 : 2);
+  st_kernel_argument own[] = {ST_LONG(self->outputs),
+                              ST_LONG(self->length),
+                              ST_LONG(self->part_length),
+                              ST_LONG(self->across),
+                              ST_LONG(st_reciprocal(self->across)),
+                              ST_LONG(folded),
+                              ST_LONG(stretch),
+                              ST_LONG(excess_gap),
+                              ST_LONG(self->spread),
+                              ST_LOCAL(self->local_bytes)};
+  int count = ST_COUNT_OF(own) - (self->walk.device->gpu_shape ? 0 : 1);
   return st_walk_launch(engine, &self->walk, self->kernel, &grid, own, count);
 }
 
@@ -171,6 +199,7 @@ static st_status fold_parts(st_engine *engine, const st_job *job, int result,
                   .result_count = 1,
                   .nodes = &input,
                   .results = &folded},
+      .divisors = job->divisors ? &job->divisors[result] : NULL,
       .loop = {job->loop.shape, job->loop.reduced, 2, {job->loop.streams[result], *totals}}};
   st_loop *loop = &second.loop;
   for (int axis = 0; axis < loop->shape.ndim; axis++)
@@ -180,7 +209,8 @@ static st_status fold_parts(st_engine *engine, const st_job *job, int result,
   loop->streams[1].strides[spare] = first_pass->outputs * totals->itemsize;
   st_loop_plan(loop);
   reduction self;
-  ST_TRY(plan(engine, &second, &self));
+  place_axes(&self, &second);
+  ST_TRY(plan(engine, &self));
   self.part_length = self.stretch = self.length;
   self.parts = 1;
   return launch(engine, &self);
@@ -191,7 +221,7 @@ static void redirect(st_job *job, st_storage *scratch, int64_t bytes_each) {
   st_shape kept = st_shape_reduced(&job->loop.shape, job->loop.reduced, true);
   int64_t offset = 0;
   for (int i = 0; i < job->program.result_count; i++) {
-    if (!st_stream_is_folded(job, i)) continue;
+    if (!st_is_folded(&job->program, i)) continue;
     st_stream *stream = &job->loop.streams[i];
     stream->storage = scratch;
     stream->offset = offset;
@@ -207,20 +237,72 @@ static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction
   st_storage *scratch;
   ST_TRY(st_opencl_allocate(engine, self.walk.device, bytes_each * folded_count(job), &scratch));
   st_job first = *job;
+  first.divisors = NULL;
   redirect(&first, scratch, bytes_each);
   self.walk.job = &first;
   st_status status = launch(engine, &self);
   for (int i = 0; i < job->program.result_count && status == ST_OK; i++)
-    if (st_stream_is_folded(job, i))
+    if (st_is_folded(&job->program, i))
       status =
           st_step_status(fold_parts(engine, job, i, &first.loop.streams[i], &self), job->in_place);
   st_storage_release(scratch);
   return status;
 }
 
+static bool slide_alike(const st_walk *walk, int kept, int reduced) {
+  const st_job *job = walk->job;
+  for (int i = job->program.result_count; i < job->loop.count; i++)
+    if (job->loop.streams[i].chain ||
+        st_walk_stride(walk, i, kept) != st_walk_stride(walk, i, reduced))
+      return false;
+  return true;
+}
+
+/* Finds the axes of short windows that slide, and places them as reduce_windows wants them. */
+static bool place_windows(reduction *self) {
+  st_walk *walk = &self->walk;
+  st_walk_form *form = &walk->form;
+  if (!walk->device->gpu_shape || folded_count(walk->job) < walk->job->program.result_count)
+    return false;
+  for (int kept = 0; kept < form->kept; kept++)
+    for (int reduced = (int)form->kept; reduced < form->rank; reduced++) {
+      int64_t rows = st_walk_length(walk, reduced), columns = self->length / rows;
+      if (rows < 2 || rows > LONGEST_WINDOW || columns > LONGEST_WINDOW ||
+          columns * walk->code_size > MOST_CODE / 4 || st_walk_length(walk, kept) < TURNS ||
+          !slide_alike(walk, kept, reduced))
+        continue;
+      int sliding = walk->axes[reduced];
+      walk->axes[reduced] = walk->axes[form->kept];
+      walk->axes[form->kept] = sliding;
+      form->inner = (int8_t)(form->kept - 1);
+      st_walk_finish(walk);
+      form->turn_axis = (int8_t)kept;
+      form->turns = TURNS;
+      return true;
+    }
+  return false;
+}
+
+static st_status reduce_windows(st_engine *engine, const reduction *self) {
+  const st_walk *walk = &self->walk;
+  int64_t rows = st_walk_length(walk, walk->form.kept),
+          count = st_walk_shares(walk, walk->form.kept);
+  char options[64];
+  snprintf(options, sizeof options, "-D WINDOW_ROWS=%d -D WINDOW_COLUMNS=%d", (int)rows,
+           (int)(self->length / rows));
+  const st_device_kernel *kernel;
+  ST_TRY(st_walk_kernel(engine, walk, st_kernel_text_reduce, options, "reduce_windows", &kernel));
+  int64_t size = st_kernel_group_size(kernel, ST_GROUP_ITEMS);
+  st_launch_grid grid = {
+      st_divide_up(count, size), {size}, size * TURNS * self->length * walk->work};
+  return st_walk_launch(engine, walk, kernel, &grid, &ST_LONG(count), 1);
+}
+
 st_status st_opencl_reduce(st_engine *engine, const st_job *job) {
   reduction self;
-  ST_TRY(plan(engine, job, &self));
+  place_axes(&self, job);
+  if (place_windows(&self)) return reduce_windows(engine, &self);
+  ST_TRY(plan(engine, &self));
   return self.parts == 1 && !has_stretches(&self) ? launch(engine, &self)
                                                   : reduce_in_parts(engine, job, self);
 }

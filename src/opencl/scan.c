@@ -3,31 +3,60 @@
 
 #include "opencl/walk.h"
 
-extern const char st_kernel_text_math[], st_kernel_text_scan[];
+extern const char st_kernel_text_math[], st_kernel_text_positions[], st_kernel_text_scan[];
 
 enum {
-  STRIP = 4096,            /* the columns of one CPU item */
-  GPU_ITEMS = 256 << 10,   /* how many keep a GPU busy */
-  SHORTEST_FOR_GROUP = 64, /* a row that a group scans together */
-  SHORTEST_PART = 32,      /* rows for each item */
+  STRIP = 4096,          /* the columns of one CPU item */
+  GPU_ITEMS = 256 << 10, /* how many keep a GPU busy */
+  HELD_BYTES = 64,       /* that each of them has in flight */
+  MOST_TURNS = 16,
+  SHORTEST_FOR_LANES = 32, /* a row that several items scan together */
+  SHORTEST_PART = 64,      /* rows for an item that walks down a column */
   ELEMENT_WORK = 4,
   LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK / ST_GROUP_ITEMS,
 };
 
+/* Dense elements on the device. */
+typedef struct {
+  st_storage *storage;
+  int64_t offset;
+  st_dtype dtype;
+} elements;
+
 typedef struct {
   st_engine *engine;
-  const st_kernel_source *source;
-  st_storage *storage;
-  int64_t itemsize, offset, blocks, length, width;
+  st_operation fold;
+  elements source, target;
+  int64_t blocks, length, width;
 } scan;
 
-static st_status find_kernel(const scan *self, const char *name, const st_device_kernel **kernel) {
-  return st_opencl_kernel(self->engine, self->storage->device, self->source, name, kernel);
+static int64_t turns_of(const scan *self) {
+  return st_min(HELD_BYTES / st_itemsize(self->target.dtype), MOST_TURNS);
+}
+
+/* Adding -0 changes no float, not even -0 itself. */
+static st_status find_kernel(const scan *self, const char *name, int64_t lanes,
+                             const st_device_kernel **kernel) {
+  st_device *device = self->target.storage->device;
+  bool is_float = st_is_float(self->target.dtype);
+  bool is_wide = !device->gpu_shape || self->blocks * self->length * self->width >= ST_NARROW_REACH;
+  const char *type = st_opencl_type(self->target.dtype);
+  char options[192];
+  snprintf(options, sizeof options,
+           "-D SOURCE=%s -D FROM_BOOL=%d -D ELEMENT=%s -D FOLD=%s_%s -D IDENTITY=(%s)%s -D WIDE=%d "
+           "-D TURNS=%d -D LANES=%d",
+           st_opencl_type(self->source.dtype), self->source.dtype == ST_BOOL, type,
+           is_float ? "real" : "whole", st_operations[self->fold].name, type,
+           self->fold == ST_OP_MUL ? "1" : "-0.0f", is_wide, (int)turns_of(self), (int)lanes);
+  st_kernel_source source = {
+      .options = options,
+      .files = {st_kernel_text_math, st_kernel_text_positions, st_kernel_text_scan}};
+  return st_opencl_kernel(self->engine, device, &source, name, kernel);
 }
 
 static st_status scan_strips(const scan *self) {
   const st_device_kernel *kernel;
-  ST_TRY(find_kernel(self, "scan_strips", &kernel));
+  ST_TRY(find_kernel(self, "scan_strips", 1, &kernel));
   int64_t strip = st_min(self->width, STRIP), strips = st_divide_up(self->width, strip);
   const st_device *device = kernel->device;
   int64_t item_work = st_slice_work(self->engine, device) / device->compute_units;
@@ -35,108 +64,108 @@ static st_status scan_strips(const scan *self) {
   int64_t per_item = st_divide_up(ST_ITEM_ELEMENTS, strip * rows);
   st_launch_grid grid = {.groups = st_divide_up(self->blocks * strips, per_item),
                          .work = per_item * strip * rows * ELEMENT_WORK};
-  for (int64_t from = 1; from < self->length; from += rows) {
+  for (int64_t from = 0; from < self->length; from += rows) {
     st_status status = ST_LAUNCH(
-        self->engine, kernel, &grid, ST_BUFFER(self->storage), ST_LONG(self->offset),
-        ST_LONG(self->blocks), ST_LONG(self->length), ST_LONG(self->width), ST_LONG(strip),
-        ST_LONG(per_item), ST_LONG(from), ST_LONG(st_min(from + rows, self->length)));
-    ST_TRY(st_step_status(status, from > 1));
+        self->engine, kernel, &grid, ST_BUFFER(self->source.storage), ST_LONG(self->source.offset),
+        ST_BUFFER(self->target.storage), ST_LONG(self->target.offset), ST_LONG(self->blocks),
+        ST_LONG(self->length), ST_LONG(self->width), ST_LONG(strip), ST_LONG(per_item),
+        ST_LONG(from), ST_LONG(st_min(from + rows, self->length)));
+    ST_TRY(st_step_status(status, from > 0));
   }
   return ST_OK;
 }
 
 typedef struct {
   const st_device_kernel *kernel;
-  bool by_groups;
+  bool by_rows;
+  int64_t group_size, lanes; /* the items of a group, and of one column of one part */
   int64_t parts, part_length;
-} pass;
+} division;
 
-/* Where the parts' totals go, in elements. */
-typedef struct {
-  st_storage *storage;
-  int64_t offset;
-} scratch;
+static int64_t local_bytes_per_item(const scan *self) {
+  return (turns_of(self) + 3) * st_itemsize(self->target.dtype);
+}
 
-static st_status plan_pass(const scan *self, pass *cut) {
-  cut->by_groups = self->width == 1 && self->length >= SHORTEST_FOR_GROUP;
-  ST_TRY(find_kernel(self, cut->by_groups ? "scan_groups" : "scan_columns", &cut->kernel));
-  int64_t items = cut->by_groups ? st_kernel_group_size(cut->kernel, ST_GROUP_ITEMS) : 1;
-  int64_t wanted = st_max(GPU_ITEMS / items / (self->blocks * self->width), 1);
-  int64_t rows = st_min(st_divide_up(self->length, wanted), items * LONGEST_PART);
-  cut->part_length = st_round_up(rows, items * SHORTEST_PART);
+static st_status divide_work(const scan *self, division *cut) {
+  cut->by_rows = self->width == 1 && self->length >= SHORTEST_FOR_LANES;
+  const st_device *device = self->target.storage->device;
+  cut->group_size = st_device_group_size(
+      device, st_min(ST_GROUP_ITEMS, device->local_bytes / local_bytes_per_item(self) - 1));
+  cut->lanes = 1;
+  while (cut->by_rows && cut->lanes < cut->group_size && cut->lanes * turns_of(self) < self->length)
+    cut->lanes *= 2;
+  /* A kernel may allow fewer items than its device does. */
+  for (;; cut->lanes = cut->group_size) {
+    ST_TRY(
+        find_kernel(self, cut->by_rows ? "scan_rows" : "scan_columns", cut->lanes, &cut->kernel));
+    cut->group_size = st_kernel_group_size(cut->kernel, cut->group_size);
+    if (cut->lanes <= cut->group_size) break;
+  }
+  /* Parts cost a second reading, so a quarter as many items will do to avoid them. */
+  int64_t items = self->blocks * self->width * cut->lanes;
+  int64_t wanted = items >= GPU_ITEMS / 4 ? 1 : GPU_ITEMS / items;
+  int64_t rows = st_min(st_divide_up(self->length, wanted), cut->lanes * LONGEST_PART);
+  cut->part_length = st_min(
+      st_round_up(rows, cut->by_rows ? cut->lanes * turns_of(self) : SHORTEST_PART), self->length);
   cut->parts = st_divide_up(self->length, cut->part_length);
   return ST_OK;
 }
 
-/* `units` are work-groups for a pass by groups, and else work-items. */
-static st_status launch(const scan *self, const pass *cut, scratch totals, int64_t units) {
-  int64_t room = cut->by_groups ? cut->kernel->local_bytes / self->itemsize - 1 : ST_GROUP_ITEMS;
-  int64_t size = st_kernel_group_size(cut->kernel, st_min(room, ST_GROUP_ITEMS));
-  int64_t per_group = cut->by_groups ? 1 : size;
-  int64_t per_unit = st_divide_up(self->blocks * self->length * self->width, units);
-  st_launch_grid grid = {
-      st_divide_up(units, per_group), {size}, per_group * per_unit * ELEMENT_WORK};
-  st_kernel_argument arguments[] = {
-      ST_BUFFER(self->storage),  ST_LONG(self->offset),
-      ST_BUFFER(totals.storage), ST_LONG(totals.offset),
-      ST_LONG(self->blocks),     ST_LONG(self->length),
-      ST_LONG(self->width),      ST_LONG(cut->parts),
-      ST_LONG(cut->part_length), ST_LOCAL((size + 1) * self->itemsize)};
+static st_status launch(const scan *self, const division *cut, elements totals, bool only_totals) {
+  int64_t lines = self->blocks * cut->parts, per_group = cut->group_size / cut->lanes;
+  st_launch_grid grid = {st_divide_up(lines * self->width, per_group),
+                         {cut->group_size},
+                         st_min(per_group, lines * self->width) * cut->part_length * ELEMENT_WORK};
+  st_kernel_argument arguments[] = {ST_BUFFER(self->source.storage),
+                                    ST_LONG(self->source.offset),
+                                    ST_BUFFER(self->target.storage),
+                                    ST_LONG(self->target.offset),
+                                    ST_BUFFER(totals.storage),
+                                    ST_LONG(totals.offset),
+                                    ST_LONG(lines),
+                                    ST_LONG(self->length),
+                                    ST_LONG(self->width),
+                                    ST_LONG(st_reciprocal(self->width)),
+                                    ST_LONG(cut->parts),
+                                    ST_LONG(st_reciprocal(cut->parts)),
+                                    ST_LONG(cut->part_length),
+                                    ST_INT(only_totals),
+                                    ST_LOCAL(cut->group_size * local_bytes_per_item(self))};
   return st_opencl_launch(self->engine, cut->kernel, &grid, arguments,
-                          ST_COUNT_OF(arguments) - !cut->by_groups);
+                          ST_COUNT_OF(arguments) - !cut->by_rows);
 }
 
-static st_status carry_totals(const scan *self, pass cut, scratch totals);
-
-static st_status run_pass(const scan *self, pass cut, scratch totals) {
-  ST_TRY(launch(self, &cut, totals, self->blocks * self->width * cut.parts));
-  return cut.parts == 1 ? ST_OK : st_step_status(carry_totals(self, cut, totals), true);
-}
-
-static st_status carry_totals(const scan *self, pass cut, scratch totals) {
-  int64_t count = self->blocks * self->width * cut.parts;
-  scan of_totals = *self;
-  of_totals.storage = totals.storage;
-  of_totals.offset = totals.offset;
-  of_totals.length = cut.parts;
-  pass next;
-  ST_TRY(plan_pass(&of_totals, &next));
-  ST_TRY(run_pass(&of_totals, next, (scratch){totals.storage, totals.offset + count}));
-  cut.by_groups = false;
-  ST_TRY(find_kernel(self, "scan_carry", &cut.kernel));
-  return launch(self, &cut, totals, self->blocks * self->length * self->width);
-}
-
-/* All the scratch comes first, while the call can still be repeated. Each level of totals is at
-   most half of the one before. */
+/* Only the last launch writes to the target, so all scratch comes while the call can be repeated.
+ */
 static st_status scan_in_parts(const scan *self) {
-  pass cut;
-  ST_TRY(plan_pass(self, &cut));
-  if (cut.parts == 1) return run_pass(self, cut, (scratch){self->storage, 0});
-  st_storage *totals;
-  ST_TRY(st_opencl_allocate(self->engine, self->storage->device,
-                            2 * self->blocks * self->width * cut.parts * self->itemsize, &totals));
-  st_status status = run_pass(self, cut, (scratch){totals, 0});
-  st_storage_release(totals);
+  division cut;
+  ST_TRY(divide_work(self, &cut));
+  if (cut.parts == 1) return launch(self, &cut, self->target, false);
+  elements totals = {.dtype = self->target.dtype};
+  ST_TRY(st_opencl_allocate(self->engine, self->target.storage->device,
+                            self->blocks * self->width * cut.parts * st_itemsize(totals.dtype),
+                            &totals.storage));
+  scan of_totals = *self;
+  of_totals.source = of_totals.target = totals;
+  of_totals.length = cut.parts;
+  st_status status = launch(self, &cut, totals, true);
+  if (status == ST_OK) status = scan_in_parts(&of_totals);
+  if (status == ST_OK) status = launch(self, &cut, totals, false);
+  st_storage_release(totals.storage);
   return status;
 }
 
-st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis) {
-  const st_device *device = st_tensor_device(tensor);
-  ST_TRY(st_opencl_check_dtype(engine, device, tensor->dtype));
-  char options[64];
-  snprintf(options, sizeof options, "-D ELEMENT=%s -D FOLD=%s_%s", st_opencl_type(tensor->dtype),
-           st_is_float(tensor->dtype) ? "real" : "whole", st_operations[fold].name);
-  st_kernel_source source = {.options = options,
-                             .files = {st_kernel_text_math, st_kernel_text_scan}};
+st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *source,
+                         const st_tensor *target, int axis) {
+  const st_device *device = st_tensor_device(target);
+  ST_TRY(st_opencl_check_dtype(engine, device, target->dtype));
   scan self = {.engine = engine,
-               .source = &source,
-               .storage = tensor->storage,
-               .itemsize = st_itemsize(tensor->dtype),
-               .offset = tensor->offset,
+               .fold = fold,
+               .source = {source->storage, source->offset, source->dtype},
+               .target = {target->storage, target->offset, target->dtype},
                .blocks = 1,
-               .length = tensor->shape.lengths[axis]};
-  for (int outer = 0; outer < axis; outer++) self.blocks *= tensor->shape.lengths[outer];
-  self.width = st_tensor_size(tensor) / (self.blocks * self.length);
+               .length = target->shape.lengths[axis]};
+  for (int outer = 0; outer < axis; outer++) self.blocks *= target->shape.lengths[outer];
+  self.width = st_tensor_size(target) / (self.blocks * self.length);
   return device->gpu_shape ? scan_in_parts(&self) : scan_strips(&self);
 }

@@ -6,28 +6,55 @@
 
 #include "opencl/launch.h"
 
-/* Tables come in two ranks, so that a program has few variants. */
-enum { ST_USUAL_RANK = 6, ST_FULL_RANK = 2 * ST_MAX_NDIM, ST_PACK = 4 };
+/* A CPU's tables come in two ranks, so that a program has few variants. A GPU's have the rank of
+   their loop, since it would spend more on idle axes than on the elements. */
+enum { ST_USUAL_RANK = 6, ST_FULL_RANK = 2 * ST_MAX_NDIM };
 
 /* How much work a CPU's item gets, and how many items a GPU's group. */
 enum { ST_ITEM_ELEMENTS = 16 << 10, ST_GROUP_ITEMS = 256 };
 
+/* The words of a link in the table, and of each of its axes, as in kernels/chain.cl. */
+enum { ST_LINK_WORDS = 4, ST_LINK_AXIS_WORDS = 5 };
+
+enum { ST_ANY_STEP = 2 };
+
+/* Positions below this fit an int, with room to step past the end. */
+enum { ST_NARROW_REACH = 1 << 30 };
+
+typedef struct {
+  int8_t step; /* along the inner axis: 0, 1 or ST_ANY_STEP */
+  int8_t home; /* the stream whose memory it uses: itself, unless in place */
+  bool has_buffer, is_mapped;
+  /* For a GPU, where the chain is in the table, and the axes of each link. */
+  int32_t chain_word;
+  int8_t link_ndims[ST_MAX_CHAIN];
+} st_stream_form;
+
+/* All that the text of a kernel depends on, apart from the nodes and results of its program. It has
+   no padding, so it is compared as memory. kernels/walk.cl explains the names. */
+typedef struct {
+  int8_t rank, kept, inner, width, turns, turn_axis;
+  bool is_wide;
+  int8_t stream_count;
+  int32_t table_words;
+  st_stream_form streams[ST_MAX_OPERANDS];
+} st_walk_form;
+
 typedef struct {
   const st_job *job;
   st_device *device;
-  int rank, inner;
   int axes[ST_FULL_RANK]; /* the loop's axis for each of the table's, or -1 for a length of 1 */
+  st_walk_form form;
 
   /* Set by st_walk_finish. */
-  bool is_wide;  /* positions are 64-bit */
-  bool is_dense; /* every step along the inner axis is 1 or 0 */
-  bool can_pack; /* and runs start on multiples of ST_PACK */
-  bool table_in_buffer;
-  int64_t work;                  /* for one position of the loop */
-  int8_t homes[ST_MAX_OPERANDS]; /* the stream whose memory each uses: itself, unless in place */
+  int64_t work;      /* for one position of the loop */
+  int64_t code_size; /* of one position, in operations: what unrolling multiplies */
+  int64_t table_words;
+  int32_t chain_words[ST_MAX_OPERANDS]; /* where each mapped stream's chain is */
 } st_walk;
 
-/* Starts with every axis at length 1. The caller places the loop's axes and sets `inner`. */
+/* Starts with every axis at length 1, and one element at a time. The caller places the loop's axes
+   and sets `inner`; after st_walk_finish, it may change `width`, `turns` and `turn_axis`. */
 void st_walk_begin(st_walk *walk, const st_job *job, int rank);
 void st_walk_finish(st_walk *walk);
 
@@ -41,23 +68,21 @@ static inline int64_t st_walk_stride(const st_walk *walk, int stream, int axis) 
   return walk->axes[axis] < 0 ? 0 : walked->strides[walk->axes[axis]] / walked->itemsize;
 }
 
-/* The stride along the inner axis, where a run of one element counts as dense. */
-static inline int64_t st_walk_step(const st_walk *walk, int stream) {
-  return st_walk_length(walk, walk->inner) == 1 ? 1 : st_walk_stride(walk, stream, walk->inner);
+static inline bool st_is_folded(const st_program *program, int stream) {
+  return stream < program->result_count && program->results[stream].fold != ST_OP_NONE;
 }
 
-static inline bool st_walk_has_buffer(const st_walk *walk, int stream) {
-  return walk->job->loop.streams[stream].storage && walk->homes[stream] == stream;
-}
+/* The elements of the widest pack at which every run of every stream starts, or 1. */
+int st_walk_pack_width(const st_walk *walk);
 
-static inline bool st_stream_is_folded(const st_job *job, int stream) {
-  return stream < job->program.result_count && job->program.results[stream].fold != ST_OP_NONE;
-}
+/* How many shares of work-items the axes before `end` hold: packs along the inner axis, and turns
+   along theirs. */
+int64_t st_walk_shares(const st_walk *walk, int end);
 
 /* Whether a kernel for this loop must count in 64 bits. On a CPU, it may as well. */
 bool st_needs_wide_indices(const st_device *device, const st_loop *loop);
 
-/* Writes the job's program, and gives the kernel `name` of `file` for it. In writer.c. */
+/* Gives the kernel `name` of `file` for the job's program. In writer.c. */
 st_status st_walk_kernel(st_engine *engine, const st_walk *walk, const char *file,
                          const char *options, const char *name, const st_device_kernel **kernel);
 

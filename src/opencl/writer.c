@@ -1,21 +1,24 @@
-/* Writes an expression program as the lists that kernels/walk.cl describes. The text holds no
-   length, offset or scalar, so it is also the key under which the built program is cached. */
+/* Writes an expression program as the lists that kernels/walk.cl describes. The text follows
+   from the program and the walk's form alone, so those are the key under which the built program is
+   cached, and the text is written only when it is not. */
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "opencl/walk.h"
 
-extern const char st_kernel_text_math[], st_kernel_text_walk[];
+extern const char st_kernel_text_math[], st_kernel_text_positions[], st_kernel_text_packs[],
+    st_kernel_text_walk[], st_kernel_text_chain[];
 
 typedef struct {
   FILE *text;
-  const st_walk *walk;
+  const st_device *device;
+  const st_walk_form *form;
   const st_program *program;
 } writer;
 
 /* With no fp64, a float64 can still be moved as its bits. */
 static const char *type_of(const writer *self, st_dtype dtype) {
-  return dtype == ST_FLOAT64 && !self->walk->device->facts.fp64 ? "ulong" : st_opencl_type(dtype);
+  return dtype == ST_FLOAT64 && !self->device->facts.fp64 ? "ulong" : st_opencl_type(dtype);
 }
 
 static const char *family_of(st_operation operation, st_dtype dtype) {
@@ -28,12 +31,9 @@ static int stream_of(const writer *self, const st_node *leaf) {
 }
 
 static void write_streams(const writer *self) {
-  const st_walk *walk = self->walk;
   fputs("#define STREAMS(X)", self->text);
-  for (int i = 0; i < walk->job->loop.count; i++) {
-    bool is_known = walk->is_dense && !st_stream_is_folded(walk->job, i);
-    fprintf(self->text, " X(%d, %s)", i, !is_known ? "ANY" : st_walk_step(walk, i) ? "1" : "0");
-  }
+  for (int i = 0; i < self->form->stream_count; i++)
+    fprintf(self->text, " X(%d, %d)", i, self->form->streams[i].step);
 }
 
 /* In the order of the streams, which is that of the arguments. */
@@ -45,9 +45,22 @@ static void write_buffers(const writer *self) {
   for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++)
     if (node->operation == ST_OP_INPUT) dtypes[stream_of(self, node)] = node->dtype;
   fputs("\n#define BUFFERS(X)", self->text);
-  for (int i = 0; i < self->walk->job->loop.count; i++)
-    if (st_walk_has_buffer(self->walk, i))
+  for (int i = 0; i < self->form->stream_count; i++)
+    if (self->form->streams[i].has_buffer)
       fprintf(self->text, " X(%d, %s)", i, type_of(self, dtypes[i]));
+}
+
+static void write_links(const writer *self, int stream) {
+  const st_stream_form *form = &self->form->streams[stream];
+  fputs(", ", self->text);
+  if (!self->device->gpu_shape)
+    fprintf(self->text, "follow_chain(table + EXTRA(%d), &run%d);", stream, stream);
+  int word = form->chain_word + 1;
+  for (int depth = 0; depth < ST_MAX_CHAIN && form->link_ndims[depth] > 0; depth++) {
+    fprintf(self->text, "follow_link(table + %d, %d, &run%d);", word, form->link_ndims[depth],
+            stream);
+    word += ST_LINK_WORDS + ST_LINK_AXIS_WORDS * form->link_ndims[depth];
+  }
 }
 
 static void write_leaves(const writer *self, const char *list, st_operation operation,
@@ -58,9 +71,10 @@ static void write_leaves(const writer *self, const char *list, st_operation oper
     if (node->operation != operation) continue;
     int number = operation == ST_OP_SCALAR ? node->operands[0] : stream_of(self, node);
     bool is_input = operation == ST_OP_INPUT;
-    if (is_input && (self->walk->job->loop.streams[number].chain != NULL) != is_mapped) continue;
+    if (is_input && self->form->streams[number].is_mapped != is_mapped) continue;
     fprintf(self->text, " X(%d, %s", number, type_of(self, node->dtype));
-    if (is_input && !is_mapped) fprintf(self->text, ", %d", self->walk->homes[number]);
+    if (is_input && !is_mapped) fprintf(self->text, ", %d", self->form->streams[number].home);
+    if (is_mapped) write_links(self, number);
     fputc(')', self->text);
   }
 }
@@ -122,13 +136,17 @@ static void write_value(const writer *self, const st_node *node) {
   fputc(')', self->text);
 }
 
-static void write_program(const writer *self) {
-  const st_walk *walk = self->walk;
-  fprintf(self->text,
-          "typedef %s idx;\n#define RANK %d\n#define INNER %d\n#define STREAM_COUNT %d\n"
-          "#define SCALAR_COUNT %d\n#define TABLE_IN_BUFFER %d\n",
-          walk->is_wide ? "long" : "int", walk->rank, walk->inner, walk->job->loop.count,
-          self->program->scalar_count, walk->table_in_buffer);
+static void write_program(FILE *text, const void *context) {
+  const st_walk *walk = context;
+  const st_walk_form *form = &walk->form;
+  const writer *self = &(writer){text, walk->device, form, &walk->job->program};
+  fprintf(
+      text,
+      "#define WIDE %d\n#define RANK %d\n#define KEPT %d\n#define INNER %d\n#define PACK_WIDTH %d\n"
+      "#define TURNS %d\n#define TURN_AXIS (%d)\n#define STREAM_COUNT %d\n"
+      "#define SCALAR_COUNT %d\n#define TABLE_WORDS %d\n",
+      form->is_wide, form->rank, form->kept, form->inner, form->width, form->turns, form->turn_axis,
+      form->stream_count, self->program->scalar_count, form->table_words);
   write_streams(self);
   write_buffers(self);
   write_leaves(self, "PLAIN", ST_OP_INPUT, false);
@@ -162,16 +180,19 @@ static st_status check_dtypes(st_engine *engine, const st_device *device,
 st_status st_walk_kernel(st_engine *engine, const st_walk *walk, const char *file,
                          const char *options, const char *name, const st_device_kernel **kernel) {
   ST_TRY(check_dtypes(engine, walk->device, &walk->job->program));
-  char *text = NULL;
-  size_t length;
-  writer self = {open_memstream(&text, &length), walk, &walk->job->program};
-  if (!self.text) return st_fail(engine, ST_NO_MEMORY, "not enough memory");
-  write_program(&self);
-  bool is_whole = !ferror(self.text);
-  is_whole &= fclose(self.text) == 0;
-  st_kernel_source source = {options, text, {st_kernel_text_math, st_kernel_text_walk, file}};
-  st_status status = is_whole ? st_opencl_kernel(engine, walk->device, &source, name, kernel)
-                              : st_fail(engine, ST_NO_MEMORY, "not enough memory");
-  free(text);
-  return status;
+  const st_program *program = &walk->job->program;
+  char key[sizeof(st_walk_form) + sizeof(int) + ST_MAX_RESULTS * sizeof(st_result) +
+           ST_MAX_NODES * sizeof(st_node)];
+  char *end = mempcpy(key, &walk->form,
+                      offsetof(st_walk_form, streams) +
+                          (size_t)walk->form.stream_count * sizeof(st_stream_form));
+  end = mempcpy(end, &program->result_count, sizeof(int));
+  end = mempcpy(end, program->results, (size_t)program->result_count * sizeof(st_result));
+  end = mempcpy(end, program->nodes, (size_t)program->node_count * sizeof(st_node));
+  st_kernel_source source = {.options = options,
+                             .generated = {key, (size_t)(end - key), write_program, walk},
+                             .files = {st_kernel_text_math, st_kernel_text_positions,
+                                       st_kernel_text_packs, st_kernel_text_walk,
+                                       st_kernel_text_chain, file}};
+  return st_opencl_kernel(engine, walk->device, &source, name, kernel);
 }

@@ -116,9 +116,23 @@ static bool needs_saver(const evaluation *self, int index) {
   return out && !outcome->fold && (self->arguments->combine || out->dtype != outcome->dtype);
 }
 
+static double divisor_of(const evaluation *self, const st_outcome *outcome) {
+  return fmax((double)folded_count(self) - outcome->ddof, 0);
+}
+
+/* A device divides a total as it stores it, which saves a launch and a pass over the results. */
+static bool divides_in_fold(const evaluation *self, const st_outcome *outcome) {
+  return self->device && outcome->divides && !outcome->counts && !outcome->takes_root &&
+         folded_count(self) > 0;
+}
+
+static bool divides_in_finish(const evaluation *self, const st_outcome *outcome) {
+  return outcome->divides && !divides_in_fold(self, outcome);
+}
+
 static bool needs_finish(const evaluation *self, const st_outcome *outcome) {
-  return outcome->divides || outcome->counts || outcome->dtype != outcome->value.dtype ||
-         self->arguments->combine;
+  return divides_in_finish(self, outcome) || outcome->counts ||
+         outcome->dtype != outcome->value.dtype || self->arguments->combine;
 }
 
 static st_status make_totals(const evaluation *self, int index, totals *made) {
@@ -141,6 +155,7 @@ static st_status make_totals(const evaluation *self, int index, totals *made) {
 static void add_target(st_launch *launch, st_term term, st_operation fold,
                        const st_tensor *tensor) {
   launch->results[launch->target_count] = (st_result){term.node, (int16_t)fold};
+  launch->divisors[launch->target_count] = 1;
   launch->targets[launch->target_count++] = tensor;
 }
 
@@ -151,6 +166,8 @@ static st_status add_targets(const evaluation *self, int index, st_launch *launc
   if (outcome->fold) {
     ST_TRY(make_totals(self, index, &made[index]));
     add_target(launch, outcome->value, outcome->fold, &made[index].total);
+    if (divides_in_fold(self, outcome))
+      launch->divisors[launch->target_count - 1] = divisor_of(self, outcome);
     if (outcome->counts)
       add_target(launch, outcome->kept, outcome->divides ? ST_OP_ADD : ST_OP_BOR,
                  &made[index].kept);
@@ -169,12 +186,11 @@ static st_term finished_value(const evaluation *self, st_expression *finish,
                               const st_outcome *outcome) {
   st_term total = st_expression_input(finish, outcome->value.dtype);
   st_term kept = outcome->counts ? st_expression_input(finish, outcome->kept.dtype) : total;
-  if (!outcome->divides)
+  if (!divides_in_finish(self, outcome))
     return outcome->counts ? ST_APPLY(finish, ST_OP_WHERE, kept, total,
                                       st_expression_number(finish, st_real(NAN)))
                            : total;
-  st_term divisor =
-      st_expression_number(finish, st_real(fmax((double)folded_count(self) - outcome->ddof, 0)));
+  st_term divisor = st_expression_number(finish, st_real(divisor_of(self, outcome)));
   if (outcome->counts) {
     divisor = ST_APPLY(finish, ST_OP_SUB, st_expression_cast(finish, kept, total.dtype),
                        st_expression_number(finish, st_real(outcome->ddof)));

@@ -132,6 +132,14 @@ static st_status exchange_wide(transposition *job, int64_t first, int64_t rows, 
 static st_status exchange_slots(transposition *job, int64_t first_panel, int64_t count) {
   int64_t panel = job->panel_rows * job->width, first = first_panel * panel, cells = count * panel;
   if (job->spare_rows == 0) return exchange_wide(job, first, 1, cells, 0);
+  st_device *device = st_tensor_device(job->matrix);
+  if (device && job->panels > 1) {
+    st_segments segments = segments_of(job);
+    st_note_traffic(job->engine, device, 2 * cells * job->cell_bytes);
+    job->has_moved |= job->is_tall;
+    return st_opencl_exchange_slots(job->engine, &segments, first_panel * job->width,
+                                    count * job->width, !job->is_tall);
+  }
   int64_t run = job->panels * job->panel_rows;
   for (int64_t done = 0; done < cells;) {
     int64_t row = (first + done) / run, column = (first + done) % run;

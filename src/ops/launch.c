@@ -26,6 +26,7 @@ static st_status prepare(st_engine *engine, const st_launch *launch, prepared *s
   self->engine = engine;
   self->job.program = linked->program;
   self->job.scalars = self->scalars;
+  self->job.divisors = launch->divisors;
   self->job.in_place = false;
   self->copies = NULL;
   for (int i = 0; i < linked->program.input_count; i++)
@@ -63,8 +64,9 @@ static st_status settle_overlap(st_engine *engine, const st_launch *launch, prep
   return ST_OK;
 }
 
-static st_status run_on_cpu(void *context) {
+static st_status run_region(void *context) {
   const prepared *self = context;
+  if (self->job.loop.streams[0].storage->device) return st_opencl_run(self->engine, &self->job);
   return st_program_folds(&self->job.program) ? st_cpu_reduce(self->engine, &self->job)
                                               : st_cpu_map(self->engine, &self->job);
 }
@@ -80,9 +82,8 @@ static st_status run_prepared(st_engine *engine, const st_launch *launch, prepar
     if (tensor->storage) st_note_traffic(engine, device, st_tensor_bytes(tensor));
   }
   st_loop_plan(&job->loop);
-  if (device) return st_opencl_run(engine, job);
   /* A job that runs out of memory between regions is run again, which an update cannot be. */
-  return job->in_place ? run_on_cpu(self) : st_each_region(&job->loop, run_on_cpu, self);
+  return job->in_place ? run_region(self) : st_each_region(&job->loop, run_region, self);
 }
 
 /* A fold of no elements is its identity. */

@@ -14,6 +14,7 @@ typedef struct {
   st_result results[2 * ST_MAX_OUTCOMES];
   /* Each of its node's dtype, with length 1 along the axes that it folds. */
   const st_tensor *targets[2 * ST_MAX_OUTCOMES];
+  double divisors[2 * ST_MAX_OUTCOMES]; /* as in st_job; all 1 on the CPU */
 } st_launch;
 
 /* Converts the numbers even if the shape is empty, so that a bad one is always refused. Reads every

@@ -1,17 +1,28 @@
 #include "ops/scan.h"
 
+#include "core/overlap.h"
 #include "cpu/cpu.h"
 #include "opencl/opencl.h"
 #include "ops/copy.h"
 #include "ops/reduce.h"
 
+/* Whether a device's scan can convert the source as it reads, which saves a pass. */
+static bool can_scan_directly(const st_tensor *source, const st_tensor *totals) {
+  bool are_whole = !st_is_float(source->dtype) && !st_is_float(totals->dtype);
+  return st_tensor_device(source) && st_tensor_is_contiguous(source) &&
+         (source->dtype == totals->dtype || are_whole) && !st_may_overlap(source, totals);
+}
+
 static st_status scan_into(st_engine *engine, st_operation fold, const st_tensor *source, int axis,
                            const st_tensor *totals) {
   st_tensor unused;
-  ST_TRY(st_astype(engine, source, totals->dtype, totals, &unused));
+  bool is_direct = can_scan_directly(source, totals);
+  if (!is_direct) ST_TRY(st_astype(engine, source, totals->dtype, totals, &unused));
   if (st_tensor_size(totals) == 0) return ST_OK;
-  return st_tensor_device(totals) ? st_opencl_scan(engine, fold, totals, axis)
-                                  : st_cpu_scan(engine, fold, totals, axis);
+  st_device *device = st_tensor_device(totals);
+  if (!device) return st_cpu_scan(engine, fold, totals, axis);
+  if (is_direct) st_note_traffic(engine, device, st_tensor_bytes(source) + st_tensor_bytes(totals));
+  return st_opencl_scan(engine, fold, is_direct ? source : totals, totals, axis);
 }
 
 st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source, int axis,

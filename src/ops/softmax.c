@@ -1,4 +1,8 @@
-/* Softmax from expressions and reductions, so it runs on any device. */
+/* Softmax from expressions and reductions, or along a GPU's rows in one kernel. */
+#include "opencl/softmax.h"
+
+#include "core/overlap.h"
+#include "ops/copy.h"
 #include "ops/network.h"
 #include "ops/reduce.h"
 #include "ops/working.h"
@@ -22,8 +26,23 @@ static st_status store_powers(st_engine *engine, const st_tensor *source, const 
   return st_evaluate(engine, &expression, &arguments, &unused);
 }
 
+/* A source that the kernel cannot read is first converted to where its results go. */
+static st_status normalize_rows(st_engine *engine, const st_tensor *source,
+                                const st_tensor *values) {
+  st_tensor unused;
+  bool is_direct = source->dtype == values->dtype && st_tensor_is_contiguous(source) &&
+                   !st_may_overlap(source, values);
+  if (!is_direct) ST_TRY(st_astype(engine, source, values->dtype, values, &unused));
+  st_note_traffic(engine, st_tensor_device(values), 2 * st_tensor_bytes(values));
+  return st_opencl_softmax(engine, is_direct ? source : values, values);
+}
+
 static st_status normalize(st_engine *engine, void *context, const st_tensor *values) {
   const softmax *self = context;
+  const st_device *device = st_tensor_device(values);
+  if (device && self->axis == values->shape.ndim - 1 &&
+      st_opencl_has_softmax(device, values->shape.lengths[self->axis]))
+    return normalize_rows(engine, self->source, values);
   st_tensor per_line, unused;
   st_reduce_settings along = {
       .axes = {true, 1, {self->axis + 1}}, .keepdims = true, .dtype = values->dtype};

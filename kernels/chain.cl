@@ -1,0 +1,74 @@
+/* Reads mapped views. A chain, as in core/chain.h, is in the table as its depth and then its links.
+   A link is the first list of words below, and then the second for each of its axes. */
+
+enum { LINK_NDIM, LINK_MODE, LINK_FILL, LINK_OFFSET, LINK_WORDS };
+enum { AXIS_LENGTH, AXIS_BEFORE, AXIS_SOURCE_LENGTH, AXIS_STRIDE, AXIS_RECIPROCAL, AXIS_WORDS };
+enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_WRAP };
+
+/* `count` evenly spaced positions, or that many copies of `fill`. */
+typedef struct {
+  idx start, step, count;
+  bool is_fill;
+  long fill;
+} run;
+
+static inline idx index_under_padding(int mode, idx index, idx length) {
+  if (mode == PAD_EDGE || length == 1) return index < 0 ? 0 : length - 1;
+  idx period = mode == PAD_WRAP ? length : 2 * (length - 1), phase = index % period;
+  if (phase < 0) phase += period;
+  return phase < length ? phase : period - phase;
+}
+
+/* Adds the axis at `table` to `lower`, and cuts that short where the coordinate, which moves by
+   `delta`, would leave the stretch from `low` to `high` that it starts in. */
+ALWAYS_INLINE void follow_axis(TABLE, int mode, idx at, idx delta, run *lower) {
+  const idx source_length = table[AXIS_SOURCE_LENGTH], stride = table[AXIS_STRIDE];
+  idx low = table[AXIS_BEFORE], high = low + source_length - 1, index = at - low;
+  if (at >= low && at <= high) {
+    lower->step += delta * stride;
+  } else {
+    bool is_flat = mode == PAD_CONSTANT || mode == PAD_EDGE;
+    idx first = at < low ? 0 : high + 1, last = at < low ? low - 1 : (idx)table[AXIS_LENGTH] - 1;
+    low = is_flat ? first : at;
+    high = is_flat ? last : at;
+    lower->is_fill |= mode == PAD_CONSTANT;
+    index = mode == PAD_CONSTANT ? 0 : index_under_padding(mode, index, source_length);
+  }
+  lower->start += index * stride;
+  if (delta != 0) lower->count = min(lower->count, (delta > 0 ? high - at : low - at) / delta + 1);
+}
+
+/* Takes a run through the link at `table`, and keeps the longest prefix that stays evenly spaced.
+   For a GPU, that place and `ndim` are constants, and a run is one element. */
+ALWAYS_INLINE void follow_link(TABLE, int ndim, run *upper) {
+  if (upper->is_fill) return;
+  const bool has_second = !GPU_SHAPE && upper->count > 1;
+  run lower = {table[LINK_OFFSET], 0, upper->count, false, table[LINK_FILL]};
+  idx first = upper->start, second = has_second ? first + upper->step : 0;
+  EACH_AXIS(back, ndim - 1, 15) {
+    const int axis = LINK_WORDS + (ndim - 1 - back) * AXIS_WORDS;
+    const idx length = table[axis + AXIS_LENGTH];
+    const idx at = take(&first, length, table[axis + AXIS_RECIPROCAL]);
+    const idx delta = has_second ? take(&second, length, table[axis + AXIS_RECIPROCAL]) - at : 0;
+    follow_axis(table + axis, table[LINK_MODE], at, delta, &lower);
+  }
+  follow_axis(table + LINK_WORDS, table[LINK_MODE], first, has_second ? second - first : 0, &lower);
+  *upper = lower;
+}
+
+#if !GPU_SHAPE
+/* Takes a run down the whole chain at `table`. */
+static inline void follow_chain(TABLE, run *upper) {
+  for (int depth = *table++; depth > 0; depth--) {
+    follow_link(table, table[LINK_NDIM], upper);
+    table += LINK_WORDS + table[LINK_NDIM] * AXIS_WORDS;
+  }
+}
+#endif
+
+#define READ_RUN(k, T, ...) \
+  const T input##k =        \
+      run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start + i * run##k.step];
+#define READ_MAPPED(k, T, follow)              \
+  run run##k = {at.of[k] + i * step##k, 0, 1}; \
+  follow const T input##k = run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start];

@@ -278,10 +278,10 @@ describe("histogram on the CPU", function()
 end)
 
 devices.describe_device("histogram", function(device)
-  it("has no kernel for weights, and mixes no devices", function()
+  it("mixes no devices", function()
     local here = st.tensor({0, 1}, "float32")
     local there = here:to(device)
-    raises(function() st.histogram(there, {weights = there}) end, "no device kernel")
+    raises(function() st.histogram(there, {weights = here}) end, "different devices")
     raises(function() st.histogram(there, {bins = here}) end, "different devices")
   end)
 

@@ -45,12 +45,13 @@ return {
   {name = "joining", on_device = true, [[
     local t, picks = st.range(1, 200, on), st.range(1, 40, on)
     return t:take(picks), t:lookup(picks:astype "uint8"), st.concat{t, t}, st.stack{t, t}, t:roll(3)]]},
-  {name = "selecting", [[
-    local t = st.range(1, 200)
+  {name = "selecting", on_device = true, [[
+    local t = st.range(1, 200, on)
     t[t:gt(150)] = 0
-    return t[t:gt(9)], t:nonzero(), t:put(st.range(1, 40), t[{{2, 41}}], {combine = "+"}), t:tile{2}]]},
-  {name = "ordering", [[
-    local t = st.range(1, 2000) * 7919 % 101 + 1
+    return t[t:gt(9)], t:nonzero(), t:reshape{20, 10}:nonzero(), t:tile{2},
+      t:copy():put(st.range(1, 40, on), t[{{2, 41}}], {combine = "+"})]]},
+  {name = "ordering", on_device = true, [[
+    local t = st.range(1, 2100, on) * 7919 % 101 + 1
     local values, inverse, counts = t:unique()
     return values, inverse, counts, t:argsort(), t:diff(), values:searchsorted(t), t:bincount(),
       t:median(), t:quantile(0.3), t:histogram{weights = t}, t:topk(5)]]},

@@ -4,6 +4,7 @@
 #include "bind/along.h"
 #include "bind/nested.h"
 #include "bind/select.h"
+#include "ops/indices.h"
 
 enum { VALUES, POSITIONS };
 enum { MEDIAN, QUANTILE };
@@ -37,9 +38,9 @@ static int diff(st_call *call) {
 }
 
 /* A number is weak, as in a comparison: it takes the dtype of the tensor if that can hold it. */
-static void make_sought(st_call *call, st_dtype dtype, st_number number) {
+static void make_sought(st_call *call, st_dtype dtype, st_device *device, st_number number) {
   bool fits = number.kind <= st_dtype_kind(dtype) && st_number_fits(number, dtype);
-  st_push_nested(call, 2, fits ? dtype : ST_NO_DTYPE, NULL, false);
+  st_push_nested(call, 2, fits ? dtype : ST_NO_DTYPE, device, false);
   lua_replace(call->L, 2);
 }
 
@@ -50,8 +51,9 @@ static int searchsorted(st_call *call) {
   const st_tensor *sorted = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
   st_number number;
   bool is_number = st_to_number(call->L, 2, &number);
-  if (is_number) make_sought(call, sorted->dtype, number);
-  const st_tensor *values = st_check_tensor_like(call, 2, "the values", NULL);
+  st_device *device = st_tensor_device(sorted);
+  if (is_number) make_sought(call, sorted->dtype, device, number);
+  const st_tensor *values = st_check_tensor_like(call, 2, "the values", device);
   bool is_right =
       !lua_isnil(call->L, first + SIDE) && st_check_choice(call, first + SIDE, "side", sides);
   st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
@@ -68,12 +70,20 @@ static int unique(st_call *call) {
   return ST_COUNT_OF(results);
 }
 
+/* A number or a table stays on the CPU, where it can be checked without waiting for a device. */
+static const st_tensor *check_shares(st_call *call, const st_tensor *source) {
+  bool is_tensor = st_is_tensor(call, 2);
+  const st_tensor *shares = st_check_tensor_like(call, 2, "q", NULL);
+  if (is_tensor) st_require(call, st_check_pair(call->engine, source, shares));
+  return shares;
+}
+
 static int quantile(st_call *call) {
   enum { AXIS, KEEPDIMS, DTYPE, SKIPNAN, OUT };
   bool has_shares = call->variant == QUANTILE;
   int first = ST_SETTINGS(call, 2 + has_shares, "axis", "keepdims", "dtype", "skipnan", "out");
   const st_tensor *source = st_check_self(call);
-  const st_tensor *shares = has_shares ? st_check_tensor_like(call, 2, "q", NULL) : NULL;
+  const st_tensor *shares = has_shares ? check_shares(call, source) : NULL;
   st_quantile_settings settings = {.axes = st_opt_axes(call, first + AXIS)};
   settings.keepdims = st_opt_boolean(call, first + KEEPDIMS, "keepdims", false);
   settings.skipnan = st_opt_boolean(call, first + SKIPNAN, "skipnan", false);

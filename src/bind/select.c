@@ -56,7 +56,7 @@ static int put(st_call *call) {
   enum { AXIS, COMBINE };
   int first = ST_SETTINGS(call, 4, "axis", "combine");
   const st_tensor *target = st_check_self(call);
-  const st_tensor *indices = st_check_tensor_like(call, 2, "the indices", NULL);
+  const st_tensor *indices = st_check_tensor_like(call, 2, "the indices", st_tensor_device(target));
   st_operand values = check_values(call, target);
   int axis = st_opt_axis(call, first + AXIS, target->shape.ndim, 1);
   st_operation combine = st_opt_combine(call, first + COMBINE);

@@ -10,7 +10,7 @@ typedef struct walk walk;
 
 struct walk {
   st_arch arch;
-  const st_census *census;
+  const st_counted_mask *census;
   /* Takes `count` places of true elements, which have `before` others in front of them. */
   void (*visit)(const walk *self, const st_worker *worker, const int64_t *places, int64_t count,
                 int64_t before);
@@ -18,7 +18,7 @@ struct walk {
   char *result;
 };
 
-static int64_t count_chunks(const st_census *census) {
+static int64_t count_chunks(const st_counted_mask *census) {
   return st_divide_up(st_tensor_size(census->mask), CHUNK);
 }
 
@@ -33,8 +33,8 @@ static void tally_chunks(void *context, const st_worker *worker, int64_t first, 
                          st_min(CHUNK, st_tensor_size(mask) - chunk * CHUNK));
 }
 
-st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_census *census) {
-  *census = (st_census){.mask = mask};
+st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_counted_mask *census) {
+  *census = (st_counted_mask){.mask = mask};
   int64_t chunks = count_chunks(census);
   ST_TRY(st_buffer_allocate(engine, (chunks + 1) * (int64_t)sizeof(int64_t), &census->starts));
   walk self = {.arch = engine->arch, .census = census};
@@ -105,7 +105,7 @@ static void copy_rows(const walk *self, const st_worker *worker, const int64_t *
   }
 }
 
-st_status st_cpu_compress(st_engine *engine, const st_census *census, const st_tensor *table,
+st_status st_cpu_compress(st_engine *engine, const st_counted_mask *census, const st_tensor *table,
                           const st_tensor *result) {
   return run_walk(engine, &(walk){.census = census, .visit = copy_rows, .table = table}, result);
 }
@@ -133,6 +133,6 @@ static void write_indices(const walk *self, const st_worker *worker, const int64
   }
 }
 
-st_status st_cpu_locate(st_engine *engine, const st_census *census, const st_tensor *result) {
+st_status st_cpu_locate(st_engine *engine, const st_counted_mask *census, const st_tensor *result) {
   return run_walk(engine, &(walk){.census = census, .visit = write_indices}, result);
 }

@@ -41,16 +41,16 @@ typedef struct {
   const st_tensor *mask;
   st_buffer starts; /* for each chunk of the mask, how many are true before it */
   int64_t count;
-} st_census;
+} st_counted_mask;
 
 /* The mask may be empty. Free `starts` afterwards, also after a failure. */
-st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_census *census);
+st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_counted_mask *census);
 
 /* The rows of a table, whose first axis has length 1, where the mask is true. */
-st_status st_cpu_compress(st_engine *engine, const st_census *census, const st_tensor *table,
+st_status st_cpu_compress(st_engine *engine, const st_counted_mask *census, const st_tensor *table,
                           const st_tensor *result);
 
 /* The indices of the true elements, from 1, as a row each. */
-st_status st_cpu_locate(st_engine *engine, const st_census *census, const st_tensor *result);
+st_status st_cpu_locate(st_engine *engine, const st_counted_mask *census, const st_tensor *result);
 
 #endif

@@ -6,6 +6,7 @@
 #include "cpu/count.h"
 #include "opencl/count.h"
 #include "ops/copy.h"
+#include "ops/device_bins.h"
 
 enum { MOST_BYTES_CLEARED_AT_ONCE = 1 << 20 };
 
@@ -37,6 +38,8 @@ st_status st_ready_to_count(st_engine *engine, const st_tensor *values, st_tenso
 st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
                    const st_tensor *weights, const st_tensor *counts) {
   if (binning->bins == 0 || st_tensor_size(values) == 0) return ST_OK;
+  if (weights && st_tensor_device(weights))
+    return st_weigh_on_device(engine, binning, values, weights, counts);
   st_census census;
   census.binning = binning;
   census.dtype = values->dtype;

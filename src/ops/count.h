@@ -14,7 +14,7 @@ st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats);
 st_status st_ready_to_count(st_engine *engine, const st_tensor *values, st_tensor *ready);
 
 /* Adds to `counts` as st_census describes, on the device of the ready `values`. `weights` is NULL,
-   or has the shape of `values`, and both are then on the CPU. */
+   or has the shape of `values`, and the binning then has thresholds. */
 st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
                    const st_tensor *weights, const st_tensor *counts);
 

@@ -5,6 +5,8 @@
 #include "core/view.h"
 #include "ops/copy.h"
 #include "ops/count.h"
+#include "ops/device_bins.h"
+#include "ops/indices.h"
 #include "ops/reduce.h"
 #include "ops/sequence.h"
 
@@ -114,7 +116,7 @@ static st_status check_settings(st_engine *engine, const st_tensor *values,
                                 const st_histogram_settings *settings) {
   const st_tensor *weights = settings->weights;
   ST_TRY(st_tensor_check(engine, values));
-  if (weights) ST_TRY(st_check_on_cpu(engine, (const st_tensor *[]){values, weights}, 2));
+  if (weights) ST_TRY(st_check_pair(engine, values, weights));
   if (weights && !st_shape_equal(&weights->shape, &values->shape))
     return st_refuse(engine, "the weights must have the shape %s of the values, got %s",
                      st_shape_text(&values->shape).text, st_shape_text(&weights->shape).text);
@@ -130,6 +132,9 @@ static st_status check_settings(st_engine *engine, const st_tensor *values,
 
 static st_status count_between(st_engine *engine, const st_tensor *values, const st_tensor *weights,
                                const st_tensor *edges, st_tensor *counts) {
+  if (weights && st_tensor_device(weights))
+    ST_TRY(st_check_device_bins(engine, st_tensor_device(weights), st_tensor_size(edges) - 1,
+                                weights));
   ST_TRY(st_create(engine, weights ? ST_FLOAT64 : ST_INT64,
                    &(st_shape){1, {st_tensor_size(edges) - 1}}, st_tensor_device(values), counts));
   ST_TRY(st_clear_counts(engine, counts));

@@ -4,6 +4,32 @@
 #include "ops/copy.h"
 #include "ops/reduce.h"
 
+st_status st_check_pair(st_engine *engine, const st_tensor *first, const st_tensor *second) {
+  ST_TRY(st_tensor_check(engine, first));
+  if (!second) return ST_OK;
+  ST_TRY(st_tensor_check(engine, second));
+  return st_check_device(engine, second, st_tensor_device(first));
+}
+
+st_status st_find_first(st_expression *expression, st_term condition, const st_tensor *tensor,
+                        int64_t *place) {
+  st_engine *engine = expression->engine;
+  st_term value =
+      ST_APPLY(expression, ST_OP_WHERE, condition, st_expression_index(expression, ST_INT64),
+               st_expression_number(expression, st_integer(INT64_MAX)));
+  st_expression_outcome(expression,
+                        &(st_outcome){.value = value, .fold = ST_OP_MINIMUM, .dtype = ST_INT64});
+  st_tensor scalar,
+      positions = st_index_tensor(ST_INT64, &tensor->shape, st_all_axes(tensor->shape.ndim), 0);
+  const st_tensor *inputs[] = {tensor, &positions};
+  ST_TRY(st_evaluate(engine, expression, &(st_arguments){.inputs = inputs}, &scalar));
+  st_number first = st_integer(INT64_MAX);
+  st_status status = st_read_element(engine, &scalar, scalar.offset, &first);
+  st_tensor_release(&scalar);
+  *place = first.integer;
+  return status;
+}
+
 st_status st_number_indices(st_engine *engine, const st_tensor *indices, int64_t length,
                             st_numbering *numbering) {
   *numbering = (st_numbering){length, 1, st_dtypes[indices->dtype].is_signed};
@@ -18,7 +44,7 @@ static st_term compare(st_expression *expression, st_operation operation, st_ter
 
 /* The position of the first index that names no place, or INT64_MAX. */
 static st_status find_bad_index(st_engine *engine, const st_tensor *indices, st_numbering numbering,
-                                st_number *position) {
+                                int64_t *position) {
   st_expression storage, *expression = &storage;
   st_expression_begin(expression, engine);
   st_term index =
@@ -29,27 +55,17 @@ static st_status find_bad_index(st_engine *engine, const st_tensor *indices, st_
                compare(expression, ST_OP_GT, index, numbering.length - 1 + numbering.first));
   if (numbering.counts_back)
     is_bad = ST_APPLY(expression, ST_OP_BOR, is_bad, compare(expression, ST_OP_EQ, index, 0));
-  st_term value =
-      ST_APPLY(expression, ST_OP_WHERE, is_bad, st_expression_index(expression, ST_INT64),
-               st_expression_number(expression, st_integer(INT64_MAX)));
-  st_expression_outcome(expression,
-                        &(st_outcome){.value = value, .fold = ST_OP_MINIMUM, .dtype = ST_INT64});
-  st_tensor scalar,
-      positions = st_index_tensor(ST_INT64, &indices->shape, st_all_axes(indices->shape.ndim), 0);
-  const st_tensor *inputs[] = {indices, &positions};
-  ST_TRY(st_evaluate(engine, expression, &(st_arguments){.inputs = inputs}, &scalar));
-  st_status status = st_read_element(engine, &scalar, scalar.offset, position);
-  st_tensor_release(&scalar);
-  return status;
+  return st_find_first(expression, is_bad, indices, position);
 }
 
 st_status st_check_indices(st_engine *engine, const st_tensor *indices, st_numbering numbering,
                            int axis) {
   if (st_tensor_size(indices) == 0) return ST_OK;
-  st_number position, bad;
+  int64_t position;
   ST_TRY(find_bad_index(engine, indices, numbering, &position));
-  if (position.integer == INT64_MAX) return ST_OK;
-  ST_TRY(st_read_element(engine, indices, indices->offset + position.integer, &bad));
+  if (position == INT64_MAX) return ST_OK;
+  st_number bad;
+  ST_TRY(st_read_element(engine, indices, indices->offset + position, &bad));
   if (numbering.first == 0)
     return st_refuse(engine, "value %" PRIu64 " is out of range for a table of length %" PRId64,
                      (uint64_t)bad.integer, numbering.length);

@@ -3,11 +3,20 @@
 #define ST_OPS_INDICES_H
 
 #include "cpu/select.h"
+#include "ops/expression.h"
 
 /* `count` neighbouring axes, from `first` on. */
 typedef struct {
   int first, count;
 } st_span;
+
+/* Checks both tensors, and that they are on one device. `second` may be NULL. */
+st_status st_check_pair(st_engine *engine, const st_tensor *first, const st_tensor *second);
+
+/* Finds the first place in row-major order where `condition` holds, or INT64_MAX. The expression
+   has no result yet, and its one input is `tensor`, which is not empty. */
+st_status st_find_first(st_expression *expression, st_term condition, const st_tensor *tensor,
+                        int64_t *place);
 
 /* Indices from 1, of a tensor that must hold integers. */
 st_status st_number_indices(st_engine *engine, const st_tensor *indices, int64_t length,

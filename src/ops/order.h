@@ -17,12 +17,22 @@ st_status st_sort(st_engine *engine, const st_tensor *source, const st_sort_sett
 st_status st_argsort(st_engine *engine, const st_tensor *source, const st_sort_settings *settings,
                      st_tensor *result);
 
+/* Sorts all elements of a contiguous device tensor that is not empty, into new vectors of values
+   and positions. `highest` bounds unsigned elements, or is 0. Release both also after a failure. */
+st_status st_sort_flat(st_engine *engine, const st_tensor *source, uint64_t highest,
+                       st_tensor *values, st_tensor *positions);
+
 /* The first `k` of a descending sort, and of its argsort. */
 st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axis,
                   st_tensor *values, st_tensor *indices);
 
 st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
                   st_tensor *result);
+
+/* st_dense on the tensor's own device, to a dtype that it promotes to. Comparing float64 values
+   needs only their bits, so this makes them also where there is no fp64. */
+st_status st_dense_to_compare(st_engine *engine, const st_tensor *source, st_dtype dtype,
+                              st_tensor *result);
 
 st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
                           bool after_equals, const st_tensor *out, st_tensor *result);
@@ -38,7 +48,8 @@ typedef struct {
   const st_tensor *out;
 } st_quantile_settings;
 
-/* The axes of `shares` come first in the result. NULL stands for the median. */
+/* The axes of `shares` come first in the result. NULL stands for the median. Shares on the CPU
+   serve a source on any device, and are checked without waiting for it. */
 st_status st_quantile(st_engine *engine, const st_tensor *source, const st_tensor *shares,
                       const st_quantile_settings *settings, st_tensor *result);
 

@@ -1,8 +1,11 @@
 /* Writing by indices and masks. */
+#include "opencl/put.h"
 #include "core/overlap.h"
 #include "core/view.h"
 #include "ops/copy.h"
+#include "ops/device_bins.h"
 #include "ops/indices.h"
+#include "ops/order.h"
 #include "ops/reduce.h"
 #include "ops/select.h"
 
@@ -11,7 +14,9 @@ typedef struct {
   st_span span;
   st_numbering numbering;
   st_operation combine;
+  bool is_increasing; /* whether each index is known to be above the one before */
   st_tensor indices, given, values, table;
+  st_tensor places, sorted, positions; /* on a device */
 } putting;
 
 static st_status finish(putting *self, st_status status) {
@@ -19,6 +24,9 @@ static st_status finish(putting *self, st_status status) {
   st_tensor_release(&self->given);
   st_tensor_release(&self->values);
   st_tensor_release(&self->table);
+  st_tensor_release(&self->places);
+  st_tensor_release(&self->sorted);
+  st_tensor_release(&self->positions);
   return status;
 }
 
@@ -27,8 +35,10 @@ static st_status hold_values(st_engine *engine, const st_tensor *target, const s
                              st_tensor *held) {
   const st_tensor *tensor = values->tensor;
   if (!tensor) {
-    ST_TRY(st_create(engine, target->dtype, &(st_shape){0}, NULL, held));
-    return st_write_element(engine, held, held->offset, values->number);
+    st_device *device = st_tensor_device(target);
+    ST_TRY(st_create(engine, target->dtype, &(st_shape){0}, device, held));
+    return device ? st_fill(engine, held, values->number)
+                  : st_write_element(engine, held, held->offset, values->number);
   }
   ST_TRY(st_check_conversion(engine, tensor->dtype, target->dtype));
   if (tensor->dtype != target->dtype || st_may_overlap(target, tensor))
@@ -49,16 +59,50 @@ static st_status spread_values(st_engine *engine, putting *self, const st_tensor
                      &self->values);
 }
 
+/* Makes the places from 0 that the indices name, in the narrower dtype that holds them all. */
+static st_status find_places(st_engine *engine, putting *self) {
+  st_expression storage, *expression = &storage;
+  st_expression_begin(expression, engine);
+  st_term index = st_expression_cast(
+      expression, st_expression_input(expression, self->indices.dtype), ST_INT64);
+  st_term is_negative =
+      ST_APPLY(expression, ST_OP_LT, index, st_expression_number(expression, st_integer(0)));
+  st_term step =
+      ST_APPLY(expression, ST_OP_WHERE, is_negative,
+               st_expression_constant(expression, st_integer(self->numbering.length), ST_INT64),
+               st_expression_number(expression, st_integer(-1)));
+  st_dtype dtype = self->numbering.length <= UINT32_MAX ? ST_UINT32 : ST_UINT64;
+  st_expression_store(
+      expression,
+      st_expression_cast(expression, ST_APPLY(expression, ST_OP_ADD, index, step), dtype));
+  const st_tensor *input = &self->indices;
+  return st_evaluate(engine, expression, &(st_arguments){.inputs = &input}, &self->places);
+}
+
+/* A stable sort brings the updates of each row together, and keeps them in order. */
+static st_status put_on_device(st_engine *engine, putting *self) {
+  ST_TRY(find_places(engine, self));
+  st_put_job job = {&self->table, &self->values, &self->places, NULL, self->combine};
+  if (self->is_increasing) return st_opencl_put(engine, &job);
+  ST_TRY(st_sort_flat(engine, &self->places, (uint64_t)st_max(self->numbering.length - 1, 1),
+                      &self->sorted, &self->positions));
+  job.places = &self->sorted;
+  job.positions = &self->positions;
+  return st_opencl_put(engine, &job);
+}
+
 /* For indices that all name a place. */
 static st_status scatter(st_engine *engine, putting *self, const st_tensor *target,
                          const st_operand *values) {
   ST_TRY(spread_values(engine, self, target, values));
   if (st_tensor_size(&self->values) == 0) return ST_OK;
   ST_TRY(st_as_table(engine, target, self->span, &self->table));
-  st_note_traffic(engine, NULL, st_tensor_bytes(&self->indices));
-  st_note_traffic(engine, NULL, st_tensor_bytes(&self->values));
-  ST_TRY(st_cpu_put(engine, &self->table, &self->indices, self->numbering, &self->values,
-                    self->combine));
+  st_device *device = st_tensor_device(target);
+  st_note_traffic(engine, device, st_tensor_bytes(&self->indices));
+  st_note_traffic(engine, device, st_tensor_bytes(&self->values));
+  ST_TRY(device ? put_on_device(engine, self)
+                : st_cpu_put(engine, &self->table, &self->indices, self->numbering, &self->values,
+                             self->combine));
   if (self->table.storage == target->storage) return ST_OK;
   st_view_reshape(&self->table, &target->shape);
   return st_copy_elements(engine, target, &self->table);
@@ -72,19 +116,20 @@ static st_status check_combine(st_engine *engine, st_operation combine, st_dtype
 
 st_status st_put(st_engine *engine, const st_tensor *target, const st_tensor *indices, int axis,
                  const st_operand *values, st_operation combine) {
-  ST_TRY(st_check_on_cpu(engine, (const st_tensor *[]){target, indices, values->tensor}, 3));
+  ST_TRY(st_check_pair(engine, target, indices));
+  ST_TRY(st_check_pair(engine, target, values->tensor));
   ST_TRY(st_tensor_check_writable(engine, target));
   ST_TRY(check_combine(engine, combine, target->dtype));
   putting self = {.span = {axis, 1}, .combine = combine};
   ST_TRY(st_number_indices(engine, indices, target->shape.lengths[axis], &self.numbering));
   ST_TRY(st_may_overlap(target, indices)
              ? st_astype(engine, indices, indices->dtype, NULL, &self.indices)
-             : st_dense(engine, indices, indices->dtype, NULL, &self.indices));
+             : st_dense(engine, indices, indices->dtype, st_tensor_device(target), &self.indices));
   st_status status = st_check_indices(engine, &self.indices, self.numbering, axis);
   return finish(&self, status == ST_OK ? scatter(engine, &self, target, values) : status);
 }
 
-/* One value for every selected element needs no positions, so it runs on a device too. */
+/* One value for every selected element needs no positions. */
 static st_status blend(st_engine *engine, const st_tensor *target, const st_tensor *mask,
                        const st_operand *value) {
   st_element unused;
@@ -111,8 +156,11 @@ st_status st_put_masked(st_engine *engine, const st_tensor *target, const st_ten
   ST_TRY(st_check_mask(engine, target, mask));
   if (!values->tensor || values->tensor->shape.ndim == 0)
     return blend(engine, target, mask, values);
-  ST_TRY(st_check_on_cpu(engine, (const st_tensor *[]){target, mask, values->tensor}, 3));
-  putting self = {.span = {0, mask->shape.ndim}, .numbering = {st_tensor_size(mask), 1, false}};
+  ST_TRY(st_check_pair(engine, target, mask));
+  ST_TRY(st_check_pair(engine, target, values->tensor));
+  putting self = {.span = {0, mask->shape.ndim},
+                  .numbering = {st_tensor_size(mask), 1, false},
+                  .is_increasing = true};
   st_tensor flat;
   ST_TRY(st_reshape(engine, mask, (st_shape){1, {self.numbering.length}}, true, &flat));
   st_status status = st_nonzero(engine, &flat, &self.indices);
@@ -143,15 +191,20 @@ st_status st_bincount(st_engine *engine, const st_tensor *indices, const st_tens
                       int64_t length, const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
   const st_tensor *inputs[] = {indices, weights};
-  ST_TRY(st_check_on_cpu(engine, inputs, 2));
+  ST_TRY(st_check_pair(engine, indices, weights));
   if (!st_is_integer(indices->dtype))
     return st_refuse(engine, "the values must be integers, got %s", st_dtype_name(indices->dtype));
   if (weights && !st_shape_equal(&weights->shape, &indices->shape))
     return st_refuse(engine, "the weights have shape %s, but the values %s",
                      st_shape_text(&weights->shape).text, st_shape_text(&indices->shape).text);
   ST_TRY(count_bins(engine, indices, &length));
-  st_product product = {weights ? ST_FLOAT64 : ST_INT64, {1, {length}}, NULL, out, inputs, 2};
+  st_device *device = st_tensor_device(indices);
+  if (device) ST_TRY(st_check_device_bins(engine, device, length, weights));
+  st_product product = {weights ? ST_FLOAT64 : ST_INT64, {1, {length}}, device, out, inputs, 2};
   ST_TRY(st_result_begin(engine, &product, result));
+  if (device)
+    return st_result_finish(engine, st_bincount_on_device(engine, indices, weights, result), out,
+                            result);
   putting self = {.span = {0, 1}, .numbering = {length, 1, false}, .combine = ST_OP_ADD};
   st_status status = st_dense(engine, indices, indices->dtype, NULL, &self.indices);
   if (status == ST_OK) status = st_fill(engine, result, st_integer(0));

@@ -1,7 +1,9 @@
 /* Sorts along any axis, by turning that axis into dense lines and back. */
 #include "core/view.h"
 #include "cpu/order.h"
+#include "opencl/order.h"
 #include "ops/copy.h"
+#include "ops/indices.h"
 #include "ops/math.h"
 #include "ops/order.h"
 
@@ -16,7 +18,8 @@ static st_tensor with_axis_last(const st_tensor *tensor, int axis) {
   return view;
 }
 
-/* Dense room for what goes to `result`: that itself if it will do. With no result, just room. */
+/* Dense room for what goes to `result`: that itself if it will do. With no result, just room on the
+   CPU. */
 static st_status make_room(st_engine *engine, const st_tensor *result, int axis, st_dtype dtype,
                            const st_shape *shape, st_tensor *room) {
   if (result) {
@@ -26,7 +29,7 @@ static st_status make_room(st_engine *engine, const st_tensor *result, int axis,
       return ST_OK;
     }
   }
-  return st_create(engine, dtype, shape, NULL, room);
+  return st_create(engine, dtype, shape, result ? st_tensor_device(result) : NULL, room);
 }
 
 static st_status deliver(st_engine *engine, const st_tensor *room, int axis,
@@ -36,22 +39,41 @@ static st_status deliver(st_engine *engine, const st_tensor *room, int axis,
   return st_astype(engine, &view, result->dtype, result, &unused);
 }
 
+/* The CPU sorts no dtype narrower than 4 bytes. A device takes fewer passes for those. */
+static st_dtype sorted_dtype(const st_device *device, st_dtype dtype) {
+  return device ? dtype : st_key_dtype(dtype);
+}
+
+/* With both values and positions, only the first `kept` of each line are stored. */
+static st_status sort_on_cpu(st_engine *engine, const workspace *work, const st_sort_job *job) {
+  st_lines lines = {st_tensor_data(&work->source),
+                    st_tensor_size(&work->source) / job->length,
+                    job->length,
+                    {work->source.dtype, job->descending}};
+  st_records records = {st_tensor_data(&work->values),
+                        job->positions ? (int64_t *)st_tensor_data(job->positions) : NULL};
+  return job->values && job->positions ? st_cpu_leaders(engine, &lines, job->kept, records)
+                                       : st_cpu_sort(engine, &lines, records);
+}
+
 static st_status sort_in(st_engine *engine, workspace *work, const st_tensor *source, int axis,
                          bool descending, const st_tensor *values, const st_tensor *positions) {
   st_tensor turned = with_axis_last(source, axis);
-  st_dtype dtype = st_key_dtype(source->dtype);
-  ST_TRY(st_dense(engine, &turned, dtype, NULL, &work->source));
+  st_device *device = st_tensor_device(source);
+  st_dtype dtype = sorted_dtype(device, source->dtype);
+  ST_TRY(st_dense(engine, &turned, dtype, device, &work->source));
   st_shape shape = with_axis_last(values ? values : positions, axis).shape;
-  ST_TRY(make_room(engine, values, axis, dtype, &shape, &work->values));
+  if (values || !device) ST_TRY(make_room(engine, values, axis, dtype, &shape, &work->values));
   if (positions) ST_TRY(make_room(engine, positions, axis, ST_INT64, &shape, &work->positions));
-  int64_t length = source->shape.lengths[axis];
-  st_lines lines = {
-      st_tensor_data(&work->source), st_tensor_size(source) / length, length, {dtype, descending}};
-  st_records records = {st_tensor_data(&work->values),
-                        positions ? (int64_t *)st_tensor_data(&work->positions) : NULL};
-  st_note_traffic(engine, NULL, st_tensor_bytes(&work->source) + st_tensor_bytes(&work->values));
-  ST_TRY(values && positions ? st_cpu_leaders(engine, &lines, values->shape.lengths[axis], records)
-                             : st_cpu_sort(engine, &lines, records));
+  st_sort_job job = {.source = &work->source,
+                     .length = source->shape.lengths[axis],
+                     .kept = shape.lengths[shape.ndim - 1],
+                     .descending = descending,
+                     .values = values ? &work->values : NULL,
+                     .positions = positions ? &work->positions : NULL};
+  st_note_traffic(engine, device,
+                  st_tensor_bytes(&work->source) + st_shape_size(&shape) * st_itemsize(dtype));
+  ST_TRY(device ? st_opencl_sort(engine, &job) : sort_on_cpu(engine, work, &job));
   ST_TRY(deliver(engine, &work->values, axis, values));
   return deliver(engine, &work->positions, axis, positions);
 }
@@ -72,9 +94,13 @@ static st_status sort_whole(st_engine *engine, const st_tensor *source,
                             const st_sort_settings *settings, bool gives_positions,
                             st_tensor *result) {
   *result = (st_tensor){0};
-  ST_TRY(st_check_on_cpu(engine, &source, 1));
-  st_product product = {
-      gives_positions ? ST_INT64 : source->dtype, source->shape, NULL, settings->out, &source, 1};
+  ST_TRY(st_tensor_check(engine, source));
+  st_product product = {gives_positions ? ST_INT64 : source->dtype,
+                        source->shape,
+                        st_tensor_device(source),
+                        settings->out,
+                        &source,
+                        1};
   ST_TRY(st_result_begin(engine, &product, result));
   st_status status = sort_into(engine, source, settings->axis, settings->descending,
                                gives_positions ? NULL : result, gives_positions ? result : NULL);
@@ -89,6 +115,17 @@ st_status st_sort(st_engine *engine, const st_tensor *source, const st_sort_sett
 st_status st_argsort(st_engine *engine, const st_tensor *source, const st_sort_settings *settings,
                      st_tensor *result) {
   return sort_whole(engine, source, settings, true, result);
+}
+
+st_status st_sort_flat(st_engine *engine, const st_tensor *source, uint64_t highest,
+                       st_tensor *values, st_tensor *positions) {
+  *values = *positions = (st_tensor){0};
+  int64_t count = st_tensor_size(source);
+  st_shape line = {1, {count}};
+  ST_TRY(st_create(engine, source->dtype, &line, st_tensor_device(source), values));
+  ST_TRY(st_create(engine, ST_INT64, &line, st_tensor_device(source), positions));
+  return st_opencl_sort(engine,
+                        &(st_sort_job){source, count, count, false, highest, values, positions});
 }
 
 /* For a `k` so large that selecting saves little. */
@@ -110,9 +147,10 @@ static st_status find_top(st_engine *engine, const st_tensor *source, int64_t k,
     return st_refuse(engine, "k must be from 0 to %" PRId64 ", the length of axis %d, got %" PRId64,
                      shape.lengths[axis], axis + 1, k);
   shape.lengths[axis] = k;
-  ST_TRY(st_create(engine, source->dtype, &shape, NULL, values));
-  ST_TRY(st_create(engine, ST_INT64, &shape, NULL, indices));
-  if (k <= ST_MOST_LEADERS) return sort_into(engine, source, axis, true, values, indices);
+  st_device *device = st_tensor_device(source);
+  ST_TRY(st_create(engine, source->dtype, &shape, device, values));
+  ST_TRY(st_create(engine, ST_INT64, &shape, device, indices));
+  if (device || k <= ST_MOST_LEADERS) return sort_into(engine, source, axis, true, values, indices);
   ST_TRY(copy_start_of_sort(engine, source, axis, false, values));
   return copy_start_of_sort(engine, source, axis, true, indices);
 }
@@ -120,7 +158,7 @@ static st_status find_top(st_engine *engine, const st_tensor *source, int64_t k,
 st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axis,
                   st_tensor *values, st_tensor *indices) {
   *values = *indices = (st_tensor){0};
-  ST_TRY(st_check_on_cpu(engine, &source, 1));
+  ST_TRY(st_tensor_check(engine, source));
   st_status status = find_top(engine, source, k, axis, values, indices);
   return st_keep_if_ok(st_keep_if_ok(status, values), indices);
 }
@@ -136,26 +174,49 @@ st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st
                   &(st_math_settings){.dtype = ST_NO_DTYPE, .out = out}, result);
 }
 
+st_status st_dense_to_compare(st_engine *engine, const st_tensor *source, st_dtype dtype,
+                              st_tensor *result) {
+  st_device *device = st_tensor_device(source);
+  if (dtype != ST_FLOAT64 || source->dtype == dtype || st_device_has_float64(device))
+    return st_dense(engine, source, dtype, device, result);
+  *result = (st_tensor){0};
+  st_dtype integer = source->dtype == ST_UINT64 ? ST_UINT64 : ST_INT64;
+  st_tensor dense;
+  ST_TRY(
+      st_dense(engine, source, st_is_float(source->dtype) ? ST_FLOAT32 : integer, device, &dense));
+  st_status status = st_create(engine, dtype, &source->shape, device, result);
+  if (status == ST_OK && st_tensor_size(source) > 0)
+    status = st_opencl_float64_bits(engine, &dense, result);
+  st_tensor_release(&dense);
+  return st_keep_if_ok(status, result);
+}
+
+static st_status search(st_engine *engine, const st_tensor *line, const st_tensor *sought,
+                        bool after_equals, const st_tensor *result) {
+  st_device *device = st_tensor_device(line);
+  st_note_traffic(engine, device, st_tensor_bytes(sought) + st_tensor_bytes(result));
+  if (device) return st_opencl_search(engine, line, sought, after_equals, result);
+  st_lines lines = {st_tensor_data(line), 1, st_tensor_size(line), {line->dtype, false}};
+  return st_cpu_search(engine, &lines, sought, after_equals, (int64_t *)st_tensor_data(result));
+}
+
 st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
                           bool after_equals, const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
   const st_tensor *inputs[] = {sorted, values};
-  ST_TRY(st_check_on_cpu(engine, inputs, 2));
+  ST_TRY(st_check_pair(engine, sorted, values));
   if (sorted->shape.ndim != 1)
     return st_refuse(engine, "the sorted tensor must have one axis, got shape %s",
                      st_shape_text(&sorted->shape).text);
-  ST_TRY(st_result_begin(engine, &(st_product){ST_INT64, values->shape, NULL, out, inputs, 2},
+  st_device *device = st_tensor_device(sorted);
+  ST_TRY(st_result_begin(engine, &(st_product){ST_INT64, values->shape, device, out, inputs, 2},
                          result));
-  st_dtype dtype = st_key_dtype(st_promote(sorted->dtype, values->dtype));
+  st_dtype dtype = sorted_dtype(device, st_promote(sorted->dtype, values->dtype));
   st_tensor line, sought = {0};
-  st_status status = st_dense(engine, sorted, dtype, NULL, &line);
-  if (status == ST_OK) status = st_dense(engine, values, dtype, NULL, &sought);
-  if (status == ST_OK && st_tensor_size(values) > 0) {
-    st_lines lines = {st_tensor_data(&line), 1, st_tensor_size(&line), {dtype, false}};
-    st_note_traffic(engine, NULL, st_tensor_bytes(&sought) + st_tensor_bytes(result));
-    status =
-        st_cpu_search(engine, &lines, &sought, after_equals, (int64_t *)st_tensor_data(result));
-  }
+  st_status status = st_dense_to_compare(engine, sorted, dtype, &line);
+  if (status == ST_OK) status = st_dense_to_compare(engine, values, dtype, &sought);
+  if (status == ST_OK && st_tensor_size(values) > 0)
+    status = search(engine, &line, &sought, after_equals, result);
   st_tensor_release(&line);
   st_tensor_release(&sought);
   return st_result_finish(engine, status, out, result);

@@ -1,9 +1,10 @@
 /* Distinct values, from the runs of a sort. */
 #include "cpu/order.h"
+#include "opencl/order.h"
 #include "ops/copy.h"
 #include "ops/order.h"
 
-enum { DENSE, KEYS, POSITIONS, DISTINCT, HELD_COUNT };
+enum { DENSE, KEYS, POSITIONS, DISTINCT, NUMBERS, STARTS, HELD_COUNT };
 
 static st_status find_distinct(st_engine *engine, const st_tensor *source, st_tensor *held,
                                st_tensor *inverse, st_tensor *counts) {
@@ -29,13 +30,42 @@ static st_status find_distinct(st_engine *engine, const st_tensor *source, st_te
                           (int64_t *)st_tensor_data(counts), (int64_t *)st_tensor_data(inverse));
 }
 
+/* Sorts the source, and gives each element the number of its run. */
+static st_status number_runs(st_engine *engine, const st_tensor *source, st_tensor *held,
+                             st_number *runs) {
+  st_device *device = st_tensor_device(source);
+  int64_t count = st_tensor_size(source);
+  ST_TRY(st_dense(engine, source, source->dtype, device, &held[DENSE]));
+  ST_TRY(st_sort_flat(engine, &held[DENSE], 0, &held[KEYS], &held[POSITIONS]));
+  ST_TRY(st_create(engine, ST_UINT32, &held[KEYS].shape, device, &held[NUMBERS]));
+  ST_TRY(st_opencl_number_runs(engine, &held[KEYS], &held[NUMBERS]));
+  return st_read_element(engine, &held[NUMBERS], count - 1, runs);
+}
+
+static st_status find_distinct_on_device(st_engine *engine, const st_tensor *source,
+                                         st_tensor *held, st_tensor *inverse, st_tensor *counts) {
+  st_device *device = st_tensor_device(source);
+  st_number runs = st_integer(0);
+  if (st_tensor_size(source) > 0) ST_TRY(number_runs(engine, source, held, &runs));
+  ST_TRY(st_create(engine, source->dtype, &(st_shape){1, {runs.integer}}, device, &held[DISTINCT]));
+  ST_TRY(st_create(engine, ST_INT64, &(st_shape){1, {runs.integer + 1}}, device, &held[STARTS]));
+  ST_TRY(st_create(engine, ST_INT64, &source->shape, device, inverse));
+  st_note_traffic(engine, device, st_tensor_bytes(source) + st_tensor_bytes(inverse));
+  st_run_listing listing = {&held[KEYS],     &held[POSITIONS], &held[NUMBERS],
+                            &held[DISTINCT], &held[STARTS],    inverse};
+  if (runs.integer > 0) ST_TRY(st_opencl_list_runs(engine, &listing));
+  return st_diff(engine, &held[STARTS], 0, NULL, counts);
+}
+
 st_status st_unique(st_engine *engine, const st_tensor *source, st_tensor *values,
                     st_tensor *inverse, st_tensor *counts) {
   *values = *inverse = *counts = (st_tensor){0};
-  ST_TRY(st_check_on_cpu(engine, &source, 1));
+  ST_TRY(st_tensor_check(engine, source));
+  st_device *device = st_tensor_device(source);
   st_tensor held[HELD_COUNT] = {0};
-  st_status status = find_distinct(engine, source, held, inverse, counts);
-  if (status == ST_OK) status = st_dense(engine, &held[DISTINCT], source->dtype, NULL, values);
+  st_status status =
+      (device ? find_distinct_on_device : find_distinct)(engine, source, held, inverse, counts);
+  if (status == ST_OK) status = st_dense(engine, &held[DISTINCT], source->dtype, device, values);
   for (int i = 0; i < HELD_COUNT; i++) st_tensor_release(&held[i]);
   return st_keep_if_ok(st_keep_if_ok(status, inverse), counts);
 }

@@ -1,0 +1,197 @@
+/* One pass of a stable radix sort of long lines, by a digit of 8 bits. Each group has one part of a
+   line. count_digits fills a table of lines, digits and parts, the host scans each of its lines,
+   and scatter_digits moves the elements to the places that the table then gives. */
+
+#define DIGITS 256
+#define TILE (ITEMS * RUN)
+#define INLINE static inline __attribute__((always_inline))
+
+/* The fields are those of radix_pass in src/opencl/radix_sort.c. */
+typedef struct {
+  key_rule rule;
+  int length, parts, part_length, kept, shift, bits, is_last, unused;
+} radix_pass;
+
+typedef struct {
+  long line;
+  int number, first, count;
+} line_part;
+
+INLINE line_part part_of(long group, radix_pass pass) {
+  long line = group / pass.parts;
+  int number = group - line * pass.parts, first = number * pass.part_length;
+  return (line_part){line, number, first, min(pass.part_length, pass.length - first)};
+}
+
+INLINE uint digit_of(WORD word, radix_pass pass) {
+  return (uint)(key_of(word, pass.rule) >> pass.shift) & (DIGITS - 1);
+}
+
+/* Without GPU_SHAPE, a group must be one work-item, which then needs no atomics. */
+kernel void count_digits(long first_group, radix_pass pass, global const WORD *source,
+                         long source_offset, global uint *table) {
+  local uint counts[DIGITS];
+  const int item = get_local_id(0);
+  const line_part part = part_of(GROUP_NUMBER, pass);
+  source += source_offset + part.line * pass.length + part.first;
+  for (int digit = item; digit < DIGITS; digit += ITEMS) counts[digit] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+#if GPU_SHAPE
+  int at = item;
+  for (; at + TILE - ITEMS < part.count; at += TILE) {
+    WORD words[RUN];
+    UNROLLED for (int i = 0; i < RUN; i++) words[i] = source[at + i * ITEMS];
+    UNROLLED for (int i = 0; i < RUN; i++) atomic_inc(counts + digit_of(words[i], pass));
+  }
+  for (; at < part.count; at += ITEMS) atomic_inc(counts + digit_of(source[at], pass));
+#else
+  for (int at = 0; at < part.count; at++) counts[digit_of(source[at], pass)]++;
+#endif
+  barrier(CLK_LOCAL_MEM_FENCE);
+  table += part.line * DIGITS * pass.parts + part.number;
+  for (int digit = item; digit < DIGITS; digit += ITEMS) table[digit * pass.parts] = counts[digit];
+}
+
+/* Positions are uint from 0 between passes, and long from 1 after the last. */
+INLINE void store_position(global uint *positions, long place, uint position, radix_pass pass) {
+  if (pass.is_last)
+    ((global long *)positions)[place] = position + 1;
+  else
+    positions[place] = position;
+}
+
+#if GPU_SHAPE
+/* An entry holds an element's slot in the tile in its low 16 bits, and its digit in the next 8. */
+#define SLOT(entry) ((entry)&0xffff)
+#define DIGIT(entry) ((entry) >> 16)
+
+/* Sorts the entries by the 4 bits at `shift`. Each work-item counts those of its run in 16 counters
+   of 16 bits. A prefix sum over the counters, by value and then by work-item, gives every rank. */
+INLINE void sort_by_nibble(local uint *entries, local uint8 *counters, local uint *room,
+                           int shift) {
+  const int item = get_local_id(0);
+  local uint *column = (local uint *)counters + item;
+  uint mine[RUN];
+  UNROLLED for (int i = 0; i < 8; i++) column[i * ITEMS] = 0;
+  UNROLLED for (int i = 0; i < RUN; i++) {
+    uint entry = entries[PADDED(item * RUN) + i], nibble = entry >> shift, lane = (nibble & 8) * 2;
+    uint before = column[(nibble & 7) * ITEMS];
+    column[(nibble & 7) * ITEMS] = before + (1 << lane);
+    mine[i] = entry | before >> lane << 24;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint8 counts = counters[item];
+  uint8 sums = counts;
+  sums.s1 += sums.s0, sums.s2 += sums.s1, sums.s3 += sums.s2, sums.s4 += sums.s3;
+  sums.s5 += sums.s4, sums.s6 += sums.s5, sums.s7 += sums.s6;
+  uint total, before = prefix_sum(sums.s7, room, &total);
+  counters[item] = sums - counts + (before + (total << 16));
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED for (int i = 0; i < RUN; i++) {
+    uint nibble = mine[i] >> shift;
+    uint rank = (column[(nibble & 7) * ITEMS] >> (nibble & 8) * 2 & 0xffff) + (mine[i] >> 24);
+    entries[PADDED(rank)] = mine[i] & 0xffffff;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+/* Reads a work-item's share of the sorted entries, finds the place of each in its line, and moves
+   the `next` place of each digit past the tile. */
+INLINE void find_places(local const uint *entries, local uint *next, uint *mine, uint *places) {
+  const int item = get_local_id(0);
+  uint ends = 0;
+  UNROLLED for (int i = 0; i < RUN; i++) {
+    int rank = i * ITEMS + item;
+    mine[i] = entries[PADDED(rank)];
+    uint digit = DIGIT(mine[i]);
+    if (rank == 0 || DIGIT(entries[PADDED(rank - 1)]) != digit) next[digit] -= rank;
+    if (rank == TILE - 1 || DIGIT(entries[PADDED(rank + 1)]) != digit) ends |= 1 << i;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED for (int i = 0; i < RUN; i++) places[i] = next[DIGIT(mine[i])] + i * ITEMS + item;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED for (int i = 0; i < RUN; i++) {
+    if (ends >> i & 1) next[DIGIT(mine[i])] = places[i] + 1;
+  }
+}
+#endif
+
+/* An offset of -1 marks a tensor that is absent. The first pass has no `given` positions. Offsets
+   of positions count uints. A GPU sorts each tile first, so that neighbours store side by side. */
+kernel void scatter_digits(long first_group, radix_pass pass, global const WORD *restrict source,
+                           long source_offset, global const uint *restrict given, long given_offset,
+                           global WORD *values, long values_offset, global uint *positions,
+                           long positions_offset, global const uint *table) {
+  local uint next[DIGITS];
+  const int item = get_local_id(0);
+  const line_part part = part_of(GROUP_NUMBER, pass);
+  const long start = part.line * pass.length + part.first, result_start = part.line * pass.kept;
+  const bool has_positions = positions_offset >= 0;
+  source += source_offset + start;
+  given += given_offset >= 0 ? given_offset + start : 0;
+  values += values_offset >= 0 ? values_offset + result_start : 0;
+  positions += has_positions ? positions_offset : 0;
+  table += part.line * DIGITS * pass.parts;
+  for (int digit = item; digit < DIGITS; digit += ITEMS) {
+    int cell = digit * pass.parts + part.number;
+    next[digit] = cell > 0 ? table[cell - 1] : 0;
+  }
+#if GPU_SHAPE
+  local union {
+    uint entries[PADDED(TILE)];
+    WORD words[TILE];
+  } tile;
+  local uint8 counters[ITEMS];
+  local uint room[PREFIX_ROOM];
+  for (int first = 0; first < part.count; first += TILE) {
+    const int count = part.count - first;
+    WORD words[RUN];
+    uint mine[RUN], places[RUN];
+    UNROLLED for (int i = 0; i < RUN; i++) {
+      int slot = i * ITEMS + item;
+      words[i] = slot < count ? source[first + slot] : 0;
+    }
+    UNROLLED for (int i = 0; i < RUN; i++) {
+      int slot = i * ITEMS + item;
+      uint digit = slot < count ? digit_of(words[i], pass) : DIGITS - 1;
+      tile.entries[PADDED(slot)] = digit << 16 | slot;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int bit = 0; bit < pass.bits; bit += 4)
+      sort_by_nibble(tile.entries, counters, room, 16 + bit);
+    find_places(tile.entries, next, mine, places);
+
+    UNROLLED for (int i = 0; i < RUN; i++) tile.words[i * ITEMS + item] = words[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED for (int i = 0; i < RUN; i++) {
+      if (i * ITEMS + item >= count) places[i] = UINT_MAX;
+      if (values_offset >= 0 && places[i] < (uint)pass.kept)
+        values[places[i]] = canonical(tile.words[SLOT(mine[i])], pass.rule, has_positions);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (has_positions) {
+      UNROLLED for (int i = 0; i < RUN; i++) {
+        int slot = i * ITEMS + item;
+        bool is_given = given_offset >= 0 && slot < count;
+        tile.entries[slot] = is_given ? given[first + slot] : (uint)part.first + first + slot;
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (has_positions) {
+      UNROLLED for (int i = 0; i < RUN; i++) {
+        if (places[i] < (uint)pass.kept)
+          store_position(positions, result_start + places[i], tile.entries[SLOT(mine[i])], pass);
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+#else
+  for (int at = 0; at < part.count; at++) {
+    uint place = next[digit_of(source[at], pass)]++;
+    if (place >= (uint)pass.kept) continue;
+    if (values_offset >= 0) values[place] = canonical(source[at], pass.rule, has_positions);
+    uint position = given_offset >= 0 ? given[at] : part.first + at;
+    if (has_positions) store_position(positions, result_start + place, position, pass);
+  }
+#endif
+}

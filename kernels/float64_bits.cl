@@ -1,4 +1,4 @@
-/* Converts to float64 in integer arithmetic, for a device that has no fp64. */
+/* Converts to float64 in integer arithmetic, which needs no fp64 and keeps subnormals. */
 
 /* Returns the bits of the float64 nearest to magnitude * 2^scale, which is 0 or a normal number. */
 static inline ulong nearest_float64(ulong magnitude, int scale) {

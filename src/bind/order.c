@@ -48,10 +48,11 @@ static int searchsorted(st_call *call) {
   enum { SIDE, OUT };
   static const char *const sides[] = {"left", "right", NULL};
   int first = ST_SETTINGS(call, 3, "side", "out");
-  const st_tensor *sorted = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
+  const st_tensor *sorted = st_check_self(call);
+  st_device *device = st_tensor_device(sorted);
+  const st_tensor *out = st_opt_tensor(call, first + OUT, "out");
   st_number number;
   bool is_number = st_to_number(call->L, 2, &number);
-  st_device *device = st_tensor_device(sorted);
   if (is_number) make_sought(call, sorted->dtype, device, number);
   const st_tensor *values = st_check_tensor_like(call, 2, "the values", device);
   bool is_right =

@@ -1,14 +1,18 @@
 #include "opencl/groups.h"
 
 #include <stdio.h>
+#include <string.h>
 
 st_status st_opencl_tile_kernels(st_engine *engine, st_device *device,
                                  const st_tile_program *program, st_tile_kernels *built) {
   int64_t allowed = st_min(device->group_size,
                            (device->local_bytes - program->other_bytes) / program->item_bytes);
+  /* A CPU driver takes several times as long to build unrolled loops between barriers. */
+  static const char rolled[] = "#undef UNROLLED\n#define UNROLLED _Pragma(\"nounroll\")\n";
   char options[128];
   st_kernel_source source = program->source;
   source.options = options;
+  if (strcmp(device->facts.type, "cpu") == 0) source.prologue = rolled;
   built->items = program->most_items;
   /* A kernel's own limit is known only once it is built, and may call for another build. */
   do {

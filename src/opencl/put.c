@@ -9,7 +9,8 @@ extern const char st_kernel_text_math[], st_kernel_text_put[];
 
 enum {
   ELEMENT_WORK = 16,
-  MOST_UPDATES = ST_GROUP_WORK / ST_MOVE_WORK, /* of one element in a launch; a power of two */
+  LONGEST_PIECE = ST_GROUP_WORK / ST_MOVE_WORK, /* updates of one element in one launch */
+  SHORTEST_PIECE = 256,
 };
 
 /* The kernels declare this too. `entries` of the `count` places have a work-item in each column. */
@@ -60,15 +61,20 @@ static st_status put_combined(st_engine *engine, const st_put_job *job) {
       [ST_OP_ADD] = '+', [ST_OP_SUB] = '-', [ST_OP_MUL] = '*', [ST_OP_DIV] = '/'};
   const st_device_kernel *kernel;
   ST_TRY(find_kernel(engine, job, "put_combined", &kernel));
-  for (int64_t done = 0; done < st_tensor_size(job->places); done += MOST_UPDATES) {
-    int64_t spacing = done > 0 ? MOST_UPDATES : 1;
+  /* A piece is a power of two, and takes no more than a slice in all the columns of its row. */
+  int64_t rows =
+      st_slice_work(engine, kernel->device) / ST_MOVE_WORK / job->table->shape.lengths[2];
+  int64_t piece = LONGEST_PIECE;
+  while (piece > st_max(rows, SHORTEST_PIECE)) piece /= 2;
+  for (int64_t done = 0; done < st_tensor_size(job->places); done += piece) {
+    int64_t spacing = done > 0 ? piece : 1;
     put_layout layout = describe_layout(job, spacing);
     st_launch_grid grid = st_item_grid(kernel, layout.total, spacing * ELEMENT_WORK);
     st_status status =
         ST_LAUNCH(engine, kernel, &grid, ST_BYTES(&layout, sizeof layout),
                   ST_BUFFER(job->table->storage), ST_BUFFER(job->values->storage),
                   ST_BUFFER(job->places->storage), ST_BUFFER(job->positions->storage),
-                  ST_INT(signs[job->combine]), ST_INT(spacing), ST_INT(done), ST_INT(MOST_UPDATES));
+                  ST_INT(signs[job->combine]), ST_INT(spacing), ST_INT(done), ST_INT(piece));
     ST_TRY(st_step_status(status, done > 0));
   }
   return ST_OK;

@@ -9,8 +9,8 @@ extern const char st_kernel_text_prefix_sum[], st_kernel_text_radix_sort[];
 enum {
   DIGIT_BITS = 8,
   DIGITS = 1 << DIGIT_BITS,
-  RUN = 16,             /* elements of a tile for each work-item; a power of two up to 32 */
-  GROUPS_PER_UNIT = 16, /* more would only lengthen the table */
+  RUN = 16,            /* elements of a tile for each work-item; a power of two up to 32 */
+  GROUPS_PER_UNIT = 8, /* more would only lengthen the table */
   ELEMENT_WORK = 16,
   LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK,
 };

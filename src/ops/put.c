@@ -16,7 +16,6 @@ typedef struct {
   st_operation combine;
   bool is_increasing; /* whether each index is known to be above the one before */
   st_tensor indices, given, values, table;
-  st_tensor places, sorted, positions; /* on a device */
 } putting;
 
 static st_status finish(putting *self, st_status status) {
@@ -24,9 +23,6 @@ static st_status finish(putting *self, st_status status) {
   st_tensor_release(&self->given);
   st_tensor_release(&self->values);
   st_tensor_release(&self->table);
-  st_tensor_release(&self->places);
-  st_tensor_release(&self->sorted);
-  st_tensor_release(&self->positions);
   return status;
 }
 
@@ -60,7 +56,7 @@ static st_status spread_values(st_engine *engine, putting *self, const st_tensor
 }
 
 /* Makes the places from 0 that the indices name, in the narrower dtype that holds them all. */
-static st_status find_places(st_engine *engine, putting *self) {
+static st_status find_places(st_engine *engine, const putting *self, st_tensor *places) {
   st_expression storage, *expression = &storage;
   st_expression_begin(expression, engine);
   st_term index = st_expression_cast(
@@ -76,19 +72,26 @@ static st_status find_places(st_engine *engine, putting *self) {
       expression,
       st_expression_cast(expression, ST_APPLY(expression, ST_OP_ADD, index, step), dtype));
   const st_tensor *input = &self->indices;
-  return st_evaluate(engine, expression, &(st_arguments){.inputs = &input}, &self->places);
+  return st_evaluate(engine, expression, &(st_arguments){.inputs = &input}, places);
 }
 
 /* A stable sort brings the updates of each row together, and keeps them in order. */
-static st_status put_on_device(st_engine *engine, putting *self) {
-  ST_TRY(find_places(engine, self));
-  st_put_job job = {&self->table, &self->values, &self->places, NULL, self->combine};
-  if (self->is_increasing) return st_opencl_put(engine, &job);
-  ST_TRY(st_sort_flat(engine, &self->places, (uint64_t)st_max(self->numbering.length - 1, 1),
-                      &self->sorted, &self->positions));
-  job.places = &self->sorted;
-  job.positions = &self->positions;
-  return st_opencl_put(engine, &job);
+static st_status put_on_device(st_engine *engine, const putting *self) {
+  st_tensor places, sorted = {0}, positions = {0};
+  ST_TRY(find_places(engine, self, &places));
+  st_put_job job = {&self->table, &self->values, &places, NULL, self->combine};
+  st_status status = ST_OK;
+  if (!self->is_increasing) {
+    uint64_t highest = (uint64_t)st_max(self->numbering.length - 1, 1);
+    status = st_sort_flat(engine, &places, highest, &sorted, &positions);
+    job.places = &sorted;
+    job.positions = &positions;
+  }
+  if (status == ST_OK) status = st_opencl_put(engine, &job);
+  st_tensor_release(&places);
+  st_tensor_release(&sorted);
+  st_tensor_release(&positions);
+  return status;
 }
 
 /* For indices that all name a place. */

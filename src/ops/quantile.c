@@ -52,7 +52,7 @@ static st_status read_shares(st_engine *engine, const st_tensor *shares, st_tens
   ST_TRY(st_dense_to_compare(engine, shares, ST_FLOAT64, dense));
   job->count = st_tensor_size(dense);
   job->shares = st_tensor_device(dense) ? NULL : (const double *)st_tensor_data(dense);
-  if (!job->shares) return st_tensor_device(dense) ? check_shares_on_device(engine, dense) : ST_OK;
+  if (st_tensor_device(dense)) return check_shares_on_device(engine, dense);
   for (int64_t i = 0; i < job->count; i++)
     if (!(job->shares[i] >= 0 && job->shares[i] <= 1))
       return refuse_share(engine, st_real(job->shares[i]));

@@ -177,7 +177,7 @@ st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st
 st_status st_dense_to_compare(st_engine *engine, const st_tensor *source, st_dtype dtype,
                               st_tensor *result) {
   st_device *device = st_tensor_device(source);
-  if (dtype != ST_FLOAT64 || source->dtype == dtype || st_device_has_float64(device))
+  if (!device || dtype != ST_FLOAT64 || source->dtype == dtype)
     return st_dense(engine, source, dtype, device, result);
   *result = (st_tensor){0};
   st_dtype integer = source->dtype == ST_UINT64 ? ST_UINT64 : ST_INT64;

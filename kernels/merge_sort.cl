@@ -7,6 +7,9 @@
 #define TILE (ITEMS * RUN)
 #define INLINE static inline __attribute__((always_inline))
 
+/* The gaps in a padded array put the runs of neighbouring work-items on different banks. */
+#define PADDED(index) ((index) + ((index) >> 5))
+
 /* A slot is the place in the tile that a key came from. */
 typedef struct {
   WORD keys[RUN];
@@ -76,11 +79,17 @@ kernel void sort_tiles(long first_group, key_rule rule, global const WORD *sourc
   const long start = first_line * length + part * span;
   source += source_offset + start;
 
+  /* A slot of padding loads the first element, so that no branch keeps the loads from overlapping.
+   */
+  WORD words[RUN];
+  bool is_inside[RUN];
   UNROLLED for (int i = 0; i < RUN; i++) {
     int slot = i * ITEMS + item, row = slot >> line_bits, column = slot & (span - 1);
-    bool is_inside = row < rows && column < columns;
-    keys[PADDED(slot)] = is_inside ? key_of(source[row * columns + column], rule) : HIGHEST_KEY;
+    is_inside[i] = (row < rows) & (column < columns);
+    words[i] = source[is_inside[i] ? row * columns + column : 0];
   }
+  UNROLLED for (int i = 0; i < RUN; i++) keys[PADDED(i * ITEMS + item)] =
+      key_of(words[i], rule) | (is_inside[i] ? 0 : HIGHEST_KEY);
   barrier(CLK_LOCAL_MEM_FENCE);
   run mine;
   UNROLLED for (int i = 0; i < RUN; i++) {

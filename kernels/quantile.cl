@@ -36,11 +36,12 @@ static inline real value_of(ELEMENT element) {
   return element == 0 ? 0 : (real)element;
 }
 
-/* The cases are those of src/cpu/quantile.c. */
+/* The cases are those of src/cpu/quantile.c, where a sum of float32 values cannot overflow. */
 static inline real interpolate(real low, real high, real part) {
   const real distance = high - low, sum = low + high;
   if (part == 0 || low == high) return low;
-  if (!isfinite(distance)) return low * (1 - part) + high * part;
+  if (!isfinite(distance) || (!HAS_FP64 && part == 0.5f && !isfinite(sum)))
+    return low * (1 - part) + high * part;
   if (part == 0.5f && isfinite(sum)) return sum * 0.5f;
   return part < 0.5f ? low + distance * part : high - distance * (1 - part);
 }

@@ -61,7 +61,7 @@ INLINE void store_position(global uint *positions, long place, uint position, ra
 }
 
 #if GPU_SHAPE
-/* An entry holds an element's slot in the tile in its low 16 bits, and its digit in the next 8. */
+/* An entry holds an element's slot in the part in its low 16 bits, and its digit in the next 8. */
 #define SLOT(entry) ((entry)&0xffff)
 #define DIGIT(entry) ((entry) >> 16)
 
@@ -74,7 +74,7 @@ INLINE void sort_by_nibble(local uint *entries, local uint8 *counters, local uin
   uint mine[RUN];
   UNROLLED for (int i = 0; i < 8; i++) column[i * ITEMS] = 0;
   UNROLLED for (int i = 0; i < RUN; i++) {
-    uint entry = entries[PADDED(item * RUN) + i], nibble = entry >> shift, lane = (nibble & 8) * 2;
+    uint entry = entries[item * RUN + i], nibble = entry >> shift, lane = (nibble & 8) * 2;
     uint before = column[(nibble & 7) * ITEMS];
     column[(nibble & 7) * ITEMS] = before + (1 << lane);
     mine[i] = entry | before >> lane << 24;
@@ -90,30 +90,34 @@ INLINE void sort_by_nibble(local uint *entries, local uint8 *counters, local uin
   UNROLLED for (int i = 0; i < RUN; i++) {
     uint nibble = mine[i] >> shift;
     uint rank = (column[(nibble & 7) * ITEMS] >> (nibble & 8) * 2 & 0xffff) + (mine[i] >> 24);
-    entries[PADDED(rank)] = mine[i] & 0xffffff;
+    entries[rank] = mine[i] & 0xffffff;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-/* Reads a work-item's share of the sorted entries, finds the place of each in its line, and moves
-   the `next` place of each digit past the tile. */
-INLINE void find_places(local const uint *entries, local uint *next, uint *mine, uint *places) {
+/* Reads a work-item's share of the sorted entries, of which the first has `rank` in the part.
+   Lowers the `next` place of each digit by the rank of its first entry, so that adding an entry's
+   rank gives its place in the line. Returns a bit for each entry that is the last of its digit. */
+INLINE uint read_sorted(local const uint *entries, local uint *next, uint rank, uint *mine) {
   const int item = get_local_id(0);
   uint ends = 0;
+  entries += item;
   UNROLLED for (int i = 0; i < RUN; i++) {
-    int rank = i * ITEMS + item;
-    mine[i] = entries[PADDED(rank)];
+    mine[i] = entries[i * ITEMS];
     uint digit = DIGIT(mine[i]);
-    if (rank == 0 || DIGIT(entries[PADDED(rank - 1)]) != digit) next[digit] -= rank;
-    if (rank == TILE - 1 || DIGIT(entries[PADDED(rank + 1)]) != digit) ends |= 1 << i;
+    bool is_first = i == 0 && item == 0, is_last = i == RUN - 1 && item == ITEMS - 1;
+    if (is_first || DIGIT(entries[i * ITEMS - 1]) != digit) next[digit] -= rank + i * ITEMS;
+    if (is_last || DIGIT(entries[i * ITEMS + 1]) != digit) ends |= 1 << i;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED for (int i = 0; i < RUN; i++) places[i] = next[DIGIT(mine[i])] + i * ITEMS + item;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED for (int i = 0; i < RUN; i++) {
-    if (ends >> i & 1) next[DIGIT(mine[i])] = places[i] + 1;
-  }
+  return ends;
 }
+
+/* Loads a work-item's share of a tile, all before any is used, so that the loads overlap. Its
+   element i is inside the part if i * ITEMS < left. */
+#define LOAD_SHARE(type, share, from, left) \
+  type share[RUN];                          \
+  UNROLLED for (int i = 0; i < RUN; i++) share[i] = i * ITEMS < (left) ? (from)[i * ITEMS] : 0
 #endif
 
 /* An offset of -1 marks a tensor that is absent. The first pass has no `given` positions. Offsets
@@ -138,52 +142,54 @@ kernel void scatter_digits(long first_group, radix_pass pass, global const WORD 
   }
 #if GPU_SHAPE
   local union {
-    uint entries[PADDED(TILE)];
+    uint entries[TILE];
     WORD words[TILE];
   } tile;
   local uint8 counters[ITEMS];
   local uint room[PREFIX_ROOM];
+  local uint *my_entries = tile.entries + item;
+  local WORD *my_words = tile.words + item;
   for (int first = 0; first < part.count; first += TILE) {
-    const int count = part.count - first;
-    WORD words[RUN];
-    uint mine[RUN], places[RUN];
+    const int rank = first + item, left = part.count - rank;
+    LOAD_SHARE(WORD, words, source + rank, left);
     UNROLLED for (int i = 0; i < RUN; i++) {
-      int slot = i * ITEMS + item;
-      words[i] = slot < count ? source[first + slot] : 0;
-    }
-    UNROLLED for (int i = 0; i < RUN; i++) {
-      int slot = i * ITEMS + item;
-      uint digit = slot < count ? digit_of(words[i], pass) : DIGITS - 1;
-      tile.entries[PADDED(slot)] = digit << 16 | slot;
+      uint digit = i * ITEMS < left ? digit_of(words[i], pass) : DIGITS - 1;
+      my_entries[i * ITEMS] = (digit << 16) + rank + i * ITEMS;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int bit = 0; bit < pass.bits; bit += 4)
       sort_by_nibble(tile.entries, counters, room, 16 + bit);
-    find_places(tile.entries, next, mine, places);
+    uint mine[RUN];
+    const uint ends = read_sorted(tile.entries, next, rank, mine);
 
-    UNROLLED for (int i = 0; i < RUN; i++) tile.words[i * ITEMS + item] = words[i];
+    /* Reading the elements again from the cache costs less than holding them in registers. */
+    LOAD_SHARE(WORD, again, source + rank, left);
+    UNROLLED for (int i = 0; i < RUN; i++) my_words[i * ITEMS] = again[i];
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED for (int i = 0; i < RUN; i++) {
-      if (i * ITEMS + item >= count) places[i] = UINT_MAX;
-      if (values_offset >= 0 && places[i] < (uint)pass.kept)
-        values[places[i]] = canonical(tile.words[SLOT(mine[i])], pass.rule, has_positions);
+      uint place = next[DIGIT(mine[i])] + rank + i * ITEMS;
+      WORD word = canonical(tile.words[SLOT(mine[i]) - first], pass.rule, has_positions);
+      if ((values_offset >= 0) & (i * ITEMS < left) & (place < (uint)pass.kept))
+        values[place] = word;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (given_offset >= 0) {
+      LOAD_SHARE(uint, earlier, given + rank, left);
+      UNROLLED for (int i = 0; i < RUN; i++) my_entries[i * ITEMS] = earlier[i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (has_positions) {
       UNROLLED for (int i = 0; i < RUN; i++) {
-        int slot = i * ITEMS + item;
-        bool is_given = given_offset >= 0 && slot < count;
-        tile.entries[slot] = is_given ? given[first + slot] : (uint)part.first + first + slot;
+        uint place = next[DIGIT(mine[i])] + rank + i * ITEMS, slot = SLOT(mine[i]);
+        uint position = given_offset >= 0 ? tile.entries[slot - first] : part.first + slot;
+        if ((i * ITEMS < left) & (place < (uint)pass.kept))
+          store_position(positions, result_start + place, position, pass);
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (has_positions) {
-      UNROLLED for (int i = 0; i < RUN; i++) {
-        if (places[i] < (uint)pass.kept)
-          store_position(positions, result_start + places[i], tile.entries[SLOT(mine[i])], pass);
-      }
+    UNROLLED for (int i = 0; i < RUN; i++) {
+      if (ends >> i & 1) next[DIGIT(mine[i])] += rank + i * ITEMS + 1;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
   }
 #else
   for (int at = 0; at < part.count; at++) {

@@ -26,6 +26,3 @@ static inline WORD canonical(WORD word, key_rule rule, bool keeps_nan) {
   if (!keeps_nan && is_nan_word(word, rule)) return (WORD)(rule.infinity | rule.infinity >> 1);
   return min(word, (WORD)rule.ceiling);
 }
-
-/* The gaps in a padded local array put work-items that are a short run apart on different banks. */
-#define PADDED(index) ((index) + ((index) >> 5))

@@ -39,7 +39,7 @@ devices.describe_device("ordering", function(device)
     end)
 
     it("sorts lines around the lengths of tiles", function()
-      for _, shape in ipairs{{2048}, {3, 2049}, {2, 4096}, {2, 4097}, {600, 9}, {70000}} do
+      for _, shape in ipairs{{2048}, {3, 2049}, {2, 4352}, {2, 4353}, {600, 9}, {70000}} do
         agrees(sorts, with_ties(shape, "float32"))
         agrees(sorts, with_ties(shape, "int32"))
       end

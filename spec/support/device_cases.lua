@@ -48,8 +48,10 @@ end
 function cases.assert_same_error(device, body, ...)
   local here, there = {...}, {}
   for i, tensor in ipairs(here) do there[i] = tensor:to(device) end
-  assert.equal(helpers.raises(function() body(table.unpack(here)) end),
-    helpers.raises(function() body(table.unpack(there)) end))
+  local function message(tensors)
+    return helpers.raises(function() body(table.unpack(tensors)) end)
+  end
+  assert.equal(message(here), message(there))
 end
 
 -- Runs a script in a new process, whose device has no fp64.

@@ -9,10 +9,10 @@ extern const char st_kernel_text_prefix_sum[], st_kernel_text_radix_sort[];
 enum {
   DIGIT_BITS = 8,
   DIGITS = 1 << DIGIT_BITS,
-  RUN = 16,            /* elements of a tile for each work-item; a power of two up to 32 */
+  RUN = 17, /* elements of a tile for each work-item; odd against bank conflicts, and below 32 */
   GROUPS_PER_UNIT = 8, /* more would only lengthen the table */
   ELEMENT_WORK = 16,
-  LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK,
+  LONGEST_PART = 1 << 16, /* the kernel numbers its elements in 16 bits */
 };
 
 enum { COUNT, SCATTER };
@@ -43,8 +43,8 @@ static st_status build_kernels(st_engine *engine, radix_plan *plan) {
                            st_kernel_text_radix_sort}},
       .names = {[COUNT] = "count_digits", [SCATTER] = "scatter_digits"},
       .most_items = device->gpu_shape ? ST_TILE_ITEMS : 1,
-      /* A work-item has its share of the padded tile, 8 words of counters and 2 of the sum. */
-      .item_bytes = st_max(RUN * itemsize, (RUN + 1) * word) + 10 * word,
+      /* A work-item has its share of the tile, 8 words of counters and 2 of the sum. */
+      .item_bytes = RUN * st_max(itemsize, word) + 10 * word,
       .other_bytes = DIGITS * word + 128};
   return st_opencl_tile_kernels(engine, device, &program, &plan->built);
 }
@@ -54,7 +54,9 @@ static void cut_into_parts(radix_plan *plan) {
   const st_device *device = st_tensor_device(job->source);
   int64_t share = st_tensor_size(job->source) / (device->compute_units * GROUPS_PER_UNIT);
   int64_t least = device->gpu_shape ? 1 : 16 * DIGITS;
-  int64_t part_length = st_round_up(st_clamp(share, least, LONGEST_PART), plan->built.items * RUN);
+  int64_t tile = plan->built.items * RUN;
+  int64_t part_length =
+      tile * st_min(st_divide_up(st_max(share, least), tile), LONGEST_PART / tile);
   plan->pass = (radix_pass){.rule = st_key_rule_of(job->source->dtype, job->descending),
                             .length = (cl_int)job->length,
                             .parts = (cl_int)st_divide_up(job->length, part_length),

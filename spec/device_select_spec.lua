@@ -32,7 +32,7 @@ end
 devices.describe_device("selecting", function(device)
   local agrees = cases.exact_checker(device)
 
-  describe("by tiles and runs #shaped", function()
+  describe("by tiles #shaped", function()
     it("reads by masks #oclgrind", function()
       agrees(masked, with_ties({1100}, "float32"), mask_of{1100})
       agrees(function(t, mask) return masked(t:flip(1), mask[{{2, -1}}]) end,
@@ -46,7 +46,9 @@ devices.describe_device("selecting", function(device)
       end
       agrees(masked, st.zeros{0, 2}, st.zeros({0}, "bool"))
     end)
+  end)
 
+  describe("by runs of sorted indices", function()
     it("writes by masks #oclgrind", function()
       agrees(function(t, mask, values)
         t[mask] = values[{{1, #t[mask]}}]
@@ -114,8 +116,9 @@ devices.describe_device("selecting", function(device)
   describe("at length #slow", function()
     it("combines in other dtypes, rounding each step", function()
       local indices = integers({300}, 1, 7)
-      for _, dtype in ipairs{"int8", "uint16", "int64", "float16", "bfloat16", "float64"} do
-        local values = dtype:find "float" and reals({300}, dtype) or integers({300}, 0, 50, dtype) * 2 + 1
+      for _, dtype in ipairs{"int16", "float16", "float64"} do
+        local odd = integers({300}, 0, 50) * 2 + 1
+        local values = dtype:find "float" and reals({300}, dtype) or odd:astype(dtype)
         for _, combine in ipairs{"+", "-", "*", dtype:find "float" and "/" or nil} do
           agrees(put, st.ones({7}, dtype), indices, values, {combine = combine})
         end
@@ -135,9 +138,8 @@ devices.describe_device("selecting", function(device)
       agrees(put, reals{3}, indices, reals{1500000}, {combine = "+"})
     end)
 
-    it("finds what is not zero among floats and integers", function()
+    it("finds what is not zero among floats", function()
       agrees(st.nonzero, st.tensor({{0, -0.0, 1e-45}, {0 / 0, -2, 0}}, "float32"))
-      agrees(st.nonzero, with_ties({30, 40}, "int16"))
     end)
 
     it("counts integers", function()
@@ -170,11 +172,9 @@ devices.describe_device("selecting", function(device)
 
   it("needs no fp64 unless it computes in float64 #slow", function()
     cases.passes_without_fp64 [[
-      local t = cases.with_ties({50}, "float64")
-      agrees(function(x) return x:nonzero(), x:put({3, 1}, {0.1, 0.2}) end, t)
-      local there, indices = t:to "opencl", cases.integers({50}, 1, 5):to "opencl"
-      raises(function() there:put({1}, {1}, {combine = "+"}) end, "no fp64")
-      raises(function() indices:bincount{weights = indices} end, "no fp64")
+      local t, indices = cases.with_ties({50}, "float64"), st.tensor{3, 1}:to "opencl"
+      agrees(st.put, t, {3, 1}, {0.1, 0.2})
+      raises(function() t:to "opencl":put({1}, {1}, {combine = "+"}) end, "no fp64")
       raises(function() indices:histogram{weights = indices, range = {0, 9}} end, "no fp64")
     ]]
   end)

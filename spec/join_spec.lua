@@ -147,7 +147,7 @@ devices.describe_device("the toolbox", function(device)
     local there = t[1]:to(device)
     for name, arguments in pairs{
       sort = {}, argsort = {}, topk = {1}, unique = {}, median = {}, bincount = {}, nonzero = {},
-      searchsorted = {1}, put = {{1}, 0}, matmul = {there}, conv2d = {there}, resize = {{2, 2}},
+      searchsorted = {1}, put = {{1}, 0},
     } do
       raises(function() st[name](there, table.unpack(arguments)) end, name, "no device kernel")
     end

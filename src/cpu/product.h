@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "core/tensor.h"
+#include "core/windowing.h"
 #include "cpu/arch.h"
 
 /* Steps are in elements. */
@@ -55,11 +56,6 @@ void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication 
    `c` is dense. */
 st_status st_cpu_matmul(st_engine *engine, const st_tensor *c, const st_tensor *a,
                         const st_tensor *b);
-
-/* Each pair is for the height and the width. */
-typedef struct {
-  int64_t stride[2], padding[2], dilation[2];
-} st_windowing;
 
 /* `padded` is images x channels x height x width, in any view. The rest are dense, with the same
    dtype; `bias` may be NULL. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opencl/clblast.h"
 #include "opencl/launch.h"
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NO_PLATFORM = -1001 };
@@ -178,6 +179,7 @@ void st_device_release(st_device *device) {
 static void close_device(st_device *device) {
   if (device->queue && !st_opencl_is_forked()) st_cl.Finish(device->queue);
   st_device_forget_programs(device);
+  st_clblast_forget(device);
   st_buffer_pool_close(device);
   st_device_release(device);
 }

@@ -10,6 +10,13 @@ typedef struct {
   int64_t commands, work;
 } st_backlog;
 
+/* Which of CLBlast's programs are built, as long as its cache has had that many `clearings`. */
+typedef struct {
+  bool was_called;
+  unsigned built;
+  int64_t clearings;
+} st_clblast_use;
+
 struct st_device {
   st_device_facts facts;
   cl_device_id handle;
@@ -28,6 +35,7 @@ struct st_device {
   /* The rest belongs to the file named. */
   struct st_cached_program *programs; /* cache.c */
   struct st_buffer_pool *pool;        /* buffer.c */
+  st_clblast_use clblast;             /* clblast.c */
   st_backlog queued;                  /* pace.c */
   atomic_long references;             /* device.c: the engine's, and one for each storage */
   char id[24], name[128];

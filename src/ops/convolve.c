@@ -1,5 +1,7 @@
 /* Two-dimensional cross-correlation, as PyTorch's conv2d. */
 #include "core/view.h"
+#include "opencl/launch.h"
+#include "opencl/network.h"
 #include "ops/copy.h"
 #include "ops/network.h"
 #include "ops/working.h"
@@ -12,19 +14,24 @@ typedef struct {
   st_tensor held[OPERAND_COUNT]; /* in the working dtype */
 } convolution;
 
-static st_status hold_padded(st_engine *engine, const convolution *self, st_dtype dtype,
+/* A device's kernels add the padding themselves, to dense images. */
+static st_status hold_images(st_engine *engine, const convolution *self, st_dtype dtype,
                              st_tensor *padded) {
   const st_tensor *images = self->operands[IMAGES];
   const int64_t *widths = self->windowing->padding;
-  if (images->dtype == dtype && !images->chain)
+  st_device *device = st_tensor_device(images);
+  if (images->dtype == dtype && !images->chain && !device)
     st_tensor_share(padded, images);
   else
-    ST_TRY(st_dense(engine, images, dtype, NULL, padded));
+    ST_TRY(st_dense(engine, images, dtype, device, padded));
   if (padded->shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, padded, 0));
   if (widths[0] == 0 && widths[1] == 0) return ST_OK;
   st_padding padding = {.before = {0, 0, widths[0], widths[1]},
                         .after = {0, 0, widths[0], widths[1]}};
-  return st_view_pad(engine, padded, &padding);
+  if (!device) return st_view_pad(engine, padded, &padding);
+  st_shape shape = padded->shape;
+  for (int side = 0; side < 2; side++) shape.lengths[2 + side] += 2 * widths[side];
+  return st_shape_check(engine, &shape, 2 * st_itemsize(dtype));
 }
 
 /* With no channels, every window sums to zero. */
@@ -38,16 +45,18 @@ static st_status fill_with_bias(st_engine *engine, const st_tensor *bias, const 
 static st_status convolve(st_engine *engine, void *context, const st_tensor *values) {
   convolution *self = context;
   st_tensor *held = self->held, batch = *values;
+  st_device *device = st_tensor_device(values);
   for (int i = WEIGHTS; i < OPERAND_COUNT; i++)
     if (self->operands[i])
-      ST_TRY(st_dense(engine, self->operands[i], values->dtype, NULL, &held[i]));
+      ST_TRY(st_dense(engine, self->operands[i], values->dtype, device, &held[i]));
   const st_tensor *bias = self->operands[BIAS] ? &held[BIAS] : NULL;
   if (st_tensor_size(&held[WEIGHTS]) == 0) return fill_with_bias(engine, bias, values);
-  ST_TRY(hold_padded(engine, self, values->dtype, &held[IMAGES]));
+  ST_TRY(hold_images(engine, self, values->dtype, &held[IMAGES]));
   if (batch.shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, &batch, 0));
-  st_note_traffic(engine, NULL, st_tensor_bytes(self->operands[IMAGES]));
-  st_note_traffic(engine, NULL, st_tensor_bytes(&held[WEIGHTS]) + st_tensor_bytes(values));
-  return st_cpu_convolve(engine, &held[IMAGES], &held[WEIGHTS], bias, self->windowing, &batch);
+  st_note_traffic(engine, device, st_tensor_bytes(self->operands[IMAGES]));
+  st_note_traffic(engine, device, st_tensor_bytes(&held[WEIGHTS]) + st_tensor_bytes(values));
+  return (device ? st_opencl_convolve : st_cpu_convolve)(engine, &held[IMAGES], &held[WEIGHTS],
+                                                         bias, self->windowing, &batch);
 }
 
 static st_status check_shapes(st_engine *engine, const convolution *self) {
@@ -95,11 +104,13 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
                     const st_convolution_settings *settings, st_tensor *result) {
   *result = (st_tensor){0};
   convolution self = {{images, weights, settings->bias}, &settings->windowing, {{0}}};
-  ST_TRY(st_check_on_cpu(engine, self.operands, OPERAND_COUNT));
+  ST_TRY(st_check_factors(engine, self.operands, OPERAND_COUNT));
   ST_TRY(check_shapes(engine, &self));
   st_dtype dtype = st_promote(images->dtype, weights->dtype);
   if (settings->bias) dtype = st_promote(dtype, settings->bias->dtype);
-  st_product product = {dtype, images->shape, NULL, settings->out, self.operands, OPERAND_COUNT};
+  st_device *device = st_tensor_device(images);
+  if (device) ST_TRY(st_opencl_check_dtype(engine, device, dtype));
+  st_product product = {dtype, images->shape, device, settings->out, self.operands, OPERAND_COUNT};
   int64_t *lengths = product.shape.lengths + product.shape.ndim - 3;
   lengths[0] = weights->shape.lengths[0];
   for (int side = 0; side < 2; side++)

@@ -1,9 +1,18 @@
 /* Matrix products. */
 #include "core/view.h"
+#include "opencl/launch.h"
+#include "opencl/network.h"
 #include "ops/copy.h"
 #include "ops/math.h"
 #include "ops/network.h"
+#include "ops/reduce.h"
 #include "ops/working.h"
+
+enum {
+  LONG_SUM = 32, /* terms, from which a device's reductions multiply vectors faster than tiles */
+  FEW_SUMS = 64, /* in all; tiles would give so few to one work-group, however long they are */
+  VERY_LONG_SUM = 4096,
+};
 
 typedef struct {
   st_tensor a, b; /* borrowed, with two axes or more */
@@ -20,7 +29,7 @@ static st_status hold_factor(st_engine *engine, const st_tensor *factor, st_dtyp
   st_matrix matrix = {NULL, factor->strides[rows], factor->strides[rows + 1]};
   if (factor->dtype != dtype || factor->chain ||
       !st_blas_takes(matrix, factor->shape.lengths[rows], factor->shape.lengths[rows + 1]))
-    return st_dense(engine, &distinct, dtype, NULL, held);
+    return st_dense(engine, &distinct, dtype, st_tensor_device(factor), held);
   st_tensor_share(held, &distinct);
   return ST_OK;
 }
@@ -45,12 +54,45 @@ static void stack_rows(st_tensor *c, st_tensor *a, st_tensor *b) {
   while (b->shape.ndim > 2) st_view_select(b, 0, 0);
 }
 
+/* Products with a vector, or with a few long sums, are limited by memory and not by arithmetic. */
+static bool suits_reduction(const st_tensor *c, const st_tensor *a) {
+  int last = c->shape.ndim - 1;
+  int64_t rows = c->shape.lengths[last - 1], columns = c->shape.lengths[last];
+  int64_t depth = a->shape.lengths[last];
+  if (c->shape.ndim == ST_MAX_NDIM) return false;
+  return rows == 1 || columns == 1 ? depth > LONG_SUM
+                                   : rows * columns <= FEW_SUMS && depth > VERY_LONG_SUM;
+}
+
+/* Sums a * b along the depth in one pass, with all three seen as rows x depth x columns. */
+static st_status reduce_products(st_engine *engine, st_tensor c, st_tensor a, st_tensor b) {
+  int depth = c.shape.ndim - 1;
+  ST_TRY(st_view_unsqueeze(engine, &a, depth + 1));
+  ST_TRY(st_view_unsqueeze(engine, &b, depth - 1));
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term left = st_expression_input(&expression, c.dtype);
+  st_term right = st_expression_input(&expression, c.dtype);
+  st_reduce_settings along = {.axes = {true, 1, {depth + 1}}, .dtype = c.dtype};
+  st_outcome sum = st_expression_reduction(&expression, ST_SUM,
+                                           ST_APPLY(&expression, ST_OP_MUL, left, right), &along);
+  st_expression_outcome(&expression, &sum);
+  st_arguments arguments = {.inputs = (const st_tensor *[]){&a, &b},
+                            .outs = (const st_tensor *[]){&c},
+                            .axes = &along.axes};
+  st_tensor unused;
+  return st_evaluate(engine, &expression, &arguments, &unused);
+}
+
 static st_status multiply_held(st_engine *engine, st_tensor c, st_tensor a, st_tensor b) {
-  st_note_traffic(engine, NULL, st_tensor_bytes(&a) + st_tensor_bytes(&b) + st_tensor_bytes(&c));
+  st_device *device = st_tensor_device(&c);
+  int64_t bytes = st_tensor_bytes(&a) + st_tensor_bytes(&b) + st_tensor_bytes(&c);
   ST_TRY(spread_over(engine, &a, c.shape));
   stack_rows(&c, &a, &b);
   ST_TRY(spread_over(engine, &b, c.shape));
-  return st_cpu_matmul(engine, &c, &a, &b);
+  if (device && suits_reduction(&c, &a)) return reduce_products(engine, c, a, b);
+  st_note_traffic(engine, device, bytes);
+  return (device ? st_opencl_matmul : st_cpu_matmul)(engine, &c, &a, &b);
 }
 
 static st_status multiply(st_engine *engine, void *context, const st_tensor *values) {
@@ -93,7 +135,9 @@ static st_status make_product(st_engine *engine, factors *self, const st_tensor 
     return st_refuse(engine, "the leading axes of shapes %s and %s do not broadcast",
                      st_shape_text(&operands[0]->shape).text,
                      st_shape_text(&operands[1]->shape).text);
-  st_product product = {st_promote(self->a.dtype, self->b.dtype), *shape, NULL, out, operands, 2};
+  st_device *device = st_tensor_device(&self->a);
+  st_product product = {st_promote(self->a.dtype, self->b.dtype), *shape, device, out, operands, 2};
+  if (device) ST_TRY(st_opencl_check_dtype(engine, device, product.dtype));
   shape->lengths[shape->ndim++] = rows;
   shape->lengths[shape->ndim++] = columns;
   if (!drops_rows) product.shape.lengths[product.shape.ndim++] = rows;
@@ -105,7 +149,7 @@ st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, c
                     st_tensor *result) {
   *result = (st_tensor){0};
   const st_tensor *operands[] = {a, b};
-  ST_TRY(st_check_on_cpu(engine, operands, 2));
+  ST_TRY(st_check_factors(engine, operands, 2));
   factors self;
   ST_TRY(pair_up(engine, a, b, &self));
   return make_product(engine, &self, operands, a->shape.ndim == 1, out, result);
@@ -119,7 +163,7 @@ st_status st_dot(st_engine *engine, const st_tensor *a, const st_tensor *b, cons
   if (a->shape.ndim == 1 || b->shape.ndim <= 2) return st_matmul(engine, a, b, out, result);
   *result = (st_tensor){0};
   const st_tensor *operands[] = {a, b};
-  ST_TRY(st_check_on_cpu(engine, operands, 2));
+  ST_TRY(st_check_factors(engine, operands, 2));
   factors self;
   ST_TRY(pair_up(engine, a, b, &self));
   for (int added = 1; added < b->shape.ndim; added++)

@@ -1,0 +1,19 @@
+/* Products, convolutions and resizing on a device. */
+#ifndef ST_OPENCL_NETWORK_H
+#define ST_OPENCL_NETWORK_H
+
+#include "core/tensor.h"
+#include "core/windowing.h"
+
+/* Multiplies the matrices in the last two axes, in a dtype of 4 or 8 bytes. The other axes are
+   alike in all three, and `c` is dense. Each matrix has dense rows or columns, and no negative
+   step. */
+st_status st_opencl_matmul(st_engine *engine, const st_tensor *c, const st_tensor *a,
+                           const st_tensor *b);
+
+/* All tensors are dense and have one such dtype. `bias` may be NULL, and the others have 4 axes. */
+st_status st_opencl_convolve(st_engine *engine, const st_tensor *images, const st_tensor *weights,
+                             const st_tensor *bias, const st_windowing *windowing,
+                             const st_tensor *result);
+
+#endif

@@ -1,16 +1,23 @@
 -- A sentence embedding: the forward pass of a BERT encoder, averaged over the tokens.
--- usage: lua5.4 examples/embed_text.lua MODEL.safetensors HEADS ID...
+-- usage: lua5.4 examples/embed_text.lua [--device DEVICE] MODEL.safetensors HEADS ID...
 -- HEADS is num_attention_heads in the model's config.json. The ids are the tokenizer's, from 0.
+-- With a DEVICE such as opencl, the weights and the ids are uploaded, and only the result comes back.
 local st = require "striate"
 
 local EPSILON = 1e-12
+
+local device = "cpu"
+if arg[1] == "--device" then
+  table.remove(arg, 1)
+  device = table.remove(arg, 1)
+end
 
 ---@param position integer
 ---@return integer
 local function integer_argument(position)
   local value = math.tointeger(tonumber(arg[position] or ""))
   if not value then
-    io.stderr:write "usage: embed_text.lua MODEL.safetensors HEADS ID...\n"
+    io.stderr:write "usage: embed_text.lua [--device DEVICE] MODEL.safetensors HEADS ID...\n"
     os.exit(1, true)
   end
   return value
@@ -19,6 +26,7 @@ end
 local heads, ids = integer_argument(2), {}
 for i = 3, math.max(#arg, 3) do ids[i - 2] = integer_argument(i) end
 local weights = st.load(arg[1], {mmap = true})
+for name, tensor in pairs(weights) do weights[name] = tensor:to(device) end
 
 ---Models saved with a task's head have the encoder under a prefix.
 ---@param name string
@@ -48,7 +56,7 @@ local function layer_norm(x, name)
     parameter(name .. ".LayerNorm.weight"), parameter(name .. ".LayerNorm.bias"))
 end
 
----The transposed weights go to the BLAS where they lie, in the mapped file.
+---The transposed weights go to the BLAS where they lie, in the mapped file or on the device.
 ---@param x striate.Tensor tokens x features
 ---@param name string
 ---@return striate.Tensor
@@ -80,7 +88,7 @@ local function encoder_layer(x, name)
 end
 
 local x = layer_norm(
-  parameter "embeddings.word_embeddings.weight":lookup(st.tensor(ids, "uint32"))
+  parameter "embeddings.word_embeddings.weight":lookup(st.tensor(ids, "uint32"):to(device))
     + parameter "embeddings.position_embeddings.weight":slice{1, #ids}
     + parameter "embeddings.token_type_embeddings.weight"[1],
   "embeddings")
@@ -91,4 +99,4 @@ while find(("encoder.layer.%d.output.dense.weight"):format(layer)) do
   layer = layer + 1
 end
 
-for _, value in ipairs(x:mean(1)) do print(("%.9g"):format(value)) end
+for _, value in ipairs(x:mean(1):to "cpu") do print(("%.9g"):format(value)) end

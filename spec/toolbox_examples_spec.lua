@@ -96,7 +96,7 @@ describe("examples/embed_text.lua", function()
     for _, arguments in ipairs{"", "model", "model 2", "model two 1", "model 2 1 1.5"} do
       local ok, output = run("embed_text.lua", arguments)
       assert.is_false(ok)
-      assert.equal("usage: embed_text.lua MODEL.safetensors HEADS ID...\n", output)
+      assert.equal("usage: embed_text.lua [--device DEVICE] MODEL.safetensors HEADS ID...\n", output)
     end
   end)
 

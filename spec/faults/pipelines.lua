@@ -54,14 +54,15 @@ return {
     local values, inverse, counts = t:unique()
     return values, inverse, counts, t:argsort(), t:diff(), values:searchsorted(t), t:bincount(),
       t:median(), t:quantile(0.3), t:histogram{weights = t}, t:topk(5)]]},
-  {name = "networks", [[
-    local t = st.range(1, 400):reshape{20, 20} % 7
+  {name = "networks", on_device = true, [[
+    local t = st.range(1, 400, on):reshape{20, 20} % 7
     local x = t:astype "float32"
     return t:matmul(t), x:matmul(x:flip(1)), x[1]:dot(x[2]), x:softmax(), x:resize{9, 31},
       x:reshape{1, 4, 10, 10}:conv2d(x[{{1, 8}, {1, 9}}]:reshape{2, 4, 3, 3}, {padding = 1})]]},
-  {name = "random numbers", [[
+  {name = "random numbers", on_device = true, [[
     local rng = st.random(1)
-    return rng:uniform{99}, rng:normal{99}, rng:integers(1, 6, {99}), rng:permutation(99)]]},
+    return rng:uniform({99}, on), rng:normal({99}, on), rng:integers(1, 6, {99}, on),
+      rng:permutation(99, on)]]},
   {name = "array files", [[
     local t = st.range(1, 400):reshape{20, 20}:transpose()
     st.save("a.npy", t)

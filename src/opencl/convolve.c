@@ -23,7 +23,7 @@ static int64_t largest_position(const st_gemm *job, const operands *layout) {
   const st_windowing *given = &layout->windowing;
   int64_t largest = 0;
   for (int i = 0; i < ST_COUNT_OF(tensors); i++)
-    largest = st_max(largest, tensors[i]->offset + st_tensor_size(tensors[i]));
+    largest = st_max(largest, st_largest_position(tensors[i]));
   for (int side = 0; side < 2; side++) {
     largest = st_max(largest, layout->size[side] + 2 * given->padding[side]);
     largest = st_max(largest, st_max(given->stride[side], given->dilation[side]));

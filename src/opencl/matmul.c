@@ -44,14 +44,6 @@ static st_matrices matrices_of(const st_tensor *tensor, const int64_t *batch_ste
                        batch_steps[1], batch_steps[0]};
 }
 
-/* No element lies further from the start of the storage, or from another element. */
-static int64_t reach_of(const st_tensor *tensor) {
-  int64_t reach = tensor->offset;
-  for (int axis = 0; axis < tensor->shape.ndim; axis++)
-    reach += (tensor->shape.lengths[axis] - 1) * st_abs(tensor->strides[axis]);
-  return reach;
-}
-
 static st_status multiply(st_engine *engine, const st_gemm *job, const st_matmul_layout *layout) {
   int64_t results = job->rows * job->columns;
   bool is_small = results <= SMALL_RESULT || st_min(job->rows, job->columns) <= NARROW_SIDE;
@@ -81,7 +73,8 @@ st_status st_opencl_matmul(st_engine *engine, const st_tensor *c, const st_tenso
                  .rows = first.rows.length,
                  .columns = first.columns.length,
                  .depth = first.depth,
-                 .largest_position = st_max(reach_of(c), st_max(reach_of(a), reach_of(b))),
+                 .largest_position = st_max(st_largest_position(c),
+                                            st_max(st_largest_position(a), st_largest_position(b))),
                  .a_along_depth = first.a.column_step == 1,
                  .b_along_depth = first.b.row_step == 1,
                  .file = st_kernel_text_matmul,

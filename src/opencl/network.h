@@ -16,4 +16,9 @@ st_status st_opencl_convolve(st_engine *engine, const st_tensor *images, const s
                              const st_tensor *bias, const st_windowing *windowing,
                              const st_tensor *result);
 
+/* Both are height x width [x channels], and of one dtype, which to be blended is uint8, uint16 or
+   of 4 bytes or more. `image` is not mapped, and `result` is dense. */
+st_status st_opencl_resize(st_engine *engine, const st_tensor *image, bool blends,
+                           const st_tensor *result);
+
 #endif

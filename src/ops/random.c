@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "opencl/launch.h"
+#include "opencl/random.h"
 #include "ops/working.h"
 
 typedef struct {
@@ -39,17 +41,19 @@ static st_uniform_law uniform_law(st_dtype dtype, double low, double high) {
 static st_status draw_values(st_engine *engine, void *context, const st_tensor *values) {
   const drawing *self = context;
   st_number a = self->sampling->parameters[0], b = self->sampling->parameters[1];
-  st_note_traffic(engine, NULL, st_tensor_bytes(values));
+  st_device *device = st_tensor_device(values);
+  st_note_traffic(engine, device, st_tensor_bytes(values));
   switch (self->sampling->law) {
   case ST_UNIFORM: {
     st_uniform_law law = uniform_law(values->dtype, a.real, b.real);
-    return st_cpu_uniform(engine, self->draw, &law, values);
+    return (device ? st_opencl_uniform : st_cpu_uniform)(engine, self->draw, &law, values);
   }
-  case ST_NORMAL: return st_cpu_normal(engine, self->draw, a.real, b.real, values);
+  case ST_NORMAL:
+    return (device ? st_opencl_normal : st_cpu_normal)(engine, self->draw, a.real, b.real, values);
   case ST_INTEGERS:
-    return st_cpu_integers(engine, self->draw, (uint64_t)a.integer,
-                           (uint64_t)b.integer - (uint64_t)a.integer, values);
-  default: return st_cpu_permutation(engine, self->draw, values);
+    return (device ? st_opencl_integers : st_cpu_integers)(
+        engine, self->draw, (uint64_t)a.integer, (uint64_t)b.integer - (uint64_t)a.integer, values);
+  default: return (device ? st_opencl_permutation : st_cpu_permutation)(engine, self->draw, values);
   }
 }
 
@@ -84,15 +88,18 @@ static st_status check_integers(st_engine *engine, const st_sampling *sampling) 
 st_status st_sample(st_engine *engine, st_draw *next, const st_sampling *sampling,
                     st_tensor *result) {
   *result = (st_tensor){0};
-  ST_TRY(st_check_on_cpu(engine, &sampling->out, 1));
+  st_device *device = sampling->device;
+  if (sampling->out) ST_TRY(st_tensor_check(engine, sampling->out));
   if (sampling->law == ST_INTEGERS)
     ST_TRY(check_integers(engine, sampling));
   else if (sampling->law != ST_PERMUTATION)
     ST_TRY(check_reals(engine, sampling));
   ST_TRY(st_shape_check(engine, &sampling->shape, st_itemsize(sampling->dtype)));
-  st_product product = {sampling->dtype, sampling->shape, NULL, sampling->out, NULL, 0};
-  ST_TRY(st_work_out(engine, &product, product.dtype, draw_values, &(drawing){sampling, *next},
-                     result));
+  st_product product = {sampling->dtype, sampling->shape, device, sampling->out, NULL, 0};
+  if (device) ST_TRY(st_opencl_check_dtype(engine, device, product.dtype));
+  bool widens = device && sampling->law == ST_NORMAL;
+  ST_TRY(st_work_out(engine, &product, widens ? st_working_dtype(product.dtype) : product.dtype,
+                     draw_values, &(drawing){sampling, *next}, result));
   next->draw++;
   return ST_OK;
 }

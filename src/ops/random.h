@@ -12,6 +12,7 @@ typedef struct {
   st_number parameters[2]; /* low and high, or the mean and the standard deviation */
   st_dtype dtype;
   st_shape shape;
+  st_device *device;
   const st_tensor *out;
 } st_sampling;
 

@@ -1,6 +1,8 @@
 /* Resizing images, with OpenCV's choice of pixels. */
 #include "cpu/resize.h"
 
+#include "opencl/launch.h"
+#include "opencl/network.h"
 #include "ops/copy.h"
 #include "ops/math.h"
 #include "ops/network.h"
@@ -11,14 +13,27 @@ typedef struct {
   const st_tensor *image;
 } resizing;
 
+/* A device reads any strides, and the CPU only dense images. */
+static st_status resample(st_engine *engine, const st_tensor *image, bool blends,
+                          const st_tensor *values) {
+  st_device *device = st_tensor_device(image);
+  st_tensor held;
+  if (device && image->dtype == values->dtype && !image->chain)
+    st_tensor_share(&held, image);
+  else
+    ST_TRY(st_dense(engine, image, values->dtype, device, &held));
+  st_note_traffic(engine, device, st_tensor_bytes(&held) + st_tensor_bytes(values));
+  st_status status = device ? st_opencl_resize(engine, &held, blends, values)
+                            : st_cpu_resize(engine, &held, values);
+  st_tensor_release(&held);
+  return status;
+}
+
 static st_status blend(st_engine *engine, void *context, const st_tensor *values) {
   const st_tensor *image = ((const resizing *)context)->image;
-  st_tensor dense, unused;
-  ST_TRY(st_dense(engine, image, values->dtype, NULL, &dense));
-  st_note_traffic(engine, NULL, st_tensor_bytes(&dense) + st_tensor_bytes(values));
-  st_status status = st_cpu_resize(engine, &dense, values);
-  st_tensor_release(&dense);
-  if (status != ST_OK || st_is_float(image->dtype) || !st_is_float(values->dtype)) return status;
+  ST_TRY(resample(engine, image, true, values));
+  if (st_is_float(image->dtype) || !st_is_float(values->dtype)) return ST_OK;
+  st_tensor unused;
   return st_apply(engine, ST_OP_ROUND, &(st_operand){.tensor = values},
                   &(st_math_settings){.dtype = ST_NO_DTYPE, .out = values}, &unused);
 }
@@ -40,6 +55,7 @@ static st_status take_nearest(st_engine *engine, const st_tensor *image, int axi
 /* Picking within rows is the slower step, so it is given the fewer rows. */
 static st_status pick(st_engine *engine, void *context, const st_tensor *values) {
   const st_tensor *image = ((const resizing *)context)->image;
+  if (st_tensor_device(image)) return resample(engine, image, false, values);
   const int64_t *size = values->shape.lengths;
   int axis = size[0] > image->shape.lengths[0];
   st_tensor halfway, unused;
@@ -52,8 +68,9 @@ static st_status pick(st_engine *engine, void *context, const st_tensor *values)
 st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *size,
                     st_resize_mode mode, const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
-  ST_TRY(st_check_on_cpu(engine, &image, 1));
-  st_product product = {image->dtype, image->shape, NULL, out, &image, 1};
+  ST_TRY(st_tensor_check(engine, image));
+  st_device *device = st_tensor_device(image);
+  st_product product = {image->dtype, image->shape, device, out, &image, 1};
   int64_t *lengths = product.shape.lengths;
   if (image->shape.ndim < 2 || image->shape.ndim > 3 || lengths[0] == 0 || lengths[1] == 0)
     return st_refuse(engine,
@@ -64,6 +81,9 @@ st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *si
                      st_list_text(size, 2).text);
   lengths[0] = size[0], lengths[1] = size[1];
   bool blends = mode == ST_RESIZE_LINEAR;
-  return st_work_out(engine, &product, blends ? st_resize_dtype(image->dtype) : image->dtype,
-                     blends ? blend : pick, &(resizing){image}, result);
+  st_dtype working = blends ? st_resize_dtype(image->dtype) : image->dtype;
+  /* A device's kernel takes wide integers as they are, so that they need no fp64. */
+  if (device && working == ST_FLOAT64) working = image->dtype;
+  if (device && blends) ST_TRY(st_opencl_check_dtype(engine, device, working));
+  return st_work_out(engine, &product, working, blends ? blend : pick, &(resizing){image}, result);
 }

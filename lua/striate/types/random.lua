@@ -1,7 +1,10 @@
 ---@meta _
 -- luacheck: no unused
 
----@class striate.DrawSettings: striate.OutSettings
+---@class striate.PermutationSettings: striate.OutSettings
+---@field device? striate.Device That of `out` by default, or else "cpu".
+
+---@class striate.DrawSettings: striate.PermutationSettings
 ---@field dtype? striate.Dtype
 
 ---@class striate.UniformSettings: striate.DrawSettings
@@ -45,6 +48,6 @@ function Generator:integers(low, high, shape, settings) end
 
 ---The integers from 1 to `n`, shuffled.
 ---@param n integer
----@param settings? striate.OutSettings
+---@param settings? striate.PermutationSettings
 ---@return striate.Tensor
 function Generator:permutation(n, settings) end

@@ -1,0 +1,119 @@
+/* Float64 arithmetic on finite numbers with the CPU's bits, for jobs that use it on the way to
+   another dtype. A value is held as its bits, and a device without fp64 computes it in integers. */
+
+typedef ulong binary64;
+
+#define BINARY64_SIGN 0x8000000000000000UL
+#define BINARY64_HALF 0x3fe0000000000000UL
+#define BINARY64_ONE 0x3ff0000000000000UL
+
+/* The magnitude is significand * 2^(exponent - 63), where the significand's top bit is set unless
+   it is 0. */
+typedef struct {
+  ulong significand;
+  int exponent;
+} unpacked;
+
+static inline unpacked normalize_bits(ulong significand, int exponent) {
+  const int zeros = clz(significand | 1);
+  return (unpacked){significand << zeros, exponent - zeros};
+}
+
+static inline unpacked unpack(binary64 value) {
+  const int field = value >> 52 & 0x7ff;
+  return normalize_bits((value & (1UL << 52) - 1) | (ulong)(field > 0) << 52, max(field, 1) - 1012);
+}
+
+/* Rounds bits / 2^count to nearest, ties to even, for a count of 1 or more. */
+static inline ulong shift_rounding(ulong bits, int count) {
+  if (count > 64) return 0;
+  const ulong kept = bits >> (count - 1) >> 1, lost = bits << (64 - count);
+  return kept + ((lost | (kept & 1)) > BINARY64_SIGN);
+}
+
+/* The bits of the nearest number in a format of `width` bits that has `precision` significant ones.
+   It must not overflow. */
+static inline ulong pack(bool is_negative, unpacked value, int width, int precision) {
+  const int field = value.exponent + (1 << (width - precision - 1)) - 1;
+  const ulong sign = (ulong)is_negative << (width - 1);
+  if (value.significand == 0) return sign;
+  return sign + ((ulong)max(field - 1, 0) << (precision - 1)) +
+         shift_rounding(value.significand, 64 - precision + max(1 - field, 0));
+}
+
+static inline ulong binary64_narrow(binary64 value, int width, int precision) {
+  return pack(value >> 63, unpack(value), width, precision);
+}
+
+/* The magnitude of the nearest integer, or the largest ulong if that is more. */
+static inline ulong binary64_round_magnitude(binary64 value) {
+  const unpacked parts = unpack(value);
+  if (parts.exponent >= 63) return parts.exponent == 63 ? parts.significand : ULONG_MAX;
+  return shift_rounding(parts.significand, 63 - parts.exponent);
+}
+
+#if HAS_FP64
+static inline binary64 binary64_from_ulong(ulong value) {
+  return as_ulong((double)value);
+}
+
+static inline binary64 binary64_add(binary64 a, binary64 b) {
+  return as_ulong(as_double(a) + as_double(b));
+}
+
+static inline binary64 binary64_mul(binary64 a, binary64 b) {
+  return as_ulong(as_double(a) * as_double(b));
+}
+
+static inline bool binary64_less(binary64 a, binary64 b) {
+  return as_double(a) < as_double(b);
+}
+
+static inline float binary64_to_float(binary64 value) {
+  return as_double(value);
+}
+
+/* For a value from 0 to below 2^63. */
+static inline long binary64_floor(binary64 value) {
+  return as_double(value);
+}
+#else
+static inline binary64 binary64_from_ulong(ulong value) {
+  return pack(false, normalize_bits(value, 63), 64, 53);
+}
+
+/* The lowest bit of a significand stands for all that were lost below it. */
+static inline binary64 binary64_add(binary64 a, binary64 b) {
+  const bool swaps = a << 1 < b << 1;
+  const binary64 larger = swaps ? b : a, smaller = swaps ? a : b;
+  const unpacked first = unpack(larger), second = unpack(smaller);
+  const int shift = clamp(first.exponent - second.exponent + 1, 1, 63);
+  const ulong aligned = second.significand >> shift | (second.significand << (64 - shift) != 0);
+  const ulong sum = (first.significand >> 1) + ((a ^ b) >> 63 ? 0 - aligned : aligned);
+  return pack((sum == 0 ? a & b : larger) >> 63, normalize_bits(sum, first.exponent + 1), 64, 53);
+}
+
+static inline binary64 binary64_mul(binary64 a, binary64 b) {
+  const unpacked x = unpack(a), y = unpack(b);
+  const ulong product = mul_hi(x.significand, y.significand) | (x.significand * y.significand != 0);
+  return pack((a ^ b) >> 63, normalize_bits(product, x.exponent + y.exponent + 1), 64, 53);
+}
+
+static inline bool binary64_less(binary64 a, binary64 b) {
+  const long x = a & ~BINARY64_SIGN, y = b & ~BINARY64_SIGN;
+  return (a >> 63 ? -x : x) < (b >> 63 ? -y : y);
+}
+
+static inline float binary64_to_float(binary64 value) {
+  return as_float((uint)binary64_narrow(value, 32, 24));
+}
+
+static inline long binary64_floor(binary64 value) {
+  const unpacked parts = unpack(value);
+  return parts.exponent < 0 ? 0 : parts.significand >> (63 - parts.exponent);
+}
+#endif
+
+static inline binary64 binary64_sub(binary64 a, binary64 b) {
+  return binary64_add(a, b ^ BINARY64_SIGN);
+}

@@ -1,5 +1,6 @@
 local st = require "striate"
 require "striate.assertions"
+local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 
 local function run(script, ...)
@@ -92,8 +93,17 @@ describe("examples/embed_text.lua", function()
     return st.stack(tokens):mean(1)
   end
 
+  local function printed_values(...)
+    local ok, output = run("embed_text.lua", ...)
+    assert(ok, output)
+    local values = {}
+    for line in output:gmatch "%S+" do values[#values + 1] = tonumber(line) end
+    return st.tensor(values)
+  end
+
   it("prints only its usage when arguments are missing or are not integers", function()
-    for _, arguments in ipairs{"", "model", "model 2", "model two 1", "model 2 1 1.5"} do
+    for _, arguments in ipairs{"", "model", "model 2", "model two 1", "model 2 1 1.5",
+      "--device", "--device cpu model 2"} do
       local ok, output = run("embed_text.lua", arguments)
       assert.is_false(ok)
       assert.equal("usage: embed_text.lua [--device DEVICE] MODEL.safetensors HEADS ID...\n", output)
@@ -104,14 +114,25 @@ describe("examples/embed_text.lua", function()
     helpers.with_folder(function(folder)
       local weights, ids, path = random_model(), {3, 0, 8, 3}, folder .. "/model.safetensors"
       st.save(path, weights)
-      local ok, output = run("embed_text.lua", helpers.quote(path), HEADS, table.unpack(ids))
-      assert(ok, output)
-      local values = {}
-      for line in output:gmatch "%S+" do values[#values + 1] = tonumber(line) end
-      assert.tensor_close(embed(weights, ids), st.tensor(values), {rtol = 1e-7})
-      ok, output = run("embed_text.lua", helpers.quote(path), HEADS, 9)
+      assert.tensor_close(embed(weights, ids),
+        printed_values(helpers.quote(path), HEADS, table.concat(ids, " ")), {rtol = 1e-7})
+      local ok, output = run("embed_text.lua", helpers.quote(path), HEADS, 9)
       assert.is_false(ok)
       assert.matches("value 9 is out of range", output)
+    end)
+  end)
+
+  devices.describe_device("in float32", function(device)
+    it("agrees with that model too", function()
+      helpers.with_folder(function(folder)
+        local weights, narrow, ids = random_model(), {}, {3, 0, 8, 3}
+        for name, tensor in pairs(weights) do narrow[name] = tensor:astype "float32" end
+        local path = folder .. "/model.safetensors"
+        st.save(path, narrow)
+        assert.tensor_close(embed(weights, ids),
+          printed_values("--device", device, helpers.quote(path), HEADS, table.concat(ids, " ")),
+          {atol = 1e-5})
+      end)
     end)
   end)
 end)

@@ -17,3 +17,7 @@ needs("libspng", st.save, "t.png", t)
 needs("libturbojpeg", st.save, "t.jpg", t)
 needs("libzip", st.save, "t.npz", {t = t})
 needs("libjansson", st.save, "t.safetensors", {t = t})
+if #st.devices() > 0 then
+  local square = st.ones({32, 32}, {dtype = "float32", device = "opencl"})
+  needs("libclblast", st.matmul, square, square)
+end

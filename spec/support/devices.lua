@@ -26,6 +26,18 @@ function devices.describe_each(name, body)
   devices.describe_device(name, body)
 end
 
+-- Whether `device`, which is "cpu" or an id, can compute in float64.
+function devices.has_fp64(device)
+  return device == "cpu" or st.devices()[tonumber(device:match "%d+")].fp64
+end
+
+-- Runs `body`, which computes in `dtype` on `device`. Where that is float64 and the device has no
+-- fp64, it asserts the refusal instead.
+function devices.computing_in(device, dtype, body)
+  if dtype ~= "float64" or devices.has_fp64(device) then return body() end
+  helpers.raises(body, "cannot compute in float64", "no fp64")
+end
+
 local function to_device(values, device)
   local moved = {}
   for i, value in ipairs(values) do moved[i] = st.is_tensor(value) and value:to(device) or value end

@@ -16,7 +16,9 @@
 
 /* For a loop over an array in a kernel's argument. Unless every index is a constant, a GPU copies
    the whole argument to slow memory for each work-item. */
-#if GPU_SHAPE
+#if ROLLED
+#define UNROLLED _Pragma("nounroll")
+#elif GPU_SHAPE
 #define UNROLLED _Pragma("unroll")
 #else
 #define UNROLLED

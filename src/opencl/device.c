@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opencl/clblast.h"
 #include "opencl/launch.h"
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NO_PLATFORM = -1001 };
@@ -183,6 +184,7 @@ static void close_device(st_device *device) {
   st_device_forget_programs(device);
   st_device_forget_tables(device);
   st_device_forget_staging(device);
+  st_clblast_forget(device);
   st_buffer_pool_close(device);
   st_device_release(device);
 }

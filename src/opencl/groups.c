@@ -7,17 +7,16 @@ st_status st_opencl_tile_kernels(st_engine *engine, st_device *device,
                                  const st_tile_program *program, st_tile_kernels *built) {
   int64_t allowed = st_min(device->group_size,
                            (device->local_bytes - program->other_bytes) / program->item_bytes);
-  /* A CPU driver takes several times as long to build unrolled loops between barriers. */
-  static const char rolled[] = "#undef UNROLLED\n#define UNROLLED _Pragma(\"nounroll\")\n";
   char options[128];
   st_kernel_source source = program->source;
   source.options = options;
-  if (strcmp(device->facts.type, "cpu") == 0) source.prologue = rolled;
+  /* A CPU driver takes several times as long to build unrolled loops between barriers. */
+  bool is_rolled = strcmp(device->facts.type, "cpu") == 0;
   built->items = program->most_items;
   /* A kernel's own limit is known only once it is built, and may call for another build. */
   do {
     while (built->items > st_max(allowed, 1)) built->items /= 2;
-    snprintf(options, sizeof options, "-D ITEMS=%d %s", (int)built->items,
+    snprintf(options, sizeof options, "-D ITEMS=%d -D ROLLED=%d %s", (int)built->items, is_rolled,
              program->source.options ? program->source.options : "");
     for (int i = 0; i < ST_COUNT_OF(program->names) && program->names[i]; i++) {
       ST_TRY(st_opencl_kernel(engine, device, &source, program->names[i], &built->kernels[i]));

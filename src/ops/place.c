@@ -27,19 +27,6 @@ st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_d
                    st_device_name(device), st_device_name(st_tensor_device(tensor)));
 }
 
-st_status st_check_on_cpu(st_engine *engine, const st_tensor *const *operands, int count) {
-  for (int i = 0; i < count; i++) {
-    if (!operands[i]) continue;
-    ST_TRY(st_tensor_check(engine, operands[i]));
-    if (st_tensor_device(operands[i]))
-      return st_refuse(engine,
-                       "there is no device kernel for this; move the tensor from %s with "
-                       "to(\"cpu\")",
-                       st_device_name(st_tensor_device(operands[i])));
-  }
-  return ST_OK;
-}
-
 st_status st_create(st_engine *engine, st_dtype dtype, const st_shape *shape, st_device *device,
                     st_tensor *result) {
   if (!device) return st_tensor_allocate(engine, dtype, shape, result);

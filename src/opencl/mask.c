@@ -36,7 +36,7 @@ st_status st_opencl_count_true(st_engine *engine, const st_tensor *mask, st_tens
   ST_TRY(st_opencl_scratch(engine, st_tensor_device(mask), ST_INT64, grid.groups, ends));
   ST_TRY(ST_LAUNCH(engine, built.kernels[COUNT], &grid, ST_BUFFER_AND_OFFSET(mask),
                    ST_LONG(st_tensor_size(mask)), ST_BUFFER(ends->storage)));
-  return grid.groups > 1 ? st_opencl_scan(engine, ST_OP_ADD, ends, 0) : ST_OK;
+  return grid.groups > 1 ? st_opencl_scan(engine, ST_OP_ADD, ends, ends, 0) : ST_OK;
 }
 
 st_status st_opencl_compact(st_engine *engine, const st_tensor *mask, const st_tensor *ends,

@@ -117,7 +117,7 @@ static st_status run_pass(st_engine *engine, const radix_plan *plan, int number)
                          st_min(pass.part_length, pass.length) * ELEMENT_WORK};
   ST_TRY(ST_LAUNCH(engine, plan->built.kernels[COUNT], &grid, ST_BYTES(&pass, sizeof pass),
                    ST_BUFFER_AND_OFFSET(source), ST_BUFFER(plan->table.storage)));
-  ST_TRY(st_opencl_scan(engine, ST_OP_ADD, &plan->table, 1));
+  ST_TRY(st_opencl_scan(engine, ST_OP_ADD, &plan->table, &plan->table, 1));
   return ST_LAUNCH(engine, plan->built.kernels[SCATTER], &grid, ST_BYTES(&pass, sizeof pass),
                    ST_BUFFER_AND_OFFSET(source), ST_OPTIONAL_BUFFER(given, source),
                    ST_OPTIONAL_BUFFER(values, source), ST_OPTIONAL_BUFFER(positions, source),

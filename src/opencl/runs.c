@@ -15,7 +15,7 @@ st_status st_opencl_number_runs(st_engine *engine, const st_tensor *sorted,
   st_key_rule rule = st_key_rule_of(sorted->dtype, false);
   ST_TRY(ST_LAUNCH(engine, kernel, &grid, ST_BYTES(&rule, sizeof rule), ST_BUFFER(sorted->storage),
                    ST_LONG(count), ST_BUFFER(numbers->storage)));
-  return st_opencl_scan(engine, ST_OP_ADD, numbers, 0);
+  return st_opencl_scan(engine, ST_OP_ADD, numbers, numbers, 0);
 }
 
 st_status st_opencl_list_runs(st_engine *engine, const st_run_listing *listing) {

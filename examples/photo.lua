@@ -72,29 +72,28 @@ local sharpen = st.fuse(function(picture, blurred, amount)
   return (picture + (picture - blurred) * amount):round():astype "uint8"
 end)
 
+---The whole pipeline. The code is the same wherever the picture is, and its results stay there.
 ---@param picture striate.Tensor
----@return striate.Distribution
-local function count(picture)
-  return st.distribution(16, 0, 256, {device = picture:device()}):compute(picture)
-end
-
----@param picture striate.Tensor
----@return striate.Tensor
-local function transpose(picture)
-  return picture:transpose(1, 2):copy()
+---@param step fun(name: string, work: function): any runs each stage
+---@return striate.Tensor transposed
+---@return striate.Distribution distribution
+local function process(picture, step)
+  local distribution = step("histogram", function()
+    return st.distribution(16, 0, 256, {device = picture:device()}):compute(picture)
+  end)
+  local equalised = step("equalise", function() return st.equalize(picture) end)
+  local blurred = step("blur", function() return blur(equalised) end)
+  local sharpened = step("sharpen", function() return sharpen(equalised, blurred, 1.5) end)
+  return step("transpose", function() return sharpened:transpose(1, 2):copy() end), distribution
 end
 
 local picture = stage("load", function()
   return image_path and load_picture(image_path) or generate_scene()
 end)
-local distribution = stage("histogram", function() return count(picture) end)
+local transposed, distribution = process(picture, stage)
 print(("%s: %s"):format(image_path or "generated scene", table.concat(picture:shape(), " x ")))
 print(distribution)
 
-local equalised = stage("equalise", function() return st.equalize(picture) end)
-local blurred = stage("blur", function() return blur(equalised) end)
-local sharpened = stage("sharpen", function() return sharpen(equalised, blurred, 1.5) end)
-local transposed = stage("transpose", function() return transpose(sharpened) end)
 local output_path = folder .. "/photo.png"
 stage("save", function() return or_exit(st.save, output_path, transposed) end)
 print("saved " .. output_path)
@@ -104,20 +103,18 @@ local devices = st.devices()
 if #devices == 0 then
   print "device: none found, so the OpenCL stages are left out"
 else
-  local on_device = stage("upload", function()
-    return {picture:to "opencl", sharpened:to "opencl"}
-  end)
-  -- The first use of a kernel builds it.
-  stage("build kernels", function() return {count(on_device[1]), transpose(on_device[2])} end)
-  local counted = stage("histogram on device", function() return count(on_device[1]) end)
-  local turned = stage("transpose on device", function() return transpose(on_device[2]) end)
-  assert(st.equal(counted:counts(), distribution:counts()), "the device's histogram differs")
-  assert(st.equal(turned:to "cpu", transposed), "the device's transpose differs")
+  local uploaded = stage("upload", function() return picture:to "opencl" end)
+  -- The first use of a kernel builds it, so the stages are timed on a second run.
+  stage("build kernels", function() return process(uploaded, function(_, work) return work() end) end)
+  local result, counted = process(uploaded, function(name, work) return stage(name .. " on device", work) end)
+  local downloaded = stage("download", function() return result:to "cpu" end)
   for _, device in ipairs(devices) do
-    if device.id == turned:device() then
-      print(("device: %s, %s"):format(device.id, device.name))
-    end
+    if device.id == result:device() then print(("device: %s, %s"):format(device.id, device.name)) end
   end
-  print "the device's histogram and transpose equal the CPU's"
+  assert(st.equal(counted:counts(), distribution:counts()), "the device's histogram differs")
+  -- A device that cannot round a division correctly may move a pixel by one level.
+  assert(st.allclose(downloaded, transposed, {rtol = 0, atol = 1}), "the device's picture differs")
+  print(st.equal(downloaded, transposed) and "the device's histogram and picture equal the CPU's"
+    or "the device's counts equal the CPU's, and its picture is within one level")
 end
 print(table.concat(timings, "\n"))

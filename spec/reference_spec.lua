@@ -1,14 +1,9 @@
 -- Holds the editor annotations and docs/reference.md to what the module really exports.
--- A name is spelled as the reference spells it: st.zeros, st.packet.arch, t:shape, d:counts.
 local st = require "striate"
 local helpers = require "spec.support.helpers"
+local reference = require "spec.support.reference"
 
-local OBJECTS = {
-  ["t:"] = st.zeros({2, 2}, "uint8"),
-  ["x:"] = st.transform.merge{2, 2},
-  ["d:"] = st.distribution(2, 0, 2),
-  ["rng:"] = st.random(1),
-}
+local OBJECTS, exported = reference.objects, reference.exported
 
 local PREFIXES_OF_CLASS = {
   ["striate"] = {"st."},
@@ -19,30 +14,9 @@ local PREFIXES_OF_CLASS = {
   ["striate.Generator"] = {"rng:"},
 }
 
--- A tensor's __index is a function, which keeps the methods in an upvalue.
-local function methods_of(object)
-  local index = debug.getmetatable(object).__index
-  if type(index) == "table" then return index end
-  for place = 1, debug.getinfo(index, "u").nups do
-    local _, value = debug.getupvalue(index, place)
-    if type(value) == "table" and value.shape then return value end
-  end
-  error "no table of methods"
+for name, member in pairs(st) do
+  if type(member) == "table" then PREFIXES_OF_CLASS["striate." .. name] = {"st." .. name .. "."} end
 end
-
-local exported = {}
-local function collect(prefix, members)
-  for name, member in pairs(members) do
-    if type(member) == "table" then
-      PREFIXES_OF_CLASS["striate." .. name] = {prefix .. name .. "."}
-      collect(prefix .. name .. ".", member)
-    else
-      exported[prefix .. name] = member
-    end
-  end
-end
-collect("st.", st)
-for prefix, object in pairs(OBJECTS) do collect(prefix, methods_of(object)) end
 
 -- Each class has a `parent`, and the type of each of its `fields` by name.
 local classes, aliases, operators = {}, {}, {}

@@ -134,6 +134,21 @@ devices.describe_device("a device", function(device)
     assert.is_true(most < 1 << 30, most)
   end)
 
+  -- A sanitizer maps terabytes, and so do some drivers of cards.
+  if st.devices()[tonumber(device:match "%d+")].name:find "^pthread" and not os.getenv "STRIATE_SANITIZER" then
+    it("raises an error when PoCL runs out of address space, and then works", function()
+      passes([[
+        local settings, kept = {dtype = "uint8", device = "opencl"}, {}
+        assert(st.ones({5}, settings):sum() == 5)
+        raises(function()
+          for i = 1, 100 do kept[i] = st.ones({5e7}, settings) end
+        end, "not enough memory")
+        for _, t in ipairs(kept) do t:free() end
+        assert(st.ones({5e7}, settings):sum() == 5e7)
+      ]], "POCL_MAX_PTHREAD_COUNT=2 prlimit --as=1258291200")
+    end)
+  end
+
   it("runs the example", function()
     local ok, output = helpers.shell(helpers.lua .. " examples/device.lua")
     assert.is_true(ok, output)
@@ -182,8 +197,9 @@ devices.describe_device("a device", function(device)
         kept = st.ones{100}:to "opencl"
         kept:pad{{1, 1}}:copy():free()
         print("made", (select(3, layer.counts())))
-      ]]):format(layer), "OPENCL_LAYERS=" .. helpers.quote(layer))
-      assert.equal("made\t3\nalive\t0\n", output)
+      ]]):format(layer), "STRIATE_OPENCL_SHAPE=cpu OPENCL_LAYERS=" .. helpers.quote(layer))
+      -- They are the two tensors, the table of the padded view, and the memory that uploads go through.
+      assert.equal("made\t4\nalive\t0\n", output)
     end)
 
     it("names a failed call, quotes a failed build, and recovers", function()
@@ -217,15 +233,83 @@ devices.describe_device("a device", function(device)
     end)
 
     it("gives up its spare buffers for the table of a padded view", function()
-      watched [[
-        local padded, out = moved{1, 2}:pad{{1, 1}}, moved{9, 9, 9, 9}
+      watched([[
+        local t, out = moved{1, 2}, moved{9, 9, 9, 9}
         for _, status in ipairs{-4, -5} do
-          st.empty({1000}, {device = "opencl"}):free()
+          for length = 1000, 1001 do st.empty({length}, {device = "opencl"}):free() end
           local _, before = layer.counts()
           layer.fail("create", 1, status)
-          padded:copy{out = out}
+          t:pad({{1, 1}}, {value = status}):copy{out = out}
           assert(select(2, layer.counts()) < before)
-          assert(out[1] == 0 and out[3] == 2)
+          assert(out[1] == status and out[3] == 2)
+        end
+      ]], "STRIATE_OPENCL_SHAPE=cpu")
+    end)
+
+    it("reuses large buffers, also for slightly smaller tensors", function()
+      watched [[
+        for extra = 3, 1, -1 do st.empty({6e8 + extra}, {dtype = "uint8", device = "opencl"}):free() end
+        assert(select(3, layer.counts()) == 1)
+      ]]
+    end)
+
+    it("lets a card hold more than the machine, unless a limit is set", function()
+      watched [[
+        layer.pretend("HOST_UNIFIED_MEMORY", 0)
+        layer.pretend("GLOBAL_MEM_SIZE", math.floor(2 ^ 50))
+        layer.fail("shrink", 1e6)
+        local machine, kept, settings = st.memory().limit, {}, {dtype = "uint8", device = "opencl"}
+        while st.memory().used <= machine do kept[#kept + 1] = st.empty({2 ^ 28}, settings) end
+        assert(st.ones{1000}:sum() == 1000)
+        st.set_memory_limit(machine - 1)
+        raises(function() st.empty({1000}, settings) end, "memory limit")
+        st.set_memory_limit(machine)
+      ]]
+    end)
+
+    it("uploads to a card without waiting, and moves any length whole", function()
+      watched [[
+        layer.pretend("HOST_UNIFIED_MEMORY", 0)
+        local sent = {}
+        for i, length in ipairs{1, 70001, 2 ^ 22, 2 ^ 22 + 1, 3, 5 * 2 ^ 22 + 7, 2 ^ 22 - 5} do
+          local bytes = st.random(i):integers(1, 255, {length}, "uint8")
+          sent[i] = {bytes:copy(), bytes:to "opencl"}
+          bytes:fill(0)
+        end
+        local uploads, blocking = layer.transfers()
+        assert(uploads > #sent and blocking == 0)
+        for _, pair in ipairs(sent) do assert(st.equal(pair[1], pair[2]:to "cpu")) end
+      ]]
+    end)
+
+    it("uploads no table twice", function()
+      watched [[
+        local t = moved({0.5, 1.5, 1.75}, "float32")
+        local function count_and_pad()
+          layer.transfers()
+          local counts, padded = t:histogram{bins = 2, range = {0, 2}}, t:pad{{1, 1}}:copy()
+          local uploads, blocking = layer.transfers()
+          assert(counts[2] == 2 and padded[2] == 0.5 and blocking == 0)
+          return uploads
+        end
+        assert(count_and_pad() > 1)
+        assert(count_and_pad() == 1, "only the edges, which are a result, are uploaded again")
+        for value = 1, 40 do assert(t:pad({{1, 1}}, {value = value}):copy()[1] == value) end
+        assert(count_and_pad() >= 1)
+      ]]
+    end)
+
+    it("queues few commands for an in-place transpose #slow", function()
+      watched [[
+        for _, shape in ipairs{{4099, 4001}, {3000, 5003}, {1000003, 17}} do
+          local t = st.random(1):integers(0, 255, shape, "uint8")
+          local there = t:to "opencl"
+          layer.activity()
+          layer.transfers()
+          there = st.inplace.transpose(there)
+          local commands = layer.activity() + select(4, layer.transfers())
+          assert(commands <= 100, commands)
+          assert(st.equal(there:to "cpu", t:transpose()))
         end
       ]]
     end)

@@ -15,6 +15,7 @@
 
 static cl_icd_dispatch driver, layered;
 static int builds, buffers, buffers_made, launches, waits;
+static int uploads, blocking_uploads, downloads, copies;
 static lua_Integer polls, last_poll;
 static char fault[64];
 static int fault_code, faults_left, spared;
@@ -30,6 +31,7 @@ typedef struct {
   { .name = #fact_name, .query = CL_DEVICE_##fact_name }
 static fact facts[] = {FACT(DOUBLE_FP_CONFIG),
                        FACT(GLOBAL_MEM_SIZE),
+                       FACT(HOST_UNIFIED_MEMORY),
                        FACT(MAX_COMPUTE_UNITS),
                        FACT(VERSION),
                        FACT(ENDIAN_LITTLE),
@@ -66,6 +68,7 @@ static cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void *data,
                             cl_int *code) {
   *code = fault_code;
+  if (strikes("shrink")) bytes = 1;
   cl_mem made = strikes("create") ? NULL : driver.clCreateBuffer(context, flags, bytes, data, code);
   buffers += made != NULL;
   buffers_made += made != NULL;
@@ -84,6 +87,29 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, con
   launches++;
   return driver.clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, size, count, after,
                                        event);
+}
+
+static cl_int upload(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
+                     size_t bytes, const void *data, cl_uint count, const cl_event *after,
+                     cl_event *event) {
+  uploads++;
+  blocking_uploads += blocks != CL_FALSE;
+  return driver.clEnqueueWriteBuffer(queue, buffer, blocks, offset, bytes, data, count, after,
+                                     event);
+}
+
+static cl_int download(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
+                       size_t bytes, void *data, cl_uint count, const cl_event *after,
+                       cl_event *event) {
+  downloads++;
+  return driver.clEnqueueReadBuffer(queue, buffer, blocks, offset, bytes, data, count, after,
+                                    event);
+}
+
+static cl_int copy(cl_command_queue queue, cl_mem source, cl_mem target, size_t from, size_t to,
+                   size_t bytes, cl_uint count, const cl_event *after, cl_event *event) {
+  copies++;
+  return driver.clEnqueueCopyBuffer(queue, source, target, from, to, bytes, count, after, event);
 }
 
 static cl_int finish(cl_command_queue queue) {
@@ -122,13 +148,16 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
   layered.clCreateBuffer = create_buffer;
   layered.clReleaseMemObject = release_buffer;
   layered.clEnqueueNDRangeKernel = launch;
+  layered.clEnqueueWriteBuffer = upload;
+  layered.clEnqueueReadBuffer = download;
+  layered.clEnqueueCopyBuffer = copy;
   layered.clFinish = finish;
   layered.clGetDeviceInfo = describe_device;
   *layer_dispatch_ret = &layered;
   return CL_SUCCESS;
 }
 
-/* fail(what, times [, status [, calls to spare first]]) */
+/* fail(what, times [, status [, calls to spare first]]). "shrink" makes buffers of one byte. */
 static int fail(lua_State *L) {
   snprintf(fault, sizeof fault, "%s", luaL_checkstring(L, 1));
   faults_left = (int)luaL_checkinteger(L, 2);
@@ -158,6 +187,14 @@ static int activity(lua_State *L) {
   lua_pushinteger(L, polls);
   polls = launches = waits = 0;
   return 3;
+}
+
+/* Uploads, those of them that blocked, downloads, and copies on the device, since the last call. */
+static int transfers(lua_State *L) {
+  const int counts[] = {uploads, blocking_uploads, downloads, copies};
+  for (int i = 0; i < 4; i++) lua_pushinteger(L, counts[i]);
+  uploads = blocking_uploads = downloads = copies = 0;
+  return 4;
 }
 
 static bool count_poll(void *data) {
@@ -231,15 +268,11 @@ static int in_child(lua_State *L) {
 }
 
 int luaopen_layer(lua_State *L) {
-  static const luaL_Reg functions[] = {{"fail", fail},
-                                       {"pretend", pretend},
-                                       {"activity", activity},
-                                       {"interrupt", interrupt},
-                                       {"counts", counts},
-                                       {"signals", signals},
-                                       {"handle_signals", handle_signals},
-                                       {"in_child", in_child},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"fail", fail},           {"pretend", pretend},
+                                       {"activity", activity},   {"transfers", transfers},
+                                       {"interrupt", interrupt}, {"counts", counts},
+                                       {"signals", signals},     {"handle_signals", handle_signals},
+                                       {"in_child", in_child},   {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

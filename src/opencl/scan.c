@@ -12,6 +12,7 @@ enum {
   MOST_TURNS = 16,
   SHORTEST_FOR_LANES = 32, /* a row that several items scan together */
   SHORTEST_PART = 64,      /* rows for an item that walks down a column */
+  FEW_TILES = 4, /* that take less time in turn than two more launches do */
   ELEMENT_WORK = 4,
   LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK / ST_GROUP_ITEMS,
 };
@@ -103,7 +104,8 @@ static st_status divide_work(const scan *self, division *cut) {
   }
   /* Parts cost a second reading, so a quarter as many items will do to avoid them. */
   int64_t items = self->blocks * self->width * cut->lanes;
-  int64_t wanted = items >= GPU_ITEMS / 4 ? 1 : GPU_ITEMS / items;
+  bool is_short = self->length <= FEW_TILES * cut->lanes * turns_of(self);
+  int64_t wanted = is_short || items >= GPU_ITEMS / 4 ? 1 : GPU_ITEMS / items;
   int64_t rows = st_min(st_divide_up(self->length, wanted), cut->lanes * LONGEST_PART);
   cut->part_length = st_min(
       st_round_up(rows, cut->by_rows ? cut->lanes * turns_of(self) : SHORTEST_PART), self->length);

@@ -26,7 +26,7 @@ typedef struct {
   long lengths[16], target_strides[16], source_strides[16];
 } layout;
 
-static uint relevel_word(uint word, local const uchar *levels) {
+static inline uint relevel_word(uint word, local const uchar *levels) {
   return levels[word & 255] | levels[word >> 8 & 255] << 8 | levels[word >> 16 & 255] << 16 |
          (uint)levels[word >> 24] << 24;
 }

@@ -74,9 +74,32 @@ DEFINE_FLOOR_DIVIDE(ulong)
 #define whole_le(T, a, b) (a <= b)
 #define whole_where(T, mask, a, b) (mask ? a : b)
 
+#define fmod_float fmod
+#if HAS_FP64
+/* Mesa's fmod of doubles is a - b * trunc(a / b), which is not exact. This is long division of the
+   significands, 11 bits at a time. */
+static inline double fmod_double(double a, double b) {
+  const ulong sign = 1UL << 63, one = 1UL << 52, infinity = 0x7ffUL << 52;
+  const ulong x = as_ulong(a) & ~sign, y = as_ulong(b) & ~sign;
+  if (x >= infinity || y > infinity || y == 0) return NAN;
+  if (x < y) return a;
+  const ulong x_scale = max(x >> 52, 1UL) - 1, y_scale = max(y >> 52, 1UL) - 1;
+  const ulong divisor = y - y_scale * one;
+  ulong rest = x - x_scale * one;
+  int left = x_scale - y_scale;
+  do {
+    const int shift = min(left, 11);
+    rest = (rest << shift) % divisor;
+    left -= shift;
+  } while (left > 0);
+  const ulong spare = min(clz(rest) - 11, y_scale);
+  return as_double((as_ulong(a) & sign) | (rest ? (rest << spare) + (y_scale - spare) * one : 0));
+}
+#endif
+
 #define DEFINE_REAL_FUNCTIONS(T)                                 \
   static inline T floor_modulo_##T(T a, T b) {                   \
-    T rest = fmod(a, b);                                         \
+    T rest = fmod_##T(a, b);                                     \
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest; \
   }                                                              \
   static inline T sigmoid_##T(T a) {                             \
@@ -179,9 +202,12 @@ static inline float odd_from_long(long value) {
 }
 
 #if HAS_FP64
+/* Keeps 14 bits, which a float holds exactly wherever a 16-bit float is not 0. Comparing the value
+   with its nearest float would not do, since Mesa takes the two for equal. Mesa also narrows a
+   double beyond the range of floats to a float16 NaN. */
 static inline float odd_from_double(double value) {
-  float nearest = value;
-  uint overshot = fabs((double)nearest) > fabs(value);
-  return as_float((as_uint(nearest) - overshot) | (nearest != value));
+  const ulong bits = as_ulong(value), last = 1UL << 39;
+  if (fabs(value) >= 0x1p128) return value < 0 ? -INFINITY : INFINITY;
+  return as_double(bits & (last - 1) ? (bits & ~(last - 1)) | last : bits);
 }
 #endif

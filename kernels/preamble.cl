@@ -5,6 +5,9 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+/* Mesa's llvmpipe can crash in a real call of a function that reads private memory. */
+#define inline inline __attribute__((always_inline))
+
 /* Places in the whole grid, of which a launch runs the slice from `first_group` on. */
 #define GROUP_NUMBER (first_group + (long)get_group_id(0))
 #define ITEM_NUMBER (first_group * (long)get_local_size(0) + (long)get_global_id(0))

@@ -19,6 +19,9 @@ local exact_operations = words [[add sub mul mod minimum maximum neg abs sign fl
 local inexact_operations = words [[div sqrt rsqrt pow atan2 hypot cbrt exp exp2 expm1 log log2 log10
   log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf sigmoid]]
 
+local dtypes_but_float64 = words [[bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16
+  bfloat16 float32]]
+
 local arities = {clamp = 3, fma = 3}
 for _, name in ipairs(words [[add sub mul div idiv mod pow band bor bxor shl shr minimum maximum
   atan2 hypot eq ne lt le gt ge]]) do
@@ -88,7 +91,9 @@ devices.describe_device("math", function(device)
 
     it("casts to every dtype from " .. dtype .. (quick_casts[dtype] and "" or " #slow"), function()
       local function cast(to, x) return x:astype(to) end
-      agree_on_each(helpers.dtypes, nil, cast, edge_values(dtype))
+      local function casts(targets) agree_on_each(targets, nil, cast, edge_values(dtype)) end
+      devices.computing_in(device, "float64", function() casts(helpers.dtypes) end)
+      if dtype ~= "float64" and not devices.has_fp64(device) then casts(dtypes_but_float64) end
     end)
 
     it(("reduces and scans %s #slow"):format(dtype), function()
@@ -105,6 +110,21 @@ devices.describe_device("math", function(device)
     devices.assert_agrees(device, nil, st.fuse(function(x, y, two)
       return x // y, x ^ two, x * y - 1, st.where(x:lt(0), x, y), ~x:lt(0)
     end), a, b, 2)
+  end)
+
+  it("takes exact remainders of float64, and rounds it once to 16 bits #fp64", function()
+    local rng = st.random(1)
+    local function any_bits() return rng:integers(0, -1, {4096}, "uint64") end
+    local a, b = any_bits(), any_bits()
+    -- The last pairs are subnormal, or have exponents that are close.
+    a = st.concat{a, a >> 11, a >> 9, (b ~ (a >> 8))}:bitcast "float64"
+    b = st.concat{b, b >> 30, b >> 11, b}:bitcast "float64"
+    devices.computing_in(device, "float64", function()
+      devices.assert_agrees(device, nil, st.mod, a, b)
+      devices.assert_agrees(device, nil, st.fuse(function(x)
+        return x:astype "float16", x:astype "bfloat16", x:astype "float32":astype "float64" * 2
+      end), edge_values "float64")
+    end)
   end)
 
   it("widens and narrows every float16 #slow", function()

@@ -154,7 +154,7 @@ devices.describe_device("networks", function(device)
   end)
 
   for _, dtype in ipairs(helpers.dtypes) do
-    local tags = dtype == "float64" and "" or " #slow"
+    local tags = dtype == "float64" and " #fp64" or " #slow"
     it("multiplies, convolves and resizes " .. dtype .. tags, function()
       local make = dtype:find "int" and noise or sample
       for _, body in ipairs{

@@ -88,7 +88,7 @@ devices.describe_device("random numbers", function(device)
     assert.tensor_equal(model:permutation(9), rng:permutation(9, {device = device}))
   end)
 
-  it("are float64 by default, where the device has that", function()
+  it("are float64 by default, where the device has that #fp64", function()
     devices.computing_in(device, "float64", function() uniform_agrees(nil, 999) end)
     devices.computing_in(device, "float64", function() normal_agrees(nil, 999, 2 ^ -52) end)
   end)

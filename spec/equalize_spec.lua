@@ -94,4 +94,9 @@ devices.describe_device("equalize", function(device)
       assert.tensor_equal(model(view(image)), st.equalize(view(image:to(device))))
     end
   end)
+
+  it("takes 128 pixels, which fill the eight lanes of llvmpipe", function()
+    local image = counting.matrix(8, 16, 60, 170, "uint8")
+    assert.tensor_equal(model(image), st.equalize(image:to(device)))
+  end)
 end)

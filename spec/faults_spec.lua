@@ -9,7 +9,7 @@ local function run(script, ...)
   for i, word in ipairs(words) do words[i] = helpers.quote(tostring(word)) end
   local ok, output = helpers.with_folder(function(folder)
     local command = [[host=$(realpath %s) script=$(realpath spec/faults/%s) && cd %s &&
-      "$host" "$script" %s || { status=$?; head -n 1 latest 2>/dev/null; exit $status; }]]
+      $STRIATE_LOADER "$host" "$script" %s || { status=$?; head -n 1 latest 2>/dev/null; exit $status; }]]
     return helpers.shell(command:format(helpers.quote(helpers.build .. "/host/faults"), script,
       helpers.quote(folder), table.concat(words, " ")))
   end)

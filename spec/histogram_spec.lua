@@ -89,15 +89,19 @@ devices.describe_each("histogram", function(device)
   it("takes ranges whose scale would overflow", function()
     for _, count in ipairs{1, 16} do
       check(st.full({count}, -0.9e-308), {bins = 2, range = {-1e-308, -2e-313}}, {count, 0})
-      check(st.tensor{-1e308, 1e308}:broadcast_to{count, 2}:copy(), {bins = 2}, {count, count})
+      devices.computing_in(device, "float64", function()
+        check(st.tensor{-1e308, 1e308}:broadcast_to{count, 2}:copy(), {bins = 2}, {count, count})
+      end)
       check(st.tensor({-3e38, 3e38}, "float32"):broadcast_to{count, 2}:copy(), {bins = 2},
         {count, count})
     end
   end)
 
   it("refuses edges that coincide", function()
-    raises(function() histogram(st.tensor{2 ^ 53}) end, "the edges of 10 bins", "coincide")
-    raises(function() histogram(st.tensor{1 << 53}) end, "coincide in float64")
+    raises(function() histogram(st.tensor{2 ^ 53}) end,
+      devices.has_fp64(device) and "coincide in float64" or "no fp64")
+    raises(function() histogram(st.tensor{1 << 53}) end, "the edges of 10 bins",
+      "coincide in float64")
     raises(function() histogram(st.ones({1}, "float32"), {range = {1, 1 + 1e-7}}) end,
       "coincide in float32")
   end)
@@ -167,15 +171,16 @@ devices.describe_each("histogram", function(device)
   it("drops NaN and values outside, and spans only the finite ones", function()
     for _, dtype in ipairs{"float32", "float64"} do
       local values = st.tensor({NAN, -INF, 1, 2, 5, INF, -NAN, 4, NAN}, dtype)
-      check(values, {bins = 2}, {2, 2})
+      devices.computing_in(device, dtype, function() check(values, {bins = 2}, {2, 2}) end)
       check(values, {bins = 2, range = {2, 4}}, {1, 1})
       check(values, {bins = st.tensor{-INF, 3, INF}}, {3, 3})
     end
   end)
 
   it("spans 0 to 1 with no finite value, and half a unit around a constant", function()
+    local dtype = devices.has_fp64(device) and "float64" or "float32"
     for _, case in ipairs{{{}, 0, 1, 0}, {{NAN, INF}, 0, 1, 0}, {{3, 3}, 2.5, 3.5, 2}} do
-      local counts, edges = histogram(st.tensor(case[1], "float64"), {bins = 1})
+      local counts, edges = histogram(st.tensor(case[1], dtype), {bins = 1})
       assert.tensor_equal({case[2], case[3]}, edges)
       assert.tensor_equal({case[4]}, counts)
     end

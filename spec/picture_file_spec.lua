@@ -185,7 +185,8 @@ devices.describe_each("colormap", function(device)
   local LOW, MIDDLE, HIGH, BLACK = {68, 1, 84}, {33, 145, 140}, {253, 231, 37}, {0, 0, 0}
 
   local function colours(values, settings)
-    local picture = st.tensor({values}, {device = device}):colormap(settings)
+    local dtype = devices.has_fp64(device) and "float64" or "float32"
+    local picture = st.tensor({values}, {dtype = dtype, device = device}):colormap(settings)
     assert.equal("uint8", picture:dtype())
     assert.equal(device, picture:device())
     return picture[1]

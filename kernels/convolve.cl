@@ -4,8 +4,8 @@
 /* Also declared in src/opencl/convolve.c. Each pair is for the height and the width. */
 typedef struct {
   long weights_offset, images_offset, result_offset;
-  long channels, depth, size[2], stride[2], padding[2], dilation[2];
-  divisor filters, window_height, window_width, result_width, plane;
+  long filters, channels, depth, size[2], stride[2], padding[2], dilation[2];
+  divisor window_height, window_width, result_width, plane;
 } operands;
 
 static inline starts find_starts(const operands *job, INDEX product) {
@@ -47,7 +47,7 @@ static inline ELEMENT read_right(global const ELEMENT *images, const operands *j
 
 static inline INDEX place_of(const operands *job, INDEX filter, INDEX column) {
   const INDEX image = split(&column, job->plane);
-  return (image * (INDEX)job->filters.length + filter) * (INDEX)job->plane.length + column;
+  return (image * (INDEX)job->filters + filter) * (INDEX)job->plane.length + column;
 }
 
 #ifndef SIDE
@@ -56,7 +56,7 @@ static inline INDEX place_of(const operands *job, INDEX filter, INDEX column) {
 
 /* For a few filters, which would fill little of a tile. Each window is read once for them all. */
 kernel void convolve_directly(PRODUCT_PARAMETERS, shares share) {
-  const int filters = job.filters.length;
+  const int filters = job.filters;
   a += job.weights_offset, b += job.images_offset, c += job.result_offset;
   EACH_RESULT(column, share) {
     INDEX pixel = column;
@@ -73,15 +73,6 @@ kernel void convolve_directly(PRODUCT_PARAMETERS, shares share) {
           }
         }
     EACH_AXIS(f, filters, FEW_FILTERS) c[place_of(&job, f, column)] = sums[f];
-  }
-}
-
-/* CLBlast's convolution has no bias, so this adds it afterwards. */
-kernel void add_bias(PRODUCT_PARAMETERS, shares share) {
-  EACH_RESULT(number, share) {
-    INDEX pixel = number, filter = split(&pixel, job.plane);
-    split(&filter, job.filters);
-    c[job.result_offset + number] += bias[bias_start + filter];
   }
 }
 #endif

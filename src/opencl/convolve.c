@@ -13,9 +13,9 @@ enum {
 /* Also declared in the kernels. */
 typedef struct {
   cl_long weights_offset, images_offset, result_offset;
-  cl_long channels, depth, size[2];
+  cl_long filters, channels, depth, size[2];
   st_windowing windowing;
-  st_divisor filters, window_height, window_width, result_width, plane;
+  st_divisor window_height, window_width, result_width, plane;
 } operands;
 
 static int64_t largest_position(const st_gemm *job, const operands *layout) {
@@ -33,12 +33,13 @@ static int64_t largest_position(const st_gemm *job, const operands *layout) {
 
 st_status st_opencl_convolve(st_engine *engine, const st_tensor *images, const st_tensor *weights,
                              const st_tensor *bias, const st_windowing *windowing,
-                             const st_tensor *result) {
+                             const st_tensor *result, bool *lacks_bias) {
+  *lacks_bias = false;
   const int64_t *kernel = weights->shape.lengths, *made = result->shape.lengths;
   operands layout = {.weights_offset = weights->offset,
                      .images_offset = images->offset,
                      .result_offset = result->offset,
-                     .filters = st_divisor_of(kernel[0]),
+                     .filters = kernel[0],
                      .channels = kernel[1],
                      .depth = kernel[1] * kernel[2] * kernel[3],
                      .size = {images->shape.lengths[2], images->shape.lengths[3]},
@@ -63,7 +64,6 @@ st_status st_opencl_convolve(st_engine *engine, const st_tensor *images, const s
     return st_gemm_directly(engine, &job, "convolve_directly", job.columns,
                             job.depth * (READ_WORK + job.rows));
   if (!st_clblast_takes_convolution(&job)) return st_gemm_in_tiles(engine, &job);
-  ST_TRY(st_clblast_convolve(engine, &job, windowing));
-  return bias ? st_gemm_directly(engine, &job, "add_bias", st_tensor_size(result), READ_WORK)
-              : ST_OK;
+  *lacks_bias = bias != NULL;
+  return st_clblast_convolve(engine, &job, windowing);
 }

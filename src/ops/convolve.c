@@ -3,6 +3,7 @@
 #include "opencl/launch.h"
 #include "opencl/network.h"
 #include "ops/copy.h"
+#include "ops/math.h"
 #include "ops/network.h"
 #include "ops/working.h"
 
@@ -34,11 +35,28 @@ static st_status hold_images(st_engine *engine, const convolution *self, st_dtyp
   return st_shape_check(engine, &shape, 2 * st_itemsize(dtype));
 }
 
+/* A view of the bias that broadcasts over the result. */
+static st_tensor as_planes(const st_tensor *bias) {
+  st_tensor planes = *bias;
+  st_view_reshape(&planes, &(st_shape){3, {st_tensor_size(bias), 1, 1}});
+  return planes;
+}
+
+static st_status convolve_on_device(st_engine *engine, const convolution *self,
+                                    const st_tensor *bias, const st_tensor *batch) {
+  bool lacks_bias;
+  ST_TRY(st_opencl_convolve(engine, &self->held[IMAGES], &self->held[WEIGHTS], bias,
+                            self->windowing, batch, &lacks_bias));
+  if (!bias || !lacks_bias) return ST_OK;
+  st_tensor planes = as_planes(bias), unused;
+  return st_apply(engine, ST_OP_ADD, (st_operand[]){{.tensor = batch}, {.tensor = &planes}},
+                  &(st_math_settings){.dtype = ST_NO_DTYPE, .out = batch}, &unused);
+}
+
 /* With no channels, every window sums to zero. */
 static st_status fill_with_bias(st_engine *engine, const st_tensor *bias, const st_tensor *values) {
   if (!bias) return st_fill(engine, values, st_integer(0));
-  st_tensor planes = *bias;
-  st_view_reshape(&planes, &(st_shape){3, {st_tensor_size(bias), 1, 1}});
+  st_tensor planes = as_planes(bias);
   return st_copy_elements(engine, values, &planes);
 }
 
@@ -55,8 +73,8 @@ static st_status convolve(st_engine *engine, void *context, const st_tensor *val
   if (batch.shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, &batch, 0));
   st_note_traffic(engine, device, st_tensor_bytes(self->operands[IMAGES]));
   st_note_traffic(engine, device, st_tensor_bytes(&held[WEIGHTS]) + st_tensor_bytes(values));
-  return (device ? st_opencl_convolve : st_cpu_convolve)(engine, &held[IMAGES], &held[WEIGHTS],
-                                                         bias, self->windowing, &batch);
+  if (device) return convolve_on_device(engine, self, bias, &batch);
+  return st_cpu_convolve(engine, &held[IMAGES], &held[WEIGHTS], bias, self->windowing, &batch);
 }
 
 static st_status check_shapes(st_engine *engine, const convolution *self) {

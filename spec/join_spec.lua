@@ -142,14 +142,4 @@ devices.describe_device("the toolbox", function(device)
     there[row:gt(5):to(device)] = 0
     assert_there(st.where(row:gt(5), 0, row), there)
   end)
-
-  it("refuses what has no kernel", function()
-    local there = t[1]:to(device)
-    for name, arguments in pairs{
-      sort = {}, argsort = {}, topk = {1}, unique = {}, median = {}, bincount = {}, nonzero = {},
-      searchsorted = {1}, put = {{1}, 0},
-    } do
-      raises(function() st[name](there, table.unpack(arguments)) end, name, "no device kernel")
-    end
-  end)
 end)

@@ -15,10 +15,6 @@ bool st_device_has_float64(const st_device *device);
 
 st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_device *device);
 
-/* Checks the operands of an operation with no device kernel, and refuses any that is not on the
- * CPU. NULLs are skipped. */
-st_status st_check_on_cpu(st_engine *engine, const st_tensor *const *operands, int count);
-
 /* A dense tensor with unspecified contents. */
 st_status st_create(st_engine *engine, st_dtype dtype, const st_shape *shape, st_device *device,
                     st_tensor *result);

@@ -52,8 +52,7 @@ static inline taps taps_of(side along, INDEX place) {
 
 #if BLEND == INTEGERS_IN_FLOAT64
 static inline real widen(ELEMENT value) {
-  return value < 0 ? binary64_from_ulong(0 - (ulong)value) | BINARY64_SIGN
-                   : binary64_from_ulong(value);
+  return value < 0 ? binary64_from_long(value) : binary64_from_ulong(value);
 }
 
 static inline real blend(real first, real second, real weight) {

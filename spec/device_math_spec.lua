@@ -19,9 +19,6 @@ local exact_operations = words [[add sub mul mod minimum maximum neg abs sign fl
 local inexact_operations = words [[div sqrt rsqrt pow atan2 hypot cbrt exp exp2 expm1 log log2 log10
   log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf sigmoid]]
 
-local dtypes_but_float64 = words [[bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16
-  bfloat16 float32]]
-
 local arities = {clamp = 3, fma = 3}
 for _, name in ipairs(words [[add sub mul div idiv mod pow band bor bxor shl shr minimum maximum
   atan2 hypot eq ne lt le gt ge]]) do
@@ -91,9 +88,9 @@ devices.describe_device("math", function(device)
 
     it("casts to every dtype from " .. dtype .. (quick_casts[dtype] and "" or " #slow"), function()
       local function cast(to, x) return x:astype(to) end
-      local function casts(targets) agree_on_each(targets, nil, cast, edge_values(dtype)) end
-      devices.computing_in(device, "float64", function() casts(helpers.dtypes) end)
-      if dtype ~= "float64" and not devices.has_fp64(device) then casts(dtypes_but_float64) end
+      devices.computing_in(device, dtype, function()
+        agree_on_each(helpers.dtypes, nil, cast, edge_values(dtype))
+      end)
     end)
 
     it(("reduces and scans %s #slow"):format(dtype), function()
@@ -125,6 +122,21 @@ devices.describe_device("math", function(device)
         return x:astype "float16", x:astype "bfloat16", x:astype "float32":astype "float64" * 2
       end), edge_values "float64")
     end)
+  end)
+
+  it("compares integers with floats, with or without fp64", function()
+    agree_on_each(words "eq ne lt le gt", nil, function(name, x, y) return st[name](x, y) end,
+      edge_values "int64":unsqueeze(2), edge_values "float32")
+    devices.assert_agrees(device, nil, st.fuse(function(x, half, nan)
+      return x:gt(half), x:le(nan), x:ne(nan), x:eq(-0.0)
+    end), edge_values "uint8", 127.5, 0 / 0)
+  end)
+
+  it("finds whether integers are close, with or without fp64", function()
+    devices.assert_agrees(device, nil, function(x, y)
+      return st.allclose(x, y), st.allclose(x, y, {rtol = 0}), st.allclose(y, x, {rtol = 0, atol = 1}),
+        st.allclose(x, -3, {atol = 2 ^ 31}), st.allclose(x, -3)
+    end, st.tensor({-3, 2 ^ 30}, "int32"), st.tensor({-3, 2 ^ 30 + 1}, "int32"))
   end)
 
   it("widens and narrows every float16 #slow", function()

@@ -153,7 +153,8 @@ devices.describe_device("networks", function(device)
     end)
   end)
 
-  for _, dtype in ipairs(helpers.dtypes) do
+  -- Each of these takes another way through the kernels, or through the casts around them.
+  for _, dtype in ipairs{"bool", "int8", "uint16", "uint32", "uint64", "float16", "float64"} do
     local tags = dtype == "float64" and " #fp64" or " #slow"
     it("multiplies, convolves and resizes " .. dtype .. tags, function()
       local make = dtype:find "int" and noise or sample

@@ -22,7 +22,7 @@
 
 #include "opencl/pace.h"
 
-enum { ST_MAX_KERNEL_FILES = 6 };
+enum { ST_MAX_KERNEL_FILES = 7 };
 
 /* Text that is made at run time. It is written only if no cached program has the same key. */
 typedef struct {

@@ -4,10 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "opencl/emulation.h"
 #include "opencl/walk.h"
 
 extern const char st_kernel_text_math[], st_kernel_text_positions[], st_kernel_text_packs[],
-    st_kernel_text_walk[], st_kernel_text_chain[];
+    st_kernel_text_walk[], st_kernel_text_chain[], st_kernel_text_binary64[];
 
 typedef struct {
   FILE *text;
@@ -120,6 +121,10 @@ static void write_cast(const writer *self, const st_node *node) {
 }
 
 static void write_value(const writer *self, const st_node *node) {
+  if (st_is_emulated(self->device, self->program, node)) {
+    st_write_emulated(self->text, self->program, node);
+    return;
+  }
   switch (node->operation) {
   case ST_OP_SCALAR: fprintf(self->text, "scalar%d", node->operands[0]); return;
   case ST_OP_CAST: write_cast(self, node); return;
@@ -168,6 +173,7 @@ static st_status check_dtypes(st_engine *engine, const st_device *device,
                               const st_program *program) {
   for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++) {
     if (st_node_arity(node) == 0 || node->operation == ST_OP_WHERE) continue;
+    if (st_is_emulated(device, program, node)) continue;
     ST_TRY(st_opencl_check_dtype(engine, device, node->dtype));
     ST_TRY(st_opencl_check_dtype(engine, device, st_operand_dtype(program, node)));
   }
@@ -191,7 +197,8 @@ st_status st_walk_kernel(st_engine *engine, const st_walk *walk, const char *fil
   end = mempcpy(end, program->nodes, (size_t)program->node_count * sizeof(st_node));
   st_kernel_source source = {.options = options,
                              .generated = {key, (size_t)(end - key), write_program, walk},
-                             .files = {st_kernel_text_math, st_kernel_text_positions,
+                             .files = {walk->device->facts.fp64 ? NULL : st_kernel_text_binary64,
+                                       st_kernel_text_math, st_kernel_text_positions,
                                        st_kernel_text_packs, st_kernel_text_walk,
                                        st_kernel_text_chain, file}};
   return st_opencl_kernel(engine, walk->device, &source, name, kernel);

@@ -88,7 +88,9 @@ devices.describe_device("math", function(device)
 
     it("casts to every dtype from " .. dtype .. (quick_casts[dtype] and "" or " #slow"), function()
       local function cast(to, x) return x:astype(to) end
-      agree_on_each(helpers.dtypes, nil, cast, edge_values(dtype))
+      devices.computing_in(device, dtype, function()
+        agree_on_each(helpers.dtypes, nil, cast, edge_values(dtype))
+      end)
     end)
 
     it(("reduces and scans %s #slow"):format(dtype), function()
@@ -105,6 +107,36 @@ devices.describe_device("math", function(device)
     devices.assert_agrees(device, nil, st.fuse(function(x, y, two)
       return x // y, x ^ two, x * y - 1, st.where(x:lt(0), x, y), ~x:lt(0)
     end), a, b, 2)
+  end)
+
+  it("takes exact remainders of float64, and rounds it once to 16 bits #fp64", function()
+    local rng = st.random(1)
+    local function any_bits() return rng:integers(0, -1, {4096}, "uint64") end
+    local a, b = any_bits(), any_bits()
+    -- The last pairs are subnormal, or have exponents that are close.
+    a = st.concat{a, a >> 11, a >> 9, (b ~ (a >> 8))}:bitcast "float64"
+    b = st.concat{b, b >> 30, b >> 11, b}:bitcast "float64"
+    devices.computing_in(device, "float64", function()
+      devices.assert_agrees(device, nil, st.mod, a, b)
+      devices.assert_agrees(device, nil, st.fuse(function(x)
+        return x:astype "float16", x:astype "bfloat16", x:astype "float32":astype "float64" * 2
+      end), edge_values "float64")
+    end)
+  end)
+
+  it("compares integers with floats, with or without fp64", function()
+    agree_on_each(words "eq ne lt le gt", nil, function(name, x, y) return st[name](x, y) end,
+      edge_values "int64":unsqueeze(2), edge_values "float32")
+    devices.assert_agrees(device, nil, st.fuse(function(x, half, nan)
+      return x:gt(half), x:le(nan), x:ne(nan), x:eq(-0.0)
+    end), edge_values "uint8", 127.5, 0 / 0)
+  end)
+
+  it("finds whether integers are close, with or without fp64", function()
+    devices.assert_agrees(device, nil, function(x, y)
+      return st.allclose(x, y), st.allclose(x, y, {rtol = 0}), st.allclose(y, x, {rtol = 0, atol = 1}),
+        st.allclose(x, -3, {atol = 2 ^ 31}), st.allclose(x, -3)
+    end, st.tensor({-3, 2 ^ 30}, "int32"), st.tensor({-3, 2 ^ 30 + 1}, "int32"))
   end)
 
   it("widens and narrows every float16 #slow", function()

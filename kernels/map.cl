@@ -19,7 +19,8 @@ kernel void map_units(PARAMETERS, long count) {
         ELEMENT(done, ) return;
   }
 #endif
-  starts[0] = at, is_wanted[0] = true;
+  copy_places(&starts[0], &at);
+  is_wanted[0] = true;
   UNROLLED for (int turn = 1; turn < TURNS; turn++) {
 #if TURN_AXIS < 0
     is_wanted[turn] = first + turn * size < (idx)count;
@@ -29,7 +30,7 @@ kernel void map_units(PARAMETERS, long count) {
     is_wanted[turn] = along + turn < LENGTH(TURN_AXIS);
     if (is_wanted[turn]) advance(table, &at, TURN_AXIS, 1);
 #endif
-    starts[turn] = at;
+    copy_places(&starts[turn], &at);
   }
   UNITS(starts, is_wanted, )
 }

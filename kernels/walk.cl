@@ -61,6 +61,12 @@ ALWAYS_INLINE void start_places(TABLE, places *at) {
   STREAMS(START)
 }
 
+/* Mesa drops the stores to a struct that is copied whole and then overwritten. */
+ALWAYS_INLINE void copy_places(places *to, const places *from) {
+#define COPY_PLACE(k, known) to->of[k] = from->of[k];
+  STREAMS(COPY_PLACE)
+}
+
 ALWAYS_INLINE void advance(TABLE, places *at, int axis, idx count) {
 #define ADVANCE(k, known) \
   at->of[k] += count * (axis == INNER && known != ANY ? known : STRIDE(k, axis));

@@ -21,7 +21,7 @@ static inline idx index_under_padding(int mode, idx index, idx length) {
 
 /* Adds the axis at `table` to `lower`, and cuts that short where the coordinate, which moves by
    `delta`, would leave the stretch from `low` to `high` that it starts in. */
-ALWAYS_INLINE void follow_axis(TABLE, int mode, idx at, idx delta, run *lower) {
+static inline void follow_axis(TABLE, int mode, idx at, idx delta, run *lower) {
   const idx source_length = table[AXIS_SOURCE_LENGTH], stride = table[AXIS_STRIDE];
   idx low = table[AXIS_BEFORE], high = low + source_length - 1, index = at - low;
   if (at >= low && at <= high) {
@@ -40,7 +40,7 @@ ALWAYS_INLINE void follow_axis(TABLE, int mode, idx at, idx delta, run *lower) {
 
 /* Takes a run through the link at `table`, and keeps the longest prefix that stays evenly spaced.
    For a GPU, that place and `ndim` are constants, and a run is one element. */
-ALWAYS_INLINE void follow_link(TABLE, int ndim, run *upper) {
+static inline void follow_link(TABLE, int ndim, run *upper) {
   if (upper->is_fill) return;
   const bool has_second = !GPU_SHAPE && upper->count > 1;
   run lower = {table[LINK_OFFSET], 0, upper->count, false, table[LINK_FILL]};

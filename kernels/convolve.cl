@@ -8,46 +8,46 @@ typedef struct {
   divisor window_height, window_width, result_width, plane;
 } operands;
 
-static inline starts find_starts(const operands *job, INDEX product) {
+static inline starts find_starts(const operands *job, idx product) {
   return (starts){job->weights_offset, job->images_offset, job->result_offset};
 }
 
-static inline ELEMENT read_left(global const ELEMENT *weights, const operands *job, INDEX filter,
-                                INDEX k) {
-  return weights[filter * (INDEX)job->depth + k];
+static inline ELEMENT read_left(global const ELEMENT *weights, const operands *job, idx filter,
+                                idx k) {
+  return weights[filter * (idx)job->depth + k];
 }
 
 /* The top left corner of a window, which may lie in the padding, and its image's first plane. */
 typedef struct {
-  INDEX plane, y, x;
+  idx plane, y, x;
 } corner;
 
-static inline corner corner_of(const operands *job, INDEX image, INDEX pixel) {
-  const INDEX y = split(&pixel, job->result_width);
-  return (corner){image * (INDEX)job->channels, y * (INDEX)job->stride[0] - (INDEX)job->padding[0],
-                  pixel * (INDEX)job->stride[1] - (INDEX)job->padding[1]};
+static inline corner corner_of(const operands *job, idx image, idx pixel) {
+  const idx y = split(&pixel, job->result_width);
+  return (corner){image * (idx)job->channels, y * (idx)job->stride[0] - (idx)job->padding[0],
+                  pixel * (idx)job->stride[1] - (idx)job->padding[1]};
 }
 
 static inline ELEMENT read_pixel(global const ELEMENT *images, const operands *job, corner from,
-                                 INDEX channel, INDEX down, INDEX across, bool is_wanted) {
-  const INDEX height = job->size[0], width = job->size[1];
-  const INDEX y = from.y + down * (INDEX)job->dilation[0];
-  const INDEX x = from.x + across * (INDEX)job->dilation[1];
+                                 idx channel, idx down, idx across, bool is_wanted) {
+  const idx height = job->size[0], width = job->size[1];
+  const idx y = from.y + down * (idx)job->dilation[0];
+  const idx x = from.x + across * (idx)job->dilation[1];
   const bool is_inside = is_wanted & (y >= 0) & (y < height) & (x >= 0) & (x < width);
   return is_inside ? images[((from.plane + channel) * height + y) * width + x] : 0;
 }
 
-static inline ELEMENT read_right(global const ELEMENT *images, const operands *job, INDEX k,
-                                 INDEX column, bool is_wanted) {
-  const INDEX image = split(&column, job->plane);
-  INDEX down = split(&k, job->window_width);
-  const INDEX channel = split(&down, job->window_height);
+static inline ELEMENT read_right(global const ELEMENT *images, const operands *job, idx k,
+                                 idx column, bool is_wanted) {
+  const idx image = split(&column, job->plane);
+  idx down = split(&k, job->window_width);
+  const idx channel = split(&down, job->window_height);
   return read_pixel(images, job, corner_of(job, image, column), channel, down, k, is_wanted);
 }
 
-static inline INDEX place_of(const operands *job, INDEX filter, INDEX column) {
-  const INDEX image = split(&column, job->plane);
-  return (image * (INDEX)job->filters + filter) * (INDEX)job->plane.length + column;
+static inline idx place_of(const operands *job, idx filter, idx column) {
+  const idx image = split(&column, job->plane);
+  return (image * (idx)job->filters + filter) * (idx)job->plane.length + column;
 }
 
 #ifndef SIDE
@@ -59,8 +59,8 @@ kernel void convolve_directly(PRODUCT_PARAMETERS, shares share) {
   const int filters = job.filters;
   a += job.weights_offset, b += job.images_offset, c += job.result_offset;
   EACH_RESULT(column, share) {
-    INDEX pixel = column;
-    const INDEX image = split(&pixel, job.plane);
+    idx pixel = column;
+    const idx image = split(&pixel, job.plane);
     const corner from = corner_of(&job, image, pixel);
     ELEMENT sums[FEW_FILTERS];
     EACH_AXIS(f, filters, FEW_FILTERS) sums[f] = bias_start < 0 ? 0 : bias[bias_start + f];

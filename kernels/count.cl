@@ -7,7 +7,6 @@
    one load. Each group has a run of chunks, and its work-items take them in turn. */
 
 #define PER_CHUNK (16 / WORD_BYTES)
-#define INLINE static inline __attribute__((always_inline))
 
 typedef struct {
   long offset, columns, step, chunks_per_row, outer_axes;
@@ -50,7 +49,7 @@ typedef struct {
 } counter;
 
 #ifdef BINS_OF_ratio
-INLINE uint bin_of(const counter *self, WORD word) {
+static inline uint bin_of(const counter *self, WORD word) {
   const rule *rule = &self->rule;
 #if WORD_BYTES == 8
   uint value = (uint)word;
@@ -65,7 +64,7 @@ INLINE uint bin_of(const counter *self, WORD word) {
 }
 #else
 /* The bits of a value in the type of the thresholds. */
-INLINE ORDINAL widen(const counter *self, WORD word) {
+static inline ORDINAL widen(const counter *self, WORD word) {
 #if defined(BINS_OF_float16)
   return as_int(vload_half(0, (const half *)&word));
 #elif defined(BINS_OF_bfloat16)
@@ -80,7 +79,7 @@ INLINE ORDINAL widen(const counter *self, WORD word) {
 #endif
 }
 
-INLINE ORDINAL ordinal(const counter *self, ORDINAL bits) {
+static inline ORDINAL ordinal(const counter *self, ORDINAL bits) {
 #ifdef MAGNITUDE
   return bits < 0 ? -(bits & MAGNITUDE) : bits;
 #else
@@ -88,11 +87,11 @@ INLINE ORDINAL ordinal(const counter *self, ORDINAL bits) {
 #endif
 }
 
-INLINE bool reaches(const counter *self, ORDINAL value, uint bin) {
+static inline bool reaches(const counter *self, ORDINAL value, uint bin) {
   return ordinal(self, self->thresholds[bin]) <= value;
 }
 
-INLINE uint search(const counter *self, ORDINAL value) {
+static inline uint search(const counter *self, ORDINAL value) {
   uint bin = 0;
   for (uint left = self->rule.bins; left > 1; left -= left / 2)
     bin += reaches(self, value, bin + left / 2) ? left / 2 : 0;
@@ -101,7 +100,7 @@ INLINE uint search(const counter *self, ORDINAL value) {
 
 /* Tries the bins on either side of the threshold that even spacing puts nearest. The thresholds
    alone decide, so a poor guess costs only time. */
-INLINE uint bin_of(const counter *self, WORD word) {
+static inline uint bin_of(const counter *self, WORD word) {
   ORDINAL bits = widen(self, word), value = ordinal(self, bits);
   uint last = self->rule.bins - 1;
   if (value < ordinal(self, self->lowest) || value > ordinal(self, self->highest)) return last + 1;
@@ -114,8 +113,8 @@ INLINE uint bin_of(const counter *self, WORD word) {
 }
 #endif
 
-INLINE counter counter_of(rule rule, global const ORDINAL *thresholds, global uint *counts,
-                          local uint *table, uint copies) {
+static inline counter counter_of(rule rule, global const ORDINAL *thresholds, global uint *counts,
+                                 local uint *table, uint copies) {
   counter self = {rule, thresholds, 0, 0, 0.0f, counts, table, copies};
 #ifndef BINS_OF_ratio
   self.lowest = thresholds[0];
@@ -126,7 +125,7 @@ INLINE counter counter_of(rule rule, global const ORDINAL *thresholds, global ui
 }
 
 /* 64-bit atomics are optional, so whoever wraps the low half of a wide count carries. */
-INLINE void add_to_bin(const counter *self, uint bin, uint times) {
+static inline void add_to_bin(const counter *self, uint bin, uint times) {
   if (bin >= self->rule.bins) return;
   ulong amount = times * self->rule.repeats;
   long place = self->rule.counts_offset + bin;
@@ -141,12 +140,12 @@ INLINE void add_to_bin(const counter *self, uint bin, uint times) {
 }
 
 /* A local table is keyed by value for bytes, and else by bin. */
-INLINE uint key_count(const counter *self) {
+static inline uint key_count(const counter *self) {
   return WORD_BYTES == 1 ? 256 : self->rule.bins;
 }
 
 /* `turn` spreads neighbouring values over the copies, as the local id does neighbouring items. */
-INLINE void tally(const counter *self, bool is_local, WORD word, uint times, uint turn) {
+static inline void tally(const counter *self, bool is_local, WORD word, uint times, uint turn) {
   if (!is_local) {
     add_to_bin(self, bin_of(self, word), times);
     return;
@@ -160,7 +159,7 @@ INLINE void tally(const counter *self, bool is_local, WORD word, uint times, uin
 #endif
 }
 
-INLINE WORD word_of(uint4 chunk, int index) {
+static inline WORD word_of(uint4 chunk, int index) {
 #if WORD_BYTES == 8
   return index == 0 ? upsample(chunk.y, chunk.x) : upsample(chunk.w, chunk.z);
 #else
@@ -170,7 +169,7 @@ INLINE WORD word_of(uint4 chunk, int index) {
 #endif
 }
 
-INLINE bool is_one_value(uint4 chunk) {
+static inline bool is_one_value(uint4 chunk) {
   if (chunk.x != chunk.z || chunk.y != chunk.w) return false;
   return WORD_BYTES == 8 || (chunk.x == chunk.y && chunk.x == rotate(chunk.x, 8U * WORD_BYTES));
 }
@@ -181,7 +180,7 @@ typedef struct {
   uint times;
 } run;
 
-INLINE void count_chunk(const counter *self, bool is_local, uint4 chunk, run *held) {
+static inline void count_chunk(const counter *self, bool is_local, uint4 chunk, run *held) {
   if (!is_one_value(chunk)) {
 #pragma unroll
     for (int i = 0; i < PER_CHUNK; i++) tally(self, is_local, word_of(chunk, i), 1, i);
@@ -194,7 +193,7 @@ INLINE void count_chunk(const counter *self, bool is_local, uint4 chunk, run *he
   held->times += PER_CHUNK;
 }
 
-INLINE long row_start(const layout *view, long row) {
+static inline long row_start(const layout *view, long row) {
   long start = view->offset;
   EACH_AXIS(axis, view->outer_axes, 15) {
     long outer = axis + 1 < view->outer_axes ? row / view->lengths[axis] : 0;
@@ -205,8 +204,8 @@ INLINE long row_start(const layout *view, long row) {
 }
 
 /* Counts one group's `share` of the `chunks` that start at `first`. */
-INLINE void count_share(const counter *self, bool is_local, global const WORD *values,
-                        const layout *view, long first, int chunks, int share, int group) {
+static inline void count_share(const counter *self, bool is_local, global const WORD *values,
+                               const layout *view, long first, int chunks, int share, int group) {
   const int stride = GPU_SHAPE ? get_local_size(0) : 1, begin = group * share;
   const long per_row = view->chunks_per_row, rows_per_stride = stride / per_row;
   int at = begin + get_local_id(0);

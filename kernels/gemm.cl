@@ -49,8 +49,8 @@ static inline void add_terms(quad (*sums)[COLUMN_QUADS], local const quad *left,
 }
 
 /* Writes up to four neighbours of a row, in one store if they are aligned and adjacent. */
-static inline void write_quad(global ELEMENT *c, long start, const operands *job, INDEX row,
-                              INDEX column, INDEX columns, quad values, bool accumulates) {
+static inline void write_quad(global ELEMENT *c, long start, const operands *job, idx row,
+                              idx column, idx columns, quad values, bool accumulates) {
   const long first = start + place_of(job, row, column);
   if (column + 3 < columns && (first & 3) == 0 &&
       start + place_of(job, row, column + 3) == first + 3) {
@@ -68,10 +68,10 @@ __attribute__((reqd_work_group_size(ITEMS, 1, 1))) kernel void multiply_tiles(PR
                                                                               tiling tiles) {
   /* The spare quad in each line spreads a column over the banks. */
   local quad left[STEP * (TILE_ROWS / 4 + 1)], right[STEP * (TILE_COLUMNS / 4 + 1)];
-  INDEX across = GROUP_NUMBER, down = split(&across, tiles.across);
+  idx across = GROUP_NUMBER, down = split(&across, tiles.across);
   const starts start = find_starts(&job, split(&down, tiles.down));
-  const INDEX top = down * TILE_ROWS, first_column = across * TILE_COLUMNS;
-  const INDEX rows = tiles.rows, columns = tiles.columns, end = tiles.end_term;
+  const idx top = down * TILE_ROWS, first_column = across * TILE_COLUMNS;
+  const idx rows = tiles.rows, columns = tiles.columns, end = tiles.end_term;
   a += start.a, b += start.b;
 
   quad sums[4 * ROW_QUADS][COLUMN_QUADS];
@@ -79,16 +79,16 @@ __attribute__((reqd_work_group_size(ITEMS, 1, 1))) kernel void multiply_tiles(PR
       sums[i][j] = 0;
 
   /* Each turn reads the next step's elements, and multiplies the last step's while they arrive. */
-  for (INDEX term = tiles.first_term;; term += STEP) {
+  for (idx term = tiles.first_term;; term += STEP) {
     ELEMENT next_left[LEFT_SHARE], next_right[RIGHT_SHARE];
     UNROLLED for (int i = 0; i < LEFT_SHARE; i++) {
       const int2 at = staged_at(i, LEFT_ALONG_DEPTH, TILE_ROWS);
-      const INDEX k = term + at.x, row = top + at.y;
+      const idx k = term + at.x, row = top + at.y;
       next_left[i] = k < end && row < rows ? read_left(a, &job, row, k) : 0;
     }
     UNROLLED for (int i = 0; i < RIGHT_SHARE; i++) {
       const int2 at = staged_at(i, RIGHT_ALONG_DEPTH, TILE_COLUMNS);
-      const INDEX k = term + at.x, column = min(first_column + at.y, columns - 1);
+      const idx k = term + at.x, column = min(first_column + at.y, columns - 1);
       next_right[i] = read_right(b, &job, k, column, k < end);
     }
     if (term > tiles.first_term) add_terms(sums, left, right);
@@ -108,7 +108,7 @@ __attribute__((reqd_work_group_size(ITEMS, 1, 1))) kernel void multiply_tiles(PR
   const int x = get_local_id(0) % SIDE, y = get_local_id(0) / SIDE;
   const bool accumulates = tiles.first_term > 0;
   UNROLLED for (int i = 0; i < 4 * ROW_QUADS; i++) {
-    const INDEX row = top + 4 * (i / 4 * SIDE + y) + i % 4;
+    const idx row = top + 4 * (i / 4 * SIDE + y) + i % 4;
     if (row >= rows) continue;
     const ELEMENT added = bias_start < 0 || accumulates ? 0 : bias[bias_start + row];
     UNROLLED for (int j = 0; j < COLUMN_QUADS; j++)

@@ -11,33 +11,32 @@ typedef struct {
   divisor inner, rows, columns;
 } operands;
 
-static inline starts find_starts(const operands *job, INDEX product) {
-  INDEX inner = product;
-  const INDEX outer = split(&inner, job->inner);
-  return (starts){
-      job->a.offset + (outer * (INDEX)job->a.outer_step + inner * (INDEX)job->a.inner_step),
-      job->b.offset + (outer * (INDEX)job->b.outer_step + inner * (INDEX)job->b.inner_step),
-      job->c_offset + product * (INDEX)job->rows.length * (INDEX)job->columns.length};
+static inline starts find_starts(const operands *job, idx product) {
+  idx inner = product;
+  const idx outer = split(&inner, job->inner);
+  return (starts){job->a.offset + (outer * (idx)job->a.outer_step + inner * (idx)job->a.inner_step),
+                  job->b.offset + (outer * (idx)job->b.outer_step + inner * (idx)job->b.inner_step),
+                  job->c_offset + product * (idx)job->rows.length * (idx)job->columns.length};
 }
 
-static inline ELEMENT read_left(global const ELEMENT *a, const operands *job, INDEX row, INDEX k) {
-  return a[row * (INDEX)job->a.row_step + k * (INDEX)job->a.column_step];
+static inline ELEMENT read_left(global const ELEMENT *a, const operands *job, idx row, idx k) {
+  return a[row * (idx)job->a.row_step + k * (idx)job->a.column_step];
 }
 
-static inline ELEMENT read_right(global const ELEMENT *b, const operands *job, INDEX k,
-                                 INDEX column, bool is_wanted) {
-  return is_wanted ? b[k * (INDEX)job->b.row_step + column * (INDEX)job->b.column_step] : 0;
+static inline ELEMENT read_right(global const ELEMENT *b, const operands *job, idx k, idx column,
+                                 bool is_wanted) {
+  return is_wanted ? b[k * (idx)job->b.row_step + column * (idx)job->b.column_step] : 0;
 }
 
-static inline INDEX place_of(const operands *job, INDEX row, INDEX column) {
-  return row * (INDEX)job->columns.length + column;
+static inline idx place_of(const operands *job, idx row, idx column) {
+  return row * (idx)job->columns.length + column;
 }
 
 #ifndef SIDE
 /* For matrices that would fill little of a tile. */
 kernel void multiply_small(PRODUCT_PARAMETERS, shares share) {
   EACH_RESULT(number, share) {
-    INDEX column = number, row = split(&column, job.columns);
+    idx column = number, row = split(&column, job.columns);
     const starts start = find_starts(&job, split(&row, job.rows));
     ELEMENT sum = 0;
     for (int k = 0; k < (int)job.depth; k++)

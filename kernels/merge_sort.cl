@@ -5,7 +5,6 @@
    the first `kept` of each are stored, so no merge makes many more than that. */
 
 #define TILE (ITEMS * RUN)
-#define INLINE static inline __attribute__((always_inline))
 
 /* The gaps in a padded array put the runs of neighbouring work-items on different banks. */
 #define PADDED(index) ((index) + ((index) >> 5))
@@ -16,7 +15,7 @@ typedef struct {
   ushort slots[RUN];
 } run;
 
-INLINE void store_run(const run *self, local WORD *keys, local ushort *slots, int first) {
+static inline void store_run(const run *self, local WORD *keys, local ushort *slots, int first) {
   UNROLLED for (int i = 0; i < RUN; i++) {
     keys[PADDED(first) + i] = self->keys[i];
     slots[PADDED(first) + i] = self->slots[i];
@@ -24,7 +23,7 @@ INLINE void store_run(const run *self, local WORD *keys, local ushort *slots, in
 }
 
 /* Odd-even transposition swaps only neighbours, which keeps it stable. */
-INLINE void sort_run(run *self) {
+static inline void sort_run(run *self) {
   UNROLLED for (int step = 0; step < RUN; step++) {
     UNROLLED for (int i = step & 1; i + 1 < RUN; i += 2) {
       WORD left = self->keys[i], right = self->keys[i + 1];
@@ -38,8 +37,8 @@ INLINE void sort_run(run *self) {
 }
 
 /* Makes the run that starts `skipped` keys into the merge of the `count` keys at `a` and at `b`. */
-INLINE void merge_run(run *self, local const WORD *keys, local const ushort *slots, int a, int b,
-                      int count, int skipped) {
+static inline void merge_run(run *self, local const WORD *keys, local const ushort *slots, int a,
+                             int b, int count, int skipped) {
   const int a_end = a + count, b_end = b + count;
   int low = max(skipped - count, 0), high = min(skipped, count);
   while (low < high) {

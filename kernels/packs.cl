@@ -6,7 +6,7 @@
 #define PACK_WORDS(bytes) (((bytes) + 3) / 4)
 #define MOST_PACK_BYTES 32
 
-ALWAYS_INLINE void load_pack(uint *words, global const void *from, int bytes) {
+static inline void load_pack(uint *words, global const void *from, int bytes) {
   if (bytes == 1) words[0] = *(global const uchar *)from;
   if (bytes == 2) words[0] = *(global const ushort *)from;
   if (bytes == 4) words[0] = *(global const uint *)from;
@@ -21,7 +21,7 @@ ALWAYS_INLINE void load_pack(uint *words, global const void *from, int bytes) {
   }
 }
 
-ALWAYS_INLINE void store_pack(global void *to, const uint *words, int bytes) {
+static inline void store_pack(global void *to, const uint *words, int bytes) {
   if (bytes == 1) *(global uchar *)to = words[0];
   if (bytes == 2) *(global ushort *)to = words[0];
   if (bytes == 4) *(global uint *)to = words[0];
@@ -33,13 +33,13 @@ ALWAYS_INLINE void store_pack(global void *to, const uint *words, int bytes) {
 }
 
 /* The element of `size` bytes in a lane is in the low bytes of the result. */
-ALWAYS_INLINE ulong lane_of(const uint *words, int lane, int size) {
+static inline ulong lane_of(const uint *words, int lane, int size) {
   if (size == 8) return (ulong)words[2 * lane + 1] << 32 | words[2 * lane];
   return words[lane * size / 4] >> lane * size % 4 * 8;
 }
 
 /* Lanes must be set in order, each to bits that fit its size. */
-ALWAYS_INLINE void set_lane(uint *words, int lane, int size, ulong bits) {
+static inline void set_lane(uint *words, int lane, int size, ulong bits) {
   const int word = lane * size / 4, shift = lane * size % 4 * 8;
   words[word] = shift == 0 ? (uint)bits : words[word] | (uint)bits << shift;
   if (size == 8) words[word + 1] = bits >> 32;

@@ -8,7 +8,7 @@ typedef int idx;
 
 /* Takes the innermost coordinate off a row-major position. Narrow positions use `reciprocal`, the
    st_reciprocal of the length, and wide ones avoid the division where they can. */
-ALWAYS_INLINE idx take(idx *position, idx length, long reciprocal) {
+static inline idx take(idx *position, idx length, long reciprocal) {
   const idx whole = *position;
 #if WIDE
   *position = whole < length ? 0 : length == 1 ? whole : whole / length;
@@ -16,4 +16,16 @@ ALWAYS_INLINE idx take(idx *position, idx length, long reciprocal) {
   *position = divide_by(whole, reciprocal);
 #endif
   return whole - *position * length;
+}
+
+/* A length with its reciprocal, as st_divisor in src/opencl/positions.h. */
+typedef struct {
+  long length, reciprocal;
+} divisor;
+
+/* Returns *number / by.length, and leaves the remainder in *number. */
+static inline idx split(idx *number, divisor by) {
+  idx quotient = *number;
+  *number = take(&quotient, by.length, by.reciprocal);
+  return quotient;
 }

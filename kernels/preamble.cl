@@ -5,14 +5,13 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-/* Mesa's llvmpipe can crash in a real call of a function that reads private memory. */
+/* Arrays and structs stay in registers only if the functions that take them are inlined, and Mesa's
+   llvmpipe can crash in a real call of one. */
 #define inline inline __attribute__((always_inline))
 
 /* Places in the whole grid, of which a launch runs the slice from `first_group` on. */
 #define GROUP_NUMBER (first_group + (long)get_group_id(0))
 #define ITEM_NUMBER (first_group * (long)get_local_size(0) + (long)get_global_id(0))
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* A loop with a constant count, which every driver unrolls. */
 #define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
@@ -32,6 +31,6 @@
   UNROLLED for (int axis = 0; axis < (GPU_SHAPE ? (most) : (count)); axis++) if (axis < (count))
 
 /* number / divisor for both below 2^31, with no division. st_reciprocal gives `reciprocal`. */
-ALWAYS_INLINE int divide_by(int number, long reciprocal) {
+static inline int divide_by(int number, long reciprocal) {
   return (mul_hi((uint)number, (uint)reciprocal) + (uint)number) >> (uint)(reciprocal >> 32);
 }

@@ -6,8 +6,7 @@
 
 /* Returns the sum of the values of all earlier work-items, and stores that of all in `total`. Every
    work-item must call it, and must pass a barrier before `room` is used again. */
-static inline __attribute__((always_inline)) uint prefix_sum(uint value, local uint *room,
-                                                             uint *total) {
+static inline uint prefix_sum(uint value, local uint *room, uint *total) {
   const uint item = get_local_id(0), row = item / PREFIX_ROW;
   room[item + row] = value;
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -23,7 +23,7 @@ typedef struct {
   long total, run;
 } shares;
 
-#define EACH_RESULT(number, share)                                                    \
-  for (INDEX number = GROUP_NUMBER * get_local_size(0) * share.run + get_local_id(0), \
-             end = min(number + (long)get_local_size(0) * share.run, share.total);    \
+#define EACH_RESULT(number, share)                                                  \
+  for (idx number = GROUP_NUMBER * get_local_size(0) * share.run + get_local_id(0), \
+           end = min(number + (long)get_local_size(0) * share.run, share.total);    \
        number < end; number += get_local_size(0))

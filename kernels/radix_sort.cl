@@ -4,7 +4,6 @@
 
 #define DIGITS 256
 #define TILE (ITEMS * RUN)
-#define INLINE static inline __attribute__((always_inline))
 
 /* The fields are those of radix_pass in src/opencl/radix_sort.c. */
 typedef struct {
@@ -17,13 +16,13 @@ typedef struct {
   int number, first, count;
 } line_part;
 
-INLINE line_part part_of(long group, radix_pass pass) {
+static inline line_part part_of(long group, radix_pass pass) {
   long line = group / pass.parts;
   int number = group - line * pass.parts, first = number * pass.part_length;
   return (line_part){line, number, first, min(pass.part_length, pass.length - first)};
 }
 
-INLINE uint digit_of(WORD word, radix_pass pass) {
+static inline uint digit_of(WORD word, radix_pass pass) {
   return (uint)(key_of(word, pass.rule) >> pass.shift) & (DIGITS - 1);
 }
 
@@ -53,7 +52,8 @@ kernel void count_digits(long first_group, radix_pass pass, global const WORD *s
 }
 
 /* Positions are uint from 0 between passes, and long from 1 after the last. */
-INLINE void store_position(global uint *positions, long place, uint position, radix_pass pass) {
+static inline void store_position(global uint *positions, long place, uint position,
+                                  radix_pass pass) {
   if (pass.is_last)
     ((global long *)positions)[place] = position + 1;
   else
@@ -67,8 +67,8 @@ INLINE void store_position(global uint *positions, long place, uint position, ra
 
 /* Sorts the entries by the 4 bits at `shift`. Each work-item counts those of its run in 16 counters
    of 16 bits. A prefix sum over the counters, by value and then by work-item, gives every rank. */
-INLINE void sort_by_nibble(local uint *entries, local uint8 *counters, local uint *room,
-                           int shift) {
+static inline void sort_by_nibble(local uint *entries, local uint8 *counters, local uint *room,
+                                  int shift) {
   const int item = get_local_id(0);
   local uint *column = (local uint *)counters + item;
   uint mine[RUN];
@@ -98,7 +98,7 @@ INLINE void sort_by_nibble(local uint *entries, local uint8 *counters, local uin
 /* Reads a work-item's share of the sorted entries, of which the first has `rank` in the part.
    Lowers the `next` place of each digit by the rank of its first entry, so that adding an entry's
    rank gives its place in the line. Returns a bit for each entry that is the last of its digit. */
-INLINE uint read_sorted(local const uint *entries, local uint *next, uint rank, uint *mine) {
+static inline uint read_sorted(local const uint *entries, local uint *next, uint rank, uint *mine) {
   const int item = get_local_id(0);
   uint ends = 0;
   entries += item;

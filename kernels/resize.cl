@@ -32,18 +32,18 @@ typedef binary64 real;
 
 /* The offsets of the two neighbours of a place, and the weight of the second. */
 typedef struct {
-  INDEX first, second;
+  idx first, second;
   real weight;
 } taps;
 
-static inline taps taps_of(side along, INDEX place) {
-  const INDEX last = along.length - 1, step = along.step;
+static inline taps taps_of(side along, idx place) {
+  const idx last = along.length - 1, step = along.step;
   const binary64 corner = binary64_from_ulong(place);
   if (BLEND == NEAREST)
-    return (taps){min((INDEX)binary64_floor(binary64_mul(corner, along.scale)), last) * step};
+    return (taps){min((idx)binary64_floor(binary64_mul(corner, along.scale)), last) * step};
   binary64 centre = binary64_mul(binary64_add(corner, BINARY64_HALF), along.scale);
   centre = binary64_less(BINARY64_HALF, centre) ? binary64_sub(centre, BINARY64_HALF) : 0;
-  const INDEX first = min((INDEX)binary64_floor(centre), last);
+  const idx first = min((idx)binary64_floor(centre), last);
   const binary64 weight = binary64_sub(centre, binary64_from_ulong(first));
   const bool is_alone = weight == 0 || first == last;
   return (taps){first * step, (first + !is_alone) * step,
@@ -80,7 +80,7 @@ static inline ELEMENT finish(real value) {
 }
 #endif
 
-static inline real blend_across(global const ELEMENT *image, INDEX row, taps x) {
+static inline real blend_across(global const ELEMENT *image, idx row, taps x) {
   return blend(widen(image[row + x.first]), widen(image[row + x.second]), x.weight);
 }
 
@@ -88,19 +88,19 @@ static inline real blend_across(global const ELEMENT *image, INDEX row, taps x) 
 kernel void resize(long first_group, global ELEMENT *result, global const ELEMENT *restrict image,
                    layout job) {
   local taps rows[BAND];
-  INDEX strip = GROUP_NUMBER;
-  const INDEX top = split(&strip, job.strips) * BAND, row_length = job.row_length;
-  const int count = min((INDEX)job.height - top, (INDEX)BAND);
+  idx strip = GROUP_NUMBER;
+  const idx top = split(&strip, job.strips) * BAND, row_length = job.row_length;
+  const int count = min((idx)job.height - top, (idx)BAND);
   for (int i = get_local_id(0); i < BAND; i += get_local_size(0))
     rows[i] = taps_of(job.down, top + min(i, count - 1));
   barrier(CLK_LOCAL_MEM_FENCE);
   image += job.image_offset, result += job.result_offset + top * row_length;
-  const INDEX start = strip * job.strip_length;
-  const INDEX end = min(start + (INDEX)job.strip_length, row_length);
-  for (INDEX column = start + get_local_id(0); column < end; column += get_local_size(0)) {
-    INDEX channel = column;
+  const idx start = strip * job.strip_length;
+  const idx end = min(start + (idx)job.strip_length, row_length);
+  for (idx column = start + get_local_id(0); column < end; column += get_local_size(0)) {
+    idx channel = column;
     taps x = taps_of(job.across, split(&channel, job.channels));
-    x.first += channel * (INDEX)job.channel_step, x.second += channel * (INDEX)job.channel_step;
+    x.first += channel * (idx)job.channel_step, x.second += channel * (idx)job.channel_step;
     /* Rows past the end repeat the last one's reads, so that no read waits for a branch. */
     UNROLLED for (int i = 0; i < BAND; i++) {
       const taps y = rows[i];

@@ -2,7 +2,7 @@
    size (WORD) and an index type (INDEX). */
 
 /* The host has checked the indices. The clamp is for ones that changed since. */
-ALWAYS_INLINE long place_of(INDEX index, long first, long length) {
+static inline long place_of(INDEX index, long first, long length) {
   long given = (long)index;
   return clamp(given < 0 ? given + length : given - first, 0L, length - 1);
 }

@@ -6,7 +6,7 @@
 #define HELD (TURNS * PACK_WIDTH)
 
 /* Loads the packs from `first` on, a lane's apart. Those past the end count for nothing. */
-ALWAYS_INLINE void hold(REAL *held, global const REAL *row, int first, int lanes, int packs) {
+static inline void hold(REAL *held, global const REAL *row, int first, int lanes, int packs) {
   uint words[TURNS][PACK_WORDS(PACK_BYTES)];
   EACH(turn, TURNS) if (first + turn * lanes < packs) {
     load_pack(words[turn], row + (first + turn * lanes) * PACK_WIDTH, PACK_BYTES);
@@ -17,7 +17,7 @@ ALWAYS_INLINE void hold(REAL *held, global const REAL *row, int first, int lanes
   }
 }
 
-ALWAYS_INLINE void store_scaled(global REAL *row, const REAL *held, REAL scale, int first,
+static inline void store_scaled(global REAL *row, const REAL *held, REAL scale, int first,
                                 int lanes, int packs) {
   EACH(turn, TURNS) if (first + turn * lanes < packs) {
     uint words[PACK_WORDS(PACK_BYTES)];
@@ -30,20 +30,20 @@ ALWAYS_INLINE void store_scaled(global REAL *row, const REAL *held, REAL scale, 
 }
 
 /* fmax passes over a NaN, which still reaches the sum, and so every result. */
-ALWAYS_INLINE REAL highest(const REAL *held, REAL peak) {
+static inline REAL highest(const REAL *held, REAL peak) {
   EACH(i, HELD) peak = fmax(peak, held[i]);
   return peak;
 }
 
 /* Replaces each value by exp(value - peak), which cannot overflow, and returns their sum. */
-ALWAYS_INLINE REAL raise(REAL *held, REAL peak) {
+static inline REAL raise(REAL *held, REAL peak) {
   REAL sum = 0;
   EACH(i, HELD) sum += held[i] = exp(held[i] - peak);
   return sum;
 }
 
 /* The sum or the maximum over a row's lanes. Every lane gets the same bits. */
-ALWAYS_INLINE REAL fold_lanes(local REAL *shared, int lanes, REAL value, bool adds) {
+static inline REAL fold_lanes(local REAL *shared, int lanes, REAL value, bool adds) {
   const int item = get_local_id(0), size = get_local_size(0);
   for (int reach = 1, side = 0; reach < lanes; reach *= 2, side ^= size) {
     shared[side + item] = value;

@@ -27,7 +27,7 @@ typedef struct {
 } tile;
 
 /* `scale` is the words of a cell. */
-ALWAYS_INLINE void find_tile(const copy_plan *plan, idx group, int scale, tile *found) {
+static inline void find_tile(const copy_plan *plan, idx group, int scale, tile *found) {
   const idx column = take(&group, plan->across, plan->column.reciprocal) * TILE_COLUMNS;
   const idx row = take(&group, plan->down, plan->row.reciprocal) * TILE_ROWS;
   found->source = (idx)plan->source_offset + row * (idx)plan->row.source +
@@ -90,14 +90,14 @@ shuffle_channels(TRANSPOSE_PARAMETERS) {
                          : (item + turn * GROUP) / (length))
 
 /* Exchanges the bits of `a` above `mask` with those of `b` under it. */
-ALWAYS_INLINE void swap_bits(WORD *a, WORD *b, uint mask, int shift) {
+static inline void swap_bits(WORD *a, WORD *b, uint mask, int shift) {
   const uint difference = (*a >> shift ^ *b) & mask;
   *a ^= difference << shift;
   *b ^= difference;
 }
 
 /* Transposes the elements of a cell: its quarters, and then those of each quarter. */
-ALWAYS_INLINE void turn_cell(WORD *cell) {
+static inline void turn_cell(WORD *cell) {
   EACH(i, PER_WORD / 2) swap_bits(cell + i, cell + i + PER_WORD / 2, 0xffff, 16);
   EACH(i, PER_WORD / 4 * 2) swap_bits(cell + 2 * i, cell + 2 * i + 1, 0xff00ff, 8);
 }

@@ -56,18 +56,18 @@ typedef struct {
 } places;
 
 /* No function here returns a struct, which would leave intrinsics that Oclgrind cannot run. */
-ALWAYS_INLINE void start_places(TABLE, places *at) {
+static inline void start_places(TABLE, places *at) {
 #define START(k, known) at->of[k] = table[ENTRY(k)];
   STREAMS(START)
 }
 
 /* Mesa drops the stores to a struct that is copied whole and then overwritten. */
-ALWAYS_INLINE void copy_places(places *to, const places *from) {
+static inline void copy_places(places *to, const places *from) {
 #define COPY_PLACE(k, known) to->of[k] = from->of[k];
   STREAMS(COPY_PLACE)
 }
 
-ALWAYS_INLINE void advance(TABLE, places *at, int axis, idx count) {
+static inline void advance(TABLE, places *at, int axis, idx count) {
 #define ADVANCE(k, known) \
   at->of[k] += count * (axis == INNER && known != ANY ? known : STRIDE(k, axis));
   STREAMS(ADVANCE)
@@ -75,7 +75,7 @@ ALWAYS_INLINE void advance(TABLE, places *at, int axis, idx count) {
 
 /* Takes one axis off a position that counts the shares of work-items, and gives the coordinate at
    which that share starts. The axis `outermost` needs no division. */
-ALWAYS_INLINE idx take_axis(TABLE, idx *position, int axis, int outermost) {
+static inline idx take_axis(TABLE, idx *position, int axis, int outermost) {
   const int share = axis == TURN_AXIS ? TURNS : axis == INNER ? PACK_WIDTH : 1;
   if (axis == outermost) return *position * share;
   return take(position, (LENGTH(axis) + share - 1) / share, table[RANK + axis]) * share;
@@ -83,7 +83,7 @@ ALWAYS_INLINE idx take_axis(TABLE, idx *position, int axis, int outermost) {
 
 /* Moves to a row-major position within the axes from `first` to `last`. Returns its coordinate
    along the axis `watched`. */
-ALWAYS_INLINE idx seek_along(TABLE, places *at, idx position, int first, int last, int watched) {
+static inline idx seek_along(TABLE, places *at, idx position, int first, int last, int watched) {
   idx found = 0;
   UNROLLED for (int axis = last; axis >= first; axis--) {
     const idx coordinate = take_axis(table, &position, axis, first);

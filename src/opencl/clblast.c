@@ -34,7 +34,7 @@ static bool is_wanted(const st_device *device) {
 /* CLBlast's kernels keep positions in an int. */
 static bool takes(const st_gemm *job, int64_t least_results) {
   const st_device *device = st_tensor_device(job->c);
-  return st_is_float(job->c->dtype) && st_fits_int(job->largest_position) &&
+  return st_is_float(job->c->dtype) && !st_is_wide(job->largest_position) &&
          job->depth <= MOST_DEPTH && least_results * job->depth <= command_size(device) &&
          device->group_size >= LEAST_GROUP_SIZE && device->local_bytes >= LEAST_LOCAL_BYTES &&
          is_wanted(device);

@@ -8,7 +8,6 @@ extern const char st_kernel_text_equalize[];
 enum {
   GPU_PIECE = 16,
   CPU_PIECE = 8192,
-  GPU_GROUP_SIZE = 256,
   GROUPS_PER_UNIT = 16,
   PIECE_WORK = 16 /* to find where one is */
 };
@@ -45,7 +44,7 @@ static st_status prepare(st_engine *engine, st_device *device, const char *name,
   st_kernel_source source = {.files = {st_kernel_text_equalize}};
   ST_TRY(st_opencl_kernel(engine, device, &source, name, kernel));
   *grid = (st_launch_grid){
-      .groups = 1, .size = {st_kernel_group_size(*kernel, device->gpu_shape ? GPU_GROUP_SIZE : 1)}};
+      .groups = 1, .size = {st_kernel_group_size(*kernel, device->gpu_shape ? ST_GROUP_ITEMS : 1)}};
   return ST_OK;
 }
 

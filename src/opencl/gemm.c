@@ -12,7 +12,6 @@ enum {
   CPU_STEP = 16,
   TILES_PER_UNIT = 2,   /* tiles shrink until each compute unit has this many */
   MOST_TERMS = 1 << 15, /* of each sum in one launch, which bounds the time of a group */
-  GPU_GROUP = 256,
   GPU_RUN = 2,
   CPU_RUN = 1024,
 };
@@ -33,13 +32,13 @@ static st_status find_kernel(st_engine *engine, const st_gemm *job, const char *
                              const char *tiles, const char *name, const st_device_kernel **kernel) {
   st_dtype dtype = job->c->dtype;
   char options[256];
-  snprintf(options, sizeof options, "-D IS_FLOAT=%d -D ELEMENT=%s -D INDEX=%s %s",
+  snprintf(options, sizeof options, "-D IS_FLOAT=%d -D ELEMENT=%s -D WIDE=%d %s",
            st_is_float(dtype),
            st_is_float(dtype) ? st_opencl_type(dtype) : st_opencl_word(st_itemsize(dtype)),
-           st_index_type(job->largest_position), constants);
+           st_is_wide(job->largest_position), constants);
   st_kernel_source source = {
       .options = options,
-      .files = {st_kernel_text_quotient, st_kernel_text_product, job->file, tiles}};
+      .files = {st_kernel_text_positions, st_kernel_text_product, job->file, tiles}};
   return st_opencl_kernel(engine, st_tensor_device(job->c), &source, name, kernel);
 }
 
@@ -122,7 +121,7 @@ st_status st_gemm_directly(st_engine *engine, const st_gemm *job, const char *na
   const st_device_kernel *kernel;
   ST_TRY(find_kernel(engine, job, "", NULL, name, &kernel));
   bool is_gpu = kernel->device->gpu_shape;
-  int64_t size = is_gpu ? st_kernel_group_size(kernel, GPU_GROUP) : 1;
+  int64_t size = is_gpu ? st_kernel_group_size(kernel, ST_GROUP_ITEMS) : 1;
   int64_t run = st_clamp(ST_GROUP_WORK / (size * work), 1, is_gpu ? GPU_RUN : CPU_RUN);
   st_launch_grid grid = {st_divide_up(total, size * run), {size}, size * run * work};
   cl_long shares[] = {total, run};

@@ -3,7 +3,7 @@
 #define ST_OPENCL_GEMM_H
 
 #include "core/tensor.h"
-#include "opencl/quotient.h"
+#include "opencl/positions.h"
 
 /* `products` times c = a * b + bias, where a is rows x depth and b is depth x columns. */
 typedef struct {

@@ -27,7 +27,7 @@ st_status st_opencl_tile_kernels(st_engine *engine, st_device *device,
 }
 
 st_launch_grid st_item_grid(const st_device_kernel *kernel, int64_t count, int64_t item_work) {
-  int64_t size = st_kernel_group_size(kernel, ST_TILE_ITEMS);
+  int64_t size = st_kernel_group_size(kernel, ST_GROUP_ITEMS);
   return (st_launch_grid){st_divide_up(count, size), {size}, size * item_work};
 }
 

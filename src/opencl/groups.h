@@ -4,8 +4,6 @@
 
 #include "opencl/launch.h"
 
-enum { ST_TILE_ITEMS = 256 };
-
 /* Two kernel arguments: the buffer of a tensor, and its offset. */
 #define ST_BUFFER_AND_OFFSET(tensor) ST_BUFFER((tensor)->storage), ST_LONG((tensor)->offset)
 

@@ -7,7 +7,6 @@
 extern const char st_kernel_text_inplace_squares[], st_kernel_text_inplace_segments[];
 
 enum {
-  GPU_GROUP_SIZE = 256,
   GPU_LANES = 32, /* work-items side by side on one row or segment */
   GPU_HELD_WORDS = 4,
   BANK_BYTES = 4,
@@ -25,7 +24,7 @@ typedef struct {
 static st_launch_grid group_shape(const st_device_kernel *kernel) {
   if (!kernel->device->gpu_shape) return (st_launch_grid){.size = {1, 1}};
   int64_t lanes = st_kernel_group_size(kernel, GPU_LANES);
-  return (st_launch_grid){.size = {lanes, st_kernel_group_size(kernel, GPU_GROUP_SIZE) / lanes}};
+  return (st_launch_grid){.size = {lanes, st_kernel_group_size(kernel, ST_GROUP_ITEMS) / lanes}};
 }
 
 st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squares) {
@@ -33,7 +32,7 @@ st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squar
   int64_t size = squares->itemsize, tile = size < 4 ? 64 : 32;
   int64_t group = 1, padding = st_divide_up(BANK_BYTES, size);
   if (device->gpu_shape) {
-    group = st_device_group_size(device, GPU_GROUP_SIZE);
+    group = st_device_group_size(device, ST_GROUP_ITEMS);
     while (tile > group || 2 * tile * (tile + padding) * size >= device->local_bytes) tile /= 2;
     group = st_min(group, tile * tile);
   }

@@ -22,6 +22,9 @@
 
 #include "opencl/pace.h"
 
+/* How much work a CPU's item gets, and how many items a GPU's group. */
+enum { ST_ITEM_ELEMENTS = 16 << 10, ST_GROUP_ITEMS = 256 };
+
 enum { ST_MAX_KERNEL_FILES = 7 };
 
 /* Text that is made at run time. It is written only if no cached program has the same key. */

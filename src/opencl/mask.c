@@ -18,7 +18,7 @@ static st_status plan_tiles(st_engine *engine, const st_tensor *mask, st_tile_ke
   static const st_tile_program program = {
       .source = {.files = {st_kernel_text_prefix_sum, st_kernel_text_mask}},
       .names = {[COUNT] = "count_true", [COMPACT] = "compact"},
-      .most_items = ST_TILE_ITEMS,
+      .most_items = ST_GROUP_ITEMS,
       .item_bytes = RUN * sizeof(cl_ushort) + 2 * sizeof(cl_uint),
       .other_bytes = 64};
   ST_TRY(st_opencl_tile_kernels(engine, st_tensor_device(mask), &program, built));

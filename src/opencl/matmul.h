@@ -2,7 +2,7 @@
 #ifndef ST_OPENCL_MATMUL_H
 #define ST_OPENCL_MATMUL_H
 
-#include "opencl/quotient.h"
+#include "opencl/positions.h"
 
 typedef struct {
   cl_long offset, row_step, column_step, outer_step, inner_step;

@@ -52,8 +52,4 @@ typedef struct {
 st_status st_opencl_quantiles(st_engine *engine, const st_sorted_quantiles *job,
                               const st_tensor *result);
 
-/* Converts float32, int64 or uint64 to the new float64 `result`, with no need of fp64. */
-st_status st_opencl_float64_bits(st_engine *engine, const st_tensor *source,
-                                 const st_tensor *result);
-
 #endif

@@ -42,7 +42,7 @@ static st_status build_kernels(st_engine *engine, radix_plan *plan) {
                  .files = {st_kernel_text_sort_key, st_kernel_text_prefix_sum,
                            st_kernel_text_radix_sort}},
       .names = {[COUNT] = "count_digits", [SCATTER] = "scatter_digits"},
-      .most_items = device->gpu_shape ? ST_TILE_ITEMS : 1,
+      .most_items = device->gpu_shape ? ST_GROUP_ITEMS : 1,
       /* A work-item has its share of the tile, 8 words of counters and 2 of the sum. */
       .item_bytes = RUN * st_max(itemsize, word) + 10 * word,
       .other_bytes = DIGITS * word + 128};

@@ -7,7 +7,6 @@ extern const char st_kernel_text_binary64[], st_kernel_text_philox[], st_kernel_
     st_kernel_text_permutation[];
 
 enum {
-  GPU_GROUP = 256,
   GPU_RUN = 8, /* places for each work-item, once every compute unit has GROUPS_PER_UNIT groups */
   GROUPS_PER_UNIT = 8,
   CPU_RUN = 4096,
@@ -23,7 +22,7 @@ typedef struct {
 static st_status prepare(st_engine *engine, st_device *device, const st_kernel_source *source,
                          const char *name, int64_t places, launch *self) {
   ST_TRY(st_opencl_kernel(engine, device, source, name, &self->kernel));
-  int64_t size = device->gpu_shape ? st_kernel_group_size(self->kernel, GPU_GROUP) : 1;
+  int64_t size = device->gpu_shape ? st_kernel_group_size(self->kernel, ST_GROUP_ITEMS) : 1;
   self->run = st_clamp(places / (size * GROUPS_PER_UNIT * device->compute_units), 1,
                        device->gpu_shape ? GPU_RUN : CPU_RUN);
   int64_t share = size * self->run;

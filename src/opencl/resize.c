@@ -2,11 +2,11 @@
 #include <stdio.h>
 
 #include "opencl/network.h"
-#include "opencl/quotient.h"
+#include "opencl/positions.h"
 
 extern const char st_kernel_text_binary64[], st_kernel_text_resize[];
 
-enum { BAND = 8, GPU_GROUP = 256, CPU_STRIP = 2048, ELEMENT_WORK = 16 };
+enum { BAND = 8, CPU_STRIP = 2048, ELEMENT_WORK = 16 };
 
 /* Both are also declared in the kernel. */
 typedef struct {
@@ -38,15 +38,15 @@ st_status st_opencl_resize(st_engine *engine, const st_tensor *image, bool blend
   int64_t total = st_tensor_size(result), height = result->shape.lengths[0];
   int64_t largest = st_max(total, st_largest_position(image));
   char options[128];
-  snprintf(options, sizeof options, "-D ELEMENT=%s -D BLEND=%s -D INDEX=%s -D BAND=%d",
+  snprintf(options, sizeof options, "-D ELEMENT=%s -D BLEND=%s -D WIDE=%d -D BAND=%d",
            blends ? st_opencl_type(image->dtype) : st_opencl_word(st_itemsize(image->dtype)),
-           blends ? blend_of(image->dtype) : "NEAREST", st_index_type(largest), BAND);
+           blends ? blend_of(image->dtype) : "NEAREST", st_is_wide(largest), BAND);
   st_kernel_source source = {
       .options = options,
-      .files = {st_kernel_text_quotient, st_kernel_text_binary64, st_kernel_text_resize}};
+      .files = {st_kernel_text_positions, st_kernel_text_binary64, st_kernel_text_resize}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, device, &source, "resize", &kernel));
-  int64_t size = device->gpu_shape ? st_kernel_group_size(kernel, GPU_GROUP) : 1;
+  int64_t size = device->gpu_shape ? st_kernel_group_size(kernel, ST_GROUP_ITEMS) : 1;
   layout job = {.down = side_of(image, result, 0, blends),
                 .across = side_of(image, result, 1, blends),
                 .image_offset = image->offset,

@@ -3,7 +3,7 @@
 
 #include "opencl/walk.h"
 
-extern const char st_kernel_text_math[], st_kernel_text_positions[], st_kernel_text_scan[];
+extern const char st_kernel_text_math[], st_kernel_text_scan[];
 
 enum {
   STRIP = 4096,          /* the columns of one CPU item */
@@ -12,7 +12,7 @@ enum {
   MOST_TURNS = 16,
   SHORTEST_FOR_LANES = 32, /* a row that several items scan together */
   SHORTEST_PART = 64,      /* rows for an item that walks down a column */
-  FEW_TILES = 4, /* that take less time in turn than two more launches do */
+  FEW_TILES = 4,           /* that take less time in turn than two more launches do */
   ELEMENT_WORK = 4,
   LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK / ST_GROUP_ITEMS,
 };

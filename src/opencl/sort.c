@@ -73,14 +73,14 @@ st_status st_opencl_sort(st_engine *engine, const st_sort_job *job) {
                      "%s can put at most %d elements in order, got %" PRId64
                      "; split the tensor, or move it with to(\"cpu\")",
                      device->id, ST_LONGEST_DEVICE_SORT, job->length);
-  if (!suits_tiles(job, ST_TILE_ITEMS)) return st_opencl_radix_sort(engine, job);
+  if (!suits_tiles(job, ST_GROUP_ITEMS)) return st_opencl_radix_sort(engine, job);
   int64_t itemsize = st_itemsize(job->source->dtype);
   char options[48];
   snprintf(options, sizeof options, "-D WORD=%s -D RUN=%d", st_opencl_word(itemsize), RUN);
   st_tile_program program = {
       .source = {.options = options, .files = {st_kernel_text_sort_key, st_kernel_text_merge_sort}},
       .names = {"sort_tiles"},
-      .most_items = ST_TILE_ITEMS,
+      .most_items = ST_GROUP_ITEMS,
       .item_bytes = (RUN + 1) * (itemsize + (int64_t)sizeof(cl_ushort)),
       .other_bytes = 64};
   st_tile_kernels built;

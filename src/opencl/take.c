@@ -4,7 +4,7 @@
 
 #include "opencl/walk.h"
 
-extern const char st_kernel_text_positions[], st_kernel_text_select[];
+extern const char st_kernel_text_select[];
 
 enum { LAYERS, ROWS, COLUMNS, TURNS = 4, WIDEST_WORD = 16, ELEMENT_WORK = 8 };
 

@@ -5,7 +5,7 @@
 
 #include "opencl/walk.h"
 
-extern const char st_kernel_text_positions[], st_kernel_text_packs[], st_kernel_text_transpose[];
+extern const char st_kernel_text_packs[], st_kernel_text_transpose[];
 
 enum {
   TARGET,

@@ -4,22 +4,16 @@
 #ifndef ST_OPENCL_WALK_H
 #define ST_OPENCL_WALK_H
 
-#include "opencl/launch.h"
+#include "opencl/positions.h"
 
 /* A CPU's tables come in two ranks, so that a program has few variants. A GPU's have the rank of
    their loop, since it would spend more on idle axes than on the elements. */
 enum { ST_USUAL_RANK = 6, ST_FULL_RANK = 2 * ST_MAX_NDIM };
 
-/* How much work a CPU's item gets, and how many items a GPU's group. */
-enum { ST_ITEM_ELEMENTS = 16 << 10, ST_GROUP_ITEMS = 256 };
-
 /* The words of a link in the table, and of each of its axes, as in kernels/chain.cl. */
 enum { ST_LINK_WORDS = 4, ST_LINK_AXIS_WORDS = 5 };
 
 enum { ST_ANY_STEP = 2 };
-
-/* Positions below this fit an int, with room to step past the end. */
-enum { ST_NARROW_REACH = 1 << 30 };
 
 typedef struct {
   int8_t step; /* along the inner axis: 0, 1 or ST_ANY_STEP */

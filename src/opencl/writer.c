@@ -7,8 +7,8 @@
 #include "opencl/emulation.h"
 #include "opencl/walk.h"
 
-extern const char st_kernel_text_math[], st_kernel_text_positions[], st_kernel_text_packs[],
-    st_kernel_text_walk[], st_kernel_text_chain[], st_kernel_text_binary64[];
+extern const char st_kernel_text_math[], st_kernel_text_packs[], st_kernel_text_walk[],
+    st_kernel_text_chain[], st_kernel_text_binary64[];
 
 typedef struct {
   FILE *text;

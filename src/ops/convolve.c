@@ -122,7 +122,7 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
                     const st_convolution_settings *settings, st_tensor *result) {
   *result = (st_tensor){0};
   convolution self = {{images, weights, settings->bias}, &settings->windowing, {{0}}};
-  ST_TRY(st_check_factors(engine, self.operands, OPERAND_COUNT));
+  ST_TRY(st_check_operands(engine, self.operands, OPERAND_COUNT));
   ST_TRY(check_shapes(engine, &self));
   st_dtype dtype = st_promote(images->dtype, weights->dtype);
   if (settings->bias) dtype = st_promote(dtype, settings->bias->dtype);

@@ -6,7 +6,6 @@
 #include "ops/copy.h"
 #include "ops/count.h"
 #include "ops/device_bins.h"
-#include "ops/indices.h"
 #include "ops/reduce.h"
 #include "ops/sequence.h"
 

@@ -4,13 +4,6 @@
 #include "ops/copy.h"
 #include "ops/reduce.h"
 
-st_status st_check_pair(st_engine *engine, const st_tensor *first, const st_tensor *second) {
-  ST_TRY(st_tensor_check(engine, first));
-  if (!second) return ST_OK;
-  ST_TRY(st_tensor_check(engine, second));
-  return st_check_device(engine, second, st_tensor_device(first));
-}
-
 st_status st_find_first(st_expression *expression, st_term condition, const st_tensor *tensor,
                         int64_t *place) {
   st_engine *engine = expression->engine;

@@ -10,9 +10,6 @@ typedef struct {
   int first, count;
 } st_span;
 
-/* Checks both tensors, and that they are on one device. `second` may be NULL. */
-st_status st_check_pair(st_engine *engine, const st_tensor *first, const st_tensor *second);
-
 /* Finds the first place in row-major order where `condition` holds, or INT64_MAX. The expression
    has no result yet, and its one input is `tensor`, which is not empty. */
 st_status st_find_first(st_expression *expression, st_term condition, const st_tensor *tensor,

@@ -149,7 +149,7 @@ st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, c
                     st_tensor *result) {
   *result = (st_tensor){0};
   const st_tensor *operands[] = {a, b};
-  ST_TRY(st_check_factors(engine, operands, 2));
+  ST_TRY(st_check_operands(engine, operands, 2));
   factors self;
   ST_TRY(pair_up(engine, a, b, &self));
   return make_product(engine, &self, operands, a->shape.ndim == 1, out, result);
@@ -163,7 +163,7 @@ st_status st_dot(st_engine *engine, const st_tensor *a, const st_tensor *b, cons
   if (a->shape.ndim == 1 || b->shape.ndim <= 2) return st_matmul(engine, a, b, out, result);
   *result = (st_tensor){0};
   const st_tensor *operands[] = {a, b};
-  ST_TRY(st_check_factors(engine, operands, 2));
+  ST_TRY(st_check_operands(engine, operands, 2));
   factors self;
   ST_TRY(pair_up(engine, a, b, &self));
   for (int added = 1; added < b->shape.ndim; added++)

@@ -5,17 +5,6 @@
 #include "cpu/product.h"
 #include "ops/place.h"
 
-/* Checks operands that must all be on the device of the first. Other NULLs are skipped. */
-static inline st_status st_check_factors(st_engine *engine, const st_tensor *const *operands,
-                                         int count) {
-  for (int i = 0; i < count; i++) {
-    if (i > 0 && !operands[i]) continue;
-    ST_TRY(st_tensor_check(engine, operands[i]));
-    ST_TRY(st_check_device(engine, operands[i], st_tensor_device(operands[0])));
-  }
-  return ST_OK;
-}
-
 /* NumPy's: a vector is a row on the left and a column on the right, and leading axes broadcast. */
 st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
                     st_tensor *result);

@@ -29,11 +29,6 @@ st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axi
 st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
                   st_tensor *result);
 
-/* st_dense on the tensor's own device, to a dtype that it promotes to. Comparing float64 values
-   needs only their bits, so this makes them also where there is no fp64. */
-st_status st_dense_to_compare(st_engine *engine, const st_tensor *source, st_dtype dtype,
-                              st_tensor *result);
-
 st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
                           bool after_equals, const st_tensor *out, st_tensor *result);
 

@@ -27,6 +27,16 @@ st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_d
                    st_device_name(device), st_device_name(st_tensor_device(tensor)));
 }
 
+st_status st_check_operands(st_engine *engine, const st_tensor *const *operands, int count) {
+  ST_TRY(st_tensor_check(engine, operands[0]));
+  for (int i = 1; i < count; i++) {
+    if (!operands[i]) continue;
+    ST_TRY(st_tensor_check(engine, operands[i]));
+    ST_TRY(st_check_device(engine, operands[i], st_tensor_device(operands[0])));
+  }
+  return ST_OK;
+}
+
 st_status st_create(st_engine *engine, st_dtype dtype, const st_shape *shape, st_device *device,
                     st_tensor *result) {
   if (!device) return st_tensor_allocate(engine, dtype, shape, result);

@@ -15,6 +15,14 @@ bool st_device_has_float64(const st_device *device);
 
 st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_device *device);
 
+/* Checks each operand, and that all are on the first one's device. The others may be NULL. */
+st_status st_check_operands(st_engine *engine, const st_tensor *const *operands, int count);
+
+static inline st_status st_check_pair(st_engine *engine, const st_tensor *first,
+                                      const st_tensor *second) {
+  return st_check_operands(engine, (const st_tensor *[]){first, second}, 2);
+}
+
 /* A dense tensor with unspecified contents. */
 st_status st_create(st_engine *engine, st_dtype dtype, const st_shape *shape, st_device *device,
                     st_tensor *result);

@@ -49,7 +49,7 @@ static st_status read_shares(st_engine *engine, const st_tensor *shares, st_tens
   job->shares = &half;
   job->count = 1;
   if (!shares) return ST_OK;
-  ST_TRY(st_dense_to_compare(engine, shares, ST_FLOAT64, dense));
+  ST_TRY(st_dense(engine, shares, ST_FLOAT64, st_tensor_device(shares), dense));
   job->count = st_tensor_size(dense);
   job->shares = st_tensor_device(dense) ? NULL : (const double *)st_tensor_data(dense);
   if (st_tensor_device(dense)) return check_shares_on_device(engine, dense);

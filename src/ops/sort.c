@@ -3,7 +3,6 @@
 #include "cpu/order.h"
 #include "opencl/order.h"
 #include "ops/copy.h"
-#include "ops/indices.h"
 #include "ops/math.h"
 #include "ops/order.h"
 
@@ -174,23 +173,6 @@ st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st
                   &(st_math_settings){.dtype = ST_NO_DTYPE, .out = out}, result);
 }
 
-st_status st_dense_to_compare(st_engine *engine, const st_tensor *source, st_dtype dtype,
-                              st_tensor *result) {
-  st_device *device = st_tensor_device(source);
-  if (!device || dtype != ST_FLOAT64 || source->dtype == dtype)
-    return st_dense(engine, source, dtype, device, result);
-  *result = (st_tensor){0};
-  st_dtype integer = source->dtype == ST_UINT64 ? ST_UINT64 : ST_INT64;
-  st_tensor dense;
-  ST_TRY(
-      st_dense(engine, source, st_is_float(source->dtype) ? ST_FLOAT32 : integer, device, &dense));
-  st_status status = st_create(engine, dtype, &source->shape, device, result);
-  if (status == ST_OK && st_tensor_size(source) > 0)
-    status = st_opencl_float64_bits(engine, &dense, result);
-  st_tensor_release(&dense);
-  return st_keep_if_ok(status, result);
-}
-
 static st_status search(st_engine *engine, const st_tensor *line, const st_tensor *sought,
                         bool after_equals, const st_tensor *result) {
   st_device *device = st_tensor_device(line);
@@ -213,8 +195,8 @@ st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_t
                          result));
   st_dtype dtype = sorted_dtype(device, st_promote(sorted->dtype, values->dtype));
   st_tensor line, sought = {0};
-  st_status status = st_dense_to_compare(engine, sorted, dtype, &line);
-  if (status == ST_OK) status = st_dense_to_compare(engine, values, dtype, &sought);
+  st_status status = st_dense(engine, sorted, dtype, device, &line);
+  if (status == ST_OK) status = st_dense(engine, values, dtype, device, &sought);
   if (status == ST_OK && st_tensor_size(values) > 0)
     status = search(engine, &line, &sought, after_equals, result);
   st_tensor_release(&line);

@@ -39,9 +39,7 @@ static st_status gather(st_engine *engine, const taking *self, const st_tensor *
 static st_status take(st_engine *engine, taking *self, const st_tensor *indices,
                       st_tensor *result) {
   const st_tensor *source = self->source, *inputs[] = {source, indices};
-  ST_TRY(st_tensor_check(engine, source));
-  ST_TRY(st_tensor_check(engine, indices));
-  ST_TRY(st_check_device(engine, indices, st_tensor_device(source)));
+  ST_TRY(st_check_pair(engine, source, indices));
   st_product product = {source->dtype, {0}, st_tensor_device(source), self->out, inputs, 2};
   ST_TRY(st_replace_axes(engine, &source->shape, (st_span){self->axis, 1}, &indices->shape,
                          &product.shape));

@@ -1,11 +1,13 @@
-/* The host's side of kernels/quotient.cl. */
-#ifndef ST_OPENCL_QUOTIENT_H
-#define ST_OPENCL_QUOTIENT_H
+/* The host's side of kernels/positions.cl. */
+#ifndef ST_OPENCL_POSITIONS_H
+#define ST_OPENCL_POSITIONS_H
 
 #include "core/tensor.h"
 #include "opencl/launch.h"
 
-extern const char st_kernel_text_quotient[];
+extern const char st_kernel_text_positions[];
+
+enum { ST_NARROW_REACH = 1 << 30 };
 
 typedef struct {
   cl_long length, reciprocal;
@@ -25,14 +27,10 @@ static inline int64_t st_largest_position(const st_tensor *tensor) {
   return st_max(reach, longest);
 }
 
-/* Whether positions up to `largest` fit an int, with room for a work-group to run past the end. */
-static inline bool st_fits_int(int64_t largest) {
-  return largest < INT32_MAX - (1 << 24);
-}
-
-/* The INDEX of a kernel whose positions go up to `largest`. */
-static inline const char *st_index_type(int64_t largest) {
-  return st_fits_int(largest) ? "int" : "long";
+/* Whether a kernel must be WIDE for positions up to `largest`. An int needs room to step past the
+ * end. */
+static inline bool st_is_wide(int64_t largest) {
+  return largest >= ST_NARROW_REACH;
 }
 
 #endif

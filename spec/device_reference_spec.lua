@@ -104,7 +104,7 @@ describe("each function of the reference", function()
     local exceptions, wrong = read_exceptions(), {}
     for name in pairs(reference.exported) do
       local is_called = find(calls, name) or find(reference.element_wise, name)
-      if not is_called == not find(exceptions, name) then wrong[#wrong + 1] = name end
+      if (is_called == nil) == (find(exceptions, name) == nil) then wrong[#wrong + 1] = name end
     end
     table.sort(wrong)
     assert.same({}, wrong)

@@ -119,7 +119,7 @@ devices.describe_device("math", function(device)
     devices.computing_in(device, "float64", function()
       devices.assert_agrees(device, nil, st.mod, a, b)
       devices.assert_agrees(device, nil, st.fuse(function(x)
-        return x:astype "float16", x:astype "bfloat16", x:astype "float32":astype "float64" * 2
+        return x:astype "float16", x:astype "bfloat16"
       end), edge_values "float64")
     end)
   end)

@@ -71,9 +71,13 @@ devices.describe_device("ordering", function(device)
     end)
 
     it("interpolates quantiles #oclgrind", function()
-      agrees(function(t)
+      local function quantiles(t)
         return t:median(2), t:quantile({0, 0.3, 0.75, 1}, {axis = 2, skipnan = true})
-      end, with_ties({6, 40}, "float32"))
+      end
+      local t = with_ties({6, 40}, "float32")
+      if devices.has_fp64(device) then return agrees(quantiles, t) end
+      -- Without fp64, the interpolation is rounded in float32.
+      devices.assert_agrees(device, {rtol = 2 ^ -22, atol = 0}, quantiles, t)
     end)
   end)
 

@@ -77,9 +77,13 @@ devices.describe_device("selecting", function(device)
 
     it("adds up weights by bin #oclgrind", function()
       local weights = integers({200}, -9, 9, "float64")
-      agrees(function(t, w) return t:bincount{weights = w, length = 4} end, integers({200}, 1, 2),
-        weights)
-      agrees(weighted, with_ties({200}, "float32"), weights, {bins = 5, range = {-3, 5}})
+      devices.computing_in(device, "float64", function()
+        agrees(function(t, w) return t:bincount{weights = w, length = 4} end, integers({200}, 1, 2),
+          weights)
+      end)
+      devices.computing_in(device, "float64", function()
+        agrees(weighted, with_ties({200}, "float32"), weights, {bins = 5, range = {-3, 5}})
+      end)
     end)
   end)
 

@@ -207,7 +207,8 @@ devices.describe_each("st.inplace", function(device)
       local floats = t:bitcast "float32"
       local start = st.memory().peak
       assert(start < 1.001 * BYTES)
-      for _, threads in ipairs{1, 3, 64} do
+      -- A device's plan does not depend on the host's threads.
+      for _, threads in ipairs(t:device() == "cpu" and {1, 3, 64} or {3}) do
         st.set_threads(threads)
         for _, matrix in ipairs{t, floats} do
           for _, n in ipairs{2, 3, 7, 64, 385, 768, 1540} do

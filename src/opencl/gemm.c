@@ -10,8 +10,8 @@ enum {
   LARGE_STEP = 8, /* the same for the largest tiles, whose sums leave fewer registers */
   CPU_QUADS = 4,  /* a group of one item makes a tile of 16 x 16 */
   CPU_STEP = 16,
-  TILES_PER_UNIT = 2,   /* tiles shrink until each compute unit has this many */
-  MOST_TERMS = 1 << 15, /* of each sum in one launch, which bounds the time of a group */
+  TILES_PER_FOUR_UNITS = 5, /* tiles shrink until the compute units have this many */
+  MOST_TERMS = 1 << 15,     /* of each sum in one launch, which bounds the time of a group */
   GPU_GROUP = 256,
   GPU_RUN = 2,
   CPU_RUN = 1024,
@@ -67,7 +67,8 @@ static int64_t count_tiles(const st_gemm *job, const tile_shape *tile) {
 /* Larger tiles read less memory for each sum, but must not leave compute units idle. */
 static tile_shape choose_tile(const st_gemm *job, int64_t side) {
   const st_device *device = st_tensor_device(job->c);
-  int64_t size = st_itemsize(job->c->dtype), enough = TILES_PER_UNIT * device->compute_units;
+  int64_t size = st_itemsize(job->c->dtype),
+          enough = TILES_PER_FOUR_UNITS * device->compute_units / 4;
   tile_shape tile = {1, CPU_QUADS, CPU_QUADS, CPU_STEP};
   if (device->gpu_shape) {
     tile = (tile_shape){side, 1, 1, GPU_STEP};

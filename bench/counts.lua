@@ -9,8 +9,9 @@ local st = require "striate"
 ---@field dtype string
 ---@field shape integer[]
 ---@field body fun(t: striate.Tensor): striate.Tensor
----@field instructions number the most for one element of the result
+---@field instructions? number the most for one element of the result
 ---@field traffic? number the most bytes of global memory that move, over those of input and result
+---@field is_fused? boolean whether its aims are the counts of the job before it
 ---@field store? number the least bytes in an average global store
 
 local BORDER, SQUARE = {{1, 1}, {1, 1}}, {256, 256}
@@ -18,6 +19,10 @@ local BORDER, SQUARE = {{1, 1}, {1, 1}}, {256, 256}
 ---@param t striate.Tensor
 ---@return striate.Tensor
 local function transpose(t) return t:transpose():copy() end
+
+---@param x striate.Tensor
+---@return striate.Tensor
+local function stretch(x) return ((x:astype "float32" - 4) * 1.5):clamp(0, 255):astype "uint8" end
 
 ---@type bench.CountedJob[]
 local jobs = {
@@ -37,6 +42,8 @@ local jobs = {
     body = function(t) return t:cumsum() end},
   {name = "`softmax`", dtype = "float32", shape = SQUARE, instructions = 150, traffic = 2.1,
     body = function(t) return t:softmax() end},
+  {name = "five passes from uint8 to uint8", dtype = "uint8", shape = SQUARE, body = stretch},
+  {name = "the same, fused", dtype = "uint8", shape = SQUARE, body = st.fuse(stretch), is_fused = true},
 }
 
 ---Runs a job, checks it against the CPU, and prints its elements and the least bytes that it moves.
@@ -66,17 +73,19 @@ end
 if arg[2] then return run(jobs[tonumber(arg[2])]) end
 
 print "| Job | Instructions an element | Global traffic over the least | Bytes a store |\n|---|---|---|---|"
-local all_hold = true
+local all_hold, before = true, {}
 for number, job in ipairs(jobs) do
   local pipe = assert(io.popen(("OCLGRIND_INST_COUNTS=1 STRIATE_OPENCL_SHAPE=gpu %s %s - %d 2>&1"):format(
     arg[1], arg[0], number)))
   local counts, cells = add_up(pipe:read "*a"), {}
   pipe:close()
+  if job.is_fused then job.instructions, job.traffic = before.instructions, before.traffic end
+  before = counts
   for i, column in ipairs{{"instructions", "%.1f", 1}, {"traffic", "%.2f×", 1}, {"store", "%.1f", -1}} do
     local aim, count = job[column[1]], counts[column[1]]
     local holds = not aim or count * column[3] <= aim * column[3]
     all_hold = all_hold and holds
-    cells[i] = column[2]:format(count) .. (aim and (" (%s %g)"):format(holds and "aim" or "MISSES", aim) or "")
+    cells[i] = column[2]:format(count) .. (aim and (" (%s %.3g)"):format(holds and "aim" or "MISSES", aim) or "")
   end
   print(("| %s | %s |"):format(job.name, table.concat(cells, " | ")))
 end

@@ -43,27 +43,48 @@ kernel void scan_columns(SCAN_PARAMETERS) {
   if (only_totals) *totals = total;
 }
 
+/* With a width of 1, LANES items, a power of two, share each part. */
+#define FIND_PART                                                                        \
+  const int item = get_local_id(0), size = get_local_size(0), lane = item & (LANES - 1); \
+  idx line = (idx)GROUP_NUMBER * (size / LANES) + item / LANES;                          \
+  const bool is_idle = line >= (idx)lines;                                               \
+  line = is_idle ? 0 : only_totals ? line : (idx)lines - 1 - line;                       \
+  idx block = line;                                                                      \
+  const idx first = take(&block, parts, over_parts) * (idx)part_length;                  \
+  const idx count = is_idle ? 0 : min((idx)part_length, (idx)length - first);            \
+  const idx start = block * (idx)length + first + lane;                                  \
+  source += source_offset + start;
+
+/* Finds the totals in any order, which a float product cannot bear: it could overflow on the way.
+ */
+kernel void total_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
+  FIND_PART
+  ELEMENT total = IDENTITY;
+  idx done = 0;
+  for (; done + LANES * TURNS <= count; done += LANES * TURNS)
+    EACH(turn, TURNS) total = COMBINE(total, CONVERT(source[done + turn * LANES]));
+  for (; done + lane < count; done += LANES) total = COMBINE(total, CONVERT(source[done]));
+  for (int reach = LANES / 2; reach > 0; reach /= 2) {
+    if (lane >= reach && lane < 2 * reach) shared[item] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane < reach) total = COMBINE(total, shared[item + reach]);
+  }
+  if (lane == 0 && !is_idle) totals[totals_offset + line] = total;
+}
+
 /* Where the element that a lane moves in a turn is staged. A gap after every TURNS elements puts
    neighbouring items on different banks. */
 #define STAGED(turn)           \
   staged[lane + (turn)*LANES + \
          (LANES < TURNS ? (turn)*LANES / TURNS : lane / TURNS + (turn) * (LANES / TURNS))]
 
-/* For a width of 1. LANES items, a power of two, share each part, and take a tile of TURNS elements
-   for each at a time. Tiles pass through local memory, so that an item scans neighbouring elements
-   while neighbouring items touch neighbouring memory. `shared` has TURNS + 3 elements for each
-   item. */
+/* The items of a part take a tile of TURNS elements for each at a time. Tiles pass through local
+   memory, so that an item scans neighbouring elements while neighbouring items touch neighbouring
+   memory. `shared` has TURNS + 3 elements for each item. */
 kernel void scan_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
-  const int item = get_local_id(0), size = get_local_size(0);
-  const int lane = item & (LANES - 1), first_item = item - lane;
-  idx line = (idx)GROUP_NUMBER * (size / LANES) + item / LANES;
-  const bool is_idle = line >= (idx)lines;
-  line = is_idle ? 0 : only_totals ? line : (idx)lines - 1 - line;
-  idx block = line;
-  const idx first = take(&block, parts, over_parts) * (idx)part_length;
-  const idx count = is_idle ? 0 : min((idx)part_length, (idx)length - first);
-  const idx start = block * (idx)length + first + lane;
-  source += source_offset + start, target += target_offset + start;
+  FIND_PART
+  const int first_item = item - lane;
+  target += target_offset + start;
   local ELEMENT *staged = shared + 2 * size + first_item * (TURNS + 1);
   ELEMENT carry = first > 0 && !only_totals ? totals[totals_offset + line - 1] : IDENTITY;
   for (idx done = 0; done < (idx)part_length; done += LANES * TURNS) {

@@ -170,7 +170,7 @@ devices.describe_device("kernels", function(device)
   describe("scans #shaped", function()
     it("runs along any axis #oclgrind", function()
       for _, case in ipairs{{{3, 4, 5}, 2}, {{4, 5}, 2}, {{1}, 1}, {{3, 131}, 2}, {{100, 3}, 1},
-        {{2, 2100}, 2}} do
+        {{2, 2100}, 2}, {{300, 2}, 1}} do
         agrees(st.cumsum, sample(case[1], "int64"), case[2])
       end
     end)
@@ -179,6 +179,11 @@ devices.describe_device("kernels", function(device)
       agrees(function(bytes, floats)
         return bytes:cumsum(2), floats:cumsum{axis = 2, out = floats}
       end, sample({3, 150}, "uint8"), sample({3, 150}, "float32"))
+    end)
+
+    it("multiplies the parts of a long row in order", function()
+      local factors = st.tensor({2 ^ 100, 2 ^ -100}, "float32"):tile{20000}
+      agrees(st.cumprod, factors)
     end)
 
     it("carries through many parts and strips", function()

@@ -137,6 +137,15 @@ static st_status launch(const scan *self, const division *cut, elements totals, 
                           ST_COUNT_OF(arguments) - !cut->by_rows);
 }
 
+static st_status find_totals(const scan *self, division cut, elements totals) {
+  if (cut.by_rows && (self->fold == ST_OP_ADD || !st_is_float(self->target.dtype))) {
+    const st_device_kernel *kernel;
+    ST_TRY(find_kernel(self, "total_rows", cut.lanes, &kernel));
+    if (kernel->group_size >= cut.group_size) cut.kernel = kernel;
+  }
+  return launch(self, &cut, totals, true);
+}
+
 /* Only the last launch writes to the target, so all scratch comes while the call can be repeated.
  */
 static st_status scan_in_parts(const scan *self) {
@@ -150,7 +159,7 @@ static st_status scan_in_parts(const scan *self) {
   scan of_totals = *self;
   of_totals.source = of_totals.target = totals;
   of_totals.length = cut.parts;
-  st_status status = launch(self, &cut, totals, true);
+  st_status status = find_totals(self, cut, totals);
   if (status == ST_OK) status = scan_in_parts(&of_totals);
   if (status == ST_OK) status = launch(self, &cut, totals, false);
   st_storage_release(totals.storage);

@@ -2,7 +2,8 @@
 # It compiles as Mesa does for a GPU, so it gets a GPU's launch shapes. Debian 12's backports leave
 # Rusticl out, so it comes from Debian 13.
 RUSTICL_ROOT := $(abspath $(BUILD))/rusticl
-RUSTICL_PARTS := rusticl-devices rusticl-inplace rusticl-others rusticl-fp64
+RUSTICL_PARTS := rusticl-devices rusticl-inplace rusticl-counts rusticl-others rusticl-fp64
+RUSTICL_COUNTS := spec/distribution_spec.lua spec/equalize_spec.lua
 
 .PHONY: test-rusticl $(RUSTICL_PARTS)
 
@@ -15,11 +16,12 @@ $(RUSTICL_ROOT)/usr/lib/lib:
 	RELEASE=trixie sh .make/unpack "$$(dpkg --print-architecture)" $(RUSTICL_ROOT) mesa-opencl-icd
 	ln -s $(@D)/llvm-[0-9]*/lib $@
 
-# The first three parts share out the specs. The last turns on the driver's optional fp64.
+# The parts share out the specs, except that the last turns on the driver's optional fp64.
 rusticl-devices rusticl-fp64: SPECS = $(wildcard spec/device_*spec.lua)
 rusticl-inplace: SPECS = spec/inplace_spec.lua
-rusticl-others: SPECS = $(filter-out spec/device_% spec/inplace_%,$(wildcard spec/*_spec.lua))
-rusticl-devices rusticl-inplace rusticl-others: BUSTED_FLAGS = --tags=device --exclude-tags=slow
+rusticl-counts: SPECS = $(RUSTICL_COUNTS)
+rusticl-others: SPECS = $(filter-out spec/device_% spec/inplace_% $(RUSTICL_COUNTS),$(wildcard spec/*_spec.lua))
+$(filter-out rusticl-fp64,$(RUSTICL_PARTS)): BUSTED_FLAGS = --tags=device --exclude-tags=slow
 rusticl-fp64: BUSTED_FLAGS = --tags=fp64
 rusticl-fp64: export RUSTICL_FEATURES = fp64
 

@@ -1,5 +1,5 @@
 /* Running sums and products of blocks of `length` rows of `width` elements, from SOURCE to ELEMENT.
-   FOLD is an operation of math.cl, and IDENTITY changes no value under it. The target may be the
+   FOLD is an operation of math.cl, which either MULTIPLIES or adds. The target may be the
    source.
 
    On a GPU, long blocks are cut into `parts`. A first launch only finds each part's total, the
@@ -9,6 +9,9 @@
 #define APPLY(fold, type, a, b) fold(type, a, b)
 #define COMBINE(a, b) APPLY(FOLD, ELEMENT, a, b)
 #define CONVERT(value) (FROM_BOOL ? (ELEMENT)((value) != 0) : (ELEMENT)(value))
+
+/* Adding -0 changes no float, not even -0 itself. */
+#define IDENTITY ((ELEMENT)(MULTIPLIES ? 1.0f : -0.0f))
 
 #if GPU_SHAPE
 

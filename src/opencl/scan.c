@@ -35,20 +35,19 @@ static int64_t turns_of(const scan *self) {
   return st_min(HELD_BYTES / st_itemsize(self->target.dtype), MOST_TURNS);
 }
 
-/* Adding -0 changes no float, not even -0 itself. */
 static st_status find_kernel(const scan *self, const char *name, int64_t lanes,
                              const st_device_kernel **kernel) {
   st_device *device = self->target.storage->device;
   bool is_float = st_is_float(self->target.dtype);
-  bool is_wide = !device->gpu_shape || self->blocks * self->length * self->width >= ST_NARROW_REACH;
+  bool is_wide = !device->gpu_shape || st_is_wide(self->blocks * self->length * self->width);
   const char *type = st_opencl_type(self->target.dtype);
   char options[192];
   snprintf(options, sizeof options,
-           "-D SOURCE=%s -D FROM_BOOL=%d -D ELEMENT=%s -D FOLD=%s_%s -D IDENTITY=(%s)%s -D WIDE=%d "
+           "-D SOURCE=%s -D FROM_BOOL=%d -D ELEMENT=%s -D FOLD=%s_%s -D MULTIPLIES=%d -D WIDE=%d "
            "-D TURNS=%d -D LANES=%d",
            st_opencl_type(self->source.dtype), self->source.dtype == ST_BOOL, type,
-           is_float ? "real" : "whole", st_operations[self->fold].name, type,
-           self->fold == ST_OP_MUL ? "1" : "-0.0f", is_wide, (int)turns_of(self), (int)lanes);
+           is_float ? "real" : "whole", st_operations[self->fold].name, self->fold == ST_OP_MUL,
+           is_wide, (int)turns_of(self), (int)lanes);
   st_kernel_source source = {
       .options = options,
       .files = {st_kernel_text_math, st_kernel_text_positions, st_kernel_text_scan}};

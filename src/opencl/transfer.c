@@ -84,7 +84,7 @@ static st_status claim(st_engine *engine, staging *ring, int64_t bytes, char **r
 /* Queues the card's side of a transfer, between a buffer and the room that was claimed last. */
 static st_status enqueue(st_engine *engine, st_device *device, cl_mem buffer, int64_t offset,
                          char *room, int64_t bytes, bool is_upload) {
-  cl_event event;
+  cl_event event = NULL;
   ST_TRY(is_upload ? ST_CL(engine, EnqueueWriteBuffer, device->queue, buffer, CL_FALSE,
                            (size_t)offset, (size_t)bytes, room, 0, NULL, &event)
                    : ST_CL(engine, EnqueueReadBuffer, device->queue, buffer, CL_FALSE,

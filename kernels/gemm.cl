@@ -10,7 +10,7 @@
 
 #define QUAD_OF(type) type##4
 #define QUAD_OF_EXPANDED(type) QUAD_OF(type)
-typedef QUAD_OF_EXPANDED(ELEMENT) quad;
+typedef QUAD_OF_EXPANDED(ELEMENT) vector4;
 
 #define ITEMS (SIDE * SIDE)
 #define TILE_ROWS (4 * ROW_QUADS * SIDE)
@@ -31,18 +31,18 @@ static inline int2 staged_at(int i, bool along_depth, uint width) {
                      : (int2)(number / width, number % width);
 }
 
-static inline void add_terms(quad (*sums)[COLUMN_QUADS], local const quad *left,
-                             local const quad *right) {
+static inline void add_terms(vector4 (*sums)[COLUMN_QUADS], local const vector4 *left,
+                             local const vector4 *right) {
   const uint x = get_local_id(0) % SIDE, y = get_local_id(0) / SIDE;
   UNROLLED for (int term = 0; term < STEP; term++) {
     UNROLLED for (int i = 0; i < ROW_QUADS; i++) {
-      const quad a = left[term * (TILE_ROWS / 4 + 1) + i * SIDE + y];
+      const vector4 a = left[term * (TILE_ROWS / 4 + 1) + i * SIDE + y];
       UNROLLED for (int j = 0; j < COLUMN_QUADS; j++) {
-        const quad b = right[term * (TILE_COLUMNS / 4 + 1) + j * SIDE + x];
-        sums[4 * i][j] = MULTIPLY_ADD((quad)a.x, b, sums[4 * i][j]);
-        sums[4 * i + 1][j] = MULTIPLY_ADD((quad)a.y, b, sums[4 * i + 1][j]);
-        sums[4 * i + 2][j] = MULTIPLY_ADD((quad)a.z, b, sums[4 * i + 2][j]);
-        sums[4 * i + 3][j] = MULTIPLY_ADD((quad)a.w, b, sums[4 * i + 3][j]);
+        const vector4 b = right[term * (TILE_COLUMNS / 4 + 1) + j * SIDE + x];
+        sums[4 * i][j] = MULTIPLY_ADD((vector4)a.x, b, sums[4 * i][j]);
+        sums[4 * i + 1][j] = MULTIPLY_ADD((vector4)a.y, b, sums[4 * i + 1][j]);
+        sums[4 * i + 2][j] = MULTIPLY_ADD((vector4)a.z, b, sums[4 * i + 2][j]);
+        sums[4 * i + 3][j] = MULTIPLY_ADD((vector4)a.w, b, sums[4 * i + 3][j]);
       }
     }
   }
@@ -50,11 +50,11 @@ static inline void add_terms(quad (*sums)[COLUMN_QUADS], local const quad *left,
 
 /* Writes up to four neighbours of a row, in one store if they are aligned and adjacent. */
 static inline void write_quad(global ELEMENT *c, long start, const operands *job, idx row,
-                              idx column, idx columns, quad values, bool accumulates) {
+                              idx column, idx columns, vector4 values, bool accumulates) {
   const long first = start + place_of(job, row, column);
   if (column + 3 < columns && (first & 3) == 0 &&
       start + place_of(job, row, column + 3) == first + 3) {
-    global quad *to = (global quad *)(c + first);
+    global vector4 *to = (global vector4 *)(c + first);
     *to = accumulates ? *to + values : values;
     return;
   }
@@ -67,14 +67,14 @@ static inline void write_quad(global ELEMENT *c, long start, const operands *job
 __attribute__((reqd_work_group_size(ITEMS, 1, 1))) kernel void multiply_tiles(PRODUCT_PARAMETERS,
                                                                               tiling tiles) {
   /* The spare quad in each line spreads a column over the banks. */
-  local quad left[STEP * (TILE_ROWS / 4 + 1)], right[STEP * (TILE_COLUMNS / 4 + 1)];
+  local vector4 left[STEP * (TILE_ROWS / 4 + 1)], right[STEP * (TILE_COLUMNS / 4 + 1)];
   idx across = GROUP_NUMBER, down = split(&across, tiles.across);
   const starts start = find_starts(&job, split(&down, tiles.down));
   const idx top = down * TILE_ROWS, first_column = across * TILE_COLUMNS;
   const idx rows = tiles.rows, columns = tiles.columns, end = tiles.end_term;
   a += start.a, b += start.b;
 
-  quad sums[4 * ROW_QUADS][COLUMN_QUADS];
+  vector4 sums[4 * ROW_QUADS][COLUMN_QUADS];
   UNROLLED for (int i = 0; i < 4 * ROW_QUADS; i++) UNROLLED for (int j = 0; j < COLUMN_QUADS; j++)
       sums[i][j] = 0;
 

@@ -5,6 +5,7 @@
    and STORE convert to and from. DIVIDES is 1 for floats. */
 
 #define BATCH 8
+#define UNCHANGED(value) (value)
 
 /* The fields are those of put_layout in src/opencl/put.c. */
 typedef struct {

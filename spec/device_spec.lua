@@ -282,6 +282,30 @@ devices.describe_device("a device", function(device)
       ]]
     end)
 
+    it("reports a transfer that failed, and then makes others", function()
+      watched [[
+        layer.pretend("HOST_UNIFIED_MEMORY", 0)
+        local t = st.range(1, 2 ^ 22, "int64")
+        layer.fail("event", 1)
+        raises(function() t:to "opencl" end, "clWaitForEvents failed")
+        assert(st.equal(t, t:to "opencl":to "cpu"))
+      ]]
+    end)
+
+    it("repeats no call that has overwritten part of an input", function()
+      watched [[
+        local function add_flipped(device, spared)
+          local padded = st.ones({128, 128}, "int32"):to(device):pad{{1, 1}, {1, 1}}
+          local y = st.range(1, 130 * 130, "int32"):reshape{130, 130}:to(device)
+          layer.fail("launch", 2, -4, spared)
+          st.add(padded, y:flip(1), {out = y})
+          layer.fail("", 0)
+          return y:to "cpu"
+        end
+        for spared = 0, 5 do assert(st.equal(add_flipped("cpu", 0), add_flipped("opencl", spared))) end
+      ]]
+    end)
+
     it("uploads no table twice", function()
       watched [[
         local t = moved({0.5, 1.5, 1.75}, "float32")

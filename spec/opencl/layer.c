@@ -112,6 +112,14 @@ static cl_int copy(cl_command_queue queue, cl_mem source, cl_mem target, size_t 
   return driver.clEnqueueCopyBuffer(queue, source, target, from, to, bytes, count, after, event);
 }
 
+/* As in a driver, an event that has failed stays so. */
+static cl_int await(cl_uint count, const cl_event *events) {
+  static cl_event failed;
+  cl_int code = driver.clWaitForEvents(count, events);
+  if (strikes("event")) driver.clRetainEvent(failed = events[0]);
+  return events[0] == failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : code;
+}
+
 static cl_int finish(cl_command_queue queue) {
   waits++;
   return driver.clFinish(queue);
@@ -151,6 +159,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
   layered.clEnqueueWriteBuffer = upload;
   layered.clEnqueueReadBuffer = download;
   layered.clEnqueueCopyBuffer = copy;
+  layered.clWaitForEvents = await;
   layered.clFinish = finish;
   layered.clGetDeviceInfo = describe_device;
   *layer_dispatch_ret = &layered;

@@ -1,5 +1,5 @@
 /* The OpenCL back end. Its callers have checked the operands, and nothing here is empty unless it
-   says so. Kernels and uploads are queued; downloads wait. */
+   says so. Kernels and most uploads are queued; downloads wait. */
 #ifndef ST_OPENCL_OPENCL_H
 #define ST_OPENCL_OPENCL_H
 

@@ -44,11 +44,12 @@ static st_status find_kernel(st_engine *engine, const st_put_job *job, const cha
   ST_TRY(st_opencl_check_dtype(engine, device, dtype));
   st_dtype working = st_is_float(dtype) ? st_working_dtype(dtype) : st_promote(dtype, ST_UINT32);
   const char *half = st_is_half(dtype) ? st_dtype_name(dtype) : "";
-  char options[160];
+  char options[192];
   snprintf(options, sizeof options,
            "-D PLACE=%s -D ELEMENT=%s -D WORKING=%s -D DIVIDES=%d -D LOAD=%s%s -D STORE=%s%s",
            st_opencl_type(job->places->dtype), st_opencl_type(dtype), st_opencl_type(working),
-           st_is_float(dtype), *half ? "from_" : "+", half, *half ? "to_" : "+", half);
+           st_is_float(dtype), *half ? "from_" : "UNCHANGED", half, *half ? "to_" : "UNCHANGED",
+           half);
   st_kernel_source source = {.options = options,
                              .files = {*half ? st_kernel_text_math : NULL, st_kernel_text_put}};
   return st_opencl_kernel(engine, device, &source, name, kernel);

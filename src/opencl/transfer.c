@@ -62,17 +62,23 @@ static st_status open_ring(st_engine *engine, st_device *device) {
   return status;
 }
 
-static st_status await_slot(st_engine *engine, staging *ring, int slot) {
-  if (ring->latest[slot]) ST_TRY(ST_CL(engine, WaitForEvents, 1, &ring->latest[slot]));
-  forget_event(&ring->latest[slot]);
-  return ST_OK;
+/* An event that has failed would fail every later wait, so the whole queue is waited for instead.
+ */
+static st_status await_slot(st_engine *engine, st_device *device, int slot) {
+  cl_event *latest = &device->staging->latest[slot];
+  if (!*latest) return ST_OK;
+  st_status status = ST_CL(engine, WaitForEvents, 1, latest);
+  if (status != ST_OK) st_cl.Finish(device->queue);
+  forget_event(latest);
+  return status;
 }
 
 /* Room that no queued command uses, in the slot that is then being filled. */
-static st_status claim(st_engine *engine, staging *ring, int64_t bytes, char **room) {
+static st_status claim(st_engine *engine, st_device *device, int64_t bytes, char **room) {
+  staging *ring = device->staging;
   if (ring->filled + bytes > SLOT_BYTES) {
     int next = (ring->slot + 1) % SLOTS;
-    ST_TRY(await_slot(engine, ring, next));
+    ST_TRY(await_slot(engine, device, next));
     ring->slot = next;
     ring->filled = 0;
   }
@@ -126,7 +132,7 @@ static st_status upload_staged(st_engine *engine, st_device *device, cl_mem buff
     int64_t count = st_min(SLOT_BYTES, bytes - done);
     char *room;
     if (done > 0) ST_TRY(st_poll(engine));
-    ST_TRY(claim(engine, device->staging, count, &room));
+    ST_TRY(claim(engine, device, count, &room));
     ST_TRY(copy_on_host(engine, (host_copy){room, data + done, count}));
     ST_TRY(enqueue(engine, device, buffer, offset + done, room, count, true));
   }
@@ -137,16 +143,15 @@ static st_status upload_staged(st_engine *engine, st_device *device, cl_mem buff
 static st_status download_staged(st_engine *engine, st_device *device, cl_mem buffer,
                                  int64_t offset, char *data, int64_t bytes) {
   ST_TRY(open_ring(engine, device));
-  staging *ring = device->staging;
   host_copy arriving = {0};
   for (int64_t asked = 0; asked < bytes || arriving.bytes > 0; asked += SLOT_BYTES) {
     int64_t count = st_clamp(bytes - asked, 0, SLOT_BYTES);
-    int slot = ring->slot;
+    int slot = device->staging->slot;
     char *room = NULL;
-    if (count > 0) ST_TRY(claim(engine, ring, count, &room));
+    if (count > 0) ST_TRY(claim(engine, device, count, &room));
     if (count > 0) ST_TRY(enqueue(engine, device, buffer, offset + asked, room, count, false));
     if (arriving.bytes > 0) {
-      ST_TRY(await_slot(engine, ring, slot));
+      ST_TRY(await_slot(engine, device, slot));
       ST_TRY(copy_on_host(engine, arriving));
       if (count > 0) ST_TRY(st_poll(engine));
     }

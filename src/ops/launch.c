@@ -82,8 +82,10 @@ static st_status run_prepared(st_engine *engine, const st_launch *launch, prepar
     if (tensor->storage) st_note_traffic(engine, device, st_tensor_bytes(tensor));
   }
   st_loop_plan(&job->loop);
-  /* A job that runs out of memory between regions is run again, which an update cannot be. */
-  return job->in_place ? run_region(self) : st_each_region(&job->loop, run_region, self);
+  /* A job that runs out of memory between regions is run again, which it cannot be once it has
+     overwritten an input. */
+  return job->in_place || self->copies ? run_region(self)
+                                       : st_each_region(&job->loop, run_region, self);
 }
 
 /* A fold of no elements is its identity. */

@@ -17,9 +17,11 @@ format:
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
-# Some warnings come only from the optimiser, so this is a real build.
+# Some warnings come only from the optimiser, so this is a real build. With -Werror given once, a
+# compiler cache knows it for CI's first build.
 lint-warnings:
-	@$(MAKE) --no-print-directory module spec-programs BUILD=$(BUILD)/lint CFLAGS='$(CFLAGS) -Werror'
+	@$(MAKE) --no-print-directory module spec-programs BUILD=$(BUILD)/lint \
+		CFLAGS='$(filter-out -Werror,$(CFLAGS)) -Werror'
 
 lint-tidy: $(TIDY_STAMPS)
 

@@ -43,7 +43,11 @@ static bool is_dense_along_kept(const st_job *job, int kept, int reduced) {
   for (int i = 0; i < job->loop.count; i++) {
     const st_stream *stream = &job->loop.streams[i];
     int64_t along_kept = st_abs(stream->strides[kept]), along = st_abs(stream->strides[reduced]);
-    if (stream->storage && along_kept != 0 && along != 0) return along_kept < along;
+    if (!stream->storage || along_kept == 0 || along == 0) continue;
+    /* A sliding window is as dense one way as the other, so the longer run is the better. */
+    if (along_kept == along)
+      return job->loop.shape.lengths[kept] > job->loop.shape.lengths[reduced];
+    return along_kept < along;
   }
   return kept > reduced;
 }

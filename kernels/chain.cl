@@ -71,4 +71,5 @@ static inline void follow_chain(TABLE, run *upper) {
       run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start + i * run##k.step];
 #define READ_MAPPED(k, T, follow)              \
   run run##k = {at.of[k] + i * step##k, 0, 1}; \
-  follow const T input##k = run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start];
+  follow;                                      \
+  const T input##k = run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start];

@@ -44,7 +44,7 @@ swap_tiles(long first_group, global WORD *data, long offset, long side, long pit
     if (ROW < lower_rows && column < pair.height) below[turn] = pair.lower[start + turn * leap];
   }
   EACH(turn, TURNS)
-  upper[ROW * PITCH + column] = above[turn], lower[ROW * PITCH + column] = below[turn];
+    upper[ROW * PITCH + column] = above[turn], lower[ROW * PITCH + column] = below[turn];
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   EACH(turn, TURNS) {
     if (ROW < pair.width && column < pair.height)

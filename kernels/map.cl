@@ -15,8 +15,11 @@ kernel void map_units(PARAMETERS, long count) {
   const idx along = seek_along(table, &at, first, 0, RANK - 1, TURN_AXIS < 0 ? INNER : TURN_AXIS);
 #if PACK_WIDTH > 1
   if (along + PACK_WIDTH > LENGTH(INNER)) {
-    _Pragma("unroll 1") for (idx done = 0; done < LENGTH(INNER) - along; done++)
-        ELEMENT(done, ) return;
+#pragma unroll 1
+    for (idx done = 0; done < LENGTH(INNER) - along; done++) {
+      ELEMENT(done, )
+    }
+    return;
   }
 #endif
   copy_places(&starts[0], &at);
@@ -39,7 +42,8 @@ kernel void map_units(PARAMETERS, long count) {
 
 #define FOLLOW_RUN(k, T, follow)           \
   run run##k = {at.of[k], step##k, count}; \
-  follow count = run##k.count;
+  follow;                                  \
+  count = run##k.count;
 #define STEP_OVER(k, known) at.of[k] += count * step##k;
 
 /* The last two axes are cut into tiles that fill a cache, `across` by `down` of them, and each

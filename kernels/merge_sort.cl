@@ -78,8 +78,7 @@ kernel void sort_tiles(long first_group, key_rule rule, global const WORD *sourc
   const long start = first_line * length + part * span;
   source += source_offset + start;
 
-  /* A slot of padding loads the first element, so that no branch keeps the loads from overlapping.
-   */
+  /* A slot of padding loads the first element, so that no branch comes between the loads. */
   WORD words[RUN];
   bool is_inside[RUN];
   UNROLLED for (int i = 0; i < RUN; i++) {

@@ -14,11 +14,12 @@ static inline void load_pack(uint *words, global const void *from, int bytes) {
     const uint2 pair = convert_uint2(*(global const uint2 *)from);
     words[0] = pair.x, words[1] = pair.y;
   }
-  EACH(i, MOST_PACK_BYTES / 16) if (i < bytes / 16) {
-    const uint4 four = convert_uint4(((global const uint4 *)from)[i]);
-    words[4 * i] = four.x, words[4 * i + 1] = four.y;
-    words[4 * i + 2] = four.z, words[4 * i + 3] = four.w;
-  }
+  EACH(i, MOST_PACK_BYTES / 16)
+    if (i < bytes / 16) {
+      const uint4 four = convert_uint4(((global const uint4 *)from)[i]);
+      words[4 * i] = four.x, words[4 * i + 1] = four.y;
+      words[4 * i + 2] = four.z, words[4 * i + 3] = four.w;
+    }
 }
 
 static inline void store_pack(global void *to, const uint *words, int bytes) {
@@ -26,10 +27,11 @@ static inline void store_pack(global void *to, const uint *words, int bytes) {
   if (bytes == 2) *(global ushort *)to = words[0];
   if (bytes == 4) *(global uint *)to = words[0];
   if (bytes == 8) *(global uint2 *)to = convert_uint2((uint2)(words[0], words[1]));
-  EACH(i, MOST_PACK_BYTES / 16) if (i < bytes / 16) {
-    ((global uint4 *)to)[i] =
-        convert_uint4((uint4)(words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]));
-  }
+  EACH(i, MOST_PACK_BYTES / 16)
+    if (i < bytes / 16) {
+      ((global uint4 *)to)[i] = convert_uint4(
+          (uint4)(words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]));
+    }
 }
 
 /* The element of `size` bytes in a lane is in the low bytes of the result. */

@@ -89,13 +89,15 @@ kernel void reduce_windows(PARAMETERS, long count) {
       seek(table, &at, column, KEPT + 1, RANK - 1);
       ELEMENT(0, FOLDED(FOLD_VALUE))
     }
-    EACH(turn, TURNS) if (row >= turn && row < turn + WINDOW_ROWS) {
-      FOLDED(FOLD_ROW)
+    EACH(turn, TURNS)
+      if (row >= turn && row < turn + WINDOW_ROWS) {
+        FOLDED(FOLD_ROW)
+      }
+  }
+  EACH(turn, TURNS)
+    if (turn < windows) {
+      FOLDED(END_WINDOW)
     }
-  }
-  EACH(turn, TURNS) if (turn < windows) {
-    FOLDED(END_WINDOW)
-  }
 }
 
 #elif GPU_SHAPE

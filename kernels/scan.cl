@@ -37,11 +37,13 @@ kernel void scan_columns(SCAN_PARAMETERS) {
   ELEMENT total = first > 0 && !only_totals ? totals[-pitch] : IDENTITY;
   for (idx row = 0; row < rows; row += TURNS) {
     SOURCE held[TURNS];
-    EACH(turn, TURNS) if (row + turn < rows) held[turn] = source[(row + turn) * pitch];
-    EACH(turn, TURNS) if (row + turn < rows) {
-      total = COMBINE(total, CONVERT(held[turn]));
-      if (!only_totals) target[(row + turn) * pitch] = total;
-    }
+    EACH(turn, TURNS)
+      if (row + turn < rows) held[turn] = source[(row + turn) * pitch];
+    EACH(turn, TURNS)
+      if (row + turn < rows) {
+        total = COMBINE(total, CONVERT(held[turn]));
+        if (!only_totals) target[(row + turn) * pitch] = total;
+      }
   }
   if (only_totals) *totals = total;
 }
@@ -58,8 +60,7 @@ kernel void scan_columns(SCAN_PARAMETERS) {
   const idx start = block * (idx)length + first + lane;                                  \
   source += source_offset + start;
 
-/* Finds the totals in any order, which a float product cannot bear: it could overflow on the way.
- */
+/* Finds the totals in any order. A float product could overflow that way, so it uses scan_rows. */
 kernel void total_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
   FIND_PART
   ELEMENT total = IDENTITY;
@@ -93,9 +94,9 @@ kernel void scan_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
   for (idx done = 0; done < (idx)part_length; done += LANES * TURNS) {
     const idx left = count - done - lane;
     SOURCE given[TURNS];
-    EACH(turn, TURNS) if (turn * LANES < left) given[turn] = source[done + turn * LANES];
     EACH(turn, TURNS)
-    STAGED(turn) = turn * LANES < left ? CONVERT(given[turn]) : IDENTITY;
+      if (turn * LANES < left) given[turn] = source[done + turn * LANES];
+    EACH(turn, TURNS) STAGED(turn) = turn * LANES < left ? CONVERT(given[turn]) : IDENTITY;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     ELEMENT held[TURNS], total = IDENTITY;
     EACH(turn, TURNS) held[turn] = total = COMBINE(total, staged[lane * (TURNS + 1) + turn]);
@@ -117,7 +118,7 @@ kernel void scan_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (!only_totals) {
       EACH(turn, TURNS)
-      if (turn * LANES < left) target[done + turn * LANES] = STAGED(turn);
+        if (turn * LANES < left) target[done + turn * LANES] = STAGED(turn);
     }
   }
   if (only_totals && lane == 0 && !is_idle) totals[totals_offset + line] = carry;

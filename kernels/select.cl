@@ -28,7 +28,8 @@ kernel void take_words(TAKE_PARAMETERS, long over_count, long over_width) {
     const idx row = place_of(indices[i], first, length);
     held[turn] = table[layer * (idx)layer_step + row * (idx)row_step + column * (idx)column_step];
   }
-  EACH(turn, TURNS) if (start + turn * size < (idx)total) result[start + turn * size] = held[turn];
+  EACH(turn, TURNS)
+    if (start + turn * size < (idx)total) result[start + turn * size] = held[turn];
 }
 
 #else

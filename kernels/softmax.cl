@@ -8,9 +8,10 @@
 /* Loads the packs from `first` on, a lane's apart. Those past the end count for nothing. */
 static inline void hold(REAL *held, global const REAL *row, int first, int lanes, int packs) {
   uint words[TURNS][PACK_WORDS(PACK_BYTES)];
-  EACH(turn, TURNS) if (first + turn * lanes < packs) {
-    load_pack(words[turn], row + (first + turn * lanes) * PACK_WIDTH, PACK_BYTES);
-  }
+  EACH(turn, TURNS)
+    if (first + turn * lanes < packs) {
+      load_pack(words[turn], row + (first + turn * lanes) * PACK_WIDTH, PACK_BYTES);
+    }
   EACH(i, HELD) {
     const JOIN(BITS_, REAL) bits = lane_of(words[i / PACK_WIDTH], i % PACK_WIDTH, sizeof(REAL));
     held[i] = first + i / PACK_WIDTH * lanes < packs ? JOIN(as_, REAL)(bits) : -INFINITY;
@@ -19,14 +20,15 @@ static inline void hold(REAL *held, global const REAL *row, int first, int lanes
 
 static inline void store_scaled(global REAL *row, const REAL *held, REAL scale, int first,
                                 int lanes, int packs) {
-  EACH(turn, TURNS) if (first + turn * lanes < packs) {
-    uint words[PACK_WORDS(PACK_BYTES)];
-    EACH(i, PACK_WIDTH) {
-      set_lane(words, i, sizeof(REAL),
-               JOIN(as_, JOIN(BITS_, REAL))(held[turn * PACK_WIDTH + i] * scale));
+  EACH(turn, TURNS)
+    if (first + turn * lanes < packs) {
+      uint words[PACK_WORDS(PACK_BYTES)];
+      EACH(i, PACK_WIDTH) {
+        set_lane(words, i, sizeof(REAL),
+                 JOIN(as_, JOIN(BITS_, REAL))(held[turn * PACK_WIDTH + i] * scale));
+      }
+      store_pack(row + (first + turn * lanes) * PACK_WIDTH, words, PACK_BYTES);
     }
-    store_pack(row + (first + turn * lanes) * PACK_WIDTH, words, PACK_BYTES);
-  }
 }
 
 /* fmax passes over a NaN, which still reaches the sum, and so every result. */

@@ -14,8 +14,7 @@ typedef struct {
   long length, reciprocal, source, target; /* the last two are strides */
 } copy_axis;
 
-/* As in opencl/transpose.c. The reciprocals of `row` and `column` are those of `down` and `across`.
- */
+/* As in opencl/transpose.c. `row` and `column` hold the reciprocals of `down` and `across`. */
 typedef struct {
   long source_offset, target_offset, down, across, batch_ndim;
   copy_axis row, column, batch[14]; /* innermost first */
@@ -113,8 +112,8 @@ transpose_tiles(TRANSPOSE_PARAMETERS) {
     const int row = PLACE_IN_RUN(TILE_ROWS), column = RUN_NUMBER(TILE_ROWS);
     if (row < here.rows && column < here.columns) {
       EACH(i, PER_WORD)
-      cells[turn][i] =
-          source[row * (idx)plan.row.source + (column * PER_WORD + i) * (idx)plan.column.source];
+        cells[turn][i] =
+            source[row * (idx)plan.row.source + (column * PER_WORD + i) * (idx)plan.column.source];
     }
   }
   EACH(turn, TURNS) {
@@ -129,8 +128,8 @@ transpose_tiles(TRANSPOSE_PARAMETERS) {
     const int column = PLACE_IN_RUN(TILE_COLUMNS), row = RUN_NUMBER(TILE_COLUMNS);
     if (row < here.rows && column < here.columns) {
       EACH(i, PER_WORD)
-      target[(row * PER_WORD + i) * (idx)plan.row.target + column * (idx)plan.column.target] =
-          staged[i][row * PITCH + column];
+        target[(row * PER_WORD + i) * (idx)plan.row.target + column * (idx)plan.column.target] =
+            staged[i][row * PITCH + column];
     }
   }
 }

@@ -128,18 +128,22 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
 
 /* The same as ELEMENT for each element of the units at `starts` that `is_wanted`, both arrays of
    TURNS. All loads come before any store, so that a GPU waits for memory once. */
-#define UNITS(starts, is_wanted, then)                                            \
-  {                                                                               \
-    PLAIN(DECLARE_HELD)                                                           \
-    MAPPED(DECLARE_HELD)                                                          \
-    EACH(turn, TURNS) if (is_wanted[turn]) {                                      \
-      const places at = starts[turn];                                             \
-      PLAIN(HOLD_PLAIN) MAPPED(HOLD_MAPPED)                                       \
-    }                                                                             \
-    EACH(turn, TURNS) if (is_wanted[turn]) {                                      \
-      const places at = starts[turn];                                             \
-      STORED(DECLARE_PACK)                                                        \
-      EACH(i, PACK_WIDTH){PLAIN(READ_LANE) MAPPED(READ_LANE) INDICES(READ_INDEX)  \
-                              COMPUTE STORED(WRITE_LANE) then} STORED(STORE_PACK) \
-    }                                                                             \
+#define UNITS(starts, is_wanted, then)                                                           \
+  {                                                                                              \
+    PLAIN(DECLARE_HELD)                                                                          \
+    MAPPED(DECLARE_HELD)                                                                         \
+    EACH(turn, TURNS)                                                                            \
+      if (is_wanted[turn]) {                                                                     \
+        const places at = starts[turn];                                                          \
+        PLAIN(HOLD_PLAIN) MAPPED(HOLD_MAPPED)                                                    \
+      }                                                                                          \
+    EACH(turn, TURNS)                                                                            \
+      if (is_wanted[turn]) {                                                                     \
+        const places at = starts[turn];                                                          \
+        STORED(DECLARE_PACK)                                                                     \
+        EACH(i, PACK_WIDTH) {                                                                    \
+          PLAIN(READ_LANE) MAPPED(READ_LANE) INDICES(READ_INDEX) COMPUTE STORED(WRITE_LANE) then \
+        }                                                                                        \
+        STORED(STORE_PACK)                                                                       \
+      }                                                                                          \
   }

@@ -99,8 +99,7 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
   st_opencl_launch(engine, kernel, grid, (st_kernel_argument[]){__VA_ARGS__}, \
                    ST_COUNT_OF(((st_kernel_argument[]){__VA_ARGS__})))
 
-/* What divide_by in kernels/preamble.cl takes for a divisor from 1 to 2^31. Any larger one gives 0.
- */
+/* What divide_by in kernels/preamble.cl takes for a divisor from 1 to 2^31. */
 int64_t st_reciprocal(int64_t divisor);
 
 /* "uchar", "ushort", "uint", "ulong" or "uint4": all that a kernel needs to move elements of that

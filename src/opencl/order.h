@@ -27,8 +27,7 @@ st_status st_opencl_radix_sort(st_engine *engine, const st_sort_job *job);
 st_status st_opencl_search(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
                            bool after_equals, const st_tensor *result);
 
-/* Stores the number of its run of equal values for each element. Both are new; `numbers` is uint32.
- */
+/* Numbers each element by its run of equal values. Both are new, and `numbers` is uint32. */
 st_status st_opencl_number_runs(st_engine *engine, const st_tensor *sorted,
                                 const st_tensor *numbers);
 

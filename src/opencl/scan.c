@@ -145,8 +145,7 @@ static st_status find_totals(const scan *self, division cut, elements totals) {
   return launch(self, &cut, totals, true);
 }
 
-/* Only the last launch writes to the target, so all scratch comes while the call can be repeated.
- */
+/* Only the last launch writes to the target, so a lack of scratch leaves the call repeatable. */
 static st_status scan_in_parts(const scan *self) {
   division cut;
   ST_TRY(divide_work(self, &cut));

@@ -62,8 +62,7 @@ static st_status open_ring(st_engine *engine, st_device *device) {
   return status;
 }
 
-/* An event that has failed would fail every later wait, so the whole queue is waited for instead.
- */
+/* A failed event would fail every later wait, so the whole queue is waited for instead. */
 static st_status await_slot(st_engine *engine, st_device *device, int slot) {
   cl_event *latest = &device->staging->latest[slot];
   if (!*latest) return ST_OK;

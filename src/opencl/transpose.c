@@ -113,8 +113,7 @@ static int64_t gpu_side(int64_t length, int64_t most) {
   return side;
 }
 
-/* Square, unless one axis is short. The pitch puts what a group writes at once on different banks.
- */
+/* Square, unless one axis is short. The pitch spreads a column over the banks. */
 static void tile_for_gpu(tiling *self) {
   copy_plan *plan = &self->plan;
   if (tile_channels(self)) return;

@@ -16,7 +16,7 @@ REQUIRED_CFLAGS = $(SOURCE_FLAGS) $(OPTIMIZE) -fPIC -pthread -fvisibility=hidden
 	-ffp-contract=off -fno-math-errno -fno-trapping-math -MMD -MP
 LIBRARIES = -lsleef -lm -ldl -pthread
 
-# src/cpu/kernels is compiled once for each packet architecture of the target processor.
+# Each kernels folder of the CPU back end is compiled once for each packet architecture.
 PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 ARCHS_x86_64 := sse2 avx2
 ARCHS_aarch64 := neon
@@ -28,9 +28,9 @@ ARCH_FLAGS_plain += -fno-tree-ter
 endif
 ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
 
-KERNEL_SOURCES := $(wildcard src/cpu/kernels/*.c)
-SOURCES := $(filter-out $(KERNEL_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
-OBJECTS := $(foreach arch,$(ARCHS),$(KERNEL_SOURCES:src/cpu/kernels/%.c=$(BUILD)/objects/$(arch)/%.o)) \
+KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)
+SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(shell find src -name '*.c')))
+OBJECTS := $(foreach arch,$(ARCHS),$(KERNEL_SOURCES:src/backend/cpu/%.c=$(BUILD)/objects/$(arch)/%.o)) \
 	$(SOURCES:src/%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/embedded_kernels.o
 MODULE := $(BUILD)/striate/core.so
 LUA_SOURCES := $(wildcard lua/striate/*.lua)
@@ -66,12 +66,12 @@ $(BUILD)/objects/%.o: $(BUILD)/generated/%.c
 	$(call compile)
 
 define arch_rule
-$$(BUILD)/objects/$(1)/%.o: src/cpu/kernels/%.c
+$$(BUILD)/objects/$(1)/%.o: src/backend/cpu/%.c
 	$$(call compile,-DST_TARGET_$(1) $$(ARCH_FLAGS_$(1)))
 endef
 $(foreach arch,$(ARCHS),$(eval $(call arch_rule,$(arch))))
 
-$(BUILD)/generated/embedded_kernels.c: $(wildcard kernels/*.cl) .make/embed
+$(BUILD)/generated/embedded_kernels.c: $(wildcard kernels/*/*.cl) .make/embed
 	@mkdir -p $(@D)
 	@sh .make/embed st_kernel_text_ $(filter %.cl,$^) > $@
 

@@ -1,7 +1,7 @@
 # The math specs on processors that an x86-64 Debian machine can only emulate.
 ARM_ROOT := $(abspath $(BUILD))/aarch64/root
 ARM_LIBRARIES := $(ARM_ROOT)/usr/lib/aarch64-linux-gnu
-EMULATED_FLAGS = EMULATED=yes BUSTED_FLAGS=--tags=math SPECS='$(shell grep -l ' .math"' spec/*_spec.lua)'
+EMULATED_FLAGS = EMULATED=yes BUSTED_FLAGS=--tags=math SPECS='$(shell grep -l ' .math"' spec/*/*_spec.lua)'
 
 .PHONY: test-emulated test-sse2 test-neon
 

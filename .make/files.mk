@@ -9,11 +9,11 @@ conformance-files: $(MODULE) $(PYTHON)
 # Feeds each reader mutations of spec/fixtures, with clang's libFuzzer. Findings go to $(BUILD)/fuzz.
 FUZZ_FORMATS ?= npy npz safetensors csv pgm png jpg
 FUZZ_SECONDS ?= 20
-FUZZ_SOURCES := spec/fuzz/read.c $(wildcard src/core/*.c src/io/*.c)
+FUZZ_SOURCES := spec/fuzz/read.c $(filter src/platform/% src/core/% src/io/%,$(SOURCES))
 
 .PHONY: fuzz
 
-$(BUILD)/fuzz/read: $(FUZZ_SOURCES) $(wildcard src/core/*.h src/io/*.h)
+$(BUILD)/fuzz/read: $(FUZZ_SOURCES) $(wildcard src/platform/*.h src/core/*.h src/io/*.h src/io/*/*.h)
 	@sh .make/deps run fuzz
 	@mkdir -p $(@D)
 	@echo "compile $@"

@@ -1,4 +1,4 @@
-# The OpenCL layer through which spec/device_spec.lua watches the driver and makes it fail.
+# The OpenCL layer through which spec/opencl/device_spec.lua watches the driver and makes it fail.
 $(BUILD)/opencl_layer.so: spec/opencl/layer.c
 	@mkdir -p $(@D)
 	@echo "link $@"

@@ -1,4 +1,4 @@
-# The hosts that spec/blas_spec.lua runs, on the harness and the library of host.mk.
+# The hosts that spec/blas/blas_spec.lua runs, on the harness and the library of host.mk.
 BLAS_HOST_OBJECT := $(BUILD)/objects/spec/blas/process.o
 
 $(BLAS_HOST_OBJECT): spec/blas/process.c

@@ -3,7 +3,7 @@
 # Rusticl out, so it comes from Debian 13.
 RUSTICL_ROOT := $(abspath $(BUILD))/rusticl
 RUSTICL_PARTS := rusticl-devices rusticl-inplace rusticl-counts rusticl-others rusticl-fp64
-RUSTICL_COUNTS := spec/distribution_spec.lua spec/equalize_spec.lua
+RUSTICL_COUNTS := spec/histogram/distribution_spec.lua spec/histogram/equalize_spec.lua
 
 .PHONY: test-rusticl $(RUSTICL_PARTS)
 
@@ -17,10 +17,10 @@ $(RUSTICL_ROOT)/usr/lib/lib:
 	ln -s $(@D)/llvm-[0-9]*/lib $@
 
 # The parts share out the specs, except that the last turns on the driver's optional fp64.
-rusticl-devices rusticl-fp64: SPECS = $(wildcard spec/device_*spec.lua)
-rusticl-inplace: SPECS = spec/inplace_spec.lua
+rusticl-devices rusticl-fp64: SPECS = $(wildcard spec/opencl/*_spec.lua)
+rusticl-inplace: SPECS = spec/copy/inplace_spec.lua
 rusticl-counts: SPECS = $(RUSTICL_COUNTS)
-rusticl-others: SPECS = $(filter-out spec/device_% spec/inplace_% $(RUSTICL_COUNTS),$(wildcard spec/*_spec.lua))
+rusticl-others: SPECS = $(filter-out spec/opencl/% spec/copy/inplace_% $(RUSTICL_COUNTS),$(wildcard spec/*/*_spec.lua))
 $(filter-out rusticl-fp64,$(RUSTICL_PARTS)): BUSTED_FLAGS = --tags=device --exclude-tags=slow
 rusticl-fp64: BUSTED_FLAGS = --tags=fp64
 rusticl-fp64: export RUSTICL_FEATURES = fp64

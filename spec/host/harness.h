@@ -1,4 +1,4 @@
-/* Tests of the host interface, in C. spec/host_spec.lua runs each in a process of its own. */
+/* Tests of the host interface, in C. spec/host/host_spec.lua runs each in a process of its own. */
 #ifndef SPEC_HOST_HARNESS_H
 #define SPEC_HOST_HARNESS_H
 

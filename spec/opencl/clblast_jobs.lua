@@ -1,4 +1,4 @@
--- Run by spec/device_network_spec.lua in a process of its own, where float products go to CLBlast.
+-- Run by spec/opencl/device_network_spec.lua in a process of its own, where float products go to CLBlast.
 -- The argument is the path of the OpenCL layer.
 local layer = assert(package.loadlib(..., "luaopen_layer"))()
 local st = require "striate"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "core/machine.h"
+#include "platform/limits.h"
 #include "core/memory.h"
 #include "core/parallel.h"
 

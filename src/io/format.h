@@ -2,7 +2,7 @@
 #ifndef ST_IO_FORMAT_H
 #define ST_IO_FORMAT_H
 
-#include "io/feed.h"
+#include "io/element_reader.h"
 #include "io/list.h"
 
 /* What is in a file. It owns its tensors, and all zeros is nothing. */

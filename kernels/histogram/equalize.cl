@@ -1,0 +1,69 @@
+/* Histogram equalisation, from the counts of the 256 values. */
+
+/* One group, which replaces the first counts by the 256 new levels, a byte each. The rule is that
+   of ops/histogram/equalize.c. */
+kernel void find_levels(long first_group, global long *table) {
+  local long counts[256];
+  for (int value = get_local_id(0); value < 256; value += get_local_size(0))
+    counts[value] = table[value];
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  long first = 0, size = 0;
+  for (int value = 0; value < 256; value++) {
+    size += counts[value];
+    if (first == 0) first = size;
+  }
+  long spread = size - first, total = 0;
+  for (int value = get_local_id(0), added = 0; value < 256; value += get_local_size(0)) {
+    for (; added <= value; added++) total += counts[added];
+    long level = (510 * max(total - first, 0L) + spread) / max(2 * spread, 1L);
+    ((global uchar *)table)[value] = spread == 0 ? value : level;
+  }
+}
+
+/* Two views of one shape, innermost axis first. The first axis is cut into pieces. */
+typedef struct {
+  long ndim, piece_length, pieces_per_row, pieces, target_offset, source_offset;
+  long lengths[16], target_strides[16], source_strides[16];
+} layout;
+
+static inline uint relevel_word(uint word, local const uchar *levels) {
+  return levels[word & 255] | levels[word >> 8 & 255] << 8 | levels[word >> 16 & 255] << 16 |
+         (uint)levels[word >> 24] << 24;
+}
+
+static inline void relevel_piece(global uchar *target, global const uchar *source,
+                                 const layout *views, long piece, local const uchar *levels) {
+  long row = views->ndim > 1 ? piece / views->pieces_per_row : 0;
+  long column = (piece - row * views->pieces_per_row) * views->piece_length;
+  long to_step = views->target_strides[0], from_step = views->source_strides[0];
+  long to = views->target_offset + column * to_step,
+       from = views->source_offset + column * from_step;
+  EACH_AXIS(outer, views->ndim - 1, 15) {
+    const int axis = outer + 1;
+    to += row % views->lengths[axis] * views->target_strides[axis];
+    from += row % views->lengths[axis] * views->source_strides[axis];
+    row /= views->lengths[axis];
+  }
+  int count = min(views->piece_length, views->lengths[0] - column), done = 0;
+  if (to_step == 1 && from_step == 1 && ((to | from) & 15) == 0)
+    for (; done + 16 <= count; done += 16) {
+      uint4 words = *(global const uint4 *)(source + from + done);
+      *(global uint4 *)(target + to + done) =
+          (uint4)(relevel_word(words.x, levels), relevel_word(words.y, levels),
+                  relevel_word(words.z, levels), relevel_word(words.w, levels));
+    }
+  for (; done < count; done++)
+    target[to + done * to_step] = levels[source[from + done * from_step]];
+}
+
+/* Each group takes its `share` of the pieces. The target may be the source. */
+kernel void relevel(long first_group, global uchar *target, global const uchar *source,
+                    layout views, long share, global const uchar *table) {
+  local uchar levels[256];
+  for (int value = get_local_id(0); value < 256; value += get_local_size(0))
+    levels[value] = table[value];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const long first = GROUP_NUMBER * share, end = min(first + share, views.pieces);
+  for (long piece = first + get_local_id(0); piece < end; piece += get_local_size(0))
+    relevel_piece(target, source, &views, piece, levels);
+}

@@ -1,0 +1,78 @@
+/* The operands of conv2d, for gemm.cl. The left matrix is the weights. The right one has a column
+   for each window of each image, and is never stored. All tensors are dense. */
+
+/* Also declared in src/backend/opencl/product/convolve.c. Each pair is for the height and the width. */
+typedef struct {
+  long weights_offset, images_offset, result_offset;
+  long filters, channels, depth, size[2], stride[2], padding[2], dilation[2];
+  divisor window_height, window_width, result_width, plane;
+} operands;
+
+static inline starts find_starts(const operands *job, idx product) {
+  return (starts){job->weights_offset, job->images_offset, job->result_offset};
+}
+
+static inline ELEMENT read_left(global const ELEMENT *weights, const operands *job, idx filter,
+                                idx k) {
+  return weights[filter * (idx)job->depth + k];
+}
+
+/* The top left corner of a window, which may lie in the padding, and its image's first plane. */
+typedef struct {
+  idx plane, y, x;
+} corner;
+
+static inline corner corner_of(const operands *job, idx image, idx pixel) {
+  const idx y = split(&pixel, job->result_width);
+  return (corner){image * (idx)job->channels, y * (idx)job->stride[0] - (idx)job->padding[0],
+                  pixel * (idx)job->stride[1] - (idx)job->padding[1]};
+}
+
+static inline ELEMENT read_pixel(global const ELEMENT *images, const operands *job, corner from,
+                                 idx channel, idx down, idx across, bool is_wanted) {
+  const idx height = job->size[0], width = job->size[1];
+  const idx y = from.y + down * (idx)job->dilation[0];
+  const idx x = from.x + across * (idx)job->dilation[1];
+  const bool is_inside = is_wanted & (y >= 0) & (y < height) & (x >= 0) & (x < width);
+  return is_inside ? images[((from.plane + channel) * height + y) * width + x] : 0;
+}
+
+static inline ELEMENT read_right(global const ELEMENT *images, const operands *job, idx k,
+                                 idx column, bool is_wanted) {
+  const idx image = split(&column, job->plane);
+  idx down = split(&k, job->window_width);
+  const idx channel = split(&down, job->window_height);
+  return read_pixel(images, job, corner_of(job, image, column), channel, down, k, is_wanted);
+}
+
+static inline idx place_of(const operands *job, idx filter, idx column) {
+  const idx image = split(&column, job->plane);
+  return (image * (idx)job->filters + filter) * (idx)job->plane.length + column;
+}
+
+#ifndef SIDE
+/* Also declared in src/backend/opencl/product/convolve.c. */
+#define FEW_FILTERS 4
+
+/* For a few filters, which would fill little of a tile. Each window is read once for them all. */
+kernel void convolve_directly(PRODUCT_PARAMETERS, shares share) {
+  const int filters = job.filters;
+  a += job.weights_offset, b += job.images_offset, c += job.result_offset;
+  EACH_RESULT(column, share) {
+    idx pixel = column;
+    const idx image = split(&pixel, job.plane);
+    const corner from = corner_of(&job, image, pixel);
+    ELEMENT sums[FEW_FILTERS];
+    EACH_AXIS(f, filters, FEW_FILTERS) sums[f] = bias_start < 0 ? 0 : bias[bias_start + f];
+    for (int channel = 0, k = 0; channel < (int)job.channels; channel++)
+      for (int down = 0; down < (int)job.window_height.length; down++)
+        for (int across = 0; across < (int)job.window_width.length; across++, k++) {
+          const ELEMENT value = read_pixel(b, &job, from, channel, down, across, true);
+          EACH_AXIS(f, filters, FEW_FILTERS) {
+            sums[f] = MULTIPLY_ADD(read_left(a, &job, f, k), value, sums[f]);
+          }
+        }
+    EACH_AXIS(f, filters, FEW_FILTERS) c[place_of(&job, f, column)] = sums[f];
+  }
+}
+#endif

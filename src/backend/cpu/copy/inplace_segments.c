@@ -1,0 +1,163 @@
+/* Transposes a matrix of segments along its cycles, as backend/inplace_job.h describes. */
+#include <stdatomic.h>
+#include <string.h>
+
+#include "core/parallel.h"
+#include "backend/cpu/copy/inplace.h"
+
+enum {
+  SLICE_BYTES = 4 << 10, /* longer segments move in slices, each on its own */
+  PREFETCH_BYTES = 1 << 10,
+  PREFETCH_SLOTS = 3,
+};
+
+typedef struct {
+  st_segments segments;
+  uint64_t over_rows, over_run; /* reciprocals */
+  uint32_t slots, cuts;
+  int64_t slices, slice_bytes;
+  _Atomic int64_t *unmoved; /* how many slices of segments have yet to move */
+} cycle_plan;
+
+/* The same bytes of every segment. */
+typedef struct {
+  char *data, *saved;
+  size_t bytes;
+} slice;
+
+ST_INLINE void prefetch_segment(const char *data, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) st_prefetch(data, at);
+  if ((uintptr_t)data % ST_CACHE_LINE != 0) st_prefetch(data, bytes - 1);
+}
+
+ST_INLINE uint32_t quotient(uint32_t slot, uint64_t reciprocal) {
+  return (uint32_t)(((reciprocal >> 32) * slot + ((reciprocal & UINT32_MAX) * slot >> 32)) >> 32);
+}
+
+/* The slot whose segment belongs in `slot`. The products may wrap, but the result cannot. */
+ST_INLINE uint32_t source_of(const cycle_plan *plan, uint32_t slot) {
+  uint32_t columns = (uint32_t)plan->segments.columns;
+  return slot * columns - quotient(slot, plan->over_rows) * (plan->slots - 1);
+}
+
+/* Scattered, because evenly spaced slots can all lie on the same few cycles. */
+ST_INLINE uint32_t cut_of(uint32_t group) {
+  return group * ST_CUT_SPACING + (group * UINT32_C(0x9E3779B1) >> 16) % ST_CUT_SPACING;
+}
+
+ST_INLINE bool is_cut(const cycle_plan *plan, uint32_t slot) {
+  uint32_t group = slot / ST_CUT_SPACING;
+  return slot == cut_of(group) && group < plan->cuts;
+}
+
+/* Whether `slot` is the lowest of a cycle that moves and has no cut. A few steps tell, as a rule.
+ */
+ST_INLINE bool leads_cycle(const cycle_plan *plan, uint32_t slot) {
+  uint32_t at = source_of(plan, slot);
+  if (at == slot) return false;
+  while (at > slot && !is_cut(plan, at)) at = source_of(plan, at);
+  return at == slot;
+}
+
+ST_INLINE char *address_of(const cycle_plan *plan, slice part, uint32_t slot) {
+  const st_segments *segments = &plan->segments;
+  return part.data + slot * segments->segment_bytes +
+         quotient(slot, plan->over_run) * segments->gap;
+}
+
+static char *saved_copy(const cycle_plan *plan, slice part, uint32_t cut) {
+  return part.saved + cut / ST_CUT_SPACING * plan->segments.segment_bytes;
+}
+
+/* Fills `start`, then its source, and so on, until the source is a cut, or is `start` again and so
+   comes from `held`. Returns how many slots it has filled. */
+static int64_t follow_chain(const cycle_plan *plan, slice part, uint32_t start, const char *held) {
+  int64_t prefetched = st_min((int64_t)part.bytes, PREFETCH_BYTES);
+  uint32_t ahead = start, from = source_of(plan, start);
+  for (int i = 0; i < PREFETCH_SLOTS; i++) {
+    ahead = source_of(plan, ahead);
+    prefetch_segment(address_of(plan, part, ahead), prefetched);
+  }
+  char *to = address_of(plan, part, start);
+  int64_t filled = 1;
+  for (; from != start && !is_cut(plan, from); from = source_of(plan, from), filled++) {
+    ahead = source_of(plan, ahead);
+    prefetch_segment(address_of(plan, part, ahead), prefetched);
+    char *source = address_of(plan, part, from);
+    memcpy(to, source, part.bytes);
+    to = source;
+  }
+  memcpy(to, held ? held : saved_copy(plan, part, from), part.bytes);
+  return filled;
+}
+
+static slice slice_at(const cycle_plan *plan, int64_t number) {
+  const st_segments *segments = &plan->segments;
+  int64_t at = number * plan->slice_bytes;
+  return (slice){segments->storage->data + segments->offset + at, segments->saved->data + at,
+                 (size_t)st_min(plan->slice_bytes, segments->segment_bytes - at)};
+}
+
+/* In these tasks, an item is one slice of one group of slots. */
+static void save_cuts(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const cycle_plan *plan = context;
+  for (int64_t item = first; item < end; item++) {
+    slice part = slice_at(plan, item % plan->slices);
+    uint32_t cut = cut_of((uint32_t)(item / plan->slices));
+    memcpy(saved_copy(plan, part, cut), address_of(plan, part, cut), part.bytes);
+  }
+}
+
+static void follow_cuts(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const cycle_plan plan = *(const cycle_plan *)context;
+  int64_t moved = 0;
+  for (int64_t item = first; item < end; item++) {
+    uint32_t cut = cut_of((uint32_t)(item / plan.slices));
+    if (source_of(&plan, cut) != cut)
+      moved += follow_chain(&plan, slice_at(&plan, item % plan.slices), cut, NULL);
+  }
+  atomic_fetch_sub(plan.unmoved, moved);
+}
+
+/* The search takes as long as moving short segments does, and seldom has far to go. */
+static void turn_uncut_cycles(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const cycle_plan plan = *(const cycle_plan *)context;
+  _Alignas(ST_CACHE_LINE) char held[SLICE_BYTES];
+  for (int64_t item = first; item < end && atomic_load(plan.unmoved) > 0; item++) {
+    slice part = slice_at(&plan, item % plan.slices);
+    int64_t lowest = item / plan.slices * ST_CUT_SPACING;
+    uint32_t limit = (uint32_t)st_min(lowest + ST_CUT_SPACING, plan.slots);
+    for (uint32_t slot = (uint32_t)lowest; slot < limit; slot++) {
+      if (is_cut(&plan, slot) || !leads_cycle(&plan, slot)) continue;
+      memcpy(held, address_of(&plan, part, slot), part.bytes);
+      atomic_fetch_sub(plan.unmoved, follow_chain(&plan, part, slot, held));
+    }
+  }
+}
+
+st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segments) {
+  cycle_plan plan = {.segments = *segments,
+                     .over_rows = st_slot_reciprocal(segments->rows),
+                     .over_run = st_slot_reciprocal(segments->slots_per_run),
+                     .slots = (uint32_t)st_slot_count(segments),
+                     .cuts = (uint32_t)st_cut_count(segments),
+                     .slices = st_divide_up(segments->segment_bytes, SLICE_BYTES)};
+  plan.slice_bytes = st_round_up(st_divide_up(segments->segment_bytes, plan.slices), ST_CACHE_LINE);
+  int64_t fixed_slots = st_gcd(segments->rows - 1, segments->columns - 1) + 1;
+  _Atomic int64_t unmoved = (plan.slots - fixed_slots) * plan.slices;
+  plan.unmoved = &unmoved;
+  st_work work = {.task = save_cuts,
+                  .context = &plan,
+                  .items = plan.cuts * plan.slices,
+                  .item_cost = plan.slice_bytes / 2};
+  ST_TRY(st_parallel(engine, &work));
+  work.task = follow_cuts;
+  work.item_cost *= st_min(plan.slots, ST_CUT_SPACING);
+  ST_TRY(st_parallel(engine, &work));
+  work.task = turn_uncut_cycles;
+  work.items = st_divide_up(plan.slots, ST_CUT_SPACING) * plan.slices;
+  return atomic_load(&unmoved) > 0 ? st_parallel(engine, &work) : ST_OK;
+}

@@ -1,0 +1,167 @@
+/* The moves of elements of one size. */
+#ifdef IS_UNSIGNED
+
+#if ST_PACKET_BYTES
+#include "backend/cpu/copy/kernels/block_sized.h"
+#endif
+#include "backend/cpu/copy/kernels/channel_sized.h"
+
+/* With a constant step, the compiler turns this loop into packet shuffles. */
+ST_INLINE void NAME(gather)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count,
+                            int step) {
+  for (int64_t i = 0; i < count; i++) to[i] = from[i * step];
+}
+
+static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t from_step,
+                           int64_t count) {
+  LOOSE *dense = (LOOSE *)to;
+  const LOOSE *source = (const LOOSE *)from;
+  if (to_step == SIZE && count >= 2 * LANES) {
+    switch (from_step) {
+    case -SIZE: NAME(gather)(dense, source, count, -1); return;
+    case 0: NAME(gather)(dense, source, count, 0); return;
+    case 2 * SIZE: NAME(gather)(dense, source, count, 2); return;
+    case 3 * SIZE: NAME(gather)(dense, source, count, 3); return;
+    case 4 * SIZE: NAME(gather)(dense, source, count, 4); return;
+    default: break;
+    }
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++)
+    *(LOOSE *)(to + i * to_step) = *(const LOOSE *)(from + i * from_step);
+}
+
+/* Interleaved channels to planes, or back. False if the rectangle is neither. */
+static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+  const LOOSE *pixels = (const LOOSE *)from.data;
+  switch (from.column_step == rows * SIZE ? rows : 0) {
+  case 2: NAME(split)(to, pixels, columns, 2); return true;
+  case 3: NAME(split)(to, pixels, columns, 3); return true;
+  case 4: NAME(split)(to, pixels, columns, 4); return true;
+  default: break;
+  }
+  switch (to.row_step == columns * SIZE ? columns : 0) {
+  case 2: NAME(join)((LOOSE *)to.data, from, rows, 2); return true;
+  case 3: NAME(join)((LOOSE *)to.data, from, rows, 3); return true;
+  case 4: NAME(join)((LOOSE *)to.data, from, rows, 4); return true;
+  default: return false;
+  }
+}
+
+#if ST_PACKET_BYTES
+ST_INLINE void NAME(swap_elements)(char *upper, char *lower) {
+  ELEMENT held = *(LOOSE *)upper;
+  *(LOOSE *)upper = *(LOOSE *)lower;
+  *(LOOSE *)lower = held;
+}
+
+/* Columns past the last whole packet go one by one, which pays only if they are few. */
+static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns) {
+  const int64_t whole = columns - columns % LANES;
+  const bool is_diagonal = upper == lower;
+  if (columns - whole >= NARROW || (!is_diagonal && rows % LANES != 0)) return false;
+  for (int64_t row = 0; row + LANES <= rows; row += LANES) {
+    for (int64_t column = is_diagonal ? row : 0; column < whole; column += LANES) {
+      char *block = upper + row * pitch + column * SIZE;
+      NAME(swap_blocks)(block, pitch, lower + column * pitch + row * SIZE, pitch);
+    }
+  }
+  for (int64_t column = whole; column < columns; column++) {
+    char *down = upper + column * SIZE, *along = lower + column * pitch;
+    const int64_t count = is_diagonal ? column : rows;
+#pragma GCC unroll 4
+    for (int64_t row = 0; row < count; row++) {
+      NAME(swap_elements)(down + row * pitch, along + row * SIZE);
+    }
+  }
+  return true;
+}
+
+/* Transposes a square of whole lines through a copy, and so touches each line only once. */
+ST_INLINE void NAME(transpose_lines)(char *to, int64_t to_pitch, const char *from,
+                                     int64_t from_pitch) {
+  _Alignas(ST_CACHE_LINE) char lines[PER_LINE][ST_CACHE_LINE];
+  NAME(copy_lines)(lines[0], ST_CACHE_LINE, from, from_pitch, PER_LINE);
+#pragma GCC unroll 1
+  for (int64_t row = 0; row < PER_LINE; row += SIDE) {
+#pragma GCC unroll 1
+    for (int64_t column = 0; column < PER_LINE; column += LANES) {
+      char *block = to + row * to_pitch + column * SIZE;
+      NAME(transpose_block)(block, to_pitch, lines[column] + row * SIZE, ST_CACHE_LINE);
+    }
+  }
+}
+
+ST_INLINE void NAME(transpose_square)(char *to, int64_t to_pitch, const char *from,
+                                      int64_t from_pitch) {
+#pragma GCC unroll 2
+  for (int64_t row = 0; row < LANES; row += SIDE)
+    NAME(transpose_block)(to + row * to_pitch, to_pitch, from + row * SIZE, from_pitch);
+}
+
+ST_INLINE void NAME(transpose_one_line)(char *to, int64_t to_pitch, const char *from,
+                                        int64_t from_pitch) {
+  NAME(transpose_strip)(to, to_pitch, from, from_pitch, LANES, &(st_ahead){0});
+}
+
+/* Goes along the target's rows, or else the source's. Blocks at the far edges step back to end
+   there, and so move some elements twice. */
+ST_INLINE void NAME(transpose_by)(void (*one)(char *, int64_t, const char *, int64_t),
+                                  int64_t height, int64_t width, bool follows_target, st_grid to,
+                                  st_grid from, int64_t rows, int64_t columns) {
+  int64_t outer_step = follows_target ? height : width,
+          inner_step = follows_target ? width : height;
+  for (int64_t outer = 0; outer < (follows_target ? rows : columns); outer += outer_step) {
+    for (int64_t inner = 0; inner < (follows_target ? columns : rows); inner += inner_step) {
+      int64_t row = st_min(follows_target ? outer : inner, rows - height);
+      int64_t column = st_min(follows_target ? inner : outer, columns - width);
+      one(to.data + row * to.row_step + column * SIZE, to.row_step,
+          from.data + column * from.column_step + row * SIZE, from.column_step);
+    }
+  }
+}
+
+/* The side that is not followed has many lines in use at once. That costs little if it is compact,
+   as a staged tile is, and much if its rows crowd the cache. In order, the ways suit:
+   - no crowding: each source line is read once, whole;
+   - a crowded target that is not aligned, whose stores straddle lines;
+   - a target too wide to have all its rows in use;
+   - any other crowding, through a copy;
+   - a compact target. */
+static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+#define TRANSPOSE_BY(one, height, width, follows_target) \
+  NAME(transpose_by)(NAME(one), height, width, follows_target, to, from, rows, columns)
+  if (rows < SIDE || columns < LANES) return false;
+  bool source_crowds = st_crowds_cache(from.column_step), is_tall = LANES > ST_CACHE_WAYS;
+  bool target_crowds = st_crowds_cache(to.row_step);
+  if (!is_tall && !source_crowds && !target_crowds && rows >= 2 * PER_LINE)
+    TRANSPOSE_BY(transpose_one_line, PER_LINE, LANES, true);
+  else if (!is_tall && target_crowds && to.row_step % BYTES != 0 && rows >= LANES)
+    TRANSPOSE_BY(transpose_square, LANES, LANES, true);
+  else if (!is_tall && !source_crowds && st_abs(to.row_step) > 2 * (columns * SIZE + ST_CACHE_LINE))
+    TRANSPOSE_BY(transpose_block, SIDE, LANES, true);
+  else if ((target_crowds || (is_tall && source_crowds)) && st_min(rows, columns) >= PER_LINE)
+    TRANSPOSE_BY(transpose_lines, PER_LINE, PER_LINE, false);
+  else
+    TRANSPOSE_BY(transpose_block, SIDE, LANES, false);
+  return true;
+#undef TRANSPOSE_BY
+}
+#endif
+
+static void NAME(move)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
+  if (to.column_step == SIZE && from.row_step == SIZE && rows > 1) {
+    if (NAME(shuffle_channels)(to, from, rows, columns)) return;
+#if ST_PACKET_BYTES
+    if (NAME(transpose)(to, from, rows, columns)) return;
+#endif
+  }
+  bool goes_down = columns < NARROW && rows > columns;
+  if (goes_down) to = turned(to), from = turned(from);
+  for (int64_t line = 0; line < (goes_down ? columns : rows); line++) {
+    char *target = to.data + line * to.row_step, *source = from.data + line * from.row_step;
+    NAME(move_row)(target, to.column_step, source, from.column_step, goes_down ? rows : columns);
+  }
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* Histograms on the CPU. */
+#ifndef ST_CPU_HISTOGRAM_COUNT_H
+#define ST_CPU_HISTOGRAM_COUNT_H
+
+#include "backend/histogram_job.h"
+
+st_status st_cpu_count(st_engine *engine, const st_census *census);
+
+/* For a census with weights. The order of its additions depends on its layout and bins alone. */
+st_status st_cpu_weigh(st_engine *engine, const st_census *census);
+
+/* Stores levels[v] in stream 0 of a planned loop for each byte v of stream 1, which has the same
+   elements or none of them. */
+st_status st_cpu_relevel(st_engine *engine, const st_loop *loop, const uint8_t *levels);
+
+#endif

@@ -1,0 +1,63 @@
+/* Passes the bytes of one view through a table into another, with no copy of either. */
+#include <string.h>
+
+#include "core/parallel.h"
+#include "backend/cpu/histogram/count.h"
+#include "backend/cpu/math/gather.h"
+
+enum { TILE_BYTES = 16 << 10, TRANSPOSED_COLUMNS = 128 };
+
+typedef struct {
+  st_tiling tiling;
+  const st_move_kernels *moves;
+  const uint8_t *levels;
+} relevel_plan;
+
+/* Eight bytes to a load and a store. `to` may be `from`. */
+static void relevel_row(char *to, const char *from, int64_t count, const uint8_t *levels) {
+  int64_t done = 0;
+  for (; done + 8 <= count; done += 8) {
+    uint64_t word, result = 0;
+    memcpy(&word, from + done, sizeof word);
+#pragma GCC unroll 8
+    for (int shift = 0; shift < 64; shift += 8)
+      result |= (uint64_t)levels[word >> shift & UINT8_MAX] << shift;
+    memcpy(to + done, &result, sizeof result);
+  }
+  for (; done < count; done++) to[done] = (char)levels[(uint8_t)from[done]];
+}
+
+static void relevel_tile(const relevel_plan *plan, const st_tile *tile, st_grid staging) {
+  const st_stream *target = &plan->tiling.loop->streams[0], *source = target + 1;
+  st_patch patch = st_patch_of(&plan->tiling, tile, source);
+  st_grid place = st_patch_grid(target, st_patch_of(&plan->tiling, tile, target));
+  st_grid from = staging, to = place.column_step == 1 ? place : staging;
+  if (source->chain || patch.column_step != 1)
+    st_gather(plan->moves, staging, source, patch);
+  else
+    from = st_patch_grid(source, patch);
+  for (int64_t row = 0; row < tile->rows; row++)
+    relevel_row(to.data + row * to.row_step, from.data + row * from.row_step, tile->columns,
+                plan->levels);
+  if (place.column_step != 1) plan->moves->move(place, staging, tile->rows, tile->columns, 1);
+}
+
+static void relevel_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const relevel_plan *plan = context;
+  st_tile tile;
+  st_tile_seek(&plan->tiling, first, &tile);
+  for (; first < end; first++, st_tile_next(&plan->tiling, &tile))
+    relevel_tile(plan, &tile, (st_grid){worker->scratch, tile.columns, 1});
+}
+
+st_status st_cpu_relevel(st_engine *engine, const st_loop *loop, const uint8_t *levels) {
+  relevel_plan plan = {.moves = st_moves_for(engine->arch), .levels = levels};
+  st_tiling *tiling = &plan.tiling;
+  st_tiling_begin(tiling, loop, true);
+  st_tiling_cut(tiling, TILE_BYTES, tiling->is_transposed ? TRANSPOSED_COLUMNS : TILE_BYTES);
+  return st_parallel(engine, &(st_work){.task = relevel_tiles,
+                                        .context = &plan,
+                                        .items = tiling->count,
+                                        .item_cost = 2 * tiling->rows * tiling->columns,
+                                        .scratch_bytes = TILE_BYTES});
+}

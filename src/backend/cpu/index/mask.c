@@ -1,0 +1,138 @@
+/* Finds the true elements of a mask. Counting them first tells each chunk where its results go. */
+#include <string.h>
+
+#include "core/parallel.h"
+#include "backend/cpu/index/select.h"
+
+enum { CHUNK = 8 * ST_PLACES_PER_BLOCK, STRIP = 64 << 10 };
+
+typedef struct walk walk;
+
+struct walk {
+  st_arch arch;
+  const st_counted_mask *census;
+  /* Takes `count` places of true elements, which have `before` others in front of them. */
+  void (*visit)(const walk *self, const st_worker *worker, const int64_t *places, int64_t count,
+                int64_t before);
+  const st_tensor *table;
+  char *result;
+};
+
+static int64_t count_chunks(const st_counted_mask *census) {
+  return st_divide_up(st_tensor_size(census->mask), CHUNK);
+}
+
+static void tally_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const walk *self = context;
+  const st_tensor *mask = self->census->mask;
+  for (int64_t chunk = first; chunk < end; chunk++)
+    ((int64_t *)self->census->starts.data)[chunk + 1] =
+        ST_FOR_ARCH(self->arch, st_selects)
+            ->count_true((uint8_t *)st_tensor_data(mask) + chunk * CHUNK,
+                         st_min(CHUNK, st_tensor_size(mask) - chunk * CHUNK));
+}
+
+st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_counted_mask *census) {
+  *census = (st_counted_mask){.mask = mask};
+  int64_t chunks = count_chunks(census);
+  ST_TRY(st_buffer_allocate(engine, (chunks + 1) * (int64_t)sizeof(int64_t), &census->starts));
+  walk self = {.arch = engine->arch, .census = census};
+  st_work work = {.task = tally_chunks, .context = &self, .items = chunks, .item_cost = CHUNK / 4};
+  ST_TRY(st_parallel(engine, &work));
+  int64_t *starts = (int64_t *)census->starts.data;
+  starts[0] = 0;
+  for (int64_t chunk = 0; chunk < chunks; chunk++) starts[chunk + 1] += starts[chunk];
+  census->count = starts[chunks];
+  return ST_OK;
+}
+
+/* Stores every place and keeps those that are true, as a branch would be mispredicted. */
+static int64_t find_true(const uint8_t *flags, int64_t first, int64_t end, int64_t *places) {
+  enum { GROUP = 16 };
+  int64_t count = 0, at = first;
+  for (; at + GROUP <= end; at += GROUP) {
+    uint64_t words[2];
+    memcpy(words, flags + at, sizeof words);
+    if (!(words[0] | words[1])) continue;
+    for (int i = 0; i < GROUP; i++) {
+      places[count] = at + i;
+      count += flags[at + i] != 0;
+    }
+  }
+  for (; at < end; at++)
+    if (flags[at]) places[count++] = at;
+  return count;
+}
+
+static void walk_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const walk *self = context;
+  const st_tensor *mask = self->census->mask;
+  const int64_t *starts = (const int64_t *)self->census->starts.data;
+  int64_t before = starts[first], last = st_min(end * CHUNK, st_tensor_size(mask));
+  int64_t places[ST_PLACES_PER_BLOCK];
+  for (int64_t at = first * CHUNK; at < last; at += ST_PLACES_PER_BLOCK) {
+    int64_t count = find_true((const uint8_t *)st_tensor_data(mask), at,
+                              st_min(at + ST_PLACES_PER_BLOCK, last), places);
+    /* Another process may be writing to a mask that is mapped from a file. */
+    count = st_min(count, starts[end] - before);
+    if (count > 0) self->visit(self, worker, places, count, before);
+    before += count;
+  }
+}
+
+static st_status run_walk(st_engine *engine, walk *self, const st_tensor *result) {
+  self->arch = engine->arch;
+  self->result = st_tensor_data(result);
+  int64_t chunks = count_chunks(self->census);
+  st_work work = {.task = walk_chunks,
+                  .context = self,
+                  .items = chunks,
+                  .item_cost = 2 * CHUNK + st_tensor_size(result) / chunks};
+  return st_parallel(engine, &work);
+}
+
+static void copy_rows(const walk *self, const st_worker *worker, const int64_t *places,
+                      int64_t count, int64_t before) {
+  const st_tensor *table = self->table;
+  int64_t size = st_itemsize(table->dtype), width = table->shape.lengths[2];
+  for (int64_t column = 0; column < width; column += STRIP) {
+    if (width > ST_PLACES_PER_BLOCK && st_worker_stopped(worker)) return;
+    st_grid from = {st_tensor_data(table) + column * table->strides[2] * size,
+                    table->strides[1] * size, table->strides[2] * size};
+    st_gather_rows(self->arch, self->result + (before * width + column) * size, width * size, from,
+                   places, count, st_min(STRIP, width - column), size);
+  }
+}
+
+st_status st_cpu_compress(st_engine *engine, const st_counted_mask *census, const st_tensor *table,
+                          const st_tensor *result) {
+  return run_walk(engine, &(walk){.census = census, .visit = copy_rows, .table = table}, result);
+}
+
+static void write_indices(const walk *self, const st_worker *worker, const int64_t *places,
+                          int64_t count, int64_t before) {
+  (void)worker;
+  int last = self->census->mask->shape.ndim - 1;
+  const int64_t *lengths = self->census->mask->shape.lengths;
+  int64_t *to = (int64_t *)self->result + before * (last + 1);
+  if (last == 0) {
+    for (int64_t i = 0; i < count; i++) to[i] = places[i] + 1;
+    return;
+  }
+  /* Only a step past the end of a row takes a division. */
+  int64_t index[ST_MAX_NDIM] = {0}, row_start = 0;
+  for (int64_t i = 0; i < count; i++, to += last + 1) {
+    index[last] = places[i] - row_start;
+    for (int axis = last; axis > 0 && index[axis] >= lengths[axis]; axis--) {
+      index[axis - 1] += index[axis] / lengths[axis];
+      index[axis] %= lengths[axis];
+    }
+    row_start = places[i] - index[last];
+    for (int axis = 0; axis <= last; axis++) to[axis] = index[axis] + 1;
+  }
+}
+
+st_status st_cpu_locate(st_engine *engine, const st_counted_mask *census, const st_tensor *result) {
+  return run_walk(engine, &(walk){.census = census, .visit = write_indices}, result);
+}

@@ -1,0 +1,56 @@
+/* Selecting on the CPU. A "table" is a tensor of rank 3 with any strides and no chain, whose middle
+   axis is the one that indices name. Indices and masks are contiguous, and nothing is empty. */
+#ifndef ST_CPU_INDEX_SELECT_H
+#define ST_CPU_INDEX_SELECT_H
+
+#include "backend/index_numbering.h"
+#include "core/tensor.h"
+#include "backend/cpu/runtime/kernels.h"
+
+typedef struct {
+  /* Turns integers into places, and returns whether each names one. `places` may be `given`. */
+  bool (*resolve)(int64_t *places, const int64_t *given, int64_t count, st_numbering numbering);
+  /* to[i] = table[from[i]], for a table of 256 bytes. */
+  void (*translate)(uint8_t *to, const uint8_t *from, int64_t count, const uint8_t *table);
+  int64_t (*count_true)(const uint8_t *flags, int64_t count);
+} st_select_kernels;
+
+ST_DECLARE_PER_ARCH(st_select_kernels, st_selects);
+
+enum { ST_PLACES_PER_BLOCK = 1024 };
+
+/* The places that `count` indices name, from number `first` on. False if one names none. */
+bool st_read_places(st_arch arch, const st_tensor *indices, int64_t first, int64_t count,
+                    st_numbering numbering, int64_t *places);
+
+/* Copies the rows of `from` at `places` to dense rows that are `pitch` bytes apart. */
+void st_gather_rows(st_arch arch, char *to, int64_t pitch, st_grid from, const int64_t *places,
+                    int64_t count, int64_t columns, int64_t size);
+
+/* Fills the dense `result`. An index that names no place sets `is_bad`, and is not followed. */
+st_status st_cpu_take(st_engine *engine, const st_tensor *table, const st_tensor *indices,
+                      st_numbering numbering, const st_tensor *result, bool *is_bad);
+
+/* Writes or combines the table `values`, which has one row for each index, in the order of the
+   indices. They must all name a place. */
+st_status st_cpu_put(st_engine *engine, const st_tensor *table, const st_tensor *indices,
+                     st_numbering numbering, const st_tensor *values, st_operation combine);
+
+/* A mask whose true elements have been counted. */
+typedef struct {
+  const st_tensor *mask;
+  st_buffer starts; /* for each chunk of the mask, how many are true before it */
+  int64_t count;
+} st_counted_mask;
+
+/* The mask may be empty. Free `starts` afterwards, also after a failure. */
+st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_counted_mask *census);
+
+/* The rows of a table, whose first axis has length 1, where the mask is true. */
+st_status st_cpu_compress(st_engine *engine, const st_counted_mask *census, const st_tensor *table,
+                          const st_tensor *result);
+
+/* The indices of the true elements, from 1, as a row each. */
+st_status st_cpu_locate(st_engine *engine, const st_counted_mask *census, const st_tensor *result);
+
+#endif

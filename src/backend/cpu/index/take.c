@@ -1,0 +1,132 @@
+/* Reads the rows that indices name. */
+#include <string.h>
+
+#include "core/parallel.h"
+#include "backend/cpu/index/select.h"
+
+enum { BLOCK_BYTES = 64 << 10, BYTE_VALUES = 256 };
+
+bool st_read_places(st_arch arch, const st_tensor *indices, int64_t first, int64_t count,
+                    st_numbering numbering, int64_t *places) {
+  int64_t size = st_itemsize(indices->dtype);
+  const void *given = st_tensor_data(indices) + first * size;
+  if (size != sizeof *places) {
+    st_cast_for(arch, indices->dtype, ST_INT64)(count, places, (const void *[ST_MAX_ARITY]){given},
+                                                0);
+    given = places;
+  }
+  return ST_FOR_ARCH(arch, st_selects)->resolve(places, given, count, numbering);
+}
+
+/* Each run goes as one move of `piece` bytes, or as two that may overlap if `twice` is set. */
+ST_INLINE void gather_runs(char *to, int64_t pitch, st_grid from, const int64_t *places,
+                           int64_t count, int64_t bytes, int64_t piece, bool twice) {
+  for (int64_t i = 0; i < count; i++, to += pitch) {
+    const char *run = from.data + places[i] * from.row_step;
+    memcpy(to, run, (size_t)piece);
+    if (twice) memcpy(to + bytes - piece, run + bytes - piece, (size_t)piece);
+  }
+}
+
+void st_gather_rows(st_arch arch, char *to, int64_t pitch, st_grid from, const int64_t *places,
+                    int64_t count, int64_t columns, int64_t size) {
+  int64_t bytes = columns * size;
+  if (columns > 1 && from.column_step != size) {
+    for (int64_t i = 0; i < count; i++) {
+      st_grid row = {from.data + places[i] * from.row_step, 0, from.column_step};
+      st_moves_for(arch)->move((st_grid){to + i * pitch, 0, size}, row, 1, columns, size);
+    }
+    return;
+  }
+#define GATHER(piece, twice) gather_runs(to, pitch, from, places, count, bytes, piece, twice)
+  switch (bytes) {
+  case 1: GATHER(1, false); break;
+  case 2: GATHER(2, false); break;
+  case 3: GATHER(2, true); break;
+  case 4: GATHER(4, false); break;
+  case 5 ... 7: GATHER(4, true); break;
+  case 8: GATHER(8, false); break;
+  case 9 ... 16: GATHER(8, true); break;
+  case 17 ... 32: GATHER(16, true); break;
+  case 33 ... 64: GATHER(32, true); break;
+  default: GATHER(bytes, false); break;
+  }
+}
+
+/* An item is one strip of columns, of one block of indices, in one layer of the table. */
+typedef struct {
+  st_arch arch;
+  const st_tensor *table, *indices;
+  st_numbering numbering;
+  char *result;
+  int64_t count, block, strip, strips;
+  atomic_bool is_bad;
+} taking;
+
+static void take_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  taking *self = context;
+  const st_tensor *table = self->table;
+  int64_t layers = table->shape.lengths[0], width = table->shape.lengths[2];
+  int64_t size = st_itemsize(table->dtype), places[ST_PLACES_PER_BLOCK];
+  for (int64_t item = first; item < end;) {
+    int64_t start = item / layers / self->strips * self->block;
+    int64_t column = item / layers % self->strips * self->strip;
+    int64_t count = st_min(self->block, self->count - start);
+    if (!st_read_places(self->arch, self->indices, start, count, self->numbering, places)) {
+      atomic_store(&self->is_bad, true);
+      return;
+    }
+    for (int64_t layer = item % layers; layer < layers && item < end; layer++, item++) {
+      st_grid from = {st_tensor_data(table) +
+                          (layer * table->strides[0] + column * table->strides[2]) * size,
+                      table->strides[1] * size, table->strides[2] * size};
+      char *to = self->result + ((layer * self->count + start) * width + column) * size;
+      st_gather_rows(self->arch, to, width * size, from, places, count,
+                     st_min(self->strip, width - column), size);
+    }
+  }
+}
+
+static void translate_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const taking *self = context;
+  int64_t start = first * ST_PLACES_PER_BLOCK;
+  ST_FOR_ARCH(self->arch, st_selects)
+      ->translate((uint8_t *)self->result + start, (uint8_t *)st_tensor_data(self->indices) + start,
+                  st_min(end * ST_PLACES_PER_BLOCK, self->count) - start,
+                  (uint8_t *)st_tensor_data(self->table));
+}
+
+static bool maps_bytes_to_bytes(const taking *self) {
+  const st_tensor *table = self->table;
+  return self->indices->dtype == ST_UINT8 && self->numbering.first == 0 &&
+         self->numbering.length >= BYTE_VALUES && table->strides[1] == 1 &&
+         st_tensor_bytes(table) == self->numbering.length;
+}
+
+st_status st_cpu_take(st_engine *engine, const st_tensor *table, const st_tensor *indices,
+                      st_numbering numbering, const st_tensor *result, bool *is_bad) {
+  int64_t size = st_itemsize(table->dtype), width = table->shape.lengths[2];
+  taking self = {.arch = engine->arch,
+                 .table = table,
+                 .indices = indices,
+                 .numbering = numbering,
+                 .result = st_tensor_data(result),
+                 .count = st_tensor_size(indices),
+                 .strip = st_min(width, BLOCK_BYTES / size)};
+  self.strips = st_divide_up(width, self.strip);
+  self.block = st_min(st_min(self.count, ST_PLACES_PER_BLOCK), BLOCK_BYTES / (self.strip * size));
+  st_work work = {.task = take_blocks,
+                  .context = &self,
+                  .items =
+                      st_divide_up(self.count, self.block) * self.strips * table->shape.lengths[0],
+                  .item_cost = self.block * (4 + self.strip * size / 4)};
+  if (maps_bytes_to_bytes(&self)) {
+    work.task = translate_blocks;
+    work.item_cost = ST_PLACES_PER_BLOCK;
+  }
+  st_status status = st_parallel(engine, &work);
+  *is_bad = atomic_load(&self.is_bad);
+  return status;
+}

@@ -1,0 +1,171 @@
+#include "backend/cpu/math/interpreter.h"
+
+enum { PREFETCH_BYTES = 256 };
+
+static void fill_uniform_slots(st_interpreter *self) {
+  const st_job *job = self->plan->job;
+  const st_schedule *schedule = &self->plan->schedule;
+  for (const st_step *step = schedule->steps; step < schedule->steps + schedule->uniform_count;
+       step++) {
+    const st_node *node = &job->program.nodes[step->node];
+    const void *value = self->slots[step->out];
+    if (step->kernel)
+      st_run_step(step, NULL, self->slots, 1);
+    else if (node->operation == ST_OP_SCALAR)
+      value = &job->scalars[node->operands[0]];
+    else
+      value = self->cursors[job->program.result_count + node->operands[0]].row;
+    st_splat(self->slots[step->out], value, st_itemsize(node->dtype));
+  }
+}
+
+void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scratch) {
+  self->plan = plan;
+  self->scratch = scratch;
+  int slot = 0;
+  for (; slot < plan->job->loop.count; slot++) {
+    self->cursors[slot].patch.rows = 0;
+    self->cursors[slot].itemsize = plan->job->loop.streams[slot].itemsize;
+    self->slots[slot] = NULL;
+  }
+  for (int i = 0; i < plan->schedule.uniform_count; i++, scratch += ST_CACHE_LINE)
+    self->slots[slot++] = scratch;
+  for (int i = 0; i < plan->schedule.register_count; i++, scratch += plan->register_pitch)
+    self->slots[slot++] = scratch;
+  if (!plan->uniform) fill_uniform_slots(self);
+}
+
+/* A broadcast input often needs the same tile again. */
+static void stage(st_interpreter *self, int index, st_patch patch) {
+  const st_plan *plan = self->plan;
+  const st_stream *stream = &plan->job->loop.streams[index];
+  st_cursor *cursor = &self->cursors[index];
+  cursor->tile = self->scratch + plan->staging_offset[index];
+  cursor->pitch = plan->staging_pitch[index];
+  const st_patch *held = &cursor->patch;
+  bool is_held =
+      held->rows == patch.rows && held->columns == patch.columns && held->offset == patch.offset;
+  if (index >= plan->job->program.result_count && !is_held)
+    st_gather(plan->moves, (st_grid){cursor->tile, cursor->pitch, stream->itemsize}, stream, patch);
+  if (!(plan->interleaved >> index & 1)) return;
+  int64_t bytes = patch.columns * patch.column_step;
+  cursor->ahead = st_ahead_of(st_patch_grid(stream, patch).data + bytes, 1, bytes, 0);
+}
+
+void st_interpreter_load(st_interpreter *self, const st_tile *tile) {
+  const st_plan *plan = self->plan;
+  self->rows = plan->is_flat ? 1 : tile->rows;
+  self->columns = plan->is_flat ? tile->rows * tile->columns : tile->columns;
+  for (int i = 0; i < plan->job->loop.count; i++) {
+    const st_stream *stream = &plan->job->loop.streams[i];
+    st_cursor *cursor = &self->cursors[i];
+    st_patch patch = st_patch_of(&plan->tiling, tile, stream);
+    if (plan->access[i] == ST_ACCESS_STAGED) {
+      stage(self, i, patch);
+    } else if (plan->access[i] != ST_ACCESS_MAPPED) {
+      cursor->tile = stream->storage->data + patch.offset;
+      cursor->pitch = patch.row_step;
+    }
+    cursor->patch = patch;
+  }
+}
+
+void st_interpreter_row(st_interpreter *self, int64_t row) {
+  const st_plan *plan = self->plan;
+  self->row = row;
+  for (int i = 0; i < plan->job->loop.count; i++) {
+    st_cursor *cursor = &self->cursors[i];
+    if (plan->access[i] == ST_ACCESS_MAPPED)
+      cursor->run_end = 0;
+    else
+      cursor->row = cursor->tile + row * cursor->pitch;
+  }
+  if (plan->uniform) fill_uniform_slots(self);
+}
+
+static char *find_mapped_block(st_interpreter *self, int index, int64_t first, int64_t count) {
+  const st_plan *plan = self->plan;
+  const st_stream *stream = &plan->job->loop.streams[index];
+  st_cursor *cursor = &self->cursors[index];
+  int64_t size = stream->itemsize;
+  if (first + count <= cursor->run_end) return cursor->row + (first - cursor->run_start) * size;
+  st_patch block = cursor->patch;
+  block.offset += self->row * block.row_step + first * block.column_step;
+  st_run rest = {block.offset / size, block.column_step / size, self->columns - first, NULL};
+  st_run run = st_chain_follow(stream->chain, rest);
+  if (!run.fill && run.step == 1 && run.count >= count) {
+    cursor->row = stream->storage->data + run.start * size;
+    cursor->run_start = first;
+    cursor->run_end = first + run.count;
+    return cursor->row;
+  }
+  block.rows = 1;
+  block.columns = count;
+  char *staged = self->scratch + plan->staging_offset[index];
+  st_gather(plan->moves, (st_grid){staged, 0, size}, stream, block);
+  return staged;
+}
+
+/* While a block's later steps run nothing reads memory, which stalls the processor's prefetcher. */
+static void prefetch_ahead(const char *block, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE)
+    st_prefetch(block, bytes + PREFETCH_BYTES + at);
+}
+
+int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
+  const st_plan *plan = self->plan;
+  for (uint64_t left = plan->dense; left; left &= left - 1) {
+    int i = __builtin_ctzll(left);
+    self->slots[i] = self->cursors[i].row + first * self->cursors[i].itemsize;
+  }
+  for (uint64_t left = plan->mapped; left; left &= left - 1)
+    self->slots[__builtin_ctzll(left)] =
+        find_mapped_block(self, __builtin_ctzll(left), first, count);
+  for (uint64_t left = plan->prefetched; left; left &= left - 1)
+    prefetch_ahead(self->slots[__builtin_ctzll(left)],
+                   count * self->cursors[__builtin_ctzll(left)].itemsize);
+  for (uint64_t left = plan->interleaved; left; left &= left - 1) {
+    st_cursor *cursor = &self->cursors[__builtin_ctzll(left)];
+    st_fetch_bytes(&cursor->ahead, count * cursor->itemsize);
+  }
+  const st_step *step = plan->schedule.steps + plan->schedule.uniform_count;
+  for (const st_step *end = plan->schedule.steps + plan->schedule.step_count; step < end; step++)
+    count = st_run_step(step, plan->schedule.clauses, self->slots, count);
+  return count;
+}
+
+void st_interpreter_tile(st_interpreter *self) {
+  const st_schedule *schedule = &self->plan->schedule;
+  const st_step *step = &schedule->steps[schedule->uniform_count];
+  const int streams = self->plan->job->loop.count;
+  int64_t pitches[ST_MAX_SLOTS];
+  for (int i = 0; i < streams; i++) {
+    self->slots[i] = self->cursors[i].tile;
+    pitches[i] = self->cursors[i].pitch;
+  }
+  for (int i = 0; i < schedule->uniform_count; i++) pitches[streams + i] = 0;
+  if (step->formula) {
+    st_formula formula = st_formula_of(step, schedule->clauses, self->slots);
+    formula.rows = self->rows;
+    formula.out_pitch = pitches[step->out];
+    formula.pitches = pitches;
+    step->formula(&formula, self->columns, self->slots[step->out]);
+    return;
+  }
+  for (int64_t row = 0; row < self->rows; row++) {
+    for (int i = 0; row > 0 && i < streams; i++) self->slots[i] += self->cursors[i].pitch;
+    st_run_step(step, NULL, self->slots, self->columns);
+  }
+}
+
+void st_interpreter_store(st_interpreter *self) {
+  const st_plan *plan = self->plan;
+  for (int i = 0; i < plan->job->program.result_count; i++) {
+    if (plan->access[i] != ST_ACCESS_STAGED) continue;
+    const st_stream *stream = &plan->job->loop.streams[i];
+    const st_cursor *cursor = &self->cursors[i];
+    plan->moves->move(st_patch_grid(stream, cursor->patch),
+                      (st_grid){cursor->tile, cursor->pitch, stream->itemsize}, cursor->patch.rows,
+                      cursor->patch.columns, stream->itemsize);
+  }
+}

@@ -1,0 +1,38 @@
+/* Runs a plan's steps on one thread: load a tile, then for each row each block, then store. */
+#ifndef ST_CPU_MATH_INTERPRETER_H
+#define ST_CPU_MATH_INTERPRETER_H
+
+#include "backend/cpu/math/gather.h"
+#include "backend/cpu/math/tile_plan.h"
+
+typedef struct {
+  st_patch patch; /* of the current tile */
+  char *tile;     /* its dense rows, or its one value for each row */
+  int64_t pitch, itemsize;
+  char *row;
+  st_ahead ahead;             /* interleaved: the pixels that the next tile will split */
+  int64_t run_start, run_end; /* mapped: the columns of this row that lie densely from `row` on */
+} st_cursor;
+
+typedef struct {
+  const st_plan *plan;
+  char *scratch;
+  int64_t row, rows, columns; /* a flat tile has one row */
+  st_cursor cursors[ST_MAX_OPERANDS];
+  char *slots[ST_MAX_SLOTS];
+} st_interpreter;
+
+void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scratch);
+void st_interpreter_load(st_interpreter *self, const st_tile *tile);
+void st_interpreter_row(st_interpreter *self, int64_t row);
+
+/* Blocks come in order, and each is at most the plan's. Afterwards `slots` point at its values.
+   Returns their count, which is less if the last step has condensed a sum. */
+int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count);
+
+/* In place of the rows and blocks, if the plan takes tiles. */
+void st_interpreter_tile(st_interpreter *self);
+
+void st_interpreter_store(st_interpreter *self);
+
+#endif

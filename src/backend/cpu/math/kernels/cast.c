@@ -1,0 +1,82 @@
+/* astype between every two dtypes. Packets of two widths do not line up, so these are branch-free
+   loops that the compiler widens and narrows with each architecture's own instructions. */
+#include "core/half.h"
+#include "backend/cpu/runtime/kernels.h"
+#include "backend/cpu/packet/packet.h"
+
+/* The C value of an element in memory. */
+#define VALUE_OF(constant, element)                                         \
+  __builtin_choose_expr(                                                    \
+      (constant) == ST_FLOAT16, st_from_float16((uint16_t)(element)),       \
+      __builtin_choose_expr(                                                \
+          (constant) == ST_BFLOAT16, st_from_bfloat16((uint16_t)(element)), \
+          __builtin_choose_expr((constant) == ST_BOOL, (uint8_t)((element) != 0), element)))
+
+/* Converts what the processor can by itself, and returns how many elements that was. */
+ST_INLINE int64_t convert_natively(st_dtype from, st_dtype to, int64_t count, void *out,
+                                   const void *in) {
+  int64_t done = 0;
+#if ST_HAS_FLOAT16
+  const int64_t lanes = ST_PACKET_BYTES / sizeof(float);
+  if (from == ST_FLOAT16 && to == ST_FLOAT32)
+    for (; done + lanes <= count; done += lanes)
+      st_widen_float16((float *)out + done, (const uint16_t *)in + done);
+  if (from == ST_FLOAT32 && to == ST_FLOAT16)
+    for (; done + lanes <= count; done += lanes)
+      st_narrow_float16((uint16_t *)out + done, (const float *)in + done);
+#if ST_HAS_PIXEL_CASTS
+  if (from == ST_UINT8 && to == ST_FLOAT32)
+#pragma GCC unroll 4
+    for (; done < (count & -lanes); done += lanes)
+      st_widen_uint8((float *)out + done, (const uint8_t *)in + done);
+  if (from == ST_FLOAT32 && to == ST_UINT8)
+    for (; done < (count & -lanes); done += lanes)
+      st_narrow_uint8((uint8_t *)out + done, (const float *)in + done);
+#endif
+#else
+  (void)from, (void)to, (void)count, (void)out, (void)in;
+#endif
+  return done;
+}
+
+#define CONSTANT_OF(constant, name, ...) constant_##name = (constant),
+enum { ST_DTYPES(CONSTANT_OF) };
+
+#define DEFINE_CAST(constant, name, type, ...)                                                    \
+  static void NAME(from_##name)(int64_t count, void *out, const void *const *in,                  \
+                                unsigned uniform) {                                               \
+    (void)uniform;                                                                                \
+    const type *source = in[0];                                                                   \
+    for (int64_t i = convert_natively(constant, (st_dtype)TARGET, count, out, source); i < count; \
+         i++)                                                                                     \
+      ((ELEMENT *)out)[i] = CONVERT(VALUE_OF(constant, source[i]));                               \
+  }
+#define TARGET NAME(constant)
+#define LIST_CAST(constant, name, ...) [constant] = NAME(from_##name),
+
+#define TEMPLATE "backend/cpu/math/kernels/cast_kernels.h"
+#include "backend/cpu/packet/each_dtype.h"
+
+/* A float32 that narrows to 16 bits as `value` itself would. */
+#define BEFORE_HALF(value)                                                   \
+  _Generic((value), double                                                   \
+           : st_round_to_odd((double)(value)), int32_t                       \
+           : st_round_to_odd((double)(value)), uint32_t                      \
+           : st_round_to_odd((double)(value)), int64_t                       \
+           : st_round_to_odd(st_signed_to_odd((int64_t)(value))), uint64_t   \
+           : st_round_to_odd(st_unsigned_to_odd((uint64_t)(value))), default \
+           : (float)(value))
+#define ELEMENT uint16_t
+#define CONVERT(value) NAME(st_to)(BEFORE_HALF(value))
+
+#define DTYPE float16
+ST_DTYPES(DEFINE_CAST)
+static const st_kernel casts_float16[ST_DTYPE_COUNT] = {ST_DTYPES(LIST_CAST)};
+#undef DTYPE
+
+#define DTYPE bfloat16
+ST_DTYPES(DEFINE_CAST)
+static const st_kernel casts_bfloat16[ST_DTYPE_COUNT] = {ST_DTYPES(LIST_CAST)};
+
+#define LIST_DTYPE(constant, name, ...) [constant] = casts_##name,
+const st_cast_table ST_ARCH_NAME(st_casts) = {{ST_DTYPES(LIST_DTYPE)}};

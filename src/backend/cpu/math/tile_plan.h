@@ -1,0 +1,43 @@
+/* How a job meets memory: its tiles, which streams are read where they lie, and its scratch. */
+#ifndef ST_CPU_MATH_TILE_PLAN_H
+#define ST_CPU_MATH_TILE_PLAN_H
+
+#include "core/tiling.h"
+#include "backend/cpu/math/schedule.h"
+
+typedef enum {
+  ST_ACCESS_DIRECT,  /* dense rows, used where they lie */
+  ST_ACCESS_UNIFORM, /* one value for each row */
+  ST_ACCESS_STAGED,  /* each tile is copied to or from dense rows in scratch */
+  ST_ACCESS_MAPPED,  /* direct where a block falls in one dense run, else copied to scratch */
+  ST_ACCESS_FOLDED,  /* left to the reduction */
+} st_access;
+
+typedef struct {
+  const st_job *job;
+  const st_move_kernels *moves;
+  st_tiling tiling;
+  bool is_flat;     /* rows are short, so a whole tile is run as one */
+  bool takes_tiles; /* the one step is given whole tiles, since nothing happens between rows */
+  bool streams;     /* some result bypasses the caches */
+  /* Each has a bit for each stream. Dense ones are direct or staged. */
+  uint64_t uniform, dense, mapped, prefetched;
+  uint64_t interleaved; /* inputs in main memory whose channels are split as they are staged */
+  int64_t tile_elements, tile_columns; /* what st_plan_begin proposes to cut */
+  int64_t block;                       /* elements that go through all the steps together */
+  int64_t register_pitch, scratch_bytes;
+  st_access access[ST_MAX_OPERANDS];
+  int64_t staging_offset[ST_MAX_OPERANDS], staging_pitch[ST_MAX_OPERANDS];
+  st_schedule schedule;
+} st_plan;
+
+void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch);
+
+/* Cuts the tiles and lays out the scratch: uniform slots, registers, then staged tiles. */
+void st_plan_cut(st_plan *plan);
+
+static inline int64_t st_plan_tile_cost(const st_plan *plan) {
+  return plan->tiling.rows * plan->tiling.columns * plan->schedule.cost;
+}
+
+#endif

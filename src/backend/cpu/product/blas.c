@@ -1,0 +1,87 @@
+/* Puts a product in the terms of CBLAS: which layouts it reads, and which routine to call. */
+#include <limits.h>
+
+#include "backend/cpu/product/openblas.h"
+#include "backend/cpu/product/product.h"
+
+/* A matrix in the terms of the BLAS. A `pitch` of 0 is for one that it cannot read. */
+typedef struct {
+  int form, pitch;
+} layout;
+
+static int pitch_between(int64_t lines, int64_t line_step, int64_t length, int64_t step) {
+  int64_t pitch = lines == 1 ? st_min(length, INT_MAX) : line_step;
+  bool is_dense = length == 1 || step == 1;
+  return is_dense && (lines == 1 || pitch >= length) && pitch <= INT_MAX ? (int)pitch : 0;
+}
+
+static layout layout_of(st_matrix matrix, int64_t rows, int64_t columns) {
+  int pitch = pitch_between(rows, matrix.row_step, columns, matrix.column_step);
+  if (pitch) return (layout){AS_IT_IS, pitch};
+  return (layout){TRANSPOSED, pitch_between(columns, matrix.column_step, rows, matrix.row_step)};
+}
+
+bool st_blas_takes(st_matrix matrix, int64_t rows, int64_t columns) {
+  return layout_of(matrix, rows, columns).pitch > 0;
+}
+
+static void multiply_vectors(const st_multiplication *job) {
+  int depth = (int)job->depth, a_step = (int)job->a.column_step, b_step = (int)job->b.row_step;
+  if (job->dtype == ST_FLOAT32)
+    *(float *)job->c.data += st_blas.cblas_sdot(depth, job->a.data, a_step, job->b.data, b_step);
+  else
+    *(double *)job->c.data += st_blas.cblas_ddot(depth, job->a.data, a_step, job->b.data, b_step);
+}
+
+static void multiply_by_column(const st_multiplication *job) {
+  layout a = layout_of(job->a, job->rows, job->depth);
+  int lines = (int)(a.form == AS_IT_IS ? job->rows : job->depth);
+  int length = (int)(a.form == AS_IT_IS ? job->depth : job->rows);
+  int b_step = (int)job->b.row_step, c_step = (int)job->c.row_step;
+  if (job->dtype == ST_FLOAT32)
+    st_blas.cblas_sgemv(ROW_MAJOR, a.form, lines, length, 1, job->a.data, a.pitch, job->b.data,
+                        b_step, 1, job->c.data, c_step);
+  else
+    st_blas.cblas_dgemv(ROW_MAJOR, a.form, lines, length, 1, job->a.data, a.pitch, job->b.data,
+                        b_step, 1, job->c.data, c_step);
+}
+
+static st_matrix transposed(st_matrix matrix) {
+  return (st_matrix){matrix.data, matrix.column_step, matrix.row_step};
+}
+
+/* The result is cleared here, since some versions scale it by 0 instead, which keeps a NaN. */
+static void multiply_to_vector(st_multiplication job) {
+  if (job.columns > 1)
+    job = (st_multiplication){job.dtype,   transposed(job.c), transposed(job.b), transposed(job.a),
+                              job.columns, job.rows,          job.depth,         job.accumulates};
+  int64_t size = st_itemsize(job.dtype);
+  for (int64_t row = 0; !job.accumulates && row < job.rows; row++)
+    if (job.dtype == ST_FLOAT32)
+      *(float *)(job.c.data + row * job.c.row_step * size) = 0;
+    else
+      *(double *)(job.c.data + row * job.c.row_step * size) = 0;
+  (job.rows == 1 ? multiply_vectors : multiply_by_column)(&job);
+}
+
+static void multiply_matrices(const st_multiplication *job) {
+  layout a = layout_of(job->a, job->rows, job->depth);
+  layout b = layout_of(job->b, job->depth, job->columns);
+  int rows = (int)job->rows, columns = (int)job->columns, depth = (int)job->depth;
+  int c_pitch = layout_of(job->c, rows, columns).pitch;
+  if (job->dtype == ST_FLOAT32)
+    st_blas.cblas_sgemm(ROW_MAJOR, a.form, b.form, rows, columns, depth, 1, job->a.data, a.pitch,
+                        job->b.data, b.pitch, job->accumulates, job->c.data, c_pitch);
+  else
+    st_blas.cblas_dgemm(ROW_MAJOR, a.form, b.form, rows, columns, depth, 1, job->a.data, a.pitch,
+                        job->b.data, b.pitch, job->accumulates, job->c.data, c_pitch);
+}
+
+void st_blas_multiply(const st_multiplication *job) {
+  st_blas_visit visit = st_blas_enter();
+  if (job->depth > 1 && (job->rows == 1 || job->columns == 1))
+    multiply_to_vector(*job);
+  else
+    multiply_matrices(job);
+  st_blas_leave(visit);
+}

@@ -1,0 +1,122 @@
+/* Convolution as a matrix product. The windows of a padded image are a view; each worker copies a
+   tile of them into a matrix with a column for each window, and multiplies the weights by that. */
+#include "core/view.h"
+#include "backend/cpu/runtime/cpu.h"
+#include "backend/cpu/runtime/kernels.h"
+#include "backend/cpu/product/product.h"
+
+enum { TILE_BYTES = 512 << 10, MOST_TILE_BYTES = 8 << 20, GOOD_COLUMNS = 256 };
+enum { HEIGHT, WIDTH };
+
+typedef struct {
+  st_arch arch;
+  const st_tensor *padded, *weights, *bias, *result;
+  const st_windowing *windowing;
+  int64_t depth;             /* elements in a window */
+  int64_t tile[2], tiles[2]; /* a tile is whole rows of the result, or a part of one */
+  char *room;
+  int64_t tile_bytes; /* a worker's room is twice this */
+} convolution;
+
+static st_tensor copy_into(char *room, st_storage *storage, const st_tensor *source) {
+  st_tensor target = st_tensor_over(storage, room, source->dtype, &source->shape);
+  st_loop loop;
+  st_loop_plan_copy(&loop, &target, source);
+  st_cpu_copy_alone(&loop);
+  return target;
+}
+
+/* Lays out the windows of `count` results from `first` on, as channels x window x results. */
+static void gather_windows(const convolution *self, int64_t image, const int64_t *first,
+                           const int64_t *count, char *room) {
+  const int64_t *stride = self->windowing->stride, *dilation = self->windowing->dilation;
+  const int64_t *window = self->weights->shape.lengths + 2;
+  st_tensor band = *self->padded;
+  st_view_select(&band, 0, image);
+  for (int side = HEIGHT; side <= WIDTH; side++)
+    st_view_slice(&band, 1 + side, first[side] * stride[side],
+                  (count[side] - 1) * stride[side] + (window[side] - 1) * dilation[side] + 1, 1);
+  /* Windows overlap, so it pays to go through the padding's index transform only once. */
+  st_storage storages[2];
+  if (band.chain && st_tensor_bytes(&band) <= self->tile_bytes)
+    band = copy_into(room + self->tile_bytes, &storages[0], &band);
+  st_tensor windows = band;
+  windows.shape = (st_shape){
+      5, {band.shape.lengths[0], window[HEIGHT], window[WIDTH], count[HEIGHT], count[WIDTH]}};
+  for (int side = HEIGHT; side <= WIDTH; side++) {
+    windows.strides[1 + side] = window[side] > 1 ? dilation[side] * band.strides[1 + side] : 0;
+    windows.strides[3 + side] = count[side] > 1 ? stride[side] * band.strides[1 + side] : 0;
+  }
+  copy_into(room, &storages[1], &windows);
+}
+
+static void convolve_tiles(void *context, const st_worker *worker, int64_t begin, int64_t end) {
+  const convolution *self = context;
+  const st_tensor *result = self->result;
+  int64_t size = st_itemsize(result->dtype), filters = result->shape.lengths[1];
+  char *room = self->room + 2 * self->tile_bytes * worker->index;
+  for (int64_t item = begin; item < end; item++) {
+    int64_t first[2], count[2], image = item;
+    for (int side = WIDTH; side >= HEIGHT; image /= self->tiles[side--]) {
+      first[side] = image % self->tiles[side] * self->tile[side];
+      count[side] = st_min(self->tile[side], result->shape.lengths[2 + side] - first[side]);
+    }
+    gather_windows(self, image, first, count, room);
+    int64_t columns = count[HEIGHT] * count[WIDTH], plane = result->strides[1];
+    int64_t start = image * result->strides[0] + first[HEIGHT] * result->strides[2] + first[WIDTH];
+    char *to = st_tensor_data(result) + start * size;
+    if (self->bias)
+      st_moves_for(self->arch)
+          ->move((st_grid){to, plane * size, size}, (st_grid){st_tensor_data(self->bias), size, 0},
+                 filters, columns, size);
+    st_multiplication job = {.dtype = result->dtype,
+                             .c = {to, plane, 1},
+                             .a = {st_tensor_data(self->weights), self->depth, 1},
+                             .b = {room, columns, 1},
+                             .rows = filters,
+                             .columns = columns,
+                             .depth = self->depth,
+                             .accumulates = self->bias != NULL};
+    st_multiply(self->arch, worker, &job);
+  }
+}
+
+/* Cuts equal tiles. The weights are packed anew for each, so a tile must not be too narrow. */
+static void cut_tiles(convolution *self) {
+  int64_t window_bytes = self->depth * st_itemsize(self->result->dtype);
+  int64_t columns =
+      st_max(TILE_BYTES / window_bytes, st_clamp(MOST_TILE_BYTES / window_bytes, 1, GOOD_COLUMNS));
+  for (int side = WIDTH; side >= HEIGHT; side--) {
+    int64_t length = self->result->shape.lengths[2 + side];
+    self->tile[side] = st_divide_up(length, st_divide_up(length, columns));
+    self->tiles[side] = st_divide_up(length, self->tile[side]);
+    columns = st_max(columns / length, 1);
+  }
+  self->tile_bytes =
+      st_round_up(self->tile[HEIGHT] * self->tile[WIDTH] * window_bytes, ST_CACHE_LINE);
+}
+
+st_status st_cpu_convolve(st_engine *engine, const st_tensor *padded, const st_tensor *weights,
+                          const st_tensor *bias, const st_windowing *windowing,
+                          const st_tensor *result) {
+  int64_t filters = weights->shape.lengths[0];
+  convolution self = {.arch = engine->arch,
+                      .padded = padded,
+                      .weights = weights,
+                      .bias = bias,
+                      .result = result,
+                      .windowing = windowing,
+                      .depth = st_tensor_size(weights) / filters};
+  cut_tiles(&self);
+  st_work work = {.task = convolve_tiles,
+                  .context = &self,
+                  .items = result->shape.lengths[0] * self.tiles[HEIGHT] * self.tiles[WIDTH],
+                  .item_cost = self.tile_bytes / 4 * (1 + st_min(filters, 1024) / 16),
+                  .most_workers = ST_MOST_PRODUCT_WORKERS};
+  st_buffer room;
+  ST_TRY(st_buffer_allocate(engine, 2 * self.tile_bytes * st_work_workers(engine, &work), &room));
+  self.room = room.data;
+  st_status status = st_run_products(engine, result->dtype, &work);
+  st_buffer_free(&room);
+  return status;
+}

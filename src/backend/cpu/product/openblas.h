@@ -1,0 +1,54 @@
+/* The one OpenBLAS of the process, which st_run_products opens. */
+#ifndef ST_CPU_PRODUCT_OPENBLAS_H
+#define ST_CPU_PRODUCT_OPENBLAS_H
+
+#include "platform/library.h"
+
+/* The few declarations of CBLAS that are used, so that building needs no header. */
+enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112, UPPER = 121 };
+
+/* Lengths are long, which serves builds with 32-bit and 64-bit integers alike: on Linux an int
+   argument takes a whole register or stack slot too. */
+#define ST_DECLARE_BLAS(letter, real)                                                           \
+  void cblas_##letter##gemm(int, int, int, long, long, long, real, const void *, long,          \
+                            const void *, long, real, void *, long);                            \
+  void cblas_##letter##gemv(int, int, long, long, real, const void *, long, const void *, long, \
+                            real, void *, long);                                                \
+  real cblas_##letter##dot(long, const void *, long, const void *, long)
+
+ST_DECLARE_BLAS(s, float);
+ST_DECLARE_BLAS(d, double);
+void cblas_dsyrk(int, int, int, long, long, double, const double *, long, double, double *, long);
+int openblas_get_parallel(void);
+int openblas_get_num_threads(void);
+void openblas_set_num_threads(int);
+
+#define ST_BLAS_FUNCTIONS(X)  \
+  X(cblas_sgemm)              \
+  X(cblas_dgemm)              \
+  X(cblas_sgemv)              \
+  X(cblas_dgemv)              \
+  X(cblas_sdot)               \
+  X(cblas_ddot)               \
+  X(cblas_dsyrk)              \
+  X(openblas_get_parallel)    \
+  X(openblas_get_num_threads) \
+  X(openblas_set_num_threads)
+
+typedef struct {
+  ST_BLAS_FUNCTIONS(ST_LIBRARY_POINTER)
+} st_blas_functions;
+
+extern st_blas_functions st_blas;
+
+/* What a caller has to give back. */
+typedef struct {
+  bool is_seated;
+  int own_threads;
+} st_blas_visit;
+
+/* These go around a task's calls of st_blas. Entering waits until there is room for a caller. */
+st_blas_visit st_blas_enter(void);
+void st_blas_leave(st_blas_visit visit);
+
+#endif

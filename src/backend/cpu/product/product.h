@@ -1,0 +1,66 @@
+/* Matrix products. */
+#ifndef ST_CPU_PRODUCT_PRODUCT_H
+#define ST_CPU_PRODUCT_PRODUCT_H
+
+#include "core/parallel.h"
+#include "core/tensor.h"
+#include "backend/convolution_job.h"
+#include "backend/cpu/runtime/arch.h"
+
+/* Steps are in elements. */
+typedef struct {
+  char *data;
+  int64_t row_step, column_step;
+} st_matrix;
+
+/* c = a * b, or c += a * b, where a is rows x depth and b is depth x columns. None is empty, and c
+   has dense rows. */
+typedef struct {
+  st_dtype dtype; /* one that st_product_dtype gives */
+  st_matrix c, a, b;
+  int64_t rows, columns, depth;
+  bool accumulates;
+} st_multiplication;
+
+/* What products of `dtype` are summed in. Wrapping there and narrowing afterwards is the same as
+   wrapping in a narrow integer all along. */
+static inline st_dtype st_product_dtype(st_dtype dtype) {
+  if (dtype == ST_BOOL) return ST_INT64;
+  return st_is_integer(dtype) && st_itemsize(dtype) < 4 ? ST_INT32 : st_working_dtype(dtype);
+}
+
+/* The plain kernels, which take any steps. */
+typedef struct {
+  void (*of[ST_DTYPE_COUNT])(const st_multiplication *job);
+} st_product_kernels;
+
+ST_DECLARE_PER_ARCH(st_product_kernels, st_products);
+
+/* Whether the BLAS can read a matrix where it is. */
+bool st_blas_takes(st_matrix matrix, int64_t rows, int64_t columns);
+
+/* For floats, when it takes all three matrices and no length is above INT_MAX. */
+void st_blas_multiply(const st_multiplication *job);
+
+/* st_parallel for work whose tasks call st_multiply on `dtype`. Opens the BLAS if that is a float.
+ */
+st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work);
+
+/* The BLAS has buffers for only so many callers at once. */
+enum { ST_MOST_PRODUCT_WORKERS = 32 };
+
+/* One product on the calling worker, in pieces between which it can be stopped. */
+void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication *job);
+
+/* The products of the matrices in the last two axes. The other axes are alike in all three, and
+   `c` is dense. */
+st_status st_cpu_matmul(st_engine *engine, const st_tensor *c, const st_tensor *a,
+                        const st_tensor *b);
+
+/* `padded` is images x channels x height x width, in any view. The rest are dense, with the same
+   dtype; `bias` may be NULL. */
+st_status st_cpu_convolve(st_engine *engine, const st_tensor *padded, const st_tensor *weights,
+                          const st_tensor *bias, const st_windowing *windowing,
+                          const st_tensor *result);
+
+#endif

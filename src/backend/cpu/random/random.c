@@ -1,0 +1,149 @@
+/* Fills tensors with random values, block by block. */
+#include "backend/cpu/random/random.h"
+
+#include <string.h>
+
+#include "core/parallel.h"
+#include "backend/cpu/runtime/kernels.h"
+
+enum { BLOCK = 512, RETRY_SHIFT = 56, MOST_RETRIES = 255 };
+
+typedef union {
+  double reals[BLOCK];
+  uint64_t integers[BLOCK];
+} block;
+
+typedef struct filling filling;
+
+struct filling {
+  st_arch arch;
+  const st_random_kernels *kernels;
+  st_draw draw;
+  const st_tensor *result;
+  /* Makes float64 or uint64 values from `count` words, the first of which has that position. */
+  void (*make)(const filling *self, block *values, const uint64_t *words, int64_t position,
+               int64_t count);
+  const st_uniform_law *law;
+  double mean, std;
+  uint64_t low, span;
+};
+
+static void fill_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const filling *self = context;
+  st_dtype dtype = self->result->dtype, made = st_is_float(dtype) ? ST_FLOAT64 : ST_UINT64;
+  int64_t size = st_itemsize(dtype), total = st_min(end * BLOCK, st_tensor_size(self->result));
+  for (int64_t at = first * BLOCK; at < total; at += BLOCK) {
+    int64_t count = st_min(BLOCK, total - at), whole = st_round_up(count, ST_RANDOM_GROUP);
+    uint64_t words[BLOCK];
+    block values;
+    self->kernels->words(words, self->draw, (uint64_t)at, whole);
+    self->make(self, &values, words, at, whole);
+    char *to = st_tensor_data(self->result) + at * size;
+    if (size == st_itemsize(made))
+      memcpy(to, &values, (size_t)(count * size));
+    else
+      st_cast_for(self->arch, made, dtype)(count, to, (const void *[ST_MAX_ARITY]){&values}, 0);
+  }
+}
+
+static filling begin(const st_engine *engine, st_draw draw, const st_tensor *result) {
+  return (filling){.arch = engine->arch,
+                   .kernels = ST_FOR_ARCH(engine->arch, st_randoms),
+                   .draw = draw,
+                   .result = result};
+}
+
+static st_status fill(st_engine *engine, filling *self) {
+  st_work work = {.task = fill_blocks,
+                  .context = self,
+                  .items = st_divide_up(st_tensor_size(self->result), BLOCK),
+                  .item_cost = 12 * BLOCK};
+  return st_parallel(engine, &work);
+}
+
+static void make_uniform(const filling *self, block *values, const uint64_t *words,
+                         int64_t position, int64_t count) {
+  (void)position;
+  self->kernels->uniform(values->reals, words, count, self->law);
+}
+
+st_status st_cpu_uniform(st_engine *engine, st_draw draw, const st_uniform_law *law,
+                         const st_tensor *result) {
+  filling self = begin(engine, draw, result);
+  self.make = make_uniform, self.law = law;
+  return fill(engine, &self);
+}
+
+static void make_normal(const filling *self, block *values, const uint64_t *words, int64_t position,
+                        int64_t count) {
+  (void)position;
+  self->kernels->normal(values->reals, words, count, self->mean, self->std);
+}
+
+st_status st_cpu_normal(st_engine *engine, st_draw draw, double mean, double std,
+                        const st_tensor *result) {
+  filling self = begin(engine, draw, result);
+  self.make = make_normal, self.mean = mean, self.std = std;
+  return fill(engine, &self);
+}
+
+ST_INLINE uint64_t high_product(uint64_t a, uint64_t b) {
+#ifdef __SIZEOF_INT128__
+  return (uint64_t)((unsigned __int128)a * b >> 64);
+#else
+  uint64_t inner = (a >> 32) * (uint32_t)b + ((a & UINT32_MAX) * (uint32_t)b >> 32);
+  uint64_t outer = (uint32_t)a * (b >> 32) + (uint32_t)inner;
+  return (a >> 32) * (b >> 32) + (inner >> 32) + (outer >> 32);
+#endif
+}
+
+/* Lemire's test for a word that would favour some values. Its replacements have the same position,
+   in draws that differ in their top byte. */
+static uint64_t fair_word(const filling *self, uint64_t word, int64_t position, uint64_t choices) {
+  for (uint64_t retry = 1; retry <= MOST_RETRIES && word * choices < -choices % choices; retry++) {
+    uint64_t words[ST_RANDOM_GROUP];
+    st_draw other = {self->draw.seed, self->draw.draw ^ retry << RETRY_SHIFT};
+    self->kernels->words(words, other, (uint64_t)(position - position % 2), ST_RANDOM_GROUP);
+    word = words[position % 2];
+  }
+  return word;
+}
+
+/* One of the first `choices` integers, where 0 stands for all of them. */
+ST_INLINE uint64_t choose(const filling *self, uint64_t word, int64_t position, uint64_t choices) {
+  if (word * choices < choices) word = fair_word(self, word, position, choices);
+  return choices ? high_product(word, choices) : word;
+}
+
+static void make_integers(const filling *self, block *values, const uint64_t *words,
+                          int64_t position, int64_t count) {
+  uint64_t low = self->low, choices = self->span + 1;
+  for (int64_t i = 0; i < count; i++)
+    values->integers[i] = low + choose(self, words[i], position + i, choices);
+}
+
+st_status st_cpu_integers(st_engine *engine, st_draw draw, uint64_t low, uint64_t span,
+                          const st_tensor *result) {
+  filling self = begin(engine, draw, result);
+  self.make = make_integers, self.low = low, self.span = span;
+  return fill(engine, &self);
+}
+
+/* Fisher and Yates, inside out: each new number takes a random place, whose holder goes last. */
+st_status st_cpu_permutation(st_engine *engine, st_draw draw, const st_tensor *result) {
+  filling self = begin(engine, draw, result);
+  int64_t *numbers = (int64_t *)st_tensor_data(result), total = st_tensor_size(result);
+  for (int64_t at = 0; at < total; at += BLOCK) {
+    if (at > 0 && at % (64 * BLOCK) == 0) ST_TRY(st_poll(engine));
+    int64_t count = st_min(BLOCK, total - at);
+    uint64_t words[BLOCK];
+    self.kernels->words(words, draw, (uint64_t)at, st_round_up(count, ST_RANDOM_GROUP));
+    for (int64_t last = at; last < at + count; last++) {
+      uint64_t place = choose(&self, words[last - at], last, (uint64_t)last + 1);
+      numbers[last] = numbers[place];
+      numbers[place] = last + 1;
+    }
+  }
+  return ST_OK;
+}

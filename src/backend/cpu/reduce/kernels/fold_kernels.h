@@ -1,0 +1,190 @@
+/* One dtype's reduction and scan kernels. */
+
+#include "backend/cpu/math/kernels/common_bodies.h"
+
+typedef PACKET (*NAME(body))(OPERANDS);
+
+#define FOLD(x, y) body((OPERANDS){.a = (x), .b = (y)})
+
+ST_INLINE PACKET NAME(load_partly)(const char *from, int64_t count, PACKET padding) {
+  char bytes[BYTES];
+  NAME(store)(bytes, padding);
+  memcpy(bytes, from, (size_t)(count * SIZE));
+  return NAME(load)(bytes);
+}
+
+ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
+#pragma GCC unroll 5
+  for (int distance = LANES / 2; distance > 0; distance /= 2) {
+    PACKET partners = packet;
+#pragma GCC unroll 32
+    for (int lane = 0; lane < LANES; lane++) partners[lane] = packet[lane ^ distance];
+    packet = FOLD(packet, partners);
+  }
+  return packet[0];
+}
+
+/* Folds four runs of `length` bytes, `distance` apart. Memory serves them faster side by side than
+   one by one. In each, short chains meet in a binary tree, kept as a stack of complete subtrees. */
+ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distance, int64_t length,
+                               PACKET identity, PACKET totals[RUNS]) {
+  PACKET subtrees[64][RUNS], chain[RUNS];
+  int depth = 0;
+  if (length <= CHAIN * BYTES) {
+    EACH_RUN chain[run] = identity;
+#pragma GCC unroll 1
+    for (int64_t at = 0; at < length; at += BYTES)
+      EACH_RUN chain[run] = FOLD(NAME(load)(data + at + run * distance), chain[run]);
+    EACH_RUN totals[run] = chain[run];
+    return;
+  }
+  for (int64_t at = 0, chains = 1;; chains++) {
+    EACH_RUN chain[run] = identity;
+    for (int64_t end = st_min(at + CHAIN * BYTES, length); at < end; at += BYTES)
+      EACH_RUN chain[run] = FOLD(NAME(load)(data + at + run * distance), chain[run]);
+    for (int64_t carry = chains; depth > 0 && (carry % 2 == 0 || at == length); carry /= 2) {
+      depth--;
+      EACH_RUN chain[run] = FOLD(subtrees[depth][run], chain[run]);
+    }
+    if (at == length) break;
+    EACH_RUN subtrees[depth][run] = chain[run];
+    depth++;
+  }
+  EACH_RUN totals[run] = chain[run];
+}
+
+/* The last `rest` elements of a row, among identities. */
+ST_INLINE PACKET NAME(load_rest)(const char *data, int64_t columns, int64_t rest, PACKET identity) {
+  if (columns < LANES) return NAME(load_partly)(data, rest, identity);
+  MASK place = {0};
+#pragma GCC unroll 32
+  for (int lane = 0; lane < LANES; lane++) place[lane] = (SIGNED_ELEMENT)(LANES - 1 - lane);
+  return NAME(select)(place < (SIGNED_ELEMENT)rest, NAME(load)(data + (columns - LANES) * SIZE),
+                      identity);
+}
+
+/* Joins the totals of a row's quarters with the elements after them. */
+ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, const char *data, int64_t columns,
+                                   PACKET identity, const PACKET *quarters, int64_t step) {
+  int64_t rest = columns % LANES, whole = (columns - rest) * SIZE;
+  PACKET total = rest ? NAME(load_rest)(data, columns, rest, identity) : identity;
+  for (int64_t at = whole - whole % (RUNS * BYTES); at < whole; at += BYTES)
+    total = FOLD(NAME(load)(data + at), total);
+  PACKET low = FOLD(quarters[0], quarters[step]),
+         high = FOLD(quarters[2 * step], quarters[3 * step]);
+  return NAME(fold_lanes)(body, FOLD(FOLD(low, high), total));
+}
+
+/* The runs are the quarters of one row, or better, since those are then read from end to end, the
+   same quarter of four long rows that lie far apart. Either way a row has the same total. */
+ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *totals,
+                            const ELEMENT *start) {
+  PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS];
+  const int64_t columns = rows->columns, pitch = rows->pitch;
+  const int64_t quarter = columns / (RUNS * LANES) * BYTES;
+  const int64_t band = columns * SIZE >= LONG_ROW_BYTES ? rows->rows / RUNS : 0;
+  for (int64_t row = 0; row < band; row++) {
+    const char *data = rows->data + row * pitch;
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < RUNS; i++)
+      NAME(fold_runs)(body, data + i * quarter, band * pitch, quarter, identity, parts + i * RUNS);
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < RUNS; i++)
+      totals[row + i * band] =
+          NAME(finish_row)(body, data + i * band * pitch, columns, identity, parts + i, RUNS);
+  }
+  /* Short rows go one by one, but take turns from four bands, which keeps four streams going. */
+  const int64_t short_band = band > 0 ? 0 : rows->rows / RUNS;
+  for (int64_t turn = RUNS * band; turn < rows->rows; turn++) {
+    const int64_t row = turn < RUNS * short_band ? turn / RUNS + turn % RUNS * short_band : turn;
+    const char *data = rows->data + row * pitch;
+    PACKET quarters[RUNS];
+    NAME(fold_runs)(body, data, quarter, quarter, identity, quarters);
+    totals[row] = NAME(finish_row)(body, data, columns, identity, quarters, 1);
+  }
+}
+
+/* One row or four, from a packet or from one lane. */
+ST_INLINE PACKET NAME(fold_rows)(NAME(body) body, const char *data, int64_t pitch, int count,
+                                 bool is_whole) {
+  _Static_assert(RUNS == 4, "the folds are spelled out");
+  PACKET rows[RUNS];
+  for (int row = 0; row < count; row++)
+    rows[row] = is_whole ? NAME(load)(data + row * pitch)
+                         : NAME(load_partly)(data + row * pitch, 1, (PACKET){0});
+  return count == 1 ? rows[0] : FOLD(FOLD(rows[0], rows[1]), FOLD(rows[2], rows[3]));
+}
+
+/* The last packet ends with the row. It is read first, so the columns that it shares with the one
+   before come out the same in both. */
+ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch, int count,
+                               char *totals, int64_t bytes) {
+  if (bytes < BYTES) {
+    for (int64_t at = 0; at < bytes; at += SIZE) {
+      ELEMENT *total = (ELEMENT *)(totals + at);
+      *total = FOLD(NAME(splat)(*total), NAME(fold_rows)(body, data + at, pitch, count, false))[0];
+    }
+    return;
+  }
+  int64_t last = bytes - BYTES;
+  PACKET last_totals = NAME(load)(totals + last);
+  for (int64_t at = 0; at < last; at += BYTES) {
+    PACKET rows = NAME(fold_rows)(body, data + at, pitch, count, true);
+    NAME(store)(totals + at, FOLD(NAME(load)(totals + at), rows));
+  }
+  PACKET last_rows = NAME(fold_rows)(body, data + last, pitch, count, true);
+  NAME(store)(totals + last, FOLD(last_totals, last_rows));
+}
+
+ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
+  const int64_t bytes = rows->columns * SIZE, pitch = rows->pitch;
+  const int64_t band = rows->rows / RUNS;
+  /* Long rows are read as four streams, a quarter of the tile apart. */
+  const int64_t distance = pitch >= LONG_ROW_BYTES ? band : 1, step = distance == 1 ? RUNS : 1;
+  for (int64_t turn = 0; turn < band; turn++)
+    NAME(fold_into)(body, rows->data + turn * step * pitch, distance * pitch, RUNS, totals, bytes);
+  for (int64_t row = RUNS * band; row < rows->rows; row++)
+    NAME(fold_into)(body, rows->data + row * pitch, pitch, 1, totals, bytes);
+}
+
+#ifdef IS_BOOL
+DEFINE_FOLD(band)
+DEFINE_FOLD(bor)
+
+static const st_fold_kernels NAME(folds)[ST_OP_END] = {
+    [ST_OP_BAND] = {NAME(band_across), NAME(band_down), NULL},
+    [ST_OP_BOR] = {NAME(bor_across), NAME(bor_down), NULL},
+};
+#else
+DEFINE_FOLD(add)
+DEFINE_FOLD(mul)
+DEFINE_FOLD(minimum)
+DEFINE_FOLD(maximum)
+
+#ifdef IS_FLOAT
+typedef ELEMENT NAME(running);
+#else
+typedef uint64_t NAME(running);
+#endif
+
+static void NAME(add_scan)(void *data, int64_t count, int64_t stride) {
+  ELEMENT *elements = data;
+  NAME(running) total = (NAME(running))elements[0];
+  for (int64_t i = 1; i < count; i++)
+    elements[i * stride] = (ELEMENT)(total += (NAME(running))elements[i * stride]);
+}
+
+static void NAME(mul_scan)(void *data, int64_t count, int64_t stride) {
+  ELEMENT *elements = data;
+  NAME(running) total = (NAME(running))elements[0];
+  for (int64_t i = 1; i < count; i++)
+    elements[i * stride] = (ELEMENT)(total *= (NAME(running))elements[i * stride]);
+}
+
+static const st_fold_kernels NAME(folds)[ST_OP_END] = {
+    [ST_OP_ADD] = {NAME(add_across), NAME(add_down), NAME(add_scan)},
+    [ST_OP_MUL] = {NAME(mul_across), NAME(mul_down), NAME(mul_scan)},
+    [ST_OP_MINIMUM] = {NAME(minimum_across), NAME(minimum_down), NULL},
+    [ST_OP_MAXIMUM] = {NAME(maximum_across), NAME(maximum_down), NULL},
+};
+#endif

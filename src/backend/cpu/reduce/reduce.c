@@ -1,0 +1,289 @@
+/* Runs a job with folded results.
+
+   Each tile is folded to a few totals, and the totals of a group of tiles meet in a binary tree.
+   Where groups are few, each is cut into slices for the threads, whose totals continue the tree.
+   The cuts follow from the layout alone, so the thread count cannot change a bit. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/parallel.h"
+#include "backend/cpu/runtime/cpu.h"
+#include "backend/cpu/math/interpreter.h"
+
+enum {
+  WIDEST_TOTALS = 4096,
+  MOST_ROWS_DOWN = 32, /* rows that are added up before the tree takes over */
+  LONG_TILE = 64 << 10,
+  LONGEST_TILE = 512 << 10,
+  ENOUGH_ITEMS = 32,
+  LEAST_SLICE_COST = 32 << 10,
+};
+
+typedef struct {
+  int result;
+  int64_t size;
+  st_element identity;
+  const st_fold_kernels *kernels;
+  st_kernel combine;
+} fold;
+
+typedef struct {
+  st_plan plan;
+  bool across, rows_fold; /* whether the tile's columns, and its rows, are reduced */
+  int fold_count;
+  fold folds[ST_MAX_RESULTS];
+  int64_t slices, tiles_per_slice;
+  /* A level holds one set of totals for each fold, `pitch` bytes apart. */
+  int64_t pitch, level_bytes, levels;
+  int64_t line_pitch; /* of the room for each fold's row totals and block totals */
+  char *partials;     /* a level for each slice, if groups are sliced */
+} reduction;
+
+static int64_t total_rows(const reduction *self, int64_t rows) {
+  return self->rows_fold ? 1 : rows;
+}
+
+static int64_t total_columns(const reduction *self, int64_t columns) {
+  return self->across ? 1 : columns;
+}
+
+static int64_t total_count(const reduction *self, const st_tile *tile) {
+  return total_rows(self, tile->rows) * total_columns(self, tile->columns);
+}
+
+static void merge_levels(const reduction *self, char *into, const char *from, int64_t count) {
+  for (int i = 0; i < self->fold_count; i++) {
+    const void *in[] = {into + i * self->pitch, from + i * self->pitch, NULL};
+    self->folds[i].combine(count, into + i * self->pitch, in, 0);
+  }
+}
+
+static void fold_line(const fold *each, const char *data, int64_t count, char *total) {
+  each->kernels->across(&(st_rows){data, 1, count, 0}, total, &each->identity);
+}
+
+/* With nothing to compute, the kernels take the whole tile where it lies. */
+static bool reads_tiles_whole(const st_plan *plan) {
+  return plan->schedule.step_count == 0 && !plan->mapped;
+}
+
+static st_rows whole_tile(const st_interpreter *interpreter, const fold *each) {
+  const st_cursor *cursor = &interpreter->cursors[interpreter->plan->schedule.folded[each->result]];
+  return (st_rows){cursor->tile, interpreter->rows, interpreter->columns, cursor->pitch};
+}
+
+static const char *folded_block(const st_interpreter *interpreter, const fold *each) {
+  return interpreter->slots[interpreter->plan->schedule.folded[each->result]];
+}
+
+static void fold_row_across(const reduction *self, st_interpreter *interpreter, char *row_totals,
+                            char *block_totals) {
+  int64_t block = self->plan.block, blocks = 0, columns = interpreter->columns;
+  for (int64_t first = 0; first < columns; first += block, blocks++) {
+    int64_t count = st_interpreter_block(interpreter, first, st_min(block, columns - first));
+    for (int i = 0; i < self->fold_count; i++) {
+      const fold *each = &self->folds[i];
+      char *total = columns <= block ? row_totals + interpreter->row * each->size
+                                     : block_totals + blocks * each->size;
+      fold_line(each, folded_block(interpreter, each), count, total + i * self->line_pitch);
+    }
+  }
+  for (int i = 0; blocks > 1 && i < self->fold_count; i++)
+    fold_line(&self->folds[i], block_totals + i * self->line_pitch, blocks,
+              row_totals + i * self->line_pitch + interpreter->row * self->folds[i].size);
+}
+
+static void fold_tile_across(const reduction *self, st_interpreter *interpreter, char *level,
+                             char *lines) {
+  bool is_whole = reads_tiles_whole(&self->plan);
+  for (int64_t row = 0; !is_whole && row < interpreter->rows; row++) {
+    st_interpreter_row(interpreter, row);
+    fold_row_across(self, interpreter, lines, lines + self->fold_count * self->line_pitch);
+  }
+  for (int i = 0; i < self->fold_count; i++) {
+    const fold *each = &self->folds[i];
+    char *row_totals = lines + i * self->line_pitch, *totals = level + i * self->pitch;
+    if (is_whole) {
+      st_rows rows = whole_tile(interpreter, each);
+      each->kernels->across(&rows, row_totals, &each->identity);
+    }
+    if (self->rows_fold)
+      fold_line(each, row_totals, interpreter->rows, totals);
+    else
+      self->plan.moves->move((st_grid){totals, 0, each->size}, (st_grid){row_totals, 0, each->size},
+                             1, interpreter->rows, each->size);
+  }
+}
+
+static void fold_row_down(const reduction *self, st_interpreter *interpreter, char *level) {
+  int64_t columns = interpreter->columns, start = self->rows_fold ? 0 : interpreter->row * columns;
+  for (int64_t first = 0; first < columns; first += self->plan.block) {
+    int64_t count = st_min(self->plan.block, columns - first);
+    st_interpreter_block(interpreter, first, count);
+    for (int i = 0; i < self->fold_count; i++) {
+      const fold *each = &self->folds[i];
+      each->kernels->down(&(st_rows){folded_block(interpreter, each), 1, count, 0},
+                          level + i * self->pitch + (start + first) * each->size);
+    }
+  }
+}
+
+static void fold_tile_down(const reduction *self, st_interpreter *interpreter, char *level) {
+  bool is_whole = reads_tiles_whole(&self->plan) && self->rows_fold;
+  int64_t count = total_rows(self, interpreter->rows) * interpreter->columns;
+  for (int i = 0; i < self->fold_count; i++) {
+    const fold *each = &self->folds[i];
+    st_grid totals = {level + i * self->pitch, 0, each->size};
+    self->plan.moves->move(totals, (st_grid){(char *)&each->identity, 0, 0}, 1, count, each->size);
+    if (!is_whole) continue;
+    st_rows rows = whole_tile(interpreter, each);
+    each->kernels->down(&rows, totals.data);
+  }
+  for (int64_t row = 0; !is_whole && row < interpreter->rows; row++) {
+    st_interpreter_row(interpreter, row);
+    fold_row_down(self, interpreter, level);
+  }
+}
+
+static void write_totals(const reduction *self, const st_tile *tile, char *level) {
+  const st_tiling *tiling = &self->plan.tiling;
+  int64_t rows = total_rows(self, tile->rows), columns = total_columns(self, tile->columns);
+  for (int i = 0; i < self->fold_count; i++) {
+    const st_stream *stream = &tiling->loop->streams[self->folds[i].result];
+    st_grid totals = {level + i * self->pitch, columns * stream->itemsize, stream->itemsize};
+    self->plan.moves->move(st_patch_grid(stream, st_patch_of(tiling, tile, stream)), totals, rows,
+                           columns, stream->itemsize);
+  }
+}
+
+/* Leaves the totals of `count` tiles, from `tile` on, at the bottom of `stack`. */
+static void fold_tiles(const reduction *self, st_interpreter *interpreter, const st_worker *worker,
+                       st_tile tile, int64_t count, char *stack) {
+  char *top = stack, *lines = stack + self->levels * self->level_bytes;
+  int64_t totals = total_count(self, &tile);
+  const int64_t tile_cost = st_plan_tile_cost(&self->plan);
+  int64_t unpolled = 0;
+  for (int64_t done = 1; done <= count; done++, st_tile_next(&self->plan.tiling, &tile)) {
+    if (unpolled >= ST_COST_PER_POLL) {
+      if (st_worker_stopped(worker)) return;
+      unpolled = 0;
+    }
+    unpolled += tile_cost;
+    st_interpreter_load(interpreter, &tile);
+    if (self->across)
+      fold_tile_across(self, interpreter, top, lines);
+    else
+      fold_tile_down(self, interpreter, top);
+    st_interpreter_store(interpreter);
+    for (int64_t carry = done; top > stack && (carry % 2 == 0 || done == count); carry /= 2) {
+      merge_levels(self, top - self->level_bytes, top, totals);
+      top -= self->level_bytes;
+    }
+    top += self->level_bytes;
+  }
+}
+
+static void fold_slices(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const reduction *self = context;
+  const st_tiling *tiling = &self->plan.tiling;
+  st_interpreter interpreter;
+  st_interpreter_start(&interpreter, &self->plan, worker->scratch);
+  char *stack = worker->scratch + self->plan.scratch_bytes;
+  for (int64_t item = first; item < end; item++) {
+    int64_t start = item % self->slices * self->tiles_per_slice;
+    st_tile tile;
+    st_tile_seek(tiling, item / self->slices * tiling->per_group + start, &tile);
+    fold_tiles(self, &interpreter, worker, tile,
+               st_min(self->tiles_per_slice, tiling->per_group - start), stack);
+    if (self->slices == 1)
+      write_totals(self, &tile, stack);
+    else
+      memcpy(self->partials + item * self->level_bytes, stack, (size_t)self->level_bytes);
+  }
+  if (self->plan.streams) self->plan.moves->fence();
+}
+
+static void join_slices(const reduction *self, int64_t group) {
+  char *partials = self->partials + group * self->slices * self->level_bytes;
+  st_tile tile;
+  st_tile_seek(&self->plan.tiling, group * self->plan.tiling.per_group, &tile);
+  for (int64_t distance = 1; distance < self->slices; distance *= 2)
+    for (int64_t slice = 0; slice + distance < self->slices; slice += 2 * distance)
+      merge_levels(self, partials + slice * self->level_bytes,
+                   partials + (slice + distance) * self->level_bytes, total_count(self, &tile));
+  write_totals(self, &tile, partials);
+}
+
+static void list_folds(reduction *self, const st_program *program, st_arch arch) {
+  self->fold_count = 0;
+  for (int i = 0; i < program->result_count; i++) {
+    st_operation operation = (st_operation)program->results[i].fold;
+    st_dtype dtype = program->nodes[program->results[i].node].dtype;
+    if (operation == ST_OP_NONE) continue;
+    self->folds[self->fold_count++] = (fold){
+        i, st_itemsize(dtype), st_fold_identity(operation, dtype),
+        st_fold_for(arch, operation, dtype), st_math_for(arch, dtype)->operations[operation]};
+  }
+}
+
+static void cut_tiles(reduction *self) {
+  st_plan *plan = &self->plan;
+  const st_tiling *tiling = &plan->tiling;
+  const st_loop *loop = tiling->loop;
+  self->across = st_has_axis(loop->reduced, tiling->column_axis);
+  self->rows_fold = tiling->row_axis < 0 || st_has_axis(loop->reduced, tiling->row_axis);
+  bool stages = false;
+  for (int i = 0; i < loop->count; i++) stages |= plan->access[i] == ST_ACCESS_STAGED;
+  if (!stages && reads_tiles_whole(plan))
+    plan->tile_elements = plan->tile_columns =
+        st_clamp(st_shape_size(&loop->shape) / ENOUGH_ITEMS, LONG_TILE, LONGEST_TILE);
+  if (!self->across) {
+    int64_t height = st_tiling_height(tiling);
+    plan->tile_columns = st_min(plan->tile_columns, WIDEST_TOTALS);
+    int64_t columns = st_min(st_tiling_row_length(tiling), WIDEST_TOTALS);
+    if (height > MOST_ROWS_DOWN) columns = st_min(columns, plan->tile_columns);
+    int64_t most = self->rows_fold ? columns * st_min(height, MOST_ROWS_DOWN) : WIDEST_TOTALS;
+    plan->tile_elements = st_min(plan->tile_elements, most);
+  }
+  st_plan_cut(plan);
+}
+
+static void cut_slices(reduction *self) {
+  const st_tiling *tiling = &self->plan.tiling;
+  int64_t wanted = st_divide_up(ENOUGH_ITEMS, tiling->count / tiling->per_group);
+  self->tiles_per_slice = st_max(st_divide_up(tiling->per_group, wanted),
+                                 LEAST_SLICE_COST / st_plan_tile_cost(&self->plan));
+  self->tiles_per_slice = st_min(self->tiles_per_slice, tiling->per_group);
+  self->slices = st_divide_up(tiling->per_group, self->tiles_per_slice);
+  int64_t size = 1;
+  for (int i = 0; i < self->fold_count; i++) size = st_max(size, self->folds[i].size);
+  int64_t totals = total_rows(self, tiling->rows) * total_columns(self, tiling->columns);
+  int64_t line = st_max(tiling->rows, st_divide_up(tiling->columns, self->plan.block));
+  self->pitch = st_round_up(totals * size, ST_CACHE_LINE);
+  self->line_pitch = st_round_up(line * size, ST_CACHE_LINE);
+  self->level_bytes = self->fold_count * self->pitch;
+  self->levels = 65 - __builtin_clzll((uint64_t)self->tiles_per_slice);
+}
+
+st_status st_cpu_fold(st_engine *engine, const st_job *job) {
+  reduction self;
+  st_plan_begin(&self.plan, job, engine->arch);
+  list_folds(&self, &job->program, engine->arch);
+  cut_tiles(&self);
+  cut_slices(&self);
+  int64_t groups = self.plan.tiling.count / self.plan.tiling.per_group;
+  st_work work = {.task = fold_slices,
+                  .context = &self,
+                  .items = groups * self.slices,
+                  .item_cost =
+                      st_min(self.tiles_per_slice, INT32_MAX) * st_plan_tile_cost(&self.plan),
+                  .scratch_bytes = self.plan.scratch_bytes + self.levels * self.level_bytes +
+                                   2 * self.line_pitch * self.fold_count};
+  self.partials = NULL;
+  if (self.slices == 1) return st_parallel(engine, &work);
+  self.partials = st_allocate_aligned(engine, (size_t)(work.items * self.level_bytes));
+  st_status status = self.partials ? st_parallel(engine, &work) : ST_NO_MEMORY;
+  for (int64_t group = 0; status == ST_OK && group < groups; group++) join_slices(&self, group);
+  free(self.partials);
+  return status;
+}

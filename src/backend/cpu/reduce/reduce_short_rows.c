@@ -1,0 +1,54 @@
+/* Folds the columns of many short rows. Several rows that follow each other are taken for one long
+   row, which fills packets, and the totals of its parts are folded afterwards. */
+#include "backend/cpu/runtime/cpu.h"
+
+enum { WIDEST = 1024, LEAST_FACTOR = 4, LEAST_ELEMENTS = 64 << 10 };
+
+static bool has_joinable_rows(const st_job *job) {
+  const st_loop *loop = &job->loop;
+  if (job->program.result_count > 1 || loop->shape.ndim != 2 || !st_has_axis(loop->reduced, 0) ||
+      st_has_axis(loop->reduced, 1) || st_shape_size(&loop->shape) < LEAST_ELEMENTS)
+    return false;
+  for (const st_stream *input = loop->streams + 1; input < loop->streams + loop->count; input++)
+    if (input->strides[1] != input->itemsize ||
+        input->strides[0] != loop->shape.lengths[1] * input->itemsize)
+      return false;
+  return true;
+}
+
+/* How many rows to take for one, or 0. */
+static int64_t widening_factor(const st_job *job) {
+  if (!has_joinable_rows(job)) return 0;
+  const int64_t *lengths = job->loop.shape.lengths;
+  for (int64_t factor = WIDEST / lengths[1]; factor >= LEAST_FACTOR; factor--)
+    if (lengths[0] % factor == 0) return factor * lengths[1] >= WIDEST / 8 ? factor : 0;
+  return 0;
+}
+
+/* Not inlined, so that other jobs do not pay its stack. */
+__attribute__((noinline)) static st_status reduce_widened(st_engine *engine, const st_job *job,
+                                                          int64_t factor) {
+  _Alignas(ST_CACHE_LINE) char totals[WIDEST * ST_MAX_ITEMSIZE];
+  st_storage storage = {.data = totals};
+  int64_t columns = job->loop.shape.lengths[1], size = job->loop.streams[0].itemsize;
+  st_job pass = *job;
+  pass.loop.shape.lengths[0] /= factor;
+  pass.loop.shape.lengths[1] *= factor;
+  for (int i = 1; i < pass.loop.count; i++) pass.loop.streams[i].strides[0] *= factor;
+  pass.loop.streams[0] = (st_stream){&storage, NULL, size, 0, {0, size}};
+  ST_TRY(st_cpu_fold(engine, &pass));
+
+  st_result result = job->program.results[0];
+  st_node input = {ST_OP_INPUT, job->program.nodes[result.node].dtype, {0}};
+  pass.program = (st_program){1, 1, 0, 1, &input, &(st_result){0, result.fold}};
+  pass.loop.shape = (st_shape){2, {factor, columns}};
+  pass.loop.count = 2;
+  pass.loop.streams[0] = job->loop.streams[0];
+  pass.loop.streams[1] = (st_stream){&storage, NULL, size, 0, {columns * size, size}};
+  return st_cpu_fold(engine, &pass);
+}
+
+st_status st_cpu_reduce(st_engine *engine, const st_job *job) {
+  int64_t factor = widening_factor(job);
+  return factor ? reduce_widened(engine, job, factor) : st_cpu_fold(engine, job);
+}

@@ -1,0 +1,29 @@
+/* The CPU back end. Its callers have checked the operands, and nothing here is empty. */
+#ifndef ST_CPU_RUNTIME_CPU_H
+#define ST_CPU_RUNTIME_CPU_H
+
+#include "expr/program.h"
+
+/* Copies stream 1 of a planned loop to stream 0, which it must not overlap. The loop is used up. */
+st_status st_cpu_copy(st_engine *engine, st_loop *loop);
+
+/* The same on the calling thread, with no engine and no allocation. */
+void st_cpu_copy_alone(st_loop *loop);
+
+/* Runs a job whose results are all stored. */
+st_status st_cpu_map(st_engine *engine, const st_job *job);
+
+/* Both run a job with a folded result: the first in the shape that suits best, the second in the
+   shape that it has. */
+st_status st_cpu_reduce(st_engine *engine, const st_job *job);
+st_status st_cpu_fold(st_engine *engine, const st_job *job);
+
+/* Replaces a contiguous tensor by its running sum or product along `axis`. */
+st_status st_cpu_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis);
+
+/* Takes contiguous tensors. `source` is one row for each of `values`, in its dtype, and holds it.
+   The int64 `places` get where it first stands there, counted from 1. NaN finds NaN. */
+st_status st_cpu_find(st_engine *engine, const st_tensor *source, const st_tensor *values,
+                      const st_tensor *places);
+
+#endif

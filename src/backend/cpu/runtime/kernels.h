@@ -1,0 +1,112 @@
+/* The innermost loops, as each architecture provides them. No pointer needs packet alignment. */
+#ifndef ST_CPU_RUNTIME_KERNELS_H
+#define ST_CPU_RUNTIME_KERNELS_H
+
+#include "expr/operation.h"
+#include "backend/cpu/runtime/prefetch.h"
+#include "backend/cpu/runtime/arch.h"
+
+/* Computes `count` dense elements. If bit i of `uniform` is set, in[i] is one value, repeated to
+   fill ST_MAX_PACKET_BYTES (casts take no such input). `out` may be exactly one of the inputs, if
+   their elements have one size. */
+typedef void (*st_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform);
+
+typedef struct {
+  st_kernel operations[ST_OP_END];
+  st_kernel copy, stream; /* unsigned integers only; `stream` copies past the caches */
+} st_math_kernels;
+
+/* Dense rows of `columns` elements, `pitch` bytes apart. */
+typedef struct {
+  const char *data;
+  int64_t rows, columns, pitch;
+} st_rows;
+
+typedef struct {
+  /* Stores the fold of each row, pairwise, in totals[row]. */
+  void (*across)(const st_rows *rows, void *totals, const void *identity);
+  /* Folds each column into totals[column]. */
+  void (*down)(const st_rows *rows, void *totals);
+  /* Replaces each of `count` elements by the fold up to it; sums and products only. */
+  void (*scan)(void *data, int64_t count, int64_t stride);
+} st_fold_kernels;
+
+/* Where the elements of a rectangle lie, with steps in bytes. */
+typedef struct {
+  char *data;
+  int64_t row_step, column_step;
+} st_grid;
+
+typedef struct {
+  /* Copies a rectangle of `size`-byte elements at any alignment. The grids must not overlap. */
+  void (*move)(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size);
+  /* Gives each of two rectangles the transpose of the other; they may be one square. Does nothing,
+     and returns false, unless the sides of the upper one are whole packets, or nearly. */
+  bool (*swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns,
+               int64_t size);
+  /* Whoever has written past the caches calls this before another thread reads. */
+  void (*fence)(void);
+} st_move_kernels;
+
+typedef struct {
+  const st_math_kernels *of[ST_DTYPE_COUNT]; /* empty for 16-bit floats */
+} st_math_table;
+
+typedef struct {
+  const st_fold_kernels *of[ST_DTYPE_COUNT]; /* each by operation */
+} st_fold_table;
+
+typedef struct {
+  const st_kernel *to[ST_DTYPE_COUNT]; /* each by source dtype */
+} st_cast_table;
+
+ST_DECLARE_PER_ARCH(st_math_table, st_math);
+ST_DECLARE_PER_ARCH(st_fold_table, st_folds);
+ST_DECLARE_PER_ARCH(st_cast_table, st_casts);
+ST_DECLARE_PER_ARCH(st_move_kernels, st_moves);
+
+static inline const st_math_kernels *st_math_for(st_arch arch, st_dtype dtype) {
+  return ST_FOR_ARCH(arch, st_math)->of[dtype];
+}
+
+static inline const st_fold_kernels *st_fold_for(st_arch arch, st_operation fold, st_dtype dtype) {
+  return &ST_FOR_ARCH(arch, st_folds)->of[dtype][fold];
+}
+
+static inline st_kernel st_cast_for(st_arch arch, st_dtype from, st_dtype to) {
+  return ST_FOR_ARCH(arch, st_casts)->to[to][from];
+}
+
+static inline const st_move_kernels *st_moves_for(st_arch arch) {
+  return ST_FOR_ARCH(arch, st_moves);
+}
+
+/* Data that outgrows this is assumed to come from main memory, and to be going back there. */
+enum { ST_CACHE_BYTES = 16 << 20 };
+
+/* Up to this many interleaved channels have shuffles of their own. */
+enum { ST_MOST_CHANNELS = 4 };
+
+/* How many lines of one set the first-level cache holds. */
+enum { ST_CACHE_WAYS = 8 };
+
+/* Rows at or near such a pitch share a few sets of the first-level cache, and evict each other. */
+static inline bool st_crowds_cache(int64_t pitch) {
+  enum { PERIOD = 1024, NEAR = 16 };
+  return st_abs(pitch) > NEAR && (st_abs(pitch) + NEAR) % PERIOD <= 2 * NEAR;
+}
+
+/* The element sizes of a kernel's output and inputs (0 for none), and its elements per packet. */
+typedef struct {
+  uint8_t out, in[ST_MAX_ARITY], lanes;
+} st_signature;
+
+/* Computes the last count % lanes elements through whole packets, so that a result never depends on
+   where in a row it stands. */
+void st_finish_tail(st_kernel kernel, st_signature signature, int64_t count, char *out,
+                    const void *const *in, unsigned uniform);
+
+/* Fills ST_MAX_PACKET_BYTES with one element, for a uniform input. `element` may be `packet`. */
+void st_splat(void *packet, const void *element, int64_t size);
+
+#endif

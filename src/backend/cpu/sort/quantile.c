@@ -1,0 +1,168 @@
+/* Quantiles by radix selection: count the keys by their leading digit, keep only the bucket with
+   the wanted rank, and go on with that. */
+#include <math.h>
+#include <string.h>
+
+#include "core/parallel.h"
+#include "backend/cpu/sort/order.h"
+
+enum { DIGIT_BITS = 11, BLOCK = 4096 };
+
+typedef struct {
+  const st_lines *lines;
+  const st_quantile_job *job;
+  st_sorter sorter;
+  double *result;
+  char *room;
+  int64_t room_bytes; /* a worker's: for a line's keys, and for those that are kept */
+} selection;
+
+/* The keys that are still in question. */
+typedef struct {
+  const char *keys;
+  int64_t count, rank;
+  st_key_range range;
+  uint64_t above; /* the lowest key that was dropped for being too high */
+} field;
+
+static bool should_stop(const st_worker *worker, int64_t at) {
+  return at > 0 && at % ST_CACHED_KEYS == 0 && st_worker_stopped(worker);
+}
+
+/* Keeps the keys from `low` to `low + span`, with no branch. */
+ST_INLINE int64_t keep_between(int size, char *kept, const char *keys, int64_t count, uint64_t low,
+                               uint64_t span, uint64_t *above) {
+  int64_t found = 0;
+  /* Keys up to the end of the span wrap around, to distances beyond those of all higher ones. */
+  uint64_t past = low + span + 1, nearest = *above - past;
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t key = st_key_at(keys, i, size);
+    st_set_key(kept, found, size, key);
+    found += key - low <= span;
+    nearest = key - past < nearest ? key - past : nearest;
+  }
+  *above = nearest + past;
+  return found;
+}
+
+/* Narrows the field to one bucket, in `kept`, where it may be already. False if interrupted. */
+static bool narrow(const selection *self, const st_worker *worker, field *left, char *kept) {
+  int64_t size = self->sorter.size, counts[1 << DIGIT_BITS], found = 0, bucket = 0;
+  st_digit digit =
+      st_leading_digit(left->range, (int)st_min(st_bit_length((uint64_t)left->count), DIGIT_BITS));
+  memset(counts, 0, sizeof *counts << digit.bits);
+  for (int64_t at = 0; at < left->count; at += BLOCK) {
+    if (should_stop(worker, at)) return false;
+    for (int64_t i = at, end = st_min(at + BLOCK, left->count); i < end; i++)
+      counts[st_digit_of(digit, st_key_at(left->keys, i, size))]++;
+  }
+  for (; left->rank >= counts[bucket]; bucket++) left->rank -= counts[bucket];
+  uint64_t low = digit.low + ((uint64_t)bucket << digit.shift);
+  uint64_t span = (UINT64_C(1) << digit.shift) - 1;
+  if (span > left->range.high - low) span = left->range.high - low;
+  left->range = (st_key_range){UINT64_MAX, 0};
+  for (int64_t at = 0; at < left->count; at += BLOCK) {
+    if (should_stop(worker, at)) return false;
+    char *to = kept + found * size;
+    const char *from = left->keys + at * size;
+    int64_t count = st_min(BLOCK, left->count - at);
+    count = size == 4 ? keep_between(4, to, from, count, low, span, &left->above)
+                      : keep_between(8, to, from, count, low, span, &left->above);
+    if (count > 0)
+      left->range = st_join_ranges(left->range, self->sorter.kernels->range(to, count));
+    found += count;
+  }
+  left->keys = kept;
+  left->count = found;
+  return true;
+}
+
+/* Finds the key of the field's rank, and the next one if there is one. False if interrupted. */
+static bool select_pair(const selection *self, const st_worker *worker, field left, char *kept,
+                        uint64_t *pair) {
+  int64_t size = self->sorter.size;
+  if (!self->job->is_sorted) {
+    while (left.count > ST_FEW_KEYS && left.range.low < left.range.high)
+      if (!narrow(self, worker, &left, kept)) return false;
+    if (left.range.low < left.range.high) {
+      left.keys = memmove(kept, left.keys, (size_t)(left.count * size));
+      st_sort_cached(self->sorter, (st_records){kept, NULL}, (st_records){0}, left.count);
+    }
+  }
+  pair[0] = st_key_at(left.keys, left.rank, size);
+  pair[1] = left.rank + 1 < left.count ? st_key_at(left.keys, left.rank + 1, size) : left.above;
+  return true;
+}
+
+static double value_of(const selection *self, uint64_t key) {
+  st_element element;
+  st_dtype dtype = self->lines->ordering.dtype;
+  st_set_key(&element, 0, self->sorter.size, key);
+  self->sorter.kernels->decode(&element, &element, 1, self->lines->ordering);
+  st_number number = st_element_load(dtype, &element);
+  return dtype == ST_UINT64 ? (double)(uint64_t)number.integer : st_number_to_real(number);
+}
+
+/* NumPy's values, except that neither an infinite end nor an overflowing distance gives NaN. */
+static double interpolate(double low, double high, double part) {
+  if (part == 0 || low == high) return low;
+  if (!isfinite(high - low)) return low * (1 - part) + high * part;
+  if (part == 0.5 && isfinite(low + high)) return (low + high) / 2;
+  return part < 0.5 ? low + (high - low) * part : high - (high - low) * (1 - part);
+}
+
+/* Returns how many keys count, which are the lowest; or -1 if interrupted. */
+static int64_t encode_line(const selection *self, const st_worker *worker, int64_t line, char *keys,
+                           field *whole) {
+  int64_t length = self->lines->length, nans = 0;
+  *whole = (field){keys, length, 0, {UINT64_MAX, 0}, UINT64_MAX};
+  for (int64_t at = 0; at < length; at += BLOCK) {
+    if (should_stop(worker, at)) return -1;
+    int64_t count = st_min(BLOCK, length - at);
+    char *block = keys + at * self->sorter.size;
+    const char *values = st_line_at(self->lines, line, at);
+    nans += self->sorter.kernels->encode(block, values, count, self->lines->ordering).nans;
+    whole->range = st_join_ranges(whole->range, self->sorter.kernels->range(block, count));
+  }
+  return nans > 0 && !self->job->skipnan ? 0 : length - nans;
+}
+
+static void select_lines(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const selection *self = context;
+  char *keys = self->room + worker->index * self->room_bytes, *kept = keys + self->room_bytes / 2;
+  for (int64_t line = first; line < end; line++) {
+    field whole;
+    int64_t count = encode_line(self, worker, line, keys, &whole);
+    if (count < 0) return;
+    for (int64_t i = 0; i < self->job->count; i++) {
+      double place = self->job->shares[i] * (double)(count - 1), value = NAN;
+      uint64_t pair[2];
+      if (should_stop(worker, i)) return;
+      if (count > 0) {
+        whole.rank = (int64_t)place;
+        if (!select_pair(self, worker, whole, kept, pair)) return;
+        value = interpolate(value_of(self, pair[0]), value_of(self, pair[1]), place - floor(place));
+      }
+      self->result[i * self->lines->count + line] = value;
+    }
+  }
+}
+
+st_status st_cpu_quantiles(st_engine *engine, const st_lines *lines, const st_quantile_job *job,
+                           double *result) {
+  selection self = {.lines = lines,
+                    .job = job,
+                    .sorter = st_sorter_for(engine->arch, lines->ordering.dtype),
+                    .result = result};
+  self.room_bytes = 2 * st_round_up(lines->length * self.sorter.size, ST_CACHE_LINE);
+  st_work work = {.task = select_lines,
+                  .context = &self,
+                  .items = lines->count,
+                  .item_cost = 8 * lines->length + 64 * job->count};
+  st_buffer room;
+  ST_TRY(st_buffer_allocate(engine, st_work_workers(engine, &work) * self.room_bytes, &room));
+  self.room = room.data;
+  st_status status = st_parallel(engine, &work);
+  st_buffer_free(&room);
+  return status;
+}

@@ -1,0 +1,249 @@
+/* Too many keys for the cache are split into buckets by their leading digit. Those that fit are
+   sorted by two leading digits, lowest first, which leaves only short runs to be put in order. */
+#include "backend/cpu/sort/radix_sort.h"
+
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/parallel.h"
+
+enum { DIGIT_BITS = 11, BUCKETS = 1 << DIGIT_BITS, PART = 2 * ST_CACHED_KEYS };
+
+/* Calls an inline function with the key size, and whether there are positions, as constants. */
+#define SPECIALIZE(size, records, function, ...)                                                  \
+  ((size) == 4                                                                                    \
+       ? ((records).positions ? function(4, true, __VA_ARGS__) : function(4, false, __VA_ARGS__)) \
+       : ((records).positions ? function(8, true, __VA_ARGS__) : function(8, false, __VA_ARGS__)))
+
+static void copy_records(st_records to, st_records from, int64_t count, int64_t size) {
+  if (to.keys == from.keys) return;
+  memcpy(to.keys, from.keys, (size_t)(count * size));
+  if (to.positions && from.positions)
+    memcpy(to.positions, from.positions, (size_t)count * sizeof *to.positions);
+}
+
+ST_INLINE void insert_each(int size, bool carries, st_records records, int64_t count) {
+  for (int64_t next = 1; next < count; next++) {
+    uint64_t key = st_key_at(records.keys, next, size);
+    int64_t position = carries ? records.positions[next] : 0, hole = next;
+    for (; hole > 0 && st_key_at(records.keys, hole - 1, size) > key; hole--) {
+      st_set_key(records.keys, hole, size, st_key_at(records.keys, hole - 1, size));
+      if (carries) records.positions[hole] = records.positions[hole - 1];
+    }
+    st_set_key(records.keys, hole, size, key);
+    if (carries) records.positions[hole] = position;
+  }
+}
+
+/* Moves each record to the next place of its bucket, which is the digit under `mask`. */
+ST_INLINE void distribute(int size, bool carries, st_records to, st_records from, int64_t count,
+                          st_digit digit, uint64_t mask, int64_t *restrict places) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t key = st_key_at(from.keys, i, size);
+    int64_t place = places[st_digit_of(digit, key) & mask]++;
+    st_set_key(to.keys, place, size, key);
+    if (carries) to.positions[place] = from.positions[i];
+  }
+}
+
+static void counts_to_places(int64_t *counts, int bits) {
+  for (int64_t bucket = 0, total = 0; bucket < (int64_t)1 << bits; bucket++) {
+    int64_t count = counts[bucket];
+    counts[bucket] = total;
+    total += count;
+  }
+}
+
+ST_INLINE void sort_by_halves(int size, bool carries, st_records records, st_records spare,
+                              int64_t count, st_digit digit) {
+  int bits = (digit.bits + 1) / 2;
+  uint64_t mask = (UINT64_C(1) << bits) - 1;
+  int64_t lower[BUCKETS], upper[BUCKETS];
+  memset(lower, 0, sizeof *lower << bits);
+  memset(upper, 0, sizeof *upper << bits);
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t both = st_digit_of(digit, st_key_at(records.keys, i, size));
+    lower[both & mask]++;
+    upper[both >> bits]++;
+  }
+  counts_to_places(lower, bits);
+  counts_to_places(upper, bits);
+  distribute(size, carries, spare, records, count, digit, mask, lower);
+  digit.shift += bits;
+  distribute(size, carries, records, spare, count, digit, UINT64_MAX, upper);
+}
+
+/* Apart, so that the recursion below holds no counters on the stack. */
+static __attribute__((noinline)) void
+sort_by_digit(int64_t size, st_records records, st_records spare, int64_t count, st_digit digit) {
+  SPECIALIZE(size, records, sort_by_halves, records, spare, count, digit);
+}
+
+/* Sorts each run of keys that share `digit` and are out of order. */
+ST_INLINE void sort_runs(int size, st_sorter sorter, st_records records, st_records spare,
+                         int64_t count, st_digit digit) {
+  for (int64_t at = 1; at < count; at++) {
+    uint64_t key = st_key_at(records.keys, at, size);
+    if (st_key_at(records.keys, at - 1, size) <= key) continue;
+    uint64_t shared = st_digit_of(digit, key);
+    int64_t first = at - 1;
+    while (first > 0 && st_digit_of(digit, st_key_at(records.keys, first - 1, size)) == shared)
+      first--;
+    while (at < count && st_digit_of(digit, st_key_at(records.keys, at, size)) == shared) at++;
+    st_sort_cached(sorter, st_records_from(records, first, size), spare, at - first);
+  }
+}
+
+void st_sort_cached(st_sorter sorter, st_records records, st_records spare, int64_t count) {
+  if (count <= ST_FEW_KEYS) {
+    SPECIALIZE(sorter.size, records, insert_each, records, count);
+    return;
+  }
+  int half = (int)st_clamp(st_bit_length((uint64_t)count) - 1, 6, DIGIT_BITS);
+  st_digit digit = st_leading_digit(sorter.kernels->range(records.keys, count), 2 * half);
+  if (digit.bits > 0) sort_by_digit(sorter.size, records, spare, count, digit);
+  if (digit.shift == 0) return;
+  if (sorter.size == 4)
+    sort_runs(4, sorter, records, spare, count, digit);
+  else
+    sort_runs(8, sorter, records, spare, count, digit);
+}
+
+/* One split of records that are in `from`, and are to end up sorted in `home`: that or `to`. */
+typedef struct {
+  st_sorter sorter;
+  st_records from, to, home;
+  int64_t count;
+  st_digit digit;
+  st_key_range *ranges; /* of each part */
+  int64_t *places;      /* BUCKETS for each part; afterwards, the last part's are the ends */
+  const int64_t *ends;
+} split;
+
+static int64_t part_length(const split *self, int64_t part) {
+  return st_min(PART, self->count - part * PART);
+}
+
+static st_records part_of(const split *self, st_records records, int64_t part) {
+  return st_records_from(records, part * PART, self->sorter.size);
+}
+
+static void measure_parts(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const split *self = context;
+  for (int64_t part = first; part < end; part++)
+    self->ranges[part] =
+        self->sorter.kernels->range(part_of(self, self->from, part).keys, part_length(self, part));
+}
+
+static void send_parts_home(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const split *self = context;
+  for (int64_t part = first; part < end; part++)
+    copy_records(part_of(self, self->home, part), part_of(self, self->from, part),
+                 part_length(self, part), self->sorter.size);
+}
+
+static void count_parts(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const split self = *(const split *)context;
+  for (int64_t part = first; part < end; part++) {
+    int64_t *counts = memset(self.places + part * BUCKETS, 0, BUCKETS * sizeof *counts);
+    const char *keys = part_of(&self, self.from, part).keys;
+    for (int64_t i = 0, length = part_length(&self, part); i < length; i++)
+      counts[st_digit_of(self.digit, st_key_at(keys, i, self.sorter.size))]++;
+  }
+}
+
+static void distribute_parts(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const split *self = context;
+  for (int64_t part = first; part < end; part++) {
+    st_records from = part_of(self, self->from, part);
+    SPECIALIZE(self->sorter.size, from, distribute, self->to, from, part_length(self, part),
+               self->digit, UINT64_MAX, self->places + part * BUCKETS);
+  }
+}
+
+/* A bucket as a split of its own, which goes back the other way. */
+static split bucket_of(const split *self, int64_t bucket) {
+  int64_t start = bucket > 0 ? self->ends[bucket - 1] : 0, size = self->sorter.size;
+  return (split){.sorter = self->sorter,
+                 .from = st_records_from(self->to, start, size),
+                 .to = st_records_from(self->from, start, size),
+                 .home = st_records_from(self->home, start, size),
+                 .count = self->ends[bucket] - start};
+}
+
+static void sort_buckets(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const split *self = context;
+  for (int64_t number = first; number < end; number++) {
+    split bucket = bucket_of(self, number);
+    if (bucket.count > ST_CACHED_KEYS) continue;
+    if (bucket.count > ST_CACHED_KEYS / 8 && st_worker_stopped(worker)) return;
+    if (self->digit.shift > 0) st_sort_cached(self->sorter, bucket.from, bucket.to, bucket.count);
+    copy_records(bucket.home, bucket.from, bucket.count, self->sorter.size);
+  }
+}
+
+static st_status for_parts(st_engine *engine, split *self,
+                           void (*task)(void *, const st_worker *, int64_t, int64_t)) {
+  st_work work = {.task = task,
+                  .context = self,
+                  .items = st_divide_up(self->count, PART),
+                  .item_cost = 4 * PART};
+  return st_parallel(engine, &work);
+}
+
+static st_status sort_by_splitting(st_engine *engine, split *self);
+
+static st_status split_and_sort(st_engine *engine, split *self, int64_t parts) {
+  ST_TRY(for_parts(engine, self, measure_parts));
+  st_key_range range = self->ranges[0];
+  for (int64_t part = 1; part < parts; part++) range = st_join_ranges(range, self->ranges[part]);
+  if (range.low == range.high) return for_parts(engine, self, send_parts_home);
+  int bits = (int)st_clamp(st_bit_length((uint64_t)self->count) - 11, 8, DIGIT_BITS);
+  self->digit = st_leading_digit(range, bits);
+  ST_TRY(for_parts(engine, self, count_parts));
+  int64_t buckets = (int64_t)1 << self->digit.bits;
+  for (int64_t bucket = 0, total = 0; bucket < buckets; bucket++)
+    for (int64_t part = 0; part < parts; part++) {
+      int64_t *place = &self->places[part * BUCKETS + bucket], count = *place;
+      *place = total;
+      total += count;
+    }
+  ST_TRY(for_parts(engine, self, distribute_parts));
+  self->ends = self->places + (parts - 1) * BUCKETS;
+  st_work work = {.task = sort_buckets,
+                  .context = self,
+                  .items = buckets,
+                  .item_cost = 16 * (self->count / buckets)};
+  ST_TRY(st_parallel(engine, &work));
+  for (int64_t number = 0; number < buckets; number++) {
+    split bucket = bucket_of(self, number);
+    if (bucket.count > ST_CACHED_KEYS) ST_TRY(sort_by_splitting(engine, &bucket));
+  }
+  return ST_OK;
+}
+
+static st_status sort_by_splitting(st_engine *engine, split *self) {
+  ST_TRY(st_poll(engine));
+  int64_t parts = st_divide_up(self->count, PART);
+  st_buffer room;
+  ST_TRY(st_buffer_allocate(
+      engine, parts * (int64_t)(BUCKETS * sizeof(int64_t) + sizeof(st_key_range)), &room));
+  self->places = (int64_t *)room.data;
+  self->ranges = (st_key_range *)(self->places + parts * BUCKETS);
+  st_status status = split_and_sort(engine, self, parts);
+  st_buffer_free(&room);
+  return status;
+}
+
+st_status st_sort_records(st_engine *engine, st_sorter sorter, st_records records, st_records spare,
+                          int64_t count) {
+  split whole = {.sorter = sorter, .from = records, .to = spare, .home = records, .count = count};
+  if (count > ST_CACHED_KEYS) return sort_by_splitting(engine, &whole);
+  st_sort_cached(sorter, records, spare, count);
+  return ST_OK;
+}

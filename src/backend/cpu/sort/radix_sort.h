@@ -1,0 +1,37 @@
+/* A stable radix sort of keys, which may carry a position each. */
+#ifndef ST_CPU_SORT_RADIX_SORT_H
+#define ST_CPU_SORT_RADIX_SORT_H
+
+#include "backend/cpu/sort/keys.h"
+
+/* So many keys, and as much room again, stay in cache and sort within about a millisecond. */
+enum { ST_CACHED_KEYS = 64 << 10, ST_FEW_KEYS = 24 };
+
+typedef struct {
+  char *keys;
+  int64_t *positions; /* or NULL */
+} st_records;
+
+typedef struct {
+  const st_key_kernels *kernels;
+  int64_t size; /* of a key */
+} st_sorter;
+
+static inline st_sorter st_sorter_for(st_arch arch, st_dtype dtype) {
+  return (st_sorter){st_keys_for(arch, st_itemsize(dtype)), st_itemsize(dtype)};
+}
+
+static inline st_records st_records_from(st_records records, int64_t first, int64_t size) {
+  return (st_records){records.keys + first * size,
+                      records.positions ? records.positions + first : NULL};
+}
+
+/* Sorts at most ST_CACHED_KEYS records on the calling thread. `spare` has room for as many, unless
+   they are ST_FEW_KEYS or fewer. */
+void st_sort_cached(st_sorter sorter, st_records records, st_records spare, int64_t count);
+
+/* The same for any number, with threads. */
+st_status st_sort_records(st_engine *engine, st_sorter sorter, st_records records, st_records spare,
+                          int64_t count);
+
+#endif

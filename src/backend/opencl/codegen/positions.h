@@ -1,0 +1,36 @@
+/* The host's side of kernels/common/positions.cl. */
+#ifndef ST_OPENCL_CODEGEN_POSITIONS_H
+#define ST_OPENCL_CODEGEN_POSITIONS_H
+
+#include "core/tensor.h"
+#include "backend/opencl/runtime/launch.h"
+
+extern const char st_kernel_text_positions[];
+
+enum { ST_NARROW_REACH = 1 << 30 };
+
+typedef struct {
+  cl_long length, reciprocal;
+} st_divisor;
+
+static inline st_divisor st_divisor_of(int64_t length) {
+  return (st_divisor){length, st_reciprocal(length)};
+}
+
+/* No length, position or distance between two elements of a tensor that is not mapped is larger. */
+static inline int64_t st_largest_position(const st_tensor *tensor) {
+  int64_t reach = tensor->offset + 1, longest = 0;
+  for (int axis = 0; axis < tensor->shape.ndim; axis++) {
+    reach += (tensor->shape.lengths[axis] - 1) * st_abs(tensor->strides[axis]);
+    longest = st_max(longest, tensor->shape.lengths[axis]);
+  }
+  return st_max(reach, longest);
+}
+
+/* Whether a kernel must be WIDE for positions up to `largest`. An int needs room to step past the
+ * end. */
+static inline bool st_is_wide(int64_t largest) {
+  return largest >= ST_NARROW_REACH;
+}
+
+#endif

@@ -1,0 +1,69 @@
+/* Gives each convolution to CLBlast, or to the kernel that suits its shape. */
+#include "backend/opencl/product/clblast.h"
+#include "backend/opencl/product/network.h"
+
+extern const char st_kernel_text_convolve[];
+
+enum {
+  FEW_FILTERS = 4,    /* no more than this would waste most of a tile */
+  SMALL_DEPTH = 4096, /* the largest window that a few filters give to one work-item */
+  READ_WORK = 4,      /* to find and read an element of a window */
+};
+
+/* Also declared in the kernels. */
+typedef struct {
+  cl_long weights_offset, images_offset, result_offset;
+  cl_long filters, channels, depth, size[2];
+  st_windowing windowing;
+  st_divisor window_height, window_width, result_width, plane;
+} operands;
+
+static int64_t largest_position(const st_gemm *job, const operands *layout) {
+  const st_tensor *tensors[] = {job->a, job->b, job->c};
+  const st_windowing *given = &layout->windowing;
+  int64_t largest = 0;
+  for (int i = 0; i < ST_COUNT_OF(tensors); i++)
+    largest = st_max(largest, st_largest_position(tensors[i]));
+  for (int side = 0; side < 2; side++) {
+    largest = st_max(largest, layout->size[side] + 2 * given->padding[side]);
+    largest = st_max(largest, st_max(given->stride[side], given->dilation[side]));
+  }
+  return largest;
+}
+
+st_status st_opencl_convolve(st_engine *engine, const st_tensor *images, const st_tensor *weights,
+                             const st_tensor *bias, const st_windowing *windowing,
+                             const st_tensor *result, bool *lacks_bias) {
+  *lacks_bias = false;
+  const int64_t *kernel = weights->shape.lengths, *made = result->shape.lengths;
+  operands layout = {.weights_offset = weights->offset,
+                     .images_offset = images->offset,
+                     .result_offset = result->offset,
+                     .filters = kernel[0],
+                     .channels = kernel[1],
+                     .depth = kernel[1] * kernel[2] * kernel[3],
+                     .size = {images->shape.lengths[2], images->shape.lengths[3]},
+                     .windowing = *windowing,
+                     .window_height = st_divisor_of(kernel[2]),
+                     .window_width = st_divisor_of(kernel[3]),
+                     .result_width = st_divisor_of(made[3]),
+                     .plane = st_divisor_of(made[2] * made[3])};
+  st_gemm job = {.c = result,
+                 .a = weights,
+                 .b = images,
+                 .bias = bias,
+                 .products = 1,
+                 .rows = kernel[0],
+                 .columns = made[0] * layout.plane.length,
+                 .depth = layout.depth,
+                 .a_along_depth = true,
+                 .file = st_kernel_text_convolve,
+                 .operands = ST_BYTES(&layout, sizeof layout)};
+  job.largest_position = largest_position(&job, &layout);
+  if (job.rows <= FEW_FILTERS && job.depth <= SMALL_DEPTH)
+    return st_gemm_directly(engine, &job, "convolve_directly", job.columns,
+                            job.depth * (READ_WORK + job.rows));
+  if (!st_clblast_takes_convolution(&job)) return st_gemm_in_tiles(engine, &job);
+  *lacks_bias = bias != NULL;
+  return st_clblast_convolve(engine, &job, windowing);
+}

@@ -1,0 +1,180 @@
+/* Running sums and products: the host's side of kernels/reduce/scan.cl. */
+#include <stdio.h>
+
+#include "backend/opencl/codegen/indexer.h"
+
+extern const char st_kernel_text_math[], st_kernel_text_scan[];
+
+enum {
+  STRIP = 4096,          /* the columns of one CPU item */
+  GPU_ITEMS = 256 << 10, /* how many keep a GPU busy */
+  HELD_BYTES = 64,       /* that each of them has in flight */
+  MOST_TURNS = 16,
+  SHORTEST_FOR_LANES = 32, /* a row that several items scan together */
+  SHORTEST_PART = 64,      /* rows for an item that walks down a column */
+  FEW_TILES = 4,           /* that take less time in turn than two more launches do */
+  ELEMENT_WORK = 4,
+  LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK / ST_GROUP_ITEMS,
+};
+
+/* Dense elements on the device. */
+typedef struct {
+  st_storage *storage;
+  int64_t offset;
+  st_dtype dtype;
+} elements;
+
+typedef struct {
+  st_engine *engine;
+  st_operation fold;
+  elements source, target;
+  int64_t blocks, length, width;
+} scan;
+
+static int64_t turns_of(const scan *self) {
+  return st_min(HELD_BYTES / st_itemsize(self->target.dtype), MOST_TURNS);
+}
+
+static st_status find_kernel(const scan *self, const char *name, int64_t lanes,
+                             const st_device_kernel **kernel) {
+  st_device *device = self->target.storage->device;
+  bool is_float = st_is_float(self->target.dtype);
+  bool is_wide = !device->gpu_shape || st_is_wide(self->blocks * self->length * self->width);
+  const char *type = st_opencl_type(self->target.dtype);
+  char options[192];
+  snprintf(options, sizeof options,
+           "-D SOURCE=%s -D FROM_BOOL=%d -D ELEMENT=%s -D FOLD=%s_%s -D MULTIPLIES=%d -D WIDE=%d "
+           "-D TURNS=%d -D LANES=%d",
+           st_opencl_type(self->source.dtype), self->source.dtype == ST_BOOL, type,
+           is_float ? "real" : "whole", st_operations[self->fold].name, self->fold == ST_OP_MUL,
+           is_wide, (int)turns_of(self), (int)lanes);
+  st_kernel_source source = {
+      .options = options,
+      .files = {st_kernel_text_math, st_kernel_text_positions, st_kernel_text_scan}};
+  return st_opencl_kernel(self->engine, device, &source, name, kernel);
+}
+
+static st_status scan_strips(const scan *self) {
+  const st_device_kernel *kernel;
+  ST_TRY(find_kernel(self, "scan_strips", 1, &kernel));
+  int64_t strip = st_min(self->width, STRIP), strips = st_divide_up(self->width, strip);
+  const st_device *device = kernel->device;
+  int64_t item_work = st_slice_work(self->engine, device) / device->compute_units;
+  int64_t rows = st_min(self->length, item_work / ELEMENT_WORK / strip);
+  int64_t per_item = st_divide_up(ST_ITEM_ELEMENTS, strip * rows);
+  st_launch_grid grid = {.groups = st_divide_up(self->blocks * strips, per_item),
+                         .work = per_item * strip * rows * ELEMENT_WORK};
+  for (int64_t from = 0; from < self->length; from += rows) {
+    st_status status = ST_LAUNCH(
+        self->engine, kernel, &grid, ST_BUFFER(self->source.storage), ST_LONG(self->source.offset),
+        ST_BUFFER(self->target.storage), ST_LONG(self->target.offset), ST_LONG(self->blocks),
+        ST_LONG(self->length), ST_LONG(self->width), ST_LONG(strip), ST_LONG(per_item),
+        ST_LONG(from), ST_LONG(st_min(from + rows, self->length)));
+    ST_TRY(st_step_status(status, from > 0));
+  }
+  return ST_OK;
+}
+
+typedef struct {
+  const st_device_kernel *kernel;
+  bool by_rows;
+  int64_t group_size, lanes; /* the items of a group, and of one column of one part */
+  int64_t parts, part_length;
+} division;
+
+static int64_t local_bytes_per_item(const scan *self) {
+  return (turns_of(self) + 3) * st_itemsize(self->target.dtype);
+}
+
+static st_status divide_work(const scan *self, division *cut) {
+  cut->by_rows = self->width == 1 && self->length >= SHORTEST_FOR_LANES;
+  const st_device *device = self->target.storage->device;
+  cut->group_size = st_device_group_size(
+      device, st_min(ST_GROUP_ITEMS, device->local_bytes / local_bytes_per_item(self) - 1));
+  cut->lanes = 1;
+  while (cut->by_rows && cut->lanes < cut->group_size && cut->lanes * turns_of(self) < self->length)
+    cut->lanes *= 2;
+  /* A kernel may allow fewer items than its device does. */
+  for (;; cut->lanes = cut->group_size) {
+    ST_TRY(
+        find_kernel(self, cut->by_rows ? "scan_rows" : "scan_columns", cut->lanes, &cut->kernel));
+    cut->group_size = st_kernel_group_size(cut->kernel, cut->group_size);
+    if (cut->lanes <= cut->group_size) break;
+  }
+  /* Parts cost a second reading, so a quarter as many items will do to avoid them. */
+  int64_t items = self->blocks * self->width * cut->lanes;
+  bool is_short = self->length <= FEW_TILES * cut->lanes * turns_of(self);
+  int64_t wanted = is_short || items >= GPU_ITEMS / 4 ? 1 : GPU_ITEMS / items;
+  int64_t rows = st_min(st_divide_up(self->length, wanted), cut->lanes * LONGEST_PART);
+  cut->part_length = st_min(
+      st_round_up(rows, cut->by_rows ? cut->lanes * turns_of(self) : SHORTEST_PART), self->length);
+  cut->parts = st_divide_up(self->length, cut->part_length);
+  return ST_OK;
+}
+
+static st_status launch(const scan *self, const division *cut, elements totals, bool only_totals) {
+  int64_t lines = self->blocks * cut->parts, per_group = cut->group_size / cut->lanes;
+  st_launch_grid grid = {st_divide_up(lines * self->width, per_group),
+                         {cut->group_size},
+                         st_min(per_group, lines * self->width) * cut->part_length * ELEMENT_WORK};
+  st_kernel_argument arguments[] = {ST_BUFFER(self->source.storage),
+                                    ST_LONG(self->source.offset),
+                                    ST_BUFFER(self->target.storage),
+                                    ST_LONG(self->target.offset),
+                                    ST_BUFFER(totals.storage),
+                                    ST_LONG(totals.offset),
+                                    ST_LONG(lines),
+                                    ST_LONG(self->length),
+                                    ST_LONG(self->width),
+                                    ST_LONG(st_reciprocal(self->width)),
+                                    ST_LONG(cut->parts),
+                                    ST_LONG(st_reciprocal(cut->parts)),
+                                    ST_LONG(cut->part_length),
+                                    ST_INT(only_totals),
+                                    ST_LOCAL(cut->group_size * local_bytes_per_item(self))};
+  return st_opencl_launch(self->engine, cut->kernel, &grid, arguments,
+                          ST_COUNT_OF(arguments) - !cut->by_rows);
+}
+
+static st_status find_totals(const scan *self, division cut, elements totals) {
+  if (cut.by_rows && (self->fold == ST_OP_ADD || !st_is_float(self->target.dtype))) {
+    const st_device_kernel *kernel;
+    ST_TRY(find_kernel(self, "total_rows", cut.lanes, &kernel));
+    if (kernel->group_size >= cut.group_size) cut.kernel = kernel;
+  }
+  return launch(self, &cut, totals, true);
+}
+
+/* Only the last launch writes to the target, so a lack of scratch leaves the call repeatable. */
+static st_status scan_in_parts(const scan *self) {
+  division cut;
+  ST_TRY(divide_work(self, &cut));
+  if (cut.parts == 1) return launch(self, &cut, self->target, false);
+  elements totals = {.dtype = self->target.dtype};
+  ST_TRY(st_opencl_allocate(self->engine, self->target.storage->device,
+                            self->blocks * self->width * cut.parts * st_itemsize(totals.dtype),
+                            &totals.storage));
+  scan of_totals = *self;
+  of_totals.source = of_totals.target = totals;
+  of_totals.length = cut.parts;
+  st_status status = find_totals(self, cut, totals);
+  if (status == ST_OK) status = scan_in_parts(&of_totals);
+  if (status == ST_OK) status = launch(self, &cut, totals, false);
+  st_storage_release(totals.storage);
+  return status;
+}
+
+st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *source,
+                         const st_tensor *target, int axis) {
+  const st_device *device = st_tensor_device(target);
+  ST_TRY(st_opencl_check_dtype(engine, device, target->dtype));
+  scan self = {.engine = engine,
+               .fold = fold,
+               .source = {source->storage, source->offset, source->dtype},
+               .target = {target->storage, target->offset, target->dtype},
+               .blocks = 1,
+               .length = target->shape.lengths[axis]};
+  for (int outer = 0; outer < axis; outer++) self.blocks *= target->shape.lengths[outer];
+  self.width = st_tensor_size(target) / (self.blocks * self.length);
+  return device->gpu_shape ? scan_in_parts(&self) : scan_strips(&self);
+}

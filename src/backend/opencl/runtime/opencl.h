@@ -1,0 +1,46 @@
+/* The OpenCL back end. Its callers have checked the operands, and nothing here is empty unless it
+   says so. Kernels and most uploads are queued; downloads wait. */
+#ifndef ST_OPENCL_RUNTIME_OPENCL_H
+#define ST_OPENCL_RUNTIME_OPENCL_H
+
+#include "expr/program.h"
+
+typedef struct {
+  const char *id;   /* "opencl:1" */
+  const char *name; /* the vendor's */
+  const char *type; /* "gpu", "cpu" or "other" */
+  int64_t memory;
+  bool fp64;
+} st_device_facts;
+
+const st_device_facts *st_opencl_facts(const st_device *device);
+
+/* The usable device at `index`, or NULL past the last. Loads OpenCL at first use. */
+st_status st_opencl_device(st_engine *engine, int64_t index, st_device **device);
+
+/* The same by name, "opencl" or "opencl:N", where a missing device is a failure. */
+st_status st_opencl_find(st_engine *engine, const char *name, st_device **device);
+
+/* Counted storage with one reference, of 0 bytes or more. */
+st_status st_opencl_allocate(st_engine *engine, st_device *device, int64_t bytes,
+                             st_storage **storage);
+
+st_status st_opencl_upload(st_engine *engine, st_storage *storage, int64_t offset, const void *data,
+                           int64_t bytes);
+st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t offset, void *data,
+                             int64_t bytes);
+
+/* As st_cpu_copy, and st_cpu_map or st_cpu_reduce. */
+st_status st_opencl_copy(st_engine *engine, st_loop *loop);
+st_status st_opencl_run(st_engine *engine, const st_job *job);
+
+/* As st_cpu_scan, between dense tensors that are the same or do not overlap. The source has the
+   target's dtype, or holds integers or bools as the target holds integers. */
+st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *source,
+                         const st_tensor *target, int axis);
+
+/* Both do nothing if OpenCL was never loaded. Storage may outlive st_opencl_close. */
+st_status st_opencl_synchronize(st_engine *engine);
+void st_opencl_close(st_engine *engine);
+
+#endif

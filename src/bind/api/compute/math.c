@@ -1,0 +1,130 @@
+/* Element-wise functions, operators and savers. */
+#include "bind/api/compute/math.h"
+
+#include "bind/fuse/trace.h"
+
+static st_status apply_directly(st_engine *engine, const st_direct *direct, st_tensor *result) {
+  ST_TRY(st_tensor_allocate(engine, direct->dtype, &direct->model->shape, result));
+  return st_keep_if_ok(st_direct_run(engine, direct, st_tensor_data(result)), result);
+}
+
+/* Returns false, with nothing pushed, if the operation has to be planned. */
+static bool push_direct_result(st_call *call, st_operation operation, const st_operand *operands) {
+  st_direct direct;
+  if (!st_direct_plan(call->engine, &direct, operation, operands, NULL)) return false;
+  if (direct.count * st_itemsize(direct.dtype) <= ST_TINY_BYTES) {
+    char *to = st_push_tiny(call, direct.dtype, &direct.model->shape);
+    st_require(call, st_direct_run(call->engine, &direct, to));
+  } else {
+    st_tensor *result = st_push_handle(call);
+    ST_RUN(call, apply_directly(call->engine, &direct, result));
+  }
+  return true;
+}
+
+static st_status apply(st_engine *engine, st_operation operation, const st_operand *operands,
+                       const st_math_settings *settings, st_tensor *result) {
+  st_direct direct;
+  if (!settings->out || settings->combine || settings->dtype != ST_NO_DTYPE ||
+      !st_direct_plan(engine, &direct, operation, operands, settings->out))
+    return st_apply(engine, operation, operands, settings, result);
+  ST_TRY(st_tensor_check(engine, settings->out));
+  return st_direct_run(engine, &direct, st_tensor_data(settings->out));
+}
+
+/* False if one of them is traced. */
+static bool read_operands(st_call *call, st_operation operation, st_peek *rooms,
+                          st_operand *operands) {
+  for (int i = 0; i < st_operations[operation].arity; i++) {
+    operands[i].tensor = st_peek_tensor(call, i + 1, &rooms[i]);
+    if (operands[i].tensor) continue;
+    if (st_is_traced(call, i + 1)) return false;
+    operands[i] = st_check_operand(call, i + 1, &rooms[i]);
+  }
+  return true;
+}
+
+static int apply_with_settings(st_call *call, st_operation operation, int settings_index) {
+  enum { DTYPE, OUT, COMBINE };
+  int first = ST_SETTINGS(call, settings_index, "dtype", "out", "combine");
+  st_math_settings settings = {.dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE)};
+  settings.out = st_opt_tensor(call, first + OUT, "out");
+  settings.combine = st_opt_combine(call, first + COMBINE);
+  st_peek rooms[ST_MAX_ARITY];
+  st_operand operands[ST_MAX_ARITY] = {{0}};
+  if (!read_operands(call, operation, rooms, operands)) {
+    if (settings.out || settings.combine) st_raise_not_fusable(call, "writing to out");
+    return st_trace_operation(call, operation, settings.dtype, false);
+  }
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call, apply(call->engine, operation, operands, &settings, result));
+  return 1;
+}
+
+static int apply_plainly(st_call *call, bool is_operator) {
+  st_operation operation = (st_operation)call->variant;
+  st_peek rooms[ST_MAX_ARITY];
+  st_operand operands[ST_MAX_ARITY] = {{0}};
+  if (!read_operands(call, operation, rooms, operands))
+    return st_trace_operation(call, operation, ST_NO_DTYPE, is_operator);
+  if (push_direct_result(call, operation, operands)) return 1;
+  st_tensor *result = st_push_handle(call);
+  ST_RUN(call, st_apply(call->engine, operation, operands,
+                        &(st_math_settings){.dtype = ST_NO_DTYPE}, result));
+  return 1;
+}
+
+static int apply_function(st_call *call) {
+  int settings_index = st_operations[call->variant].arity + 1;
+  if (lua_isnil(call->L, settings_index)) return apply_plainly(call, false);
+  return apply_with_settings(call, (st_operation)call->variant, settings_index);
+}
+
+static int apply_operator(st_call *call) {
+  call->name = st_operations[call->variant].name;
+  return apply_plainly(call, true);
+}
+
+static int save(st_call *call) {
+  st_peek room;
+  st_operand operands[] = {{.tensor = st_check_self(call)}, st_check_operand(call, 2, &room)};
+  st_math_settings settings = {.dtype = ST_NO_DTYPE, .out = operands[0].tensor};
+  st_tensor unused;
+  ST_RUN(call, apply(call->engine, (st_operation)call->variant, operands, &settings, &unused));
+  lua_settop(call->L, 1);
+  return 1;
+}
+
+static int refuse_order(st_call *call) {
+  if (st_is_traced(call, 1) || st_is_traced(call, 2))
+    st_raise(call, "a comparison operator cannot be fused, since an `if` is fixed at tracing; use "
+                   "where with lt, le, gt or ge");
+  st_raise(call, "Lua's comparison operators cannot give a tensor; use lt, le, gt or ge");
+}
+
+#define FUNCTION_OF(constant, name, arity, ...) \
+  {#name, apply_function, (arity) + 1, ST_BOTH, constant},
+
+const st_function st_math_functions[] = {
+    {"__add", apply_operator, 2, ST_METAMETHOD, ST_OP_ADD},
+    {"__sub", apply_operator, 2, ST_METAMETHOD, ST_OP_SUB},
+    {"__mul", apply_operator, 2, ST_METAMETHOD, ST_OP_MUL},
+    {"__div", apply_operator, 2, ST_METAMETHOD, ST_OP_DIV},
+    {"__idiv", apply_operator, 2, ST_METAMETHOD, ST_OP_IDIV},
+    {"__mod", apply_operator, 2, ST_METAMETHOD, ST_OP_MOD},
+    {"__pow", apply_operator, 2, ST_METAMETHOD, ST_OP_POW},
+    {"__band", apply_operator, 2, ST_METAMETHOD, ST_OP_BAND},
+    {"__bor", apply_operator, 2, ST_METAMETHOD, ST_OP_BOR},
+    {"__bxor", apply_operator, 2, ST_METAMETHOD, ST_OP_BXOR},
+    {"__shl", apply_operator, 2, ST_METAMETHOD, ST_OP_SHL},
+    {"__shr", apply_operator, 2, ST_METAMETHOD, ST_OP_SHR},
+    {"__unm", apply_operator, 2, ST_METAMETHOD, ST_OP_NEG},
+    {"__bnot", apply_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
+    {"__lt", refuse_order, 2, ST_METAMETHOD, 0},
+    {"__le", refuse_order, 2, ST_METAMETHOD, 0},
+    {"add_", save, 2, ST_METHOD, ST_OP_ADD},
+    {"sub_", save, 2, ST_METHOD, ST_OP_SUB},
+    {"mul_", save, 2, ST_METHOD, ST_OP_MUL},
+    {"div_", save, 2, ST_METHOD, ST_OP_DIV},
+    ST_OPERATIONS(FUNCTION_OF){0},
+};

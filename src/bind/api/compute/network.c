@@ -1,0 +1,71 @@
+/* Products, and the operations of networks and images. */
+#include "ops/product/network.h"
+
+#include "bind/api/compute/along.h"
+
+enum { MATMUL, DOT };
+
+static int multiply(st_call *call) {
+  int first = ST_SETTINGS(call, 3, "out");
+  const st_tensor *a = st_check_self(call), *b = st_check_tensor(call, 2, "the second argument");
+  const st_tensor *out = st_opt_tensor(call, first, "out");
+  st_tensor spare, *result = st_push_result(call, first, &spare);
+  ST_RUN(call, (call->variant == MATMUL ? st_matmul : st_dot)(call->engine, a, b, out, result));
+  if (!out && result->shape.ndim == 0) st_unwrap_scalar(call, result);
+  return 1;
+}
+
+static int softmax(st_call *call) {
+  return st_run_along_axis(call, st_softmax);
+}
+
+static void check_pair(st_call *call, int index, const char *what, int64_t *pair) {
+  int64_t values[ST_MAX_NDIM];
+  int count = st_check_integers(call, index, what, values);
+  if (count != 2)
+    st_raise(call, "%s must be {height, width}, got %s", what, st_list_text(values, count).text);
+  pair[0] = values[0], pair[1] = values[1];
+}
+
+/* One number serves both sides. */
+static void opt_pair(st_call *call, int index, const char *what, int64_t otherwise, int64_t *pair) {
+  if (lua_istable(call->L, index))
+    check_pair(call, index, what, pair);
+  else
+    pair[0] = pair[1] = st_opt_integer(call, index, what, otherwise);
+}
+
+static int conv2d(st_call *call) {
+  enum { STRIDE, PADDING, DILATION, BIAS, OUT };
+  int first = ST_SETTINGS(call, 3, "stride", "padding", "dilation", "bias", "out");
+  const st_tensor *images = st_check_self(call), *weights = st_check_tensor(call, 2, "the weights");
+  st_convolution_settings settings = {.bias = st_opt_tensor(call, first + BIAS, "bias")};
+  settings.out = st_opt_tensor(call, first + OUT, "out");
+  opt_pair(call, first + STRIDE, "stride", 1, settings.windowing.stride);
+  opt_pair(call, first + PADDING, "padding", 0, settings.windowing.padding);
+  opt_pair(call, first + DILATION, "dilation", 1, settings.windowing.dilation);
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call, st_conv2d(call->engine, images, weights, &settings, result));
+  return 1;
+}
+
+static int resize(st_call *call) {
+  enum { MODE, OUT };
+  static const char *const modes[] = {"linear", "nearest", NULL};
+  int first = ST_SETTINGS(call, 3, "mode", "out");
+  const st_tensor *image = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
+  int64_t size[2];
+  check_pair(call, 2, "the size", size);
+  st_resize_mode mode = lua_isnil(call->L, first + MODE)
+                            ? ST_RESIZE_LINEAR
+                            : (st_resize_mode)st_check_choice(call, first + MODE, "mode", modes);
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call, st_resize(call->engine, image, size, mode, out, result));
+  return 1;
+}
+
+const st_function st_network_functions[] = {
+    {"matmul", multiply, 3, ST_BOTH, MATMUL}, {"dot", multiply, 3, ST_BOTH, DOT},
+    {"softmax", softmax, 2, ST_BOTH, 0},      {"conv2d", conv2d, 3, ST_BOTH, 0},
+    {"resize", resize, 3, ST_BOTH, 0},        {0},
+};

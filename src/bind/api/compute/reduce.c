@@ -1,0 +1,78 @@
+/* Reductions, running totals, and comparisons of whole tensors. */
+#include "bind/api/compute/math.h"
+#include "bind/fuse/trace.h"
+#include "ops/math/compare.h"
+#include "ops/reduce/scan.h"
+
+static double opt_amount(st_call *call, int index, const char *what, double otherwise) {
+  double amount = st_opt_real(call, index, what, otherwise);
+  if (!(amount >= 0)) st_raise_expected(call, index, what, "0 or more");
+  return amount;
+}
+
+static int reduce(st_call *call) {
+  enum { AXIS, KEEPDIMS, DTYPE, SKIPNAN, OUT, COMBINE, DDOF };
+  st_reduction reduction = (st_reduction)call->variant;
+  bool has_ddof = reduction == ST_VAR || reduction == ST_STD;
+  int first = ST_SETTINGS(call, 2, "axis", "keepdims", "dtype", "skipnan", "out", "combine",
+                          has_ddof ? "ddof" : NULL);
+  st_reduce_settings settings = {.axes = st_opt_axes(call, first + AXIS)};
+  settings.keepdims = st_opt_boolean(call, first + KEEPDIMS, "keepdims", false);
+  settings.dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE);
+  settings.skipnan = st_opt_boolean(call, first + SKIPNAN, "skipnan", false);
+  settings.out = st_opt_tensor(call, first + OUT, "out");
+  settings.combine = st_opt_combine(call, first + COMBINE);
+  if (has_ddof) settings.ddof = opt_amount(call, first + DDOF, "ddof", 0);
+  if (st_is_traced(call, 1)) return st_trace_reduction(call, reduction, &settings);
+  st_peek room;
+  const st_tensor *source = st_peek_self(call, &room);
+  bool gives_value = !settings.axes.is_given && !settings.keepdims && !settings.out;
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call, st_reduce(call->engine, reduction, source, &settings, result));
+  if (gives_value) st_unwrap_scalar(call, result);
+  return 1;
+}
+
+static int scan(st_call *call) {
+  enum { AXIS, DTYPE, OUT };
+  int first = ST_SETTINGS(call, 2, "axis", "dtype", "out");
+  const st_tensor *source = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
+  int axis = st_opt_axis(call, first + AXIS, source->shape.ndim, 1);
+  st_dtype dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE);
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call,
+         st_scan(call->engine, (st_operation)call->variant, source, axis, dtype, out, result));
+  return 1;
+}
+
+static int equal(st_call *call) {
+  st_peek rooms[2];
+  st_operand operands[] = {st_check_operand(call, 1, &rooms[0]),
+                           st_check_operand(call, 2, &rooms[1])};
+  bool answer = false;
+  ST_RUN(call, st_equal(call->engine, operands, &answer));
+  lua_pushboolean(call->L, answer);
+  return 1;
+}
+
+static int allclose(st_call *call) {
+  int first = ST_SETTINGS(call, 3, "rtol", "atol", "equal_nan");
+  st_tolerance tolerance = {opt_amount(call, first, "rtol", 1e-5),
+                            opt_amount(call, first + 1, "atol", 1e-8),
+                            st_opt_boolean(call, first + 2, "equal_nan", false)};
+  st_peek rooms[2];
+  st_operand operands[] = {st_check_operand(call, 1, &rooms[0]),
+                           st_check_operand(call, 2, &rooms[1])};
+  bool answer = false;
+  ST_RUN(call, st_allclose(call->engine, operands, tolerance, &answer));
+  lua_pushboolean(call->L, answer);
+  return 1;
+}
+
+#define FUNCTION_OF(constant, name) {#name, reduce, 2, ST_BOTH, constant},
+
+const st_function st_reduce_functions[] = {
+    {"cumsum", scan, 2, ST_BOTH, ST_OP_ADD}, {"cumprod", scan, 2, ST_BOTH, ST_OP_MUL},
+    {"equal", equal, 2, ST_BOTH, 0},         {"allclose", allclose, 3, ST_BOTH, 0},
+    ST_REDUCTIONS(FUNCTION_OF){0},
+};

@@ -1,0 +1,204 @@
+/* Elements, slices and brackets. */
+#include "bind/api/tensor/index.h"
+
+#include "bind/api/tensor/nested.h"
+#include "bind/api/compute/select.h"
+#include "bind/api/tensor/view.h"
+#include "ops/copy/copy.h"
+
+/* Where the indices of a call are: on the stack from `first` on, or in the table at `first`. */
+typedef struct {
+  int first;
+  int64_t count;
+  bool in_table;
+} selection;
+
+static void push_selector(st_call *call, selection selectors, int place) {
+  if (selectors.in_table)
+    lua_rawgeti(call->L, selectors.first, place + 1);
+  else
+    lua_pushvalue(call->L, selectors.first + place);
+}
+
+static _Noreturn void refuse_count(st_call *call, const st_tensor *tensor, int64_t count) {
+  st_raise(call, "shape %s has rank %d, got %" PRId64 " %s", st_shape_text(&tensor->shape).text,
+           tensor->shape.ndim, count, count == 1 ? "index" : "indices");
+}
+
+static int64_t element_position(st_call *call, const st_tensor *tensor, selection indices) {
+  if (indices.count != tensor->shape.ndim) refuse_count(call, tensor, indices.count);
+  int64_t position = tensor->offset;
+  for (int axis = 0; axis < tensor->shape.ndim; axis++) {
+    if (indices.in_table) push_selector(call, indices, axis);
+    int index = indices.in_table ? -1 : indices.first + axis;
+    position +=
+        st_check_index(call, index, axis, tensor->shape.lengths[axis]) * tensor->strides[axis];
+    if (indices.in_table) lua_pop(call->L, 1);
+  }
+  return position;
+}
+
+static int push_element(st_call *call, const st_tensor *tensor, int64_t position) {
+  st_number value;
+  st_require(call, st_read_element(call->engine, tensor, position, &value));
+  st_push_number(call->L, value);
+  return 1;
+}
+
+static int get(st_call *call) {
+  st_peek room;
+  const st_tensor *tensor = st_peek_self(call, &room);
+  return push_element(
+      call, tensor, element_position(call, tensor, (selection){2, lua_gettop(call->L) - 1, false}));
+}
+
+static int set(st_call *call) {
+  st_peek room;
+  const st_tensor *tensor = st_peek_self(call, &room);
+  int top = lua_gettop(call->L);
+  if (top < 2) st_raise(call, "the value is missing");
+  int64_t position = element_position(call, tensor, (selection){2, top - 2, false});
+  st_require(call, st_write_element(call->engine, tensor, position,
+                                    st_check_number(call, top, "the value")));
+  return 0;
+}
+
+static int item(st_call *call) {
+  st_peek room;
+  const st_tensor *tensor = st_peek_self(call, &room);
+  if (st_tensor_size(tensor) != 1)
+    st_raise(call, "the tensor must have one element, got shape %s",
+             st_shape_text(&tensor->shape).text);
+  return push_element(call, tensor, tensor->offset);
+}
+
+/* Applies the range on top of the stack. `named` is the axis as the script counts it. */
+static void apply_range(st_call *call, st_tensor *view, int axis, int named) {
+  int64_t range[ST_MAX_NDIM], length = view->shape.lengths[axis];
+  int count = st_check_integers(call, lua_gettop(call->L), "a range", range);
+  if (count == 0) return;
+  if (count != 2 && count != 3)
+    st_raise(call, "a range must be {}, {first, last} or {first, last, step}, got %s",
+             st_list_text(range, count).text);
+  int64_t step = count == 3 ? range[2] : 1;
+  if (step == 0)
+    st_raise(call, "the step of range %s must not be 0", st_list_text(range, count).text);
+  int64_t first = range[0] < 0 ? range[0] + length + 1 : range[0];
+  int64_t last = range[1] < 0 ? range[1] + length + 1 : range[1];
+  if (step > 0 ? first > last : first < last) {
+    st_view_slice(view, axis, 0, 0, 1);
+    return;
+  }
+  if (st_min(first, last) < 1 || st_max(first, last) > length)
+    st_raise(call, "range %s is out of range for axis %d, of length %" PRId64,
+             st_list_text(range, count).text, named, length);
+  st_view_slice(view, axis, first - 1, (last - first) / step + 1, step);
+}
+
+static st_tensor *push_slice(st_call *call, selection selectors) {
+  const st_tensor *source = st_check_self(call);
+  if (selectors.count > source->shape.ndim) refuse_count(call, source, selectors.count);
+  st_tensor *view = st_push_handle(call);
+  st_require(call, st_tensor_check(call->engine, source));
+  st_tensor layout = *source;
+  for (int place = 0, axis = 0; place < selectors.count; place++) {
+    push_selector(call, selectors, place);
+    if (lua_istable(call->L, -1))
+      apply_range(call, &layout, axis++, place + 1);
+    else
+      st_view_select(&layout, axis, st_check_index(call, -1, place, layout.shape.lengths[axis]));
+    lua_pop(call->L, 1);
+  }
+  st_tensor_share(view, &layout);
+  return view;
+}
+
+static int slice(st_call *call) {
+  push_slice(call, (selection){2, lua_gettop(call->L) - 1, false});
+  return 1;
+}
+
+static selection read_key(st_call *call) {
+  if (lua_istable(call->L, 2)) return (selection){2, st_check_list(call, 2, "the key"), true};
+  if (lua_type(call->L, 2) != LUA_TNUMBER)
+    st_raise_expected(call, 2, "the key", "an index, a table of indices and ranges, or a tensor");
+  return (selection){2, 1, false};
+}
+
+static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection selectors) {
+  bool drops = selectors.count == tensor->shape.ndim;
+  for (int place = 0; drops && selectors.in_table && place < selectors.count; place++) {
+    drops = lua_rawgeti(call->L, selectors.first, place + 1) != LUA_TTABLE;
+    lua_pop(call->L, 1);
+  }
+  return drops;
+}
+
+/* Reading there gives nil, which is where ipairs stops. */
+static bool is_just_past_the_end(st_call *call, const st_tensor *tensor) {
+  lua_Integer row = lua_type(call->L, 2) == LUA_TNUMBER ? lua_tointeger(call->L, 2) : 0;
+  return tensor->shape.ndim > 0 && row > 0 && row - 1 == tensor->shape.lengths[0];
+}
+
+static int read_brackets(st_call *call) {
+  if (st_is_tensor(call, 2)) return st_read_selected(call);
+  st_peek room;
+  const st_tensor *tensor = st_peek_self(call, &room);
+  if (is_just_past_the_end(call, tensor)) return 0;
+  selection selectors = read_key(call);
+  if (drops_every_axis(call, tensor, selectors))
+    return push_element(call, tensor, element_position(call, tensor, selectors));
+  push_slice(call, selectors);
+  return 1;
+}
+
+void st_assign_value(st_call *call, const st_tensor *target, int index) {
+  st_number number;
+  if (st_to_number(call->L, index, &number)) {
+    ST_RUN(call, st_fill(call->engine, target, number));
+    return;
+  }
+  bool is_nested = lua_istable(call->L, index);
+  if (is_nested) {
+    st_require(call, st_tensor_check_writable(call->engine, target));
+    st_push_nested(call, index, target->dtype, st_tensor_device(target), true);
+  }
+  st_peek room;
+  const st_tensor *source = st_peek_tensor(call, is_nested ? -1 : index, &room);
+  if (!source)
+    st_raise_expected(call, index, "the value", "a tensor, a number, a boolean or a nested table");
+  ST_RUN(call, st_assign(call->engine, target, source));
+  if (!is_nested) return;
+  st_free_tensor(call, -1);
+  lua_pop(call->L, 1);
+}
+
+static int write_brackets(st_call *call) {
+  call->name = "assign";
+  if (st_is_tensor(call, 2)) return st_write_selected(call);
+  st_peek room;
+  const st_tensor *tensor = st_peek_self(call, &room);
+  selection selectors = read_key(call);
+  st_number number;
+  if (drops_every_axis(call, tensor, selectors) && st_to_number(call->L, 3, &number)) {
+    st_require(call, st_write_element(call->engine, tensor,
+                                      element_position(call, tensor, selectors), number));
+    return 0;
+  }
+  /* A part of a read-only view might pass for writable by itself. */
+  st_require(call, st_tensor_check_writable(call->engine, tensor));
+  st_tensor *view = push_slice(call, selectors);
+  st_assign_value(call, view, 3);
+  st_tensor_release(view);
+  return 0;
+}
+
+const st_function st_index_functions[] = {
+    {"get", get, ST_ANY_COUNT, ST_METHOD, 0},
+    {"set", set, ST_ANY_COUNT, ST_METHOD, 0},
+    {"item", item, 1, ST_METHOD, 0},
+    {"slice", slice, ST_ANY_COUNT, ST_METHOD, 0},
+    {"__index", read_brackets, 2, ST_METAMETHOD, 0},
+    {"__newindex", write_brackets, 3, ST_METAMETHOD, 0},
+    {0},
+};

@@ -1,0 +1,172 @@
+/* Nested tables to tensors, and back. */
+#include "bind/api/tensor/nested.h"
+
+#include <limits.h>
+
+#include "ops/copy/copy.h"
+
+enum { LUA_VALUE_BYTES = 16, POLL_EVERY = 1 << 16 };
+
+typedef struct {
+  st_call *call;
+  st_shape shape;
+  int64_t path[ST_MAX_NDIM];
+  int64_t visited;
+  st_kind kind; /* the highest so far */
+  st_dtype dtype;
+  bool assigns;
+  char *next; /* where the next element goes; NULL while only looking */
+} walk;
+
+static void count_visit(st_call *call, int64_t *visited) {
+  if (++*visited % POLL_EVERY == 0) st_require(call, st_poll(call->engine));
+}
+
+/* Tables can share rows, so a few of them can claim any size. Empty rows take visits too. */
+static void check_visits(st_call *call, const st_shape *shape, int64_t bytes_each) {
+  st_require(call, st_shape_check(call->engine, shape, 1));
+  int64_t count = 1;
+  for (int axis = 0; axis < shape->ndim && shape->lengths[axis] > 0; axis++)
+    count *= shape->lengths[axis];
+  st_check_lua_bytes(call, count, bytes_each);
+}
+
+/* Follows the first entries down. */
+static void measure(st_call *call, int index, st_shape *shape) {
+  lua_State *L = call->L;
+  lua_pushvalue(L, index);
+  for (shape->ndim = 0; lua_istable(L, -1); lua_remove(L, -2)) {
+    if (shape->ndim == ST_MAX_NDIM)
+      st_raise(call, "the table is nested more than %d deep, or refers to itself", ST_MAX_NDIM);
+    shape->lengths[shape->ndim++] = (int64_t)lua_rawlen(L, -1);
+    lua_rawgeti(L, -1, 1);
+  }
+  lua_pop(L, 1);
+  check_visits(call, shape, 1);
+}
+
+static _Noreturn void refuse_entry(const walk *self, int depth) {
+  st_call *call = self->call;
+  if (depth == 0) st_raise_expected(call, -1, "the data", "a table, a number or a boolean");
+  st_text place = st_list_text(self->path, depth), found = st_describe(call, -1);
+  if (st_is_tensor(call, -1))
+    st_raise(call, "entry %s is a tensor; join tensors with stack", place.text);
+  if (depth == self->shape.ndim && !lua_istable(call->L, -1))
+    st_raise(call, "entry %s must be a number or a boolean, got %s", place.text, found.text);
+  if (depth < self->shape.ndim && lua_istable(call->L, -1))
+    st_raise(call, "the table is ragged: entry %s has length %" PRId64 ", not %" PRId64, place.text,
+             (int64_t)lua_rawlen(call->L, -1), self->shape.lengths[depth]);
+  st_raise(call,
+           "the table is ragged or refers to itself: entry %s is %s, which does not fit shape %s",
+           place.text, found.text, st_shape_text(&self->shape).text);
+}
+
+static void visit_element(walk *self, int depth) {
+  st_number number;
+  if (!st_to_number(self->call->L, -1, &number)) refuse_entry(self, depth);
+  if (number.kind > self->kind) self->kind = number.kind;
+  if (!self->next) return;
+  st_engine *engine = self->call->engine;
+  st_status status = self->assigns ? st_element_assign(engine, self->dtype, self->next, number)
+                                   : st_element_convert(engine, self->dtype, self->next, number);
+  if (status != ST_OK && depth > 0)
+    st_raise(self->call, "entry %s: %s", st_list_text(self->path, depth).text, engine->error);
+  st_require(self->call, status);
+  self->next += st_itemsize(self->dtype);
+}
+
+/* Takes the value on top of the stack, and pops it. Allocates nothing in Lua. */
+static void visit(walk *self, int depth) {
+  lua_State *L = self->call->L;
+  count_visit(self->call, &self->visited);
+  if (depth == self->shape.ndim) {
+    visit_element(self, depth);
+  } else {
+    int64_t length = self->shape.lengths[depth];
+    if (!lua_istable(L, -1) || st_check_list(self->call, -1, "the data") != length)
+      refuse_entry(self, depth);
+    for (self->path[depth] = 1; self->path[depth] <= length; self->path[depth]++) {
+      lua_rawgeti(L, -1, self->path[depth]);
+      visit(self, depth + 1);
+    }
+  }
+  lua_pop(L, 1);
+}
+
+void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device, bool assigns) {
+  lua_State *L = call->L;
+  luaL_checkstack(L, ST_MAX_NDIM + LUA_MINSTACK, NULL);
+  walk self = {.call = call, .dtype = dtype, .assigns = assigns};
+  measure(call, index, &self.shape);
+  if (dtype == ST_NO_DTYPE) {
+    lua_pushvalue(L, index);
+    visit(&self, 0);
+    self.dtype = st_shape_size(&self.shape) == 0 ? ST_FLOAT64 : st_default_dtype(self.kind);
+  }
+  st_tensor *moved = device ? st_push_handle(call) : NULL;
+  st_peek room;
+  const st_tensor *tensor = st_push_new(call, self.dtype, &self.shape, NULL, &room);
+  self.next = st_tensor_data(tensor);
+  lua_pushvalue(L, index);
+  visit(&self, 0);
+  if (!moved) return;
+  ST_RUN(call, st_dense(call->engine, tensor, self.dtype, device, moved));
+  st_free_tensor(call, -1);
+  lua_pop(L, 1);
+}
+
+static int tensor(st_call *call) {
+  int settings = ST_SETTINGS(call, 2, "dtype", "device");
+  st_dtype dtype = st_opt_dtype(call, settings, ST_NO_DTYPE);
+  const st_tensor *source = st_to_tensor(call, 1);
+  st_device *device = st_opt_device(call, settings + 1, source ? st_tensor_device(source) : NULL);
+  if (!source) {
+    st_push_nested(call, 1, dtype, device, false);
+    return 1;
+  }
+  if (dtype == ST_NO_DTYPE) dtype = source->dtype;
+  bool stays = device == st_tensor_device(source);
+  st_tensor *result = st_push_handle(call);
+  ST_RUN(call, stays ? st_astype(call->engine, source, dtype, NULL, result)
+                     : st_dense(call->engine, source, dtype, device, result));
+  return 1;
+}
+
+static void push_level(st_call *call, const st_tensor *source, int axis, int64_t position,
+                       int64_t *visited) {
+  count_visit(call, visited);
+  if (axis == source->shape.ndim) {
+    st_number value;
+    st_require(call, st_read_element(call->engine, source, position, &value));
+    st_push_number(call->L, value);
+    return;
+  }
+  int64_t length = source->shape.lengths[axis];
+  lua_createtable(call->L, (int)st_min(length, INT_MAX), 0);
+  for (int64_t i = 0; i < length; i++) {
+    push_level(call, source, axis + 1, position + i * source->strides[axis], visited);
+    lua_rawseti(call->L, -2, i + 1);
+  }
+}
+
+static int totable(st_call *call) {
+  st_peek room;
+  const st_tensor *source = st_peek_self(call, &room);
+  check_visits(call, &source->shape, LUA_VALUE_BYTES);
+  luaL_checkstack(call->L, ST_MAX_NDIM + LUA_MINSTACK, NULL);
+  st_tensor *fetched = st_tensor_device(source) ? st_push_handle(call) : NULL;
+  if (fetched) {
+    ST_RUN(call, st_dense(call->engine, source, source->dtype, NULL, fetched));
+    source = fetched;
+  }
+  int64_t visited = 0;
+  push_level(call, source, 0, source->offset, &visited);
+  if (fetched) st_tensor_release(fetched);
+  return 1;
+}
+
+const st_function st_nested_functions[] = {
+    {"tensor", tensor, 2, ST_FUNCTION, 0},
+    {"totable", totable, 1, ST_METHOD, 0},
+    {0},
+};

@@ -1,0 +1,38 @@
+/* Tracing: a fused function runs once on stand-ins for its arguments, which record an expression.
+ */
+#ifndef ST_BIND_FUSE_TRACE_H
+#define ST_BIND_FUSE_TRACE_H
+
+#include "bind/api/compute/math.h"
+#include "ops/math/shortcut.h"
+
+/* One operator of Lua's own between numbers, by their places in the expression. It is left to Lua
+   at each call, so that it means just what it does outside st.fuse. */
+typedef struct {
+  int16_t operator, result, a, b;
+} st_number_step;
+
+typedef struct {
+  uint32_t serial; /* equal to the state's current_trace while it records */
+  st_expression expression;
+  /* Each number argument has the place in `expression.numbers` that it has among such arguments. */
+  int step_count;
+  st_number_step steps[ST_MAX_SCALARS];
+  bool folds;
+  st_axis_list axes;
+  st_shortcut shortcut;
+} st_trace;
+
+/* Calls the function at `function` on stand-ins for the first `count` values of the stack, and
+   pushes the finished trace. */
+st_trace *st_push_trace(st_call *call, int function, int count);
+
+bool st_is_traced(st_call *call, int index);
+
+_Noreturn void st_raise_not_fusable(st_call *call, const char *what);
+
+/* These record a call whose arguments include a traced value, and push its stand-in. */
+int st_trace_operation(st_call *call, st_operation operation, st_dtype dtype, bool is_operator);
+int st_trace_reduction(st_call *call, st_reduction reduction, const st_reduce_settings *settings);
+
+#endif

@@ -1,0 +1,143 @@
+/* The exported functions, and the protection that keeps Lua errors from reaching a host. */
+#include "bind/host/host.h"
+
+#include <stdio.h>
+
+#include "bind/runtime/module.h"
+#include "bind/runtime/state.h"
+
+const st_entries st_own_entries = {
+    .size = sizeof(st_entries),
+    .open = st_open_module,
+    .preload = st_host_preload,
+    .lend = st_host_lend,
+    .give = st_host_give,
+    .get = st_host_get,
+    .push_dlpack = st_host_push_dlpack,
+    .to_dlpack = st_host_to_dlpack,
+    .error = st_host_error,
+};
+
+const st_entries *st_entries_for(lua_State *L) {
+  const st_entries *owner = lua_checkstack(L, 1) ? st_state_owner(L) : NULL;
+  return owner ? owner : &st_own_entries;
+}
+
+/* A state that could not get an engine has nowhere to keep the reason, so the thread does. */
+static char *reason_of(lua_State *L) {
+  static _Thread_local char homeless[ST_REASON_BYTES];
+  if (!lua_checkstack(L, 1)) return homeless;
+  const st_state *state = st_push_state(L);
+  lua_pop(L, 1);
+  return state && state->is_open ? state->host_reason->data : homeless;
+}
+
+const char *st_host_error(lua_State *L) {
+  return reason_of(L);
+}
+
+static int fail(lua_State *L, int status, const char *reason) {
+  snprintf(reason_of(L), ST_REASON_BYTES, "%.*s", ST_REASON_BYTES - 1, reason);
+  return status;
+}
+
+typedef struct {
+  st_request request;
+  int status;
+} attempt;
+
+static int run_request(lua_State *L) {
+  attempt *self = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  st_call call = st_open(L, &(st_policy){0});
+  call.name = NULL;
+  if (!call.state->is_open) st_raise(&call, "the Lua state is closing");
+  st_pay_debt(&call);
+  st_status status = self->request.run(&call, self->request.context);
+  if (status == ST_OK) return self->request.pushes;
+  self->status =
+      fail(L, status == ST_NO_MEMORY ? STRIATE_NO_MEMORY : STRIATE_INVALID, call.engine->error);
+  return 0;
+}
+
+/* Lua allows no call on a suspended or dead coroutine, but hosts read its results and push its next
+   arguments. Those requests run on the main thread. */
+static lua_State *runner_for(lua_State *L) {
+  if (lua_status(L) == LUA_OK) return L;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  lua_State *main_thread = lua_tothread(L, -1);
+  lua_pop(L, 1);
+  return main_thread;
+}
+
+static void push_value_for(lua_State *L, const st_request *request) {
+  int index = request->index;
+  bool exists = index <= LUA_REGISTRYINDEX || (index != 0 && st_abs(index) <= lua_gettop(L));
+  if (request->takes_value && exists)
+    lua_pushvalue(L, index);
+  else
+    lua_pushnil(L);
+}
+
+/* Nothing here allocates outside the protected call, but for lua_checkstack, which never raises. */
+int st_host_run(lua_State *L, st_request request) {
+  lua_State *runner = lua_checkstack(L, 1) ? runner_for(L) : NULL;
+  if (!runner || !lua_checkstack(runner, 3))
+    return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
+  int top = lua_gettop(runner);
+  attempt self = {request, STRIATE_OK};
+  push_value_for(L, &request);
+  lua_xmove(L, runner, 1);
+  lua_pushcfunction(runner, run_request);
+  lua_insert(runner, -2);
+  lua_pushlightuserdata(runner, &self);
+  int outcome = lua_pcall(runner, 2, request.pushes, 0);
+  if (outcome != LUA_OK)
+    self.status =
+        fail(L, outcome == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
+             lua_type(runner, -1) == LUA_TSTRING ? lua_tostring(runner, -1) : "Lua error");
+  if (self.status == STRIATE_OK)
+    lua_xmove(runner, L, request.pushes);
+  else
+    lua_settop(runner, top);
+  return self.status;
+}
+
+STRIATE_API int luaopen_striate_core(lua_State *L) {
+  return st_entries_for(L)->open(L);
+}
+
+int striate_preload(lua_State *L, const striate_options *options) {
+  return st_entries_for(L)->preload(L, options);
+}
+
+striate_loan *striate_lend(lua_State *L, const striate_array *array) {
+  return st_entries_for(L)->lend(L, array);
+}
+
+int striate_rebind(striate_loan *loan, void *data) {
+  return loan ? loan->rebind(loan, data) : STRIATE_INVALID;
+}
+
+void striate_revoke(striate_loan *loan) {
+  if (loan) loan->revoke(loan);
+}
+
+int striate_give(lua_State *L, const striate_array *array, void (*release)(void *context),
+                 void *context) {
+  return st_entries_for(L)->give(L, array, release, context);
+}
+
+int striate_get(lua_State *L, int index, striate_array *array) {
+  return st_entries_for(L)->get(L, index, array);
+}
+
+void striate_check(lua_State *L, int index, striate_array *array) {
+  const st_entries *entries = st_entries_for(L);
+  if (entries->get(L, index, array) != STRIATE_OK)
+    luaL_argerror(L, lua_absindex(L, index), entries->error(L));
+}
+
+const char *striate_error(lua_State *L) {
+  return st_entries_for(L)->error(L);
+}

@@ -1,0 +1,316 @@
+#include "bind/runtime/arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "bind/fuse/trace.h"
+#include "ops/copy/copy.h"
+
+st_text st_describe(st_call *call, int index) {
+  lua_State *L = call->L;
+  st_number number;
+  st_peek room;
+  st_text result = {"nil"};
+  const st_tensor *tensor = st_peek_tensor(call, index, &room);
+  if (st_to_number(L, index, &number)) return st_number_text(number);
+  if (tensor)
+    snprintf(result.text, sizeof result.text, "a tensor of %s, shape %.300s",
+             st_dtype_name(tensor->dtype), st_shape_text(&tensor->shape).text);
+  else if (lua_type(L, index) == LUA_TSTRING)
+    snprintf(result.text, sizeof result.text, "'%.40s%s'", lua_tostring(L, index),
+             lua_rawlen(L, index) > 40 ? "..." : "");
+  else if (!lua_isnoneornil(L, index))
+    snprintf(result.text, sizeof result.text, "a %s", luaL_typename(L, index));
+  return result;
+}
+
+void st_raise_expected(st_call *call, int index, const char *what, const char *expected) {
+  if (st_is_traced(call, index)) st_raise_not_fusable(call, call->name);
+  st_raise(call, "%s must be %s, got %s", what, expected, st_describe(call, index).text);
+}
+
+st_tensor *st_check_tensor(st_call *call, int index, const char *what) {
+  st_tensor *tensor = st_to_tensor(call, index);
+  if (!tensor) st_raise_expected(call, index, what, "a tensor");
+  return tensor;
+}
+
+const st_tensor *st_peek_self(st_call *call, st_peek *room) {
+  const st_tensor *tensor = st_peek_tensor(call, 1, room);
+  if (!tensor) st_raise_expected(call, 1, "the first argument", "a tensor");
+  return tensor;
+}
+
+void *st_check_object(st_call *call, int index, const st_class *class, const char *what) {
+  void *object = st_to_object(call, index, class);
+  if (!object)
+    st_raise(call, "%s must be a %s, got %s", what, class->name, st_describe(call, index).text);
+  return object;
+}
+
+int64_t st_check_integer(st_call *call, int index, const char *what) {
+  int is_whole = false;
+  lua_Integer value =
+      lua_type(call->L, index) == LUA_TNUMBER ? lua_tointegerx(call->L, index, &is_whole) : 0;
+  if (!is_whole) st_raise_expected(call, index, what, "an integer");
+  return value;
+}
+
+int64_t st_check_count(st_call *call, int index, const char *what) {
+  int64_t count = st_check_integer(call, index, what);
+  if (count < 0) st_raise(call, "%s must not be negative, got %" PRId64, what, count);
+  return count;
+}
+
+double st_check_real(st_call *call, int index, const char *what) {
+  if (lua_type(call->L, index) != LUA_TNUMBER) st_raise_expected(call, index, what, "a number");
+  return lua_tonumber(call->L, index);
+}
+
+const char *st_check_string(st_call *call, int index, const char *what) {
+  if (lua_type(call->L, index) != LUA_TSTRING) st_raise_expected(call, index, what, "a string");
+  size_t length;
+  const char *text = lua_tolstring(call->L, index, &length);
+  if (strlen(text) != length) st_raise(call, "%s must not contain a zero byte", what);
+  return text;
+}
+
+bool st_to_number(lua_State *L, int index, st_number *number) {
+  int type = lua_type(L, index);
+  if (type == LUA_TBOOLEAN) *number = st_boolean(lua_toboolean(L, index));
+  if (type == LUA_TNUMBER)
+    *number = lua_isinteger(L, index) ? st_integer(lua_tointeger(L, index))
+                                      : st_real(lua_tonumber(L, index));
+  return type == LUA_TBOOLEAN || type == LUA_TNUMBER;
+}
+
+st_number st_check_number(st_call *call, int index, const char *what) {
+  st_number number;
+  if (!st_to_number(call->L, index, &number))
+    st_raise_expected(call, index, what, "a number or a boolean");
+  return number;
+}
+
+st_operand st_check_operand(st_call *call, int index, st_peek *room) {
+  st_operand operand = {.tensor = st_peek_tensor(call, index, room)};
+  if (!operand.tensor && !st_to_number(call->L, index, &operand.number))
+    st_raise_expected(call, index, "an operand", "a tensor, a number or a boolean");
+  return operand;
+}
+
+static bool is_list_key(lua_State *L, int64_t length) {
+  if (lua_isinteger(L, -1)) return lua_tointeger(L, -1) >= 1 && lua_tointeger(L, -1) <= length;
+  return lua_type(L, -1) == LUA_TSTRING && strcmp(lua_tostring(L, -1), "n") == 0;
+}
+
+int64_t st_check_list(st_call *call, int index, const char *what) {
+  lua_State *L = call->L;
+  if (lua_type(L, index) != LUA_TTABLE) st_raise_expected(call, index, what, "a table");
+  index = lua_absindex(L, index);
+  int64_t length = (int64_t)lua_rawlen(L, index);
+  if (length == 0 && luaL_getmetafield(L, index, "__len") != LUA_TNIL)
+    st_raise(call, "%s must be a plain list, not a table with __len", what);
+  /* Other keys come after an array's last, so a long list need not be walked. */
+  if (length > ST_MAX_NDIM)
+    lua_pushinteger(L, length);
+  else
+    lua_pushnil(L);
+  while (lua_next(L, index)) {
+    lua_pop(L, 1);
+    if (!is_list_key(L, length))
+      st_raise(call, "%s must be a list, but has the key %s", what, st_describe(call, -1).text);
+  }
+  return length;
+}
+
+int st_check_integers(st_call *call, int index, const char *what, int64_t *values) {
+  int64_t count = st_check_list(call, index, what);
+  if (count > ST_MAX_NDIM)
+    st_raise(call, "%s has %" PRId64 " entries, above the limit of %d axes", what, count,
+             ST_MAX_NDIM);
+  for (int i = 0; i < count; i++) {
+    int is_whole = false;
+    if (lua_rawgeti(call->L, index, i + 1) == LUA_TNUMBER)
+      values[i] = lua_tointegerx(call->L, -1, &is_whole);
+    if (!is_whole)
+      st_raise(call, "%s must hold integers, but entry %d is %s", what, i + 1,
+               st_describe(call, -1).text);
+    lua_pop(call->L, 1);
+  }
+  return (int)count;
+}
+
+void st_check_shape(st_call *call, int index, st_shape *shape) {
+  shape->ndim = st_check_integers(call, index, "the shape", shape->lengths);
+}
+
+int st_check_axis(st_call *call, int index, int ndim) {
+  int axis;
+  st_require(call,
+             st_resolve_axis(call->engine, st_check_integer(call, index, "the axis"), ndim, &axis));
+  return axis;
+}
+
+int64_t st_check_index(st_call *call, int index, int axis, int64_t length) {
+  int64_t given = st_check_integer(call, index, "an index"), place = st_place_of(given, length);
+  if (place < 0) st_require(call, st_refuse_index(call->engine, given, axis, length));
+  return place;
+}
+
+static st_text list_names(const char *const *names) {
+  st_text list = {""};
+  for (size_t used = 0; *names && used < sizeof list.text; names++)
+    used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%s", used ? ", " : "",
+                             *names);
+  return list;
+}
+
+/* Names are too short to pay for a call of strcmp. */
+static int find_key(const char *const *names, const char *key, size_t length) {
+  for (int i = 0; names[i]; i++) {
+    size_t same = 0;
+    while (names[i][same] && names[i][same] == key[same]) same++;
+    if (same == length && !names[i][same]) return i;
+  }
+  return -1;
+}
+
+static int find_name(const char *const *names, const char *name) {
+  return find_key(names, name, strlen(name));
+}
+
+int st_check_choice(st_call *call, int index, const char *what, const char *const *choices) {
+  int choice = find_name(choices, st_check_string(call, index, what));
+  if (choice < 0)
+    st_raise(call, "unknown %s %s (known: %s)", what, st_describe(call, index).text,
+             list_names(choices).text);
+  return choice;
+}
+
+st_dtype st_check_dtype(st_call *call, int index) {
+  const char *names[ST_DTYPE_COUNT + 1] = {0};
+  for (st_dtype dtype = ST_BOOL; dtype < ST_NO_DTYPE; dtype++) names[dtype] = st_dtype_name(dtype);
+  return (st_dtype)st_check_choice(call, index, "dtype", names);
+}
+
+int64_t st_opt_integer(st_call *call, int index, const char *what, int64_t otherwise) {
+  return lua_isnoneornil(call->L, index) ? otherwise : st_check_integer(call, index, what);
+}
+
+double st_opt_real(st_call *call, int index, const char *what, double otherwise) {
+  return lua_isnoneornil(call->L, index) ? otherwise : st_check_real(call, index, what);
+}
+
+bool st_opt_boolean(st_call *call, int index, const char *what, bool otherwise) {
+  if (lua_isnoneornil(call->L, index)) return otherwise;
+  if (!lua_isboolean(call->L, index)) st_raise_expected(call, index, what, "a boolean");
+  return lua_toboolean(call->L, index);
+}
+
+st_dtype st_opt_dtype(st_call *call, int index, st_dtype otherwise) {
+  return lua_isnoneornil(call->L, index) ? otherwise : st_check_dtype(call, index);
+}
+
+st_device *st_opt_device(st_call *call, int index, st_device *otherwise) {
+  if (lua_isnoneornil(call->L, index)) return otherwise;
+  st_device *device;
+  st_require(call,
+             st_device_named(call->engine, st_check_string(call, index, "the device"), &device));
+  return device;
+}
+
+st_tensor *st_opt_tensor(st_call *call, int index, const char *what) {
+  return lua_isnoneornil(call->L, index) ? NULL : st_check_tensor(call, index, what);
+}
+
+st_operation st_opt_combine(st_call *call, int index) {
+  static const char *const signs[] = {"+", "-", "*", "/", NULL};
+  static const st_operation savers[] = {ST_OP_ADD, ST_OP_SUB, ST_OP_MUL, ST_OP_DIV};
+  return lua_isnoneornil(call->L, index) ? ST_OP_NONE
+                                         : savers[st_check_choice(call, index, "combine", signs)];
+}
+
+st_axis_list st_opt_axes(st_call *call, int index) {
+  st_axis_list list = {.is_given = !lua_isnoneornil(call->L, index)};
+  if (lua_istable(call->L, index))
+    list.count = st_check_integers(call, index, "axis", list.axes);
+  else if (list.is_given)
+    list.axes[list.count++] = st_check_integer(call, index, "axis");
+  return list;
+}
+
+int st_opt_axis(st_call *call, int index, int ndim, int otherwise) {
+  int axis;
+  st_require(call, st_resolve_axis(call->engine, st_opt_integer(call, index, "the axis", otherwise),
+                                   ndim, &axis));
+  return axis;
+}
+
+/* For the key below the top of the stack. */
+static _Noreturn void refuse_setting(st_call *call, const char *const *names) {
+  if (lua_type(call->L, -2) == LUA_TSTRING) st_check_string(call, -2, "a setting's name");
+  if (lua_isinteger(call->L, -2) && find_name(names, "axis") >= 0)
+    st_raise(call, "settings have names, as in {axis = {1, 2}}; got a list");
+  st_raise(call, "unknown setting %s (known: %s)", st_describe(call, -2).text,
+           list_names(names).text);
+}
+
+static void read_settings_table(st_call *call, int index, const char *const *names, int base) {
+  lua_State *L = call->L;
+  for (lua_pushnil(L); lua_next(L, index);) {
+    size_t length = 0;
+    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : NULL;
+    int place = key ? find_key(names, key, length) : -1;
+    if (place < 0) refuse_setting(call, names);
+    lua_replace(L, base + place);
+  }
+}
+
+int st_read_settings(st_call *call, int index, const char *const *names) {
+  lua_State *L = call->L;
+  int type = lua_type(L, index), base = lua_gettop(L) + 1, count = 0;
+  while (names[count]) count++;
+  luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+  lua_settop(L, base + count - 1);
+  if (type == LUA_TTABLE) read_settings_table(call, index, names, base);
+  if (type == LUA_TTABLE || type == LUA_TNIL || type == LUA_TNONE) return base;
+  int place = type == LUA_TSTRING   ? find_name(names, "dtype")
+              : type == LUA_TNUMBER ? find_name(names, "axis")
+                                    : -1;
+  if (place < 0)
+    st_raise(call, "the settings (%s) must be a table, got %s", list_names(names).text,
+             st_describe(call, index).text);
+  lua_copy(L, index, base + place);
+  return base;
+}
+
+void st_push_number(lua_State *L, st_number number) {
+  if (number.kind == ST_KIND_FLOAT)
+    lua_pushnumber(L, number.real);
+  else if (number.kind == ST_KIND_INTEGER)
+    lua_pushinteger(L, number.integer);
+  else
+    lua_pushboolean(L, number.integer != 0);
+}
+
+void st_push_integers(lua_State *L, const int64_t *values, int count) {
+  lua_createtable(L, count, 0);
+  for (int i = 0; i < count; i++) {
+    lua_pushinteger(L, values[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+}
+
+st_tensor *st_push_result(st_call *call, int out_index, st_tensor *spare) {
+  if (lua_isnoneornil(call->L, out_index)) return st_push_handle(call);
+  lua_pushvalue(call->L, out_index);
+  return spare;
+}
+
+void st_unwrap_scalar(st_call *call, st_tensor *result) {
+  st_number value;
+  st_require(call, st_read_element(call->engine, result, result->offset, &value));
+  st_tensor_release(result);
+  lua_pop(call->L, 1);
+  st_push_number(call->L, value);
+}

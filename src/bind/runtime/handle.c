@@ -1,0 +1,174 @@
+#include "bind/runtime/handle.h"
+
+#include <string.h>
+
+#include "bind/runtime/handle_layout.h"
+#include "bind/runtime/quick.h"
+#include "ops/common/result.h"
+
+static int collect_handle(lua_State *L) {
+  st_handle *self = lua_touserdata(L, 1);
+  st_tensor_release(&self->tensor);
+  if (self->pinned) st_storage_release(self->pinned);
+  self->pinned = NULL;
+  return 0;
+}
+
+static void push_copy_of_table(lua_State *L) {
+  lua_newtable(L);
+  for (lua_pushnil(L); lua_next(L, -3);) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+    lua_rawset(L, -4);
+  }
+}
+
+void st_open_handles(st_call *call) {
+  lua_State *L = call->L;
+  st_state *state = call->state;
+  lua_pushliteral(L, "striate.tensor");
+  lua_setfield(L, -2, "__name");
+  lua_pushliteral(L, "striate.tensor");
+  lua_setfield(L, -2, "__metatable");
+  st_quicken_operators(L);
+  push_copy_of_table(L);
+  lua_pushcfunction(L, collect_handle);
+  lua_setfield(L, -2, "__gc");
+  st_quicken_metatable(L, -1, -3, true);
+  st_quicken_metatable(L, -2, -3, false);
+  const void *handles = lua_topointer(L, -1), *tinies = lua_topointer(L, -2);
+  state->handle_reference = luaL_ref(L, LUA_REGISTRYINDEX);
+  state->tiny_reference = luaL_ref(L, LUA_REGISTRYINDEX);
+  lua_pop(L, 1);
+  state->handle_metatable = handles;
+  state->tiny_metatable = tinies;
+}
+
+ST_INLINE st_found find(st_call *call, int index) {
+  int pushed = 0;
+  st_found value = st_find_tensor(call->L, call->state, index, &pushed);
+  if (pushed) lua_pop(call->L, 1);
+  return value;
+}
+
+bool st_is_tensor(st_call *call, int index) {
+  st_found value = find(call, index);
+  return value.full || value.small;
+}
+
+static st_tensor *checked(st_call *call, st_tensor *tensor) {
+  st_require(call, st_tensor_check(call->engine, tensor));
+  return tensor;
+}
+
+static st_tensor *unpack(st_tiny *small, st_peek *room) {
+  st_tensor *tensor = &room->tensor;
+  room->storage = (st_storage){.references = 1, .data = small->data};
+  tensor->storage = small->is_freed ? NULL : &room->storage;
+  tensor->chain = NULL;
+  tensor->dtype = small->form.dtype;
+  tensor->readonly = false;
+  tensor->offset = 0;
+  tensor->shape.ndim = small->form.ndim;
+  int64_t stride = 1;
+  for (int axis = small->form.ndim - 1; axis >= 0; axis--) {
+    tensor->shape.lengths[axis] = small->form.lengths[axis];
+    tensor->strides[axis] = stride;
+    stride *= small->form.lengths[axis];
+  }
+  return tensor;
+}
+
+const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
+  st_found value = find(call, index);
+  if (value.full) return checked(call, &value.full->tensor);
+  return value.small ? checked(call, unpack(value.small, room)) : NULL;
+}
+
+/* The handle is a new object because giving an old one a finalizer makes Lua search for it, through
+   every object that is younger. */
+static void move_out(st_call *call, int index, st_tiny *small) {
+  index = lua_absindex(call->L, index);
+  luaL_checkstack(call->L, 2, NULL);
+  st_tensor *tensor = st_push_handle(call);
+  st_peek room;
+  const st_tensor *source = unpack(small, &room);
+  ST_RUN(call, st_tensor_allocate(call->engine, source->dtype, &source->shape, tensor));
+  /* A finalizer may have got here first, or freed it. */
+  if (small->moved || small->is_freed) {
+    lua_pop(call->L, 1);
+    return;
+  }
+  memcpy(st_tensor_data(tensor), small->data, (size_t)st_tensor_bytes(tensor));
+  small->moved = (st_handle *)tensor;
+  lua_setiuservalue(call->L, index, 1);
+}
+
+st_tensor *st_to_tensor(st_call *call, int index) {
+  st_found value = find(call, index);
+  if (value.small && !value.full) {
+    move_out(call, index, value.small);
+    if (!value.small->moved) st_raise(call, "the tensor has been freed");
+    value.full = value.small->moved;
+  }
+  return value.full ? checked(call, &value.full->tensor) : NULL;
+}
+
+/* Lua's incremental collector falls ever further behind a loop that makes only objects with
+   finalizers, unless they weigh more than their size. */
+static void hasten_collector(st_call *call) {
+  enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(st_handle) * 2 * HANDLES_PER_STEP >> 10 };
+  if (++call->state->handles_made % HANDLES_PER_STEP == 0 && lua_gc(call->L, LUA_GCISRUNNING) == 1)
+    lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
+}
+
+st_tensor *st_push_handle(st_call *call) {
+  hasten_collector(call);
+  st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
+  made->tensor.storage = NULL;
+  made->tensor.chain = NULL;
+  made->trace = call->state->current_trace;
+  made->pinned = NULL;
+  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
+  lua_setmetatable(call->L, -2);
+  st_note_if_late(call->L);
+  return &made->tensor;
+}
+
+static st_tiny *push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
+  st_tiny_form form = {.dtype = (uint8_t)dtype, .ndim = (uint8_t)shape->ndim};
+  for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++)
+    form.lengths[axis] = (uint8_t)shape->lengths[axis];
+  return st_push_tiny_of(call->L, call->state, &form, st_shape_size(shape) * st_itemsize(dtype));
+}
+
+char *st_push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
+  return push_tiny(call, dtype, shape)->data;
+}
+
+const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
+                             st_device *device, st_peek *room) {
+  st_require(call, st_shape_check(call->engine, shape, st_itemsize(dtype)));
+  int64_t bytes = st_shape_size(shape) * st_itemsize(dtype);
+  if (!device && bytes > 0 && bytes <= ST_TINY_BYTES)
+    return unpack(push_tiny(call, dtype, shape), room);
+  st_tensor *tensor = st_push_handle(call);
+  ST_RUN(call, st_create(call->engine, dtype, shape, device, tensor));
+  return tensor;
+}
+
+void st_free_tensor(st_call *call, int index) {
+  st_found value = find(call, index);
+  if (value.small) value.small->is_freed = true;
+  if (value.full) st_tensor_release(&value.full->tensor);
+}
+
+void st_pin_tensor(st_call *call, int index) {
+  st_handle *self = find(call, index).full;
+  if (self && !self->pinned) self->pinned = st_storage_retain(self->tensor.storage);
+}
+
+uint32_t st_tensor_trace(st_call *call, int index) {
+  st_found value = find(call, index);
+  return value.small ? value.small->trace : value.full ? value.full->trace : 0;
+}

@@ -1,0 +1,51 @@
+/* Tensors as Lua values.
+
+   A handle is a userdata that starts with an st_tensor, which it owns. A tiny tensor is a userdata
+   with its elements inside and no finalizer, which makes it several times cheaper. The first call
+   that needs real storage moves its elements to a handle, which it then stands for. */
+#ifndef ST_BIND_RUNTIME_HANDLE_H
+#define ST_BIND_RUNTIME_HANDLE_H
+
+#include "bind/runtime/call.h"
+#include "core/tensor.h"
+
+/* Makes the two metatables from the tables of methods and of metamethods, which it pops. */
+void st_open_handles(st_call *call);
+
+bool st_is_tensor(st_call *call, int index);
+
+/* The tensor at `index`, or NULL if the value is none. A freed or revoked one raises. The pointer
+   lasts while the value stays on the stack. May allocate. */
+st_tensor *st_to_tensor(st_call *call, int index);
+
+/* Room to look at a tiny tensor where it is. */
+typedef struct {
+  st_tensor tensor;
+  st_storage storage;
+} st_peek;
+
+/* As st_to_tensor, but never allocates. The result must not be shared, nor written after a Lua
+   allocation. */
+const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room);
+
+/* Pushes a handle that holds nothing yet, for an operation to fill. */
+st_tensor *st_push_handle(st_call *call);
+
+/* Pushes a new dense tensor, tiny if it can be, for the caller to fill as a peeked one. */
+const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
+                             st_device *device, st_peek *room);
+
+/* Pushes a tiny tensor of 1 to ST_TINY_BYTES bytes, and returns its elements. */
+char *st_push_tiny(st_call *call, st_dtype dtype, const st_shape *shape);
+
+/* Gives up the tensor at `index`, if that has not been done. */
+void st_free_tensor(st_call *call, int index);
+
+/* Keeps the memory of the tensor that st_to_tensor has just given until the handle is collected,
+   even if it is freed. */
+void st_pin_tensor(st_call *call, int index);
+
+/* The trace of st.fuse during which the tensor at `index` was made, or 0. */
+uint32_t st_tensor_trace(st_call *call, int index);
+
+#endif

@@ -1,0 +1,82 @@
+/* Puts the module together from each file's list of functions. */
+#include "bind/runtime/module.h"
+
+#include "bind/runtime/handle.h"
+#include "bind/runtime/quick.h"
+#include "bind/runtime/state.h"
+
+#define DECLARE_LIST(name) extern const st_function st_##name##_functions[];
+#define ADDRESS_OF_LIST(name) st_##name##_functions,
+#define DECLARE_GROUP(name) extern const st_function st_##name##_group[];
+#define ENTRY_OF_GROUP(name) {#name, st_##name##_group},
+
+/* st_NAME_functions go into the module and onto tensors, as each one's placement says. */
+#define LISTS(X)  \
+  X(accessor)     \
+  X(constructor)  \
+  X(copy)         \
+  X(device)       \
+  X(distribution) \
+  X(file)         \
+  X(fuse)         \
+  X(histogram)    \
+  X(index)        \
+  X(join)         \
+  X(math)         \
+  X(nested)       \
+  X(network)      \
+  X(order)        \
+  X(print)        \
+  X(profile)      \
+  X(random)       \
+  X(reduce)       \
+  X(select)       \
+  X(system)       \
+  X(transform)    \
+  X(view)
+
+/* st_NAME_group becomes the table st.NAME. */
+#define GROUPS(X) \
+  X(inplace)      \
+  X(packet)       \
+  X(transform)
+
+LISTS(DECLARE_LIST)
+GROUPS(DECLARE_GROUP)
+
+static const st_function *const lists[] = {LISTS(ADDRESS_OF_LIST)};
+
+static const struct {
+  const char *name;
+  const st_function *functions;
+} groups[] = {GROUPS(ENTRY_OF_GROUP)};
+
+static void push_table_of(st_call *call, st_placement placement) {
+  lua_newtable(call->L);
+  for (int i = 0; i < ST_COUNT_OF(lists); i++) st_set_functions(call, -1, lists[i], placement);
+}
+
+static void open_tensors(st_call *call) {
+  push_table_of(call, ST_METHOD);
+  st_quicken_methods(call->L);
+  push_table_of(call, ST_METAMETHOD);
+  st_open_handles(call);
+}
+
+st_call st_open(lua_State *L, const st_policy *policy) {
+  st_call call = st_open_state(L, policy);
+  if (!call.state->handle_metatable) open_tensors(&call);
+  return call;
+}
+
+int st_open_module(lua_State *L) {
+  luaL_checkversion(L);
+  st_call call = st_open(L, &(st_policy){0});
+  push_table_of(&call, ST_FUNCTION);
+  for (int i = 0; i < ST_COUNT_OF(groups); i++) {
+    lua_newtable(L);
+    st_set_functions(&call, -1, groups[i].functions, ST_FUNCTION);
+    lua_setfield(L, -2, groups[i].name);
+  }
+  return 1;
+}

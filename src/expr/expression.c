@@ -1,0 +1,126 @@
+#include "expr/expression.h"
+
+#include <string.h>
+
+void st_expression_begin(st_expression *expression, st_engine *engine) {
+  memset(expression, 0, offsetof(st_expression, outcomes));
+  expression->engine = engine;
+}
+
+#define COPY_USED(array, count) \
+  memcpy(copy->array, source->array, (size_t)source->count * sizeof source->array[0])
+
+void st_expression_copy(st_expression *copy, const st_expression *source) {
+  memcpy(copy, source, offsetof(st_expression, outcomes));
+  COPY_USED(outcomes, outcome_count);
+  COPY_USED(nodes, node_count);
+  COPY_USED(scalars, scalar_count);
+  COPY_USED(numbers, number_count);
+  COPY_USED(varies, number_count);
+}
+
+st_term st_expression_fail(st_expression *expression, st_status status) {
+  if (expression->status == ST_OK) expression->status = status;
+  return (st_term){.dtype = ST_FLOAT64};
+}
+
+static bool has_room(st_expression *expression, int count, int limit, const char *what) {
+  if (expression->status == ST_OK && count == limit)
+    expression->status =
+        st_refuse(expression->engine, "more than %d %s cannot be fused", limit, what);
+  return expression->status == ST_OK;
+}
+
+static st_term add_node(st_expression *expression, st_node node, uint64_t inputs) {
+  int index = 0;
+  while (index < expression->node_count &&
+         memcmp(&expression->nodes[index], &node, sizeof node) != 0)
+    index++;
+  if (!has_room(expression, index, ST_MAX_NODES, "steps"))
+    return st_expression_fail(expression, ST_INVALID);
+  if (index == expression->node_count) expression->nodes[expression->node_count++] = node;
+  return (st_term){.node = (int16_t)index, .dtype = node.dtype, .inputs = inputs};
+}
+
+static st_term add_input(st_expression *expression, st_operation operation, st_dtype dtype) {
+  if (!has_room(expression, expression->input_count, ST_MAX_OPERANDS, "tensors"))
+    return st_expression_fail(expression, ST_INVALID);
+  int input = expression->input_count++;
+  st_node node = {(uint8_t)operation, (uint8_t)dtype, {(int16_t)input}};
+  return add_node(expression, node, UINT64_C(1) << input);
+}
+
+st_term st_expression_input(st_expression *expression, st_dtype dtype) {
+  return add_input(expression, ST_OP_INPUT, dtype);
+}
+
+st_term st_expression_index(st_expression *expression, st_dtype dtype) {
+  st_term term = add_input(expression, ST_OP_INDEX, dtype);
+  expression->index_inputs |= term.inputs;
+  return term;
+}
+
+static st_term number_at(st_expression *expression, int index, st_number number, bool varies) {
+  if (!has_room(expression, index, ST_MAX_SCALARS, "numbers"))
+    return st_expression_fail(expression, ST_INVALID);
+  if (index == expression->number_count) expression->number_count++;
+  expression->numbers[index] = number;
+  expression->varies[index] = varies;
+  return (st_term){.node = -1, .number = (int16_t)index, .dtype = st_default_dtype(number.kind)};
+}
+
+st_term st_expression_number(st_expression *expression, st_number number) {
+  int index = 0;
+  for (; index < expression->number_count; index++) {
+    st_number known = expression->numbers[index];
+    if (!expression->varies[index] && known.kind == number.kind && known.integer == number.integer)
+      break;
+  }
+  return number_at(expression, index, number, false);
+}
+
+st_term st_expression_variable(st_expression *expression, st_kind kind) {
+  return number_at(expression, expression->number_count, (st_number){.kind = kind}, true);
+}
+
+static st_term add_scalar(st_expression *expression, st_scalar_source source) {
+  int index = 0;
+  while (index < expression->scalar_count &&
+         memcmp(&expression->scalars[index], &source, sizeof source) != 0)
+    index++;
+  if (!has_room(expression, index, ST_MAX_SCALARS, "numbers"))
+    return st_expression_fail(expression, ST_INVALID);
+  if (index == expression->scalar_count) expression->scalars[expression->scalar_count++] = source;
+  return add_node(expression, (st_node){ST_OP_SCALAR, source.dtype, {(int16_t)index}}, 0);
+}
+
+st_term st_expression_convert(st_expression *expression, st_term term, st_dtype dtype,
+                              st_scalar_role role) {
+  if (term.node < 0)
+    return add_scalar(expression, (st_scalar_source){term.number, (uint8_t)dtype, (uint8_t)role});
+  if (term.dtype == dtype) return term;
+  return add_node(expression, (st_node){ST_OP_CAST, (uint8_t)dtype, {term.node}}, term.inputs);
+}
+
+st_term st_expression_node(st_expression *expression, st_operation operation,
+                           const st_term *operands) {
+  const st_operation_facts *facts = &st_operations[operation];
+  st_dtype dtype = facts->form == ST_FORM_TEST ? ST_BOOL : operands[facts->arity - 1].dtype;
+  st_node node = {(uint8_t)operation, (uint8_t)dtype, {0}};
+  uint64_t inputs = 0;
+  for (int i = 0; i < facts->arity; i++) {
+    node.operands[i] = operands[i].node;
+    inputs |= operands[i].inputs;
+  }
+  return add_node(expression, node, inputs);
+}
+
+void st_expression_outcome(st_expression *expression, const st_outcome *outcome) {
+  if (has_room(expression, expression->outcome_count, ST_MAX_OUTCOMES, "results"))
+    expression->outcomes[expression->outcome_count++] = *outcome;
+}
+
+void st_expression_store(st_expression *expression, st_term term) {
+  st_term value = st_expression_cast(expression, term, term.dtype);
+  st_expression_outcome(expression, &(st_outcome){.value = value, .dtype = value.dtype});
+}

@@ -1,0 +1,22 @@
+/* Cuts an expression down to the program that its results need, numbered afresh. */
+#ifndef ST_EXPR_EXTRACT_H
+#define ST_EXPR_EXTRACT_H
+
+#include "expr/expression.h"
+
+typedef struct {
+  st_program program; /* points into this */
+  st_node nodes[ST_MAX_NODES];
+  st_result results[ST_MAX_RESULTS];
+  int16_t inputs[ST_MAX_OPERANDS], scalars[ST_MAX_SCALARS]; /* their numbers in the expression */
+} st_linked;
+
+/* `results` name nodes of the expression. */
+st_status st_link(st_engine *engine, const st_expression *expression, const st_result *results,
+                  int result_count, st_linked *linked);
+
+/* Converts the current numbers to the listed scalars, or refuses one that does not suit. */
+st_status st_convert_scalars(st_engine *engine, const st_expression *expression,
+                             const int16_t *scalars, int count, st_element *elements);
+
+#endif

@@ -1,0 +1,11 @@
+#include "expr/operation.h"
+
+#define FACTS(constant, name, arity, form, kernels, cost) \
+  [constant] = {#name, arity, ST_FORM_##form, ST_KERNELS_##kernels, cost},
+
+const st_operation_facts st_operations[ST_OP_SCALAR + 1] = {
+    [ST_OP_CAST] = {"astype", 1, ST_FORM_PLAIN, ST_KERNELS_ALL, 1},
+    [ST_OP_INPUT] = {.name = "input"},
+    [ST_OP_INDEX] = {.name = "index"},
+    [ST_OP_SCALAR] = {.name = "scalar"},
+    ST_OPERATIONS(FACTS)};

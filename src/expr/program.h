@@ -1,0 +1,62 @@
+/* The expression program that back ends run. An eager operation is a short one, a fused function a
+   longer one. Promotion is already spelled out: the operands of a node share one dtype (but for a
+   mask), and every node has a kernel. */
+#ifndef ST_EXPR_PROGRAM_H
+#define ST_EXPR_PROGRAM_H
+
+#include "core/loop.h"
+#include "expr/operation.h"
+
+enum { ST_MAX_NODES = 1024, ST_MAX_SCALARS = 256, ST_MAX_RESULTS = 16 };
+
+/* Has no padding and no stray bytes, so nodes may be compared and hashed as memory. */
+typedef struct {
+  uint8_t operation; /* st_operation */
+  uint8_t dtype;     /* st_dtype, of its value */
+  /* Earlier nodes; for a leaf, the first is the number of its input or scalar. Spare ones are 0. */
+  int16_t operands[ST_MAX_ARITY];
+} st_node;
+
+typedef struct {
+  int16_t node;
+  /* ST_OP_NONE stores each element. ADD, MUL, MINIMUM, MAXIMUM, BAND or BOR folds the reduced axes
+     with that operation, which has a kernel for the node's dtype. */
+  int16_t fold;
+} st_result;
+
+/* Every node, input and scalar is needed by some result. */
+typedef struct {
+  int node_count, input_count, scalar_count, result_count;
+  const st_node *nodes;
+  const st_result *results;
+} st_program;
+
+/* A program with its data, checked and planned. */
+typedef struct {
+  st_program program;
+  const st_element *scalars; /* each in its node's dtype */
+  /* NULL, or for a device, what each result that is a float sum is divided by. */
+  const double *divisors;
+  /* One stream for each result, in the dtype of its node, then one for each input. A folded result
+     has stride 0 along the reduced axes, and is overwritten. */
+  st_loop loop;
+  /* Whether some stored result goes exactly where an input is. Nothing overlaps in any other way.
+   */
+  bool in_place;
+} st_job;
+
+static inline int st_node_arity(const st_node *node) {
+  return st_operations[node->operation].arity;
+}
+
+/* The dtype that a node computes in, which is that of its last operand. */
+static inline st_dtype st_operand_dtype(const st_program *program, const st_node *node) {
+  return program->nodes[node->operands[st_node_arity(node) - 1]].dtype;
+}
+
+bool st_program_folds(const st_program *program);
+
+/* The value that a fold starts from. */
+st_element st_fold_identity(st_operation fold, st_dtype dtype);
+
+#endif

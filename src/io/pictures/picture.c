@@ -1,0 +1,28 @@
+#include "io/pictures/picture.h"
+
+st_status st_picture_check(st_engine *engine, const st_tensor *tensor,
+                           const st_picture_limits *limits, st_picture *picture) {
+  const st_shape *shape = &tensor->shape;
+  if (tensor->dtype != ST_UINT8 && !(tensor->dtype == ST_UINT16 && limits->takes_uint16))
+    return st_refuse(engine, "%s takes uint8%s, not %s; convert it with astype or colormap",
+                     limits->name, limits->takes_uint16 ? " or uint16" : "",
+                     st_dtype_name(tensor->dtype));
+  int64_t channels = shape->ndim == 3 ? shape->lengths[2] : shape->ndim == 2;
+  if (channels > 4 || !(limits->channels >> channels & 1))
+    return st_refuse(engine, "%s takes a shape of %s, not %s", limits->name, limits->shapes,
+                     st_shape_text(shape).text);
+  *picture = (st_picture){shape->lengths[0], shape->lengths[1], channels, tensor->dtype};
+  if (st_tensor_size(tensor) == 0 || st_max(picture->height, picture->width) > limits->longest_side)
+    return st_refuse(engine, "%s takes sides of 1 to %" PRId64 " pixels, not shape %s",
+                     limits->name, limits->longest_side, st_shape_text(shape).text);
+  return ST_OK;
+}
+
+st_status st_picture_expect(st_engine *engine, const st_picture *picture, double least_bytes,
+                            int64_t size) {
+  if (least_bytes <= (double)size) return ST_OK;
+  return st_reject(engine,
+                   "the file is truncated: its %" PRId64 " bytes cannot hold %" PRId64
+                   " rows of %" PRId64 " pixels",
+                   size, picture->height, picture->width);
+}

@@ -1,0 +1,33 @@
+/* What the picture formats share: tensors of H x W, or H x W x C. */
+#ifndef ST_IO_PICTURES_PICTURE_H
+#define ST_IO_PICTURES_PICTURE_H
+
+#include "io/format.h"
+
+typedef struct {
+  int64_t height, width, channels;
+  st_dtype dtype;
+} st_picture;
+
+typedef struct {
+  const char *name;
+  unsigned channels; /* bit n is set if n channels will do */
+  const char *shapes;
+  bool takes_uint16;
+  int64_t longest_side;
+} st_picture_limits;
+
+/* Describes `tensor`, or refuses one that the format cannot hold. */
+st_status st_picture_check(st_engine *engine, const st_tensor *tensor,
+                           const st_picture_limits *limits, st_picture *picture);
+
+static inline st_shape st_picture_shape(const st_picture *picture) {
+  return (st_shape){picture->channels > 1 ? 3 : 2,
+                    {picture->height, picture->width, picture->channels}};
+}
+
+/* Refuses a picture that needs more bytes than the `size` of its file, however well it packs. */
+st_status st_picture_expect(st_engine *engine, const st_picture *picture, double least_bytes,
+                            int64_t size);
+
+#endif

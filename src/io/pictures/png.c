@@ -1,0 +1,181 @@
+/* PNG, through libspng, a row at a time. */
+#include "platform/library.h"
+#include "io/pictures/picture.h"
+
+#if __has_include(<spng.h>)
+#include <spng.h>
+
+#define SPNG_FUNCTIONS(X)  \
+  X(spng_ctx_new)          \
+  X(spng_ctx_free)         \
+  X(spng_strerror)         \
+  X(spng_set_png_stream)   \
+  X(spng_set_chunk_limits) \
+  X(spng_get_ihdr)         \
+  X(spng_get_trns)         \
+  X(spng_get_row_info)     \
+  X(spng_decode_image)     \
+  X(spng_decode_row)       \
+  X(spng_decode_chunks)    \
+  X(spng_set_ihdr)         \
+  X(spng_encode_image)     \
+  X(spng_encode_row)
+ST_LIBRARY(png, SPNG_FUNCTIONS, "libspng", "libspng-dev", "libspng.so.0");
+
+#define SIGNATURE "\x89PNG\r\n\x1a\n"
+
+/* For text, profiles and the like, which libspng unpacks though nothing here uses them. */
+enum { METADATA_BYTES = 64 << 20 };
+
+typedef struct {
+  st_engine *engine;
+  st_source *source;
+  st_sink *sink;
+  st_status status; /* of the latest transfer */
+  spng_ctx *codec;
+} stream;
+
+static int transfer(spng_ctx *codec, void *context, void *data, size_t length) {
+  (void)codec;
+  stream *file = context;
+  if (file->status != ST_OK) return SPNG_IO_ERROR;
+  file->status = file->sink
+                     ? st_sink_write(file->engine, file->sink, data, (int64_t)length)
+                     : st_source_read(file->engine, file->source, data, (int64_t)length, "a chunk");
+  return file->status == ST_OK ? 0 : SPNG_IO_ERROR;
+}
+
+static st_status check(const stream *file, int error) {
+  if (file->status != ST_OK || error == 0 || error == SPNG_EOI) return file->status;
+  if (error == SPNG_EMEM)
+    return st_fail(file->engine, ST_NO_MEMORY, "not enough memory for libspng");
+  if (error == SPNG_ECHUNK_LIMITS)
+    return st_reject(file->engine,
+                     "its text and profiles are above the limit of 1000 chunks or %d MB",
+                     METADATA_BYTES >> 20);
+  return st_reject(file->engine, "%s: %s", file->sink ? "cannot write it" : "the PNG is damaged",
+                   png.spng_strerror(error));
+}
+
+static st_status open_stream(stream *file) {
+  ST_TRY(st_library_open(file->engine, &png_library));
+  file->codec = png.spng_ctx_new(file->sink ? SPNG_CTX_ENCODER : 0);
+  return check(file,
+               file->codec ? png.spng_set_png_stream(file->codec, transfer, file) : SPNG_EMEM);
+}
+
+/* The colour types, by their channels. */
+static const uint8_t colour_types[] = {[1] = SPNG_COLOR_TYPE_GRAYSCALE,
+                                       [2] = SPNG_COLOR_TYPE_GRAYSCALE_ALPHA,
+                                       [3] = SPNG_COLOR_TYPE_TRUECOLOR,
+                                       [4] = SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
+
+static int stored_channels(const struct spng_ihdr *header) {
+  int channels = ST_COUNT_OF(colour_types) - 1;
+  while (channels > 1 && colour_types[channels] != header->color_type) channels--;
+  return channels;
+}
+
+/* libspng's name for the picture's layout. */
+static int layout_of(const st_picture *picture, const struct spng_ihdr *header) {
+  if (picture->channels == stored_channels(header) && header->bit_depth >= 8) return SPNG_FMT_PNG;
+  bool is_narrow = picture->dtype == ST_UINT8;
+  switch (picture->channels) {
+  case 1: return SPNG_FMT_G8;
+  case 2: return is_narrow ? SPNG_FMT_GA8 : SPNG_FMT_GA16;
+  case 3: return SPNG_FMT_RGB8;
+  default: return is_narrow ? SPNG_FMT_RGBA8 : SPNG_FMT_RGBA16;
+  }
+}
+
+/* A palette is looked up, and a transparent colour becomes an alpha channel. */
+static st_status describe(const stream *file, struct spng_ihdr *header, st_picture *picture) {
+  ST_TRY(check(file, png.spng_set_chunk_limits(file->codec, METADATA_BYTES, METADATA_BYTES)));
+  ST_TRY(check(file, png.spng_get_ihdr(file->codec, header)));
+  int channels = stored_channels(header);
+  *picture = (st_picture){header->height, header->width,
+                          header->color_type == SPNG_COLOR_TYPE_INDEXED ? 3 : channels,
+                          header->bit_depth == 16 ? ST_UINT16 : ST_UINT8};
+  double bits = (double)header->height * header->width * channels * header->bit_depth;
+  ST_TRY(st_picture_expect(file->engine, picture, bits / 8 / ST_DEFLATE_RATIO, file->source->size));
+  struct spng_trns transparency;
+  int error = png.spng_get_trns(file->codec, &transparency);
+  picture->channels += error == 0;
+  return check(file, error == SPNG_ECHUNKAVAIL ? 0 : error);
+}
+
+static st_status decode_rows(const stream *file, char *pixels, int64_t row_bytes) {
+  for (int error = 0; error != SPNG_EOI;) {
+    struct spng_row_info row = {0};
+    ST_TRY(st_poll(file->engine));
+    error = png.spng_get_row_info(file->codec, &row);
+    if (error == 0)
+      error = png.spng_decode_row(file->codec, pixels + row.row_num * row_bytes, (size_t)row_bytes);
+    ST_TRY(check(file, error));
+  }
+  return check(file, png.spng_decode_chunks(file->codec));
+}
+
+static st_status decode(stream *file, st_tensor *tensor) {
+  ST_TRY(open_stream(file));
+  struct spng_ihdr header;
+  st_picture picture;
+  ST_TRY(describe(file, &header, &picture));
+  st_shape shape = st_picture_shape(&picture);
+  ST_TRY(st_tensor_allocate(file->engine, picture.dtype, &shape, tensor));
+  int64_t row_bytes = st_tensor_bytes(tensor) / picture.height;
+  ST_TRY(st_check_room(file->engine, 3 * row_bytes));
+  ST_TRY(check(file, png.spng_decode_image(file->codec, NULL, 0, layout_of(&picture, &header),
+                                           SPNG_DECODE_PROGRESSIVE | SPNG_DECODE_TRNS)));
+  return decode_rows(file, st_tensor_data(tensor), row_bytes);
+}
+
+static st_status read_png(st_engine *engine, st_source *source, const st_file_settings *settings,
+                          st_contents *contents) {
+  (void)settings;
+  ST_TRY(st_check_signature(engine, source, SIGNATURE, "a PNG image"));
+  stream file = {.engine = engine, .source = source};
+  st_status status = decode(&file, &contents->tensor);
+  if (file.codec) png.spng_ctx_free(file.codec);
+  return status;
+}
+
+static st_status encode(stream *file, const st_picture *picture, st_feed *feed) {
+  int64_t itemsize = st_itemsize(picture->dtype), row_bytes = feed->unit * itemsize;
+  struct spng_ihdr header = {.width = (uint32_t)picture->width,
+                             .height = (uint32_t)picture->height,
+                             .bit_depth = (uint8_t)(8 * itemsize),
+                             .color_type = colour_types[picture->channels]};
+  ST_TRY(st_check_room(file->engine, 3 * row_bytes));
+  ST_TRY(open_stream(file));
+  ST_TRY(check(file, png.spng_set_ihdr(file->codec, &header)));
+  ST_TRY(check(file, png.spng_encode_image(file->codec, NULL, 0, SPNG_FMT_PNG,
+                                           SPNG_ENCODE_PROGRESSIVE | SPNG_ENCODE_FINALIZE)));
+  do {
+    ST_TRY(st_feed_next(file->engine, feed));
+    for (int64_t done = 0; done < feed->count * itemsize; done += row_bytes)
+      ST_TRY(check(file, png.spng_encode_row(file->codec, feed->data + done, (size_t)row_bytes)));
+  } while (feed->count > 0);
+  return ST_OK;
+}
+
+static st_status write_png(st_engine *engine, st_sink *sink, const st_file_settings *settings,
+                           const st_contents *contents) {
+  static const st_picture_limits limits = {"PNG", 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4,
+                                           "{H, W} or {H, W, 1 to 4}", true, INT32_MAX};
+  st_picture picture;
+  ST_TRY(st_picture_check(engine, &contents->tensor, &limits, &picture));
+  stream file = {.engine = engine, .sink = sink};
+  st_feed feed = {.gather = settings->gather,
+                  .tensor = &contents->tensor,
+                  .unit = picture.width * picture.channels};
+  st_status status = encode(&file, &picture, &feed);
+  st_feed_close(&feed);
+  if (file.codec) png.spng_ctx_free(file.codec);
+  return status;
+}
+#else
+ST_FORMAT_NOT_BUILT(png, "libspng", "libspng-dev")
+#endif
+
+const st_format st_png_format = {.name = "png", .read = read_png, .write = write_png};

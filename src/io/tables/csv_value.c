@@ -1,0 +1,116 @@
+#include "io/tables/csv_value.h"
+
+#include <math.h>
+
+#include "io/tables/csv_scanner.h"
+
+#define MINUS_SIGN "\xe2\x88\x92"
+
+static st_span after(st_span text, int64_t count) {
+  return (st_span){text.data + count, text.length - count};
+}
+
+static int64_t count_digits(st_span text) {
+  int64_t count = 0;
+  while (count < text.length && st_is_digit(text.data[count])) count++;
+  return count;
+}
+
+/* The bytes of a sign at the start of `text` that may group thousands, or 0. */
+static int64_t grouping_length(st_span text, char mark) {
+  static const char *const wide_signs[] = {"\xa0", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89",
+                                           "\xe2\x80\x99"};
+  if (text.length == 0) return 0;
+  char first = text.data[0];
+  if (!(first & 0x80)) return first == st_csv_other_mark(mark) || first == ' ' || first == '\'';
+  for (int i = 0; i < ST_COUNT_OF(wide_signs); i++)
+    if (st_span_starts(text, wide_signs[i])) return (int64_t)strlen(wide_signs[i]);
+  return 0;
+}
+
+/* Copies the digits before the mark, without what groups them in threes. Returns the rest. */
+static st_span ungroup(st_span text, char mark, char **to, int *grouping_marks) {
+  int64_t count = count_digits(text);
+  bool may_be_grouped = count >= 1 && count <= 3 && text.data[0] != '0';
+  for (char sign = 0;;) {
+    *to = mempcpy(*to, text.data, (size_t)count);
+    text = after(text, count);
+    int64_t length = may_be_grouped ? grouping_length(text, mark) : 0;
+    if (length == 0 || (sign && text.data[0] != sign)) return text;
+    if ((count = count_digits(after(text, length))) != 3) return text;
+    sign = text.data[0];
+    *grouping_marks += sign == st_csv_other_mark(mark);
+    text = after(text, length);
+  }
+}
+
+bool st_csv_read_number(st_span text, char mark, st_csv_number *number) {
+  if (text.length == 0 || text.length >= (int64_t)sizeof number->text) return false;
+  char *to = number->text, first = text.data[0];
+  int64_t sign = first == '-' || first == '+'                       ? 1
+                 : first & 0x80 && st_span_starts(text, MINUS_SIGN) ? 3
+                                                                    : 0;
+  if (!sign && !st_is_digit(first) && first != mark) return false;
+  if (sign && first != '+') *to++ = '-';
+  number->grouping_marks = 0;
+  text = after(text, sign);
+  if (text.length == 0 || (!st_is_digit(text.data[0]) && text.data[0] != mark)) return false;
+  text = ungroup(text, mark, &to, &number->grouping_marks);
+  if (text.length > 0 && text.data[0] != mark && (text.data[0] | ' ') != 'e') return false;
+  to = mempcpy(to, text.data, (size_t)text.length);
+  *to = '\0';
+  return st_decimal_scan(number->text, mark, &number->value) == to;
+}
+
+int st_csv_number_marks(st_span text) {
+  st_csv_number number;
+  int marks = st_csv_read_number(text, '.', &number) ? ST_CSV_POINT : 0;
+  if (st_csv_read_number(text, ',', &number) &&
+      (number.grouping_marks < 2 || number.value.has_mark))
+    marks |= ST_CSV_COMMA;
+  return marks;
+}
+
+bool st_csv_read_word(st_span text, st_dtype dtype, double *value) {
+  *value = st_is_word(text, "true");
+  if (dtype == ST_BOOL && (*value == 1 || st_is_word(text, "false"))) return true;
+  if (text.length == 0) return false;
+  st_span word = after(text, text.data[0] == '-' || text.data[0] == '+');
+  *value = st_is_word(word, "nan") ? NAN : text.data[0] == '-' ? -INFINITY : INFINITY;
+  return isnan(*value) || st_is_word(word, "inf") || st_is_word(word, "infinity");
+}
+
+bool st_csv_is_missing(const st_labels *missing, st_span text, double value) {
+  for (int64_t i = 0; i < missing->count; i++) {
+    const st_label *label = &missing->items[i];
+    if (label->text.data ? st_span_equal(label->text, text) : label->number == value) return true;
+  }
+  return false;
+}
+
+static bool is_usual_gap(st_span text) {
+  static const char *const signs[] = {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", "?"};
+  for (int i = 0; i < ST_COUNT_OF(signs) && text.length <= 4; i++)
+    if (st_span_equal(text, st_span_of(signs[i]))) return true;
+  return false;
+}
+
+st_csv_kind st_csv_kind_of(st_span text, const st_file_settings *settings) {
+  text = st_csv_trim(text);
+  if (text.length == 0) return ST_CSV_EMPTY;
+  if (st_csv_number_marks(text)) return ST_CSV_NUMBER;
+  double value;
+  if (st_csv_read_word(text, settings->dtype, &value))
+    return isfinite(value) ? ST_CSV_NUMBER : ST_CSV_NEUTRAL;
+  return is_usual_gap(text) || st_csv_is_missing(&settings->missing, text, NAN) ? ST_CSV_NEUTRAL
+                                                                                : ST_CSV_TEXT;
+}
+
+bool st_csv_needs_guard(st_span name) {
+  while (name.length > 0 && name.data[0] == '\'') name = after(name, 1);
+  if (name.length > 0 && strchr("\t\r\n", name.data[0])) return true;
+  name = st_csv_trim(name);
+  if (st_is_word((st_span){name.data, st_min(name.length, 4)}, "sep=")) return true;
+  return st_csv_kind_of(name, &(st_file_settings){.dtype = ST_BOOL}) != ST_CSV_TEXT ||
+         strchr("=+-@", name.data[0]) || st_is_digit(name.data[0]);
+}

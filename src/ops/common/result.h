@@ -1,0 +1,63 @@
+/* Where tensors live, and where an operation's result goes.
+
+   Every operation checks its own operands, and changes nothing unless it can finish or is
+   interrupted. One that takes `st_tensor *result` makes it own a reference on success, and leaves
+   it holding nothing on failure. With an `out`, it writes there, and `result` holds nothing. */
+#ifndef ST_OPS_COMMON_RESULT_H
+#define ST_OPS_COMMON_RESULT_H
+
+#include "core/tensor.h"
+
+/* "cpu" gives NULL. */
+st_status st_device_named(st_engine *engine, const char *name, st_device **device);
+const char *st_device_name(const st_device *device);
+bool st_device_has_float64(const st_device *device);
+
+st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_device *device);
+
+/* Checks each operand, and that all are on the first one's device. The others may be NULL. */
+st_status st_check_operands(st_engine *engine, const st_tensor *const *operands, int count);
+
+static inline st_status st_check_pair(st_engine *engine, const st_tensor *first,
+                                      const st_tensor *second) {
+  return st_check_operands(engine, (const st_tensor *[]){first, second}, 2);
+}
+
+/* A dense tensor with unspecified contents. */
+st_status st_create(st_engine *engine, st_dtype dtype, const st_shape *shape, st_device *device,
+                    st_tensor *result);
+
+/* The same, with each row on a cache line. */
+st_status st_create_pitched(st_engine *engine, st_dtype dtype, const st_shape *shape,
+                            st_device *device, st_tensor *result);
+
+/* What an operation that fills a dense tensor is about to make. */
+typedef struct {
+  st_dtype dtype;
+  st_shape shape;
+  st_device *device;
+  const st_tensor *out;           /* the user's, or NULL; the result broadcasts into it */
+  const st_tensor *const *inputs; /* checked; NULLs are skipped */
+  int input_count;
+} st_product;
+
+/* Checks `out`, and makes `result` a dense tensor that overlaps no input: `out` itself if it will
+   do, else a new one. */
+st_status st_result_begin(st_engine *engine, const st_product *product, st_tensor *result);
+
+/* Ends that, given the status of the work: moves the values to `out` if they are not there yet, and
+   releases `result` unless it is to be returned. */
+st_status st_result_finish(st_engine *engine, st_status status, const st_tensor *out,
+                           st_tensor *result);
+
+/* Releases `result` unless `status` is ST_OK, and returns `status`. */
+static inline st_status st_keep_if_ok(st_status status, st_tensor *result) {
+  if (status != ST_OK) st_tensor_release(result);
+  return status;
+}
+
+/* Checks that a result of this dtype and shape can go to `out`. */
+st_status st_check_out(st_engine *engine, const st_tensor *out, st_dtype dtype,
+                       const st_shape *shape, const st_device *device);
+
+#endif

@@ -1,0 +1,23 @@
+/* Random tensors. ops/common/result.h has the conventions of all operations. */
+#ifndef ST_OPS_CREATE_RANDOM_H
+#define ST_OPS_CREATE_RANDOM_H
+
+#include "backend/cpu/random/random.h"
+#include "ops/common/result.h"
+
+typedef enum { ST_UNIFORM, ST_NORMAL, ST_INTEGERS, ST_PERMUTATION } st_law;
+
+typedef struct {
+  st_law law;
+  st_number parameters[2]; /* low and high, or the mean and the standard deviation */
+  st_dtype dtype;
+  st_shape shape;
+  st_device *device;
+  const st_tensor *out;
+} st_sampling;
+
+/* Moves `next` on to the following draw, unless it fails. */
+st_status st_sample(st_engine *engine, st_draw *next, const st_sampling *sampling,
+                    st_tensor *result);
+
+#endif

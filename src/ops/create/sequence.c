@@ -1,0 +1,125 @@
+#include "ops/create/sequence.h"
+
+#include <math.h>
+
+#include "core/view.h"
+#include "ops/copy/copy.h"
+#include "ops/math/evaluate.h"
+
+/* first + k * step, as a term. */
+static st_term progression(st_expression *expression, st_term k, st_number first, st_number step) {
+  st_term distance = ST_APPLY(expression, ST_OP_MUL, k, st_expression_number(expression, step));
+  return ST_APPLY(expression, ST_OP_ADD, distance, st_expression_number(expression, first));
+}
+
+static st_dtype real_dtype(st_dtype dtype, const st_device *device) {
+  return st_device_has_float64(device) || dtype == ST_FLOAT64 ? ST_FLOAT64 : ST_FLOAT32;
+}
+
+static st_status generate(st_expression *expression, st_term value, int64_t count, st_dtype dtype,
+                          st_device *device, st_tensor *result) {
+  st_tensor positions = st_index_tensor(ST_INT64, &(st_shape){1, {count}}, 1, 0);
+  const st_tensor *input = &positions;
+  st_expression_store(expression, st_expression_cast(expression, value, dtype));
+  return st_evaluate(expression->engine, expression,
+                     &(st_arguments){.inputs = &input, .device = device}, result);
+}
+
+/* Each gives a count that is too large as INT64_MAX, and the last value if there is one. */
+static int64_t count_integers(int64_t first, int64_t last, int64_t step, st_number *end) {
+  if (step > 0 ? last < first : last > first) return 0;
+  uint64_t distance =
+      step > 0 ? (uint64_t)last - (uint64_t)first : (uint64_t)first - (uint64_t)last;
+  uint64_t steps = distance / (step > 0 ? (uint64_t)step : -(uint64_t)step);
+  *end = st_integer((int64_t)((uint64_t)first + steps * (uint64_t)step));
+  return steps < INT64_MAX ? (int64_t)steps + 1 : INT64_MAX;
+}
+
+static int64_t count_reals(double first, double last, double step, st_number *end) {
+  double steps = floor((last - first) / step);
+  if (steps < 0) return 0;
+  *end = st_real(first + steps * step);
+  return steps < 0x1p62 ? (int64_t)steps + 1 : INT64_MAX;
+}
+
+static st_status check_finite(st_engine *engine, const char *name, double value) {
+  if (isfinite(value)) return ST_OK;
+  return st_refuse(engine, "%s must be finite, got %s", name, st_number_text(st_real(value)).text);
+}
+
+st_status st_range(st_engine *engine, st_number first, st_number last, st_number step,
+                   st_dtype dtype, st_device *device, st_tensor *result) {
+  *result = (st_tensor){0};
+  ST_TRY(check_finite(engine, "first", st_number_to_real(first)));
+  ST_TRY(check_finite(engine, "last", st_number_to_real(last)));
+  ST_TRY(check_finite(engine, "step", st_number_to_real(step)));
+  if (st_number_to_real(step) == 0) return st_refuse(engine, "step must not be 0");
+  bool is_whole =
+      first.kind != ST_KIND_FLOAT && last.kind != ST_KIND_FLOAT && step.kind != ST_KIND_FLOAT;
+  if (dtype == ST_NO_DTYPE) dtype = is_whole ? ST_INT64 : ST_FLOAT64;
+  st_number end = first;
+  int64_t count = is_whole ? count_integers(first.integer, last.integer, step.integer, &end)
+                           : count_reals(st_number_to_real(first), st_number_to_real(last),
+                                         st_number_to_real(step), &end);
+  if (count == INT64_MAX)
+    return st_refuse(engine, "from %s to %s by %s is too many elements", st_number_text(first).text,
+                     st_number_text(last).text, st_number_text(step).text);
+  st_element unused;
+  if (count > 0) ST_TRY(st_element_convert(engine, dtype, &unused, first));
+  if (count > 0) ST_TRY(st_element_convert(engine, dtype, &unused, end));
+  if (count > 1 && st_is_integer(dtype) && !st_number_fits(step, ST_INT64))
+    return st_refuse(engine, "%s cannot hold steps of %s", st_dtype_name(dtype),
+                     st_number_text(step).text);
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term k = st_expression_index(&expression, ST_INT64);
+  if (!is_whole) k = st_expression_cast(&expression, k, real_dtype(dtype, device));
+  return generate(&expression, progression(&expression, k, first, step), count, dtype, device,
+                  result);
+}
+
+static st_term interpolation(st_expression *expression, st_term k, double first, double last,
+                             double intervals) {
+  if (isinf(last - first)) {
+    st_term halves = interpolation(expression, k, first / 2, last / 2, intervals);
+    return ST_APPLY(expression, ST_OP_ADD, halves, halves);
+  }
+  double step = (last - first) / intervals;
+  if (step != 0) return progression(expression, k, st_real(first), st_real(step));
+  st_term share =
+      ST_APPLY(expression, ST_OP_DIV, k, st_expression_number(expression, st_real(intervals)));
+  return progression(expression, share, st_real(first), st_real(last - first));
+}
+
+st_status st_linspace(st_engine *engine, double first, double last, int64_t count, st_dtype dtype,
+                      st_device *device, st_tensor *result) {
+  *result = (st_tensor){0};
+  ST_TRY(check_finite(engine, "first", first));
+  ST_TRY(check_finite(engine, "last", last));
+  st_element unused;
+  ST_TRY(st_element_convert(engine, dtype, &unused, st_real(floor(first))));
+  ST_TRY(st_element_convert(engine, dtype, &unused, st_real(floor(last))));
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term k = st_expression_index(&expression, ST_INT64);
+  int64_t intervals = st_max(count - 1, 1);
+  st_term value =
+      interpolation(&expression, st_expression_cast(&expression, k, real_dtype(dtype, device)),
+                    first, last, (double)intervals);
+  st_term is_last =
+      ST_APPLY(&expression, ST_OP_EQ, k, st_expression_number(&expression, st_integer(intervals)));
+  value = ST_APPLY(&expression, ST_OP_WHERE, is_last,
+                   st_expression_number(&expression, st_real(last)), value);
+  if (st_is_integer(dtype)) value = ST_APPLY(&expression, ST_OP_FLOOR, value);
+  return generate(&expression, value, count, dtype, device, result);
+}
+
+st_status st_eye(st_engine *engine, int64_t length, st_dtype dtype, st_device *device,
+                 st_tensor *result) {
+  ST_TRY(st_create(engine, dtype, &(st_shape){2, {length, length}}, device, result));
+  st_tensor diagonal = *result;
+  st_view_diagonal(&diagonal);
+  st_status status = st_fill(engine, result, st_boolean(false));
+  if (status == ST_OK) status = st_fill(engine, &diagonal, st_boolean(true));
+  return st_keep_if_ok(status, result);
+}

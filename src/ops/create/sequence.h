@@ -1,0 +1,18 @@
+/* Evenly spaced values, and the identity matrix. */
+#ifndef ST_OPS_CREATE_SEQUENCE_H
+#define ST_OPS_CREATE_SEQUENCE_H
+
+#include "ops/common/result.h"
+
+/* first + k * step, up to and including `last`. `dtype` may be ST_NO_DTYPE. */
+st_status st_range(st_engine *engine, st_number first, st_number last, st_number step,
+                   st_dtype dtype, st_device *device, st_tensor *result);
+
+/* NumPy's values, bit for bit, also where last - first overflows. */
+st_status st_linspace(st_engine *engine, double first, double last, int64_t count, st_dtype dtype,
+                      st_device *device, st_tensor *result);
+
+st_status st_eye(st_engine *engine, int64_t length, st_dtype dtype, st_device *device,
+                 st_tensor *result);
+
+#endif

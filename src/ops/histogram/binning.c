@@ -1,0 +1,146 @@
+#include "ops/histogram/binning.h"
+
+#include <math.h>
+
+enum {
+  MOST_FLOAT32_BINS = 1 << 18, /* with more, float32 positions are too often within the margin */
+  EDGES_PER_POLL = 1 << 18,
+};
+
+st_binning st_binning_by_ratio(st_dtype dtype, int64_t bins, int64_t offset, int64_t range) {
+  int64_t most = dtype == ST_UINT64 ? INT64_MAX : st_highest(dtype).integer;
+  int64_t lowest = st_max(offset, st_lowest(dtype).integer);
+  int64_t highest = st_min(offset + range - 1, most);
+  /* Rounded up, the fraction errs by less than 2^-32 in a product, and the exact quotient is at
+     least 1 / range short of the next whole number. */
+  uint64_t divisor = (uint64_t)range, rest = (uint64_t)(bins % range) << 32;
+  uint64_t high = rest / divisor, low = ((rest % divisor << 32) + divisor - 1) / divisor;
+  return (st_binning){.bins = lowest <= highest ? bins : 0,
+                      .dtype = st_itemsize(dtype) == sizeof(uint64_t) ? ST_UINT64 : ST_UINT32,
+                      .ratio = {.lowest = (uint64_t)lowest,
+                                .span = (uint64_t)(highest - lowest),
+                                .fraction_high = (uint32_t)high,
+                                .fraction_low = (uint32_t)low,
+                                .whole = (uint32_t)(bins / range),
+                                .offset = (uint32_t)offset}};
+}
+
+/* Where a number lies among the values of a dtype. */
+typedef enum { BELOW_ALL = -1, AMONG, ABOVE_ALL } standing;
+
+/* The nearest int64 or uint64 on the given side of `number`, or failing that the nearest of all. */
+static standing round_to_integer(st_number number, st_dtype from, st_dtype to, bool upward,
+                                 int64_t *integer) {
+  bool is_signed = to == ST_INT64;
+  standing result = AMONG;
+  if (number.kind == ST_KIND_FLOAT) {
+    double whole = upward ? ceil(number.real) : floor(number.real);
+    if (whole < (is_signed ? -0x1p63 : 0))
+      result = BELOW_ALL;
+    else if (whole >= (is_signed ? 0x1p63 : 0x1p64))
+      result = ABOVE_ALL;
+    else
+      *integer = is_signed ? (int64_t)whole : (int64_t)(uint64_t)whole;
+  } else {
+    *integer = number.integer;
+    if (number.integer < 0 && is_signed == (from == ST_UINT64))
+      result = is_signed ? ABOVE_ALL : BELOW_ALL;
+  }
+  if (result != AMONG) *integer = (result == BELOW_ALL ? st_lowest(to) : st_highest(to)).integer;
+  return result;
+}
+
+double st_round_to_real(st_number number, st_dtype dtype, bool upward) {
+  if (number.kind == ST_KIND_FLOAT) return number.real;
+  bool is_negative = number.integer < 0 && dtype != ST_UINT64;
+  uint64_t size = is_negative ? -(uint64_t)number.integer : (uint64_t)number.integer;
+  uint64_t lost = size >> 53 ? size & UINT64_MAX >> (53 + __builtin_clzll(size)) : 0;
+  double real = (double)(size - lost);
+  if (lost && upward != is_negative) real = nextafter(real, INFINITY);
+  return is_negative ? -real : real;
+}
+
+static float round_to_float32(double real, bool upward) {
+  float nearest = (float)real;
+  if (upward ? nearest >= real : nearest <= real) return nearest;
+  return nextafterf(nearest, upward ? INFINITY : -INFINITY);
+}
+
+static st_number edge_at(const st_tensor *edges, int64_t index) {
+  return st_element_load(edges->dtype, st_tensor_data(edges) + index * st_itemsize(edges->dtype));
+}
+
+static standing store_threshold(const st_tensor *edges, int64_t index, bool upward, st_dtype dtype,
+                                void *thresholds, int64_t place) {
+  st_number edge = edge_at(edges, index);
+  if (st_is_integer(dtype))
+    return round_to_integer(edge, edges->dtype, dtype, upward, (int64_t *)thresholds + place);
+  double real = st_round_to_real(edge, edges->dtype, upward);
+  if (dtype == ST_FLOAT64)
+    ((double *)thresholds)[place] = real;
+  else
+    ((float *)thresholds)[place] = round_to_float32(real, upward);
+  return AMONG;
+}
+
+/* Bins that start above every value of the dtype are left out. */
+static st_status store_thresholds(st_engine *engine, const st_tensor *edges, void *thresholds,
+                                  st_binning *binning) {
+  int64_t last = st_tensor_size(edges) - 1, bins = 0;
+  for (; bins < last; bins++) {
+    if ((bins + 1) % EDGES_PER_POLL == 0) ST_TRY(st_poll(engine));
+    if (store_threshold(edges, bins, true, binning->dtype, thresholds, bins) == ABOVE_ALL) break;
+  }
+  bool is_empty =
+      store_threshold(edges, last, false, binning->dtype, thresholds, bins) == BELOW_ALL;
+  binning->bins = is_empty ? 0 : bins;
+  return ST_OK;
+}
+
+/* Each operation must round as it does in the kernels. Since rounding keeps order, what holds for
+   the thresholds then holds for the values between them. */
+#define DEFINE_MEASURE(real, next_after)                                              \
+  static void measure_##real(st_binning *binning) {                                   \
+    const real *thresholds = binning->thresholds;                                     \
+    real scale = (real)binning->bins / (thresholds[binning->bins] - thresholds[0]);   \
+    binning->scale = scale;                                                           \
+    binning->is_even = binning->is_exact = true;                                      \
+    for (int64_t i = 0; i <= binning->bins && binning->is_even; i++) {                \
+      real position = (thresholds[i] - thresholds[0]) * scale;                        \
+      double error = fabs((double)(position - (real)i));                              \
+      binning->is_even = error < 0.5 && scale > 0;                                    \
+      if (binning->is_exact && i > 0 && i < binning->bins)                            \
+        binning->is_exact =                                                           \
+            position >= (real)i &&                                                    \
+            (next_after(thresholds[i], -INFINITY) - thresholds[0]) * scale < (real)i; \
+      if (error > binning->margin) binning->margin = error;                           \
+    }                                                                                 \
+  }
+DEFINE_MEASURE(float, nextafterf)
+DEFINE_MEASURE(double, nextafter)
+
+static bool is_below_2_to_53(const st_tensor *edges, int64_t index) {
+  return fabs(st_round_to_real(edge_at(edges, index), edges->dtype, true)) < 0x1p53;
+}
+
+/* A device may lack float64, so there an integer stays one. On the CPU it becomes a float, which
+   has packet code, unless that could carry it across an edge. */
+static st_dtype comparison_dtype(const st_tensor *values, const st_tensor *edges) {
+  st_dtype dtype = values->dtype, integer = dtype == ST_UINT64 ? ST_UINT64 : ST_INT64;
+  int64_t bins = st_tensor_size(edges) - 1;
+  if (st_tensor_device(values)) return st_is_float(dtype) ? st_working_dtype(dtype) : integer;
+  if (st_promote(dtype, ST_FLOAT32) == ST_FLOAT32 && bins <= MOST_FLOAT32_BINS) return ST_FLOAT32;
+  if (st_is_float(dtype) || st_itemsize(dtype) < ST_MAX_ITEMSIZE) return ST_FLOAT64;
+  return is_below_2_to_53(edges, 0) && is_below_2_to_53(edges, bins) ? ST_FLOAT64 : integer;
+}
+
+st_status st_binning_by_edges(st_engine *engine, const st_tensor *values, const st_tensor *edges,
+                              st_buffer *room, st_binning *binning) {
+  st_dtype dtype = comparison_dtype(values, edges);
+  ST_TRY(st_buffer_allocate(engine, st_tensor_size(edges) * st_itemsize(dtype), room));
+  *binning = (st_binning){.dtype = dtype, .thresholds = room->data};
+  ST_TRY(store_thresholds(engine, edges, room->data, binning));
+  if (dtype == ST_FLOAT32) measure_float(binning);
+  if (dtype == ST_FLOAT64) measure_double(binning);
+  return ST_OK;
+}

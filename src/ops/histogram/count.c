@@ -1,0 +1,68 @@
+#include "ops/histogram/count.h"
+
+#include <string.h>
+
+#include "core/view.h"
+#include "backend/cpu/histogram/count.h"
+#include "backend/opencl/histogram/count.h"
+#include "ops/copy/copy.h"
+#include "ops/histogram/device_bins.h"
+
+enum { MOST_BYTES_CLEARED_AT_ONCE = 1 << 20 };
+
+st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats) {
+  st_tensor view = *source;
+  *repeats = 1;
+  for (int axis = view.shape.ndim - 1; axis >= 0; axis--) {
+    if (view.strides[axis] < 0) st_view_flip(&view, axis);
+    if (view.strides[axis] != 0) continue;
+    *repeats *= view.shape.lengths[axis];
+    st_view_select(&view, axis, 0);
+  }
+  return view;
+}
+
+st_status st_ready_to_count(st_engine *engine, const st_tensor *values, st_tensor *ready) {
+  st_device *device = st_tensor_device(values);
+  if (!device || !values->chain || st_tensor_size(values) == 0) {
+    st_tensor_share(ready, values);
+    return ST_OK;
+  }
+  st_tensor once = *values;
+  for (int axis = 0; axis < once.shape.ndim; axis++)
+    if (once.strides[axis] == 0) once.shape.lengths[axis] = 1;
+  ST_TRY(st_dense(engine, &once, once.dtype, device, ready));
+  return st_keep_if_ok(st_view_broadcast(engine, ready, &values->shape), ready);
+}
+
+st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
+                   const st_tensor *weights, const st_tensor *counts) {
+  if (binning->bins == 0 || st_tensor_size(values) == 0) return ST_OK;
+  if (weights && st_tensor_device(weights))
+    return st_weigh_on_device(engine, binning, values, weights, counts);
+  st_census census;
+  census.binning = binning;
+  census.dtype = values->dtype;
+  census.weight_dtype = weights ? weights->dtype : ST_NO_DTYPE;
+  census.repeats = 1;
+  census.counts = counts;
+  st_tensor view = weights ? *values : st_without_repeats(values, &census.repeats);
+  st_loop_begin(&census.loop, &view.shape, 0);
+  st_loop_add(&census.loop, &view);
+  if (weights) st_loop_add(&census.loop, weights);
+  st_loop_plan(&census.loop);
+  st_device *device = st_tensor_device(values);
+  st_note_traffic(engine, device, st_tensor_bytes(&view));
+  if (device) return st_opencl_count(engine, &census);
+  if (!weights) return st_cpu_count(engine, &census);
+  st_note_traffic(engine, NULL, st_tensor_bytes(weights));
+  return st_cpu_weigh(engine, &census);
+}
+
+st_status st_clear_counts(st_engine *engine, const st_tensor *counts) {
+  int64_t bytes = st_tensor_bytes(counts);
+  if (st_tensor_device(counts)) return st_opencl_clear_counts(engine, counts);
+  if (bytes > MOST_BYTES_CLEARED_AT_ONCE) return st_fill(engine, counts, st_boolean(false));
+  memset(st_tensor_data(counts), 0, (size_t)bytes);
+  return ST_OK;
+}

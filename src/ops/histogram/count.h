@@ -1,0 +1,24 @@
+/* The counting that distributions, histograms and equalisation share. */
+#ifndef ST_OPS_HISTOGRAM_COUNT_H
+#define ST_OPS_HISTOGRAM_COUNT_H
+
+#include "ops/histogram/binning.h"
+#include "ops/common/result.h"
+
+/* A borrowed view of the same elements with no axis that only repeats them, and none that runs
+   backwards. The source is not empty, and has each element of the view `*repeats` times. */
+st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats);
+
+/* Makes `ready` own a view that st_count can read: the checked `values`, or on a device a copy of
+   them if they are mapped. */
+st_status st_ready_to_count(st_engine *engine, const st_tensor *values, st_tensor *ready);
+
+/* Adds to `counts` as st_census describes, on the device of the ready `values`. `weights` is NULL,
+   or has the shape of `values`, and the binning then has thresholds. */
+st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
+                   const st_tensor *weights, const st_tensor *counts);
+
+/* Zeroes a dense tensor. */
+st_status st_clear_counts(st_engine *engine, const st_tensor *counts);
+
+#endif

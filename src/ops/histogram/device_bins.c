@@ -1,0 +1,129 @@
+/* Atomic additions of floats would give other sums in each run, so weights are sorted by bin and
+   then added in a fixed order. */
+#include "ops/histogram/device_bins.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/view.h"
+#include "backend/opencl/histogram/bin_sums.h"
+#include "backend/opencl/runtime/launch.h"
+#include "backend/opencl/sort/order.h"
+#include "backend/opencl/index/take.h"
+#include "ops/copy/copy.h"
+#include "ops/histogram/count.h"
+#include "ops/sort/order.h"
+#include "ops/reduce/reduce.h"
+
+enum { HOST_EDGES, EDGES, VALUES, KEYS, SORTED, POSITIONS, WEIGHTS, TREE, HELD_COUNT };
+
+static st_status finish(st_tensor *held, st_status status) {
+  for (int i = 0; i < HELD_COUNT; i++) st_tensor_release(&held[i]);
+  return status;
+}
+
+st_status st_check_device_bins(st_engine *engine, const st_device *device, int64_t bins,
+                               const st_tensor *weights) {
+  if (bins > ST_MAX_BINS)
+    return st_refuse(engine, "%s can count into at most %d bins, got %" PRId64,
+                     st_device_name(device), ST_MAX_BINS, bins);
+  return weights ? st_opencl_check_dtype(engine, device, ST_FLOAT64) : ST_OK;
+}
+
+static st_tensor part_of(const st_tensor *vector, int64_t first, int64_t length) {
+  st_tensor part = *vector;
+  st_view_slice(&part, 0, first, length, 1);
+  return part;
+}
+
+/* Fills each level of the tree from the one before. The first has `count` entries. */
+static st_status sum_levels(st_engine *engine, const st_tensor *tree, int64_t count) {
+  for (int64_t first = 0; count >= ST_SUM_FAN_IN; first += count, count /= ST_SUM_FAN_IN) {
+    int64_t blocks = count / ST_SUM_FAN_IN;
+    st_tensor level = part_of(tree, first, blocks * ST_SUM_FAN_IN), unused;
+    st_tensor next = part_of(tree, first + count, blocks);
+    st_view_reshape(&level, &(st_shape){2, {blocks, ST_SUM_FAN_IN}});
+    st_reduce_settings settings = {.axes = {true, 1, {2}}, .dtype = ST_NO_DTYPE, .out = &next};
+    ST_TRY(st_reduce(engine, ST_SUM, &level, &settings, &unused));
+  }
+  return ST_OK;
+}
+
+/* held[KEYS] is dense uint32. Key `first_key` is the first bin, and none is past the last + 1. */
+static st_status sum_by_key(st_engine *engine, st_tensor *held, int64_t first_key,
+                            const st_tensor *weights, const st_tensor *sums) {
+  st_device *device = st_tensor_device(sums);
+  int64_t count = st_tensor_size(weights);
+  st_note_traffic(engine, device, st_tensor_bytes(&held[KEYS]) + st_tensor_bytes(weights));
+  ST_TRY(st_sort_flat(engine, &held[KEYS], (uint64_t)(first_key + st_tensor_size(sums)),
+                      &held[SORTED], &held[POSITIONS]));
+  ST_TRY(st_dense(engine, weights, ST_FLOAT64, device, &held[WEIGHTS]));
+  st_view_reshape(&held[WEIGHTS], &(st_shape){3, {1, count, 1}});
+  st_shape levels = {1, {count + count / (ST_SUM_FAN_IN - 1)}};
+  ST_TRY(st_create(engine, ST_FLOAT64, &levels, device, &held[TREE]));
+  st_tensor leaves = part_of(&held[TREE], 0, count);
+  ST_TRY(st_opencl_take(engine, &held[WEIGHTS], &held[POSITIONS], (st_numbering){count, 1, false},
+                        &leaves));
+  ST_TRY(sum_levels(engine, &held[TREE], count));
+  return st_opencl_sum_bins(engine, &held[SORTED], first_key, &held[TREE], sums);
+}
+
+static st_status count_indices(st_engine *engine, st_tensor *held, const st_tensor *indices,
+                               const st_tensor *weights, const st_tensor *counts) {
+  int64_t bins = st_tensor_size(counts);
+  if (bins == 0) return ST_OK;
+  if (weights && st_tensor_size(weights) > 0) {
+    ST_TRY(st_dense(engine, indices, ST_UINT32, st_tensor_device(counts), &held[KEYS]));
+    return sum_by_key(engine, held, 1, weights, counts);
+  }
+  ST_TRY(st_ready_to_count(engine, indices, &held[VALUES]));
+  ST_TRY(st_clear_counts(engine, counts));
+  st_binning binning = st_binning_by_ratio(indices->dtype, bins, 1, bins);
+  return st_count(engine, &binning, &held[VALUES], NULL, counts);
+}
+
+st_status st_bincount_on_device(st_engine *engine, const st_tensor *indices,
+                                const st_tensor *weights, const st_tensor *counts) {
+  st_tensor held[HELD_COUNT] = {0};
+  return finish(held, count_indices(engine, held, indices, weights, counts));
+}
+
+/* Replaces an element by the next in sorted order, where NaN follows infinity. Returns false if it
+   is the highest integer. */
+static bool step_up(st_dtype dtype, void *element) {
+  st_number number = st_element_load(dtype, element);
+  if (!st_is_float(dtype)) {
+    st_element_store(dtype, element, st_integer((int64_t)((uint64_t)number.integer + 1)));
+    return number.integer != st_highest(dtype).integer;
+  }
+  double next = dtype == ST_FLOAT32 ? nextafterf((float)number.real, INFINITY)
+                                    : nextafter(number.real, INFINITY);
+  st_element_store(dtype, element, st_real(number.real == INFINITY ? NAN : next));
+  return true;
+}
+
+/* The last threshold is the highest value that counts. With the lowest that does not in its place,
+   a search gives 1 below the bins, 2 in the first, and bins + 2 above them. */
+static st_status weigh(st_engine *engine, st_tensor *held, const st_binning *binning,
+                       const st_tensor *values, const st_tensor *weights, const st_tensor *sums) {
+  st_device *device = st_tensor_device(sums);
+  st_dtype dtype = binning->dtype;
+  ST_TRY(st_create(engine, dtype, &(st_shape){1, {binning->bins + 1}}, NULL, &held[HOST_EDGES]));
+  char *thresholds = st_tensor_data(&held[HOST_EDGES]);
+  memcpy(thresholds, binning->thresholds, (size_t)st_tensor_bytes(&held[HOST_EDGES]));
+  bool has_end = step_up(dtype, thresholds + binning->bins * st_itemsize(dtype));
+  st_tensor edges = part_of(&held[HOST_EDGES], 0, binning->bins + has_end);
+  ST_TRY(st_dense(engine, &edges, dtype, device, &held[EDGES]));
+  ST_TRY(st_dense(engine, values, dtype, device, &held[VALUES]));
+  ST_TRY(st_create(engine, ST_UINT32, &values->shape, device, &held[KEYS]));
+  ST_TRY(st_opencl_search(engine, &held[EDGES], &held[VALUES], true, &held[KEYS]));
+  st_tensor_release(&held[VALUES]);
+  st_tensor used = part_of(sums, 0, binning->bins);
+  return sum_by_key(engine, held, 2, weights, &used);
+}
+
+st_status st_weigh_on_device(st_engine *engine, const st_binning *binning, const st_tensor *values,
+                             const st_tensor *weights, const st_tensor *sums) {
+  st_tensor held[HELD_COUNT] = {0};
+  return finish(held, weigh(engine, held, binning, values, weights, sums));
+}

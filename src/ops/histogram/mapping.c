@@ -1,0 +1,60 @@
+#include "ops/histogram/mapping.h"
+
+#include <stdlib.h>
+
+#include "backend/opencl/runtime/mapping.h"
+
+/* The owner of the mapped storage. On the CPU, only `storage` and `data` are used. */
+typedef st_opencl_mapping mapping;
+
+static st_status refuse_while_mapped(st_engine *engine, st_storage *storage) {
+  (void)storage;
+  return st_refuse(engine, "the counters are mapped, so the device cannot use them; call unmap");
+}
+
+static st_status admit(st_engine *engine, st_storage *storage) {
+  mapping *self = storage->owner;
+  if (!self->storage) return st_refuse(engine, "the counters under this tensor have been unmapped");
+  return self->arrival ? st_opencl_await(engine, self) : ST_OK;
+}
+
+static void let_go(mapping *self) {
+  self->storage->gate = NULL;
+  st_storage_release(self->storage);
+  self->storage = NULL;
+}
+
+static void release_mapping(void *owner) {
+  mapping *self = owner;
+  if (self->storage && self->storage->device) st_opencl_abandon(self);
+  if (self->storage) let_go(self);
+  free(self);
+}
+
+st_status st_map(st_engine *engine, const st_tensor *counters, bool is_blocking,
+                 st_tensor *mapped) {
+  st_tensor_describe(mapped, counters->dtype, &counters->shape);
+  mapping *self = st_allocate(engine, sizeof *self);
+  if (!self) return ST_NO_MEMORY;
+  st_storage *storage = counters->storage;
+  *self = (mapping){.storage = storage, .data = storage->data};
+  st_status status =
+      storage->device ? st_opencl_map_storage(engine, self, st_tensor_bytes(counters), is_blocking)
+                      : ST_OK;
+  if (status != ST_OK) {
+    free(self);
+    return status;
+  }
+  st_storage_retain(storage);
+  if (storage->device) storage->gate = refuse_while_mapped;
+  ST_TRY(st_storage_adopt(engine, self->data, release_mapping, self, &mapped->storage));
+  mapped->storage->gate = admit;
+  return ST_OK;
+}
+
+st_status st_unmap(st_engine *engine, const st_tensor *mapped) {
+  mapping *self = mapped->storage->owner;
+  if (self->storage->device) ST_TRY(st_opencl_unmap_storage(engine, self));
+  let_go(self);
+  return ST_OK;
+}

@@ -1,0 +1,70 @@
+/* Reading by indices. */
+#include "backend/opencl/index/take.h"
+#include "ops/copy/copy.h"
+#include "ops/index/indices.h"
+#include "ops/index/select.h"
+
+typedef struct {
+  const st_tensor *source, *out;
+  int axis;
+  st_numbering numbering;
+  st_tensor indices; /* contiguous */
+} taking;
+
+static bool may_be_bad(const taking *self) {
+  st_dtype dtype = self->indices.dtype;
+  return self->numbering.first > 0 || dtype == ST_UINT64 ||
+         st_highest(dtype).integer >= self->numbering.length;
+}
+
+/* The CPU finds bad indices on its way, which is too late only for the caller's own `out`. */
+static st_status gather(st_engine *engine, const taking *self, const st_tensor *result) {
+  st_device *device = st_tensor_device(result);
+  bool is_empty = st_tensor_size(result) == 0 || self->numbering.length == 0, is_bad = false;
+  if ((is_empty || self->out || device) && may_be_bad(self))
+    ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
+  if (is_empty) return ST_OK;
+  st_tensor table;
+  ST_TRY(st_as_table(engine, self->source, (st_span){self->axis, 1}, &table));
+  st_note_traffic(engine, device, 2 * st_tensor_bytes(result) + st_tensor_bytes(&self->indices));
+  st_status status =
+      device ? st_opencl_take(engine, &table, &self->indices, self->numbering, result)
+             : st_cpu_take(engine, &table, &self->indices, self->numbering, result, &is_bad);
+  st_tensor_release(&table);
+  if (status != ST_OK || !is_bad) return status;
+  ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
+  return st_refuse(engine, "the indices changed while they were read");
+}
+
+static st_status take(st_engine *engine, taking *self, const st_tensor *indices,
+                      st_tensor *result) {
+  const st_tensor *source = self->source, *inputs[] = {source, indices};
+  ST_TRY(st_check_pair(engine, source, indices));
+  st_product product = {source->dtype, {0}, st_tensor_device(source), self->out, inputs, 2};
+  ST_TRY(st_replace_axes(engine, &source->shape, (st_span){self->axis, 1}, &indices->shape,
+                         &product.shape));
+  ST_TRY(st_result_begin(engine, &product, result));
+  st_status status = st_dense(engine, indices, indices->dtype, product.device, &self->indices);
+  if (status == ST_OK) status = gather(engine, self, result);
+  st_tensor_release(&self->indices);
+  return st_result_finish(engine, status, self->out, result);
+}
+
+st_status st_take(st_engine *engine, const st_tensor *source, const st_tensor *indices, int axis,
+                  const st_tensor *out, st_tensor *result) {
+  *result = (st_tensor){0};
+  taking self = {.source = source, .out = out, .axis = axis};
+  ST_TRY(st_number_indices(engine, indices, source->shape.lengths[axis], &self.numbering));
+  return take(engine, &self, indices, result);
+}
+
+st_status st_lookup(st_engine *engine, const st_tensor *table, const st_tensor *values,
+                    const st_tensor *out, st_tensor *result) {
+  *result = (st_tensor){0};
+  if (table->shape.ndim == 0) return st_refuse(engine, "the table must have an axis, got shape {}");
+  if (!st_is_unsigned(values->dtype))
+    return st_refuse(engine, "the values must be unsigned, got %s; use astype, or take",
+                     st_dtype_name(values->dtype));
+  taking self = {.source = table, .out = out, .numbering = {.length = table->shape.lengths[0]}};
+  return take(engine, &self, values, result);
+}

@@ -1,0 +1,140 @@
+/* Two-dimensional cross-correlation, as PyTorch's conv2d. */
+#include "core/view.h"
+#include "backend/opencl/runtime/launch.h"
+#include "backend/opencl/product/network.h"
+#include "ops/copy/copy.h"
+#include "ops/math/math.h"
+#include "ops/product/network.h"
+#include "ops/common/compute_as.h"
+
+enum { IMAGES, WEIGHTS, BIAS, OPERAND_COUNT };
+
+typedef struct {
+  const st_tensor *operands[OPERAND_COUNT];
+  const st_windowing *windowing;
+  st_tensor held[OPERAND_COUNT]; /* in the working dtype */
+} convolution;
+
+/* A device's kernels add the padding themselves, to dense images. */
+static st_status hold_images(st_engine *engine, const convolution *self, st_dtype dtype,
+                             st_tensor *padded) {
+  const st_tensor *images = self->operands[IMAGES];
+  const int64_t *widths = self->windowing->padding;
+  st_device *device = st_tensor_device(images);
+  if (images->dtype == dtype && !images->chain && !device)
+    st_tensor_share(padded, images);
+  else
+    ST_TRY(st_dense(engine, images, dtype, device, padded));
+  if (padded->shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, padded, 0));
+  if (widths[0] == 0 && widths[1] == 0) return ST_OK;
+  st_padding padding = {.before = {0, 0, widths[0], widths[1]},
+                        .after = {0, 0, widths[0], widths[1]}};
+  if (!device) return st_view_pad(engine, padded, &padding);
+  st_shape shape = padded->shape;
+  for (int side = 0; side < 2; side++) shape.lengths[2 + side] += 2 * widths[side];
+  return st_shape_check(engine, &shape, 2 * st_itemsize(dtype));
+}
+
+/* A view of the bias that broadcasts over the result. */
+static st_tensor as_planes(const st_tensor *bias) {
+  st_tensor planes = *bias;
+  st_view_reshape(&planes, &(st_shape){3, {st_tensor_size(bias), 1, 1}});
+  return planes;
+}
+
+static st_status convolve_on_device(st_engine *engine, const convolution *self,
+                                    const st_tensor *bias, const st_tensor *batch) {
+  bool lacks_bias;
+  ST_TRY(st_opencl_convolve(engine, &self->held[IMAGES], &self->held[WEIGHTS], bias,
+                            self->windowing, batch, &lacks_bias));
+  if (!bias || !lacks_bias) return ST_OK;
+  st_tensor planes = as_planes(bias), unused;
+  return st_apply(engine, ST_OP_ADD, (st_operand[]){{.tensor = batch}, {.tensor = &planes}},
+                  &(st_math_settings){.dtype = ST_NO_DTYPE, .out = batch}, &unused);
+}
+
+/* With no channels, every window sums to zero. */
+static st_status fill_with_bias(st_engine *engine, const st_tensor *bias, const st_tensor *values) {
+  if (!bias) return st_fill(engine, values, st_integer(0));
+  st_tensor planes = as_planes(bias);
+  return st_copy_elements(engine, values, &planes);
+}
+
+static st_status convolve(st_engine *engine, void *context, const st_tensor *values) {
+  convolution *self = context;
+  st_tensor *held = self->held, batch = *values;
+  st_device *device = st_tensor_device(values);
+  for (int i = WEIGHTS; i < OPERAND_COUNT; i++)
+    if (self->operands[i])
+      ST_TRY(st_dense(engine, self->operands[i], values->dtype, device, &held[i]));
+  const st_tensor *bias = self->operands[BIAS] ? &held[BIAS] : NULL;
+  if (st_tensor_size(&held[WEIGHTS]) == 0) return fill_with_bias(engine, bias, values);
+  ST_TRY(hold_images(engine, self, values->dtype, &held[IMAGES]));
+  if (batch.shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, &batch, 0));
+  st_note_traffic(engine, device, st_tensor_bytes(self->operands[IMAGES]));
+  st_note_traffic(engine, device, st_tensor_bytes(&held[WEIGHTS]) + st_tensor_bytes(values));
+  if (device) return convolve_on_device(engine, self, bias, &batch);
+  return st_cpu_convolve(engine, &held[IMAGES], &held[WEIGHTS], bias, self->windowing, &batch);
+}
+
+static st_status check_shapes(st_engine *engine, const convolution *self) {
+  const st_shape *images = &self->operands[IMAGES]->shape;
+  const st_shape *weights = &self->operands[WEIGHTS]->shape;
+  const st_tensor *bias = self->operands[BIAS];
+  if (images->ndim != 3 && images->ndim != 4)
+    return st_refuse(engine, "the input must be [batch x] channels x height x width, got shape %s",
+                     st_shape_text(images).text);
+  if (weights->ndim != 4 || weights->lengths[1] != images->lengths[images->ndim - 3])
+    return st_refuse(engine,
+                     "for an input of shape %s, the weights must be filters x %" PRId64
+                     " x height x width, got shape %s",
+                     st_shape_text(images).text, images->lengths[images->ndim - 3],
+                     st_shape_text(weights).text);
+  if (bias && !st_shape_equal(&bias->shape, &(st_shape){1, {weights->lengths[0]}}))
+    return st_refuse(engine, "the bias must have shape {%" PRId64 "}, got %s", weights->lengths[0],
+                     st_shape_text(&bias->shape).text);
+  return ST_OK;
+}
+
+/* Replaces the length of a side by the number of windows along it. */
+static st_status count_windows(st_engine *engine, const convolution *self, int side,
+                               int64_t *length) {
+  const st_windowing *given = self->windowing;
+  int64_t stride = given->stride[side], padding = given->padding[side];
+  int64_t dilation = given->dilation[side], padded, span;
+  int64_t window = self->operands[WEIGHTS]->shape.lengths[2 + side];
+  if (stride < 1 || dilation < 1 || padding < 0 || padding > (INT64_MAX - *length) / 2)
+    return st_refuse(engine,
+                     "stride %" PRId64 " and dilation %" PRId64
+                     " must be at least 1, and padding %" PRId64 " neither negative nor huge",
+                     stride, dilation, padding);
+  padded = *length + 2 * padding;
+  if (window < 1 || __builtin_mul_overflow(window - 1, dilation, &span) || span >= padded)
+    return st_refuse(engine,
+                     "a window of size %" PRId64 " and dilation %" PRId64
+                     " does not fit in a padded %s of %" PRId64,
+                     window, dilation, side == 0 ? "height" : "width", padded);
+  *length = (padded - 1 - span) / stride + 1;
+  return ST_OK;
+}
+
+st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor *weights,
+                    const st_convolution_settings *settings, st_tensor *result) {
+  *result = (st_tensor){0};
+  convolution self = {{images, weights, settings->bias}, &settings->windowing, {{0}}};
+  ST_TRY(st_check_operands(engine, self.operands, OPERAND_COUNT));
+  ST_TRY(check_shapes(engine, &self));
+  st_dtype dtype = st_promote(images->dtype, weights->dtype);
+  if (settings->bias) dtype = st_promote(dtype, settings->bias->dtype);
+  st_device *device = st_tensor_device(images);
+  if (device) ST_TRY(st_opencl_check_dtype(engine, device, dtype));
+  st_product product = {dtype, images->shape, device, settings->out, self.operands, OPERAND_COUNT};
+  int64_t *lengths = product.shape.lengths + product.shape.ndim - 3;
+  lengths[0] = weights->shape.lengths[0];
+  for (int side = 0; side < 2; side++)
+    ST_TRY(count_windows(engine, &self, side, &lengths[1 + side]));
+  st_status status =
+      st_work_out(engine, &product, st_product_dtype(dtype), convolve, &self, result);
+  for (int i = 0; i < OPERAND_COUNT; i++) st_tensor_release(&self.held[i]);
+  return status;
+}

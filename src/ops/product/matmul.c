@@ -1,0 +1,172 @@
+/* Matrix products. */
+#include "core/view.h"
+#include "backend/opencl/runtime/launch.h"
+#include "backend/opencl/product/network.h"
+#include "ops/copy/copy.h"
+#include "ops/math/math.h"
+#include "ops/product/network.h"
+#include "ops/reduce/reduce.h"
+#include "ops/common/compute_as.h"
+
+enum {
+  LONG_SUM = 32, /* terms, from which a device's reductions multiply vectors faster than tiles */
+  FEW_SUMS = 64, /* in all; tiles would give so few to one work-group, however long they are */
+  VERY_LONG_SUM = 4096,
+};
+
+typedef struct {
+  st_tensor a, b; /* borrowed, with two axes or more */
+  st_shape shape; /* of the result, with both axes of its matrices */
+} factors;
+
+/* The tensor itself if the kernels can read its matrices where they are, else a dense copy. */
+static st_status hold_factor(st_engine *engine, const st_tensor *factor, st_dtype dtype,
+                             st_tensor *held) {
+  st_tensor distinct = *factor;
+  int rows = factor->shape.ndim - 2;
+  for (int axis = 0; axis < rows; axis++)
+    if (factor->strides[axis] == 0) st_view_slice(&distinct, axis, 0, 1, 1);
+  st_matrix matrix = {NULL, factor->strides[rows], factor->strides[rows + 1]};
+  if (factor->dtype != dtype || factor->chain ||
+      !st_blas_takes(matrix, factor->shape.lengths[rows], factor->shape.lengths[rows + 1]))
+    return st_dense(engine, &distinct, dtype, st_tensor_device(factor), held);
+  st_tensor_share(held, &distinct);
+  return ST_OK;
+}
+
+static st_status spread_over(st_engine *engine, st_tensor *factor, st_shape shape) {
+  for (int back = 1; back <= 2; back++)
+    shape.lengths[shape.ndim - back] = factor->shape.lengths[factor->shape.ndim - back];
+  return st_view_broadcast(engine, factor, &shape);
+}
+
+/* Many matrices times a single one are one tall product, if strides allow. */
+static void stack_rows(st_tensor *c, st_tensor *a, st_tensor *b) {
+  int last = c->shape.ndim - 1;
+  int64_t depth = a->shape.lengths[last], columns = c->shape.lengths[last];
+  int64_t rows = st_tensor_size(c) / columns;
+  st_tensor tall = *a;
+  if (st_tensor_size(b) != depth * columns) return;
+  if (!st_view_reshape(&tall, &(st_shape){2, {rows, depth}})) return;
+  if (!st_blas_takes((st_matrix){NULL, tall.strides[0], tall.strides[1]}, rows, depth)) return;
+  *a = tall;
+  st_view_reshape(c, &(st_shape){2, {rows, columns}});
+  while (b->shape.ndim > 2) st_view_select(b, 0, 0);
+}
+
+/* Products with a vector, or with a few long sums, are limited by memory and not by arithmetic. */
+static bool suits_reduction(const st_tensor *c, const st_tensor *a) {
+  int last = c->shape.ndim - 1;
+  int64_t rows = c->shape.lengths[last - 1], columns = c->shape.lengths[last];
+  int64_t depth = a->shape.lengths[last];
+  if (c->shape.ndim == ST_MAX_NDIM) return false;
+  return rows == 1 || columns == 1 ? depth > LONG_SUM
+                                   : rows * columns <= FEW_SUMS && depth > VERY_LONG_SUM;
+}
+
+/* Sums a * b along the depth in one pass, with all three seen as rows x depth x columns. */
+static st_status reduce_products(st_engine *engine, st_tensor c, st_tensor a, st_tensor b) {
+  int depth = c.shape.ndim - 1;
+  ST_TRY(st_view_unsqueeze(engine, &a, depth + 1));
+  ST_TRY(st_view_unsqueeze(engine, &b, depth - 1));
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term left = st_expression_input(&expression, c.dtype);
+  st_term right = st_expression_input(&expression, c.dtype);
+  st_reduce_settings along = {.axes = {true, 1, {depth + 1}}, .dtype = c.dtype};
+  st_outcome sum = st_expression_reduction(&expression, ST_SUM,
+                                           ST_APPLY(&expression, ST_OP_MUL, left, right), &along);
+  st_expression_outcome(&expression, &sum);
+  st_arguments arguments = {.inputs = (const st_tensor *[]){&a, &b},
+                            .outs = (const st_tensor *[]){&c},
+                            .axes = &along.axes};
+  st_tensor unused;
+  return st_evaluate(engine, &expression, &arguments, &unused);
+}
+
+static st_status multiply_held(st_engine *engine, st_tensor c, st_tensor a, st_tensor b) {
+  st_device *device = st_tensor_device(&c);
+  int64_t bytes = st_tensor_bytes(&a) + st_tensor_bytes(&b) + st_tensor_bytes(&c);
+  ST_TRY(spread_over(engine, &a, c.shape));
+  stack_rows(&c, &a, &b);
+  ST_TRY(spread_over(engine, &b, c.shape));
+  if (device && suits_reduction(&c, &a)) return reduce_products(engine, c, a, b);
+  st_note_traffic(engine, device, bytes);
+  return (device ? st_opencl_matmul : st_cpu_matmul)(engine, &c, &a, &b);
+}
+
+static st_status multiply(st_engine *engine, void *context, const st_tensor *values) {
+  const factors *self = context;
+  if (st_tensor_size(&self->a) == 0) return st_fill(engine, values, st_integer(0));
+  st_tensor a, b, c = *values;
+  c.shape = self->shape;
+  st_dense_strides(&c.shape, 1, c.strides);
+  ST_TRY(hold_factor(engine, &self->a, values->dtype, &a));
+  st_status status = hold_factor(engine, &self->b, values->dtype, &b);
+  if (status == ST_OK) status = multiply_held(engine, c, a, b);
+  st_tensor_release(&a);
+  st_tensor_release(&b);
+  return status;
+}
+
+static st_status pair_up(st_engine *engine, const st_tensor *a, const st_tensor *b, factors *self) {
+  *self = (factors){.a = *a, .b = *b};
+  if (a->shape.ndim == 0 || b->shape.ndim == 0)
+    return st_refuse(engine, "shapes %s and %s must both have an axis; scale with mul",
+                     st_shape_text(&a->shape).text, st_shape_text(&b->shape).text);
+  if (a->shape.ndim == 1) ST_TRY(st_view_unsqueeze(engine, &self->a, 0));
+  if (b->shape.ndim == 1) ST_TRY(st_view_unsqueeze(engine, &self->b, 1));
+  int64_t columns = self->a.shape.lengths[self->a.shape.ndim - 1];
+  int64_t rows = self->b.shape.lengths[self->b.shape.ndim - 2];
+  if (columns == rows) return ST_OK;
+  return st_refuse(
+      engine, "shapes %s and %s do not multiply: the inner lengths are %" PRId64 " and %" PRId64,
+      st_shape_text(&a->shape).text, st_shape_text(&b->shape).text, columns, rows);
+}
+
+/* `drops_rows` is for factors whose matrices on the left are single rows. */
+static st_status make_product(st_engine *engine, factors *self, const st_tensor *const *operands,
+                              bool drops_rows, const st_tensor *out, st_tensor *result) {
+  st_shape *shape = &self->shape, other = self->b.shape;
+  *shape = self->a.shape;
+  int64_t rows = shape->lengths[shape->ndim - 2], columns = other.lengths[other.ndim - 1];
+  shape->ndim -= 2, other.ndim -= 2;
+  if (st_shape_broadcast(engine, shape, &other) != ST_OK)
+    return st_refuse(engine, "the leading axes of shapes %s and %s do not broadcast",
+                     st_shape_text(&operands[0]->shape).text,
+                     st_shape_text(&operands[1]->shape).text);
+  st_device *device = st_tensor_device(&self->a);
+  st_product product = {st_promote(self->a.dtype, self->b.dtype), *shape, device, out, operands, 2};
+  if (device) ST_TRY(st_opencl_check_dtype(engine, device, product.dtype));
+  shape->lengths[shape->ndim++] = rows;
+  shape->lengths[shape->ndim++] = columns;
+  if (!drops_rows) product.shape.lengths[product.shape.ndim++] = rows;
+  if (operands[1]->shape.ndim > 1) product.shape.lengths[product.shape.ndim++] = columns;
+  return st_work_out(engine, &product, st_product_dtype(product.dtype), multiply, self, result);
+}
+
+st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
+                    st_tensor *result) {
+  *result = (st_tensor){0};
+  const st_tensor *operands[] = {a, b};
+  ST_TRY(st_check_operands(engine, operands, 2));
+  factors self;
+  ST_TRY(pair_up(engine, a, b, &self));
+  return make_product(engine, &self, operands, a->shape.ndim == 1, out, result);
+}
+
+st_status st_dot(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
+                 st_tensor *result) {
+  if (a->shape.ndim == 0 || b->shape.ndim == 0)
+    return st_apply(engine, ST_OP_MUL, (st_operand[]){{.tensor = a}, {.tensor = b}},
+                    &(st_math_settings){.dtype = ST_NO_DTYPE, .out = out}, result);
+  if (a->shape.ndim == 1 || b->shape.ndim <= 2) return st_matmul(engine, a, b, out, result);
+  *result = (st_tensor){0};
+  const st_tensor *operands[] = {a, b};
+  ST_TRY(st_check_operands(engine, operands, 2));
+  factors self;
+  ST_TRY(pair_up(engine, a, b, &self));
+  for (int added = 1; added < b->shape.ndim; added++)
+    ST_TRY(st_view_unsqueeze(engine, &self.a, a->shape.ndim - 1));
+  return make_product(engine, &self, operands, true, out, result);
+}

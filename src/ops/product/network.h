@@ -1,0 +1,33 @@
+/* Products, and the operations of networks and images. ops/common/result.h has the conventions. */
+#ifndef ST_OPS_PRODUCT_NETWORK_H
+#define ST_OPS_PRODUCT_NETWORK_H
+
+#include "backend/cpu/product/product.h"
+#include "ops/common/result.h"
+
+/* NumPy's: a vector is a row on the left and a column on the right, and leading axes broadcast. */
+st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
+                    st_tensor *result);
+
+/* NumPy's too: each row of `a` meets each matrix of `b`, and a scalar multiplies. */
+st_status st_dot(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
+                 st_tensor *result);
+
+typedef struct {
+  st_windowing windowing;
+  const st_tensor *bias, *out; /* may be NULL */
+} st_convolution_settings;
+
+st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor *weights,
+                    const st_convolution_settings *settings, st_tensor *result);
+
+st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
+                     st_tensor *result);
+
+typedef enum { ST_RESIZE_LINEAR, ST_RESIZE_NEAREST } st_resize_mode;
+
+/* `size` is the new height and width. */
+st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *size,
+                    st_resize_mode mode, const st_tensor *out, st_tensor *result);
+
+#endif

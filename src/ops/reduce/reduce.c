@@ -1,0 +1,228 @@
+#include "ops/reduce/reduce.h"
+
+#include "backend/cpu/runtime/cpu.h"
+#include "ops/copy/copy.h"
+
+st_dtype st_sum_dtype(st_dtype dtype) {
+  return st_is_float(dtype) ? dtype : st_is_unsigned(dtype) ? ST_UINT64 : ST_INT64;
+}
+
+static st_dtype mean_dtype(st_dtype dtype) {
+  return st_is_float(dtype) ? dtype : ST_FLOAT64;
+}
+
+static st_dtype result_dtype(st_reduction reduction, st_dtype source, st_dtype given) {
+  if (given != ST_NO_DTYPE) return given;
+  switch (reduction) {
+  case ST_SUM:
+  case ST_PROD: return st_sum_dtype(source);
+  case ST_MEAN:
+  case ST_VAR:
+  case ST_STD: return mean_dtype(source);
+  case ST_ANY:
+  case ST_ALL: return ST_BOOL;
+  default: return source;
+  }
+}
+
+static st_status check_dtype(st_engine *engine, st_reduction reduction, st_dtype source,
+                             st_dtype dtype) {
+  if (reduction == ST_MEAN && !st_is_float(dtype))
+    return st_refuse(engine, "the dtype must be a float, not %s", st_dtype_name(dtype));
+  if ((reduction == ST_ANY || reduction == ST_ALL) && dtype != ST_BOOL)
+    return st_refuse(engine, "the dtype must be bool, not %s", st_dtype_name(dtype));
+  return reduction == ST_MIN || reduction == ST_MAX ? st_check_conversion(engine, source, dtype)
+                                                    : ST_OK;
+}
+
+static st_operation fold_of(st_reduction reduction, st_dtype dtype) {
+  bool is_bool = dtype == ST_BOOL;
+  switch (reduction) {
+  case ST_PROD: return is_bool ? ST_OP_BAND : ST_OP_MUL;
+  case ST_ALL:
+  case ST_MIN: return is_bool ? ST_OP_BAND : ST_OP_MINIMUM;
+  case ST_ANY:
+  case ST_MAX: return is_bool ? ST_OP_BOR : ST_OP_MAXIMUM;
+  default: return is_bool ? ST_OP_BOR : ST_OP_ADD;
+  }
+}
+
+/* Leaves out the places where `source` is NaN. */
+static void skip_nans(st_expression *expression, st_outcome *outcome, st_term source) {
+  if (!st_is_float(source.dtype)) return;
+  st_dtype dtype = outcome->value.dtype;
+  st_element identity = st_fold_identity(outcome->fold, dtype);
+  st_term kept = ST_APPLY(expression, ST_OP_EQ, source, source);
+  outcome->value =
+      ST_APPLY(expression, ST_OP_WHERE, kept, outcome->value,
+               st_expression_constant(expression, st_element_load(dtype, &identity), dtype));
+  outcome->counts = outcome->divides || (outcome->needs_elements && st_is_float(dtype));
+  outcome->kept = outcome->divides ? st_expression_cast(expression, kept, ST_INT64) : kept;
+}
+
+st_outcome st_expression_reduction(st_expression *expression, st_reduction reduction, st_term term,
+                                   const st_reduce_settings *settings) {
+  st_term source = st_expression_cast(expression, term, term.dtype);
+  st_dtype dtype = result_dtype(reduction, source.dtype, settings->dtype);
+  if (expression->status == ST_OK)
+    expression->status = check_dtype(expression->engine, reduction, source.dtype, dtype);
+  st_term value = st_expression_cast(expression, source, dtype);
+  st_outcome outcome = {.value = st_expression_cast(expression, value, st_working_dtype(dtype)),
+                        .fold = fold_of(reduction, dtype),
+                        .dtype = dtype,
+                        .keepdims = settings->keepdims,
+                        .needs_elements = reduction == ST_MIN || reduction == ST_MAX,
+                        .divides = reduction == ST_MEAN};
+  if (settings->skipnan) skip_nans(expression, &outcome, source);
+  return outcome;
+}
+
+static st_status evaluate_outcome(st_expression *expression, const st_outcome *outcome,
+                                  const st_tensor *const *inputs,
+                                  const st_reduce_settings *settings, st_tensor *result) {
+  st_expression_outcome(expression, outcome);
+  st_arguments arguments = {.inputs = inputs,
+                            .outs = &settings->out,
+                            .combine = settings->combine,
+                            .axes = &settings->axes};
+  return st_evaluate(expression->engine, expression, &arguments, result);
+}
+
+/* Reads a rank-0 result, and releases it. */
+static st_status take_number(st_engine *engine, st_tensor *scalar, st_number *value) {
+  st_status status = st_read_element(engine, scalar, scalar->offset, value);
+  st_tensor_release(scalar);
+  return status;
+}
+
+/* The second pass of a variance: the mean square of the distances from `inputs[1]`. */
+static st_status reduce_deviations(st_engine *engine, st_reduction reduction,
+                                   const st_tensor *const *inputs,
+                                   const st_reduce_settings *settings, st_tensor *result) {
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term source = st_expression_input(&expression, inputs[0]->dtype),
+          mean = st_expression_input(&expression, inputs[1]->dtype);
+  st_term distance =
+      ST_APPLY(&expression, ST_OP_SUB, st_expression_cast(&expression, source, mean.dtype), mean);
+  st_outcome outcome = {.value = ST_APPLY(&expression, ST_OP_SQUARE, distance),
+                        .fold = ST_OP_ADD,
+                        .dtype = result_dtype(reduction, source.dtype, settings->dtype),
+                        .keepdims = settings->keepdims,
+                        .divides = true,
+                        .takes_root = reduction == ST_STD,
+                        .ddof = settings->ddof};
+  if (settings->skipnan) skip_nans(&expression, &outcome, source);
+  return evaluate_outcome(&expression, &outcome, inputs, settings, result);
+}
+
+static st_status refuse_all_nan(st_engine *engine, const st_tensor *extremes) {
+  if (!st_is_float(extremes->dtype) || st_tensor_size(extremes) == 0) return ST_OK;
+  st_number lowest;
+  ST_TRY(st_reduce_to_number(engine, ST_MIN, extremes, &lowest));
+  return lowest.real == lowest.real ? ST_OK
+                                    : st_refuse(engine, "every element to choose from is NaN");
+}
+
+/* Whether each result comes from one long dense row on the CPU. */
+static bool can_search_rows(const st_tensor *source, const st_tensor *extremes, st_axes axes) {
+  enum { LONG_ROW = 32 };
+  st_axes kept = st_all_axes(source->shape.ndim) & ~axes;
+  int64_t rows = st_tensor_size(extremes);
+  return (kept & (kept + 1)) == 0 && rows > 0 && st_tensor_size(source) / rows >= LONG_ROW &&
+         !st_tensor_device(source) && st_tensor_is_contiguous(source) &&
+         extremes->dtype == source->dtype && !st_is_half(source->dtype);
+}
+
+static st_status search_rows(st_engine *engine, const st_tensor *source, const st_tensor *extremes,
+                             st_axes axes, const st_reduce_settings *settings, st_tensor *result) {
+  st_product product = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
+                        NULL,     settings->out,
+                        &source,  1};
+  ST_TRY(st_result_begin(engine, &product, result));
+  return st_result_finish(engine, st_cpu_find(engine, source, extremes, result), settings->out,
+                          result);
+}
+
+/* The second pass of argmin and argmax: the lowest position that holds `extremes`. */
+static st_status reduce_positions(st_engine *engine, const st_tensor *source,
+                                  const st_tensor *extremes, const st_reduce_settings *settings,
+                                  st_tensor *result) {
+  if (settings->skipnan) ST_TRY(refuse_all_nan(engine, extremes));
+  st_axes axes;
+  ST_TRY(st_resolve_axes(engine, &settings->axes, source->shape.ndim, &axes));
+  if (!settings->combine && can_search_rows(source, extremes, axes))
+    return search_rows(engine, source, extremes, axes, settings, result);
+  st_tensor positions = st_index_tensor(ST_INT64, &source->shape, axes, 1);
+  if (st_tensor_size(&positions) < INT32_MAX) positions.dtype = ST_INT32;
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term value = st_expression_cast(&expression, st_expression_input(&expression, source->dtype),
+                                     extremes->dtype);
+  st_term found =
+      ST_APPLY(&expression, ST_OP_EQ, value, st_expression_input(&expression, extremes->dtype));
+  if (!settings->skipnan && st_is_float(value.dtype))
+    found = ST_APPLY(&expression, ST_OP_BOR, found, ST_APPLY(&expression, ST_OP_ISNAN, value));
+  st_term position =
+      ST_APPLY(&expression, ST_OP_WHERE, found, st_expression_index(&expression, positions.dtype),
+               st_expression_number(&expression, st_highest(positions.dtype)));
+  st_outcome outcome = {
+      .value = position, .fold = ST_OP_MINIMUM, .dtype = ST_INT64, .keepdims = settings->keepdims};
+  return evaluate_outcome(&expression, &outcome,
+                          (const st_tensor *[]){source, extremes, &positions}, settings, result);
+}
+
+static st_status reduce_in_two_passes(st_engine *engine, st_reduction reduction,
+                                      const st_tensor *source, const st_reduce_settings *settings,
+                                      st_tensor *result) {
+  bool is_spread = reduction == ST_VAR || reduction == ST_STD;
+  st_reduce_settings first = {.axes = settings->axes,
+                              .keepdims = true,
+                              .skipnan = settings->skipnan,
+                              .dtype = result_dtype(reduction, source->dtype, settings->dtype)};
+  if (is_spread) first.dtype = st_working_dtype(first.dtype);
+  st_tensor centres;
+  ST_TRY(st_reduce(engine,
+                   is_spread                ? ST_MEAN
+                   : reduction == ST_ARGMIN ? ST_MIN
+                                            : ST_MAX,
+                   source, &first, &centres));
+  st_status status =
+      is_spread ? reduce_deviations(engine, reduction, (const st_tensor *[]){source, &centres},
+                                    settings, result)
+                : reduce_positions(engine, source, &centres, settings, result);
+  st_tensor_release(&centres);
+  return status;
+}
+
+st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *source,
+                    const st_reduce_settings *settings, st_tensor *result) {
+  *result = (st_tensor){0};
+  if (!st_reduction_fuses(reduction))
+    return reduce_in_two_passes(engine, reduction, source, settings, result);
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_outcome outcome = st_expression_reduction(
+      &expression, reduction, st_expression_input(&expression, source->dtype), settings);
+  return evaluate_outcome(&expression, &outcome, &source, settings, result);
+}
+
+st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const st_tensor *source,
+                              st_number *value) {
+  st_tensor scalar;
+  ST_TRY(
+      st_reduce(engine, reduction, source, &(st_reduce_settings){.dtype = ST_NO_DTYPE}, &scalar));
+  return take_number(engine, &scalar, value);
+}
+
+st_status st_holds_everywhere(st_expression *expression, st_term condition,
+                              const st_tensor *const *inputs, bool *answer) {
+  st_reduce_settings settings = {.dtype = ST_NO_DTYPE};
+  st_outcome outcome = st_expression_reduction(expression, ST_ALL, condition, &settings);
+  st_tensor scalar;
+  st_number value;
+  ST_TRY(evaluate_outcome(expression, &outcome, inputs, &settings, &scalar));
+  ST_TRY(take_number(expression->engine, &scalar, &value));
+  *answer = value.integer;
+  return ST_OK;
+}

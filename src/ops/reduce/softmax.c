@@ -1,0 +1,69 @@
+/* Softmax from expressions and reductions, or along a GPU's rows in one kernel. */
+#include "backend/opencl/reduce/softmax.h"
+
+#include "core/overlap.h"
+#include "ops/copy/copy.h"
+#include "ops/product/network.h"
+#include "ops/reduce/reduce.h"
+#include "ops/common/compute_as.h"
+
+typedef struct {
+  const st_tensor *source;
+  int axis;
+} softmax;
+
+/* Less the largest, so that no power overflows. */
+static st_status store_powers(st_engine *engine, const st_tensor *source, const st_tensor *peaks,
+                              const st_tensor *powers) {
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term value = st_expression_input(&expression, source->dtype);
+  st_term peak = st_expression_input(&expression, peaks->dtype);
+  st_term below = st_expression_apply(&expression, ST_OP_SUB, (st_term[]){value, peak}, peak.dtype);
+  st_expression_store(&expression, ST_APPLY(&expression, ST_OP_EXP, below));
+  st_tensor unused;
+  st_arguments arguments = {.inputs = (const st_tensor *[]){source, peaks}, .outs = &powers};
+  return st_evaluate(engine, &expression, &arguments, &unused);
+}
+
+/* A source that the kernel cannot read is first converted to where its results go. */
+static st_status normalize_rows(st_engine *engine, const st_tensor *source,
+                                const st_tensor *values) {
+  st_tensor unused;
+  bool is_direct = source->dtype == values->dtype && st_tensor_is_contiguous(source) &&
+                   !st_may_overlap(source, values);
+  if (!is_direct) ST_TRY(st_astype(engine, source, values->dtype, values, &unused));
+  st_note_traffic(engine, st_tensor_device(values), 2 * st_tensor_bytes(values));
+  return st_opencl_softmax(engine, is_direct ? source : values, values);
+}
+
+static st_status normalize(st_engine *engine, void *context, const st_tensor *values) {
+  const softmax *self = context;
+  const st_device *device = st_tensor_device(values);
+  if (device && self->axis == values->shape.ndim - 1 &&
+      st_opencl_has_softmax(device, values->shape.lengths[self->axis]))
+    return normalize_rows(engine, self->source, values);
+  st_tensor per_line, unused;
+  st_reduce_settings along = {
+      .axes = {true, 1, {self->axis + 1}}, .keepdims = true, .dtype = values->dtype};
+  ST_TRY(st_reduce(engine, ST_MAX, self->source, &along, &per_line));
+  along.out = &per_line;
+  st_status status = store_powers(engine, self->source, &per_line, values);
+  if (status == ST_OK) status = st_reduce(engine, ST_SUM, values, &along, &unused);
+  if (status == ST_OK)
+    status = st_apply(engine, ST_OP_DIV, (st_operand[]){{.tensor = values}, {.tensor = &per_line}},
+                      &(st_math_settings){.dtype = ST_NO_DTYPE, .out = values}, &unused);
+  st_tensor_release(&per_line);
+  return status;
+}
+
+st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
+                     st_tensor *result) {
+  *result = (st_tensor){0};
+  ST_TRY(st_tensor_check(engine, source));
+  st_dtype dtype = st_is_float(source->dtype) ? source->dtype : ST_FLOAT64;
+  /* Expressions may write over their inputs, so none is listed. */
+  st_product product = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
+  return st_work_out(engine, &product, st_working_dtype(dtype), normalize, &(softmax){source, axis},
+                     result);
+}

@@ -1,0 +1,146 @@
+/* Medians and quantiles, with linear interpolation between neighbouring ranks. */
+#include <math.h>
+
+#include "core/view.h"
+#include "backend/cpu/sort/order.h"
+#include "backend/opencl/runtime/launch.h"
+#include "backend/opencl/sort/order.h"
+#include "ops/copy/copy.h"
+#include "ops/index/indices.h"
+#include "ops/sort/order.h"
+
+/* For more quantiles than this, one sort is quicker than a selection for each. */
+enum { MOST_SELECTIONS = 5 };
+
+enum { SHARES, MOVED_SHARES, LINES, SORTED, EXACT, HELD_COUNT };
+
+static st_status refuse_share(st_engine *engine, st_number share) {
+  return st_refuse(engine, "q must be from 0 to 1, got %s", st_number_text(share).text);
+}
+
+/* Compares bits, which needs no fp64: the shares allowed are those up to 1's, and -0. */
+static st_status check_shares_on_device(st_engine *engine, const st_tensor *shares) {
+  static const int64_t bits_of_one = INT64_C(0x3ff) << 52;
+  if (st_tensor_size(shares) == 0) return ST_OK;
+  st_tensor words = *shares;
+  words.dtype = ST_INT64;
+  st_expression storage, *expression = &storage;
+  st_expression_begin(expression, engine);
+  st_term bits = st_expression_input(expression, ST_INT64);
+  st_term lowest = st_expression_number(expression, st_integer(INT64_MIN));
+  st_term zero = st_expression_number(expression, st_integer(0));
+  st_term one = st_expression_number(expression, st_integer(bits_of_one));
+  st_term is_outside =
+      ST_APPLY(expression, ST_OP_NE, bits, ST_APPLY(expression, ST_OP_CLAMP, bits, zero, one));
+  st_term is_bad =
+      ST_APPLY(expression, ST_OP_BAND, is_outside, ST_APPLY(expression, ST_OP_NE, bits, lowest));
+  int64_t place;
+  ST_TRY(st_find_first(expression, is_bad, &words, &place));
+  if (place == INT64_MAX) return ST_OK;
+  st_number share;
+  ST_TRY(st_read_element(engine, shares, shares->offset + place, &share));
+  return refuse_share(engine, share);
+}
+
+/* Shares on a device leave the job with none to read. */
+static st_status read_shares(st_engine *engine, const st_tensor *shares, st_tensor *dense,
+                             st_quantile_job *job) {
+  static const double half = 0.5;
+  job->shares = &half;
+  job->count = 1;
+  if (!shares) return ST_OK;
+  ST_TRY(st_dense(engine, shares, ST_FLOAT64, st_tensor_device(shares), dense));
+  job->count = st_tensor_size(dense);
+  job->shares = st_tensor_device(dense) ? NULL : (const double *)st_tensor_data(dense);
+  if (st_tensor_device(dense)) return check_shares_on_device(engine, dense);
+  for (int64_t i = 0; i < job->count; i++)
+    if (!(job->shares[i] >= 0 && job->shares[i] <= 1))
+      return refuse_share(engine, st_real(job->shares[i]));
+  return ST_OK;
+}
+
+/* A dense matrix with a row for each result, which holds the elements along `axes`. */
+static st_status form_lines(st_engine *engine, const st_tensor *source, st_axes axes,
+                            st_tensor *lines) {
+  int order[ST_MAX_NDIM], placed = 0;
+  st_shape shape = {2, {1, 1}};
+  for (int reduced = 0; reduced < 2; reduced++)
+    for (int axis = 0; axis < source->shape.ndim; axis++) {
+      if (st_has_axis(axes, axis) != reduced) continue;
+      order[placed++] = axis;
+      shape.lengths[reduced] *= source->shape.lengths[axis];
+    }
+  st_tensor view = *source;
+  st_view_permute(&view, order);
+  st_device *device = st_tensor_device(source);
+  st_dtype dtype = device ? st_working_dtype(source->dtype) : st_key_dtype(source->dtype);
+  ST_TRY(st_dense(engine, &view, dtype, device, lines));
+  st_view_reshape(lines, &shape);
+  return ST_OK;
+}
+
+/* A single share from the CPU is an argument of the kernel, and needs no upload. */
+static st_status read_on_device(st_engine *engine, const st_quantile_job *job, st_tensor *held) {
+  st_device *device = st_tensor_device(&held[SORTED]);
+  st_sorted_quantiles reading = {.sorted = &held[SORTED], .skipnan = job->skipnan};
+  if (job->shares && job->count == 1) {
+    reading.share = job->shares[0];
+  } else {
+    ST_TRY(st_dense(engine, &held[SHARES], ST_FLOAT64, device, &held[MOVED_SHARES]));
+    reading.shares = &held[MOVED_SHARES];
+  }
+  return st_opencl_quantiles(engine, &reading, &held[EXACT]);
+}
+
+static st_status select_into(st_engine *engine, const st_tensor *source, st_axes axes,
+                             st_quantile_job *job, st_tensor *held) {
+  if (st_tensor_size(&held[EXACT]) == 0) return ST_OK;
+  if (st_tensor_size(source) == 0) return st_fill(engine, &held[EXACT], st_real(NAN));
+  ST_TRY(form_lines(engine, source, axes, &held[LINES]));
+  st_device *device = st_tensor_device(source);
+  job->is_sorted = device || job->count > MOST_SELECTIONS;
+  if (job->is_sorted)
+    ST_TRY(st_sort(engine, &held[LINES], &(st_sort_settings){.axis = 1}, &held[SORTED]));
+  if (device) return read_on_device(engine, job, held);
+  const st_tensor *rows = &held[job->is_sorted ? SORTED : LINES];
+  st_lines lines = {
+      st_tensor_data(rows), rows->shape.lengths[0], rows->shape.lengths[1], {rows->dtype, false}};
+  st_note_traffic(engine, NULL, st_tensor_bytes(rows));
+  return st_cpu_quantiles(engine, &lines, job, (double *)st_tensor_data(&held[EXACT]));
+}
+
+static st_status find_quantiles(st_engine *engine, const st_tensor *source, const st_tensor *shares,
+                                const st_quantile_settings *settings, st_tensor *held,
+                                st_tensor *result) {
+  st_dtype dtype = settings->dtype;
+  if (dtype == ST_NO_DTYPE) dtype = st_is_float(source->dtype) ? source->dtype : ST_FLOAT64;
+  if (!st_is_float(dtype))
+    return st_refuse(engine, "the dtype must be a float, not %s", st_dtype_name(dtype));
+  st_axes axes;
+  ST_TRY(st_resolve_axes(engine, &settings->axes, source->shape.ndim, &axes));
+  st_shape reduced = st_shape_reduced(&source->shape, axes, settings->keepdims), shape = reduced;
+  if (shares) ST_TRY(st_replace_axes(engine, &reduced, (st_span){0, 0}, &shares->shape, &shape));
+  st_device *device = st_tensor_device(source);
+  if (settings->out) ST_TRY(st_check_out(engine, settings->out, dtype, &shape, device));
+  if (device)
+    ST_TRY(st_opencl_check_dtype(engine, device, source->dtype == ST_FLOAT64 ? ST_FLOAT64 : dtype));
+  st_quantile_job job = {.skipnan = settings->skipnan};
+  ST_TRY(read_shares(engine, shares, &held[SHARES], &job));
+  st_dtype exact = st_device_has_float64(device) ? ST_FLOAT64 : ST_FLOAT32;
+  ST_TRY(st_create(engine, exact, &shape, device, &held[EXACT]));
+  ST_TRY(select_into(engine, source, axes, &job, held));
+  return st_astype(engine, &held[EXACT], dtype, settings->out, result);
+}
+
+st_status st_quantile(st_engine *engine, const st_tensor *source, const st_tensor *shares,
+                      const st_quantile_settings *settings, st_tensor *result) {
+  *result = (st_tensor){0};
+  ST_TRY(st_tensor_check(engine, source));
+  if (shares) ST_TRY(st_tensor_check(engine, shares));
+  if (shares && st_tensor_device(shares))
+    ST_TRY(st_check_device(engine, shares, st_tensor_device(source)));
+  st_tensor held[HELD_COUNT] = {0};
+  st_status status = find_quantiles(engine, source, shares, settings, held, result);
+  for (int i = 0; i < HELD_COUNT; i++) st_tensor_release(&held[i]);
+  return status;
+}

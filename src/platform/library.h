@@ -1,0 +1,46 @@
+/* Optional shared libraries, which are opened at first use and never closed.
+
+     #define PNG_FUNCTIONS(X) X(spng_ctx_new) X(spng_ctx_free)
+     ST_LIBRARY(png, PNG_FUNCTIONS, "libspng", "libspng-dev", "libspng.so.0");
+
+     ST_TRY(st_library_open(engine, &png_library));
+     png.spng_ctx_new(0);
+
+   The library's header gives the functions their types, and nothing is linked. */
+#ifndef ST_PLATFORM_LIBRARY_H
+#define ST_PLATFORM_LIBRARY_H
+
+#include <stdatomic.h>
+
+#include "core/base.h"
+
+typedef struct {
+  const char *name, *package; /* for messages */
+  const char *const *files;   /* tried in order; ends with NULL */
+  const char *const *symbols; /* ends with NULL */
+  void *functions;            /* a struct of one function pointer for each symbol */
+  atomic_bool is_open;
+} st_library;
+
+#define ST_LIBRARY_POINTER(function) __typeof__(function) *(function);
+#define ST_LIBRARY_SYMBOL(function) #function,
+
+/* Defines the struct `table`, with a pointer for each of FUNCTIONS, and `table`_library. */
+#define ST_LIBRARY(table, FUNCTIONS, title, package_name, ...)                      \
+  static struct { FUNCTIONS(ST_LIBRARY_POINTER) }(table);                           \
+  static const char *const table##_files[] = {__VA_ARGS__, NULL};                   \
+  static const char *const table##_symbols[] = {FUNCTIONS(ST_LIBRARY_SYMBOL) NULL}; \
+  static st_library table##_library = {.name = (title),                             \
+                                       .package = (package_name),                   \
+                                       .files = table##_files,                      \
+                                       .symbols = table##_symbols,                  \
+                                       .functions = &(table)}
+
+/* Fills the table from the first file that has every symbol, or names the package to install. Safe
+   from any thread, and one load once it has succeeded. A failure is not remembered. */
+st_status st_library_open(st_engine *engine, st_library *library);
+
+/* The refusal for a build that did not find the library's header. */
+st_status st_library_not_built(st_engine *engine, const char *name, const char *package);
+
+#endif

@@ -1,5 +1,5 @@
-/* Reads mapped views. A chain, as in core/chain.h, is in the table as its depth and then its links.
-   A link is the first list of words below, and then the second for each of its axes. */
+/* Reads chained views. A chain, as in core/chain.h, is in the table as its depth and then its
+   links. A link is the first list of words below, and then the second for each of its axes. */
 
 enum { LINK_NDIM, LINK_MODE, LINK_FILL, LINK_OFFSET, LINK_WORDS };
 enum { AXIS_LENGTH, AXIS_BEFORE, AXIS_SOURCE_LENGTH, AXIS_STRIDE, AXIS_RECIPROCAL, AXIS_WORDS };

@@ -6,28 +6,28 @@
      PACK_WIDTH         the elements of a unit, which is a pack along INNER or a single element
      TURNS, TURN_AXIS   the units that a work-item holds at once, and the axis along which they lie,
                         or -1 if they are a group's length apart
-     STREAM_COUNT, SCALAR_COUNT, and TABLE_WORDS, which is 0 for a table in a buffer
-     STREAMS(X)         X(stream, step along INNER: 1, 0 or ANY)
-     BUFFERS(X)         X(stream, type), for those with memory of their own
-     PLAIN(X)           X(stream, type, the stream whose memory it reads), for strided inputs
-     MAPPED(X)          X(stream, type, statements that take run<stream> down its chain)
-     INDICES(X)         X(stream, type), for the inputs that are their own positions
+     OPERAND_COUNT, SCALAR_COUNT, and TABLE_WORDS, which is 0 for a table in a buffer
+     OPERANDS(X)         X(operand, step along INNER: 1, 0 or ANY)
+     BUFFERS(X)         X(operand, type), for those with memory of their own
+     PLAIN(X)           X(operand, type, the operand whose memory it reads), for strided inputs
+     MAPPED(X)          X(operand, type, statements that take run<operand> down its chain)
+     INDICES(X)         X(operand, type), for the inputs that are their own positions
      SCALARS(X)         X(number, type)
-     STORED(X)          X(stream, type, value)
-     FOLDED(X)          X(stream, type, value, fold, how blocks are merged)
-     COMPUTE            the values, from input<stream> and scalar<number>
+     STORED(X)          X(operand, type, value)
+     FOLDED(X)          X(operand, type, value, fold, how blocks are merged)
+     COMPUTE            the values, from input<operand> and scalar<number>
 
-   backend/opencl/codegen/indexer.c fills the table: the lengths; the reciprocals of the counts of units; for each
-   stream its offset, an extra word (a fold's identity, or where a chain is) and its strides; the
-   scalars; a divisor for each result; and the chains. */
+   backend/opencl/codegen/indexer.c fills the table: the lengths; the reciprocals of the counts of
+   units; for each operand its offset, an extra word (a fold's identity, or where a chain is) and
+   its strides; the scalars; a divisor for each result; and the chains. */
 
-#define ENTRY(stream) (2 * RANK + (stream) * (RANK + 2))
+#define ENTRY(operand) (2 * RANK + (operand) * (RANK + 2))
 #define LENGTH(axis) ((idx)table[axis])
-#define EXTRA(stream) table[ENTRY(stream) + 1]
-#define STRIDE(stream, axis) ((idx)table[ENTRY(stream) + 2 + (axis)])
+#define EXTRA(operand) table[ENTRY(operand) + 1]
+#define STRIDE(operand, axis) ((idx)table[ENTRY(operand) + 2 + (axis)])
 #define FROM_WORD(T, word) as_##T((BITS_##T)(word))
 #define TO_WORD(T, value) JOIN(as_, BITS_##T)(value)
-#define DIVISOR(stream, T) FROM_WORD(T, table[ENTRY(STREAM_COUNT) + SCALAR_COUNT + (stream)])
+#define DIVISOR(operand, T) FROM_WORD(T, table[ENTRY(OPERAND_COUNT) + SCALAR_COUNT + (operand)])
 
 #if TABLE_WORDS == 0
 #define TABLE global const long *table
@@ -47,30 +47,30 @@ typedef struct {
 
 #define ANY 2
 #define DECLARE_STEP(k, known) const idx step##k = known == ANY ? STRIDE(k, INNER) : known;
-#define DECLARE_SCALAR(n, T) const T scalar##n = FROM_WORD(T, table[ENTRY(STREAM_COUNT) + n]);
-#define PREPARE OPEN_TABLE STREAMS(DECLARE_STEP) SCALARS(DECLARE_SCALAR)
+#define DECLARE_SCALAR(n, T) const T scalar##n = FROM_WORD(T, table[ENTRY(OPERAND_COUNT) + n]);
+#define PREPARE OPEN_TABLE OPERANDS(DECLARE_STEP) SCALARS(DECLARE_SCALAR)
 
-/* Where each stream is, in elements. */
+/* Where each operand is, in elements. */
 typedef struct {
-  idx of[STREAM_COUNT];
+  idx of[OPERAND_COUNT];
 } places;
 
 /* No function here returns a struct, which would leave intrinsics that Oclgrind cannot run. */
 static inline void start_places(TABLE, places *at) {
 #define START(k, known) at->of[k] = table[ENTRY(k)];
-  STREAMS(START)
+  OPERANDS(START)
 }
 
 /* Mesa drops the stores to a struct that is copied whole and then overwritten. */
 static inline void copy_places(places *to, const places *from) {
 #define COPY_PLACE(k, known) to->of[k] = from->of[k];
-  STREAMS(COPY_PLACE)
+  OPERANDS(COPY_PLACE)
 }
 
 static inline void advance(TABLE, places *at, int axis, idx count) {
 #define ADVANCE(k, known) \
   at->of[k] += count * (axis == INNER && known != ANY ? known : STRIDE(k, axis));
-  STREAMS(ADVANCE)
+  OPERANDS(ADVANCE)
 }
 
 /* Takes one axis off a position that counts the shares of work-items, and gives the coordinate at
@@ -108,7 +108,7 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
   }
 #define ELEMENT(place, then) ELEMENT_READING(READ_MAPPED, place, then)
 
-/* The pack of a stream that stands still along INNER is one element. */
+/* The pack of a operand that stands still along INNER is one element. */
 #define IS_PACKED(k) (PACK_WIDTH > 1 && step##k != 0)
 #define DECLARE_HELD(k, T, ...) uint held##k[TURNS][PACK_WORDS(PACK_WIDTH * sizeof(T))];
 #define HOLD_PLAIN(k, T, home)                       \

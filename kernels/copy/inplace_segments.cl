@@ -1,6 +1,6 @@
-/* Transposes a matrix of segments along its cycles, as src/backend/inplace_job.h describes. A work-item
-   moves up to HELD WORDs of each segment on a chain, and its neighbours on the first axis move the
-   words between those. Distances are in words. */
+/* Transposes a matrix of segments along its cycles, as src/backend/inplace_job.h describes. A
+   work-item moves up to HELD WORDs of each segment on a chain, and its neighbours on the first axis
+   move the words between those. Distances are in words. */
 
 /* As in src/backend/opencl/copy/inplace.c. */
 typedef struct {

@@ -14,7 +14,8 @@ typedef struct {
   long length, reciprocal, source, target; /* the last two are strides */
 } copy_axis;
 
-/* As in backend/opencl/copy/transpose.c. `row` and `column` hold the reciprocals of `down` and `across`. */
+/* As in backend/opencl/copy/transpose.c. `row` and `column` hold the reciprocals of `down` and
+ * `across`. */
 typedef struct {
   long source_offset, target_offset, down, across, batch_ndim;
   copy_axis row, column, batch[14]; /* innermost first */

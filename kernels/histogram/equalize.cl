@@ -26,12 +26,12 @@ typedef struct {
   long lengths[16], target_strides[16], source_strides[16];
 } layout;
 
-static inline uint relevel_word(uint word, local const uchar *levels) {
+static inline uint look_up_word(uint word, local const uchar *levels) {
   return levels[word & 255] | levels[word >> 8 & 255] << 8 | levels[word >> 16 & 255] << 16 |
          (uint)levels[word >> 24] << 24;
 }
 
-static inline void relevel_piece(global uchar *target, global const uchar *source,
+static inline void look_up_piece(global uchar *target, global const uchar *source,
                                  const layout *views, long piece, local const uchar *levels) {
   long row = views->ndim > 1 ? piece / views->pieces_per_row : 0;
   long column = (piece - row * views->pieces_per_row) * views->piece_length;
@@ -49,21 +49,21 @@ static inline void relevel_piece(global uchar *target, global const uchar *sourc
     for (; done + 16 <= count; done += 16) {
       uint4 words = *(global const uint4 *)(source + from + done);
       *(global uint4 *)(target + to + done) =
-          (uint4)(relevel_word(words.x, levels), relevel_word(words.y, levels),
-                  relevel_word(words.z, levels), relevel_word(words.w, levels));
+          (uint4)(look_up_word(words.x, levels), look_up_word(words.y, levels),
+                  look_up_word(words.z, levels), look_up_word(words.w, levels));
     }
   for (; done < count; done++)
     target[to + done * to_step] = levels[source[from + done * from_step]];
 }
 
 /* Each group takes its `share` of the pieces. The target may be the source. */
-kernel void relevel(long first_group, global uchar *target, global const uchar *source,
-                    layout views, long share, global const uchar *table) {
+kernel void apply_levels(long first_group, global uchar *target, global const uchar *source,
+                         layout views, long share, global const uchar *table) {
   local uchar levels[256];
   for (int value = get_local_id(0); value < 256; value += get_local_size(0))
     levels[value] = table[value];
   barrier(CLK_LOCAL_MEM_FENCE);
   const long first = GROUP_NUMBER * share, end = min(first + share, views.pieces);
   for (long piece = first + get_local_id(0); piece < end; piece += get_local_size(0))
-    relevel_piece(target, source, &views, piece, levels);
+    look_up_piece(target, source, &views, piece, levels);
 }

@@ -1,12 +1,13 @@
-/* Resizes an image of the type ELEMENT, with the arithmetic of src/backend/cpu/image/resize.c in the same order.
-   BLEND says what it is blended in, if it is. */
+/* Resizes an image of the type ELEMENT, with the arithmetic of src/backend/cpu/image/resize.c in
+   the same order. BLEND says what it is blended in, if it is. */
 
 #define NEAREST 0
 #define IN_FLOAT32 1
 #define IN_FLOAT64 2
 #define INTEGERS_IN_FLOAT64 3
 
-/* Both are also declared in src/backend/opencl/image/resize.c. A scale is the old length over the new. */
+/* Both are also declared in src/backend/opencl/image/resize.c. A scale is the old length over the
+ * new. */
 typedef struct {
   long length, step;
   binary64 scale;

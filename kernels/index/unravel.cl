@@ -1,6 +1,7 @@
 /* Turns places in row-major order into indices. */
 
-/* The fields are those of mask_shape in src/backend/opencl/index/mask.c. The last axis comes first. */
+/* The fields are those of mask_shape in src/backend/opencl/index/mask.c. The last axis comes first.
+ */
 typedef struct {
   long lengths[16], reciprocals[16];
 } mask_shape;

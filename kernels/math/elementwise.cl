@@ -3,8 +3,9 @@
 #if GPU_SHAPE
 
 /* Neighbouring work-items take neighbouring units. With a TURN_AXIS, `count` is that of the items,
-   and each goes down that axis, along which some stream is dense. Otherwise it counts the units. */
-kernel void map_units(PARAMETERS, long count) {
+   and each goes down that axis, along which some operand is dense. Otherwise it counts the units.
+ */
+kernel void run_units(PARAMETERS, long count) {
   PREPARE
   const int size = get_local_size(0);
   const idx first = (idx)GROUP_NUMBER * size * (TURN_AXIS < 0 ? TURNS : 1) + (int)get_local_id(0);
@@ -48,7 +49,7 @@ kernel void map_units(PARAMETERS, long count) {
 
 /* The last two axes are cut into tiles that fill a cache, `across` by `down` of them, and each
    work-item takes `per_item` in a row. */
-kernel void map_tiles(PARAMETERS, long tile_count, long per_item, long tile_rows, long tile_columns,
+kernel void run_tiles(PARAMETERS, long tile_count, long per_item, long tile_rows, long tile_columns,
                       long down, long across) {
   PREPARE
   const idx first = ITEM_NUMBER * per_item, end = min(first + per_item, tile_count);
@@ -68,7 +69,7 @@ kernel void map_tiles(PARAMETERS, long tile_count, long per_item, long tile_rows
         idx count = left;
         MAPPED(FOLLOW_RUN)
         for (idx done = 0; done < count; done++) ELEMENT_READING(READ_RUN, done, )
-        STREAMS(STEP_OVER)
+        OPERANDS(STEP_OVER)
         left -= count;
       }
       if (rows > 1) advance(table, &corner, RANK - 2, 1);

@@ -1,7 +1,8 @@
 /* The operands of conv2d, for gemm.cl. The left matrix is the weights. The right one has a column
    for each window of each image, and is never stored. All tensors are dense. */
 
-/* Also declared in src/backend/opencl/product/convolve.c. Each pair is for the height and the width. */
+/* Also declared in src/backend/opencl/product/convolve.c. Each pair is for the height and the
+ * width. */
 typedef struct {
   long weights_offset, images_offset, result_offset;
   long filters, channels, depth, size[2], stride[2], padding[2], dilation[2];

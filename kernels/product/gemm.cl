@@ -18,7 +18,8 @@ typedef QUAD_OF_EXPANDED(ELEMENT) vector4;
 #define LEFT_SHARE (STEP * TILE_ROWS / ITEMS)
 #define RIGHT_SHARE (STEP * TILE_COLUMNS / ITEMS)
 
-/* Also declared in src/backend/opencl/product/gemm.c. A launch adds the terms from `first_term` to `end_term`. */
+/* Also declared in src/backend/opencl/product/gemm.c. A launch adds the terms from `first_term` to
+ * `end_term`. */
 typedef struct {
   long rows, columns, first_term, end_term;
   divisor across, down; /* the numbers of tiles */

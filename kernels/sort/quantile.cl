@@ -36,7 +36,8 @@ static inline real value_of(ELEMENT element) {
   return element == 0 ? 0 : (real)element;
 }
 
-/* The cases are those of src/backend/cpu/sort/quantile.c, where a sum of float32 values cannot overflow. */
+/* The cases are those of src/backend/cpu/sort/quantile.c, where a sum of float32 values cannot
+ * overflow. */
 static inline real interpolate(real low, real high, real part) {
   const real distance = high - low, sum = low + high;
   if (part == 0 || low == high) return low;

@@ -1,4 +1,5 @@
-/* Hosts that fork or set limits around products. spec/blas/blas_spec.lua gives each its OpenBLAS. */
+/* Hosts that fork or set limits around products. spec/blas/blas_spec.lua gives each its OpenBLAS.
+ */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>

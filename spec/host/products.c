@@ -1,4 +1,5 @@
-/* Matrix products in several states at once. spec/blas/blas_spec.lua runs this on other builds too. */
+/* Matrix products in several states at once. spec/blas/blas_spec.lua runs this on other builds too.
+ */
 #include <pthread.h>
 
 #include "harness.h"

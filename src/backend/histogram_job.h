@@ -42,6 +42,6 @@ typedef struct {
   /* Added to. Dense, and no part of the values: float64 with weights, else 64-bit integers, or
      uint32 if no counter can wrap. */
   const st_tensor *counts;
-} st_census;
+} st_histogram_job;
 
 #endif

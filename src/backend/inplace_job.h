@@ -1,5 +1,5 @@
-/* The two moves that a back end makes where the data lies. ops/copy/inplace_transpose.c builds every
-   transpose in place from them and from the strided copy. Distances are in bytes. */
+/* The two moves that a back end makes where the data lies. ops/copy/inplace_transpose.c builds
+   every transpose in place from them and from the strided copy. Distances are in bytes. */
 #ifndef ST_BACKEND_INPLACE_JOB_H
 #define ST_BACKEND_INPLACE_JOB_H
 

@@ -1,4 +1,4 @@
-/* The index transforms under a mapped view.
+/* The index transforms under a chained view.
 
    A mapped tensor's offset and strides do not address storage. They address the row-major
    positions of its first link, a virtual tensor with padded axes. That link's own offset and

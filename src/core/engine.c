@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "platform/limits.h"
 #include "core/memory.h"
 #include "core/parallel.h"
+#include "platform/limits.h"
 
 void st_explain(st_engine *engine, const char *format, ...) {
   /* Through a copy, so that the arguments may quote the previous reason. */

@@ -7,23 +7,23 @@ void st_loop_begin(st_loop *loop, const st_shape *shape, st_axes reduced) {
 }
 
 void st_loop_add(st_loop *loop, const st_tensor *tensor) {
-  st_stream *stream = &loop->streams[loop->count++];
-  stream->storage = tensor->storage;
-  stream->chain = tensor->chain;
-  stream->itemsize = st_itemsize(tensor->dtype);
-  stream->offset = tensor->offset * stream->itemsize;
+  st_loop_operand *operand = &loop->operands[loop->count++];
+  operand->storage = tensor->storage;
+  operand->chain = tensor->chain;
+  operand->itemsize = st_itemsize(tensor->dtype);
+  operand->offset = tensor->offset * operand->itemsize;
   int added = loop->shape.ndim - tensor->shape.ndim;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {
     bool repeats = axis < added || tensor->shape.lengths[axis - added] == 1;
-    stream->strides[axis] = repeats ? 0 : tensor->strides[axis - added] * stream->itemsize;
+    operand->strides[axis] = repeats ? 0 : tensor->strides[axis - added] * operand->itemsize;
   }
 }
 
-/* Positive if `a` belongs inside `b`, negative if outside, and 0 if no stream moves along both. */
+/* Positive if `a` belongs inside `b`, negative if outside, and 0 if no operand moves along both. */
 static int compare_axes(const st_loop *loop, int a, int b) {
   for (int i = 0; i < loop->count; i++) {
-    int64_t along_a = st_abs(loop->streams[i].strides[a]);
-    int64_t along_b = st_abs(loop->streams[i].strides[b]);
+    int64_t along_a = st_abs(loop->operands[i].strides[a]);
+    int64_t along_b = st_abs(loop->operands[i].strides[b]);
     if (along_a != 0 && along_b != 0 && along_a != along_b) return along_a < along_b ? 1 : -1;
   }
   return 0;
@@ -49,12 +49,12 @@ static int order_axes(const st_loop *loop, int *order) {
 static bool can_merge(const st_loop *loop, int outer, int inner) {
   if (st_has_axis(loop->reduced, outer) != st_has_axis(loop->reduced, inner)) return false;
   for (int i = 0; i < loop->count; i++) {
-    const st_stream *stream = &loop->streams[i];
-    int64_t stride = stream->strides[outer];
-    if (stride != stream->strides[inner] * loop->shape.lengths[inner]) return false;
+    const st_loop_operand *operand = &loop->operands[i];
+    int64_t stride = operand->strides[outer];
+    if (stride != operand->strides[inner] * loop->shape.lengths[inner]) return false;
     /* Merging across a link's rows would hide the axis along which its runs are long. */
-    const st_chain *link = stream->chain;
-    if (link && st_abs(stride) / stream->itemsize >= link->axes[link->ndim - 1].length)
+    const st_chain *link = operand->chain;
+    if (link && st_abs(stride) / operand->itemsize >= link->axes[link->ndim - 1].length)
       return false;
   }
   return true;
@@ -73,11 +73,11 @@ void st_loop_plan(st_loop *loop) {
     reduced |= (st_axes)st_has_axis(loop->reduced, order[i]) << (ndim - 1);
   }
   for (int i = 0; i < loop->count; i++) {
-    st_stream *stream = &loop->streams[i];
+    st_loop_operand *operand = &loop->operands[i];
     int64_t strides[ST_MAX_NDIM];
-    for (int axis = 0; axis < ndim; axis++) strides[axis] = stream->strides[sources[axis]];
-    stream->strides[0] = stream->itemsize;
-    for (int axis = 0; axis < ndim; axis++) stream->strides[axis] = strides[axis];
+    for (int axis = 0; axis < ndim; axis++) strides[axis] = operand->strides[sources[axis]];
+    operand->strides[0] = operand->itemsize;
+    for (int axis = 0; axis < ndim; axis++) operand->strides[axis] = strides[axis];
   }
   loop->shape.ndim = (int)st_max(ndim, 1);
   loop->shape.lengths[0] = 1;
@@ -94,12 +94,12 @@ void st_loop_plan_copy(st_loop *loop, const st_tensor *target, const st_tensor *
 
 int st_loop_transposed_axis(const st_loop *loop, int column_axis) {
   for (int i = 0; i < loop->count; i++) {
-    const st_stream *stream = &loop->streams[i];
-    if (!stream->storage || stream->chain) continue;
+    const st_loop_operand *operand = &loop->operands[i];
+    if (!operand->storage || operand->chain) continue;
     int densest = column_axis;
     for (int axis = 0; axis < loop->shape.ndim; axis++) {
-      int64_t stride = st_abs(stream->strides[axis]);
-      if (stride != 0 && stride < st_abs(stream->strides[densest])) densest = axis;
+      int64_t stride = st_abs(operand->strides[axis]);
+      if (stride != 0 && stride < st_abs(operand->strides[densest])) densest = axis;
     }
     if (densest != column_axis) return densest;
   }

@@ -14,13 +14,13 @@ typedef struct {
   int64_t itemsize;
   int64_t offset;
   int64_t strides[ST_MAX_NDIM];
-} st_stream;
+} st_loop_operand;
 
 typedef struct {
   st_shape shape;
   st_axes reduced;
   int count;
-  st_stream streams[ST_MAX_OPERANDS];
+  st_loop_operand operands[ST_MAX_OPERANDS];
 } st_loop;
 
 /* `shape` must not be empty. */
@@ -30,14 +30,14 @@ void st_loop_begin(st_loop *loop, const st_shape *shape, st_axes reduced);
 void st_loop_add(st_loop *loop, const st_tensor *tensor);
 
 /* Drops axes of length 1, orders the rest from the widest strides to the narrowest (earlier
-   streams decide first), and merges neighbours that are dense in each other for every stream. A
+   operands decide first), and merges neighbours that are dense in each other for every operand. A
    reduced axis never merges with a kept one. At least one axis is left. */
 void st_loop_plan(st_loop *loop);
 
-/* Plans the copy of `source`, broadcast, into `target`: streams 1 and 0. */
+/* Plans the copy of `source`, broadcast, into `target`: operands 1 and 0. */
 void st_loop_plan_copy(st_loop *loop, const st_tensor *target, const st_tensor *source);
 
-/* The axis other than `column_axis` along which some stream is denser than along that one, or -1.
+/* The axis other than `column_axis` along which some operand is denser than along that one, or -1.
    A loop that has one is a transpose, and should go by tiles. */
 int st_loop_transposed_axis(const st_loop *loop, int column_axis);
 

@@ -8,7 +8,7 @@ typedef struct {
   int64_t first[ST_MAX_NDIM], end[ST_MAX_NDIM];
 } box;
 
-/* One coordinate of a stream's first link, as a linear function of the loop's index. */
+/* One coordinate of a operand's first link, as a linear function of the loop's index. */
 typedef struct {
   int64_t start, slopes[ST_MAX_NDIM];
 } coordinate;
@@ -19,13 +19,13 @@ static int64_t coordinate_at(const st_chain *link, int axis, int64_t position) {
 }
 
 /* From the first step along each axis. It holds throughout only if it stays within its length. */
-static coordinate fit_coordinate(const st_stream *stream, int ndim, int link_axis) {
-  int64_t origin = stream->offset / stream->itemsize;
-  coordinate fit = {.start = coordinate_at(stream->chain, link_axis, origin)};
+static coordinate fit_coordinate(const st_loop_operand *operand, int ndim, int link_axis) {
+  int64_t origin = operand->offset / operand->itemsize;
+  coordinate fit = {.start = coordinate_at(operand->chain, link_axis, origin)};
   for (int axis = 0; axis < ndim; axis++)
-    fit.slopes[axis] =
-        coordinate_at(stream->chain, link_axis, origin + stream->strides[axis] / stream->itemsize) -
-        fit.start;
+    fit.slopes[axis] = coordinate_at(operand->chain, link_axis,
+                                     origin + operand->strides[axis] / operand->itemsize) -
+                       fit.start;
   return fit;
 }
 
@@ -58,43 +58,45 @@ static bool trim(const st_loop *loop, const coordinate *fit, const st_link_axis 
 
 static bool find_interior(const st_loop *loop, box *inside) {
   bool is_mapped = false;
-  for (const st_stream *stream = loop->streams; stream < loop->streams + loop->count; stream++) {
-    for (int axis = 0; stream->chain && axis < stream->chain->ndim; axis++) {
-      coordinate fit = fit_coordinate(stream, loop->shape.ndim, axis);
-      if (!trim(loop, &fit, &stream->chain->axes[axis], inside)) return false;
+  for (const st_loop_operand *operand = loop->operands; operand < loop->operands + loop->count;
+       operand++) {
+    for (int axis = 0; operand->chain && axis < operand->chain->ndim; axis++) {
+      coordinate fit = fit_coordinate(operand, loop->shape.ndim, axis);
+      if (!trim(loop, &fit, &operand->chain->axes[axis], inside)) return false;
       is_mapped = true;
     }
   }
   return is_mapped;
 }
 
-/* Takes the first link off a stream that never meets its padding. */
-static void unlink_stream(st_stream *stream, const st_shape *shape) {
-  st_run first = {.start = stream->offset / stream->itemsize, .count = 1};
-  st_chain link = *stream->chain;
+/* Takes the first link off a operand that never meets its padding. */
+static void unchain_operand(st_loop_operand *operand, const st_shape *shape) {
+  st_run first = {.start = operand->offset / operand->itemsize, .count = 1};
+  st_chain link = *operand->chain;
   link.below = NULL;
   int64_t origin = st_chain_follow(&link, first).start;
   for (int axis = 0; axis < shape->ndim; axis++) {
     st_run next = first;
-    if (shape->lengths[axis] > 1) next.start += stream->strides[axis] / stream->itemsize;
-    stream->strides[axis] = (st_chain_follow(&link, next).start - origin) * stream->itemsize;
+    if (shape->lengths[axis] > 1) next.start += operand->strides[axis] / operand->itemsize;
+    operand->strides[axis] = (st_chain_follow(&link, next).start - origin) * operand->itemsize;
   }
-  stream->offset = origin * stream->itemsize;
-  stream->chain = stream->chain->below;
+  operand->offset = origin * operand->itemsize;
+  operand->chain = operand->chain->below;
 }
 
 static void copy_loop(st_loop *copy, const st_loop *loop) {
-  memcpy(copy, loop, offsetof(st_loop, streams) + (size_t)loop->count * sizeof(st_stream));
+  memcpy(copy, loop, offsetof(st_loop, operands) + (size_t)loop->count * sizeof(st_loop_operand));
 }
 
 static void cut_region(st_loop *region, const st_loop *whole, const box *part, bool is_interior) {
   copy_loop(region, whole);
   for (int axis = 0; axis < whole->shape.ndim; axis++)
     region->shape.lengths[axis] = part->end[axis] - part->first[axis];
-  for (st_stream *stream = region->streams; stream < region->streams + region->count; stream++) {
+  for (st_loop_operand *operand = region->operands; operand < region->operands + region->count;
+       operand++) {
     for (int axis = 0; axis < whole->shape.ndim; axis++)
-      stream->offset += part->first[axis] * stream->strides[axis];
-    if (is_interior && stream->chain) unlink_stream(stream, &region->shape);
+      operand->offset += part->first[axis] * operand->strides[axis];
+    if (is_interior && operand->chain) unchain_operand(operand, &region->shape);
   }
   st_loop_plan(region);
 }

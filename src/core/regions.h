@@ -1,4 +1,4 @@
-/* Splits a loop over padded views into an interior, where they are plain strided streams, and the
+/* Splits a loop over padded views into an interior, where they are plain strided operands, and the
    thin borders around it, which alone need to follow their chains. */
 #ifndef ST_CORE_REGIONS_H
 #define ST_CORE_REGIONS_H

@@ -22,7 +22,7 @@ struct st_storage {
   void (*release)(void *owner); /* runs once, with the last reference; may be NULL */
 
   /* If set, runs before each use. It may wait for the data, or refuse memory that is gone. */
-  st_status (*gate)(st_engine *engine, st_storage *storage);
+  st_status (*before_access)(st_engine *engine, st_storage *storage);
 };
 
 /* CPU storage with one reference. Its contents are unspecified. */

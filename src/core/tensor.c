@@ -97,9 +97,9 @@ const char *st_tensor_write_obstacle(const st_tensor *tensor) {
   return "its elements may share memory, as in a broadcast or overlapping windows";
 }
 
-st_status st_tensor_pass_gate(st_engine *engine, const st_tensor *tensor) {
+st_status st_tensor_before_access(st_engine *engine, const st_tensor *tensor) {
   st_storage *storage = tensor->storage;
-  ST_TRY(storage->gate(engine, storage));
+  ST_TRY(storage->before_access(engine, storage));
   /* A host may rebind a loan of bytes while a script holds a wider bitcast of it. */
   if ((uintptr_t)storage->data % (uintptr_t)st_itemsize(tensor->dtype) == 0) return ST_OK;
   return st_refuse(engine, "the memory has moved to an address that is not aligned for %s",

@@ -37,14 +37,14 @@ static inline char *st_tensor_data(const st_tensor *tensor) {
   return tensor->storage->data + tensor->offset * st_itemsize(tensor->dtype);
 }
 
-st_status st_tensor_pass_gate(st_engine *engine, const st_tensor *tensor);
+st_status st_tensor_before_access(st_engine *engine, const st_tensor *tensor);
 
 /* Every operation starts by checking its operands: a finalizer may have freed or revoked one since
    the binding looked, and nothing can after this, because operations never call Lua. */
 static inline st_status st_tensor_check(st_engine *engine, const st_tensor *tensor) {
   st_storage *storage = tensor->storage;
   if (!storage) return st_refuse(engine, "the tensor has been freed");
-  return storage->gate ? st_tensor_pass_gate(engine, tensor) : ST_OK;
+  return storage->before_access ? st_tensor_before_access(engine, tensor) : ST_OK;
 }
 
 /* st_tensor_check for a destination. */

@@ -43,12 +43,12 @@ static inline int64_t st_tiling_height(const st_tiling *tiling) {
   return tiling->row_axis < 0 ? 1 : tiling->loop->shape.lengths[tiling->row_axis];
 }
 
-static inline int64_t st_row_stride(const st_tiling *tiling, const st_stream *stream) {
-  return tiling->row_axis < 0 ? 0 : stream->strides[tiling->row_axis];
+static inline int64_t st_row_stride(const st_tiling *tiling, const st_loop_operand *operand) {
+  return tiling->row_axis < 0 ? 0 : operand->strides[tiling->row_axis];
 }
 
-static inline int64_t st_column_stride(const st_tiling *tiling, const st_stream *stream) {
-  return stream->strides[tiling->column_axis];
+static inline int64_t st_column_stride(const st_tiling *tiling, const st_loop_operand *operand) {
+  return operand->strides[tiling->column_axis];
 }
 
 /* An odd number of lines, so that staged rows and buffers spread over the cache's sets. */
@@ -59,12 +59,12 @@ static inline int64_t st_padded_pitch(int64_t bytes) {
 void st_tile_seek(const st_tiling *tiling, int64_t number, st_tile *tile);
 void st_tile_next(const st_tiling *tiling, st_tile *tile);
 
-/* Where the tile starts in `stream`, in bytes. */
+/* Where the tile starts in `operand`, in bytes. */
 static inline int64_t st_tile_offset(const st_tiling *tiling, const st_tile *tile,
-                                     const st_stream *stream) {
-  int64_t offset = stream->offset;
+                                     const st_loop_operand *operand) {
+  int64_t offset = operand->offset;
   for (int axis = 0; axis < tiling->loop->shape.ndim; axis++)
-    offset += tile->index[axis] * stream->strides[axis];
+    offset += tile->index[axis] * operand->strides[axis];
   return offset;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 void st_expression_begin(st_expression *expression, st_engine *engine) {
-  memset(expression, 0, offsetof(st_expression, outcomes));
+  memset(expression, 0, offsetof(st_expression, outputs));
   expression->engine = engine;
 }
 
@@ -11,8 +11,8 @@ void st_expression_begin(st_expression *expression, st_engine *engine) {
   memcpy(copy->array, source->array, (size_t)source->count * sizeof source->array[0])
 
 void st_expression_copy(st_expression *copy, const st_expression *source) {
-  memcpy(copy, source, offsetof(st_expression, outcomes));
-  COPY_USED(outcomes, outcome_count);
+  memcpy(copy, source, offsetof(st_expression, outputs));
+  COPY_USED(outputs, output_count);
   COPY_USED(nodes, node_count);
   COPY_USED(scalars, scalar_count);
   COPY_USED(numbers, number_count);
@@ -115,12 +115,12 @@ st_term st_expression_node(st_expression *expression, st_operation operation,
   return add_node(expression, node, inputs);
 }
 
-void st_expression_outcome(st_expression *expression, const st_outcome *outcome) {
-  if (has_room(expression, expression->outcome_count, ST_MAX_OUTCOMES, "results"))
-    expression->outcomes[expression->outcome_count++] = *outcome;
+void st_expression_output(st_expression *expression, const st_output *output) {
+  if (has_room(expression, expression->output_count, ST_MAX_OUTPUTS, "results"))
+    expression->outputs[expression->output_count++] = *output;
 }
 
 void st_expression_store(st_expression *expression, st_term term) {
   st_term value = st_expression_cast(expression, term, term.dtype);
-  st_expression_outcome(expression, &(st_outcome){.value = value, .dtype = value.dtype});
+  st_expression_output(expression, &(st_output){.value = value, .dtype = value.dtype});
 }

@@ -8,7 +8,7 @@
 #include "expr/program.h"
 
 /* Results and the counts of their skipped NaNs each take a place in a program. */
-enum { ST_MAX_OUTCOMES = ST_MAX_RESULTS };
+enum { ST_MAX_OUTPUTS = ST_MAX_RESULTS };
 
 typedef struct {
   int16_t node;   /* -1 for a Lua number, which is weak: it takes its dtype from where it is used */
@@ -38,14 +38,14 @@ typedef struct {
   /* With skipped NaNs: `kept` folds to the count, or to whether any element was kept. */
   bool counts;
   st_term kept;
-} st_outcome;
+} st_output;
 
 typedef struct {
   st_engine *engine;
   st_status status;
-  int node_count, input_count, number_count, scalar_count, outcome_count;
+  int node_count, input_count, number_count, scalar_count, output_count;
   uint64_t index_inputs; /* a bit for each input made by st_expression_index */
-  st_outcome outcomes[ST_MAX_OUTCOMES];
+  st_output outputs[ST_MAX_OUTPUTS];
   st_node nodes[ST_MAX_NODES];
   st_scalar_source scalars[ST_MAX_SCALARS];
   st_number numbers[ST_MAX_SCALARS];
@@ -95,7 +95,7 @@ st_term st_expression_apply(st_expression *expression, st_operation operation,
   st_expression_apply(expression, operation, (const st_term[ST_MAX_ARITY]){__VA_ARGS__}, \
                       ST_NO_DTYPE)
 
-void st_expression_outcome(st_expression *expression, const st_outcome *outcome);
+void st_expression_output(st_expression *expression, const st_output *output);
 
 /* Adds `term` as the next result. */
 void st_expression_store(st_expression *expression, st_term term);

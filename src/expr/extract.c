@@ -16,23 +16,25 @@ static int16_t renumber_leaf(int16_t leaf, int16_t *sources, int *count) {
   return (int16_t)(*count)++;
 }
 
-st_status st_link(st_engine *engine, const st_expression *expression, const st_result *results,
-                  int result_count, st_linked *linked) {
-  st_program *program = &linked->program;
+st_status st_extract_program(st_engine *engine, const st_expression *expression,
+                             const st_result *results, int result_count, st_extracted *extracted) {
+  st_program *program = &extracted->program;
   *program = (st_program){
-      .nodes = linked->nodes, .results = linked->results, .result_count = result_count};
+      .nodes = extracted->nodes, .results = extracted->results, .result_count = result_count};
   int16_t renumbered[ST_MAX_NODES];
   mark_needed(expression, results, result_count, renumbered);
   for (int i = 0; i < expression->node_count; i++) {
     if (!renumbered[i]) continue;
-    st_node *node = &linked->nodes[program->node_count];
+    st_node *node = &extracted->nodes[program->node_count];
     *node = expression->nodes[i];
     int arity = st_node_arity(node);
     for (int k = 0; k < arity; k++) node->operands[k] = renumbered[node->operands[k]];
     if (node->operation == ST_OP_SCALAR)
-      node->operands[0] = renumber_leaf(node->operands[0], linked->scalars, &program->scalar_count);
+      node->operands[0] =
+          renumber_leaf(node->operands[0], extracted->scalars, &program->scalar_count);
     else if (arity == 0)
-      node->operands[0] = renumber_leaf(node->operands[0], linked->inputs, &program->input_count);
+      node->operands[0] =
+          renumber_leaf(node->operands[0], extracted->inputs, &program->input_count);
     renumbered[i] = (int16_t)program->node_count++;
   }
   if (result_count > ST_MAX_RESULTS || result_count + program->input_count > ST_MAX_OPERANDS)
@@ -41,7 +43,7 @@ st_status st_link(st_engine *engine, const st_expression *expression, const st_r
                      "%d of both together",
                      program->input_count, result_count, ST_MAX_RESULTS, ST_MAX_OPERANDS);
   for (int i = 0; i < result_count; i++)
-    linked->results[i] = (st_result){renumbered[results[i].node], results[i].fold};
+    extracted->results[i] = (st_result){renumbered[results[i].node], results[i].fold};
   return ST_OK;
 }
 

@@ -9,11 +9,11 @@ typedef struct {
   st_node nodes[ST_MAX_NODES];
   st_result results[ST_MAX_RESULTS];
   int16_t inputs[ST_MAX_OPERANDS], scalars[ST_MAX_SCALARS]; /* their numbers in the expression */
-} st_linked;
+} st_extracted;
 
 /* `results` name nodes of the expression. */
-st_status st_link(st_engine *engine, const st_expression *expression, const st_result *results,
-                  int result_count, st_linked *linked);
+st_status st_extract_program(st_engine *engine, const st_expression *expression,
+                             const st_result *results, int result_count, st_extracted *extracted);
 
 /* Converts the current numbers to the listed scalars, or refuses one that does not suit. */
 st_status st_convert_scalars(st_engine *engine, const st_expression *expression,

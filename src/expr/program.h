@@ -37,7 +37,7 @@ typedef struct {
   const st_element *scalars; /* each in its node's dtype */
   /* NULL, or for a device, what each result that is a float sum is divided by. */
   const double *divisors;
-  /* One stream for each result, in the dtype of its node, then one for each input. A folded result
+  /* One operand for each result, in the dtype of its node, then one for each input. A folded result
      has stride 0 along the reduced axes, and is overwritten. */
   st_loop loop;
   /* Whether some stored result goes exactly where an input is. Nothing overlaps in any other way.

@@ -21,54 +21,55 @@ static st_tensor box_at(const st_tensor *tensor, int64_t first, int64_t most) {
   return box;
 }
 
-static st_status make_room(st_engine *engine, st_feed *feed, int64_t bytes) {
-  if (bytes > PIECE_BYTES) ST_TRY(st_buffer_allocate(engine, bytes, &feed->counted));
-  feed->room = bytes > PIECE_BYTES ? feed->counted.data : st_allocate(engine, (size_t)bytes);
-  return feed->room ? ST_OK : ST_NO_MEMORY;
+static st_status make_room(st_engine *engine, st_element_reader *reader, int64_t bytes) {
+  if (bytes > PIECE_BYTES) ST_TRY(st_buffer_allocate(engine, bytes, &reader->counted));
+  reader->room = bytes > PIECE_BYTES ? reader->counted.data : st_allocate(engine, (size_t)bytes);
+  return reader->room ? ST_OK : ST_NO_MEMORY;
 }
 
-static st_status gather_piece(st_engine *engine, st_feed *feed) {
-  int64_t itemsize = st_itemsize(feed->tensor->dtype), count = feed->count;
-  if (!feed->room) ST_TRY(make_room(engine, feed, count * itemsize));
-  char *room = feed->room;
+static st_status gather_piece(st_engine *engine, st_element_reader *reader) {
+  int64_t itemsize = st_itemsize(reader->tensor->dtype), count = reader->count;
+  if (!reader->room) ST_TRY(make_room(engine, reader, count * itemsize));
+  char *room = reader->room;
   for (int64_t done = 0; done < count;) {
-    st_tensor box = box_at(feed->tensor, feed->position + done, count - done);
-    ST_TRY(feed->gather(engine, &box, room + done * itemsize, st_tensor_bytes(&box)));
+    st_tensor box = box_at(reader->tensor, reader->position + done, count - done);
+    ST_TRY(reader->gather(engine, &box, room + done * itemsize, st_tensor_bytes(&box)));
     done += st_tensor_size(&box);
   }
-  if (feed->tensor->dtype == ST_BOOL)
+  if (reader->tensor->dtype == ST_BOOL)
     for (int64_t i = 0; i < count; i++) room[i] = (char)(room[i] != 0);
-  feed->data = room;
-  return feed->is_big_endian ? st_swap_bytes(engine, room, count, itemsize) : ST_OK;
+  reader->data = room;
+  return reader->is_big_endian ? st_swap_bytes(engine, room, count, itemsize) : ST_OK;
 }
 
-st_status st_feed_next(st_engine *engine, st_feed *feed) {
-  const st_tensor *tensor = feed->tensor;
+st_status st_element_reader_next(st_engine *engine, st_element_reader *reader) {
+  const st_tensor *tensor = reader->tensor;
   ST_TRY(st_poll(engine));
   ST_TRY(st_tensor_check(engine, tensor));
-  int64_t itemsize = st_itemsize(tensor->dtype), unit = st_max(feed->unit, 1);
-  feed->position += feed->count;
-  feed->count = st_min(st_tensor_size(tensor) - feed->position,
-                       st_max(PIECE_BYTES / itemsize / unit, 1) * unit);
-  if (feed->count == 0) return ST_OK;
+  int64_t itemsize = st_itemsize(tensor->dtype), unit = st_max(reader->unit, 1);
+  reader->position += reader->count;
+  reader->count = st_min(st_tensor_size(tensor) - reader->position,
+                         st_max(PIECE_BYTES / itemsize / unit, 1) * unit);
+  if (reader->count == 0) return ST_OK;
   if (st_tensor_device(tensor) || !st_tensor_is_contiguous(tensor) || tensor->dtype == ST_BOOL ||
-      (feed->is_big_endian && itemsize > 1))
-    return gather_piece(engine, feed);
-  feed->data = st_tensor_data(tensor) + feed->position * itemsize;
+      (reader->is_big_endian && itemsize > 1))
+    return gather_piece(engine, reader);
+  reader->data = st_tensor_data(tensor) + reader->position * itemsize;
   return ST_OK;
 }
 
-void st_feed_close(st_feed *feed) {
-  if (!feed->counted.data) free(feed->room);
-  st_buffer_free(&feed->counted);
-  feed->room = NULL;
+void st_element_reader_close(st_element_reader *reader) {
+  if (!reader->counted.data) free(reader->room);
+  st_buffer_free(&reader->counted);
+  reader->room = NULL;
 }
 
-st_status st_feed_drain(st_engine *engine, st_feed *feed, st_sink *sink) {
+st_status st_element_reader_drain(st_engine *engine, st_element_reader *reader, st_sink *sink) {
   st_status status = ST_OK;
-  while (status == ST_OK && (status = st_feed_next(engine, feed)) == ST_OK && feed->count > 0)
-    status =
-        st_sink_write(engine, sink, feed->data, feed->count * st_itemsize(feed->tensor->dtype));
-  st_feed_close(feed);
+  while (status == ST_OK && (status = st_element_reader_next(engine, reader)) == ST_OK &&
+         reader->count > 0)
+    status = st_sink_write(engine, sink, reader->data,
+                           reader->count * st_itemsize(reader->tensor->dtype));
+  st_element_reader_close(reader);
   return status;
 }

@@ -20,12 +20,12 @@ typedef struct {
   int64_t position;
   char *room;
   st_buffer counted; /* holds `room` if one unit is larger than the usual piece */
-} st_feed;
+} st_element_reader;
 
-st_status st_feed_next(st_engine *engine, st_feed *feed);
-void st_feed_close(st_feed *feed);
+st_status st_element_reader_next(st_engine *engine, st_element_reader *reader);
+void st_element_reader_close(st_element_reader *reader);
 
-/* Writes every piece, and closes the feed. */
-st_status st_feed_drain(st_engine *engine, st_feed *feed, st_sink *sink);
+/* Writes every piece, and closes the reader. */
+st_status st_element_reader_drain(st_engine *engine, st_element_reader *reader, st_sink *sink);
 
 #endif

@@ -6,7 +6,7 @@
      ST_TRY(st_library_open(engine, &png_library));
      png.spng_ctx_new(0);
 
-   The library's header gives the functions their types, and nothing is linked. */
+   The library's header gives the functions their types, and nothing is extracted. */
 #ifndef ST_PLATFORM_LIBRARY_H
 #define ST_PLATFORM_LIBRARY_H
 

@@ -152,7 +152,7 @@ local Tensor = {}
 ---@return integer[]
 function Tensor:shape() end
 
----The distance between neighbours on each axis, in elements. Nil for a mapped view.
+---The distance between neighbours on each axis, in elements. Nil for a chained view.
 ---@return integer[]?
 function Tensor:strides() end
 
@@ -177,7 +177,7 @@ function Tensor:itemsize() end
 ---@return integer
 function Tensor:nbytes() end
 
----The distance between rows, in bytes. Nil for a mapped view.
+---The distance between rows, in bytes. Nil for a chained view.
 ---@return integer?
 function Tensor:pitch() end
 
@@ -189,7 +189,7 @@ function Tensor:device() end
 ---@return boolean
 function Tensor:is_contiguous() end
 
----False for mapped views, views whose elements may share memory, and read-only storage.
+---False for chained views, views whose elements may share memory, and read-only storage.
 ---@return boolean
 function Tensor:is_writable() end
 

@@ -1,8 +1,8 @@
 /* st.fuse, and the calls of a fused function. */
 #include <string.h>
 
-#include "bind/runtime/handle_layout.h"
 #include "bind/fuse/trace.h"
+#include "bind/runtime/handle_layout.h"
 
 enum { FUNCTION = ST_FIRST_UPVALUE, TRACES, LATEST, MOST_ARGUMENTS = 128 };
 
@@ -13,7 +13,7 @@ typedef struct {
   int count, tensor_count;
   char signature[MOST_ARGUMENTS];
   const st_tensor *inputs[MOST_ARGUMENTS];
-  const st_tensor *outs[ST_MAX_OUTCOMES];
+  const st_tensor *outs[ST_MAX_OUTPUTS];
   st_operation combine;
 } invocation;
 
@@ -29,7 +29,7 @@ typedef struct {
 ST_INLINE const st_tensor *find_tensor(st_call *call, int index) {
   st_handle *full = st_find_tensor(call->L, call->state, index, &(int){0}).full;
   const st_storage *storage = full ? full->tensor.storage : NULL;
-  return storage && !storage->gate ? &full->tensor : st_to_tensor(call, index);
+  return storage && !storage->before_access ? &full->tensor : st_to_tensor(call, index);
 }
 
 /* False if an argument is itself traced. */
@@ -162,15 +162,15 @@ static int call_fused(st_call *call) {
   if (!read_arguments(call, &self) || self.tensor_count == 0)
     return call_plainly(call, self.count, out);
   st_trace *trace = find_trace(call, &self);
-  int count = trace->expression.outcome_count;
-  st_tensor *handles[ST_MAX_OUTCOMES], results[ST_MAX_OUTCOMES];
+  int count = trace->expression.output_count;
+  st_tensor *handles[ST_MAX_OUTPUTS], results[ST_MAX_OUTPUTS];
   push_results(call, &self, out, count, handles);
   ST_RUN(call, run_trace(call, &self, trace, results));
   for (int i = 0; i < count; i++)
     if (handles[i]) *handles[i] = results[i];
   for (int i = 0; i < count; i++) {
-    const st_outcome *outcome = &trace->expression.outcomes[i];
-    if (!handles[i] || !outcome->fold || outcome->keepdims || trace->axes.is_given) continue;
+    const st_output *output = &trace->expression.outputs[i];
+    if (!handles[i] || !output->fold || output->keepdims || trace->axes.is_given) continue;
     lua_pushvalue(L, i - count);
     st_unwrap_scalar(call, handles[i]);
     lua_replace(L, i - count - 1);

@@ -8,7 +8,7 @@ typedef struct {
   st_trace *trace; /* kept alive as the user value */
   st_term term;
   bool is_closed; /* by a reduction, which the rest describes */
-  st_outcome outcome;
+  st_output output;
   st_axis_list axes;
 } traced;
 
@@ -119,11 +119,11 @@ int st_trace_reduction(st_call *call, st_reduction reduction, const st_reduce_se
   if (!st_reduction_fuses(reduction)) st_raise_not_fusable(call, call->name);
   if (settings->out || settings->combine) st_raise_not_fusable(call, "writing to out");
   st_term term = check_tensor_term(call);
-  st_outcome outcome =
+  st_output output =
       st_expression_reduction(&trace_of(call, 1)->expression, reduction, term, settings);
   traced *closed = push_traced(call, 1, term);
   closed->is_closed = true;
-  closed->outcome = outcome;
+  closed->output = output;
   closed->axes = settings->axes;
   return 1;
 }
@@ -230,7 +230,7 @@ static void add_result(st_call *call, st_trace *trace, int index, int place) {
     st_raise(call, "reductions along different axes cannot be fused");
   trace->folds = true;
   trace->axes = value->axes;
-  st_expression_outcome(&trace->expression, &value->outcome);
+  st_expression_output(&trace->expression, &value->output);
 }
 
 st_trace *st_push_trace(st_call *call, int function, int count) {

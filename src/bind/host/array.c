@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bind/runtime/arguments.h"
 #include "bind/host/host.h"
+#include "bind/runtime/arguments.h"
 
 #define CHECK_CONSTANT(constant)                                                             \
   _Static_assert((int)ST_##constant == (int)STRIATE_##constant, "the public dtypes are the " \
@@ -107,7 +107,7 @@ static st_status check_loan(st_engine *engine, st_storage *storage) {
 }
 
 static void withdraw(st_storage *storage) {
-  storage->gate = check_loan;
+  storage->before_access = check_loan;
   storage->data = NULL;
 }
 
@@ -142,7 +142,7 @@ static st_status lend(st_call *call, void *context) {
   ST_TRY(describe(call->engine, job->array, &lent, tensor));
   ST_TRY(st_storage_adopt(call->engine, storage_start(&lent, lent.raw.data), NULL, NULL,
                           &tensor->storage));
-  tensor->storage->gate = check_loan;
+  tensor->storage->before_access = check_loan;
   job->made = st_allocate(call->engine, sizeof *job->made);
   if (!job->made) return ST_NO_MEMORY;
   *job->made = (loan){{rebind_loan, revoke_loan},
@@ -184,7 +184,7 @@ static st_status charge(st_call *call, int64_t bytes) {
 
 typedef struct {
   st_gift gift;
-  st_storage *storage; /* a reference of the call's own, until it knows the outcome */
+  st_storage *storage; /* a reference of the call's own, until it knows the output */
   deed *owner;
 } giving;
 
@@ -242,7 +242,7 @@ st_status st_host_tensor(st_call *call, const st_tensor **tensor) {
   if ((*tensor)->chain)
     return st_refuse(engine, "a padded or merged view has no strides; copy it first");
   const st_storage *storage = (*tensor)->storage;
-  if (storage->gate && storage->gate != check_loan)
+  if (storage->before_access && storage->before_access != check_loan)
     return st_refuse(engine, "a script can unmap this tensor's memory at any time; copy it first");
   return ST_OK;
 }

@@ -79,7 +79,7 @@ static void delete_export(DLManagedTensor *managed) {
 static st_status share(st_call *call, void *context) {
   const st_tensor *tensor;
   ST_TRY(st_host_tensor(call, &tensor));
-  if (tensor->storage->gate)
+  if (tensor->storage->before_access)
     return st_refuse(call->engine, "a loan cannot be exported, since it may be revoked; copy it");
   const char *obstacle = st_tensor_write_obstacle(tensor);
   if (obstacle)

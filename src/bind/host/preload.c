@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "bind/host/host.h"
-#include "platform/limits.h"
 #include "core/parallel.h"
+#include "platform/limits.h"
 
 static st_status check_options(st_engine *engine, const striate_options *options) {
   if (options->memory_limit < 0)

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bind/runtime/arguments.h"
 #include "backend/opencl/runtime/opencl.h"
+#include "bind/runtime/arguments.h"
 
 typedef struct {
   char op[32];

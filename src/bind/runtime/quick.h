@@ -21,7 +21,8 @@ void st_quicken(lua_State *L, int table, const char *name, lua_CFunction quick, 
 
 ST_INLINE bool st_is_usual(const st_state *state, const st_tensor *tensor) {
   const st_storage *storage = tensor->storage;
-  return state->is_plain && storage && !storage->gate && !storage->device && !tensor->chain;
+  return state->is_plain && storage && !storage->before_access && !storage->device &&
+         !tensor->chain;
 }
 
 #endif

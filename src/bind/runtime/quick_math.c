@@ -1,10 +1,10 @@
 /* The four operators on tiny tensors of one dtype and shape, or on such floats and a number. */
 #include <string.h>
 
+#include "backend/cpu/runtime/kernels.h"
 #include "bind/runtime/arguments.h"
 #include "bind/runtime/handle_layout.h"
 #include "bind/runtime/quick.h"
-#include "backend/cpu/runtime/kernels.h"
 
 /* The number of elements, or 0 unless the tensor is dense and could be a tiny one. */
 ST_INLINE int64_t read_form(st_found value, st_tiny_form *form) {

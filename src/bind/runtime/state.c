@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bind/host/host.h"
-#include "bind/runtime/profile.h"
 #include "backend/cpu/runtime/arch.h"
 #include "backend/opencl/runtime/opencl.h"
+#include "bind/host/host.h"
+#include "bind/runtime/profile.h"
 
 static const char state_key;
 

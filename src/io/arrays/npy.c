@@ -205,8 +205,8 @@ static st_status write_npy(st_engine *engine, st_sink *sink, const st_file_setti
   st_npy_header header;
   ST_TRY(st_npy_describe(engine, &contents->tensor, &header));
   ST_TRY(st_sink_write(engine, sink, header.bytes, header.length));
-  st_feed feed = {.gather = settings->gather, .tensor = &contents->tensor};
-  return st_feed_drain(engine, &feed, sink);
+  st_element_reader reader = {.gather = settings->gather, .tensor = &contents->tensor};
+  return st_element_reader_drain(engine, &reader, sink);
 }
 
 const st_format st_npy_format = {

@@ -1,6 +1,6 @@
 /* NumPy's .npz: a ZIP archive of .npy files, through libzip. */
-#include "platform/library.h"
 #include "io/arrays/npy.h"
+#include "platform/library.h"
 
 #if __has_include(<zip.h>)
 #include <stdio.h>
@@ -193,15 +193,15 @@ static st_status read_npz(st_engine *engine, st_source *source, const st_file_se
 typedef struct {
   archive *file;
   st_npy_header header;
-  st_feed feed;
+  st_element_reader reader;
   st_span unread;
 } member_writer;
 
 static zip_int64_t pull(member_writer *member, void *to, int64_t most) {
-  st_feed *feed = &member->feed;
+  st_element_reader *reader = &member->reader;
   if (member->unread.length == 0) {
-    if (!STEP(member->file, st_feed_next(member->file->engine, feed))) return -1;
-    member->unread = (st_span){feed->data, feed->count * st_itemsize(feed->tensor->dtype)};
+    if (!STEP(member->file, st_element_reader_next(member->file->engine, reader))) return -1;
+    member->unread = (st_span){reader->data, reader->count * st_itemsize(reader->tensor->dtype)};
   }
   int64_t bytes = st_min(most, member->unread.length);
   if (bytes == 0) return 0;
@@ -217,21 +217,23 @@ static zip_int64_t serve_member(void *context, void *data, zip_uint64_t length,
   case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
   case ZIP_SOURCE_READ: return pull(member, data, (int64_t)length);
   case ZIP_SOURCE_OPEN:
-    member->feed = (st_feed){.gather = member->feed.gather, .tensor = member->feed.tensor};
+    member->reader =
+        (st_element_reader){.gather = member->reader.gather, .tensor = member->reader.tensor};
     member->unread = (st_span){member->header.bytes, member->header.length};
     return 0;
   case ZIP_SOURCE_CLOSE:
-  case ZIP_SOURCE_FREE: st_feed_close(&member->feed); return 0;
+  case ZIP_SOURCE_FREE: st_element_reader_close(&member->reader); return 0;
   default:
-    return serve_basics(member->file, member->header.length + st_tensor_bytes(member->feed.tensor),
-                        data, command);
+    return serve_basics(member->file,
+                        member->header.length + st_tensor_bytes(member->reader.tensor), data,
+                        command);
   }
 }
 
 static st_status add_member(zip_t *opened, member_writer *member, st_span name, bool compresses) {
   archive *file = member->file;
   ST_TRY(st_poll(file->engine));
-  ST_TRY(st_npy_describe(file->engine, member->feed.tensor, &member->header));
+  ST_TRY(st_npy_describe(file->engine, member->reader.tensor, &member->header));
   if (name.length > LONGEST_NAME || !st_is_utf8(name))
     return st_refuse(file->engine, "a name must be UTF-8, of at most %d bytes", LONGEST_NAME);
   char *path = st_allocate(file->engine, (size_t)name.length + sizeof ".npy");
@@ -257,7 +259,7 @@ static st_status write_members(archive *file, member_writer *members,
     st_span name = st_strings_get(&contents->names, i);
     const st_tensor *tensor = ST_LIST_ITEMS(&contents->tensors, st_tensor) + i;
     members[i] =
-        (member_writer){.file = file, .feed = {.gather = settings->gather, .tensor = tensor}};
+        (member_writer){.file = file, .reader = {.gather = settings->gather, .tensor = tensor}};
     status = st_blame(file->engine, add_member(opened, &members[i], name, settings->compress),
                       st_span_text(name).text);
   }

@@ -1,6 +1,6 @@
 /* safetensors: the length of a JSON header, the header, which jansson handles, and raw elements. */
-#include "platform/library.h"
 #include "io/format.h"
+#include "platform/library.h"
 
 #if __has_include(<jansson.h>)
 #include <jansson.h>
@@ -278,9 +278,9 @@ static st_status write_safetensors(st_engine *engine, st_sink *sink,
   json.json_delete(root);
   for (int64_t i = next_tensor(contents, -1); status == ST_OK && i >= 0;
        i = next_tensor(contents, i)) {
-    st_feed feed = {.gather = settings->gather,
-                    .tensor = ST_LIST_ITEMS(&contents->tensors, st_tensor) + i};
-    status = st_feed_drain(engine, &feed, sink);
+    st_element_reader reader = {.gather = settings->gather,
+                                .tensor = ST_LIST_ITEMS(&contents->tensors, st_tensor) + i};
+    status = st_element_reader_drain(engine, &reader, sink);
   }
   return status;
 }

@@ -1,7 +1,7 @@
 /* JPEG, through the TurboJPEG calls that versions 2 and 3 of libjpeg-turbo share. They work on
    whole pictures, and cannot be interrupted. */
-#include "platform/library.h"
 #include "io/pictures/picture.h"
+#include "platform/library.h"
 
 #if __has_include(<turbojpeg.h>)
 #include <turbojpeg.h>
@@ -116,11 +116,12 @@ static st_status write_jpeg(st_engine *engine, st_sink *sink, const st_file_sett
   ST_TRY(st_library_open(engine, &turbo_library));
   tjhandle codec = turbo.tjInitCompress();
   if (!codec) return st_fail(engine, ST_NO_MEMORY, "not enough memory for libturbojpeg");
-  st_feed whole = {.gather = settings->gather, .tensor = tensor, .unit = st_tensor_size(tensor)};
-  st_status status = st_feed_next(engine, &whole);
+  st_element_reader whole = {
+      .gather = settings->gather, .tensor = tensor, .unit = st_tensor_size(tensor)};
+  st_status status = st_element_reader_next(engine, &whole);
   if (status == ST_OK)
     status = encode(engine, codec, &picture, whole.data, settings->quality, sink);
-  st_feed_close(&whole);
+  st_element_reader_close(&whole);
   turbo.tjDestroy(codec);
   return status;
 }

@@ -1,6 +1,6 @@
 /* PNG, through libspng, a row at a time. */
-#include "platform/library.h"
 #include "io/pictures/picture.h"
+#include "platform/library.h"
 
 #if __has_include(<spng.h>)
 #include <spng.h>
@@ -140,8 +140,8 @@ static st_status read_png(st_engine *engine, st_source *source, const st_file_se
   return status;
 }
 
-static st_status encode(stream *file, const st_picture *picture, st_feed *feed) {
-  int64_t itemsize = st_itemsize(picture->dtype), row_bytes = feed->unit * itemsize;
+static st_status encode(stream *file, const st_picture *picture, st_element_reader *reader) {
+  int64_t itemsize = st_itemsize(picture->dtype), row_bytes = reader->unit * itemsize;
   struct spng_ihdr header = {.width = (uint32_t)picture->width,
                              .height = (uint32_t)picture->height,
                              .bit_depth = (uint8_t)(8 * itemsize),
@@ -152,10 +152,10 @@ static st_status encode(stream *file, const st_picture *picture, st_feed *feed) 
   ST_TRY(check(file, png.spng_encode_image(file->codec, NULL, 0, SPNG_FMT_PNG,
                                            SPNG_ENCODE_PROGRESSIVE | SPNG_ENCODE_FINALIZE)));
   do {
-    ST_TRY(st_feed_next(file->engine, feed));
-    for (int64_t done = 0; done < feed->count * itemsize; done += row_bytes)
-      ST_TRY(check(file, png.spng_encode_row(file->codec, feed->data + done, (size_t)row_bytes)));
-  } while (feed->count > 0);
+    ST_TRY(st_element_reader_next(file->engine, reader));
+    for (int64_t done = 0; done < reader->count * itemsize; done += row_bytes)
+      ST_TRY(check(file, png.spng_encode_row(file->codec, reader->data + done, (size_t)row_bytes)));
+  } while (reader->count > 0);
   return ST_OK;
 }
 
@@ -166,11 +166,11 @@ static st_status write_png(st_engine *engine, st_sink *sink, const st_file_setti
   st_picture picture;
   ST_TRY(st_picture_check(engine, &contents->tensor, &limits, &picture));
   stream file = {.engine = engine, .sink = sink};
-  st_feed feed = {.gather = settings->gather,
-                  .tensor = &contents->tensor,
-                  .unit = picture.width * picture.channels};
-  st_status status = encode(&file, &picture, &feed);
-  st_feed_close(&feed);
+  st_element_reader reader = {.gather = settings->gather,
+                              .tensor = &contents->tensor,
+                              .unit = picture.width * picture.channels};
+  st_status status = encode(&file, &picture, &reader);
+  st_element_reader_close(&reader);
   if (file.codec) png.spng_ctx_free(file.codec);
   return status;
 }

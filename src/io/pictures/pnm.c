@@ -119,8 +119,8 @@ static st_status write_pnm(st_engine *engine, st_sink *sink, const st_picture_li
                         picture.channels == 1 ? 5 : 6, picture.width, picture.height,
                         st_highest(picture.dtype).integer);
   ST_TRY(st_sink_write(engine, sink, header, length));
-  st_feed feed = {.gather = gather, .tensor = tensor, .is_big_endian = true};
-  return st_feed_drain(engine, &feed, sink);
+  st_element_reader reader = {.gather = gather, .tensor = tensor, .is_big_endian = true};
+  return st_element_reader_drain(engine, &reader, sink);
 }
 
 static st_status write_pgm(st_engine *engine, st_sink *sink, const st_file_settings *settings,

@@ -25,7 +25,7 @@ static st_status read_passes(st_csv_table *table, st_source *source, char usual_
   ST_TRY(st_csv_find_layout(&table->scanner, table->settings, usual_separator, &table->layout,
                             &table->separator_complaint));
   ST_TRY(st_csv_choose_columns(table));
-  ST_TRY(st_csv_survey(table));
+  ST_TRY(st_csv_first_pass(table));
   ST_TRY(st_csv_read_rows(table, st_min(table->rows, TRIAL_ROWS)));
   for (int pass = 0; pass < 2; pass++) {
     ST_TRY(st_csv_plan(table));

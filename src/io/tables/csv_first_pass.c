@@ -104,7 +104,7 @@ static st_status check_totals(const st_csv_table *table, int64_t labelled_rows, 
                    last_line);
 }
 
-st_status st_csv_survey(st_csv_table *table) {
+st_status st_csv_first_pass(st_csv_table *table) {
   doubts seen = {0};
   int64_t total_rows = 0, total_line = 0;
   table->mark = table->settings->decimal;

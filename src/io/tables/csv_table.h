@@ -67,7 +67,7 @@ st_status st_csv_plan(st_csv_table *table);
 /* csv_survey.c */
 
 /* Counts the rows, and finds the decimal mark. */
-st_status st_csv_survey(st_csv_table *table);
+st_status st_csv_first_pass(st_csv_table *table);
 
 /* The next record. Among wider rows, a lone cell that is empty or starts with # is passed over. */
 st_status st_csv_next_row(st_csv_table *table, st_csv_record *record);

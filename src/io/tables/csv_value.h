@@ -2,8 +2,8 @@
 #ifndef ST_IO_TABLES_CSV_VALUE_H
 #define ST_IO_TABLES_CSV_VALUE_H
 
-#include "io/tables/decimal.h"
 #include "io/format.h"
+#include "io/tables/decimal.h"
 
 /* A number as people write it, such as -1 234,5. Longer ones than this holds are text. */
 typedef struct {

@@ -71,19 +71,20 @@ static char *print_element(char *to, st_dtype dtype, const char *element) {
                           is_negative);
 }
 
-static st_status write_rows(output *out, st_feed *feed, int64_t width) {
-  st_dtype dtype = feed->tensor->dtype;
+static st_status write_rows(output *out, st_element_reader *reader, int64_t width) {
+  st_dtype dtype = reader->tensor->dtype;
   int64_t column = 0;
   do {
-    ST_TRY(st_feed_next(out->engine, feed));
-    for (int64_t i = 0; i < feed->count; i++) {
+    ST_TRY(st_element_reader_next(out->engine, reader));
+    for (int64_t i = 0; i < reader->count; i++) {
       if (BUFFER_BYTES - out->used <= ST_DECIMAL_TEXT_BYTES) ST_TRY(flush(out));
-      char *end = print_element(out->bytes + out->used, dtype, feed->data + i * st_itemsize(dtype));
+      char *end =
+          print_element(out->bytes + out->used, dtype, reader->data + i * st_itemsize(dtype));
       column = column + 1 < width ? column + 1 : 0;
       *end = (char)(column > 0 ? out->separator : '\n');
       out->used = end + 1 - out->bytes;
     }
-  } while (feed->count > 0);
+  } while (reader->count > 0);
   /* A file of no bytes would pass for a truncated one. */
   if (out->used + out->sink->size == 0) ST_TRY(put(out, '\n'));
   return flush(out);
@@ -97,8 +98,8 @@ st_status st_csv_write(st_engine *engine, st_sink *sink, const st_file_settings 
   int64_t width = tensor->shape.ndim == 2 ? tensor->shape.lengths[1] : 1;
   output out = {.engine = engine, .sink = sink, .separator = separator};
   if (settings->columns.items) ST_TRY(write_header(&out, &settings->columns, width));
-  st_feed feed = {.gather = settings->gather, .tensor = tensor};
-  st_status status = write_rows(&out, &feed, width);
-  st_feed_close(&feed);
+  st_element_reader reader = {.gather = settings->gather, .tensor = tensor};
+  st_status status = write_rows(&out, &reader, width);
+  st_element_reader_close(&reader);
   return status;
 }

@@ -14,9 +14,9 @@ static st_status fill_through(st_engine *engine, st_dtype working, st_filler fil
   return status;
 }
 
-st_status st_work_out(st_engine *engine, const st_product *product, st_dtype working,
-                      st_filler fill, void *context, st_tensor *result) {
-  ST_TRY(st_result_begin(engine, product, result));
+st_status st_compute_as(st_engine *engine, const st_result_spec *spec, st_dtype working,
+                        st_filler fill, void *context, st_tensor *result) {
+  ST_TRY(st_result_begin(engine, spec, result));
   st_status status = fill_through(engine, working, fill, context, result);
-  return st_result_finish(engine, status, product->out, result);
+  return st_result_finish(engine, status, spec->out, result);
 }

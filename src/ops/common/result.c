@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/overlap.h"
 #include "backend/opencl/runtime/opencl.h"
+#include "core/overlap.h"
 #include "ops/copy/copy.h"
 
 st_status st_device_named(st_engine *engine, const char *name, st_device **device) {
@@ -67,25 +67,25 @@ st_status st_check_out(st_engine *engine, const st_tensor *out, st_dtype dtype,
   return st_check_conversion(engine, dtype, out->dtype);
 }
 
-static bool can_work_in_out(const st_product *product) {
-  const st_tensor *out = product->out;
-  if (out->dtype != product->dtype || !st_shape_equal(&out->shape, &product->shape)) return false;
-  for (int i = 0; i < product->input_count; i++)
-    if (product->inputs[i] && st_may_overlap(out, product->inputs[i])) return false;
+static bool can_work_in_out(const st_result_spec *spec) {
+  const st_tensor *out = spec->out;
+  if (out->dtype != spec->dtype || !st_shape_equal(&out->shape, &spec->shape)) return false;
+  for (int i = 0; i < spec->input_count; i++)
+    if (spec->inputs[i] && st_may_overlap(out, spec->inputs[i])) return false;
   return st_tensor_is_contiguous(out);
 }
 
-st_status st_result_begin(st_engine *engine, const st_product *product, st_tensor *result) {
+st_status st_result_begin(st_engine *engine, const st_result_spec *spec, st_tensor *result) {
   *result = (st_tensor){0};
-  if (product->out) {
-    ST_TRY(st_check_out(engine, product->out, product->dtype, &product->shape, product->device));
-    if (can_work_in_out(product)) {
-      st_tensor_share(result, product->out);
+  if (spec->out) {
+    ST_TRY(st_check_out(engine, spec->out, spec->dtype, &spec->shape, spec->device));
+    if (can_work_in_out(spec)) {
+      st_tensor_share(result, spec->out);
       st_dense_strides(&result->shape, 1, result->strides);
       return ST_OK;
     }
   }
-  return st_create(engine, product->dtype, &product->shape, product->device, result);
+  return st_create(engine, spec->dtype, &spec->shape, spec->device, result);
 }
 
 st_status st_result_finish(st_engine *engine, st_status status, const st_tensor *out,

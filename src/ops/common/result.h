@@ -39,11 +39,11 @@ typedef struct {
   const st_tensor *out;           /* the user's, or NULL; the result broadcasts into it */
   const st_tensor *const *inputs; /* checked; NULLs are skipped */
   int input_count;
-} st_product;
+} st_result_spec;
 
 /* Checks `out`, and makes `result` a dense tensor that overlaps no input: `out` itself if it will
    do, else a new one. */
-st_status st_result_begin(st_engine *engine, const st_product *product, st_tensor *result);
+st_status st_result_begin(st_engine *engine, const st_result_spec *spec, st_tensor *result);
 
 /* Ends that, given the status of the work: moves the values to `out` if they are not there yet, and
    releases `result` unless it is to be returned. */

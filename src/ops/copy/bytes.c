@@ -1,9 +1,9 @@
 #include "ops/copy/bytes.h"
 
-#include "core/overlap.h"
-#include "core/view.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/opencl/runtime/opencl.h"
+#include "core/overlap.h"
+#include "core/view.h"
 #include "ops/copy/copy.h"
 
 bool st_raw_extent(const st_raw_array *array, int64_t *low, int64_t *high) {
@@ -18,7 +18,7 @@ bool st_raw_extent(const st_raw_array *array, int64_t *low, int64_t *high) {
 
 /* One box of a prefix: elements of `source` that go to dense bytes from `offset` on. */
 typedef struct {
-  st_stream source;
+  st_loop_operand source;
   st_shape shape;
   st_storage *target;
   int64_t offset;
@@ -28,11 +28,11 @@ static st_status copy_box(st_engine *engine, const box *part) {
   if (st_shape_size(&part->shape) == 0) return ST_OK;
   st_loop loop;
   st_loop_begin(&loop, &part->shape, 0);
-  st_stream *target = &loop.streams[loop.count++];
-  *target = (st_stream){
+  st_loop_operand *target = &loop.operands[loop.count++];
+  *target = (st_loop_operand){
       .storage = part->target, .itemsize = part->source.itemsize, .offset = part->offset};
   st_dense_strides(&part->shape, target->itemsize, target->strides);
-  loop.streams[loop.count++] = part->source;
+  loop.operands[loop.count++] = part->source;
   st_loop_plan(&loop);
   if (part->target->device) return st_opencl_copy(engine, &loop);
   if (engine) return st_cpu_copy(engine, &loop);
@@ -93,7 +93,7 @@ static st_status gather_tensor(st_engine *engine, const st_tensor *source, st_st
   st_loop loop;
   st_loop_begin(&loop, &source->shape, 0);
   st_loop_add(&loop, source);
-  return copy_prefix(engine, (box){loop.streams[0], source->shape, target, offset}, bytes);
+  return copy_prefix(engine, (box){loop.operands[0], source->shape, target, offset}, bytes);
 }
 
 /* The first bytes of `source`, as a new uint8 tensor on its device. */

@@ -1,9 +1,9 @@
 #include "ops/copy/copy.h"
 
-#include "core/overlap.h"
-#include "core/view.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/opencl/runtime/opencl.h"
+#include "core/overlap.h"
+#include "core/view.h"
 #include "ops/math/evaluate.h"
 
 st_status st_copy_elements(st_engine *engine, const st_tensor *target, const st_tensor *source) {
@@ -79,8 +79,8 @@ st_status st_transfer(st_engine *engine, const st_tensor *source, st_device *dev
   ST_TRY(st_tensor_check(engine, source));
   st_device *home = st_tensor_device(source);
   if (home == device) return st_astype(engine, source, source->dtype, out, result);
-  st_product product = {source->dtype, source->shape, device, out, NULL, 0};
-  ST_TRY(st_result_begin(engine, &product, result));
+  st_result_spec spec = {source->dtype, source->shape, device, out, NULL, 0};
+  ST_TRY(st_result_begin(engine, &spec, result));
   /* Two devices meet on the CPU. */
   st_tensor dense;
   st_status status = st_dense(engine, source, source->dtype, device ? NULL : home, &dense);

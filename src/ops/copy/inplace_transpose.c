@@ -9,9 +9,9 @@
    A wide matrix undoes the same steps, in the opposite order. */
 #include "ops/copy/inplace_transpose.h"
 
-#include "core/view.h"
 #include "backend/cpu/copy/inplace.h"
 #include "backend/opencl/copy/inplace.h"
+#include "core/view.h"
 #include "ops/copy/copy.h"
 
 enum {

@@ -62,13 +62,13 @@ static st_status copy_parts(st_engine *engine, const st_joining *joining, const 
 st_status st_join(st_engine *engine, const st_joining *joining, const st_tensor *out,
                   st_tensor *result) {
   *result = (st_tensor){0};
-  st_product product = {.dtype = common_dtype(joining),
-                        .out = out,
-                        .inputs = joining->parts,
-                        .input_count = joining->count};
-  ST_TRY(measure(engine, joining, &product.shape));
-  product.device = st_tensor_device(joining->parts[0]);
-  ST_TRY(st_result_begin(engine, &product, result));
+  st_result_spec spec = {.dtype = common_dtype(joining),
+                         .out = out,
+                         .inputs = joining->parts,
+                         .input_count = joining->count};
+  ST_TRY(measure(engine, joining, &spec.shape));
+  spec.device = st_tensor_device(joining->parts[0]);
+  ST_TRY(st_result_begin(engine, &spec, result));
   return st_result_finish(engine, copy_parts(engine, joining, result), out, result);
 }
 
@@ -123,15 +123,15 @@ st_status st_repeat(st_engine *engine, const st_tensor *source, st_shape repeats
   ST_TRY(st_tensor_check(engine, source));
   st_tensor view = *source;
   while (view.shape.ndim < repeats.ndim) ST_TRY(st_view_unsqueeze(engine, &view, 0));
-  st_product product = {source->dtype, view.shape, st_tensor_device(source), out, &source, 1};
+  st_result_spec spec = {source->dtype, view.shape, st_tensor_device(source), out, &source, 1};
   st_shape counts = view.shape;
   for (int axis = 0, given = repeats.ndim - counts.ndim; axis < counts.ndim; axis++, given++) {
     int64_t count = counts.lengths[axis] = given < 0 ? 1 : repeats.lengths[given];
-    int64_t *length = &product.shape.lengths[axis];
+    int64_t *length = &spec.shape.lengths[axis];
     if (count < 0 || __builtin_mul_overflow(*length, count, length))
       return st_refuse(engine, "shape %s cannot be repeated %s times",
                        st_shape_text(&source->shape).text, st_shape_text(&repeats).text);
   }
-  ST_TRY(st_result_begin(engine, &product, result));
+  ST_TRY(st_result_begin(engine, &spec, result));
   return st_result_finish(engine, copy_repeats(engine, &view, &counts, result), out, result);
 }

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "backend/opencl/runtime/launch.h"
 #include "backend/opencl/random/random.h"
+#include "backend/opencl/runtime/launch.h"
 #include "ops/common/compute_as.h"
 
 typedef struct {
@@ -95,11 +95,11 @@ st_status st_sample(st_engine *engine, st_draw *next, const st_sampling *samplin
   else if (sampling->law != ST_PERMUTATION)
     ST_TRY(check_reals(engine, sampling));
   ST_TRY(st_shape_check(engine, &sampling->shape, st_itemsize(sampling->dtype)));
-  st_product product = {sampling->dtype, sampling->shape, device, sampling->out, NULL, 0};
-  if (device) ST_TRY(st_opencl_check_dtype(engine, device, product.dtype));
+  st_result_spec spec = {sampling->dtype, sampling->shape, device, sampling->out, NULL, 0};
+  if (device) ST_TRY(st_opencl_check_dtype(engine, device, spec.dtype));
   bool widens = device && sampling->law == ST_NORMAL;
-  ST_TRY(st_work_out(engine, &product, widens ? st_working_dtype(product.dtype) : product.dtype,
-                     draw_values, &(drawing){sampling, *next}, result));
+  ST_TRY(st_compute_as(engine, &spec, widens ? st_working_dtype(spec.dtype) : spec.dtype,
+                       draw_values, &(drawing){sampling, *next}, result));
   next->draw++;
   return ST_OK;
 }

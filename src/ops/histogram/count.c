@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "core/view.h"
 #include "backend/cpu/histogram/count.h"
 #include "backend/opencl/histogram/count.h"
+#include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/histogram/device_bins.h"
 
@@ -39,24 +39,24 @@ st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor
                    const st_tensor *weights, const st_tensor *counts) {
   if (binning->bins == 0 || st_tensor_size(values) == 0) return ST_OK;
   if (weights && st_tensor_device(weights))
-    return st_weigh_on_device(engine, binning, values, weights, counts);
-  st_census census;
-  census.binning = binning;
-  census.dtype = values->dtype;
-  census.weight_dtype = weights ? weights->dtype : ST_NO_DTYPE;
-  census.repeats = 1;
-  census.counts = counts;
-  st_tensor view = weights ? *values : st_without_repeats(values, &census.repeats);
-  st_loop_begin(&census.loop, &view.shape, 0);
-  st_loop_add(&census.loop, &view);
-  if (weights) st_loop_add(&census.loop, weights);
-  st_loop_plan(&census.loop);
+    return st_weighted_histogram_on_device(engine, binning, values, weights, counts);
+  st_histogram_job job;
+  job.binning = binning;
+  job.dtype = values->dtype;
+  job.weight_dtype = weights ? weights->dtype : ST_NO_DTYPE;
+  job.repeats = 1;
+  job.counts = counts;
+  st_tensor view = weights ? *values : st_without_repeats(values, &job.repeats);
+  st_loop_begin(&job.loop, &view.shape, 0);
+  st_loop_add(&job.loop, &view);
+  if (weights) st_loop_add(&job.loop, weights);
+  st_loop_plan(&job.loop);
   st_device *device = st_tensor_device(values);
   st_note_traffic(engine, device, st_tensor_bytes(&view));
-  if (device) return st_opencl_count(engine, &census);
-  if (!weights) return st_cpu_count(engine, &census);
+  if (device) return st_opencl_count(engine, &job);
+  if (!weights) return st_cpu_count(engine, &job);
   st_note_traffic(engine, NULL, st_tensor_bytes(weights));
-  return st_cpu_weigh(engine, &census);
+  return st_cpu_weighted_histogram(engine, &job);
 }
 
 st_status st_clear_counts(st_engine *engine, const st_tensor *counts) {

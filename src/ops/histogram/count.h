@@ -2,8 +2,8 @@
 #ifndef ST_OPS_HISTOGRAM_COUNT_H
 #define ST_OPS_HISTOGRAM_COUNT_H
 
-#include "ops/histogram/binning.h"
 #include "ops/common/result.h"
+#include "ops/histogram/binning.h"
 
 /* A borrowed view of the same elements with no axis that only repeats them, and none that runs
    backwards. The source is not empty, and has each element of the view `*repeats` times. */
@@ -13,8 +13,8 @@ st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats);
    them if they are mapped. */
 st_status st_ready_to_count(st_engine *engine, const st_tensor *values, st_tensor *ready);
 
-/* Adds to `counts` as st_census describes, on the device of the ready `values`. `weights` is NULL,
-   or has the shape of `values`, and the binning then has thresholds. */
+/* Adds to `counts` as st_histogram_job describes, on the device of the ready `values`. `weights` is
+   NULL, or has the shape of `values`, and the binning then has thresholds. */
 st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
                    const st_tensor *weights, const st_tensor *counts);
 

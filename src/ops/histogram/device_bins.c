@@ -5,15 +5,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/view.h"
 #include "backend/opencl/histogram/bin_sums.h"
+#include "backend/opencl/index/take.h"
 #include "backend/opencl/runtime/launch.h"
 #include "backend/opencl/sort/order.h"
-#include "backend/opencl/index/take.h"
+#include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/histogram/count.h"
-#include "ops/sort/order.h"
 #include "ops/reduce/reduce.h"
+#include "ops/sort/order.h"
 
 enum { HOST_EDGES, EDGES, VALUES, KEYS, SORTED, POSITIONS, WEIGHTS, TREE, HELD_COUNT };
 
@@ -122,8 +122,9 @@ static st_status weigh(st_engine *engine, st_tensor *held, const st_binning *bin
   return sum_by_key(engine, held, 2, weights, &used);
 }
 
-st_status st_weigh_on_device(st_engine *engine, const st_binning *binning, const st_tensor *values,
-                             const st_tensor *weights, const st_tensor *sums) {
+st_status st_weighted_histogram_on_device(st_engine *engine, const st_binning *binning,
+                                          const st_tensor *values, const st_tensor *weights,
+                                          const st_tensor *sums) {
   st_tensor held[HELD_COUNT] = {0};
   return finish(held, weigh(engine, held, binning, values, weights, sums));
 }

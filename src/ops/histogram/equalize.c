@@ -1,7 +1,7 @@
 /* Histogram equalisation. */
-#include "core/overlap.h"
 #include "backend/cpu/histogram/count.h"
 #include "backend/opencl/histogram/count.h"
+#include "core/overlap.h"
 #include "ops/histogram/count.h"
 #include "ops/histogram/histogram.h"
 
@@ -31,7 +31,7 @@ static st_status equalize_on_cpu(st_engine *engine, const st_tensor *image, cons
   st_tensor table = st_tensor_over(&header, counts, ST_INT64, &table_shape);
   ST_TRY(count_bytes(engine, image, &table));
   find_levels(counts, st_tensor_size(image), levels);
-  return st_cpu_relevel(engine, loop, levels);
+  return st_cpu_lookup_bytes(engine, loop, levels);
 }
 
 static st_status equalize_on_device(st_engine *engine, const st_tensor *image,

@@ -4,10 +4,10 @@
 
 #include "core/view.h"
 #include "ops/copy/copy.h"
+#include "ops/create/sequence.h"
 #include "ops/histogram/count.h"
 #include "ops/histogram/device_bins.h"
 #include "ops/reduce/reduce.h"
-#include "ops/create/sequence.h"
 
 static st_text real_text(double value) {
   return st_number_text(st_real(value));
@@ -24,9 +24,9 @@ static st_status find_extremes(st_engine *engine, const st_tensor *values, bool 
     if (skips_non_finite)
       kept = ST_APPLY(&expression, ST_OP_WHERE, ST_APPLY(&expression, ST_OP_ISFINITE, value), value,
                       st_expression_number(&expression, st_real(upper ? -INFINITY : INFINITY)));
-    st_outcome outcome = st_expression_reduction(&expression, upper ? ST_MAX : ST_MIN, kept,
-                                                 &(st_reduce_settings){.dtype = ST_NO_DTYPE});
-    st_expression_outcome(&expression, &outcome);
+    st_output output = st_expression_reduction(&expression, upper ? ST_MAX : ST_MIN, kept,
+                                               &(st_reduce_settings){.dtype = ST_NO_DTYPE});
+    st_expression_output(&expression, &output);
   }
   st_tensor results[2];
   ST_TRY(st_evaluate(engine, &expression, &(st_arguments){.inputs = &values}, results));

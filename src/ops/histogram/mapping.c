@@ -19,7 +19,7 @@ static st_status admit(st_engine *engine, st_storage *storage) {
 }
 
 static void let_go(mapping *self) {
-  self->storage->gate = NULL;
+  self->storage->before_access = NULL;
   st_storage_release(self->storage);
   self->storage = NULL;
 }
@@ -46,9 +46,9 @@ st_status st_map(st_engine *engine, const st_tensor *counters, bool is_blocking,
     return status;
   }
   st_storage_retain(storage);
-  if (storage->device) storage->gate = refuse_while_mapped;
+  if (storage->device) storage->before_access = refuse_while_mapped;
   ST_TRY(st_storage_adopt(engine, self->data, release_mapping, self, &mapped->storage));
-  mapped->storage->gate = admit;
+  mapped->storage->before_access = admit;
   return ST_OK;
 }
 

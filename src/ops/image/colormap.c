@@ -35,9 +35,9 @@ static st_status finite_extreme(st_engine *engine, const st_tensor *source, st_r
   st_term neutral = real(&expression, which == ST_MIN ? INFINITY : -INFINITY);
   value = ST_APPLY(&expression, ST_OP_WHERE, ST_APPLY(&expression, ST_OP_ISFINITE, value), value,
                    neutral);
-  st_outcome outcome = st_expression_reduction(&expression, which, value,
-                                               &(st_reduce_settings){.dtype = ST_NO_DTYPE});
-  st_expression_outcome(&expression, &outcome);
+  st_output output = st_expression_reduction(&expression, which, value,
+                                             &(st_reduce_settings){.dtype = ST_NO_DTYPE});
+  st_expression_output(&expression, &output);
   st_tensor found;
   ST_TRY(st_evaluate(engine, &expression, &(st_arguments){.inputs = &source}, &found));
   st_number number;
@@ -108,12 +108,12 @@ st_status st_colormap(st_engine *engine, const st_tensor *source, double low, do
     return st_refuse(engine, "the tensor must have 2 axes, but has shape %s",
                      st_shape_text(shape).text);
   ST_TRY(find_ends(engine, source, &low, &high));
-  st_product product = {ST_UINT8,
-                        {3, {shape->lengths[0], shape->lengths[1], CHANNELS}},
-                        st_tensor_device(source),
-                        out,
-                        &source,
-                        1};
-  ST_TRY(st_result_begin(engine, &product, result));
+  st_result_spec spec = {ST_UINT8,
+                         {3, {shape->lengths[0], shape->lengths[1], CHANNELS}},
+                         st_tensor_device(source),
+                         out,
+                         &source,
+                         1};
+  ST_TRY(st_result_begin(engine, &spec, result));
   return st_result_finish(engine, paint(engine, source, low, high, result), out, result);
 }

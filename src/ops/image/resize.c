@@ -1,13 +1,13 @@
 /* Resizing images, with OpenCV's choice of pixels. */
 #include "backend/cpu/image/resize.h"
 
-#include "backend/opencl/runtime/launch.h"
 #include "backend/opencl/product/network.h"
+#include "backend/opencl/runtime/launch.h"
+#include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
+#include "ops/index/select.h"
 #include "ops/math/math.h"
 #include "ops/product/network.h"
-#include "ops/index/select.h"
-#include "ops/common/compute_as.h"
 
 typedef struct {
   const st_tensor *image;
@@ -70,8 +70,8 @@ st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *si
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, image));
   st_device *device = st_tensor_device(image);
-  st_product product = {image->dtype, image->shape, device, out, &image, 1};
-  int64_t *lengths = product.shape.lengths;
+  st_result_spec spec = {image->dtype, image->shape, device, out, &image, 1};
+  int64_t *lengths = spec.shape.lengths;
   if (image->shape.ndim < 2 || image->shape.ndim > 3 || lengths[0] == 0 || lengths[1] == 0)
     return st_refuse(engine,
                      "the image must be height x width [x channels] with a pixel, got shape %s",
@@ -85,5 +85,5 @@ st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *si
   /* A device's kernel takes wide integers as they are, so that they need no fp64. */
   if (device && working == ST_FLOAT64) working = image->dtype;
   if (device && blends) ST_TRY(st_opencl_check_dtype(engine, device, working));
-  return st_work_out(engine, &product, working, blends ? blend : pick, &(resizing){image}, result);
+  return st_compute_as(engine, &spec, working, blends ? blend : pick, &(resizing){image}, result);
 }

@@ -10,8 +10,8 @@ st_status st_find_first(st_expression *expression, st_term condition, const st_t
   st_term value =
       ST_APPLY(expression, ST_OP_WHERE, condition, st_expression_index(expression, ST_INT64),
                st_expression_number(expression, st_integer(INT64_MAX)));
-  st_expression_outcome(expression,
-                        &(st_outcome){.value = value, .fold = ST_OP_MINIMUM, .dtype = ST_INT64});
+  st_expression_output(expression,
+                       &(st_output){.value = value, .fold = ST_OP_MINIMUM, .dtype = ST_INT64});
   st_tensor scalar,
       positions = st_index_tensor(ST_INT64, &tensor->shape, st_all_axes(tensor->shape.ndim), 0);
   const st_tensor *inputs[] = {tensor, &positions};

@@ -1,16 +1,16 @@
 /* Reading by masks. */
 #include "backend/opencl/index/mask.h"
-#include "core/view.h"
 #include "backend/opencl/index/take.h"
+#include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/index/indices.h"
 #include "ops/index/select.h"
 
-/* The tensors and the census are owned. Only a device has `ends` and `places`. */
+/* The tensors and the job are owned. Only a device has `ends` and `places`. */
 typedef struct {
   st_device *device;
   st_tensor flags, table, ends, places;
-  st_counted_mask census;
+  st_counted_mask job;
 } selection;
 
 /* A device tests the bits of floats, since it may lack fp64 or take subnormals for 0. */
@@ -31,17 +31,17 @@ static st_status make_flags(st_engine *engine, const st_tensor *mask, selection 
 }
 
 static st_status count_true(st_engine *engine, selection *self) {
-  if (!self->device) return st_cpu_census(engine, &self->flags, &self->census);
+  if (!self->device) return st_cpu_histogram(engine, &self->flags, &self->job);
   if (st_tensor_size(&self->flags) == 0) return ST_OK;
   ST_TRY(st_opencl_count_true(engine, &self->flags, &self->ends));
   st_number count;
   ST_TRY(st_read_element(engine, &self->ends, st_tensor_size(&self->ends) - 1, &count));
-  self->census.count = count.integer;
+  self->job.count = count.integer;
   return ST_OK;
 }
 
 static st_status list_places(st_engine *engine, selection *self) {
-  st_shape shape = {1, {self->census.count}};
+  st_shape shape = {1, {self->job.count}};
   ST_TRY(st_create(engine, ST_INT64, &shape, self->device, &self->places));
   return st_opencl_compact(engine, &self->flags, &self->ends, NULL, &self->places);
 }
@@ -62,21 +62,21 @@ static st_status compress_on_device(st_engine *engine, selection *self, const st
 static st_status compress(st_engine *engine, selection *self, const st_tensor *source,
                           st_tensor *result) {
   st_span span = {0, self->flags.shape.ndim};
-  st_shape shape, selected = {1, {self->census.count}};
+  st_shape shape, selected = {1, {self->job.count}};
   ST_TRY(st_replace_axes(engine, &source->shape, span, &selected, &shape));
   ST_TRY(st_create(engine, source->dtype, &shape, self->device, result));
   if (st_tensor_size(result) == 0) return ST_OK;
   ST_TRY(st_as_table(engine, source, span, &self->table));
   return self->device ? compress_on_device(engine, self, result)
-                      : st_cpu_compress(engine, &self->census, &self->table, result);
+                      : st_cpu_compress(engine, &self->job, &self->table, result);
 }
 
 static st_status locate(st_engine *engine, selection *self, st_tensor *result) {
   const st_shape *axes = &self->flags.shape;
-  st_shape shape = {2, {self->census.count, axes->ndim}};
+  st_shape shape = {2, {self->job.count, axes->ndim}};
   ST_TRY(st_create(engine, ST_INT64, &shape, self->device, result));
   if (st_tensor_size(result) == 0) return ST_OK;
-  if (!self->device) return st_cpu_locate(engine, &self->census, result);
+  if (!self->device) return st_cpu_locate(engine, &self->job, result);
   if (axes->ndim == 1) return st_opencl_compact(engine, &self->flags, &self->ends, NULL, result);
   ST_TRY(list_places(engine, self));
   return st_opencl_unravel(engine, &self->places, axes, result);
@@ -93,7 +93,7 @@ static st_status select_true(st_engine *engine, const st_tensor *source, const s
     status = source ? compress(engine, &self, source, result) : locate(engine, &self, result);
   if (status == ST_OK)
     st_note_traffic(engine, self.device, st_tensor_bytes(&self.flags) + st_tensor_bytes(result));
-  st_buffer_free(&self.census.starts);
+  st_buffer_free(&self.job.starts);
   st_tensor_release(&self.flags);
   st_tensor_release(&self.table);
   st_tensor_release(&self.ends);

@@ -5,9 +5,9 @@
 #include "ops/copy/copy.h"
 #include "ops/histogram/device_bins.h"
 #include "ops/index/indices.h"
-#include "ops/sort/order.h"
-#include "ops/reduce/reduce.h"
 #include "ops/index/select.h"
+#include "ops/reduce/reduce.h"
+#include "ops/sort/order.h"
 
 /* The tensors are owned, and released together. */
 typedef struct {
@@ -203,8 +203,8 @@ st_status st_bincount(st_engine *engine, const st_tensor *indices, const st_tens
   ST_TRY(count_bins(engine, indices, &length));
   st_device *device = st_tensor_device(indices);
   if (device) ST_TRY(st_check_device_bins(engine, device, length, weights));
-  st_product product = {weights ? ST_FLOAT64 : ST_INT64, {1, {length}}, device, out, inputs, 2};
-  ST_TRY(st_result_begin(engine, &product, result));
+  st_result_spec spec = {weights ? ST_FLOAT64 : ST_INT64, {1, {length}}, device, out, inputs, 2};
+  ST_TRY(st_result_begin(engine, &spec, result));
   if (device)
     return st_result_finish(engine, st_bincount_on_device(engine, indices, weights, result), out,
                             result);

@@ -40,11 +40,11 @@ static st_status take(st_engine *engine, taking *self, const st_tensor *indices,
                       st_tensor *result) {
   const st_tensor *source = self->source, *inputs[] = {source, indices};
   ST_TRY(st_check_pair(engine, source, indices));
-  st_product product = {source->dtype, {0}, st_tensor_device(source), self->out, inputs, 2};
+  st_result_spec spec = {source->dtype, {0}, st_tensor_device(source), self->out, inputs, 2};
   ST_TRY(st_replace_axes(engine, &source->shape, (st_span){self->axis, 1}, &indices->shape,
-                         &product.shape));
-  ST_TRY(st_result_begin(engine, &product, result));
-  st_status status = st_dense(engine, indices, indices->dtype, product.device, &self->indices);
+                         &spec.shape));
+  ST_TRY(st_result_begin(engine, &spec, result));
+  st_status status = st_dense(engine, indices, indices->dtype, spec.device, &self->indices);
   if (status == ST_OK) status = gather(engine, self, result);
   st_tensor_release(&self->indices);
   return st_result_finish(engine, status, self->out, result);

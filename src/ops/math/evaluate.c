@@ -37,7 +37,7 @@ static st_status check_inputs(evaluation *self) {
     if (first) ST_TRY(st_check_device(self->engine, input, st_tensor_device(first)));
     if (!first) first = input;
   }
-  for (int i = 0; i < expression->outcome_count; i++) {
+  for (int i = 0; i < expression->output_count; i++) {
     if (!out_of(self, i) && self->arguments->combine)
       return st_refuse(self->engine, "combine needs an out");
     if (out_of(self, i)) ST_TRY(st_tensor_check(self->engine, out_of(self, i)));
@@ -58,12 +58,12 @@ static st_status shape_of(const evaluation *self, uint64_t inputs, st_shape *sha
 
 static st_status find_shape(evaluation *self) {
   const st_expression *expression = self->expression;
-  ST_TRY(shape_of(self, expression->outcomes[0].value.inputs, &self->shape));
-  for (int i = 0; i < expression->outcome_count; i++) {
-    self->folds |= expression->outcomes[i].fold != ST_OP_NONE;
+  ST_TRY(shape_of(self, expression->outputs[0].value.inputs, &self->shape));
+  for (int i = 0; i < expression->output_count; i++) {
+    self->folds |= expression->outputs[i].fold != ST_OP_NONE;
     if (i == 0) continue;
     st_shape shape;
-    ST_TRY(shape_of(self, expression->outcomes[i].value.inputs, &shape));
+    ST_TRY(shape_of(self, expression->outputs[i].value.inputs, &shape));
     if (!st_shape_equal(&shape, &self->shape))
       return st_refuse(self->engine,
                        "results of shapes %s and %s cannot be fused: they must have one shape",
@@ -89,19 +89,19 @@ static st_dtype saved_dtype(const evaluation *self, st_dtype dtype, const st_ten
   return self->arguments->combine == ST_OP_DIV && !st_is_float(dtype) ? ST_FLOAT64 : dtype;
 }
 
-static st_status check_outcome(const evaluation *self, int index) {
-  const st_outcome *outcome = &self->expression->outcomes[index];
+static st_status check_output(const evaluation *self, int index) {
+  const st_output *output = &self->expression->outputs[index];
   const st_tensor *out = out_of(self, index);
-  if (outcome->needs_elements && folded_count(self) == 0)
+  if (output->needs_elements && folded_count(self) == 0)
     return st_refuse(self->engine, "there are no elements to choose from in shape %s",
                      st_shape_text(&self->shape).text);
   if (!out) return ST_OK;
   st_shape reduced;
-  if (outcome->fold) reduced = st_shape_reduced(&self->shape, self->reduced, outcome->keepdims);
-  ST_TRY(st_check_out(self->engine, out, saved_dtype(self, outcome->dtype, out),
-                      outcome->fold ? &reduced : &self->shape, self->device));
-  if (self->expression->outcome_count == 1) return ST_OK;
-  if (!outcome->fold && !st_shape_equal(&out->shape, &self->shape))
+  if (output->fold) reduced = st_shape_reduced(&self->shape, self->reduced, output->keepdims);
+  ST_TRY(st_check_out(self->engine, out, saved_dtype(self, output->dtype, out),
+                      output->fold ? &reduced : &self->shape, self->device));
+  if (self->expression->output_count == 1) return ST_OK;
+  if (!output->fold && !st_shape_equal(&out->shape, &self->shape))
     return st_refuse(self->engine, "with several results, each out must have shape %s, not %s",
                      st_shape_text(&self->shape).text, st_shape_text(&out->shape).text);
   for (int other = 0; other < index; other++)
@@ -111,45 +111,45 @@ static st_status check_outcome(const evaluation *self, int index) {
 }
 
 static bool needs_saver(const evaluation *self, int index) {
-  const st_outcome *outcome = &self->expression->outcomes[index];
+  const st_output *output = &self->expression->outputs[index];
   const st_tensor *out = out_of(self, index);
-  return out && !outcome->fold && (self->arguments->combine || out->dtype != outcome->dtype);
+  return out && !output->fold && (self->arguments->combine || out->dtype != output->dtype);
 }
 
-static double divisor_of(const evaluation *self, const st_outcome *outcome) {
-  return fmax((double)folded_count(self) - outcome->ddof, 0);
+static double divisor_of(const evaluation *self, const st_output *output) {
+  return fmax((double)folded_count(self) - output->ddof, 0);
 }
 
 /* A device divides a total as it stores it, which saves a launch and a pass over the results. */
-static bool divides_in_fold(const evaluation *self, const st_outcome *outcome) {
-  return self->device && outcome->divides && !outcome->counts && !outcome->takes_root &&
+static bool divides_in_fold(const evaluation *self, const st_output *output) {
+  return self->device && output->divides && !output->counts && !output->takes_root &&
          folded_count(self) > 0;
 }
 
-static bool divides_in_finish(const evaluation *self, const st_outcome *outcome) {
-  return outcome->divides && !divides_in_fold(self, outcome);
+static bool divides_in_finish(const evaluation *self, const st_output *output) {
+  return output->divides && !divides_in_fold(self, output);
 }
 
-static bool needs_finish(const evaluation *self, const st_outcome *outcome) {
-  return divides_in_finish(self, outcome) || outcome->counts ||
-         outcome->dtype != outcome->value.dtype || self->arguments->combine;
+static bool needs_finish(const evaluation *self, const st_output *output) {
+  return divides_in_finish(self, output) || output->counts ||
+         output->dtype != output->value.dtype || self->arguments->combine;
 }
 
 static st_status make_totals(const evaluation *self, int index, totals *made) {
-  const st_outcome *outcome = &self->expression->outcomes[index];
-  st_shape shape = st_shape_reduced(&self->shape, self->reduced, outcome->keepdims);
+  const st_output *output = &self->expression->outputs[index];
+  st_shape shape = st_shape_reduced(&self->shape, self->reduced, output->keepdims);
   st_shape kept_shape = st_shape_reduced(&self->shape, self->reduced, true);
   const st_tensor *out = out_of(self, index);
   /* The launch keeps inputs safe from a target, so `out` can gather its own totals. */
-  bool is_direct = out && out->dtype == outcome->value.dtype && !self->arguments->combine &&
+  bool is_direct = out && out->dtype == output->value.dtype && !self->arguments->combine &&
                    st_shape_equal(&out->shape, &shape);
   if (is_direct)
     st_tensor_share(&made->total, out);
   else
-    ST_TRY(st_create(self->engine, outcome->value.dtype, &shape, self->device, &made->total));
+    ST_TRY(st_create(self->engine, output->value.dtype, &shape, self->device, &made->total));
   st_view_reshape(&made->total, &kept_shape);
-  if (!outcome->counts) return ST_OK;
-  return st_create(self->engine, outcome->kept.dtype, &kept_shape, self->device, &made->kept);
+  if (!output->counts) return ST_OK;
+  return st_create(self->engine, output->kept.dtype, &kept_shape, self->device, &made->kept);
 }
 
 static void add_target(st_launch *launch, st_term term, st_operation fold,
@@ -160,62 +160,61 @@ static void add_target(st_launch *launch, st_term term, st_operation fold,
 }
 
 static st_status add_targets(const evaluation *self, int index, st_launch *launch, totals *made) {
-  const st_outcome *outcome = &launch->expression->outcomes[index];
+  const st_output *output = &launch->expression->outputs[index];
   const st_tensor *out = out_of(self, index);
   launch->may_overlap |= out != NULL;
-  if (outcome->fold) {
+  if (output->fold) {
     ST_TRY(make_totals(self, index, &made[index]));
-    add_target(launch, outcome->value, outcome->fold, &made[index].total);
-    if (divides_in_fold(self, outcome))
-      launch->divisors[launch->target_count - 1] = divisor_of(self, outcome);
-    if (outcome->counts)
-      add_target(launch, outcome->kept, outcome->divides ? ST_OP_ADD : ST_OP_BOR,
-                 &made[index].kept);
+    add_target(launch, output->value, output->fold, &made[index].total);
+    if (divides_in_fold(self, output))
+      launch->divisors[launch->target_count - 1] = divisor_of(self, output);
+    if (output->counts)
+      add_target(launch, output->kept, output->divides ? ST_OP_ADD : ST_OP_BOR, &made[index].kept);
     return ST_OK;
   }
   if (out)
     launch->shape = &out->shape;
   else
     ST_TRY(
-        st_create(self->engine, outcome->dtype, &self->shape, self->device, &self->results[index]));
-  add_target(launch, outcome->value, ST_OP_NONE, out ? out : &self->results[index]);
+        st_create(self->engine, output->dtype, &self->shape, self->device, &self->results[index]));
+  add_target(launch, output->value, ST_OP_NONE, out ? out : &self->results[index]);
   return ST_OK;
 }
 
 static st_term finished_value(const evaluation *self, st_expression *finish,
-                              const st_outcome *outcome) {
-  st_term total = st_expression_input(finish, outcome->value.dtype);
-  st_term kept = outcome->counts ? st_expression_input(finish, outcome->kept.dtype) : total;
-  if (!divides_in_finish(self, outcome))
-    return outcome->counts ? ST_APPLY(finish, ST_OP_WHERE, kept, total,
-                                      st_expression_number(finish, st_real(NAN)))
-                           : total;
-  st_term divisor = st_expression_number(finish, st_real(divisor_of(self, outcome)));
-  if (outcome->counts) {
+                              const st_output *output) {
+  st_term total = st_expression_input(finish, output->value.dtype);
+  st_term kept = output->counts ? st_expression_input(finish, output->kept.dtype) : total;
+  if (!divides_in_finish(self, output))
+    return output->counts ? ST_APPLY(finish, ST_OP_WHERE, kept, total,
+                                     st_expression_number(finish, st_real(NAN)))
+                          : total;
+  st_term divisor = st_expression_number(finish, st_real(divisor_of(self, output)));
+  if (output->counts) {
     divisor = ST_APPLY(finish, ST_OP_SUB, st_expression_cast(finish, kept, total.dtype),
-                       st_expression_number(finish, st_real(outcome->ddof)));
+                       st_expression_number(finish, st_real(output->ddof)));
     divisor = ST_APPLY(finish, ST_OP_MAXIMUM, divisor, st_expression_number(finish, st_integer(0)));
   }
   st_term mean = ST_APPLY(finish, ST_OP_DIV, total, divisor);
-  return outcome->takes_root ? ST_APPLY(finish, ST_OP_SQRT, mean) : mean;
+  return output->takes_root ? ST_APPLY(finish, ST_OP_SQRT, mean) : mean;
 }
 
 /* Takes a folded result from its totals to where it belongs. */
 static st_status finish_fold(const evaluation *self, int index, totals *made) {
-  const st_outcome *outcome = &self->expression->outcomes[index];
+  const st_output *output = &self->expression->outputs[index];
   const st_tensor *out = out_of(self, index);
-  st_shape shape = st_shape_reduced(&self->shape, self->reduced, outcome->keepdims);
+  st_shape shape = st_shape_reduced(&self->shape, self->reduced, output->keepdims);
   st_view_reshape(&made->total, &shape);
-  if (outcome->counts) st_view_reshape(&made->kept, &shape);
-  if (!out && outcome->dtype == made->total.dtype) {
+  if (output->counts) st_view_reshape(&made->kept, &shape);
+  if (!out && output->dtype == made->total.dtype) {
     st_tensor_share(&self->results[index], &made->total);
     out = &made->total;
   }
-  if (!needs_finish(self, outcome) && out && out->storage == made->total.storage) return ST_OK;
+  if (!needs_finish(self, output) && out && out->storage == made->total.storage) return ST_OK;
   st_expression finish;
   st_expression_begin(&finish, self->engine);
   st_expression_store(
-      &finish, st_expression_cast(&finish, finished_value(self, &finish, outcome), outcome->dtype));
+      &finish, st_expression_cast(&finish, finished_value(self, &finish, output), output->dtype));
   const st_tensor *inputs[] = {&made->total, &made->kept};
   st_arguments arguments = {.inputs = inputs, .outs = &out, .combine = self->arguments->combine};
   st_tensor unused;
@@ -231,10 +230,10 @@ static st_status launch_and_finish(const evaluation *self, const st_expression *
   launch.reduced = self->reduced;
   launch.may_overlap = false;
   launch.target_count = 0;
-  for (int i = 0; i < expression->outcome_count; i++) ST_TRY(add_targets(self, i, &launch, made));
+  for (int i = 0; i < expression->output_count; i++) ST_TRY(add_targets(self, i, &launch, made));
   ST_TRY(st_launch_run(self->engine, &launch));
-  for (int i = 0; i < expression->outcome_count; i++)
-    if (expression->outcomes[i].fold) ST_TRY(finish_fold(self, i, &made[i]));
+  for (int i = 0; i < expression->output_count; i++)
+    if (expression->outputs[i].fold) ST_TRY(finish_fold(self, i, &made[i]));
   return ST_OK;
 }
 
@@ -242,19 +241,19 @@ static st_status launch_and_finish(const evaluation *self, const st_expression *
 static st_status launch_with_savers(const evaluation *self, totals *made) {
   st_expression extended;
   st_expression_copy(&extended, self->expression);
-  const st_tensor *inputs[ST_MAX_OPERANDS + ST_MAX_OUTCOMES];
+  const st_tensor *inputs[ST_MAX_OPERANDS + ST_MAX_OUTPUTS];
   int count = 0;
   for (; count < extended.input_count; count++) inputs[count] = self->arguments->inputs[count];
-  for (int i = 0; i < extended.outcome_count; i++) {
+  for (int i = 0; i < extended.output_count; i++) {
     if (!needs_saver(self, i)) continue;
     const st_tensor *out = out_of(self, i);
-    st_term value = extended.outcomes[i].value;
+    st_term value = extended.outputs[i].value;
     if (self->arguments->combine) {
       inputs[count++] = out;
       value = ST_APPLY(&extended, self->arguments->combine,
                        st_expression_input(&extended, out->dtype), value);
     }
-    extended.outcomes[i].value = st_expression_cast(&extended, value, out->dtype);
+    extended.outputs[i].value = st_expression_cast(&extended, value, out->dtype);
   }
   ST_TRY(extended.status);
   return launch_and_finish(self, &extended, inputs, made);
@@ -262,8 +261,8 @@ static st_status launch_with_savers(const evaluation *self, totals *made) {
 
 st_status st_evaluate(st_engine *engine, const st_expression *expression,
                       const st_arguments *arguments, st_tensor *results) {
-  totals made[ST_MAX_OUTCOMES];
-  int count = (int)st_max(expression->outcome_count, 1);
+  totals made[ST_MAX_OUTPUTS];
+  int count = (int)st_max(expression->output_count, 1);
   for (int i = 0; i < count; i++) {
     results[i].storage = made[i].total.storage = made[i].kept.storage = NULL;
     results[i].chain = made[i].total.chain = made[i].kept.chain = NULL;
@@ -275,7 +274,7 @@ st_status st_evaluate(st_engine *engine, const st_expression *expression,
   ST_TRY(find_shape(&self));
   bool has_savers = false;
   for (int i = 0; i < count; i++) {
-    ST_TRY(check_outcome(&self, i));
+    ST_TRY(check_output(&self, i));
     has_savers |= needs_saver(&self, i);
   }
   st_status status = has_savers ? launch_with_savers(&self, made)

@@ -3,36 +3,37 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cpu/runtime/cpu.h"
+#include "backend/opencl/runtime/opencl.h"
 #include "core/overlap.h"
 #include "core/regions.h"
 #include "core/view.h"
-#include "backend/cpu/runtime/cpu.h"
-#include "backend/opencl/runtime/opencl.h"
-#include "ops/copy/copy.h"
 #include "expr/extract.h"
+#include "ops/copy/copy.h"
 
 typedef struct {
   st_engine *engine;
   st_job job;
-  st_linked linked;
+  st_extracted extracted;
   st_element scalars[ST_MAX_SCALARS];
   const st_tensor *inputs[ST_MAX_OPERANDS];
   st_tensor *copies; /* of the inputs, by number, where a target would overwrite them too early */
 } prepared;
 
 static st_status prepare(st_engine *engine, const st_launch *launch, prepared *self) {
-  const st_linked *linked = &self->linked;
-  ST_TRY(st_link(engine, launch->expression, launch->results, launch->target_count, &self->linked));
+  const st_extracted *extracted = &self->extracted;
+  ST_TRY(st_extract_program(engine, launch->expression, launch->results, launch->target_count,
+                            &self->extracted));
   self->engine = engine;
-  self->job.program = linked->program;
+  self->job.program = extracted->program;
   self->job.scalars = self->scalars;
   self->job.divisors = launch->divisors;
   self->job.in_place = false;
   self->copies = NULL;
-  for (int i = 0; i < linked->program.input_count; i++)
-    self->inputs[i] = launch->inputs[linked->inputs[i]];
-  return st_convert_scalars(engine, launch->expression, linked->scalars,
-                            linked->program.scalar_count, self->scalars);
+  for (int i = 0; i < extracted->program.input_count; i++)
+    self->inputs[i] = launch->inputs[extracted->inputs[i]];
+  return st_convert_scalars(engine, launch->expression, extracted->scalars,
+                            extracted->program.scalar_count, self->scalars);
 }
 
 /* Keeps a broadcast small. */
@@ -66,9 +67,9 @@ static st_status settle_overlap(st_engine *engine, const st_launch *launch, prep
 
 static st_status run_region(void *context) {
   const prepared *self = context;
-  if (self->job.loop.streams[0].storage->device) return st_opencl_run(self->engine, &self->job);
+  if (self->job.loop.operands[0].storage->device) return st_opencl_run(self->engine, &self->job);
   return st_program_folds(&self->job.program) ? st_cpu_reduce(self->engine, &self->job)
-                                              : st_cpu_map(self->engine, &self->job);
+                                              : st_cpu_elementwise(self->engine, &self->job);
 }
 
 static st_status run_prepared(st_engine *engine, const st_launch *launch, prepared *self) {

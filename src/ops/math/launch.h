@@ -11,10 +11,10 @@ typedef struct {
   st_axes reduced;
   bool may_overlap; /* false if every target is new */
   int target_count;
-  st_result results[2 * ST_MAX_OUTCOMES];
+  st_result results[2 * ST_MAX_OUTPUTS];
   /* Each of its node's dtype, with length 1 along the axes that it folds. */
-  const st_tensor *targets[2 * ST_MAX_OUTCOMES];
-  double divisors[2 * ST_MAX_OUTCOMES]; /* as in st_job; all 1 on the CPU */
+  const st_tensor *targets[2 * ST_MAX_OUTPUTS];
+  double divisors[2 * ST_MAX_OUTPUTS]; /* as in st_job; all 1 on the CPU */
 } st_launch;
 
 /* Converts the numbers even if the shape is empty, so that a bad one is always refused. Reads every

@@ -98,21 +98,23 @@ st_status st_direct_run(st_engine *engine, const st_direct *direct, void *to) {
 
 static bool make_shortcut(st_engine *engine, const st_expression *expression,
                           st_shortcut *shortcut) {
-  st_result results[ST_MAX_OUTCOMES];
-  for (int i = 0; i < expression->outcome_count; i++) {
-    const st_outcome *outcome = &expression->outcomes[i];
-    if (outcome->fold || outcome->value.inputs == 0) return false;
-    results[i] = (st_result){outcome->value.node, ST_OP_NONE};
+  st_result results[ST_MAX_OUTPUTS];
+  for (int i = 0; i < expression->output_count; i++) {
+    const st_output *output = &expression->outputs[i];
+    if (output->fold || output->value.inputs == 0) return false;
+    results[i] = (st_result){output->value.node, ST_OP_NONE};
   }
-  st_linked linked;
-  if (st_link(engine, expression, results, expression->outcome_count, &linked) != ST_OK)
+  st_extracted extracted;
+  if (st_extract_program(engine, expression, results, expression->output_count, &extracted) !=
+      ST_OK)
     return false;
-  if (!st_routine_make(&shortcut->routine, &linked.program, engine->arch)) return false;
-  shortcut->input_count = linked.program.input_count;
-  shortcut->scalar_count = linked.program.scalar_count;
-  memcpy(shortcut->inputs, linked.inputs, (size_t)shortcut->input_count * sizeof linked.inputs[0]);
-  memcpy(shortcut->scalars, linked.scalars,
-         (size_t)shortcut->scalar_count * sizeof linked.scalars[0]);
+  if (!st_routine_make(&shortcut->routine, &extracted.program, engine->arch)) return false;
+  shortcut->input_count = extracted.program.input_count;
+  shortcut->scalar_count = extracted.program.scalar_count;
+  memcpy(shortcut->inputs, extracted.inputs,
+         (size_t)shortcut->input_count * sizeof extracted.inputs[0]);
+  memcpy(shortcut->scalars, extracted.scalars,
+         (size_t)shortcut->scalar_count * sizeof extracted.scalars[0]);
   return true;
 }
 
@@ -122,7 +124,7 @@ static const st_tensor *out_at(const st_arguments *arguments, int result) {
 
 /* Memory behind a gate may be gone. */
 static bool is_plain(const st_tensor *tensor, const st_shape *shape) {
-  return is_dense(tensor, shape) && !tensor->storage->gate;
+  return is_dense(tensor, shape) && !tensor->storage->before_access;
 }
 
 static bool suits_arguments(const st_expression *expression, const st_arguments *arguments,
@@ -130,17 +132,17 @@ static bool suits_arguments(const st_expression *expression, const st_arguments 
   const st_shape *shape = &arguments->inputs[0]->shape;
   for (int i = 0; i < expression->input_count; i++)
     if (!is_plain(arguments->inputs[i], shape)) return false;
-  for (int i = 0; i < expression->outcome_count; i++) {
+  for (int i = 0; i < expression->output_count; i++) {
     const st_tensor *out = out_at(arguments, i);
     if (!out) continue;
-    if (!suits_as_out(out, expression->outcomes[i].dtype, shape) || out->storage->gate)
+    if (!suits_as_out(out, expression->outputs[i].dtype, shape) || out->storage->before_access)
       return false;
     for (int other = 0; other < i; other++)
       if (out_at(arguments, other) && !are_apart(out, out_at(arguments, other), count))
         return false;
     for (int k = 0; k < expression->input_count; k++)
       if (!are_apart(out, arguments->inputs[k], count) &&
-          (expression->outcome_count > 1 || !st_same_elements(out, arguments->inputs[k])))
+          (expression->output_count > 1 || !st_same_elements(out, arguments->inputs[k])))
         return false;
   }
   return true;
@@ -153,20 +155,20 @@ static st_status run_shortcut(st_engine *engine, const st_expression *expression
   ST_TRY(
       st_convert_scalars(engine, expression, shortcut->scalars, shortcut->scalar_count, scalars));
   const st_shape *shape = &arguments->inputs[0]->shape;
-  char *streams[ST_ROUTINE_STEPS];
+  char *operands[ST_ROUTINE_STEPS];
   int used = 0;
-  for (; used < expression->outcome_count; used++) {
+  for (; used < expression->output_count; used++) {
     const st_tensor *out = out_at(arguments, used);
     if (!out)
-      ST_TRY(st_tensor_allocate(engine, expression->outcomes[used].dtype, shape, &results[used]));
-    streams[used] = st_tensor_data(out ? out : &results[used]);
+      ST_TRY(st_tensor_allocate(engine, expression->outputs[used].dtype, shape, &results[used]));
+    operands[used] = st_tensor_data(out ? out : &results[used]);
   }
   for (int i = 0; i < shortcut->input_count; i++)
-    streams[used++] = st_tensor_data(arguments->inputs[shortcut->inputs[i]]);
+    operands[used++] = st_tensor_data(arguments->inputs[shortcut->inputs[i]]);
   int64_t count = st_shape_size(shape), bytes_each = 0;
   for (int i = 0; i < used; i++) bytes_each += shortcut->routine.sizes[i];
   st_note_traffic(engine, NULL, count * bytes_each);
-  st_routine_run(&shortcut->routine, streams, scalars, count);
+  st_routine_run(&shortcut->routine, operands, scalars, count);
   return ST_OK;
 }
 
@@ -182,12 +184,12 @@ st_status st_evaluate_again(st_engine *engine, const st_expression *expression,
   if (!is_small(engine, count, shortcut->routine.cost) || arguments->combine ||
       !suits_arguments(expression, arguments, count))
     return st_evaluate(engine, expression, arguments, results);
-  for (int i = 0; i < expression->outcome_count; i++) {
+  for (int i = 0; i < expression->output_count; i++) {
     results[i].storage = NULL;
     results[i].chain = NULL;
   }
   st_status status = run_shortcut(engine, expression, shortcut, arguments, results);
-  for (int i = 0; status != ST_OK && i < expression->outcome_count; i++)
+  for (int i = 0; status != ST_OK && i < expression->output_count; i++)
     st_tensor_release(&results[i]);
   return status;
 }

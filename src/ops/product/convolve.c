@@ -1,11 +1,11 @@
 /* Two-dimensional cross-correlation, as PyTorch's conv2d. */
-#include "core/view.h"
-#include "backend/opencl/runtime/launch.h"
 #include "backend/opencl/product/network.h"
+#include "backend/opencl/runtime/launch.h"
+#include "core/view.h"
+#include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
 #include "ops/math/math.h"
 #include "ops/product/network.h"
-#include "ops/common/compute_as.h"
 
 enum { IMAGES, WEIGHTS, BIAS, OPERAND_COUNT };
 
@@ -128,13 +128,12 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
   if (settings->bias) dtype = st_promote(dtype, settings->bias->dtype);
   st_device *device = st_tensor_device(images);
   if (device) ST_TRY(st_opencl_check_dtype(engine, device, dtype));
-  st_product product = {dtype, images->shape, device, settings->out, self.operands, OPERAND_COUNT};
-  int64_t *lengths = product.shape.lengths + product.shape.ndim - 3;
+  st_result_spec spec = {dtype, images->shape, device, settings->out, self.operands, OPERAND_COUNT};
+  int64_t *lengths = spec.shape.lengths + spec.shape.ndim - 3;
   lengths[0] = weights->shape.lengths[0];
   for (int side = 0; side < 2; side++)
     ST_TRY(count_windows(engine, &self, side, &lengths[1 + side]));
-  st_status status =
-      st_work_out(engine, &product, st_product_dtype(dtype), convolve, &self, result);
+  st_status status = st_compute_as(engine, &spec, st_product_dtype(dtype), convolve, &self, result);
   for (int i = 0; i < OPERAND_COUNT; i++) st_tensor_release(&self.held[i]);
   return status;
 }

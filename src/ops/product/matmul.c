@@ -1,12 +1,12 @@
 /* Matrix products. */
-#include "core/view.h"
-#include "backend/opencl/runtime/launch.h"
 #include "backend/opencl/product/network.h"
+#include "backend/opencl/runtime/launch.h"
+#include "core/view.h"
+#include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
 #include "ops/math/math.h"
 #include "ops/product/network.h"
 #include "ops/reduce/reduce.h"
-#include "ops/common/compute_as.h"
 
 enum {
   LONG_SUM = 32, /* terms, from which a device's reductions multiply vectors faster than tiles */
@@ -74,9 +74,9 @@ static st_status reduce_products(st_engine *engine, st_tensor c, st_tensor a, st
   st_term left = st_expression_input(&expression, c.dtype);
   st_term right = st_expression_input(&expression, c.dtype);
   st_reduce_settings along = {.axes = {true, 1, {depth + 1}}, .dtype = c.dtype};
-  st_outcome sum = st_expression_reduction(&expression, ST_SUM,
-                                           ST_APPLY(&expression, ST_OP_MUL, left, right), &along);
-  st_expression_outcome(&expression, &sum);
+  st_output sum = st_expression_reduction(&expression, ST_SUM,
+                                          ST_APPLY(&expression, ST_OP_MUL, left, right), &along);
+  st_expression_output(&expression, &sum);
   st_arguments arguments = {.inputs = (const st_tensor *[]){&a, &b},
                             .outs = (const st_tensor *[]){&c},
                             .axes = &along.axes};
@@ -136,13 +136,14 @@ static st_status make_product(st_engine *engine, factors *self, const st_tensor 
                      st_shape_text(&operands[0]->shape).text,
                      st_shape_text(&operands[1]->shape).text);
   st_device *device = st_tensor_device(&self->a);
-  st_product product = {st_promote(self->a.dtype, self->b.dtype), *shape, device, out, operands, 2};
-  if (device) ST_TRY(st_opencl_check_dtype(engine, device, product.dtype));
+  st_result_spec spec = {
+      st_promote(self->a.dtype, self->b.dtype), *shape, device, out, operands, 2};
+  if (device) ST_TRY(st_opencl_check_dtype(engine, device, spec.dtype));
   shape->lengths[shape->ndim++] = rows;
   shape->lengths[shape->ndim++] = columns;
-  if (!drops_rows) product.shape.lengths[product.shape.ndim++] = rows;
-  if (operands[1]->shape.ndim > 1) product.shape.lengths[product.shape.ndim++] = columns;
-  return st_work_out(engine, &product, st_product_dtype(product.dtype), multiply, self, result);
+  if (!drops_rows) spec.shape.lengths[spec.shape.ndim++] = rows;
+  if (operands[1]->shape.ndim > 1) spec.shape.lengths[spec.shape.ndim++] = columns;
+  return st_compute_as(engine, &spec, st_product_dtype(spec.dtype), multiply, self, result);
 }
 
 st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,

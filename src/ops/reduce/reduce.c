@@ -48,39 +48,39 @@ static st_operation fold_of(st_reduction reduction, st_dtype dtype) {
 }
 
 /* Leaves out the places where `source` is NaN. */
-static void skip_nans(st_expression *expression, st_outcome *outcome, st_term source) {
+static void skip_nans(st_expression *expression, st_output *output, st_term source) {
   if (!st_is_float(source.dtype)) return;
-  st_dtype dtype = outcome->value.dtype;
-  st_element identity = st_fold_identity(outcome->fold, dtype);
+  st_dtype dtype = output->value.dtype;
+  st_element identity = st_fold_identity(output->fold, dtype);
   st_term kept = ST_APPLY(expression, ST_OP_EQ, source, source);
-  outcome->value =
-      ST_APPLY(expression, ST_OP_WHERE, kept, outcome->value,
+  output->value =
+      ST_APPLY(expression, ST_OP_WHERE, kept, output->value,
                st_expression_constant(expression, st_element_load(dtype, &identity), dtype));
-  outcome->counts = outcome->divides || (outcome->needs_elements && st_is_float(dtype));
-  outcome->kept = outcome->divides ? st_expression_cast(expression, kept, ST_INT64) : kept;
+  output->counts = output->divides || (output->needs_elements && st_is_float(dtype));
+  output->kept = output->divides ? st_expression_cast(expression, kept, ST_INT64) : kept;
 }
 
-st_outcome st_expression_reduction(st_expression *expression, st_reduction reduction, st_term term,
-                                   const st_reduce_settings *settings) {
+st_output st_expression_reduction(st_expression *expression, st_reduction reduction, st_term term,
+                                  const st_reduce_settings *settings) {
   st_term source = st_expression_cast(expression, term, term.dtype);
   st_dtype dtype = result_dtype(reduction, source.dtype, settings->dtype);
   if (expression->status == ST_OK)
     expression->status = check_dtype(expression->engine, reduction, source.dtype, dtype);
   st_term value = st_expression_cast(expression, source, dtype);
-  st_outcome outcome = {.value = st_expression_cast(expression, value, st_working_dtype(dtype)),
-                        .fold = fold_of(reduction, dtype),
-                        .dtype = dtype,
-                        .keepdims = settings->keepdims,
-                        .needs_elements = reduction == ST_MIN || reduction == ST_MAX,
-                        .divides = reduction == ST_MEAN};
-  if (settings->skipnan) skip_nans(expression, &outcome, source);
-  return outcome;
+  st_output output = {.value = st_expression_cast(expression, value, st_working_dtype(dtype)),
+                      .fold = fold_of(reduction, dtype),
+                      .dtype = dtype,
+                      .keepdims = settings->keepdims,
+                      .needs_elements = reduction == ST_MIN || reduction == ST_MAX,
+                      .divides = reduction == ST_MEAN};
+  if (settings->skipnan) skip_nans(expression, &output, source);
+  return output;
 }
 
-static st_status evaluate_outcome(st_expression *expression, const st_outcome *outcome,
-                                  const st_tensor *const *inputs,
-                                  const st_reduce_settings *settings, st_tensor *result) {
-  st_expression_outcome(expression, outcome);
+static st_status evaluate_output(st_expression *expression, const st_output *output,
+                                 const st_tensor *const *inputs, const st_reduce_settings *settings,
+                                 st_tensor *result) {
+  st_expression_output(expression, output);
   st_arguments arguments = {.inputs = inputs,
                             .outs = &settings->out,
                             .combine = settings->combine,
@@ -105,15 +105,15 @@ static st_status reduce_deviations(st_engine *engine, st_reduction reduction,
           mean = st_expression_input(&expression, inputs[1]->dtype);
   st_term distance =
       ST_APPLY(&expression, ST_OP_SUB, st_expression_cast(&expression, source, mean.dtype), mean);
-  st_outcome outcome = {.value = ST_APPLY(&expression, ST_OP_SQUARE, distance),
-                        .fold = ST_OP_ADD,
-                        .dtype = result_dtype(reduction, source.dtype, settings->dtype),
-                        .keepdims = settings->keepdims,
-                        .divides = true,
-                        .takes_root = reduction == ST_STD,
-                        .ddof = settings->ddof};
-  if (settings->skipnan) skip_nans(&expression, &outcome, source);
-  return evaluate_outcome(&expression, &outcome, inputs, settings, result);
+  st_output output = {.value = ST_APPLY(&expression, ST_OP_SQUARE, distance),
+                      .fold = ST_OP_ADD,
+                      .dtype = result_dtype(reduction, source.dtype, settings->dtype),
+                      .keepdims = settings->keepdims,
+                      .divides = true,
+                      .takes_root = reduction == ST_STD,
+                      .ddof = settings->ddof};
+  if (settings->skipnan) skip_nans(&expression, &output, source);
+  return evaluate_output(&expression, &output, inputs, settings, result);
 }
 
 static st_status refuse_all_nan(st_engine *engine, const st_tensor *extremes) {
@@ -136,10 +136,10 @@ static bool can_search_rows(const st_tensor *source, const st_tensor *extremes, 
 
 static st_status search_rows(st_engine *engine, const st_tensor *source, const st_tensor *extremes,
                              st_axes axes, const st_reduce_settings *settings, st_tensor *result) {
-  st_product product = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
-                        NULL,     settings->out,
-                        &source,  1};
-  ST_TRY(st_result_begin(engine, &product, result));
+  st_result_spec spec = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
+                         NULL,     settings->out,
+                         &source,  1};
+  ST_TRY(st_result_begin(engine, &spec, result));
   return st_result_finish(engine, st_cpu_find(engine, source, extremes, result), settings->out,
                           result);
 }
@@ -166,10 +166,10 @@ static st_status reduce_positions(st_engine *engine, const st_tensor *source,
   st_term position =
       ST_APPLY(&expression, ST_OP_WHERE, found, st_expression_index(&expression, positions.dtype),
                st_expression_number(&expression, st_highest(positions.dtype)));
-  st_outcome outcome = {
+  st_output output = {
       .value = position, .fold = ST_OP_MINIMUM, .dtype = ST_INT64, .keepdims = settings->keepdims};
-  return evaluate_outcome(&expression, &outcome,
-                          (const st_tensor *[]){source, extremes, &positions}, settings, result);
+  return evaluate_output(&expression, &output, (const st_tensor *[]){source, extremes, &positions},
+                         settings, result);
 }
 
 static st_status reduce_in_two_passes(st_engine *engine, st_reduction reduction,
@@ -202,9 +202,9 @@ st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *
     return reduce_in_two_passes(engine, reduction, source, settings, result);
   st_expression expression;
   st_expression_begin(&expression, engine);
-  st_outcome outcome = st_expression_reduction(
+  st_output output = st_expression_reduction(
       &expression, reduction, st_expression_input(&expression, source->dtype), settings);
-  return evaluate_outcome(&expression, &outcome, &source, settings, result);
+  return evaluate_output(&expression, &output, &source, settings, result);
 }
 
 st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const st_tensor *source,
@@ -218,10 +218,10 @@ st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const s
 st_status st_holds_everywhere(st_expression *expression, st_term condition,
                               const st_tensor *const *inputs, bool *answer) {
   st_reduce_settings settings = {.dtype = ST_NO_DTYPE};
-  st_outcome outcome = st_expression_reduction(expression, ST_ALL, condition, &settings);
+  st_output output = st_expression_reduction(expression, ST_ALL, condition, &settings);
   st_tensor scalar;
   st_number value;
-  ST_TRY(evaluate_outcome(expression, &outcome, inputs, &settings, &scalar));
+  ST_TRY(evaluate_output(expression, &output, inputs, &settings, &scalar));
   ST_TRY(take_number(expression->engine, &scalar, &value));
   *answer = value.integer;
   return ST_OK;

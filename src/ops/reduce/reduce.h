@@ -36,8 +36,8 @@ typedef struct {
 
 /* The result that closes `term` with a reduction that fuses. Axes are given when it is evaluated.
  */
-st_outcome st_expression_reduction(st_expression *expression, st_reduction reduction, st_term term,
-                                   const st_reduce_settings *settings);
+st_output st_expression_reduction(st_expression *expression, st_reduction reduction, st_term term,
+                                  const st_reduce_settings *settings);
 
 st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *source,
                     const st_reduce_settings *settings, st_tensor *result);

@@ -1,8 +1,8 @@
 #include "ops/reduce/scan.h"
 
-#include "core/overlap.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/opencl/runtime/opencl.h"
+#include "core/overlap.h"
 #include "ops/copy/copy.h"
 #include "ops/reduce/reduce.h"
 
@@ -31,9 +31,9 @@ st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source,
   ST_TRY(st_tensor_check(engine, source));
   if (dtype == ST_BOOL) return st_refuse(engine, "the dtype must be a number's, not bool");
   if (dtype == ST_NO_DTYPE) dtype = st_sum_dtype(source->dtype);
-  st_product product = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
+  st_result_spec spec = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
   if (!st_is_half(dtype)) {
-    ST_TRY(st_result_begin(engine, &product, result));
+    ST_TRY(st_result_begin(engine, &spec, result));
     return st_result_finish(engine, scan_into(engine, fold, source, axis, result), out, result);
   }
   st_tensor wide;

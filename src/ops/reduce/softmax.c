@@ -2,10 +2,10 @@
 #include "backend/opencl/reduce/softmax.h"
 
 #include "core/overlap.h"
+#include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
 #include "ops/product/network.h"
 #include "ops/reduce/reduce.h"
-#include "ops/common/compute_as.h"
 
 typedef struct {
   const st_tensor *source;
@@ -63,7 +63,7 @@ st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const
   ST_TRY(st_tensor_check(engine, source));
   st_dtype dtype = st_is_float(source->dtype) ? source->dtype : ST_FLOAT64;
   /* Expressions may write over their inputs, so none is listed. */
-  st_product product = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
-  return st_work_out(engine, &product, st_working_dtype(dtype), normalize, &(softmax){source, axis},
-                     result);
+  st_result_spec spec = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
+  return st_compute_as(engine, &spec, st_working_dtype(dtype), normalize, &(softmax){source, axis},
+                       result);
 }

@@ -1,10 +1,10 @@
 /* Medians and quantiles, with linear interpolation between neighbouring ranks. */
 #include <math.h>
 
-#include "core/view.h"
 #include "backend/cpu/sort/order.h"
 #include "backend/opencl/runtime/launch.h"
 #include "backend/opencl/sort/order.h"
+#include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/index/indices.h"
 #include "ops/sort/order.h"

@@ -1,7 +1,7 @@
 /* Sorts along any axis, by turning that axis into dense lines and back. */
-#include "core/view.h"
 #include "backend/cpu/sort/order.h"
 #include "backend/opencl/sort/order.h"
+#include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/math/math.h"
 #include "ops/sort/order.h"
@@ -51,7 +51,7 @@ static st_status sort_on_cpu(st_engine *engine, const workspace *work, const st_
                     {work->source.dtype, job->descending}};
   st_records records = {st_tensor_data(&work->values),
                         job->positions ? (int64_t *)st_tensor_data(job->positions) : NULL};
-  return job->values && job->positions ? st_cpu_leaders(engine, &lines, job->kept, records)
+  return job->values && job->positions ? st_cpu_topk(engine, &lines, job->kept, records)
                                        : st_cpu_sort(engine, &lines, records);
 }
 
@@ -94,13 +94,13 @@ static st_status sort_whole(st_engine *engine, const st_tensor *source,
                             st_tensor *result) {
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
-  st_product product = {gives_positions ? ST_INT64 : source->dtype,
-                        source->shape,
-                        st_tensor_device(source),
-                        settings->out,
-                        &source,
-                        1};
-  ST_TRY(st_result_begin(engine, &product, result));
+  st_result_spec spec = {gives_positions ? ST_INT64 : source->dtype,
+                         source->shape,
+                         st_tensor_device(source),
+                         settings->out,
+                         &source,
+                         1};
+  ST_TRY(st_result_begin(engine, &spec, result));
   st_status status = sort_into(engine, source, settings->axis, settings->descending,
                                gives_positions ? NULL : result, gives_positions ? result : NULL);
   return st_result_finish(engine, status, settings->out, result);
@@ -149,7 +149,7 @@ static st_status find_top(st_engine *engine, const st_tensor *source, int64_t k,
   st_device *device = st_tensor_device(source);
   ST_TRY(st_create(engine, source->dtype, &shape, device, values));
   ST_TRY(st_create(engine, ST_INT64, &shape, device, indices));
-  if (device || k <= ST_MOST_LEADERS) return sort_into(engine, source, axis, true, values, indices);
+  if (device || k <= ST_MOST_TOPK) return sort_into(engine, source, axis, true, values, indices);
   ST_TRY(copy_start_of_sort(engine, source, axis, false, values));
   return copy_start_of_sort(engine, source, axis, true, indices);
 }
@@ -191,7 +191,7 @@ st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_t
     return st_refuse(engine, "the sorted tensor must have one axis, got shape %s",
                      st_shape_text(&sorted->shape).text);
   st_device *device = st_tensor_device(sorted);
-  ST_TRY(st_result_begin(engine, &(st_product){ST_INT64, values->shape, device, out, inputs, 2},
+  ST_TRY(st_result_begin(engine, &(st_result_spec){ST_INT64, values->shape, device, out, inputs, 2},
                          result));
   st_dtype dtype = sorted_dtype(device, st_promote(sorted->dtype, values->dtype));
   st_tensor line, sought = {0};

@@ -1,23 +1,23 @@
 /* The strided copy. */
 #include <string.h>
 
+#include "backend/cpu/copy/copy_plan.h"
+#include "backend/cpu/math/gather.h"
+#include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
 #include "core/regions.h"
-#include "backend/cpu/copy/copy_plan.h"
-#include "backend/cpu/runtime/cpu.h"
-#include "backend/cpu/math/gather.h"
 
 /* The part of the source that a tile reads. */
 static st_patch source_patch(const st_copy_plan *plan, const st_tile *tile) {
   const st_tiling *tiling = &plan->tiling;
-  st_patch patch = st_patch_of(tiling, tile, &tiling->loop->streams[1]);
+  st_patch patch = st_patch_of(tiling, tile, &tiling->loop->operands[1]);
   patch.columns = st_min(patch.columns + plan->overhang,
                          st_tiling_row_length(tiling) - tile->index[tiling->column_axis]);
   return patch;
 }
 
 static st_ahead ahead_of(const st_copy_plan *plan, const st_tile *next) {
-  const st_stream *source = &plan->tiling.loop->streams[1];
+  const st_loop_operand *source = &plan->tiling.loop->operands[1];
   if (!next || source->chain || !plan->tiling.is_transposed) return (st_ahead){0};
   st_patch patch = source_patch(plan, next);
   if (patch.row_step != source->itemsize) return (st_ahead){0};
@@ -26,14 +26,14 @@ static st_ahead ahead_of(const st_copy_plan *plan, const st_tile *next) {
 }
 
 static st_grid target_grid(const st_copy_plan *plan, const st_tile *tile) {
-  const st_stream *target = &plan->tiling.loop->streams[0];
+  const st_loop_operand *target = &plan->tiling.loop->operands[0];
   return st_patch_grid(target, st_patch_of(&plan->tiling, tile, target));
 }
 
 /* The kernel that takes this tile from where it lies, if there is one. */
 static st_deliverer deliverer_of(const st_copy_plan *plan, st_patch patch) {
-  int64_t size = plan->tiling.loop->streams[1].itemsize;
-  if (!plan->staging_pitch) return plan->streams->direct;
+  int64_t size = plan->tiling.loop->operands[1].itemsize;
+  if (!plan->staging_pitch) return plan->streaming->direct;
   if (plan->shuffler) return plan->shuffler;
   bool has_strips =
       patch.rows * size >= ST_CACHE_LINE && patch.columns * size >= ST_MAX_PACKET_BYTES;
@@ -42,7 +42,7 @@ static st_deliverer deliverer_of(const st_copy_plan *plan, st_patch patch) {
 
 static void stream_tile(const st_copy_plan *plan, const st_tile *tile, const st_tile *next,
                         st_grid staging) {
-  const st_stream *source = &plan->tiling.loop->streams[1];
+  const st_loop_operand *source = &plan->tiling.loop->operands[1];
   st_patch patch = source_patch(plan, tile);
   st_delivery delivery = {.to = target_grid(plan, tile),
                           .rows = tile->rows,
@@ -58,11 +58,11 @@ static void stream_tile(const st_copy_plan *plan, const st_tile *tile, const st_
     delivery.from = st_patch_grid(source, patch);
   else
     st_gather(plan->moves, staging, source, patch);
-  (deliver ? deliver : plan->streams->staged)(&delivery);
+  (deliver ? deliver : plan->streaming->staged)(&delivery);
 }
 
 static void move_tile(const st_copy_plan *plan, const st_tile *tile, st_grid to) {
-  const st_stream *source = &plan->tiling.loop->streams[1];
+  const st_loop_operand *source = &plan->tiling.loop->operands[1];
   st_gather(plan->moves, to, source, st_patch_of(&plan->tiling, tile, source));
 }
 
@@ -80,21 +80,21 @@ static void stage_tile(const st_copy_plan *plan, const st_tile *tile, const st_t
 
 static void copy_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const st_copy_plan *plan = context;
-  st_grid staging = {worker->scratch, plan->staging_pitch, plan->tiling.loop->streams[0].itemsize};
+  st_grid staging = {worker->scratch, plan->staging_pitch, plan->tiling.loop->operands[0].itemsize};
   st_tile next;
   st_tile_seek(&plan->tiling, first, &next);
   for (int64_t number = first; number < end; number++) {
     st_tile tile = next;
     st_tile_next(&plan->tiling, &next);
     const st_tile *after = number + 1 < plan->tiling.count ? &next : NULL;
-    if (plan->streams)
+    if (plan->streaming)
       stream_tile(plan, &tile, after, staging);
     else if (plan->staging_pitch)
       stage_tile(plan, &tile, after, staging);
     else
       move_tile(plan, &tile, target_grid(plan, &tile));
   }
-  if (plan->streams) plan->moves->fence();
+  if (plan->streaming) plan->moves->fence();
 }
 
 typedef struct {
@@ -114,8 +114,8 @@ static st_status copy_region(void *context) {
       .task = copy_tiles,
       .context = &plan,
       .items = plan.tiling.count,
-      .item_cost = loop->streams[1].chain ? 4 * elements * loop->streams[1].chain->depth
-                                          : elements * loop->streams[0].itemsize / 4 + 1,
+      .item_cost = loop->operands[1].chain ? 4 * elements * loop->operands[1].chain->depth
+                                           : elements * loop->operands[0].itemsize / 4 + 1,
       .scratch_bytes = (plan.shuffler ? ST_MOST_CHANNELS : plan.tiling.rows) * plan.staging_pitch};
   return st_parallel(engine, &work);
 }

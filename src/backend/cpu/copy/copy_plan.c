@@ -14,7 +14,7 @@ enum {
 
 /* A short run that is dense on both sides, such as a pixel, moves as one element. */
 static void absorb_dense_run(st_loop *loop) {
-  st_stream *target = &loop->streams[0], *source = &loop->streams[1];
+  st_loop_operand *target = &loop->operands[0], *source = &loop->operands[1];
   int last = loop->shape.ndim - 1;
   int64_t size = target->itemsize, bytes = loop->shape.lengths[last] * size;
   if (last == 0 || source->chain || bytes > LONGEST_ELEMENT) return;
@@ -24,14 +24,15 @@ static void absorb_dense_run(st_loop *loop) {
 }
 
 static bool is_large(const st_loop *loop) {
-  return st_shape_size(&loop->shape) >= STREAMED_FROM_BYTES / loop->streams[0].itemsize;
+  return st_shape_size(&loop->shape) >= STREAMED_FROM_BYTES / loop->operands[0].itemsize;
 }
 
-/* Whether one stream has a few channels side by side, and the other has them as dense planes. */
+/* Whether one operand has a few channels side by side, and the other has them as dense planes. */
 static bool has_pixels(const st_loop *loop, int interleaved, int channel_axis, int pixel_axis) {
-  const st_stream *pixels = &loop->streams[interleaved], *planes = &loop->streams[!interleaved];
+  const st_loop_operand *pixels = &loop->operands[interleaved],
+                        *planes = &loop->operands[!interleaved];
   int64_t size = pixels->itemsize, channels = loop->shape.lengths[channel_axis];
-  return !loop->streams[1].chain && size <= ST_MAX_ITEMSIZE && (size & (size - 1)) == 0 &&
+  return !loop->operands[1].chain && size <= ST_MAX_ITEMSIZE && (size & (size - 1)) == 0 &&
          channels <= ST_MOST_CHANNELS && pixels->strides[channel_axis] == size &&
          pixels->strides[pixel_axis] == channels * size && planes->strides[pixel_axis] == size;
 }
@@ -46,7 +47,7 @@ static st_shuffle shuffle_of(const st_tiling *tiling) {
 /* Streamed rows want to be long. Short of that, a tile had better fit the first-level cache, of
    which a crowded target can use little. */
 static int64_t transposed_side(const st_tiling *tiling) {
-  const st_stream *target = &tiling->loop->streams[0];
+  const st_loop_operand *target = &tiling->loop->operands[0];
   int64_t size = target->itemsize;
   if (size > ST_MAX_ITEMSIZE) return size <= 16 ? 64 : 32;
   if (is_large(tiling->loop)) return size <= 2 ? 256 : 128;
@@ -57,7 +58,7 @@ static int64_t transposed_side(const st_tiling *tiling) {
 
 static void cut_tiles(st_tiling *tiling, bool shuffles) {
   const st_loop *loop = tiling->loop;
-  int64_t size = loop->streams[0].itemsize, width = st_tiling_row_length(tiling);
+  int64_t size = loop->operands[0].itemsize, width = st_tiling_row_length(tiling);
   bool is_narrow = width < ST_SHORT_ROW ||
                    (tiling->is_transposed && loop->shape.lengths[tiling->row_axis] < ST_SHORT_ROW);
   int64_t side = is_narrow ? STREAMED_ROW_BYTES / size : transposed_side(tiling);
@@ -77,22 +78,22 @@ void st_plan_copy(st_copy_plan *plan, st_loop *loop, st_arch arch) {
 
 /* None if the target's rows start on lines. */
 static int64_t overhang_of(const st_tiling *tiling) {
-  const st_stream *stream = &tiling->loop->streams[0];
-  uint64_t bits = (uintptr_t)stream->storage->data + (uint64_t)stream->offset;
+  const st_loop_operand *operand = &tiling->loop->operands[0];
+  uint64_t bits = (uintptr_t)operand->storage->data + (uint64_t)operand->offset;
   for (int axis = 0; axis < tiling->loop->shape.ndim; axis++)
-    if (axis != tiling->column_axis) bits |= (uint64_t)stream->strides[axis];
-  bool is_needed = bits % ST_CACHE_LINE != 0 && ST_CACHE_LINE % stream->itemsize == 0;
-  return is_needed ? ST_CACHE_LINE / stream->itemsize : 0;
+    if (axis != tiling->column_axis) bits |= (uint64_t)operand->strides[axis];
+  bool is_needed = bits % ST_CACHE_LINE != 0 && ST_CACHE_LINE % operand->itemsize == 0;
+  return is_needed ? ST_CACHE_LINE / operand->itemsize : 0;
 }
 
-static bool plan_streamed_shuffle(st_copy_plan *plan, const st_stream_kernels *kernels) {
+static bool plan_streamed_shuffle(st_copy_plan *plan, const st_streaming_kernels *kernels) {
   const st_tiling *tiling = &plan->tiling;
-  int64_t size = tiling->loop->streams[0].itemsize;
+  int64_t size = tiling->loop->operands[0].itemsize;
   if (!plan->shuffle || st_max(tiling->rows, tiling->columns) * size < ST_PLANE_PIECE_BYTES)
     return false;
   plan->shuffler = plan->shuffle == ST_JOINS ? kernels->joined[size] : kernels->split[size];
   if (!plan->shuffler) return false;
-  plan->streams = kernels;
+  plan->streaming = kernels;
   plan->overhang = plan->shuffle == ST_SPLITS ? overhang_of(tiling) : 0;
   plan->staging_pitch = st_padded_pitch(ST_PLANE_PIECE_BYTES + plan->overhang * size);
   return true;
@@ -100,8 +101,8 @@ static bool plan_streamed_shuffle(st_copy_plan *plan, const st_stream_kernels *k
 
 /* In a strip, rows of the source that crowd the cache and straddle lines would evict each other
    before both lines are read. Narrower elements are copied first, and escape that. */
-static st_deliverer strip_kernel(const st_tiling *tiling, const st_stream_kernels *kernels) {
-  const st_stream *source = &tiling->loop->streams[1];
+static st_deliverer strip_kernel(const st_tiling *tiling, const st_streaming_kernels *kernels) {
+  const st_loop_operand *source = &tiling->loop->operands[1];
   int64_t size = source->itemsize, pitch = st_column_stride(tiling, source);
   if (source->chain || size > ST_MAX_ITEMSIZE || st_row_stride(tiling, source) != size) return NULL;
   bool thrashes = size >= 4 && st_crowds_cache(pitch) && pitch % ST_CACHE_LINE != 0;
@@ -110,7 +111,7 @@ static st_deliverer strip_kernel(const st_tiling *tiling, const st_stream_kernel
 
 static void plan_streamed_transposition(st_copy_plan *plan) {
   st_tiling *tiling = &plan->tiling;
-  int64_t size = tiling->loop->streams[0].itemsize;
+  int64_t size = tiling->loop->operands[0].itemsize;
   plan->overhang = overhang_of(tiling);
   if (plan->overhang && tiling->columns < st_tiling_row_length(tiling)) {
     /* Longer rows make up for the overhang, which is read twice. Only for 4 bytes do they still
@@ -125,15 +126,15 @@ static void plan_streamed_transposition(st_copy_plan *plan) {
   st_tiling_go_down_first(tiling);
 }
 
-static void plan_streaming(st_copy_plan *plan, const st_stream_kernels *kernels) {
+static void plan_streaming(st_copy_plan *plan, const st_streaming_kernels *kernels) {
   if (plan_streamed_shuffle(plan, kernels)) return;
   const st_tiling *tiling = &plan->tiling;
-  const st_stream *target = &tiling->loop->streams[0], *source = target + 1;
+  const st_loop_operand *target = &tiling->loop->operands[0], *source = target + 1;
   int64_t row_bytes = tiling->columns * target->itemsize;
   plan->joins_rows = tiling->is_transposed && row_bytes >= LEAST_JOINED_ROW_BYTES &&
                      st_row_stride(tiling, target) == row_bytes;
   if (row_bytes < STREAMED_ROW_BYTES && !plan->joins_rows) return;
-  plan->streams = kernels;
+  plan->streaming = kernels;
   plan->transposer = strip_kernel(tiling, kernels);
   if (plan->joins_rows)
     plan->staging_pitch = row_bytes;
@@ -145,7 +146,7 @@ static void plan_streaming(st_copy_plan *plan, const st_stream_kernels *kernels)
 
 static bool is_crowded(const st_tiling *tiling) {
   const st_loop *loop = tiling->loop;
-  const st_stream *target = &loop->streams[0], *source = target + 1;
+  const st_loop_operand *target = &loop->operands[0], *source = target + 1;
   return tiling->is_transposed && tiling->rows >= ST_SHORT_ROW &&
          tiling->columns * target->itemsize >= STREAMED_ROW_BYTES &&
          st_shape_size(&loop->shape) * target->itemsize >= STAGED_FROM_BYTES &&
@@ -155,10 +156,10 @@ static bool is_crowded(const st_tiling *tiling) {
 
 void st_plan_staging(st_copy_plan *plan, st_arch arch) {
   const st_tiling *tiling = &plan->tiling;
-  const st_stream *target = &tiling->loop->streams[0];
+  const st_loop_operand *target = &tiling->loop->operands[0];
   if (st_column_stride(tiling, target) != target->itemsize) return;
   if (is_large(tiling->loop))
-    plan_streaming(plan, ST_FOR_ARCH(arch, st_streams));
+    plan_streaming(plan, ST_FOR_ARCH(arch, st_streaming));
   else if (is_crowded(tiling))
     plan->staging_pitch = st_padded_pitch(tiling->columns * target->itemsize);
 }

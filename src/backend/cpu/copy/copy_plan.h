@@ -2,8 +2,8 @@
 #ifndef ST_CPU_COPY_COPY_PLAN_H
 #define ST_CPU_COPY_COPY_PLAN_H
 
-#include "core/tiling.h"
 #include "backend/cpu/copy/streaming.h"
+#include "core/tiling.h"
 
 typedef enum { ST_NO_SHUFFLE, ST_SPLITS, ST_JOINS } st_shuffle;
 
@@ -11,12 +11,12 @@ typedef struct {
   st_tiling tiling;
   st_shuffle shuffle; /* of a few channels */
   const st_move_kernels *moves;
-  const st_stream_kernels *streams; /* NULL unless the target bypasses the caches */
-  st_deliverer shuffler;            /* if that is streamed */
-  st_deliverer transposer;          /* for tiles that are large enough, or NULL */
-  bool joins_rows;                  /* whether a staged tile is one run of the target */
-  int64_t overhang;                 /* as in st_delivery */
-  int64_t staging_pitch;            /* 0 unless tiles are put together in scratch first */
+  const st_streaming_kernels *streaming; /* NULL unless the target bypasses the caches */
+  st_deliverer shuffler;                 /* if that is streamed */
+  st_deliverer transposer;               /* for tiles that are large enough, or NULL */
+  bool joins_rows;                       /* whether a staged tile is one run of the target */
+  int64_t overhang;                      /* as in st_delivery */
+  int64_t staging_pitch;                 /* 0 unless tiles are put together in scratch first */
 } st_copy_plan;
 
 /* Cuts tiles that can be moved as they are. May merge the loop's last axis into its elements. */

@@ -2,8 +2,8 @@
 #ifndef ST_CPU_COPY_INPLACE_H
 #define ST_CPU_COPY_INPLACE_H
 
-#include "backend/inplace_job.h"
 #include "backend/cpu/runtime/arch.h"
+#include "backend/inplace_job.h"
 
 st_status st_cpu_transpose_squares(st_engine *engine, const st_squares *squares);
 st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segments);

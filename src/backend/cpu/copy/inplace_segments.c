@@ -2,8 +2,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/copy/inplace.h"
+#include "core/parallel.h"
 
 enum {
   SLICE_BYTES = 4 << 10, /* longer segments move in slices, each on its own */

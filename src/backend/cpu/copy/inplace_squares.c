@@ -1,9 +1,9 @@
 /* Transposes squares by swapping each tile with its mirror image: in registers if the caches will
    hold its rows, or else through a padded buffer. */
-#include "core/parallel.h"
-#include "core/tiling.h"
 #include "backend/cpu/copy/inplace.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "core/parallel.h"
+#include "core/tiling.h"
 
 enum { TILE_ROW_BYTES = 256, MOST_SIDE = 128, SHARED_FROM_BYTES = 3 << 20 };
 

@@ -37,8 +37,8 @@ typedef struct {
   st_deliverer_by_size transposed;
   /* Channels to planes, and back. They stage ST_PLANE_PIECE_BYTES of each, and any overhang. */
   st_deliverer_by_size split, joined;
-} st_stream_kernels;
+} st_streaming_kernels;
 
-ST_DECLARE_PER_ARCH(st_stream_kernels, st_streams);
+ST_DECLARE_PER_ARCH(st_streaming_kernels, st_streaming);
 
 #endif

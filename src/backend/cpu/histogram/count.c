@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/histogram/bin_reader.h"
+#include "core/parallel.h"
 
 enum {
   VALUES_PER_KEY = 2,              /* that it takes to pay for one worker's tables */
@@ -15,14 +15,14 @@ enum {
   MOST_SCRATCH_TABLES = 288 << 10, /* bytes; larger tables are counted memory */
   MOST_TABLE_BYTES = 256 << 20,    /* of all workers */
   COUNTERS_PER_LINE = ST_CACHE_LINE / sizeof(uint32_t),
-  TILES_PER_ROUND = UINT32_MAX / ST_SURVEY_TILE_BYTES, /* so that no table's counter wraps */
-  KEYS_PER_POLL = 1024 * ST_SURVEY_BLOCK,
+  TILES_PER_ROUND = UINT32_MAX / ST_BIN_READER_TILE_BYTES, /* so that no table's counter wraps */
+  KEYS_PER_POLL = 1024 * ST_BIN_READER_BLOCK,
 };
 
 typedef enum { BY_PATTERN, BY_SLOT, STRAIGHT } strategy;
 
 typedef struct {
-  st_survey survey;
+  st_bin_reader reader;
   st_work work;
   strategy strategy;
   st_tally tally;
@@ -36,11 +36,11 @@ typedef struct {
 
 /* Adds amounts[i], or 1 without `amounts`, to the bin of each slot. A slot outside adds 0 to the
    first bin, since a branch on it could not be predicted. */
-ST_INLINE void add_to_bins(const st_census *census, const uint32_t *slots, const uint32_t *amounts,
-                           int64_t count) {
-  void *counts = st_tensor_data(census->counts);
-  const int64_t bins = census->binning->bins, repeats = census->repeats;
-  const bool is_wide = census->counts->dtype != ST_UINT32;
+ST_INLINE void add_to_bins(const st_histogram_job *job, const uint32_t *slots,
+                           const uint32_t *amounts, int64_t count) {
+  void *counts = st_tensor_data(job->counts);
+  const int64_t bins = job->binning->bins, repeats = job->repeats;
+  const bool is_wide = job->counts->dtype != ST_UINT32;
   for (int64_t i = 0; i < count; i++) {
     int64_t inside = -(int64_t)(slots[i] < bins), bin = slots[i] & inside;
     int64_t amount = (amounts ? amounts[i] : 1) * repeats & inside;
@@ -55,7 +55,7 @@ static uint32_t *tables_of(count_plan *plan, const st_worker *worker) {
   uint32_t **tables = &plan->tables[worker->index];
   if (*tables || plan->strategy == STRAIGHT) return *tables;
   char *room = plan->large_tables.data ? plan->large_tables.data + worker->index * plan->table_bytes
-                                       : worker->scratch + ST_SURVEY_TILE_BYTES;
+                                       : worker->scratch + ST_BIN_READER_TILE_BYTES;
   return *tables = memset(room, 0, (size_t)plan->table_bytes);
 }
 
@@ -64,31 +64,31 @@ static void count_row(const count_plan *plan, uint32_t *tables, const char *valu
     plan->tally(tables, plan->pitch, values, count);
     return;
   }
-  const st_census *census = plan->survey.census;
-  _Alignas(ST_CACHE_LINE) uint32_t slots[ST_SURVEY_BLOCK];
-  for (int64_t first = 0; first < count; first += ST_SURVEY_BLOCK) {
-    int64_t block = st_min(ST_SURVEY_BLOCK, count - first);
-    const char *from = values + first * st_itemsize(census->dtype);
+  const st_histogram_job *job = plan->reader.job;
+  _Alignas(ST_CACHE_LINE) uint32_t slots[ST_BIN_READER_BLOCK];
+  for (int64_t first = 0; first < count; first += ST_BIN_READER_BLOCK) {
+    int64_t block = st_min(ST_BIN_READER_BLOCK, count - first);
+    const char *from = values + first * st_itemsize(job->dtype);
     if (plan->strategy == BY_SLOT && plan->locating_tally) {
-      plan->locating_tally(census->binning, from, block, slots, tables, plan->pitch);
+      plan->locating_tally(job->binning, from, block, slots, tables, plan->pitch);
       continue;
     }
-    st_survey_locate(&plan->survey, from, block, slots);
+    st_bin_reader_locate(&plan->reader, from, block, slots);
     if (plan->strategy == BY_SLOT)
       plan->tally(tables, plan->pitch, slots, block);
     else
-      add_to_bins(census, slots, NULL, block);
+      add_to_bins(job, slots, NULL, block);
   }
 }
 
 static void count_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   count_plan *plan = context;
-  const st_tiling *tiling = &plan->survey.tiling;
+  const st_tiling *tiling = &plan->reader.tiling;
   uint32_t *tables = tables_of(plan, worker);
   st_tile tile;
   st_tile_seek(tiling, plan->first_tile + first, &tile);
   for (int64_t number = first; number < end; number++, st_tile_next(tiling, &tile)) {
-    st_rows rows = st_survey_read(&plan->survey, &tile, 0, worker->scratch);
+    st_rows rows = st_bin_reader_read(&plan->reader, &tile, 0, worker->scratch);
     for (int64_t row = 0; row < rows.rows; row++)
       count_row(plan, tables, rows.data + row * rows.pitch, rows.columns);
   }
@@ -111,26 +111,26 @@ static bool sum_tables(const count_plan *plan, int workers, int64_t first, int64
 }
 
 static void locate_keys(const count_plan *plan, int64_t first, int64_t count, uint32_t *slots) {
-  uint8_t bytes[ST_SURVEY_BLOCK];
-  uint16_t pairs[ST_SURVEY_BLOCK];
+  uint8_t bytes[ST_BIN_READER_BLOCK];
+  uint16_t pairs[ST_BIN_READER_BLOCK];
   for (int64_t i = 0; i < count; i++) {
     slots[i] = (uint32_t)(first + i);
     pairs[i] = (uint16_t)slots[i];
     bytes[i] = (uint8_t)slots[i];
   }
   if (plan->strategy == BY_SLOT) return;
-  st_survey_locate(&plan->survey, plan->keys == ST_BYTE_VALUES ? (void *)bytes : pairs, count,
-                   slots);
+  st_bin_reader_locate(&plan->reader, plan->keys == ST_BYTE_VALUES ? (void *)bytes : pairs, count,
+                       slots);
 }
 
 static st_status merge_tables(st_engine *engine, const count_plan *plan, int workers) {
-  uint32_t sums[ST_SURVEY_BLOCK], slots[ST_SURVEY_BLOCK];
-  for (int64_t first = 0; first < plan->keys; first += ST_SURVEY_BLOCK) {
+  uint32_t sums[ST_BIN_READER_BLOCK], slots[ST_BIN_READER_BLOCK];
+  for (int64_t first = 0; first < plan->keys; first += ST_BIN_READER_BLOCK) {
     if (first > 0 && first % KEYS_PER_POLL == 0) ST_TRY(st_poll(engine));
-    int64_t count = st_min(ST_SURVEY_BLOCK, plan->keys - first);
+    int64_t count = st_min(ST_BIN_READER_BLOCK, plan->keys - first);
     if (!sum_tables(plan, workers, first, count, sums)) continue;
     locate_keys(plan, first, count, slots);
-    add_to_bins(plan->survey.census, slots, sums, count);
+    add_to_bins(plan->reader.job, slots, sums, count);
   }
   return ST_OK;
 }
@@ -142,16 +142,16 @@ static void go_straight(count_plan *plan) {
 }
 
 static void choose_keys(count_plan *plan, const st_count_kernels *kernels, int64_t values) {
-  const st_census *census = plan->survey.census;
-  int64_t size = st_itemsize(census->dtype), patterns = size == 1 ? ST_BYTE_VALUES : 1 << 16;
+  const st_histogram_job *job = plan->reader.job;
+  int64_t size = st_itemsize(job->dtype), patterns = size == 1 ? ST_BYTE_VALUES : 1 << 16;
   bool is_by_pattern = size <= 2 && values >= VALUES_PER_KEY * patterns;
   plan->strategy = is_by_pattern ? BY_PATTERN : BY_SLOT;
-  plan->keys = is_by_pattern ? patterns : census->binning->bins + 1;
+  plan->keys = is_by_pattern ? patterns : job->binning->bins + 1;
   plan->tally = !is_by_pattern ? kernels->tally_slots
                 : size == 1    ? kernels->tally_bytes
                                : kernels->tally_pairs;
-  bool is_by_position = plan->survey.locate == kernels->by_position[census->dtype];
-  plan->locating_tally = is_by_position ? kernels->tally_by_position[census->dtype] : NULL;
+  bool is_by_position = plan->reader.locate == kernels->by_position[job->dtype];
+  plan->locating_tally = is_by_position ? kernels->tally_by_position[job->dtype] : NULL;
   /* An odd number of lines, so that one key's counters fall in different sets of the cache. */
   int64_t lines = st_divide_up(plan->keys, COUNTERS_PER_LINE) | 1;
   bool has_ways = plan->keys <= MOST_KEYS_IN_WAYS;
@@ -176,7 +176,7 @@ static void place_tables(st_engine *engine, count_plan *plan, int64_t values) {
 }
 
 static st_status count_rounds(st_engine *engine, count_plan *plan) {
-  int64_t tiles = plan->survey.tiling.count;
+  int64_t tiles = plan->reader.tiling.count;
   for (plan->first_tile = 0; plan->first_tile < tiles; plan->first_tile += TILES_PER_ROUND) {
     plan->work.items = st_min(TILES_PER_ROUND, tiles - plan->first_tile);
     int workers = st_work_workers(engine, &plan->work);
@@ -187,18 +187,18 @@ static st_status count_rounds(st_engine *engine, count_plan *plan) {
   return ST_OK;
 }
 
-st_status st_cpu_count(st_engine *engine, const st_census *census) {
+st_status st_cpu_count(st_engine *engine, const st_histogram_job *job) {
   count_plan plan;
-  st_survey_begin(&plan.survey, census, engine->arch);
-  const st_tiling *tiling = &plan.survey.tiling;
-  int64_t values = st_shape_size(&census->loop.shape);
+  st_bin_reader_begin(&plan.reader, job, engine->arch);
+  const st_tiling *tiling = &plan.reader.tiling;
+  int64_t values = st_shape_size(&job->loop.shape);
   choose_keys(&plan, ST_FOR_ARCH(engine->arch, st_counts), values);
   int64_t cost = plan.strategy == BY_PATTERN ? 2 : 4;
   plan.work = (st_work){.task = count_tiles,
                         .context = &plan,
                         .items = tiling->count,
                         .item_cost = cost * tiling->rows * tiling->columns,
-                        .scratch_bytes = ST_SURVEY_TILE_BYTES};
+                        .scratch_bytes = ST_BIN_READER_TILE_BYTES};
   plan.large_tables = (st_buffer){0};
   place_tables(engine, &plan, values);
   st_status status = count_rounds(engine, &plan);

@@ -2,8 +2,8 @@
 #ifndef ST_CPU_HISTOGRAM_COUNT_KERNELS_H
 #define ST_CPU_HISTOGRAM_COUNT_KERNELS_H
 
-#include "backend/histogram_job.h"
 #include "backend/cpu/runtime/arch.h"
+#include "backend/histogram_job.h"
 
 /* Stores the slot of each of `count` dense values: its bin, or `bins` if it does not count. */
 typedef void (*st_locator)(const st_binning *binning, const void *values, int64_t count,

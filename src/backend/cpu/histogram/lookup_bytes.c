@@ -1,9 +1,9 @@
 /* Passes the bytes of one view through a table into another, with no copy of either. */
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/histogram/count.h"
 #include "backend/cpu/math/gather.h"
+#include "core/parallel.h"
 
 enum { TILE_BYTES = 16 << 10, TRANSPOSED_COLUMNS = 128 };
 
@@ -11,10 +11,10 @@ typedef struct {
   st_tiling tiling;
   const st_move_kernels *moves;
   const uint8_t *levels;
-} relevel_plan;
+} lookup_plan;
 
 /* Eight bytes to a load and a store. `to` may be `from`. */
-static void relevel_row(char *to, const char *from, int64_t count, const uint8_t *levels) {
+static void look_up_row(char *to, const char *from, int64_t count, const uint8_t *levels) {
   int64_t done = 0;
   for (; done + 8 <= count; done += 8) {
     uint64_t word, result = 0;
@@ -27,8 +27,8 @@ static void relevel_row(char *to, const char *from, int64_t count, const uint8_t
   for (; done < count; done++) to[done] = (char)levels[(uint8_t)from[done]];
 }
 
-static void relevel_tile(const relevel_plan *plan, const st_tile *tile, st_grid staging) {
-  const st_stream *target = &plan->tiling.loop->streams[0], *source = target + 1;
+static void look_up_tile(const lookup_plan *plan, const st_tile *tile, st_grid staging) {
+  const st_loop_operand *target = &plan->tiling.loop->operands[0], *source = target + 1;
   st_patch patch = st_patch_of(&plan->tiling, tile, source);
   st_grid place = st_patch_grid(target, st_patch_of(&plan->tiling, tile, target));
   st_grid from = staging, to = place.column_step == 1 ? place : staging;
@@ -37,25 +37,25 @@ static void relevel_tile(const relevel_plan *plan, const st_tile *tile, st_grid 
   else
     from = st_patch_grid(source, patch);
   for (int64_t row = 0; row < tile->rows; row++)
-    relevel_row(to.data + row * to.row_step, from.data + row * from.row_step, tile->columns,
+    look_up_row(to.data + row * to.row_step, from.data + row * from.row_step, tile->columns,
                 plan->levels);
   if (place.column_step != 1) plan->moves->move(place, staging, tile->rows, tile->columns, 1);
 }
 
-static void relevel_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
-  const relevel_plan *plan = context;
+static void look_up_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const lookup_plan *plan = context;
   st_tile tile;
   st_tile_seek(&plan->tiling, first, &tile);
   for (; first < end; first++, st_tile_next(&plan->tiling, &tile))
-    relevel_tile(plan, &tile, (st_grid){worker->scratch, tile.columns, 1});
+    look_up_tile(plan, &tile, (st_grid){worker->scratch, tile.columns, 1});
 }
 
-st_status st_cpu_relevel(st_engine *engine, const st_loop *loop, const uint8_t *levels) {
-  relevel_plan plan = {.moves = st_moves_for(engine->arch), .levels = levels};
+st_status st_cpu_lookup_bytes(st_engine *engine, const st_loop *loop, const uint8_t *levels) {
+  lookup_plan plan = {.moves = st_moves_for(engine->arch), .levels = levels};
   st_tiling *tiling = &plan.tiling;
   st_tiling_begin(tiling, loop, true);
   st_tiling_cut(tiling, TILE_BYTES, tiling->is_transposed ? TRANSPOSED_COLUMNS : TILE_BYTES);
-  return st_parallel(engine, &(st_work){.task = relevel_tiles,
+  return st_parallel(engine, &(st_work){.task = look_up_tiles,
                                         .context = &plan,
                                         .items = tiling->count,
                                         .item_cost = 2 * tiling->rows * tiling->columns,

@@ -2,8 +2,8 @@
 #ifndef ST_CPU_IMAGE_RESIZE_H
 #define ST_CPU_IMAGE_RESIZE_H
 
-#include "core/tensor.h"
 #include "backend/cpu/runtime/arch.h"
+#include "core/tensor.h"
 
 /* Pixels of 2 to ST_PIXEL_LANES channels are blended whole, and a strip holds whole ones. */
 enum { ST_PIXEL_LANES = 4, ST_RESIZE_STRIP = 4092 };

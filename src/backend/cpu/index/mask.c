@@ -1,8 +1,8 @@
 /* Finds the true elements of a mask. Counting them first tells each chunk where its results go. */
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/index/select.h"
+#include "core/parallel.h"
 
 enum { CHUNK = 8 * ST_PLACES_PER_BLOCK, STRIP = 64 << 10 };
 
@@ -10,7 +10,7 @@ typedef struct walk walk;
 
 struct walk {
   st_arch arch;
-  const st_counted_mask *census;
+  const st_counted_mask *job;
   /* Takes `count` places of true elements, which have `before` others in front of them. */
   void (*visit)(const walk *self, const st_worker *worker, const int64_t *places, int64_t count,
                 int64_t before);
@@ -18,32 +18,32 @@ struct walk {
   char *result;
 };
 
-static int64_t count_chunks(const st_counted_mask *census) {
-  return st_divide_up(st_tensor_size(census->mask), CHUNK);
+static int64_t count_chunks(const st_counted_mask *job) {
+  return st_divide_up(st_tensor_size(job->mask), CHUNK);
 }
 
 static void tally_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   const walk *self = context;
-  const st_tensor *mask = self->census->mask;
+  const st_tensor *mask = self->job->mask;
   for (int64_t chunk = first; chunk < end; chunk++)
-    ((int64_t *)self->census->starts.data)[chunk + 1] =
+    ((int64_t *)self->job->starts.data)[chunk + 1] =
         ST_FOR_ARCH(self->arch, st_selects)
             ->count_true((uint8_t *)st_tensor_data(mask) + chunk * CHUNK,
                          st_min(CHUNK, st_tensor_size(mask) - chunk * CHUNK));
 }
 
-st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_counted_mask *census) {
-  *census = (st_counted_mask){.mask = mask};
-  int64_t chunks = count_chunks(census);
-  ST_TRY(st_buffer_allocate(engine, (chunks + 1) * (int64_t)sizeof(int64_t), &census->starts));
-  walk self = {.arch = engine->arch, .census = census};
+st_status st_cpu_histogram(st_engine *engine, const st_tensor *mask, st_counted_mask *job) {
+  *job = (st_counted_mask){.mask = mask};
+  int64_t chunks = count_chunks(job);
+  ST_TRY(st_buffer_allocate(engine, (chunks + 1) * (int64_t)sizeof(int64_t), &job->starts));
+  walk self = {.arch = engine->arch, .job = job};
   st_work work = {.task = tally_chunks, .context = &self, .items = chunks, .item_cost = CHUNK / 4};
   ST_TRY(st_parallel(engine, &work));
-  int64_t *starts = (int64_t *)census->starts.data;
+  int64_t *starts = (int64_t *)job->starts.data;
   starts[0] = 0;
   for (int64_t chunk = 0; chunk < chunks; chunk++) starts[chunk + 1] += starts[chunk];
-  census->count = starts[chunks];
+  job->count = starts[chunks];
   return ST_OK;
 }
 
@@ -67,8 +67,8 @@ static int64_t find_true(const uint8_t *flags, int64_t first, int64_t end, int64
 
 static void walk_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const walk *self = context;
-  const st_tensor *mask = self->census->mask;
-  const int64_t *starts = (const int64_t *)self->census->starts.data;
+  const st_tensor *mask = self->job->mask;
+  const int64_t *starts = (const int64_t *)self->job->starts.data;
   int64_t before = starts[first], last = st_min(end * CHUNK, st_tensor_size(mask));
   int64_t places[ST_PLACES_PER_BLOCK];
   for (int64_t at = first * CHUNK; at < last; at += ST_PLACES_PER_BLOCK) {
@@ -81,10 +81,10 @@ static void walk_chunks(void *context, const st_worker *worker, int64_t first, i
   }
 }
 
-static st_status run_walk(st_engine *engine, walk *self, const st_tensor *result) {
+static st_status run_indexed(st_engine *engine, walk *self, const st_tensor *result) {
   self->arch = engine->arch;
   self->result = st_tensor_data(result);
-  int64_t chunks = count_chunks(self->census);
+  int64_t chunks = count_chunks(self->job);
   st_work work = {.task = walk_chunks,
                   .context = self,
                   .items = chunks,
@@ -105,16 +105,16 @@ static void copy_rows(const walk *self, const st_worker *worker, const int64_t *
   }
 }
 
-st_status st_cpu_compress(st_engine *engine, const st_counted_mask *census, const st_tensor *table,
+st_status st_cpu_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
                           const st_tensor *result) {
-  return run_walk(engine, &(walk){.census = census, .visit = copy_rows, .table = table}, result);
+  return run_indexed(engine, &(walk){.job = job, .visit = copy_rows, .table = table}, result);
 }
 
 static void write_indices(const walk *self, const st_worker *worker, const int64_t *places,
                           int64_t count, int64_t before) {
   (void)worker;
-  int last = self->census->mask->shape.ndim - 1;
-  const int64_t *lengths = self->census->mask->shape.lengths;
+  int last = self->job->mask->shape.ndim - 1;
+  const int64_t *lengths = self->job->mask->shape.lengths;
   int64_t *to = (int64_t *)self->result + before * (last + 1);
   if (last == 0) {
     for (int64_t i = 0; i < count; i++) to[i] = places[i] + 1;
@@ -133,6 +133,6 @@ static void write_indices(const walk *self, const st_worker *worker, const int64
   }
 }
 
-st_status st_cpu_locate(st_engine *engine, const st_counted_mask *census, const st_tensor *result) {
-  return run_walk(engine, &(walk){.census = census, .visit = write_indices}, result);
+st_status st_cpu_locate(st_engine *engine, const st_counted_mask *job, const st_tensor *result) {
+  return run_indexed(engine, &(walk){.job = job, .visit = write_indices}, result);
 }

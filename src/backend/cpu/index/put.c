@@ -1,7 +1,7 @@
 /* Writes to the rows that indices name. Threads share layers and columns, never indices, so each
    element meets its values in the order of the indices. */
-#include "core/parallel.h"
 #include "backend/cpu/index/select.h"
+#include "core/parallel.h"
 
 enum { STRIP = 1024, WIDE = 16, BLOCK_ELEMENTS = 16 << 10 };
 

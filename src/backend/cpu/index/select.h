@@ -3,9 +3,9 @@
 #ifndef ST_CPU_INDEX_SELECT_H
 #define ST_CPU_INDEX_SELECT_H
 
+#include "backend/cpu/runtime/kernels.h"
 #include "backend/index_numbering.h"
 #include "core/tensor.h"
-#include "backend/cpu/runtime/kernels.h"
 
 typedef struct {
   /* Turns integers into places, and returns whether each names one. `places` may be `given`. */
@@ -44,13 +44,13 @@ typedef struct {
 } st_counted_mask;
 
 /* The mask may be empty. Free `starts` afterwards, also after a failure. */
-st_status st_cpu_census(st_engine *engine, const st_tensor *mask, st_counted_mask *census);
+st_status st_cpu_histogram(st_engine *engine, const st_tensor *mask, st_counted_mask *job);
 
 /* The rows of a table, whose first axis has length 1, where the mask is true. */
-st_status st_cpu_compress(st_engine *engine, const st_counted_mask *census, const st_tensor *table,
+st_status st_cpu_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
                           const st_tensor *result);
 
 /* The indices of the true elements, from 1, as a row each. */
-st_status st_cpu_locate(st_engine *engine, const st_counted_mask *census, const st_tensor *result);
+st_status st_cpu_locate(st_engine *engine, const st_counted_mask *job, const st_tensor *result);
 
 #endif

@@ -1,8 +1,8 @@
 /* Reads the rows that indices name. */
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/index/select.h"
+#include "core/parallel.h"
 
 enum { BLOCK_BYTES = 64 << 10, BYTE_VALUES = 256 };
 

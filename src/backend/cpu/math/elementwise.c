@@ -1,9 +1,9 @@
 /* Runs an element-wise job, tile by tile. */
-#include "core/parallel.h"
-#include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/math/interpreter.h"
+#include "backend/cpu/runtime/cpu.h"
+#include "core/parallel.h"
 
-static void map_rows(st_interpreter *interpreter) {
+static void run_rows(st_interpreter *interpreter) {
   int64_t block = interpreter->plan->block;
   for (int64_t row = 0; row < interpreter->rows; row++) {
     st_interpreter_row(interpreter, row);
@@ -12,12 +12,12 @@ static void map_rows(st_interpreter *interpreter) {
   }
 }
 
-static void map_tile(st_interpreter *interpreter, const st_tile *tile) {
+static void run_tile(st_interpreter *interpreter, const st_tile *tile) {
   st_interpreter_load(interpreter, tile);
   if (interpreter->plan->takes_tiles)
     st_interpreter_tile(interpreter);
   else
-    map_rows(interpreter);
+    run_rows(interpreter);
   st_interpreter_store(interpreter);
 }
 
@@ -28,7 +28,7 @@ static bool can_join_tiles(const st_plan *plan) {
   return is_direct;
 }
 
-static void map_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
+static void run_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const st_plan *plan = context;
   st_interpreter interpreter;
   st_interpreter_start(&interpreter, plan, worker->scratch);
@@ -40,15 +40,15 @@ static void map_tiles(void *context, const st_worker *worker, int64_t first, int
     end = first + 1;
   }
   for (int64_t number = first; number < end; number++, st_tile_next(&plan->tiling, &tile))
-    map_tile(&interpreter, &tile);
-  if (plan->streams) plan->moves->fence();
+    run_tile(&interpreter, &tile);
+  if (plan->streaming) plan->moves->fence();
 }
 
-st_status st_cpu_map(st_engine *engine, const st_job *job) {
+st_status st_cpu_elementwise(st_engine *engine, const st_job *job) {
   st_plan plan;
   st_plan_begin(&plan, job, engine->arch);
   st_plan_cut(&plan);
-  st_work work = {.task = map_tiles,
+  st_work work = {.task = run_tiles,
                   .context = &plan,
                   .items = plan.tiling.count,
                   .item_cost = st_plan_tile_cost(&plan),

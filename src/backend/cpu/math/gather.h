@@ -1,26 +1,27 @@
-/* Reads a rectangle of any stream: strided, mapped, or made of its own positions. */
+/* Reads a rectangle of any operand: strided, mapped, or made of its own positions. */
 #ifndef ST_CPU_MATH_GATHER_H
 #define ST_CPU_MATH_GATHER_H
 
-#include "core/tiling.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "core/tiling.h"
 
-/* A rectangle in a stream's own terms, in bytes. */
+/* A rectangle in a operand's own terms, in bytes. */
 typedef struct {
   int64_t offset, row_step, column_step;
   int64_t rows, columns;
 } st_patch;
 
 static inline st_patch st_patch_of(const st_tiling *tiling, const st_tile *tile,
-                                   const st_stream *stream) {
-  return (st_patch){st_tile_offset(tiling, tile, stream), st_row_stride(tiling, stream),
-                    st_column_stride(tiling, stream), tile->rows, tile->columns};
+                                   const st_loop_operand *operand) {
+  return (st_patch){st_tile_offset(tiling, tile, operand), st_row_stride(tiling, operand),
+                    st_column_stride(tiling, operand), tile->rows, tile->columns};
 }
 
-static inline st_grid st_patch_grid(const st_stream *stream, st_patch patch) {
-  return (st_grid){stream->storage->data + patch.offset, patch.row_step, patch.column_step};
+static inline st_grid st_patch_grid(const st_loop_operand *operand, st_patch patch) {
+  return (st_grid){operand->storage->data + patch.offset, patch.row_step, patch.column_step};
 }
 
-void st_gather(const st_move_kernels *moves, st_grid to, const st_stream *stream, st_patch patch);
+void st_gather(const st_move_kernels *moves, st_grid to, const st_loop_operand *operand,
+               st_patch patch);
 
 #endif

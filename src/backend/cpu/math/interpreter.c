@@ -25,7 +25,7 @@ void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scrat
   int slot = 0;
   for (; slot < plan->job->loop.count; slot++) {
     self->cursors[slot].patch.rows = 0;
-    self->cursors[slot].itemsize = plan->job->loop.streams[slot].itemsize;
+    self->cursors[slot].itemsize = plan->job->loop.operands[slot].itemsize;
     self->slots[slot] = NULL;
   }
   for (int i = 0; i < plan->schedule.uniform_count; i++, scratch += ST_CACHE_LINE)
@@ -38,7 +38,7 @@ void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scrat
 /* A broadcast input often needs the same tile again. */
 static void stage(st_interpreter *self, int index, st_patch patch) {
   const st_plan *plan = self->plan;
-  const st_stream *stream = &plan->job->loop.streams[index];
+  const st_loop_operand *operand = &plan->job->loop.operands[index];
   st_cursor *cursor = &self->cursors[index];
   cursor->tile = self->scratch + plan->staging_offset[index];
   cursor->pitch = plan->staging_pitch[index];
@@ -46,10 +46,11 @@ static void stage(st_interpreter *self, int index, st_patch patch) {
   bool is_held =
       held->rows == patch.rows && held->columns == patch.columns && held->offset == patch.offset;
   if (index >= plan->job->program.result_count && !is_held)
-    st_gather(plan->moves, (st_grid){cursor->tile, cursor->pitch, stream->itemsize}, stream, patch);
+    st_gather(plan->moves, (st_grid){cursor->tile, cursor->pitch, operand->itemsize}, operand,
+              patch);
   if (!(plan->interleaved >> index & 1)) return;
   int64_t bytes = patch.columns * patch.column_step;
-  cursor->ahead = st_ahead_of(st_patch_grid(stream, patch).data + bytes, 1, bytes, 0);
+  cursor->ahead = st_ahead_of(st_patch_grid(operand, patch).data + bytes, 1, bytes, 0);
 }
 
 void st_interpreter_load(st_interpreter *self, const st_tile *tile) {
@@ -57,13 +58,13 @@ void st_interpreter_load(st_interpreter *self, const st_tile *tile) {
   self->rows = plan->is_flat ? 1 : tile->rows;
   self->columns = plan->is_flat ? tile->rows * tile->columns : tile->columns;
   for (int i = 0; i < plan->job->loop.count; i++) {
-    const st_stream *stream = &plan->job->loop.streams[i];
+    const st_loop_operand *operand = &plan->job->loop.operands[i];
     st_cursor *cursor = &self->cursors[i];
-    st_patch patch = st_patch_of(&plan->tiling, tile, stream);
+    st_patch patch = st_patch_of(&plan->tiling, tile, operand);
     if (plan->access[i] == ST_ACCESS_STAGED) {
       stage(self, i, patch);
-    } else if (plan->access[i] != ST_ACCESS_MAPPED) {
-      cursor->tile = stream->storage->data + patch.offset;
+    } else if (plan->access[i] != ST_ACCESS_CHAINED) {
+      cursor->tile = operand->storage->data + patch.offset;
       cursor->pitch = patch.row_step;
     }
     cursor->patch = patch;
@@ -75,7 +76,7 @@ void st_interpreter_row(st_interpreter *self, int64_t row) {
   self->row = row;
   for (int i = 0; i < plan->job->loop.count; i++) {
     st_cursor *cursor = &self->cursors[i];
-    if (plan->access[i] == ST_ACCESS_MAPPED)
+    if (plan->access[i] == ST_ACCESS_CHAINED)
       cursor->run_end = 0;
     else
       cursor->row = cursor->tile + row * cursor->pitch;
@@ -83,18 +84,18 @@ void st_interpreter_row(st_interpreter *self, int64_t row) {
   if (plan->uniform) fill_uniform_slots(self);
 }
 
-static char *find_mapped_block(st_interpreter *self, int index, int64_t first, int64_t count) {
+static char *find_chained_block(st_interpreter *self, int index, int64_t first, int64_t count) {
   const st_plan *plan = self->plan;
-  const st_stream *stream = &plan->job->loop.streams[index];
+  const st_loop_operand *operand = &plan->job->loop.operands[index];
   st_cursor *cursor = &self->cursors[index];
-  int64_t size = stream->itemsize;
+  int64_t size = operand->itemsize;
   if (first + count <= cursor->run_end) return cursor->row + (first - cursor->run_start) * size;
   st_patch block = cursor->patch;
   block.offset += self->row * block.row_step + first * block.column_step;
   st_run rest = {block.offset / size, block.column_step / size, self->columns - first, NULL};
-  st_run run = st_chain_follow(stream->chain, rest);
+  st_run run = st_chain_follow(operand->chain, rest);
   if (!run.fill && run.step == 1 && run.count >= count) {
-    cursor->row = stream->storage->data + run.start * size;
+    cursor->row = operand->storage->data + run.start * size;
     cursor->run_start = first;
     cursor->run_end = first + run.count;
     return cursor->row;
@@ -102,7 +103,7 @@ static char *find_mapped_block(st_interpreter *self, int index, int64_t first, i
   block.rows = 1;
   block.columns = count;
   char *staged = self->scratch + plan->staging_offset[index];
-  st_gather(plan->moves, (st_grid){staged, 0, size}, stream, block);
+  st_gather(plan->moves, (st_grid){staged, 0, size}, operand, block);
   return staged;
 }
 
@@ -118,9 +119,9 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
     int i = __builtin_ctzll(left);
     self->slots[i] = self->cursors[i].row + first * self->cursors[i].itemsize;
   }
-  for (uint64_t left = plan->mapped; left; left &= left - 1)
+  for (uint64_t left = plan->chained; left; left &= left - 1)
     self->slots[__builtin_ctzll(left)] =
-        find_mapped_block(self, __builtin_ctzll(left), first, count);
+        find_chained_block(self, __builtin_ctzll(left), first, count);
   for (uint64_t left = plan->prefetched; left; left &= left - 1)
     prefetch_ahead(self->slots[__builtin_ctzll(left)],
                    count * self->cursors[__builtin_ctzll(left)].itemsize);
@@ -137,13 +138,13 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
 void st_interpreter_tile(st_interpreter *self) {
   const st_schedule *schedule = &self->plan->schedule;
   const st_step *step = &schedule->steps[schedule->uniform_count];
-  const int streams = self->plan->job->loop.count;
+  const int operands = self->plan->job->loop.count;
   int64_t pitches[ST_MAX_SLOTS];
-  for (int i = 0; i < streams; i++) {
+  for (int i = 0; i < operands; i++) {
     self->slots[i] = self->cursors[i].tile;
     pitches[i] = self->cursors[i].pitch;
   }
-  for (int i = 0; i < schedule->uniform_count; i++) pitches[streams + i] = 0;
+  for (int i = 0; i < schedule->uniform_count; i++) pitches[operands + i] = 0;
   if (step->formula) {
     st_formula formula = st_formula_of(step, schedule->clauses, self->slots);
     formula.rows = self->rows;
@@ -153,7 +154,7 @@ void st_interpreter_tile(st_interpreter *self) {
     return;
   }
   for (int64_t row = 0; row < self->rows; row++) {
-    for (int i = 0; row > 0 && i < streams; i++) self->slots[i] += self->cursors[i].pitch;
+    for (int i = 0; row > 0 && i < operands; i++) self->slots[i] += self->cursors[i].pitch;
     st_run_step(step, NULL, self->slots, self->columns);
   }
 }
@@ -162,10 +163,10 @@ void st_interpreter_store(st_interpreter *self) {
   const st_plan *plan = self->plan;
   for (int i = 0; i < plan->job->program.result_count; i++) {
     if (plan->access[i] != ST_ACCESS_STAGED) continue;
-    const st_stream *stream = &plan->job->loop.streams[i];
+    const st_loop_operand *operand = &plan->job->loop.operands[i];
     const st_cursor *cursor = &self->cursors[i];
-    plan->moves->move(st_patch_grid(stream, cursor->patch),
-                      (st_grid){cursor->tile, cursor->pitch, stream->itemsize}, cursor->patch.rows,
-                      cursor->patch.columns, stream->itemsize);
+    plan->moves->move(st_patch_grid(operand, cursor->patch),
+                      (st_grid){cursor->tile, cursor->pitch, operand->itemsize}, cursor->patch.rows,
+                      cursor->patch.columns, operand->itemsize);
   }
 }

@@ -9,7 +9,7 @@ bool st_routine_make(st_routine *routine, const st_program *program, st_arch arc
   st_schedule schedule;
   st_schedule_program(&schedule, program, arch, (st_schedule_hints){0});
   int64_t fitting = REGISTER_BYTES / (st_max(schedule.register_count, 1) * schedule.widest);
-  *routine = (st_routine){.stream_count = program->result_count + program->input_count,
+  *routine = (st_routine){.operand_count = program->result_count + program->input_count,
                           .uniform_count = schedule.uniform_count,
                           .step_count = schedule.step_count,
                           .register_count = schedule.register_count,
@@ -28,13 +28,13 @@ bool st_routine_make(st_routine *routine, const st_program *program, st_arch arc
   return true;
 }
 
-void st_routine_run(const st_routine *routine, char *const *streams, const st_element *scalars,
+void st_routine_run(const st_routine *routine, char *const *operands, const st_element *scalars,
                     int64_t count) {
   _Alignas(ST_CACHE_LINE) char registers[REGISTER_BYTES],
       packets[ST_ROUTINE_NODES][ST_MAX_PACKET_BYTES];
   char *slots[2 * ST_ROUTINE_STEPS];
-  char **own = slots + routine->stream_count;
-  slots[0] = streams[0];
+  char **own = slots + routine->operand_count;
+  slots[0] = operands[0];
   for (int i = 0; i < routine->uniform_count; i++) {
     const st_step *step = &routine->steps[i];
     const st_node *node = &routine->nodes[step->node];
@@ -46,8 +46,8 @@ void st_routine_run(const st_routine *routine, char *const *streams, const st_el
   for (int i = 0; i < routine->register_count; i++)
     own[routine->uniform_count + i] = registers + i * routine->register_pitch;
   for (int64_t first = 0; first < count; first += routine->block) {
-    for (int i = 0; i < routine->stream_count; i++)
-      slots[i] = streams[i] + first * routine->sizes[i];
+    for (int i = 0; i < routine->operand_count; i++)
+      slots[i] = operands[i] + first * routine->sizes[i];
     for (int i = routine->uniform_count; i < routine->step_count; i++)
       st_run_step(&routine->steps[i], routine->clauses, slots,
                   st_min(routine->block, count - first));

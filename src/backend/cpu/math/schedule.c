@@ -24,7 +24,7 @@ typedef struct {
   node_state nodes[ST_MAX_NODES];
 } scheduler;
 
-static void survey(scheduler *self, uint64_t uniform) {
+static void count_readers(scheduler *self, uint64_t uniform) {
   const st_program *program = self->program;
   for (int i = 0; i < program->node_count; i++) {
     const st_node *node = &program->nodes[i];
@@ -181,9 +181,9 @@ static void emit_formula(scheduler *self, int index, int16_t out, st_ending endi
       (st_clause){is_bytes ? ST_CLAUSE_LOAD_BYTES : ST_CLAUSE_LOAD, read_slot(self, index), out};
 }
 
-/* The stream of a stored result that this node can be computed straight into, if any. Only a
+/* The operand of a stored result that this node can be computed straight into, if any. Only a
    formula can stream, and only what is not read again should. */
-static int16_t direct_stream(const scheduler *self, int index) {
+static int16_t direct_operand(const scheduler *self, int index) {
   bool can_stream = self->nodes[index].is_clause && self->nodes[index].readers == 1;
   for (int i = 0; i < self->program->result_count; i++) {
     st_result result = self->program->results[i];
@@ -196,7 +196,7 @@ static int16_t direct_stream(const scheduler *self, int index) {
 
 static void emit_varying(scheduler *self, int index) {
   node_state *state = &self->nodes[index];
-  int16_t out = direct_stream(self, index);
+  int16_t out = direct_operand(self, index);
   st_ending ending =
       out != NO_SLOT && self->hints.streamed >> out & 1 ? ST_ENDING_STREAM : ST_ENDING_STORE;
   if (self->hints.may_condense && index == self->program->results[0].node)
@@ -213,7 +213,7 @@ static const st_math_kernels *bit_movers(const scheduler *self, int index) {
   return st_math_for(self->arch, st_word_dtype(st_itemsize(self->program->nodes[index].dtype)));
 }
 
-/* Brings each result that is not there yet to its stream, or for a fold, to a whole block. */
+/* Brings each result that is not there yet to its operand, or for a fold, to a whole block. */
 static void emit_results(scheduler *self) {
   for (int i = 0; i < self->program->result_count; i++) {
     st_result result = self->program->results[i];
@@ -232,7 +232,7 @@ static void emit_results(scheduler *self) {
 
 void st_schedule_program(st_schedule *schedule, const st_program *program, st_arch arch,
                          st_schedule_hints hints) {
-  int streams = program->result_count + program->input_count;
+  int operands = program->result_count + program->input_count;
   scheduler self;
   self.schedule = schedule;
   self.program = program;
@@ -243,10 +243,10 @@ void st_schedule_program(st_schedule *schedule, const st_program *program, st_ar
   schedule->step_count = schedule->register_count = schedule->clause_count = 0;
   schedule->widest = 1;
   schedule->cost = 0;
-  survey(&self, hints.uniform);
+  count_readers(&self, hints.uniform);
   for (int i = 0; i < program->node_count; i++) {
     if (self.nodes[i].is_uniform) {
-      self.nodes[i].slot = (int16_t)(streams + schedule->step_count);
+      self.nodes[i].slot = (int16_t)(operands + schedule->step_count);
       emit_kernel(&self, i, self.nodes[i].slot);
     } else {
       join_formula(&self, i);
@@ -254,7 +254,7 @@ void st_schedule_program(st_schedule *schedule, const st_program *program, st_ar
     }
   }
   schedule->uniform_count = schedule->step_count;
-  self.first_register = streams + schedule->uniform_count;
+  self.first_register = operands + schedule->uniform_count;
   for (int i = 0; i < program->node_count; i++)
     if (self.nodes[i].slot == NO_SLOT && !self.nodes[i].is_absorbed) emit_varying(&self, i);
   emit_results(&self);

@@ -1,13 +1,13 @@
 /* Turns a program into kernel calls between numbered slots.
 
-   The first slots are the job's streams. Next come the uniform slots, each one packet of a value
+   The first slots are the job's operands. Next come the uniform slots, each one packet of a value
    that is the same along a row, and last the registers, each one block long. */
 #ifndef ST_CPU_MATH_SCHEDULE_H
 #define ST_CPU_MATH_SCHEDULE_H
 
-#include "expr/program.h"
 #include "backend/cpu/math/formula.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "expr/program.h"
 
 enum {
   ST_MAX_STEPS = ST_MAX_NODES + ST_MAX_RESULTS,
@@ -57,7 +57,7 @@ static inline int64_t st_run_step(const st_step *step, const st_clause *clauses,
 }
 
 typedef struct {
-  uint64_t uniform;  /* a bit for each stream that is constant along a row */
+  uint64_t uniform;  /* a bit for each operand that is constant along a row */
   uint64_t streamed; /* a bit for each result that should bypass the caches */
   bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
 } st_schedule_hints;

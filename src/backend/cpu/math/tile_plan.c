@@ -12,39 +12,39 @@ enum {
   CACHED_BLOCK = 1024,
   LINK_COST = 8, /* at worst, a chain is followed for each element */
   SHORTEST_BLOCK = 128,
-  BLOCK_TRAFFIC = 4 << 10, /* bytes; little, so that every stream's prefetches stay in flight */
+  BLOCK_TRAFFIC = 4 << 10, /* bytes; little, so that every operand's prefetches stay in flight */
   MOST_STREAMED_COST = 4,  /* a dearer operation waits for the processor, and not for memory */
 };
 
-static bool is_stored(const st_job *job, int stream) {
-  return stream < job->program.result_count && job->program.results[stream].fold == ST_OP_NONE;
+static bool is_stored(const st_job *job, int operand) {
+  return operand < job->program.result_count && job->program.results[operand].fold == ST_OP_NONE;
 }
 
 static st_access choose_access(const st_plan *plan, int index) {
   const st_job *job = plan->job;
-  const st_stream *stream = &job->loop.streams[index];
-  int64_t width = st_tiling_row_length(&plan->tiling), size = stream->itemsize;
-  int64_t along = st_column_stride(&plan->tiling, stream),
-          down = st_row_stride(&plan->tiling, stream);
+  const st_loop_operand *operand = &job->loop.operands[index];
+  int64_t width = st_tiling_row_length(&plan->tiling), size = operand->itemsize;
+  int64_t along = st_column_stride(&plan->tiling, operand),
+          down = st_row_stride(&plan->tiling, operand);
   bool is_result = index < job->program.result_count;
   if (is_result && !is_stored(job, index)) return ST_ACCESS_FOLDED;
   /* A result must not replace an input that another result has yet to read. */
   if (is_result && job->in_place && job->program.result_count > 1) return ST_ACCESS_STAGED;
-  if (!stream->storage) return ST_ACCESS_STAGED;
-  if (stream->chain) return width >= LONG_ROW ? ST_ACCESS_MAPPED : ST_ACCESS_STAGED;
+  if (!operand->storage) return ST_ACCESS_STAGED;
+  if (operand->chain) return width >= LONG_ROW ? ST_ACCESS_CHAINED : ST_ACCESS_STAGED;
   if (!is_result && along == 0 && (!plan->is_flat || down == 0)) return ST_ACCESS_UNIFORM;
   bool is_dense = along == size && (!plan->is_flat || down == width * size);
   return is_dense ? ST_ACCESS_DIRECT : ST_ACCESS_STAGED;
 }
 
-/* Whether a stream keeps reaching new memory. Of neighbours in one storage, as in a stencil, only
+/* Whether a operand keeps reaching new memory. Of neighbours in one storage, as in a stencil, only
    the last does. */
 static bool is_leading(const st_plan *plan, int index) {
   const st_loop *loop = &plan->job->loop;
-  const st_stream *stream = &loop->streams[index];
-  if (!stream->storage || plan->access[index] == ST_ACCESS_FOLDED) return false;
-  if (stream->strides[0] == 0 || st_column_stride(&plan->tiling, stream) == 0) return false;
-  return index + 1 == loop->count || stream[1].storage != stream->storage;
+  const st_loop_operand *operand = &loop->operands[index];
+  if (!operand->storage || plan->access[index] == ST_ACCESS_FOLDED) return false;
+  if (operand->strides[0] == 0 || st_column_stride(&plan->tiling, operand) == 0) return false;
+  return index + 1 == loop->count || operand[1].storage != operand->storage;
 }
 
 /* The bytes of main memory that each element takes, or 0 if the job fits in the caches. */
@@ -53,7 +53,7 @@ static int64_t memory_traffic(const st_plan *plan) {
   int64_t elements = st_shape_size(&loop->shape), bytes = 0;
   if (elements < ST_CACHE_BYTES / (ST_MAX_OPERANDS * ST_MAX_ITEMSIZE)) return 0;
   for (int i = 0; i < loop->count; i++)
-    bytes += is_leading(plan, i) ? loop->streams[i].itemsize : 0;
+    bytes += is_leading(plan, i) ? loop->operands[i].itemsize : 0;
   return st_min(elements, ST_CACHE_BYTES) * bytes >= ST_CACHE_BYTES ? bytes : 0;
 }
 
@@ -67,7 +67,7 @@ static bool is_worth_streaming(const st_plan *plan, int index, int64_t traffic) 
     return false;
   for (int i = 0; i < job->program.node_count; i++)
     cost = st_max(cost, st_operations[job->program.nodes[i].operation].cost);
-  int64_t bytes_each = st_max(job->loop.streams[index].itemsize, traffic / 2);
+  int64_t bytes_each = st_max(job->loop.operands[index].itemsize, traffic / 2);
   return cost <= MOST_STREAMED_COST && st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK &&
          st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / bytes_each;
 }
@@ -83,15 +83,15 @@ static void propose_tile(st_plan *plan, int64_t staged_size) {
   plan->tile_columns = tiling->is_transposed ? TRANSPOSED_COLUMNS : elements;
 }
 
-/* One step reads all of its streams side by side, however long a block is. */
+/* One step reads all of its operands side by side, however long a block is. */
 static bool has_one_step(const st_plan *plan) {
   return plan->schedule.step_count - plan->schedule.uniform_count <= 1;
 }
 
 static int64_t choose_block(const st_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
-  if (schedule->register_count == 0 && !plan->mapped) return INT32_MAX;
-  if (has_one_step(plan) && !plan->mapped) {
+  if (schedule->register_count == 0 && !plan->chained) return INT32_MAX;
+  if (has_one_step(plan) && !plan->chained) {
     bool condenses = schedule->steps[schedule->step_count - 1].ending == ST_ENDING_CONDENSE;
     return condenses ? TILE_ELEMENTS : REGISTER_BYTES / schedule->widest;
   }
@@ -114,10 +114,10 @@ static uint64_t find_interleaved(const st_plan *plan) {
   int64_t channels = st_tiling_height(tiling);
   uint64_t found = 0;
   for (int i = plan->job->program.result_count; i < loop->count && channels < ST_SHORT_ROW; i++) {
-    const st_stream *stream = &loop->streams[i];
-    if (plan->access[i] != ST_ACCESS_STAGED || !stream->storage || stream->chain) continue;
-    bool is_pixels = st_row_stride(tiling, stream) == stream->itemsize &&
-                     st_column_stride(tiling, stream) == channels * stream->itemsize;
+    const st_loop_operand *operand = &loop->operands[i];
+    if (plan->access[i] != ST_ACCESS_STAGED || !operand->storage || operand->chain) continue;
+    bool is_pixels = st_row_stride(tiling, operand) == operand->itemsize &&
+                     st_column_stride(tiling, operand) == channels * operand->itemsize;
     found |= (uint64_t)is_pixels << i;
   }
   return found;
@@ -130,34 +130,34 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   st_tiling_begin(&plan->tiling, &job->loop, folds);
   plan->is_flat =
       !folds && plan->tiling.row_axis >= 0 && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
-  plan->uniform = plan->dense = plan->mapped = 0;
+  plan->uniform = plan->dense = plan->chained = 0;
   uint64_t streamed = 0, chained = 0;
   int64_t staged_size = 0;
   for (int i = 0; i < job->loop.count; i++) {
     plan->access[i] = choose_access(plan, i);
     plan->uniform |= (uint64_t)(plan->access[i] == ST_ACCESS_UNIFORM) << i;
-    plan->mapped |= (uint64_t)(plan->access[i] == ST_ACCESS_MAPPED) << i;
+    plan->chained |= (uint64_t)(plan->access[i] == ST_ACCESS_CHAINED) << i;
     plan->dense |=
         (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT || plan->access[i] == ST_ACCESS_STAGED) << i;
-    chained |= (uint64_t)(job->loop.streams[i].chain != NULL) << i;
-    if (plan->access[i] == ST_ACCESS_STAGED) staged_size += job->loop.streams[i].itemsize;
+    chained |= (uint64_t)(job->loop.operands[i].chain != NULL) << i;
+    if (plan->access[i] == ST_ACCESS_STAGED) staged_size += job->loop.operands[i].itemsize;
   }
   int64_t traffic = memory_traffic(plan);
   for (int i = 0; i < job->program.result_count; i++)
     streamed |= (uint64_t)is_worth_streaming(plan, i, traffic) << i;
-  plan->streams = streamed != 0;
+  plan->streaming = streamed != 0;
   bool may_condense = job->program.result_count == 1 && job->program.results[0].fold == ST_OP_ADD &&
                       st_has_axis(job->loop.reduced, plan->tiling.column_axis);
   st_schedule_program(&plan->schedule, &job->program, arch,
                       (st_schedule_hints){plan->uniform, streamed, may_condense});
   for (uint64_t left = chained; left; left &= left - 1)
-    plan->schedule.cost += LINK_COST * job->loop.streams[__builtin_ctzll(left)].chain->depth;
+    plan->schedule.cost += LINK_COST * job->loop.operands[__builtin_ctzll(left)].chain->depth;
   plan->block = choose_block(plan, traffic);
   plan->interleaved = traffic > 0 ? find_interleaved(plan) : 0;
   if (plan->interleaved) plan->block = st_min(plan->block, CACHED_BLOCK);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
   plan->takes_tiles =
-      has_one_step(plan) && !folds && !(plan->uniform | plan->mapped | plan->interleaved);
+      has_one_step(plan) && !folds && !(plan->uniform | plan->chained | plan->interleaved);
   propose_tile(plan, staged_size);
 }
 
@@ -171,9 +171,9 @@ void st_plan_cut(st_plan *plan) {
   int64_t bytes = (int64_t)plan->schedule.uniform_count * ST_CACHE_LINE +
                   plan->schedule.register_count * plan->register_pitch;
   for (int i = 0; i < loop->count; i++) {
-    int64_t size = loop->streams[i].itemsize, row_bytes = tiling->columns * size;
+    int64_t size = loop->operands[i].itemsize, row_bytes = tiling->columns * size;
     plan->staging_offset[i] = bytes;
-    if (plan->access[i] == ST_ACCESS_MAPPED) bytes += st_padded_pitch(plan->block * size);
+    if (plan->access[i] == ST_ACCESS_CHAINED) bytes += st_padded_pitch(plan->block * size);
     if (plan->access[i] != ST_ACCESS_STAGED) continue;
     plan->staging_pitch[i] = plan->is_flat ? row_bytes : st_padded_pitch(row_bytes);
     bytes += st_padded_pitch(tiling->rows * plan->staging_pitch[i]);

@@ -1,15 +1,15 @@
-/* How a job meets memory: its tiles, which streams are read where they lie, and its scratch. */
+/* How a job meets memory: its tiles, which operands are read where they lie, and its scratch. */
 #ifndef ST_CPU_MATH_TILE_PLAN_H
 #define ST_CPU_MATH_TILE_PLAN_H
 
-#include "core/tiling.h"
 #include "backend/cpu/math/schedule.h"
+#include "core/tiling.h"
 
 typedef enum {
   ST_ACCESS_DIRECT,  /* dense rows, used where they lie */
   ST_ACCESS_UNIFORM, /* one value for each row */
   ST_ACCESS_STAGED,  /* each tile is copied to or from dense rows in scratch */
-  ST_ACCESS_MAPPED,  /* direct where a block falls in one dense run, else copied to scratch */
+  ST_ACCESS_CHAINED, /* direct where a block falls in one dense run, else copied to scratch */
   ST_ACCESS_FOLDED,  /* left to the reduction */
 } st_access;
 
@@ -19,9 +19,9 @@ typedef struct {
   st_tiling tiling;
   bool is_flat;     /* rows are short, so a whole tile is run as one */
   bool takes_tiles; /* the one step is given whole tiles, since nothing happens between rows */
-  bool streams;     /* some result bypasses the caches */
-  /* Each has a bit for each stream. Dense ones are direct or staged. */
-  uint64_t uniform, dense, mapped, prefetched;
+  bool streaming;   /* some result bypasses the caches */
+  /* Each has a bit for each operand. Dense ones are direct or staged. */
+  uint64_t uniform, dense, chained, prefetched;
   uint64_t interleaved; /* inputs in main memory whose channels are split as they are staged */
   int64_t tile_elements, tile_columns; /* what st_plan_begin proposes to cut */
   int64_t block;                       /* elements that go through all the steps together */

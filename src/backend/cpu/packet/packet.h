@@ -1,5 +1,5 @@
-/* The packet header of the architecture being compiled. Each file in a kernels folder is compiled once
-   for each architecture, and names what it exports with ST_ARCH_NAME.
+/* The packet header of the architecture being compiled. Each file in a kernels folder is compiled
+   once for each architecture, and names what it exports with ST_ARCH_NAME.
 
    Packets are the compiler's vector types, which bring arithmetic, comparisons and constant shifts.
    An architecture's header adds only what those lack; docs/contributing.md lists it. */

@@ -1,9 +1,9 @@
 /* Convolution as a matrix product. The windows of a padded image are a view; each worker copies a
    tile of them into a matrix with a column for each window, and multiplies the weights by that. */
-#include "core/view.h"
+#include "backend/cpu/product/product.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/runtime/kernels.h"
-#include "backend/cpu/product/product.h"
+#include "core/view.h"
 
 enum { TILE_BYTES = 512 << 10, MOST_TILE_BYTES = 8 << 20, GOOD_COLUMNS = 256 };
 enum { HEIGHT, WIDTH };

@@ -28,7 +28,7 @@ static st_library blas_library = {
     .symbols = (const char *const[]){ST_BLAS_FUNCTIONS(ST_LIBRARY_SYMBOL) NULL},
     .functions = &st_blas};
 
-/* Found through OpenBLAS, so that it is the runtime which that was linked to. */
+/* Found through OpenBLAS, so that it is the runtime which that was extracted to. */
 #define OPENMP_FUNCTIONS(X) X(omp_get_max_threads) X(omp_set_num_threads)
 ST_LIBRARY(openmp, OPENMP_FUNCTIONS, "OpenBLAS", "libopenblas-dev", BLAS_FILES);
 

@@ -2,10 +2,10 @@
 #ifndef ST_CPU_PRODUCT_PRODUCT_H
 #define ST_CPU_PRODUCT_PRODUCT_H
 
-#include "core/parallel.h"
-#include "core/tensor.h"
 #include "backend/convolution_job.h"
 #include "backend/cpu/runtime/arch.h"
+#include "core/parallel.h"
+#include "core/tensor.h"
 
 /* Steps are in elements. */
 typedef struct {

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "core/parallel.h"
 
 enum { BLOCK = 512, RETRY_SHIFT = 56, MOST_RETRIES = 255 };
 

@@ -2,9 +2,9 @@
 #ifndef ST_CPU_RANDOM_RANDOM_H
 #define ST_CPU_RANDOM_RANDOM_H
 
+#include "backend/cpu/runtime/arch.h"
 #include "backend/random_job.h"
 #include "core/tensor.h"
-#include "backend/cpu/runtime/arch.h"
 
 /* Counts are multiples of this. */
 enum { ST_RANDOM_GROUP = 8 };

@@ -1,9 +1,9 @@
 /* The first place of a value in each dense row. A search stops there, which a fold cannot. */
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "core/parallel.h"
 
 enum { BLOCK = 256, POLL_EVERY = 1024 * BLOCK };
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/parallel.h"
-#include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/math/interpreter.h"
+#include "backend/cpu/runtime/cpu.h"
+#include "core/parallel.h"
 
 enum {
   WIDEST_TOTALS = 4096,
@@ -64,7 +64,7 @@ static void fold_line(const fold *each, const char *data, int64_t count, char *t
 
 /* With nothing to compute, the kernels take the whole tile where it lies. */
 static bool reads_tiles_whole(const st_plan *plan) {
-  return plan->schedule.step_count == 0 && !plan->mapped;
+  return plan->schedule.step_count == 0 && !plan->chained;
 }
 
 static st_rows whole_tile(const st_interpreter *interpreter, const fold *each) {
@@ -149,10 +149,10 @@ static void write_totals(const reduction *self, const st_tile *tile, char *level
   const st_tiling *tiling = &self->plan.tiling;
   int64_t rows = total_rows(self, tile->rows), columns = total_columns(self, tile->columns);
   for (int i = 0; i < self->fold_count; i++) {
-    const st_stream *stream = &tiling->loop->streams[self->folds[i].result];
-    st_grid totals = {level + i * self->pitch, columns * stream->itemsize, stream->itemsize};
-    self->plan.moves->move(st_patch_grid(stream, st_patch_of(tiling, tile, stream)), totals, rows,
-                           columns, stream->itemsize);
+    const st_loop_operand *operand = &tiling->loop->operands[self->folds[i].result];
+    st_grid totals = {level + i * self->pitch, columns * operand->itemsize, operand->itemsize};
+    self->plan.moves->move(st_patch_grid(operand, st_patch_of(tiling, tile, operand)), totals, rows,
+                           columns, operand->itemsize);
   }
 }
 
@@ -200,7 +200,7 @@ static void fold_slices(void *context, const st_worker *worker, int64_t first, i
     else
       memcpy(self->partials + item * self->level_bytes, stack, (size_t)self->level_bytes);
   }
-  if (self->plan.streams) self->plan.moves->fence();
+  if (self->plan.streaming) self->plan.moves->fence();
 }
 
 static void join_slices(const reduction *self, int64_t group) {

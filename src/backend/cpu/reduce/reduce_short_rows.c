@@ -9,7 +9,8 @@ static bool has_joinable_rows(const st_job *job) {
   if (job->program.result_count > 1 || loop->shape.ndim != 2 || !st_has_axis(loop->reduced, 0) ||
       st_has_axis(loop->reduced, 1) || st_shape_size(&loop->shape) < LEAST_ELEMENTS)
     return false;
-  for (const st_stream *input = loop->streams + 1; input < loop->streams + loop->count; input++)
+  for (const st_loop_operand *input = loop->operands + 1; input < loop->operands + loop->count;
+       input++)
     if (input->strides[1] != input->itemsize ||
         input->strides[0] != loop->shape.lengths[1] * input->itemsize)
       return false;
@@ -17,7 +18,7 @@ static bool has_joinable_rows(const st_job *job) {
 }
 
 /* How many rows to take for one, or 0. */
-static int64_t widening_factor(const st_job *job) {
+static int64_t rows_to_join(const st_job *job) {
   if (!has_joinable_rows(job)) return 0;
   const int64_t *lengths = job->loop.shape.lengths;
   for (int64_t factor = WIDEST / lengths[1]; factor >= LEAST_FACTOR; factor--)
@@ -26,16 +27,16 @@ static int64_t widening_factor(const st_job *job) {
 }
 
 /* Not inlined, so that other jobs do not pay its stack. */
-__attribute__((noinline)) static st_status reduce_widened(st_engine *engine, const st_job *job,
-                                                          int64_t factor) {
+__attribute__((noinline)) static st_status reduce_joined_rows(st_engine *engine, const st_job *job,
+                                                              int64_t factor) {
   _Alignas(ST_CACHE_LINE) char totals[WIDEST * ST_MAX_ITEMSIZE];
   st_storage storage = {.data = totals};
-  int64_t columns = job->loop.shape.lengths[1], size = job->loop.streams[0].itemsize;
+  int64_t columns = job->loop.shape.lengths[1], size = job->loop.operands[0].itemsize;
   st_job pass = *job;
   pass.loop.shape.lengths[0] /= factor;
   pass.loop.shape.lengths[1] *= factor;
-  for (int i = 1; i < pass.loop.count; i++) pass.loop.streams[i].strides[0] *= factor;
-  pass.loop.streams[0] = (st_stream){&storage, NULL, size, 0, {0, size}};
+  for (int i = 1; i < pass.loop.count; i++) pass.loop.operands[i].strides[0] *= factor;
+  pass.loop.operands[0] = (st_loop_operand){&storage, NULL, size, 0, {0, size}};
   ST_TRY(st_cpu_fold(engine, &pass));
 
   st_result result = job->program.results[0];
@@ -43,12 +44,12 @@ __attribute__((noinline)) static st_status reduce_widened(st_engine *engine, con
   pass.program = (st_program){1, 1, 0, 1, &input, &(st_result){0, result.fold}};
   pass.loop.shape = (st_shape){2, {factor, columns}};
   pass.loop.count = 2;
-  pass.loop.streams[0] = job->loop.streams[0];
-  pass.loop.streams[1] = (st_stream){&storage, NULL, size, 0, {columns * size, size}};
+  pass.loop.operands[0] = job->loop.operands[0];
+  pass.loop.operands[1] = (st_loop_operand){&storage, NULL, size, 0, {columns * size, size}};
   return st_cpu_fold(engine, &pass);
 }
 
 st_status st_cpu_reduce(st_engine *engine, const st_job *job) {
-  int64_t factor = widening_factor(job);
-  return factor ? reduce_widened(engine, job, factor) : st_cpu_fold(engine, job);
+  int64_t factor = rows_to_join(job);
+  return factor ? reduce_joined_rows(engine, job, factor) : st_cpu_fold(engine, job);
 }

@@ -1,7 +1,7 @@
 /* Running sums and products, in place. Each element follows the one before it, as in NumPy. */
-#include "core/parallel.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "core/parallel.h"
 
 enum { STRIP = 4096, NARROW = 8, POLL_ELEMENTS = 64 << 10 };
 

@@ -5,8 +5,8 @@
 #include "core/dtype.h"
 #include "core/engine.h"
 
-/* A file in a kernels folder exports a table as ST_ARCH_NAME(name). These declare all of its builds, and
-   point to the one for an architecture. */
+/* A file in a kernels folder exports a table as ST_ARCH_NAME(name). These declare all of its
+   builds, and point to the one for an architecture. */
 #if defined(__x86_64__)
 #define ST_DECLARE_PER_ARCH(type, name) extern const type name##_plain, name##_sse2, name##_avx2
 #define ST_FOR_ARCH(arch, name) \

@@ -4,14 +4,15 @@
 
 #include "expr/program.h"
 
-/* Copies stream 1 of a planned loop to stream 0, which it must not overlap. The loop is used up. */
+/* Copies operand 1 of a planned loop to operand 0, which it must not overlap. The loop is used up.
+ */
 st_status st_cpu_copy(st_engine *engine, st_loop *loop);
 
 /* The same on the calling thread, with no engine and no allocation. */
 void st_cpu_copy_alone(st_loop *loop);
 
 /* Runs a job whose results are all stored. */
-st_status st_cpu_map(st_engine *engine, const st_job *job);
+st_status st_cpu_elementwise(st_engine *engine, const st_job *job);
 
 /* Both run a job with a folded result: the first in the shape that suits best, the second in the
    shape that it has. */

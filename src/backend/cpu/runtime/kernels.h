@@ -2,9 +2,9 @@
 #ifndef ST_CPU_RUNTIME_KERNELS_H
 #define ST_CPU_RUNTIME_KERNELS_H
 
-#include "expr/operation.h"
-#include "backend/cpu/runtime/prefetch.h"
 #include "backend/cpu/runtime/arch.h"
+#include "backend/cpu/runtime/prefetch.h"
+#include "expr/operation.h"
 
 /* Computes `count` dense elements. If bit i of `uniform` is set, in[i] is one value, repeated to
    fill ST_MAX_PACKET_BYTES (casts take no such input). `out` may be exactly one of the inputs, if

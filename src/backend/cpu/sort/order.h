@@ -3,8 +3,8 @@
 #ifndef ST_CPU_SORT_ORDER_H
 #define ST_CPU_SORT_ORDER_H
 
-#include "core/tensor.h"
 #include "backend/cpu/sort/radix_sort.h"
+#include "core/tensor.h"
 
 typedef struct {
   const char *data;
@@ -19,11 +19,11 @@ static inline const char *st_line_at(const st_lines *lines, int64_t line, int64_
 /* Sorts each line into `result`: as values if that has no positions, else as keys. */
 st_status st_cpu_sort(st_engine *engine, const st_lines *lines, st_records result);
 
-enum { ST_MOST_LEADERS = ST_CACHED_KEYS / 2 };
+enum { ST_MOST_TOPK = ST_CACHED_KEYS / 2 };
 
-/* The first `k` values and positions of each line in sorted order. `k` is at most ST_MOST_LEADERS.
+/* The first `k` values and positions of each line in sorted order. `k` is at most ST_MOST_TOPK.
  */
-st_status st_cpu_leaders(st_engine *engine, const st_lines *lines, int64_t k, st_records result);
+st_status st_cpu_topk(st_engine *engine, const st_lines *lines, int64_t k, st_records result);
 
 typedef struct {
   const double *shares; /* from 0 to 1 */

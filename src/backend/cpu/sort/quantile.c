@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/cpu/sort/order.h"
+#include "core/parallel.h"
 
 enum { DIGIT_BITS = 11, BLOCK = 4096 };
 

@@ -1,6 +1,6 @@
 /* Binary searches, a group in step, so that their loads overlap and none of them branches. */
-#include "core/parallel.h"
 #include "backend/cpu/sort/order.h"
+#include "core/parallel.h"
 
 enum { GROUP = 64 };
 

@@ -1,6 +1,6 @@
 /* Sorts lines: short ones one to a thread, and long ones with all threads each. */
-#include "core/parallel.h"
 #include "backend/cpu/sort/order.h"
+#include "core/parallel.h"
 
 typedef struct {
   const st_lines *lines;

@@ -1,7 +1,7 @@
 /* The first few of each line in sorted order. Candidates gather in a small pool; each time that is
    full it is sorted and cut back, and its last key becomes the bar that later ones must beat. */
-#include "core/parallel.h"
 #include "backend/cpu/sort/order.h"
+#include "core/parallel.h"
 
 enum { BLOCK = 128 };
 
@@ -63,7 +63,7 @@ static void search_lines(void *context, const st_worker *worker, int64_t first, 
   }
 }
 
-st_status st_cpu_leaders(st_engine *engine, const st_lines *lines, int64_t k, st_records result) {
+st_status st_cpu_topk(st_engine *engine, const st_lines *lines, int64_t k, st_records result) {
   search self = {lines, st_sorter_for(engine->arch, lines->ordering.dtype), result, k,
                  st_max(2 * k, ST_FEW_KEYS)};
   st_work work = {.task = search_lines,

@@ -12,25 +12,25 @@ enum {
   MOST_PACK_CODE = 512, /* operations in all the lanes of a pack; more would be slow to build */
 };
 
-void st_walk_begin(st_walk *walk, const st_job *job, int rank) {
-  walk->job = job;
-  walk->device = job->loop.streams[0].storage->device;
-  walk->form = (st_walk_form){.rank = (int8_t)rank,
-                              .kept = (int8_t)rank,
-                              .width = 1,
-                              .turns = 1,
-                              .turn_axis = -1,
-                              .stream_count = (int8_t)job->loop.count};
-  for (int axis = 0; axis < rank; axis++) walk->axes[axis] = -1;
+void st_indexer_begin(st_indexer *indexer, const st_job *job, int rank) {
+  indexer->job = job;
+  indexer->device = job->loop.operands[0].storage->device;
+  indexer->form = (st_indexer_form){.rank = (int8_t)rank,
+                                    .kept = (int8_t)rank,
+                                    .width = 1,
+                                    .turns = 1,
+                                    .turn_axis = -1,
+                                    .operand_count = (int8_t)job->loop.count};
+  for (int axis = 0; axis < rank; axis++) indexer->axes[axis] = -1;
 }
 
 /* As doubles, which cannot overflow. */
-static double farthest_position(const st_loop *loop, const st_stream *stream) {
-  double reach = (double)st_abs(stream->offset);
+static double farthest_position(const st_loop *loop, const st_loop_operand *operand) {
+  double reach = (double)st_abs(operand->offset);
   for (int axis = 0; axis < loop->shape.ndim; axis++)
-    reach += (double)st_abs(stream->strides[axis]) * (double)(loop->shape.lengths[axis] - 1);
-  reach /= (double)stream->itemsize;
-  for (const st_chain *link = stream->chain; link; link = link->below) {
+    reach += (double)st_abs(operand->strides[axis]) * (double)(loop->shape.lengths[axis] - 1);
+  reach /= (double)operand->itemsize;
+  for (const st_chain *link = operand->chain; link; link = link->below) {
     reach += (double)st_abs(link->offset);
     for (int axis = 0; axis < link->ndim; axis++)
       reach += ((double)st_abs(link->axes[axis].stride) + 1) * (double)link->axes[axis].length;
@@ -41,115 +41,116 @@ static double farthest_position(const st_loop *loop, const st_stream *stream) {
 bool st_needs_wide_indices(const st_device *device, const st_loop *loop) {
   if (!device->gpu_shape || st_shape_size(&loop->shape) >= ST_NARROW_REACH) return true;
   for (int i = 0; i < loop->count; i++)
-    if (farthest_position(loop, &loop->streams[i]) >= ST_NARROW_REACH) return true;
+    if (farthest_position(loop, &loop->operands[i]) >= ST_NARROW_REACH) return true;
   return false;
 }
 
 /* An input that a result overwrites is read through that result's pointer, so that no two pointers
    of a kernel reach one element, and compilers are free to use packets. */
-static int find_home(const st_job *job, int stream) {
-  const st_stream *input = &job->loop.streams[stream];
-  if (!job->in_place || stream < job->program.result_count || input->chain) return stream;
+static int find_home(const st_job *job, int operand) {
+  const st_loop_operand *input = &job->loop.operands[operand];
+  if (!job->in_place || operand < job->program.result_count || input->chain) return operand;
   size_t bytes = (size_t)job->loop.shape.ndim * sizeof input->strides[0];
   for (int i = 0; i < job->program.result_count; i++) {
-    const st_stream *result = &job->loop.streams[i];
+    const st_loop_operand *result = &job->loop.operands[i];
     if (!st_is_folded(&job->program, i) && result->storage == input->storage &&
         result->offset == input->offset && result->itemsize == input->itemsize &&
         memcmp(result->strides, input->strides, bytes) == 0)
       return i;
   }
-  return stream;
+  return operand;
 }
 
 /* The stride along the inner axis, where a run of one element counts as dense. */
-static int64_t step_of(const st_walk *walk, int stream) {
-  int inner = (int)walk->form.inner;
-  return st_walk_length(walk, inner) == 1 ? 1 : st_walk_stride(walk, stream, inner);
+static int64_t step_of(const st_indexer *indexer, int operand) {
+  int inner = (int)indexer->form.inner;
+  return st_indexer_length(indexer, inner) == 1 ? 1 : st_indexer_stride(indexer, operand, inner);
 }
 
 /* Steps are constants only if all are 1 or 0, so that a program has few variants. */
-static void describe_streams(st_walk *walk) {
-  const st_job *job = walk->job;
+static void describe_operands(st_indexer *indexer) {
+  const st_job *job = indexer->job;
   bool is_dense = true;
   for (int i = 0; i < job->loop.count; i++)
-    is_dense &= st_is_folded(&job->program, i) || (uint64_t)step_of(walk, i) <= 1;
+    is_dense &= st_is_folded(&job->program, i) || (uint64_t)step_of(indexer, i) <= 1;
   for (int i = 0; i < job->loop.count; i++) {
-    st_stream_form *form = &walk->form.streams[i];
+    st_operand_form *form = &indexer->form.operands[i];
     bool is_known = is_dense && !st_is_folded(&job->program, i);
-    form->step = (int8_t)(is_known ? step_of(walk, i) : ST_ANY_STEP);
+    form->step = (int8_t)(is_known ? step_of(indexer, i) : ST_ANY_STEP);
     form->home = (int8_t)find_home(job, i);
-    form->has_buffer = job->loop.streams[i].storage && form->home == i;
-    form->is_mapped = job->loop.streams[i].chain;
+    form->has_buffer = job->loop.operands[i].storage && form->home == i;
+    form->is_mapped = job->loop.operands[i].chain;
   }
 }
 
 /* Views of one padded tensor share its chain, which is in the table once. */
-static void place_chain(st_walk *walk, int stream) {
-  const st_stream *streams = walk->job->loop.streams;
+static void place_chain(st_indexer *indexer, int operand) {
+  const st_loop_operand *operands = indexer->job->loop.operands;
   int first = 0, depth = 0;
-  while (streams[first].chain != streams[stream].chain) first++;
-  walk->chain_words[stream] =
-      first < stream ? walk->chain_words[first] : (int32_t)walk->table_words++;
-  st_stream_form *form = &walk->form.streams[stream];
-  if (walk->device->gpu_shape) form->chain_word = walk->chain_words[stream];
-  for (const st_chain *link = streams[stream].chain; link; link = link->below) {
-    if (first == stream) walk->table_words += ST_LINK_WORDS + ST_LINK_AXIS_WORDS * link->ndim;
-    if (walk->device->gpu_shape) form->link_ndims[depth++] = (int8_t)link->ndim;
-    walk->work += (int64_t)link->ndim * LINK_AXIS_WORK;
-    walk->code_size += (int64_t)link->ndim * LINK_AXIS_WORK / 2;
+  while (operands[first].chain != operands[operand].chain) first++;
+  indexer->chain_words[operand] =
+      first < operand ? indexer->chain_words[first] : (int32_t)indexer->table_words++;
+  st_operand_form *form = &indexer->form.operands[operand];
+  if (indexer->device->gpu_shape) form->chain_word = indexer->chain_words[operand];
+  for (const st_chain *link = operands[operand].chain; link; link = link->below) {
+    if (first == operand) indexer->table_words += ST_LINK_WORDS + ST_LINK_AXIS_WORDS * link->ndim;
+    if (indexer->device->gpu_shape) form->link_ndims[depth++] = (int8_t)link->ndim;
+    indexer->work += (int64_t)link->ndim * LINK_AXIS_WORK;
+    indexer->code_size += (int64_t)link->ndim * LINK_AXIS_WORK / 2;
   }
 }
 
-void st_walk_finish(st_walk *walk) {
-  const st_job *job = walk->job;
+void st_indexer_finish(st_indexer *indexer) {
+  const st_job *job = indexer->job;
   const st_program *program = &job->program;
-  int64_t rank = (int64_t)walk->form.rank;
-  walk->form.is_wide = st_needs_wide_indices(walk->device, &job->loop);
-  describe_streams(walk);
-  walk->work = program->result_count;
+  int64_t rank = (int64_t)indexer->form.rank;
+  indexer->form.is_wide = st_needs_wide_indices(indexer->device, &job->loop);
+  describe_operands(indexer);
+  indexer->work = program->result_count;
   for (int i = 0; i < program->node_count; i++)
-    walk->work += st_max(st_operations[program->nodes[i].operation].cost, 1);
-  walk->code_size = program->node_count;
+    indexer->work += st_max(st_operations[program->nodes[i].operation].cost, 1);
+  indexer->code_size = program->node_count;
   int64_t before_chains =
       2 * rank + job->loop.count * (rank + 2) + program->scalar_count + program->result_count;
-  walk->table_words = before_chains;
+  indexer->table_words = before_chains;
   for (int i = 0; i < job->loop.count; i++)
-    if (job->loop.streams[i].chain) place_chain(walk, i);
+    if (job->loop.operands[i].chain) place_chain(indexer, i);
   /* A table in the arguments has its size in the program, and a CPU's serves every chain. */
-  int64_t parameters = walk->table_words + job->loop.count + 1 + MOST_OWN_ARGUMENTS;
-  if (8 * parameters <= st_min(walk->device->parameter_bytes, MOST_PARAMETER_BYTES) &&
-      (walk->device->gpu_shape || walk->table_words == before_chains))
-    walk->form.table_words = (int32_t)walk->table_words;
+  int64_t parameters = indexer->table_words + job->loop.count + 1 + MOST_OWN_ARGUMENTS;
+  if (8 * parameters <= st_min(indexer->device->parameter_bytes, MOST_PARAMETER_BYTES) &&
+      (indexer->device->gpu_shape || indexer->table_words == before_chains))
+    indexer->form.table_words = (int32_t)indexer->table_words;
 }
 
-int st_walk_pack_width(const st_walk *walk) {
-  const st_job *job = walk->job;
+int st_indexer_pack_width(const st_indexer *indexer) {
+  const st_job *job = indexer->job;
   int64_t starts = 0, itemsize = 1;
   for (int i = 0; i < job->loop.count; i++) {
-    const st_stream *stream = &job->loop.streams[i];
+    const st_loop_operand *operand = &job->loop.operands[i];
     if (st_is_folded(&job->program, i)) continue;
-    if (stream->chain || walk->form.streams[i].step == ST_ANY_STEP) return 1;
-    if (!stream->storage || walk->form.streams[i].step == 0) continue;
-    itemsize = st_max(itemsize, stream->itemsize);
-    starts |= stream->offset / stream->itemsize;
-    for (int axis = 0; axis < walk->form.rank; axis++)
-      if (axis != walk->form.inner) starts |= st_walk_stride(walk, i, axis);
+    if (operand->chain || indexer->form.operands[i].step == ST_ANY_STEP) return 1;
+    if (!operand->storage || indexer->form.operands[i].step == 0) continue;
+    itemsize = st_max(itemsize, operand->itemsize);
+    starts |= operand->offset / operand->itemsize;
+    for (int axis = 0; axis < indexer->form.rank; axis++)
+      if (axis != indexer->form.inner) starts |= st_indexer_stride(indexer, i, axis);
   }
   int64_t width = st_max(PACK_BYTES / itemsize, NARROWEST_PACK);
-  while (width > 1 && (starts % width != 0 || width * walk->code_size > MOST_PACK_CODE)) width /= 2;
+  while (width > 1 && (starts % width != 0 || width * indexer->code_size > MOST_PACK_CODE))
+    width /= 2;
   return width < NARROWEST_PACK ? 1 : (int)width;
 }
 
-static int64_t shares_along(const st_walk *walk, int axis) {
-  const st_walk_form *form = &walk->form;
-  return st_divide_up(st_walk_length(walk, axis), axis == form->turn_axis ? form->turns
-                                                  : axis == form->inner   ? form->width
-                                                                          : 1);
+static int64_t shares_along(const st_indexer *indexer, int axis) {
+  const st_indexer_form *form = &indexer->form;
+  return st_divide_up(st_indexer_length(indexer, axis), axis == form->turn_axis ? form->turns
+                                                        : axis == form->inner   ? form->width
+                                                                                : 1);
 }
 
-int64_t st_walk_shares(const st_walk *walk, int end) {
+int64_t st_indexer_shares(const st_indexer *indexer, int end) {
   int64_t shares = 1;
-  for (int axis = 0; axis < end; axis++) shares *= shares_along(walk, axis);
+  for (int axis = 0; axis < end; axis++) shares *= shares_along(indexer, axis);
   return shares;
 }
 
@@ -186,42 +187,44 @@ static int64_t divisor_of(const st_job *job, int result) {
   return word_of(divisor);
 }
 
-static void write_table(const st_walk *walk, int64_t *table) {
-  const st_job *job = walk->job;
+static void write_table(const st_indexer *indexer, int64_t *table) {
+  const st_job *job = indexer->job;
   int64_t *next = table;
-  for (int axis = 0; axis < walk->form.rank; axis++) *next++ = st_walk_length(walk, axis);
-  for (int axis = 0; axis < walk->form.rank; axis++)
-    *next++ = st_reciprocal(shares_along(walk, axis));
+  for (int axis = 0; axis < indexer->form.rank; axis++) *next++ = st_indexer_length(indexer, axis);
+  for (int axis = 0; axis < indexer->form.rank; axis++)
+    *next++ = st_reciprocal(shares_along(indexer, axis));
   for (int i = 0; i < job->loop.count; i++) {
-    const st_stream *stream = &job->loop.streams[i];
-    *next++ = stream->offset / stream->itemsize;
+    const st_loop_operand *operand = &job->loop.operands[i];
+    *next++ = operand->offset / operand->itemsize;
     *next++ = st_is_folded(&job->program, i) ? identity_of(&job->program, i)
-              : stream->chain                ? walk->chain_words[i]
+              : operand->chain               ? indexer->chain_words[i]
                                              : 0;
-    for (int axis = 0; axis < walk->form.rank; axis++) *next++ = st_walk_stride(walk, i, axis);
-    if (stream->chain) write_chain(stream->chain, table + walk->chain_words[i]);
+    for (int axis = 0; axis < indexer->form.rank; axis++)
+      *next++ = st_indexer_stride(indexer, i, axis);
+    if (operand->chain) write_chain(operand->chain, table + indexer->chain_words[i]);
   }
   for (int i = 0; i < job->program.scalar_count; i++) *next++ = word_of(job->scalars[i]);
   for (int i = 0; i < job->program.result_count; i++) *next++ = divisor_of(job, i);
 }
 
-st_status st_walk_launch(st_engine *engine, const st_walk *walk, const st_device_kernel *kernel,
-                         const st_launch_grid *grid, const st_kernel_argument *own, int own_count) {
-  const st_loop *loop = &walk->job->loop;
+st_status st_indexer_launch(st_engine *engine, const st_indexer *indexer,
+                            const st_device_kernel *kernel, const st_launch_grid *grid,
+                            const st_kernel_argument *own, int own_count) {
+  const st_loop *loop = &indexer->job->loop;
   st_kernel_argument arguments[ST_MAX_OPERANDS + 1 + MOST_OWN_ARGUMENTS];
   cl_mem buffers[ST_MAX_OPERANDS], table_buffer = NULL;
   int count = 0;
   for (int i = 0; i < loop->count; i++) {
-    if (!walk->form.streams[i].has_buffer) continue;
-    buffers[i] = st_opencl_buffer(loop->streams[i].storage);
+    if (!indexer->form.operands[i].has_buffer) continue;
+    buffers[i] = st_opencl_buffer(loop->operands[i].storage);
     arguments[count++] = ST_BYTES(&buffers[i], sizeof(cl_mem));
   }
-  int64_t bytes = 8 * walk->table_words, *table = st_allocate(engine, (size_t)bytes);
+  int64_t bytes = 8 * indexer->table_words, *table = st_allocate(engine, (size_t)bytes);
   if (!table) return ST_NO_MEMORY;
-  write_table(walk, table);
+  write_table(indexer, table);
   st_status status = ST_OK;
-  if (walk->form.table_words == 0) {
-    status = st_opencl_table(engine, walk->device, table, bytes, &table_buffer);
+  if (indexer->form.table_words == 0) {
+    status = st_opencl_table(engine, indexer->device, table, bytes, &table_buffer);
     arguments[count++] = ST_BYTES(&table_buffer, sizeof(cl_mem));
   } else {
     arguments[count++] = ST_BYTES(table, bytes);

@@ -2,8 +2,8 @@
 #ifndef ST_OPENCL_CODEGEN_POSITIONS_H
 #define ST_OPENCL_CODEGEN_POSITIONS_H
 
-#include "core/tensor.h"
 #include "backend/opencl/runtime/launch.h"
+#include "core/tensor.h"
 
 extern const char st_kernel_text_positions[];
 

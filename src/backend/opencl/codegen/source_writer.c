@@ -1,6 +1,6 @@
-/* Writes an expression program as the lists that kernels/common/indexer.cl describes. The text follows
-   from the program and the walk's form alone, so those are the key under which the built program is
-   cached, and the text is written only when it is not. */
+/* Writes an expression program as the lists that kernels/common/indexer.cl describes. The text
+   follows from the program and the walk's form alone, so those are the key under which the built
+   program is cached, and the text is written only when it is not. */
 #include <stdio.h>
 #include <string.h>
 
@@ -13,7 +13,7 @@ extern const char st_kernel_text_math[], st_kernel_text_packs[], st_kernel_text_
 typedef struct {
   FILE *text;
   const st_device *device;
-  const st_walk_form *form;
+  const st_indexer_form *form;
   const st_program *program;
 } writer;
 
@@ -27,39 +27,39 @@ static const char *family_of(st_operation operation, st_dtype dtype) {
   return st_is_float(dtype) ? "real" : "whole";
 }
 
-static int stream_of(const writer *self, const st_node *leaf) {
+static int operand_of(const writer *self, const st_node *leaf) {
   return self->program->result_count + leaf->operands[0];
 }
 
-static void write_streams(const writer *self) {
-  fputs("#define STREAMS(X)", self->text);
-  for (int i = 0; i < self->form->stream_count; i++)
-    fprintf(self->text, " X(%d, %d)", i, self->form->streams[i].step);
+static void write_operands(const writer *self) {
+  fputs("#define OPERANDS(X)", self->text);
+  for (int i = 0; i < self->form->operand_count; i++)
+    fprintf(self->text, " X(%d, %d)", i, self->form->operands[i].step);
 }
 
-/* In the order of the streams, which is that of the arguments. */
+/* In the order of the operands, which is that of the arguments. */
 static void write_buffers(const writer *self) {
   const st_program *program = self->program;
   st_dtype dtypes[ST_MAX_OPERANDS] = {0};
   for (int i = 0; i < program->result_count; i++)
     dtypes[i] = program->nodes[program->results[i].node].dtype;
   for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++)
-    if (node->operation == ST_OP_INPUT) dtypes[stream_of(self, node)] = node->dtype;
+    if (node->operation == ST_OP_INPUT) dtypes[operand_of(self, node)] = node->dtype;
   fputs("\n#define BUFFERS(X)", self->text);
-  for (int i = 0; i < self->form->stream_count; i++)
-    if (self->form->streams[i].has_buffer)
+  for (int i = 0; i < self->form->operand_count; i++)
+    if (self->form->operands[i].has_buffer)
       fprintf(self->text, " X(%d, %s)", i, type_of(self, dtypes[i]));
 }
 
-static void write_links(const writer *self, int stream) {
-  const st_stream_form *form = &self->form->streams[stream];
+static void write_links(const writer *self, int operand) {
+  const st_operand_form *form = &self->form->operands[operand];
   fputs(", ", self->text);
   if (!self->device->gpu_shape)
-    fprintf(self->text, "follow_chain(table + EXTRA(%d), &run%d);", stream, stream);
+    fprintf(self->text, "follow_chain(table + EXTRA(%d), &run%d);", operand, operand);
   int word = form->chain_word + 1;
   for (int depth = 0; depth < ST_MAX_CHAIN && form->link_ndims[depth] > 0; depth++) {
     fprintf(self->text, "follow_link(table + %d, %d, &run%d);", word, form->link_ndims[depth],
-            stream);
+            operand);
     word += ST_LINK_WORDS + ST_LINK_AXIS_WORDS * form->link_ndims[depth];
   }
 }
@@ -70,11 +70,11 @@ static void write_leaves(const writer *self, const char *list, st_operation oper
   for (int i = 0; i < self->program->node_count; i++) {
     const st_node *node = &self->program->nodes[i];
     if (node->operation != operation) continue;
-    int number = operation == ST_OP_SCALAR ? node->operands[0] : stream_of(self, node);
+    int number = operation == ST_OP_SCALAR ? node->operands[0] : operand_of(self, node);
     bool is_input = operation == ST_OP_INPUT;
-    if (is_input && self->form->streams[number].is_mapped != is_mapped) continue;
+    if (is_input && self->form->operands[number].is_mapped != is_mapped) continue;
     fprintf(self->text, " X(%d, %s", number, type_of(self, node->dtype));
-    if (is_input && !is_mapped) fprintf(self->text, ", %d", self->form->streams[number].home);
+    if (is_input && !is_mapped) fprintf(self->text, ", %d", self->form->operands[number].home);
     if (is_mapped) write_links(self, number);
     fputc(')', self->text);
   }
@@ -130,7 +130,7 @@ static void write_value(const writer *self, const st_node *node) {
   case ST_OP_CAST: write_cast(self, node); return;
   case ST_OP_INPUT:
   case ST_OP_INDEX:
-    fprintf(self->text, "input%d%s", stream_of(self, node), node->dtype == ST_BOOL ? " != 0" : "");
+    fprintf(self->text, "input%d%s", operand_of(self, node), node->dtype == ST_BOOL ? " != 0" : "");
     return;
   default: break;
   }
@@ -142,17 +142,17 @@ static void write_value(const writer *self, const st_node *node) {
 }
 
 static void write_program(FILE *text, const void *context) {
-  const st_walk *walk = context;
-  const st_walk_form *form = &walk->form;
-  const writer *self = &(writer){text, walk->device, form, &walk->job->program};
+  const st_indexer *indexer = context;
+  const st_indexer_form *form = &indexer->form;
+  const writer *self = &(writer){text, indexer->device, form, &indexer->job->program};
   fprintf(
       text,
       "#define WIDE %d\n#define RANK %d\n#define KEPT %d\n#define INNER %d\n#define PACK_WIDTH %d\n"
-      "#define TURNS %d\n#define TURN_AXIS (%d)\n#define STREAM_COUNT %d\n"
+      "#define TURNS %d\n#define TURN_AXIS (%d)\n#define OPERAND_COUNT %d\n"
       "#define SCALAR_COUNT %d\n#define TABLE_WORDS %d\n",
       form->is_wide, form->rank, form->kept, form->inner, form->width, form->turns, form->turn_axis,
-      form->stream_count, self->program->scalar_count, form->table_words);
-  write_streams(self);
+      form->operand_count, self->program->scalar_count, form->table_words);
+  write_operands(self);
   write_buffers(self);
   write_leaves(self, "PLAIN", ST_OP_INPUT, false);
   write_leaves(self, "MAPPED", ST_OP_INPUT, true);
@@ -183,23 +183,24 @@ static st_status check_dtypes(st_engine *engine, const st_device *device,
   return ST_OK;
 }
 
-st_status st_walk_kernel(st_engine *engine, const st_walk *walk, const char *file,
-                         const char *options, const char *name, const st_device_kernel **kernel) {
-  ST_TRY(check_dtypes(engine, walk->device, &walk->job->program));
-  const st_program *program = &walk->job->program;
-  char key[sizeof(st_walk_form) + sizeof(int) + ST_MAX_RESULTS * sizeof(st_result) +
+st_status st_indexer_kernel(st_engine *engine, const st_indexer *indexer, const char *file,
+                            const char *options, const char *name,
+                            const st_device_kernel **kernel) {
+  ST_TRY(check_dtypes(engine, indexer->device, &indexer->job->program));
+  const st_program *program = &indexer->job->program;
+  char key[sizeof(st_indexer_form) + sizeof(int) + ST_MAX_RESULTS * sizeof(st_result) +
            ST_MAX_NODES * sizeof(st_node)];
-  char *end = mempcpy(key, &walk->form,
-                      offsetof(st_walk_form, streams) +
-                          (size_t)walk->form.stream_count * sizeof(st_stream_form));
+  char *end = mempcpy(key, &indexer->form,
+                      offsetof(st_indexer_form, operands) +
+                          (size_t)indexer->form.operand_count * sizeof(st_operand_form));
   end = mempcpy(end, &program->result_count, sizeof(int));
   end = mempcpy(end, program->results, (size_t)program->result_count * sizeof(st_result));
   end = mempcpy(end, program->nodes, (size_t)program->node_count * sizeof(st_node));
   st_kernel_source source = {.options = options,
-                             .generated = {key, (size_t)(end - key), write_program, walk},
-                             .files = {walk->device->facts.fp64 ? NULL : st_kernel_text_binary64,
+                             .generated = {key, (size_t)(end - key), write_program, indexer},
+                             .files = {indexer->device->facts.fp64 ? NULL : st_kernel_text_binary64,
                                        st_kernel_text_math, st_kernel_text_positions,
                                        st_kernel_text_packs, st_kernel_text_indexer,
                                        st_kernel_text_chain, file}};
-  return st_opencl_kernel(engine, walk->device, &source, name, kernel);
+  return st_opencl_kernel(engine, indexer->device, &source, name, kernel);
 }

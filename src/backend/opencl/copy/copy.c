@@ -1,12 +1,12 @@
 /* Copies on a device. A dense one is the driver's, a transpose goes through tiles, and any other
    is a program of one step. */
-#include "backend/opencl/copy/transpose.h"
 #include "backend/opencl/codegen/indexer.h"
+#include "backend/opencl/copy/transpose.h"
 
 enum { TARGET, SOURCE };
 
 static bool is_dense_along(const st_loop *loop, int axis) {
-  const st_stream *target = &loop->streams[TARGET], *source = &loop->streams[SOURCE];
+  const st_loop_operand *target = &loop->operands[TARGET], *source = &loop->operands[SOURCE];
   return !source->chain && target->strides[axis] == target->itemsize &&
          source->strides[axis] == source->itemsize;
 }
@@ -14,20 +14,20 @@ static bool is_dense_along(const st_loop *loop, int axis) {
 /* Moves a short dense last axis, such as the four bytes of a pixel, as one element. */
 static void widen_elements(st_loop *loop) {
   int last = loop->shape.ndim - 1;
-  int64_t bytes = loop->shape.lengths[last] * loop->streams[TARGET].itemsize, bits = 0;
+  int64_t bytes = loop->shape.lengths[last] * loop->operands[TARGET].itemsize, bits = 0;
   if (last == 0 || !is_dense_along(loop, last) || ST_MAX_ITEMSIZE % bytes != 0) return;
   for (int i = TARGET; i <= SOURCE; i++) {
-    bits |= loop->streams[i].offset;
-    for (int axis = 0; axis < last; axis++) bits |= loop->streams[i].strides[axis];
+    bits |= loop->operands[i].offset;
+    for (int axis = 0; axis < last; axis++) bits |= loop->operands[i].strides[axis];
   }
   if (bits % bytes != 0) return;
   loop->shape.ndim--;
-  loop->streams[TARGET].itemsize = loop->streams[SOURCE].itemsize = bytes;
+  loop->operands[TARGET].itemsize = loop->operands[SOURCE].itemsize = bytes;
 }
 
 static st_status copy_slice(st_engine *engine, const void *context, int64_t first, int64_t count) {
   const st_loop *loop = context;
-  const st_stream *target = &loop->streams[TARGET], *source = &loop->streams[SOURCE];
+  const st_loop_operand *target = &loop->operands[TARGET], *source = &loop->operands[SOURCE];
   int64_t size = target->itemsize;
   return ST_CL(engine, EnqueueCopyBuffer, target->storage->device->queue,
                st_opencl_buffer(source->storage), st_opencl_buffer(target->storage),
@@ -36,21 +36,21 @@ static st_status copy_slice(st_engine *engine, const void *context, int64_t firs
 }
 
 static st_status copy_by_program(st_engine *engine, const st_loop *loop) {
-  st_node word = {ST_OP_INPUT, st_word_dtype(loop->streams[TARGET].itemsize), {0}};
+  st_node word = {ST_OP_INPUT, st_word_dtype(loop->operands[TARGET].itemsize), {0}};
   st_job job = {.program = {.node_count = 1,
                             .input_count = 1,
                             .result_count = 1,
                             .nodes = &word,
                             .results = &(st_result){0}},
-                .loop = {loop->shape, 0, 2, {loop->streams[TARGET], loop->streams[SOURCE]}}};
-  return st_opencl_map(engine, &job);
+                .loop = {loop->shape, 0, 2, {loop->operands[TARGET], loop->operands[SOURCE]}}};
+  return st_opencl_elementwise(engine, &job);
 }
 
 st_status st_opencl_copy(st_engine *engine, st_loop *loop) {
-  st_device *device = loop->streams[TARGET].storage->device;
+  st_device *device = loop->operands[TARGET].storage->device;
   widen_elements(loop);
   if (loop->shape.ndim == 1 &&
-      (is_dense_along(loop, 0) || (loop->shape.lengths[0] == 1 && !loop->streams[SOURCE].chain)))
+      (is_dense_along(loop, 0) || (loop->shape.lengths[0] == 1 && !loop->operands[SOURCE].chain)))
     return st_each_slice(engine, device, loop->shape.lengths[0], ST_MOVE_WORK, copy_slice, loop);
   bool is_done;
   ST_TRY(st_opencl_transpose(engine, loop, &is_done));

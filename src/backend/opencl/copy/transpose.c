@@ -41,16 +41,16 @@ typedef struct {
 } tiling;
 
 static copy_axis axis_of(const st_loop *loop, int axis) {
-  int64_t size = loop->streams[TARGET].itemsize, length = loop->shape.lengths[axis];
-  return (copy_axis){length, st_reciprocal(length), loop->streams[SOURCE].strides[axis] / size,
-                     loop->streams[TARGET].strides[axis] / size};
+  int64_t size = loop->operands[TARGET].itemsize, length = loop->shape.lengths[axis];
+  return (copy_axis){length, st_reciprocal(length), loop->operands[SOURCE].strides[axis] / size,
+                     loop->operands[TARGET].strides[axis] / size};
 }
 
 static copy_plan plan_transpose(const st_loop *loop, int row_axis) {
-  int64_t size = loop->streams[TARGET].itemsize;
+  int64_t size = loop->operands[TARGET].itemsize;
   int last = loop->shape.ndim - 1;
-  copy_plan plan = {.source_offset = loop->streams[SOURCE].offset / size,
-                    .target_offset = loop->streams[TARGET].offset / size,
+  copy_plan plan = {.source_offset = loop->operands[SOURCE].offset / size,
+                    .target_offset = loop->operands[TARGET].offset / size,
                     .row = axis_of(loop, row_axis),
                     .column = axis_of(loop, last)};
   for (int axis = last - 1; axis >= 0; axis--)
@@ -158,7 +158,7 @@ static void tile_for_cpu(tiling *self) {
 
 static st_status find_kernel(st_engine *engine, const st_loop *loop, const tiling *self,
                              const st_device_kernel **kernel) {
-  st_device *device = loop->streams[TARGET].storage->device;
+  st_device *device = loop->operands[TARGET].storage->device;
   int64_t word = self->itemsize * self->per_word;
   char options[256], *end = options + sizeof options, *next = options;
   next += snprintf(next, (size_t)(end - next),
@@ -189,18 +189,18 @@ static st_status launch(st_engine *engine, const st_loop *loop, tiling *self) {
   for (int axis = 0; axis < plan->batch_ndim; axis++) tiles *= plan->batch[axis].length;
   st_launch_grid grid = {
       tiles, {self->group}, self->rows * self->columns * self->per_word * ST_MOVE_WORK};
-  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(loop->streams[TARGET].storage),
-                   ST_BUFFER(loop->streams[SOURCE].storage), ST_BYTES(plan, sizeof *plan));
+  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(loop->operands[TARGET].storage),
+                   ST_BUFFER(loop->operands[SOURCE].storage), ST_BYTES(plan, sizeof *plan));
 }
 
 st_status st_opencl_transpose(st_engine *engine, const st_loop *loop, bool *is_done) {
   *is_done = false;
   int row_axis = st_loop_transposed_axis(loop, loop->shape.ndim - 1);
-  if (row_axis < 0 || loop->streams[SOURCE].chain) return ST_OK;
-  const st_device *device = loop->streams[TARGET].storage->device;
+  if (row_axis < 0 || loop->operands[SOURCE].chain) return ST_OK;
+  const st_device *device = loop->operands[TARGET].storage->device;
   tiling self = {.device = device,
                  .plan = plan_transpose(loop, row_axis),
-                 .itemsize = loop->streams[TARGET].itemsize,
+                 .itemsize = loop->operands[TARGET].itemsize,
                  .per_word = 1,
                  .group = device->gpu_shape ? st_device_group_size(device, ST_GROUP_ITEMS) : 1};
   if (self.plan.row.length * self.plan.column.length < SMALLEST_MATRIX) return ST_OK;

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "core/tiling.h"
 #include "backend/opencl/runtime/launch.h"
+#include "core/tiling.h"
 
 extern const char st_kernel_text_count[];
 
@@ -49,21 +49,21 @@ typedef struct {
 } count_plan;
 
 static void describe_layout(count_plan *plan, const st_loop *loop) {
-  const st_stream *stream = &loop->streams[0];
+  const st_loop_operand *operand = &loop->operands[0];
   st_tiling tiling;
   st_tiling_begin(&tiling, loop, true);
   layout *view = &plan->layout;
-  int64_t size = stream->itemsize, per_chunk = CHUNK_BYTES / size;
-  *view = (layout){.offset = stream->offset / size,
+  int64_t size = operand->itemsize, per_chunk = CHUNK_BYTES / size;
+  *view = (layout){.offset = operand->offset / size,
                    .columns = st_tiling_row_length(&tiling),
-                   .step = st_column_stride(&tiling, stream) / size};
+                   .step = st_column_stride(&tiling, operand) / size};
   int64_t rows = 1, most_skipped = view->offset % per_chunk;
   for (int axis = loop->shape.ndim - 1; axis >= 0; axis--) {
     if (axis == tiling.column_axis) continue;
     view->lengths[view->outer_axes] = loop->shape.lengths[axis];
-    view->strides[view->outer_axes++] = stream->strides[axis] / size;
+    view->strides[view->outer_axes++] = operand->strides[axis] / size;
     rows *= loop->shape.lengths[axis];
-    if (stream->strides[axis] % CHUNK_BYTES != 0) most_skipped = per_chunk - 1;
+    if (operand->strides[axis] % CHUNK_BYTES != 0) most_skipped = per_chunk - 1;
   }
   view->chunks_per_row =
       st_divide_up(view->columns + (view->step == 1 ? most_skipped : 0), per_chunk);
@@ -71,9 +71,9 @@ static void describe_layout(count_plan *plan, const st_loop *loop) {
   plan->values_per_chunk = per_chunk;
 }
 
-static rule describe_rule(const st_census *census) {
-  const st_ratio *ratio = &census->binning->ratio;
-  st_dtype dtype = census->dtype;
+static rule describe_rule(const st_histogram_job *job) {
+  const st_ratio *ratio = &job->binning->ratio;
+  st_dtype dtype = job->dtype;
   uint64_t top_bit = UINT64_C(1) << (8 * st_itemsize(dtype) - 1);
   return (rule){.lowest = ratio->lowest,
                 .span = ratio->span,
@@ -81,50 +81,50 @@ static rule describe_rule(const st_census *census) {
                 .fraction_low = ratio->fraction_low,
                 .sign_bit = st_dtypes[dtype].is_signed ? top_bit : 0,
                 .key_flip = dtype == ST_UINT64 ? top_bit : 0,
-                .repeats = (cl_ulong)census->repeats,
-                .counts_offset = census->counts->offset,
+                .repeats = (cl_ulong)job->repeats,
+                .counts_offset = job->counts->offset,
                 .whole = ratio->whole,
                 .offset = ratio->offset,
-                .bins = (cl_uint)census->binning->bins,
+                .bins = (cl_uint)job->binning->bins,
                 .is_bool = dtype == ST_BOOL,
-                .is_wide = census->counts->dtype != ST_UINT32};
+                .is_wide = job->counts->dtype != ST_UINT32};
 }
 
 /* Integers of one size share a program, whatever their sign. */
-static st_status find_kernel(st_engine *engine, const st_census *census, const char *name,
+static st_status find_kernel(st_engine *engine, const st_histogram_job *job, const char *name,
                              const st_device_kernel **kernel) {
-  st_dtype dtype = census->dtype;
+  st_dtype dtype = job->dtype;
   const char *bins_of = st_is_float(dtype) ? st_dtype_name(dtype) : "integers";
   char options[96];
   snprintf(options, sizeof options, "-D WORD=%s -D WORD_BYTES=%d -D BINS_OF_%s",
            st_opencl_word(st_itemsize(dtype)), (int)st_itemsize(dtype),
-           census->binning->thresholds ? bins_of : "ratio");
+           job->binning->thresholds ? bins_of : "ratio");
   st_kernel_source source = {.options = options, .files = {st_kernel_text_count}};
-  return st_opencl_kernel(engine, st_tensor_device(census->counts), &source, name, kernel);
+  return st_opencl_kernel(engine, st_tensor_device(job->counts), &source, name, kernel);
 }
 
-static st_status choose_kernel(st_engine *engine, const st_census *census, count_plan *plan) {
-  bool is_bytes = st_itemsize(census->dtype) == 1;
-  plan->keys = is_bytes ? ST_BYTE_VALUES : census->binning->bins;
+static st_status choose_kernel(st_engine *engine, const st_histogram_job *job, count_plan *plan) {
+  bool is_bytes = st_itemsize(job->dtype) == 1;
+  plan->keys = is_bytes ? ST_BYTE_VALUES : job->binning->bins;
   plan->copies = 0;
   int64_t bytes = plan->keys * (int64_t)sizeof(cl_uint);
-  if (bytes <= st_tensor_device(census->counts)->local_bytes) {
-    ST_TRY(find_kernel(engine, census, "count_locally", &plan->kernel));
+  if (bytes <= st_tensor_device(job->counts)->local_bytes) {
+    ST_TRY(find_kernel(engine, job, "count_locally", &plan->kernel));
     int64_t room = st_min(plan->kernel->local_bytes, plan->shape->copies_bytes);
     if (bytes <= plan->kernel->local_bytes) plan->copies = 1;
     while (plan->copies && plan->copies < plan->shape->most_copies &&
            2 * plan->copies * bytes <= room)
       plan->copies *= 2;
   }
-  return plan->copies ? ST_OK : find_kernel(engine, census, "count_globally", &plan->kernel);
+  return plan->copies ? ST_OK : find_kernel(engine, job, "count_globally", &plan->kernel);
 }
 
-static int64_t value_work(const st_census *census, const count_plan *plan) {
-  bool is_searched = census->binning->thresholds && st_itemsize(census->dtype) > 1;
+static int64_t value_work(const st_histogram_job *job, const count_plan *plan) {
+  bool is_searched = job->binning->thresholds && st_itemsize(job->dtype) > 1;
   return (plan->copies ? TALLY_WORK : GLOBAL_TALLY_WORK) + (is_searched ? THRESHOLD_WORK : 0);
 }
 
-static st_status launch_part(st_engine *engine, const st_census *census, const count_plan *plan,
+static st_status launch_part(st_engine *engine, const st_histogram_job *job, const count_plan *plan,
                              cl_mem thresholds, int64_t first, int64_t chunks) {
   const launch_shape *shape = plan->shape;
   int64_t size = st_kernel_group_size(plan->kernel, shape->group_size);
@@ -135,45 +135,45 @@ static st_status launch_part(st_engine *engine, const st_census *census, const c
       st_clamp(chunks / least, 1, shape->groups_per_unit * plan->kernel->device->compute_units);
   int64_t share = st_round_up(st_divide_up(chunks, groups), size);
   st_launch_grid grid = {st_divide_up(chunks, share), {size}, share * plan->chunk_work};
-  return ST_LAUNCH(engine, plan->kernel, &grid, ST_BUFFER(census->loop.streams[0].storage),
+  return ST_LAUNCH(engine, plan->kernel, &grid, ST_BUFFER(job->loop.operands[0].storage),
                    ST_BYTES(&plan->layout, sizeof plan->layout), ST_LONG(first), ST_INT(chunks),
                    ST_INT(share), ST_BYTES(&plan->rule, sizeof plan->rule),
-                   ST_VALUE(cl_mem, thresholds), ST_BUFFER(census->counts->storage),
+                   ST_VALUE(cl_mem, thresholds), ST_BUFFER(job->counts->storage),
                    ST_LOCAL(st_max(counters, 1) * (int64_t)sizeof(cl_uint)), ST_UINT(plan->copies));
 }
 
-static st_status launch_all(st_engine *engine, const st_census *census, cl_mem thresholds) {
-  st_device *device = st_tensor_device(census->counts);
+static st_status launch_all(st_engine *engine, const st_histogram_job *job, cl_mem thresholds) {
+  st_device *device = st_tensor_device(job->counts);
   count_plan plan = {.shape = device->gpu_shape ? &gpu_shape : &cpu_shape,
-                     .rule = describe_rule(census)};
-  describe_layout(&plan, &census->loop);
-  ST_TRY(choose_kernel(engine, census, &plan));
-  plan.chunk_work = plan.values_per_chunk * value_work(census, &plan);
+                     .rule = describe_rule(job)};
+  describe_layout(&plan, &job->loop);
+  ST_TRY(choose_kernel(engine, job, &plan));
+  plan.chunk_work = plan.values_per_chunk * value_work(job, &plan);
   int64_t most = st_min(st_slice_work(engine, device) / plan.chunk_work, CHUNKS_PER_LAUNCH);
   for (int64_t first = 0; first < plan.chunks; first += most) {
     int64_t chunks = st_min(most, plan.chunks - first);
-    st_status status = launch_part(engine, census, &plan, thresholds, first, chunks);
+    st_status status = launch_part(engine, job, &plan, thresholds, first, chunks);
     ST_TRY(st_step_status(status, first > 0));
   }
   return ST_OK;
 }
 
-st_status st_opencl_count(st_engine *engine, const st_census *census) {
-  const st_binning *binning = census->binning;
+st_status st_opencl_count(st_engine *engine, const st_histogram_job *job) {
+  const st_binning *binning = job->binning;
   /* With a ratio, the kernels read no thresholds, but that argument must still be a buffer. */
   if (!binning->thresholds)
-    return launch_all(engine, census, st_opencl_buffer(census->loop.streams[0].storage));
+    return launch_all(engine, job, st_opencl_buffer(job->loop.operands[0].storage));
   int64_t bytes = (binning->bins + 1) * st_itemsize(binning->dtype);
-  st_device *device = st_tensor_device(census->counts);
+  st_device *device = st_tensor_device(job->counts);
   if (bytes <= MOST_TABLE_BYTES) {
     cl_mem table;
     ST_TRY(st_opencl_table(engine, device, binning->thresholds, bytes, &table));
-    return launch_all(engine, census, table);
+    return launch_all(engine, job, table);
   }
   st_storage *thresholds;
   ST_TRY(st_opencl_allocate(engine, device, bytes, &thresholds));
   st_status status = st_opencl_upload(engine, thresholds, 0, binning->thresholds, bytes);
-  if (status == ST_OK) status = launch_all(engine, census, st_opencl_buffer(thresholds));
+  if (status == ST_OK) status = launch_all(engine, job, st_opencl_buffer(thresholds));
   st_storage_release(thresholds);
   return status;
 }

@@ -6,12 +6,12 @@
 
 /* For values that are not mapped, with no weights. Thresholds are int64 or uint64 for values that
    are no floats, and else in the working dtype of the values. */
-st_status st_opencl_count(st_engine *engine, const st_census *census);
+st_status st_opencl_count(st_engine *engine, const st_histogram_job *job);
 
 /* Zeroes dense counts. */
 st_status st_opencl_clear_counts(st_engine *engine, const st_tensor *counts);
 
-/* As st_cpu_relevel, from a view that is not mapped, with the levels that equalise 256 int64
+/* As st_cpu_lookup_bytes, from a view that is not mapped, with the levels that equalise 256 int64
    `counts`. Those are used up. */
 st_status st_opencl_equalize(st_engine *engine, const st_loop *loop, const st_storage *counts);
 

@@ -1,7 +1,7 @@
 /* Launches kernels/histogram/equalize.cl. */
-#include "core/tiling.h"
 #include "backend/opencl/histogram/count.h"
 #include "backend/opencl/runtime/launch.h"
+#include "core/tiling.h"
 
 extern const char st_kernel_text_equalize[];
 
@@ -20,8 +20,8 @@ typedef struct {
 
 static void add_axis(layout *views, const st_loop *loop, int axis) {
   views->lengths[views->ndim] = loop->shape.lengths[axis];
-  views->target_strides[views->ndim] = loop->streams[0].strides[axis];
-  views->source_strides[views->ndim++] = loop->streams[1].strides[axis];
+  views->target_strides[views->ndim] = loop->operands[0].strides[axis];
+  views->source_strides[views->ndim++] = loop->operands[1].strides[axis];
 }
 
 static layout describe_views(const st_loop *loop, int64_t piece_length) {
@@ -31,8 +31,8 @@ static layout describe_views(const st_loop *loop, int64_t piece_length) {
   layout views = {.piece_length = piece_length,
                   .pieces_per_row = per_row,
                   .pieces = st_shape_size(&loop->shape) / columns * per_row,
-                  .target_offset = loop->streams[0].offset,
-                  .source_offset = loop->streams[1].offset};
+                  .target_offset = loop->operands[0].offset,
+                  .source_offset = loop->operands[1].offset};
   add_axis(&views, loop, tiling.column_axis);
   for (int axis = loop->shape.ndim - 1; axis >= 0; axis--)
     if (axis != tiling.column_axis) add_axis(&views, loop, axis);
@@ -54,14 +54,14 @@ st_status st_opencl_equalize(st_engine *engine, const st_loop *loop, const st_st
   st_launch_grid grid;
   ST_TRY(prepare(engine, device, "find_levels", &kernel, &grid));
   ST_TRY(ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(counts)));
-  ST_TRY(prepare(engine, device, "relevel", &kernel, &grid));
+  ST_TRY(prepare(engine, device, "apply_levels", &kernel, &grid));
   layout views = describe_views(loop, device->gpu_shape ? GPU_PIECE : CPU_PIECE);
   int64_t piece_work = st_min(views.piece_length, views.lengths[0]) * ST_MOVE_WORK + PIECE_WORK;
   int64_t even_share = st_divide_up(views.pieces, GROUPS_PER_UNIT * device->compute_units);
   int64_t share = st_round_up(st_min(even_share, ST_GROUP_WORK / piece_work), grid.size[0]);
   grid.groups = st_divide_up(views.pieces, share);
   grid.work = share * piece_work;
-  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(loop->streams[0].storage),
-                   ST_BUFFER(loop->streams[1].storage), ST_BYTES(&views, sizeof views),
+  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(loop->operands[0].storage),
+                   ST_BUFFER(loop->operands[1].storage), ST_BYTES(&views, sizeof views),
                    ST_LONG(share), ST_BUFFER(counts));
 }

@@ -1,8 +1,8 @@
 /* Launches kernels/image/resize.cl. */
 #include <stdio.h>
 
-#include "backend/opencl/product/network.h"
 #include "backend/opencl/codegen/positions.h"
+#include "backend/opencl/product/network.h"
 
 extern const char st_kernel_text_binary64[], st_kernel_text_resize[];
 

@@ -2,8 +2,8 @@
 #ifndef ST_OPENCL_INDEX_PUT_H
 #define ST_OPENCL_INDEX_PUT_H
 
-#include "expr/operation.h"
 #include "core/tensor.h"
+#include "expr/operation.h"
 
 /* The places and the positions are contiguous, and start their buffers. */
 typedef struct {

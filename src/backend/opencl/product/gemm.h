@@ -2,8 +2,8 @@
 #ifndef ST_OPENCL_PRODUCT_GEMM_H
 #define ST_OPENCL_PRODUCT_GEMM_H
 
-#include "core/tensor.h"
 #include "backend/opencl/codegen/positions.h"
+#include "core/tensor.h"
 
 /* `products` times c = a * b + bias, where a is rows x depth and b is depth x columns. */
 typedef struct {
@@ -12,8 +12,8 @@ typedef struct {
   int64_t products, rows, columns, depth;
   int64_t largest_position;          /* no position or length in the job is larger */
   bool a_along_depth, b_along_depth; /* whether the terms of a sum are neighbours in memory */
-  const char *file;                  /* says where the elements are, as kernels/product/gemm.cl asks */
-  st_kernel_argument operands;       /* the struct that the file defines */
+  const char *file;            /* says where the elements are, as kernels/product/gemm.cl asks */
+  st_kernel_argument operands; /* the struct that the file defines */
 } st_gemm;
 
 /* How many multiplications of a tiled product count as one addition in the terms of pace.h. */

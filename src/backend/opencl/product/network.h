@@ -2,8 +2,8 @@
 #ifndef ST_OPENCL_PRODUCT_NETWORK_H
 #define ST_OPENCL_PRODUCT_NETWORK_H
 
-#include "core/tensor.h"
 #include "backend/convolution_job.h"
+#include "core/tensor.h"
 
 /* Multiplies the matrices in the last two axes, in a dtype of 4 or 8 bytes. The other axes are
    alike in all three, and `c` is dense. Each matrix has dense rows or columns, and no negative

@@ -100,7 +100,7 @@ static st_status permute(st_engine *engine, st_draw draw, const st_storage *list
   return ST_OK;
 }
 
-/* The lists are linked with atomics, which OpenCL 1.2 has only for 32 bits. */
+/* The lists are extracted with atomics, which OpenCL 1.2 has only for 32 bits. */
 st_status st_opencl_permutation(st_engine *engine, st_draw draw, const st_tensor *result) {
   int64_t count = st_tensor_size(result);
   if (count > UINT32_MAX)

@@ -1,4 +1,5 @@
-/* Random numbers on a device. Each function does what its namesake in backend/cpu/random/random.h does. */
+/* Random numbers on a device. Each function does what its namesake in backend/cpu/random/random.h
+ * does. */
 #ifndef ST_OPENCL_RANDOM_RANDOM_H
 #define ST_OPENCL_RANDOM_RANDOM_H
 

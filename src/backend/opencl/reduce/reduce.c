@@ -1,7 +1,7 @@
-/* Jobs with folded results: the host's side of kernels/reduce/reduce.cl. Where the outputs are too few to
-   keep a device busy, each is cut into parts, and a second launch folds the parts' totals. The cut
-   depends on the job alone, so results do not vary with the device's size. Parts that are too long
-   for one work-group go in stretches, a launch for each. */
+/* Jobs with folded results: the host's side of kernels/reduce/reduce.cl. Where the outputs are too
+   few to keep a device busy, each is cut into parts, and a second launch folds the parts' totals.
+   The cut depends on the job alone, so results do not vary with the device's size. Parts that are
+   too long for one work-group go in stretches, a launch for each. */
 #include <stdio.h>
 
 #include "backend/opencl/codegen/indexer.h"
@@ -21,7 +21,7 @@ enum {
 };
 
 typedef struct {
-  st_walk walk;
+  st_indexer indexer;
   const st_device_kernel *kernel;
   int64_t outputs, length;
   int64_t parts, part_length, stretch;
@@ -41,9 +41,9 @@ static int folded_count(const st_job *job) {
 static bool is_dense_along_kept(const st_job *job, int kept, int reduced) {
   if (kept < 0 || reduced < 0) return reduced < 0;
   for (int i = 0; i < job->loop.count; i++) {
-    const st_stream *stream = &job->loop.streams[i];
-    int64_t along_kept = st_abs(stream->strides[kept]), along = st_abs(stream->strides[reduced]);
-    if (!stream->storage || along_kept == 0 || along == 0) continue;
+    const st_loop_operand *operand = &job->loop.operands[i];
+    int64_t along_kept = st_abs(operand->strides[kept]), along = st_abs(operand->strides[reduced]);
+    if (!operand->storage || along_kept == 0 || along == 0) continue;
     /* A sliding window is as dense one way as the other, so the longer run is the better. */
     if (along_kept == along)
       return job->loop.shape.lengths[kept] > job->loop.shape.lengths[reduced];
@@ -55,28 +55,30 @@ static bool is_dense_along_kept(const st_job *job, int kept, int reduced) {
 static void place_axes(reduction *self, const st_job *job) {
   const st_loop *loop = &job->loop;
   int reduced = __builtin_popcount(loop->reduced), kept = loop->shape.ndim - reduced;
-  st_walk *walk = &self->walk;
-  if (loop->streams[0].storage->device->gpu_shape)
+  st_indexer *indexer = &self->indexer;
+  if (loop->operands[0].storage->device->gpu_shape)
     kept = (int)st_max(kept, 1), reduced = (int)st_max(reduced, 1);
   else
     kept = reduced =
         (2 * st_max(kept, reduced) <= ST_USUAL_RANK ? ST_USUAL_RANK : ST_FULL_RANK) / 2;
-  st_walk_begin(walk, job, kept + reduced);
-  walk->form.kept = (int8_t)kept;
+  st_indexer_begin(indexer, job, kept + reduced);
+  indexer->form.kept = (int8_t)kept;
   int last_kept = kept - 1, last = kept + reduced - 1, places[] = {last_kept, last};
   int64_t sizes[] = {1, 1};
   for (int axis = loop->shape.ndim - 1; axis >= 0; axis--) {
-    walk->axes[places[st_has_axis(loop->reduced, axis)]--] = axis;
+    indexer->axes[places[st_has_axis(loop->reduced, axis)]--] = axis;
     sizes[st_has_axis(loop->reduced, axis)] *= loop->shape.lengths[axis];
   }
   self->outputs = sizes[0];
   self->length = sizes[1];
-  bool by_columns = is_dense_along_kept(job, walk->axes[last_kept], walk->axes[last]) &&
-                    st_walk_length(walk, last_kept) >= (walk->device->gpu_shape ? 2 : NARROW);
-  walk->form.inner = (int8_t)(by_columns ? last_kept : last);
-  st_walk_finish(walk);
+  bool by_columns =
+      is_dense_along_kept(job, indexer->axes[last_kept], indexer->axes[last]) &&
+      st_indexer_length(indexer, last_kept) >= (indexer->device->gpu_shape ? 2 : NARROW);
+  indexer->form.inner = (int8_t)(by_columns ? last_kept : last);
+  st_indexer_finish(indexer);
   /* Totals in scratch lie further apart than the outputs do. */
-  walk->form.is_wide |= (double)self->outputs * folded_count(job) * 2 * ST_MAX_ITEMSIZE > INT32_MAX;
+  indexer->form.is_wide |=
+      (double)self->outputs * folded_count(job) * 2 * ST_MAX_ITEMSIZE > INT32_MAX;
 }
 
 /* Parts of at least `shortest` positions, until there are `wanted` groups. Each of those folds
@@ -86,7 +88,7 @@ static void cut_parts(reduction *self, int64_t wanted, int64_t shortest, int64_t
   self->part_length = st_round_up(st_divide_up(self->length, parts), shortest);
   self->part_length = st_min(self->part_length, self->length);
   self->parts = st_divide_up(self->length, self->part_length);
-  self->position_work = elements * self->walk.work;
+  self->position_work = elements * self->indexer.work;
   self->stretch = st_round_up(st_divide_up(ST_GROUP_WORK, self->position_work), shortest);
 }
 
@@ -96,31 +98,33 @@ static int64_t power_of_two_from(int64_t count, int64_t most) {
   return power;
 }
 
-static bool runs_along_rows(const st_walk *walk) {
-  return walk->form.inner == walk->form.rank - 1;
+static bool runs_along_rows(const st_indexer *indexer) {
+  return indexer->form.inner == indexer->form.rank - 1;
 }
 
 /* A row has no ragged pack, since each lane would need the code for one. */
-static void choose_units(st_walk *walk) {
-  int64_t width = runs_along_rows(walk) ? st_walk_pack_width(walk) : 1, turns = TURNS;
-  while (st_walk_length(walk, walk->form.inner) % width != 0) width = width > TURNS ? width / 2 : 1;
-  while (turns > 1 && turns * width * walk->code_size > MOST_CODE) turns /= 2;
-  walk->form.width = (int8_t)width;
-  walk->form.turns = (int8_t)turns;
+static void choose_units(st_indexer *indexer) {
+  int64_t width = runs_along_rows(indexer) ? st_indexer_pack_width(indexer) : 1, turns = TURNS;
+  while (st_indexer_length(indexer, indexer->form.inner) % width != 0)
+    width = width > TURNS ? width / 2 : 1;
+  while (turns > 1 && turns * width * indexer->code_size > MOST_CODE) turns /= 2;
+  indexer->form.width = (int8_t)width;
+  indexer->form.turns = (int8_t)turns;
 }
 
 static st_status plan_groups(st_engine *engine, reduction *self) {
-  st_walk *walk = &self->walk;
-  choose_units(walk);
-  ST_TRY(st_walk_kernel(engine, walk, st_kernel_text_reduce, NULL, "reduce_groups", &self->kernel));
-  int64_t item_bytes = ST_MAX_ITEMSIZE * st_max(folded_count(walk->job), 1);
+  st_indexer *indexer = &self->indexer;
+  choose_units(indexer);
+  ST_TRY(st_indexer_kernel(engine, indexer, st_kernel_text_reduce, NULL, "reduce_groups",
+                           &self->kernel));
+  int64_t item_bytes = ST_MAX_ITEMSIZE * st_max(folded_count(indexer->job), 1);
   int64_t size = st_kernel_group_size(
       self->kernel, st_min(ST_GROUP_ITEMS, self->kernel->local_bytes / item_bytes));
-  self->length /= walk->form.width;
+  self->length /= indexer->form.width;
   /* A small job is spread thinly, since it waits for its longest lane and not for the bandwidth. */
   int64_t per_lane =
       st_clamp(self->outputs * self->length / (GPU_GROUPS * ST_GROUP_ITEMS), TURNS, MOST_PER_LANE);
-  bool by_rows = runs_along_rows(walk);
+  bool by_rows = runs_along_rows(indexer);
   int64_t neighbours = by_rows ? 1 : power_of_two_from(self->outputs, st_min(COALESCED, size));
   int64_t lanes = power_of_two_from(self->length / per_lane, size / neighbours);
   if (by_rows)
@@ -129,7 +133,7 @@ static st_status plan_groups(st_engine *engine, reduction *self) {
   self->local_bytes = size * item_bytes;
   self->group_size = size;
   self->across = st_divide_up(self->outputs, size / lanes);
-  cut_parts(self, GPU_GROUPS, lanes * MOST_PER_LANE, size / lanes * walk->form.width);
+  cut_parts(self, GPU_GROUPS, lanes * MOST_PER_LANE, size / lanes * indexer->form.width);
   return ST_OK;
 }
 
@@ -137,29 +141,29 @@ static st_status plan_rows(st_engine *engine, reduction *self) {
   self->spread = st_divide_up(ST_ITEM_ELEMENTS, self->length);
   self->across = st_divide_up(self->outputs, self->spread);
   cut_parts(self, CPU_ITEMS, ST_ITEM_ELEMENTS, self->spread);
-  return st_walk_kernel(engine, &self->walk, st_kernel_text_reduce, NULL, "reduce_rows",
-                        &self->kernel);
+  return st_indexer_kernel(engine, &self->indexer, st_kernel_text_reduce, NULL, "reduce_rows",
+                           &self->kernel);
 }
 
 /* Strips narrow as results grow, since each has three of them on the stack. */
 static st_status plan_columns(st_engine *engine, reduction *self) {
-  int64_t columns = st_walk_length(&self->walk, self->walk.form.inner);
-  int64_t strip = STRIP / power_of_two_from(folded_count(self->walk.job), STRIP);
+  int64_t columns = st_indexer_length(&self->indexer, self->indexer.form.inner);
+  int64_t strip = STRIP / power_of_two_from(folded_count(self->indexer.job), STRIP);
   self->spread = st_divide_up(columns, strip);
   self->across = self->outputs / columns * self->spread;
   int64_t width = st_min(columns, strip);
   cut_parts(self, CPU_ITEMS, st_max(ST_ITEM_ELEMENTS / width, 256), width);
   char options[32];
   snprintf(options, sizeof options, "-D STRIP=%d", (int)strip);
-  return st_walk_kernel(engine, &self->walk, st_kernel_text_reduce, options, "reduce_columns",
-                        &self->kernel);
+  return st_indexer_kernel(engine, &self->indexer, st_kernel_text_reduce, options, "reduce_columns",
+                           &self->kernel);
 }
 
 static st_status plan(st_engine *engine, reduction *self) {
   self->group_size = 1;
   self->local_bytes = 0;
-  if (self->walk.device->gpu_shape) return plan_groups(engine, self);
-  return runs_along_rows(&self->walk) ? plan_rows(engine, self) : plan_columns(engine, self);
+  if (self->indexer.device->gpu_shape) return plan_groups(engine, self);
+  return runs_along_rows(&self->indexer) ? plan_rows(engine, self) : plan_columns(engine, self);
 }
 
 static bool has_stretches(const reduction *self) {
@@ -181,8 +185,8 @@ static st_status launch_stretch(st_engine *engine, const reduction *self, int64_
                               ST_LONG(excess_gap),
                               ST_LONG(self->spread),
                               ST_LOCAL(self->local_bytes)};
-  int count = ST_COUNT_OF(own) - (self->walk.device->gpu_shape ? 0 : 1);
-  return st_walk_launch(engine, &self->walk, self->kernel, &grid, own, count);
+  int count = ST_COUNT_OF(own) - (self->indexer.device->gpu_shape ? 0 : 1);
+  return st_indexer_launch(engine, &self->indexer, self->kernel, &grid, own, count);
 }
 
 static st_status launch(st_engine *engine, const reduction *self) {
@@ -194,7 +198,7 @@ static st_status launch(st_engine *engine, const reduction *self) {
 /* Folds the totals of one result's parts to where the result belongs. A loop with parts has a
    reduced axis to spare for them. */
 static st_status fold_parts(st_engine *engine, const st_job *job, int result,
-                            const st_stream *totals, const reduction *first_pass) {
+                            const st_loop_operand *totals, const reduction *first_pass) {
   st_result wanted = job->program.results[result], folded = {0, wanted.fold};
   st_node input = {ST_OP_INPUT, job->program.nodes[wanted.node].dtype, {0}};
   st_job second = {
@@ -204,13 +208,13 @@ static st_status fold_parts(st_engine *engine, const st_job *job, int result,
                   .nodes = &input,
                   .results = &folded},
       .divisors = job->divisors ? &job->divisors[result] : NULL,
-      .loop = {job->loop.shape, job->loop.reduced, 2, {job->loop.streams[result], *totals}}};
+      .loop = {job->loop.shape, job->loop.reduced, 2, {job->loop.operands[result], *totals}}};
   st_loop *loop = &second.loop;
   for (int axis = 0; axis < loop->shape.ndim; axis++)
     if (st_has_axis(loop->reduced, axis)) loop->shape.lengths[axis] = 1;
   int spare = __builtin_ctz(loop->reduced);
   loop->shape.lengths[spare] = first_pass->parts;
-  loop->streams[1].strides[spare] = first_pass->outputs * totals->itemsize;
+  loop->operands[1].strides[spare] = first_pass->outputs * totals->itemsize;
   st_loop_plan(loop);
   reduction self;
   place_axes(&self, &second);
@@ -226,60 +230,61 @@ static void redirect(st_job *job, st_storage *scratch, int64_t bytes_each) {
   int64_t offset = 0;
   for (int i = 0; i < job->program.result_count; i++) {
     if (!st_is_folded(&job->program, i)) continue;
-    st_stream *stream = &job->loop.streams[i];
-    stream->storage = scratch;
-    stream->offset = offset;
+    st_loop_operand *operand = &job->loop.operands[i];
+    operand->storage = scratch;
+    operand->offset = offset;
     offset += bytes_each;
-    st_dense_strides(&kept, stream->itemsize, stream->strides);
+    st_dense_strides(&kept, operand->itemsize, operand->strides);
     for (int axis = 0; axis < kept.ndim; axis++)
-      if (st_has_axis(job->loop.reduced, axis)) stream->strides[axis] = 0;
+      if (st_has_axis(job->loop.reduced, axis)) operand->strides[axis] = 0;
   }
 }
 
 static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction self) {
   int64_t bytes_each = self.outputs * self.parts * ST_MAX_ITEMSIZE * (has_stretches(&self) ? 2 : 1);
   st_storage *scratch;
-  ST_TRY(st_opencl_allocate(engine, self.walk.device, bytes_each * folded_count(job), &scratch));
+  ST_TRY(st_opencl_allocate(engine, self.indexer.device, bytes_each * folded_count(job), &scratch));
   st_job first = *job;
   first.divisors = NULL;
   redirect(&first, scratch, bytes_each);
-  self.walk.job = &first;
+  self.indexer.job = &first;
   st_status status = launch(engine, &self);
   for (int i = 0; i < job->program.result_count && status == ST_OK; i++)
     if (st_is_folded(&job->program, i))
       status =
-          st_step_status(fold_parts(engine, job, i, &first.loop.streams[i], &self), job->in_place);
+          st_step_status(fold_parts(engine, job, i, &first.loop.operands[i], &self), job->in_place);
   st_storage_release(scratch);
   return status;
 }
 
-static bool slide_alike(const st_walk *walk, int kept, int reduced) {
-  const st_job *job = walk->job;
+static bool slide_alike(const st_indexer *indexer, int kept, int reduced) {
+  const st_job *job = indexer->job;
   for (int i = job->program.result_count; i < job->loop.count; i++)
-    if (job->loop.streams[i].chain ||
-        st_walk_stride(walk, i, kept) != st_walk_stride(walk, i, reduced))
+    if (job->loop.operands[i].chain ||
+        st_indexer_stride(indexer, i, kept) != st_indexer_stride(indexer, i, reduced))
       return false;
   return true;
 }
 
 /* Finds the axes of short windows that slide, and places them as reduce_windows wants them. */
 static bool place_windows(reduction *self) {
-  st_walk *walk = &self->walk;
-  st_walk_form *form = &walk->form;
-  if (!walk->device->gpu_shape || folded_count(walk->job) < walk->job->program.result_count)
+  st_indexer *indexer = &self->indexer;
+  st_indexer_form *form = &indexer->form;
+  if (!indexer->device->gpu_shape ||
+      folded_count(indexer->job) < indexer->job->program.result_count)
     return false;
   for (int kept = 0; kept < form->kept; kept++)
     for (int reduced = (int)form->kept; reduced < form->rank; reduced++) {
-      int64_t rows = st_walk_length(walk, reduced), columns = self->length / rows;
+      int64_t rows = st_indexer_length(indexer, reduced), columns = self->length / rows;
       if (rows < 2 || rows > LONGEST_WINDOW || columns > LONGEST_WINDOW ||
-          columns * walk->code_size > MOST_CODE / 4 || st_walk_length(walk, kept) < TURNS ||
-          !slide_alike(walk, kept, reduced))
+          columns * indexer->code_size > MOST_CODE / 4 ||
+          st_indexer_length(indexer, kept) < TURNS || !slide_alike(indexer, kept, reduced))
         continue;
-      int sliding = walk->axes[reduced];
-      walk->axes[reduced] = walk->axes[form->kept];
-      walk->axes[form->kept] = sliding;
+      int sliding = indexer->axes[reduced];
+      indexer->axes[reduced] = indexer->axes[form->kept];
+      indexer->axes[form->kept] = sliding;
       form->inner = (int8_t)(form->kept - 1);
-      st_walk_finish(walk);
+      st_indexer_finish(indexer);
       form->turn_axis = (int8_t)kept;
       form->turns = TURNS;
       return true;
@@ -288,18 +293,19 @@ static bool place_windows(reduction *self) {
 }
 
 static st_status reduce_windows(st_engine *engine, const reduction *self) {
-  const st_walk *walk = &self->walk;
-  int64_t rows = st_walk_length(walk, walk->form.kept),
-          count = st_walk_shares(walk, walk->form.kept);
+  const st_indexer *indexer = &self->indexer;
+  int64_t rows = st_indexer_length(indexer, indexer->form.kept),
+          count = st_indexer_shares(indexer, indexer->form.kept);
   char options[64];
   snprintf(options, sizeof options, "-D WINDOW_ROWS=%d -D WINDOW_COLUMNS=%d", (int)rows,
            (int)(self->length / rows));
   const st_device_kernel *kernel;
-  ST_TRY(st_walk_kernel(engine, walk, st_kernel_text_reduce, options, "reduce_windows", &kernel));
+  ST_TRY(st_indexer_kernel(engine, indexer, st_kernel_text_reduce, options, "reduce_windows",
+                           &kernel));
   int64_t size = st_kernel_group_size(kernel, ST_GROUP_ITEMS);
   st_launch_grid grid = {
-      st_divide_up(count, size), {size}, size * TURNS * self->length * walk->work};
-  return st_walk_launch(engine, walk, kernel, &grid, &ST_LONG(count), 1);
+      st_divide_up(count, size), {size}, size * TURNS * self->length * indexer->work};
+  return st_indexer_launch(engine, indexer, kernel, &grid, &ST_LONG(count), 1);
 }
 
 st_status st_opencl_reduce(st_engine *engine, const st_job *job) {

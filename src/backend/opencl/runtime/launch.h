@@ -9,9 +9,9 @@
      return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(tensor->storage), ST_LONG(tensor->offset),
                       ST_LONG(count), ST_LOCAL(4 * size));
 
-   Every program is OpenCL C 1.2, starts with kernels/common/preamble.cl, and sees GPU_SHAPE and HAS_FP64
-   as 0 or 1. A grid may run in several slices, so each kernel takes `long first_group` before the
-   arguments given here, and finds its place with GROUP_NUMBER or ITEM_NUMBER.
+   Every program is OpenCL C 1.2, starts with kernels/common/preamble.cl, and sees GPU_SHAPE and
+   HAS_FP64 as 0 or 1. A grid may run in several slices, so each kernel takes `long first_group`
+   before the arguments given here, and finds its place with GROUP_NUMBER or ITEM_NUMBER.
 
    Builds are dear, and CPU drivers compile again for each group size, so keep both few: shapes and
    values are arguments. */

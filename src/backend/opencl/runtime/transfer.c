@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/parallel.h"
 #include "backend/opencl/runtime/launch.h"
+#include "core/parallel.h"
 
 enum {
   SLOTS = 4,
@@ -159,7 +159,7 @@ static st_status download_staged(st_engine *engine, st_device *device, cl_mem bu
   return ST_OK;
 }
 
-/* Waits, so the host's memory is free again whatever the outcome. */
+/* Waits, so the host's memory is free again whatever the output. */
 static st_status transfer_directly(st_engine *engine, st_device *device, cl_mem buffer,
                                    int64_t offset, char *data, int64_t bytes, bool is_upload) {
   int64_t most = engine->policy.interrupt ? DIRECT_BYTES : bytes;

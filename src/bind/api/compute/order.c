@@ -2,8 +2,8 @@
 #include "ops/sort/order.h"
 
 #include "bind/api/compute/along.h"
-#include "bind/api/tensor/nested.h"
 #include "bind/api/compute/select.h"
+#include "bind/api/tensor/nested.h"
 #include "ops/index/indices.h"
 
 enum { VALUES, POSITIONS };

@@ -1,6 +1,6 @@
 /* st.devices and st.synchronize. */
-#include "bind/runtime/arguments.h"
 #include "backend/opencl/runtime/opencl.h"
+#include "bind/runtime/arguments.h"
 
 static void push_facts(lua_State *L, const st_device_facts *facts) {
   lua_createtable(L, 0, 5);

@@ -1,6 +1,6 @@
 /* st.packet: architectures and alignment. */
-#include "bind/runtime/arguments.h"
 #include "backend/cpu/runtime/arch.h"
+#include "bind/runtime/arguments.h"
 
 static st_arch opt_arch(st_call *call, int index) {
   st_arch arch = call->engine->arch;

@@ -1,8 +1,8 @@
 /* Elements, slices and brackets. */
 #include "bind/api/tensor/index.h"
 
-#include "bind/api/tensor/nested.h"
 #include "bind/api/compute/select.h"
+#include "bind/api/tensor/nested.h"
 #include "bind/api/tensor/view.h"
 #include "ops/copy/copy.h"
 

@@ -1,8 +1,8 @@
 /* Swaps a tile of a square with its mirror image. */
 #include "backend/cpu/copy/inplace.h"
 
-#include "backend/cpu/runtime/kernels.h"
 #include "backend/cpu/packet/packet.h"
+#include "backend/cpu/runtime/kernels.h"
 
 #if ST_PACKET_BYTES
 /* The processor cannot foresee such short rows, so each line that is read asks for one this many

@@ -1,7 +1,7 @@
 /* Copies rectangles between any two layouts: by runs, by channel shuffles or by block transposes.
  */
-#include "backend/cpu/runtime/kernels.h"
 #include "backend/cpu/packet/packet.h"
+#include "backend/cpu/runtime/kernels.h"
 
 /* Fewer columns than this go down the rows instead. */
 enum { NARROW = 8 };

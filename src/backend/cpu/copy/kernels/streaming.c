@@ -107,6 +107,6 @@ static void stream_staged(const st_delivery *tile) {
 #include "backend/cpu/packet/each_dtype.h"
 #endif
 
-const st_stream_kernels ST_ARCH_NAME(st_streams) = {
+const st_streaming_kernels ST_ARCH_NAME(st_streaming) = {
     stream_direct, stream_staged, ST_BY_SIZE(stream_transposed), ST_BY_SIZE(stream_split),
     ST_BY_SIZE(stream_joined)};

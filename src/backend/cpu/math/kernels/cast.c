@@ -1,8 +1,8 @@
 /* astype between every two dtypes. Packets of two widths do not line up, so these are branch-free
    loops that the compiler widens and narrows with each architecture's own instructions. */
-#include "core/half.h"
-#include "backend/cpu/runtime/kernels.h"
 #include "backend/cpu/packet/packet.h"
+#include "backend/cpu/runtime/kernels.h"
+#include "core/half.h"
 
 /* The C value of an element in memory. */
 #define VALUE_OF(constant, element)                                         \

@@ -112,8 +112,8 @@ __attribute__((noinline)) static PACKET NAME(redo_lanes)(PACKET result, MASK mas
 }
 
 /* SLEEF overflows early, or drops the last bits, outside these magnitudes. */
-ST_INLINE PACKET NAME(mend_ends)(PACKET result, PACKET x, ELEMENT highest,
-                                 double (*exact)(double)) {
+ST_INLINE PACKET NAME(fix_extreme_lanes)(PACKET result, PACKET x, ELEMENT highest,
+                                         double (*exact)(double)) {
   PACKET size = NAME(magnitude)(x);
   MASK outside =
       (MASK)(size > highest) | ((MASK)(size < 0x1p30F * SMALLEST_NORMAL) & (MASK)(size > 0));
@@ -173,9 +173,9 @@ ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
   ST_INLINE PACKET NAME(name)(OPERANDS x) { \
     return SLEEF(name, x.a);                \
   }
-#define FROM_SLEEF_UP_TO(name, highest)                           \
-  ST_INLINE PACKET NAME(name)(OPERANDS x) {                       \
-    return NAME(mend_ends)(SLEEF(name, x.a), x.a, highest, name); \
+#define FROM_SLEEF_UP_TO(name, highest)                                   \
+  ST_INLINE PACKET NAME(name)(OPERANDS x) {                               \
+    return NAME(fix_extreme_lanes)(SLEEF(name, x.a), x.a, highest, name); \
   }
 
 FROM_SLEEF(cbrt)

@@ -1,6 +1,6 @@
 /* The element-wise kernels of every dtype. */
-#include "backend/cpu/runtime/kernels.h"
 #include "backend/cpu/packet/packet.h"
+#include "backend/cpu/runtime/kernels.h"
 
 #include <sleef.h>
 

@@ -1,6 +1,6 @@
 /* The reduction and scan kernels of every dtype. */
-#include "backend/cpu/runtime/kernels.h"
 #include "backend/cpu/packet/packet.h"
+#include "backend/cpu/runtime/kernels.h"
 
 /* How many packets are added one after another before the pairwise tree takes over. */
 enum { CHAIN = 16 };

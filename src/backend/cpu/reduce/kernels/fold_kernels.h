@@ -93,7 +93,7 @@ ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *total
       totals[row + i * band] =
           NAME(finish_row)(body, data + i * band * pitch, columns, identity, parts + i, RUNS);
   }
-  /* Short rows go one by one, but take turns from four bands, which keeps four streams going. */
+  /* Short rows go one by one, but take turns from four bands, which keeps four operands going. */
   const int64_t short_band = band > 0 ? 0 : rows->rows / RUNS;
   for (int64_t turn = RUNS * band; turn < rows->rows; turn++) {
     const int64_t row = turn < RUNS * short_band ? turn / RUNS + turn % RUNS * short_band : turn;
@@ -139,7 +139,7 @@ ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch,
 ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
   const int64_t bytes = rows->columns * SIZE, pitch = rows->pitch;
   const int64_t band = rows->rows / RUNS;
-  /* Long rows are read as four streams, a quarter of the tile apart. */
+  /* Long rows are read as four operands, a quarter of the tile apart. */
   const int64_t distance = pitch >= LONG_ROW_BYTES ? band : 1, step = distance == 1 ? RUNS : 1;
   for (int64_t turn = 0; turn < band; turn++)
     NAME(fold_into)(body, rows->data + turn * step * pitch, distance * pitch, RUNS, totals, bytes);

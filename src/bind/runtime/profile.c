@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/opencl/runtime/opencl.h"
+#include "backend/registry.h"
 #include "bind/runtime/arguments.h"
 
 typedef struct {
@@ -66,7 +66,7 @@ int st_profile_call(st_call *call, const st_function *function) {
   engine->last_device = NULL;
   double start = st_clock();
   int results = function->run(call);
-  st_require(call, st_opencl_synchronize(engine));
+  st_require(call, st_backends_synchronize(engine));
   double seconds = st_clock() - start - (profiler->all.seconds - before.seconds);
   uint64_t bytes = engine->traffic - traffic - (profiler->all.bytes - before.bytes);
   add_call(find_total(call, profiler, engine->last_device), seconds > 0 ? seconds : 0, bytes);
@@ -205,7 +205,7 @@ static int finish_profile(lua_State *L, int status, lua_KContext earlier_count) 
 static int profile(st_call *call) {
   lua_State *L = call->L;
   if (!lua_isfunction(L, 1)) st_raise_expected(call, 1, "the first argument", "a function");
-  st_require(call, st_opencl_synchronize(call->engine));
+  st_require(call, st_backends_synchronize(call->engine));
   session *opened = st_push_object(call, &session_class, sizeof *opened, 0);
   int earlier_count;
   push_totals(call, &earlier_count);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backend/cpu/runtime/arch.h"
-#include "backend/opencl/runtime/opencl.h"
+#include "backend/registry.h"
 #include "bind/host/host.h"
 #include "bind/runtime/profile.h"
 
@@ -34,7 +34,7 @@ static int close_state(lua_State *L) {
   st_storage_release(state->host_reason);
   state->host_reason = NULL;
   if (state == st_push_state(L)) st_finalize_late(L);
-  st_opencl_close(&state->engine);
+  st_backends_close(&state->engine);
   st_engine_close(&state->engine);
   return 0;
 }

@@ -1,4 +1,4 @@
-/* Where tensors live, and where an operation's result goes.
+/* Where an operation's result goes.
 
    Every operation checks its own operands, and changes nothing unless it can finish or is
    interrupted. One that takes `st_tensor *result` makes it own a reference on success, and leaves
@@ -6,30 +6,7 @@
 #ifndef ST_OPS_COMMON_RESULT_H
 #define ST_OPS_COMMON_RESULT_H
 
-#include "core/tensor.h"
-
-/* "cpu" gives NULL. */
-st_status st_device_named(st_engine *engine, const char *name, st_device **device);
-const char *st_device_name(const st_device *device);
-bool st_device_has_float64(const st_device *device);
-
-st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_device *device);
-
-/* Checks each operand, and that all are on the first one's device. The others may be NULL. */
-st_status st_check_operands(st_engine *engine, const st_tensor *const *operands, int count);
-
-static inline st_status st_check_pair(st_engine *engine, const st_tensor *first,
-                                      const st_tensor *second) {
-  return st_check_operands(engine, (const st_tensor *[]){first, second}, 2);
-}
-
-/* A dense tensor with unspecified contents. */
-st_status st_create(st_engine *engine, st_dtype dtype, const st_shape *shape, st_device *device,
-                    st_tensor *result);
-
-/* The same, with each row on a cache line. */
-st_status st_create_pitched(st_engine *engine, st_dtype dtype, const st_shape *shape,
-                            st_device *device, st_tensor *result);
+#include "ops/common/device.h"
 
 /* What an operation that fills a dense tensor is about to make. */
 typedef struct {

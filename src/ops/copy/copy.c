@@ -1,7 +1,5 @@
 #include "ops/copy/copy.h"
 
-#include "backend/cpu/runtime/cpu.h"
-#include "backend/opencl/runtime/opencl.h"
 #include "core/overlap.h"
 #include "core/view.h"
 #include "ops/math/evaluate.h"
@@ -13,7 +11,7 @@ st_status st_copy_elements(st_engine *engine, const st_tensor *target, const st_
   st_note_traffic(engine, device, st_tensor_bytes(source));
   st_loop loop;
   st_loop_plan_copy(&loop, target, source);
-  return device ? st_opencl_copy(engine, &loop) : st_cpu_copy(engine, &loop);
+  return st_backend_of(device)->copy(engine, &loop);
 }
 
 static st_status convert(st_engine *engine, const st_tensor *source, st_dtype dtype,
@@ -66,11 +64,13 @@ static st_status move_across(st_engine *engine, const st_tensor *target, const s
   int64_t bytes = st_tensor_bytes(source), size = st_itemsize(source->dtype);
   if (bytes == 0) return ST_OK;
   st_device *device = st_tensor_device(target);
-  st_note_traffic(engine, device ? device : st_tensor_device(source), bytes);
-  return device ? st_opencl_upload(engine, target->storage, target->offset * size,
-                                   st_tensor_data(source), bytes)
-                : st_opencl_download(engine, source->storage, source->offset * size,
-                                     st_tensor_data(target), bytes);
+  st_device *away = device ? device : st_tensor_device(source);
+  const st_backend *backend = st_backend_of(away);
+  st_note_traffic(engine, away, bytes);
+  return device ? backend->upload(engine, target->storage, target->offset * size,
+                                  st_tensor_data(source), bytes)
+                : backend->download(engine, source->storage, source->offset * size,
+                                    st_tensor_data(target), bytes);
 }
 
 st_status st_transfer(st_engine *engine, const st_tensor *source, st_device *device,
@@ -153,12 +153,10 @@ st_status st_read_element(st_engine *engine, const st_tensor *tensor, int64_t po
   if (tensor->chain) run = st_chain_follow(tensor->chain, run);
   int64_t size = st_itemsize(tensor->dtype);
   st_element fetched;
-  const void *element = run.fill ? run.fill : &fetched;
-  if (!run.fill && st_tensor_device(tensor))
-    ST_TRY(st_opencl_download(engine, tensor->storage, run.start * size, &fetched, size));
-  else if (!run.fill)
-    element = tensor->storage->data + run.start * size;
-  *value = st_element_load(tensor->dtype, element);
+  if (!run.fill)
+    ST_TRY(st_tensor_backend(tensor)->download(engine, tensor->storage, run.start * size, &fetched,
+                                               size));
+  *value = st_element_load(tensor->dtype, run.fill ? run.fill : &fetched);
   return ST_OK;
 }
 
@@ -166,9 +164,8 @@ st_status st_write_element(st_engine *engine, const st_tensor *tensor, int64_t p
                            st_number value) {
   ST_TRY(st_tensor_check_writable(engine, tensor));
   int64_t size = st_itemsize(tensor->dtype);
-  if (!st_tensor_device(tensor))
-    return st_element_assign(engine, tensor->dtype, tensor->storage->data + position * size, value);
   st_element element;
   ST_TRY(st_element_assign(engine, tensor->dtype, &element, value));
-  return st_opencl_upload(engine, tensor->storage, position * size, &element, size);
+  return st_tensor_backend(tensor)->upload(engine, tensor->storage, position * size, &element,
+                                           size);
 }

@@ -3,7 +3,7 @@
 #include "backend/opencl/runtime/opencl.h"
 
 bool st_is_emulated(const st_device *device, const st_program *program, const st_node *node) {
-  if (st_opencl_facts(device)->fp64) return false;
+  if (st_facts_of(device)->fp64) return false;
   switch (node->operation) {
   case ST_OP_CAST:
     return node->dtype == ST_FLOAT64 && st_operand_dtype(program, node) != ST_FLOAT64;

@@ -193,7 +193,8 @@ static st_status try_candidate(st_engine *engine, device_list *list) {
   st_device *device = st_allocate(engine, sizeof *device);
   if (!device) return ST_NO_MEMORY;
   *device = (st_device){.handle = list->candidates[list->tried++], .references = 1};
-  device->facts = (st_device_facts){.id = device->id, .name = device->name};
+  device->facts =
+      (st_device_facts){.backend = &st_opencl_backend, .id = device->id, .name = device->name};
   snprintf(device->id, sizeof device->id, "opencl:%d", list->count + 1);
   st_status status = probe(engine, device);
   if (status == ST_NO_MEMORY) { /* no verdict on the device, so it is tried again */
@@ -246,10 +247,6 @@ st_status st_opencl_find(st_engine *engine, const char *name, st_device **device
     return st_fail(engine, ST_DEVICE_FAILED, "there is no OpenCL device: %s", list->obstacle.text);
   return st_refuse(engine, "there is no device '%s'%s: the last is opencl:%d", name, origin,
                    list->count);
-}
-
-const st_device_facts *st_opencl_facts(const st_device *device) {
-  return &device->facts;
 }
 
 st_status st_opencl_synchronize(st_engine *engine) {

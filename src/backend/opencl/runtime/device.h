@@ -18,7 +18,7 @@ typedef struct {
 } st_clblast_use;
 
 struct st_device {
-  st_device_facts facts;
+  st_device_facts facts; /* first, for st_facts_of */
   cl_device_id handle;
   cl_context context;
   cl_command_queue queue;

@@ -3,17 +3,10 @@
 #ifndef ST_OPENCL_RUNTIME_OPENCL_H
 #define ST_OPENCL_RUNTIME_OPENCL_H
 
+#include "backend/backend.h"
 #include "expr/program.h"
 
-typedef struct {
-  const char *id;   /* "opencl:1" */
-  const char *name; /* the vendor's */
-  const char *type; /* "gpu", "cpu" or "other" */
-  int64_t memory;
-  bool fp64;
-} st_device_facts;
-
-const st_device_facts *st_opencl_facts(const st_device *device);
+extern const st_backend st_opencl_backend;
 
 /* The usable device at `index`, or NULL past the last. Loads OpenCL at first use. */
 st_status st_opencl_device(st_engine *engine, int64_t index, st_device **device);

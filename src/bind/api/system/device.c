@@ -1,5 +1,5 @@
 /* st.devices and st.synchronize. */
-#include "backend/opencl/runtime/opencl.h"
+#include "backend/registry.h"
 #include "bind/runtime/arguments.h"
 
 static void push_facts(lua_State *L, const st_device_facts *facts) {
@@ -20,15 +20,15 @@ static int devices(st_call *call) {
   lua_newtable(call->L);
   for (int index = 0;; index++) {
     st_device *device;
-    st_require(call, st_opencl_device(call->engine, index, &device));
+    st_require(call, st_device_at(call->engine, index, &device));
     if (!device) return 1;
-    push_facts(call->L, st_opencl_facts(device));
+    push_facts(call->L, st_facts_of(device));
     lua_rawseti(call->L, -2, index + 1);
   }
 }
 
 static int synchronize(st_call *call) {
-  st_require(call, st_opencl_synchronize(call->engine));
+  st_require(call, st_backends_synchronize(call->engine));
   return 0;
 }
 

@@ -1,0 +1,19 @@
+/* The back ends of this build, and the devices that they offer. */
+#ifndef ST_BACKEND_REGISTRY_H
+#define ST_BACKEND_REGISTRY_H
+
+#include "backend/backend.h"
+
+/* Finds a device by the name that a script gives. "cpu" gives NULL. */
+st_status st_device_named(st_engine *engine, const char *name, st_device **device);
+
+/* Gives the device at `index` among all but the CPU, or NULL past the last. */
+st_status st_device_at(st_engine *engine, int64_t index, st_device **device);
+
+/* Waits for the work queued on every device that the engine has used. */
+st_status st_backends_synchronize(st_engine *engine);
+
+/* Comes before st_engine_close. Storage that is still referenced stays valid. */
+void st_backends_close(st_engine *engine);
+
+#endif

@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "core/memory.h"
 #include "core/parallel.h"
@@ -45,10 +44,4 @@ st_status st_poll(st_engine *engine) {
   const st_policy *policy = &engine->policy;
   if (!policy->interrupt || !policy->interrupt(policy->interrupt_data)) return ST_OK;
   return st_fail(engine, ST_INTERRUPTED, "interrupted by the host");
-}
-
-double st_clock(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

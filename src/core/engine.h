@@ -44,7 +44,4 @@ static inline void st_note_traffic(st_engine *engine, st_device *device, int64_t
   engine->last_device = device;
 }
 
-/* Seconds on a clock that never steps back. */
-double st_clock(void);
-
 #endif

@@ -1,17 +1,10 @@
 #include "core/memory.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
-#endif
+#include "platform/locks.h"
+#include "platform/pages.h"
 
 enum {
   CACHE_SLOTS = 64,
@@ -27,9 +20,9 @@ typedef struct {
 } cached_block;
 
 struct st_memory {
-  pthread_mutex_t lock;
+  st_mutex lock;
   st_memory_usage usage;
-  int64_t on_cards;      /* the part of `used` that is in the memory of devices' own */
+  int64_t on_cards;      /* the part of `used` that is in devices' own memory */
   int64_t machine_limit; /* the limit that stands for the machine's memory, or -1 under a cap */
   int64_t debt;          /* touched only by the engine's thread */
   bool closed;
@@ -40,7 +33,7 @@ struct st_memory {
 st_memory *st_memory_open(int64_t machine_bytes, int64_t cap) {
   st_memory *memory = calloc(1, sizeof *memory);
   if (!memory) return NULL;
-  pthread_mutex_init(&memory->lock, NULL);
+  st_mutex_init(&memory->lock);
   memory->usage.limit = cap ? st_min(cap, machine_bytes) : machine_bytes;
   memory->machine_limit = cap ? -1 : machine_bytes;
   return memory;
@@ -71,32 +64,32 @@ static void trim_cache(st_memory *memory, int64_t room) {
   while (memory->count > 0 && memory->usage.cached > room) free(remove_cached(memory, 0));
 }
 
-/* Every change ends here, so the cache keeps its bounds and a closed account goes once empty. */
+/* Ends every change: trims the cache to its bounds, and frees a closed account once it is empty. */
 static void settle_and_unlock(st_memory *memory) {
   trim_cache(memory, cache_room(memory));
   bool finished = memory->closed && memory->usage.used == 0;
-  pthread_mutex_unlock(&memory->lock);
+  st_mutex_unlock(&memory->lock);
   if (!finished) return;
-  pthread_mutex_destroy(&memory->lock);
+  st_mutex_destroy(&memory->lock);
   free(memory);
 }
 
 void st_memory_close(st_memory *memory) {
-  pthread_mutex_lock(&memory->lock);
+  st_mutex_lock(&memory->lock);
   memory->closed = true;
   settle_and_unlock(memory);
 }
 
 st_memory_usage st_memory_report(st_memory *memory) {
-  pthread_mutex_lock(&memory->lock);
+  st_mutex_lock(&memory->lock);
   st_memory_usage usage = memory->usage;
-  pthread_mutex_unlock(&memory->lock);
+  st_mutex_unlock(&memory->lock);
   return usage;
 }
 
 void st_memory_set_limit(st_engine *engine, int64_t limit) {
   int64_t cap = engine->policy.memory_cap;
-  pthread_mutex_lock(&engine->memory->lock);
+  st_mutex_lock(&engine->memory->lock);
   engine->memory->usage.limit = cap ? st_min(limit, cap) : limit;
   settle_and_unlock(engine->memory);
 }
@@ -108,13 +101,14 @@ int64_t st_memory_take_debt(st_memory *memory, int64_t threshold) {
   return debt;
 }
 
-/* One of eight sizes for each power of two, so that similar requests share buffers. */
+/* Rounds up to one of eight sizes for each power of two, so that similar requests share buffers. */
 static int64_t capacity_for(int64_t bytes) {
   if (bytes < CACHE_FROM || bytes > CACHE_BYTES) return bytes;
   return st_round_up(bytes, INT64_C(1) << (60 - __builtin_clzll((uint64_t)bytes)));
 }
 
-/* The newest match, which is the likeliest to be in the processor's caches. */
+/* Takes the newest block of this capacity, which is the likeliest to be in the processor's caches.
+ */
 static char *take_cached(st_memory *memory, int64_t capacity) {
   for (int slot = memory->count - 1; slot >= 0; slot--)
     if (memory->cache[slot].capacity == capacity) return remove_cached(memory, slot);
@@ -123,7 +117,7 @@ static char *take_cached(st_memory *memory, int64_t capacity) {
 
 static st_status charge(st_engine *engine, int64_t bytes, bool on_card, char **reused) {
   st_memory *memory = engine->memory;
-  pthread_mutex_lock(&memory->lock);
+  st_mutex_lock(&memory->lock);
   st_memory_usage before = memory->usage;
   bool allowed = bytes <= bytes_left(memory, on_card);
   if (allowed) {
@@ -146,15 +140,15 @@ st_status st_memory_charge(st_engine *engine, int64_t bytes, bool on_card) {
 }
 
 int64_t st_memory_left(st_memory *memory, bool on_card) {
-  pthread_mutex_lock(&memory->lock);
+  st_mutex_lock(&memory->lock);
   int64_t left = bytes_left(memory, on_card);
-  pthread_mutex_unlock(&memory->lock);
+  st_mutex_unlock(&memory->lock);
   return left;
 }
 
 static void give_back(st_memory *memory, int64_t bytes, char *data) {
   int64_t capacity = capacity_for(bytes);
-  pthread_mutex_lock(&memory->lock);
+  st_mutex_lock(&memory->lock);
   memory->usage.used -= bytes;
   if (bytes >= CACHE_FROM && capacity <= cache_room(memory)) {
     if (memory->count == CACHE_SLOTS) free(remove_cached(memory, 0));
@@ -168,7 +162,7 @@ static void give_back(st_memory *memory, int64_t bytes, char *data) {
 }
 
 void st_memory_refund(st_memory *memory, int64_t bytes, bool on_card) {
-  pthread_mutex_lock(&memory->lock);
+  st_mutex_lock(&memory->lock);
   memory->usage.used -= bytes;
   memory->on_cards -= on_card ? bytes : 0;
   settle_and_unlock(memory);
@@ -184,29 +178,20 @@ void *st_allocate(st_engine *engine, size_t bytes) {
 }
 
 void *st_allocate_aligned(st_engine *engine, size_t bytes) {
-  void *data = NULL;
-  return explain_if_null(engine, posix_memalign(&data, ST_CACHE_LINE, bytes) ? NULL : data, bytes);
+  return explain_if_null(engine, st_aligned_malloc(bytes), bytes);
 }
 
-/* Faulting a large buffer in by small pages costs several times as much as filling it. */
-static void ask_for_huge_pages(char *data, int64_t capacity) {
-#ifdef MADV_HUGEPAGE
-  size_t skipped = -(uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
-  madvise(data + skipped, (size_t)capacity - skipped, MADV_HUGEPAGE);
-#else
-  (void)data, (void)capacity;
-#endif
-}
-
+/* Allocates from the system. If that fails, it empties the cache and tries once more. */
 static char *allocate_fresh(st_engine *engine, int64_t capacity) {
   char *data = st_allocate_aligned(engine, (size_t)capacity);
   if (!data) {
-    pthread_mutex_lock(&engine->memory->lock);
+    st_mutex_lock(&engine->memory->lock);
     trim_cache(engine->memory, 0);
-    pthread_mutex_unlock(&engine->memory->lock);
+    st_mutex_unlock(&engine->memory->lock);
     data = st_allocate_aligned(engine, (size_t)capacity);
   }
-  if (data && capacity >= HUGE_PAGES_FROM) ask_for_huge_pages(data, capacity);
+  /* Faulting a large buffer in by small pages costs several times as much as filling it. */
+  if (data && capacity >= HUGE_PAGES_FROM) st_advise_huge_pages(data, (size_t)capacity);
   if (data) ASAN_POISON_MEMORY_REGION(data, (size_t)capacity);
   return data;
 }
@@ -219,7 +204,7 @@ st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer
   ST_TRY(charge(engine, bytes, false, &data));
   if (!data) data = allocate_fresh(engine, capacity_for(bytes));
   if (!data) {
-    pthread_mutex_lock(&engine->memory->lock);
+    st_mutex_lock(&engine->memory->lock);
     engine->memory->usage.used -= bytes;
     engine->memory->usage.peak = peak;
     settle_and_unlock(engine->memory);

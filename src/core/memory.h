@@ -18,7 +18,7 @@ typedef struct {
   st_memory *account;
 } st_buffer;
 
-/* A `cap` of 0 is none. */
+/* Returns a new account, or NULL. `cap` is the host's limit, or 0 if it sets none. */
 st_memory *st_memory_open(int64_t machine_bytes, int64_t cap);
 
 /* Empties the cache. The account lasts until its last byte is given back. */
@@ -26,25 +26,28 @@ void st_memory_close(st_memory *memory);
 
 st_memory_usage st_memory_report(st_memory *memory);
 
-/* The host's cap, if there is one, still holds. */
+/* Sets the limit, but never above the host's cap. */
 void st_memory_set_limit(st_engine *engine, int64_t limit);
 
-/* The bytes charged since this last gave more than 0, once they come to `threshold`. */
+/* Returns the bytes charged since the count was last reset, and resets it. Below `threshold`, it
+   returns 0 and keeps counting. The binding paces Lua's collector with this. */
 int64_t st_memory_take_debt(st_memory *memory, int64_t threshold);
 
-/* Counts `bytes` (above 0) that are allocated elsewhere, such as on a device. Those `on_card` are
-   not the machine's, so a limit that is just the machine's memory leaves them out. */
+/* Counts `bytes` (above 0) that are allocated elsewhere, such as on a device. `on_card` means
+   the device's own memory, which the default limit (the machine's memory) does not cover. */
 st_status st_memory_charge(st_engine *engine, int64_t bytes, bool on_card);
 void st_memory_refund(st_memory *memory, int64_t bytes, bool on_card);
 
-/* How many more bytes the limit allows. */
+/* Returns how many more bytes the limit allows. */
 int64_t st_memory_left(st_memory *memory, bool on_card);
 
-/* For tensor data, and for any scratch that grows with it. The contents are unspecified. */
+/* Allocates counted memory, with unspecified contents, for tensor data or scratch that grows with
+ * it. */
 st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer);
 void st_buffer_free(st_buffer *buffer);
 
-/* Uncounted memory for bookkeeping, to be given back with free(). NULL comes with a reason. */
+/* These allocate uncounted memory for bookkeeping, which free() releases. On failure they store an
+   error message and return NULL. */
 void *st_allocate(st_engine *engine, size_t bytes);
 void *st_allocate_aligned(st_engine *engine, size_t bytes);
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/memory.h"
+#include "platform/clock.h"
 
 enum {
   COST_PER_WORKER = 16 << 10, /* less than this does not pay for a worker that is awake */

@@ -1,19 +1,14 @@
-/* A file that takes its place only once it is whole. Until then it has no name where the file
-   system allows that, so even a killed process leaves nothing behind. */
+/* Where a writer puts its bytes: a file that appears at its path only once it is complete. */
 #ifndef ST_IO_SINK_H
 #define ST_IO_SINK_H
 
-#include <limits.h>
-
 #include "io/source.h"
+#include "platform/atomic_file.h"
 
 typedef struct {
   int64_t position, size;
   int64_t unsynced; /* bytes written since the last wait for the disk */
-  int descriptor;
-  bool replaces;
-  char target[PATH_MAX];         /* past any symbolic links */
-  char temporary[PATH_MAX + 64]; /* empty while the file has no name */
+  st_atomic_file file;
 } st_sink;
 
 /* The new file gets the permissions of the one that it will replace. Holds nothing on failure. */

@@ -1,15 +1,12 @@
 #include "io/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/parallel.h"
+#include "platform/clock.h"
 
 enum { BLOCK_BYTES = 2 << 20, ENDED_EARLY = -1 };
 
@@ -20,13 +17,8 @@ void st_explain_errno(st_engine *engine, const char *action) {
   st_explain(engine, "%s: %s", action, strerror(errno));
 }
 
-st_status st_check_regular(st_engine *engine, unsigned mode) {
-  if (S_ISREG(mode)) return ST_OK;
-  return st_reject(engine, "it is a %s, not a regular file",
-                   S_ISDIR(mode)    ? "directory"
-                   : S_ISFIFO(mode) ? "pipe"
-                   : S_ISSOCK(mode) ? "socket"
-                                    : "device");
+st_status st_check_regular(st_engine *engine, const st_file_info *info) {
+  return info->is_regular ? ST_OK : st_reject(engine, "it is a %s, not a regular file", info->kind);
 }
 
 typedef struct {
@@ -41,11 +33,11 @@ static void read_blocks(void *context, const st_worker *worker, int64_t first, i
   reading *job = context;
   int64_t done = first * BLOCK_BYTES, last = st_min(end * BLOCK_BYTES, job->bytes);
   while (done < last && !job->error) {
-    ssize_t got = pread(job->source->descriptor, job->to + done, (size_t)(last - done),
-                        job->source->position + done);
+    int64_t got = st_descriptor_read(job->source->descriptor, job->to + done, last - done,
+                                     job->source->position + done);
     if (got > 0)
       done += got;
-    else if (got == 0 || errno != EINTR)
+    else
       job->error = got == 0 ? ENDED_EARLY : errno;
   }
 }
@@ -62,17 +54,18 @@ static st_status fetch_file(st_engine *engine, st_source *source, char *to, int6
 }
 
 static st_status measure(st_engine *engine, st_source *source) {
-  struct stat facts;
-  if (fstat(source->descriptor, &facts) != 0) return st_fail_errno(engine, "cannot open it");
-  ST_TRY(st_check_regular(engine, facts.st_mode));
-  source->size = facts.st_size;
+  st_file_info info;
+  if (!st_descriptor_info(source->descriptor, &info))
+    return st_fail_errno(engine, "cannot open it");
+  ST_TRY(st_check_regular(engine, &info));
+  source->size = info.size;
   return source->size > 0 ? ST_OK : st_reject(engine, "the file is empty");
 }
 
 /* A file server may hold a lease on the file. The first try asks it to let go, and fails. */
 static st_status open_file(st_engine *engine, const char *path, int *descriptor) {
-  for (double until = st_clock() + LEASE_SECONDS;; usleep(LEASE_NAP_MICROSECONDS)) {
-    *descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  for (double until = st_clock() + LEASE_SECONDS;; st_sleep(LEASE_NAP_MICROSECONDS)) {
+    *descriptor = st_descriptor_open(path);
     if (*descriptor >= 0) return ST_OK;
     if ((errno != EWOULDBLOCK && errno != EINTR) || st_clock() > until)
       return st_fail_errno(engine, "cannot open it");
@@ -83,8 +76,8 @@ static st_status open_file(st_engine *engine, const char *path, int *descriptor)
 /* It looks before it opens, because merely opening a pipe or a device has effects. */
 st_status st_source_open(st_engine *engine, const char *path, st_source *source) {
   *source = (st_source){.fetch = fetch_file, .descriptor = -1};
-  struct stat facts;
-  if (stat(path, &facts) == 0) ST_TRY(st_check_regular(engine, facts.st_mode));
+  st_file_info info;
+  if (st_path_info(path, &info)) ST_TRY(st_check_regular(engine, &info));
   ST_TRY(open_file(engine, path, &source->descriptor));
   st_status status = measure(engine, source);
   if (status != ST_OK) st_source_close(source);
@@ -103,7 +96,7 @@ st_source st_source_over(const void *data, int64_t size) {
 }
 
 void st_source_close(st_source *source) {
-  if (source->descriptor >= 0) close(source->descriptor);
+  if (source->descriptor >= 0) st_descriptor_close(source->descriptor);
   st_storage_release(source->mapping);
   *source = (st_source){.descriptor = -1};
 }
@@ -141,7 +134,7 @@ typedef struct {
 
 static void unmap(void *owner) {
   region *mapped = owner;
-  munmap(mapped->start, mapped->size);
+  st_mapping_close(mapped->start, mapped->size);
   free(mapped);
 }
 
@@ -149,8 +142,8 @@ static st_status map_file(st_engine *engine, st_source *source) {
   region *mapped = st_allocate(engine, sizeof *mapped);
   if (!mapped) return ST_NO_MEMORY;
   mapped->size = (size_t)source->size;
-  mapped->start = mmap(NULL, mapped->size, PROT_READ, MAP_SHARED, source->descriptor, 0);
-  if (mapped->start != MAP_FAILED)
+  mapped->start = st_mapping_open(source->descriptor, mapped->size);
+  if (mapped->start)
     return st_storage_adopt(engine, mapped->start, unmap, mapped, &source->mapping);
   /* Mappings that are garbage may be what is in the way. */
   st_status status = errno == ENOMEM ? ST_NO_MEMORY : ST_FILE_FAILED;

@@ -6,6 +6,7 @@
 #define ST_IO_SOURCE_H
 
 #include "core/tensor.h"
+#include "platform/file.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "formats take memory for little-endian");
 
@@ -57,7 +58,7 @@ void st_explain_errno(st_engine *engine, const char *action);
 #define st_fail_errno(engine, action) (st_explain_errno(engine, action), ST_FILE_FAILED)
 #define st_reject(engine, ...) st_fail(engine, ST_FILE_FAILED, __VA_ARGS__)
 
-/* Refuses a directory, a pipe, a device or a socket, given its st_mode. */
-st_status st_check_regular(st_engine *engine, unsigned mode);
+/* Refuses a directory, a pipe, a device or a socket. */
+st_status st_check_regular(st_engine *engine, const st_file_info *info);
 
 #endif

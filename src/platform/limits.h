@@ -2,7 +2,7 @@
 #ifndef ST_PLATFORM_LIMITS_H
 #define ST_PLATFORM_LIMITS_H
 
-#include "core/base.h"
+#include "platform/common.h"
 
 int64_t st_processors(void);
 int64_t st_physical_memory(void);

@@ -11,6 +11,7 @@
 
 #include "backend/opencl/runtime/opencl.h"
 #include "bind/runtime/arguments.h"
+#include "platform/clock.h"
 
 typedef struct {
   char op[32];

@@ -3,6 +3,7 @@
 
 #include "bind/runtime/arguments.h"
 #include "core/parallel.h"
+#include "platform/clock.h"
 
 static void set_integer_field(lua_State *L, const char *name, int64_t value) {
   lua_pushinteger(L, value);

@@ -1,6 +1,6 @@
 /* NumPy's .npz: a ZIP archive of .npy files, through libzip. */
+#include "core/library.h"
 #include "io/arrays/npy.h"
-#include "platform/library.h"
 
 #if __has_include(<zip.h>)
 #include <stdio.h>

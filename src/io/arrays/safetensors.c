@@ -1,6 +1,6 @@
 /* safetensors: the length of a JSON header, the header, which jansson handles, and raw elements. */
+#include "core/library.h"
 #include "io/format.h"
-#include "platform/library.h"
 
 #if __has_include(<jansson.h>)
 #include <jansson.h>

@@ -1,7 +1,7 @@
 /* JPEG, through the TurboJPEG calls that versions 2 and 3 of libjpeg-turbo share. They work on
    whole pictures, and cannot be interrupted. */
+#include "core/library.h"
 #include "io/pictures/picture.h"
-#include "platform/library.h"
 
 #if __has_include(<turbojpeg.h>)
 #include <turbojpeg.h>

@@ -1,6 +1,6 @@
 /* PNG, through libspng, a row at a time. */
+#include "core/library.h"
 #include "io/pictures/picture.h"
-#include "platform/library.h"
 
 #if __has_include(<spng.h>)
 #include <spng.h>

@@ -2,7 +2,7 @@
 #ifndef ST_CPU_PRODUCT_OPENBLAS_H
 #define ST_CPU_PRODUCT_OPENBLAS_H
 
-#include "platform/library.h"
+#include "core/library.h"
 
 /* The few declarations of CBLAS that are used, so that building needs no header. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112, UPPER = 121 };

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "platform/library.h"
+#include "core/library.h"
 
 enum {
   LEAST_GROUP_SIZE = 256, /* what CLBlast's kernels may ask of a device */

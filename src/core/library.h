@@ -7,8 +7,8 @@
      png.spng_ctx_new(0);
 
    The library's header gives the functions their types, and nothing is extracted. */
-#ifndef ST_PLATFORM_LIBRARY_H
-#define ST_PLATFORM_LIBRARY_H
+#ifndef ST_CORE_LIBRARY_H
+#define ST_CORE_LIBRARY_H
 
 #include <stdatomic.h>
 

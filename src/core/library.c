@@ -1,4 +1,4 @@
-#include "platform/library.h"
+#include "core/library.h"
 
 #include <dlfcn.h>
 #include <errno.h>

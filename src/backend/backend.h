@@ -6,7 +6,7 @@
 #ifndef ST_BACKEND_BACKEND_H
 #define ST_BACKEND_BACKEND_H
 
-#include "core/loop.h"
+#include "backend/job.h"
 
 typedef struct st_backend st_backend;
 
@@ -45,7 +45,13 @@ struct st_backend {
   st_status (*download)(st_engine *engine, st_storage *storage, int64_t offset, void *data,
                         int64_t bytes);
 
-  /* ---- Copies. */
+  /* ---- Programs: element-wise math, reductions and copies. */
+
+  /* Makes a plan for a job, whose `run` then does the job any number of times. */
+  st_job_preparer prepare;
+  /* True if a plan also serves other offsets of its operands and, where its loop has one axis that
+     is not reduced, any shorter length. */
+  bool has_flexible_plans;
 
   /* Copies operand 1 of a planned loop to operand 0, which it does not overlap. The loop is used
      up. */

@@ -23,10 +23,12 @@ struct st_engine {
   st_arch arch;
   int threads;
   struct st_memory *memory;
-  struct st_pool *pool;     /* made by the first job that needs scratch or threads */
-  struct st_opencl *opencl; /* made by the first call that names a device */
-  uint64_t traffic;         /* bytes that operations have read and written, for profiles */
-  st_device *last_device;   /* where the latest of them ran */
+  struct st_pool *pool;        /* made by the first job that needs scratch or threads */
+  struct st_opencl *opencl;    /* made by the first call that names a device */
+  struct st_plan_cache *plans; /* made by the first evaluation */
+  uint64_t plans_released;     /* how many the cache has let go */
+  uint64_t traffic;            /* bytes that operations have read and written, for profiles */
+  st_device *last_device;      /* where the latest of them ran */
   char error[4096];
 };
 

@@ -1,9 +1,15 @@
 #include "core/loop.h"
 
+#include <string.h>
+
 void st_loop_begin(st_loop *loop, const st_shape *shape, st_axes reduced) {
   loop->shape = *shape;
   loop->reduced = reduced;
   loop->count = 0;
+}
+
+void st_loop_copy(st_loop *copy, const st_loop *loop) {
+  memcpy(copy, loop, offsetof(st_loop, operands) + (size_t)loop->count * sizeof(st_loop_operand));
 }
 
 void st_loop_add(st_loop *loop, const st_tensor *tensor) {

@@ -26,6 +26,9 @@ typedef struct {
 /* `shape` must not be empty. */
 void st_loop_begin(st_loop *loop, const st_shape *shape, st_axes reduced);
 
+/* Copies a loop, without the operands that it does not use. */
+void st_loop_copy(st_loop *copy, const st_loop *loop);
+
 /* Adds a tensor that broadcasts to the loop's shape. */
 void st_loop_add(st_loop *loop, const st_tensor *tensor);
 

@@ -8,7 +8,9 @@
 
 enum {
   CACHE_SLOTS = 64,
-  CACHE_FROM = 32 << 10, /* below this, malloc reuses memory well by itself */
+  CACHE_FROM = 32 << 10, /* smaller buffers go to the free lists, not to the cache */
+  FREE_LISTS = 57,       /* one for each capacity up to that */
+  FREE_LIST_BYTES = 4 << 20,
   CACHE_BYTES = 512 << 20,
   CACHE_ABOVE_PEAK = 256 << 20, /* how far the cache may raise the process's footprint */
   HUGE_PAGES_FROM = 4 << 20,
@@ -19,6 +21,11 @@ typedef struct {
   int64_t capacity;
 } cached_block;
 
+/* A free list is threaded through the headers of its buffers. */
+typedef struct free_block {
+  struct free_block *next;
+} free_block;
+
 struct st_memory {
   st_mutex lock;
   st_memory_usage usage;
@@ -26,6 +33,8 @@ struct st_memory {
   int64_t machine_limit; /* the limit that stands for the machine's memory, or -1 under a cap */
   int64_t debt;          /* touched only by the engine's thread */
   bool closed;
+  int64_t listed_bytes;
+  free_block *free_lists[FREE_LISTS];
   int count;
   cached_block cache[CACHE_SLOTS]; /* oldest first */
 };
@@ -48,6 +57,20 @@ static char *remove_cached(st_memory *memory, int slot) {
   return block.data;
 }
 
+static void free_data(char *data) {
+  if (data) free(data - ST_BUFFER_HEADER_BYTES);
+}
+
+static void empty_free_lists(st_memory *memory) {
+  for (free_block **list = memory->free_lists; list < memory->free_lists + FREE_LISTS; list++)
+    while (*list) {
+      free_block *block = *list;
+      *list = block->next;
+      free(block);
+    }
+  memory->listed_bytes = 0;
+}
+
 static int64_t bytes_left(const st_memory *memory, bool on_card) {
   int64_t left = memory->usage.limit - memory->usage.used;
   if (memory->usage.limit != memory->machine_limit) return left;
@@ -61,12 +84,12 @@ static int64_t cache_room(const st_memory *memory) {
 }
 
 static void trim_cache(st_memory *memory, int64_t room) {
-  while (memory->count > 0 && memory->usage.cached > room) free(remove_cached(memory, 0));
+  while (memory->count > 0 && memory->usage.cached > room) free_data(remove_cached(memory, 0));
 }
 
 /* Ends every change: trims the cache to its bounds, and frees a closed account once it is empty. */
 static void settle_and_unlock(st_memory *memory) {
-  trim_cache(memory, cache_room(memory));
+  if (memory->count > 0) trim_cache(memory, cache_room(memory));
   bool finished = memory->closed && memory->usage.used == 0;
   st_mutex_unlock(&memory->lock);
   if (!finished) return;
@@ -77,6 +100,7 @@ static void settle_and_unlock(st_memory *memory) {
 void st_memory_close(st_memory *memory) {
   st_mutex_lock(&memory->lock);
   memory->closed = true;
+  empty_free_lists(memory);
   settle_and_unlock(memory);
 }
 
@@ -101,10 +125,16 @@ int64_t st_memory_take_debt(st_memory *memory, int64_t threshold) {
   return debt;
 }
 
-/* Rounds up to one of eight sizes for each power of two, so that similar requests share buffers. */
-static int64_t capacity_for(int64_t bytes) {
-  if (bytes < CACHE_FROM || bytes > CACHE_BYTES) return bytes;
-  return st_round_up(bytes, INT64_C(1) << (60 - __builtin_clzll((uint64_t)bytes)));
+/* Capacities come in eight steps for each power of two, so that similar requests share buffers. A
+   step is at least a cache line. */
+enum { LEAST_STEP_SHIFT = 6 };
+
+ST_INLINE int step_shift(int64_t bytes) {
+  return (int)st_max(60 - __builtin_clzll((uint64_t)bytes), LEAST_STEP_SHIFT);
+}
+
+ST_INLINE int64_t capacity_for(int64_t bytes) {
+  return bytes > CACHE_BYTES ? bytes : ((bytes - 1) | ((INT64_C(1) << step_shift(bytes)) - 1)) + 1;
 }
 
 /* Takes the newest block of this capacity, which is the likeliest to be in the processor's caches.
@@ -115,7 +145,33 @@ static char *take_cached(st_memory *memory, int64_t capacity) {
   return NULL;
 }
 
-static st_status charge(st_engine *engine, int64_t bytes, bool on_card, char **reused) {
+/* Returns the free list for small buffers of this size. */
+ST_INLINE free_block **free_list_for(st_memory *memory, int64_t bytes) {
+  int shift = step_shift(bytes);
+  return &memory->free_lists[8 * (shift - LEAST_STEP_SHIFT) + (capacity_for(bytes) >> shift)];
+}
+
+ST_INLINE char *take_listed(st_memory *memory, int64_t bytes) {
+  free_block **list = free_list_for(memory, bytes), *block = *list;
+  if (!block) return NULL;
+  *list = block->next;
+  memory->listed_bytes -= ST_BUFFER_HEADER_BYTES + capacity_for(bytes);
+  return (char *)block + ST_BUFFER_HEADER_BYTES;
+}
+
+/* Lua's collector frees results by the thousand, which is more than malloc reuses quickly. Lists
+   that are full start again, so that sizes which are no longer in use make way. */
+ST_INLINE void add_listed(st_memory *memory, int64_t bytes, char *data) {
+  if (memory->listed_bytes > st_min(FREE_LIST_BYTES, memory->usage.limit)) empty_free_lists(memory);
+  free_block **list = free_list_for(memory, bytes);
+  free_block *block = (free_block *)(data - ST_BUFFER_HEADER_BYTES);
+  block->next = *list;
+  *list = block;
+  memory->listed_bytes += ST_BUFFER_HEADER_BYTES + capacity_for(bytes);
+  ASAN_POISON_MEMORY_REGION(block + 1, ST_BUFFER_HEADER_BYTES - sizeof *block + (size_t)bytes);
+}
+
+ST_INLINE st_status charge(st_engine *engine, int64_t bytes, bool on_card, char **reused) {
   st_memory *memory = engine->memory;
   st_mutex_lock(&memory->lock);
   st_memory_usage before = memory->usage;
@@ -125,7 +181,9 @@ static st_status charge(st_engine *engine, int64_t bytes, bool on_card, char **r
     memory->on_cards += on_card ? bytes : 0;
     memory->usage.peak = st_max(before.peak, memory->usage.used);
     memory->debt = st_min(memory->debt, INT64_MAX - bytes) + bytes;
-    if (reused && bytes >= CACHE_FROM) *reused = take_cached(memory, capacity_for(bytes));
+    if (reused)
+      *reused = bytes < CACHE_FROM ? take_listed(memory, bytes)
+                                   : take_cached(memory, capacity_for(bytes));
   }
   settle_and_unlock(memory);
   if (allowed) return ST_OK;
@@ -150,15 +208,19 @@ static void give_back(st_memory *memory, int64_t bytes, char *data) {
   int64_t capacity = capacity_for(bytes);
   st_mutex_lock(&memory->lock);
   memory->usage.used -= bytes;
-  if (bytes >= CACHE_FROM && capacity <= cache_room(memory)) {
-    if (memory->count == CACHE_SLOTS) free(remove_cached(memory, 0));
-    ASAN_POISON_MEMORY_REGION(data, (size_t)capacity);
+  if (bytes < CACHE_FROM && !memory->closed) {
+    add_listed(memory, bytes, data);
+    data = NULL;
+  } else if (bytes >= CACHE_FROM && capacity <= cache_room(memory)) {
+    if (memory->count == CACHE_SLOTS) free_data(remove_cached(memory, 0));
+    ASAN_POISON_MEMORY_REGION(data - ST_BUFFER_HEADER_BYTES,
+                              (size_t)(ST_BUFFER_HEADER_BYTES + capacity));
     memory->cache[memory->count++] = (cached_block){data, capacity};
     memory->usage.cached += capacity;
     data = NULL;
   }
   settle_and_unlock(memory);
-  free(data);
+  free_data(data);
 }
 
 void st_memory_refund(st_memory *memory, int64_t bytes, bool on_card) {
@@ -183,17 +245,20 @@ void *st_allocate_aligned(st_engine *engine, size_t bytes) {
 
 /* Allocates from the system. If that fails, it empties the cache and tries once more. */
 static char *allocate_fresh(st_engine *engine, int64_t capacity) {
-  char *data = st_allocate_aligned(engine, (size_t)capacity);
-  if (!data) {
+  size_t bytes = ST_BUFFER_HEADER_BYTES + (size_t)capacity;
+  char *block = st_aligned_malloc(bytes);
+  if (!block) {
     st_mutex_lock(&engine->memory->lock);
     trim_cache(engine->memory, 0);
+    empty_free_lists(engine->memory);
     st_mutex_unlock(&engine->memory->lock);
-    data = st_allocate_aligned(engine, (size_t)capacity);
+    block = explain_if_null(engine, st_aligned_malloc(bytes), (size_t)capacity);
   }
+  if (!block) return NULL;
   /* Faulting a large buffer in by small pages costs several times as much as filling it. */
-  if (data && capacity >= HUGE_PAGES_FROM) st_advise_huge_pages(data, (size_t)capacity);
-  if (data) ASAN_POISON_MEMORY_REGION(data, (size_t)capacity);
-  return data;
+  if (capacity >= HUGE_PAGES_FROM) st_advise_huge_pages(block, bytes);
+  ASAN_POISON_MEMORY_REGION(block, bytes);
+  return block + ST_BUFFER_HEADER_BYTES;
 }
 
 st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer) {
@@ -210,7 +275,8 @@ st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer
     settle_and_unlock(engine->memory);
     return ST_NO_MEMORY;
   }
-  ASAN_UNPOISON_MEMORY_REGION(data, (size_t)bytes);
+  ASAN_UNPOISON_MEMORY_REGION(data - ST_BUFFER_HEADER_BYTES,
+                              (size_t)(ST_BUFFER_HEADER_BYTES + bytes));
   *buffer = (st_buffer){data, bytes, engine->memory};
   return ST_OK;
 }

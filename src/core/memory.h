@@ -18,6 +18,9 @@ typedef struct {
   st_memory *account;
 } st_buffer;
 
+/* The bytes in front of a buffer's data are its owner's too, and are not counted. */
+enum { ST_BUFFER_HEADER_BYTES = 2 * ST_CACHE_LINE };
+
 /* Returns a new account, or NULL. `cap` is the host's limit, or 0 if it sets none. */
 st_memory *st_memory_open(int64_t machine_bytes, int64_t cap);
 

@@ -35,9 +35,7 @@ static int64_t common_stride(const st_tensor *tensor, int64_t bytes) {
 }
 
 bool st_may_overlap(const st_tensor *a, const st_tensor *b) {
-  bool engine_owns_both = a->storage->buffer.data && b->storage->buffer.data;
-  bool on_device = st_tensor_device(a) || st_tensor_device(b);
-  if (a->storage != b->storage && (engine_owns_both || on_device)) return false;
+  if (st_are_separate(a, b)) return false;
   if (st_tensor_size(a) == 0 || st_tensor_size(b) == 0) return false;
   extent first = extent_of(a), second = extent_of(b);
   if (first.high + first.itemsize <= second.low || second.high + second.itemsize <= first.low)

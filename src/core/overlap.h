@@ -4,6 +4,13 @@
 
 #include "core/tensor.h"
 
+/* Returns true if the storages alone show that no byte is in both tensors. */
+static inline bool st_are_separate(const st_tensor *a, const st_tensor *b) {
+  const st_storage *first = a->storage, *second = b->storage;
+  return first != second &&
+         ((first->is_private && second->is_private) || first->device || second->device);
+}
+
 /* False only when no byte is in both. */
 bool st_may_overlap(const st_tensor *a, const st_tensor *b);
 

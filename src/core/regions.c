@@ -84,12 +84,8 @@ static void unchain_operand(st_loop_operand *operand, const st_shape *shape) {
   operand->chain = operand->chain->below;
 }
 
-static void copy_loop(st_loop *copy, const st_loop *loop) {
-  memcpy(copy, loop, offsetof(st_loop, operands) + (size_t)loop->count * sizeof(st_loop_operand));
-}
-
 static void cut_region(st_loop *region, const st_loop *whole, const box *part, bool is_interior) {
-  copy_loop(region, whole);
+  st_loop_copy(region, whole);
   for (int axis = 0; axis < whole->shape.ndim; axis++)
     region->shape.lengths[axis] = part->end[axis] - part->first[axis];
   for (st_loop_operand *operand = region->operands; operand < region->operands + region->count;
@@ -105,7 +101,7 @@ static void cut_region(st_loop *region, const st_loop *whole, const box *part, b
 __attribute__((noinline)) static st_status run_regions(st_loop *loop, box rest, const box *inside,
                                                        st_status (*run)(void *), void *context) {
   st_loop whole;
-  copy_loop(&whole, loop);
+  st_loop_copy(&whole, loop);
   for (int axis = 0; axis < whole.shape.ndim; axis++) {
     box borders[] = {rest, rest};
     borders[0].end[axis] = rest.first[axis] = inside->first[axis];
@@ -120,8 +116,14 @@ __attribute__((noinline)) static st_status run_regions(st_loop *loop, box rest, 
   return run(context);
 }
 
+bool st_may_have_regions(const st_loop *loop) {
+  for (int i = 0; i < loop->count; i++)
+    if (loop->operands[i].chain) return st_shape_size(&loop->shape) >= LEAST_ELEMENTS;
+  return false;
+}
+
 st_status st_each_region(st_loop *loop, st_status (*run)(void *context), void *context) {
-  if (st_shape_size(&loop->shape) < LEAST_ELEMENTS) return run(context);
+  if (!st_may_have_regions(loop)) return run(context);
   box all = {{0}, {0}};
   memcpy(all.end, loop->shape.lengths, (size_t)loop->shape.ndim * sizeof(int64_t));
   box inside = all;

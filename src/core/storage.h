@@ -15,6 +15,7 @@ struct st_storage {
   atomic_long references;
   char *data;        /* what element offsets count from; NULL on a device */
   st_device *device; /* NULL for the CPU */
+  bool is_private;   /* true if no other private storage has any of its bytes */
   st_buffer buffer;  /* empty unless the engine allocated `data` */
 
   /* For memory that is someone else's: a host's, a mapped file's, a device's. */

@@ -35,6 +35,14 @@ void st_tiling_resize(st_tiling *tiling, int64_t rows, int64_t columns);
 /* Numbers the tiles down the rows first, and then along them. Not for a loop that reduces. */
 void st_tiling_go_down_first(st_tiling *tiling);
 
+/* Counts the tiles again, for a loop of one kept axis whose length has changed since the cut. */
+static inline void st_tiling_recount(st_tiling *tiling) {
+  const st_shape *shape = &tiling->loop->shape;
+  if (shape->ndim > 1) return;
+  int64_t length = shape->lengths[0];
+  tiling->count = length <= tiling->columns ? 1 : st_divide_up(length, tiling->columns);
+}
+
 static inline int64_t st_tiling_row_length(const st_tiling *tiling) {
   return tiling->loop->shape.lengths[tiling->column_axis];
 }

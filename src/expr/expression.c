@@ -16,7 +16,7 @@ void st_expression_copy(st_expression *copy, const st_expression *source) {
   COPY_USED(nodes, node_count);
   COPY_USED(scalars, scalar_count);
   COPY_USED(numbers, number_count);
-  COPY_USED(varies, number_count);
+  COPY_USED(origins, number_count);
 }
 
 st_term st_expression_fail(st_expression *expression, st_status status) {
@@ -60,12 +60,13 @@ st_term st_expression_index(st_expression *expression, st_dtype dtype) {
   return term;
 }
 
-static st_term number_at(st_expression *expression, int index, st_number number, bool varies) {
+static st_term number_at(st_expression *expression, int index, st_number number,
+                         st_number_origin origin) {
   if (!has_room(expression, index, ST_MAX_SCALARS, "numbers"))
     return st_expression_fail(expression, ST_INVALID);
   if (index == expression->number_count) expression->number_count++;
   expression->numbers[index] = number;
-  expression->varies[index] = varies;
+  expression->origins[index] = (uint8_t)origin;
   return (st_term){.node = -1, .number = (int16_t)index, .dtype = st_default_dtype(number.kind)};
 }
 
@@ -73,14 +74,19 @@ st_term st_expression_number(st_expression *expression, st_number number) {
   int index = 0;
   for (; index < expression->number_count; index++) {
     st_number known = expression->numbers[index];
-    if (!expression->varies[index] && known.kind == number.kind && known.integer == number.integer)
+    if (expression->origins[index] == ST_CONSTANT && known.kind == number.kind &&
+        known.integer == number.integer)
       break;
   }
-  return number_at(expression, index, number, false);
+  return number_at(expression, index, number, ST_CONSTANT);
+}
+
+st_term st_expression_sample(st_expression *expression, st_number number) {
+  return number_at(expression, expression->number_count, number, ST_SAMPLE);
 }
 
 st_term st_expression_variable(st_expression *expression, st_kind kind) {
-  return number_at(expression, expression->number_count, (st_number){.kind = kind}, true);
+  return number_at(expression, expression->number_count, (st_number){.kind = kind}, ST_VARIABLE);
 }
 
 static st_term add_scalar(st_expression *expression, st_scalar_source source) {

@@ -21,6 +21,12 @@ typedef struct {
    up to 64. */
 typedef enum { ST_ANY_VALUE, ST_DIVISOR, ST_FORWARD_SHIFT, ST_BACKWARD_SHIFT } st_scalar_role;
 
+typedef enum {
+  ST_CONSTANT,
+  ST_SAMPLE,   /* each evaluation gives a number with the same st_number_traits */
+  ST_VARIABLE, /* each evaluation gives any number of the same kind */
+} st_number_origin;
+
 typedef struct {
   int16_t number;
   uint8_t dtype, role;
@@ -49,7 +55,7 @@ typedef struct {
   st_node nodes[ST_MAX_NODES];
   st_scalar_source scalars[ST_MAX_SCALARS];
   st_number numbers[ST_MAX_SCALARS];
-  bool varies[ST_MAX_SCALARS]; /* whether that number is given anew for each evaluation */
+  uint8_t origins[ST_MAX_SCALARS]; /* the st_number_origin of each number */
 } st_expression;
 
 void st_expression_begin(st_expression *expression, st_engine *engine);
@@ -67,7 +73,28 @@ st_term st_expression_index(st_expression *expression, st_dtype dtype);
 
 st_term st_expression_number(st_expression *expression, st_number number);
 
-/* A number whose value, of this kind, is written to numbers[term.number] before each evaluation. */
+/* Adds a number that stands for all those with its traits. Numbers are counted in the order in
+   which they are added, and only constants are merged with their equals. */
+st_term st_expression_sample(st_expression *expression, st_number number);
+
+/* Returns all that promotion for `operation` may ask of a number, in ST_TRAIT_BITS bits. */
+enum { ST_TRAIT_BITS = 10 };
+static inline uint64_t st_number_traits(st_operation operation, st_number number) {
+  uint64_t traits = 0;
+  if (operation == ST_OP_POW) {
+    traits = st_number_to_real(number) == 2;
+  } else if (number.kind == ST_KIND_INTEGER) {
+    /* The sign turns a shift, and with the bit length it says which dtypes hold the number. */
+    bool is_shift = operation == ST_OP_SHL || operation == ST_OP_SHR;
+    if (st_operations[operation].form == ST_FORM_TEST)
+      traits = (uint64_t)(__builtin_clrsbll(number.integer) << 1 | (number.integer < 0));
+    else if (is_shift)
+      traits = number.integer < 0;
+  }
+  return traits << 2 | number.kind;
+}
+
+/* Adds a number that has only its kind until an evaluation gives it. */
 st_term st_expression_variable(st_expression *expression, st_kind kind);
 
 /* `term` in `dtype`. A tensor converts as astype does; a number must fit, and suit its role. */

@@ -47,17 +47,12 @@ st_status st_extract_program(st_engine *engine, const st_expression *expression,
   return ST_OK;
 }
 
-st_status st_convert_scalars(st_engine *engine, const st_expression *expression,
-                             const int16_t *scalars, int count, st_element *elements) {
-  for (int i = 0; i < count; i++) {
-    st_scalar_source source = expression->scalars[scalars[i]];
-    st_number number = expression->numbers[source.number];
-    if (source.role == ST_DIVISOR && st_number_to_real(number) == 0)
-      return st_refuse(engine, "integer division by the number 0");
-    if (source.role == ST_FORWARD_SHIFT) number = st_integer(st_clamp(number.integer, 0, 64));
-    if (source.role == ST_BACKWARD_SHIFT) number = st_integer(-st_clamp(number.integer, -64, 0));
-    elements[i] = (st_element){{0}};
-    ST_TRY(st_element_convert(engine, source.dtype, &elements[i], number));
-  }
-  return ST_OK;
+st_status st_convert_scalar(st_engine *engine, st_scalar_source source, st_number number,
+                            st_element *scalar) {
+  if (source.role == ST_DIVISOR && st_number_to_real(number) == 0)
+    return st_refuse(engine, "integer division by the number 0");
+  if (source.role == ST_FORWARD_SHIFT) number = st_integer(st_clamp(number.integer, 0, 64));
+  if (source.role == ST_BACKWARD_SHIFT) number = st_integer(-st_clamp(number.integer, -64, 0));
+  *scalar = (st_element){{0}};
+  return st_element_convert(engine, source.dtype, scalar, number);
 }

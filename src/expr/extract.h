@@ -15,8 +15,8 @@ typedef struct {
 st_status st_extract_program(st_engine *engine, const st_expression *expression,
                              const st_result *results, int result_count, st_extracted *extracted);
 
-/* Converts the current numbers to the listed scalars, or refuses one that does not suit. */
-st_status st_convert_scalars(st_engine *engine, const st_expression *expression,
-                             const int16_t *scalars, int count, st_element *elements);
+/* Converts a number to the scalar that `source` describes, or refuses one that does not suit. */
+st_status st_convert_scalar(st_engine *engine, st_scalar_source source, st_number number,
+                            st_element *scalar);
 
 #endif

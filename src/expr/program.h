@@ -31,20 +31,6 @@ typedef struct {
   const st_result *results;
 } st_program;
 
-/* A program with its data, checked and planned. */
-typedef struct {
-  st_program program;
-  const st_element *scalars; /* each in its node's dtype */
-  /* NULL, or for a device, what each result that is a float sum is divided by. */
-  const double *divisors;
-  /* One operand for each result, in the dtype of its node, then one for each input. A folded result
-     has stride 0 along the reduced axes, and is overwritten. */
-  st_loop loop;
-  /* Whether some stored result goes exactly where an input is. Nothing overlaps in any other way.
-   */
-  bool in_place;
-} st_job;
-
 static inline int st_node_arity(const st_node *node) {
   return st_operations[node->operation].arity;
 }

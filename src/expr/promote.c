@@ -5,6 +5,11 @@ static bool is_number(st_term term) {
   return term.node < 0;
 }
 
+/* The value of any other number may choose a rewrite, if st_number_traits tells the cases apart. */
+static bool is_variable(const st_expression *expression, st_term number) {
+  return expression->origins[number.number] == ST_VARIABLE;
+}
+
 /* NumPy 2's rule: a number decides the dtype only if it is of a higher kind than every tensor. */
 static st_dtype common_dtype(const st_term *terms, int count) {
   st_dtype dtype = ST_BOOL;
@@ -70,7 +75,7 @@ static st_term compare_with(st_expression *expression, st_operation operation,
 static st_term compare_with_integer(st_expression *expression, st_operation operation,
                                     const st_term *operands, int side, st_dtype dtype) {
   st_term number = operands[side];
-  bool varies = expression->varies[number.number];
+  bool varies = is_variable(expression, number);
   if (!varies && st_number_fits(expression->numbers[number.number], dtype))
     return compute(expression, operation, operands, dtype);
   st_term zero = st_expression_number(expression, st_integer(0));
@@ -136,7 +141,7 @@ static st_term compute_on_bools(st_expression *expression, st_operation operatio
 /* A count is no element, so the dtype need not hold it: one of the two shifts is by nothing. */
 static st_term shift_by_number(st_expression *expression, st_operation operation, const st_term *x,
                                st_dtype dtype) {
-  bool varies = expression->varies[x[1].number],
+  bool varies = is_variable(expression, x[1]),
        is_negative = expression->numbers[x[1].number].integer < 0;
   st_term value = x[0];
   if (varies || !is_negative)
@@ -149,7 +154,7 @@ static st_term shift_by_number(st_expression *expression, st_operation operation
 }
 
 static bool is_known_two(const st_expression *expression, st_term term) {
-  return is_number(term) && !expression->varies[term.number] &&
+  return is_number(term) && !is_variable(expression, term) &&
          st_number_to_real(expression->numbers[term.number]) == 2;
 }
 

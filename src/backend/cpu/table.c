@@ -24,10 +24,22 @@ static st_status download(st_engine *engine, st_storage *storage, int64_t offset
   return ST_OK;
 }
 
+static st_status prepare_region(st_engine *engine, st_job *job, st_job_plan **plan) {
+  if (st_job_is_copy(job)) return st_cpu_prepare_copy(engine, job, plan);
+  return st_program_folds(&job->program) ? st_cpu_prepare_reduction(engine, job, plan)
+                                         : st_cpu_prepare_elementwise(engine, job, plan);
+}
+
+static st_status prepare(st_engine *engine, st_job *job, st_job_plan **plan) {
+  return st_prepare_by_regions(engine, job, prepare_region, plan);
+}
+
 const st_backend st_host_backend = {
     .name = "cpu",
     .allocate = allocate,
     .upload = upload,
     .download = download,
+    .prepare = prepare,
+    .has_flexible_plans = true,
     .copy = st_cpu_copy,
 };

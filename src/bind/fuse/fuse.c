@@ -3,8 +3,10 @@
 
 #include "bind/fuse/trace.h"
 #include "bind/runtime/handle_layout.h"
+#include "bind/runtime/results.h"
+#include "ops/copy/copy.h"
 
-enum { FUNCTION = ST_FIRST_UPVALUE, TRACES, LATEST, MOST_ARGUMENTS = 128 };
+enum { FUNCTION = ST_FIRST_UPVALUE, TRACES, LATEST, MOST_ARGUMENTS = 128, PEEKED_ARGUMENTS = 16 };
 
 /* A letter for each argument picks the trace. Tensors have their dtypes. */
 enum { INTEGER = ST_DTYPE_COUNT, REAL, IS_FALSE, IS_TRUE, ABSENT };
@@ -14,7 +16,7 @@ typedef struct {
   char signature[MOST_ARGUMENTS];
   const st_tensor *inputs[MOST_ARGUMENTS];
   const st_tensor *outs[ST_MAX_OUTPUTS];
-  st_operation combine;
+  st_peek rooms[PEEKED_ARGUMENTS];
 } invocation;
 
 /* The trace of the latest call, which saves looking it up. Traces last as long as their function.
@@ -26,10 +28,9 @@ typedef struct {
 } latest_call;
 
 /* Leaves metatables on the stack, since popping them would be a quarter of its calls into Lua. */
-ST_INLINE const st_tensor *find_tensor(st_call *call, int index) {
-  st_handle *full = st_find_tensor(call->L, call->state, index, &(int){0}).full;
-  const st_storage *storage = full ? full->tensor.storage : NULL;
-  return storage && !storage->before_access ? &full->tensor : st_to_tensor(call, index);
+ST_INLINE const st_tensor *find_tensor(st_call *call, invocation *self, int index) {
+  if (index > PEEKED_ARGUMENTS) return st_to_tensor(call, index);
+  return st_peek_operand(call, index, &self->rooms[index - 1]);
 }
 
 /* False if an argument is itself traced. */
@@ -37,10 +38,10 @@ static bool read_arguments(st_call *call, invocation *self) {
   lua_State *L = call->L;
   if (self->count > MOST_ARGUMENTS)
     st_raise(call, "more than %d arguments cannot be fused", MOST_ARGUMENTS);
-  luaL_checkstack(L, self->count + LUA_MINSTACK, NULL);
+  luaL_checkstack(L, self->count + ST_MAX_OUTPUTS + LUA_MINSTACK, NULL);
   self->tensor_count = 0;
   for (int index = 1; index <= self->count; index++) {
-    const st_tensor *tensor = find_tensor(call, index);
+    const st_tensor *tensor = find_tensor(call, self, index);
     int letter = ABSENT;
     if (tensor) {
       self->inputs[self->tensor_count++] = tensor;
@@ -83,23 +84,20 @@ static st_trace *find_trace(st_call *call, const invocation *self) {
   return latest->trace;
 }
 
-/* Pushes what the call will return, and fills `handles` where that is new. */
-static void push_results(st_call *call, invocation *self, int out, int count, st_tensor **handles) {
+/* Pushes the `count` tensors of the setting at `out`. */
+static void push_outs(st_call *call, invocation *self, int out, int count) {
   lua_State *L = call->L;
-  int type = lua_type(L, out);
-  bool is_list = type == LUA_TTABLE, is_new = type == LUA_TNIL;
+  bool is_list = lua_istable(L, out);
   int64_t given = is_list ? st_check_list(call, out, "out") : 1;
-  if (!is_new && given != count)
+  if (given != count)
     st_raise(call, "out must be a list of %d tensors, one for each result, got %" PRId64, count,
              given);
-  luaL_checkstack(L, count + LUA_MINSTACK, NULL);
   for (int i = 0; i < count; i++) {
-    handles[i] = is_new ? st_push_handle(call) : NULL;
     if (is_list)
       lua_rawgeti(L, out, i + 1);
-    else if (!is_new)
+    else
       lua_pushvalue(L, out);
-    self->outs[i] = is_new ? NULL : st_check_tensor(call, -1, "out");
+    self->outs[i] = st_check_tensor(call, -1, "out");
   }
 }
 
@@ -114,9 +112,13 @@ static void check_number_step(st_call *call, int operator, st_number a, st_numbe
              st_number_text(st_number_fits(a, ST_INT64) ? b : a).text);
 }
 
-static void bind_numbers(st_call *call, const invocation *self, st_trace *trace) {
+/* Fills `numbers` with the values that the trace's numbers have in this call. */
+static void bind_numbers(st_call *call, const invocation *self, const st_trace *trace,
+                         st_number *numbers) {
   lua_State *L = call->L;
-  st_number *numbers = trace->expression.numbers, *next = numbers;
+  for (int i = 0; i < trace->expression.number_count; i++)
+    numbers[i] = trace->expression.numbers[i];
+  st_number *next = numbers;
   for (int i = 0; i < self->count; i++)
     if (self->signature[i] == INTEGER || self->signature[i] == REAL) st_to_number(L, i + 1, next++);
   for (const st_number_step *step = trace->steps; step < trace->steps + trace->step_count; step++) {
@@ -130,21 +132,9 @@ static void bind_numbers(st_call *call, const invocation *self, st_trace *trace)
   }
 }
 
-/* Numbers are bound anew on each try, since a finalizer may have used the trace in between. */
-static st_status run_trace(st_call *call, const invocation *self, st_trace *trace,
-                           st_tensor *results) {
-  bind_numbers(call, self, trace);
-  st_arguments arguments = {
-      .inputs = self->inputs, .outs = self->outs, .combine = self->combine, .axes = &trace->axes};
-  return st_evaluate_again(call->engine, &trace->expression, &trace->shortcut, &arguments, results);
-}
-
 /* With numbers alone, or inside another fused function, there is nothing of its own to fuse. */
-static int call_plainly(st_call *call, int count, int out) {
+static int call_plainly(st_call *call, int count) {
   lua_State *L = call->L;
-  if (!lua_isnil(L, out) || !lua_isnil(L, out + 1))
-    st_raise(call,
-             "out and combine need a tensor argument, and cannot be fused into another function");
   lua_settop(L, count);
   lua_pushvalue(L, lua_upvalueindex(FUNCTION));
   lua_insert(L, 1);
@@ -152,30 +142,47 @@ static int call_plainly(st_call *call, int count, int out) {
   return lua_gettop(L);
 }
 
+/* Replaces each new result that is a reduction with no axis by its Lua value. */
+static void unwrap_totals(st_call *call, const st_expression *expression) {
+  for (int i = 0; i < expression->output_count; i++) {
+    if (!expression->outputs[i].fold || expression->outputs[i].keepdims) continue;
+    int index = lua_absindex(call->L, i - expression->output_count);
+    st_peek room;
+    st_number value;
+    st_require(call, st_read_element(call->engine, st_peek_tensor(call, index, &room), 0, &value));
+    st_free_tensor(call, index);
+    st_push_number(call->L, value);
+    lua_replace(call->L, index);
+  }
+}
+
 static int call_fused(st_call *call) {
   lua_State *L = call->L;
   invocation self;
   int top = lua_gettop(L);
-  self.count = top > 0 && lua_istable(L, top) ? top - 1 : top;
-  int out = ST_SETTINGS(call, self.count + 1, "out", "combine");
-  self.combine = st_opt_combine(call, out + 1);
-  if (!read_arguments(call, &self) || self.tensor_count == 0)
-    return call_plainly(call, self.count, out);
-  st_trace *trace = find_trace(call, &self);
-  int count = trace->expression.output_count;
-  st_tensor *handles[ST_MAX_OUTPUTS], results[ST_MAX_OUTPUTS];
-  push_results(call, &self, out, count, handles);
-  ST_RUN(call, run_trace(call, &self, trace, results));
-  for (int i = 0; i < count; i++)
-    if (handles[i]) *handles[i] = results[i];
-  for (int i = 0; i < count; i++) {
-    const st_output *output = &trace->expression.outputs[i];
-    if (!handles[i] || !output->fold || output->keepdims || trace->axes.is_given) continue;
-    lua_pushvalue(L, i - count);
-    st_unwrap_scalar(call, handles[i]);
-    lua_replace(L, i - count - 1);
+  bool has_settings = top > 0 && lua_istable(L, top);
+  self.count = top - has_settings;
+  int out = has_settings ? ST_SETTINGS(call, top, "out", "combine") : 0;
+  st_operation combine = has_settings ? st_opt_combine(call, out + 1) : ST_OP_NONE;
+  bool has_outs = has_settings && !lua_isnil(L, out);
+  if (!read_arguments(call, &self) || self.tensor_count == 0) {
+    if (has_outs || combine)
+      st_raise(call,
+               "out and combine need a tensor argument, and cannot be fused into another function");
+    return call_plainly(call, self.count);
   }
-  return count;
+  const st_trace *trace = find_trace(call, &self);
+  st_evaluation evaluation = trace->evaluation;
+  if (has_outs) push_outs(call, &self, out, evaluation.output_count);
+  st_number numbers[ST_MAX_SCALARS];
+  bind_numbers(call, &self, trace, numbers);
+  evaluation.numbers = numbers;
+  evaluation.arguments.inputs = self.inputs;
+  evaluation.arguments.outs = has_outs ? self.outs : NULL;
+  evaluation.arguments.combine = combine;
+  st_push_evaluation(call, &evaluation);
+  if (!has_outs && trace->folds && !trace->axes.is_given) unwrap_totals(call, &trace->expression);
+  return evaluation.output_count;
 }
 
 static int fuse(st_call *call) {

@@ -240,7 +240,8 @@ st_trace *st_push_trace(st_call *call, int function, int count) {
   st_trace *trace = memset(lua_newuserdatauv(L, sizeof *trace, 0), 0, sizeof *trace);
   int owner = lua_gettop(L);
   st_expression_begin(&trace->expression, call->engine);
-  trace->serial = state->traces_begun++ % UINT32_MAX + 1;
+  uint64_t number = state->traces_begun++;
+  trace->serial = (uint32_t)(number % UINT32_MAX + 1);
   lua_pushvalue(L, function);
   for (int index = 1; index <= count; index++) push_stand_in(call, owner, index);
   uint32_t outer = state->current_trace;
@@ -253,6 +254,9 @@ st_trace *st_push_trace(st_call *call, int function, int count) {
   for (int index = owner + 1; index <= lua_gettop(L); index++)
     add_result(call, trace, index, index - owner);
   st_require(call, trace->expression.status);
+  st_evaluation_begin(&trace->evaluation, &trace->expression,
+                      &(st_arguments){.axes = &trace->axes});
+  trace->evaluation.name = number << ST_NAME_SOURCE_BITS | ST_NAMED_BY_TRACE;
   lua_settop(L, owner);
   return trace;
 }

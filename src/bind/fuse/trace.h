@@ -4,7 +4,6 @@
 #define ST_BIND_FUSE_TRACE_H
 
 #include "bind/api/compute/math.h"
-#include "ops/math/shortcut.h"
 
 /* One operator of Lua's own between numbers, by their places in the expression. It is left to Lua
    at each call, so that it means just what it does outside st.fuse. */
@@ -20,7 +19,7 @@ typedef struct {
   st_number_step steps[ST_MAX_SCALARS];
   bool folds;
   st_axis_list axes;
-  st_shortcut shortcut;
+  st_evaluation evaluation; /* all of a call's but its numbers and tensors */
 } st_trace;
 
 /* Calls the function at `function` on stand-ins for the first `count` values of the stack, and

@@ -25,9 +25,10 @@ typedef struct {
   int handle_reference, tiny_reference; /* of those, in the registry */
   int64_t survivors;                    /* tensor bytes after the latest full collection */
   uint32_t handles_made;                /* wraps */
-  uint32_t traces_begun, current_trace; /* 0 outside st.fuse's tracing */
-  struct st_profiler *profiler;         /* made by the first st.profile */
-  st_storage *host_reason;              /* the text of striate_error, which loans share */
+  uint64_t traces_begun;
+  uint32_t current_trace;       /* 0 outside st.fuse's tracing */
+  struct st_profiler *profiler; /* made by the first st.profile */
+  st_storage *host_reason;      /* the text of striate_error, which loans share */
 } st_state;
 
 typedef struct {

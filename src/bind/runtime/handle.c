@@ -30,7 +30,6 @@ void st_open_handles(st_call *call) {
   lua_setfield(L, -2, "__name");
   lua_pushliteral(L, "striate.tensor");
   lua_setfield(L, -2, "__metatable");
-  st_quicken_operators(L);
   push_copy_of_table(L);
   lua_pushcfunction(L, collect_handle);
   lua_setfield(L, -2, "__gc");
@@ -61,28 +60,10 @@ static st_tensor *checked(st_call *call, st_tensor *tensor) {
   return tensor;
 }
 
-static st_tensor *unpack(st_tiny *small, st_peek *room) {
-  st_tensor *tensor = &room->tensor;
-  room->storage = (st_storage){.references = 1, .data = small->data};
-  tensor->storage = small->is_freed ? NULL : &room->storage;
-  tensor->chain = NULL;
-  tensor->dtype = small->form.dtype;
-  tensor->readonly = false;
-  tensor->offset = 0;
-  tensor->shape.ndim = small->form.ndim;
-  int64_t stride = 1;
-  for (int axis = small->form.ndim - 1; axis >= 0; axis--) {
-    tensor->shape.lengths[axis] = small->form.lengths[axis];
-    tensor->strides[axis] = stride;
-    stride *= small->form.lengths[axis];
-  }
-  return tensor;
-}
-
 const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
   st_found value = find(call, index);
   if (value.full) return checked(call, &value.full->tensor);
-  return value.small ? checked(call, unpack(value.small, room)) : NULL;
+  return value.small ? checked(call, st_unpack_tiny(value.small, room)) : NULL;
 }
 
 /* The handle is a new object because giving an old one a finalizer makes Lua search for it, through
@@ -92,7 +73,7 @@ static void move_out(st_call *call, int index, st_tiny *small) {
   luaL_checkstack(call->L, 2, NULL);
   st_tensor *tensor = st_push_handle(call);
   st_peek room;
-  const st_tensor *source = unpack(small, &room);
+  const st_tensor *source = st_unpack_tiny(small, &room);
   ST_RUN(call, st_tensor_allocate(call->engine, source->dtype, &source->shape, tensor));
   /* A finalizer may have got here first, or freed it. */
   if (small->moved || small->is_freed) {
@@ -135,26 +116,35 @@ st_tensor *st_push_handle(st_call *call) {
   return &made->tensor;
 }
 
-static st_tiny *push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
-  st_tiny_form form = {.dtype = (uint8_t)dtype, .ndim = (uint8_t)shape->ndim};
-  for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++)
-    form.lengths[axis] = (uint8_t)shape->lengths[axis];
-  return st_push_tiny_of(call->L, call->state, &form, st_shape_size(shape) * st_itemsize(dtype));
-}
-
-char *st_push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {
-  return push_tiny(call, dtype, shape)->data;
+/* Returns the bytes of a tensor if it can be a tiny one, and otherwise 0. */
+ST_INLINE int64_t tiny_bytes(st_dtype dtype, const st_shape *shape) {
+  int64_t bytes = st_itemsize(dtype);
+  for (int axis = 0; axis < shape->ndim; axis++) {
+    if ((uint64_t)shape->lengths[axis] > ST_TINY_BYTES) return 0;
+    bytes *= shape->lengths[axis];
+    if (bytes > ST_TINY_BYTES) return 0;
+  }
+  return bytes;
 }
 
 const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
                              st_device *device, st_peek *room) {
-  st_require(call, st_shape_check(call->engine, shape, st_itemsize(dtype)));
-  int64_t bytes = st_shape_size(shape) * st_itemsize(dtype);
-  if (!device && bytes > 0 && bytes <= ST_TINY_BYTES)
-    return unpack(push_tiny(call, dtype, shape), room);
-  st_tensor *tensor = st_push_handle(call);
-  ST_RUN(call, st_create(call->engine, dtype, shape, device, tensor));
-  return tensor;
+  int64_t bytes = device ? 0 : tiny_bytes(dtype, shape);
+  if (bytes == 0) {
+    st_shape kept = *shape;
+    st_tensor *tensor = st_push_handle(call);
+    ST_RUN(call, st_create(call->engine, dtype, &kept, device, tensor));
+    return tensor;
+  }
+  st_tiny header = {
+      .trace = call->state->current_trace, .dtype = (uint8_t)dtype, .ndim = (uint8_t)shape->ndim};
+  for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++)
+    header.lengths[axis] = (uint8_t)shape->lengths[axis];
+  st_tiny *made = lua_newuserdatauv(call->L, sizeof *made + (size_t)bytes, 1);
+  *made = header;
+  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->tiny_reference);
+  lua_setmetatable(call->L, -2);
+  return st_unpack_tiny(made, room);
 }
 
 void st_free_tensor(st_call *call, int index) {

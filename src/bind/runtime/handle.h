@@ -31,12 +31,10 @@ const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room);
 /* Pushes a handle that holds nothing yet, for an operation to fill. */
 st_tensor *st_push_handle(st_call *call);
 
-/* Pushes a new dense tensor, tiny if it can be, for the caller to fill as a peeked one. */
+/* Pushes a new dense tensor, tiny if it can be, for the caller to fill as a peeked one. It reads
+   `shape` before it allocates. */
 const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
                              st_device *device, st_peek *room);
-
-/* Pushes a tiny tensor of 1 to ST_TINY_BYTES bytes, and returns its elements. */
-char *st_push_tiny(st_call *call, st_dtype dtype, const st_shape *shape);
 
 /* Gives up the tensor at `index`, if that has not been done. */
 void st_free_tensor(st_call *call, int index);

@@ -10,18 +10,12 @@ typedef struct {
   st_storage *pinned; /* a second reference, which only the collector gives up */
 } st_handle;
 
-/* Lengths past the last axis are 0, so that two forms can be compared whole. */
-typedef struct {
-  uint8_t lengths[ST_MAX_NDIM];
-  uint8_t dtype, ndim;
-} st_tiny_form;
-
 _Static_assert(ST_TINY_BYTES <= UINT8_MAX, "a tiny tensor's lengths fit in a byte");
 
 typedef struct {
   st_handle *moved; /* kept alive as the user value */
   uint32_t trace;
-  st_tiny_form form;
+  uint8_t dtype, ndim, lengths[ST_MAX_NDIM];
   bool is_freed;
   _Alignas(ST_MAX_ITEMSIZE) char data[];
 } st_tiny;
@@ -43,16 +37,30 @@ ST_INLINE st_found st_find_tensor(lua_State *L, const st_state *state, int index
   return (st_found){((st_tiny *)object)->moved, object};
 }
 
-ST_INLINE st_tiny *st_push_tiny_of(lua_State *L, const st_state *state, const st_tiny_form *form,
-                                   int64_t bytes) {
-  st_tiny *made = lua_newuserdatauv(L, sizeof *made + (size_t)bytes, 1);
-  made->moved = NULL;
-  made->trace = state->current_trace;
-  made->form = *form;
-  made->is_freed = false;
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->tiny_reference);
-  lua_setmetatable(L, -2);
-  return made;
+/* Describes a tiny tensor in `room`. */
+ST_INLINE st_tensor *st_unpack_tiny(st_tiny *small, st_peek *room) {
+  st_tensor *tensor = &room->tensor;
+  room->storage = (st_storage){.references = 1, .data = small->data, .is_private = true};
+  tensor->storage = small->is_freed ? NULL : &room->storage;
+  tensor->chain = NULL;
+  tensor->dtype = small->dtype;
+  tensor->readonly = false;
+  tensor->offset = 0;
+  tensor->shape.ndim = small->ndim;
+  int64_t stride = 1;
+  for (int axis = small->ndim - 1; axis >= 0; axis--) {
+    tensor->shape.lengths[axis] = small->lengths[axis];
+    tensor->strides[axis] = stride;
+    stride *= small->lengths[axis];
+  }
+  return tensor;
+}
+
+/* Works as st_peek_tensor, but leaves the check to the operation, and may leave a value on the
+   stack. */
+ST_INLINE const st_tensor *st_peek_operand(st_call *call, int index, st_peek *room) {
+  st_found value = st_find_tensor(call->L, call->state, index, &(int){0});
+  return value.full ? &value.full->tensor : value.small ? st_unpack_tiny(value.small, room) : NULL;
 }
 
 #endif

@@ -9,13 +9,19 @@ ST_INLINE st_state *state_of(lua_State *L) {
   return lua_touserdata(L, lua_upvalueindex(1));
 }
 
+ST_INLINE bool is_usual(const st_state *state, const st_tensor *tensor) {
+  const st_storage *storage = tensor->storage;
+  return state->is_plain && storage && !storage->before_access && !storage->device &&
+         !tensor->chain;
+}
+
 /* The first argument, if it is a usual handle with that many axes. */
 ST_INLINE const st_tensor *usual_self(lua_State *L, int ndim) {
   const st_tensor *tensor = lua_touserdata(L, 1);
   if (!tensor || !lua_getmetatable(L, 1)) return NULL;
   const st_state *state = state_of(L);
   bool is_handle = lua_topointer(L, -1) == state->handle_metatable;
-  return is_handle && st_is_usual(state, tensor) && tensor->shape.ndim == ndim ? tensor : NULL;
+  return is_handle && is_usual(state, tensor) && tensor->shape.ndim == ndim ? tensor : NULL;
 }
 
 /* For a number. Negative unless it is a whole one, in range. */
@@ -97,7 +103,7 @@ static int index_handle(lua_State *L) {
   if (type == LUA_TSTRING) return find_method(L);
   st_state *state = state_of(L);
   const st_tensor *tensor = lua_touserdata(L, 1);
-  if (type != LUA_TNUMBER || !st_is_usual(state, tensor) || tensor->shape.ndim == 0)
+  if (type != LUA_TNUMBER || !is_usual(state, tensor) || tensor->shape.ndim == 0)
     return st_dispatch(L);
   int64_t row = place_at(L, 2, tensor->shape.lengths[0]);
   if (row < 0) return st_dispatch(L);
@@ -108,11 +114,13 @@ static int index_handle(lua_State *L) {
 static int assign_handle(lua_State *L) {
   const st_tensor *tensor = lua_touserdata(L, 1);
   char *element =
-      st_is_usual(state_of(L), tensor) && tensor->shape.ndim == 1 ? find_element(L, tensor) : NULL;
+      is_usual(state_of(L), tensor) && tensor->shape.ndim == 1 ? find_element(L, tensor) : NULL;
   return element && store_element(L, tensor, element, 3) ? 0 : st_dispatch(L);
 }
 
-void st_quicken(lua_State *L, int table, const char *name, lua_CFunction quick, int extra) {
+/* Replaces a function in the table. The new closure keeps the upvalues that st_dispatch reads, and
+   gains the one at `extra`, unless that is 0. */
+static void quicken(lua_State *L, int table, const char *name, lua_CFunction quick, int extra) {
   table = lua_absindex(L, table);
   extra = extra ? lua_absindex(L, extra) : 0;
   lua_getfield(L, table, name);
@@ -124,11 +132,11 @@ void st_quicken(lua_State *L, int table, const char *name, lua_CFunction quick, 
 }
 
 void st_quicken_methods(lua_State *L) {
-  st_quicken(L, -1, "get", get, 0);
-  st_quicken(L, -1, "set", set, 0);
+  quicken(L, -1, "get", get, 0);
+  quicken(L, -1, "set", set, 0);
 }
 
 void st_quicken_metatable(lua_State *L, int metatable, int methods, bool is_for_handles) {
-  st_quicken(L, metatable, "__index", is_for_handles ? index_handle : index_tiny, methods);
-  if (is_for_handles) st_quicken(L, metatable, "__newindex", assign_handle, 0);
+  quicken(L, metatable, "__index", is_for_handles ? index_handle : index_tiny, methods);
+  if (is_for_handles) quicken(L, metatable, "__newindex", assign_handle, 0);
 }

@@ -7,6 +7,7 @@
 #include "backend/registry.h"
 #include "bind/host/host.h"
 #include "bind/runtime/profile.h"
+#include "expr/plan_cache.h"
 
 static const char state_key;
 
@@ -35,6 +36,7 @@ static int close_state(lua_State *L) {
   state->host_reason = NULL;
   if (state == st_push_state(L)) st_finalize_late(L);
   st_backends_close(&state->engine);
+  st_plan_cache_close(&state->engine);
   st_engine_close(&state->engine);
   return 0;
 }

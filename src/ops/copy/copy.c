@@ -14,49 +14,61 @@ st_status st_copy_elements(st_engine *engine, const st_tensor *target, const st_
   return st_backend_of(device)->copy(engine, &loop);
 }
 
-static st_status convert(st_engine *engine, const st_tensor *source, st_dtype dtype,
-                         const st_tensor *out, st_tensor *result) {
-  st_expression expression;
-  st_expression_begin(&expression, engine);
-  st_term value = st_expression_input(&expression, source->dtype);
-  st_expression_store(&expression, st_expression_cast(&expression, value, dtype));
-  return st_evaluate(engine, &expression, &(st_arguments){.inputs = &source, .outs = &out}, result);
+/* The evaluation that converts a tensor, or a number if it has no input, to a dtype. */
+typedef struct {
+  st_evaluation evaluation;
+  st_dtype dtype;
+} conversion;
+
+static void build_conversion(const st_evaluation *evaluation, st_expression *expression) {
+  st_term value = evaluation->input_count
+                      ? st_expression_input(expression, evaluation->arguments.inputs[0]->dtype)
+                      : st_expression_sample(expression, evaluation->numbers[0]);
+  st_dtype dtype = ((const conversion *)evaluation)->dtype;
+  st_expression_store(expression, st_expression_cast(expression, value, dtype));
+}
+
+/* Converts `source`, or `number` if that is NULL. */
+static st_status convert(st_engine *engine, const st_tensor *source, const st_number *number,
+                         st_dtype dtype, const st_tensor *out, st_tensor *result) {
+  conversion self = {{.name = (uint64_t)dtype << ST_NAME_SOURCE_BITS | ST_NAMED_BY_COPY,
+                      .build = build_conversion,
+                      .input_count = source != NULL,
+                      .output_count = 1,
+                      .is_elementwise = true,
+                      .number_count = source == NULL,
+                      .numbers = number,
+                      .arguments = {.inputs = &source, .outs = &out}},
+                     dtype};
+  return st_run_evaluation(engine, &self.evaluation, result);
 }
 
 st_status st_assign(st_engine *engine, const st_tensor *target, const st_tensor *source) {
   ST_TRY(st_tensor_check(engine, source));
-  st_tensor values = *source, held = {0};
-  while (values.shape.ndim > target->shape.ndim && values.shape.lengths[0] == 1)
-    st_view_select(&values, 0, 0);
-  if (source->dtype != target->dtype) return convert(engine, &values, source->dtype, target, &held);
-  ST_TRY(st_check_out(engine, target, source->dtype, &values.shape, st_tensor_device(source)));
-  if (st_same_elements(target, &values)) return ST_OK;
-  if (!st_may_overlap(target, &values)) return st_copy_elements(engine, target, &values);
-  ST_TRY(st_create(engine, values.dtype, &values.shape, st_tensor_device(source), &held));
-  st_status status = st_copy_elements(engine, &held, &values);
-  if (status == ST_OK) status = st_copy_elements(engine, target, &held);
-  st_tensor_release(&held);
-  return status;
+  st_tensor squeezed, unused;
+  if (source->shape.ndim > target->shape.ndim) {
+    squeezed = *source;
+    while (squeezed.shape.ndim > target->shape.ndim && squeezed.shape.lengths[0] == 1)
+      st_view_select(&squeezed, 0, 0);
+    source = &squeezed;
+  }
+  if (source->dtype == target->dtype && st_same_elements(target, source))
+    return st_check_out(engine, target, source->dtype, &source->shape, st_tensor_device(source));
+  return convert(engine, source, NULL, source->dtype, target, &unused);
 }
 
 st_status st_fill(st_engine *engine, const st_tensor *target, st_number value) {
   st_element element;
   ST_TRY(st_element_assign(engine, target->dtype, &element, value));
-  st_expression expression;
-  st_expression_begin(&expression, engine);
-  st_expression_store(&expression, st_expression_constant(&expression, value, target->dtype));
   st_tensor unused;
-  return st_evaluate(engine, &expression, &(st_arguments){.outs = &target}, &unused);
+  return convert(engine, NULL, &value, target->dtype, target, &unused);
 }
 
 st_status st_astype(st_engine *engine, const st_tensor *source, st_dtype dtype,
                     const st_tensor *out, st_tensor *result) {
-  if (dtype != source->dtype) return convert(engine, source, dtype, out, result);
+  if (dtype != source->dtype || !out) return convert(engine, source, NULL, dtype, out, result);
   *result = (st_tensor){0};
-  if (out) return st_assign(engine, out, source);
-  ST_TRY(st_tensor_check(engine, source));
-  ST_TRY(st_create(engine, dtype, &source->shape, st_tensor_device(source), result));
-  return st_keep_if_ok(st_copy_elements(engine, result, source), result);
+  return st_assign(engine, out, source);
 }
 
 /* Between the CPU and a device, for contiguous tensors of one dtype and shape. */

@@ -4,8 +4,9 @@
 
 #include "ops/common/result.h"
 
-/* The one strided copy, unchecked: the tensors are on one device, have elements of one size and do
-   not overlap, and `source` broadcasts to `target`. */
+/* Copies as one step of another operation, so it keeps no plan, and checks nothing: the tensors are
+   on one device, have elements of one size and do not overlap, and `source` broadcasts to `target`.
+ */
 st_status st_copy_elements(st_engine *engine, const st_tensor *target, const st_tensor *source);
 
 /* Broadcasts, and converts within a kind or upward. */

@@ -1,291 +1,205 @@
+/* Finds an evaluation's plan by its key. The key holds the expression or its name, the settings,
+   the device or architecture, and each tensor's dtype and layout. */
 #include "ops/math/evaluate.h"
 
-#include <math.h>
+#include <string.h>
 
-#include "core/overlap.h"
-#include "core/view.h"
-#include "ops/math/launch.h"
+#include "ops/math/plan.h"
 
+enum {
+  OUTPUT_WORDS = 4,
+  EXPRESSION_WORDS = 1 + ST_MAX_NODES + ST_MAX_SCALARS + ST_MAX_OUTPUTS * OUTPUT_WORDS,
+  TENSOR_WORDS = 3 + 2 * ST_MAX_NDIM,
+  KEY_WORDS =
+      4 + ST_MAX_NDIM + (ST_MAX_OPERANDS + ST_MAX_OUTPUTS) * TENSOR_WORDS + EXPRESSION_WORDS,
+};
+
+void st_evaluation_begin(st_evaluation *evaluation, const st_expression *expression,
+                         const st_arguments *arguments) {
+  *evaluation = (st_evaluation){.expression = expression,
+                                .input_count = expression->input_count,
+                                .output_count = expression->output_count,
+                                .is_elementwise = expression->index_inputs == 0,
+                                .number_count = expression->number_count,
+                                .numbers = expression->numbers,
+                                .arguments = *arguments};
+  for (const st_output *output = expression->outputs;
+       output < expression->outputs + expression->output_count; output++)
+    evaluation->is_elementwise &=
+        !output->fold && (output->value.inputs != 0 || expression->input_count == 0);
+}
+
+/* An index has no storage, and so nothing to check. */
+ST_INLINE bool is_index(const st_evaluation *self, int input) {
+  return self->expression && self->expression->index_inputs >> input & 1;
+}
+
+/* What one pass over the tensors finds. */
 typedef struct {
-  st_engine *engine;
-  const st_expression *expression;
-  const st_arguments *arguments;
-  st_device *device;
-  st_shape shape; /* of the loop */
-  st_axes reduced;
-  bool folds;
-  st_tensor *results;
-} evaluation;
+  const st_tensor *first;
+  bool is_dense; /* whether all are dense, and have the shape of the first */
+  int64_t count; /* of the elements, if so */
+} overview;
 
-/* What a folded result is gathered in, with the reduced axes kept at length 1. */
-typedef struct {
-  st_tensor total, kept;
-} totals;
-
-static const st_tensor *out_of(const evaluation *self, int result) {
-  return self->arguments->outs ? self->arguments->outs[result] : NULL;
-}
-
-static st_status check_inputs(evaluation *self) {
-  const st_expression *expression = self->expression;
-  const st_tensor *first = NULL;
-  for (int i = 0; i < expression->input_count; i++) {
-    if (expression->index_inputs >> i & 1) continue;
-    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): there is one for each input made */
-    const st_tensor *input = self->arguments->inputs[i];
-    ST_TRY(st_tensor_check(self->engine, input));
-    if (first) ST_TRY(st_check_device(self->engine, input, st_tensor_device(first)));
-    if (!first) first = input;
+ST_INLINE st_status check_tensor(st_engine *engine, const st_tensor *tensor, overview *seen) {
+  ST_TRY(st_tensor_check(engine, tensor));
+  if (!seen->first) seen->first = tensor;
+  if (st_tensor_device(tensor) != st_tensor_device(seen->first))
+    return st_check_device(engine, tensor, st_tensor_device(seen->first));
+  const st_shape *shape = &seen->first->shape;
+  seen->is_dense &= !tensor->chain && tensor->shape.ndim == shape->ndim;
+  seen->count = 1;
+  for (int axis = shape->ndim - 1; axis >= 0 && seen->is_dense; axis--) {
+    int64_t length = shape->lengths[axis];
+    seen->is_dense = tensor->shape.lengths[axis] == length &&
+                     (tensor->strides[axis] == seen->count || length == 1);
+    seen->count *= length;
   }
-  for (int i = 0; i < expression->output_count; i++) {
-    if (!out_of(self, i) && self->arguments->combine)
-      return st_refuse(self->engine, "combine needs an out");
-    if (out_of(self, i)) ST_TRY(st_tensor_check(self->engine, out_of(self, i)));
-    if (!first) first = out_of(self, i);
-  }
-  self->device = first ? st_tensor_device(first) : self->arguments->device;
   return ST_OK;
 }
 
-static st_status shape_of(const evaluation *self, uint64_t inputs, st_shape *shape) {
-  shape->ndim = 0;
-  if (inputs) *shape = self->arguments->inputs[__builtin_ctzll(inputs)]->shape;
-  for (inputs &= inputs - 1; inputs; inputs &= inputs - 1)
-    ST_TRY(st_shape_broadcast(self->engine, shape,
-                              &self->arguments->inputs[__builtin_ctzll(inputs)]->shape));
+/* Returns the word for a tensor's dtype, and for whether it can be written. */
+ST_INLINE uint64_t kind_word(const st_tensor *tensor) {
+  return (uint64_t)tensor->dtype | (uint64_t)tensor->readonly << 8 |
+         (uint64_t)(tensor->chain != NULL) << 9;
+}
+
+static uint64_t *add_layout(uint64_t *next, const st_tensor *tensor, bool with_offset) {
+  *next++ = (uint64_t)tensor->shape.ndim;
+  for (int axis = 0; axis < tensor->shape.ndim; axis++) {
+    *next++ = (uint64_t)tensor->shape.lengths[axis];
+    *next++ = (uint64_t)tensor->strides[axis];
+  }
+  if (with_offset) *next++ = (uint64_t)tensor->offset;
+  return next;
+}
+
+static uint64_t *add_layouts(uint64_t *next, const st_evaluation *self, bool with_offsets) {
+  for (int i = 0; i < self->input_count; i++)
+    next = add_layout(next, self->arguments.inputs[i], with_offsets);
+  for (int i = 0; i < self->output_count; i++)
+    if (st_out_of(self, i)) next = add_layout(next, st_out_of(self, i), with_offsets);
+  const st_axis_list *axes = self->arguments.axes;
+  bool is_given = axes && axes->is_given;
+  *next++ = is_given ? (uint64_t)axes->count : UINT64_MAX;
+  for (int i = 0; is_given && i < axes->count; i++) *next++ = (uint64_t)axes->axes[i];
+  return next;
+}
+
+/* The values of numbers are left out, since each run converts them. */
+static uint64_t *add_expression(uint64_t *next, const st_expression *expression) {
+  _Static_assert(sizeof(st_node) == sizeof *next, "a node is one word");
+  *next++ = (uint64_t)expression->node_count << 32 | (uint64_t)expression->scalar_count;
+  memcpy(next, expression->nodes, (size_t)expression->node_count * sizeof *next);
+  next += expression->node_count;
+  for (const st_scalar_source *source = expression->scalars;
+       source < expression->scalars + expression->scalar_count; source++)
+    *next++ = (uint64_t)source->number << 16 | (uint64_t)source->dtype << 8 | source->role;
+  for (const st_output *output = expression->outputs;
+       output < expression->outputs + expression->output_count; output++) {
+    *next++ = (uint64_t)output->value.node << 32 | (uint64_t)output->fold << 24 |
+              (uint64_t)output->dtype << 16 | (uint64_t)output->keepdims << 4 |
+              (uint64_t)output->needs_elements << 3 | (uint64_t)output->divides << 2 |
+              (uint64_t)output->takes_root << 1 | (uint64_t)output->counts;
+    *next++ = output->value.inputs;
+    *next++ = (uint64_t)output->kept.node;
+    memcpy(next++, &output->ddof, sizeof *next);
+  }
+  return next;
+}
+
+/* Returns a bit for each input that starts where `out` does, and so may be replaced in place. */
+ST_INLINE uint64_t aliased_inputs(const st_evaluation *self, const st_tensor *out) {
+  uint64_t aliased = 0;
+  for (int i = 0; i < self->input_count; i++) {
+    const st_tensor *input = self->arguments.inputs[i];
+    aliased |= (uint64_t)(input->storage == out->storage && input->offset == out->offset) << i;
+  }
+  return aliased;
+}
+
+static st_status add_plan(st_engine *engine, st_evaluation *self, st_device *device,
+                          const st_plan_key *key) {
+  ST_TRY(st_make_plan(engine, self, device, key, &self->plan));
+  ST_TRY(st_keep_plan(engine, &self->plan->cached));
+  self->plans_released = engine->plans_released;
   return ST_OK;
 }
 
-static st_status find_shape(evaluation *self) {
-  const st_expression *expression = self->expression;
-  ST_TRY(shape_of(self, expression->outputs[0].value.inputs, &self->shape));
-  for (int i = 0; i < expression->output_count; i++) {
-    self->folds |= expression->outputs[i].fold != ST_OP_NONE;
-    if (i == 0) continue;
-    st_shape shape;
-    ST_TRY(shape_of(self, expression->outputs[i].value.inputs, &shape));
-    if (!st_shape_equal(&shape, &self->shape))
-      return st_refuse(self->engine,
-                       "results of shapes %s and %s cannot be fused: they must have one shape",
-                       st_shape_text(&self->shape).text, st_shape_text(&shape).text);
+st_status st_prepare(st_engine *engine, st_evaluation *self) {
+  enum { NAME, SETTINGS, DEVICE, FIRST_TENSOR };
+  uint64_t words[KEY_WORDS], *next = words + FIRST_TENSOR;
+  if (self->expression) ST_TRY(self->expression->status);
+  overview seen = {.is_dense = self->is_elementwise};
+  for (int i = 0; i < self->input_count; i++) {
+    const st_tensor *input = self->arguments.inputs[i];
+    *next++ = kind_word(input);
+    if (is_index(self, i)) continue;
+    ST_TRY(check_tensor(engine, input, &seen));
   }
-  if (!self->folds) return ST_OK;
-  const st_axis_list *axes = self->arguments->axes;
-  return st_resolve_axes(self->engine, axes ? axes : &(st_axis_list){0}, self->shape.ndim,
-                         &self->reduced);
-}
-
-static int64_t folded_count(const evaluation *self) {
-  int64_t count = 1;
-  for (int axis = 0; axis < self->shape.ndim; axis++)
-    if (st_has_axis(self->reduced, axis)) count *= self->shape.lengths[axis];
-  return count;
-}
-
-/* The dtype that reaches `out`. Only a true division makes integers change kind. */
-static st_dtype saved_dtype(const evaluation *self, st_dtype dtype, const st_tensor *out) {
-  if (self->arguments->combine == ST_OP_NONE) return dtype;
-  dtype = st_promote(dtype, out->dtype);
-  return self->arguments->combine == ST_OP_DIV && !st_is_float(dtype) ? ST_FLOAT64 : dtype;
-}
-
-static st_status check_output(const evaluation *self, int index) {
-  const st_output *output = &self->expression->outputs[index];
-  const st_tensor *out = out_of(self, index);
-  if (output->needs_elements && folded_count(self) == 0)
-    return st_refuse(self->engine, "there are no elements to choose from in shape %s",
-                     st_shape_text(&self->shape).text);
-  if (!out) return ST_OK;
-  st_shape reduced;
-  if (output->fold) reduced = st_shape_reduced(&self->shape, self->reduced, output->keepdims);
-  ST_TRY(st_check_out(self->engine, out, saved_dtype(self, output->dtype, out),
-                      output->fold ? &reduced : &self->shape, self->device));
-  if (self->expression->output_count == 1) return ST_OK;
-  if (!output->fold && !st_shape_equal(&out->shape, &self->shape))
-    return st_refuse(self->engine, "with several results, each out must have shape %s, not %s",
-                     st_shape_text(&self->shape).text, st_shape_text(&out->shape).text);
-  for (int other = 0; other < index; other++)
-    if (out_of(self, other) && st_may_overlap(out, out_of(self, other)))
-      return st_refuse(self->engine, "outs %d and %d may share memory", other + 1, index + 1);
-  return ST_OK;
-}
-
-static bool needs_saver(const evaluation *self, int index) {
-  const st_output *output = &self->expression->outputs[index];
-  const st_tensor *out = out_of(self, index);
-  return out && !output->fold && (self->arguments->combine || out->dtype != output->dtype);
-}
-
-static double divisor_of(const evaluation *self, const st_output *output) {
-  return fmax((double)folded_count(self) - output->ddof, 0);
-}
-
-/* A device divides a total as it stores it, which saves a launch and a pass over the results. */
-static bool divides_in_fold(const evaluation *self, const st_output *output) {
-  return self->device && output->divides && !output->counts && !output->takes_root &&
-         folded_count(self) > 0;
-}
-
-static bool divides_in_finish(const evaluation *self, const st_output *output) {
-  return output->divides && !divides_in_fold(self, output);
-}
-
-static bool needs_finish(const evaluation *self, const st_output *output) {
-  return divides_in_finish(self, output) || output->counts ||
-         output->dtype != output->value.dtype || self->arguments->combine;
-}
-
-static st_status make_totals(const evaluation *self, int index, totals *made) {
-  const st_output *output = &self->expression->outputs[index];
-  st_shape shape = st_shape_reduced(&self->shape, self->reduced, output->keepdims);
-  st_shape kept_shape = st_shape_reduced(&self->shape, self->reduced, true);
-  const st_tensor *out = out_of(self, index);
-  /* The launch keeps inputs safe from a target, so `out` can gather its own totals. */
-  bool is_direct = out && out->dtype == output->value.dtype && !self->arguments->combine &&
-                   st_shape_equal(&out->shape, &shape);
-  if (is_direct)
-    st_tensor_share(&made->total, out);
-  else
-    ST_TRY(st_create(self->engine, output->value.dtype, &shape, self->device, &made->total));
-  st_view_reshape(&made->total, &kept_shape);
-  if (!output->counts) return ST_OK;
-  return st_create(self->engine, output->kept.dtype, &kept_shape, self->device, &made->kept);
-}
-
-static void add_target(st_launch *launch, st_term term, st_operation fold,
-                       const st_tensor *tensor) {
-  launch->results[launch->target_count] = (st_result){term.node, (int16_t)fold};
-  launch->divisors[launch->target_count] = 1;
-  launch->targets[launch->target_count++] = tensor;
-}
-
-static st_status add_targets(const evaluation *self, int index, st_launch *launch, totals *made) {
-  const st_output *output = &launch->expression->outputs[index];
-  const st_tensor *out = out_of(self, index);
-  launch->may_overlap |= out != NULL;
-  if (output->fold) {
-    ST_TRY(make_totals(self, index, &made[index]));
-    add_target(launch, output->value, output->fold, &made[index].total);
-    if (divides_in_fold(self, output))
-      launch->divisors[launch->target_count - 1] = divisor_of(self, output);
-    if (output->counts)
-      add_target(launch, output->kept, output->divides ? ST_OP_ADD : ST_OP_BOR, &made[index].kept);
-    return ST_OK;
+  uint64_t outs = 0;
+  for (int i = 0; self->arguments.outs && i < self->output_count; i++) {
+    const st_tensor *out = self->arguments.outs[i];
+    if (!out) continue;
+    ST_TRY(check_tensor(engine, out, &seen));
+    outs |= UINT64_C(1) << i;
+    *next++ = kind_word(out);
+    *next++ = aliased_inputs(self, out);
   }
-  if (out)
-    launch->shape = &out->shape;
-  else
-    ST_TRY(
-        st_create(self->engine, output->dtype, &self->shape, self->device, &self->results[index]));
-  add_target(launch, output->value, ST_OP_NONE, out ? out : &self->results[index]);
-  return ST_OK;
+  st_device *device = seen.first ? st_tensor_device(seen.first) : self->arguments.device;
+  bool is_flexible = st_backend_of(device)->has_flexible_plans;
+  bool is_dense =
+      seen.is_dense && is_flexible && seen.count > 0 && seen.count <= ST_DENSE_PLAN_ELEMENTS;
+  self->dense_shape = is_dense ? &seen.first->shape : NULL;
+  self->dense_count = seen.count;
+  words[NAME] = self->name;
+  words[SETTINGS] = outs << 32 | (uint64_t)self->input_count << 24 |
+                    (uint64_t)self->arguments.combine << 16 | (uint64_t)engine->arch << 8 |
+                    is_dense;
+  words[DEVICE] = (uintptr_t)device;
+  if (!is_dense) next = add_layouts(next, self, !is_flexible);
+  if (self->name == ST_UNNAMED) next = add_expression(next, self->expression);
+  st_plan_key key = st_plan_key_of(words, (int)(next - words));
+  self->plan = (st_plan *)st_find_plan(engine, &key);
+  self->plans_released = engine->plans_released;
+  return self->plan ? ST_OK : add_plan(engine, self, device, &key);
 }
 
-static st_term finished_value(const evaluation *self, st_expression *finish,
-                              const st_output *output) {
-  st_term total = st_expression_input(finish, output->value.dtype);
-  st_term kept = output->counts ? st_expression_input(finish, output->kept.dtype) : total;
-  if (!divides_in_finish(self, output))
-    return output->counts ? ST_APPLY(finish, ST_OP_WHERE, kept, total,
-                                     st_expression_number(finish, st_real(NAN)))
-                          : total;
-  st_term divisor = st_expression_number(finish, st_real(divisor_of(self, output)));
-  if (output->counts) {
-    divisor = ST_APPLY(finish, ST_OP_SUB, st_expression_cast(finish, kept, total.dtype),
-                       st_expression_number(finish, st_real(output->ddof)));
-    divisor = ST_APPLY(finish, ST_OP_MAXIMUM, divisor, st_expression_number(finish, st_integer(0)));
+st_status st_run_into(st_engine *engine, st_evaluation *self, const st_tensor *const *results) {
+  if (self->plans_released != engine->plans_released) ST_TRY(st_prepare(engine, self));
+  for (int i = 0; i < self->input_count; i++)
+    if (!is_index(self, i)) ST_TRY(st_tensor_check(engine, self->arguments.inputs[i]));
+  for (int i = 0; i < self->output_count; i++) ST_TRY(st_tensor_check(engine, results[i]));
+  return st_run_plan(engine, self, results);
+}
+
+st_status st_run_evaluation(st_engine *engine, st_evaluation *self, st_tensor *results) {
+  /* An expression that failed may have no output yet. */
+  int count = (int)st_max(self->output_count, 1);
+  for (int i = 0; i < count; i++) {
+    results[i].storage = NULL;
+    results[i].chain = NULL;
   }
-  st_term mean = ST_APPLY(finish, ST_OP_DIV, total, divisor);
-  return output->takes_root ? ST_APPLY(finish, ST_OP_SQRT, mean) : mean;
-}
-
-/* Takes a folded result from its totals to where it belongs. */
-static st_status finish_fold(const evaluation *self, int index, totals *made) {
-  const st_output *output = &self->expression->outputs[index];
-  const st_tensor *out = out_of(self, index);
-  st_shape shape = st_shape_reduced(&self->shape, self->reduced, output->keepdims);
-  st_view_reshape(&made->total, &shape);
-  if (output->counts) st_view_reshape(&made->kept, &shape);
-  if (!out && output->dtype == made->total.dtype) {
-    st_tensor_share(&self->results[index], &made->total);
-    out = &made->total;
+  ST_TRY(st_prepare(engine, self));
+  const st_tensor *targets[ST_MAX_OUTPUTS];
+  st_status status = ST_OK;
+  for (int i = 0; i < count && status == ST_OK; i++) {
+    targets[i] = st_out_of(self, i);
+    if (targets[i]) continue;
+    targets[i] = &results[i];
+    status = st_create(engine, st_result_dtype(self, i), st_result_shape(self, i),
+                       self->plan->device, &results[i]);
   }
-  if (!needs_finish(self, output) && out && out->storage == made->total.storage) return ST_OK;
-  st_expression finish;
-  st_expression_begin(&finish, self->engine);
-  st_expression_store(
-      &finish, st_expression_cast(&finish, finished_value(self, &finish, output), output->dtype));
-  const st_tensor *inputs[] = {&made->total, &made->kept};
-  st_arguments arguments = {.inputs = inputs, .outs = &out, .combine = self->arguments->combine};
-  st_tensor unused;
-  return st_evaluate(self->engine, &finish, &arguments, out ? &unused : &self->results[index]);
-}
-
-static st_status launch_and_finish(const evaluation *self, const st_expression *expression,
-                                   const st_tensor *const *inputs, totals *made) {
-  st_launch launch;
-  launch.expression = expression;
-  launch.inputs = inputs;
-  launch.shape = &self->shape;
-  launch.reduced = self->reduced;
-  launch.may_overlap = false;
-  launch.target_count = 0;
-  for (int i = 0; i < expression->output_count; i++) ST_TRY(add_targets(self, i, &launch, made));
-  ST_TRY(st_launch_run(self->engine, &launch));
-  for (int i = 0; i < expression->output_count; i++)
-    if (expression->outputs[i].fold) ST_TRY(finish_fold(self, i, &made[i]));
-  return ST_OK;
-}
-
-/* Appends what turns each result into the new value of its out: the saver, and a cast. */
-static st_status launch_with_savers(const evaluation *self, totals *made) {
-  st_expression extended;
-  st_expression_copy(&extended, self->expression);
-  const st_tensor *inputs[ST_MAX_OPERANDS + ST_MAX_OUTPUTS];
-  int count = 0;
-  for (; count < extended.input_count; count++) inputs[count] = self->arguments->inputs[count];
-  for (int i = 0; i < extended.output_count; i++) {
-    if (!needs_saver(self, i)) continue;
-    const st_tensor *out = out_of(self, i);
-    st_term value = extended.outputs[i].value;
-    if (self->arguments->combine) {
-      inputs[count++] = out;
-      value = ST_APPLY(&extended, self->arguments->combine,
-                       st_expression_input(&extended, out->dtype), value);
-    }
-    extended.outputs[i].value = st_expression_cast(&extended, value, out->dtype);
-  }
-  ST_TRY(extended.status);
-  return launch_and_finish(self, &extended, inputs, made);
+  if (status == ST_OK) status = st_run_plan(engine, self, targets);
+  for (int i = 0; status != ST_OK && i < count; i++) st_tensor_release(&results[i]);
+  return status;
 }
 
 st_status st_evaluate(st_engine *engine, const st_expression *expression,
                       const st_arguments *arguments, st_tensor *results) {
-  totals made[ST_MAX_OUTPUTS];
-  int count = (int)st_max(expression->output_count, 1);
-  for (int i = 0; i < count; i++) {
-    results[i].storage = made[i].total.storage = made[i].kept.storage = NULL;
-    results[i].chain = made[i].total.chain = made[i].kept.chain = NULL;
-  }
-  ST_TRY(expression->status);
-  evaluation self = {
-      .engine = engine, .expression = expression, .arguments = arguments, .results = results};
-  ST_TRY(check_inputs(&self));
-  ST_TRY(find_shape(&self));
-  bool has_savers = false;
-  for (int i = 0; i < count; i++) {
-    ST_TRY(check_output(&self, i));
-    has_savers |= needs_saver(&self, i);
-  }
-  st_status status = has_savers ? launch_with_savers(&self, made)
-                                : launch_and_finish(&self, expression, arguments->inputs, made);
-  for (int i = 0; i < count; i++) {
-    if (status != ST_OK) st_tensor_release(&results[i]);
-    if (!self.folds) continue;
-    st_tensor_release(&made[i].total);
-    st_tensor_release(&made[i].kept);
-  }
-  return status;
+  st_evaluation evaluation;
+  st_evaluation_begin(&evaluation, expression, arguments);
+  return st_run_evaluation(engine, &evaluation, results);
 }
 
 st_tensor st_index_tensor(st_dtype dtype, const st_shape *shape, st_axes axes, int64_t first) {

@@ -195,24 +195,50 @@ static st_status reduce_in_two_passes(st_engine *engine, st_reduction reduction,
   return status;
 }
 
+static void build_reduction(const st_evaluation *evaluation, st_expression *expression) {
+  const st_reduction_call *self = (const st_reduction_call *)evaluation;
+  st_term source = st_expression_input(expression, self->source->dtype);
+  st_output output = st_expression_reduction(expression, self->reduction, source, self->settings);
+  st_expression_output(expression, &output);
+}
+
+st_evaluation *st_begin_reduction(st_reduction_call *self, st_reduction reduction,
+                                  const st_tensor *source, const st_reduce_settings *settings) {
+  uint64_t name = (uint64_t)reduction << 16 | (uint64_t)settings->dtype << 8 |
+                  (uint64_t)settings->keepdims << 1 | settings->skipnan;
+  *self = (st_reduction_call){
+      {.name = name << ST_NAME_SOURCE_BITS | ST_NAMED_BY_REDUCTION,
+       .build = build_reduction,
+       .input_count = 1,
+       .output_count = 1,
+       .arguments = {&self->source, &settings->out, settings->combine, &settings->axes, NULL}},
+      reduction,
+      source,
+      settings};
+  return &self->evaluation;
+}
+
 st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *source,
                     const st_reduce_settings *settings, st_tensor *result) {
+  st_reduction_call self;
+  if (st_reduction_fuses(reduction))
+    return st_run_evaluation(engine, st_begin_reduction(&self, reduction, source, settings),
+                             result);
   *result = (st_tensor){0};
-  if (!st_reduction_fuses(reduction))
-    return reduce_in_two_passes(engine, reduction, source, settings, result);
-  st_expression expression;
-  st_expression_begin(&expression, engine);
-  st_output output = st_expression_reduction(
-      &expression, reduction, st_expression_input(&expression, source->dtype), settings);
-  return evaluate_output(&expression, &output, &source, settings, result);
+  return reduce_in_two_passes(engine, reduction, source, settings, result);
+}
+
+st_status st_reduce_to_value(st_engine *engine, st_reduction reduction, const st_tensor *source,
+                             const st_reduce_settings *settings, st_number *value) {
+  st_tensor scalar;
+  ST_TRY(st_reduce(engine, reduction, source, settings, &scalar));
+  return take_number(engine, &scalar, value);
 }
 
 st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const st_tensor *source,
                               st_number *value) {
-  st_tensor scalar;
-  ST_TRY(
-      st_reduce(engine, reduction, source, &(st_reduce_settings){.dtype = ST_NO_DTYPE}, &scalar));
-  return take_number(engine, &scalar, value);
+  static const st_reduce_settings none = {.dtype = ST_NO_DTYPE};
+  return st_reduce_to_value(engine, reduction, source, &none, value);
 }
 
 st_status st_holds_everywhere(st_expression *expression, st_term condition,

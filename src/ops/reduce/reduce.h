@@ -39,10 +39,26 @@ typedef struct {
 st_output st_expression_reduction(st_expression *expression, st_reduction reduction, st_term term,
                                   const st_reduce_settings *settings);
 
+/* The evaluation of a reduction that fuses. */
+typedef struct {
+  st_evaluation evaluation;
+  st_reduction reduction;
+  const st_tensor *source;
+  const st_reduce_settings *settings;
+} st_reduction_call;
+
+/* Fills `self`, and returns its evaluation. The settings must last as long as that is used. */
+st_evaluation *st_begin_reduction(st_reduction_call *self, st_reduction reduction,
+                                  const st_tensor *source, const st_reduce_settings *settings);
+
 st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *source,
                     const st_reduce_settings *settings, st_tensor *result);
 
-/* Over all axes, with no settings. */
+/* Gives a result of one element as a number. The settings have no out. */
+st_status st_reduce_to_value(st_engine *engine, st_reduction reduction, const st_tensor *source,
+                             const st_reduce_settings *settings, st_number *value);
+
+/* Does the same over all axes, with no settings. */
 st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const st_tensor *source,
                               st_number *value);
 

@@ -97,18 +97,13 @@ static void copy_tiles(void *context, const st_worker *worker, int64_t first, in
   if (plan->streaming) plan->moves->fence();
 }
 
-typedef struct {
-  st_engine *engine;
-  st_loop *loop;
-} request;
-
-static st_status copy_region(void *context) {
-  st_engine *engine = ((request *)context)->engine;
-  st_loop *loop = ((request *)context)->loop;
-  st_copy_plan plan;
-  st_plan_copy(&plan, loop, engine->arch);
+/* Staging depends on where the target lies, so each run decides on it, in its own copy of the plan.
+ */
+static st_status run_copy(st_engine *engine, st_copy_plan plan) {
+  const st_loop *loop = plan.tiling.loop;
+  st_tiling_recount(&plan.tiling);
   st_plan_staging(&plan, engine->arch);
-  /* The mean, since tiles at the edges may be slivers. */
+  /* The cost is that of the mean tile, since tiles at the edges may be slivers. */
   int64_t elements = st_divide_up(st_shape_size(&loop->shape), plan.tiling.count);
   st_work work = {
       .task = copy_tiles,
@@ -118,6 +113,36 @@ static st_status copy_region(void *context) {
                                            : elements * loop->operands[0].itemsize / 4 + 1,
       .scratch_bytes = (plan.shuffler ? ST_MOST_CHANNELS : plan.tiling.rows) * plan.staging_pitch};
   return st_parallel(engine, &work);
+}
+
+typedef struct {
+  st_job_plan base;
+  st_copy_plan copy;
+} kept_plan;
+
+static st_status run_kept(st_engine *engine, st_job_plan *plan) {
+  return run_copy(engine, ((kept_plan *)plan)->copy);
+}
+
+st_status st_cpu_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan) {
+  kept_plan *self = st_allocate(engine, sizeof *self);
+  if (!self) return ST_NO_MEMORY;
+  self->base.run = run_kept;
+  st_plan_copy(&self->copy, &job->loop, engine->arch);
+  *plan = &self->base;
+  return ST_OK;
+}
+
+typedef struct {
+  st_engine *engine;
+  st_loop *loop;
+} request;
+
+static st_status copy_region(void *context) {
+  const request *self = context;
+  st_copy_plan plan;
+  st_plan_copy(&plan, self->loop, self->engine->arch);
+  return run_copy(self->engine, plan);
 }
 
 st_status st_cpu_copy(st_engine *engine, st_loop *loop) {

@@ -3,6 +3,8 @@
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
 
+enum { MOST_SCALARS = 16 };
+
 static void run_rows(st_interpreter *interpreter) {
   int64_t block = interpreter->plan->block;
   for (int64_t row = 0; row < interpreter->rows; row++) {
@@ -22,14 +24,14 @@ static void run_tile(st_interpreter *interpreter, const st_tile *tile) {
 }
 
 /* Tiles of one axis that need no staging are as good as one. */
-static bool can_join_tiles(const st_plan *plan) {
+static bool can_join_tiles(const st_tile_plan *plan) {
   bool is_direct = plan->takes_tiles && plan->tiling.row_axis < 0;
   for (int i = 0; i < plan->job->loop.count; i++) is_direct &= plan->access[i] == ST_ACCESS_DIRECT;
   return is_direct;
 }
 
 static void run_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
-  const st_plan *plan = context;
+  const st_tile_plan *plan = context;
   st_interpreter interpreter;
   st_interpreter_start(&interpreter, plan, worker->scratch);
   st_tile tile;
@@ -44,14 +46,57 @@ static void run_tiles(void *context, const st_worker *worker, int64_t first, int
   if (plan->streaming) plan->moves->fence();
 }
 
-st_status st_cpu_elementwise(st_engine *engine, const st_job *job) {
-  st_plan plan;
-  st_plan_begin(&plan, job, engine->arch);
-  st_plan_cut(&plan);
+/* The schedule's steps and clauses follow it. */
+typedef struct {
+  st_job_plan base;
+  st_tile_plan tiles;
+} elementwise_plan;
+
+static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
+  st_tile_plan *plan = &((elementwise_plan *)base)->tiles;
+  st_tiling_recount(&plan->tiling);
+  int64_t elements = st_divide_up(st_shape_size(&plan->job->loop.shape), plan->tiling.count);
   st_work work = {.task = run_tiles,
-                  .context = &plan,
-                  .items = plan.tiling.count,
-                  .item_cost = st_plan_tile_cost(&plan),
-                  .scratch_bytes = plan.scratch_bytes};
+                  .context = plan,
+                  .items = plan->tiling.count,
+                  .item_cost = elements * plan->schedule.cost,
+                  .scratch_bytes = plan->scratch_bytes};
   return st_parallel(engine, &work);
+}
+
+/* One step on one tile that needs no staging is one call of a kernel, with no thread or scratch. */
+static st_status run_one_step(st_engine *engine, st_job_plan *base) {
+  const st_tile_plan *plan = &((elementwise_plan *)base)->tiles;
+  const st_job *job = plan->job;
+  int64_t count = job->loop.shape.lengths[0];
+  if (count > plan->tiling.columns) return run_on_threads(engine, base);
+  _Alignas(ST_MAX_PACKET_BYTES) char packets[MOST_SCALARS][ST_MAX_PACKET_BYTES];
+  char *slots[ST_MAX_OPERANDS + MOST_SCALARS], **slot = slots;
+  for (const st_loop_operand *operand = job->loop.operands;
+       operand < job->loop.operands + job->loop.count; operand++)
+    *slot++ = operand->storage->data + operand->offset;
+  const st_step *step = plan->schedule.steps;
+  for (int i = 0; i < plan->schedule.uniform_count; i++, step++) {
+    const st_node *node = &job->program.nodes[step->node];
+    st_splat(packets[i], &job->scalars[node->operands[0]], st_itemsize(node->dtype));
+    *slot++ = packets[i];
+  }
+  st_run_step(step, plan->schedule.clauses, slots, count);
+  return ST_OK;
+}
+
+static bool is_one_step(const st_tile_plan *plan) {
+  int scalars = plan->job->program.scalar_count;
+  return can_join_tiles(plan) && !plan->streaming && scalars <= MOST_SCALARS &&
+         plan->schedule.uniform_count == scalars;
+}
+
+st_status st_cpu_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan **plan) {
+  elementwise_plan *self = st_allocate(engine, sizeof *self + st_schedule_bytes(&job->program));
+  if (!self) return ST_NO_MEMORY;
+  st_tile_plan_begin(&self->tiles, self + 1, job, engine->arch);
+  st_tile_plan_cut(&self->tiles);
+  self->base.run = is_one_step(&self->tiles) ? run_one_step : run_on_threads;
+  *plan = &self->base;
+  return ST_OK;
 }

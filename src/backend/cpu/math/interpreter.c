@@ -19,7 +19,7 @@ static void fill_uniform_slots(st_interpreter *self) {
   }
 }
 
-void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scratch) {
+void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, char *scratch) {
   self->plan = plan;
   self->scratch = scratch;
   int slot = 0;
@@ -37,7 +37,7 @@ void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scrat
 
 /* A broadcast input often needs the same tile again. */
 static void stage(st_interpreter *self, int index, st_patch patch) {
-  const st_plan *plan = self->plan;
+  const st_tile_plan *plan = self->plan;
   const st_loop_operand *operand = &plan->job->loop.operands[index];
   st_cursor *cursor = &self->cursors[index];
   cursor->tile = self->scratch + plan->staging_offset[index];
@@ -54,7 +54,7 @@ static void stage(st_interpreter *self, int index, st_patch patch) {
 }
 
 void st_interpreter_load(st_interpreter *self, const st_tile *tile) {
-  const st_plan *plan = self->plan;
+  const st_tile_plan *plan = self->plan;
   self->rows = plan->is_flat ? 1 : tile->rows;
   self->columns = plan->is_flat ? tile->rows * tile->columns : tile->columns;
   for (int i = 0; i < plan->job->loop.count; i++) {
@@ -72,7 +72,7 @@ void st_interpreter_load(st_interpreter *self, const st_tile *tile) {
 }
 
 void st_interpreter_row(st_interpreter *self, int64_t row) {
-  const st_plan *plan = self->plan;
+  const st_tile_plan *plan = self->plan;
   self->row = row;
   for (int i = 0; i < plan->job->loop.count; i++) {
     st_cursor *cursor = &self->cursors[i];
@@ -85,7 +85,7 @@ void st_interpreter_row(st_interpreter *self, int64_t row) {
 }
 
 static char *find_chained_block(st_interpreter *self, int index, int64_t first, int64_t count) {
-  const st_plan *plan = self->plan;
+  const st_tile_plan *plan = self->plan;
   const st_loop_operand *operand = &plan->job->loop.operands[index];
   st_cursor *cursor = &self->cursors[index];
   int64_t size = operand->itemsize;
@@ -114,7 +114,7 @@ static void prefetch_ahead(const char *block, int64_t bytes) {
 }
 
 int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
-  const st_plan *plan = self->plan;
+  const st_tile_plan *plan = self->plan;
   for (uint64_t left = plan->dense; left; left &= left - 1) {
     int i = __builtin_ctzll(left);
     self->slots[i] = self->cursors[i].row + first * self->cursors[i].itemsize;
@@ -160,7 +160,7 @@ void st_interpreter_tile(st_interpreter *self) {
 }
 
 void st_interpreter_store(st_interpreter *self) {
-  const st_plan *plan = self->plan;
+  const st_tile_plan *plan = self->plan;
   for (int i = 0; i < plan->job->program.result_count; i++) {
     if (plan->access[i] != ST_ACCESS_STAGED) continue;
     const st_loop_operand *operand = &plan->job->loop.operands[i];

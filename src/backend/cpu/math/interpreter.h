@@ -15,14 +15,14 @@ typedef struct {
 } st_cursor;
 
 typedef struct {
-  const st_plan *plan;
+  const st_tile_plan *plan;
   char *scratch;
   int64_t row, rows, columns; /* a flat tile has one row */
   st_cursor cursors[ST_MAX_OPERANDS];
   char *slots[ST_MAX_SLOTS];
 } st_interpreter;
 
-void st_interpreter_start(st_interpreter *self, const st_plan *plan, char *scratch);
+void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, char *scratch);
 void st_interpreter_load(st_interpreter *self, const st_tile *tile);
 void st_interpreter_row(st_interpreter *self, int64_t row);
 

@@ -230,7 +230,7 @@ static void emit_results(scheduler *self) {
   }
 }
 
-void st_schedule_program(st_schedule *schedule, const st_program *program, st_arch arch,
+void st_schedule_program(st_schedule *schedule, void *room, const st_program *program, st_arch arch,
                          st_schedule_hints hints) {
   int operands = program->result_count + program->input_count;
   scheduler self;
@@ -241,6 +241,8 @@ void st_schedule_program(st_schedule *schedule, const st_program *program, st_ar
   self.free_count = 0;
   self.first_register = ST_MAX_SLOTS;
   schedule->step_count = schedule->register_count = schedule->clause_count = 0;
+  schedule->steps = room;
+  schedule->clauses = (st_clause *)(schedule->steps + program->node_count + program->result_count);
   schedule->widest = 1;
   schedule->cost = 0;
   count_readers(&self, hints.uniform);

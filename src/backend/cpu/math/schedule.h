@@ -7,7 +7,7 @@
 
 #include "backend/cpu/math/formula.h"
 #include "backend/cpu/runtime/kernels.h"
-#include "expr/program.h"
+#include "backend/job.h"
 
 enum {
   ST_MAX_STEPS = ST_MAX_NODES + ST_MAX_RESULTS,
@@ -30,9 +30,15 @@ typedef struct {
   int64_t widest;                 /* the largest itemsize in a register */
   int64_t cost;                   /* per element */
   int16_t folded[ST_MAX_RESULTS]; /* the slot that holds each folded result's elements */
-  st_step steps[ST_MAX_STEPS];
-  st_clause clauses[2 * ST_MAX_NODES];
+  st_step *steps;
+  st_clause *clauses;
 } st_schedule;
+
+/* Returns the room that a program's steps and clauses may take. */
+static inline size_t st_schedule_bytes(const st_program *program) {
+  return (size_t)(program->node_count + program->result_count) * sizeof(st_step) +
+         2 * (size_t)program->node_count * sizeof(st_clause);
+}
 
 /* For one row. */
 static inline st_formula st_formula_of(const st_step *step, const st_clause *clauses,
@@ -62,7 +68,8 @@ typedef struct {
   bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
 } st_schedule_hints;
 
-void st_schedule_program(st_schedule *schedule, const st_program *program, st_arch arch,
+/* The steps and clauses go into `room`, which has st_schedule_bytes. */
+void st_schedule_program(st_schedule *schedule, void *room, const st_program *program, st_arch arch,
                          st_schedule_hints hints);
 
 #endif

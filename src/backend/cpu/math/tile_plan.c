@@ -20,7 +20,7 @@ static bool is_stored(const st_job *job, int operand) {
   return operand < job->program.result_count && job->program.results[operand].fold == ST_OP_NONE;
 }
 
-static st_access choose_access(const st_plan *plan, int index) {
+static st_access choose_access(const st_tile_plan *plan, int index) {
   const st_job *job = plan->job;
   const st_loop_operand *operand = &job->loop.operands[index];
   int64_t width = st_tiling_row_length(&plan->tiling), size = operand->itemsize;
@@ -39,7 +39,7 @@ static st_access choose_access(const st_plan *plan, int index) {
 
 /* Whether a operand keeps reaching new memory. Of neighbours in one storage, as in a stencil, only
    the last does. */
-static bool is_leading(const st_plan *plan, int index) {
+static bool is_leading(const st_tile_plan *plan, int index) {
   const st_loop *loop = &plan->job->loop;
   const st_loop_operand *operand = &loop->operands[index];
   if (!operand->storage || plan->access[index] == ST_ACCESS_FOLDED) return false;
@@ -48,7 +48,7 @@ static bool is_leading(const st_plan *plan, int index) {
 }
 
 /* The bytes of main memory that each element takes, or 0 if the job fits in the caches. */
-static int64_t memory_traffic(const st_plan *plan) {
+static int64_t memory_traffic(const st_tile_plan *plan) {
   const st_loop *loop = &plan->job->loop;
   int64_t elements = st_shape_size(&loop->shape), bytes = 0;
   if (elements < ST_CACHE_BYTES / (ST_MAX_OPERANDS * ST_MAX_ITEMSIZE)) return 0;
@@ -59,7 +59,7 @@ static int64_t memory_traffic(const st_plan *plan) {
 
 /* Streaming saves reading the result's lines, but takes a step, and holds up the stores behind it.
  */
-static bool is_worth_streaming(const st_plan *plan, int index, int64_t traffic) {
+static bool is_worth_streaming(const st_tile_plan *plan, int index, int64_t traffic) {
   const st_job *job = plan->job;
   int64_t cost = 0;
   if (!is_stored(job, index) || plan->access[index] != ST_ACCESS_DIRECT || job->in_place ||
@@ -72,7 +72,7 @@ static bool is_worth_streaming(const st_plan *plan, int index, int64_t traffic) 
          st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / bytes_each;
 }
 
-static void propose_tile(st_plan *plan, int64_t staged_size) {
+static void propose_tile(st_tile_plan *plan, int64_t staged_size) {
   const st_tiling *tiling = &plan->tiling;
   int64_t elements = st_clamp(MOST_TILE_COST / plan->schedule.cost, CACHED_BLOCK, TILE_ELEMENTS);
   bool is_square = tiling->is_transposed && !plan->is_flat &&
@@ -84,11 +84,11 @@ static void propose_tile(st_plan *plan, int64_t staged_size) {
 }
 
 /* One step reads all of its operands side by side, however long a block is. */
-static bool has_one_step(const st_plan *plan) {
+static bool has_one_step(const st_tile_plan *plan) {
   return plan->schedule.step_count - plan->schedule.uniform_count <= 1;
 }
 
-static int64_t choose_block(const st_plan *plan, int64_t traffic) {
+static int64_t choose_block(const st_tile_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
   if (schedule->register_count == 0 && !plan->chained) return INT32_MAX;
   if (has_one_step(plan) && !plan->chained) {
@@ -100,7 +100,7 @@ static int64_t choose_block(const st_plan *plan, int64_t traffic) {
   return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, CACHED_BLOCK);
 }
 
-static uint64_t choose_prefetched(const st_plan *plan) {
+static uint64_t choose_prefetched(const st_tile_plan *plan) {
   if (has_one_step(plan) || st_tiling_row_length(&plan->tiling) < CACHED_BLOCK) return 0;
   uint64_t chosen = 0;
   for (int i = 0; i < plan->job->loop.count; i++)
@@ -108,7 +108,7 @@ static uint64_t choose_prefetched(const st_plan *plan) {
   return chosen;
 }
 
-static uint64_t find_interleaved(const st_plan *plan) {
+static uint64_t find_interleaved(const st_tile_plan *plan) {
   const st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
   int64_t channels = st_tiling_height(tiling);
@@ -123,7 +123,7 @@ static uint64_t find_interleaved(const st_plan *plan) {
   return found;
 }
 
-void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
+void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch) {
   bool folds = st_program_folds(&job->program);
   plan->job = job;
   plan->moves = st_moves_for(arch);
@@ -148,7 +148,7 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   plan->streaming = streamed != 0;
   bool may_condense = job->program.result_count == 1 && job->program.results[0].fold == ST_OP_ADD &&
                       st_has_axis(job->loop.reduced, plan->tiling.column_axis);
-  st_schedule_program(&plan->schedule, &job->program, arch,
+  st_schedule_program(&plan->schedule, room, &job->program, arch,
                       (st_schedule_hints){plan->uniform, streamed, may_condense});
   for (uint64_t left = chained; left; left &= left - 1)
     plan->schedule.cost += LINK_COST * job->loop.operands[__builtin_ctzll(left)].chain->depth;
@@ -161,7 +161,7 @@ void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch) {
   propose_tile(plan, staged_size);
 }
 
-void st_plan_cut(st_plan *plan) {
+void st_tile_plan_cut(st_tile_plan *plan) {
   st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
   st_tiling_cut(tiling, plan->tile_elements, plan->tile_columns);

@@ -23,20 +23,21 @@ typedef struct {
   /* Each has a bit for each operand. Dense ones are direct or staged. */
   uint64_t uniform, dense, chained, prefetched;
   uint64_t interleaved; /* inputs in main memory whose channels are split as they are staged */
-  int64_t tile_elements, tile_columns; /* what st_plan_begin proposes to cut */
+  int64_t tile_elements, tile_columns; /* what st_tile_plan_begin proposes to cut */
   int64_t block;                       /* elements that go through all the steps together */
   int64_t register_pitch, scratch_bytes;
   st_access access[ST_MAX_OPERANDS];
   int64_t staging_offset[ST_MAX_OPERANDS], staging_pitch[ST_MAX_OPERANDS];
   st_schedule schedule;
-} st_plan;
+} st_tile_plan;
 
-void st_plan_begin(st_plan *plan, const st_job *job, st_arch arch);
+/* `room` is for the schedule, and has st_schedule_bytes. */
+void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch);
 
 /* Cuts the tiles and lays out the scratch: uniform slots, registers, then staged tiles. */
-void st_plan_cut(st_plan *plan);
+void st_tile_plan_cut(st_tile_plan *plan);
 
-static inline int64_t st_plan_tile_cost(const st_plan *plan) {
+static inline int64_t st_tile_cost(const st_tile_plan *plan) {
   return plan->tiling.rows * plan->tiling.columns * plan->schedule.cost;
 }
 

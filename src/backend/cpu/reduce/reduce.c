@@ -25,10 +25,14 @@ typedef struct {
   st_element identity;
   const st_fold_kernels *kernels;
   st_kernel combine;
+  st_kernel divide; /* NULL unless the totals are divided as they are stored */
+  st_element divisor;
 } fold;
 
+/* The schedule's steps and clauses follow it. */
 typedef struct {
-  st_plan plan;
+  st_job_plan base;
+  st_tile_plan plan;
   bool across, rows_fold; /* whether the tile's columns, and its rows, are reduced */
   int fold_count;
   fold folds[ST_MAX_RESULTS];
@@ -37,6 +41,7 @@ typedef struct {
   int64_t pitch, level_bytes, levels;
   int64_t line_pitch; /* of the room for each fold's row totals and block totals */
   char *partials;     /* a level for each slice, if groups are sliced */
+  st_work work;
 } reduction;
 
 static int64_t total_rows(const reduction *self, int64_t rows) {
@@ -63,7 +68,7 @@ static void fold_line(const fold *each, const char *data, int64_t count, char *t
 }
 
 /* With nothing to compute, the kernels take the whole tile where it lies. */
-static bool reads_tiles_whole(const st_plan *plan) {
+static bool reads_tiles_whole(const st_tile_plan *plan) {
   return plan->schedule.step_count == 0 && !plan->chained;
 }
 
@@ -145,11 +150,19 @@ static void fold_tile_down(const reduction *self, st_interpreter *interpreter, c
   }
 }
 
+static void divide_totals(const fold *each, char *totals, int64_t count) {
+  _Alignas(ST_MAX_PACKET_BYTES) char divisor[ST_MAX_PACKET_BYTES];
+  st_splat(divisor, &each->divisor, each->size);
+  each->divide(count, totals, (const void *[]){totals, divisor, NULL}, 1 << 1);
+}
+
 static void write_totals(const reduction *self, const st_tile *tile, char *level) {
   const st_tiling *tiling = &self->plan.tiling;
   int64_t rows = total_rows(self, tile->rows), columns = total_columns(self, tile->columns);
   for (int i = 0; i < self->fold_count; i++) {
     const st_loop_operand *operand = &tiling->loop->operands[self->folds[i].result];
+    if (self->folds[i].divide)
+      divide_totals(&self->folds[i], level + i * self->pitch, rows * columns);
     st_grid totals = {level + i * self->pitch, columns * operand->itemsize, operand->itemsize};
     self->plan.moves->move(st_patch_grid(operand, st_patch_of(tiling, tile, operand)), totals, rows,
                            columns, operand->itemsize);
@@ -161,7 +174,7 @@ static void fold_tiles(const reduction *self, st_interpreter *interpreter, const
                        st_tile tile, int64_t count, char *stack) {
   char *top = stack, *lines = stack + self->levels * self->level_bytes;
   int64_t totals = total_count(self, &tile);
-  const int64_t tile_cost = st_plan_tile_cost(&self->plan);
+  const int64_t tile_cost = st_tile_cost(&self->plan);
   int64_t unpolled = 0;
   for (int64_t done = 1; done <= count; done++, st_tile_next(&self->plan.tiling, &tile)) {
     if (unpolled >= ST_COST_PER_POLL) {
@@ -214,20 +227,28 @@ static void join_slices(const reduction *self, int64_t group) {
   write_totals(self, &tile, partials);
 }
 
-static void list_folds(reduction *self, const st_program *program, st_arch arch) {
+static void list_folds(reduction *self, const st_job *job, st_arch arch) {
+  const st_program *program = &job->program;
   self->fold_count = 0;
   for (int i = 0; i < program->result_count; i++) {
     st_operation operation = (st_operation)program->results[i].fold;
     st_dtype dtype = program->nodes[program->results[i].node].dtype;
     if (operation == ST_OP_NONE) continue;
-    self->folds[self->fold_count++] = (fold){
-        i, st_itemsize(dtype), st_fold_identity(operation, dtype),
-        st_fold_for(arch, operation, dtype), st_math_for(arch, dtype)->operations[operation]};
+    const st_kernel *kernels = st_math_for(arch, dtype)->operations;
+    fold *each = &self->folds[self->fold_count++];
+    *each = (fold){.result = i,
+                   .size = st_itemsize(dtype),
+                   .identity = st_fold_identity(operation, dtype),
+                   .kernels = st_fold_for(arch, operation, dtype),
+                   .combine = kernels[operation]};
+    if (!job->divisors || job->divisors[i] == 1) continue;
+    each->divide = kernels[ST_OP_DIV];
+    st_element_store(dtype, &each->divisor, st_real(job->divisors[i]));
   }
 }
 
 static void cut_tiles(reduction *self) {
-  st_plan *plan = &self->plan;
+  st_tile_plan *plan = &self->plan;
   const st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
   self->across = st_has_axis(loop->reduced, tiling->column_axis);
@@ -245,14 +266,14 @@ static void cut_tiles(reduction *self) {
     int64_t most = self->rows_fold ? columns * st_min(height, MOST_ROWS_DOWN) : WIDEST_TOTALS;
     plan->tile_elements = st_min(plan->tile_elements, most);
   }
-  st_plan_cut(plan);
+  st_tile_plan_cut(plan);
 }
 
 static void cut_slices(reduction *self) {
   const st_tiling *tiling = &self->plan.tiling;
   int64_t wanted = st_divide_up(ENOUGH_ITEMS, tiling->count / tiling->per_group);
-  self->tiles_per_slice = st_max(st_divide_up(tiling->per_group, wanted),
-                                 LEAST_SLICE_COST / st_plan_tile_cost(&self->plan));
+  self->tiles_per_slice =
+      st_max(st_divide_up(tiling->per_group, wanted), LEAST_SLICE_COST / st_tile_cost(&self->plan));
   self->tiles_per_slice = st_min(self->tiles_per_slice, tiling->per_group);
   self->slices = st_divide_up(tiling->per_group, self->tiles_per_slice);
   int64_t size = 1;
@@ -265,25 +286,33 @@ static void cut_slices(reduction *self) {
   self->levels = 65 - __builtin_clzll((uint64_t)self->tiles_per_slice);
 }
 
-st_status st_cpu_fold(st_engine *engine, const st_job *job) {
-  reduction self;
-  st_plan_begin(&self.plan, job, engine->arch);
-  list_folds(&self, &job->program, engine->arch);
-  cut_tiles(&self);
-  cut_slices(&self);
-  int64_t groups = self.plan.tiling.count / self.plan.tiling.per_group;
-  st_work work = {.task = fold_slices,
-                  .context = &self,
-                  .items = groups * self.slices,
-                  .item_cost =
-                      st_min(self.tiles_per_slice, INT32_MAX) * st_plan_tile_cost(&self.plan),
-                  .scratch_bytes = self.plan.scratch_bytes + self.levels * self.level_bytes +
-                                   2 * self.line_pitch * self.fold_count};
-  self.partials = NULL;
-  if (self.slices == 1) return st_parallel(engine, &work);
-  self.partials = st_allocate_aligned(engine, (size_t)(work.items * self.level_bytes));
-  st_status status = self.partials ? st_parallel(engine, &work) : ST_NO_MEMORY;
-  for (int64_t group = 0; status == ST_OK && group < groups; group++) join_slices(&self, group);
-  free(self.partials);
+static st_status run(st_engine *engine, st_job_plan *base) {
+  reduction *self = (reduction *)base;
+  if (self->slices == 1) return st_parallel(engine, &self->work);
+  self->partials = st_allocate_aligned(engine, (size_t)(self->work.items * self->level_bytes));
+  st_status status = self->partials ? st_parallel(engine, &self->work) : ST_NO_MEMORY;
+  for (int64_t group = 0; status == ST_OK && group < self->work.items / self->slices; group++)
+    join_slices(self, group);
+  free(self->partials);
   return status;
+}
+
+st_status st_cpu_prepare_fold(st_engine *engine, st_job *job, st_job_plan **plan) {
+  reduction *self = st_allocate(engine, sizeof *self + st_schedule_bytes(&job->program));
+  if (!self) return ST_NO_MEMORY;
+  self->base.run = run;
+  st_tile_plan_begin(&self->plan, self + 1, job, engine->arch);
+  list_folds(self, job, engine->arch);
+  cut_tiles(self);
+  cut_slices(self);
+  const st_tiling *tiling = &self->plan.tiling;
+  self->work =
+      (st_work){.task = fold_slices,
+                .context = self,
+                .items = tiling->count / tiling->per_group * self->slices,
+                .item_cost = st_min(self->tiles_per_slice, INT32_MAX) * st_tile_cost(&self->plan),
+                .scratch_bytes = self->plan.scratch_bytes + self->levels * self->level_bytes +
+                                 2 * self->line_pitch * self->fold_count};
+  *plan = &self->base;
+  return ST_OK;
 }

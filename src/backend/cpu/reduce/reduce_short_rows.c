@@ -26,18 +26,26 @@ static int64_t rows_to_join(const st_job *job) {
   return 0;
 }
 
-/* Not inlined, so that other jobs do not pay its stack. */
-__attribute__((noinline)) static st_status reduce_joined_rows(st_engine *engine, const st_job *job,
-                                                              int64_t factor) {
+typedef struct {
+  st_job_plan base;
+  const st_job *job;
+  int64_t factor;
+} joined_plan;
+
+/* The job is large, so planning its two passes at each run costs nothing of note. */
+static st_status run_joined(st_engine *engine, st_job_plan *plan) {
+  const st_job *job = ((joined_plan *)plan)->job;
+  int64_t factor = ((joined_plan *)plan)->factor;
   _Alignas(ST_CACHE_LINE) char totals[WIDEST * ST_MAX_ITEMSIZE];
   st_storage storage = {.data = totals};
   int64_t columns = job->loop.shape.lengths[1], size = job->loop.operands[0].itemsize;
   st_job pass = *job;
+  pass.divisors = NULL;
   pass.loop.shape.lengths[0] /= factor;
   pass.loop.shape.lengths[1] *= factor;
   for (int i = 1; i < pass.loop.count; i++) pass.loop.operands[i].strides[0] *= factor;
   pass.loop.operands[0] = (st_loop_operand){&storage, NULL, size, 0, {0, size}};
-  ST_TRY(st_cpu_fold(engine, &pass));
+  ST_TRY(st_run_job_once(engine, &pass, st_cpu_prepare_fold));
 
   st_result result = job->program.results[0];
   st_node input = {ST_OP_INPUT, job->program.nodes[result.node].dtype, {0}};
@@ -46,10 +54,16 @@ __attribute__((noinline)) static st_status reduce_joined_rows(st_engine *engine,
   pass.loop.count = 2;
   pass.loop.operands[0] = job->loop.operands[0];
   pass.loop.operands[1] = (st_loop_operand){&storage, NULL, size, 0, {columns * size, size}};
-  return st_cpu_fold(engine, &pass);
+  pass.divisors = job->divisors;
+  return st_run_job_once(engine, &pass, st_cpu_prepare_fold);
 }
 
-st_status st_cpu_reduce(st_engine *engine, const st_job *job) {
+st_status st_cpu_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **plan) {
   int64_t factor = rows_to_join(job);
-  return factor ? reduce_joined_rows(engine, job, factor) : st_cpu_fold(engine, job);
+  if (!factor) return st_cpu_prepare_fold(engine, job, plan);
+  joined_plan *self = st_allocate(engine, sizeof *self);
+  if (!self) return ST_NO_MEMORY;
+  *self = (joined_plan){{run_joined}, job, factor};
+  *plan = &self->base;
+  return ST_OK;
 }

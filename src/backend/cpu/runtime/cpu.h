@@ -2,7 +2,7 @@
 #ifndef ST_CPU_RUNTIME_CPU_H
 #define ST_CPU_RUNTIME_CPU_H
 
-#include "expr/program.h"
+#include "backend/job.h"
 
 /* Copies operand 1 of a planned loop to operand 0, which it must not overlap. The loop is used up.
  */
@@ -11,13 +11,14 @@ st_status st_cpu_copy(st_engine *engine, st_loop *loop);
 /* The same on the calling thread, with no engine and no allocation. */
 void st_cpu_copy_alone(st_loop *loop);
 
-/* Runs a job whose results are all stored. */
-st_status st_cpu_elementwise(st_engine *engine, const st_job *job);
+/* These prepare a copy, any other job whose results are all stored, and one with a folded result.
+ */
+st_status st_cpu_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan);
+st_status st_cpu_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan **plan);
+st_status st_cpu_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **plan);
 
-/* Both run a job with a folded result: the first in the shape that suits best, the second in the
-   shape that it has. */
-st_status st_cpu_reduce(st_engine *engine, const st_job *job);
-st_status st_cpu_fold(st_engine *engine, const st_job *job);
+/* Prepares a job with a folded result in the shape that it has, even if its rows are short. */
+st_status st_cpu_prepare_fold(st_engine *engine, st_job *job, st_job_plan **plan);
 
 /* Replaces a contiguous tensor by its running sum or product along `axis`. */
 st_status st_cpu_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis);

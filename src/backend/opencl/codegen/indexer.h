@@ -5,6 +5,7 @@
 #define ST_OPENCL_CODEGEN_INDEXER_H
 
 #include "backend/opencl/codegen/positions.h"
+#include "backend/opencl/runtime/plan.h"
 
 /* A CPU's tables come in two ranks, so that a program has few variants. A GPU's have the rank of
    their loop, since it would spend more on idle axes than on the elements. */
@@ -76,7 +77,7 @@ int64_t st_indexer_shares(const st_indexer *indexer, int end);
 /* Whether a kernel for this loop must count in 64 bits. On a CPU, it may as well. */
 bool st_needs_wide_indices(const st_device *device, const st_loop *loop);
 
-/* Gives the kernel `name` of `file` for the job's program. In writer.c. */
+/* Gives the kernel `name` of `file` for the job's program. In source_writer.c. */
 st_status st_indexer_kernel(st_engine *engine, const st_indexer *indexer, const char *file,
                             const char *options, const char *name, const st_device_kernel **kernel);
 
@@ -84,9 +85,5 @@ st_status st_indexer_kernel(st_engine *engine, const st_indexer *indexer, const 
 st_status st_indexer_launch(st_engine *engine, const st_indexer *indexer,
                             const st_device_kernel *kernel, const st_launch_grid *grid,
                             const st_kernel_argument *own, int own_count);
-
-/* st_opencl_run for a job whose results are all stored, and for any other. */
-st_status st_opencl_elementwise(st_engine *engine, const st_job *job);
-st_status st_opencl_reduce(st_engine *engine, const st_job *job);
 
 #endif

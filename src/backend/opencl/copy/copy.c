@@ -35,24 +35,36 @@ static st_status copy_slice(st_engine *engine, const void *context, int64_t firs
                (size_t)(count * size), 0, NULL, NULL);
 }
 
-static st_status copy_by_program(st_engine *engine, const st_loop *loop) {
-  st_node word = {ST_OP_INPUT, st_word_dtype(loop->operands[TARGET].itemsize), {0}};
-  st_job job = {.program = {.node_count = 1,
-                            .input_count = 1,
-                            .result_count = 1,
-                            .nodes = &word,
-                            .results = &(st_result){0}},
-                .loop = {loop->shape, 0, 2, {loop->operands[TARGET], loop->operands[SOURCE]}}};
-  return st_opencl_elementwise(engine, &job);
+static st_status choose_nothing(st_engine *engine, st_opencl_plan *plan) {
+  (void)engine, (void)plan;
+  return ST_OK;
 }
 
-st_status st_opencl_copy(st_engine *engine, st_loop *loop) {
-  st_device *device = loop->operands[TARGET].storage->device;
+static st_status copy_densely(st_engine *engine, st_opencl_plan *plan) {
+  const st_loop *loop = &plan->job->loop;
+  return st_each_slice(engine, plan->device, loop->shape.lengths[0], ST_MOVE_WORK, copy_slice,
+                       loop);
+}
+
+st_status st_opencl_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan) {
+  static const st_opencl_plan_kind dense = {sizeof(st_opencl_plan), choose_nothing, copy_densely};
+  st_loop *loop = &job->loop;
   widen_elements(loop);
   if (loop->shape.ndim == 1 &&
       (is_dense_along(loop, 0) || (loop->shape.lengths[0] == 1 && !loop->operands[SOURCE].chain)))
-    return st_each_slice(engine, device, loop->shape.lengths[0], ST_MOVE_WORK, copy_slice, loop);
-  bool is_done;
-  ST_TRY(st_opencl_transpose(engine, loop, &is_done));
-  return is_done ? ST_OK : copy_by_program(engine, loop);
+    return st_opencl_make_plan(engine, job, &dense, plan);
+  ST_TRY(st_opencl_prepare_transpose(engine, job, plan));
+  if (*plan) return ST_OK;
+  st_job_use_words(job);
+  return st_opencl_prepare_elementwise(engine, job, plan);
+}
+
+st_status st_opencl_copy(st_engine *engine, st_loop *loop) {
+  st_job job = {.program = {.node_count = 1,
+                            .input_count = 1,
+                            .result_count = 1,
+                            .nodes = &(st_node){ST_OP_INPUT, ST_UINT8, {0}},
+                            .results = &(st_result){0}},
+                .loop = *loop};
+  return st_run_job_once(engine, &job, st_opencl_prepare_copy);
 }

@@ -177,24 +177,40 @@ static st_status find_kernel(st_engine *engine, const st_loop *loop, const tilin
   return st_opencl_kernel(engine, device, &source, self->kernel, kernel);
 }
 
-static st_status launch(st_engine *engine, const st_loop *loop, tiling *self) {
+typedef struct {
+  st_opencl_plan base;
+  tiling tiling;
   const st_device_kernel *kernel;
-  ST_TRY(find_kernel(engine, loop, self, &kernel));
-  copy_plan *plan = &self->plan;
-  plan->down = st_divide_up(plan->row.length, self->rows);
-  plan->across = st_divide_up(plan->column.length, self->columns);
+  st_launch_grid grid;
+} transpose_plan;
+
+static st_status choose(st_engine *engine, st_opencl_plan *base) {
+  transpose_plan *self = (transpose_plan *)base;
+  const tiling *tiles = &self->tiling;
+  copy_plan *plan = &self->tiling.plan;
+  plan->down = st_divide_up(plan->row.length, tiles->rows);
+  plan->across = st_divide_up(plan->column.length, tiles->columns);
   plan->row.reciprocal = st_reciprocal(plan->down);
   plan->column.reciprocal = st_reciprocal(plan->across);
-  int64_t tiles = plan->down * plan->across;
-  for (int axis = 0; axis < plan->batch_ndim; axis++) tiles *= plan->batch[axis].length;
-  st_launch_grid grid = {
-      tiles, {self->group}, self->rows * self->columns * self->per_word * ST_MOVE_WORK};
-  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(loop->operands[TARGET].storage),
-                   ST_BUFFER(loop->operands[SOURCE].storage), ST_BYTES(plan, sizeof *plan));
+  int64_t count = plan->down * plan->across;
+  for (int axis = 0; axis < plan->batch_ndim; axis++) count *= plan->batch[axis].length;
+  self->grid = (st_launch_grid){
+      count, {tiles->group}, tiles->rows * tiles->columns * tiles->per_word * ST_MOVE_WORK};
+  return find_kernel(engine, &base->job->loop, tiles, &self->kernel);
 }
 
-st_status st_opencl_transpose(st_engine *engine, const st_loop *loop, bool *is_done) {
-  *is_done = false;
+static st_status launch(st_engine *engine, st_opencl_plan *base) {
+  const transpose_plan *self = (transpose_plan *)base;
+  const st_loop_operand *operands = base->job->loop.operands;
+  return ST_LAUNCH(engine, self->kernel, &self->grid, ST_BUFFER(operands[TARGET].storage),
+                   ST_BUFFER(operands[SOURCE].storage),
+                   ST_BYTES(&self->tiling.plan, sizeof self->tiling.plan));
+}
+
+st_status st_opencl_prepare_transpose(st_engine *engine, const st_job *job, st_job_plan **plan) {
+  static const st_opencl_plan_kind kind = {sizeof(transpose_plan), choose, launch};
+  *plan = NULL;
+  const st_loop *loop = &job->loop;
   int row_axis = st_loop_transposed_axis(loop, loop->shape.ndim - 1);
   if (row_axis < 0 || loop->operands[SOURCE].chain) return ST_OK;
   const st_device *device = loop->operands[TARGET].storage->device;
@@ -208,6 +224,8 @@ st_status st_opencl_transpose(st_engine *engine, const st_loop *loop, bool *is_d
     tile_for_gpu(&self);
   else
     tile_for_cpu(&self);
-  *is_done = self.kernel;
-  return self.kernel ? launch(engine, loop, &self) : ST_OK;
+  if (!self.kernel) return ST_OK;
+  ST_TRY(st_opencl_make_plan(engine, job, &kind, plan));
+  ((transpose_plan *)*plan)->tiling = self;
+  return ST_OK;
 }

@@ -2,9 +2,10 @@
 #ifndef ST_OPENCL_COPY_TRANSPOSE_H
 #define ST_OPENCL_COPY_TRANSPOSE_H
 
-#include "core/loop.h"
+#include "backend/job.h"
 
-/* Makes the planned copy if it is a transpose that pays for tiles, and says whether it was. */
-st_status st_opencl_transpose(st_engine *engine, const st_loop *loop, bool *is_done);
+/* Prepares a copy that goes through tiles. The plan is NULL if the copy is not one that they suit.
+ */
+st_status st_opencl_prepare_transpose(st_engine *engine, const st_job *job, st_job_plan **plan);
 
 #endif

@@ -1,4 +1,6 @@
 /* Element-wise jobs: the host's side of kernels/math/elementwise.cl. */
+#include <string.h>
+
 #include "backend/opencl/codegen/indexer.h"
 
 extern const char st_kernel_text_elementwise[];
@@ -41,24 +43,35 @@ static void choose_units(st_indexer *indexer, bool is_transposed) {
   form->turns = (int8_t)turns;
 }
 
-static st_status run_units(st_engine *engine, st_indexer *indexer, bool is_transposed) {
+enum { MOST_OWN_ARGUMENTS = 6 };
+
+typedef struct {
+  st_opencl_plan base;
+  st_indexer indexer;
+  const st_device_kernel *kernel;
+  st_launch_grid grid;
+  int own_count;
+  cl_long own[MOST_OWN_ARGUMENTS]; /* the kernel's arguments after the table */
+} elementwise_plan;
+
+static st_status choose_for_gpu(st_engine *engine, elementwise_plan *self, bool is_transposed) {
+  st_indexer *indexer = &self->indexer;
   choose_units(indexer, is_transposed);
   const st_indexer_form *form = &indexer->form;
-  const st_device_kernel *kernel;
-  ST_TRY(
-      st_indexer_kernel(engine, indexer, st_kernel_text_elementwise, NULL, "run_units", &kernel));
+  ST_TRY(st_indexer_kernel(engine, indexer, st_kernel_text_elementwise, NULL, "run_units",
+                           &self->kernel));
   int64_t count = st_indexer_shares(indexer, form->rank),
-          size = st_kernel_group_size(kernel, ST_GROUP_ITEMS);
-  st_launch_grid grid = {st_divide_up(count, size * (form->turn_axis < 0 ? form->turns : 1)),
-                         {size},
-                         st_min(size, count) * form->turns * form->width * indexer->work};
-  return st_indexer_launch(engine, indexer, kernel, &grid, &ST_LONG(count), 1);
+          size = st_kernel_group_size(self->kernel, ST_GROUP_ITEMS);
+  self->grid = (st_launch_grid){st_divide_up(count, size * (form->turn_axis < 0 ? form->turns : 1)),
+                                {size},
+                                st_min(size, count) * form->turns * form->width * indexer->work};
+  self->own_count = 1;
+  self->own[0] = count;
+  return ST_OK;
 }
 
-static st_status run_tiles(st_engine *engine, const st_indexer *indexer, bool is_transposed) {
-  const st_device_kernel *kernel;
-  ST_TRY(
-      st_indexer_kernel(engine, indexer, st_kernel_text_elementwise, NULL, "run_tiles", &kernel));
+static st_status choose_for_cpu(st_engine *engine, elementwise_plan *self, bool is_transposed) {
+  const st_indexer *indexer = &self->indexer;
   int64_t rows = st_indexer_length(indexer, indexer->form.inner - 1),
           columns = st_indexer_length(indexer, indexer->form.inner);
   int64_t tile_columns = st_min(columns, is_transposed ? TRANSPOSED_COLUMNS : ST_ITEM_ELEMENTS);
@@ -66,39 +79,40 @@ static st_status run_tiles(st_engine *engine, const st_indexer *indexer, bool is
   int64_t down = st_divide_up(rows, tile_rows), across = st_divide_up(columns, tile_columns);
   int64_t tiles = st_shape_size(&indexer->job->loop.shape) / (rows * columns) * down * across;
   int64_t per_item = ST_ITEM_ELEMENTS / (tile_rows * tile_columns);
-  st_launch_grid grid = {.groups = st_divide_up(tiles, per_item),
-                         .work =
-                             st_min(per_item, tiles) * tile_rows * tile_columns * indexer->work};
-  st_kernel_argument own[] = {ST_LONG(tiles),        ST_LONG(per_item), ST_LONG(tile_rows),
-                              ST_LONG(tile_columns), ST_LONG(down),     ST_LONG(across)};
-  return st_indexer_launch(engine, indexer, kernel, &grid, own, ST_COUNT_OF(own));
+  self->grid =
+      (st_launch_grid){.groups = st_divide_up(tiles, per_item),
+                       .work = st_min(per_item, tiles) * tile_rows * tile_columns * indexer->work};
+  cl_long own[] = {tiles, per_item, tile_rows, tile_columns, down, across};
+  self->own_count = ST_COUNT_OF(own);
+  memcpy(self->own, own, sizeof own);
+  return st_indexer_kernel(engine, indexer, st_kernel_text_elementwise, NULL, "run_tiles",
+                           &self->kernel);
 }
 
-st_status st_opencl_elementwise(st_engine *engine, const st_job *job) {
-  bool is_gpu = job->loop.operands[0].storage->device->gpu_shape;
-  int ndim = job->loop.shape.ndim;
-  st_indexer indexer;
-  st_indexer_begin(&indexer, job,
+static st_status choose(st_engine *engine, st_opencl_plan *plan) {
+  elementwise_plan *self = (elementwise_plan *)plan;
+  bool is_gpu = plan->device->gpu_shape;
+  int ndim = plan->job->loop.shape.ndim;
+  st_indexer_begin(&self->indexer, plan->job,
                    is_gpu                  ? ndim
                    : ndim <= ST_USUAL_RANK ? ST_USUAL_RANK
                                            : ST_MAX_NDIM);
-  bool is_transposed = place_axes(&indexer);
-  st_indexer_finish(&indexer);
-  return is_gpu ? run_units(engine, &indexer, is_transposed)
-                : run_tiles(engine, &indexer, is_transposed);
+  bool is_transposed = place_axes(&self->indexer);
+  st_indexer_finish(&self->indexer);
+  return is_gpu ? choose_for_gpu(engine, self, is_transposed)
+                : choose_for_cpu(engine, self, is_transposed);
 }
 
-/* One program fills every dtype of a size. */
-static st_status fill(st_engine *engine, const st_job *job) {
-  st_job as_words = *job;
-  st_node word = {ST_OP_SCALAR, st_word_dtype(job->loop.operands[0].itemsize), {0}};
-  as_words.program.nodes = &word;
-  return st_opencl_elementwise(engine, &as_words);
+static st_status launch(st_engine *engine, st_opencl_plan *plan) {
+  const elementwise_plan *self = (elementwise_plan *)plan;
+  st_kernel_argument own[MOST_OWN_ARGUMENTS];
+  for (int i = 0; i < self->own_count; i++) own[i] = ST_BYTES(&self->own[i], sizeof(cl_long));
+  return st_indexer_launch(engine, &self->indexer, self->kernel, &self->grid, own, self->own_count);
 }
 
-st_status st_opencl_run(st_engine *engine, const st_job *job) {
-  const st_program *program = &job->program;
-  if (st_program_folds(program)) return st_opencl_reduce(engine, job);
-  bool is_fill = program->node_count == 1 && program->scalar_count == 1;
-  return is_fill ? fill(engine, job) : st_opencl_elementwise(engine, job);
+st_status st_opencl_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan **plan) {
+  static const st_opencl_plan_kind kind = {sizeof(elementwise_plan), choose, launch};
+  /* One program fills every dtype of a size. */
+  if (job->program.node_count == 1 && job->program.scalar_count == 1) st_job_use_words(job);
+  return st_opencl_make_plan(engine, job, &kind, plan);
 }

@@ -251,8 +251,8 @@ static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction
   st_status status = launch(engine, &self);
   for (int i = 0; i < job->program.result_count && status == ST_OK; i++)
     if (st_is_folded(&job->program, i))
-      status =
-          st_step_status(fold_parts(engine, job, i, &first.loop.operands[i], &self), job->in_place);
+      status = st_step_status(fold_parts(engine, job, i, &first.loop.operands[i], &self),
+                              job->overwrites_source);
   st_storage_release(scratch);
   return status;
 }
@@ -292,27 +292,47 @@ static bool place_windows(reduction *self) {
   return false;
 }
 
-static st_status reduce_windows(st_engine *engine, const reduction *self) {
+typedef struct {
+  st_opencl_plan base;
+  reduction reduction;
+  bool has_windows;
+} reduction_plan;
+
+static st_status plan_windows(st_engine *engine, reduction *self) {
   const st_indexer *indexer = &self->indexer;
-  int64_t rows = st_indexer_length(indexer, indexer->form.kept),
-          count = st_indexer_shares(indexer, indexer->form.kept);
+  int64_t rows = st_indexer_length(indexer, indexer->form.kept);
   char options[64];
   snprintf(options, sizeof options, "-D WINDOW_ROWS=%d -D WINDOW_COLUMNS=%d", (int)rows,
            (int)(self->length / rows));
-  const st_device_kernel *kernel;
-  ST_TRY(st_indexer_kernel(engine, indexer, st_kernel_text_reduce, options, "reduce_windows",
-                           &kernel));
-  int64_t size = st_kernel_group_size(kernel, ST_GROUP_ITEMS);
-  st_launch_grid grid = {
-      st_divide_up(count, size), {size}, size * TURNS * self->length * indexer->work};
-  return st_indexer_launch(engine, indexer, kernel, &grid, &ST_LONG(count), 1);
+  return st_indexer_kernel(engine, indexer, st_kernel_text_reduce, options, "reduce_windows",
+                           &self->kernel);
 }
 
-st_status st_opencl_reduce(st_engine *engine, const st_job *job) {
-  reduction self;
-  place_axes(&self, job);
-  if (place_windows(&self)) return reduce_windows(engine, &self);
-  ST_TRY(plan(engine, &self));
-  return self.parts == 1 && !has_stretches(&self) ? launch(engine, &self)
-                                                  : reduce_in_parts(engine, job, self);
+static st_status launch_windows(st_engine *engine, const reduction *self) {
+  const st_indexer *indexer = &self->indexer;
+  int64_t count = st_indexer_shares(indexer, indexer->form.kept),
+          size = st_kernel_group_size(self->kernel, ST_GROUP_ITEMS);
+  st_launch_grid grid = {
+      st_divide_up(count, size), {size}, size * TURNS * self->length * indexer->work};
+  return st_indexer_launch(engine, indexer, self->kernel, &grid, &ST_LONG(count), 1);
+}
+
+static st_status choose(st_engine *engine, st_opencl_plan *base) {
+  reduction_plan *self = (reduction_plan *)base;
+  place_axes(&self->reduction, base->job);
+  self->has_windows = place_windows(&self->reduction);
+  return self->has_windows ? plan_windows(engine, &self->reduction)
+                           : plan(engine, &self->reduction);
+}
+
+static st_status launch_plan(st_engine *engine, st_opencl_plan *base) {
+  const reduction *self = &((reduction_plan *)base)->reduction;
+  if (((reduction_plan *)base)->has_windows) return launch_windows(engine, self);
+  return self->parts == 1 && !has_stretches(self) ? launch(engine, self)
+                                                  : reduce_in_parts(engine, base->job, *self);
+}
+
+st_status st_opencl_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **made) {
+  static const st_opencl_plan_kind kind = {sizeof(reduction_plan), choose, launch_plan};
+  return st_opencl_make_plan(engine, job, &kind, made);
 }

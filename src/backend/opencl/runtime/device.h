@@ -34,12 +34,13 @@ struct st_device {
   int64_t largest_buffer, parameter_bytes;
 
   /* The rest belongs to the file named. */
-  struct st_cached_program *programs; /* cache.c */
+  struct st_cached_program *programs; /* program_cache.c */
+  int64_t programs_released;          /* program_cache.c */
   struct st_buffer_pool *pool;        /* buffer.c */
   struct st_staging *staging;         /* transfer.c */
-  struct st_table_cache *tables;      /* table.c */
+  struct st_table_cache *tables;      /* table_cache.c */
   st_clblast_use clblast;             /* clblast.c */
-  st_backlog queued;                  /* pace.c */
+  st_backlog queued;                  /* throttle.c */
   atomic_long references;             /* device.c: the engine's, and one for each storage */
   char id[24], name[128];
 };

@@ -23,9 +23,7 @@ st_status st_opencl_upload(st_engine *engine, st_storage *storage, int64_t offse
 st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t offset, void *data,
                              int64_t bytes);
 
-/* As st_cpu_copy, and st_cpu_elementwise or st_cpu_reduce. */
 st_status st_opencl_copy(st_engine *engine, st_loop *loop);
-st_status st_opencl_run(st_engine *engine, const st_job *job);
 
 /* As st_cpu_scan, between dense tensors that are the same or do not overlap. The source has the
    target's dtype, or holds integers or bools as the target holds integers. */

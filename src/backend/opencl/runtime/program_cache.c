@@ -48,6 +48,7 @@ static void free_programs(cached_program *program) {
 }
 
 void st_device_forget_programs(st_device *device) {
+  device->programs_released++;
   free_programs(device->programs);
   device->programs = NULL;
 }
@@ -146,6 +147,7 @@ static st_status find_program(request *self, cached_program **found) {
     *link = program->next;
   } else {
     ST_TRY(make_program(self, &program));
+    if (*link) self->device->programs_released++;
     free_programs(*link);
     *link = NULL;
   }

@@ -2,46 +2,26 @@
 #include "bind/api/compute/math.h"
 
 #include "bind/fuse/trace.h"
+#include "bind/runtime/handle_layout.h"
+#include "bind/runtime/results.h"
 
-static st_status apply_directly(st_engine *engine, const st_direct *direct, st_tensor *result) {
-  ST_TRY(st_tensor_allocate(engine, direct->dtype, &direct->model->shape, result));
-  return st_keep_if_ok(st_direct_run(engine, direct, st_tensor_data(result)), result);
-}
-
-/* Returns false, with nothing pushed, if the operation has to be planned. */
-static bool push_direct_result(st_call *call, st_operation operation, const st_operand *operands) {
-  st_direct direct;
-  if (!st_direct_plan(call->engine, &direct, operation, operands, NULL)) return false;
-  if (direct.count * st_itemsize(direct.dtype) <= ST_TINY_BYTES) {
-    char *to = st_push_tiny(call, direct.dtype, &direct.model->shape);
-    st_require(call, st_direct_run(call->engine, &direct, to));
-  } else {
-    st_tensor *result = st_push_handle(call);
-    ST_RUN(call, apply_directly(call->engine, &direct, result));
-  }
-  return true;
-}
-
-static st_status apply(st_engine *engine, st_operation operation, const st_operand *operands,
-                       const st_math_settings *settings, st_tensor *result) {
-  st_direct direct;
-  if (!settings->out || settings->combine || settings->dtype != ST_NO_DTYPE ||
-      !st_direct_plan(engine, &direct, operation, operands, settings->out))
-    return st_apply(engine, operation, operands, settings, result);
-  ST_TRY(st_tensor_check(engine, settings->out));
-  return st_direct_run(engine, &direct, st_tensor_data(settings->out));
-}
-
-/* False if one of them is traced. */
-static bool read_operands(st_call *call, st_operation operation, st_peek *rooms,
-                          st_operand *operands) {
+/* Returns false if one of the operands is traced. */
+ST_INLINE bool read_operands(st_call *call, st_operation operation, st_peek *rooms,
+                             st_operand *operands) {
   for (int i = 0; i < st_operations[operation].arity; i++) {
-    operands[i].tensor = st_peek_tensor(call, i + 1, &rooms[i]);
-    if (operands[i].tensor) continue;
+    operands[i].tensor = st_peek_operand(call, i + 1, &rooms[i]);
+    if (operands[i].tensor || st_to_number(call->L, i + 1, &operands[i].number)) continue;
     if (st_is_traced(call, i + 1)) return false;
     operands[i] = st_check_operand(call, i + 1, &rooms[i]);
   }
   return true;
+}
+
+/* Pushes the result, unless there is an out. */
+ST_INLINE void apply(st_call *call, const st_operand *operands, const st_math_settings *settings) {
+  st_operation_call self;
+  st_push_evaluation(call,
+                     st_begin_operation(&self, (st_operation)call->variant, operands, settings));
 }
 
 static int apply_with_settings(st_call *call, st_operation operation, int settings_index) {
@@ -51,26 +31,23 @@ static int apply_with_settings(st_call *call, st_operation operation, int settin
   settings.out = st_opt_tensor(call, first + OUT, "out");
   settings.combine = st_opt_combine(call, first + COMBINE);
   st_peek rooms[ST_MAX_ARITY];
-  st_operand operands[ST_MAX_ARITY] = {{0}};
+  st_operand operands[ST_MAX_ARITY];
   if (!read_operands(call, operation, rooms, operands)) {
     if (settings.out || settings.combine) st_raise_not_fusable(call, "writing to out");
     return st_trace_operation(call, operation, settings.dtype, false);
   }
-  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
-  ST_RUN(call, apply(call->engine, operation, operands, &settings, result));
+  apply(call, operands, &settings);
+  if (settings.out) lua_pushvalue(call->L, first + OUT);
   return 1;
 }
 
 static int apply_plainly(st_call *call, bool is_operator) {
   st_operation operation = (st_operation)call->variant;
   st_peek rooms[ST_MAX_ARITY];
-  st_operand operands[ST_MAX_ARITY] = {{0}};
+  st_operand operands[ST_MAX_ARITY];
   if (!read_operands(call, operation, rooms, operands))
     return st_trace_operation(call, operation, ST_NO_DTYPE, is_operator);
-  if (push_direct_result(call, operation, operands)) return 1;
-  st_tensor *result = st_push_handle(call);
-  ST_RUN(call, st_apply(call->engine, operation, operands,
-                        &(st_math_settings){.dtype = ST_NO_DTYPE}, result));
+  apply(call, operands, &(st_math_settings){.dtype = ST_NO_DTYPE});
   return 1;
 }
 
@@ -87,10 +64,9 @@ static int apply_operator(st_call *call) {
 
 static int save(st_call *call) {
   st_peek room;
-  st_operand operands[] = {{.tensor = st_check_self(call)}, st_check_operand(call, 2, &room)};
-  st_math_settings settings = {.dtype = ST_NO_DTYPE, .out = operands[0].tensor};
-  st_tensor unused;
-  ST_RUN(call, apply(call->engine, (st_operation)call->variant, operands, &settings, &unused));
+  st_operand operands[ST_MAX_ARITY] = {{.tensor = st_check_self(call)}};
+  operands[1] = st_check_operand(call, 2, &room);
+  apply(call, operands, &(st_math_settings){.dtype = ST_NO_DTYPE, .out = operands[0].tensor});
   lua_settop(call->L, 1);
   return 1;
 }

@@ -1,6 +1,7 @@
 /* Reductions, running totals, and comparisons of whole tensors. */
 #include "bind/api/compute/math.h"
 #include "bind/fuse/trace.h"
+#include "bind/runtime/results.h"
 #include "ops/math/compare.h"
 #include "ops/reduce/scan.h"
 
@@ -10,26 +11,41 @@ static double opt_amount(st_call *call, int index, const char *what, double othe
   return amount;
 }
 
-static int reduce(st_call *call) {
+/* Returns the stack index of the setting `out`. */
+static int read_reduce_settings(st_call *call, st_reduce_settings *settings) {
   enum { AXIS, KEEPDIMS, DTYPE, SKIPNAN, OUT, COMBINE, DDOF };
-  st_reduction reduction = (st_reduction)call->variant;
-  bool has_ddof = reduction == ST_VAR || reduction == ST_STD;
+  bool has_ddof = call->variant == ST_VAR || call->variant == ST_STD;
   int first = ST_SETTINGS(call, 2, "axis", "keepdims", "dtype", "skipnan", "out", "combine",
                           has_ddof ? "ddof" : NULL);
-  st_reduce_settings settings = {.axes = st_opt_axes(call, first + AXIS)};
-  settings.keepdims = st_opt_boolean(call, first + KEEPDIMS, "keepdims", false);
-  settings.dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE);
-  settings.skipnan = st_opt_boolean(call, first + SKIPNAN, "skipnan", false);
-  settings.out = st_opt_tensor(call, first + OUT, "out");
-  settings.combine = st_opt_combine(call, first + COMBINE);
-  if (has_ddof) settings.ddof = opt_amount(call, first + DDOF, "ddof", 0);
+  settings->axes = st_opt_axes(call, first + AXIS);
+  settings->keepdims = st_opt_boolean(call, first + KEEPDIMS, "keepdims", false);
+  settings->dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE);
+  settings->skipnan = st_opt_boolean(call, first + SKIPNAN, "skipnan", false);
+  settings->out = st_opt_tensor(call, first + OUT, "out");
+  settings->combine = st_opt_combine(call, first + COMBINE);
+  if (has_ddof) settings->ddof = opt_amount(call, first + DDOF, "ddof", 0);
+  return first + OUT;
+}
+
+static int reduce(st_call *call) {
+  st_reduction reduction = (st_reduction)call->variant;
+  st_reduce_settings settings = {.dtype = ST_NO_DTYPE};
+  int out = lua_isnil(call->L, 2) ? 2 : read_reduce_settings(call, &settings);
   if (st_is_traced(call, 1)) return st_trace_reduction(call, reduction, &settings);
   st_peek room;
   const st_tensor *source = st_peek_self(call, &room);
-  bool gives_value = !settings.axes.is_given && !settings.keepdims && !settings.out;
-  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
-  ST_RUN(call, st_reduce(call->engine, reduction, source, &settings, result));
-  if (gives_value) st_unwrap_scalar(call, result);
+  if (!settings.axes.is_given && !settings.keepdims && !settings.out) {
+    st_number value;
+    ST_RUN(call, st_reduce_to_value(call->engine, reduction, source, &settings, &value));
+    st_push_number(call->L, value);
+  } else if (st_reduction_fuses(reduction)) {
+    st_reduction_call self;
+    st_push_evaluation(call, st_begin_reduction(&self, reduction, source, &settings));
+    if (settings.out) lua_pushvalue(call->L, out);
+  } else {
+    st_tensor spare, *result = st_push_result(call, out, &spare);
+    ST_RUN(call, st_reduce(call->engine, reduction, source, &settings, result));
+  }
   return 1;
 }
 

@@ -31,9 +31,11 @@ ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
 KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)
 SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(shell find src -name '*.c')))
 OBJECTS := $(foreach arch,$(ARCHS),$(KERNEL_SOURCES:src/backend/cpu/%.c=$(BUILD)/objects/$(arch)/%.o)) \
-	$(SOURCES:src/%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/embedded_kernels.o
+	$(SOURCES:src/%.c=$(BUILD)/objects/%.o) \
+	$(foreach part,kernels modules library,$(BUILD)/objects/embedded_$(part).o)
 MODULE := $(BUILD)/striate/core.so
 LUA_SOURCES := $(wildcard lua/striate/*.lua)
+LUA_LIBRARY := $(filter-out %/meta.lua,$(sort $(wildcard lua/striate/library/*.lua)))
 
 # What runs a script against this build.
 LUA_ENVIRONMENT = LUA_PATH_5_4='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;./?.lua;$(LUA_PATH);;' \
@@ -74,6 +76,16 @@ $(foreach arch,$(ARCHS),$(eval $(call arch_rule,$(arch))))
 $(BUILD)/generated/embedded_kernels.c: $(wildcard kernels/*/*.cl) .make/embed
 	@mkdir -p $(@D)
 	@sh .make/embed st_kernel_text_ $(filter %.cl,$^) > $@
+
+# The module carries these too, since it serves a host whose script loaded it first.
+$(BUILD)/generated/embedded_modules.c: $(LUA_SOURCES) .make/embed .make/embed-modules
+	@mkdir -p $(@D)
+	@sh .make/embed-modules st_lua_modules $(LUA_SOURCES) > $@
+
+# The folder is a prerequisite so that removing a file counts as a change.
+$(BUILD)/generated/embedded_library.c: $(LUA_LIBRARY) lua/striate/library .make/embed .make/embed-modules
+	@mkdir -p $(@D)
+	@sh .make/embed-modules st_lua_library $(LUA_LIBRARY) > $@
 
 deps:
 	@sh .make/deps run

@@ -14,14 +14,6 @@ LUA_LIBS ?= $(if $(LUA_PACKAGE),$(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)),-ll
 all: library
 library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 
-# The module carries the Lua sources too, since it serves a host whose script loaded it first.
-OBJECTS += $(BUILD)/objects/embedded_modules.o
-$(MODULE): $(BUILD)/objects/embedded_modules.o
-
-$(BUILD)/generated/embedded_modules.c: $(LUA_SOURCES) .make/embed .make/embed-modules
-	@mkdir -p $(@D)
-	@sh .make/embed-modules $(LUA_SOURCES) > $@
-
 # Like the module, it leaves Lua for the host to supply.
 $(SHARED_LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)

@@ -68,10 +68,4 @@ int st_host_accept(lua_State *L, st_gift gift);
 /* The strided CPU tensor that a request takes. */
 st_status st_host_tensor(st_call *call, const st_tensor **tensor);
 
-/* The modules under lua/, which the build embeds. The list ends with {0}. */
-typedef struct {
-  const char *name, *chunk_name, *source;
-} st_lua_module;
-extern const st_lua_module st_lua_modules[];
-
 #endif

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bind/host/host.h"
+#include "bind/library/library.h"
 #include "core/parallel.h"
 #include "platform/limits.h"
 

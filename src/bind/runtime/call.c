@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bind/library/body.h"
 #include "bind/runtime/profile.h"
 #include "bind/runtime/state.h"
 #include "core/memory.h"
@@ -28,7 +29,7 @@ void st_raise(st_call *call, const char *format, ...) {
   va_end(arguments);
   lua_State *L = call->L;
   luaL_checkstack(L, 4, NULL);
-  if (call->name) {
+  if (call->name && !st_is_in_body(call)) {
     push_position(L);
     lua_pushfstring(L, "%s: %s", call->name + strspn(call->name, "_"), message);
     lua_concat(L, 2);

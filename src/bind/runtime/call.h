@@ -27,6 +27,7 @@ typedef struct {
   uint32_t handles_made;                /* wraps */
   uint32_t traces_begun, current_trace; /* 0 outside st.fuse's tracing */
   struct st_profiler *profiler;         /* made by the first st.profile */
+  struct st_body *body;                 /* the library function that is running, or NULL */
   st_storage *host_reason;              /* the text of striate_error, which loans share */
 } st_state;
 

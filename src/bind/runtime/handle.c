@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bind/library/body.h"
 #include "bind/runtime/handle_layout.h"
 #include "bind/runtime/quick.h"
 #include "ops/common/result.h"
@@ -85,12 +86,14 @@ const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
   return value.small ? checked(call, unpack(value.small, room)) : NULL;
 }
 
+static st_tensor *push_handle(st_call *call);
+
 /* The handle is a new object because giving an old one a finalizer makes Lua search for it, through
    every object that is younger. */
 static void move_out(st_call *call, int index, st_tiny *small) {
   index = lua_absindex(call->L, index);
   luaL_checkstack(call->L, 2, NULL);
-  st_tensor *tensor = st_push_handle(call);
+  st_tensor *tensor = push_handle(call); /* never a temporary, since the tiny tensor owns it */
   st_peek room;
   const st_tensor *source = unpack(small, &room);
   ST_RUN(call, st_tensor_allocate(call->engine, source->dtype, &source->shape, tensor));
@@ -122,7 +125,7 @@ static void hasten_collector(st_call *call) {
     lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
 }
 
-st_tensor *st_push_handle(st_call *call) {
+static st_tensor *push_handle(st_call *call) {
   hasten_collector(call);
   st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
   made->tensor.storage = NULL;
@@ -133,6 +136,12 @@ st_tensor *st_push_handle(st_call *call) {
   lua_setmetatable(call->L, -2);
   st_note_if_late(call->L);
   return &made->tensor;
+}
+
+st_tensor *st_push_handle(st_call *call) {
+  st_tensor *tensor = push_handle(call);
+  if (st_is_in_body(call)) st_note_temporary(call);
+  return tensor;
 }
 
 static st_tiny *push_tiny(st_call *call, st_dtype dtype, const st_shape *shape) {

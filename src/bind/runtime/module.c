@@ -1,6 +1,7 @@
 /* Puts the module together from each file's list of functions. */
 #include "bind/runtime/module.h"
 
+#include "bind/library/library.h"
 #include "bind/runtime/handle.h"
 #include "bind/runtime/quick.h"
 #include "bind/runtime/state.h"
@@ -56,9 +57,20 @@ static void push_table_of(st_call *call, st_placement placement) {
   for (int i = 0; i < ST_COUNT_OF(lists); i++) st_set_functions(call, -1, lists[i], placement);
 }
 
+static void push_c_functions(st_call *call) {
+  push_table_of(call, ST_FUNCTION);
+  for (int i = 0; i < ST_COUNT_OF(groups); i++) {
+    lua_newtable(call->L);
+    st_set_functions(call, -1, groups[i].functions, ST_FUNCTION);
+    lua_setfield(call->L, -2, groups[i].name);
+  }
+}
+
 static void open_tensors(st_call *call) {
   push_table_of(call, ST_METHOD);
   st_quicken_methods(call->L);
+  push_c_functions(call);
+  st_open_library(call);
   push_table_of(call, ST_METAMETHOD);
   st_open_handles(call);
 }
@@ -72,11 +84,6 @@ st_call st_open(lua_State *L, const st_policy *policy) {
 int st_open_module(lua_State *L) {
   luaL_checkversion(L);
   st_call call = st_open(L, &(st_policy){0});
-  push_table_of(&call, ST_FUNCTION);
-  for (int i = 0; i < ST_COUNT_OF(groups); i++) {
-    lua_newtable(L);
-    st_set_functions(&call, -1, groups[i].functions, ST_FUNCTION);
-    lua_setfield(L, -2, groups[i].name);
-  }
+  st_push_module(&call);
   return 1;
 }

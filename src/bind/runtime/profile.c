@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "backend/registry.h"
+#include "bind/library/body.h"
 #include "bind/runtime/arguments.h"
 #include "platform/clock.h"
 
@@ -61,7 +62,8 @@ static int profile(st_call *call);
 int st_profile_call(st_call *call, const st_function *function) {
   st_engine *engine = call->engine;
   st_profiler *profiler = call->state->profiler;
-  if (function->run == profile || call->state->current_trace) return function->run(call);
+  if (function->run == profile || call->state->current_trace || st_is_in_body(call))
+    return function->run(call);
   total before = profiler->all;
   uint64_t traffic = engine->traffic;
   engine->last_device = NULL;

@@ -1,9 +1,7 @@
-/* st.load, st.save and st.colormap. */
-#include <math.h>
+/* st.load and st.save. */
 #include <stdlib.h>
 
 #include "bind/api/files/file_settings.h"
-#include "ops/image/colormap.h"
 
 /* A Lua string or list entry takes about this much besides its text. */
 enum { BYTES_PER_STRING = 48 };
@@ -161,26 +159,8 @@ static int save(st_call *call) {
   return 0;
 }
 
-static double opt_finite(st_call *call, int index, const char *what) {
-  double value = st_opt_real(call, index, what, NAN);
-  if (!isfinite(value) && !lua_isnil(call->L, index))
-    st_raise_expected(call, index, what, "finite");
-  return value;
-}
-
-static int colormap(st_call *call) {
-  enum { LOW, HIGH, OUT };
-  int first = ST_SETTINGS(call, 2, "low", "high", "out");
-  double low = opt_finite(call, first + LOW, "low"), high = opt_finite(call, first + HIGH, "high");
-  const st_tensor *source = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
-  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
-  ST_RUN(call, st_colormap(call->engine, source, low, high, out, result));
-  return 1;
-}
-
 const st_function st_file_functions[] = {
     {"load", load, 2, ST_FUNCTION, 0},
     {"save", save, 3, ST_FUNCTION, 0},
-    {"colormap", colormap, 2, ST_BOTH, 0},
     {0},
 };

@@ -1,0 +1,29 @@
+/* The functions that are written in Lua, in lua/striate/library.
+
+   The build embeds those files, and a state runs them once, as it opens. They see no global, and
+   nothing that a script can change. Each receives one table, which lua/striate/library/meta.lua
+   describes: `define`, the checks and other tools, and a private copy of the module. */
+#ifndef ST_BIND_LIBRARY_LIBRARY_H
+#define ST_BIND_LIBRARY_LIBRARY_H
+
+#include "bind/runtime/call.h"
+
+/* A Lua file that the build embeds. A list of them ends with {0}. */
+typedef struct {
+  const char *name, *chunk_name, *source;
+} st_lua_module;
+
+/* The modules that striate_preload offers to `require`, and the files of the library. */
+extern const st_lua_module st_lua_modules[], st_lua_library[];
+
+/* What library code may call besides the module: `check.NAME` and `library.NAME`. */
+extern const st_function st_library_checks[], st_library_tools[];
+
+/* Runs the library's files. They add their functions to the module on top of the stack, and their
+   methods to the table below it. Pops the module, and keeps it for the library's own use. */
+void st_open_library(st_call *call);
+
+/* Pushes a copy of that module and of its groups, which a script is free to change. */
+void st_push_module(st_call *call);
+
+#endif

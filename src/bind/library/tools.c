@@ -1,0 +1,79 @@
+/* What library code may call besides the module. Each check wraps the one that C functions use, so
+   the messages are the same. lua/striate/library/meta.lua describes the arguments. */
+#include <math.h>
+#include <string.h>
+
+#include "bind/library/library.h"
+#include "bind/runtime/arguments.h"
+#include "ops/common/result.h"
+
+/* A check's first argument is the value, and its second is what a message calls the value. */
+static const char *name_of_value(st_call *call) {
+  return st_check_string(call, 2, "the name of the value");
+}
+
+static int check_finite(st_call *call) {
+  const char *what = name_of_value(call);
+  double value = st_check_real(call, 1, what);
+  if (!isfinite(value)) st_raise_expected(call, 1, what, "finite");
+  lua_pushnumber(call->L, value);
+  return 1;
+}
+
+const st_function st_library_checks[] = {
+    {"finite", check_finite, 2, ST_FUNCTION, 0},
+    {0},
+};
+
+static st_text text_of_value(st_call *call, int index) {
+  if (!lua_istable(call->L, index)) return st_describe(call, index);
+  st_shape list;
+  st_check_shape(call, index, &list);
+  return st_shape_text(&list);
+}
+
+static int raise_message(st_call *call) {
+  lua_State *L = call->L;
+  const char *rest = st_check_string(call, 1, "the message");
+  int last = lua_gettop(L);
+  luaL_checkstack(L, 2 * last + LUA_MINSTACK, NULL);
+  for (int index = 2; index <= last && strstr(rest, "%s"); index++) {
+    const char *mark = strstr(rest, "%s");
+    lua_pushlstring(L, rest, (size_t)(mark - rest));
+    rest = mark + strlen("%s");
+    st_text value = text_of_value(call, index);
+    lua_pushstring(L, value.text);
+  }
+  lua_pushstring(L, rest);
+  lua_concat(L, lua_gettop(L) - last);
+  st_raise(call, "%s", lua_tostring(L, -1));
+}
+
+/* A finalizer may have freed the input since it was read. */
+static st_status begin_result(st_engine *engine, const st_result_spec *spec, st_tensor *result) {
+  ST_TRY(st_tensor_check(engine, spec->inputs[0]));
+  return st_result_begin(engine, spec, result);
+}
+
+static int new_result(st_call *call) {
+  const st_tensor *input = st_check_self(call);
+  st_result_spec spec = {.device = st_tensor_device(input), .inputs = &input, .input_count = 1};
+  st_check_shape(call, 2, &spec.shape);
+  spec.dtype = st_check_dtype(call, 3);
+  spec.out = st_opt_tensor(call, 4, "out");
+  st_tensor *result = st_push_handle(call);
+  ST_RUN(call, begin_result(call->engine, &spec, result));
+  return 1;
+}
+
+static int has_float64(st_call *call) {
+  lua_pushboolean(call->L, st_device_has_float64(st_tensor_device(st_check_self(call))));
+  return 1;
+}
+
+const st_function st_library_tools[] = {
+    {"raise", raise_message, ST_ANY_COUNT, ST_FUNCTION, 0},
+    {"new_result", new_result, 4, ST_FUNCTION, 0},
+    {"has_float64", has_float64, 1, ST_FUNCTION, 0},
+    {0},
+};

@@ -28,6 +28,7 @@ typedef struct {
   uint64_t traces_begun;
   uint32_t current_trace;       /* 0 outside st.fuse's tracing */
   struct st_profiler *profiler; /* made by the first st.profile */
+  struct st_body *body;         /* the library function that is running, or NULL */
   st_storage *host_reason;      /* the text of striate_error, which loans share */
 } st_state;
 

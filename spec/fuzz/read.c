@@ -1,6 +1,7 @@
 /* A libFuzzer target for the reader of the format that FUZZ_FORMAT names. */
 #include <stdlib.h>
 
+#include "core/startup.h"
 #include "io/format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

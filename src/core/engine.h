@@ -30,12 +30,6 @@ struct st_engine {
   char error[4096];
 };
 
-/* Starts no thread. After a failure, only `error` means anything and nothing is held. */
-st_status st_engine_open(st_engine *engine, const st_policy *policy);
-
-/* Joins the threads. Storage that is still referenced stays valid. */
-void st_engine_close(st_engine *engine);
-
 /* Asks the host whether to stop. Call it from long serial loops, on the calling thread only. */
 st_status st_poll(st_engine *engine);
 

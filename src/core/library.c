@@ -1,54 +1,61 @@
 #include "core/library.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
-static pthread_mutex_t filling = PTHREAD_MUTEX_INITIALIZER;
+#include "platform/locks.h"
 
-static bool has_every_symbol(void *handle, const st_library *library) {
-  for (const char *const *symbol = library->symbols; *symbol; symbol++)
-    if (!dlsym(handle, *symbol)) return false;
-  return true;
+static st_mutex filling = ST_MUTEX_INITIALIZER;
+
+/* Returns a handle to the file if it has every symbol, or else fills in `failure`. */
+static void *open_complete(const st_library *library, const char *file, st_load_failure *failure) {
+  void *handle = st_shared_open(file, failure);
+  for (const char *const *symbol = library->symbols; handle && *symbol; symbol++) {
+    if (st_shared_symbol(handle, *symbol, failure)) continue;
+    st_shared_close(handle);
+    return NULL;
+  }
+  return handle;
 }
 
-/* Of threads that arrive together, only the first writes. */
+/* Fills the table of functions, unless another thread has just done so. */
 static void fill(st_library *library, void *handle) {
-  pthread_mutex_lock(&filling);
+  st_load_failure unused;
+  st_mutex_lock(&filling);
   for (size_t i = 0; !library->is_open && library->symbols[i]; i++) {
-    void *function = dlsym(handle, library->symbols[i]);
+    void *function = st_shared_symbol(handle, library->symbols[i], &unused);
     memcpy((char *)library->functions + i * sizeof function, &function, sizeof function);
   }
   library->is_open = true;
-  pthread_mutex_unlock(&filling);
+  st_mutex_unlock(&filling);
 }
 
-/* That another distribution's name is absent says less than any other failure. */
-static bool says_absent(const char *error, const char *file) {
-  return strstr(error, file) && strstr(error, strerror(ENOENT));
+bool st_library_load(st_library *library, st_load_failure *failure) {
+  if (library->is_open) return true;
+  *failure = (st_load_failure){ST_LOAD_ABSENT, {""}};
+  for (const char *const *file = library->files; *file; file++) {
+    st_load_failure latest;
+    void *handle = open_complete(library, *file, &latest);
+    if (handle) {
+      fill(library, handle);
+      return true;
+    }
+    if (failure->cause == ST_LOAD_ABSENT || latest.cause > failure->cause) *failure = latest;
+  }
+  return false;
+}
+
+st_status st_library_fail(st_engine *engine, const st_library *library,
+                          const st_load_failure *failure) {
+  if (failure->cause == ST_LOAD_NO_MEMORY)
+    return st_fail(engine, ST_NO_MEMORY, "not enough memory to load %s (%s)", library->name,
+                   failure->reason.text);
+  return st_refuse(engine, "this needs %s: install the package %s (%s)", library->name,
+                   library->package, failure->reason.text);
 }
 
 st_status st_library_open(st_engine *engine, st_library *library) {
-  if (library->is_open) return ST_OK;
-  st_text reason = {""};
-  bool is_telling = false;
-  for (const char *const *file = library->files; *file; file++) {
-    void *handle = dlopen(*file, RTLD_NOW | RTLD_LOCAL);
-    if (handle && has_every_symbol(handle, library)) {
-      fill(library, handle);
-      return ST_OK;
-    }
-    const char *error = dlerror();
-    if (error && !is_telling) {
-      snprintf(reason.text, sizeof reason, "%s", error);
-      is_telling = !says_absent(error, *file);
-    }
-    if (handle) dlclose(handle);
-  }
-  return st_refuse(engine, "this needs %s: install the package %s (%s)", library->name,
-                   library->package, reason.text);
+  st_load_failure failure;
+  return st_library_load(library, &failure) ? ST_OK : st_library_fail(engine, library, &failure);
 }
 
 st_status st_library_not_built(st_engine *engine, const char *name, const char *package) {

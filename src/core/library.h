@@ -1,4 +1,4 @@
-/* Optional shared libraries, which are opened at first use and never closed.
+/* Optional shared libraries, which are loaded at first use and never unloaded.
 
      #define PNG_FUNCTIONS(X) X(spng_ctx_new) X(spng_ctx_free)
      ST_LIBRARY(png, PNG_FUNCTIONS, "libspng", "libspng-dev", "libspng.so.0");
@@ -6,13 +6,14 @@
      ST_TRY(st_library_open(engine, &png_library));
      png.spng_ctx_new(0);
 
-   The library's header gives the functions their types, and nothing is extracted. */
+   The library's header gives the functions their types. Nothing is linked at build time. */
 #ifndef ST_CORE_LIBRARY_H
 #define ST_CORE_LIBRARY_H
 
 #include <stdatomic.h>
 
 #include "core/base.h"
+#include "platform/shared_object.h"
 
 typedef struct {
   const char *name, *package; /* for messages */
@@ -36,11 +37,17 @@ typedef struct {
                                        .symbols = table##_symbols,                  \
                                        .functions = &(table)}
 
-/* Fills the table from the first file that has every symbol, or names the package to install. Safe
-   from any thread, and one load once it has succeeded. A failure is not remembered. */
+/* Fills the table from the first file that has every symbol. Any thread may call it, and it costs
+   one read once it has succeeded. A failure is not remembered, so the next call tries again. Its
+   error is ST_NO_MEMORY if memory was short, and otherwise names the package to install. */
 st_status st_library_open(st_engine *engine, st_library *library);
 
-/* The refusal for a build that did not find the library's header. */
+/* These are the two halves of st_library_open, for a caller that words some errors itself. */
+bool st_library_load(st_library *library, st_load_failure *failure);
+st_status st_library_fail(st_engine *engine, const st_library *library,
+                          const st_load_failure *failure);
+
+/* Returns the error for a build that did not find the library's header. */
 st_status st_library_not_built(st_engine *engine, const char *name, const char *package);
 
 #endif

@@ -1,15 +1,13 @@
 #include "core/parallel.h"
 
 #include <fenv.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "core/memory.h"
 #include "platform/clock.h"
+#include "platform/locks.h"
+#include "platform/threads.h"
 
 enum {
   COST_PER_WORKER = 16 << 10, /* less than this does not pay for a worker that is awake */
@@ -39,7 +37,7 @@ typedef struct st_batch {
 
 typedef struct {
   struct st_pool *pool;
-  pthread_t thread;
+  st_thread thread;
 } member;
 
 typedef struct st_pool {
@@ -48,23 +46,15 @@ typedef struct st_pool {
   atomic_uint generation;
   atomic_int busy, sleepers;
   atomic_bool closing;
-  pthread_mutex_t lock;
-  pthread_cond_t wake;
-  pid_t process; /* that the threads run in, or 0 */
-  int started;   /* members 1 to started are running */
+  st_mutex lock;
+  st_condition wake;
+  long process; /* that the threads run in, or 0 */
+  int started;  /* members 1 to started are running */
   double last_job_end;
   char *scratch;
   int64_t scratch_bytes;
   member members[ST_MAX_THREADS];
 } st_pool;
-
-static void relax(void) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("yield");
-#endif
-}
 
 bool st_worker_stopped(const st_worker *worker) {
   st_batch *batch = worker->batch;
@@ -92,13 +82,13 @@ static void drain(st_batch *batch, int index) {
 }
 
 static void await_generation(st_pool *pool, unsigned seen) {
-  for (double until = st_clock() + SPIN_SECONDS; st_clock() < until; relax())
+  for (double until = st_clock() + SPIN_SECONDS; st_clock() < until; st_spin_pause())
     if (atomic_load(&pool->generation) != seen) return;
-  pthread_mutex_lock(&pool->lock);
+  st_mutex_lock(&pool->lock);
   atomic_fetch_add(&pool->sleepers, 1);
-  while (atomic_load(&pool->generation) == seen) pthread_cond_wait(&pool->wake, &pool->lock);
+  while (atomic_load(&pool->generation) == seen) st_condition_wait(&pool->wake, &pool->lock);
   atomic_fetch_sub(&pool->sleepers, 1);
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_unlock(&pool->lock);
 }
 
 static void *serve(void *argument) {
@@ -123,50 +113,44 @@ static void *serve(void *argument) {
 static void announce(st_pool *pool) {
   atomic_fetch_add(&pool->generation, 1);
   if (atomic_load(&pool->sleepers) == 0) return;
-  pthread_mutex_lock(&pool->lock);
-  pthread_cond_broadcast(&pool->wake);
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_lock(&pool->lock);
+  st_condition_broadcast(&pool->wake);
+  st_mutex_unlock(&pool->lock);
 }
 
 /* A forked child inherits the bookkeeping, in any state, but none of the threads. */
 static void adopt_process(st_pool *pool) {
-  pid_t process = getpid();
+  long process = st_process_id();
   if (pool->process == process) return;
   pool->process = process;
   pool->started = 0;
   atomic_store(&pool->busy, 0);
   atomic_store(&pool->sleepers, 0);
-  pthread_mutex_init(&pool->lock, NULL);
-  pthread_cond_init(&pool->wake, NULL);
+  st_mutex_init(&pool->lock);
+  st_condition_init(&pool->wake);
 }
 
-/* Returns how many of the workers there are. They block the signals that are meant for the host. */
+/* Starts the threads that `workers` workers need. Returns how many workers there are, counting the
+   caller, which is fewer if the system refuses a thread. */
 static int start_threads(st_pool *pool, int workers) {
-  if (pool->started + 1 >= workers) return workers;
-  sigset_t blocked, before;
-  sigfillset(&blocked);
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-  for (int i = 0; i < ST_COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
   while (pool->started + 1 < workers) {
     member *next = &pool->members[pool->started + 1];
     next->pool = pool;
-    if (pthread_create(&next->thread, NULL, serve, next) != 0) break;
+    if (!st_thread_start(&next->thread, serve, next)) return pool->started + 1;
     pool->started++;
   }
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return pool->started + 1;
+  return workers;
 }
 
 void st_pool_close(st_engine *engine) {
   st_pool *pool = engine->pool;
   if (!pool) return;
-  if (pool->process == getpid()) {
+  if (pool->process == st_process_id()) {
     atomic_store(&pool->closing, true);
     announce(pool);
-    for (int i = 1; i <= pool->started; i++) pthread_join(pool->members[i].thread, NULL);
-    pthread_cond_destroy(&pool->wake);
-    pthread_mutex_destroy(&pool->lock);
+    for (int i = 1; i <= pool->started; i++) st_thread_join(pool->members[i].thread);
+    st_condition_destroy(&pool->wake);
+    st_mutex_destroy(&pool->lock);
   }
   free(pool->scratch);
   free(pool);
@@ -235,10 +219,10 @@ static void run_together(st_pool *pool, st_batch *batch) {
   atomic_store(&pool->batch, NULL);
   st_worker caller = worker_of(batch, 0);
   for (int64_t spins = 0; atomic_load(&pool->busy) > 0; spins++) {
-    relax();
+    st_spin_pause();
     if (spins < 1000) continue;
     st_worker_stopped(&caller);
-    sched_yield();
+    st_thread_yield();
   }
 }
 

@@ -1,7 +1,10 @@
 #include "platform/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,6 +41,18 @@ bool st_descriptor_info(int descriptor, st_file_info *info) {
 
 bool st_path_is_readable(const char *path) {
   return access(path, R_OK) == 0;
+}
+
+bool st_folder_visit(const char *folder, void (*visit)(void *context, const char *path),
+                     void *context) {
+  DIR *entries = opendir(folder);
+  if (!entries) return false;
+  char path[PATH_MAX];
+  for (const struct dirent *entry; (entry = readdir(entries));)
+    if (snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) < PATH_MAX)
+      visit(context, path);
+  closedir(entries);
+  return true;
 }
 
 int st_descriptor_open(const char *path) {

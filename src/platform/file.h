@@ -17,6 +17,10 @@ bool st_descriptor_info(int descriptor, st_file_info *info);
 
 bool st_path_is_readable(const char *path);
 
+/* Calls `visit` with the path of each entry in a folder. Returns false if it cannot list them. */
+bool st_folder_visit(const char *folder, void (*visit)(void *context, const char *path),
+                     void *context);
+
 /* Opens a file for reading, and returns its descriptor or -1. It never waits: errno is EWOULDBLOCK
    or EINTR where a later try may succeed. */
 int st_descriptor_open(const char *path);

@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-/* Reads a limit, or a quota and its period. A missing file, or "max", is no limit. */
+/* Reads a control group's limit, or its quota divided by its period. Returns INT64_MAX if the file
+   is missing or says "max". */
 static int64_t read_limit(const char *group, const char *name) {
   char path[PATH_MAX + 64], line[64];
   snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group, name);
@@ -21,7 +23,7 @@ static int64_t read_limit(const char *group, const char *name) {
   return period > 0 ? st_divide_up(limit, period) : limit;
 }
 
-/* The process's path in the version 2 hierarchy, or "". */
+/* Writes the path of the process's control group (version 2) to `group`, or else "". */
 static void find_group(char group[PATH_MAX]) {
   group[0] = '\0';
   FILE *file = fopen("/proc/self/cgroup", "re");
@@ -33,7 +35,7 @@ static void find_group(char group[PATH_MAX]) {
   fclose(file);
 }
 
-/* The tightest limit of this name on the process's group and those around it. */
+/* Returns the lowest limit of this name among the process's group and its ancestors. */
 static int64_t group_limit(const char *name) {
   char group[PATH_MAX];
   find_group(group);
@@ -59,4 +61,13 @@ int64_t st_physical_memory(void) {
   int64_t installed = pages > 0 ? pages * sysconf(_SC_PAGESIZE) : INT64_MAX;
   int64_t version_1 = read_limit("/memory", "memory.limit_in_bytes");
   return st_min(installed, st_min(version_1, group_limit("memory.max")));
+}
+
+static bool has_limit(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+bool st_address_space_is_limited(void) {
+  return has_limit(RLIMIT_AS) || has_limit(RLIMIT_DATA);
 }

@@ -7,6 +7,7 @@
 #include "backend/registry.h"
 #include "bind/host/host.h"
 #include "bind/runtime/profile.h"
+#include "core/startup.h"
 
 static const char state_key;
 

@@ -2,14 +2,12 @@
    and the host's cap, survives a fork, and leaves no thread spinning after a product. */
 #include "backend/cpu/product/openblas.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <sched.h>
-#include <semaphore.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-
 #include "backend/cpu/product/product.h"
+#include "platform/dependencies.h"
+#include "platform/limits.h"
+#include "platform/locks.h"
+#include "platform/pages.h"
+#include "platform/threads.h"
 
 enum { SERIAL_BUILD, PTHREADS_BUILD, OPENMP_BUILD };
 
@@ -28,41 +26,28 @@ static st_library blas_library = {
     .symbols = (const char *const[]){ST_BLAS_FUNCTIONS(ST_LIBRARY_SYMBOL) NULL},
     .functions = &st_blas};
 
-/* Found through OpenBLAS, so that it is the runtime which that was extracted to. */
+/* These are looked up through OpenBLAS, so that they come from the runtime that it is linked to. */
 #define OPENMP_FUNCTIONS(X) X(omp_get_max_threads) X(omp_set_num_threads)
 ST_LIBRARY(openmp, OPENMP_FUNCTIONS, "OpenBLAS", "libopenblas-dev", BLAS_FILES);
 
 /* What all the engines of a process share. */
 static struct {
-  pthread_mutex_t lock;
+  st_mutex lock;
   atomic_bool is_ready;
   int build, most_callers;
-  sem_t seats;        /* bounds the callers that are inside OpenBLAS at once */
-  atomic_int workers; /* of all the products in progress */
+  st_semaphore permits; /* bounds the callers that are inside OpenBLAS at once */
+  atomic_int workers;   /* of all the products in progress */
   int users, hosts_threads;
   bool owes_threads; /* the host has yet to get its count back */
   unsigned forks;    /* that led to this process */
-} shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} shared = {.lock = ST_MUTEX_INITIALIZER};
 
 /* OpenBLAS maps a buffer of 128 MB for each caller, and if it cannot, tries again for ever. The
    rest is for the caller's stack, or for the library's code. */
 enum { ROOM_PER_CALLER = 192 << 20 };
 
 static bool has_room_for(int callers) {
-  size_t bytes = (size_t)callers * ROOM_PER_CALLER;
-  void *trial =
-      mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
-}
-
-static bool has_limit(int resource) {
-  struct rlimit limit;
-  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-}
-
-/* Never remembered, since a host may set a limit at any time. */
-static bool is_cramped(void) {
-  return has_limit(RLIMIT_AS) || has_limit(RLIMIT_DATA);
+  return st_can_map((size_t)callers * ROOM_PER_CALLER);
 }
 
 static st_status check_room(st_engine *engine) {
@@ -80,31 +65,46 @@ static void map_first_buffer(void) {
   st_blas.cblas_dsyrk(ROW_MAJOR, UPPER, AS_IT_IS, 1, 1, 1, &factor, 1, 0, &square, 1);
 }
 
-/* As it loads, OpenBLAS starts a thread for each further processor that the caller may run on. */
+/* An OpenMP runtime looks at the affinity of the thread that starts it, and from then on sizes its
+   teams by that and confines its threads to it. So if OpenBLAS needs a runtime, this starts it
+   while the thread is not yet pinned. Only a shortage of memory is an error here, since loading
+   OpenBLAS reports any other fault. */
+static st_status start_openmp(st_engine *engine) {
+  st_text file;
+  if (!st_shared_needs(blas_library.files, "omp", &file)) return ST_OK;
+  st_load_failure failure;
+  void *runtime = st_shared_open(file.text, &failure);
+  void *function = runtime ? st_shared_symbol(runtime, "omp_get_max_threads", &failure) : NULL;
+  if (function)
+    ((int (*)(void))function)();
+  else if (failure.cause == ST_LOAD_NO_MEMORY)
+    return st_library_fail(engine, &blas_library, &failure);
+  return ST_OK;
+}
+
+/* As it loads, OpenBLAS starts a thread or maps a buffer for each processor that the caller may run
+   on, so the caller is pinned to one meanwhile. */
 static st_status open_without_threads(st_engine *engine) {
-  cpu_set_t allowed, one;
-  int here = sched_getcpu();
-  CPU_ZERO(&one);
-  if (here >= 0) CPU_SET(here, &one);
-  bool is_pinned = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-                   sched_setaffinity(0, sizeof one, &one) == 0;
-  st_status status = st_library_open(engine, &blas_library);
-  if (is_pinned) sched_setaffinity(0, sizeof allowed, &allowed);
+  st_affinity before = st_affinity_get();
+  st_status status = start_openmp(engine);
+  if (before.is_known) st_affinity_pin();
+  if (status == ST_OK) status = st_library_open(engine, &blas_library);
+  st_affinity_set(&before);
   return status;
 }
 
-/* Whatever other threads held at a fork, they will never give back in the child. The host's
-   thread count waits for the next product, since setting it here could start threads. */
+/* Resets the lock and the counts in a forked child, where no other thread exists to release them.
+   The next product restores the host's thread count, since doing so here could start threads. */
 static void forget_other_threads(void) {
-  pthread_mutex_init(&shared.lock, NULL);
-  sem_init(&shared.seats, 0, (unsigned)shared.most_callers);
+  st_mutex_init(&shared.lock);
+  st_semaphore_init(&shared.permits, shared.most_callers);
   shared.users = 0;
   shared.workers = 0;
   shared.forks++;
 }
 
 static void watch_forks(void) {
-  pthread_atfork(NULL, NULL, forget_other_threads);
+  st_after_fork(forget_other_threads);
 }
 
 /* A serial build may have no locks, and then gives two callers the same buffer. */
@@ -116,18 +116,18 @@ static st_status prepare(st_engine *engine) {
   ST_TRY(check_room(engine));
   map_first_buffer();
   shared.most_callers = shared.build == SERIAL_BUILD ? 1 : ST_MOST_PRODUCT_WORKERS;
-  sem_init(&shared.seats, 0, (unsigned)shared.most_callers);
+  st_semaphore_init(&shared.permits, shared.most_callers);
   shared.is_ready = true;
   return ST_OK;
 }
 
 static st_status prepare_once(st_engine *engine) {
-  static pthread_once_t watching = PTHREAD_ONCE_INIT;
+  static st_once watching = ST_ONCE_INITIALIZER;
   if (shared.is_ready) return ST_OK;
-  pthread_once(&watching, watch_forks); /* before the lock is ever held */
-  pthread_mutex_lock(&shared.lock);
+  st_call_once(&watching, watch_forks); /* before the lock is ever held */
+  st_mutex_lock(&shared.lock);
   st_status status = shared.is_ready ? ST_OK : prepare(engine);
-  pthread_mutex_unlock(&shared.lock);
+  st_mutex_unlock(&shared.lock);
   return status;
 }
 
@@ -135,7 +135,7 @@ static st_status prepare_once(st_engine *engine) {
    comes back when the last engine is done. */
 static void count_user(int change) {
   if (shared.build != PTHREADS_BUILD) return;
-  pthread_mutex_lock(&shared.lock);
+  st_mutex_lock(&shared.lock);
   if (shared.users == 0) {
     int threads = st_blas.openblas_get_num_threads();
     if (threads != 1 || !shared.owes_threads) shared.hosts_threads = threads;
@@ -144,26 +144,33 @@ static void count_user(int change) {
   shared.owes_threads = shared.users > 0;
   if (shared.hosts_threads != 1)
     st_blas.openblas_set_num_threads(shared.users > 0 ? 1 : shared.hosts_threads);
-  pthread_mutex_unlock(&shared.lock);
+  st_mutex_unlock(&shared.lock);
 }
 
-/* With OpenMP, each calling thread has a count of its own. Returns the one that it had. */
+/* With OpenMP, each calling thread has a thread count of its own. This sets it, and returns the
+   former one. */
 static int swap_own_threads(int count) {
   if (shared.build != OPENMP_BUILD) return count;
+  /* A runtime may change the affinity of a thread that calls it for the first time. */
+  static _Thread_local bool has_called;
+  st_affinity affinity = has_called ? (st_affinity){0} : st_affinity_get();
   int before = openmp.omp_get_max_threads();
   if (before != count) openmp.omp_set_num_threads(count);
+  st_affinity_set(&affinity);
+  has_called = true;
   return before;
 }
 
-/* Every build has buffers for 50 callers, so beside the seats, a few workers can do without. */
-static bool needs_seat(void) {
-  enum { UNSEATED = 50 - ST_MOST_PRODUCT_WORKERS };
-  return shared.build == SERIAL_BUILD || shared.workers > UNSEATED;
+/* Every build has buffers for 50 callers. The semaphore admits fewer, so while there are no more
+   workers than the difference, they can skip it. */
+static bool needs_permit(void) {
+  enum { SPARE_BUFFERS = 50 - ST_MOST_PRODUCT_WORKERS };
+  return shared.build == SERIAL_BUILD || shared.workers > SPARE_BUFFERS;
 }
 
 static int most_workers_for(const st_engine *engine, const st_work *work) {
   int workers = (int)st_min(st_work_workers(engine, work), shared.most_callers);
-  if (workers == 1 || !is_cramped()) return workers;
+  if (workers == 1 || !st_address_space_is_limited()) return workers;
   while (workers > 1 && !has_room_for(workers - 1)) workers--;
   return workers;
 }
@@ -184,12 +191,12 @@ st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work
 }
 
 st_blas_visit st_blas_enter(void) {
-  bool is_seated = needs_seat();
-  while (is_seated && sem_wait(&shared.seats) != 0 && errno == EINTR) continue;
-  return (st_blas_visit){is_seated, swap_own_threads(1)};
+  bool has_permit = needs_permit();
+  if (has_permit) st_semaphore_acquire(&shared.permits);
+  return (st_blas_visit){has_permit, swap_own_threads(1)};
 }
 
 void st_blas_leave(st_blas_visit visit) {
   swap_own_threads(visit.own_threads);
-  if (visit.is_seated) sem_post(&shared.seats);
+  if (visit.has_permit) st_semaphore_release(&shared.permits);
 }

@@ -41,9 +41,9 @@ typedef struct {
 
 extern st_blas_functions st_blas;
 
-/* What a caller has to give back. */
+/* What st_blas_enter took or changed, for st_blas_leave to put back. */
 typedef struct {
-  bool is_seated;
+  bool has_permit;
   int own_threads;
 } st_blas_visit;
 

@@ -2,11 +2,11 @@
    run, and temporary memory that is already allocated. */
 #include "backend/opencl/product/clblast.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/library.h"
+#include "platform/locks.h"
 
 enum {
   LEAST_GROUP_SIZE = 256, /* what CLBlast's kernels may ask of a device */
@@ -85,15 +85,15 @@ typedef struct {
 
 /* CLBlast has one cache of programs for the process, which can only be cleared whole. The lock
    keeps a clearing from coming between a look at the count and the call that relies on it. */
-static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
+static st_mutex cache_lock = ST_MUTEX_INITIALIZER;
 static int64_t clearings;
 
 void st_clblast_forget(st_device *device) {
   if (!device->clblast.was_called || st_opencl_is_forked()) return;
-  pthread_mutex_lock(&cache_lock);
+  st_mutex_lock(&cache_lock);
   clblast.CLBlastClearCache();
   clearings++;
-  pthread_mutex_unlock(&cache_lock);
+  st_mutex_unlock(&cache_lock);
 }
 
 /* A matrix in the terms of a BLAS. */
@@ -158,12 +158,12 @@ static st_status queue_command(st_engine *engine, const void *context, int64_t f
   command self = *(const command *)context;
   st_clblast_use *use = &st_tensor_device(self.job->c)->clblast;
   unsigned program = 1U << (2 * self.routine + (self.job->c->dtype == ST_FLOAT64));
-  pthread_mutex_lock(&cache_lock);
+  st_mutex_lock(&cache_lock);
   if (!use->was_called || use->clearings != clearings) *use = (st_clblast_use){true, 0, clearings};
   st_status status =
       use->built & program ? call_routine(&self) : st_opencl_keeping_signals(call_routine, &self);
   if (status == ST_OK) use->built |= program;
-  pthread_mutex_unlock(&cache_lock);
+  st_mutex_unlock(&cache_lock);
   return status;
 }
 
@@ -180,12 +180,12 @@ static st_status measure_workspace(const command *self, size_t *bytes) {
   blas_matrix a = blas_form(&self->layout->a, job->rows, job->depth);
   blas_matrix b = blas_form(&self->layout->b, job->depth, job->columns);
   ST_TRY(st_opencl_check_process(self->engine));
-  pthread_mutex_lock(&cache_lock);
+  st_mutex_lock(&cache_lock);
   CLBlastStatusCode code =
       FOR_DTYPE(job->c->dtype, GemmTempBufferSize, CLBlastLayoutRowMajor, a.form, b.form,
                 self->rows, (size_t)job->columns, (size_t)job->depth, 1, a.pitch, 1, b.pitch, 1,
                 (size_t)job->columns, &st_tensor_device(job->c)->queue, bytes);
-  pthread_mutex_unlock(&cache_lock);
+  st_mutex_unlock(&cache_lock);
   return st_opencl_status(self->engine, "CLBlast's GemmTempBufferSize", code);
 }
 

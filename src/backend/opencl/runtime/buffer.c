@@ -1,10 +1,10 @@
 /* Counted storage on a device. Freed buffers are kept for reuse: a new one costs
    more than most kernels, and the in-order queue makes reuse safe with no wait. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backend/opencl/runtime/launch.h"
+#include "platform/locks.h"
 
 enum {
   SPARE_SLOTS = 1024,           /* the collector frees small tensors by the hundred */
@@ -19,7 +19,7 @@ typedef struct {
 } allocation;
 
 typedef struct st_buffer_pool {
-  pthread_mutex_t lock;
+  st_mutex lock;
   int64_t used, peak;  /* bytes under storage, and the most there have been */
   int64_t spare, room; /* bytes in `spares`, and the most there may ever be */
   int64_t retired;     /* given to the driver, but perhaps still held by queued kernels */
@@ -57,32 +57,32 @@ st_status st_buffer_pool_open(st_engine *engine, st_device *device) {
   device->pool = st_allocate(engine, sizeof *device->pool);
   if (!device->pool) return ST_NO_MEMORY;
   *device->pool = (buffer_pool){.room = device->facts.memory / 2};
-  pthread_mutex_init(&device->pool->lock, NULL);
+  st_mutex_init(&device->pool->lock);
   return ST_OK;
 }
 
 void st_buffer_pool_close(st_device *device) {
   buffer_pool *pool = device->pool;
   if (!pool) return;
-  pthread_mutex_lock(&pool->lock);
+  st_mutex_lock(&pool->lock);
   pool->room = 0;
   trim(pool, 0);
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_unlock(&pool->lock);
 }
 
 void st_buffer_pool_free(st_device *device) {
-  if (device->pool) pthread_mutex_destroy(&device->pool->lock);
+  if (device->pool) st_mutex_destroy(&device->pool->lock);
   free(device->pool);
 }
 
 /* Keeps at most `room` spare bytes, and waits if the driver may hold more than `retired` others. */
 static st_status make_room(st_engine *engine, st_device *device, int64_t room, int64_t retired) {
   buffer_pool *pool = device->pool;
-  pthread_mutex_lock(&pool->lock);
+  st_mutex_lock(&pool->lock);
   trim(pool, room);
   bool must_wait = pool->retired > retired;
   if (must_wait) pool->retired = 0;
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_unlock(&pool->lock);
   return must_wait ? st_device_finish(engine, device) : ST_OK;
 }
 
@@ -98,7 +98,7 @@ static void release_buffer(void *owner) {
   device_buffer *buffer = owner;
   allocation memory = buffer->memory;
   buffer_pool *pool = buffer->device->pool;
-  pthread_mutex_lock(&pool->lock);
+  st_mutex_lock(&pool->lock);
   if (memory.handle) pool->used -= memory.bytes;
   if (memory.handle && memory.bytes <= spare_room(pool)) {
     if (pool->count == SPARE_SLOTS) retire(pool, take_spare(pool, 0));
@@ -108,7 +108,7 @@ static void release_buffer(void *owner) {
   } else if (memory.handle) {
     retire(pool, memory);
   }
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_unlock(&pool->lock);
   st_memory_refund(buffer->account, buffer->charged, buffer->device->has_own_memory);
   st_device_release(buffer->device);
   free(buffer);
@@ -145,12 +145,12 @@ st_status st_device_create_buffer(st_engine *engine, st_device *device, cl_mem_f
 /* Takes the newest spare buffer that holds the bytes and wastes little. Returns what is in use. */
 static int64_t reuse(buffer_pool *pool, allocation *memory) {
   int64_t most = memory->bytes + (memory->bytes >= LOOSE_FROM ? memory->bytes / 8 : 0);
-  pthread_mutex_lock(&pool->lock);
+  st_mutex_lock(&pool->lock);
   for (int slot = pool->count - 1; slot >= 0 && !memory->handle; slot--)
     if (pool->spares[slot].bytes >= memory->bytes && pool->spares[slot].bytes <= most)
       *memory = take_spare(pool, slot);
   int64_t used = pool->used;
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_unlock(&pool->lock);
   return used;
 }
 
@@ -170,11 +170,11 @@ static st_status acquire(st_engine *engine, st_device *device, allocation *memor
   buffer_pool *pool = device->pool;
   int64_t used = reuse(pool, memory);
   if (!memory->handle) ST_TRY(create(engine, device, used, memory));
-  pthread_mutex_lock(&pool->lock);
+  st_mutex_lock(&pool->lock);
   pool->used += memory->bytes;
   pool->peak = st_max(pool->peak, pool->used);
   trim(pool, spare_room(pool));
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_unlock(&pool->lock);
   return ST_OK;
 }
 

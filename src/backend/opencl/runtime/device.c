@@ -65,14 +65,15 @@ static st_status find_candidates(void *context) {
 static st_status open_list(st_engine *engine) {
   if (engine->opencl)
     return engine->opencl->candidate_count > 0 ? st_opencl_check_process(engine) : ST_OK;
-  const char *obstacle =
-      engine->policy.no_opencl ? "the host has turned OpenCL off" : st_opencl_load();
-  if (!obstacle) ST_TRY(st_opencl_check_process(engine));
+  st_status loaded = engine->policy.no_opencl ? st_refuse(engine, "the host has turned OpenCL off")
+                                              : st_opencl_load(engine);
+  if (loaded == ST_NO_MEMORY) return loaded;
+  if (loaded == ST_OK) ST_TRY(st_opencl_check_process(engine));
   device_list *list = engine->opencl = st_allocate(engine, sizeof *list);
   if (!list) return ST_NO_MEMORY;
   memset(list, 0, sizeof *list);
-  if (!obstacle) return st_opencl_keeping_signals(find_candidates, list);
-  note_obstacle(list, obstacle);
+  if (loaded == ST_OK) return st_opencl_keeping_signals(find_candidates, list);
+  note_obstacle(list, engine->error);
   return ST_OK;
 }
 

@@ -1,47 +1,94 @@
 #include "backend/opencl/runtime/loader.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "core/library.h"
+#include "platform/file.h"
+#include "platform/locks.h"
+#include "platform/pages.h"
+#include "platform/signals.h"
+#include "platform/threads.h"
 
 st_opencl_calls st_cl;
 
-static st_text load_failure;
+#define SYMBOL(name) "cl" #name,
+static st_library loader = {.name = "OpenCL",
+                            .files = (const char *const[]){"libOpenCL.so.1", NULL},
+                            .symbols = (const char *const[]){ST_OPENCL_CALLS(SYMBOL) NULL},
+                            .functions = &st_cl};
+
 static bool is_forked;
-static pthread_mutex_t signals_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void note_fork(void) {
   is_forked = true;
 }
 
-static void find_call(void *library, const char *name, void *pointer) {
-  void *address = dlsym(library, name);
-  memcpy(pointer, &address, sizeof address);
-  if (!address)
-    snprintf(load_failure.text, sizeof load_failure.text,
-             "the OpenCL loader is older than version 1.2: it has no %s", name);
+static void watch_forks(void) {
+  st_after_fork(note_fork);
 }
 
-/* The library stays for good, since its drivers start threads. */
-static void load(void) {
-  void *library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library) {
-    snprintf(load_failure.text, sizeof load_failure.text,
-             "no OpenCL loader could be opened (%s); install ocl-icd-libopencl1 and a driver",
-             dlerror());
-    return;
+typedef struct {
+  bool has_loaded;
+  st_load_failure shortage; /* of a driver that did not fit in memory, if there was one */
+} driver_trial;
+
+static void try_driver(driver_trial *trial, const char *library) {
+  st_load_failure failure;
+  if (st_shared_open(library, &failure))
+    trial->has_loaded = true;
+  else if (failure.cause == ST_LOAD_NO_MEMORY)
+    trial->shortage = failure;
+}
+
+static bool is_icd_file(const char *path) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcmp(dot, ".icd") == 0;
+}
+
+/* An .icd file registers a driver, by naming its library on the first line. */
+static void try_registered_driver(void *trial, const char *path) {
+  FILE *file = is_icd_file(path) ? fopen(path, "re") : NULL;
+  if (!file) return;
+  char library[4096] = "";
+  if (fgets(library, sizeof library, file)) library[strcspn(library, "\r\n")] = '\0';
+  fclose(file);
+  if (*library) try_driver(trial, library);
+}
+
+/* The loader tries each driver once in the life of the process, and silently drops one that does
+   not fit in memory. So while memory is short, this loads the drivers before the loader does, from
+   the same places, and fails if memory is the reason that none of them loads. */
+static st_status check_drivers_fit(void *engine) {
+  const char *vendors = getenv("OCL_ICD_VENDORS");
+  if (!vendors || !*vendors) vendors = getenv("OPENCL_VENDOR_PATH");
+  if (!vendors || !*vendors) vendors = "/etc/OpenCL/vendors";
+  driver_trial trial = {0};
+  if (is_icd_file(vendors))
+    try_registered_driver(&trial, vendors);
+  else if (!st_folder_visit(vendors, try_registered_driver, &trial))
+    try_driver(&trial, vendors);
+  if (trial.has_loaded || trial.shortage.cause != ST_LOAD_NO_MEMORY) return ST_OK;
+  return st_fail(engine, ST_NO_MEMORY, "not enough memory to load an OpenCL driver (%s)",
+                 trial.shortage.reason.text);
+}
+
+st_status st_opencl_load(st_engine *engine) {
+  st_load_failure failure;
+  if (st_library_load(&loader, &failure)) {
+    static st_once watching = ST_ONCE_INITIALIZER;
+    st_call_once(&watching, watch_forks);
+    if (is_forked || st_can_map(ST_ROOM_FOR_ANY_LIBRARY)) return ST_OK;
+    return st_opencl_keeping_signals(check_drivers_fit, engine);
   }
-#define FIND_CALL(name) find_call(library, "cl" #name, (void *)&st_cl.name);
-  ST_OPENCL_CALLS(FIND_CALL)
-  pthread_atfork(NULL, NULL, note_fork);
-}
-
-const char *st_opencl_load(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load);
-  return load_failure.text[0] ? load_failure.text : NULL;
+  if (failure.cause == ST_LOAD_NO_MEMORY) return st_library_fail(engine, &loader, &failure);
+  if (failure.cause == ST_LOAD_NO_SYMBOL)
+    return st_fail(engine, ST_DEVICE_FAILED, "the OpenCL loader is older than version 1.2 (%s)",
+                   failure.reason.text);
+  return st_fail(engine, ST_DEVICE_FAILED,
+                 "no OpenCL loader could be opened (%s); install ocl-icd-libopencl1 and a driver",
+                 failure.reason.text);
 }
 
 /* Containers often have NVIDIA's driver, and no file that registers it with the loader. */
@@ -51,8 +98,9 @@ const char *st_opencl_driver_advice(void) {
 #define NVIDIA_ADVICE                                                                           \
   "no OpenCL driver is registered or finds a card, but NVIDIA's is installed; to name it, set " \
   "OCL_ICD_VENDORS=" NVIDIA_DRIVER
-  if (dlopen(NVIDIA_DRIVER, RTLD_LAZY | RTLD_LOCAL)) return NVIDIA_ADVICE;
-  if (access(NVIDIA_FOLDER "/" NVIDIA_DRIVER, R_OK) == 0)
+  st_load_failure unused;
+  if (st_shared_open(NVIDIA_DRIVER, &unused)) return NVIDIA_ADVICE;
+  if (st_path_is_readable(NVIDIA_FOLDER "/" NVIDIA_DRIVER))
     return NVIDIA_ADVICE " and add " NVIDIA_FOLDER " to LD_LIBRARY_PATH";
   return "no OpenCL driver is installed; pocl-opencl-icd is one";
 }
@@ -112,43 +160,9 @@ st_status st_opencl_status(st_engine *engine, const char *call, cl_int code) {
                  is_memory ? "not enough memory on the device: " : "", call, code_name(code), code);
 }
 
-typedef struct {
-  struct sigaction actions[NSIG];
-  stack_t stack;
-  sigset_t mask;
-} signal_state;
-
-/* Threads that a driver starts inherit the mask, and so never take a signal meant for the host. */
-static void save_signals(signal_state *saved) {
-  memset(saved, 0, sizeof *saved);
-  for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &saved->actions[number]);
-  sigaltstack(NULL, &saved->stack);
-  sigset_t blocked;
-  sigfillset(&blocked);
-  const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-  for (int i = 0; i < ST_COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_BLOCK, &blocked, &saved->mask);
-}
-
-static void restore_signals(const signal_state *saved) {
-  for (int number = 1; number < NSIG; number++) {
-    const struct sigaction *before = &saved->actions[number];
-    struct sigaction now;
-    if (sigaction(number, NULL, &now) != 0) continue;
-    if (now.sa_handler != before->sa_handler || now.sa_flags != before->sa_flags)
-      sigaction(number, before, NULL);
-  }
-  sigaltstack(&saved->stack, NULL);
-  pthread_sigmask(SIG_SETMASK, &saved->mask, NULL);
-}
-
-/* The lock keeps one engine from taking a driver's handlers for the host's while another builds. */
 st_status st_opencl_keeping_signals(st_status (*body)(void *context), void *context) {
-  static signal_state saved;
-  pthread_mutex_lock(&signals_lock);
-  save_signals(&saved);
+  st_signals_save();
   st_status status = body(context);
-  restore_signals(&saved);
-  pthread_mutex_unlock(&signals_lock);
+  st_signals_restore();
   return status;
 }

@@ -4,7 +4,6 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
-#include <signal.h>
 
 #include "core/engine.h"
 
@@ -47,8 +46,9 @@ typedef struct {
 /* Filled once for the process, and valid wherever there is a device: st_cl.Finish is clFinish. */
 extern st_opencl_calls st_cl;
 
-/* Fills st_cl. Returns NULL, or why there is no OpenCL. */
-const char *st_opencl_load(void);
+/* Fills st_cl. After ST_NO_MEMORY a later call may succeed. Any other error says why there is no
+   OpenCL. */
+st_status st_opencl_load(st_engine *engine);
 
 /* What to tell a user whose loader finds no driver. */
 const char *st_opencl_driver_advice(void);

@@ -46,11 +46,12 @@ $(HOST_TEST_OBJECTS) $(HOST_EXAMPLE_OBJECTS): $(BUILD)/objects/%.o: %.c
 	$(call compile)
 
 $(BUILD)/host/tests: $(HOST_TEST_OBJECTS) $(STATIC_LIBRARY)
+$(BUILD)/host/tests: WRAP_FLAGS := -Wl,--wrap=lua_version,--wrap=lua_rawgetp
 $(BUILD)/host/frames: $(HOST_EXAMPLE_OBJECTS) $(STATIC_LIBRARY)
 $(BUILD)/host/tests $(BUILD)/host/frames:
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LUA_LIBS) $(LIBRARIES)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAP_FLAGS) -o $@ $^ $(LUA_LIBS) $(LIBRARIES)
 
 $(BUILD)/host/cplusplus: spec/host/cplusplus.cpp $(PUBLIC_HEADERS) $(SHARED_LIBRARY)
 	@mkdir -p $(@D)

@@ -18,15 +18,30 @@ const st_entries st_own_entries = {
     .error = st_host_error,
 };
 
+/* Constants such as the registry's index differ between versions of Lua, so every exported function
+   asks this before it touches the state. */
+static bool is_our_lua(lua_State *L) {
+  return lua_version(L) == LUA_VERSION_NUM;
+}
+
+static st_text other_lua_text(lua_State *L) {
+  int version = (int)lua_version(L);
+  st_text result;
+  snprintf(result.text, sizeof result.text,
+           "Striate was built for Lua %d.%d, and cannot run in Lua %d.%d", LUA_VERSION_NUM / 100,
+           LUA_VERSION_NUM % 100, version / 100, version % 100);
+  return result;
+}
+
 const st_entries *st_entries_for(lua_State *L) {
-  const st_entries *owner = lua_checkstack(L, 1) ? st_state_owner(L) : NULL;
+  const st_entries *owner = is_our_lua(L) && lua_checkstack(L, 1) ? st_state_owner(L) : NULL;
   return owner ? owner : &st_own_entries;
 }
 
 /* A state that could not get an engine has nowhere to keep the reason, so the thread does. */
 static char *reason_of(lua_State *L) {
   static _Thread_local char homeless[ST_REASON_BYTES];
-  if (!lua_checkstack(L, 1)) return homeless;
+  if (!is_our_lua(L) || !lua_checkstack(L, 1)) return homeless;
   const st_state *state = st_push_state(L);
   lua_pop(L, 1);
   return state && state->is_open ? state->host_reason->data : homeless;
@@ -81,6 +96,7 @@ static void push_value_for(lua_State *L, const st_request *request) {
 
 /* Nothing here allocates outside the protected call, but for lua_checkstack, which never raises. */
 int st_host_run(lua_State *L, st_request request) {
+  if (!is_our_lua(L)) return fail(L, STRIATE_INVALID, other_lua_text(L).text);
   lua_State *runner = lua_checkstack(L, 1) ? runner_for(L) : NULL;
   if (!runner || !lua_checkstack(runner, 3))
     return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
@@ -91,10 +107,10 @@ int st_host_run(lua_State *L, st_request request) {
   lua_pushcfunction(runner, run_request);
   lua_insert(runner, -2);
   lua_pushlightuserdata(runner, &self);
-  int output = lua_pcall(runner, 2, request.pushes, 0);
-  if (output != LUA_OK)
+  int outcome = lua_pcall(runner, 2, request.pushes, 0);
+  if (outcome != LUA_OK)
     self.status =
-        fail(L, output == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
+        fail(L, outcome == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
              lua_type(runner, -1) == LUA_TSTRING ? lua_tostring(runner, -1) : "Lua error");
   if (self.status == STRIATE_OK)
     lua_xmove(runner, L, request.pushes);
@@ -104,6 +120,7 @@ int st_host_run(lua_State *L, st_request request) {
 }
 
 STRIATE_API int luaopen_striate_core(lua_State *L) {
+  if (!is_our_lua(L)) return luaL_error(L, "%s", other_lua_text(L).text);
   return st_entries_for(L)->open(L);
 }
 

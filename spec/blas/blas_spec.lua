@@ -49,6 +49,14 @@ describe("OpenBLAS", function()
     assert.equal(SUMS, output_with(only "openmp"))
   end)
 
+  it("confines no thread to one processor through OpenMP, nor lowers the host's default count", function()
+    local environment = only "openmp"
+    scratch.write(NAMES[1], helpers.read_file(helpers.build .. "/blas_openmp_stand_in.so"))
+    scratch.write("libomp.so", helpers.read_file(helpers.build .. "/openmp_stand_in.so"))
+    passes("openmp_keeps_processors", environment)
+    passes("openmp_keeps_processors", environment .. "OMP_PROC_BIND=true ")
+  end)
+
   for _, activity in ipairs{"preparing", "multiplying"} do
     it(("serves a child that is forked while another thread is %s"):format(activity), function()
       for _, kind in ipairs{"serial", "pthreads"} do passes("fork_while_" .. activity, only(kind)) end

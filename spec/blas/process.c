@@ -1,8 +1,11 @@
 /* Hosts that fork or set limits around products. spec/blas/blas_spec.lua gives each its OpenBLAS.
  */
+#include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -88,4 +91,25 @@ TEST(limit_after_matrices, "needs the real library") {
 /* A product of vectors takes no buffer. */
 TEST(limit_after_vectors, "needs the real library") {
   multiply_under_limit_after("st.ones{1, 300}:matmul(st.ones{300, 1})");
+}
+
+TEST(openmp_keeps_processors, "needs a build with OpenMP") {
+  cpu_set_t allowed, now;
+  CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+  lua_State *L = new_state(NULL);
+  RUN(L, "st.set_threads(4)\n"
+         "local a = st.ones{16, 120, 120}\n"
+         "assert(a:matmul(a):sum() == 16 * 120 ^ 3)");
+  DIR *threads = opendir("/proc/self/task");
+  CHECK(threads && count_threads() > 1);
+  for (const struct dirent *entry; (entry = readdir(threads));)
+    CHECK(sched_getaffinity(atoi(entry->d_name), sizeof now, &now) == 0 &&
+          CPU_EQUAL(&now, &allowed));
+  closedir(threads);
+  void *blas = dlopen("libopenblasp.so.0", RTLD_NOW | RTLD_NOLOAD);
+  if (!blas) blas = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD);
+  CHECK(blas);
+  int (*max_threads)(void) = (int (*)(void))dlsym(blas, "omp_get_max_threads");
+  CHECK(max_threads && max_threads() == CPU_COUNT(&allowed));
+  lua_close(L);
 }

@@ -19,8 +19,18 @@ int openblas_get_parallel(void) {
   return is_kind("openmp") ? 2 : is_kind("pthreads");
 }
 
-static _Thread_local int own_threads = 4;
 static atomic_int process_threads = 4;
+
+#ifdef NEEDS_RUNTIME
+int omp_get_max_threads(void);
+void omp_set_num_threads(int count);
+
+/* Like the real library, it calls its OpenMP runtime as it loads. */
+__attribute__((constructor)) static void start_runtime(void) {
+  omp_get_max_threads();
+}
+#else
+static _Thread_local int own_threads = 4;
 
 int omp_get_max_threads(void) {
   return own_threads;
@@ -30,19 +40,20 @@ void omp_set_num_threads(int count) {
   own_threads = count;
 }
 
+__attribute__((destructor)) static void check_count_is_back(void) {
+  if (own_threads != 4 || process_threads != 4) abort();
+}
+#endif
+
 int openblas_get_num_threads(void) {
-  return is_kind("pthreads") ? process_threads : own_threads;
+  return is_kind("pthreads") ? process_threads : omp_get_max_threads();
 }
 
 void openblas_set_num_threads(int count) {
   if (is_kind("pthreads"))
     process_threads = count;
   else
-    own_threads = count;
-}
-
-__attribute__((destructor)) static void check_count_is_back(void) {
-  if (own_threads != 4 || process_threads != 4) abort();
+    omp_set_num_threads(count);
 }
 
 void cblas_dgemm(int order, int a_form, int b_form, int rows, int columns, int depth, double scale,
@@ -52,7 +63,7 @@ void cblas_dgemm(int order, int a_form, int b_form, int rows, int columns, int d
   (void)order, (void)a_form, (void)b_form, (void)scale;
   if (stand_in_hook) stand_in_hook(__func__);
   if (++callers > (is_kind("serial") ? 1 : 50)) abort();
-  if (own_threads > 1 && is_kind("openmp")) abort();
+  if (omp_get_max_threads() > 1 && is_kind("openmp")) abort();
   usleep(is_kind("pthreads") ? 100000 : 2000); /* so that callers meet, even on one processor */
   for (int i = 0; i < rows; i++)
     for (int j = 0; j < columns; j++) {

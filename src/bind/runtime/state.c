@@ -8,6 +8,7 @@
 #include "bind/host/host.h"
 #include "bind/runtime/profile.h"
 #include "expr/plan_cache.h"
+#include "core/startup.h"
 
 static const char state_key;
 

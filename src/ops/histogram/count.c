@@ -6,7 +6,7 @@
 #include "backend/opencl/histogram/count.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
-#include "ops/histogram/device_bins.h"
+#include "ops/histogram/sorted_weights.h"
 
 enum { MOST_BYTES_CLEARED_AT_ONCE = 1 << 20 };
 

@@ -6,7 +6,7 @@
 #include "ops/copy/copy.h"
 #include "ops/create/sequence.h"
 #include "ops/histogram/count.h"
-#include "ops/histogram/device_bins.h"
+#include "ops/histogram/sorted_weights.h"
 #include "ops/reduce/reduce.h"
 
 static st_text real_text(double value) {

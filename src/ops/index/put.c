@@ -3,7 +3,7 @@
 #include "core/overlap.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
-#include "ops/histogram/device_bins.h"
+#include "ops/histogram/sorted_weights.h"
 #include "ops/index/indices.h"
 #include "ops/index/select.h"
 #include "ops/reduce/reduce.h"

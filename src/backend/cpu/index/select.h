@@ -4,7 +4,7 @@
 #define ST_CPU_INDEX_SELECT_H
 
 #include "backend/cpu/runtime/kernels.h"
-#include "backend/index_numbering.h"
+#include "backend/index_job.h"
 #include "core/tensor.h"
 
 typedef struct {

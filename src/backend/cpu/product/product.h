@@ -2,7 +2,7 @@
 #ifndef ST_CPU_PRODUCT_PRODUCT_H
 #define ST_CPU_PRODUCT_PRODUCT_H
 
-#include "backend/convolution_job.h"
+#include "backend/product_job.h"
 #include "backend/cpu/runtime/arch.h"
 #include "core/parallel.h"
 #include "core/tensor.h"

@@ -2,7 +2,7 @@
 #ifndef ST_OPENCL_INDEX_TAKE_H
 #define ST_OPENCL_INDEX_TAKE_H
 
-#include "backend/index_numbering.h"
+#include "backend/index_job.h"
 #include "core/tensor.h"
 
 /* As st_cpu_take, for indices that all name a place. */

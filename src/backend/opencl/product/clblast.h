@@ -2,7 +2,7 @@
 #ifndef ST_OPENCL_PRODUCT_CLBLAST_H
 #define ST_OPENCL_PRODUCT_CLBLAST_H
 
-#include "backend/convolution_job.h"
+#include "backend/product_job.h"
 #include "backend/opencl/product/gemm.h"
 #include "backend/opencl/product/matmul.h"
 

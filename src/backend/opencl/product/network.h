@@ -2,7 +2,7 @@
 #ifndef ST_OPENCL_PRODUCT_NETWORK_H
 #define ST_OPENCL_PRODUCT_NETWORK_H
 
-#include "backend/convolution_job.h"
+#include "backend/product_job.h"
 #include "core/tensor.h"
 
 /* Multiplies the matrices in the last two axes, in a dtype of 4 or 8 bytes. The other axes are

@@ -1,6 +1,6 @@
 /* Atomic additions of floats would give other sums in each run, so weights are sorted by bin and
    then added in a fixed order. */
-#include "ops/histogram/device_bins.h"
+#include "ops/histogram/sorted_weights.h"
 
 #include <math.h>
 #include <string.h>

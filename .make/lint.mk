@@ -5,17 +5,24 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(KERNEL_SOURCES) \
 	$(wildcard spec/*/*.c examples/*/*.c bench/*.c))
 TIDY_ARCH := $(lastword $(ARCHS))
 
-.PHONY: lint lint-format lint-tidy lint-warnings lint-lua lint-types format
+.PHONY: lint lint-format lint-layers lint-tidy lint-warnings lint-lua lint-types format
 
 lint:
 	@sh .make/deps run lint
-	@$(MAKE) $(SUBMAKE_FLAGS) lint-format lint-lua lint-types lint-warnings lint-tidy
+	@$(MAKE) $(SUBMAKE_FLAGS) lint-format lint-layers lint-lua lint-types lint-warnings lint-tidy
 
 format:
 	@clang-format -i $(C_FILES)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+# ops/ and bind/ reach a back end only through its table, and a back end never calls them.
+lint-layers:
+	@! grep -rnE 'backend/[a-z]+/|st_cpu_|st_opencl|ST_CL\b|->opencl|OpenCL' src/ops src/bind || \
+		{ echo "These lines name a back end. Add an entry to src/backend/backend.h instead."; exit 1; }
+	@! grep -rnE '#include "(ops|bind)/' src/backend || \
+		{ echo "A back end must not depend on ops/ or bind/."; exit 1; }
 
 # Some warnings come only from the optimiser, so this is a real build. With -Werror given once, a
 # compiler cache knows it for CI's first build.

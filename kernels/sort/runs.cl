@@ -21,3 +21,9 @@ kernel void list_runs(long first_group, key_rule rule, global const WORD *sorted
   values[number - 1] = is_negative_zero ? 0 : canonical(sorted[at], rule, false);
   starts[number - 1] = at;
 }
+
+kernel void measure_runs(long first_group, global const long *starts, long runs,
+                         global long *lengths) {
+  const long at = ITEM_NUMBER;
+  if (at < runs) lengths[at] = starts[at + 1] - starts[at];
+}

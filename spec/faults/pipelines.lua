@@ -24,6 +24,10 @@ return {
   {name = "reductions", on_device = true, [[
     local t = st.range(1, 6000, on):reshape{60, 100}
     return t:sum(), t:var(1), t:argmax(2), t:cumsum(), st.equal(t, t), st.allclose(t, t)]]},
+  {name = "results over their source", on_device = true, [[
+    local t, x = st.range(1, 90, on), (st.range(1, 90, on) % 7):astype "float32"
+    local y = x:copy()
+    return t:flip(1):cumsum{out = t}, x:flip(1):softmax{out = x}, y:softmax{out = y}]]},
   {name = "threads", [[
     local t = st.range(1, 300000, "float32"):reshape{300, 1000}
     return (t + t):max(), t:sum(1), t:transpose():copy():mean(),

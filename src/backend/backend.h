@@ -1,11 +1,23 @@
 /* The table of primitives that each back end fills. ops/ checks operands and composes everything
    else from these, so it never names a back end.
 
-   Unless an entry says otherwise, its operands have been checked, lie on one device of the back end
-   and are not empty. A device may queue the work and return before it is done. */
+   A primitive takes a job, which the *_job.h files describe. Unless they say otherwise, its tensors
+   have been checked, lie on one device and are not empty. A device may queue the work and return
+   before it is done.
+
+   Where an entry marked "optional" is empty, ops/ composes the same result from other primitives.
+   Any other empty entry makes the operations that need it fail on that device. */
 #ifndef ST_BACKEND_BACKEND_H
 #define ST_BACKEND_BACKEND_H
 
+#include "backend/histogram_job.h"
+#include "backend/image_job.h"
+#include "backend/index_job.h"
+#include "backend/inplace_job.h"
+#include "backend/product_job.h"
+#include "backend/random_job.h"
+#include "backend/reduce_job.h"
+#include "backend/sort_job.h"
 #include "core/loop.h"
 
 typedef struct st_backend st_backend;
@@ -19,6 +31,13 @@ typedef struct {
   int64_t memory;
   bool fp64;
 } st_device_facts;
+
+/* Storage of a device, mapped into the host's memory for reading and writing. */
+typedef struct {
+  st_storage *storage;
+  void *data;
+  void *arrival; /* what await_map must wait for before `data` is touched, or NULL */
+} st_device_mapping;
 
 struct st_backend {
   /* ---- Devices. The CPU leaves these empty, since it is always there and queues nothing. */
@@ -44,12 +63,98 @@ struct st_backend {
   /* Copies to the host's memory, and waits until the bytes are there. */
   st_status (*download)(st_engine *engine, st_storage *storage, int64_t offset, void *data,
                         int64_t bytes);
+  /* Clears a dense tensor of 4-byte or 8-byte elements, which may be empty. */
+  st_status (*zero)(st_engine *engine, const st_tensor *tensor);
+  /* Maps the first `bytes` of mapping->storage. The host's own memory needs none of these three. */
+  st_status (*map)(st_engine *engine, st_device_mapping *mapping, int64_t bytes, bool is_blocking);
+  /* Waits for `arrival`, and clears it. */
+  st_status (*await_map)(st_engine *engine, st_device_mapping *mapping);
+  /* After a failure the mapping still stands. With no engine, this ends the mapping whatever
+     happens, and may run on any thread. */
+  st_status (*unmap)(st_engine *engine, st_device_mapping *mapping);
 
   /* ---- Copies. */
 
   /* Copies operand 1 of a planned loop to operand 0, which it does not overlap. The loop is used
-     up. */
+     up. The host's copy also runs with no engine, and then cannot fail. */
   st_status (*copy)(st_engine *engine, st_loop *loop);
+  /* These two transpose in place. ST_NO_MEMORY from them means that nothing has moved. */
+  st_status (*transpose_squares)(st_engine *engine, const st_squares *job);
+  st_status (*transpose_segments)(st_engine *engine, const st_segments *job);
+  /* Optional. Copies `count` slots from `first` on to the start of `saved` if `is_read`, and
+     otherwise back. It is one command, where copies need one for each stretch between gaps. */
+  st_status (*exchange_slots)(st_engine *engine, const st_segments *job, int64_t first,
+                              int64_t count, bool is_read);
+
+  /* ---- Along an axis. */
+
+  st_status (*scan)(st_engine *engine, const st_scan_job *job);
+  /* Optional. A search can stop at its first hit, which a fold cannot. */
+  st_status (*find_first)(st_engine *engine, const st_find_job *job);
+  /* Optional. Takes the rows that softmax_suits accepts. */
+  st_status (*softmax)(st_engine *engine, const st_softmax_job *job);
+
+  /* ---- Indices and masks. */
+
+  /* With take_checks_indices, an index that names no row sets `is_bad` and is not followed.
+     Without it, the caller has ruled such indices out. */
+  st_status (*take)(st_engine *engine, const st_take_job *job, bool *is_bad);
+  /* A back end has one of these two: the second if it cannot keep updates in their order. */
+  st_status (*put)(st_engine *engine, const st_put_job *job);
+  st_status (*put_sorted)(st_engine *engine, const st_sorted_put_job *job);
+  /* Fills in the rest of a job that has only its mask. */
+  st_status (*count_true)(st_engine *engine, st_counted_mask *job);
+  /* Copies the rows of a table of one layer where the mask is true. With no table, it stores a row
+     of int64 indices, from 1, for each true element. The result starts its storage. */
+  st_status (*compress)(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
+                        const st_tensor *result);
+
+  /* ---- Order. */
+
+  st_status (*sort)(st_engine *engine, const st_sort_job *job);
+  st_status (*search)(st_engine *engine, const st_search_job *job);
+  st_status (*unique)(st_engine *engine, const st_unique_job *job);
+  st_status (*quantiles)(st_engine *engine, const st_quantile_job *job);
+
+  /* ---- Histograms. */
+
+  st_status (*histogram)(st_engine *engine, const st_histogram_job *job);
+  /* A back end has one of these two: the second if it cannot add weights in a fixed order. */
+  st_status (*weighted_histogram)(st_engine *engine, const st_histogram_job *job);
+  st_status (*sum_sorted)(st_engine *engine, const st_sorted_sum_job *job);
+  st_status (*equalize)(st_engine *engine, const st_equalize_job *job);
+
+  /* ---- Products and images. */
+
+  st_status (*matmul)(st_engine *engine, const st_matmul_job *job);
+  /* Sets `lacks_bias` if it has left the bias for the caller to add. */
+  st_status (*convolve)(st_engine *engine, const st_convolution_job *job, bool *lacks_bias);
+  st_status (*resize_linear)(st_engine *engine, const st_resize_job *job);
+  /* Optional. */
+  st_status (*resize_nearest)(st_engine *engine, const st_resize_job *job);
+
+  /* ---- Random numbers. */
+
+  st_status (*random)(st_engine *engine, const st_random_job *job);
+
+  /* ---- What those primitives take. ops/ converts or copies operands to suit. */
+
+  /* Gives the dtype in which elements of `dtype` are sorted. It holds all their values. */
+  st_dtype (*sort_dtype)(st_dtype dtype);
+  /* Gives the dtype in which resize_linear takes an image of `dtype`. */
+  st_dtype (*resize_dtype)(st_dtype dtype);
+  /* Gives the dtype of the thresholds of `bins` bins, for values of `dtype`. */
+  st_dtype (*threshold_dtype)(st_dtype dtype, int64_t bins, bool are_edges_below_2_to_53);
+  /* Optional. Says no to a product that a reduction computes faster. */
+  bool (*matmul_suits)(const st_matmul_job *job);
+  bool (*softmax_suits)(const st_device *device, int64_t row_length);
+  /* For more shares than this, quantiles needs its lines sorted. */
+  int64_t most_unsorted_quantiles;
+  /* In-place transposes stage no more at once than the host's caches hold. */
+  bool stages_in_cache;
+  bool scan_converts, take_checks_indices;
+  bool histogram_takes_chains, convolve_takes_strides, resize_takes_strides;
+  bool normal_takes_halves;
 };
 
 /* The back end of the device NULL. */
@@ -66,6 +171,22 @@ static inline const st_backend *st_backend_of(const st_device *device) {
 
 static inline const st_backend *st_tensor_backend(const st_tensor *tensor) {
   return st_backend_of(st_tensor_device(tensor));
+}
+
+/* Gives the status of a step in a job. ST_NO_MEMORY asks for the call to be repeated, which must
+   not happen once the job `has_begun` to overwrite what it reads. */
+static inline st_status st_step_status(st_status status, bool has_begun) {
+  return status == ST_NO_MEMORY && has_begun ? ST_DEVICE_FAILED : status;
+}
+
+/* Refuses float64 on a device that cannot compute with it. */
+static inline st_status st_check_device_dtype(st_engine *engine, const st_device *device,
+                                              st_dtype dtype) {
+  if (!device || dtype != ST_FLOAT64 || st_facts_of(device)->fp64) return ST_OK;
+  return st_refuse(engine,
+                   "%s (%s) cannot compute in float64, as it has no fp64; ask for float32, or "
+                   "move the tensor with to(\"cpu\")",
+                   st_facts_of(device)->id, st_facts_of(device)->name);
 }
 
 #endif

@@ -44,4 +44,24 @@ typedef struct {
   const st_tensor *counts;
 } st_histogram_job;
 
+/* Spreads the bytes of an image over all levels. */
+typedef struct {
+  st_histogram_job *counting; /* of the image's bytes; the back end supplies its `counts` */
+  /* Planned: the target, then the image, which has the same elements or none of them. */
+  const st_loop *loop;
+} st_equalize_job;
+
+enum { ST_SUM_FAN_IN = 32 };
+
+/* Stores in sums[i] the total weight of the key first_key + i. The keys and the tree start their
+   storage. */
+typedef struct {
+  const st_tensor *keys; /* sorted uint32 */
+  int64_t first_key;
+  /* float64: the weight of each key, then the sum of each whole block of ST_SUM_FAN_IN of those,
+     then the sums of blocks of the sums, and so on. */
+  const st_tensor *tree;
+  const st_tensor *sums;
+} st_sorted_sum_job;
+
 #endif

@@ -1,13 +1,51 @@
+/* The jobs that read and write by indices and by masks.
+
+   A "table" is a tensor of rank 3 with any strides and no chain. Its axes are layers, rows and
+   columns, and indices name its rows. Indices and masks are contiguous. */
+#ifndef ST_BACKEND_INDEX_JOB_H
+#define ST_BACKEND_INDEX_JOB_H
+
+#include "core/tensor.h"
+#include "expr/operation.h"
+
 /* How the integers in a tensor name places along an axis. */
-#ifndef ST_BACKEND_INDEX_NUMBERING_H
-#define ST_BACKEND_INDEX_NUMBERING_H
-
-#include "core/base.h"
-
 typedef struct {
   int64_t length;
   int64_t first;    /* the integer that names place 0: 1 for an index, 0 for lookup's values */
   bool counts_back; /* whether -1 names the last place */
 } st_numbering;
+
+/* Copies the rows that `indices` name into the dense `result`. */
+typedef struct {
+  const st_tensor *table, *indices;
+  st_numbering numbering;
+  const st_tensor *result;
+} st_take_job;
+
+/* Writes or combines the table `values`, which has a row for each index, in the order of the
+   indices. Every index names a row. */
+typedef struct {
+  const st_tensor *table, *indices;
+  st_numbering numbering;
+  const st_tensor *values;
+  st_operation combine;
+} st_put_job;
+
+/* The same job after a stable sort has brought the updates of each row together. The places and the
+   positions are contiguous, and start their storage. */
+typedef struct {
+  const st_tensor *table, *values;
+  const st_tensor *places; /* sorted rows of the table, from 0, in uint32 or uint64 */
+  /* The row of `values` for each place, from 1. With no `combine`, NULL takes them in order. */
+  const st_tensor *positions;
+  st_operation combine;
+} st_sorted_put_job;
+
+/* A bool mask whose true elements have been counted. */
+typedef struct {
+  const st_tensor *mask;
+  int64_t count;
+  st_tensor subtotals; /* owned; tells the back end where the results of each part of the mask go */
+} st_counted_mask;
 
 #endif

@@ -1,12 +1,53 @@
-/* Where the windows of a convolution lie. */
-#ifndef ST_BACKEND_CONVOLUTION_JOB_H
-#define ST_BACKEND_CONVOLUTION_JOB_H
+/* The jobs of matrix products and convolutions. */
+#ifndef ST_BACKEND_PRODUCT_JOB_H
+#define ST_BACKEND_PRODUCT_JOB_H
 
-#include "core/base.h"
+#include <limits.h>
 
-/* Each pair is for the height and the width. */
+#include "core/tensor.h"
+
+/* The dtype that products of `dtype` are summed in, and that all tensors of these jobs have.
+   Wrapping there and narrowing afterwards is the same as wrapping in a narrow integer all along. */
+static inline st_dtype st_product_dtype(st_dtype dtype) {
+  if (dtype == ST_BOOL) return ST_INT64;
+  return st_is_integer(dtype) && st_itemsize(dtype) < 4 ? ST_INT32 : st_working_dtype(dtype);
+}
+
+/* Returns the leading dimension, in the terms of the BLAS, of `lines` that are `line_step` apart
+   and have `length` elements `step` apart. Returns 0 unless the lines are dense and do not overlap.
+ */
+static inline int st_matrix_pitch(int64_t lines, int64_t line_step, int64_t length, int64_t step) {
+  int64_t pitch = lines == 1 ? st_min(length, INT_MAX) : line_step;
+  bool is_dense = length == 1 || step == 1;
+  return is_dense && (lines == 1 || pitch >= length) && pitch <= INT_MAX ? (int)pitch : 0;
+}
+
+/* Whether the matrices in a tensor's last two axes have a pitch, by rows or by columns. */
+static inline bool st_has_matrix_pitch(const st_tensor *tensor) {
+  int rows = tensor->shape.ndim - 2;
+  const int64_t *lengths = tensor->shape.lengths + rows, *steps = tensor->strides + rows;
+  return !tensor->chain && (st_matrix_pitch(lengths[0], steps[0], lengths[1], steps[1]) ||
+                            st_matrix_pitch(lengths[1], steps[1], lengths[0], steps[0]));
+}
+
+/* c = a * b, for the matrices in the last two axes. The other axes are alike in all three. `c` is
+   dense, and the other two have a pitch. */
+typedef struct {
+  const st_tensor *c, *a, *b;
+} st_matmul_job;
+
+/* Where the windows of a convolution lie. Each pair is for the height and the width. */
 typedef struct {
   int64_t stride[2], padding[2], dilation[2];
 } st_windowing;
+
+/* The images and the result are batch x channels x height x width. All but the images are dense. */
+typedef struct {
+  const st_tensor *images; /* without their padding, and not a chained view */
+  const st_tensor *weights;
+  const st_tensor *bias; /* may be NULL */
+  const st_windowing *windowing;
+  const st_tensor *result;
+} st_convolution_job;
 
 #endif

@@ -26,6 +26,11 @@ st_status st_device_at(st_engine *engine, int64_t index, st_device **device) {
   return ST_OK;
 }
 
+st_status st_backends_check_policy(st_engine *engine, const st_policy *policy) {
+  if (!policy->no_opencl || engine->policy.no_opencl || !engine->opencl) return ST_OK;
+  return st_refuse(engine, "no_opencl comes too late: this state has already used OpenCL");
+}
+
 st_status st_backends_synchronize(st_engine *engine) {
   for (int i = 0; i < ST_COUNT_OF(backends); i++) ST_TRY(backends[i]->synchronize(engine));
   return ST_OK;

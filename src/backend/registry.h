@@ -10,6 +10,9 @@ st_status st_device_named(st_engine *engine, const char *name, st_device **devic
 /* Gives the device at `index` among all but the CPU, or NULL past the last. */
 st_status st_device_at(st_engine *engine, int64_t index, st_device **device);
 
+/* Refuses a policy that turns off a back end which the engine has already started. */
+st_status st_backends_check_policy(st_engine *engine, const st_policy *policy);
+
 /* Waits for the work queued on every device that the engine has used. */
 st_status st_backends_synchronize(st_engine *engine);
 

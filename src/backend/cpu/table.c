@@ -1,33 +1,63 @@
 /* The CPU's table of primitives. */
-#include <string.h>
-
 #include "backend/backend.h"
+#include "backend/cpu/copy/inplace.h"
+#include "backend/cpu/histogram/count.h"
+#include "backend/cpu/image/resize.h"
+#include "backend/cpu/index/select.h"
+#include "backend/cpu/product/product.h"
+#include "backend/cpu/random/random.h"
 #include "backend/cpu/runtime/cpu.h"
+#include "backend/cpu/runtime/storage.h"
+#include "backend/cpu/sort/order.h"
 
-static st_status allocate(st_engine *engine, st_device *device, int64_t bytes,
-                          st_storage **storage) {
-  (void)device;
-  return st_storage_allocate(engine, bytes, storage);
-}
-
-static st_status upload(st_engine *engine, st_storage *storage, int64_t offset, const void *data,
-                        int64_t bytes) {
-  (void)engine;
-  memcpy(storage->data + offset, data, (size_t)bytes);
-  return ST_OK;
-}
-
-static st_status download(st_engine *engine, st_storage *storage, int64_t offset, void *data,
-                          int64_t bytes) {
-  (void)engine;
-  memcpy(data, storage->data + offset, (size_t)bytes);
+static st_status copy(st_engine *engine, st_loop *loop) {
+  if (engine) return st_cpu_copy(engine, loop);
+  st_cpu_copy_alone(loop);
   return ST_OK;
 }
 
 const st_backend st_host_backend = {
     .name = "cpu",
-    .allocate = allocate,
-    .upload = upload,
-    .download = download,
-    .copy = st_cpu_copy,
+
+    .allocate = st_cpu_allocate,
+    .upload = st_cpu_upload,
+    .download = st_cpu_download,
+    .zero = st_cpu_zero,
+
+    .copy = copy,
+    .transpose_squares = st_cpu_transpose_squares,
+    .transpose_segments = st_cpu_transpose_segments,
+
+    .scan = st_cpu_scan,
+    .find_first = st_cpu_find_first,
+
+    .take = st_cpu_take,
+    .put = st_cpu_put,
+    .count_true = st_cpu_count_true,
+    .compress = st_cpu_compress,
+
+    .sort = st_cpu_sort,
+    .search = st_cpu_search,
+    .unique = st_cpu_unique,
+    .quantiles = st_cpu_quantiles,
+
+    .histogram = st_cpu_count,
+    .weighted_histogram = st_cpu_weighted_histogram,
+    .equalize = st_cpu_equalize,
+
+    .matmul = st_cpu_matmul,
+    .convolve = st_cpu_convolve,
+    .resize_linear = st_cpu_resize,
+
+    .random = st_cpu_random,
+
+    .sort_dtype = st_key_dtype,
+    .resize_dtype = st_resize_dtype,
+    .threshold_dtype = st_cpu_threshold_dtype,
+    .most_unsorted_quantiles = 5, /* for more, one sort is quicker than a selection for each */
+    .stages_in_cache = true,
+    .take_checks_indices = true,
+    .histogram_takes_chains = true,
+    .convolve_takes_strides = true,
+    .normal_takes_halves = true,
 };

@@ -1,6 +1,7 @@
 /* striate_preload: the host's limits, and the modules that the library carries. */
 #include <string.h>
 
+#include "backend/registry.h"
 #include "bind/host/host.h"
 #include "core/parallel.h"
 #include "platform/limits.h"
@@ -13,9 +14,7 @@ static st_status check_options(st_engine *engine, const striate_options *options
   for (int i = 0; i < ST_COUNT_OF(options->reserved); i++)
     if (options->reserved[i])
       return st_refuse(engine, "the reserved options of Striate " STRIATE_VERSION " must be zero");
-  if (options->no_opencl && !engine->policy.no_opencl && engine->opencl)
-    return st_refuse(engine, "no_opencl comes too late: this state has already used OpenCL");
-  return ST_OK;
+  return st_backends_check_policy(engine, &(st_policy){.no_opencl = options->no_opencl});
 }
 
 static st_status impose(st_engine *engine, const striate_options *options) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cpu/runtime/arch.h"
+#include "backend/arch.h"
 #include "backend/registry.h"
 #include "bind/host/host.h"
 #include "bind/runtime/profile.h"

@@ -7,6 +7,18 @@
 const char *st_device_name(const st_device *device);
 bool st_device_has_float64(const st_device *device);
 
+/* Whether the host can read and write the tensor's memory directly. */
+static inline bool st_is_on_host(const st_tensor *tensor) {
+  return !st_tensor_device(tensor);
+}
+
+/* Runs the entry `name` of the device's back end, or refuses if that entry is empty. */
+#define ST_PRIMITIVE(engine, device, name, ...)                                                  \
+  (st_backend_of(device)->name                                                                   \
+       ? st_backend_of(device)->name(engine, __VA_ARGS__)                                        \
+       : st_refuse(engine, "%s is not available on %s; move the tensor with to(\"cpu\")", #name, \
+                   st_device_name(device)))
+
 /* Refuses a tensor that is not on `device`. */
 st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_device *device);
 

@@ -19,6 +19,12 @@ static bool can_work_in_out(const st_result_spec *spec) {
   return st_tensor_is_contiguous(out);
 }
 
+const st_tensor *st_unless_in_place(const st_tensor *source, const st_tensor *out) {
+  bool is_in_place = out && out->storage && out->dtype == source->dtype &&
+                     st_shape_equal(&out->shape, &source->shape) && st_same_elements(out, source);
+  return is_in_place ? NULL : source;
+}
+
 st_status st_result_begin(st_engine *engine, const st_result_spec *spec, st_tensor *result) {
   *result = (st_tensor){0};
   if (spec->out) {

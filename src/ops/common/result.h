@@ -18,6 +18,10 @@ typedef struct {
   int input_count;
 } st_result_spec;
 
+/* For an operation that can write each result over the element that it comes from. Gives the input
+   to list in the spec: `source`, or NULL if `out` is those very elements. */
+const st_tensor *st_unless_in_place(const st_tensor *source, const st_tensor *out);
+
 /* Checks `out`, and makes `result` a dense tensor that overlaps no input: `out` itself if it will
    do, else a new one. */
 st_status st_result_begin(st_engine *engine, const st_result_spec *spec, st_tensor *result);

@@ -1,7 +1,5 @@
 #include "ops/copy/bytes.h"
 
-#include "backend/cpu/runtime/cpu.h"
-#include "backend/opencl/runtime/opencl.h"
 #include "core/overlap.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
@@ -34,24 +32,19 @@ static st_status copy_box(st_engine *engine, const box *part) {
   st_dense_strides(&part->shape, target->itemsize, target->strides);
   loop.operands[loop.count++] = part->source;
   st_loop_plan(&loop);
-  if (part->target->device) return st_opencl_copy(engine, &loop);
-  if (engine) return st_cpu_copy(engine, &loop);
-  st_cpu_copy_alone(&loop);
-  return ST_OK;
+  return st_backend_of(part->target->device)->copy(engine, &loop);
 }
 
 /* Copies the first bytes of the element at the start of `part`. */
 static st_status copy_fragment(st_engine *engine, box part, int64_t bytes) {
   int64_t size = part.source.itemsize;
-  st_storage constant = {0};
   if (part.source.chain) {
     st_run run = st_chain_follow(part.source.chain,
                                  (st_run){.start = part.source.offset / size, .count = 1});
-    if (run.fill && part.target->device)
-      return st_opencl_upload(engine, part.target, part.offset, run.fill, bytes);
-    constant.data = (char *)run.fill;
-    if (run.fill) part.source.storage = &constant;
-    part.source.offset = run.fill ? 0 : run.start * size;
+    if (run.fill)
+      return st_backend_of(part.target->device)
+          ->upload(engine, part.target, part.offset, run.fill, bytes);
+    part.source.offset = run.start * size;
     part.source.chain = NULL;
   }
   part.source.itemsize = part.source.strides[0] = 1;
@@ -106,14 +99,15 @@ static st_status gather_new(st_engine *engine, const st_tensor *source, int64_t 
 st_status st_to_bytes(st_engine *engine, const st_tensor *source, char *to, int64_t bytes) {
   ST_TRY(st_tensor_check(engine, source));
   if (bytes == 0) return ST_OK;
-  if (!st_tensor_device(source))
+  if (st_is_on_host(source))
     return gather_tensor(engine, source, &(st_storage){.data = to}, 0, bytes);
+  const st_backend *backend = st_tensor_backend(source);
   if (st_tensor_is_contiguous(source))
-    return st_opencl_download(engine, source->storage, source->offset * st_itemsize(source->dtype),
-                              to, bytes);
+    return backend->download(engine, source->storage, source->offset * st_itemsize(source->dtype),
+                             to, bytes);
   st_tensor dense;
   ST_TRY(gather_new(engine, source, bytes, &dense));
-  st_status status = st_opencl_download(engine, dense.storage, 0, to, bytes);
+  st_status status = backend->download(engine, dense.storage, 0, to, bytes);
   st_tensor_release(&dense);
   return status;
 }
@@ -130,8 +124,8 @@ st_status st_copy_to(st_engine *engine, const st_tensor *source, const st_tensor
   *written = st_min(st_min(limit, st_tensor_bytes(target)), st_tensor_bytes(source));
   if (*written == 0) return ST_OK;
   int64_t offset = target->offset * st_itemsize(target->dtype);
-  /* A device moves whole elements only to where they are aligned. */
-  bool is_misaligned = st_tensor_device(target) && offset % st_itemsize(source->dtype) != 0;
+  /* Only the host moves whole elements to where they are not aligned. */
+  bool is_misaligned = !st_is_on_host(target) && offset % st_itemsize(source->dtype) != 0;
   if (!is_misaligned && !st_may_overlap(source, target))
     return gather_tensor(engine, source, target->storage, offset, *written);
   st_tensor dense;

@@ -9,8 +9,6 @@
    A wide matrix undoes the same steps, in the opposite order. */
 #include "ops/copy/inplace_transpose.h"
 
-#include "backend/cpu/copy/inplace.h"
-#include "backend/opencl/copy/inplace.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
 
@@ -20,7 +18,7 @@ enum {
   SQUARE_ROW_BYTES = 512,       /* less will do where squares save the way through scratch */
   MOST_SEGMENT_BYTES = 8 << 10, /* more gains nothing */
   WAVE_BYTES = 256 << 10,       /* for each thread, to stay in its cache */
-  MOST_WAVE_BYTES = 4 << 20,    /* on the CPU, whose larger copies bypass the caches */
+  MOST_WAVE_BYTES = 4 << 20,    /* in all, since larger copies bypass the caches */
 };
 
 /* Lengths are in cells, and describe the matrix in its tall form. */
@@ -66,7 +64,7 @@ static void plan_panels(transposition *job) {
   job->spare_rows = job->height % job->panel_rows;
   if (job->has_square_panels || job->panel_rows == 1) return;
   int64_t rows = room - job->spare_rows;
-  if (!st_tensor_device(job->matrix))
+  if (st_tensor_backend(job->matrix)->stages_in_cache)
     rows = st_min(rows, st_min(job->engine->threads * WAVE_BYTES, MOST_WAVE_BYTES) / row_bytes);
   job->wave_panels = st_clamp(rows / job->panel_rows, 1, job->panels);
 }
@@ -133,12 +131,12 @@ static st_status exchange_slots(transposition *job, int64_t first_panel, int64_t
   int64_t panel = job->panel_rows * job->width, first = first_panel * panel, cells = count * panel;
   if (job->spare_rows == 0) return exchange_wide(job, first, 1, cells, 0);
   st_device *device = st_tensor_device(job->matrix);
-  if (device && job->panels > 1) {
+  if (st_backend_of(device)->exchange_slots && job->panels > 1) {
     st_segments segments = segments_of(job);
     st_note_traffic(job->engine, device, 2 * cells * job->cell_bytes);
     job->has_moved |= job->is_tall;
-    return st_opencl_exchange_slots(job->engine, &segments, first_panel * job->width,
-                                    count * job->width, !job->is_tall);
+    return st_backend_of(device)->exchange_slots(job->engine, &segments, first_panel * job->width,
+                                                 count * job->width, !job->is_tall);
   }
   int64_t run = job->panels * job->panel_rows;
   for (int64_t done = 0; done < cells;) {
@@ -191,8 +189,7 @@ static st_status transpose_segments(transposition *job) {
   st_device *device = st_tensor_device(job->matrix);
   st_segments segments = segments_of(job);
   st_note_traffic(job->engine, device, 2 * st_tensor_bytes(job->matrix));
-  ST_TRY(device ? st_opencl_transpose_segments(job->engine, &segments)
-                : st_cpu_transpose_segments(job->engine, &segments));
+  ST_TRY(ST_PRIMITIVE(job->engine, device, transpose_segments, &segments));
   job->has_moved = true;
   return ST_OK;
 }
@@ -220,8 +217,7 @@ st_status st_transpose_cells(st_engine *engine, const st_tensor *matrix, int64_t
   st_status status = run_passes(&job);
   st_tensor_release(&job.scratch);
   /* A driver can run short at any launch, and by then the call must not be repeated. */
-  if (status != ST_NO_MEMORY || !job.has_moved) return status;
-  return st_tensor_device(matrix) ? ST_DEVICE_FAILED : ST_INTERRUPTED;
+  return st_step_status(status, job.has_moved);
 }
 
 st_status st_transpose_squares(st_engine *engine, const st_tensor *matrix, int64_t side,
@@ -236,6 +232,5 @@ st_status st_transpose_squares(st_engine *engine, const st_tensor *matrix, int64
                         .count = count,
                         .step = step * size};
   st_note_traffic(engine, device, 2 * count * side * side * size);
-  return device ? st_opencl_transpose_squares(engine, &squares)
-                : st_cpu_transpose_squares(engine, &squares);
+  return ST_PRIMITIVE(engine, device, transpose_squares, &squares);
 }

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "backend/opencl/random/random.h"
-#include "backend/opencl/runtime/launch.h"
 #include "ops/common/compute_as.h"
 
 typedef struct {
@@ -43,18 +41,20 @@ static st_status draw_values(st_engine *engine, void *context, const st_tensor *
   st_number a = self->sampling->parameters[0], b = self->sampling->parameters[1];
   st_device *device = st_tensor_device(values);
   st_note_traffic(engine, device, st_tensor_bytes(values));
-  switch (self->sampling->law) {
-  case ST_UNIFORM: {
-    st_uniform_law law = uniform_law(values->dtype, a.real, b.real);
-    return (device ? st_opencl_uniform : st_cpu_uniform)(engine, self->draw, &law, values);
-  }
+  st_random_job job = {.law = self->sampling->law, .draw = self->draw, .result = values};
+  switch (job.law) {
+  case ST_UNIFORM: job.uniform = uniform_law(values->dtype, a.real, b.real); break;
   case ST_NORMAL:
-    return (device ? st_opencl_normal : st_cpu_normal)(engine, self->draw, a.real, b.real, values);
+    job.normal.mean = a.real;
+    job.normal.std = b.real;
+    break;
   case ST_INTEGERS:
-    return (device ? st_opencl_integers : st_cpu_integers)(
-        engine, self->draw, (uint64_t)a.integer, (uint64_t)b.integer - (uint64_t)a.integer, values);
-  default: return (device ? st_opencl_permutation : st_cpu_permutation)(engine, self->draw, values);
+    job.integers.low = (uint64_t)a.integer;
+    job.integers.span = (uint64_t)b.integer - (uint64_t)a.integer;
+    break;
+  case ST_PERMUTATION: break;
   }
+  return ST_PRIMITIVE(engine, device, random, &job);
 }
 
 static st_status check_reals(st_engine *engine, const st_sampling *sampling) {
@@ -96,8 +96,8 @@ st_status st_sample(st_engine *engine, st_draw *next, const st_sampling *samplin
     ST_TRY(check_reals(engine, sampling));
   ST_TRY(st_shape_check(engine, &sampling->shape, st_itemsize(sampling->dtype)));
   st_result_spec spec = {sampling->dtype, sampling->shape, device, sampling->out, NULL, 0};
-  if (device) ST_TRY(st_opencl_check_dtype(engine, device, spec.dtype));
-  bool widens = device && sampling->law == ST_NORMAL;
+  ST_TRY(st_check_device_dtype(engine, device, spec.dtype));
+  bool widens = sampling->law == ST_NORMAL && !st_backend_of(device)->normal_takes_halves;
   ST_TRY(st_compute_as(engine, &spec, widens ? st_working_dtype(spec.dtype) : spec.dtype,
                        draw_values, &(drawing){sampling, *next}, result));
   next->draw++;

@@ -2,10 +2,7 @@
 #ifndef ST_OPS_CREATE_RANDOM_H
 #define ST_OPS_CREATE_RANDOM_H
 
-#include "backend/cpu/random/random.h"
 #include "ops/common/result.h"
-
-typedef enum { ST_UNIFORM, ST_NORMAL, ST_INTEGERS, ST_PERMUTATION } st_law;
 
 typedef struct {
   st_law law;

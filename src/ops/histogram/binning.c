@@ -2,10 +2,7 @@
 
 #include <math.h>
 
-enum {
-  MOST_FLOAT32_BINS = 1 << 18, /* with more, float32 positions are too often within the margin */
-  EDGES_PER_POLL = 1 << 18,
-};
+enum { EDGES_PER_POLL = 1 << 18 };
 
 st_binning st_binning_by_ratio(st_dtype dtype, int64_t bins, int64_t offset, int64_t range) {
   int64_t most = dtype == ST_UINT64 ? INT64_MAX : st_highest(dtype).integer;
@@ -123,20 +120,11 @@ static bool is_below_2_to_53(const st_tensor *edges, int64_t index) {
   return fabs(st_round_to_real(edge_at(edges, index), edges->dtype, true)) < 0x1p53;
 }
 
-/* A device may lack float64, so there an integer stays one. On the CPU it becomes a float, which
-   has packet code, unless that could carry it across an edge. */
-static st_dtype comparison_dtype(const st_tensor *values, const st_tensor *edges) {
-  st_dtype dtype = values->dtype, integer = dtype == ST_UINT64 ? ST_UINT64 : ST_INT64;
-  int64_t bins = st_tensor_size(edges) - 1;
-  if (st_tensor_device(values)) return st_is_float(dtype) ? st_working_dtype(dtype) : integer;
-  if (st_promote(dtype, ST_FLOAT32) == ST_FLOAT32 && bins <= MOST_FLOAT32_BINS) return ST_FLOAT32;
-  if (st_is_float(dtype) || st_itemsize(dtype) < ST_MAX_ITEMSIZE) return ST_FLOAT64;
-  return is_below_2_to_53(edges, 0) && is_below_2_to_53(edges, bins) ? ST_FLOAT64 : integer;
-}
-
 st_status st_binning_by_edges(st_engine *engine, const st_tensor *values, const st_tensor *edges,
                               st_buffer *room, st_binning *binning) {
-  st_dtype dtype = comparison_dtype(values, edges);
+  int64_t bins = st_tensor_size(edges) - 1;
+  bool are_small = is_below_2_to_53(edges, 0) && is_below_2_to_53(edges, bins);
+  st_dtype dtype = st_tensor_backend(values)->threshold_dtype(values->dtype, bins, are_small);
   ST_TRY(st_buffer_allocate(engine, st_tensor_size(edges) * st_itemsize(dtype), room));
   *binning = (st_binning){.dtype = dtype, .thresholds = room->data};
   ST_TRY(store_thresholds(engine, edges, room->data, binning));

@@ -2,7 +2,7 @@
 #ifndef ST_OPS_HISTOGRAM_BINNING_H
 #define ST_OPS_HISTOGRAM_BINNING_H
 
-#include "backend/histogram_job.h"
+#include "backend/backend.h"
 
 /* Bin (v - offset) * bins // range, for values of an integer dtype. `offset` fits int32, and
    `range` is 1 to UINT32_MAX. */

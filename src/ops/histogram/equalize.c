@@ -1,48 +1,7 @@
 /* Histogram equalisation. */
-#include "backend/cpu/histogram/count.h"
-#include "backend/opencl/histogram/count.h"
 #include "core/overlap.h"
 #include "ops/histogram/count.h"
 #include "ops/histogram/histogram.h"
-
-static const st_shape table_shape = {1, {ST_BYTE_VALUES}};
-
-static st_status count_bytes(st_engine *engine, const st_tensor *image, const st_tensor *counts) {
-  st_binning binning = st_binning_by_ratio(ST_UINT8, ST_BYTE_VALUES, 0, ST_BYTE_VALUES);
-  ST_TRY(st_clear_counts(engine, counts));
-  return st_count(engine, &binning, image, NULL, counts);
-}
-
-/* The result is in memory, so 510 times its size cannot overflow. */
-static void find_levels(const int64_t *counts, int64_t size, uint8_t *levels) {
-  int64_t first = 0, total = 0;
-  for (int value = 0; value < ST_BYTE_VALUES; value++) {
-    total += counts[value];
-    if (first == 0) first = total;
-    int64_t spread = size - first;
-    levels[value] = (uint8_t)(spread ? (510 * (total - first) + spread) / (2 * spread) : value);
-  }
-}
-
-static st_status equalize_on_cpu(st_engine *engine, const st_tensor *image, const st_loop *loop) {
-  int64_t counts[ST_BYTE_VALUES];
-  uint8_t levels[ST_BYTE_VALUES];
-  st_storage header;
-  st_tensor table = st_tensor_over(&header, counts, ST_INT64, &table_shape);
-  ST_TRY(count_bytes(engine, image, &table));
-  find_levels(counts, st_tensor_size(image), levels);
-  return st_cpu_lookup_bytes(engine, loop, levels);
-}
-
-static st_status equalize_on_device(st_engine *engine, const st_tensor *image,
-                                    const st_loop *loop) {
-  st_tensor counts;
-  ST_TRY(st_create(engine, ST_INT64, &table_shape, st_tensor_device(image), &counts));
-  st_status status = count_bytes(engine, image, &counts);
-  if (status == ST_OK) status = st_opencl_equalize(engine, loop, counts.storage);
-  st_tensor_release(&counts);
-  return status;
-}
 
 static st_status equalize_into(st_engine *engine, const st_tensor *image, const st_tensor *target) {
   if (st_tensor_size(image) == 0) return ST_OK;
@@ -52,8 +11,10 @@ static st_status equalize_into(st_engine *engine, const st_tensor *image, const 
   st_note_traffic(engine, device, 2 * st_tensor_bytes(target));
   st_loop loop;
   st_loop_plan_copy(&loop, target, &ready);
-  st_status status =
-      device ? equalize_on_device(engine, &ready, &loop) : equalize_on_cpu(engine, &ready, &loop);
+  st_binning binning = st_binning_by_ratio(ST_UINT8, ST_BYTE_VALUES, 0, ST_BYTE_VALUES);
+  st_histogram_job counting;
+  st_plan_count(engine, &binning, &ready, NULL, &counting);
+  st_status status = ST_PRIMITIVE(engine, device, equalize, &(st_equalize_job){&counting, &loop});
   st_tensor_release(&ready);
   return status;
 }

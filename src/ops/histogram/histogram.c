@@ -6,7 +6,6 @@
 #include "ops/copy/copy.h"
 #include "ops/create/sequence.h"
 #include "ops/histogram/count.h"
-#include "ops/histogram/sorted_weights.h"
 #include "ops/reduce/reduce.h"
 
 static st_text real_text(double value) {
@@ -92,8 +91,7 @@ static st_status space_edges(st_engine *engine, const st_tensor *values,
 }
 
 static st_status copy_edges(st_engine *engine, const st_tensor *given, st_tensor *edges) {
-  ST_TRY(st_tensor_device(given) ? st_dense(engine, given, given->dtype, NULL, edges)
-                                 : st_astype(engine, given, given->dtype, NULL, edges));
+  ST_TRY(st_transfer(engine, given, NULL, NULL, edges));
   bool are_ordered;
   ST_TRY(compare_neighbours(engine, edges, ST_OP_LE, &are_ordered));
   return are_ordered ? ST_OK : st_refuse(engine, "the edges must not decrease, nor hold a NaN");
@@ -131,9 +129,7 @@ static st_status check_settings(st_engine *engine, const st_tensor *values,
 
 static st_status count_between(st_engine *engine, const st_tensor *values, const st_tensor *weights,
                                const st_tensor *edges, st_tensor *counts) {
-  if (weights && st_tensor_device(weights))
-    ST_TRY(st_check_device_bins(engine, st_tensor_device(weights), st_tensor_size(edges) - 1,
-                                weights));
+  if (weights) ST_TRY(st_check_device_dtype(engine, st_tensor_device(weights), ST_FLOAT64));
   ST_TRY(st_create(engine, weights ? ST_FLOAT64 : ST_INT64,
                    &(st_shape){1, {st_tensor_size(edges) - 1}}, st_tensor_device(values), counts));
   ST_TRY(st_clear_counts(engine, counts));

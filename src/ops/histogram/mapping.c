@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "backend/opencl/runtime/mapping.h"
+#include "ops/common/device.h"
 
-/* The owner of the mapped storage. On the CPU, only `storage` and `data` are used. */
-typedef st_opencl_mapping mapping;
+/* The owner of the mapped storage. The host's own memory uses only `storage` and `data`. */
+typedef st_device_mapping mapping;
 
 static st_status refuse_while_mapped(st_engine *engine, st_storage *storage) {
   (void)storage;
@@ -15,7 +15,7 @@ static st_status refuse_while_mapped(st_engine *engine, st_storage *storage) {
 static st_status admit(st_engine *engine, st_storage *storage) {
   mapping *self = storage->owner;
   if (!self->storage) return st_refuse(engine, "the counters under this tensor have been unmapped");
-  return self->arrival ? st_opencl_await(engine, self) : ST_OK;
+  return self->arrival ? st_backend_of(self->storage->device)->await_map(engine, self) : ST_OK;
 }
 
 static void let_go(mapping *self) {
@@ -26,7 +26,8 @@ static void let_go(mapping *self) {
 
 static void release_mapping(void *owner) {
   mapping *self = owner;
-  if (self->storage && self->storage->device) st_opencl_abandon(self);
+  if (self->storage && self->storage->device)
+    st_backend_of(self->storage->device)->unmap(NULL, self);
   if (self->storage) let_go(self);
   free(self);
 }
@@ -38,15 +39,15 @@ st_status st_map(st_engine *engine, const st_tensor *counters, bool is_blocking,
   if (!self) return ST_NO_MEMORY;
   st_storage *storage = counters->storage;
   *self = (mapping){.storage = storage, .data = storage->data};
-  st_status status =
-      storage->device ? st_opencl_map_storage(engine, self, st_tensor_bytes(counters), is_blocking)
-                      : ST_OK;
+  st_status status = st_is_on_host(counters) ? ST_OK
+                                             : ST_PRIMITIVE(engine, storage->device, map, self,
+                                                            st_tensor_bytes(counters), is_blocking);
   if (status != ST_OK) {
     free(self);
     return status;
   }
   st_storage_retain(storage);
-  if (storage->device) storage->before_access = refuse_while_mapped;
+  if (!st_is_on_host(counters)) storage->before_access = refuse_while_mapped;
   ST_TRY(st_storage_adopt(engine, self->data, release_mapping, self, &mapped->storage));
   mapped->storage->before_access = admit;
   return ST_OK;
@@ -54,7 +55,7 @@ st_status st_map(st_engine *engine, const st_tensor *counters, bool is_blocking,
 
 st_status st_unmap(st_engine *engine, const st_tensor *mapped) {
   mapping *self = mapped->storage->owner;
-  if (self->storage->device) ST_TRY(st_opencl_unmap_storage(engine, self));
+  if (self->storage->device) ST_TRY(st_backend_of(self->storage->device)->unmap(engine, self));
   let_go(self);
   return ST_OK;
 }

@@ -5,13 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/opencl/histogram/bin_sums.h"
-#include "backend/opencl/index/take.h"
-#include "backend/opencl/runtime/launch.h"
-#include "backend/opencl/sort/order.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
-#include "ops/histogram/count.h"
 #include "ops/reduce/reduce.h"
 #include "ops/sort/order.h"
 
@@ -20,14 +15,6 @@ enum { HOST_EDGES, EDGES, VALUES, KEYS, SORTED, POSITIONS, WEIGHTS, TREE, HELD_C
 static st_status finish(st_tensor *held, st_status status) {
   for (int i = 0; i < HELD_COUNT; i++) st_tensor_release(&held[i]);
   return status;
-}
-
-st_status st_check_device_bins(st_engine *engine, const st_device *device, int64_t bins,
-                               const st_tensor *weights) {
-  if (bins > ST_MAX_BINS)
-    return st_refuse(engine, "%s can count into at most %d bins, got %" PRId64,
-                     st_device_name(device), ST_MAX_BINS, bins);
-  return weights ? st_opencl_check_dtype(engine, device, ST_FLOAT64) : ST_OK;
 }
 
 static st_tensor part_of(const st_tensor *vector, int64_t first, int64_t length) {
@@ -62,30 +49,19 @@ static st_status sum_by_key(st_engine *engine, st_tensor *held, int64_t first_ke
   st_shape levels = {1, {count + count / (ST_SUM_FAN_IN - 1)}};
   ST_TRY(st_create(engine, ST_FLOAT64, &levels, device, &held[TREE]));
   st_tensor leaves = part_of(&held[TREE], 0, count);
-  ST_TRY(st_opencl_take(engine, &held[WEIGHTS], &held[POSITIONS], (st_numbering){count, 1, false},
-                        &leaves));
+  st_take_job in_order = {&held[WEIGHTS], &held[POSITIONS], {count, 1, false}, &leaves};
+  bool is_bad;
+  ST_TRY(ST_PRIMITIVE(engine, device, take, &in_order, &is_bad));
   ST_TRY(sum_levels(engine, &held[TREE], count));
-  return st_opencl_sum_bins(engine, &held[SORTED], first_key, &held[TREE], sums);
+  st_sorted_sum_job job = {&held[SORTED], first_key, &held[TREE], sums};
+  return ST_PRIMITIVE(engine, device, sum_sorted, &job);
 }
 
-static st_status count_indices(st_engine *engine, st_tensor *held, const st_tensor *indices,
-                               const st_tensor *weights, const st_tensor *counts) {
-  int64_t bins = st_tensor_size(counts);
-  if (bins == 0) return ST_OK;
-  if (weights && st_tensor_size(weights) > 0) {
-    ST_TRY(st_dense(engine, indices, ST_UINT32, st_tensor_device(counts), &held[KEYS]));
-    return sum_by_key(engine, held, 1, weights, counts);
-  }
-  ST_TRY(st_ready_to_count(engine, indices, &held[VALUES]));
-  ST_TRY(st_clear_counts(engine, counts));
-  st_binning binning = st_binning_by_ratio(indices->dtype, bins, 1, bins);
-  return st_count(engine, &binning, &held[VALUES], NULL, counts);
-}
-
-st_status st_bincount_on_device(st_engine *engine, const st_tensor *indices,
-                                const st_tensor *weights, const st_tensor *counts) {
+st_status st_sum_weights_by_index(st_engine *engine, const st_tensor *indices,
+                                  const st_tensor *weights, const st_tensor *sums) {
   st_tensor held[HELD_COUNT] = {0};
-  return finish(held, count_indices(engine, held, indices, weights, counts));
+  ST_TRY(st_dense(engine, indices, ST_UINT32, st_tensor_device(sums), &held[KEYS]));
+  return finish(held, sum_by_key(engine, held, 1, weights, sums));
 }
 
 /* Replaces an element by the next in sorted order, where NaN follows infinity. Returns false if it
@@ -104,8 +80,9 @@ static bool step_up(st_dtype dtype, void *element) {
 
 /* The last threshold is the highest value that counts. With the lowest that does not in its place,
    a search gives 1 below the bins, 2 in the first, and bins + 2 above them. */
-static st_status weigh(st_engine *engine, st_tensor *held, const st_binning *binning,
-                       const st_tensor *values, const st_tensor *weights, const st_tensor *sums) {
+static st_status sum_by_search(st_engine *engine, st_tensor *held, const st_binning *binning,
+                               const st_tensor *values, const st_tensor *weights,
+                               const st_tensor *sums) {
   st_device *device = st_tensor_device(sums);
   st_dtype dtype = binning->dtype;
   ST_TRY(st_create(engine, dtype, &(st_shape){1, {binning->bins + 1}}, NULL, &held[HOST_EDGES]));
@@ -116,15 +93,16 @@ static st_status weigh(st_engine *engine, st_tensor *held, const st_binning *bin
   ST_TRY(st_dense(engine, &edges, dtype, device, &held[EDGES]));
   ST_TRY(st_dense(engine, values, dtype, device, &held[VALUES]));
   ST_TRY(st_create(engine, ST_UINT32, &values->shape, device, &held[KEYS]));
-  ST_TRY(st_opencl_search(engine, &held[EDGES], &held[VALUES], true, &held[KEYS]));
+  st_search_job search = {&held[EDGES], &held[VALUES], true, &held[KEYS]};
+  ST_TRY(ST_PRIMITIVE(engine, device, search, &search));
   st_tensor_release(&held[VALUES]);
   st_tensor used = part_of(sums, 0, binning->bins);
   return sum_by_key(engine, held, 2, weights, &used);
 }
 
-st_status st_weighted_histogram_on_device(st_engine *engine, const st_binning *binning,
-                                          const st_tensor *values, const st_tensor *weights,
-                                          const st_tensor *sums) {
+st_status st_sum_weights_by_bin(st_engine *engine, const st_binning *binning,
+                                const st_tensor *values, const st_tensor *weights,
+                                const st_tensor *sums) {
   st_tensor held[HELD_COUNT] = {0};
-  return finish(held, weigh(engine, held, binning, values, weights, sums));
+  return finish(held, sum_by_search(engine, held, binning, values, weights, sums));
 }

@@ -22,7 +22,7 @@ static st_term begin(st_expression *expression, st_engine *engine, const st_tens
   const st_device *device = st_tensor_device(source);
   st_expression_begin(expression, engine);
   return st_expression_cast(expression, st_expression_input(expression, source->dtype),
-                            !device || st_device_has_float64(device) ? ST_FLOAT64 : ST_FLOAT32);
+                            st_device_has_float64(device) ? ST_FLOAT64 : ST_FLOAT32);
 }
 
 /* The lowest or highest finite value, or 0 if there is none. */

@@ -1,8 +1,4 @@
 /* Resizing images, with OpenCV's choice of pixels. */
-#include "backend/cpu/image/resize.h"
-
-#include "backend/opencl/product/network.h"
-#include "backend/opencl/runtime/launch.h"
 #include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
 #include "ops/index/select.h"
@@ -13,18 +9,18 @@ typedef struct {
   const st_tensor *image;
 } resizing;
 
-/* A device reads any strides, and the CPU only dense images. */
 static st_status resample(st_engine *engine, const st_tensor *image, bool blends,
                           const st_tensor *values) {
   st_device *device = st_tensor_device(image);
   st_tensor held;
-  if (device && image->dtype == values->dtype && !image->chain)
+  if (st_backend_of(device)->resize_takes_strides && image->dtype == values->dtype && !image->chain)
     st_tensor_share(&held, image);
   else
     ST_TRY(st_dense(engine, image, values->dtype, device, &held));
   st_note_traffic(engine, device, st_tensor_bytes(&held) + st_tensor_bytes(values));
-  st_status status = device ? st_opencl_resize(engine, &held, blends, values)
-                            : st_cpu_resize(engine, &held, values);
+  st_resize_job job = {&held, values};
+  st_status status = blends ? ST_PRIMITIVE(engine, device, resize_linear, &job)
+                            : ST_PRIMITIVE(engine, device, resize_nearest, &job);
   st_tensor_release(&held);
   return status;
 }
@@ -55,7 +51,7 @@ static st_status take_nearest(st_engine *engine, const st_tensor *image, int axi
 /* Picking within rows is the slower step, so it is given the fewer rows. */
 static st_status pick(st_engine *engine, void *context, const st_tensor *values) {
   const st_tensor *image = ((const resizing *)context)->image;
-  if (st_tensor_device(image)) return resample(engine, image, false, values);
+  if (st_tensor_backend(image)->resize_nearest) return resample(engine, image, false, values);
   const int64_t *size = values->shape.lengths;
   int axis = size[0] > image->shape.lengths[0];
   st_tensor halfway, unused;
@@ -81,9 +77,7 @@ st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *si
                      st_list_text(size, 2).text);
   lengths[0] = size[0], lengths[1] = size[1];
   bool blends = mode == ST_RESIZE_LINEAR;
-  st_dtype working = blends ? st_resize_dtype(image->dtype) : image->dtype;
-  /* A device's kernel takes wide integers as they are, so that they need no fp64. */
-  if (device && working == ST_FLOAT64) working = image->dtype;
-  if (device && blends) ST_TRY(st_opencl_check_dtype(engine, device, working));
+  st_dtype working = blends ? st_backend_of(device)->resize_dtype(image->dtype) : image->dtype;
+  if (blends) ST_TRY(st_check_device_dtype(engine, device, working));
   return st_compute_as(engine, &spec, working, blends ? blend : pick, &(resizing){image}, result);
 }

@@ -1,8 +1,8 @@
-/* What the selecting operations share. backend/cpu/index/select.h says what a table is. */
+/* What the selecting operations share. backend/index_job.h says what a table is. */
 #ifndef ST_OPS_INDEX_INDICES_H
 #define ST_OPS_INDEX_INDICES_H
 
-#include "backend/cpu/index/select.h"
+#include "backend/index_job.h"
 #include "expr/expression.h"
 
 /* `count` neighbouring axes, from `first` on. */

@@ -1,8 +1,8 @@
 /* Writing by indices and masks. */
-#include "backend/opencl/index/put.h"
 #include "core/overlap.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
+#include "ops/histogram/count.h"
 #include "ops/histogram/sorted_weights.h"
 #include "ops/index/indices.h"
 #include "ops/index/select.h"
@@ -31,10 +31,8 @@ static st_status hold_values(st_engine *engine, const st_tensor *target, const s
                              st_tensor *held) {
   const st_tensor *tensor = values->tensor;
   if (!tensor) {
-    st_device *device = st_tensor_device(target);
-    ST_TRY(st_create(engine, target->dtype, &(st_shape){0}, device, held));
-    return device ? st_fill(engine, held, values->number)
-                  : st_write_element(engine, held, held->offset, values->number);
+    ST_TRY(st_create(engine, target->dtype, &(st_shape){0}, st_tensor_device(target), held));
+    return st_write_element(engine, held, held->offset, values->number);
   }
   ST_TRY(st_check_conversion(engine, tensor->dtype, target->dtype));
   if (tensor->dtype != target->dtype || st_may_overlap(target, tensor))
@@ -76,10 +74,10 @@ static st_status find_places(st_engine *engine, const putting *self, st_tensor *
 }
 
 /* A stable sort brings the updates of each row together, and keeps them in order. */
-static st_status put_on_device(st_engine *engine, const putting *self) {
+static st_status sort_and_put(st_engine *engine, const putting *self) {
   st_tensor places, sorted = {0}, positions = {0};
   ST_TRY(find_places(engine, self, &places));
-  st_put_job job = {&self->table, &self->values, &places, NULL, self->combine};
+  st_sorted_put_job job = {&self->table, &self->values, &places, NULL, self->combine};
   st_status status = ST_OK;
   if (!self->is_increasing) {
     uint64_t highest = (uint64_t)st_max(self->numbering.length - 1, 1);
@@ -87,7 +85,7 @@ static st_status put_on_device(st_engine *engine, const putting *self) {
     job.places = &sorted;
     job.positions = &positions;
   }
-  if (status == ST_OK) status = st_opencl_put(engine, &job);
+  if (status == ST_OK) status = ST_PRIMITIVE(engine, st_tensor_device(&places), put_sorted, &job);
   st_tensor_release(&places);
   st_tensor_release(&sorted);
   st_tensor_release(&positions);
@@ -103,9 +101,9 @@ static st_status scatter(st_engine *engine, putting *self, const st_tensor *targ
   st_device *device = st_tensor_device(target);
   st_note_traffic(engine, device, st_tensor_bytes(&self->indices));
   st_note_traffic(engine, device, st_tensor_bytes(&self->values));
-  ST_TRY(device ? put_on_device(engine, self)
-                : st_cpu_put(engine, &self->table, &self->indices, self->numbering, &self->values,
-                             self->combine));
+  const st_backend *backend = st_backend_of(device);
+  st_put_job job = {&self->table, &self->indices, self->numbering, &self->values, self->combine};
+  ST_TRY(backend->put ? backend->put(engine, &job) : sort_and_put(engine, self));
   if (self->table.storage == target->storage) return ST_OK;
   st_view_reshape(&self->table, &target->shape);
   return st_copy_elements(engine, target, &self->table);
@@ -190,6 +188,32 @@ static st_status count_bins(st_engine *engine, const st_tensor *indices, int64_t
                    highest.integer, *length);
 }
 
+/* A back end that puts in any order adds each weight, or 1, to its bin. */
+static st_status add_to_bins(st_engine *engine, const st_tensor *indices, const st_tensor *weights,
+                             const st_tensor *counts) {
+  putting self = {
+      .span = {0, 1}, .numbering = {st_tensor_size(counts), 1, false}, .combine = ST_OP_ADD};
+  ST_TRY(st_dense(engine, indices, indices->dtype, st_tensor_device(counts), &self.indices));
+  return finish(&self, scatter(engine, &self, counts, &(st_operand){weights, st_integer(1)}));
+}
+
+/* Fills the dense `counts`, for indices that all have a bin. */
+static st_status fill_bins(st_engine *engine, const st_tensor *indices, const st_tensor *weights,
+                           const st_tensor *counts) {
+  if (st_tensor_size(indices) == 0) return st_clear_counts(engine, counts);
+  bool has_put = st_tensor_backend(counts)->put != NULL;
+  if (weights && !has_put) return st_sum_weights_by_index(engine, indices, weights, counts);
+  ST_TRY(st_clear_counts(engine, counts));
+  if (has_put) return add_to_bins(engine, indices, weights, counts);
+  int64_t bins = st_tensor_size(counts);
+  st_binning binning = st_binning_by_ratio(indices->dtype, bins, 1, bins);
+  st_tensor ready;
+  ST_TRY(st_ready_to_count(engine, indices, &ready));
+  st_status status = st_count(engine, &binning, &ready, NULL, counts);
+  st_tensor_release(&ready);
+  return status;
+}
+
 st_status st_bincount(st_engine *engine, const st_tensor *indices, const st_tensor *weights,
                       int64_t length, const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
@@ -202,16 +226,11 @@ st_status st_bincount(st_engine *engine, const st_tensor *indices, const st_tens
                      st_shape_text(&weights->shape).text, st_shape_text(&indices->shape).text);
   ST_TRY(count_bins(engine, indices, &length));
   st_device *device = st_tensor_device(indices);
-  if (device) ST_TRY(st_check_device_bins(engine, device, length, weights));
+  if (!st_backend_of(device)->put && length > ST_MAX_BINS)
+    return st_refuse(engine, "%s can count into at most %d bins, got %" PRId64,
+                     st_device_name(device), ST_MAX_BINS, length);
+  if (weights) ST_TRY(st_check_device_dtype(engine, device, ST_FLOAT64));
   st_result_spec spec = {weights ? ST_FLOAT64 : ST_INT64, {1, {length}}, device, out, inputs, 2};
   ST_TRY(st_result_begin(engine, &spec, result));
-  if (device)
-    return st_result_finish(engine, st_bincount_on_device(engine, indices, weights, result), out,
-                            result);
-  putting self = {.span = {0, 1}, .numbering = {length, 1, false}, .combine = ST_OP_ADD};
-  st_status status = st_dense(engine, indices, indices->dtype, NULL, &self.indices);
-  if (status == ST_OK) status = st_fill(engine, result, st_integer(0));
-  if (status == ST_OK)
-    status = scatter(engine, &self, result, &(st_operand){weights, st_integer(1)});
-  return st_result_finish(engine, finish(&self, status), out, result);
+  return st_result_finish(engine, fill_bins(engine, indices, weights, result), out, result);
 }

@@ -1,5 +1,4 @@
 /* Reading by indices. */
-#include "backend/opencl/index/take.h"
 #include "ops/copy/copy.h"
 #include "ops/index/indices.h"
 #include "ops/index/select.h"
@@ -17,19 +16,18 @@ static bool may_be_bad(const taking *self) {
          st_highest(dtype).integer >= self->numbering.length;
 }
 
-/* The CPU finds bad indices on its way, which is too late only for the caller's own `out`. */
+/* A back end may find bad indices on its way, which is too late only for the caller's `out`. */
 static st_status gather(st_engine *engine, const taking *self, const st_tensor *result) {
   st_device *device = st_tensor_device(result);
   bool is_empty = st_tensor_size(result) == 0 || self->numbering.length == 0, is_bad = false;
-  if ((is_empty || self->out || device) && may_be_bad(self))
+  if ((is_empty || self->out || !st_backend_of(device)->take_checks_indices) && may_be_bad(self))
     ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
   if (is_empty) return ST_OK;
   st_tensor table;
   ST_TRY(st_as_table(engine, self->source, (st_span){self->axis, 1}, &table));
   st_note_traffic(engine, device, 2 * st_tensor_bytes(result) + st_tensor_bytes(&self->indices));
-  st_status status =
-      device ? st_opencl_take(engine, &table, &self->indices, self->numbering, result)
-             : st_cpu_take(engine, &table, &self->indices, self->numbering, result, &is_bad);
+  st_take_job job = {&table, &self->indices, self->numbering, result};
+  st_status status = ST_PRIMITIVE(engine, device, take, &job, &is_bad);
   st_tensor_release(&table);
   if (status != ST_OK || !is_bad) return status;
   ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));

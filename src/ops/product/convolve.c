@@ -1,6 +1,4 @@
 /* Two-dimensional cross-correlation, as PyTorch's conv2d. */
-#include "backend/opencl/product/network.h"
-#include "backend/opencl/runtime/launch.h"
 #include "core/view.h"
 #include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
@@ -15,24 +13,14 @@ typedef struct {
   st_tensor held[OPERAND_COUNT]; /* in the working dtype */
 } convolution;
 
-/* A device's kernels add the padding themselves, to dense images. */
-static st_status hold_images(st_engine *engine, const convolution *self, st_dtype dtype,
-                             st_tensor *padded) {
-  const st_tensor *images = self->operands[IMAGES];
-  const int64_t *widths = self->windowing->padding;
-  st_device *device = st_tensor_device(images);
-  if (images->dtype == dtype && !images->chain && !device)
-    st_tensor_share(padded, images);
+/* Gives the images as a batch that the back end can read: themselves, or a dense copy. */
+static st_status hold_images(st_engine *engine, const st_tensor *images, st_dtype dtype,
+                             st_tensor *batch) {
+  if (images->dtype == dtype && !images->chain && st_tensor_backend(images)->convolve_takes_strides)
+    st_tensor_share(batch, images);
   else
-    ST_TRY(st_dense(engine, images, dtype, device, padded));
-  if (padded->shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, padded, 0));
-  if (widths[0] == 0 && widths[1] == 0) return ST_OK;
-  st_padding padding = {.before = {0, 0, widths[0], widths[1]},
-                        .after = {0, 0, widths[0], widths[1]}};
-  if (!device) return st_view_pad(engine, padded, &padding);
-  st_shape shape = padded->shape;
-  for (int side = 0; side < 2; side++) shape.lengths[2 + side] += 2 * widths[side];
-  return st_shape_check(engine, &shape, 2 * st_itemsize(dtype));
+    ST_TRY(st_dense(engine, images, dtype, st_tensor_device(images), batch));
+  return batch->shape.ndim == 3 ? st_view_unsqueeze(engine, batch, 0) : ST_OK;
 }
 
 /* A view of the bias that broadcasts over the result. */
@@ -42,11 +30,10 @@ static st_tensor as_planes(const st_tensor *bias) {
   return planes;
 }
 
-static st_status convolve_on_device(st_engine *engine, const convolution *self,
-                                    const st_tensor *bias, const st_tensor *batch) {
-  bool lacks_bias;
-  ST_TRY(st_opencl_convolve(engine, &self->held[IMAGES], &self->held[WEIGHTS], bias,
-                            self->windowing, batch, &lacks_bias));
+static st_status run_job(st_engine *engine, const st_convolution_job *job) {
+  const st_tensor *bias = job->bias, *batch = job->result;
+  bool lacks_bias = false;
+  ST_TRY(ST_PRIMITIVE(engine, st_tensor_device(batch), convolve, job, &lacks_bias));
   if (!bias || !lacks_bias) return ST_OK;
   st_tensor planes = as_planes(bias), unused;
   return st_apply(engine, ST_OP_ADD, (st_operand[]){{.tensor = batch}, {.tensor = &planes}},
@@ -69,12 +56,12 @@ static st_status convolve(st_engine *engine, void *context, const st_tensor *val
       ST_TRY(st_dense(engine, self->operands[i], values->dtype, device, &held[i]));
   const st_tensor *bias = self->operands[BIAS] ? &held[BIAS] : NULL;
   if (st_tensor_size(&held[WEIGHTS]) == 0) return fill_with_bias(engine, bias, values);
-  ST_TRY(hold_images(engine, self, values->dtype, &held[IMAGES]));
+  ST_TRY(hold_images(engine, self->operands[IMAGES], values->dtype, &held[IMAGES]));
   if (batch.shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, &batch, 0));
   st_note_traffic(engine, device, st_tensor_bytes(self->operands[IMAGES]));
   st_note_traffic(engine, device, st_tensor_bytes(&held[WEIGHTS]) + st_tensor_bytes(values));
-  if (device) return convolve_on_device(engine, self, bias, &batch);
-  return st_cpu_convolve(engine, &held[IMAGES], &held[WEIGHTS], bias, self->windowing, &batch);
+  return run_job(
+      engine, &(st_convolution_job){&held[IMAGES], &held[WEIGHTS], bias, self->windowing, &batch});
 }
 
 static st_status check_shapes(st_engine *engine, const convolution *self) {
@@ -127,7 +114,7 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
   st_dtype dtype = st_promote(images->dtype, weights->dtype);
   if (settings->bias) dtype = st_promote(dtype, settings->bias->dtype);
   st_device *device = st_tensor_device(images);
-  if (device) ST_TRY(st_opencl_check_dtype(engine, device, dtype));
+  ST_TRY(st_check_device_dtype(engine, device, dtype));
   st_result_spec spec = {dtype, images->shape, device, settings->out, self.operands, OPERAND_COUNT};
   int64_t *lengths = spec.shape.lengths + spec.shape.ndim - 3;
   lengths[0] = weights->shape.lengths[0];

@@ -1,18 +1,10 @@
 /* Matrix products. */
-#include "backend/opencl/product/network.h"
-#include "backend/opencl/runtime/launch.h"
 #include "core/view.h"
 #include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
 #include "ops/math/math.h"
 #include "ops/product/network.h"
 #include "ops/reduce/reduce.h"
-
-enum {
-  LONG_SUM = 32, /* terms, from which a device's reductions multiply vectors faster than tiles */
-  FEW_SUMS = 64, /* in all; tiles would give so few to one work-group, however long they are */
-  VERY_LONG_SUM = 4096,
-};
 
 typedef struct {
   st_tensor a, b; /* borrowed, with two axes or more */
@@ -26,9 +18,7 @@ static st_status hold_factor(st_engine *engine, const st_tensor *factor, st_dtyp
   int rows = factor->shape.ndim - 2;
   for (int axis = 0; axis < rows; axis++)
     if (factor->strides[axis] == 0) st_view_slice(&distinct, axis, 0, 1, 1);
-  st_matrix matrix = {NULL, factor->strides[rows], factor->strides[rows + 1]};
-  if (factor->dtype != dtype || factor->chain ||
-      !st_blas_takes(matrix, factor->shape.lengths[rows], factor->shape.lengths[rows + 1]))
+  if (factor->dtype != dtype || !st_has_matrix_pitch(factor))
     return st_dense(engine, &distinct, dtype, st_tensor_device(factor), held);
   st_tensor_share(held, &distinct);
   return ST_OK;
@@ -48,20 +38,10 @@ static void stack_rows(st_tensor *c, st_tensor *a, st_tensor *b) {
   st_tensor tall = *a;
   if (st_tensor_size(b) != depth * columns) return;
   if (!st_view_reshape(&tall, &(st_shape){2, {rows, depth}})) return;
-  if (!st_blas_takes((st_matrix){NULL, tall.strides[0], tall.strides[1]}, rows, depth)) return;
+  if (!st_has_matrix_pitch(&tall)) return;
   *a = tall;
   st_view_reshape(c, &(st_shape){2, {rows, columns}});
   while (b->shape.ndim > 2) st_view_select(b, 0, 0);
-}
-
-/* Products with a vector, or with a few long sums, are limited by memory and not by arithmetic. */
-static bool suits_reduction(const st_tensor *c, const st_tensor *a) {
-  int last = c->shape.ndim - 1;
-  int64_t rows = c->shape.lengths[last - 1], columns = c->shape.lengths[last];
-  int64_t depth = a->shape.lengths[last];
-  if (c->shape.ndim == ST_MAX_NDIM) return false;
-  return rows == 1 || columns == 1 ? depth > LONG_SUM
-                                   : rows * columns <= FEW_SUMS && depth > VERY_LONG_SUM;
 }
 
 /* Sums a * b along the depth in one pass, with all three seen as rows x depth x columns. */
@@ -90,9 +70,13 @@ static st_status multiply_held(st_engine *engine, st_tensor c, st_tensor a, st_t
   ST_TRY(spread_over(engine, &a, c.shape));
   stack_rows(&c, &a, &b);
   ST_TRY(spread_over(engine, &b, c.shape));
-  if (device && suits_reduction(&c, &a)) return reduce_products(engine, c, a, b);
+  const st_backend *backend = st_backend_of(device);
+  st_matmul_job job = {&c, &a, &b};
+  /* A reduction needs one more axis. */
+  if (backend->matmul_suits && !backend->matmul_suits(&job) && c.shape.ndim < ST_MAX_NDIM)
+    return reduce_products(engine, c, a, b);
   st_note_traffic(engine, device, bytes);
-  return (device ? st_opencl_matmul : st_cpu_matmul)(engine, &c, &a, &b);
+  return ST_PRIMITIVE(engine, device, matmul, &job);
 }
 
 static st_status multiply(st_engine *engine, void *context, const st_tensor *values) {
@@ -138,7 +122,7 @@ static st_status make_product(st_engine *engine, factors *self, const st_tensor 
   st_device *device = st_tensor_device(&self->a);
   st_result_spec spec = {
       st_promote(self->a.dtype, self->b.dtype), *shape, device, out, operands, 2};
-  if (device) ST_TRY(st_opencl_check_dtype(engine, device, spec.dtype));
+  ST_TRY(st_check_device_dtype(engine, device, spec.dtype));
   shape->lengths[shape->ndim++] = rows;
   shape->lengths[shape->ndim++] = columns;
   if (!drops_rows) spec.shape.lengths[spec.shape.ndim++] = rows;

@@ -2,7 +2,6 @@
 #ifndef ST_OPS_PRODUCT_NETWORK_H
 #define ST_OPS_PRODUCT_NETWORK_H
 
-#include "backend/cpu/product/product.h"
 #include "ops/common/result.h"
 
 /* NumPy's: a vector is a row on the left and a column on the right, and leading axes broadcast. */

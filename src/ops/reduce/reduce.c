@@ -1,6 +1,5 @@
 #include "ops/reduce/reduce.h"
 
-#include "backend/cpu/runtime/cpu.h"
 #include "ops/copy/copy.h"
 
 st_dtype st_sum_dtype(st_dtype dtype) {
@@ -124,24 +123,28 @@ static st_status refuse_all_nan(st_engine *engine, const st_tensor *extremes) {
                                     : st_refuse(engine, "every element to choose from is NaN");
 }
 
-/* Whether each result comes from one long dense row on the CPU. */
+/* Whether each result comes from one long dense row, which the back end can search. */
 static bool can_search_rows(const st_tensor *source, const st_tensor *extremes, st_axes axes) {
   enum { LONG_ROW = 32 };
   st_axes kept = st_all_axes(source->shape.ndim) & ~axes;
   int64_t rows = st_tensor_size(extremes);
   return (kept & (kept + 1)) == 0 && rows > 0 && st_tensor_size(source) / rows >= LONG_ROW &&
-         !st_tensor_device(source) && st_tensor_is_contiguous(source) &&
+         st_tensor_backend(source)->find_first && st_tensor_is_contiguous(source) &&
          extremes->dtype == source->dtype && !st_is_half(source->dtype);
 }
 
 static st_status search_rows(st_engine *engine, const st_tensor *source, const st_tensor *extremes,
                              st_axes axes, const st_reduce_settings *settings, st_tensor *result) {
-  st_result_spec spec = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
-                         NULL,     settings->out,
-                         &source,  1};
+  st_result_spec spec = {ST_INT64,
+                         st_shape_reduced(&source->shape, axes, settings->keepdims),
+                         st_tensor_device(source),
+                         settings->out,
+                         &source,
+                         1};
   ST_TRY(st_result_begin(engine, &spec, result));
-  return st_result_finish(engine, st_cpu_find(engine, source, extremes, result), settings->out,
-                          result);
+  st_find_job job = {source, extremes, result};
+  return st_result_finish(engine, st_tensor_backend(source)->find_first(engine, &job),
+                          settings->out, result);
 }
 
 /* The second pass of argmin and argmax: the lowest position that holds `extremes`. */

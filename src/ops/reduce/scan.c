@@ -1,15 +1,13 @@
 #include "ops/reduce/scan.h"
 
-#include "backend/cpu/runtime/cpu.h"
-#include "backend/opencl/runtime/opencl.h"
 #include "core/overlap.h"
 #include "ops/copy/copy.h"
 #include "ops/reduce/reduce.h"
 
-/* Whether a device's scan can convert the source as it reads, which saves a pass. */
+/* Whether the back end's scan can convert the source as it reads, which saves a pass. */
 static bool can_scan_directly(const st_tensor *source, const st_tensor *totals) {
   bool are_whole = !st_is_float(source->dtype) && !st_is_float(totals->dtype);
-  return st_tensor_device(source) && st_tensor_is_contiguous(source) &&
+  return st_tensor_backend(source)->scan_converts && st_tensor_is_contiguous(source) &&
          (source->dtype == totals->dtype || are_whole) && !st_may_overlap(source, totals);
 }
 
@@ -20,9 +18,9 @@ static st_status scan_into(st_engine *engine, st_operation fold, const st_tensor
   if (!is_direct) ST_TRY(st_astype(engine, source, totals->dtype, totals, &unused));
   if (st_tensor_size(totals) == 0) return ST_OK;
   st_device *device = st_tensor_device(totals);
-  if (!device) return st_cpu_scan(engine, fold, totals, axis);
   if (is_direct) st_note_traffic(engine, device, st_tensor_bytes(source) + st_tensor_bytes(totals));
-  return st_opencl_scan(engine, fold, is_direct ? source : totals, totals, axis);
+  st_scan_job job = {fold, is_direct ? source : totals, totals, axis};
+  return ST_PRIMITIVE(engine, device, scan, &job);
 }
 
 st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source, int axis,
@@ -31,7 +29,10 @@ st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source,
   ST_TRY(st_tensor_check(engine, source));
   if (dtype == ST_BOOL) return st_refuse(engine, "the dtype must be a number's, not bool");
   if (dtype == ST_NO_DTYPE) dtype = st_sum_dtype(source->dtype);
-  st_result_spec spec = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
+  /* The source is converted into the totals before the scan, which may then run out of memory and
+     be repeated. So the totals must not replace a source that they differ from. */
+  const st_tensor *input = st_unless_in_place(source, out);
+  st_result_spec spec = {dtype, source->shape, st_tensor_device(source), out, &input, 1};
   if (!st_is_half(dtype)) {
     ST_TRY(st_result_begin(engine, &spec, result));
     return st_result_finish(engine, scan_into(engine, fold, source, axis, result), out, result);

@@ -1,6 +1,4 @@
-/* Softmax from expressions and reductions, or along a GPU's rows in one kernel. */
-#include "backend/opencl/reduce/softmax.h"
-
+/* Softmax from expressions and reductions, or along rows in one kernel where a back end has it. */
 #include "core/overlap.h"
 #include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
@@ -12,7 +10,7 @@ typedef struct {
   int axis;
 } softmax;
 
-/* Less the largest, so that no power overflows. */
+/* Computes exp(x - max), which cannot overflow. */
 static st_status store_powers(st_engine *engine, const st_tensor *source, const st_tensor *peaks,
                               const st_tensor *powers) {
   st_expression expression;
@@ -34,14 +32,16 @@ static st_status normalize_rows(st_engine *engine, const st_tensor *source,
                    !st_may_overlap(source, values);
   if (!is_direct) ST_TRY(st_astype(engine, source, values->dtype, values, &unused));
   st_note_traffic(engine, st_tensor_device(values), 2 * st_tensor_bytes(values));
-  return st_opencl_softmax(engine, is_direct ? source : values, values);
+  st_softmax_job job = {is_direct ? source : values, values};
+  return st_tensor_backend(values)->softmax(engine, &job);
 }
 
 static st_status normalize(st_engine *engine, void *context, const st_tensor *values) {
   const softmax *self = context;
   const st_device *device = st_tensor_device(values);
-  if (device && self->axis == values->shape.ndim - 1 &&
-      st_opencl_has_softmax(device, values->shape.lengths[self->axis]))
+  const st_backend *backend = st_backend_of(device);
+  if (backend->softmax && self->axis == values->shape.ndim - 1 &&
+      backend->softmax_suits(device, values->shape.lengths[self->axis]))
     return normalize_rows(engine, self->source, values);
   st_tensor per_line, unused;
   st_reduce_settings along = {
@@ -49,12 +49,13 @@ static st_status normalize(st_engine *engine, void *context, const st_tensor *va
   ST_TRY(st_reduce(engine, ST_MAX, self->source, &along, &per_line));
   along.out = &per_line;
   st_status status = store_powers(engine, self->source, &per_line, values);
+  bool has_overwritten = status == ST_OK && st_may_overlap(self->source, values);
   if (status == ST_OK) status = st_reduce(engine, ST_SUM, values, &along, &unused);
   if (status == ST_OK)
     status = st_apply(engine, ST_OP_DIV, (st_operand[]){{.tensor = values}, {.tensor = &per_line}},
                       &(st_math_settings){.dtype = ST_NO_DTYPE, .out = values}, &unused);
   st_tensor_release(&per_line);
-  return status;
+  return st_step_status(status, has_overwritten);
 }
 
 st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
@@ -62,8 +63,8 @@ st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
   st_dtype dtype = st_is_float(source->dtype) ? source->dtype : ST_FLOAT64;
-  /* Expressions may write over their inputs, so none is listed. */
-  st_result_spec spec = {dtype, source->shape, st_tensor_device(source), out, NULL, 0};
+  const st_tensor *input = st_unless_in_place(source, out);
+  st_result_spec spec = {dtype, source->shape, st_tensor_device(source), out, &input, 1};
   return st_compute_as(engine, &spec, st_working_dtype(dtype), normalize, &(softmax){source, axis},
                        result);
 }

@@ -17,8 +17,9 @@ st_status st_sort(st_engine *engine, const st_tensor *source, const st_sort_sett
 st_status st_argsort(st_engine *engine, const st_tensor *source, const st_sort_settings *settings,
                      st_tensor *result);
 
-/* Sorts all elements of a contiguous device tensor that is not empty, into new vectors of values
-   and positions. `highest` bounds unsigned elements, or is 0. Release both also after a failure. */
+/* Sorts all elements of a contiguous tensor of 32 or 64 bits that is not empty, into new vectors of
+   values and positions. `highest` bounds unsigned elements, or is 0. Release both also after a
+   failure. */
 st_status st_sort_flat(st_engine *engine, const st_tensor *source, uint64_t highest,
                        st_tensor *values, st_tensor *positions);
 

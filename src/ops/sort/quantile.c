@@ -1,25 +1,19 @@
 /* Medians and quantiles, with linear interpolation between neighbouring ranks. */
 #include <math.h>
 
-#include "backend/cpu/sort/order.h"
-#include "backend/opencl/runtime/launch.h"
-#include "backend/opencl/sort/order.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/index/indices.h"
 #include "ops/sort/order.h"
 
-/* For more quantiles than this, one sort is quicker than a selection for each. */
-enum { MOST_SELECTIONS = 5 };
-
-enum { SHARES, MOVED_SHARES, LINES, SORTED, EXACT, HELD_COUNT };
+enum { SHARES, LINES, SORTED, EXACT, HELD_COUNT };
 
 static st_status refuse_share(st_engine *engine, st_number share) {
   return st_refuse(engine, "q must be from 0 to 1, got %s", st_number_text(share).text);
 }
 
 /* Compares bits, which needs no fp64: the shares allowed are those up to 1's, and -0. */
-static st_status check_shares_on_device(st_engine *engine, const st_tensor *shares) {
+static st_status check_shares_by_bits(st_engine *engine, const st_tensor *shares) {
   static const int64_t bits_of_one = INT64_C(0x3ff) << 52;
   if (st_tensor_size(shares) == 0) return ST_OK;
   st_tensor words = *shares;
@@ -42,20 +36,13 @@ static st_status check_shares_on_device(st_engine *engine, const st_tensor *shar
   return refuse_share(engine, share);
 }
 
-/* Shares on a device leave the job with none to read. */
-static st_status read_shares(st_engine *engine, const st_tensor *shares, st_tensor *dense,
-                             st_quantile_job *job) {
-  static const double half = 0.5;
-  job->shares = &half;
-  job->count = 1;
-  if (!shares) return ST_OK;
+/* Makes the shares dense float64 where they are, and checks them. */
+static st_status read_shares(st_engine *engine, const st_tensor *shares, st_tensor *dense) {
   ST_TRY(st_dense(engine, shares, ST_FLOAT64, st_tensor_device(shares), dense));
-  job->count = st_tensor_size(dense);
-  job->shares = st_tensor_device(dense) ? NULL : (const double *)st_tensor_data(dense);
-  if (st_tensor_device(dense)) return check_shares_on_device(engine, dense);
-  for (int64_t i = 0; i < job->count; i++)
-    if (!(job->shares[i] >= 0 && job->shares[i] <= 1))
-      return refuse_share(engine, st_real(job->shares[i]));
+  if (!st_is_on_host(dense)) return check_shares_by_bits(engine, dense);
+  const double *values = (const double *)st_tensor_data(dense);
+  for (int64_t i = 0, count = st_tensor_size(dense); i < count; i++)
+    if (!(values[i] >= 0 && values[i] <= 1)) return refuse_share(engine, st_real(values[i]));
   return ST_OK;
 }
 
@@ -73,23 +60,10 @@ static st_status form_lines(st_engine *engine, const st_tensor *source, st_axes 
   st_tensor view = *source;
   st_view_permute(&view, order);
   st_device *device = st_tensor_device(source);
-  st_dtype dtype = device ? st_working_dtype(source->dtype) : st_key_dtype(source->dtype);
+  st_dtype dtype = st_backend_of(device)->sort_dtype(st_working_dtype(source->dtype));
   ST_TRY(st_dense(engine, &view, dtype, device, lines));
   st_view_reshape(lines, &shape);
   return ST_OK;
-}
-
-/* A single share from the CPU is an argument of the kernel, and needs no upload. */
-static st_status read_on_device(st_engine *engine, const st_quantile_job *job, st_tensor *held) {
-  st_device *device = st_tensor_device(&held[SORTED]);
-  st_sorted_quantiles reading = {.sorted = &held[SORTED], .skipnan = job->skipnan};
-  if (job->shares && job->count == 1) {
-    reading.share = job->shares[0];
-  } else {
-    ST_TRY(st_dense(engine, &held[SHARES], ST_FLOAT64, device, &held[MOVED_SHARES]));
-    reading.shares = &held[MOVED_SHARES];
-  }
-  return st_opencl_quantiles(engine, &reading, &held[EXACT]);
 }
 
 static st_status select_into(st_engine *engine, const st_tensor *source, st_axes axes,
@@ -98,15 +72,13 @@ static st_status select_into(st_engine *engine, const st_tensor *source, st_axes
   if (st_tensor_size(source) == 0) return st_fill(engine, &held[EXACT], st_real(NAN));
   ST_TRY(form_lines(engine, source, axes, &held[LINES]));
   st_device *device = st_tensor_device(source);
-  job->is_sorted = device || job->count > MOST_SELECTIONS;
+  job->is_sorted = st_tensor_size(job->shares) > st_backend_of(device)->most_unsorted_quantiles;
   if (job->is_sorted)
     ST_TRY(st_sort(engine, &held[LINES], &(st_sort_settings){.axis = 1}, &held[SORTED]));
-  if (device) return read_on_device(engine, job, held);
-  const st_tensor *rows = &held[job->is_sorted ? SORTED : LINES];
-  st_lines lines = {
-      st_tensor_data(rows), rows->shape.lengths[0], rows->shape.lengths[1], {rows->dtype, false}};
-  st_note_traffic(engine, NULL, st_tensor_bytes(rows));
-  return st_cpu_quantiles(engine, &lines, job, (double *)st_tensor_data(&held[EXACT]));
+  job->lines = &held[job->is_sorted ? SORTED : LINES];
+  job->result = &held[EXACT];
+  st_note_traffic(engine, device, st_tensor_bytes(job->lines));
+  return ST_PRIMITIVE(engine, device, quantiles, job);
 }
 
 static st_status find_quantiles(st_engine *engine, const st_tensor *source, const st_tensor *shares,
@@ -122,10 +94,11 @@ static st_status find_quantiles(st_engine *engine, const st_tensor *source, cons
   if (shares) ST_TRY(st_replace_axes(engine, &reduced, (st_span){0, 0}, &shares->shape, &shape));
   st_device *device = st_tensor_device(source);
   if (settings->out) ST_TRY(st_check_out(engine, settings->out, dtype, &shape, device));
-  if (device)
-    ST_TRY(st_opencl_check_dtype(engine, device, source->dtype == ST_FLOAT64 ? ST_FLOAT64 : dtype));
-  st_quantile_job job = {.skipnan = settings->skipnan};
-  ST_TRY(read_shares(engine, shares, &held[SHARES], &job));
+  ST_TRY(st_check_device_dtype(engine, device, source->dtype == ST_FLOAT64 ? ST_FLOAT64 : dtype));
+  if (shares) ST_TRY(read_shares(engine, shares, &held[SHARES]));
+  st_storage header;
+  st_tensor half = st_tensor_over(&header, &(double){0.5}, ST_FLOAT64, &(st_shape){0});
+  st_quantile_job job = {.skipnan = settings->skipnan, .shares = shares ? &held[SHARES] : &half};
   st_dtype exact = st_device_has_float64(device) ? ST_FLOAT64 : ST_FLOAT32;
   ST_TRY(st_create(engine, exact, &shape, device, &held[EXACT]));
   ST_TRY(select_into(engine, source, axes, &job, held));
@@ -137,7 +110,7 @@ st_status st_quantile(st_engine *engine, const st_tensor *source, const st_tenso
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
   if (shares) ST_TRY(st_tensor_check(engine, shares));
-  if (shares && st_tensor_device(shares))
+  if (shares && !st_is_on_host(shares))
     ST_TRY(st_check_device(engine, shares, st_tensor_device(source)));
   st_tensor held[HELD_COUNT] = {0};
   st_status status = find_quantiles(engine, source, shares, settings, held, result);

@@ -1,6 +1,4 @@
 /* Sorts along any axis, by turning that axis into dense lines and back. */
-#include "backend/cpu/sort/order.h"
-#include "backend/opencl/sort/order.h"
 #include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/math/math.h"
@@ -17,18 +15,14 @@ static st_tensor with_axis_last(const st_tensor *tensor, int axis) {
   return view;
 }
 
-/* Dense room for what goes to `result`: that itself if it will do. With no result, just room on the
-   CPU. */
+/* Makes dense room, with the axis last, for what goes to `result`: that itself if it will do. */
 static st_status make_room(st_engine *engine, const st_tensor *result, int axis, st_dtype dtype,
-                           const st_shape *shape, st_tensor *room) {
-  if (result) {
-    st_tensor view = with_axis_last(result, axis);
-    if (view.dtype == dtype && st_tensor_is_contiguous(&view)) {
-      st_tensor_share(room, &view);
-      return ST_OK;
-    }
-  }
-  return st_create(engine, dtype, shape, result ? st_tensor_device(result) : NULL, room);
+                           st_tensor *room) {
+  st_tensor view = with_axis_last(result, axis);
+  if (view.dtype != dtype || !st_tensor_is_contiguous(&view))
+    return st_create(engine, dtype, &view.shape, st_tensor_device(result), room);
+  st_tensor_share(room, &view);
+  return ST_OK;
 }
 
 static st_status deliver(st_engine *engine, const st_tensor *room, int axis,
@@ -38,32 +32,15 @@ static st_status deliver(st_engine *engine, const st_tensor *room, int axis,
   return st_astype(engine, &view, result->dtype, result, &unused);
 }
 
-/* The CPU sorts no dtype narrower than 4 bytes. A device takes fewer passes for those. */
-static st_dtype sorted_dtype(const st_device *device, st_dtype dtype) {
-  return device ? dtype : st_key_dtype(dtype);
-}
-
-/* With both values and positions, only the first `kept` of each line are stored. */
-static st_status sort_on_cpu(st_engine *engine, const workspace *work, const st_sort_job *job) {
-  st_lines lines = {st_tensor_data(&work->source),
-                    st_tensor_size(&work->source) / job->length,
-                    job->length,
-                    {work->source.dtype, job->descending}};
-  st_records records = {st_tensor_data(&work->values),
-                        job->positions ? (int64_t *)st_tensor_data(job->positions) : NULL};
-  return job->values && job->positions ? st_cpu_topk(engine, &lines, job->kept, records)
-                                       : st_cpu_sort(engine, &lines, records);
-}
-
 static st_status sort_in(st_engine *engine, workspace *work, const st_tensor *source, int axis,
                          bool descending, const st_tensor *values, const st_tensor *positions) {
   st_tensor turned = with_axis_last(source, axis);
   st_device *device = st_tensor_device(source);
-  st_dtype dtype = sorted_dtype(device, source->dtype);
+  st_dtype dtype = st_backend_of(device)->sort_dtype(source->dtype);
   ST_TRY(st_dense(engine, &turned, dtype, device, &work->source));
   st_shape shape = with_axis_last(values ? values : positions, axis).shape;
-  if (values || !device) ST_TRY(make_room(engine, values, axis, dtype, &shape, &work->values));
-  if (positions) ST_TRY(make_room(engine, positions, axis, ST_INT64, &shape, &work->positions));
+  if (values) ST_TRY(make_room(engine, values, axis, dtype, &work->values));
+  if (positions) ST_TRY(make_room(engine, positions, axis, ST_INT64, &work->positions));
   st_sort_job job = {.source = &work->source,
                      .length = source->shape.lengths[axis],
                      .kept = shape.lengths[shape.ndim - 1],
@@ -72,7 +49,7 @@ static st_status sort_in(st_engine *engine, workspace *work, const st_tensor *so
                      .positions = positions ? &work->positions : NULL};
   st_note_traffic(engine, device,
                   st_tensor_bytes(&work->source) + st_shape_size(&shape) * st_itemsize(dtype));
-  ST_TRY(device ? st_opencl_sort(engine, &job) : sort_on_cpu(engine, work, &job));
+  ST_TRY(ST_PRIMITIVE(engine, device, sort, &job));
   ST_TRY(deliver(engine, &work->values, axis, values));
   return deliver(engine, &work->positions, axis, positions);
 }
@@ -123,20 +100,8 @@ st_status st_sort_flat(st_engine *engine, const st_tensor *source, uint64_t high
   st_shape line = {1, {count}};
   ST_TRY(st_create(engine, source->dtype, &line, st_tensor_device(source), values));
   ST_TRY(st_create(engine, ST_INT64, &line, st_tensor_device(source), positions));
-  return st_opencl_sort(engine,
-                        &(st_sort_job){source, count, count, false, highest, values, positions});
-}
-
-/* For a `k` so large that selecting saves little. */
-static st_status copy_start_of_sort(st_engine *engine, const st_tensor *source, int axis,
-                                    bool gives_positions, const st_tensor *result) {
-  st_tensor whole;
-  ST_TRY(
-      sort_whole(engine, source, &(st_sort_settings){axis, true, NULL}, gives_positions, &whole));
-  st_view_slice(&whole, axis, 0, result->shape.lengths[axis], 1);
-  st_status status = st_copy_elements(engine, result, &whole);
-  st_tensor_release(&whole);
-  return status;
+  st_sort_job job = {source, count, count, false, highest, values, positions};
+  return ST_PRIMITIVE(engine, st_tensor_device(source), sort, &job);
 }
 
 static st_status find_top(st_engine *engine, const st_tensor *source, int64_t k, int axis,
@@ -149,9 +114,7 @@ static st_status find_top(st_engine *engine, const st_tensor *source, int64_t k,
   st_device *device = st_tensor_device(source);
   ST_TRY(st_create(engine, source->dtype, &shape, device, values));
   ST_TRY(st_create(engine, ST_INT64, &shape, device, indices));
-  if (device || k <= ST_MOST_TOPK) return sort_into(engine, source, axis, true, values, indices);
-  ST_TRY(copy_start_of_sort(engine, source, axis, false, values));
-  return copy_start_of_sort(engine, source, axis, true, indices);
+  return sort_into(engine, source, axis, true, values, indices);
 }
 
 st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axis,
@@ -177,9 +140,8 @@ static st_status search(st_engine *engine, const st_tensor *line, const st_tenso
                         bool after_equals, const st_tensor *result) {
   st_device *device = st_tensor_device(line);
   st_note_traffic(engine, device, st_tensor_bytes(sought) + st_tensor_bytes(result));
-  if (device) return st_opencl_search(engine, line, sought, after_equals, result);
-  st_lines lines = {st_tensor_data(line), 1, st_tensor_size(line), {line->dtype, false}};
-  return st_cpu_search(engine, &lines, sought, after_equals, (int64_t *)st_tensor_data(result));
+  st_search_job job = {line, sought, after_equals, result};
+  return ST_PRIMITIVE(engine, device, search, &job);
 }
 
 st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
@@ -193,7 +155,7 @@ st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_t
   st_device *device = st_tensor_device(sorted);
   ST_TRY(st_result_begin(engine, &(st_result_spec){ST_INT64, values->shape, device, out, inputs, 2},
                          result));
-  st_dtype dtype = sorted_dtype(device, st_promote(sorted->dtype, values->dtype));
+  st_dtype dtype = st_backend_of(device)->sort_dtype(st_promote(sorted->dtype, values->dtype));
   st_tensor line, sought = {0};
   st_status status = st_dense(engine, sorted, dtype, device, &line);
   if (status == ST_OK) status = st_dense(engine, values, dtype, device, &sought);

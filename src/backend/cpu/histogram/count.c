@@ -205,3 +205,12 @@ st_status st_cpu_count(st_engine *engine, const st_histogram_job *job) {
   st_buffer_free(&plan.large_tables);
   return status;
 }
+
+/* An integer becomes a float, which has packet code, unless that could carry it across an edge. */
+st_dtype st_cpu_threshold_dtype(st_dtype dtype, int64_t bins, bool are_edges_below_2_to_53) {
+  /* With more bins, float32 positions are too often within the margin. */
+  enum { MOST_FLOAT32_BINS = 1 << 18 };
+  if (st_promote(dtype, ST_FLOAT32) == ST_FLOAT32 && bins <= MOST_FLOAT32_BINS) return ST_FLOAT32;
+  bool is_exact = st_is_float(dtype) || st_itemsize(dtype) < 8 || are_edges_below_2_to_53;
+  return is_exact ? ST_FLOAT64 : dtype;
+}

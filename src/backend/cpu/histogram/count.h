@@ -9,8 +9,8 @@ st_status st_cpu_count(st_engine *engine, const st_histogram_job *job);
 /* For a job with weights. The order of its additions depends on its layout and bins alone. */
 st_status st_cpu_weighted_histogram(st_engine *engine, const st_histogram_job *job);
 
-/* Stores levels[v] in operand 0 of a planned loop for each byte v of operand 1, which has the same
-   elements or none of them. */
-st_status st_cpu_lookup_bytes(st_engine *engine, const st_loop *loop, const uint8_t *levels);
+st_status st_cpu_equalize(st_engine *engine, const st_equalize_job *job);
+
+st_dtype st_cpu_threshold_dtype(st_dtype dtype, int64_t bins, bool are_edges_below_2_to_53);
 
 #endif

@@ -92,7 +92,8 @@ static void resize_bands(void *context, const st_worker *worker, int64_t first, 
   }
 }
 
-st_status st_cpu_resize(st_engine *engine, const st_tensor *image, const st_tensor *result) {
+st_status st_cpu_resize(st_engine *engine, const st_resize_job *job) {
+  const st_tensor *image = job->image, *result = job->result;
   int64_t height = result->shape.lengths[0], row_length = st_tensor_size(result) / height;
   resizing self = {.image = image,
                    .result = result,

@@ -3,7 +3,7 @@
 #define ST_CPU_IMAGE_RESIZE_H
 
 #include "backend/cpu/runtime/arch.h"
-#include "core/tensor.h"
+#include "backend/image_job.h"
 
 /* Pixels of 2 to ST_PIXEL_LANES channels are blended whole, and a strip holds whole ones. */
 enum { ST_PIXEL_LANES = 4, ST_RESIZE_STRIP = 4092 };
@@ -38,7 +38,6 @@ static inline st_dtype st_resize_dtype(st_dtype dtype) {
   return st_itemsize(dtype) < 4 ? ST_FLOAT32 : ST_FLOAT64;
 }
 
-/* Both are dense, of such a dtype, and height x width with any further axes alike. */
-st_status st_cpu_resize(st_engine *engine, const st_tensor *image, const st_tensor *result);
+st_status st_cpu_resize(st_engine *engine, const st_resize_job *job);
 
 #endif

@@ -6,14 +6,14 @@
 
 enum { CHUNK = 8 * ST_PLACES_PER_BLOCK, STRIP = 64 << 10 };
 
-typedef struct walk walk;
+typedef struct mask_reader mask_reader;
 
-struct walk {
+struct mask_reader {
   st_arch arch;
   const st_counted_mask *job;
   /* Takes `count` places of true elements, which have `before` others in front of them. */
-  void (*visit)(const walk *self, const st_worker *worker, const int64_t *places, int64_t count,
-                int64_t before);
+  void (*visit)(const mask_reader *self, const st_worker *worker, const int64_t *places,
+                int64_t count, int64_t before);
   const st_tensor *table;
   char *result;
 };
@@ -24,23 +24,23 @@ static int64_t count_chunks(const st_counted_mask *job) {
 
 static void tally_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
-  const walk *self = context;
+  const mask_reader *self = context;
   const st_tensor *mask = self->job->mask;
   for (int64_t chunk = first; chunk < end; chunk++)
-    ((int64_t *)self->job->starts.data)[chunk + 1] =
+    ((int64_t *)st_tensor_data(&self->job->subtotals))[chunk + 1] =
         ST_FOR_ARCH(self->arch, st_selects)
             ->count_true((uint8_t *)st_tensor_data(mask) + chunk * CHUNK,
                          st_min(CHUNK, st_tensor_size(mask) - chunk * CHUNK));
 }
 
-st_status st_cpu_histogram(st_engine *engine, const st_tensor *mask, st_counted_mask *job) {
-  *job = (st_counted_mask){.mask = mask};
+/* The subtotals say, for each chunk of the mask, how many elements are true before it. */
+st_status st_cpu_count_true(st_engine *engine, st_counted_mask *job) {
   int64_t chunks = count_chunks(job);
-  ST_TRY(st_buffer_allocate(engine, (chunks + 1) * (int64_t)sizeof(int64_t), &job->starts));
-  walk self = {.arch = engine->arch, .job = job};
+  ST_TRY(st_tensor_allocate(engine, ST_INT64, &(st_shape){1, {chunks + 1}}, &job->subtotals));
+  mask_reader self = {.arch = engine->arch, .job = job};
   st_work work = {.task = tally_chunks, .context = &self, .items = chunks, .item_cost = CHUNK / 4};
   ST_TRY(st_parallel(engine, &work));
-  int64_t *starts = (int64_t *)job->starts.data;
+  int64_t *starts = (int64_t *)st_tensor_data(&job->subtotals);
   starts[0] = 0;
   for (int64_t chunk = 0; chunk < chunks; chunk++) starts[chunk + 1] += starts[chunk];
   job->count = starts[chunks];
@@ -65,10 +65,10 @@ static int64_t find_true(const uint8_t *flags, int64_t first, int64_t end, int64
   return count;
 }
 
-static void walk_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
-  const walk *self = context;
+static void visit_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const mask_reader *self = context;
   const st_tensor *mask = self->job->mask;
-  const int64_t *starts = (const int64_t *)self->job->starts.data;
+  const int64_t *starts = (const int64_t *)st_tensor_data(&self->job->subtotals);
   int64_t before = starts[first], last = st_min(end * CHUNK, st_tensor_size(mask));
   int64_t places[ST_PLACES_PER_BLOCK];
   for (int64_t at = first * CHUNK; at < last; at += ST_PLACES_PER_BLOCK) {
@@ -81,18 +81,18 @@ static void walk_chunks(void *context, const st_worker *worker, int64_t first, i
   }
 }
 
-static st_status run_indexed(st_engine *engine, walk *self, const st_tensor *result) {
+static st_status visit_true(st_engine *engine, mask_reader *self, const st_tensor *result) {
   self->arch = engine->arch;
   self->result = st_tensor_data(result);
   int64_t chunks = count_chunks(self->job);
-  st_work work = {.task = walk_chunks,
+  st_work work = {.task = visit_chunks,
                   .context = self,
                   .items = chunks,
                   .item_cost = 2 * CHUNK + st_tensor_size(result) / chunks};
   return st_parallel(engine, &work);
 }
 
-static void copy_rows(const walk *self, const st_worker *worker, const int64_t *places,
+static void copy_rows(const mask_reader *self, const st_worker *worker, const int64_t *places,
                       int64_t count, int64_t before) {
   const st_tensor *table = self->table;
   int64_t size = st_itemsize(table->dtype), width = table->shape.lengths[2];
@@ -105,12 +105,7 @@ static void copy_rows(const walk *self, const st_worker *worker, const int64_t *
   }
 }
 
-st_status st_cpu_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
-                          const st_tensor *result) {
-  return run_indexed(engine, &(walk){.job = job, .visit = copy_rows, .table = table}, result);
-}
-
-static void write_indices(const walk *self, const st_worker *worker, const int64_t *places,
+static void write_indices(const mask_reader *self, const st_worker *worker, const int64_t *places,
                           int64_t count, int64_t before) {
   (void)worker;
   int last = self->job->mask->shape.ndim - 1;
@@ -133,6 +128,8 @@ static void write_indices(const walk *self, const st_worker *worker, const int64
   }
 }
 
-st_status st_cpu_locate(st_engine *engine, const st_counted_mask *job, const st_tensor *result) {
-  return run_indexed(engine, &(walk){.job = job, .visit = write_indices}, result);
+st_status st_cpu_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
+                          const st_tensor *result) {
+  mask_reader self = {.job = job, .visit = table ? copy_rows : write_indices, .table = table};
+  return visit_true(engine, &self, result);
 }

@@ -123,11 +123,16 @@ static void put_strips(void *context, const st_worker *worker, int64_t first, in
   }
 }
 
-st_status st_cpu_put(st_engine *engine, const st_tensor *table, const st_tensor *indices,
-                     st_numbering numbering, const st_tensor *values, st_operation combine) {
+st_status st_cpu_put(st_engine *engine, const st_put_job *job) {
+  const st_tensor *table = job->table, *indices = job->indices;
   int64_t width = table->shape.lengths[2];
-  putting self = {
-      engine->arch, table, indices, values, numbering, combine, st_divide_up(width, STRIP)};
+  putting self = {engine->arch,
+                  table,
+                  indices,
+                  job->values,
+                  job->numbering,
+                  job->combine,
+                  st_divide_up(width, STRIP)};
   st_work work = {.task = put_strips,
                   .context = &self,
                   .items = table->shape.lengths[0] * self.strips,

@@ -1,5 +1,4 @@
-/* Selecting on the CPU. A "table" is a tensor of rank 3 with any strides and no chain, whose middle
-   axis is the one that indices name. Indices and masks are contiguous, and nothing is empty. */
+/* Selecting on the CPU. backend/index_job.h describes the jobs. */
 #ifndef ST_CPU_INDEX_SELECT_H
 #define ST_CPU_INDEX_SELECT_H
 
@@ -27,30 +26,10 @@ bool st_read_places(st_arch arch, const st_tensor *indices, int64_t first, int64
 void st_gather_rows(st_arch arch, char *to, int64_t pitch, st_grid from, const int64_t *places,
                     int64_t count, int64_t columns, int64_t size);
 
-/* Fills the dense `result`. An index that names no place sets `is_bad`, and is not followed. */
-st_status st_cpu_take(st_engine *engine, const st_tensor *table, const st_tensor *indices,
-                      st_numbering numbering, const st_tensor *result, bool *is_bad);
-
-/* Writes or combines the table `values`, which has one row for each index, in the order of the
-   indices. They must all name a place. */
-st_status st_cpu_put(st_engine *engine, const st_tensor *table, const st_tensor *indices,
-                     st_numbering numbering, const st_tensor *values, st_operation combine);
-
-/* A mask whose true elements have been counted. */
-typedef struct {
-  const st_tensor *mask;
-  st_buffer starts; /* for each chunk of the mask, how many are true before it */
-  int64_t count;
-} st_counted_mask;
-
-/* The mask may be empty. Free `starts` afterwards, also after a failure. */
-st_status st_cpu_histogram(st_engine *engine, const st_tensor *mask, st_counted_mask *job);
-
-/* The rows of a table, whose first axis has length 1, where the mask is true. */
+st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad);
+st_status st_cpu_put(st_engine *engine, const st_put_job *job);
+st_status st_cpu_count_true(st_engine *engine, st_counted_mask *job);
 st_status st_cpu_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
                           const st_tensor *result);
-
-/* The indices of the true elements, from 1, as a row each. */
-st_status st_cpu_locate(st_engine *engine, const st_counted_mask *job, const st_tensor *result);
 
 #endif

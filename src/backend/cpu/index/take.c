@@ -105,15 +105,15 @@ static bool maps_bytes_to_bytes(const taking *self) {
          st_tensor_bytes(table) == self->numbering.length;
 }
 
-st_status st_cpu_take(st_engine *engine, const st_tensor *table, const st_tensor *indices,
-                      st_numbering numbering, const st_tensor *result, bool *is_bad) {
+st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad) {
+  const st_tensor *table = job->table;
   int64_t size = st_itemsize(table->dtype), width = table->shape.lengths[2];
   taking self = {.arch = engine->arch,
                  .table = table,
-                 .indices = indices,
-                 .numbering = numbering,
-                 .result = st_tensor_data(result),
-                 .count = st_tensor_size(indices),
+                 .indices = job->indices,
+                 .numbering = job->numbering,
+                 .result = st_tensor_data(job->result),
+                 .count = st_tensor_size(job->indices),
                  .strip = st_min(width, BLOCK_BYTES / size)};
   self.strips = st_divide_up(width, self.strip);
   self.block = st_min(st_min(self.count, ST_PLACES_PER_BLOCK), BLOCK_BYTES / (self.strip * size));

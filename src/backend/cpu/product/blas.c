@@ -1,6 +1,4 @@
 /* Puts a product in the terms of CBLAS: which layouts it reads, and which routine to call. */
-#include <limits.h>
-
 #include "backend/cpu/product/openblas.h"
 #include "backend/cpu/product/product.h"
 
@@ -9,16 +7,10 @@ typedef struct {
   int form, pitch;
 } layout;
 
-static int pitch_between(int64_t lines, int64_t line_step, int64_t length, int64_t step) {
-  int64_t pitch = lines == 1 ? st_min(length, INT_MAX) : line_step;
-  bool is_dense = length == 1 || step == 1;
-  return is_dense && (lines == 1 || pitch >= length) && pitch <= INT_MAX ? (int)pitch : 0;
-}
-
 static layout layout_of(st_matrix matrix, int64_t rows, int64_t columns) {
-  int pitch = pitch_between(rows, matrix.row_step, columns, matrix.column_step);
+  int pitch = st_matrix_pitch(rows, matrix.row_step, columns, matrix.column_step);
   if (pitch) return (layout){AS_IT_IS, pitch};
-  return (layout){TRANSPOSED, pitch_between(columns, matrix.column_step, rows, matrix.row_step)};
+  return (layout){TRANSPOSED, st_matrix_pitch(columns, matrix.column_step, rows, matrix.row_step)};
 }
 
 bool st_blas_takes(st_matrix matrix, int64_t rows, int64_t columns) {

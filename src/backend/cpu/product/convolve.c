@@ -96,16 +96,16 @@ static void cut_tiles(convolution *self) {
       st_round_up(self->tile[HEIGHT] * self->tile[WIDTH] * window_bytes, ST_CACHE_LINE);
 }
 
-st_status st_cpu_convolve(st_engine *engine, const st_tensor *padded, const st_tensor *weights,
-                          const st_tensor *bias, const st_windowing *windowing,
-                          const st_tensor *result) {
+static st_status convolve_padded(st_engine *engine, const st_convolution_job *job,
+                                 const st_tensor *padded) {
+  const st_tensor *weights = job->weights, *result = job->result;
   int64_t filters = weights->shape.lengths[0];
   convolution self = {.arch = engine->arch,
                       .padded = padded,
                       .weights = weights,
-                      .bias = bias,
+                      .bias = job->bias,
                       .result = result,
-                      .windowing = windowing,
+                      .windowing = job->windowing,
                       .depth = st_tensor_size(weights) / filters};
   cut_tiles(&self);
   st_work work = {.task = convolve_tiles,
@@ -118,5 +118,19 @@ st_status st_cpu_convolve(st_engine *engine, const st_tensor *padded, const st_t
   self.room = room.data;
   st_status status = st_run_products(engine, result->dtype, &work);
   st_buffer_free(&room);
+  return status;
+}
+
+st_status st_cpu_convolve(st_engine *engine, const st_convolution_job *job, bool *lacks_bias) {
+  *lacks_bias = false;
+  const int64_t *widths = job->windowing->padding;
+  if (widths[HEIGHT] == 0 && widths[WIDTH] == 0) return convolve_padded(engine, job, job->images);
+  st_padding padding = {.before = {0, 0, widths[HEIGHT], widths[WIDTH]},
+                        .after = {0, 0, widths[HEIGHT], widths[WIDTH]}};
+  st_tensor padded;
+  st_tensor_share(&padded, job->images);
+  st_status status = st_view_pad(engine, &padded, &padding);
+  if (status == ST_OK) status = convolve_padded(engine, job, &padded);
+  st_tensor_release(&padded);
   return status;
 }

@@ -125,8 +125,8 @@ static int64_t cost_of(const st_multiplication *job) {
   return cost < 0x1p62 ? (int64_t)cost : INT64_C(1) << 62;
 }
 
-st_status st_cpu_matmul(st_engine *engine, const st_tensor *c, const st_tensor *a,
-                        const st_tensor *b) {
+st_status st_cpu_matmul(st_engine *engine, const st_matmul_job *job) {
+  const st_tensor *c = job->c, *a = job->a, *b = job->b;
   int last = c->shape.ndim - 1;
   batch self = {.arch = engine->arch,
                 .a = a,

@@ -2,8 +2,8 @@
 #ifndef ST_CPU_PRODUCT_PRODUCT_H
 #define ST_CPU_PRODUCT_PRODUCT_H
 
-#include "backend/product_job.h"
 #include "backend/cpu/runtime/arch.h"
+#include "backend/product_job.h"
 #include "core/parallel.h"
 #include "core/tensor.h"
 
@@ -21,13 +21,6 @@ typedef struct {
   int64_t rows, columns, depth;
   bool accumulates;
 } st_multiplication;
-
-/* What products of `dtype` are summed in. Wrapping there and narrowing afterwards is the same as
-   wrapping in a narrow integer all along. */
-static inline st_dtype st_product_dtype(st_dtype dtype) {
-  if (dtype == ST_BOOL) return ST_INT64;
-  return st_is_integer(dtype) && st_itemsize(dtype) < 4 ? ST_INT32 : st_working_dtype(dtype);
-}
 
 /* The plain kernels, which take any steps. */
 typedef struct {
@@ -52,15 +45,7 @@ enum { ST_MOST_PRODUCT_WORKERS = 32 };
 /* One product on the calling worker, in pieces between which it can be stopped. */
 void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication *job);
 
-/* The products of the matrices in the last two axes. The other axes are alike in all three, and
-   `c` is dense. */
-st_status st_cpu_matmul(st_engine *engine, const st_tensor *c, const st_tensor *a,
-                        const st_tensor *b);
-
-/* `padded` is images x channels x height x width, in any view. The rest are dense, with the same
-   dtype; `bias` may be NULL. */
-st_status st_cpu_convolve(st_engine *engine, const st_tensor *padded, const st_tensor *weights,
-                          const st_tensor *bias, const st_windowing *windowing,
-                          const st_tensor *result);
+st_status st_cpu_matmul(st_engine *engine, const st_matmul_job *job);
+st_status st_cpu_convolve(st_engine *engine, const st_convolution_job *job, bool *lacks_bias);
 
 #endif

@@ -18,28 +18,24 @@ typedef struct filling filling;
 struct filling {
   st_arch arch;
   const st_random_kernels *kernels;
-  st_draw draw;
-  const st_tensor *result;
+  const st_random_job *job;
   /* Makes float64 or uint64 values from `count` words, the first of which has that position. */
   void (*make)(const filling *self, block *values, const uint64_t *words, int64_t position,
                int64_t count);
-  const st_uniform_law *law;
-  double mean, std;
-  uint64_t low, span;
 };
 
 static void fill_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   const filling *self = context;
-  st_dtype dtype = self->result->dtype, made = st_is_float(dtype) ? ST_FLOAT64 : ST_UINT64;
-  int64_t size = st_itemsize(dtype), total = st_min(end * BLOCK, st_tensor_size(self->result));
+  st_dtype dtype = self->job->result->dtype, made = st_is_float(dtype) ? ST_FLOAT64 : ST_UINT64;
+  int64_t size = st_itemsize(dtype), total = st_min(end * BLOCK, st_tensor_size(self->job->result));
   for (int64_t at = first * BLOCK; at < total; at += BLOCK) {
     int64_t count = st_min(BLOCK, total - at), whole = st_round_up(count, ST_RANDOM_GROUP);
     uint64_t words[BLOCK];
     block values;
-    self->kernels->words(words, self->draw, (uint64_t)at, whole);
+    self->kernels->words(words, self->job->draw, (uint64_t)at, whole);
     self->make(self, &values, words, at, whole);
-    char *to = st_tensor_data(self->result) + at * size;
+    char *to = st_tensor_data(self->job->result) + at * size;
     if (size == st_itemsize(made))
       memcpy(to, &values, (size_t)(count * size));
     else
@@ -47,45 +43,16 @@ static void fill_blocks(void *context, const st_worker *worker, int64_t first, i
   }
 }
 
-static filling begin(const st_engine *engine, st_draw draw, const st_tensor *result) {
-  return (filling){.arch = engine->arch,
-                   .kernels = ST_FOR_ARCH(engine->arch, st_randoms),
-                   .draw = draw,
-                   .result = result};
-}
-
-static st_status fill(st_engine *engine, filling *self) {
-  st_work work = {.task = fill_blocks,
-                  .context = self,
-                  .items = st_divide_up(st_tensor_size(self->result), BLOCK),
-                  .item_cost = 12 * BLOCK};
-  return st_parallel(engine, &work);
-}
-
 static void make_uniform(const filling *self, block *values, const uint64_t *words,
                          int64_t position, int64_t count) {
   (void)position;
-  self->kernels->uniform(values->reals, words, count, self->law);
-}
-
-st_status st_cpu_uniform(st_engine *engine, st_draw draw, const st_uniform_law *law,
-                         const st_tensor *result) {
-  filling self = begin(engine, draw, result);
-  self.make = make_uniform, self.law = law;
-  return fill(engine, &self);
+  self->kernels->uniform(values->reals, words, count, &self->job->uniform);
 }
 
 static void make_normal(const filling *self, block *values, const uint64_t *words, int64_t position,
                         int64_t count) {
   (void)position;
-  self->kernels->normal(values->reals, words, count, self->mean, self->std);
-}
-
-st_status st_cpu_normal(st_engine *engine, st_draw draw, double mean, double std,
-                        const st_tensor *result) {
-  filling self = begin(engine, draw, result);
-  self.make = make_normal, self.mean = mean, self.std = std;
-  return fill(engine, &self);
+  self->kernels->normal(values->reals, words, count, self->job->normal.mean, self->job->normal.std);
 }
 
 ST_INLINE uint64_t high_product(uint64_t a, uint64_t b) {
@@ -103,7 +70,7 @@ ST_INLINE uint64_t high_product(uint64_t a, uint64_t b) {
 static uint64_t fair_word(const filling *self, uint64_t word, int64_t position, uint64_t choices) {
   for (uint64_t retry = 1; retry <= MOST_RETRIES && word * choices < -choices % choices; retry++) {
     uint64_t words[ST_RANDOM_GROUP];
-    st_draw other = {self->draw.seed, self->draw.draw ^ retry << RETRY_SHIFT};
+    st_draw other = {self->job->draw.seed, self->job->draw.draw ^ retry << RETRY_SHIFT};
     self->kernels->words(words, other, (uint64_t)(position - position % 2), ST_RANDOM_GROUP);
     word = words[position % 2];
   }
@@ -118,32 +85,41 @@ ST_INLINE uint64_t choose(const filling *self, uint64_t word, int64_t position, 
 
 static void make_integers(const filling *self, block *values, const uint64_t *words,
                           int64_t position, int64_t count) {
-  uint64_t low = self->low, choices = self->span + 1;
+  uint64_t low = self->job->integers.low, choices = self->job->integers.span + 1;
   for (int64_t i = 0; i < count; i++)
     values->integers[i] = low + choose(self, words[i], position + i, choices);
 }
 
-st_status st_cpu_integers(st_engine *engine, st_draw draw, uint64_t low, uint64_t span,
-                          const st_tensor *result) {
-  filling self = begin(engine, draw, result);
-  self.make = make_integers, self.low = low, self.span = span;
-  return fill(engine, &self);
-}
-
 /* Fisher and Yates, inside out: each new number takes a random place, whose holder goes last. */
-st_status st_cpu_permutation(st_engine *engine, st_draw draw, const st_tensor *result) {
-  filling self = begin(engine, draw, result);
+static st_status permute(st_engine *engine, const filling *self) {
+  const st_tensor *result = self->job->result;
   int64_t *numbers = (int64_t *)st_tensor_data(result), total = st_tensor_size(result);
   for (int64_t at = 0; at < total; at += BLOCK) {
     if (at > 0 && at % (64 * BLOCK) == 0) ST_TRY(st_poll(engine));
     int64_t count = st_min(BLOCK, total - at);
     uint64_t words[BLOCK];
-    self.kernels->words(words, draw, (uint64_t)at, st_round_up(count, ST_RANDOM_GROUP));
+    self->kernels->words(words, self->job->draw, (uint64_t)at, st_round_up(count, ST_RANDOM_GROUP));
     for (int64_t last = at; last < at + count; last++) {
-      uint64_t place = choose(&self, words[last - at], last, (uint64_t)last + 1);
+      uint64_t place = choose(self, words[last - at], last, (uint64_t)last + 1);
       numbers[last] = numbers[place];
       numbers[place] = last + 1;
     }
   }
   return ST_OK;
+}
+
+st_status st_cpu_random(st_engine *engine, const st_random_job *job) {
+  filling self = {
+      .arch = engine->arch, .kernels = ST_FOR_ARCH(engine->arch, st_randoms), .job = job};
+  switch (job->law) {
+  case ST_UNIFORM: self.make = make_uniform; break;
+  case ST_NORMAL: self.make = make_normal; break;
+  case ST_INTEGERS: self.make = make_integers; break;
+  case ST_PERMUTATION: return permute(engine, &self);
+  }
+  st_work work = {.task = fill_blocks,
+                  .context = &self,
+                  .items = st_divide_up(st_tensor_size(job->result), BLOCK),
+                  .item_cost = 12 * BLOCK};
+  return st_parallel(engine, &work);
 }

@@ -19,15 +19,6 @@ typedef struct {
 
 ST_DECLARE_PER_ARCH(st_random_kernels, st_randoms);
 
-/* Each fills a dense tensor that is not empty. */
-st_status st_cpu_uniform(st_engine *engine, st_draw draw, const st_uniform_law *law,
-                         const st_tensor *result);
-st_status st_cpu_normal(st_engine *engine, st_draw draw, double mean, double std,
-                        const st_tensor *result);
-
-/* `low` and the `span` integers after it. */
-st_status st_cpu_integers(st_engine *engine, st_draw draw, uint64_t low, uint64_t span,
-                          const st_tensor *result);
-st_status st_cpu_permutation(st_engine *engine, st_draw draw, const st_tensor *result);
+st_status st_cpu_random(st_engine *engine, const st_random_job *job);
 
 #endif

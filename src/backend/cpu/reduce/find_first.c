@@ -37,12 +37,12 @@ static void find_in_rows(void *context, const st_worker *worker, int64_t first, 
   for (int64_t row = first; row < end; row++) self->places[row] = find_in_row(self, worker, row);
 }
 
-st_status st_cpu_find(st_engine *engine, const st_tensor *source, const st_tensor *values,
-                      const st_tensor *places) {
+st_status st_cpu_find_first(st_engine *engine, const st_find_job *job) {
+  const st_tensor *source = job->source, *values = job->values;
   int64_t rows = st_tensor_size(values);
   finder self = {st_tensor_data(source),
                  st_tensor_data(values),
-                 (int64_t *)st_tensor_data(places),
+                 (int64_t *)st_tensor_data(job->places),
                  st_tensor_size(source) / rows,
                  source->dtype,
                  st_math_for(engine->arch, source->dtype)};

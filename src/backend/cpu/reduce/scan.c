@@ -40,14 +40,15 @@ static void scan_strips(void *context, const st_worker *worker, int64_t first, i
   }
 }
 
-st_status st_cpu_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis) {
+st_status st_cpu_scan(st_engine *engine, const st_scan_job *job) {
+  const st_tensor *tensor = job->target;
   scan self = {.data = st_tensor_data(tensor),
-               .length = tensor->shape.lengths[axis],
+               .length = tensor->shape.lengths[job->axis],
                .width = 1,
                .size = st_itemsize(tensor->dtype),
-               .kernels = st_fold_for(engine->arch, fold, tensor->dtype),
-               .combine = st_math_for(engine->arch, tensor->dtype)->operations[fold]};
-  for (int inner = axis + 1; inner < tensor->shape.ndim; inner++)
+               .kernels = st_fold_for(engine->arch, job->fold, tensor->dtype),
+               .combine = st_math_for(engine->arch, tensor->dtype)->operations[job->fold]};
+  for (int inner = job->axis + 1; inner < tensor->shape.ndim; inner++)
     self.width *= tensor->shape.lengths[inner];
   self.strips = st_divide_up(self.width, STRIP);
   int64_t blocks = st_tensor_size(tensor) / (self.length * self.width);

@@ -2,6 +2,7 @@
 #ifndef ST_CPU_RUNTIME_CPU_H
 #define ST_CPU_RUNTIME_CPU_H
 
+#include "backend/reduce_job.h"
 #include "expr/program.h"
 
 /* Copies operand 1 of a planned loop to operand 0, which it must not overlap. The loop is used up.
@@ -19,12 +20,7 @@ st_status st_cpu_elementwise(st_engine *engine, const st_job *job);
 st_status st_cpu_reduce(st_engine *engine, const st_job *job);
 st_status st_cpu_fold(st_engine *engine, const st_job *job);
 
-/* Replaces a contiguous tensor by its running sum or product along `axis`. */
-st_status st_cpu_scan(st_engine *engine, st_operation fold, const st_tensor *tensor, int axis);
-
-/* Takes contiguous tensors. `source` is one row for each of `values`, in its dtype, and holds it.
-   The int64 `places` get where it first stands there, counted from 1. NaN finds NaN. */
-st_status st_cpu_find(st_engine *engine, const st_tensor *source, const st_tensor *values,
-                      const st_tensor *places);
+st_status st_cpu_scan(st_engine *engine, const st_scan_job *job);
+st_status st_cpu_find_first(st_engine *engine, const st_find_job *job);
 
 #endif

@@ -12,6 +12,8 @@ typedef struct {
   const st_lines *lines;
   const st_quantile_job *job;
   st_sorter sorter;
+  const double *shares;
+  int64_t share_count;
   double *result;
   char *room;
   int64_t room_bytes; /* a worker's: for a line's keys, and for those that are kept */
@@ -134,8 +136,8 @@ static void select_lines(void *context, const st_worker *worker, int64_t first, 
     field whole;
     int64_t count = encode_line(self, worker, line, keys, &whole);
     if (count < 0) return;
-    for (int64_t i = 0; i < self->job->count; i++) {
-      double place = self->job->shares[i] * (double)(count - 1), value = NAN;
+    for (int64_t i = 0; i < self->share_count; i++) {
+      double place = self->shares[i] * (double)(count - 1), value = NAN;
       uint64_t pair[2];
       if (should_stop(worker, i)) return;
       if (count > 0) {
@@ -148,17 +150,23 @@ static void select_lines(void *context, const st_worker *worker, int64_t first, 
   }
 }
 
-st_status st_cpu_quantiles(st_engine *engine, const st_lines *lines, const st_quantile_job *job,
-                           double *result) {
-  selection self = {.lines = lines,
+st_status st_cpu_quantiles(st_engine *engine, const st_quantile_job *job) {
+  const st_tensor *matrix = job->lines;
+  st_lines lines = {st_tensor_data(matrix),
+                    matrix->shape.lengths[0],
+                    matrix->shape.lengths[1],
+                    {matrix->dtype, false}};
+  selection self = {.lines = &lines,
                     .job = job,
-                    .sorter = st_sorter_for(engine->arch, lines->ordering.dtype),
-                    .result = result};
-  self.room_bytes = 2 * st_round_up(lines->length * self.sorter.size, ST_CACHE_LINE);
+                    .sorter = st_sorter_for(engine->arch, matrix->dtype),
+                    .shares = (const double *)st_tensor_data(job->shares),
+                    .share_count = st_tensor_size(job->shares),
+                    .result = (double *)st_tensor_data(job->result)};
+  self.room_bytes = 2 * st_round_up(lines.length * self.sorter.size, ST_CACHE_LINE);
   st_work work = {.task = select_lines,
                   .context = &self,
-                  .items = lines->count,
-                  .item_cost = 8 * lines->length + 64 * job->count};
+                  .items = lines.count,
+                  .item_cost = 8 * lines.length + 64 * self.share_count};
   st_buffer room;
   ST_TRY(st_buffer_allocate(engine, st_work_workers(engine, &work) * self.room_bytes, &room));
   self.room = room.data;

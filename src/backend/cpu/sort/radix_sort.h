@@ -26,8 +26,8 @@ static inline st_records st_records_from(st_records records, int64_t first, int6
                       records.positions ? records.positions + first : NULL};
 }
 
-/* Sorts at most ST_CACHED_KEYS records on the calling thread. `spare` has room for as many, unless
-   they are ST_FEW_KEYS or fewer. */
+/* Sorts records on the calling thread, with no poll. It slows down beyond ST_CACHED_KEYS of them.
+   `spare` has room for as many, unless they are ST_FEW_KEYS or fewer. */
 void st_sort_cached(st_sorter sorter, st_records records, st_records spare, int64_t count);
 
 /* The same for any number, with threads. */

@@ -44,13 +44,15 @@ static void search_values(void *context, const st_worker *worker, int64_t first,
   }
 }
 
-st_status st_cpu_search(st_engine *engine, const st_lines *sorted, const st_tensor *values,
-                        bool after_equals, int64_t *result) {
-  searching self = {sorted, st_sorter_for(engine->arch, values->dtype), st_tensor_data(values),
-                    after_equals, result};
+st_status st_cpu_search(st_engine *engine, const st_search_job *job) {
+  const st_tensor *values = job->values;
+  st_lines sorted = {
+      st_tensor_data(job->sorted), 1, st_tensor_size(job->sorted), {values->dtype, false}};
+  searching self = {&sorted, st_sorter_for(engine->arch, values->dtype), st_tensor_data(values),
+                    job->after_equals, (int64_t *)st_tensor_data(job->result)};
   st_work work = {.task = search_values,
                   .context = &self,
                   .items = st_tensor_size(values),
-                  .item_cost = 4 + 4 * st_bit_length((uint64_t)sorted->length)};
+                  .item_cost = 4 + 4 * st_bit_length((uint64_t)sorted.length)};
   return st_parallel(engine, &work);
 }

@@ -93,7 +93,7 @@ static st_status sort_long_line(st_engine *engine, sorting *self, st_records spa
   return st_parallel(engine, &(st_work){.task = restore_long, .context = self, .items = 1});
 }
 
-st_status st_cpu_sort(st_engine *engine, const st_lines *lines, st_records result) {
+st_status st_sort_lines(st_engine *engine, const st_lines *lines, st_records result) {
   sorting self = {.lines = lines,
                   .sorter = st_sorter_for(engine->arch, lines->ordering.dtype),
                   .result = result};
@@ -111,5 +111,23 @@ st_status st_cpu_sort(st_engine *engine, const st_lines *lines, st_records resul
   for (; status == ST_OK && self.line < lines->count; self.line++)
     status = sort_long_line(engine, &self, spare);
   st_buffer_free(&room);
+  return status;
+}
+
+st_status st_cpu_sort(st_engine *engine, const st_sort_job *job) {
+  const st_tensor *source = job->source;
+  st_lines lines = {st_tensor_data(source),
+                    st_tensor_size(source) / job->length,
+                    job->length,
+                    {source->dtype, job->descending}};
+  st_records result = {job->values ? st_tensor_data(job->values) : NULL,
+                       job->positions ? (int64_t *)st_tensor_data(job->positions) : NULL};
+  if (job->values && job->positions) return st_top_of_lines(engine, &lines, job->kept, result);
+  if (job->values) return st_sort_lines(engine, &lines, result);
+  st_tensor keys;
+  ST_TRY(st_tensor_allocate(engine, source->dtype, &source->shape, &keys));
+  result.keys = st_tensor_data(&keys);
+  st_status status = st_sort_lines(engine, &lines, result);
+  st_tensor_release(&keys);
   return status;
 }

@@ -1,75 +1,122 @@
-/* The first few of each line in sorted order. Candidates gather in a small pool; each time that is
-   full it is sorted and cut back, and its last key becomes the bar that later ones must beat. */
+/* The first k of each line in sorted order. Candidates gather in a pool of 2k. Each time that is
+   full it is sorted and cut back to k, and its last key becomes the bar that later ones must beat.
+ */
 #include "backend/cpu/sort/order.h"
 #include "core/parallel.h"
 
-enum { BLOCK = 128 };
+enum {
+  BLOCK = 128,
+  /* One thread sorts a pool of this size in a few milliseconds. A larger one is sorted by all
+     threads together, so lines then take turns. */
+  LARGEST_OWN_POOL = 4 * ST_CACHED_KEYS,
+};
 
 typedef struct {
   const st_lines *lines;
   st_sorter sorter;
   st_records result;
   int64_t k, capacity;
+  char *room;         /* for each worker's pool, or NULL if pools fit in the workers' scratch */
+  int64_t pool_bytes; /* with the spare records that its sort needs */
 } search;
 
+/* A pool belongs to a worker, or else is filled by the calling thread and has the engine. */
 typedef struct {
+  const st_worker *worker;
+  st_engine *engine;
   st_records records, spare;
   int64_t count;
   bool has_bar;
   uint64_t bar;
 } pool;
 
-static void cut_back(const search *self, pool *best) {
-  st_sort_cached(self->sorter, best->records, best->spare, best->count);
-  best->count = st_min(best->count, self->k);
-  best->bar = st_key_at(best->records.keys, best->count - 1, self->sorter.size);
-  best->has_bar = true;
+static st_status poll_host(const pool *best) {
+  if (best->engine) return st_poll(best->engine);
+  return st_worker_stopped(best->worker) ? ST_INTERRUPTED : ST_OK;
 }
 
-static void admit(const search *self, pool *best, const void *keys, int64_t first, int64_t count) {
+static st_status cut_back(const search *self, pool *best) {
+  if (best->has_bar && best->count == self->k) return ST_OK;
+  if (best->engine)
+    ST_TRY(st_sort_records(best->engine, self->sorter, best->records, best->spare, best->count));
+  else
+    st_sort_cached(self->sorter, best->records, best->spare, best->count);
+  best->count = self->k;
+  best->bar = st_key_at(best->records.keys, best->count - 1, self->sorter.size);
+  best->has_bar = true;
+  return ST_OK;
+}
+
+/* Adds those of `count` keys that beat the bar. The first of them stands at `first` in its line. */
+static st_status admit(const search *self, pool *best, const void *keys, int64_t first,
+                       int64_t count) {
   int64_t size = self->sorter.size;
-  if (best->has_bar && self->sorter.kernels->range(keys, count).low >= best->bar) return;
+  if (best->has_bar && self->sorter.kernels->range(keys, count).low >= best->bar) return ST_OK;
   for (int64_t i = 0; i < count; i++) {
     uint64_t key = st_key_at(keys, i, size);
     if (best->has_bar && key >= best->bar) continue;
     st_set_key(best->records.keys, best->count, size, key);
     best->records.positions[best->count++] = first + i + 1;
-    if (best->count == self->capacity) cut_back(self, best);
+    if (best->count == self->capacity) ST_TRY(cut_back(self, best));
   }
+  return ST_OK;
+}
+
+/* `best` is an empty pool, which gets its records from `room`. */
+static st_status search_line(const search *self, pool best, char *room, int64_t line) {
+  int64_t length = self->lines->length, size = self->sorter.size, capacity = self->capacity;
+  char *keys = room + 2 * capacity * (int64_t)sizeof(int64_t);
+  best.records = (st_records){keys, (int64_t *)room};
+  best.spare = st_records_from(best.records, capacity, size);
+  for (int64_t at = 0; at < length; at += BLOCK) {
+    if (at > 0 && at % ST_CACHED_KEYS == 0) ST_TRY(poll_host(&best));
+    uint64_t block[BLOCK];
+    int64_t count = st_min(BLOCK, length - at);
+    self->sorter.kernels->encode(block, st_line_at(self->lines, line, at), count,
+                                 self->lines->ordering);
+    ST_TRY(admit(self, &best, block, at, count));
+  }
+  ST_TRY(cut_back(self, &best));
+  /* Values are read from the line again, since keys lose the sign of 0 and the payload of NaN. */
+  st_records to = st_records_from(self->result, line * self->k, size);
+  for (int64_t i = 0; i < self->k; i++) {
+    if (i > 0 && i % ST_CACHED_KEYS == 0) ST_TRY(poll_host(&best));
+    int64_t position = to.positions[i] = best.records.positions[i];
+    st_set_key(to.keys, i, size, st_key_at(st_line_at(self->lines, line, 0), position - 1, size));
+  }
+  return ST_OK;
 }
 
 static void search_lines(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const search *self = context;
-  int64_t length = self->lines->length, size = self->sorter.size, capacity = self->capacity;
-  int64_t *room = (int64_t *)worker->scratch;
-  for (int64_t line = first; line < end; line++) {
-    pool best = {.records = {(char *)room, room + capacity},
-                 .spare = {(char *)(room + 2 * capacity), room + 3 * capacity}};
-    for (int64_t at = 0; at < length; at += BLOCK) {
-      if (at > 0 && at % ST_CACHED_KEYS == 0 && st_worker_stopped(worker)) return;
-      uint64_t keys[BLOCK];
-      int64_t count = st_min(BLOCK, length - at);
-      self->sorter.kernels->encode(keys, st_line_at(self->lines, line, at), count,
-                                   self->lines->ordering);
-      admit(self, &best, keys, at, count);
-    }
-    cut_back(self, &best);
-    st_records to = {self->result.keys + line * self->k * size,
-                     self->result.positions + line * self->k};
-    for (int64_t i = 0; i < self->k; i++) {
-      int64_t position = to.positions[i] = best.records.positions[i];
-      st_set_key(to.keys, i, size, st_key_at(st_line_at(self->lines, line, 0), position - 1, size));
-    }
-  }
+  char *room = self->room ? self->room + worker->index * self->pool_bytes : worker->scratch;
+  for (int64_t line = first; line < end; line++)
+    if (search_line(self, (pool){.worker = worker}, room, line) != ST_OK) return;
 }
 
-st_status st_cpu_topk(st_engine *engine, const st_lines *lines, int64_t k, st_records result) {
-  search self = {lines, st_sorter_for(engine->arch, lines->ordering.dtype), result, k,
-                 st_max(2 * k, ST_FEW_KEYS)};
+st_status st_top_of_lines(st_engine *engine, const st_lines *lines, int64_t k, st_records result) {
+  search self = {.lines = lines,
+                 .sorter = st_sorter_for(engine->arch, lines->ordering.dtype),
+                 .result = result,
+                 .k = k,
+                 .capacity = st_min(st_max(2 * k, ST_FEW_KEYS), lines->length)};
+  self.pool_bytes = 2 * self.capacity * ((int64_t)sizeof(int64_t) + self.sorter.size);
   st_work work = {.task = search_lines,
                   .context = &self,
                   .items = lines->count,
-                  .item_cost = 2 * lines->length + 24 * self.capacity,
-                  .scratch_bytes = 4 * self.capacity * (int64_t)sizeof(int64_t)};
-  return st_parallel(engine, &work);
+                  .item_cost = 2 * lines->length + 24 * self.capacity};
+  if (self.capacity <= ST_CACHED_KEYS) {
+    work.scratch_bytes = self.pool_bytes;
+    return st_parallel(engine, &work);
+  }
+  bool is_shared = self.capacity > LARGEST_OWN_POOL;
+  st_buffer room;
+  ST_TRY(st_buffer_allocate(
+      engine, (is_shared ? 1 : st_work_workers(engine, &work)) * self.pool_bytes, &room));
+  self.room = room.data;
+  st_status status = is_shared ? ST_OK : st_parallel(engine, &work);
+  for (int64_t line = 0; is_shared && status == ST_OK && line < lines->count; line++)
+    status = search_line(&self, (pool){.engine = engine}, room.data, line);
+  st_buffer_free(&room);
+  return status;
 }

@@ -174,12 +174,12 @@ static st_status check_dtypes(st_engine *engine, const st_device *device,
   for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++) {
     if (st_node_arity(node) == 0 || node->operation == ST_OP_WHERE) continue;
     if (st_is_emulated(device, program, node)) continue;
-    ST_TRY(st_opencl_check_dtype(engine, device, node->dtype));
-    ST_TRY(st_opencl_check_dtype(engine, device, st_operand_dtype(program, node)));
+    ST_TRY(st_check_device_dtype(engine, device, node->dtype));
+    ST_TRY(st_check_device_dtype(engine, device, st_operand_dtype(program, node)));
   }
   for (int i = 0; i < program->result_count; i++)
     if (program->results[i].fold != ST_OP_NONE)
-      ST_TRY(st_opencl_check_dtype(engine, device, program->nodes[program->results[i].node].dtype));
+      ST_TRY(st_check_device_dtype(engine, device, program->nodes[program->results[i].node].dtype));
   return ST_OK;
 }
 

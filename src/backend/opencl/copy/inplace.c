@@ -1,7 +1,6 @@
-#include "backend/opencl/copy/inplace.h"
-
 #include <stdio.h>
 
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/runtime/launch.h"
 
 extern const char st_kernel_text_inplace_squares[], st_kernel_text_inplace_segments[];

@@ -1,8 +1,7 @@
 /* Launches kernels/histogram/count.cl, which explains chunks, keys and copies. */
-#include "backend/opencl/histogram/count.h"
-
 #include <stdio.h>
 
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/runtime/launch.h"
 #include "core/tiling.h"
 
@@ -158,7 +157,7 @@ static st_status launch_all(st_engine *engine, const st_histogram_job *job, cl_m
   return ST_OK;
 }
 
-st_status st_opencl_count(st_engine *engine, const st_histogram_job *job) {
+st_status st_opencl_histogram(st_engine *engine, const st_histogram_job *job) {
   const st_binning *binning = job->binning;
   /* With a ratio, the kernels read no thresholds, but that argument must still be a buffer. */
   if (!binning->thresholds)
@@ -187,7 +186,7 @@ static st_status clear_slice(st_engine *engine, const void *context, int64_t fir
                (size_t)((counts->offset + first) * size), (size_t)(count * size), 0, NULL, NULL);
 }
 
-st_status st_opencl_clear_counts(st_engine *engine, const st_tensor *counts) {
-  return st_each_slice(engine, st_tensor_device(counts), st_tensor_size(counts), ST_MOVE_WORK,
-                       clear_slice, counts);
+st_status st_opencl_zero(st_engine *engine, const st_tensor *tensor) {
+  return st_each_slice(engine, st_tensor_device(tensor), st_tensor_size(tensor), ST_MOVE_WORK,
+                       clear_slice, tensor);
 }

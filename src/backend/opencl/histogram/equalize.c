@@ -1,6 +1,6 @@
 /* Launches kernels/histogram/equalize.cl. */
-#include "backend/opencl/histogram/count.h"
-#include "backend/opencl/runtime/launch.h"
+#include "backend/opencl/primitives.h"
+#include "backend/opencl/runtime/work_groups.h"
 #include "core/tiling.h"
 
 extern const char st_kernel_text_equalize[];
@@ -48,7 +48,8 @@ static st_status prepare(st_engine *engine, st_device *device, const char *name,
   return ST_OK;
 }
 
-st_status st_opencl_equalize(st_engine *engine, const st_loop *loop, const st_storage *counts) {
+/* Turns the 256 int64 `counts` into levels where they lie, and passes the image through those. */
+static st_status apply_counts(st_engine *engine, const st_loop *loop, const st_storage *counts) {
   st_device *device = counts->device;
   const st_device_kernel *kernel;
   st_launch_grid grid;
@@ -64,4 +65,17 @@ st_status st_opencl_equalize(st_engine *engine, const st_loop *loop, const st_st
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(loop->operands[0].storage),
                    ST_BUFFER(loop->operands[1].storage), ST_BYTES(&views, sizeof views),
                    ST_LONG(share), ST_BUFFER(counts));
+}
+
+st_status st_opencl_equalize(st_engine *engine, const st_equalize_job *job) {
+  st_tensor counts;
+  ST_TRY(st_opencl_scratch(engine, job->loop->operands[0].storage->device, ST_INT64, ST_BYTE_VALUES,
+                           &counts));
+  job->counting->counts = &counts;
+  st_status status = st_opencl_zero(engine, &counts);
+  if (status == ST_OK) status = st_opencl_histogram(engine, job->counting);
+  job->counting->counts = NULL;
+  if (status == ST_OK) status = apply_counts(engine, job->loop, counts.storage);
+  st_tensor_release(&counts);
+  return status;
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "backend/opencl/codegen/positions.h"
-#include "backend/opencl/product/network.h"
+#include "backend/opencl/primitives.h"
 
 extern const char st_kernel_text_binary64[], st_kernel_text_resize[];
 
@@ -32,8 +32,8 @@ static const char *blend_of(st_dtype dtype) {
   return dtype == ST_FLOAT32 || st_itemsize(dtype) < 4 ? "IN_FLOAT32" : "INTEGERS_IN_FLOAT64";
 }
 
-st_status st_opencl_resize(st_engine *engine, const st_tensor *image, bool blends,
-                           const st_tensor *result) {
+static st_status resize(st_engine *engine, const st_tensor *image, bool blends,
+                        const st_tensor *result) {
   st_device *device = st_tensor_device(image);
   int64_t total = st_tensor_size(result), height = result->shape.lengths[0];
   int64_t largest = st_max(total, st_largest_position(image));
@@ -62,4 +62,12 @@ st_status st_opencl_resize(st_engine *engine, const st_tensor *image, bool blend
                          job.strip_length * BAND * ELEMENT_WORK};
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(result->storage), ST_BUFFER(image->storage),
                    ST_BYTES(&job, sizeof job));
+}
+
+st_status st_opencl_resize_linear(st_engine *engine, const st_resize_job *job) {
+  return resize(engine, job->image, true, job->result);
+}
+
+st_status st_opencl_resize_nearest(st_engine *engine, const st_resize_job *job) {
+  return resize(engine, job->image, false, job->result);
 }

@@ -1,6 +1,5 @@
 /* Launches kernels/index/mask.cl. */
-#include "backend/opencl/index/mask.h"
-
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/runtime/work_groups.h"
 
 extern const char st_kernel_text_prefix_sum[], st_kernel_text_mask[], st_kernel_text_unravel[];
@@ -28,30 +27,38 @@ static st_status plan_tiles(st_engine *engine, const st_tensor *mask, st_tile_ke
   return ST_OK;
 }
 
-st_status st_opencl_count_true(st_engine *engine, const st_tensor *mask, st_tensor *ends) {
-  *ends = (st_tensor){0};
+/* The subtotals say, for each tile of the mask, how many elements are true up to its end. */
+st_status st_opencl_count_true(st_engine *engine, st_counted_mask *job) {
+  const st_tensor *mask = job->mask;
+  st_tensor *ends = &job->subtotals;
   st_tile_kernels built;
   st_launch_grid grid;
   ST_TRY(plan_tiles(engine, mask, &built, &grid));
   ST_TRY(st_opencl_scratch(engine, st_tensor_device(mask), ST_INT64, grid.groups, ends));
   ST_TRY(ST_LAUNCH(engine, built.kernels[COUNT], &grid, ST_BUFFER_AND_OFFSET(mask),
                    ST_LONG(st_tensor_size(mask)), ST_BUFFER(ends->storage)));
-  return grid.groups > 1 ? st_opencl_scan(engine, ST_OP_ADD, ends, ends, 0) : ST_OK;
+  if (grid.groups > 1) ST_TRY(st_opencl_scan(engine, &(st_scan_job){ST_OP_ADD, ends, ends, 0}));
+  int64_t size = sizeof job->count;
+  return st_opencl_download(engine, ends->storage, (grid.groups - 1) * size, &job->count, size);
 }
 
-st_status st_opencl_compact(st_engine *engine, const st_tensor *mask, const st_tensor *ends,
-                            const st_tensor *source, const st_tensor *result) {
+/* Copies the elements of a table of one column where the mask is true. With no table, it stores
+   their places in row-major order, as int64 from 1. */
+static st_status compact(st_engine *engine, const st_counted_mask *job, const st_tensor *source,
+                         const st_tensor *result) {
+  const st_tensor *mask = job->mask, *ends = &job->subtotals;
   st_tile_kernels built;
   st_launch_grid grid;
   ST_TRY(plan_tiles(engine, mask, &built, &grid));
   return ST_LAUNCH(engine, built.kernels[COMPACT], &grid, ST_BUFFER_AND_OFFSET(mask),
                    ST_LONG(st_tensor_size(mask)), ST_BUFFER(ends->storage),
-                   ST_OPTIONAL_BUFFER(source, mask), ST_LONG(source ? source->strides[0] : 0),
+                   ST_OPTIONAL_BUFFER(source, mask), ST_LONG(source ? source->strides[1] : 0),
                    ST_INT(source ? st_itemsize(source->dtype) : 0), ST_BUFFER(result->storage));
 }
 
-st_status st_opencl_unravel(st_engine *engine, const st_tensor *places, const st_shape *shape,
-                            const st_tensor *result) {
+/* Stores a row of indices into `shape` for each of those places. */
+static st_status unravel(st_engine *engine, const st_tensor *places, const st_shape *shape,
+                         const st_tensor *result) {
   static const st_kernel_source source = {.files = {st_kernel_text_unravel}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, st_tensor_device(places), &source, "unravel", &kernel));
@@ -65,4 +72,23 @@ st_status st_opencl_unravel(st_engine *engine, const st_tensor *places, const st
   return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(places->storage), ST_LONG(count),
                    ST_BYTES(&axes, sizeof axes), ST_INT(shape->ndim),
                    ST_INT(st_shape_size(shape) <= INT32_MAX), ST_BUFFER(result->storage));
+}
+
+/* Single elements are stored as they are found. Rows need a list of their places first, so that the
+   work can be shared out evenly. */
+st_status st_opencl_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
+                             const st_tensor *result) {
+  const st_shape *shape = &job->mask->shape;
+  if (table ? table->shape.lengths[2] == 1 : shape->ndim == 1)
+    return compact(engine, job, table, result);
+  st_tensor places;
+  ST_TRY(st_opencl_scratch(engine, st_tensor_device(result), ST_INT64, job->count, &places));
+  st_take_job rows = {table, &places, {st_shape_size(shape), 1, false}, result};
+  bool is_bad;
+  st_status status = compact(engine, job, NULL, &places);
+  if (status == ST_OK)
+    status =
+        table ? st_opencl_take(engine, &rows, &is_bad) : unravel(engine, &places, shape, result);
+  st_tensor_release(&places);
+  return status;
 }

@@ -1,8 +1,7 @@
 /* Launches kernels/index/put.cl. */
-#include "backend/opencl/index/put.h"
-
 #include <stdio.h>
 
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/runtime/work_groups.h"
 
 extern const char st_kernel_text_math[], st_kernel_text_put[];
@@ -19,7 +18,7 @@ typedef struct {
   cl_long count, entries, width, total, entries_reciprocal, width_reciprocal;
 } put_layout;
 
-static put_layout describe_layout(const st_put_job *job, int64_t spacing) {
+static put_layout describe_layout(const st_sorted_put_job *job, int64_t spacing) {
   put_layout layout = {.table_offset = job->table->offset,
                        .values_offset = job->values->offset,
                        .count = st_tensor_size(job->places),
@@ -36,12 +35,12 @@ static put_layout describe_layout(const st_put_job *job, int64_t spacing) {
 }
 
 /* Plain writes and wrapping integer arithmetic need only the size of an element. */
-static st_status find_kernel(st_engine *engine, const st_put_job *job, const char *name,
+static st_status find_kernel(st_engine *engine, const st_sorted_put_job *job, const char *name,
                              const st_device_kernel **kernel) {
   st_device *device = st_tensor_device(job->table);
   st_dtype dtype = job->table->dtype;
   if (job->combine == ST_OP_NONE || !st_is_float(dtype)) dtype = st_word_dtype(st_itemsize(dtype));
-  ST_TRY(st_opencl_check_dtype(engine, device, dtype));
+  ST_TRY(st_check_device_dtype(engine, device, dtype));
   st_dtype working = st_is_float(dtype) ? st_working_dtype(dtype) : st_promote(dtype, ST_UINT32);
   const char *half = st_is_half(dtype) ? st_dtype_name(dtype) : "";
   char options[192];
@@ -57,7 +56,7 @@ static st_status find_kernel(st_engine *engine, const st_put_job *job, const cha
 
 /* Only the device knows how long the runs are, so there is a launch for each piece of the longest
    that is possible. Those after the first need work-items only for runs that outlast a piece. */
-static st_status put_combined(st_engine *engine, const st_put_job *job) {
+static st_status put_combined(st_engine *engine, const st_sorted_put_job *job) {
   static const char signs[] = {
       [ST_OP_ADD] = '+', [ST_OP_SUB] = '-', [ST_OP_MUL] = '*', [ST_OP_DIV] = '/'};
   const st_device_kernel *kernel;
@@ -81,7 +80,7 @@ static st_status put_combined(st_engine *engine, const st_put_job *job) {
   return ST_OK;
 }
 
-st_status st_opencl_put(st_engine *engine, const st_put_job *job) {
+st_status st_opencl_put_sorted(st_engine *engine, const st_sorted_put_job *job) {
   if (job->combine != ST_OP_NONE) return put_combined(engine, job);
   const st_device_kernel *kernel;
   ST_TRY(find_kernel(engine, job, "put_last", &kernel));

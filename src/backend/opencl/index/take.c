@@ -1,8 +1,8 @@
-#include "backend/opencl/index/take.h"
-
+/* Launches kernels/index/select.cl. */
 #include <stdio.h>
 
 #include "backend/opencl/codegen/indexer.h"
+#include "backend/opencl/primitives.h"
 
 extern const char st_kernel_text_select[];
 
@@ -26,8 +26,9 @@ static bool needs_wide_indices(const st_tensor *table, const st_tensor *result) 
          st_needs_wide_indices(st_tensor_device(table), &loop);
 }
 
-st_status st_opencl_take(st_engine *engine, const st_tensor *table, const st_tensor *indices,
-                         st_numbering numbering, const st_tensor *result) {
+st_status st_opencl_take(st_engine *engine, const st_take_job *job, bool *is_bad) {
+  *is_bad = false;
+  const st_tensor *table = job->table, *indices = job->indices, *result = job->result;
   st_device *device = st_tensor_device(table);
   int64_t per_word = elements_per_word(table, result), total = st_tensor_size(result) / per_word;
   int64_t width = table->shape.lengths[COLUMNS] / per_word, count = st_tensor_size(indices);
@@ -52,8 +53,8 @@ st_status st_opencl_take(st_engine *engine, const st_tensor *table, const st_ten
                                     ST_LONG(table->strides[COLUMNS]),
                                     ST_BUFFER(indices->storage),
                                     ST_LONG(indices->offset),
-                                    ST_LONG(numbering.first),
-                                    ST_LONG(numbering.length),
+                                    ST_LONG(job->numbering.first),
+                                    ST_LONG(job->numbering.length),
                                     ST_LONG(count),
                                     ST_LONG(width),
                                     ST_LONG(total),

@@ -1,6 +1,6 @@
 /* Gives each convolution to CLBlast, or to the kernel that suits its shape. */
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/product/clblast.h"
-#include "backend/opencl/product/network.h"
 
 extern const char st_kernel_text_convolve[];
 
@@ -31,10 +31,16 @@ static int64_t largest_position(const st_gemm *job, const operands *layout) {
   return largest;
 }
 
-st_status st_opencl_convolve(st_engine *engine, const st_tensor *images, const st_tensor *weights,
-                             const st_tensor *bias, const st_windowing *windowing,
-                             const st_tensor *result, bool *lacks_bias) {
+st_status st_opencl_convolve(st_engine *engine, const st_convolution_job *convolution,
+                             bool *lacks_bias) {
   *lacks_bias = false;
+  const st_tensor *images = convolution->images, *weights = convolution->weights;
+  const st_tensor *bias = convolution->bias, *result = convolution->result;
+  const st_windowing *windowing = convolution->windowing;
+  /* The kernels add the padding themselves, and must be able to number its positions. */
+  st_shape padded = images->shape;
+  for (int side = 0; side < 2; side++) padded.lengths[2 + side] += 2 * windowing->padding[side];
+  ST_TRY(st_shape_check(engine, &padded, 2 * st_itemsize(images->dtype)));
   const int64_t *kernel = weights->shape.lengths, *made = result->shape.lengths;
   operands layout = {.weights_offset = weights->offset,
                      .images_offset = images->offset,
@@ -64,6 +70,6 @@ st_status st_opencl_convolve(st_engine *engine, const st_tensor *images, const s
     return st_gemm_directly(engine, &job, "convolve_directly", job.columns,
                             job.depth * (READ_WORK + job.rows));
   if (!st_clblast_takes_convolution(&job)) return st_gemm_in_tiles(engine, &job);
-  *lacks_bias = bias != NULL;
+  *lacks_bias = bias != NULL; /* CLBlast's convolution takes none */
   return st_clblast_convolve(engine, &job, windowing);
 }

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "backend/opencl/runtime/work_groups.h"
+
 extern const char st_kernel_text_gemm[], st_kernel_text_product[];
 
 enum {
@@ -82,37 +84,47 @@ static tile_shape choose_tile(const st_gemm *job, int64_t side) {
   return tile;
 }
 
-/* Only a built kernel knows its largest group, so a smaller tile may take another build. */
-static st_status fit_tile(st_engine *engine, const st_gemm *job, tile_shape *tile,
-                          const st_device_kernel **kernel) {
-  const st_device *device = st_tensor_device(job->c);
-  int64_t most = st_min(device->group_size, device->local_bytes / 32);
-  for (int64_t side = GPU_SIDE;; side /= 2) {
-    if (side * side > most) continue;
-    *tile = choose_tile(job, side);
-    char constants[160];
-    snprintf(constants, sizeof constants,
-             "-D SIDE=%d -D ROW_QUADS=%d -D COLUMN_QUADS=%d -D STEP=%d -D LEFT_ALONG_DEPTH=%d "
-             "-D RIGHT_ALONG_DEPTH=%d",
-             (int)tile->side, (int)tile->row_quads, (int)tile->column_quads, (int)tile->step,
-             device->gpu_shape && job->a_along_depth, device->gpu_shape && job->b_along_depth);
-    ST_TRY(find_kernel(engine, job, constants, st_kernel_text_gemm, "multiply_tiles", kernel));
-    if (tile->side * tile->side <= (*kernel)->group_size) return ST_OK;
-  }
+typedef struct {
+  st_engine *engine;
+  const st_gemm *job;
+  tile_shape tile;
+  const st_device_kernel *kernel;
+} tile_build;
+
+/* Builds for the largest square group of at most `items`. */
+static st_status build_for_tile(void *context, int64_t items, st_group_fit *fit) {
+  tile_build *self = context;
+  const st_gemm *job = self->job;
+  int64_t side = GPU_SIDE;
+  while (side * side > items) side /= 2;
+  tile_shape tile = self->tile = choose_tile(job, side);
+  bool is_gpu = st_tensor_device(job->c)->gpu_shape;
+  char constants[160];
+  snprintf(constants, sizeof constants,
+           "-D SIDE=%d -D ROW_QUADS=%d -D COLUMN_QUADS=%d -D STEP=%d -D LEFT_ALONG_DEPTH=%d "
+           "-D RIGHT_ALONG_DEPTH=%d",
+           (int)tile.side, (int)tile.row_quads, (int)tile.column_quads, (int)tile.step,
+           is_gpu && job->a_along_depth, is_gpu && job->b_along_depth);
+  ST_TRY(find_kernel(self->engine, job, constants, st_kernel_text_gemm, "multiply_tiles",
+                     &self->kernel));
+  *fit = (st_group_fit){.needed = tile.side * tile.side, .allowed = self->kernel->group_size};
+  return ST_OK;
 }
 
 st_status st_gemm_in_tiles(st_engine *engine, const st_gemm *job) {
-  tile_shape tile;
-  const st_device_kernel *kernel;
-  ST_TRY(fit_tile(engine, job, &tile, &kernel));
+  const st_device *device = st_tensor_device(job->c);
+  tile_build built = {.engine = engine, .job = job};
+  ST_TRY(st_fit_group(device, st_min(GPU_SIDE * GPU_SIDE, device->local_bytes / 32), build_for_tile,
+                      &built));
+  tile_shape tile = built.tile;
   tiling tiles = cut_tiles(job, &tile);
   int64_t items = tile.side * tile.side, sums = 16 * tile.row_quads * tile.column_quads * items;
   for (; tiles.first_term < job->depth; tiles.first_term = tiles.end_term) {
     int64_t terms = st_min(job->depth - tiles.first_term, MOST_TERMS);
     tiles.end_term = tiles.first_term + terms;
-    int64_t work = sums * (ST_MOVE_WORK + terms / st_multiplications_per_work(kernel->device));
+    int64_t work = sums * (ST_MOVE_WORK + terms / st_multiplications_per_work(device));
     st_launch_grid grid = {count_tiles(job, &tile), {items}, work};
-    ST_TRY(launch(engine, kernel, &grid, job, ST_BYTES(&tiles, sizeof tiles)));
+    ST_TRY(launch(engine, built.kernel, &grid, job, ST_BYTES(&tiles, sizeof tiles)));
   }
   return ST_OK;
 }

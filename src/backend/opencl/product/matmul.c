@@ -1,8 +1,8 @@
 /* Gives each batch of matrix products to CLBlast, or to the kernel that suits its shape. */
 #include "backend/opencl/product/matmul.h"
 
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/product/clblast.h"
-#include "backend/opencl/product/network.h"
 
 extern const char st_kernel_text_matmul[];
 
@@ -11,6 +11,9 @@ enum {
   NARROW_SIDE = 4,    /* so would one with no more rows or columns than this */
   SMALL_DEPTH = 256,  /* the longest sum that such a product gives to one work-item */
   PLACE_WORK = 16,    /* to find the operands of a sum */
+  LONG_SUM = 32,      /* terms, from which reductions multiply vectors faster than tiles */
+  FEW_SUMS = 64,      /* in all; tiles would give so few to one work-group, however long they are */
+  VERY_LONG_SUM = 4096,
 };
 
 /* The leading axes, innermost first, with those merged that both operands step through evenly. */
@@ -54,8 +57,17 @@ static st_status multiply(st_engine *engine, const st_gemm *job, const st_matmul
   return st_gemm_in_tiles(engine, job);
 }
 
-st_status st_opencl_matmul(st_engine *engine, const st_tensor *c, const st_tensor *a,
-                           const st_tensor *b) {
+/* Products with a vector, or with a few long sums, are limited by memory and not by arithmetic. */
+bool st_opencl_matmul_suits(const st_matmul_job *product) {
+  int last = product->c->shape.ndim - 1;
+  int64_t rows = product->c->shape.lengths[last - 1], columns = product->c->shape.lengths[last];
+  int64_t depth = product->a->shape.lengths[last];
+  if (rows == 1 || columns == 1) return depth <= LONG_SUM;
+  return rows * columns > FEW_SUMS || depth <= VERY_LONG_SUM;
+}
+
+st_status st_opencl_matmul(st_engine *engine, const st_matmul_job *product) {
+  const st_tensor *c = product->c, *a = product->a, *b = product->b;
   int last = c->shape.ndim - 1;
   batch_axes axes = merge_leading_axes(a, b);
   st_matmul_layout layout;

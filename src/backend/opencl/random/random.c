@@ -1,6 +1,5 @@
 /* Launches kernels/random/random.cl and kernels/random/permutation.cl. */
-#include "backend/opencl/random/random.h"
-
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/runtime/launch.h"
 
 extern const char st_kernel_text_binary64[], st_kernel_text_philox[], st_kernel_text_random[],
@@ -62,24 +61,6 @@ static st_status fill(st_engine *engine, const char *name, st_draw draw, const s
                           ST_COUNT_OF(arguments) - !second.value);
 }
 
-st_status st_opencl_uniform(st_engine *engine, st_draw draw, const st_uniform_law *law,
-                            const st_tensor *result) {
-  return fill(engine, "draw_uniform", draw, result, ST_BYTES(law, sizeof *law), ST_BYTES(NULL, 0));
-}
-
-st_status st_opencl_normal(st_engine *engine, st_draw draw, double mean, double std,
-                           const st_tensor *result) {
-  if (result->dtype == ST_FLOAT64)
-    return fill(engine, "draw_normal", draw, result, ST_VALUE(double, mean), ST_VALUE(double, std));
-  return fill(engine, "draw_normal", draw, result, ST_VALUE(float, mean), ST_VALUE(float, std));
-}
-
-st_status st_opencl_integers(st_engine *engine, st_draw draw, uint64_t low, uint64_t span,
-                             const st_tensor *result) {
-  return fill(engine, "draw_integers", draw, result, ST_VALUE(uint64_t, low),
-              ST_VALUE(uint64_t, span + 1));
-}
-
 static st_status permute(st_engine *engine, st_draw draw, const st_storage *lists,
                          const st_tensor *result) {
   static const struct {
@@ -100,8 +81,8 @@ static st_status permute(st_engine *engine, st_draw draw, const st_storage *list
   return ST_OK;
 }
 
-/* The lists are extracted with atomics, which OpenCL 1.2 has only for 32 bits. */
-st_status st_opencl_permutation(st_engine *engine, st_draw draw, const st_tensor *result) {
+/* The lists are built with atomics, which OpenCL 1.2 has only for 32 bits. */
+static st_status draw_permutation(st_engine *engine, st_draw draw, const st_tensor *result) {
   int64_t count = st_tensor_size(result);
   if (count > UINT32_MAX)
     return st_refuse(engine, "a device can permute at most %" PRIu32 " numbers, not %" PRId64,
@@ -112,4 +93,24 @@ st_status st_opencl_permutation(st_engine *engine, st_draw draw, const st_tensor
   st_status status = permute(engine, draw, lists, result);
   st_storage_release(lists);
   return status;
+}
+
+st_status st_opencl_random(st_engine *engine, const st_random_job *job) {
+  const st_tensor *result = job->result;
+  switch (job->law) {
+  case ST_UNIFORM:
+    return fill(engine, "draw_uniform", job->draw, result,
+                ST_BYTES(&job->uniform, sizeof job->uniform), ST_BYTES(NULL, 0));
+  case ST_NORMAL:
+    if (result->dtype == ST_FLOAT64)
+      return fill(engine, "draw_normal", job->draw, result, ST_VALUE(double, job->normal.mean),
+                  ST_VALUE(double, job->normal.std));
+    return fill(engine, "draw_normal", job->draw, result, ST_VALUE(float, job->normal.mean),
+                ST_VALUE(float, job->normal.std));
+  case ST_INTEGERS:
+    return fill(engine, "draw_integers", job->draw, result, ST_VALUE(uint64_t, job->integers.low),
+                ST_VALUE(uint64_t, job->integers.span + 1));
+  case ST_PERMUTATION: break;
+  }
+  return draw_permutation(engine, job->draw, result);
 }

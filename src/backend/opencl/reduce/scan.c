@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "backend/opencl/codegen/indexer.h"
+#include "backend/opencl/primitives.h"
+#include "backend/opencl/runtime/work_groups.h"
 
 extern const char st_kernel_text_math[], st_kernel_text_scan[];
 
@@ -76,6 +78,7 @@ static st_status scan_strips(const scan *self) {
 }
 
 typedef struct {
+  const scan *job;
   const st_device_kernel *kernel;
   bool by_rows;
   int64_t group_size, lanes; /* the items of a group, and of one column of one part */
@@ -86,21 +89,25 @@ static int64_t local_bytes_per_item(const scan *self) {
   return (turns_of(self) + 3) * st_itemsize(self->target.dtype);
 }
 
+/* The kernel is built for its lanes, and takes any group that holds a whole number of those. */
+static st_status build_for_lanes(void *context, int64_t items, st_group_fit *fit) {
+  division *cut = context;
+  const scan *self = cut->job;
+  cut->lanes = 1;
+  while (cut->by_rows && cut->lanes < items && cut->lanes * turns_of(self) < self->length)
+    cut->lanes *= 2;
+  ST_TRY(find_kernel(self, cut->by_rows ? "scan_rows" : "scan_columns", cut->lanes, &cut->kernel));
+  cut->group_size = st_kernel_group_size(cut->kernel, items);
+  *fit = (st_group_fit){.needed = cut->lanes, .allowed = cut->kernel->group_size};
+  return ST_OK;
+}
+
 static st_status divide_work(const scan *self, division *cut) {
+  cut->job = self;
   cut->by_rows = self->width == 1 && self->length >= SHORTEST_FOR_LANES;
   const st_device *device = self->target.storage->device;
-  cut->group_size = st_device_group_size(
-      device, st_min(ST_GROUP_ITEMS, device->local_bytes / local_bytes_per_item(self) - 1));
-  cut->lanes = 1;
-  while (cut->by_rows && cut->lanes < cut->group_size && cut->lanes * turns_of(self) < self->length)
-    cut->lanes *= 2;
-  /* A kernel may allow fewer items than its device does. */
-  for (;; cut->lanes = cut->group_size) {
-    ST_TRY(
-        find_kernel(self, cut->by_rows ? "scan_rows" : "scan_columns", cut->lanes, &cut->kernel));
-    cut->group_size = st_kernel_group_size(cut->kernel, cut->group_size);
-    if (cut->lanes <= cut->group_size) break;
-  }
+  int64_t most = st_min(ST_GROUP_ITEMS, device->local_bytes / local_bytes_per_item(self) - 1);
+  ST_TRY(st_fit_group(device, most, build_for_lanes, cut));
   /* Parts cost a second reading, so a quarter as many items will do to avoid them. */
   int64_t items = self->blocks * self->width * cut->lanes;
   bool is_short = self->length <= FEW_TILES * cut->lanes * turns_of(self);
@@ -164,17 +171,17 @@ static st_status scan_in_parts(const scan *self) {
   return status;
 }
 
-st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *source,
-                         const st_tensor *target, int axis) {
+st_status st_opencl_scan(st_engine *engine, const st_scan_job *job) {
+  const st_tensor *source = job->source, *target = job->target;
   const st_device *device = st_tensor_device(target);
-  ST_TRY(st_opencl_check_dtype(engine, device, target->dtype));
+  ST_TRY(st_check_device_dtype(engine, device, target->dtype));
   scan self = {.engine = engine,
-               .fold = fold,
+               .fold = job->fold,
                .source = {source->storage, source->offset, source->dtype},
                .target = {target->storage, target->offset, target->dtype},
                .blocks = 1,
-               .length = target->shape.lengths[axis]};
-  for (int outer = 0; outer < axis; outer++) self.blocks *= target->shape.lengths[outer];
+               .length = target->shape.lengths[job->axis]};
+  for (int outer = 0; outer < job->axis; outer++) self.blocks *= target->shape.lengths[outer];
   self.width = st_tensor_size(target) / (self.blocks * self.length);
   return device->gpu_shape ? scan_in_parts(&self) : scan_strips(&self);
 }

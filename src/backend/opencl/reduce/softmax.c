@@ -1,9 +1,8 @@
 /* The host's side of kernels/reduce/softmax.cl. */
-#include "backend/opencl/reduce/softmax.h"
-
 #include <stdio.h>
 
 #include "backend/opencl/codegen/indexer.h"
+#include "backend/opencl/primitives.h"
 
 extern const char st_kernel_text_math[], st_kernel_text_packs[], st_kernel_text_softmax[];
 
@@ -16,13 +15,14 @@ enum {
 };
 
 /* A CPU's compiler makes packets of the passes, but not of this kernel's lanes. */
-bool st_opencl_has_softmax(const st_device *device, int64_t length) {
-  return device->gpu_shape && length <= LONGEST_ROW;
+bool st_opencl_softmax_suits(const st_device *device, int64_t row_length) {
+  return device->gpu_shape && row_length <= LONGEST_ROW;
 }
 
-st_status st_opencl_softmax(st_engine *engine, const st_tensor *source, const st_tensor *target) {
+st_status st_opencl_softmax(st_engine *engine, const st_softmax_job *job) {
+  const st_tensor *source = job->source, *target = job->target;
   st_device *device = st_tensor_device(target);
-  ST_TRY(st_opencl_check_dtype(engine, device, target->dtype));
+  ST_TRY(st_check_device_dtype(engine, device, target->dtype));
   int64_t length = target->shape.lengths[target->shape.ndim - 1],
           rows = st_tensor_size(target) / length;
   int64_t itemsize = st_itemsize(target->dtype), width = PACK_BYTES / itemsize;

@@ -64,11 +64,3 @@ const char *st_opencl_type(st_dtype dtype) {
   const char *word = st_opencl_word(st_itemsize(dtype));
   return st_is_integer(dtype) && !st_is_unsigned(dtype) ? word + 1 : word;
 }
-
-st_status st_opencl_check_dtype(st_engine *engine, const st_device *device, st_dtype dtype) {
-  if (dtype != ST_FLOAT64 || device->facts.fp64) return ST_OK;
-  return st_refuse(engine,
-                   "%s (%s) cannot compute in float64, as it has no fp64; ask for float32, or "
-                   "move the tensor with to(\"cpu\")",
-                   device->id, device->name);
-}

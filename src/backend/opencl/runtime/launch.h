@@ -109,7 +109,4 @@ const char *st_opencl_word(int64_t itemsize);
 /* The type of an element in memory. Bools are uchar, and 16-bit floats are ushort. */
 const char *st_opencl_type(st_dtype dtype);
 
-/* Refuses float64 on a device that cannot compute with it. */
-st_status st_opencl_check_dtype(st_engine *engine, const st_device *device, st_dtype dtype);
-
 #endif

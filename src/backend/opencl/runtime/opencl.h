@@ -27,11 +27,6 @@ st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t off
 st_status st_opencl_copy(st_engine *engine, st_loop *loop);
 st_status st_opencl_run(st_engine *engine, const st_job *job);
 
-/* As st_cpu_scan, between dense tensors that are the same or do not overlap. The source has the
-   target's dtype, or holds integers or bools as the target holds integers. */
-st_status st_opencl_scan(st_engine *engine, st_operation fold, const st_tensor *source,
-                         const st_tensor *target, int axis);
-
 /* Both do nothing if OpenCL was never loaded. Storage may outlive st_opencl_close. */
 st_status st_opencl_synchronize(st_engine *engine);
 void st_opencl_close(st_engine *engine);

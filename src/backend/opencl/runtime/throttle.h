@@ -29,10 +29,4 @@ typedef st_status st_slice_task(st_engine *engine, const void *context, int64_t 
 st_status st_each_slice(st_engine *engine, st_device *device, int64_t units, int64_t unit_work,
                         st_slice_task *task, const void *context);
 
-/* The status of a step in a job. ST_NO_MEMORY asks for the call to be repeated, which one that
-   `has_begun` to update its destination must not be. */
-static inline st_status st_step_status(st_status status, bool has_begun) {
-  return status == ST_NO_MEMORY && has_begun ? ST_DEVICE_FAILED : status;
-}
-
 #endif

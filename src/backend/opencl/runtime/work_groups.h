@@ -1,4 +1,4 @@
-/* Work-groups and scratch for the kernels that sort and select. */
+/* How kernels get a work-group size that fits their device, and scratch there. */
 #ifndef ST_OPENCL_RUNTIME_WORK_GROUPS_H
 #define ST_OPENCL_RUNTIME_WORK_GROUPS_H
 
@@ -10,6 +10,19 @@
 /* The same for a tensor that may be NULL. The kernel then gets the buffer of `other`, and -1. */
 #define ST_OPTIONAL_BUFFER(tensor, other) \
   ST_BUFFER(((tensor) ? (tensor) : (other))->storage), ST_LONG((tensor) ? (tensor)->offset : -1)
+
+/* The work-items that a build needs in each group, and the most that its kernels allow. */
+typedef struct {
+  int64_t needed, allowed;
+} st_group_fit;
+
+/* Builds kernels for groups of at most `items`, which is a power of two. */
+typedef st_status st_group_builder(void *context, int64_t items, st_group_fit *fit);
+
+/* Builds for the largest groups of up to `most_items` that the device and the kernels allow. Only
+   a built kernel knows its own limit, so this may take several builds. */
+st_status st_fit_group(const st_device *device, int64_t most_items, st_group_builder *build,
+                       void *context);
 
 /* A program that is built for one group size, which it sees as ITEMS. */
 typedef struct {

@@ -1,7 +1,9 @@
 /* Launches the passes of kernels/sort/radix_sort.cl. */
+#include "backend/opencl/sort/radix_sort.h"
+
 #include <stdio.h>
 
-#include "backend/opencl/sort/order.h"
+#include "backend/opencl/primitives.h"
 #include "backend/opencl/sort/sort_key.h"
 
 extern const char st_kernel_text_prefix_sum[], st_kernel_text_radix_sort[];
@@ -117,7 +119,7 @@ static st_status run_pass(st_engine *engine, const radix_plan *plan, int number)
                          st_min(pass.part_length, pass.length) * ELEMENT_WORK};
   ST_TRY(ST_LAUNCH(engine, plan->built.kernels[COUNT], &grid, ST_BYTES(&pass, sizeof pass),
                    ST_BUFFER_AND_OFFSET(source), ST_BUFFER(plan->table.storage)));
-  ST_TRY(st_opencl_scan(engine, ST_OP_ADD, &plan->table, &plan->table, 1));
+  ST_TRY(st_opencl_scan(engine, &(st_scan_job){ST_OP_ADD, &plan->table, &plan->table, 1}));
   return ST_LAUNCH(engine, plan->built.kernels[SCATTER], &grid, ST_BYTES(&pass, sizeof pass),
                    ST_BUFFER_AND_OFFSET(source), ST_OPTIONAL_BUFFER(given, source),
                    ST_OPTIONAL_BUFFER(values, source), ST_OPTIONAL_BUFFER(positions, source),

@@ -1,7 +1,8 @@
 /* Chooses how to sort, and launches kernels/sort/merge_sort.cl where a tile is enough. */
 #include <stdio.h>
 
-#include "backend/opencl/sort/order.h"
+#include "backend/opencl/primitives.h"
+#include "backend/opencl/sort/radix_sort.h"
 #include "backend/opencl/sort/sort_key.h"
 
 extern const char st_kernel_text_merge_sort[];
@@ -10,6 +11,7 @@ enum {
   RUN = 8,          /* keys for each work-item; a power of two up to 32 */
   LEAST_SHRINK = 4, /* of a long line, for keeping the start of each tile to beat a radix sort */
   ELEMENT_WORK = 64,
+  LONGEST_LINE = INT32_MAX,
 };
 
 /* The exponent of the least power of two that holds both `count` keys and a run. */
@@ -68,11 +70,11 @@ static bool suits_tiles(const st_sort_job *job, int64_t items) {
 
 st_status st_opencl_sort(st_engine *engine, const st_sort_job *job) {
   st_device *device = st_tensor_device(job->source);
-  if (job->length > ST_LONGEST_DEVICE_SORT)
+  if (job->length > LONGEST_LINE)
     return st_refuse(engine,
                      "%s can put at most %d elements in order, got %" PRId64
                      "; split the tensor, or move it with to(\"cpu\")",
-                     device->id, ST_LONGEST_DEVICE_SORT, job->length);
+                     device->id, LONGEST_LINE, job->length);
   if (!suits_tiles(job, ST_GROUP_ITEMS)) return st_opencl_radix_sort(engine, job);
   int64_t itemsize = st_itemsize(job->source->dtype);
   char options[48];

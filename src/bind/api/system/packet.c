@@ -1,5 +1,5 @@
 /* st.packet: architectures and alignment. */
-#include "backend/cpu/runtime/arch.h"
+#include "backend/arch.h"
 #include "bind/runtime/arguments.h"
 
 static st_arch opt_arch(st_call *call, int index) {

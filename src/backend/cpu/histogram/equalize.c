@@ -1,4 +1,5 @@
-/* Passes the bytes of one view through a table into another, with no copy of either. */
+/* Histogram equalisation. The bytes of one view pass through a table of levels into another, with
+   no copy of either. */
 #include <string.h>
 
 #include "backend/cpu/histogram/count.h"
@@ -50,7 +51,7 @@ static void look_up_tiles(void *context, const st_worker *worker, int64_t first,
     look_up_tile(plan, &tile, (st_grid){worker->scratch, tile.columns, 1});
 }
 
-st_status st_cpu_lookup_bytes(st_engine *engine, const st_loop *loop, const uint8_t *levels) {
+static st_status look_up(st_engine *engine, const st_loop *loop, const uint8_t *levels) {
   lookup_plan plan = {.moves = st_moves_for(engine->arch), .levels = levels};
   st_tiling *tiling = &plan.tiling;
   st_tiling_begin(tiling, loop, true);
@@ -60,4 +61,28 @@ st_status st_cpu_lookup_bytes(st_engine *engine, const st_loop *loop, const uint
                                         .items = tiling->count,
                                         .item_cost = 2 * tiling->rows * tiling->columns,
                                         .scratch_bytes = TILE_BYTES});
+}
+
+/* The result is in memory, so 510 times its size cannot overflow. */
+static void find_levels(const int64_t *counts, int64_t size, uint8_t *levels) {
+  int64_t first = 0, total = 0;
+  for (int value = 0; value < ST_BYTE_VALUES; value++) {
+    total += counts[value];
+    if (first == 0) first = total;
+    int64_t spread = size - first;
+    levels[value] = (uint8_t)(spread ? (510 * (total - first) + spread) / (2 * spread) : value);
+  }
+}
+
+st_status st_cpu_equalize(st_engine *engine, const st_equalize_job *job) {
+  int64_t counts[ST_BYTE_VALUES] = {0};
+  st_storage header;
+  st_tensor table = st_tensor_over(&header, counts, ST_INT64, &(st_shape){1, {ST_BYTE_VALUES}});
+  job->counting->counts = &table;
+  st_status status = st_cpu_count(engine, job->counting);
+  job->counting->counts = NULL;
+  if (status != ST_OK) return status;
+  uint8_t levels[ST_BYTE_VALUES];
+  find_levels(counts, st_shape_size(&job->loop->shape), levels);
+  return look_up(engine, job->loop, levels);
 }

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cpu/runtime/arch.h"
+#include "backend/arch.h"
 #include "backend/registry.h"
 #include "bind/host/host.h"
 #include "bind/runtime/profile.h"
-#include "expr/plan_cache.h"
 #include "core/startup.h"
+#include "expr/plan_cache.h"
 
 static const char state_key;
 

@@ -3,7 +3,7 @@
 
 ---@alias striate.Format "npy"|"npz"|"safetensors"|"csv"|"tsv"|"pgm"|"ppm"|"png"|"jpg"|"jpeg"
 
----Names or positions, or one of them alone.
+---A list of column names or positions, or a single name or position.
 ---@alias striate.Columns string|integer|(string|integer)[]
 
 ---A format refuses the settings of the others.

@@ -4,25 +4,25 @@
 ---@class striate.HistogramSettings
 ---@field bins? integer|striate.Tensor A count, 10 by default, or the edges.
 ---@field range? number[] `{low, high}`. By default it spans the finite values.
----@field weights? striate.Tensor Summed in place of counting.
+---@field weights? striate.Tensor Each bin gets the sum of its values' weights instead of their count.
 
 ---@class striate.DistributionSettings
 ---@field device? striate.Device
 
 ---@class striate.MapSettings
----@field blocking? boolean False returns at once, and the buffer's first use waits instead.
+---@field blocking? boolean If false, `map` returns at once, and the tensor's first use waits.
 
 ---@class striate.Operations
 local operations = {}
 
----Counts values by bin. The last bin includes its upper edge; NaN and values outside are dropped.
+---Counts values by bin. The last bin includes its upper edge; NaN and values outside are not counted.
 ---@param t striate.Tensor
 ---@param settings? striate.HistogramSettings
 ---@return striate.Tensor counts
 ---@return striate.Tensor edges
 function operations.histogram(t, settings) end
 
----Remaps a uint8 tensor so that its levels spread evenly over 0 to 255.
+---Changes the values of a uint8 tensor so that they spread evenly over 0 to 255.
 ---@param t striate.Tensor
 ---@param settings? striate.OutSettings
 ---@return striate.Tensor
@@ -67,12 +67,12 @@ function Distribution:size() end
 ---@return integer
 function Distribution:dimensions() end
 
----Counts an integer tensor afresh.
+---Replaces the counts by those of an integer tensor.
 ---@param values striate.Tensor
 ---@return striate.Distribution self
 function Distribution:compute(values) end
 
----Adds an integer tensor to the counts. A call that would wrap a counter is refused.
+---Adds an integer tensor to the counts. It is an error if a counter would overflow.
 ---@param values striate.Tensor
 ---@return striate.Distribution self
 function Distribution:accumulate(values) end
@@ -100,7 +100,7 @@ function Distribution:cumulative(settings) end
 ---@return striate.Tensor
 function Distribution:counters() end
 
----A writable CPU tensor over the counters. Counting is refused until `unmap`.
+---A writable CPU tensor that shares the counters' memory. Counting is an error until `unmap`.
 ---@param settings? striate.MapSettings
 ---@return striate.Tensor
 function Distribution:map(settings) end
@@ -109,6 +109,6 @@ function Distribution:map(settings) end
 ---@return striate.Tensor?
 function Distribution:buffer() end
 
----Ends the mapping. Its tensor and the views of that then raise errors.
+---Ends the mapping. Using the mapped tensor, or a view of it, is then an error.
 ---@return striate.Distribution self
 function Distribution:unmap() end

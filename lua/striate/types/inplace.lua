@@ -1,7 +1,7 @@
 ---@meta _
 -- luacheck: no unused
 
----Each treats a dense tensor as a row-major `n1` by `n2` matrix: by default, its own 2-D shape.
+---Each function treats a contiguous tensor as an `n1` by `n2` matrix, by default of its own shape.
 ---@class striate.inplace
 local inplace = {}
 

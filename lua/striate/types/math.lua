@@ -4,7 +4,7 @@
 ---@alias striate.Combine "+"|"-"|"*"|"/"
 
 ---@class striate.MathSettings: striate.OutSettings
----@field dtype? striate.Dtype To compute in.
+---@field dtype? striate.Dtype The dtype to compute in.
 ---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.
 
 ---@alias striate.Math striate.MathSettings|striate.Dtype
@@ -17,17 +17,17 @@
 ---@field sub striate.Binary # `a - b`. Integers wrap.
 ---@field mul striate.Binary # `a * b`. Integers wrap.
 ---@field div striate.Binary # `a / b`, always as floats.
----@field idiv striate.Binary # `a // b`, which floors. An integer by a zero element gives 0.
+---@field idiv striate.Binary # `a // b`, which floors. For integers, a zero element of `b` gives 0.
 ---@field mod striate.Binary # `a % b`, with the sign of `b`.
 ---@field pow striate.Binary # `a ^ b`, always as floats.
 ---@field band striate.Binary # `a & b`, on bits or bools.
 ---@field bor striate.Binary # `a | b`, on bits or bools.
 ---@field bxor striate.Binary # `a ~ b`, on bits or bools.
----@field shl striate.Binary # `a << b`. A negative count shifts right; the width or more gives 0.
+---@field shl striate.Binary # `a << b`. A negative count shifts right, and the dtype's width or more gives 0.
 ---@field shr striate.Binary # `a >> b`, which shifts zeros in. A negative count shifts left.
 ---@field minimum striate.Binary # The lesser of each pair. NaN propagates.
 ---@field maximum striate.Binary # The greater of each pair. NaN propagates.
----@field atan2 striate.Binary # The angle of the point at height `a` and abscissa `b`, in radians.
+---@field atan2 striate.Binary # The angle of the point with y = `a` and x = `b`, in radians.
 ---@field hypot striate.Binary # `sqrt(a^2 + b^2)`, with no overflow on the way.
 ---@field eq striate.Binary # A mask of where `a` equals `b`.
 ---@field ne striate.Binary # A mask of where `a` differs from `b`.
@@ -70,10 +70,10 @@
 ---@field sigmoid striate.Unary # `1 / (1 + exp(-x))`.
 ---@field isnan striate.Unary # A mask of the NaNs.
 ---@field isinf striate.Unary # A mask of the infinities.
----@field isfinite striate.Unary # A mask of what is neither NaN nor infinite.
+---@field isfinite striate.Unary # A mask of the elements that are neither NaN nor infinite.
 local operations = {}
 
----`a` where the mask holds, and `b` elsewhere.
+---`a` where the mask is true, and `b` elsewhere.
 ---@param mask striate.Tensor
 ---@param a striate.Operand
 ---@param b striate.Operand
@@ -120,7 +120,7 @@ function Tensor:mul_(x) end
 ---@return striate.Tensor self
 function Tensor:div_(x) end
 
----What a fused function may take after its operands.
+---The settings that a fused function takes after its arguments.
 ---@class striate.FusedSettings
 ---@field out? striate.Tensor|striate.Tensor[] A list if there are several results.
 ---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.

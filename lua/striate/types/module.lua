@@ -3,7 +3,7 @@
 
 ---@class striate: striate.Operations
 ---@field packet striate.packet Packet architectures and alignment.
----@field inplace striate.inplace Transposes that move elements where they are.
+---@field inplace striate.inplace Transposes that move elements within their own storage.
 ---@field transform striate.transform Index transforms as values.
 
 ---The functions that are both in the module and methods of tensors: `st.sum(t)` is `t:sum()`.
@@ -30,7 +30,7 @@
 ---@alias striate.Element number|boolean
 ---@alias striate.Operand striate.Tensor|number|boolean
 
----A tensor or a Lua value, as the arguments decide.
+---A tensor or a Lua value, depending on the arguments.
 ---@alias striate.TensorOrValue striate.Tensor|any
 
 ---@class striate.OutSettings
@@ -41,16 +41,16 @@
 
 ---@class striate.Memory
 ---@field used integer Bytes that tensors and running operations hold.
----@field peak integer The most that `used` has been.
+---@field peak integer The highest value that `used` has had.
 ---@field cached integer Bytes of freed buffers that are kept for reuse.
----@field limit integer What `used` may reach.
+---@field limit integer The most that `used` may be.
 
 ---@class striate.ProfileEntry
 ---@field op string The function's name.
 ---@field backend string `"cpu"`, or the id of the device that did the work.
 ---@field calls integer
 ---@field seconds number Wall time, device time included.
----@field bytes integer Read and written.
+---@field bytes integer How many bytes were read and written.
 
 ---@class striate.DeviceFacts
 ---@field id string Such as `"opencl:1"`.
@@ -62,11 +62,11 @@
 ---@class striate
 local striate = {}
 
----This Lua state's tensor memory. Tiny tensors count in Lua's own heap instead.
+---This Lua state's tensor memory. The smallest tensors count in Lua's own heap instead.
 ---@return striate.Memory
 function striate.memory() end
 
----Lowers or raises the limit, up to the host's cap. `math.huge` lifts it.
+---Lowers or raises the limit, up to the host's cap. `math.huge` removes it.
 ---@param bytes number
 function striate.set_memory_limit(bytes) end
 

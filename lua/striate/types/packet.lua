@@ -14,11 +14,11 @@ function packet.archs() end
 ---@return striate.Arch
 function packet.arch() end
 
----Runs kernels on another of `archs()`.
+---Selects one of `archs()` for the operations that follow.
 ---@param arch striate.Arch
 function packet.set_arch(arch) end
 
----Elements in one packet.
+---The number of elements in one packet, which is a SIMD vector.
 ---@param dtype striate.Dtype
 ---@param arch? striate.Arch
 ---@return integer
@@ -29,21 +29,21 @@ function packet.lanes(dtype, arch) end
 ---@return integer
 function packet.align_bytes(arch) end
 
----An element count, rounded up to that alignment.
+---An element count, rounded up to a packet's alignment.
 ---@param count integer
 ---@param dtype striate.Dtype
 ---@param arch? striate.Arch
 ---@return integer
 function packet.upper_align(count, dtype, arch) end
 
----An element count, rounded down to that alignment.
+---An element count, rounded down to a packet's alignment.
 ---@param count integer
 ---@param dtype striate.Dtype
 ---@param arch? striate.Arch
 ---@return integer
 function packet.lower_align(count, dtype, arch) end
 
----Whether every row of a tensor, or a byte count, falls on that alignment.
+---Whether the start of every row of a tensor, or a byte count, has a packet's alignment.
 ---@param subject striate.Tensor|integer
 ---@param arch? striate.Arch
 ---@return boolean

@@ -26,7 +26,7 @@ function striate.random(seed) end
 ---@class striate.Generator
 local Generator = {}
 
----Evenly distributed floats, float64 by default.
+---Uniformly distributed floats, float64 by default.
 ---@param shape integer[]
 ---@param settings? striate.UniformSettings|striate.Dtype
 ---@return striate.Tensor
@@ -38,7 +38,7 @@ function Generator:uniform(shape, settings) end
 ---@return striate.Tensor
 function Generator:normal(shape, settings) end
 
----Evenly distributed integers, both ends included, int64 by default.
+---Uniformly distributed integers, both ends included, int64 by default.
 ---@param low integer
 ---@param high integer
 ---@param shape integer[]

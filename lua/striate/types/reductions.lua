@@ -2,7 +2,7 @@
 -- luacheck: no unused
 
 ---@class striate.QuantileSettings: striate.OutSettings
----@field axis? integer|integer[] With none, and no `keepdims` or `out`, the result is a Lua value.
+---@field axis? integer|integer[] Without this, `keepdims` and `out`, the result is a Lua value.
 ---@field keepdims? boolean Keep the reduced axes, with length 1.
 ---@field dtype? striate.Dtype
 ---@field skipnan? boolean Leave NaN out; otherwise it propagates.
@@ -11,10 +11,10 @@
 ---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.
 
 ---@class striate.SpreadSettings: striate.ReduceSettings
----@field ddof? number Divide by the count less this. 0 by default.
+---@field ddof? number The divisor is the element count minus this. 0 by default.
 
 ---@class striate.ScanSettings: striate.AxisSettings
----@field dtype? striate.Dtype To compute in.
+---@field dtype? striate.Dtype The dtype to compute in.
 
 ---@class striate.CloseSettings
 ---@field rtol? number 1e-5 by default.
@@ -30,8 +30,8 @@
 ---@field mean striate.Reduction # The mean: float64 for integers and bools.
 ---@field min striate.Reduction # The least element.
 ---@field max striate.Reduction # The greatest element.
----@field argmin striate.Reduction # The first place of the least element over the reduced axes.
----@field argmax striate.Reduction # The first place of the greatest element over the reduced axes.
+---@field argmin striate.Reduction # The index of the first minimum over the reduced axes.
+---@field argmax striate.Reduction # The index of the first maximum over the reduced axes.
 ---@field any striate.Reduction # Whether some element is not zero.
 ---@field all striate.Reduction # Whether no element is zero.
 local operations = {}
@@ -54,7 +54,8 @@ function operations.std(t, settings) end
 ---@return striate.TensorOrValue
 function operations.median(t, settings) end
 
----The value below which a share `q` lies, interpolated linearly. The axes of `q` come first.
+---The value below which a fraction `q` of the elements lie, interpolated linearly. The axes of `q`
+---come first in the result.
 ---@param t striate.Tensor
 ---@param q number|table|striate.Tensor
 ---@param settings? striate.QuantileSettings|integer|striate.Dtype

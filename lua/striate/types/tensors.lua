@@ -33,12 +33,12 @@
 ---@field pitched? boolean Start every row on a 64-byte boundary.
 
 ---@class striate.BytesSettings
----@field strides? integer[] In bytes, at any alignment. Dense by default.
+---@field strides? integer[] In bytes, at any alignment. Contiguous by default.
 ---@field offset? integer Bytes before the first element.
 
 ---@class striate.CopyPlan
----@field packet_size integer Bytes in the longest dense run at the end of the axes.
----@field first_strided_dim? integer The innermost axis outside that run.
+---@field packet_size integer Bytes in the contiguous run of the last axes.
+---@field first_strided_dim? integer The axis just before that run.
 
 ---@class striate
 local striate = {}
@@ -68,7 +68,7 @@ function striate.zeros(shape, settings) end
 ---@return striate.Tensor
 function striate.ones(shape, settings) end
 
----A tensor of one value. By default bool, int64 or float64, as that value is.
+---A tensor of one value. By default bool, int64 or float64, to suit that value.
 ---@param shape integer[]
 ---@param value striate.Element
 ---@param settings? striate.FillSettings|striate.Dtype
@@ -139,7 +139,7 @@ function striate.frombytes(bytes, dtype, shape, settings) end
 ---@return boolean
 function striate.is_tensor(value) end
 
----Whether both view one storage, even if no element is common to them.
+---Whether both use the same storage, even if they share no element.
 ---@param a striate.Tensor
 ---@param b striate.Tensor
 ---@return boolean
@@ -173,7 +173,7 @@ function Tensor:dtype() end
 ---@return integer
 function Tensor:itemsize() end
 
----Bytes that a dense copy would take.
+---Bytes that a contiguous copy would take.
 ---@return integer
 function Tensor:nbytes() end
 
@@ -185,7 +185,7 @@ function Tensor:pitch() end
 ---@return string
 function Tensor:device() end
 
----Whether the elements lie densely, in row-major order.
+---Whether the elements are adjacent in memory, in row-major order.
 ---@return boolean
 function Tensor:is_contiguous() end
 
@@ -206,19 +206,19 @@ function Tensor:set(...) end
 ---@return any
 function Tensor:item() end
 
----The elements as nested tables, or the one value of rank 0.
+---The elements as nested tables, or a single value if the rank is 0.
 ---@return any
 function Tensor:totable() end
 
----Gives up this handle now, as `<close>` does. Other views of the storage stay valid.
+---Frees this tensor now, as `<close>` does. Other views of the storage stay valid.
 function Tensor:free() end
 
----A dense row-major copy.
+---A contiguous row-major copy.
 ---@param settings? striate.OutSettings
 ---@return striate.Tensor
 function Tensor:copy(settings) end
 
----The tensor itself if it is dense and row-major, else a copy.
+---The tensor itself if it is contiguous, else a copy.
 ---@return striate.Tensor
 function Tensor:contiguous() end
 
@@ -249,7 +249,7 @@ function Tensor:fill(value) end
 ---@return string
 function Tensor:tobytes(limit) end
 
----Gathers at most `limit` raw bytes into a dense tensor, whose size is the default and the cap.
+---Copies raw bytes into a contiguous tensor, until that is full or `limit` bytes are copied.
 ---@param destination striate.Tensor
 ---@param limit? integer
 ---@return integer written

@@ -6,7 +6,7 @@
 
 ---@class striate.PutSettings
 ---@field axis? integer
----@field combine? striate.Combine Update by this operator, so that `"+"` adds repeated indices up.
+---@field combine? striate.Combine Update by this operator, so `"+"` sums the values of a repeated index.
 
 ---@class striate.SortSettings: striate.AxisSettings
 ---@field descending? boolean
@@ -18,14 +18,14 @@
 ---@field side? "left"|"right" Before equal elements, the default, or after them.
 
 ---@class striate.BincountSettings: striate.OutSettings
----@field weights? striate.Tensor Summed in place of counting.
+---@field weights? striate.Tensor Each bin gets the sum of its values' weights instead of their count.
 ---@field length? integer How many bins. By default the greatest value.
 
 ---@class striate.ConvolutionSettings: striate.OutSettings
 ---@field stride? integer|integer[] One number, or `{height, width}`. 1 by default.
----@field padding? integer|integer[] Zeros on each side, likewise. 0 by default.
----@field dilation? integer|integer[] The distance between taps, likewise. 1 by default.
----@field bias? striate.Tensor One value for each output channel.
+---@field padding? integer|integer[] Zeros on each side, given like `stride`. 0 by default.
+---@field dilation? integer|integer[] The spacing of a window's elements, given like `stride`. 1 by default.
+---@field bias? striate.Tensor One value for each filter.
 
 ---@class striate.ResizeSettings: striate.OutSettings
 ---@field mode? "linear"|"nearest" Linear between pixel centres by default.
@@ -33,14 +33,14 @@
 ---@class striate.Operations
 local operations = {}
 
----Gathers along axis 1 by default, which the shape of `indices` replaces.
+---The elements at `indices` along an axis, 1 by default. The shape of `indices` replaces that axis.
 ---@param t striate.Tensor
 ---@param indices striate.Indices
 ---@param settings? striate.AxisSettings|integer
 ---@return striate.Tensor
 function operations.take(t, indices, settings) end
 
----Writes `values` to the places that `take` would read.
+---Writes `values` to the elements that `take` would read.
 ---@param t striate.Tensor
 ---@param indices striate.Indices
 ---@param values striate.Operand|table
@@ -55,7 +55,7 @@ function operations.put(t, indices, values, settings) end
 ---@return striate.Tensor
 function operations.lookup(entries, values, settings) end
 
----The index of each element that is not zero, one to a row.
+---The index of each non-zero element, one per row.
 ---@param t striate.Tensor
 ---@return striate.Tensor
 function operations.nonzero(t) end
@@ -63,7 +63,7 @@ function operations.nonzero(t) end
 ---@class striate
 local striate = {}
 
----Joins tensors along an axis that they have, 1 by default.
+---Joins tensors along an existing axis, 1 by default.
 ---@param list striate.Tensor[]
 ---@param settings? striate.AxisSettings|integer
 ---@return striate.Tensor
@@ -75,7 +75,7 @@ function striate.concat(list, settings) end
 ---@return striate.Tensor
 function striate.stack(list, settings) end
 
----Shifts along axis 1 by default. What leaves one end enters the other.
+---Shifts along axis 1 by default. Elements that leave one end enter at the other.
 ---@param t striate.Tensor
 ---@param shift integer
 ---@param settings? striate.AxisSettings|integer
@@ -95,7 +95,7 @@ function operations.tile(t, repeats, settings) end
 ---@return striate.Tensor
 function operations.sort(t, settings) end
 
----The indices that `sort` would take.
+---The indices of the elements in sorted order.
 ---@param t striate.Tensor
 ---@param settings? striate.SortSettings|integer
 ---@return striate.Tensor
@@ -109,13 +109,13 @@ function operations.argsort(t, settings) end
 ---@return striate.Tensor indices
 function operations.topk(t, k, settings) end
 
----Each element less the one before it, along the last axis by default.
+---Each element minus the one before it, along the last axis by default.
 ---@param t striate.Tensor
 ---@param settings? striate.AxisSettings|integer
 ---@return striate.Tensor
 function operations.diff(t, settings) end
 
----The index at which each value would go in to keep the order. A number gives a number.
+---The index at which each value would be inserted to keep the order. For a number, it is a number.
 ---@param sorted striate.Tensor
 ---@param values striate.Operand|table
 ---@param settings? striate.SearchSettings
@@ -129,7 +129,7 @@ function operations.searchsorted(sorted, values, settings) end
 ---@return striate.Tensor counts
 function operations.unique(t) end
 
----How often each integer from 1 occurs: `v` counts in bin `v`.
+---How often each of the integers 1, 2, … occurs: `v` counts in bin `v`.
 ---@param t striate.Tensor
 ---@param settings? striate.BincountSettings
 ---@return striate.Tensor

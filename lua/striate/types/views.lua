@@ -5,7 +5,7 @@
 ---@alias striate.Slice integer|integer[]
 
 ---@class striate.ReshapeSettings
----@field copy? boolean False makes a copy an error, and true always copies.
+---@field copy? boolean If false, needing a copy is an error. If true, it always copies.
 
 ---@class striate.PadSettings
 ---@field mode? "constant"|"edge"|"reflect"|"wrap"
@@ -25,7 +25,7 @@ function Tensor:slice(...) end
 ---@return striate.Tensor
 function Tensor:select(axis, index) end
 
----A view of `length` places along one axis.
+---A view of `length` indices along one axis.
 ---@param axis integer
 ---@param first integer
 ---@param length integer
@@ -67,7 +67,7 @@ function Tensor:unsqueeze(axis) end
 ---@return striate.Tensor
 function Tensor:broadcast_to(shape) end
 
----A view of the same bytes. Another element size changes the length of a dense last axis.
+---A view of the same bytes. Another element size changes the length of a contiguous last axis.
 ---@param dtype striate.Dtype
 ---@return striate.Tensor
 function Tensor:bitcast(dtype) end
@@ -91,7 +91,7 @@ function Tensor:flatten() end
 ---@return striate.Tensor
 function Tensor:embed(axis, lengths, coefficients, offset) end
 
----A view of sliding windows: `axis` counts them, and a new last axis walks one.
+---A view of sliding windows: `axis` selects a window, and a new last axis an element in it.
 ---@param axis integer
 ---@param size integer
 ---@param step? integer
@@ -99,7 +99,7 @@ function Tensor:embed(axis, lengths, coefficients, offset) end
 ---@return striate.Tensor
 function Tensor:unfold(axis, size, step, dilation) end
 
----A read-only view with `{before, after}` more places on each axis. Copies nothing.
+---A read-only view with `{before, after}` more elements on each axis. Copies nothing.
 ---@param widths integer[][]
 ---@param settings? striate.PadSettings
 ---@return striate.Tensor
@@ -121,7 +121,7 @@ function Tensor:transform(axis, transform) end
 ---@class striate.transform
 local transform = {}
 
----Maps axes of these lengths onto one axis, as the method `embed` does.
+---Views one axis as axes of these lengths, as the method `embed` does.
 ---@param lengths integer[]
 ---@param coefficients integer[]
 ---@param offset? integer
@@ -135,12 +135,12 @@ function transform.embed(lengths, coefficients, offset) end
 ---@return striate.Transform
 function transform.pad(length, before, after) end
 
----Maps one axis onto axes of these lengths, in row-major order.
+---Views axes of these lengths as one axis, in row-major order.
 ---@param lengths integer[]
 ---@return striate.Transform
 function transform.merge(lengths) end
 
----Maps an upper index, the view's, to a lower index, the source's. Indices count from 1.
+---Converts a view's index (upper) to its source's index (lower). Indices count from 1.
 ---@class striate.Transform
 local Transform = {}
 
@@ -156,11 +156,11 @@ function Transform:upper_ndim() end
 ---@return integer
 function Transform:lower_ndim() end
 
----The coefficients of an Embed. For the other transforms it is an error.
+---The coefficients of an embed. For the other transforms it is an error.
 ---@return integer[]
 function Transform:coefficients() end
 
----Where an upper index reads the source.
+---The index in the source that an upper index reads.
 ---@param upper integer[]
 ---@return integer[]
 function Transform:lower_index(upper) end
@@ -173,7 +173,7 @@ function Transform:lower_index(upper) end
 ---@return integer[] change
 function Transform:update_lower_index(lower, upper, step) end
 
----Whether a step changes the lower index alike from every position.
+---Whether a step changes the lower index by the same amount at every position.
 ---@return boolean
 function Transform:is_linear() end
 
@@ -181,7 +181,7 @@ function Transform:is_linear() end
 ---@return boolean
 function Transform:always_valid() end
 
----False in the padding and out of range.
+---Whether an upper index reads the source. It is false in the padding and out of range.
 ---@param upper integer[]
 ---@return boolean
 function Transform:is_valid(upper) end

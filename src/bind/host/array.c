@@ -1,4 +1,5 @@
-/* Memory that crosses between a host and its scripts: lent, given, described or copied. */
+/* Arrays that a host shares with its scripts: striate_lend, striate_give, striate_get and
+   striate_copy. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,16 +16,17 @@ CHECK_CONSTANT(FLOAT16)
 CHECK_CONSTANT(FLOAT64)
 _Static_assert(STRIATE_MAX_NDIM == ST_MAX_NDIM, "the public rank limit is the core's");
 
-/* No address space is wider, and arithmetic on distances below this cannot overflow. */
+/* No address space is larger than this, and arithmetic on smaller offsets cannot overflow. */
 #define MOST_BYTES (INT64_C(1) << 57)
 
-/* A checked array, and the bytes that it covers around its first element. */
+/* A validated array. It covers the byte offsets from `low` up to `high`, counted from its first
+   element. */
 typedef struct {
   st_raw_array raw;
   int64_t low, high;
 } layout;
 
-static bool is_within_reach(layout *self) {
+static bool fits_address_space(layout *self) {
   for (int axis = 0; axis < self->raw.shape.ndim; axis++)
     if (self->raw.strides[axis] < -MOST_BYTES || self->raw.strides[axis] > MOST_BYTES) return false;
   return st_raw_extent(&self->raw, &self->low, &self->high) && self->low >= -MOST_BYTES &&
@@ -46,13 +48,13 @@ static st_status read_layout(st_engine *engine, const striate_array *array, layo
   ST_TRY(st_shape_check(engine, &raw->shape, st_itemsize(raw->dtype)));
   if (st_shape_size(&raw->shape) == 0)
     st_dense_strides(&raw->shape, st_itemsize(raw->dtype), raw->strides);
-  if (is_within_reach(self)) return ST_OK;
+  if (fits_address_space(self)) return ST_OK;
   return st_refuse(engine, "shape %s with strides %s spans more bytes than any memory has",
                    st_shape_text(&raw->shape).text, st_list_text(raw->strides, array->ndim).text);
 }
 
-/* Why the array cannot start at `data`, or NULL if it can. */
-static const char *address_obstacle(const layout *self, const void *data) {
+/* Returns the reason why the array cannot start at `data`, or NULL if it can. */
+static const char *address_problem(const layout *self, const void *data) {
   uintptr_t address = (uintptr_t)data;
   if (self->high == 0) return NULL;
   if (!data) return "the data pointer is NULL";
@@ -61,25 +63,27 @@ static const char *address_obstacle(const layout *self, const void *data) {
   return NULL;
 }
 
-static const char *sharing_obstacle(const layout *self, const void *data) {
+/* Like address_problem, but also requires the alignment that a tensor needs. */
+static const char *sharing_problem(const layout *self, const void *data) {
   if (self->high > 0 && (uintptr_t)data % (uintptr_t)st_itemsize(self->raw.dtype) != 0)
     return "the data pointer is not a multiple of the element size";
-  return address_obstacle(self, data);
+  return address_problem(self, data);
 }
 
-/* Storage starts at the lowest element, and has an address even if there is none. */
+/* Returns the array's lowest address. An empty array gets a dummy one, because NULL marks a revoked
+   loan. */
 static char *storage_start(const layout *self, const void *data) {
-  static _Alignas(ST_MAX_ITEMSIZE) char nothing[ST_MAX_ITEMSIZE];
-  return self->high > 0 ? (char *)data + self->low : nothing;
+  static _Alignas(ST_MAX_ITEMSIZE) char dummy[ST_MAX_ITEMSIZE];
+  return self->high > 0 ? (char *)data + self->low : dummy;
 }
 
-/* Gives `tensor` the array's layout, and no storage. */
+/* Validates the array and copies its layout to `tensor`, which gets no storage yet. */
 static st_status describe(st_engine *engine, const striate_array *array, layout *self,
                           st_tensor *tensor) {
   ST_TRY(read_layout(engine, array, self));
   const st_raw_array *raw = &self->raw;
-  const char *obstacle = sharing_obstacle(self, raw->data);
-  if (obstacle) return st_refuse(engine, "%s: %p", obstacle, array->data);
+  const char *problem = sharing_problem(self, raw->data);
+  if (problem) return st_refuse(engine, "%s: %p", problem, array->data);
   int64_t itemsize = st_itemsize(raw->dtype);
   st_tensor_describe(tensor, raw->dtype, &raw->shape);
   tensor->readonly = array->readonly;
@@ -94,11 +98,12 @@ static st_status describe(st_engine *engine, const striate_array *array, layout 
   return ST_OK;
 }
 
-/* Every view shares the loan's storage and passes its gate, so one change there reaches all. */
+/* Every view of a loan shares its storage and calls that storage's before_access, so rebinding or
+   revoking the storage affects all of them. */
 typedef struct {
   striate_loan entries;
   layout layout;
-  st_storage *storage, *reason; /* a reference to each, since the state may close first */
+  st_storage *storage, *reason; /* the loan holds references, since it may outlive the state */
 } loan;
 
 static st_status check_loan(st_engine *engine, st_storage *storage) {
@@ -106,16 +111,16 @@ static st_status check_loan(st_engine *engine, st_storage *storage) {
   return st_refuse(engine, "the host has revoked the tensor's memory");
 }
 
-static void withdraw(st_storage *storage) {
+static void revoke_storage(st_storage *storage) {
   storage->before_access = check_loan;
   storage->data = NULL;
 }
 
 static int rebind_loan(striate_loan *handle, void *data) {
   loan *self = (loan *)handle;
-  const char *obstacle = sharing_obstacle(&self->layout, data);
-  if (obstacle) {
-    snprintf(self->reason->data, ST_REASON_BYTES, "%s: %p", obstacle, data);
+  const char *problem = sharing_problem(&self->layout, data);
+  if (problem) {
+    snprintf(self->reason->data, ST_REASON_BYTES, "%s: %p", problem, data);
     return STRIATE_INVALID;
   }
   self->storage->data = storage_start(&self->layout, data);
@@ -124,7 +129,7 @@ static int rebind_loan(striate_loan *handle, void *data) {
 
 static void revoke_loan(striate_loan *handle) {
   loan *self = (loan *)handle;
-  withdraw(self->storage);
+  revoke_storage(self->storage);
   st_storage_release(self->storage);
   st_storage_release(self->reason);
   free(self);
@@ -133,10 +138,10 @@ static void revoke_loan(striate_loan *handle) {
 typedef struct {
   const striate_array *array;
   loan *made;
-} lending;
+} lend_request;
 
 static st_status lend(st_call *call, void *context) {
-  lending *job = context;
+  lend_request *job = context;
   st_tensor *tensor = st_push_handle(call);
   layout lent;
   ST_TRY(describe(call->engine, job->array, &lent, tensor));
@@ -153,83 +158,84 @@ static st_status lend(st_call *call, void *context) {
 }
 
 striate_loan *st_host_lend(lua_State *L, const striate_array *array) {
-  lending job = {array, NULL};
+  lend_request job = {array, NULL};
   int status = st_host_run(L, (st_request){.run = lend, .context = &job, .pushes = true});
   if (!job.made) return NULL;
   if (status == STRIATE_OK) return &job.made->entries;
-  revoke_loan(&job.made->entries); /* a return hook raised */
+  revoke_loan(&job.made->entries); /* the host's return hook raised an error */
   return NULL;
 }
 
-/* Given memory is counted, so that the collector sees it. */
+/* The owner of memory that a host has given. The memory counts as tensor memory, so that it drives
+   Lua's collector. */
 typedef struct {
   void (*release)(void *context);
   void *context;
   st_memory *account;
   int64_t bytes;
-} deed;
+} given_memory;
 
-static void release_gift(void *owner) {
-  deed *self = owner;
+static void release_given_memory(void *owner) {
+  given_memory *self = owner;
   if (self->release) self->release(self->context);
   if (self->bytes > 0) st_memory_refund(self->account, self->bytes, false);
   free(self);
 }
 
-static st_status charge(st_call *call, int64_t bytes) {
+static st_status count_as_used(st_call *call, int64_t bytes) {
   if (bytes == 0 || st_memory_charge(call->engine, bytes, false) == ST_OK) return ST_OK;
   st_collect(call);
   return st_memory_charge(call->engine, bytes, false);
 }
 
 typedef struct {
-  st_gift gift;
-  st_storage *storage; /* a reference of the call's own, until it knows the output */
-  deed *owner;
-} giving;
+  st_given_array given_array;
+  st_storage *storage; /* an extra reference, held until the call has succeeded or failed */
+  given_memory *owner;
+} give_request;
 
 static st_status give(st_call *call, void *context) {
-  giving *job = context;
+  give_request *job = context;
   st_engine *engine = call->engine;
   striate_array array;
-  ST_TRY(job->gift.describe(engine, job->gift.source, &array));
+  ST_TRY(job->given_array.describe(engine, job->given_array.source, &array));
   st_tensor *tensor = st_push_handle(call);
   layout given;
   ST_TRY(describe(engine, &array, &given, tensor));
-  deed *owner = st_allocate(engine, sizeof *owner);
+  given_memory *owner = st_allocate(engine, sizeof *owner);
   if (!owner) return ST_NO_MEMORY;
-  *owner = (deed){.account = engine->memory};
-  ST_TRY(st_storage_adopt(engine, storage_start(&given, array.data), release_gift, owner,
+  *owner = (given_memory){.account = engine->memory};
+  ST_TRY(st_storage_adopt(engine, storage_start(&given, array.data), release_given_memory, owner,
                           &tensor->storage));
-  ST_TRY(charge(call, given.high - given.low));
+  ST_TRY(count_as_used(call, given.high - given.low));
   owner->bytes = given.high - given.low;
   job->owner = owner;
   job->storage = st_storage_retain(tensor->storage);
   return ST_OK;
 }
 
-int st_host_accept(lua_State *L, st_gift gift) {
-  giving job = {.gift = gift};
+int st_host_push_given(lua_State *L, st_given_array given_array) {
+  give_request job = {.given_array = given_array};
   int status = st_host_run(L, (st_request){.run = give, .context = &job, .pushes = true});
   if (status == STRIATE_OK && job.owner) {
-    job.owner->release = gift.release;
-    job.owner->context = gift.context;
+    job.owner->release = given_array.release;
+    job.owner->context = given_array.context;
   } else {
-    if (job.storage) withdraw(job.storage); /* a return hook raised */
-    if (gift.release) gift.release(gift.context);
+    if (job.storage) revoke_storage(job.storage); /* the host's return hook raised an error */
+    if (given_array.release) given_array.release(given_array.context);
   }
   st_storage_release(job.storage);
   return status;
 }
 
-static st_status take_as_given(st_engine *engine, const void *source, striate_array *array) {
+static st_status describe_array(st_engine *engine, const void *source, striate_array *array) {
   if (!source) return st_refuse(engine, "the array is NULL");
   *array = *(const striate_array *)source;
   return ST_OK;
 }
 
 int st_host_give(lua_State *L, const striate_array *array, void (*release)(void *), void *context) {
-  return st_host_accept(L, (st_gift){take_as_given, array, release, context});
+  return st_host_push_given(L, (st_given_array){describe_array, array, release, context});
 }
 
 st_status st_host_tensor(st_call *call, const st_tensor **tensor) {
@@ -270,10 +276,10 @@ int st_host_get(lua_State *L, int index, striate_array *array) {
 }
 
 size_t striate_copy(const striate_array *array, void *out, size_t limit) {
-  st_engine reasons; /* only ever written to, and only its `error` */
+  st_engine errors_only; /* the checks write only its `error`, which nothing reads */
   layout source;
-  if (!out || read_layout(&reasons, array, &source) != ST_OK) return 0;
-  if (address_obstacle(&source, array->data)) return 0;
+  if (!out || read_layout(&errors_only, array, &source) != ST_OK) return 0;
+  if (address_problem(&source, array->data)) return 0;
   size_t bytes = (size_t)(st_shape_size(&source.raw.shape) * st_itemsize(source.raw.dtype));
   if (limit < bytes) bytes = limit;
   if (bytes > 0) st_gather_raw(NULL, &source.raw, out, (int64_t)bytes);

@@ -1,4 +1,5 @@
-/* Exchange through DLPack, whose DLManagedTensor is laid out alike in every version since 0.6. */
+/* Imports and exports DLPack tensors. DLManagedTensor has the same layout in every version since
+   0.6. */
 #include <stdlib.h>
 
 #include "bind/host/host.h"
@@ -62,7 +63,7 @@ static void delete_import(void *context) {
 }
 
 int st_host_push_dlpack(lua_State *L, DLManagedTensor *tensor) {
-  return st_host_accept(L, (st_gift){describe_import, tensor, delete_import, tensor});
+  return st_host_push_given(L, (st_given_array){describe_import, tensor, delete_import, tensor});
 }
 
 typedef struct {
@@ -76,15 +77,15 @@ static void delete_export(DLManagedTensor *managed) {
   free(self);
 }
 
-static st_status share(st_call *call, void *context) {
+static st_status export_tensor(st_call *call, void *context) {
   const st_tensor *tensor;
   ST_TRY(st_host_tensor(call, &tensor));
   if (tensor->storage->before_access)
     return st_refuse(call->engine, "a loan cannot be exported, since it may be revoked; copy it");
-  const char *obstacle = st_tensor_write_obstacle(tensor);
-  if (obstacle)
+  const char *problem = st_tensor_write_obstacle(tensor);
+  if (problem)
     return st_refuse(call->engine, "DLPack cannot mark the tensor as read-only, and %s; copy it",
-                     obstacle);
+                     problem);
   exported *self = st_allocate(call->engine, sizeof *self);
   if (!self) return ST_NO_MEMORY;
   st_tensor_share(&self->view, tensor);
@@ -103,9 +104,10 @@ static st_status share(st_call *call, void *context) {
 
 DLManagedTensor *st_host_to_dlpack(lua_State *L, int index) {
   DLManagedTensor *made = NULL;
-  st_request request = {.run = share, .context = &made, .takes_value = true, .index = index};
+  st_request request = {
+      .run = export_tensor, .context = &made, .takes_value = true, .index = index};
   if (st_host_run(L, request) == STRIATE_OK) return made;
-  delete_import(made); /* a return hook raised */
+  delete_import(made); /* the host's return hook raised an error */
   return NULL;
 }
 

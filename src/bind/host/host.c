@@ -38,31 +38,32 @@ const st_entries *st_entries_for(lua_State *L) {
   return owner ? owner : &st_own_entries;
 }
 
-/* A state that could not get an engine has nowhere to keep the reason, so the thread does. */
-static char *reason_of(lua_State *L) {
-  static _Thread_local char homeless[ST_REASON_BYTES];
-  if (!is_our_lua(L) || !lua_checkstack(L, 1)) return homeless;
+/* Returns the buffer for the text of striate_error. A state with no open engine has none of its
+   own, and uses a thread-local one. */
+static char *error_buffer(lua_State *L) {
+  static _Thread_local char fallback[ST_REASON_BYTES];
+  if (!is_our_lua(L) || !lua_checkstack(L, 1)) return fallback;
   const st_state *state = st_push_state(L);
   lua_pop(L, 1);
-  return state && state->is_open ? state->host_reason->data : homeless;
+  return state && state->is_open ? state->host_reason->data : fallback;
 }
 
 const char *st_host_error(lua_State *L) {
-  return reason_of(L);
+  return error_buffer(L);
 }
 
 static int fail(lua_State *L, int status, const char *reason) {
-  snprintf(reason_of(L), ST_REASON_BYTES, "%.*s", ST_REASON_BYTES - 1, reason);
+  snprintf(error_buffer(L), ST_REASON_BYTES, "%.*s", ST_REASON_BYTES - 1, reason);
   return status;
 }
 
 typedef struct {
   st_request request;
   int status;
-} attempt;
+} pending_request;
 
 static int run_request(lua_State *L) {
-  attempt *self = lua_touserdata(L, -1);
+  pending_request *self = lua_touserdata(L, -1);
   lua_pop(L, 1);
   st_call call = st_open(L, &(st_policy){0});
   call.name = NULL;
@@ -75,9 +76,9 @@ static int run_request(lua_State *L) {
   return 0;
 }
 
-/* Lua allows no call on a suspended or dead coroutine, but hosts read its results and push its next
-   arguments. Those requests run on the main thread. */
-static lua_State *runner_for(lua_State *L) {
+/* Returns the Lua thread to run a request on. Lua allows no call on a suspended or dead coroutine,
+   but hosts read its results and push its next arguments, so those requests use the main thread. */
+static lua_State *thread_for(lua_State *L) {
   if (lua_status(L) == LUA_OK) return L;
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   lua_State *main_thread = lua_tothread(L, -1);
@@ -94,14 +95,14 @@ static void push_value_for(lua_State *L, const st_request *request) {
     lua_pushnil(L);
 }
 
-/* Nothing here allocates outside the protected call, but for lua_checkstack, which never raises. */
+/* Outside the protected call, only lua_checkstack allocates, and it never raises an error. */
 int st_host_run(lua_State *L, st_request request) {
   if (!is_our_lua(L)) return fail(L, STRIATE_INVALID, other_lua_text(L).text);
-  lua_State *runner = lua_checkstack(L, 1) ? runner_for(L) : NULL;
+  lua_State *runner = lua_checkstack(L, 1) ? thread_for(L) : NULL;
   if (!runner || !lua_checkstack(runner, 3))
     return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
   int top = lua_gettop(runner);
-  attempt self = {request, STRIATE_OK};
+  pending_request self = {request, STRIATE_OK};
   push_value_for(L, &request);
   lua_xmove(L, runner, 1);
   lua_pushcfunction(runner, run_request);

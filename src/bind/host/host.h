@@ -1,8 +1,8 @@
-/* What the files behind striate.h share.
+/* The internals that the functions of striate.h share.
 
    A process may hold several copies of Striate: the library that a host links, and the module that
-   a script finds on disk. The first to open a lua_State owns it, and the others hand every call to
-   that one's entries, so a state has one engine, one policy and one kind of tensor. */
+   a script finds on disk. The first copy to open a lua_State owns it, and the others forward every
+   call to the owner's entry points. So a state has one engine, policy and tensor type. */
 #ifndef ST_BIND_HOST_HOST_H
 #define ST_BIND_HOST_HOST_H
 
@@ -15,7 +15,7 @@ struct DLManagedTensor;
 /* The copies may be of different releases, so this struct and the next only ever grow at the end,
    and hold nothing but public types. */
 typedef struct st_entries {
-  size_t size; /* of this struct, which tells what a copy has */
+  size_t size; /* the size of this struct, which shows how many entry points a copy has */
   lua_CFunction open;
   int (*preload)(lua_State *L, const striate_options *options);
   striate_loan *(*lend)(lua_State *L, const striate_array *array);
@@ -33,7 +33,7 @@ struct striate_loan {
 
 extern const st_entries st_own_entries;
 
-/* Those of the copy that owns the state, or will. */
+/* Returns the entry points of the copy that owns the state, or this copy's if none does yet. */
 const st_entries *st_entries_for(lua_State *L);
 
 int st_host_preload(lua_State *L, const striate_options *options);
@@ -44,28 +44,31 @@ int st_host_push_dlpack(lua_State *L, struct DLManagedTensor *tensor);
 struct DLManagedTensor *st_host_to_dlpack(lua_State *L, int index);
 const char *st_host_error(lua_State *L);
 
-/* Work for a host, which may raise or return a failure. */
+/* One call from a host. `run` may raise a Lua error, or return a failure. */
 typedef struct {
   st_status (*run)(st_call *call, void *context);
   void *context;
-  bool takes_value; /* whether `run` finds the host's value at `index` as its first */
+  bool takes_value; /* if set, `run` gets the host's value at `index` as its first argument */
   int index;
   bool pushes; /* whether the top value stays on the stack after a success */
 } st_request;
 
-/* Opens the engine if need be, and runs the request in protected mode. Returns a public status. */
+/* Opens the engine if necessary, and runs the request in protected mode. Returns one of the status
+   codes of striate.h. */
 int st_host_run(lua_State *L, st_request request);
 
-/* Pushes a tensor that owns the array's memory. `release` runs exactly once, whatever happens. */
+/* Memory whose ownership a host passes to Striate. `describe` turns `source` into an array. */
 typedef struct {
   st_status (*describe)(st_engine *engine, const void *source, striate_array *array);
   const void *source;
   void (*release)(void *context);
   void *context;
-} st_gift;
-int st_host_accept(lua_State *L, st_gift gift);
+} st_given_array;
 
-/* The strided CPU tensor that a request takes. */
+/* Pushes a tensor that owns the memory. `release` runs exactly once, even if the call fails. */
+int st_host_push_given(lua_State *L, st_given_array given_array);
+
+/* Reads a request's first argument, which must be a strided CPU tensor. */
 st_status st_host_tensor(st_call *call, const st_tensor **tensor);
 
 #endif

@@ -1,4 +1,4 @@
-/* striate_preload: the host's limits, and the modules that the library carries. */
+/* striate_preload, which sets the host's limits and lets `require` find the embedded modules. */
 #include <string.h>
 
 #include "bind/host/host.h"
@@ -19,7 +19,7 @@ static st_status check_options(st_engine *engine, const striate_options *options
   return ST_OK;
 }
 
-static st_status impose(st_engine *engine, const striate_options *options) {
+static st_status apply_options(st_engine *engine, const striate_options *options) {
   engine->policy = (st_policy){.memory_cap = options->memory_limit,
                                .thread_cap = options->threads,
                                .no_files = options->no_files,
@@ -40,11 +40,11 @@ static int load_embedded(lua_State *L) {
   return 1;
 }
 
-/* The limits come first, so that a failure cannot leave the module within reach without them. */
+/* The limits are set first, so that after a failure no script can load the module without them. */
 static st_status preload(st_call *call, void *options) {
   lua_State *L = call->L;
   ST_TRY(check_options(call->engine, options));
-  ST_TRY(impose(call->engine, options));
+  ST_TRY(apply_options(call->engine, options));
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, st_own_entries.open);
   lua_setfield(L, -2, "striate.core");

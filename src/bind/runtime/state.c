@@ -7,8 +7,8 @@
 #include "backend/registry.h"
 #include "bind/host/host.h"
 #include "bind/runtime/profile.h"
-#include "expr/plan_cache.h"
 #include "core/startup.h"
+#include "expr/plan_cache.h"
 
 static const char state_key;
 

@@ -1,4 +1,4 @@
-/* The binding of an operation on one tensor, whose settings are `out` and an axis. */
+/* Binds an operation that takes one tensor and the settings `axis` and `out`. */
 #ifndef ST_BIND_API_COMPUTE_ALONG_H
 #define ST_BIND_API_COMPUTE_ALONG_H
 

@@ -1,4 +1,4 @@
-/* st.distribution. */
+/* st.distribution, and the methods of the counters that it returns. */
 #include "ops/histogram/distribution.h"
 
 #include <stdio.h>
@@ -91,7 +91,8 @@ static int counters(st_call *call) {
   return 1;
 }
 
-/* Makes the empty handle on top of the stack the one that `buffer` returns. */
+/* Points the empty handle on top of the stack at the mapped counters, and keeps it for d:buffer to
+   return. */
 static int keep_buffer(st_call *call, object *self, st_tensor *handle) {
   st_tensor_share(handle, &self->distribution.mapped);
   self->buffer = handle;
@@ -108,7 +109,7 @@ static int map(st_call *call) {
   return keep_buffer(call, self, handle);
 }
 
-/* A script that has freed the handle gets a new one. */
+/* If the script has freed the tensor that d:map returned, this returns a new one. */
 static int buffer(st_call *call) {
   st_tensor *handle = st_push_handle(call);
   object *self = check_object(call);
@@ -132,7 +133,8 @@ typedef struct {
   char labels[MOST_BARS][32];
 } chart;
 
-/* The values of bins `first` to `end` - 1. With more bins than values, there may be none. */
+/* Writes the range of values that bins `first` to `end` - 1 count, and returns the text's length.
+   With more bins than values, that range may be empty. */
 static int write_label(const st_distribution *self, int64_t first, int64_t end, char *label,
                        size_t room) {
   int64_t low = st_distribution_bin_start(self, first);
@@ -155,7 +157,7 @@ static void measure_chart(st_call *call, const st_distribution *self, chart *bar
   bars->total_width = snprintf(NULL, 0, "%" PRId64, bars->highest);
 }
 
-/* Any count above 0 shows. */
+/* A count above 0 always gets at least one '#'. */
 static void add_bar(luaL_Buffer *text, const chart *bars, int bar) {
   int64_t total = bars->totals[bar];
   char start[64];

@@ -1,4 +1,4 @@
-/* Products, and the operations of networks and images. */
+/* st.matmul, st.dot, st.softmax, st.conv2d and st.resize. */
 #include "ops/product/network.h"
 
 #include "bind/api/compute/along.h"
@@ -27,7 +27,7 @@ static void check_pair(st_call *call, int index, const char *what, int64_t *pair
   pair[0] = values[0], pair[1] = values[1];
 }
 
-/* One number serves both sides. */
+/* Reads {height, width}, or one number that stands for both. */
 static void opt_pair(st_call *call, int index, const char *what, int64_t otherwise, int64_t *pair) {
   if (lua_istable(call->L, index))
     check_pair(call, index, what, pair);

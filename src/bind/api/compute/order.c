@@ -1,4 +1,4 @@
-/* Sorting, and what follows from order. */
+/* Sorting, searching, differences, distinct values and quantiles. */
 #include "ops/sort/order.h"
 
 #include "bind/api/compute/along.h"
@@ -37,8 +37,9 @@ static int diff(st_call *call) {
   return st_run_along_axis(call, st_diff);
 }
 
-/* A number is weak, as in a comparison: it takes the dtype of the tensor if that can hold it. */
-static void make_sought(st_call *call, st_dtype dtype, st_device *device, st_number number) {
+/* Replaces the number that is the second argument by a tensor. As in a comparison, the number takes
+   the sorted tensor's dtype if that dtype can hold it. */
+static void number_to_tensor(st_call *call, st_dtype dtype, st_device *device, st_number number) {
   bool fits = number.kind <= st_dtype_kind(dtype) && st_number_fits(number, dtype);
   st_push_nested(call, 2, fits ? dtype : ST_NO_DTYPE, device, false);
   lua_replace(call->L, 2);
@@ -53,7 +54,7 @@ static int searchsorted(st_call *call) {
   const st_tensor *out = st_opt_tensor(call, first + OUT, "out");
   st_number number;
   bool is_number = st_to_number(call->L, 2, &number);
-  if (is_number) make_sought(call, sorted->dtype, device, number);
+  if (is_number) number_to_tensor(call, sorted->dtype, device, number);
   const st_tensor *values = st_check_tensor_like(call, 2, "the values", device);
   bool is_right =
       !lua_isnil(call->L, first + SIDE) && st_check_choice(call, first + SIDE, "side", sides);
@@ -71,27 +72,28 @@ static int unique(st_call *call) {
   return ST_COUNT_OF(results);
 }
 
-/* A number or a table stays on the CPU, where it can be checked without waiting for a device. */
-static const st_tensor *check_shares(st_call *call, const st_tensor *source) {
+/* Reads the argument q. A number or a table becomes a CPU tensor, so that its values can be checked
+   without waiting for a device. */
+static const st_tensor *check_fractions(st_call *call, const st_tensor *source) {
   bool is_tensor = st_is_tensor(call, 2);
-  const st_tensor *shares = st_check_tensor_like(call, 2, "q", NULL);
-  if (is_tensor) st_require(call, st_check_pair(call->engine, source, shares));
-  return shares;
+  const st_tensor *fractions = st_check_tensor_like(call, 2, "q", NULL);
+  if (is_tensor) st_require(call, st_check_pair(call->engine, source, fractions));
+  return fractions;
 }
 
 static int quantile(st_call *call) {
   enum { AXIS, KEEPDIMS, DTYPE, SKIPNAN, OUT };
-  bool has_shares = call->variant == QUANTILE;
-  int first = ST_SETTINGS(call, 2 + has_shares, "axis", "keepdims", "dtype", "skipnan", "out");
+  bool has_fractions = call->variant == QUANTILE;
+  int first = ST_SETTINGS(call, 2 + has_fractions, "axis", "keepdims", "dtype", "skipnan", "out");
   const st_tensor *source = st_check_self(call);
-  const st_tensor *shares = has_shares ? check_shares(call, source) : NULL;
+  const st_tensor *fractions = has_fractions ? check_fractions(call, source) : NULL;
   st_quantile_settings settings = {.axes = st_opt_axes(call, first + AXIS)};
   settings.keepdims = st_opt_boolean(call, first + KEEPDIMS, "keepdims", false);
   settings.skipnan = st_opt_boolean(call, first + SKIPNAN, "skipnan", false);
   settings.dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE);
   settings.out = st_opt_tensor(call, first + OUT, "out");
   st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
-  ST_RUN(call, st_quantile(call->engine, source, shares, &settings, result));
+  ST_RUN(call, st_quantile(call->engine, source, fractions, &settings, result));
   if (!settings.axes.is_given && !settings.keepdims && !settings.out && result->shape.ndim == 0)
     st_unwrap_scalar(call, result);
   return 1;

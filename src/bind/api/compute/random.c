@@ -1,4 +1,4 @@
-/* Random generators. */
+/* st.random, and the methods of the generator that it returns. */
 #include "ops/create/random.h"
 
 #include "bind/runtime/arguments.h"
@@ -9,13 +9,14 @@ static st_draw *check_generator(st_call *call) {
   return st_check_object(call, 1, &generator_class, "the first argument");
 }
 
-/* With no dtype given, values are drawn in that of `out` if it is of their kind. The
-   device, whose setting follows `out`, is by default that of `out`. */
+/* Reads the settings that every method shares, and draws the values. The `device` setting is at
+   `out_index + 1`, and `dtype_index` is 0 for a method with no `dtype` setting. The default device
+   is that of `out`. So is the default dtype, if it is of the same kind as the values. */
 static int sample(st_call *call, st_draw *next, st_sampling *sampling, int dtype_index,
                   int out_index) {
   const st_tensor *out = sampling->out = st_opt_tensor(call, out_index, "out");
-  st_device *home = out && out->storage ? st_tensor_device(out) : NULL;
-  sampling->device = st_opt_device(call, out_index + 1, home);
+  st_device *out_device = out && out->storage ? st_tensor_device(out) : NULL;
+  sampling->device = st_opt_device(call, out_index + 1, out_device);
   if (dtype_index) {
     bool follows_out = out && st_dtype_kind(out->dtype) == st_dtype_kind(sampling->dtype);
     sampling->dtype = st_opt_dtype(call, dtype_index, follows_out ? out->dtype : sampling->dtype);
@@ -25,7 +26,7 @@ static int sample(st_call *call, st_draw *next, st_sampling *sampling, int dtype
   return 1;
 }
 
-static int reals(st_call *call) {
+static int draw_floats(st_call *call) {
   enum { DTYPE = 2, OUT };
   st_sampling sampling = {.law = (st_law)call->variant, .dtype = ST_FLOAT64};
   bool is_uniform = sampling.law == ST_UNIFORM;
@@ -38,7 +39,7 @@ static int reals(st_call *call) {
   return sample(call, next, &sampling, first + DTYPE, first + OUT);
 }
 
-static int integers(st_call *call) {
+static int draw_integers(st_call *call) {
   enum { DTYPE, OUT };
   st_sampling sampling = {.law = ST_INTEGERS, .dtype = ST_INT64};
   st_draw *next = check_generator(call);
@@ -57,9 +58,9 @@ static int permutation(st_call *call) {
 }
 
 static const st_function generator_functions[] = {
-    {"uniform", reals, 3, ST_METHOD, ST_UNIFORM},
-    {"normal", reals, 3, ST_METHOD, ST_NORMAL},
-    {"integers", integers, 5, ST_METHOD, 0},
+    {"uniform", draw_floats, 3, ST_METHOD, ST_UNIFORM},
+    {"normal", draw_floats, 3, ST_METHOD, ST_NORMAL},
+    {"integers", draw_integers, 5, ST_METHOD, 0},
     {"permutation", permutation, 3, ST_METHOD, 0},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Selecting by indices and masks. */
+/* Reads and writes the elements that indices or a mask select. */
 #include "bind/api/compute/select.h"
 
 #include "bind/api/tensor/nested.h"
@@ -37,7 +37,7 @@ static int lookup(st_call *call) {
   return 1;
 }
 
-/* What is to be written, which is the third argument of both put and brackets. */
+/* Reads the values to write, which are the third argument of both `put` and `t[key] = values`. */
 static st_operand check_values(st_call *call, const st_tensor *target) {
   st_operand values = {0};
   if (st_to_number(call->L, 3, &values.number)) return values;

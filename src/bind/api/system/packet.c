@@ -1,4 +1,4 @@
-/* st.packet: architectures and alignment. */
+/* st.packet: the SIMD architectures and their alignment. */
 #include "backend/cpu/runtime/arch.h"
 #include "bind/runtime/arguments.h"
 

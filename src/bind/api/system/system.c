@@ -1,4 +1,4 @@
-/* Memory, threads and the clock. */
+/* st.memory, st.threads, their setters, and st.clock. */
 #include <math.h>
 
 #include "bind/runtime/arguments.h"
@@ -21,8 +21,9 @@ static int memory(st_call *call) {
 }
 
 static int set_memory_limit(st_call *call) {
-  bool is_endless = st_check_real(call, 1, "the limit") == INFINITY;
-  st_memory_set_limit(call->engine, is_endless ? INT64_MAX : st_check_count(call, 1, "the limit"));
+  bool is_unlimited = st_check_real(call, 1, "the limit") == INFINITY;
+  st_memory_set_limit(call->engine,
+                      is_unlimited ? INT64_MAX : st_check_count(call, 1, "the limit"));
   return 0;
 }
 

@@ -1,4 +1,4 @@
-/* What a tensor says about itself, and the end of its handle. */
+/* A tensor's properties, such as its shape and dtype, and t:free. */
 #include "bind/runtime/arguments.h"
 
 typedef enum {

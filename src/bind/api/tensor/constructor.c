@@ -1,11 +1,12 @@
-/* Tensors from a shape, a value or a sequence. */
+/* The constructors, such as st.zeros, st.full_like and st.range. */
 #include "bind/runtime/arguments.h"
 #include "ops/copy/copy.h"
 #include "ops/create/sequence.h"
 
-typedef enum { EMPTY, ZEROS, ONES, FULL } filling;
+typedef enum { EMPTY, ZEROS, ONES, FULL } fill_kind;
 
-/* The value, if there is one, is the second argument, and the settings follow. */
+/* For FULL, the second argument is the value and the third is the settings. For the other variants,
+   the settings are the second argument. */
 static int make_filled(st_call *call, const st_shape *shape, st_dtype dtype, st_device *device) {
   enum { DTYPE, DEVICE, PITCHED };
   st_number value = call->variant == FULL ? st_check_number(call, 2, "the value")
@@ -35,19 +36,19 @@ static int filled(st_call *call) {
 
 static int filled_like(st_call *call) {
   st_peek room;
-  const st_tensor *model = st_peek_self(call, &room);
-  return make_filled(call, &model->shape, model->dtype, st_tensor_device(model));
+  const st_tensor *prototype = st_peek_self(call, &room);
+  return make_filled(call, &prototype->shape, prototype->dtype, st_tensor_device(prototype));
 }
 
 typedef struct {
   st_dtype dtype;
   st_device *device;
-} home;
+} dtype_and_device;
 
-static home read_home(st_call *call, int index, st_dtype otherwise) {
+static dtype_and_device read_dtype_and_device(st_call *call, int index, st_dtype otherwise) {
   int settings = ST_SETTINGS(call, index, "dtype", "device");
   st_dtype dtype = st_opt_dtype(call, settings, otherwise);
-  return (home){dtype, st_opt_device(call, settings + 1, NULL)};
+  return (dtype_and_device){dtype, st_opt_device(call, settings + 1, NULL)};
 }
 
 static st_number check_bound(st_call *call, int index, const char *what) {
@@ -60,26 +61,27 @@ static int range(st_call *call) {
   if (lua_isnil(L, 4) && (lua_istable(L, 3) || lua_type(L, 3) == LUA_TSTRING)) lua_insert(L, 3);
   st_number first = check_bound(call, 1, "first"), last = check_bound(call, 2, "last");
   st_number step = lua_isnil(L, 3) ? st_integer(1) : check_bound(call, 3, "step");
-  home where = read_home(call, 4, ST_NO_DTYPE);
+  dtype_and_device settings = read_dtype_and_device(call, 4, ST_NO_DTYPE);
   st_tensor *result = st_push_handle(call);
-  ST_RUN(call, st_range(call->engine, first, last, step, where.dtype, where.device, result));
+  ST_RUN(call, st_range(call->engine, first, last, step, settings.dtype, settings.device, result));
   return 1;
 }
 
 static int linspace(st_call *call) {
   double first = st_check_real(call, 1, "first"), last = st_check_real(call, 2, "last");
   int64_t count = st_check_count(call, 3, "the count");
-  home where = read_home(call, 4, ST_FLOAT64);
+  dtype_and_device settings = read_dtype_and_device(call, 4, ST_FLOAT64);
   st_tensor *result = st_push_handle(call);
-  ST_RUN(call, st_linspace(call->engine, first, last, count, where.dtype, where.device, result));
+  ST_RUN(call,
+         st_linspace(call->engine, first, last, count, settings.dtype, settings.device, result));
   return 1;
 }
 
 static int eye(st_call *call) {
   int64_t length = st_check_count(call, 1, "the length");
-  home where = read_home(call, 2, ST_FLOAT64);
+  dtype_and_device settings = read_dtype_and_device(call, 2, ST_FLOAT64);
   st_tensor *result = st_push_handle(call);
-  ST_RUN(call, st_eye(call->engine, length, where.dtype, where.device, result));
+  ST_RUN(call, st_eye(call->engine, length, settings.dtype, settings.device, result));
   return 1;
 }
 

@@ -1,4 +1,4 @@
-/* Copies, casts, transfers and bytes. */
+/* Copies, casts, transfers between devices, and conversions to and from strings of bytes. */
 #include "ops/copy/copy.h"
 
 #include "bind/api/tensor/index.h"

@@ -1,9 +1,10 @@
-/* st.inplace. */
+/* st.inplace: transposes within a tensor's own storage. */
 #include "ops/copy/inplace.h"
 
 #include "bind/runtime/arguments.h"
 
-/* n1 or n2, which default to the lengths of a 2-D tensor. */
+/* Reads the argument n1 (for axis 0) or n2 (for axis 1). For a 2-D tensor, it defaults to the
+   length of that axis. */
 static int64_t check_length(st_call *call, const st_tensor *tensor, int axis) {
   const char *name = axis == 0 ? "n1" : "n2";
   if (!lua_isnil(call->L, 2 + axis)) return st_check_count(call, 2 + axis, name);

@@ -7,8 +7,8 @@
 
 enum { CONCAT, STACK };
 
-/* Leaves a copy of the list on the stack, which keeps the tensors alive whatever a finalizer does
-   to the script's own. */
+/* Reads the list of tensors. It leaves a copy of the list on the stack, which keeps the tensors
+   alive even if a finalizer changes the script's list. */
 static const st_tensor **check_parts(st_call *call, int *count) {
   lua_State *L = call->L;
   int64_t length = st_check_list(call, 1, "the first argument");

@@ -1,4 +1,4 @@
-/* Nested tables to tensors, and back. */
+/* Converts nested tables to tensors (st.tensor), and tensors to nested tables (t:totable). */
 #include "bind/api/tensor/nested.h"
 
 #include <limits.h>
@@ -12,18 +12,19 @@ typedef struct {
   st_shape shape;
   int64_t path[ST_MAX_NDIM];
   int64_t visited;
-  st_kind kind; /* the highest so far */
+  st_kind kind; /* the highest kind among the elements read so far */
   st_dtype dtype;
   bool assigns;
-  char *next; /* where the next element goes; NULL while only looking */
-} walk;
+  char *next; /* where the next element goes, or NULL in the pass that only finds the dtype */
+} table_reader;
 
 static void count_visit(st_call *call, int64_t *visited) {
   if (++*visited % POLL_EVERY == 0) st_require(call, st_poll(call->engine));
 }
 
-/* Tables can share rows, so a few of them can claim any size. Empty rows take visits too. */
-static void check_visits(st_call *call, const st_shape *shape, int64_t bytes_each) {
+/* Refuses a shape with more entries than the memory limit allows. A table can hold the same row
+   many times, so a few small tables can describe any shape. Empty rows count as entries too. */
+static void check_entry_count(st_call *call, const st_shape *shape, int64_t bytes_each) {
   st_require(call, st_shape_check(call->engine, shape, 1));
   int64_t count = 1;
   for (int axis = 0; axis < shape->ndim && shape->lengths[axis] > 0; axis++)
@@ -31,8 +32,8 @@ static void check_visits(st_call *call, const st_shape *shape, int64_t bytes_eac
   st_check_lua_bytes(call, count, bytes_each);
 }
 
-/* Follows the first entries down. */
-static void measure(st_call *call, int index, st_shape *shape) {
+/* Finds the shape of a nested table from the length of its first entry at each depth. */
+static void infer_shape(st_call *call, int index, st_shape *shape) {
   lua_State *L = call->L;
   lua_pushvalue(L, index);
   for (shape->ndim = 0; lua_istable(L, -1); lua_remove(L, -2)) {
@@ -42,10 +43,10 @@ static void measure(st_call *call, int index, st_shape *shape) {
     lua_rawgeti(L, -1, 1);
   }
   lua_pop(L, 1);
-  check_visits(call, shape, 1);
+  check_entry_count(call, shape, 1);
 }
 
-static _Noreturn void refuse_entry(const walk *self, int depth) {
+static _Noreturn void refuse_entry(const table_reader *self, int depth) {
   st_call *call = self->call;
   if (depth == 0) st_raise_expected(call, -1, "the data", "a table, a number or a boolean");
   st_text place = st_list_text(self->path, depth), found = st_describe(call, -1);
@@ -61,7 +62,7 @@ static _Noreturn void refuse_entry(const walk *self, int depth) {
            place.text, found.text, st_shape_text(&self->shape).text);
 }
 
-static void visit_element(walk *self, int depth) {
+static void visit_element(table_reader *self, int depth) {
   st_number number;
   if (!st_to_number(self->call->L, -1, &number)) refuse_entry(self, depth);
   if (number.kind > self->kind) self->kind = number.kind;
@@ -75,8 +76,9 @@ static void visit_element(walk *self, int depth) {
   self->next += st_itemsize(self->dtype);
 }
 
-/* Takes the value on top of the stack, and pops it. Allocates nothing in Lua. */
-static void visit(walk *self, int depth) {
+/* Reads the table or element on top of the stack, and pops it. It allocates no Lua memory, so no
+   finalizer can run. */
+static void visit(table_reader *self, int depth) {
   lua_State *L = self->call->L;
   count_visit(self->call, &self->visited);
   if (depth == self->shape.ndim) {
@@ -96,21 +98,21 @@ static void visit(walk *self, int depth) {
 void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device, bool assigns) {
   lua_State *L = call->L;
   luaL_checkstack(L, ST_MAX_NDIM + LUA_MINSTACK, NULL);
-  walk self = {.call = call, .dtype = dtype, .assigns = assigns};
-  measure(call, index, &self.shape);
+  table_reader self = {.call = call, .dtype = dtype, .assigns = assigns};
+  infer_shape(call, index, &self.shape);
   if (dtype == ST_NO_DTYPE) {
     lua_pushvalue(L, index);
     visit(&self, 0);
     self.dtype = st_shape_size(&self.shape) == 0 ? ST_FLOAT64 : st_default_dtype(self.kind);
   }
-  st_tensor *moved = device ? st_push_handle(call) : NULL;
+  st_tensor *on_device = device ? st_push_handle(call) : NULL;
   st_peek room;
   const st_tensor *tensor = st_push_new(call, self.dtype, &self.shape, NULL, &room);
   self.next = st_tensor_data(tensor);
   lua_pushvalue(L, index);
   visit(&self, 0);
-  if (!moved) return;
-  ST_RUN(call, st_dense(call->engine, tensor, self.dtype, device, moved));
+  if (!on_device) return;
+  ST_RUN(call, st_dense(call->engine, tensor, self.dtype, device, on_device));
   st_free_tensor(call, -1);
   lua_pop(L, 1);
 }
@@ -152,16 +154,16 @@ static void push_level(st_call *call, const st_tensor *source, int axis, int64_t
 static int totable(st_call *call) {
   st_peek room;
   const st_tensor *source = st_peek_self(call, &room);
-  check_visits(call, &source->shape, LUA_VALUE_BYTES);
+  check_entry_count(call, &source->shape, LUA_VALUE_BYTES);
   luaL_checkstack(call->L, ST_MAX_NDIM + LUA_MINSTACK, NULL);
-  st_tensor *fetched = st_tensor_device(source) ? st_push_handle(call) : NULL;
-  if (fetched) {
-    ST_RUN(call, st_dense(call->engine, source, source->dtype, NULL, fetched));
-    source = fetched;
+  st_tensor *on_cpu = st_tensor_device(source) ? st_push_handle(call) : NULL;
+  if (on_cpu) {
+    ST_RUN(call, st_dense(call->engine, source, source->dtype, NULL, on_cpu));
+    source = on_cpu;
   }
   int64_t visited = 0;
   push_level(call, source, 0, source->offset, &visited);
-  if (fetched) st_tensor_release(fetched);
+  if (on_cpu) st_tensor_release(on_cpu);
   return 1;
 }
 

@@ -1,4 +1,4 @@
-/* tostring of a tensor: a heading, then aligned rows in braces. */
+/* tostring for tensors, which gives a heading and then aligned rows in braces. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,8 +11,8 @@ enum { MOST_SHOWN = 1000, EDGE = 3, LINE_WIDTH = 80 };
 typedef struct {
   st_call *call;
   const st_tensor *tensor;
-  int64_t head[ST_MAX_NDIM], tail[ST_MAX_NDIM]; /* how many are shown from each end */
-  st_number *values;                            /* those shown, in order */
+  int64_t head[ST_MAX_NDIM], tail[ST_MAX_NDIM]; /* how many indices each end of an axis shows */
+  st_number *values;                            /* the elements that are shown, in order */
   int count, printed;
   char style;
   int decimals, width;
@@ -26,7 +26,8 @@ static int64_t shown_count(const printer *self) {
   return count;
 }
 
-/* Cuts every axis to its edges, and if that is not enough, the outer ones further. */
+/* A large tensor shows only the ends of each axis. If that is still too many elements, the outer
+   axes show fewer. */
 static void choose_shown(printer *self) {
   const st_shape *shape = &self->tensor->shape;
   bool is_large = st_shape_size(shape) > MOST_SHOWN;
@@ -57,7 +58,7 @@ static void read_shown(printer *self, int axis, int64_t position) {
     read_shown(self, axis + 1, position + i * tensor->strides[axis]);
 }
 
-/* The decimals that `value` needs, to about the precision of its dtype. */
+/* Returns how many decimals show `value` to about the precision of its dtype. */
 static int decimals_for(const printer *self, double value) {
   st_dtype dtype = self->tensor->dtype;
   int digits = dtype == ST_FLOAT64 ? 9 : dtype == ST_FLOAT32 ? 7 : dtype == ST_FLOAT16 ? 4 : 3;
@@ -99,7 +100,8 @@ static void add_repeated(printer *self, char character, int64_t count) {
   for (; count > 0; count--) luaL_addchar(&self->text, character);
 }
 
-/* Elements wrap at the line's end, rows get a line each, and blocks a blank line between. */
+/* A long row wraps at the line's end. Each row starts a new line, and a blank line separates
+   matrices. */
 static void add_separator(printer *self, int axis, int64_t place) {
   int ndim = self->tensor->shape.ndim;
   int64_t per_line = st_max((LINE_WIDTH - 2 * ndim) / (self->width + 2), 2 * EDGE + 1);

@@ -66,8 +66,8 @@ static void check_entries(st_call *call, int index, const char *what, int ndim, 
     st_raise(call, "%s must have %d entries, got %s", what, ndim, st_list_text(values, count).text);
 }
 
-/* Reads an upper index and counts it from 0. Returns false, with a reason, if it is out of range.
- */
+/* Reads an index of the view, and converts it to count from 0. If it is out of range, this sets the
+   engine's error and returns false. */
 static bool read_upper(st_call *call, int index, const st_shape *lengths, int64_t *upper) {
   check_entries(call, index, "the upper index", lengths->ndim, upper);
   for (int axis = 0; axis < lengths->ndim; axis++) {

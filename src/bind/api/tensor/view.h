@@ -1,14 +1,15 @@
-/* The start of every view method. */
+/* The helpers that the view methods and st.transform share. */
 #ifndef ST_BIND_API_TENSOR_VIEW_H
 #define ST_BIND_API_TENSOR_VIEW_H
 
 #include "bind/runtime/arguments.h"
 #include "core/view.h"
 
-/* Pushes a second handle to the first argument, for the caller to reshape. */
+/* Pushes a new view of the whole first argument, whose layout the caller then changes. */
 st_tensor *st_push_view(st_call *call);
 
-/* Reads lengths, coefficients and an optional offset, from `index` on. */
+/* Reads lengths, coefficients and an optional offset from the three arguments that start at
+   `index`. */
 void st_check_embedding(st_call *call, int index, st_embedding *embedding);
 
 #endif

@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Wshadow
 LUA_CFLAGS ?= $(shell for name in lua5.4 lua-5.4 lua54 lua; do \
 	$(PKG_CONFIG) --cflags $$name 2>/dev/null && break; done)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) $(WARNINGS) \
-	-Werror=implicit-function-declaration $(CPPFLAGS)
+	-Werror=implicit-function-declaration -Werror=switch $(CPPFLAGS)
 REQUIRED_CFLAGS = $(SOURCE_FLAGS) $(OPTIMIZE) -fPIC -pthread -fvisibility=hidden -fno-plt \
 	-ffp-contract=off -fno-math-errno -fno-trapping-math -MMD -MP
 LIBRARIES = -lsleef -lm -ldl -pthread

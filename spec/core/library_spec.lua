@@ -1,5 +1,4 @@
 -- Optional libraries that are installed, but do not fit in the memory that the process has left.
-local devices = require "spec.support.devices"
 local files = require "spec.support.files"
 local helpers = require "spec.support.helpers"
 
@@ -66,10 +65,13 @@ describe("a library that does not fit in memory", function()
   end)
 end)
 
-devices.describe_device("a driver that does not fit in memory", function()
+describe("an OpenCL driver that does not fit in memory", function()
   local scratch = files.scratch()
 
   it("is named as such, and tried again", function()
+    if not helpers.run_lua('assert(require "striate".devices()[1])', "OCL_ICD_VENDORS=/etc/OpenCL/vendors") then
+      return pending "needs a driver in /etc/OpenCL/vendors"
+    end
     scratch.write("huge.so", huge_library())
     scratch.write("huge.icd", scratch.path "huge.so" .. "\n")
     local install = ("os.execute(%q)"):format("cp /etc/OpenCL/vendors/*.icd " .. helpers.quote(scratch.folder))

@@ -2,6 +2,7 @@
 local st = require "striate"
 local helpers = require "spec.support.helpers"
 local model = require "spec.support.number_model"
+local operations = require "spec.support.operations"
 require "striate.assertions"
 
 local DISTINCT = 293 -- values that are modelled; longer tensors repeat them
@@ -238,6 +239,18 @@ describe("float functions #math", function()
       return scale == 0 and abs(x) or scale * sqrt((x / scale) ^ 2 + (y / scale) ^ 2)
     end},
   }
+
+  it("have a reference here, unless they have an exact model or a spec of their own", function()
+    local is_tested, missing = set_of "where fma", {}
+    for _, entry in ipairs(REFERENCES) do is_tested[entry[1]] = true end
+    for _, operation in ipairs(operations.list()) do
+      if not is_tested[operation.name] and not model.exact[operation.name] then
+        missing[#missing + 1] = operation.name
+      end
+    end
+    assert.same({}, missing, "add these to REFERENCES, or to spec/support/number_model.lua")
+  end)
+
   -- Relative, and then the spacing of the subnormals.
   local TOLERANCES = {
     float16 = {2 ^ -10, 2 ^ -24}, bfloat16 = {2 ^ -7, 2 ^ -133}, float32 = {2 ^ -22, 2 ^ -149},

@@ -3,6 +3,7 @@
 require "striate.assertions"
 local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
+local operations = require "spec.support.device_operations"
 local st = require "striate"
 
 local function words(text)
@@ -10,14 +11,6 @@ local function words(text)
   for word in text:gmatch "%S+" do list[#list + 1] = word end
   return list
 end
-
-local integer_operations = words [[add sub mul idiv mod band bor bxor shl shr minimum maximum neg
-  bnot abs sign square eq ne lt le gt ge clamp fma]]
-local bool_operations = words "add mul band bor bxor bnot eq ne lt le minimum maximum"
-local exact_operations = words [[add sub mul mod minimum maximum neg abs sign floor ceil trunc round
-  isnan isinf isfinite eq ne lt le clamp fma]]
-local inexact_operations = words [[div sqrt rsqrt pow atan2 hypot cbrt exp exp2 expm1 log log2 log10
-  log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf sigmoid]]
 
 local arities = {clamp = 3, fma = 3}
 for _, name in ipairs(words [[add sub mul div idiv mod pow band bor bxor shl shr minimum maximum
@@ -80,10 +73,10 @@ devices.describe_device("math", function(device)
   for _, dtype in ipairs(helpers.dtypes) do
     it("computes every operation in " .. dtype .. (quick[dtype] and "" or " #slow"), function()
       if not tolerances[dtype] then
-        return computes(dtype, dtype == "bool" and bool_operations or integer_operations)
+        return computes(dtype, dtype == "bool" and operations.bool or operations.integer)
       end
-      computes(dtype, exact_operations)
-      computes(dtype, inexact_operations, tolerances[dtype])
+      computes(dtype, operations.exact_float)
+      computes(dtype, operations.inexact_float, tolerances[dtype])
     end)
 
     it("casts to every dtype from " .. dtype .. (quick_casts[dtype] and "" or " #slow"), function()

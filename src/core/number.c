@@ -9,8 +9,9 @@ typedef union {
   ST_DTYPES(MEMBER)
 } any_element;
 
-/* Each size is a constant, so that no branch calls memcpy. */
+/* Copies an element. Each size is a constant, so that no branch calls memcpy. */
 ST_INLINE void copy_element(void *to, const void *from, st_dtype dtype) {
+  _Static_assert(ST_MAX_ITEMSIZE == 8, "each size has a case");
   switch (st_itemsize(dtype)) {
   case 1: memcpy(to, from, 1); break;
   case 2: memcpy(to, from, 2); break;
@@ -30,19 +31,28 @@ st_number st_element_load(st_dtype dtype, const void *element) {
   case ST_UINT8: return st_integer(value.uint8);
   case ST_UINT16: return st_integer(value.uint16);
   case ST_UINT32: return st_integer(value.uint32);
+  case ST_INT64:
+  case ST_UINT64: return st_integer(value.int64);
   case ST_FLOAT16: return st_real(st_from_float16(value.float16));
   case ST_BFLOAT16: return st_real(st_from_bfloat16(value.bfloat16));
   case ST_FLOAT32: return st_real(value.float32);
   case ST_FLOAT64: return st_real(value.float64);
-  default: return st_integer(value.int64);
+  case ST_NO_DTYPE: break;
   }
+  __builtin_unreachable();
 }
 
 static uint64_t integer_bits(st_number number) {
-  if (number.kind != ST_KIND_FLOAT) return (uint64_t)number.integer;
-  return number.real < 0 ? (uint64_t)(int64_t)number.real : (uint64_t)number.real;
+  switch (number.kind) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: return (uint64_t)number.integer;
+  case ST_KIND_FLOAT:
+    return number.real < 0 ? (uint64_t)(int64_t)number.real : (uint64_t)number.real;
+  }
+  __builtin_unreachable();
 }
 
+/* Returns a float that rounds to the same 16-bit float as the number itself would. */
 static float before_half(st_number number) {
   return st_round_to_odd(number.kind == ST_KIND_FLOAT ? number.real
                                                       : st_signed_to_odd(number.integer));
@@ -62,25 +72,33 @@ void st_element_store(st_dtype dtype, void *element, st_number number) {
   case ST_UINT16: value.uint16 = (uint16_t)integer_bits(number); break;
   case ST_INT32:
   case ST_UINT32: value.uint32 = (uint32_t)integer_bits(number); break;
+  case ST_INT64:
+  case ST_UINT64: value.uint64 = integer_bits(number); break;
   case ST_FLOAT16: value.float16 = st_to_float16(before_half(number)); break;
   case ST_BFLOAT16: value.bfloat16 = st_to_bfloat16(before_half(number)); break;
   case ST_FLOAT32: value.float32 = to_float32(number); break;
   case ST_FLOAT64: value.float64 = st_number_to_real(number); break;
-  default: value.uint64 = integer_bits(number); break;
+  case ST_NO_DTYPE: __builtin_unreachable();
   }
   copy_element(element, &value, dtype);
 }
 
 st_number st_highest(st_dtype dtype) {
-  if (dtype == ST_BOOL) return st_boolean(true);
-  if (st_is_float(dtype)) return st_real(INFINITY);
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: return st_boolean(true);
+  case ST_KIND_FLOAT: return st_real(INFINITY);
+  case ST_KIND_INTEGER: break;
+  }
   int64_t spare_bits = 64 - 8 * st_itemsize(dtype) + st_dtypes[dtype].is_signed;
   return st_integer((int64_t)(UINT64_MAX >> spare_bits));
 }
 
 st_number st_lowest(st_dtype dtype) {
-  if (dtype == ST_BOOL) return st_boolean(false);
-  if (st_is_float(dtype)) return st_real(-INFINITY);
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: return st_boolean(false);
+  case ST_KIND_FLOAT: return st_real(-INFINITY);
+  case ST_KIND_INTEGER: break;
+  }
   return st_integer(st_is_unsigned(dtype) ? 0 : ~st_highest(dtype).integer);
 }
 
@@ -114,7 +132,7 @@ st_status st_element_assign(st_engine *engine, st_dtype dtype, void *element, st
   return st_element_convert(engine, dtype, element, number);
 }
 
-/* A locale's decimal mark may be several bytes long. */
+/* Replaces the locale's decimal mark, which may be several bytes long, with a point. */
 static void restore_decimal_point(char *text) {
   static const char digits[] = "0123456789";
   char *mark = text + (*text == '-');
@@ -139,8 +157,11 @@ st_text st_real_text(double value, char style, int digits) {
 }
 
 st_text st_number_text(st_number number) {
-  if (number.kind == ST_KIND_FLOAT) return st_real_text(number.real, 'g', 15);
-  if (number.kind == ST_KIND_BOOL) return number.integer ? (st_text){"true"} : (st_text){"false"};
+  switch (number.kind) {
+  case ST_KIND_BOOL: return number.integer ? (st_text){"true"} : (st_text){"false"};
+  case ST_KIND_FLOAT: return st_real_text(number.real, 'g', 15);
+  case ST_KIND_INTEGER: break;
+  }
   st_text result;
   snprintf(result.text, sizeof result.text, "%" PRId64, number.integer);
   return result;

@@ -1,4 +1,5 @@
-/* A Lua value without Lua, and how it becomes an element and back. */
+/* One boolean, integer or float, as a script would hold it, and its conversion to and from an
+ * element. */
 #ifndef ST_CORE_NUMBER_H
 #define ST_CORE_NUMBER_H
 
@@ -30,28 +31,35 @@ static inline st_number st_real(double value) {
 }
 
 static inline double st_number_to_real(st_number number) {
-  return number.kind == ST_KIND_FLOAT ? number.real : (double)number.integer;
+  switch (number.kind) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: return (double)number.integer;
+  case ST_KIND_FLOAT: return number.real;
+  }
+  __builtin_unreachable();
 }
 
 st_number st_element_load(st_dtype dtype, const void *element);
 
-/* False only when `dtype` is an integer that cannot hold `number` exactly. */
+/* Returns false only when `dtype` is an integer dtype that cannot hold `number` exactly. */
 bool st_number_fits(st_number number, st_dtype dtype);
 
-/* Integers wrap, and a float must fit an integer dtype. Anything but zero is a true bool. */
+/* Stores `number` with no check. Integers wrap, and any number but zero becomes a true bool. A
+   float that goes into an integer dtype must fit it. */
 void st_element_store(st_dtype dtype, void *element, st_number number);
 
 /* Stores `number`, or refuses one that does not fit. */
 st_status st_element_convert(st_engine *engine, st_dtype dtype, void *element, st_number number);
 
-/* The same, under the rule of assignment: a number does not go down to bool either. */
+/* Works like st_element_convert, but also refuses to store a number in a bool, as assignment does.
+ */
 st_status st_element_assign(st_engine *engine, st_dtype dtype, void *element, st_number number);
 
-/* The lowest and highest values of a dtype: infinities for floats. */
+/* These return the lowest and highest values of a dtype, which for floats are the infinities. */
 st_number st_lowest(st_dtype dtype);
 st_number st_highest(st_dtype dtype);
 
-/* printf's `%.*e`, `%.*f` or `%.*g`, with a decimal point in every locale. */
+/* Formats like printf's `%.*e`, `%.*f` or `%.*g`, but with a decimal point in every locale. */
 st_text st_real_text(double value, char style, int digits);
 
 st_text st_number_text(st_number number);

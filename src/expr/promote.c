@@ -169,7 +169,11 @@ static st_term rewrite(st_expression *expression, st_operation operation, const 
   if (operation == ST_OP_SQUARE ||
       (operation == ST_OP_POW && st_is_float(dtype) && is_known_two(expression, x[1])))
     return compute_two(expression, ST_OP_MUL, x[0], x[0], dtype == ST_BOOL ? ST_INT8 : dtype);
-  if (st_is_float(dtype)) return compute(expression, operation, x, dtype);
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: break;
+  case ST_KIND_FLOAT: return compute(expression, operation, x, dtype);
+  }
   if ((operation == ST_OP_SHL || operation == ST_OP_SHR) && is_number(x[1]) && dtype != ST_BOOL)
     return shift_by_number(expression, operation, x, dtype);
   if (facts->form == ST_FORM_ROUNDING) return st_expression_cast(expression, x[0], dtype);

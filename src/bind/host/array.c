@@ -13,6 +13,7 @@ CHECK_CONSTANT(INT8)
 CHECK_CONSTANT(UINT8)
 CHECK_CONSTANT(FLOAT16)
 CHECK_CONSTANT(FLOAT64)
+_Static_assert(ST_DTYPE_COUNT == STRIATE_FLOAT64 + 1, "every dtype has a public constant");
 _Static_assert(STRIATE_MAX_NDIM == ST_MAX_NDIM, "the public rank limit is the core's");
 
 /* No address space is wider, and arithmetic on distances below this cannot overflow. */

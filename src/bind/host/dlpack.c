@@ -8,10 +8,17 @@
 
 enum { BOOL_CODE = 6 }; /* kDLBool, which headers before 0.8 lack */
 
+static int code_of(st_dtype dtype) {
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: return BOOL_CODE;
+  case ST_KIND_INTEGER: return st_is_unsigned(dtype) ? kDLUInt : kDLInt;
+  case ST_KIND_FLOAT: return dtype == ST_BFLOAT16 ? kDLBfloat : kDLFloat;
+  }
+  __builtin_unreachable();
+}
+
 static DLDataType type_of(st_dtype dtype) {
-  int code = st_is_unsigned(dtype) ? kDLUInt : kDLInt;
-  if (st_is_float(dtype)) code = dtype == ST_BFLOAT16 ? kDLBfloat : kDLFloat;
-  if (dtype == ST_BOOL) code = BOOL_CODE;
+  int code = code_of(dtype);
   return (DLDataType){.code = (uint8_t)code, .bits = (uint8_t)(8 * st_itemsize(dtype)), .lanes = 1};
 }
 

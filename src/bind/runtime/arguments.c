@@ -285,12 +285,11 @@ int st_read_settings(st_call *call, int index, const char *const *names) {
 }
 
 void st_push_number(lua_State *L, st_number number) {
-  if (number.kind == ST_KIND_FLOAT)
-    lua_pushnumber(L, number.real);
-  else if (number.kind == ST_KIND_INTEGER)
-    lua_pushinteger(L, number.integer);
-  else
-    lua_pushboolean(L, number.integer != 0);
+  switch (number.kind) {
+  case ST_KIND_BOOL: lua_pushboolean(L, number.integer != 0); break;
+  case ST_KIND_INTEGER: lua_pushinteger(L, number.integer); break;
+  case ST_KIND_FLOAT: lua_pushnumber(L, number.real); break;
+  }
 }
 
 void st_push_integers(lua_State *L, const int64_t *values, int count) {

@@ -16,10 +16,12 @@ typedef struct {
 
 /* "f4" for float32. */
 static st_text type_code(st_dtype dtype) {
-  const char *letter = dtype == ST_BOOL        ? "b"
-                       : st_is_float(dtype)    ? "f"
-                       : st_is_unsigned(dtype) ? "u"
-                                               : "i";
+  const char *letter = "";
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: letter = "b"; break;
+  case ST_KIND_INTEGER: letter = st_is_unsigned(dtype) ? "u" : "i"; break;
+  case ST_KIND_FLOAT: letter = "f"; break;
+  }
   st_text code;
   snprintf(code.text, sizeof code.text, "%s%d", letter, (int)st_itemsize(dtype));
   return code;

@@ -36,11 +36,25 @@ enum {
   BYTES_PER_MARK = 128, /* of jansson's tree, for each bracket, comma or colon */
 };
 
-static const char *const codes[ST_DTYPE_COUNT] = {
-    [ST_BOOL] = "BOOL",  [ST_INT8] = "I8",     [ST_INT16] = "I16",     [ST_INT32] = "I32",
-    [ST_INT64] = "I64",  [ST_UINT8] = "U8",    [ST_UINT16] = "U16",    [ST_UINT32] = "U32",
-    [ST_UINT64] = "U64", [ST_FLOAT16] = "F16", [ST_BFLOAT16] = "BF16", [ST_FLOAT32] = "F32",
-    [ST_FLOAT64] = "F64"};
+static const char *code_of(st_dtype dtype) {
+  switch (dtype) {
+  case ST_BOOL: return "BOOL";
+  case ST_INT8: return "I8";
+  case ST_INT16: return "I16";
+  case ST_INT32: return "I32";
+  case ST_INT64: return "I64";
+  case ST_UINT8: return "U8";
+  case ST_UINT16: return "U16";
+  case ST_UINT32: return "U32";
+  case ST_UINT64: return "U64";
+  case ST_FLOAT16: return "F16";
+  case ST_BFLOAT16: return "BF16";
+  case ST_FLOAT32: return "F32";
+  case ST_FLOAT64: return "F64";
+  case ST_NO_DTYPE: break;
+  }
+  __builtin_unreachable();
+}
 
 typedef struct {
   const char *name;
@@ -67,7 +81,7 @@ static st_status parse_entry(st_engine *engine, json_t *value, entry *found) {
   if (json.json_unpack(value, "{s:s, s:o, s:[II!]}", "dtype", &code, "shape", &shape,
                        "data_offsets", &found->start, &found->end) != 0)
     return st_reject(engine, "it needs a dtype, a shape and two data_offsets");
-  while (found->dtype < ST_NO_DTYPE && strcmp(codes[found->dtype], code) != 0) found->dtype++;
+  while (found->dtype < ST_NO_DTYPE && strcmp(code_of(found->dtype), code) != 0) found->dtype++;
   if (found->dtype == ST_NO_DTYPE)
     return st_reject(engine, "the %sdtype %s is not supported", code[0] == 'C' ? "complex " : "",
                      st_span_text(st_span_of(code)).text);
@@ -214,7 +228,7 @@ static json_t *describe(const st_tensor *tensor, int64_t start, int64_t end) {
       json.json_delete(shape);
       return NULL;
     }
-  return json.json_pack("{s:s, s:o, s:[II]}", "dtype", codes[tensor->dtype], "shape", shape,
+  return json.json_pack("{s:s, s:o, s:[II]}", "dtype", code_of(tensor->dtype), "shape", shape,
                         "data_offsets", (json_int_t)start, (json_int_t)end);
 }
 

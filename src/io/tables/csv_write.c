@@ -65,7 +65,11 @@ static st_status write_header(output *out, const st_labels *names, int64_t width
 /* Narrow floats get the digits of their exact double, so they read back whatever the dtype. */
 static char *print_element(char *to, st_dtype dtype, const char *element) {
   st_number value = st_element_load(dtype, element);
-  if (value.kind == ST_KIND_FLOAT) return st_print_double(to, value.real);
+  switch (value.kind) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: break;
+  case ST_KIND_FLOAT: return st_print_double(to, value.real);
+  }
   bool is_negative = value.integer < 0 && dtype != ST_UINT64;
   return st_print_integer(to, is_negative ? -(uint64_t)value.integer : (uint64_t)value.integer,
                           is_negative);

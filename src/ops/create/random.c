@@ -11,10 +11,6 @@ typedef struct {
   st_draw draw;
 } drawing;
 
-static int precision_of(st_dtype dtype) {
-  return dtype == ST_FLOAT64 ? 53 : dtype == ST_FLOAT32 ? 24 : dtype == ST_FLOAT16 ? 11 : 8;
-}
-
 static double rounded_to(st_dtype dtype, double value) {
   st_element element;
   st_element_store(dtype, &element, st_real(value));
@@ -35,7 +31,7 @@ static double at_most(st_dtype dtype, double bound) {
 static st_uniform_law uniform_law(st_dtype dtype, double low, double high) {
   double most = at_most(dtype, nextafter(high, -INFINITY)), least = 0 - at_most(dtype, -low);
   if (least > most) least = most = low;
-  return (st_uniform_law){low, high - low, least, most, precision_of(dtype)};
+  return (st_uniform_law){low, high - low, least, most, st_dtypes[dtype].precision};
 }
 
 static st_status draw_values(st_engine *engine, void *context, const st_tensor *values) {

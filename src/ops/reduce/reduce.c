@@ -4,7 +4,12 @@
 #include "ops/copy/copy.h"
 
 st_dtype st_sum_dtype(st_dtype dtype) {
-  return st_is_float(dtype) ? dtype : st_is_unsigned(dtype) ? ST_UINT64 : ST_INT64;
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: return st_is_unsigned(dtype) ? ST_UINT64 : ST_INT64;
+  case ST_KIND_FLOAT: return dtype;
+  }
+  __builtin_unreachable();
 }
 
 static st_dtype mean_dtype(st_dtype dtype) {

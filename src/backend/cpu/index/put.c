@@ -42,11 +42,15 @@ DEFINE_UPDATE(add_float64, double, true)
 
 /* Rounding to double first does no harm to these operations on narrower floats. */
 static st_number combined(st_operation combine, st_number a, st_number b) {
-  if (a.kind == ST_KIND_FLOAT)
+  switch (a.kind) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: break;
+  case ST_KIND_FLOAT:
     return st_real(combine == ST_OP_ADD   ? a.real + b.real
                    : combine == ST_OP_SUB ? a.real - b.real
                    : combine == ST_OP_MUL ? a.real * b.real
                                           : a.real / b.real);
+  }
   uint64_t x = (uint64_t)a.integer, y = (uint64_t)b.integer;
   return st_integer((int64_t)(combine == ST_OP_SUB ? x - y : x * y));
 }
@@ -56,10 +60,10 @@ static void update_column(st_operation combine, st_dtype dtype, scatter job) {
   static void (*const adds[])(scatter) = {[1] = add_8, [2] = add_16, [4] = add_32, [8] = add_64};
   if (combine == ST_OP_NONE) {
     sets[st_itemsize(dtype)](job);
-  } else if (combine == ST_OP_ADD && !st_is_half(dtype)) {
-    (dtype == ST_FLOAT32   ? add_float32
-     : dtype == ST_FLOAT64 ? add_float64
-                           : adds[st_itemsize(dtype)])(job);
+  } else if (combine == ST_OP_ADD && st_dtype_kind(dtype) <= ST_KIND_INTEGER) {
+    adds[st_itemsize(dtype)](job);
+  } else if (combine == ST_OP_ADD && (dtype == ST_FLOAT32 || dtype == ST_FLOAT64)) {
+    (dtype == ST_FLOAT32 ? add_float32 : add_float64)(job);
   } else {
     for (int64_t i = 0; i < job.count; i++) {
       char *element = job.to.data + job.places[i] * job.to.row_step;

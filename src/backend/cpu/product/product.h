@@ -25,8 +25,12 @@ typedef struct {
 /* What products of `dtype` are summed in. Wrapping there and narrowing afterwards is the same as
    wrapping in a narrow integer all along. */
 static inline st_dtype st_product_dtype(st_dtype dtype) {
-  if (dtype == ST_BOOL) return ST_INT64;
-  return st_is_integer(dtype) && st_itemsize(dtype) < 4 ? ST_INT32 : st_working_dtype(dtype);
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: return ST_INT64;
+  case ST_KIND_INTEGER: return st_itemsize(dtype) < 4 ? ST_INT32 : dtype;
+  case ST_KIND_FLOAT: return st_working_dtype(dtype);
+  }
+  __builtin_unreachable();
 }
 
 /* The plain kernels, which take any steps. */

@@ -14,7 +14,12 @@ typedef struct {
 
 /* The dtype of 4 or 8 bytes that holds every value of `dtype`. */
 static inline st_dtype st_key_dtype(st_dtype dtype) {
-  return st_itemsize(dtype) >= 4 ? dtype : st_is_float(dtype) ? ST_FLOAT32 : ST_INT32;
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: return st_itemsize(dtype) >= 4 ? dtype : ST_INT32;
+  case ST_KIND_FLOAT: return st_working_dtype(dtype);
+  }
+  __builtin_unreachable();
 }
 
 typedef struct {

@@ -23,8 +23,12 @@ static const char *type_of(const writer *self, st_dtype dtype) {
 }
 
 static const char *family_of(st_operation operation, st_dtype dtype) {
-  if (operation == ST_OP_BNOT && dtype == ST_BOOL) return "boolean";
-  return st_is_float(dtype) ? "real" : "whole";
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: return operation == ST_OP_BNOT ? "boolean" : "whole";
+  case ST_KIND_INTEGER: return "whole";
+  case ST_KIND_FLOAT: return "real";
+  }
+  __builtin_unreachable();
 }
 
 static int operand_of(const writer *self, const st_node *leaf) {

@@ -40,7 +40,8 @@ static st_status find_kernel(st_engine *engine, const st_put_job *job, const cha
                              const st_device_kernel **kernel) {
   st_device *device = st_tensor_device(job->table);
   st_dtype dtype = job->table->dtype;
-  if (job->combine == ST_OP_NONE || !st_is_float(dtype)) dtype = st_word_dtype(st_itemsize(dtype));
+  if (job->combine == ST_OP_NONE || st_dtype_kind(dtype) <= ST_KIND_INTEGER)
+    dtype = st_word_dtype(st_itemsize(dtype));
   ST_TRY(st_opencl_check_dtype(engine, device, dtype));
   st_dtype working = st_is_float(dtype) ? st_working_dtype(dtype) : st_promote(dtype, ST_UINT32);
   const char *half = st_is_half(dtype) ? st_dtype_name(dtype) : "";

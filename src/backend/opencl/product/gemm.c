@@ -34,7 +34,7 @@ static st_status find_kernel(st_engine *engine, const st_gemm *job, const char *
   char options[256];
   snprintf(options, sizeof options, "-D IS_FLOAT=%d -D ELEMENT=%s -D WIDE=%d %s",
            st_is_float(dtype),
-           st_is_float(dtype) ? st_opencl_type(dtype) : st_opencl_word(st_itemsize(dtype)),
+           st_opencl_type(st_is_integer(dtype) ? st_word_dtype(st_itemsize(dtype)) : dtype),
            st_is_wide(job->largest_position), constants);
   st_kernel_source source = {
       .options = options,

@@ -59,10 +59,23 @@ const char *st_opencl_word(int64_t itemsize) {
 }
 
 const char *st_opencl_type(st_dtype dtype) {
-  if (dtype == ST_FLOAT32) return "float";
-  if (dtype == ST_FLOAT64) return "double";
-  const char *word = st_opencl_word(st_itemsize(dtype));
-  return st_is_integer(dtype) && !st_is_unsigned(dtype) ? word + 1 : word;
+  switch (dtype) {
+  case ST_INT8: return "char";
+  case ST_INT16: return "short";
+  case ST_INT32: return "int";
+  case ST_INT64: return "long";
+  case ST_FLOAT32: return "float";
+  case ST_FLOAT64: return "double";
+  case ST_BOOL:
+  case ST_UINT8:
+  case ST_UINT16:
+  case ST_UINT32:
+  case ST_UINT64:
+  case ST_FLOAT16:
+  case ST_BFLOAT16: return st_opencl_word(st_itemsize(dtype));
+  case ST_NO_DTYPE: break;
+  }
+  __builtin_unreachable();
 }
 
 st_status st_opencl_check_dtype(st_engine *engine, const st_device *device, st_dtype dtype) {

@@ -6,9 +6,13 @@
 
 st_key_rule st_key_rule_of(st_dtype dtype, bool descending) {
   uint64_t sign = st_dtypes[dtype].is_signed ? UINT64_C(1) << (8 * st_itemsize(dtype) - 1) : 0;
-  st_key_rule rule = {descending ? ~sign : sign, 0, dtype == ST_BOOL ? 1 : UINT64_MAX};
+  st_key_rule rule = {descending ? ~sign : sign, 0, UINT64_MAX};
   st_element infinity = {0};
-  if (st_is_float(dtype)) st_element_store(dtype, &infinity, st_real(INFINITY));
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: rule.ceiling = 1; break;
+  case ST_KIND_INTEGER: break;
+  case ST_KIND_FLOAT: st_element_store(dtype, &infinity, st_real(INFINITY)); break;
+  }
   memcpy(&rule.infinity, &infinity, sizeof rule.infinity);
   return rule;
 }

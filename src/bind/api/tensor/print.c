@@ -59,8 +59,7 @@ static void read_shown(printer *self, int axis, int64_t position) {
 
 /* The decimals that `value` needs, to about the precision of its dtype. */
 static int decimals_for(const printer *self, double value) {
-  st_dtype dtype = self->tensor->dtype;
-  int digits = dtype == ST_FLOAT64 ? 9 : dtype == ST_FLOAT32 ? 7 : dtype == ST_FLOAT16 ? 4 : 3;
+  int digits = st_dtypes[self->tensor->dtype].printed_digits;
   int whole_digits = self->style == 'e' ? 1 : (int)floor(log10(fabs(value))) + 1;
   st_text text = st_real_text(value, self->style, (int)st_clamp(digits - whole_digits, 1, 8));
   const char *fraction = strchr(text.text, '.') + 1;
@@ -88,7 +87,11 @@ static void choose_float_style(printer *self) {
 }
 
 static st_text format(const printer *self, st_number value) {
-  if (value.kind == ST_KIND_FLOAT) return st_real_text(value.real, self->style, self->decimals);
+  switch (value.kind) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: break;
+  case ST_KIND_FLOAT: return st_real_text(value.real, self->style, self->decimals);
+  }
   st_text text = st_number_text(value);
   if (self->tensor->dtype == ST_UINT64)
     snprintf(text.text, sizeof text.text, "%" PRIu64, (uint64_t)value.integer);

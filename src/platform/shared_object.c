@@ -14,8 +14,7 @@ enum { ROOM_TO_SEARCH = 1 << 20 };
 /* The loader reports no error number, so the cause has to be read from its message. A mapping can
    also fail because the file system forbids code, so that message alone proves no shortage. */
 static st_load_cause cause_of(const char *message, const char *file) {
-  if (strstr(message, strerror(ENOMEM)) || strstr(message, "out of memory") ||
-      !st_can_map(ROOM_TO_SEARCH))
+  if (strstr(message, strerror(ENOMEM)) || strstr(message, "out of memory"))
     return ST_LOAD_NO_MEMORY;
   if (strstr(message, "failed to map") || strstr(message, "cannot map"))
     return st_can_map(ST_ROOM_FOR_ANY_LIBRARY) ? ST_LOAD_UNUSABLE : ST_LOAD_NO_MEMORY;
@@ -37,6 +36,8 @@ void *st_shared_open(const char *file, st_load_failure *failure) {
   locale_t english = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(english);
   failure->reason = last_error();
   failure->cause = cause_of(failure->reason.text, file);
+  if (failure->cause == ST_LOAD_ABSENT && !st_can_map(ROOM_TO_SEARCH))
+    *failure = (st_load_failure){ST_LOAD_NO_MEMORY, {"the process has no address space left"}};
   uselocale(before);
   if (english) freelocale(english);
   return NULL;

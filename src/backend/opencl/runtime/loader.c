@@ -29,6 +29,9 @@ static void watch_forks(void) {
   st_after_fork(note_fork);
 }
 
+/* PoCL aborts the process if it has no room for the stacks of its threads. */
+enum { ROOM_TO_START = 64 << 20 };
+
 typedef struct {
   bool has_loaded;
   st_load_failure shortage; /* of a driver that did not fit in memory, if there was one */
@@ -69,6 +72,11 @@ static st_status check_drivers_fit(void *engine) {
     try_registered_driver(&trial, vendors);
   else if (!st_folder_visit(vendors, try_registered_driver, &trial))
     try_driver(&trial, vendors);
+  if (trial.has_loaded && !st_can_map(ROOM_TO_START))
+    return st_fail(
+        engine, ST_NO_MEMORY,
+        "not enough memory to start an OpenCL driver, which needs %d MB of address space",
+        ROOM_TO_START >> 20);
   if (trial.has_loaded || trial.shortage.cause != ST_LOAD_NO_MEMORY) return ST_OK;
   return st_fail(engine, ST_NO_MEMORY, "not enough memory to load an OpenCL driver (%s)",
                  trial.shortage.reason.text);
@@ -79,8 +87,11 @@ st_status st_opencl_load(st_engine *engine) {
   if (st_library_load(&loader, &failure)) {
     static st_once watching = ST_ONCE_INITIALIZER;
     st_call_once(&watching, watch_forks);
-    if (is_forked || st_can_map(ST_ROOM_FOR_ANY_LIBRARY)) return ST_OK;
-    return st_opencl_keeping_signals(check_drivers_fit, engine);
+    static atomic_bool drivers_fit;
+    if (!drivers_fit && !is_forked && !st_can_map(ST_ROOM_FOR_ANY_LIBRARY))
+      ST_TRY(st_opencl_keeping_signals(check_drivers_fit, engine));
+    drivers_fit = true;
+    return ST_OK;
   }
   if (failure.cause == ST_LOAD_NO_MEMORY) return st_library_fail(engine, &loader, &failure);
   if (failure.cause == ST_LOAD_NO_SYMBOL)

@@ -4,16 +4,16 @@
 
 #include "core/memory.h"
 
-/* A stretch of a padded axis over which the source index is linear. */
+/* A segment is a part of a padded axis over which the source index changes linearly. */
 typedef struct {
-  int64_t behind, ahead; /* how far the stretch reaches on either side */
+  int64_t behind, ahead; /* how far the segment reaches on either side */
   int64_t source, slope;
   bool is_fill;
-} stretch;
+} segment;
 
-static stretch periodic_stretch(int64_t index, int64_t period, bool mirrored) {
+static segment periodic_segment(int64_t index, int64_t period, bool mirrored) {
   int64_t turn = index / period - (index % period < 0), phase = index - turn * period;
-  stretch result = {.behind = phase, .ahead = period - 1 - phase, .source = phase, .slope = 1};
+  segment result = {.behind = phase, .ahead = period - 1 - phase, .source = phase, .slope = 1};
   if (mirrored && turn % 2 != 0) {
     result.source = period - phase;
     result.slope = -1;
@@ -21,18 +21,18 @@ static stretch periodic_stretch(int64_t index, int64_t period, bool mirrored) {
   return result;
 }
 
-static stretch stretch_at(const st_link_axis *axis, st_pad_mode mode, int64_t coordinate) {
+static segment segment_at(const st_link_axis *axis, st_pad_mode mode, int64_t coordinate) {
   int64_t index = coordinate - axis->before, last = axis->source_length - 1;
-  if (index >= 0 && index <= last) return (stretch){index, last - index, index, 1, false};
-  if (mode == ST_PAD_WRAP && last > 0) return periodic_stretch(index, last + 1, false);
-  if (mode == ST_PAD_REFLECT && last > 0) return periodic_stretch(index, last, true);
+  if (index >= 0 && index <= last) return (segment){index, last - index, index, 1, false};
+  if (mode == ST_PAD_WRAP && last > 0) return periodic_segment(index, last + 1, false);
+  if (mode == ST_PAD_REFLECT && last > 0) return periodic_segment(index, last, true);
   bool is_fill = mode == ST_PAD_CONSTANT;
-  if (index < 0) return (stretch){INT64_MAX, -index - 1, 0, 0, is_fill};
-  return (stretch){index - last - 1, INT64_MAX, st_max(last, 0), 0, is_fill};
+  if (index < 0) return (segment){INT64_MAX, -index - 1, 0, 0, is_fill};
+  return (segment){index - last - 1, INT64_MAX, st_max(last, 0), 0, is_fill};
 }
 
-/* How many steps of `delta` stay inside both the stretch and the axis. */
-static int64_t steps_left(const st_link_axis *axis, stretch here, int64_t at, int64_t delta) {
+/* Returns how many steps of `delta` stay inside both the segment and the axis. */
+static int64_t steps_left(const st_link_axis *axis, segment here, int64_t at, int64_t delta) {
   int64_t room = delta > 0 ? st_min(here.ahead, axis->length - 1 - at) : st_min(here.behind, at);
   return st_abs(delta) == 1 ? room : room / st_abs(delta);
 }
@@ -51,7 +51,7 @@ static st_run follow_link(const st_chain *link, st_run run) {
   for (int i = link->ndim - 1; i >= 0; i--) {
     const st_link_axis *axis = &link->axes[i];
     int64_t at = take_coordinate(link, i, &first), delta = take_coordinate(link, i, &second) - at;
-    stretch here = stretch_at(axis, link->mode, at);
+    segment here = segment_at(axis, link->mode, at);
     if (here.is_fill) lower.fill = &link->fill;
     lower.start += here.source * axis->stride;
     if (delta == 0) continue;
@@ -68,7 +68,8 @@ st_run st_chain_follow(const st_chain *chain, st_run run) {
   return run;
 }
 
-/* Whether two neighbouring axes read as one, which makes runs longer and divisions fewer. */
+/* Returns whether two neighbouring axes can be read as one, which gives longer runs and fewer
+   divisions. */
 static bool can_join(const st_link_axis *outer, const st_link_axis *inner, st_pad_mode mode) {
   bool outer_is_padded = outer->length != outer->source_length;
   if (inner->length != inner->source_length) return false;

@@ -1,9 +1,9 @@
-/* The index transforms under a chained view.
+/* The index transforms under a chained view, which is one that has been padded or merged.
 
-   A mapped tensor's offset and strides do not address storage. They address the row-major
-   positions of its first link, a virtual tensor with padded axes. That link's own offset and
-   strides address the link below it, and the last link's address storage. So every strided view
-   works on a mapped tensor unchanged, and a merge is a link with no padding. */
+   A chained view's offset and strides do not address storage. They address the row-major positions
+   of its first link, a virtual tensor with padded axes. That link's own offset and strides address
+   the link below it, and the last link's address storage. So every strided view works on a chained
+   view unchanged, and a merge is a link with no padding. */
 #ifndef ST_CORE_CHAIN_H
 #define ST_CORE_CHAIN_H
 
@@ -20,7 +20,7 @@ typedef struct {
   int64_t stride;
 } st_link_axis;
 
-/* Never changes once a tensor holds it. */
+/* One link, and through `below` the rest of its chain. It never changes once a tensor holds it. */
 typedef struct st_chain {
   int64_t references;
   struct st_chain *below;
@@ -32,20 +32,21 @@ typedef struct st_chain {
   st_link_axis axes[ST_MAX_NDIM];
 } st_chain;
 
-/* `count` evenly spaced positions, or that many copies of `fill` if it is not NULL. */
+/* A run is `count` evenly spaced positions, or that many copies of `fill` if `fill` is not NULL. */
 typedef struct {
   int64_t start, step, count;
   const st_element *fill;
 } st_run;
 
-/* Follows the longest prefix of `run` (never empty) that stays evenly spaced down to storage. */
+/* Translates `run` into positions in storage. The result covers as much of the start of `run` as
+   stays evenly spaced, which is at least one element. */
 st_run st_chain_follow(const st_chain *chain, st_run run);
 
-/* Makes a heap copy of `link` with one reference, which takes over the caller's on `link->below`.
- */
+/* Copies `link` to the heap, with one reference. The copy takes over the caller's reference to
+   `link->below`. */
 st_status st_chain_extend(st_engine *engine, const st_chain *link, st_chain **chain);
 
-/* Takes NULL. */
+/* Drops a reference. `chain` may be NULL. */
 void st_chain_release(st_chain *chain);
 
 #endif

@@ -6,10 +6,10 @@
 
 typedef enum { ST_ARCH_PLAIN, ST_ARCH_SSE2, ST_ARCH_AVX2, ST_ARCH_NEON, ST_ARCH_COUNT } st_arch;
 
-/* An OpenCL device, which only its back end sees into. NULL stands for the CPU. */
+/* A device, whose contents only its back end knows. NULL stands for the CPU. */
 typedef struct st_device st_device;
 
-/* What a host imposes. All zeros impose nothing. */
+/* The limits that a host sets. A policy of all zeros sets none. */
 typedef struct {
   int64_t memory_cap;
   int thread_cap;

@@ -1,4 +1,4 @@
-/* One 16-bit float to and from the wider ones. Narrowing rounds to nearest, ties to even. */
+/* Conversions between 16-bit floats and wider ones. Narrowing rounds to nearest, ties to even. */
 #ifndef ST_CORE_HALF_H
 #define ST_CORE_HALF_H
 
@@ -7,7 +7,8 @@
 
 #include "core/base.h"
 
-/* These choose between finished values and never branch, so loops over them become packet code. */
+/* These functions compute every case and then select one. With no branch, loops over them
+ * vectorise. */
 
 ST_INLINE uint32_t st_bits_of_float(float value) {
   uint32_t bits;
@@ -50,15 +51,15 @@ ST_INLINE uint16_t st_to_float16(float value) {
   return (uint16_t)((size < 65520.0F ? finite : beyond) | (st_bits_of_float(value) >> 16 & 0x8000));
 }
 
-/* Narrows with an odd last bit wherever bits are lost, so that narrowing again to 16 bits gives
-   what a single rounding would. */
+/* Narrows to a float whose last bit is set if any bits were lost. Narrowing that again to 16 bits
+   gives what a single rounding would. */
 ST_INLINE float st_round_to_odd(double value) {
   float nearest = (float)value;
   uint32_t toward_zero = st_bits_of_float(nearest) - (fabs((double)nearest) > fabs(value));
   return st_float_of_bits(toward_zero | ((double)nearest != value));
 }
 
-/* The same for 64-bit integers on their way through a double. */
+/* These convert a 64-bit integer to a double, and likewise set a low bit if any bits were lost. */
 ST_INLINE double st_unsigned_to_odd(uint64_t value) {
   uint64_t sticky = (value & ~UINT64_C(0x7ff)) | (value & 0x7ff ? 0x800 : 0);
   return (double)(value >> 53 ? sticky : value);

@@ -25,7 +25,8 @@ void st_loop_add(st_loop *loop, const st_tensor *tensor) {
   }
 }
 
-/* Positive if `a` belongs inside `b`, negative if outside, and 0 if no operand moves along both. */
+/* Returns a positive number if axis `a` belongs inside axis `b`, a negative one if it belongs
+   outside, and 0 if no operand decides. */
 static int compare_axes(const st_loop *loop, int a, int b) {
   for (int i = 0; i < loop->count; i++) {
     int64_t along_a = st_abs(loop->operands[i].strides[a]);
@@ -35,7 +36,8 @@ static int compare_axes(const st_loop *loop, int a, int b) {
   return 0;
 }
 
-/* An insertion sort, since the order is partial and ties must keep their places. */
+/* Lists the axes longer than 1, outermost first, and returns their count. It sorts by insertion,
+   because the order is partial and ties must keep their places. */
 static int order_axes(const st_loop *loop, int *order) {
   int count = 0;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {

@@ -1,4 +1,4 @@
-/* The loop planner: one nest of loops that walks several tensors together. */
+/* The loop planner, which finds one nest of loops that steps through several tensors together. */
 #ifndef ST_CORE_LOOP_H
 #define ST_CORE_LOOP_H
 
@@ -6,8 +6,8 @@
 
 enum { ST_MAX_OPERANDS = 64 };
 
-/* One tensor's way through the loop. Unlike a tensor's, its offset and strides are in bytes; with a
-   chain they are positions in the first link, times the itemsize. */
+/* A tensor as a loop sees it. Unlike a tensor's, its offset and strides are in bytes. With a chain,
+   they are positions in the first link, times the itemsize. */
 typedef struct {
   st_storage *storage; /* NULL for an operand whose values are its own positions */
   const st_chain *chain;
@@ -23,7 +23,7 @@ typedef struct {
   st_loop_operand operands[ST_MAX_OPERANDS];
 } st_loop;
 
-/* `shape` must not be empty. */
+/* Starts a loop with no operands. `shape` must have at least one element. */
 void st_loop_begin(st_loop *loop, const st_shape *shape, st_axes reduced);
 
 /* Copies a loop, without the operands that it does not use. */
@@ -37,11 +37,12 @@ void st_loop_add(st_loop *loop, const st_tensor *tensor);
    reduced axis never merges with a kept one. At least one axis is left. */
 void st_loop_plan(st_loop *loop);
 
-/* Plans the copy of `source`, broadcast, into `target`: operands 1 and 0. */
+/* Plans a copy of `source`, broadcast, into `target`. The target is operand 0, and the source is
+   1. */
 void st_loop_plan_copy(st_loop *loop, const st_tensor *target, const st_tensor *source);
 
-/* The axis other than `column_axis` along which some operand is denser than along that one, or -1.
-   A loop that has one is a transpose, and should go by tiles. */
+/* Returns an axis along which some operand has a smaller stride than along `column_axis`, or -1. A
+   loop that has such an axis is a transpose, and should run in tiles. */
 int st_loop_transposed_axis(const st_loop *loop, int column_axis);
 
 #endif

@@ -51,8 +51,8 @@ void st_element_store(st_dtype dtype, void *element, st_number number);
 /* Stores `number`, or refuses one that does not fit. */
 st_status st_element_convert(st_engine *engine, st_dtype dtype, void *element, st_number number);
 
-/* Works like st_element_convert, but also refuses to store a number in a bool, as assignment does.
- */
+/* Works like st_element_convert, but also refuses to store a number in a bool, as assignment
+   does. */
 st_status st_element_assign(st_engine *engine, st_dtype dtype, void *element, st_number number);
 
 /* These return the lowest and highest values of a dtype, which for floats are the infinities. */

@@ -7,7 +7,7 @@ typedef struct {
   int64_t itemsize;
 } extent;
 
-static void reach(extent *bounds, int64_t length, int64_t stride) {
+static void extend_by_axis(extent *bounds, int64_t length, int64_t stride) {
   int64_t span = (length - 1) * stride * bounds->itemsize;
   *(span < 0 ? &bounds->low : &bounds->high) += span;
 }
@@ -20,10 +20,10 @@ static extent extent_of(const st_tensor *tensor) {
       (intptr_t)tensor->storage->data + (link ? link->offset : tensor->offset) * bounds.itemsize;
   if (link)
     for (int axis = 0; axis < link->ndim; axis++)
-      reach(&bounds, st_max(link->axes[axis].source_length, 1), link->axes[axis].stride);
+      extend_by_axis(&bounds, st_max(link->axes[axis].source_length, 1), link->axes[axis].stride);
   else
     for (int axis = 0; axis < tensor->shape.ndim; axis++)
-      reach(&bounds, tensor->shape.lengths[axis], tensor->strides[axis]);
+      extend_by_axis(&bounds, tensor->shape.lengths[axis], tensor->strides[axis]);
   return bounds;
 }
 
@@ -41,7 +41,8 @@ bool st_may_overlap(const st_tensor *a, const st_tensor *b) {
   if (first.high + first.itemsize <= second.low || second.high + second.itemsize <= first.low)
     return false;
   if (a->chain || b->chain) return true;
-  /* Interleaved views, such as two channels of an image, keep to different phases of a stride. */
+  /* Interleaved views, such as two channels of an image, lie at different offsets within a
+     stride. */
   int64_t period = common_stride(a, common_stride(b, 0));
   if (period == 0) return true;
   int64_t phase = ((second.low - first.low) % period + period) % period;

@@ -11,11 +11,11 @@ static inline bool st_are_separate(const st_tensor *a, const st_tensor *b) {
          ((first->is_private && second->is_private) || first->device || second->device);
 }
 
-/* False only when no byte is in both. */
+/* Returns false only when the two tensors certainly share no byte. */
 bool st_may_overlap(const st_tensor *a, const st_tensor *b);
 
-/* Whether `source`, broadcast to the shape of `target`, has each element where `target` has it. An
-   element-wise operation can then write over its input. */
+/* Returns whether `source`, broadcast to the shape of `target`, has each element at the same
+   address as `target`. An element-wise operation can then write over its input. */
 bool st_same_elements(const st_tensor *target, const st_tensor *source);
 
 #endif

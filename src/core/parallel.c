@@ -10,8 +10,8 @@
 #include "platform/threads.h"
 
 enum {
-  COST_PER_WORKER = 16 << 10, /* less than this does not pay for a worker that is awake */
-  COST_TO_WAKE = 1 << 20,     /* nor this for one that sleeps, unless more jobs follow */
+  COST_PER_WORKER = 16 << 10, /* the least work that is worth a worker that is awake */
+  COST_TO_WAKE = 1 << 20,     /* the least that is worth waking one, unless more jobs follow */
   CHUNKS_PER_WORKER = 4,
 };
 static const double SPIN_SECONDS = 100e-6;
@@ -32,13 +32,13 @@ typedef struct st_batch {
   int64_t scratch_pitch;
   share *shares;
   atomic_bool stopped;
-  fenv_t environment; /* the caller's, since a thread keeps the one that it started with */
+  fenv_t environment; /* the caller's rounding mode and flags, which each worker adopts */
 } st_batch;
 
 typedef struct {
   struct st_pool *pool;
   st_thread thread;
-} member;
+} pool_thread;
 
 typedef struct st_pool {
   share shares[ST_MAX_THREADS];
@@ -48,12 +48,12 @@ typedef struct st_pool {
   atomic_bool closing;
   st_mutex lock;
   st_condition wake;
-  long process; /* that the threads run in, or 0 */
-  int started;  /* members 1 to started are running */
+  long process; /* the process in which the threads run, or 0 */
+  int started;  /* threads 1 to started are running */
   double last_job_end;
   char *scratch;
   int64_t scratch_bytes;
-  member members[ST_MAX_THREADS];
+  pool_thread threads[ST_MAX_THREADS];
 } st_pool;
 
 bool st_worker_stopped(const st_worker *worker) {
@@ -69,7 +69,8 @@ static st_worker worker_of(st_batch *batch, int index) {
                      batch};
 }
 
-static void drain(st_batch *batch, int index) {
+/* Runs chunks of the worker's own share, and then of the others', until none is left. */
+static void run_shares(st_batch *batch, int index) {
   st_worker worker = worker_of(batch, index);
   for (int turn = 0; turn < batch->workers; turn++) {
     share *from = &batch->shares[(index + turn) % batch->workers];
@@ -81,6 +82,7 @@ static void drain(st_batch *batch, int index) {
   }
 }
 
+/* Waits for the next job or for the pool to close. It spins briefly, and then sleeps. */
 static void await_generation(st_pool *pool, unsigned seen) {
   for (double until = st_clock() + SPIN_SECONDS; st_clock() < until; st_spin_pause())
     if (atomic_load(&pool->generation) != seen) return;
@@ -91,26 +93,27 @@ static void await_generation(st_pool *pool, unsigned seen) {
   st_mutex_unlock(&pool->lock);
 }
 
-static void *serve(void *argument) {
-  member *self = argument;
+static void *worker_main(void *argument) {
+  pool_thread *self = argument;
   st_pool *pool = self->pool;
-  int index = (int)(self - pool->members);
+  int index = (int)(self - pool->threads);
   for (;;) {
     unsigned seen = atomic_load(&pool->generation);
     if (atomic_load(&pool->closing)) return NULL;
-    /* The caller withdraws its batch before it waits for `busy`, so a latecomer finds none. */
+    /* The caller clears `batch` before it waits for `busy` to reach 0, so a late worker finds
+       none. */
     atomic_fetch_add(&pool->busy, 1);
     st_batch *batch = atomic_load(&pool->batch);
     if (batch && index < batch->workers) {
       fesetenv(&batch->environment);
-      drain(batch, index);
+      run_shares(batch, index);
     }
     atomic_fetch_sub(&pool->busy, 1);
     await_generation(pool, seen);
   }
 }
 
-static void announce(st_pool *pool) {
+static void wake_workers(st_pool *pool) {
   atomic_fetch_add(&pool->generation, 1);
   if (atomic_load(&pool->sleepers) == 0) return;
   st_mutex_lock(&pool->lock);
@@ -118,8 +121,9 @@ static void announce(st_pool *pool) {
   st_mutex_unlock(&pool->lock);
 }
 
-/* A forked child inherits the bookkeeping, in any state, but none of the threads. */
-static void adopt_process(st_pool *pool) {
+/* Resets the pool if this is a forked child, which inherits the counts and locks but not the
+ * threads. */
+static void reset_after_fork(st_pool *pool) {
   long process = st_process_id();
   if (pool->process == process) return;
   pool->process = process;
@@ -134,9 +138,9 @@ static void adopt_process(st_pool *pool) {
    caller, which is fewer if the system refuses a thread. */
 static int start_threads(st_pool *pool, int workers) {
   while (pool->started + 1 < workers) {
-    member *next = &pool->members[pool->started + 1];
+    pool_thread *next = &pool->threads[pool->started + 1];
     next->pool = pool;
-    if (!st_thread_start(&next->thread, serve, next)) return pool->started + 1;
+    if (!st_thread_start(&next->thread, worker_main, next)) return pool->started + 1;
     pool->started++;
   }
   return workers;
@@ -147,8 +151,8 @@ void st_pool_close(st_engine *engine) {
   if (!pool) return;
   if (pool->process == st_process_id()) {
     atomic_store(&pool->closing, true);
-    announce(pool);
-    for (int i = 1; i <= pool->started; i++) st_thread_join(pool->members[i].thread);
+    wake_workers(pool);
+    for (int i = 1; i <= pool->started; i++) st_thread_join(pool->threads[i].thread);
     st_condition_destroy(&pool->wake);
     st_mutex_destroy(&pool->lock);
   }
@@ -214,8 +218,8 @@ static void run_together(st_pool *pool, st_batch *batch) {
     pool->shares[i].end = st_min((i + 1) * each, work->items);
   }
   atomic_store(&pool->batch, batch);
-  announce(pool);
-  drain(batch, 0);
+  wake_workers(pool);
+  run_shares(batch, 0);
   atomic_store(&pool->batch, NULL);
   st_worker caller = worker_of(batch, 0);
   for (int64_t spins = 0; atomic_load(&pool->busy) > 0; spins++) {
@@ -229,7 +233,7 @@ static void run_together(st_pool *pool, st_batch *batch) {
 static void run_with_pool(st_pool *pool, st_batch *batch) {
   bool is_awake = st_clock() - pool->last_job_end < SPIN_SECONDS;
   if (is_awake || total_cost(batch->work) >= COST_TO_WAKE) {
-    adopt_process(pool);
+    reset_after_fork(pool);
     batch->workers = start_threads(pool, batch->workers);
     run_together(pool, batch);
   } else {

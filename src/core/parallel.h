@@ -7,7 +7,8 @@
 
 enum { ST_MAX_THREADS = 256 };
 
-/* The most work, in the units of `item_cost`, before a host is asked whether to stop. */
+/* The host is asked whether to stop at least once in this much work, in the units of
+   `item_cost`. */
 enum { ST_COST_PER_POLL = 512 << 10 };
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
 } st_worker;
 
 typedef struct {
-  /* Does items first to end - 1. How items are grouped, and who gets them, must not matter. */
+  /* Runs items first to end - 1. The result must not depend on how items are grouped or shared
+     out. */
   void (*task)(void *context, const st_worker *worker, int64_t first, int64_t end);
   void *context;
   int64_t items;
@@ -26,19 +28,21 @@ typedef struct {
   int most_workers;      /* 0 for no limit but the engine's */
 } st_work;
 
-/* The most workers that st_parallel will use. */
+/* Returns the most workers that st_parallel will use for this work. */
 int st_work_workers(const st_engine *engine, const st_work *work);
 
-/* Returns when every item is done, or early if the host interrupts. ST_NO_MEMORY comes before any
-   item is started. Tasks must not call it. */
+/* Runs the work, and returns when every item is done or the host interrupts. It can fail with
+   ST_NO_MEMORY only before any item has started. A task must not call it. */
 st_status st_parallel(st_engine *engine, const st_work *work);
 
-/* For a task whose single items can take more than a millisecond: it returns if this is true. */
+/* Returns whether the host has interrupted. A task whose single items can take more than a
+   millisecond should call this, and return if it is true. */
 bool st_worker_stopped(const st_worker *worker);
 
-/* The host's cap, if there is one, still holds. */
+/* Sets the engine's thread count, but never above the host's cap. */
 st_status st_set_threads(st_engine *engine, int64_t count);
 
+/* Joins the engine's threads and frees their scratch. The next job starts them again. */
 void st_pool_close(st_engine *engine);
 
 #endif

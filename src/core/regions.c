@@ -8,7 +8,7 @@ typedef struct {
   int64_t first[ST_MAX_NDIM], end[ST_MAX_NDIM];
 } box;
 
-/* One coordinate of a operand's first link, as a linear function of the loop's index. */
+/* One coordinate of an operand's first link, as a linear function of the loop's index. */
 typedef struct {
   int64_t start, slopes[ST_MAX_NDIM];
 } coordinate;
@@ -18,7 +18,8 @@ static int64_t coordinate_at(const st_chain *link, int axis, int64_t position) {
   return position % link->axes[axis].length;
 }
 
-/* From the first step along each axis. It holds throughout only if it stays within its length. */
+/* Fits the function to the first step along each loop axis. The fit is right for the whole loop
+   only if the coordinate stays within its link axis, which trim checks. */
 static coordinate fit_coordinate(const st_loop_operand *operand, int ndim, int link_axis) {
   int64_t origin = operand->offset / operand->itemsize;
   coordinate fit = {.start = coordinate_at(operand->chain, link_axis, origin)};
@@ -29,11 +30,12 @@ static coordinate fit_coordinate(const st_loop_operand *operand, int ndim, int l
   return fit;
 }
 
-/* Narrows the axis that moves the coordinate furthest, until it stays off the padding. */
+/* Narrows `inside` along the loop axis that moves the coordinate furthest, until the coordinate
+   stays out of the padding. Returns false if there is no such interior. */
 static bool trim(const st_loop *loop, const coordinate *fit, const st_link_axis *padded,
                  box *inside) {
   int64_t low = fit->start, high = fit->start, widest = 0;
-  int driver = 0;
+  int widest_axis = 0;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {
     int64_t span;
     if (__builtin_mul_overflow(fit->slopes[axis], loop->shape.lengths[axis] - 1, &span) ||
@@ -41,35 +43,35 @@ static bool trim(const st_loop *loop, const coordinate *fit, const st_link_axis 
       return false;
     *(span < 0 ? &low : &high) += span;
     if (low < 0 || high >= padded->length) return false;
-    if (st_abs(span) > widest) widest = st_abs(span), driver = axis;
+    if (st_abs(span) > widest) widest = st_abs(span), widest_axis = axis;
   }
   int64_t below = st_max(padded->before - low, 0),
           above = st_max(high + 1 - padded->before - padded->source_length, 0);
   if (below == 0 && above == 0) return true;
-  int64_t slope = fit->slopes[driver];
-  if (slope == 0 || st_has_axis(loop->reduced, driver)) return false;
-  inside->first[driver] =
-      st_max(inside->first[driver], st_divide_up(slope > 0 ? below : above, st_abs(slope)));
-  inside->end[driver] =
-      st_min(inside->end[driver],
-             loop->shape.lengths[driver] - st_divide_up(slope > 0 ? above : below, st_abs(slope)));
-  return inside->first[driver] < inside->end[driver];
+  int64_t slope = fit->slopes[widest_axis];
+  if (slope == 0 || st_has_axis(loop->reduced, widest_axis)) return false;
+  inside->first[widest_axis] =
+      st_max(inside->first[widest_axis], st_divide_up(slope > 0 ? below : above, st_abs(slope)));
+  inside->end[widest_axis] =
+      st_min(inside->end[widest_axis], loop->shape.lengths[widest_axis] -
+                                           st_divide_up(slope > 0 ? above : below, st_abs(slope)));
+  return inside->first[widest_axis] < inside->end[widest_axis];
 }
 
 static bool find_interior(const st_loop *loop, box *inside) {
-  bool is_mapped = false;
+  bool is_chained = false;
   for (const st_loop_operand *operand = loop->operands; operand < loop->operands + loop->count;
        operand++) {
     for (int axis = 0; operand->chain && axis < operand->chain->ndim; axis++) {
       coordinate fit = fit_coordinate(operand, loop->shape.ndim, axis);
       if (!trim(loop, &fit, &operand->chain->axes[axis], inside)) return false;
-      is_mapped = true;
+      is_chained = true;
     }
   }
-  return is_mapped;
+  return is_chained;
 }
 
-/* Takes the first link off a operand that never meets its padding. */
+/* Removes the first link from an operand that never reads that link's padding. */
 static void unchain_operand(st_loop_operand *operand, const st_shape *shape) {
   st_run first = {.start = operand->offset / operand->itemsize, .count = 1};
   st_chain link = *operand->chain;
@@ -97,7 +99,8 @@ static void cut_region(st_loop *region, const st_loop *whole, const box *part, b
   st_loop_plan(region);
 }
 
-/* Not inlined, so that other loops do not pay its stack. */
+/* Runs the borders and then the interior. It is not inlined, so that loops with one region do not
+   need its large stack frame. */
 __attribute__((noinline)) static st_status run_regions(st_loop *loop, box rest, const box *inside,
                                                        st_status (*run)(void *), void *context) {
   st_loop whole;

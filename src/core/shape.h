@@ -20,7 +20,7 @@ static inline st_axes st_all_axes(int ndim) {
   return (UINT32_C(1) << ndim) - 1;
 }
 
-/* The element count of a shape that has passed st_shape_check. */
+/* Returns the element count of a shape that has passed st_shape_check. */
 static inline int64_t st_shape_size(const st_shape *shape) {
   int64_t size = 1;
   for (int axis = 0; axis < shape->ndim; axis++) size *= shape->lengths[axis];
@@ -46,13 +46,14 @@ st_status st_shape_broadcast(st_engine *engine, st_shape *shape, const st_shape 
 /* Refuses a `shape` that does not broadcast to exactly `target`. */
 st_status st_shape_check_fits(st_engine *engine, const st_shape *shape, const st_shape *target);
 
-/* What is left of `shape` after reducing `axes`, which stay with length 1 if `keep` is set. */
+/* Returns the shape that is left after reducing `axes`. If `keep` is set, they stay with length
+   1. */
 st_shape st_shape_reduced(const st_shape *shape, st_axes axes, bool keep);
 
-/* Row-major strides, with `unit` between neighbours in the last axis. */
+/* Writes row-major strides, with `unit` between neighbours in the last axis. */
 void st_dense_strides(const st_shape *shape, int64_t unit, int64_t *strides);
 
-/* "{2, 3}" */
+/* Formats a list as "{2, 3}". */
 st_text st_list_text(const int64_t *values, int count);
 
 static inline st_text st_shape_text(const st_shape *shape) {

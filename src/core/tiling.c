@@ -1,6 +1,6 @@
 #include "core/tiling.h"
 
-/* The innermost axis, `taken` aside, that is not short; failing that, the longest. */
+/* Returns the innermost axis other than `taken` that is not short, or else the longest one. */
 static int long_axis(const st_shape *shape, int taken) {
   int best = -1;
   for (int axis = shape->ndim - 1; axis >= 0; axis--) {
@@ -54,7 +54,8 @@ static int64_t tiles_along(const st_tiling *tiling, int axis) {
   return step >= length ? 1 : st_divide_up(length, step);
 }
 
-/* Whole cache lines of any dtype, where that many elements fit. */
+/* Returns a length of at most `most`. A cut length is whole cache lines for any dtype, if it can
+ * be. */
 static int64_t cut_length(int64_t length, int64_t most) {
   if (length <= most) return length;
   return most < ST_CACHE_LINE ? st_max(most, 1) : most - most % ST_CACHE_LINE;

@@ -4,7 +4,7 @@
 
 #include "core/loop.h"
 
-/* A row shorter than this cannot pay for the calls that it takes to start one. */
+/* Starting a row costs more than computing one that is shorter than this. */
 enum { ST_SHORT_ROW = 32 };
 
 typedef struct {
@@ -29,10 +29,10 @@ void st_tiling_begin(st_tiling *tiling, const st_loop *loop, bool needs_long_row
 /* Cuts tiles of at most `elements`, with rows of `columns` if the loop has enough of both. */
 void st_tiling_cut(st_tiling *tiling, int64_t elements, int64_t columns);
 
-/* Cuts tiles of just that size, or the whole length if that is less. */
+/* Cuts tiles of exactly this size, or of the whole length where that is less. */
 void st_tiling_resize(st_tiling *tiling, int64_t rows, int64_t columns);
 
-/* Numbers the tiles down the rows first, and then along them. Not for a loop that reduces. */
+/* Numbers the tiles down the rows first, and then across. The loop must not reduce. */
 void st_tiling_go_down_first(st_tiling *tiling);
 
 /* Counts the tiles again, for a loop of one kept axis whose length has changed since the cut. */
@@ -59,15 +59,17 @@ static inline int64_t st_column_stride(const st_tiling *tiling, const st_loop_op
   return operand->strides[tiling->column_axis];
 }
 
-/* An odd number of lines, so that staged rows and buffers spread over the cache's sets. */
+/* Rounds up to an odd number of cache lines, so that rows of this pitch spread over the cache's
+ * sets. */
 static inline int64_t st_padded_pitch(int64_t bytes) {
   return (st_divide_up(bytes, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
 }
 
+/* These move `tile` to the tile with a given number, and to the next one. */
 void st_tile_seek(const st_tiling *tiling, int64_t number, st_tile *tile);
 void st_tile_next(const st_tiling *tiling, st_tile *tile);
 
-/* Where the tile starts in `operand`, in bytes. */
+/* Returns where the tile starts in `operand`, in bytes. */
 static inline int64_t st_tile_offset(const st_tiling *tiling, const st_tile *tile,
                                      const st_loop_operand *operand) {
   int64_t offset = operand->offset;

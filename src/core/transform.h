@@ -1,5 +1,5 @@
-/* Index transforms as values: each maps an upper index, the view's, to a lower one, its source's.
- */
+/* Index transforms as values. Each turns an upper index (in the view) into a lower index (in the
+   view's source). */
 #ifndef ST_CORE_TRANSFORM_H
 #define ST_CORE_TRANSFORM_H
 
@@ -19,14 +19,16 @@ st_status st_transform_pad(st_engine *engine, int64_t length, int64_t before, in
                            st_transform *transform);
 st_status st_transform_merge(st_engine *engine, const st_shape *lengths, st_transform *transform);
 
-/* The widths of a pad. */
+/* These return the widths of a pad. */
 int64_t st_transform_before(const st_transform *pad);
 int64_t st_transform_after(const st_transform *pad);
 
-/* `upper` must be in range. In the padding, `lower` lies outside its axis. */
+/* Computes the lower index of `upper`, which must be in range. In the padding, `lower` lies outside
+   its axis. */
 void st_transform_lower_index(const st_transform *transform, const int64_t *upper, int64_t *lower);
 
-/* Whether an `upper` that is in range stands for an element of the source. */
+/* These return whether `upper`, or every upper index, stands for an element of the source rather
+   than for padding. */
 bool st_transform_is_valid(const st_transform *transform, const int64_t *upper);
 bool st_transform_always_valid(const st_transform *transform);
 

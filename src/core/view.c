@@ -123,8 +123,8 @@ st_status st_view_bitcast(st_engine *engine, st_tensor *view, st_dtype dtype) {
   return ST_OK;
 }
 
-/* Hands the elements of the old axes out to the new ones, from the inside. A new axis may span
-   several old ones only where those are dense in each other. */
+/* Finds strides for `shape`, from the innermost axis outward. A new axis may span several old ones
+   only where those are contiguous with each other. */
 static bool regroup_strides(const st_tensor *view, const st_shape *shape, int64_t *strides) {
   int old = view->shape.ndim;
   int64_t available = 1, stride = 1;
@@ -194,7 +194,8 @@ st_status st_view_embed(st_engine *engine, st_tensor *view, int axis,
     result.offset += embedding->offset * stride;
   }
   for (int i = 0; i < count; i++) {
-    /* A coefficient that nothing multiplies is unchecked, and must not grow into a stride. */
+    /* check_reach does not bound the coefficient of an axis of length 0 or 1, so its stride could
+     * overflow. */
     int64_t coefficient = embedding->coefficients[i];
     bool is_bounded = !is_empty && coefficient > -length && coefficient < length;
     result.strides[axis + i] = is_bounded ? coefficient * stride : 0;
@@ -258,7 +259,7 @@ st_status st_view_pad(st_engine *engine, st_tensor *view, const st_padding *padd
       return st_refuse(engine, "widths {%" PRId64 ", %" PRId64 "} overflow the length of axis %d",
                        before, after, axis + 1);
   }
-  /* With a factor to spare, for the strides of views that step one past an end. */
+  /* The factor of 2 leaves room for the strides of later views, which may step one past an end. */
   ST_TRY(st_shape_check(engine, &shape, 2 * st_itemsize(view->dtype)));
   return push_link(engine, view, padding, &shape);
 }

@@ -1,11 +1,13 @@
-/* Views. Each rewrites a tensor's layout in place, in O(rank), and leaves it as it was on failure.
-   Axes must be in range. Functions with no status trust their other arguments too. */
+/* Views. Each function rewrites a tensor's layout in place, in O(rank), and leaves it as it was on
+   failure. Axes must be in range. A function that returns no status checks none of its
+   arguments. */
 #ifndef ST_CORE_VIEW_H
 #define ST_CORE_VIEW_H
 
 #include "core/tensor.h"
 
-/* Position (u1, ..., un) stands for offset + the sum of uk * coefficients[k]. */
+/* An embedding turns one axis into several. Index (u1, ..., un) stands for position
+   offset + u1 * coefficients[0] + ... + un * coefficients[n - 1] of the old axis. */
 typedef struct {
   st_shape lengths;
   int64_t coefficients[ST_MAX_NDIM];
@@ -23,7 +25,7 @@ void st_view_slice(st_tensor *view, int axis, int64_t first, int64_t length, int
 void st_view_flip(st_tensor *view, int axis);
 void st_view_swap(st_tensor *view, int a, int b);
 
-/* New axis i is old axis order[i]. */
+/* Reorders the axes, so that new axis i is old axis order[i]. */
 void st_view_permute(st_tensor *view, const int *order);
 
 /* Replaces the first two axes by their diagonal, as the last axis. */
@@ -34,13 +36,15 @@ st_status st_view_unsqueeze(st_engine *engine, st_tensor *view, int axis);
 
 st_status st_view_broadcast(st_engine *engine, st_tensor *view, const st_shape *shape);
 
-/* Between dtypes of different sizes, the last axis must be dense, and changes its length. */
+/* Reads the same bytes as `dtype`. If the sizes differ, the last axis must be dense, and its length
+   changes. */
 st_status st_view_bitcast(st_engine *engine, st_tensor *view, st_dtype dtype);
 
-/* Takes a checked shape of the same size. False if strides cannot express it. */
+/* Gives the view a checked shape of the same size. Returns false if strides cannot express that. */
 bool st_view_reshape(st_tensor *view, const st_shape *shape);
 
-/* The lowest and highest positions of an embedding that is not empty. False if they overflow. */
+/* Finds the lowest and highest positions of a non-empty embedding. Returns false if they
+   overflow. */
 bool st_embedding_reach(const st_embedding *embedding, int64_t *low, int64_t *high);
 
 st_status st_view_embed(st_engine *engine, st_tensor *view, int axis,
@@ -53,8 +57,8 @@ st_status st_view_unfold(st_engine *engine, st_tensor *view, int axis, int64_t s
 st_status st_view_pad(st_engine *engine, st_tensor *view, const st_padding *padding);
 st_status st_view_merge(st_engine *engine, st_tensor *view, int first, int last);
 
-/* st_tensor_share and st_view_select on the first axis, in one pass, for a source that is not
-   mapped. */
+/* Does st_tensor_share and st_view_select on the first axis in one pass. The source must not be a
+   chained view. */
 void st_view_of_row(st_tensor *view, const st_tensor *source, int64_t row);
 
 #endif

@@ -12,8 +12,8 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
 #endif
 
-/* Allocates memory that starts on a cache line and that free() releases. Returns NULL on failure.
- */
+/* Allocates memory that starts on a cache line and that free() releases. Returns NULL on
+   failure. */
 void *st_aligned_malloc(size_t bytes);
 
 /* Asks the system to back a block with huge pages, where it has them. */

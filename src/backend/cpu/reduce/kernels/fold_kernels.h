@@ -16,10 +16,10 @@ ST_INLINE PACKET NAME(load_partly)(const char *from, int64_t count, PACKET paddi
 ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
 #pragma GCC unroll 5
   for (int distance = LANES / 2; distance > 0; distance /= 2) {
-    PACKET partners = packet;
+    ELEMENT partners[LANES];
 #pragma GCC unroll 32
     for (int lane = 0; lane < LANES; lane++) partners[lane] = packet[lane ^ distance];
-    packet = FOLD(packet, partners);
+    packet = FOLD(packet, NAME(load)((const char *)partners));
   }
   return packet[0];
 }

@@ -6,7 +6,8 @@ local LAYERS = {platform = 1, core = 2, expr = 3, backend = 4, io = 4, ops = 5, 
 
 -- Within each of these groups of folders, no object files may use one another in a circle.
 local WITHOUT_CIRCLES = {
-  {"platform", "core"},
+  {"platform", "core", "expr"},
+  {"bind/runtime", "bind/library", "bind/fuse/trace.c", "bind/api"},
 }
 
 -- The headers that any file may include. Every other one belongs in src/platform.

@@ -31,7 +31,6 @@ struct st_memory {
   st_memory_usage usage;
   int64_t on_cards;      /* the part of `used` that is in devices' own memory */
   int64_t machine_limit; /* the limit that stands for the machine's memory, or -1 under a cap */
-  int64_t debt;          /* touched only by the engine's thread */
   bool closed;
   int64_t listed_bytes;
   free_block *free_lists[FREE_LISTS];
@@ -118,13 +117,6 @@ void st_memory_set_limit(st_engine *engine, int64_t limit) {
   settle_and_unlock(engine->memory);
 }
 
-int64_t st_memory_take_debt(st_memory *memory, int64_t threshold) {
-  int64_t debt = memory->debt;
-  if (debt < threshold) return 0;
-  memory->debt = 0;
-  return debt;
-}
-
 /* Capacities come in eight steps for each power of two, so that similar requests share buffers. A
    step is at least a cache line. */
 enum { LEAST_STEP_SHIFT = 6 };
@@ -180,7 +172,7 @@ ST_INLINE st_status charge(st_engine *engine, int64_t bytes, bool on_card, char 
     memory->usage.used += bytes;
     memory->on_cards += on_card ? bytes : 0;
     memory->usage.peak = st_max(before.peak, memory->usage.used);
-    memory->debt = st_min(memory->debt, INT64_MAX - bytes) + bytes;
+    engine->debt = st_min(engine->debt, INT64_MAX - bytes) + bytes;
     if (reused)
       *reused = bytes < CACHE_FROM ? take_listed(memory, bytes)
                                    : take_cached(memory, capacity_for(bytes));

@@ -32,10 +32,6 @@ st_memory_usage st_memory_report(st_memory *memory);
 /* Sets the limit, but never above the host's cap. */
 void st_memory_set_limit(st_engine *engine, int64_t limit);
 
-/* Returns the bytes charged since the count was last reset, and resets it. Below `threshold`, it
-   returns 0 and keeps counting. The binding paces Lua's collector with this. */
-int64_t st_memory_take_debt(st_memory *memory, int64_t threshold);
-
 /* Counts `bytes` (above 0) that are allocated elsewhere, such as on a device. `on_card` means
    the device's own memory, which the default limit (the machine's memory) does not cover. */
 st_status st_memory_charge(st_engine *engine, int64_t bytes, bool on_card);

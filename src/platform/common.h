@@ -9,6 +9,8 @@
 
 #define ST_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define ST_INLINE static inline __attribute__((always_inline))
+/* This keeps a rare path's stack and registers out of the function that calls it. */
+#define ST_OUT_OF_LINE static __attribute__((noinline))
 #define ST_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 enum { ST_CACHE_LINE = 64 };

@@ -1,6 +1,7 @@
 /* st.fuse, and the calls of a fused function. */
 #include <string.h>
 
+#include "bind/api/compute/math.h"
 #include "bind/fuse/trace.h"
 #include "bind/runtime/handle_layout.h"
 #include "bind/runtime/results.h"
@@ -61,12 +62,14 @@ static bool read_arguments(st_call *call, invocation *self) {
   return true;
 }
 
-/* Leaves it on the stack. */
+static const st_function *const fusable[] = {st_math_functions, st_reduce_functions, NULL};
+
+/* Leaves the trace on the stack. */
 static st_trace *look_up_trace(st_call *call, const invocation *self) {
   lua_State *L = call->L;
   lua_pushlstring(L, self->signature, (size_t)self->count);
   if (lua_rawget(L, lua_upvalueindex(TRACES)) != LUA_TNIL) return lua_touserdata(L, -1);
-  st_trace *trace = st_push_trace(call, lua_upvalueindex(FUNCTION), self->count);
+  st_trace *trace = st_push_trace(call, lua_upvalueindex(FUNCTION), self->count, fusable);
   lua_pushlstring(L, self->signature, (size_t)self->count);
   lua_pushvalue(L, -2);
   lua_rawset(L, lua_upvalueindex(TRACES));

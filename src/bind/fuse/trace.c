@@ -14,18 +14,6 @@ typedef struct {
 
 static const st_class traced_class;
 
-bool st_is_traced(st_call *call, int index) {
-  return st_to_object(call, index, &traced_class) != NULL;
-}
-
-void st_raise_not_fusable(st_call *call, const char *what) {
-  st_raise(call,
-           "%s cannot be fused: st.fuse takes element-wise math, astype and a closing sum, prod, "
-           "mean, min, "
-           "max, any or all",
-           what + strspn(what, "_"));
-}
-
 /* `owner` is the stack index of the trace, or of another of its stand-ins. */
 static traced *push_traced(st_call *call, int owner, st_term term) {
   lua_State *L = call->L;
@@ -151,8 +139,9 @@ static int find_method(st_call *call) {
   if (lua_type(call->L, 2) != LUA_TSTRING) st_raise_not_fusable(call, "indexing");
   const char *name = lua_tostring(call->L, 2);
   const st_function *method = find_function(traced_class.functions, name, ST_METHOD);
-  if (!method) method = find_function(st_math_functions, name, ST_METHOD);
-  if (!method) method = find_function(st_reduce_functions, name, ST_METHOD);
+  const traced *self = st_check_object(call, 1, &traced_class, "the first argument");
+  for (const st_function *const *list = self->trace->fusable; *list && !method; list++)
+    method = find_function(*list, name, ST_METHOD);
   call->name = "fuse";
   if (!method) st_raise_not_fusable(call, name);
   st_push_function(call, method, 0);
@@ -182,9 +171,11 @@ static const st_class traced_class = {"traced value, whose use here cannot be fu
 /* Gives the class of the value on top the operators of tensors. */
 static void share_operators(st_call *call) {
   lua_State *L = call->L;
+  const traced *value = lua_touserdata(L, -1);
   lua_getmetatable(L, -1);
   if (lua_getfield(L, -1, "__le") == LUA_TNIL)
-    st_set_functions(call, -2, st_math_functions, ST_METAMETHOD);
+    for (const st_function *const *list = value->trace->fusable; *list; list++)
+      st_set_functions(call, -2, *list, ST_METAMETHOD);
   lua_pop(L, 2);
 }
 
@@ -233,12 +224,14 @@ static void add_result(st_call *call, st_trace *trace, int index, int place) {
   st_expression_output(&trace->expression, &value->output);
 }
 
-st_trace *st_push_trace(st_call *call, int function, int count) {
+st_trace *st_push_trace(st_call *call, int function, int count, const st_function *const *fusable) {
   lua_State *L = call->L;
   st_state *state = call->state;
   luaL_checkstack(L, count + LUA_MINSTACK, NULL);
   st_trace *trace = memset(lua_newuserdatauv(L, sizeof *trace, 0), 0, sizeof *trace);
   int owner = lua_gettop(L);
+  trace->fusable = fusable;
+  state->traced_class = &traced_class;
   st_expression_begin(&trace->expression, call->engine);
   uint64_t number = state->traces_begun++;
   trace->serial = (uint32_t)(number % UINT32_MAX + 1);

@@ -3,7 +3,8 @@
 #ifndef ST_BIND_FUSE_TRACE_H
 #define ST_BIND_FUSE_TRACE_H
 
-#include "bind/api/compute/math.h"
+#include "bind/runtime/arguments.h"
+#include "ops/reduce/reduce.h"
 
 /* One operator of Lua's own between numbers, by their places in the expression. It is left to Lua
    at each call, so that it means just what it does outside st.fuse. */
@@ -12,7 +13,8 @@ typedef struct {
 } st_number_step;
 
 typedef struct {
-  uint32_t serial; /* equal to the state's current_trace while it records */
+  uint32_t serial;                   /* equal to the state's current_trace while it records */
+  const st_function *const *fusable; /* lists of the functions that its stand-ins have, and NULL */
   st_expression expression;
   /* Each number argument has the place in `expression.numbers` that it has among such arguments. */
   int step_count;
@@ -24,11 +26,7 @@ typedef struct {
 
 /* Calls the function at `function` on stand-ins for the first `count` values of the stack, and
    pushes the finished trace. */
-st_trace *st_push_trace(st_call *call, int function, int count);
-
-bool st_is_traced(st_call *call, int index);
-
-_Noreturn void st_raise_not_fusable(st_call *call, const char *what);
+st_trace *st_push_trace(st_call *call, int function, int count, const st_function *const *fusable);
 
 /* These record a call whose arguments include a traced value, and push its stand-in. */
 int st_trace_operation(st_call *call, st_operation operation, st_dtype dtype, bool is_operator);

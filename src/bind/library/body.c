@@ -4,9 +4,9 @@
 #include "ops/common/result.h"
 #include "ops/copy/copy.h"
 
-/* Registry keys: the thread that bodies run on, the set of the running body's temporaries, and the
-   metatable that makes such a set weak, so that a long loop's garbage can still be collected. */
-static const char thread_key, temporaries_key, weak_key;
+/* Registry keys: the thread that bodies run on, and the metatable that makes a set of temporaries
+   weak, so that a long loop's garbage can still be collected. */
+static const char thread_key, weak_key;
 
 /* A host's hook may yield, which it could not do from inside a body, so the thread has none. */
 static lua_State *body_thread(lua_State *L) {
@@ -16,7 +16,7 @@ static lua_State *body_thread(lua_State *L) {
     lua_setfield(L, -2, "__mode");
     lua_rawsetp(L, LUA_REGISTRYINDEX, &weak_key);
     lua_pushboolean(L, false);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &temporaries_key);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
     lua_sethook(lua_newthread(L), NULL, 0, 0);
     lua_copy(L, -1, -2);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &thread_key);
@@ -24,16 +24,6 @@ static lua_State *body_thread(lua_State *L) {
   lua_State *thread = lua_tothread(L, -1);
   lua_pop(L, 1);
   return thread;
-}
-
-void st_note_temporary(st_call *call) {
-  lua_State *L = call->L;
-  luaL_checkstack(L, 3, NULL);
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &temporaries_key);
-  lua_pushvalue(L, -2);
-  lua_pushboolean(L, true);
-  lua_rawset(L, -3);
-  lua_pop(L, 1);
 }
 
 /* Takes the value on top of the stack out of the set at `temporaries`, and pops it. If another body
@@ -100,7 +90,7 @@ int st_call_body(st_call *call, int count) {
   luaL_checkstack(L, WORKING_ROOM, NULL);
   lua_State *thread = body_thread(L);
   int outer_temporaries = lua_gettop(L) - count - 1, temporaries = outer_temporaries + 1;
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &temporaries_key);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
   lua_createtable(L, 0, USUAL_TEMPORARIES);
   lua_rawgetp(L, LUA_REGISTRYINDEX, &weak_key);
   lua_setmetatable(L, -2);
@@ -112,9 +102,9 @@ int st_call_body(st_call *call, int count) {
 
   /* Nothing raises from here until the outer body is restored and the thread is cleared. */
   st_body *outer = state->body;
-  state->body = &(st_body){.collector_was_running = lua_gc(L, LUA_GCISRUNNING) == 1};
+  state->body = &(st_body){.collector_was_running = st_collector_is_running(L)};
   lua_pushvalue(L, temporaries);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &temporaries_key);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
   lua_xmove(L, thread, moved);
   int base = lua_gettop(thread) - moved;
   int status = lua_pcall(thread, moved - 1, LUA_MULTRET, 0), results = lua_gettop(thread) - base;
@@ -126,7 +116,7 @@ int st_call_body(st_call *call, int count) {
     status = LUA_ERRMEM;
   }
   lua_pushvalue(L, outer_temporaries);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &temporaries_key);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
 
   free_temporaries(call, temporaries);
   if (status == LUA_ERRMEM) raise_memory_error(L);

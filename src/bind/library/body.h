@@ -7,21 +7,6 @@
 
 #include "bind/runtime/call.h"
 
-typedef struct st_body {
-  bool collector_was_running;
-} st_body;
-
-/* Whether a body made this call. A script's finalizer may run in the middle of a body, and its
-   calls do not count: they differ in that Lua stops the collector while a finalizer runs. */
-static inline bool st_is_in_body(const st_call *call) {
-  const st_body *body = call->state->body;
-  return body && body->collector_was_running == (lua_gc(call->L, LUA_GCISRUNNING) == 1);
-}
-
-/* Records the new tensor on top of the stack, so that it is freed when the running body ends,
-   unless the body returns it. */
-void st_note_temporary(st_call *call);
-
 /* Calls a body. The stack must end with `out` (a tensor or nil), the body and its `count`
    arguments. Replaces those by the body's results, or by `out` once it holds the first result, and
    returns how many values that leaves. An error is raised again under the name of `call`. */

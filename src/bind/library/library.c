@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "bind/fuse/trace.h"
 #include "bind/library/body.h"
 #include "bind/runtime/arguments.h"
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bind/fuse/trace.h"
 #include "ops/copy/copy.h"
 
 st_text st_describe(st_call *call, int index) {
@@ -22,6 +21,13 @@ st_text st_describe(st_call *call, int index) {
   else if (!lua_isnoneornil(L, index))
     snprintf(result.text, sizeof result.text, "a %s", luaL_typename(L, index));
   return result;
+}
+
+void st_raise_not_fusable(st_call *call, const char *what) {
+  st_raise(call,
+           "%s cannot be fused: st.fuse takes element-wise math, astype and a closing sum, prod, "
+           "mean, min, max, any or all",
+           what + strspn(what, "_"));
 }
 
 void st_raise_expected(st_call *call, int index, const char *what, const char *expected) {
@@ -110,11 +116,16 @@ int64_t st_check_list(st_call *call, int index, const char *what) {
   int64_t length = (int64_t)lua_rawlen(L, index);
   if (length == 0 && luaL_getmetafield(L, index, "__len") != LUA_TNIL)
     st_raise(call, "%s must be a plain list, not a table with __len", what);
-  /* Other keys come after an array's last, so a long list need not be walked. */
-  if (length > ST_MAX_NDIM)
-    lua_pushinteger(L, length);
-  else
+  /* A short list with no holes has no other key if it has no more keys than its length. Other keys
+     come after an array's last, so a long list need not be walked. */
+  int64_t count = 0;
+  if (length <= ST_MAX_NDIM) {
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) count++;
+    if (count == length) return length;
     lua_pushnil(L);
+  } else {
+    lua_pushinteger(L, length);
+  }
   while (lua_next(L, index)) {
     lua_pop(L, 1);
     if (!is_list_key(L, length))

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "bind/library/body.h"
 #include "bind/runtime/handle_layout.h"
-#include "bind/runtime/quick.h"
 #include "ops/common/result.h"
 
 static int collect_handle(lua_State *L) {
@@ -24,9 +22,8 @@ static void push_copy_of_table(lua_State *L) {
   }
 }
 
-void st_open_handles(st_call *call) {
+void st_make_metatables(st_call *call) {
   lua_State *L = call->L;
-  st_state *state = call->state;
   lua_pushliteral(L, "striate.tensor");
   lua_setfield(L, -2, "__name");
   lua_pushliteral(L, "striate.tensor");
@@ -34,12 +31,14 @@ void st_open_handles(st_call *call) {
   push_copy_of_table(L);
   lua_pushcfunction(L, collect_handle);
   lua_setfield(L, -2, "__gc");
-  st_quicken_metatable(L, -1, -3, true);
-  st_quicken_metatable(L, -2, -3, false);
+}
+
+void st_keep_metatables(st_call *call) {
+  lua_State *L = call->L;
+  st_state *state = call->state;
   const void *handles = lua_topointer(L, -1), *tinies = lua_topointer(L, -2);
   state->handle_reference = luaL_ref(L, LUA_REGISTRYINDEX);
   state->tiny_reference = luaL_ref(L, LUA_REGISTRYINDEX);
-  lua_pop(L, 1);
   state->handle_metatable = handles;
   state->tiny_metatable = tinies;
 }
@@ -67,7 +66,26 @@ const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
   return value.small ? checked(call, st_unpack_tiny(value.small, room)) : NULL;
 }
 
-static st_tensor *push_handle(st_call *call);
+/* Lua's incremental collector falls ever further behind a loop that makes only objects with
+   finalizers, unless they weigh more than their size. */
+static void hasten_collector(st_call *call) {
+  enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(st_handle) * 2 * HANDLES_PER_STEP >> 10 };
+  if (++call->state->handles_made % HANDLES_PER_STEP == 0 && st_collector_is_running(call->L))
+    lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
+}
+
+static st_tensor *push_handle(st_call *call) {
+  hasten_collector(call);
+  st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
+  made->tensor.storage = NULL;
+  made->tensor.chain = NULL;
+  made->trace = call->state->current_trace;
+  made->pinned = NULL;
+  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
+  lua_setmetatable(call->L, -2);
+  st_note_if_late(call->L);
+  return &made->tensor;
+}
 
 /* The handle is a new object because giving an old one a finalizer makes Lua search for it, through
    every object that is younger. */
@@ -98,25 +116,16 @@ st_tensor *st_to_tensor(st_call *call, int index) {
   return value.full ? checked(call, &value.full->tensor) : NULL;
 }
 
-/* Lua's incremental collector falls ever further behind a loop that makes only objects with
-   finalizers, unless they weigh more than their size. */
-static void hasten_collector(st_call *call) {
-  enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(st_handle) * 2 * HANDLES_PER_STEP >> 10 };
-  if (++call->state->handles_made % HANDLES_PER_STEP == 0 && lua_gc(call->L, LUA_GCISRUNNING) == 1)
-    lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
-}
+const char st_temporaries_key;
 
-static st_tensor *push_handle(st_call *call) {
-  hasten_collector(call);
-  st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
-  made->tensor.storage = NULL;
-  made->tensor.chain = NULL;
-  made->trace = call->state->current_trace;
-  made->pinned = NULL;
-  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
-  lua_setmetatable(call->L, -2);
-  st_note_if_late(call->L);
-  return &made->tensor;
+void st_note_temporary(st_call *call) {
+  lua_State *L = call->L;
+  luaL_checkstack(L, 3, NULL);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
+  lua_pushvalue(L, -2);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
 }
 
 st_tensor *st_push_handle(st_call *call) {
@@ -125,31 +134,27 @@ st_tensor *st_push_handle(st_call *call) {
   return tensor;
 }
 
-/* Returns the bytes of a tensor if it can be a tiny one, and otherwise 0. */
-ST_INLINE int64_t tiny_bytes(st_dtype dtype, const st_shape *shape) {
-  int64_t bytes = st_itemsize(dtype);
-  for (int axis = 0; axis < shape->ndim; axis++) {
-    if ((uint64_t)shape->lengths[axis] > ST_TINY_BYTES) return 0;
-    bytes *= shape->lengths[axis];
-    if (bytes > ST_TINY_BYTES) return 0;
-  }
-  return bytes;
+/* The shape is copied first, since a finalizer may take it away. */
+ST_OUT_OF_LINE const st_tensor *push_new_handle(st_call *call, st_dtype dtype, st_shape shape,
+                                                st_device *device) {
+  st_tensor *tensor = st_push_handle(call);
+  ST_RUN(call, st_create(call->engine, dtype, &shape, device, tensor));
+  return tensor;
 }
 
 const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
                              st_device *device, st_peek *room) {
-  int64_t bytes = device ? 0 : tiny_bytes(dtype, shape);
-  if (bytes == 0) {
-    st_shape kept = *shape;
-    st_tensor *tensor = st_push_handle(call);
-    ST_RUN(call, st_create(call->engine, dtype, &kept, device, tensor));
-    return tensor;
-  }
   st_tiny header = {
       .trace = call->state->current_trace, .dtype = (uint8_t)dtype, .ndim = (uint8_t)shape->ndim};
-  for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++)
-    header.lengths[axis] = (uint8_t)shape->lengths[axis];
-  st_tiny *made = lua_newuserdatauv(call->L, sizeof *made + (size_t)bytes, 1);
+  uint64_t bytes = device ? 0 : (uint64_t)st_itemsize(dtype);
+  for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++) {
+    uint64_t length = (uint64_t)shape->lengths[axis];
+    bytes *= length;
+    if (length > ST_TINY_BYTES || bytes > ST_TINY_BYTES) bytes = 0;
+    header.lengths[axis] = (uint8_t)length;
+  }
+  if (bytes == 0) return push_new_handle(call, dtype, *shape, device);
+  st_tiny *made = lua_newuserdatauv(call->L, sizeof *made + bytes, 1);
   *made = header;
   lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->tiny_reference);
   lua_setmetatable(call->L, -2);

@@ -6,11 +6,22 @@
 #ifndef ST_BIND_RUNTIME_HANDLE_H
 #define ST_BIND_RUNTIME_HANDLE_H
 
-#include "bind/runtime/call.h"
+#include "bind/runtime/object.h"
 #include "core/tensor.h"
 
-/* Makes the two metatables from the tables of methods and of metamethods, which it pops. */
-void st_open_handles(st_call *call);
+/* Turns the table of metamethods on top of the stack into the metatable of tiny tensors, and pushes
+   that of handles. */
+void st_make_metatables(st_call *call);
+
+/* Pops those two into the state. */
+void st_keep_metatables(st_call *call);
+
+/* The registry key of the weak set that holds the temporaries of the running library function. */
+extern const char st_temporaries_key;
+
+/* Adds the new tensor on top of the stack to that set, so that it is freed when the function ends,
+   unless the function returns it. */
+void st_note_temporary(st_call *call);
 
 bool st_is_tensor(st_call *call, int index);
 

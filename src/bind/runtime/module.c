@@ -3,8 +3,8 @@
 
 #include "bind/library/library.h"
 #include "bind/runtime/handle.h"
+#include "bind/runtime/lifetime.h"
 #include "bind/runtime/quick.h"
-#include "bind/runtime/state.h"
 
 #define DECLARE_LIST(name) extern const st_function st_##name##_functions[];
 #define ADDRESS_OF_LIST(name) st_##name##_functions,
@@ -72,7 +72,11 @@ static void open_tensors(st_call *call) {
   push_c_functions(call);
   st_open_library(call);
   push_table_of(call, ST_METAMETHOD);
-  st_open_handles(call);
+  st_make_metatables(call);
+  st_quicken_metatable(call->L, -1, -3, true);
+  st_quicken_metatable(call->L, -2, -3, false);
+  st_keep_metatables(call);
+  lua_pop(call->L, 1);
 }
 
 st_call st_open(lua_State *L, const st_policy *policy) {

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "backend/registry.h"
-#include "bind/library/body.h"
 #include "bind/runtime/arguments.h"
 #include "platform/clock.h"
 
@@ -59,7 +58,8 @@ static void add_call(total *sum, double seconds, uint64_t bytes) {
 
 static int profile(st_call *call);
 
-int st_profile_call(st_call *call, const st_function *function) {
+/* Runs a function while a profile is open, and adds it to the totals. */
+static int run_profiled(st_call *call, const st_function *function) {
   st_engine *engine = call->engine;
   st_profiler *profiler = call->state->profiler;
   if (function->run == profile || call->state->current_trace || st_is_in_body(call))
@@ -104,6 +104,7 @@ static st_profiler *profiler_of(st_call *call) {
     st_raise(call, "not enough memory for the profile");
   }
   *profiler = (st_profiler){.capacity = FIRST_CAPACITY, .totals = totals};
+  call->state->run_profiled = run_profiled;
   return call->state->profiler = profiler;
 }
 

@@ -1,15 +1,5 @@
 #include "bind/runtime/state.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "backend/arch.h"
-#include "backend/registry.h"
-#include "bind/host/host.h"
-#include "bind/runtime/profile.h"
-#include "core/startup.h"
-#include "expr/plan_cache.h"
-
 static const char state_key;
 
 st_state *st_push_state(lua_State *L) {
@@ -17,61 +7,20 @@ st_state *st_push_state(lua_State *L) {
   return lua_touserdata(L, -1);
 }
 
-/* Not an address, so that it is the same in every copy; not a string, which might allocate. */
+/* The key is a number, so that it is the same in every copy of Striate and needs no allocation. */
 static const void *owner_key(void) {
   return (const void *)(uintptr_t)0x73747231; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-const st_entries *st_state_owner(lua_State *L) {
+const struct st_entries *st_state_owner(lua_State *L) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, owner_key());
-  const st_entries *owner = lua_touserdata(L, -1);
+  const struct st_entries *owner = lua_touserdata(L, -1);
   lua_pop(L, 1);
   return owner;
 }
 
-static int close_state(lua_State *L) {
-  st_state *state = lua_touserdata(L, 1);
-  state->is_open = false;
-  st_profile_close(state);
-  st_storage_release(state->host_reason);
-  state->host_reason = NULL;
-  if (state == st_push_state(L)) st_finalize_late(L);
-  st_backends_close(&state->engine);
-  st_plan_cache_close(&state->engine);
-  st_engine_close(&state->engine);
-  return 0;
-}
-
-static st_state *push_new_state(lua_State *L) {
-  st_state *state = memset(lua_newuserdatauv(L, sizeof *state, 0), 0, sizeof *state);
-  lua_createtable(L, 0, 1);
-  lua_pushcfunction(L, close_state);
-  lua_setfield(L, -2, "__gc");
-  lua_setmetatable(L, -2);
-  return state;
-}
-
-static st_status open_host_reason(st_state *state) {
-  char *text = st_allocate(&state->engine, ST_REASON_BYTES);
-  if (!text) return ST_NO_MEMORY;
-  text[0] = '\0';
-  return st_storage_adopt(&state->engine, text, free, text, &state->host_reason);
-}
-
-st_call st_open_state(lua_State *L, const st_policy *policy) {
-  st_state *state = st_push_state(L);
-  lua_pop(L, 1);
-  if (state) return (st_call){L, state, &state->engine, "striate", 0};
-  /* The state may be closing, and then nothing would ever close the engine. */
-  if (lua_gc(L, LUA_GCISRUNNING) < 0) luaL_error(L, "striate: cannot start inside a finalizer");
-  state = push_new_state(L);
-  st_call call = {L, state, &state->engine, "striate", 0};
-  st_require(&call, st_engine_open(call.engine, policy));
-  st_require(&call, st_arch_select_default(call.engine));
-  st_require(&call, open_host_reason(state));
-  state->is_open = state->is_plain = true;
-  lua_pushlightuserdata(L, (void *)&st_own_entries);
+void st_register_state(lua_State *L, const struct st_entries *owner) {
+  lua_pushlightuserdata(L, (void *)owner);
   lua_rawsetp(L, LUA_REGISTRYINDEX, owner_key());
   lua_rawsetp(L, LUA_REGISTRYINDEX, &state_key);
-  return call;
 }

@@ -1,16 +1,69 @@
-/* The engine of a lua_State, which lives in its registry until it closes. */
+/* What the binding keeps for each lua_State, and for each call. */
 #ifndef ST_BIND_RUNTIME_STATE_H
 #define ST_BIND_RUNTIME_STATE_H
 
-#include "bind/runtime/call.h"
+#include <lauxlib.h>
+#include <lua.h>
 
-/* Pushes the state, or nil and returns NULL if there is none yet. Never raises. */
+#include "core/storage.h"
+
+enum { ST_REASON_BYTES = 1024 };
+
+typedef struct st_call st_call;
+typedef struct st_function st_function;
+
+/* The body of a library function, while it runs. */
+typedef struct {
+  bool collector_was_running;
+} st_body;
+
+/* A state lives in a userdata in the registry until its lua_State closes. The files higher up fill
+   in the pointers that let those below them work without naming them. */
+typedef struct {
+  st_engine engine;
+  bool is_open;
+  bool is_plain; /* true if open and not being profiled: the one thing that every call tests */
+  const void *handle_metatable, *tiny_metatable;
+  int handle_reference, tiny_reference; /* of those, in the registry */
+  int64_t survivors;                    /* tensor bytes after the latest full collection */
+  uint32_t handles_made;                /* wraps around */
+  uint64_t traces_begun;
+  uint32_t current_trace;              /* 0 outside st.fuse's tracing */
+  const struct st_class *traced_class; /* set by the first trace */
+  struct st_profiler *profiler;        /* made by the first st.profile */
+  int (*run_profiled)(st_call *call, const st_function *function); /* set with the profiler */
+  st_body *body;           /* the library function that is running, or NULL */
+  st_storage *host_reason; /* the text of striate_error, which loans share */
+} st_state;
+
+struct st_call {
+  lua_State *L;
+  st_state *state;
+  st_engine *engine;
+  const char *name; /* NULL in a call from the host, whose errors have no prefix */
+  int variant;
+};
+
+/* Returns false when the collector is stopped or a finalizer is running. */
+static inline bool st_collector_is_running(lua_State *L) {
+  return lua_gc(L, LUA_GCISRUNNING) == 1;
+}
+
+/* Returns whether a body made this call. A script's finalizer may run in the middle of a body, and
+   its calls do not count: they differ in that Lua stops the collector while a finalizer runs. */
+static inline bool st_is_in_body(const st_call *call) {
+  const st_body *body = call->state->body;
+  return body && body->collector_was_running == st_collector_is_running(call->L);
+}
+
+/* Pushes the state, or pushes nil and returns NULL if there is none yet. It never raises. */
 st_state *st_push_state(lua_State *L);
 
-/* The entries of the copy of Striate that has opened the state, or NULL. Never raises. */
+/* Returns the entries of the copy of Striate that has opened the state, or NULL. It never raises.
+ */
 const struct st_entries *st_state_owner(lua_State *L);
 
-/* A call on the state, which is made under `policy` if there is none yet. */
-st_call st_open_state(lua_State *L, const st_policy *policy);
+/* Pops a new state into the registry, where the two functions above find it and its owner. */
+void st_register_state(lua_State *L, const struct st_entries *owner);
 
 #endif

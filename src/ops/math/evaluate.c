@@ -29,60 +29,109 @@ void st_evaluation_begin(st_evaluation *evaluation, const st_expression *express
         !output->fold && (output->value.inputs != 0 || expression->input_count == 0);
 }
 
-/* An index has no storage, and so nothing to check. */
-ST_INLINE bool is_index(const st_evaluation *self, int input) {
-  return self->expression && self->expression->index_inputs >> input & 1;
-}
-
-/* What one pass over the tensors finds. */
-typedef struct {
-  const st_tensor *first;
-  bool is_dense; /* whether all are dense, and have the shape of the first */
-  int64_t count; /* of the elements, if so */
-} overview;
-
-ST_INLINE st_status check_tensor(st_engine *engine, const st_tensor *tensor, overview *seen) {
-  ST_TRY(st_tensor_check(engine, tensor));
-  if (!seen->first) seen->first = tensor;
-  if (st_tensor_device(tensor) != st_tensor_device(seen->first))
-    return st_check_device(engine, tensor, st_tensor_device(seen->first));
-  const st_shape *shape = &seen->first->shape;
-  seen->is_dense &= !tensor->chain && tensor->shape.ndim == shape->ndim;
-  seen->count = 1;
-  for (int axis = shape->ndim - 1; axis >= 0 && seen->is_dense; axis--) {
-    int64_t length = shape->lengths[axis];
-    seen->is_dense = tensor->shape.lengths[axis] == length &&
-                     (tensor->strides[axis] == seen->count || length == 1);
-    seen->count *= length;
+/* Returns a bit for each input that starts where `out` does, and so may be replaced in place. */
+ST_INLINE uint64_t aliased_inputs(const st_evaluation *self, const st_tensor *out) {
+  uint64_t aliased = 0;
+  for (int i = 0; i < self->input_count; i++) {
+    const st_tensor *input = self->arguments.inputs[i];
+    aliased |= (uint64_t)(input->storage == out->storage && input->offset == out->offset) << i;
   }
-  return ST_OK;
+  return aliased;
 }
 
-/* Returns the word for a tensor's dtype, and for whether it can be written. */
-ST_INLINE uint64_t kind_word(const st_tensor *tensor) {
-  return (uint64_t)tensor->dtype | (uint64_t)tensor->readonly << 8 |
-         (uint64_t)(tensor->chain != NULL) << 9;
+/* Every key starts with these words. The last has the dtypes of dense tensors, and otherwise the
+   device. For dense tensors and a named expression, they are the whole key. */
+enum { NAME, SETTINGS, TENSORS, HEAD_WORDS };
+enum { DTYPE_BITS = 5, MOST_DENSE_TENSORS = 64 / DTYPE_BITS };
+_Static_assert(ST_DTYPE_COUNT < 1 << DTYPE_BITS, "a dtype, counted from 1, fits in its bits");
+
+ST_INLINE uint64_t settings_word(const st_engine *engine, const st_evaluation *self) {
+  return (uint64_t)self->arguments.combine << 8 | engine->arch;
 }
 
-static uint64_t *add_layout(uint64_t *next, const st_tensor *tensor, bool with_offset) {
-  *next++ = (uint64_t)tensor->shape.ndim;
-  for (int axis = 0; axis < tensor->shape.ndim; axis++) {
+/* Returns the number of elements if the tensor is live, dense and on the device and in the shape of
+   `model`, and otherwise 0. */
+ST_INLINE int64_t dense_count(const st_tensor *tensor, const st_tensor *model, st_device *device) {
+  int axis = model->shape.ndim;
+  if (!tensor->storage || tensor->storage->device != device || tensor->chain ||
+      tensor->shape.ndim != axis)
+    return 0;
+  int64_t count = 1;
+  while (axis-- > 0) {
+    int64_t length = model->shape.lengths[axis];
+    if (tensor->shape.lengths[axis] != length || (tensor->strides[axis] != count && length != 1))
+      return 0;
+    count *= length;
+  }
+  return count;
+}
+
+/* Fills the head of the key, and returns true, if the tensors can have the plan for dense ones.
+   Their shape is then left out of the key, so a loop over changing shapes keeps one plan. */
+ST_INLINE bool describe_dense(const st_engine *engine, st_evaluation *self, uint64_t *words) {
+  const st_tensor *const *inputs = self->arguments.inputs, *const *outs = self->arguments.outs;
+  const st_tensor *model = self->input_count > 0 ? inputs[0] : st_out_of(self, 0);
+  if (!self->is_elementwise || !model || !model->storage ||
+      self->input_count + self->output_count > MOST_DENSE_TENSORS)
+    return false;
+  st_device *device = st_tensor_device(model);
+  uint64_t dtypes = 0, in_place = 0;
+  int64_t count = 0;
+  for (int i = 0; i < self->input_count; i++) {
+    if ((count = dense_count(inputs[i], model, device)) == 0) return false;
+    dtypes = dtypes << DTYPE_BITS | (inputs[i]->dtype + 1);
+  }
+  for (int i = 0; outs && i < self->output_count; i++) {
+    dtypes <<= DTYPE_BITS;
+    if (!outs[i]) continue;
+    if ((count = dense_count(outs[i], model, device)) == 0 || outs[i]->readonly) return false;
+    dtypes |= outs[i]->dtype + 1;
+    in_place |= aliased_inputs(self, outs[i]);
+  }
+  if (count > ST_DENSE_PLAN_ELEMENTS || !st_backend_of(device)->has_flexible_plans) return false;
+  self->dense_shape = &model->shape;
+  self->dense_count = count;
+  words[NAME] = self->name;
+  words[SETTINGS] = settings_word(engine, self) | (uint64_t)self->input_count << 16 |
+                    (uint64_t)(in_place != 0) << 24 | UINT64_C(1) << 32;
+  words[TENSORS] = dtypes;
+  return true;
+}
+
+/* The plans of a back end that are not flexible hold the offsets too. */
+ST_INLINE uint64_t *add_layout(uint64_t *next, const st_tensor *tensor, bool is_flexible) {
+  int ndim = tensor->shape.ndim;
+  *next++ = (uint64_t)ndim << 16 | (uint64_t)(tensor->chain != NULL) << 9 |
+            (uint64_t)tensor->readonly << 8 | tensor->dtype;
+  for (int axis = 0; axis < ndim; axis++) {
     *next++ = (uint64_t)tensor->shape.lengths[axis];
     *next++ = (uint64_t)tensor->strides[axis];
   }
-  if (with_offset) *next++ = (uint64_t)tensor->offset;
+  if (!is_flexible) *next++ = (uint64_t)tensor->offset;
   return next;
 }
 
-static uint64_t *add_layouts(uint64_t *next, const st_evaluation *self, bool with_offsets) {
+/* Fills the head of the key, and then each tensor's layout and the axes. Returns the end. */
+static uint64_t *describe_layouts(const st_engine *engine, st_evaluation *self, st_device *device,
+                                  uint64_t *words) {
+  bool is_flexible = st_backend_of(device)->has_flexible_plans;
+  uint64_t *next = words + HEAD_WORDS, outs = 0;
   for (int i = 0; i < self->input_count; i++)
-    next = add_layout(next, self->arguments.inputs[i], with_offsets);
-  for (int i = 0; i < self->output_count; i++)
-    if (st_out_of(self, i)) next = add_layout(next, st_out_of(self, i), with_offsets);
+    next = add_layout(next, self->arguments.inputs[i], is_flexible);
+  for (int i = 0; self->arguments.outs && i < self->output_count; i++) {
+    if (!self->arguments.outs[i]) continue;
+    outs |= UINT64_C(1) << i;
+    next = add_layout(next, self->arguments.outs[i], is_flexible);
+    *next++ = aliased_inputs(self, self->arguments.outs[i]);
+  }
   const st_axis_list *axes = self->arguments.axes;
-  bool is_given = axes && axes->is_given;
-  *next++ = is_given ? (uint64_t)axes->count : UINT64_MAX;
-  for (int i = 0; is_given && i < axes->count; i++) *next++ = (uint64_t)axes->axes[i];
+  uint64_t axis_count = axes && axes->is_given ? (uint64_t)axes->count + 1 : 0;
+  for (uint64_t i = 1; i < axis_count; i++) *next++ = (uint64_t)axes->axes[i - 1];
+  self->dense_shape = NULL;
+  words[NAME] = self->name;
+  words[SETTINGS] = settings_word(engine, self) | (uint64_t)self->input_count << 16 |
+                    axis_count << 24 | outs << 40;
+  words[TENSORS] = (uintptr_t)device;
   return next;
 }
 
@@ -108,69 +157,49 @@ static uint64_t *add_expression(uint64_t *next, const st_expression *expression)
   return next;
 }
 
-/* Returns a bit for each input that starts where `out` does, and so may be replaced in place. */
-ST_INLINE uint64_t aliased_inputs(const st_evaluation *self, const st_tensor *out) {
-  uint64_t aliased = 0;
-  for (int i = 0; i < self->input_count; i++) {
-    const st_tensor *input = self->arguments.inputs[i];
-    aliased |= (uint64_t)(input->storage == out->storage && input->offset == out->offset) << i;
-  }
-  return aliased;
+/* Checks a tensor, and that it is where the first one is. */
+ST_INLINE st_status check_tensor(st_engine *engine, const st_tensor *tensor,
+                                 const st_tensor **first) {
+  ST_TRY(st_tensor_check(engine, tensor));
+  if (!*first) *first = tensor;
+  st_device *device = st_tensor_device(*first);
+  return st_tensor_device(tensor) == device ? ST_OK : st_check_device(engine, tensor, device);
 }
 
-static st_status add_plan(st_engine *engine, st_evaluation *self, st_device *device,
-                          const st_plan_key *key) {
-  ST_TRY(st_make_plan(engine, self, device, key, &self->plan));
-  ST_TRY(st_keep_plan(engine, &self->plan->cached));
+/* Checks the tensors and writes the whole key. It makes the plan if the cache has none. */
+ST_OUT_OF_LINE st_status find_or_make_plan(st_engine *engine, st_evaluation *self,
+                                           bool may_be_dense) {
+  if (self->expression) ST_TRY(self->expression->status);
+  const st_tensor *first = NULL;
+  for (int i = 0; i < self->input_count; i++)
+    if (!(self->expression && self->expression->index_inputs >> i & 1))
+      ST_TRY(check_tensor(engine, self->arguments.inputs[i], &first));
+  for (int i = 0; self->arguments.outs && i < self->output_count; i++)
+    if (self->arguments.outs[i]) ST_TRY(check_tensor(engine, self->arguments.outs[i], &first));
+  st_device *device = first ? st_tensor_device(first) : self->arguments.device;
+  uint64_t words[KEY_WORDS];
+  uint64_t *end = may_be_dense && describe_dense(engine, self, words)
+                      ? words + HEAD_WORDS
+                      : describe_layouts(engine, self, device, words);
+  if (self->expression && self->name == ST_UNNAMED) end = add_expression(end, self->expression);
+  st_plan_key key = st_plan_key_of(words, (int)(end - words));
+  self->plan = (st_plan *)st_find_plan(engine, &key);
+  if (!self->plan) {
+    ST_TRY(st_make_plan(engine, self, device, &key, &self->plan));
+    ST_TRY(st_keep_plan(engine, &self->plan->cached));
+  }
   self->plans_released = engine->plans_released;
   return ST_OK;
 }
 
 st_status st_prepare(st_engine *engine, st_evaluation *self) {
-  enum { NAME, SETTINGS, DEVICE, FIRST_TENSOR };
-  uint64_t words[KEY_WORDS], *next = words + FIRST_TENSOR;
-  if (self->expression) ST_TRY(self->expression->status);
-  overview seen = {.is_dense = self->is_elementwise};
-  for (int i = 0; i < self->input_count; i++) {
-    const st_tensor *input = self->arguments.inputs[i];
-    *next++ = kind_word(input);
-    if (is_index(self, i)) continue;
-    ST_TRY(check_tensor(engine, input, &seen));
-  }
-  uint64_t outs = 0;
-  for (int i = 0; self->arguments.outs && i < self->output_count; i++) {
-    const st_tensor *out = self->arguments.outs[i];
-    if (!out) continue;
-    ST_TRY(check_tensor(engine, out, &seen));
-    outs |= UINT64_C(1) << i;
-    *next++ = kind_word(out);
-    *next++ = aliased_inputs(self, out);
-  }
-  st_device *device = seen.first ? st_tensor_device(seen.first) : self->arguments.device;
-  bool is_flexible = st_backend_of(device)->has_flexible_plans;
-  bool is_dense =
-      seen.is_dense && is_flexible && seen.count > 0 && seen.count <= ST_DENSE_PLAN_ELEMENTS;
-  self->dense_shape = is_dense ? &seen.first->shape : NULL;
-  self->dense_count = seen.count;
-  words[NAME] = self->name;
-  words[SETTINGS] = outs << 32 | (uint64_t)self->input_count << 24 |
-                    (uint64_t)self->arguments.combine << 16 | (uint64_t)engine->arch << 8 |
-                    is_dense;
-  words[DEVICE] = (uintptr_t)device;
-  if (!is_dense) next = add_layouts(next, self, !is_flexible);
-  if (self->name == ST_UNNAMED) next = add_expression(next, self->expression);
-  st_plan_key key = st_plan_key_of(words, (int)(next - words));
+  if (self->name == ST_UNNAMED) return find_or_make_plan(engine, self, true);
+  uint64_t words[HEAD_WORDS];
+  if (!describe_dense(engine, self, words)) return find_or_make_plan(engine, self, false);
+  st_plan_key key = st_plan_key_of(words, HEAD_WORDS);
   self->plan = (st_plan *)st_find_plan(engine, &key);
   self->plans_released = engine->plans_released;
-  return self->plan ? ST_OK : add_plan(engine, self, device, &key);
-}
-
-st_status st_run_into(st_engine *engine, st_evaluation *self, const st_tensor *const *results) {
-  if (self->plans_released != engine->plans_released) ST_TRY(st_prepare(engine, self));
-  for (int i = 0; i < self->input_count; i++)
-    if (!is_index(self, i)) ST_TRY(st_tensor_check(engine, self->arguments.inputs[i]));
-  for (int i = 0; i < self->output_count; i++) ST_TRY(st_tensor_check(engine, results[i]));
-  return st_run_plan(engine, self, results);
+  return self->plan ? ST_OK : find_or_make_plan(engine, self, true);
 }
 
 st_status st_run_evaluation(st_engine *engine, st_evaluation *self, st_tensor *results) {

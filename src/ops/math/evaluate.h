@@ -60,12 +60,6 @@ static inline const st_tensor *st_out_of(const st_evaluation *evaluation, int ou
 /* Refuses tensors that do not suit the expression or each other, and sets the plan. */
 st_status st_prepare(st_engine *engine, st_evaluation *evaluation);
 
-/* Runs a prepared evaluation. `results` has, for each output, its out or else a new tensor as
-   ops/math/plan.h describes it. Anything may have happened since st_prepare: tensors are checked
-   again, and a plan that has been released is made again. */
-st_status st_run_into(st_engine *engine, st_evaluation *evaluation,
-                      const st_tensor *const *results);
-
 /* Prepares and runs an evaluation, and fills one of `results` for each output. */
 st_status st_run_evaluation(st_engine *engine, st_evaluation *evaluation, st_tensor *results);
 

@@ -22,6 +22,8 @@ void st_build_operation(const st_evaluation *evaluation, st_expression *expressi
 st_status st_apply(st_engine *engine, st_operation operation, const st_operand *operands,
                    const st_math_settings *settings, st_tensor *result) {
   st_operation_call self;
-  return st_run_evaluation(engine, st_begin_operation(&self, operation, operands, settings),
-                           result);
+  return st_run_evaluation(
+      engine,
+      st_begin_operation(&self, operation, st_operations[operation].arity, operands, settings),
+      result);
 }

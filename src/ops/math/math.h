@@ -31,13 +31,14 @@ typedef struct {
 
 void st_build_operation(const st_evaluation *evaluation, st_expression *expression);
 
-/* Fills `self`, and returns its evaluation. The operands must last as long as that is used. */
+/* Fills `self`, and returns its evaluation. The operands must last as long as that is used. The
+   arity is an argument so that a constant one unrolls the loop. */
 ST_INLINE st_evaluation *st_begin_operation(st_operation_call *self, st_operation operation,
-                                            const st_operand *operands,
+                                            int arity, const st_operand *operands,
                                             const st_math_settings *settings) {
   uint64_t name = 0;
   int input_count = 0, number_count = 0;
-  for (int i = 0; i < st_operations[operation].arity; i++) {
+  for (int i = 0; i < arity; i++) {
     name <<= ST_TRAIT_BITS + 1;
     if (operands[i].tensor) {
       self->inputs[input_count++] = operands[i].tensor;

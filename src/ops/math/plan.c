@@ -71,6 +71,7 @@ static st_status check_output(planner *self, int index) {
   planned->output = *output;
   planned->shape =
       output->fold ? st_shape_reduced(&self->shape, self->reduced, output->keepdims) : self->shape;
+  planned->uses_scratch = planned->needs_finish = false;
   planned->finish = NULL;
   if (output->needs_elements && self->folded_count == 0)
     return st_refuse(self->engine, "there are no elements to choose from in shape %s",
@@ -191,14 +192,18 @@ static st_status fill_plan(const planner *self, const st_extracted *extracted, s
   const st_program *program = &extracted->program;
   plan->device = self->device;
   plan->is_dense = self->evaluation->dense_shape != NULL;
-  plan->folds = self->folds;
+  plan->stored_inputs = 0;
+  for (int i = 0; i < self->evaluation->input_count; i++)
+    plan->stored_inputs |= (uint64_t)(self->evaluation->arguments.inputs[i]->storage != NULL) << i;
   plan->shape = self->shape;
   plan->reduced = self->reduced;
-  plan->is_empty = plan->has_outs = false;
+  plan->is_empty = plan->has_outs = plan->needs_finish = false;
   for (int axis = 0; axis < self->shape.ndim; axis++)
     plan->is_empty |= self->shape.lengths[axis] == 0;
-  for (int i = 0; i < plan->output_count; i++)
+  for (int i = 0; i < plan->output_count; i++) {
     plan->has_outs |= st_out_of(self->evaluation, i) != NULL;
+    plan->needs_finish |= plan->outputs[i].needs_finish;
+  }
   for (int i = 0; i < program->result_count; i++) plan->divisors[i] = self->divisors[i];
   for (int i = 0; i < program->input_count; i++)
     plan->input_sources[i] = self->input_sources[extracted->inputs[i]];

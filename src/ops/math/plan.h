@@ -26,7 +26,9 @@ typedef struct {
 struct st_plan {
   st_cached_plan cached;
   st_device *device;
-  bool is_dense, is_empty, folds, has_outs;
+  bool is_dense, is_empty, has_outs;
+  bool needs_finish;      /* true if some output does */
+  uint64_t stored_inputs; /* a bit for each input that is not an index */
   int output_count;
   st_planned_output *outputs;
   st_scalar_source *scalar_sources;
@@ -60,7 +62,9 @@ static inline const st_shape *st_result_shape(const st_evaluation *evaluation, i
   return shape ? shape : &evaluation->plan->outputs[output].shape;
 }
 
-/* Runs the evaluation's plan on live tensors. It reads every input before it changes any. */
+/* Runs the plan of a prepared evaluation. `results` has, for each output, its out or else a new
+   tensor. A run checks only that the tensors are still live, and whether they overlap. It reads
+   every input before it changes any. */
 st_status st_run_plan(st_engine *engine, const st_evaluation *evaluation,
                       const st_tensor *const *results);
 

@@ -95,8 +95,8 @@ static st_status run_first(st_engine *engine, const st_evaluation *evaluation,
 
 /* Runs the job on copies of the operands in `overlapping`, a set of bits. A copy leaves broadcast
    axes unexpanded. */
-static st_status run_on_copies(st_engine *engine, const st_evaluation *evaluation,
-                               const st_tensor **tensors, uint64_t overlapping) {
+ST_OUT_OF_LINE st_status run_on_copies(st_engine *engine, const st_evaluation *evaluation,
+                                       const st_tensor **tensors, uint64_t overlapping) {
   st_tensor *copies =
       st_allocate(engine, (size_t)__builtin_popcountll(overlapping) * sizeof *copies);
   if (!copies) return ST_NO_MEMORY;
@@ -135,8 +135,8 @@ ST_INLINE uint64_t find_overlaps(st_job *job, const st_tensor *const *tensors) {
 }
 
 /* A fold of no elements gives its identity. */
-static st_status fill_identities(st_engine *engine, const st_program *program,
-                                 const st_tensor *const *tensors) {
+ST_OUT_OF_LINE st_status fill_identities(st_engine *engine, const st_program *program,
+                                         const st_tensor *const *tensors) {
   for (int i = 0; i < program->result_count; i++) {
     st_operation fold = (st_operation)program->results[i].fold;
     if (fold == ST_OP_NONE) continue;
@@ -209,8 +209,8 @@ static st_status finish_output(st_engine *engine, const st_evaluation *evaluatio
   return st_run_plan(engine, &self.evaluation, &result);
 }
 
-static st_status run_folds(st_engine *engine, const st_evaluation *evaluation,
-                           const st_tensor *const *results) {
+ST_OUT_OF_LINE st_status run_and_finish(st_engine *engine, const st_evaluation *evaluation,
+                                        const st_tensor *const *results) {
   const st_plan *plan = evaluation->plan;
   const st_tensor *tensors[ST_MAX_OPERANDS];
   st_tensor scratch[ST_MAX_RESULTS];
@@ -221,7 +221,7 @@ static st_status run_folds(st_engine *engine, const st_evaluation *evaluation,
     const st_output *output = &planned->output;
     first_targets[i] = target_count;
     tensors[target_count++] = results[i];
-    if (output->fold && planned->uses_scratch) {
+    if (planned->uses_scratch) {
       tensors[target_count - 1] = &scratch[scratch_count];
       status = st_create(engine, output->value.dtype, &planned->shape, plan->device,
                          &scratch[scratch_count++]);
@@ -234,13 +234,14 @@ static st_status run_folds(st_engine *engine, const st_evaluation *evaluation,
   }
   if (status == ST_OK) status = launch(engine, evaluation, results, tensors);
   for (int i = 0; i < plan->output_count && status == ST_OK; i++)
-    if (plan->outputs[i].output.fold && plan->outputs[i].needs_finish)
+    if (plan->outputs[i].needs_finish)
       status = finish_output(engine, evaluation, i, &tensors[first_targets[i]], results[i]);
   while (scratch_count > 0) st_tensor_release(&scratch[--scratch_count]);
   return status;
 }
 
-static st_status check_outs_apart(st_engine *engine, const st_tensor *const *results, int count) {
+ST_OUT_OF_LINE st_status check_outs_apart(st_engine *engine, const st_tensor *const *results,
+                                          int count) {
   for (int i = 1; i < count; i++)
     for (int other = 0; other < i; other++)
       if (st_may_overlap(results[i], results[other]))
@@ -251,6 +252,10 @@ static st_status check_outs_apart(st_engine *engine, const st_tensor *const *res
 st_status st_run_plan(st_engine *engine, const st_evaluation *evaluation,
                       const st_tensor *const *results) {
   st_plan *plan = evaluation->plan;
+  for (uint64_t left = plan->stored_inputs; left; left &= left - 1)
+    ST_TRY(st_tensor_check(engine, evaluation->arguments.inputs[__builtin_ctzll(left)]));
+  for (int i = 0; plan->has_outs && i < plan->output_count; i++)
+    ST_TRY(st_tensor_check(engine, results[i]));
   if (plan->output_count > 1) ST_TRY(check_outs_apart(engine, results, plan->output_count));
   /* A bad number is refused even if the loop is empty. */
   for (int i = 0; i < plan->job.program.scalar_count; i++) {
@@ -262,8 +267,8 @@ st_status st_run_plan(st_engine *engine, const st_evaluation *evaluation,
   /* A run may start others, which make plans of their own. */
   plan->cached.runs++;
   st_status status;
-  if (plan->folds) {
-    status = run_folds(engine, evaluation, results);
+  if (plan->needs_finish) {
+    status = run_and_finish(engine, evaluation, results);
   } else {
     const st_tensor *tensors[ST_MAX_OPERANDS];
     for (int i = 0; i < plan->output_count; i++) tensors[i] = results[i];

@@ -41,8 +41,10 @@ static void run_tiles(void *context, const st_worker *worker, int64_t first, int
         st_min(end * plan->tiling.columns, st_tiling_row_length(&plan->tiling)) - tile.index[0];
     end = first + 1;
   }
-  for (int64_t number = first; number < end; number++, st_tile_next(&plan->tiling, &tile))
+  for (int64_t number = first; number < end; number++) {
+    if (number > first) st_tile_next(&plan->tiling, &tile);
     run_tile(&interpreter, &tile);
+  }
   if (plan->streaming) plan->moves->fence();
 }
 

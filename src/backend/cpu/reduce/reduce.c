@@ -176,7 +176,8 @@ static void fold_tiles(const reduction *self, st_interpreter *interpreter, const
   int64_t totals = total_count(self, &tile);
   const int64_t tile_cost = st_tile_cost(&self->plan);
   int64_t unpolled = 0;
-  for (int64_t done = 1; done <= count; done++, st_tile_next(&self->plan.tiling, &tile)) {
+  for (int64_t done = 1; done <= count; done++) {
+    if (done > 1) st_tile_next(&self->plan.tiling, &tile);
     if (unpolled >= ST_COST_PER_POLL) {
       if (st_worker_stopped(worker)) return;
       unpolled = 0;

@@ -6,9 +6,8 @@
 #include "bind/runtime/results.h"
 
 /* Returns false if one of the operands is traced. */
-ST_INLINE bool read_operands(st_call *call, st_operation operation, st_peek *rooms,
-                             st_operand *operands) {
-  for (int i = 0; i < st_operations[operation].arity; i++) {
+ST_INLINE bool read_operands(st_call *call, int arity, st_peek *rooms, st_operand *operands) {
+  for (int i = 0; i < arity; i++) {
     operands[i].tensor = st_peek_operand(call, i + 1, &rooms[i]);
     if (operands[i].tensor || st_to_number(call->L, i + 1, &operands[i].number)) continue;
     if (st_is_traced(call, i + 1)) return false;
@@ -18,10 +17,11 @@ ST_INLINE bool read_operands(st_call *call, st_operation operation, st_peek *roo
 }
 
 /* Pushes the result, unless there is an out. */
-ST_INLINE void apply(st_call *call, const st_operand *operands, const st_math_settings *settings) {
+ST_INLINE void apply(st_call *call, int arity, const st_operand *operands,
+                     const st_math_settings *settings) {
   st_operation_call self;
-  st_push_evaluation(call,
-                     st_begin_operation(&self, (st_operation)call->variant, operands, settings));
+  st_push_evaluation(
+      call, st_begin_operation(&self, (st_operation)call->variant, arity, operands, settings));
 }
 
 static int apply_with_settings(st_call *call, st_operation operation, int settings_index) {
@@ -32,41 +32,47 @@ static int apply_with_settings(st_call *call, st_operation operation, int settin
   settings.combine = st_opt_combine(call, first + COMBINE);
   st_peek rooms[ST_MAX_ARITY];
   st_operand operands[ST_MAX_ARITY];
-  if (!read_operands(call, operation, rooms, operands)) {
+  if (!read_operands(call, settings_index - 1, rooms, operands)) {
     if (settings.out || settings.combine) st_raise_not_fusable(call, "writing to out");
     return st_trace_operation(call, operation, settings.dtype, false);
   }
-  apply(call, operands, &settings);
+  apply(call, settings_index - 1, operands, &settings);
   if (settings.out) lua_pushvalue(call->L, first + OUT);
   return 1;
 }
 
-static int apply_plainly(st_call *call, bool is_operator) {
+ST_INLINE int apply_plainly(st_call *call, int arity, bool is_operator) {
   st_operation operation = (st_operation)call->variant;
   st_peek rooms[ST_MAX_ARITY];
   st_operand operands[ST_MAX_ARITY];
-  if (!read_operands(call, operation, rooms, operands))
+  if (!read_operands(call, arity, rooms, operands))
     return st_trace_operation(call, operation, ST_NO_DTYPE, is_operator);
-  apply(call, operands, &(st_math_settings){.dtype = ST_NO_DTYPE});
+  apply(call, arity, operands, &(st_math_settings){.dtype = ST_NO_DTYPE});
   return 1;
 }
 
 static int apply_function(st_call *call) {
   int settings_index = st_operations[call->variant].arity + 1;
-  if (lua_isnil(call->L, settings_index)) return apply_plainly(call, false);
+  if (lua_isnil(call->L, settings_index)) return apply_plainly(call, settings_index - 1, false);
   return apply_with_settings(call, (st_operation)call->variant, settings_index);
 }
 
 static int apply_operator(st_call *call) {
   call->name = st_operations[call->variant].name;
-  return apply_plainly(call, true);
+  return apply_plainly(call, 2, true);
+}
+
+static int apply_unary_operator(st_call *call) {
+  call->name = st_operations[call->variant].name;
+  return apply_plainly(call, 1, true);
 }
 
 static int save(st_call *call) {
   st_peek room;
-  st_operand operands[ST_MAX_ARITY] = {{.tensor = st_check_self(call)}};
+  st_operand operands[2];
+  operands[0].tensor = st_check_self(call);
   operands[1] = st_check_operand(call, 2, &room);
-  apply(call, operands, &(st_math_settings){.dtype = ST_NO_DTYPE, .out = operands[0].tensor});
+  apply(call, 2, operands, &(st_math_settings){.dtype = ST_NO_DTYPE, .out = operands[0].tensor});
   lua_settop(call->L, 1);
   return 1;
 }
@@ -94,8 +100,8 @@ const st_function st_math_functions[] = {
     {"__bxor", apply_operator, 2, ST_METAMETHOD, ST_OP_BXOR},
     {"__shl", apply_operator, 2, ST_METAMETHOD, ST_OP_SHL},
     {"__shr", apply_operator, 2, ST_METAMETHOD, ST_OP_SHR},
-    {"__unm", apply_operator, 2, ST_METAMETHOD, ST_OP_NEG},
-    {"__bnot", apply_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
+    {"__unm", apply_unary_operator, 2, ST_METAMETHOD, ST_OP_NEG},
+    {"__bnot", apply_unary_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
     {"__lt", refuse_order, 2, ST_METAMETHOD, 0},
     {"__le", refuse_order, 2, ST_METAMETHOD, 0},
     {"add_", save, 2, ST_METHOD, ST_OP_ADD},

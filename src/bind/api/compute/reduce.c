@@ -38,6 +38,8 @@ static int reduce(st_call *call) {
     st_number value;
     ST_RUN(call, st_reduce_to_value(call->engine, reduction, source, &settings, &value));
     st_push_number(call->L, value);
+    /* The value makes no garbage, so this lets finalizers run in a loop that only reduces. */
+    call->engine->debt += ST_CACHE_LINE;
   } else if (st_reduction_fuses(reduction)) {
     st_reduction_call self;
     st_push_evaluation(call, st_begin_reduction(&self, reduction, source, &settings));

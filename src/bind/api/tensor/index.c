@@ -13,11 +13,11 @@ typedef struct {
   bool in_table;
 } selection;
 
-static void push_selector(st_call *call, selection selectors, int place) {
-  if (selectors.in_table)
-    lua_rawgeti(call->L, selectors.first, place + 1);
-  else
-    lua_pushvalue(call->L, selectors.first + place);
+/* Returns the type of the value that it pushes. */
+static int push_selector(st_call *call, selection selectors, int place) {
+  if (selectors.in_table) return lua_rawgeti(call->L, selectors.first, place + 1);
+  lua_pushvalue(call->L, selectors.first + place);
+  return lua_type(call->L, -1);
 }
 
 static _Noreturn void refuse_count(st_call *call, const st_tensor *tensor, int64_t count) {
@@ -95,15 +95,14 @@ static void apply_range(st_call *call, st_tensor *view, int axis, int named) {
   st_view_slice(view, axis, first - 1, (last - first) / step + 1, step);
 }
 
-static st_tensor *push_slice(st_call *call, selection selectors) {
-  const st_tensor *source = st_check_self(call);
+/* `source` is the first argument, and must not be a peeked tiny tensor. */
+static st_tensor *push_slice(st_call *call, const st_tensor *source, selection selectors) {
   if (selectors.count > source->shape.ndim) refuse_count(call, source, selectors.count);
   st_tensor *view = st_push_handle(call);
   st_require(call, st_tensor_check(call->engine, source));
   st_tensor layout = *source;
   for (int place = 0, axis = 0; place < selectors.count; place++) {
-    push_selector(call, selectors, place);
-    if (lua_istable(call->L, -1))
+    if (push_selector(call, selectors, place) == LUA_TTABLE)
       apply_range(call, &layout, axis++, place + 1);
     else
       st_view_select(&layout, axis, st_check_index(call, -1, place, layout.shape.lengths[axis]));
@@ -114,7 +113,8 @@ static st_tensor *push_slice(st_call *call, selection selectors) {
 }
 
 static int slice(st_call *call) {
-  push_slice(call, (selection){2, lua_gettop(call->L) - 1, false});
+  selection selectors = {2, lua_gettop(call->L) - 1, false};
+  push_slice(call, st_check_self(call), selectors);
   return 1;
 }
 
@@ -136,19 +136,20 @@ static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection s
 
 /* Reading there gives nil, which is where ipairs stops. */
 static bool is_just_past_the_end(st_call *call, const st_tensor *tensor) {
-  lua_Integer row = lua_type(call->L, 2) == LUA_TNUMBER ? lua_tointeger(call->L, 2) : 0;
+  lua_Integer row = lua_tointeger(call->L, 2);
   return tensor->shape.ndim > 0 && row > 0 && row - 1 == tensor->shape.lengths[0];
 }
 
 static int read_brackets(st_call *call) {
-  if (st_is_tensor(call, 2)) return st_read_selected(call);
+  int type = lua_type(call->L, 2);
+  if (type == LUA_TUSERDATA && st_is_tensor(call, 2)) return st_read_selected(call);
   st_peek room;
   const st_tensor *tensor = st_peek_self(call, &room);
-  if (is_just_past_the_end(call, tensor)) return 0;
+  if (type == LUA_TNUMBER && is_just_past_the_end(call, tensor)) return 0;
   selection selectors = read_key(call);
   if (drops_every_axis(call, tensor, selectors))
     return push_element(call, tensor, element_position(call, tensor, selectors));
-  push_slice(call, selectors);
+  push_slice(call, tensor == &room.tensor ? st_check_self(call) : tensor, selectors);
   return 1;
 }
 
@@ -187,7 +188,7 @@ static int write_brackets(st_call *call) {
   }
   /* A part of a read-only view might pass for writable by itself. */
   st_require(call, st_tensor_check_writable(call->engine, tensor));
-  st_tensor *view = push_slice(call, selectors);
+  st_tensor *view = push_slice(call, st_check_self(call), selectors);
   st_assign_value(call, view, 3);
   st_tensor_release(view);
   return 0;

@@ -47,15 +47,10 @@ local LOOP = [[
   local fused = st.fuse(function(x, y) return x * 2 + y end)
   local key, vector = {{2, 5}, {3, 9}}, st.ones{4}
   local a, row, transposed, into, r = cases[1][1], cases[1][2], cases[1][3], {out = cases[1][1]:copy()}
-  for i = 1, count do
-    if cases[2] then
-      local case = cases[i %% #cases + 1]
-      a, row, transposed = case[1], case[2], case[3]
-    end
-    %s
-  end
+  for i = 1, count do %s %s end
   return r
 ]]
+local NEXT_CASE = "local case = cases[i % #cases + 1] a, row, transposed = case[1], case[2], case[3]"
 
 ---Makes the call `count` times. The first shape is 8 × 12, and the others are at most 31 × 36.
 ---@param call bench.Call
@@ -67,7 +62,7 @@ local function run(call, count)
     local a = st.ones({rows, columns}, "float32")
     cases[i + 1] = {a, st.ones({columns}, "float32"), a:transpose()}
   end
-  assert(load(LOOP:format(call.code)))(st, count, cases)
+  assert(load(LOOP:format(call.changes and NEXT_CASE or "", call.code)))(st, count, cases)
 end
 
 if arg[1] == "-" then return run(calls[tonumber(arg[2])], tonumber(arg[3]) --[[@as integer]]) end

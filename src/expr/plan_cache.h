@@ -3,6 +3,8 @@
 #ifndef ST_EXPR_PLAN_CACHE_H
 #define ST_EXPR_PLAN_CACHE_H
 
+#include <string.h>
+
 #include "core/engine.h"
 
 typedef struct {
@@ -25,10 +27,12 @@ typedef struct st_plan_cache {
   st_cached_plan *sets[1 << ST_PLAN_SET_BITS][ST_PLANS_PER_SET];
 } st_plan_cache;
 
+/* Each word turns the sum by a few bits, and one multiplication spreads it over the top ones. */
 ST_INLINE st_plan_key st_plan_key_of(const uint64_t *words, int count) {
-  uint64_t hash = 0;
-  for (int i = 0; i < count; i++) hash = (hash + words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-  return (st_plan_key){words, count, hash};
+  uint64_t sum = 0;
+#pragma GCC unroll 4
+  for (int i = 0; i < count; i++) sum = (sum << 7 | sum >> 57) + words[i];
+  return (st_plan_key){words, count, (sum ^ sum >> 32) * UINT64_C(0x9e3779b97f4a7c15)};
 }
 
 ST_INLINE st_cached_plan **st_plan_set(st_plan_cache *cache, const st_plan_key *key) {
@@ -36,10 +40,8 @@ ST_INLINE st_cached_plan **st_plan_set(st_plan_cache *cache, const st_plan_key *
 }
 
 ST_INLINE bool st_same_key(const st_plan_key *a, const st_plan_key *b) {
-  if (a->hash != b->hash || a->count != b->count) return false;
-  for (int i = 0; i < a->count; i++)
-    if (a->words[i] != b->words[i]) return false;
-  return true;
+  return a->hash == b->hash && a->count == b->count &&
+         memcmp(a->words, b->words, (size_t)b->count * sizeof b->words[0]) == 0;
 }
 
 /* Returns the plan with this key, or NULL. It is inline because every small call waits for it. */

@@ -1,6 +1,6 @@
-/* Evaluates an expression on tensors, in two steps. Preparing checks the tensors and finds a plan
-   for their dtypes and layouts, which it makes only if the engine has none. Running hands the plan
-   the tensors' memory and the numbers. */
+/* Evaluates an expression on tensors, in two steps. Preparing (prepare.h) checks the tensors and
+   finds a plan for their dtypes and layouts, which it makes only if the engine has none. Running
+   (run.h) hands the plan the tensors' memory and the numbers. */
 #ifndef ST_OPS_MATH_EVALUATE_H
 #define ST_OPS_MATH_EVALUATE_H
 
@@ -56,9 +56,6 @@ void st_evaluation_begin(st_evaluation *evaluation, const st_expression *express
 static inline const st_tensor *st_out_of(const st_evaluation *evaluation, int output) {
   return evaluation->arguments.outs ? evaluation->arguments.outs[output] : NULL;
 }
-
-/* Refuses tensors that do not suit the expression or each other, and sets the plan. */
-st_status st_prepare(st_engine *engine, st_evaluation *evaluation);
 
 /* Prepares and runs an evaluation, and fills one of `results` for each output. */
 st_status st_run_evaluation(st_engine *engine, st_evaluation *evaluation, st_tensor *results);

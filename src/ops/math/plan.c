@@ -191,10 +191,6 @@ static st_plan *allocate_plan(const planner *self, const st_program *program,
 static st_status fill_plan(const planner *self, const st_extracted *extracted, st_plan *plan) {
   const st_program *program = &extracted->program;
   plan->device = self->device;
-  plan->is_dense = self->evaluation->dense_shape != NULL;
-  plan->stored_inputs = 0;
-  for (int i = 0; i < self->evaluation->input_count; i++)
-    plan->stored_inputs |= (uint64_t)(self->evaluation->arguments.inputs[i]->storage != NULL) << i;
   plan->shape = self->shape;
   plan->reduced = self->reduced;
   plan->is_empty = plan->has_outs = plan->needs_finish = false;
@@ -205,8 +201,11 @@ static st_status fill_plan(const planner *self, const st_extracted *extracted, s
     plan->needs_finish |= plan->outputs[i].needs_finish;
   }
   for (int i = 0; i < program->result_count; i++) plan->divisors[i] = self->divisors[i];
-  for (int i = 0; i < program->input_count; i++)
+  plan->index_inputs = 0;
+  for (int i = 0; i < program->input_count; i++) {
     plan->input_sources[i] = self->input_sources[extracted->inputs[i]];
+    plan->index_inputs |= (self->expression->index_inputs >> extracted->inputs[i] & 1) << i;
+  }
   for (int i = 0; i < program->scalar_count; i++) {
     st_scalar_source source = self->expression->scalars[extracted->scalars[i]];
     plan->scalar_sources[i] = source;

@@ -26,9 +26,8 @@ typedef struct {
 struct st_plan {
   st_cached_plan cached;
   st_device *device;
-  bool is_dense, is_empty, has_outs;
-  bool needs_finish;      /* true if some output does */
-  uint64_t stored_inputs; /* a bit for each input that is not an index */
+  bool is_empty, has_outs;
+  bool needs_finish; /* true if some output does */
   int output_count;
   st_planned_output *outputs;
   st_scalar_source *scalar_sources;
@@ -36,6 +35,7 @@ struct st_plan {
   /* For each input of the program, this is its number among the evaluation's inputs. Higher numbers
      stand for the results, which `combine` reads. */
   int16_t input_sources[ST_MAX_OPERANDS];
+  uint64_t index_inputs; /* a bit for each of the program's inputs that has no storage */
   double divisors[ST_MAX_RESULTS];
   st_shape shape; /* of the loop before it is planned, unless the plan is for dense tensors */
   st_axes reduced;
@@ -61,11 +61,5 @@ static inline const st_shape *st_result_shape(const st_evaluation *evaluation, i
   const st_shape *shape = evaluation->dense_shape;
   return shape ? shape : &evaluation->plan->outputs[output].shape;
 }
-
-/* Runs the plan of a prepared evaluation. `results` has, for each output, its out or else a new
-   tensor. A run checks only that the tensors are still live, and whether they overlap. It reads
-   every input before it changes any. */
-st_status st_run_plan(st_engine *engine, const st_evaluation *evaluation,
-                      const st_tensor *const *results);
 
 #endif

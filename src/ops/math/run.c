@@ -1,13 +1,13 @@
-/* Runs plans: converts the numbers, keeps inputs safe from the outs, points the job at the tensors,
-   and finishes folded results. */
+/* The rest of a run: it keeps inputs safe from the outs, has the back end prepare the job the first
+   time, and finishes folded results. */
+#include "ops/math/run.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "core/overlap.h"
 #include "core/view.h"
-#include "expr/extract.h"
 #include "ops/copy/copy.h"
-#include "ops/math/plan.h"
 
 /* In this file, `tensors` are the job's operands in order: the targets, and then the inputs. */
 
@@ -53,36 +53,15 @@ static st_status run_once(st_engine *engine, const st_evaluation *evaluation,
   return st_run_job_once(engine, &plan->job, st_backend_of(plan->device)->prepare);
 }
 
-static st_status run_first(st_engine *engine, const st_evaluation *evaluation,
-                           const st_tensor *const *tensors);
-
-ST_INLINE st_status run_job(st_engine *engine, const st_evaluation *evaluation,
-                            const st_tensor *const *tensors) {
-  st_plan *plan = evaluation->plan;
-  if (!plan->job_plan) return run_first(engine, evaluation, tensors);
-  st_loop *loop = &plan->job.loop;
-  for (int i = 0; i < loop->count; i++) {
-    loop->operands[i].storage = tensors[i]->storage;
-    loop->operands[i].offset = tensors[i]->offset * st_itemsize(tensors[i]->dtype);
-  }
-  uint64_t traffic = plan->traffic;
-  if (plan->is_dense) {
-    loop->shape.lengths[0] = evaluation->dense_count;
-    traffic *= (uint64_t)evaluation->dense_count;
-  }
-  st_note_traffic(engine, plan->device, (int64_t)traffic);
-  return plan->job_plan->run(engine, plan->job_plan);
-}
-
 /* Has the back end prepare the job, and runs it. */
-static st_status run_first(st_engine *engine, const st_evaluation *evaluation,
-                           const st_tensor *const *tensors) {
+ST_OUT_OF_LINE st_status run_first(st_engine *engine, const st_evaluation *evaluation,
+                                   const st_tensor *const *tensors) {
   st_plan *plan = evaluation->plan;
   for (int i = 0; i < operand_count(plan); i++)
     if (tensors[i]->chain) return run_once(engine, evaluation, tensors);
   ST_TRY(plan_loop(engine, plan, loop_shape(evaluation), tensors));
   st_loop *loop = &plan->job.loop;
-  if (plan->is_dense) {
+  if (evaluation->dense_shape) {
     plan->traffic /= (uint64_t)evaluation->dense_count;
     loop->shape.lengths[0] = ST_DENSE_PLAN_ELEMENTS;
     for (int i = 0; i < loop->count; i++) loop->operands[i].strides[0] = loop->operands[i].itemsize;
@@ -90,7 +69,7 @@ static st_status run_first(st_engine *engine, const st_evaluation *evaluation,
   st_job_plan *made;
   ST_TRY(st_backend_of(plan->device)->prepare(engine, &plan->job, &made));
   plan->job_plan = made;
-  return run_job(engine, evaluation, tensors);
+  return st_launch(engine, evaluation, plan);
 }
 
 /* Runs the job on copies of the operands in `overlapping`, a set of bits. A copy leaves broadcast
@@ -147,21 +126,20 @@ ST_OUT_OF_LINE st_status fill_identities(st_engine *engine, const st_program *pr
 }
 
 /* Adds the inputs to `tensors`, which holds the targets, and runs the job. */
-ST_INLINE st_status launch(st_engine *engine, const st_evaluation *evaluation,
-                           const st_tensor *const *results, const st_tensor **tensors) {
+ST_INLINE st_status run_job(st_engine *engine, const st_evaluation *evaluation,
+                            const st_tensor *const *results, const st_tensor **tensors) {
   st_plan *plan = evaluation->plan;
   st_job *job = &plan->job;
-  for (int i = 0; i < job->program.input_count; i++) {
-    int source = plan->input_sources[i];
-    tensors[job->program.result_count + i] = source < evaluation->input_count
-                                                 ? evaluation->arguments.inputs[source]
-                                                 : results[source - evaluation->input_count];
-  }
+  for (int i = 0; i < job->program.input_count; i++)
+    tensors[job->program.result_count + i] = st_input_tensor(evaluation, results, i);
   if (plan->is_empty) return fill_identities(engine, &job->program, tensors);
   job->in_place = job->overwrites_source = false;
   uint64_t overlapping = plan->has_outs ? find_overlaps(job, tensors) : 0;
-  return overlapping ? run_on_copies(engine, evaluation, tensors, overlapping)
-                     : run_job(engine, evaluation, tensors);
+  if (overlapping) return run_on_copies(engine, evaluation, tensors, overlapping);
+  if (!plan->job_plan) return run_first(engine, evaluation, tensors);
+  for (int i = 0; i < job->program.result_count; i++)
+    st_point_at(&job->loop.operands[i], tensors[i]);
+  return st_launch(engine, evaluation, plan);
 }
 
 /* The evaluation that takes one output's totals to its result. */
@@ -232,7 +210,7 @@ ST_OUT_OF_LINE st_status run_and_finish(st_engine *engine, const st_evaluation *
                          &scratch[scratch_count++]);
     }
   }
-  if (status == ST_OK) status = launch(engine, evaluation, results, tensors);
+  if (status == ST_OK) status = run_job(engine, evaluation, results, tensors);
   for (int i = 0; i < plan->output_count && status == ST_OK; i++)
     if (plan->outputs[i].needs_finish)
       status = finish_output(engine, evaluation, i, &tensors[first_targets[i]], results[i]);
@@ -249,21 +227,12 @@ ST_OUT_OF_LINE st_status check_outs_apart(st_engine *engine, const st_tensor *co
   return ST_OK;
 }
 
-st_status st_run_plan(st_engine *engine, const st_evaluation *evaluation,
-                      const st_tensor *const *results) {
+st_status st_run_in_full(st_engine *engine, const st_evaluation *evaluation,
+                         const st_tensor *const *results) {
   st_plan *plan = evaluation->plan;
-  for (uint64_t left = plan->stored_inputs; left; left &= left - 1)
-    ST_TRY(st_tensor_check(engine, evaluation->arguments.inputs[__builtin_ctzll(left)]));
   for (int i = 0; plan->has_outs && i < plan->output_count; i++)
     ST_TRY(st_tensor_check(engine, results[i]));
   if (plan->output_count > 1) ST_TRY(check_outs_apart(engine, results, plan->output_count));
-  /* A bad number is refused even if the loop is empty. */
-  for (int i = 0; i < plan->job.program.scalar_count; i++) {
-    st_scalar_source source = plan->scalar_sources[i];
-    if (source.number < evaluation->number_count)
-      ST_TRY(
-          st_convert_scalar(engine, source, evaluation->numbers[source.number], &plan->scalars[i]));
-  }
   /* A run may start others, which make plans of their own. */
   plan->cached.runs++;
   st_status status;
@@ -272,7 +241,7 @@ st_status st_run_plan(st_engine *engine, const st_evaluation *evaluation,
   } else {
     const st_tensor *tensors[ST_MAX_OPERANDS];
     for (int i = 0; i < plan->output_count; i++) tensors[i] = results[i];
-    status = launch(engine, evaluation, results, tensors);
+    status = run_job(engine, evaluation, results, tensors);
   }
   plan->cached.runs--;
   return status;

@@ -214,15 +214,15 @@ st_evaluation *st_begin_reduction(st_reduction_call *self, st_reduction reductio
                                   const st_tensor *source, const st_reduce_settings *settings) {
   uint64_t name = (uint64_t)reduction << 16 | (uint64_t)settings->dtype << 8 |
                   (uint64_t)settings->keepdims << 1 | settings->skipnan;
-  *self = (st_reduction_call){
-      {.name = name << ST_NAME_SOURCE_BITS | ST_NAMED_BY_REDUCTION,
-       .build = build_reduction,
-       .input_count = 1,
-       .output_count = 1,
-       .arguments = {&self->source, &settings->out, settings->combine, &settings->axes, NULL}},
-      reduction,
-      source,
-      settings};
+  *self = (st_reduction_call){{.name = name << ST_NAME_SOURCE_BITS | ST_NAMED_BY_REDUCTION,
+                               .build = build_reduction,
+                               .input_count = 1,
+                               .output_count = 1,
+                               .arguments = {&self->source, settings->out ? &settings->out : NULL,
+                                             settings->combine, &settings->axes, NULL}},
+                              reduction,
+                              source,
+                              settings};
   return &self->evaluation;
 }
 

@@ -3,7 +3,7 @@
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
 
-enum { MOST_SCALARS = 16 };
+enum { MOST_SCRATCH_BYTES = 8 << 10 };
 
 static void run_rows(st_interpreter *interpreter) {
   int64_t block = interpreter->plan->block;
@@ -51,6 +51,7 @@ static void run_tiles(void *context, const st_worker *worker, int64_t first, int
 /* The schedule's steps and clauses follow it. */
 typedef struct {
   st_job_plan base;
+  uint64_t staged; /* a bit for each input that run_one_step stages */
   st_tile_plan tiles;
 } elementwise_plan;
 
@@ -66,31 +67,54 @@ static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
   return st_parallel(engine, &work);
 }
 
-/* One step on one tile that needs no staging is one call of a kernel, with no thread or scratch. */
+/* One step on one tile is one call of its kernel, with no thread and no interpreter. */
 static st_status run_one_step(st_engine *engine, st_job_plan *base) {
   const st_tile_plan *plan = &((elementwise_plan *)base)->tiles;
+  const st_tiling *tiling = &plan->tiling;
   const st_job *job = plan->job;
-  int64_t count = job->loop.shape.lengths[0];
-  if (count > plan->tiling.columns) return run_on_threads(engine, base);
-  _Alignas(ST_MAX_PACKET_BYTES) char packets[MOST_SCALARS][ST_MAX_PACKET_BYTES];
-  char *slots[ST_MAX_OPERANDS + MOST_SCALARS], **slot = slots;
-  for (const st_loop_operand *operand = job->loop.operands;
-       operand < job->loop.operands + job->loop.count; operand++)
-    *slot++ = operand->storage->data + operand->offset;
+  int64_t count = tiling->rows * tiling->columns;
+  if (tiling->row_axis < 0) {
+    if (job->loop.shape.lengths[0] > count) return run_on_threads(engine, base);
+    count = job->loop.shape.lengths[0];
+  }
+  _Alignas(ST_CACHE_LINE) char scratch[MOST_SCRATCH_BYTES];
+  char *slots[ST_MAX_OPERANDS + MOST_SCRATCH_BYTES / ST_CACHE_LINE];
+  const int operand_count = job->loop.count;
+  for (int i = 0; i < operand_count; i++)
+    slots[i] = job->loop.operands[i].storage->data + job->loop.operands[i].offset;
+  for (uint64_t left = ((elementwise_plan *)base)->staged; left; left &= left - 1) {
+    int i = __builtin_ctzll(left);
+    const st_loop_operand *operand = &job->loop.operands[i];
+    st_grid from = {slots[i], st_row_stride(tiling, operand), st_column_stride(tiling, operand)};
+    slots[i] = scratch + plan->staging_offset[i];
+    plan->moves->move((st_grid){slots[i], plan->staging_pitch[i], operand->itemsize}, from,
+                      tiling->rows, tiling->columns, operand->itemsize);
+  }
   const st_step *step = plan->schedule.steps;
   for (int i = 0; i < plan->schedule.uniform_count; i++, step++) {
     const st_node *node = &job->program.nodes[step->node];
-    st_splat(packets[i], &job->scalars[node->operands[0]], st_itemsize(node->dtype));
-    *slot++ = packets[i];
+    slots[operand_count + i] = scratch + i * ST_CACHE_LINE;
+    st_splat(slots[operand_count + i], &job->scalars[node->operands[0]], st_itemsize(node->dtype));
   }
   st_run_step(step, plan->schedule.clauses, slots, count);
   return ST_OK;
 }
 
-static bool is_one_step(const st_tile_plan *plan) {
-  int scalars = plan->job->program.scalar_count;
-  return can_join_tiles(plan) && !plan->streaming && scalars <= MOST_SCALARS &&
-         plan->schedule.uniform_count == scalars;
+/* Returns whether run_one_step suits the plan, and notes the inputs that it has to stage. */
+static bool is_one_step(elementwise_plan *self) {
+  const st_tile_plan *plan = &self->tiles;
+  const st_job *job = plan->job;
+  self->staged = 0;
+  for (int i = 0; i < job->loop.count; i++) {
+    if (plan->access[i] == ST_ACCESS_DIRECT) continue;
+    const st_loop_operand *operand = &job->loop.operands[i];
+    if (i < job->program.result_count || !operand->storage || operand->chain) return false;
+    self->staged |= UINT64_C(1) << i;
+  }
+  bool is_one_row = plan->tiling.row_axis < 0 || plan->is_flat;
+  return plan->takes_tiles && is_one_row && (plan->tiling.count == 1 || can_join_tiles(plan)) &&
+         !plan->streaming && plan->scratch_bytes <= MOST_SCRATCH_BYTES &&
+         plan->schedule.uniform_count == job->program.scalar_count;
 }
 
 st_status st_cpu_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan **plan) {
@@ -98,7 +122,7 @@ st_status st_cpu_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan
   if (!self) return ST_NO_MEMORY;
   st_tile_plan_begin(&self->tiles, self + 1, job, engine->arch);
   st_tile_plan_cut(&self->tiles);
-  self->base.run = is_one_step(&self->tiles) ? run_one_step : run_on_threads;
+  self->base.run = is_one_step(self) ? run_one_step : run_on_threads;
   *plan = &self->base;
   return ST_OK;
 }

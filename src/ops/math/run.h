@@ -1,0 +1,63 @@
+/* Runs plans. The part that a small call waits for is inline, and run.c has the rest. */
+#ifndef ST_OPS_MATH_RUN_H
+#define ST_OPS_MATH_RUN_H
+
+#include "expr/extract.h"
+#include "ops/math/plan.h"
+
+/* Returns the tensor that one of the program's inputs reads. */
+ST_INLINE const st_tensor *st_input_tensor(const st_evaluation *evaluation,
+                                           const st_tensor *const *results, int input) {
+  int source = evaluation->plan->input_sources[input];
+  return source < evaluation->input_count ? evaluation->arguments.inputs[source]
+                                          : results[source - evaluation->input_count];
+}
+
+ST_INLINE void st_point_at(st_loop_operand *operand, const st_tensor *tensor) {
+  operand->storage = tensor->storage;
+  operand->offset = tensor->offset * st_itemsize(tensor->dtype);
+}
+
+/* Runs the back end's plan, once the job points at the tensors. */
+ST_INLINE st_status st_launch(st_engine *engine, const st_evaluation *evaluation, st_plan *plan) {
+  uint64_t traffic = plan->traffic;
+  if (evaluation->dense_shape) {
+    plan->job.loop.shape.lengths[0] = evaluation->dense_count;
+    traffic *= (uint64_t)evaluation->dense_count;
+  }
+  st_note_traffic(engine, plan->device, (int64_t)traffic);
+  return plan->job_plan->run(engine, plan->job_plan);
+}
+
+/* Does whatever else the run needs, before and after the launch. The job already points at the
+   inputs. */
+st_status st_run_in_full(st_engine *engine, const st_evaluation *evaluation,
+                         const st_tensor *const *results);
+
+/* Runs the plan of a prepared evaluation. `results` has, for each output, its out or else a new
+   tensor. A run checks only the numbers, that the tensors are still live, and whether they overlap.
+   It reads every input before it changes any. */
+ST_INLINE st_status st_run_plan(st_engine *engine, const st_evaluation *evaluation,
+                                const st_tensor *const *results) {
+  st_plan *plan = evaluation->plan;
+  const st_program *program = &plan->job.program;
+  st_loop_operand *operands = plan->job.loop.operands, *inputs = operands + program->result_count;
+  for (int i = 0; i < program->input_count; i++) {
+    const st_tensor *tensor = st_input_tensor(evaluation, results, i);
+    if (!(plan->index_inputs >> i & 1)) ST_TRY(st_tensor_check(engine, tensor));
+    st_point_at(&inputs[i], tensor);
+  }
+  /* A bad number is refused even if the loop is empty. */
+  for (int i = 0; i < program->scalar_count; i++) {
+    st_scalar_source source = plan->scalar_sources[i];
+    if (source.number < evaluation->number_count)
+      ST_TRY(
+          st_convert_scalar(engine, source, evaluation->numbers[source.number], &plan->scalars[i]));
+  }
+  if (!plan->job_plan || plan->has_outs || plan->needs_finish)
+    return st_run_in_full(engine, evaluation, results);
+  for (int i = 0; i < evaluation->output_count; i++) st_point_at(&operands[i], results[i]);
+  return st_launch(engine, evaluation, plan);
+}
+
+#endif

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "bind/api/files/file_settings.h"
+#include "bind/api/files/table.h"
 #include "ops/image/colormap.h"
-
-/* A Lua string or list entry takes about this much besides its text. */
-enum { BYTES_PER_STRING = 48 };
 
 /* For a loop over names or cells. */
 static void poll_at(st_call *call, int64_t place) {
@@ -53,55 +51,13 @@ static void push_named_tensors(st_call *call, st_contents *contents) {
   }
 }
 
-/* A list of every `step`th string from `first` on. */
-static void push_strings(st_call *call, const st_strings *strings, int64_t first, int64_t step) {
-  int64_t count = st_strings_count(strings) / step;
-  lua_createtable(call->L, (int)st_min(count, INT_MAX), 0);
-  for (int64_t i = 0; i < count; i++) {
-    poll_at(call, i);
-    push_span(call->L, st_strings_get(strings, first + i * step));
-    lua_rawseti(call->L, -2, i + 1);
-  }
-}
-
-/* A column goes by its position if it has no name, or an earlier one has taken it. */
-static void push_text_columns(st_call *call, const st_contents *contents) {
-  lua_State *L = call->L;
-  int64_t count = st_strings_count(&contents->text_names);
-  lua_newtable(L);
-  for (int64_t i = 0; i < count; i++) {
-    st_span name = st_strings_get(&contents->text_names, i);
-    push_span(L, name);
-    bool goes_by_name = lua_rawget(L, -2) == LUA_TNIL && name.length > 0;
-    lua_pop(L, 1);
-    if (goes_by_name)
-      push_span(L, name);
-    else
-      lua_pushinteger(L, ST_LIST_ITEMS(&contents->text_positions, int64_t)[i]);
-    push_strings(call, &contents->text_cells, i, count);
-    lua_rawset(L, -3);
-  }
-}
-
-static int push_table(st_call *call, st_contents *contents) {
-  int64_t strings = st_strings_count(&contents->text_cells) + st_strings_count(&contents->names);
-  st_check_lua_bytes(call, strings, BYTES_PER_STRING);
-  push_moved(call, &contents->tensor);
-  if (contents->has_names)
-    push_strings(call, &contents->names, 0, 1);
-  else
-    lua_pushnil(call->L);
-  push_text_columns(call, contents);
-  return 3;
-}
-
 static int load(st_call *call) {
   const char *path = st_check_string(call, 1, "the path");
   const st_format *format = st_check_format(call, path, 2);
   st_file_settings settings = st_check_file_settings(call, 2, format->load_settings);
   st_contents *contents = push_contents(call);
   ST_RUN(call, st_load(call->engine, path, format, &settings, contents));
-  if (format->holds == ST_HOLDS_TABLE) return push_table(call, contents);
+  if (format->holds == ST_HOLDS_TABLE) return st_push_table(call, &settings, contents);
   if (format->holds == ST_HOLDS_NAMED_TENSORS)
     push_named_tensors(call, contents);
   else
@@ -155,6 +111,8 @@ static int save(st_call *call) {
   st_contents *contents = push_contents(call);
   if (format->holds == ST_HOLDS_NAMED_TENSORS)
     collect_named_tensors(call, 2, contents);
+  else if (format->holds == ST_HOLDS_TABLE)
+    st_collect_table(call, 2, &settings, contents);
   else
     st_tensor_share(&contents->tensor, st_check_tensor(call, 2, "the value"));
   ST_RUN(call, st_save(call->engine, path, format, settings, contents));

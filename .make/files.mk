@@ -28,3 +28,11 @@ fuzz: $(BUILD)/fuzz/read
 			2> $(<D)/$$format.log || { tail -n 60 $(<D)/$$format.log; exit 1; }; \
 		grep executed_units $(<D)/$$format.log; \
 	done
+
+# spec/files/short_memory_spec.lua preloads this. It replaces malloc, so it takes no sanitizer's flags.
+spec-programs: $(BUILD)/failing_malloc.so
+
+$(BUILD)/failing_malloc.so: spec/files/failing_malloc.c
+	@mkdir -p $(@D)
+	@echo "compile $@"
+	@$(CC) $(SOURCE_FLAGS) -O1 -shared -fPIC -o $@ $<

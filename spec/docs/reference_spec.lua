@@ -105,6 +105,7 @@ local function accepted_settings(name, parameters, text)
   local samples = {
     ["integer"] = 1, ["number"] = 1, ["integer[]"] = {1}, ["string"] = text,
     ["striate.Dtype"] = "uint8", ["striate.Device"] = "cpu", ["striate.Element"] = 1,
+    ["striate.Format"] = text,
   }
   local arguments = {}
   for place, parameter in ipairs(parameters) do
@@ -120,10 +121,11 @@ end
 
 -- Each format has settings of its own.
 local function texts_for(name)
-  if name ~= "st.load" and name ~= "st.save" then return {"bytes"} end
-  local paths = {}
-  for format in aliases["striate.Format"]:gmatch "%w+" do table.insert(paths, "file." .. format) end
-  return paths
+  local prefix = ({["st.load"] = "file.", ["st.save"] = "file.", ["st.decode"] = "", ["st.encode"] = ""})[name]
+  if not prefix then return {"bytes"} end
+  local texts = {}
+  for format in aliases["striate.Format"]:gmatch "%w+" do table.insert(texts, prefix .. format) end
+  return texts
 end
 
 describe("the annotations", function()

@@ -93,10 +93,12 @@ describe("npy", function()
       "8000000000000 bytes")
   end)
 
-  it("refuses to map misaligned data, which loads otherwise", function()
+  it("reads data that is too misaligned to map, and keeps it read-only", function()
     local file = ("<c8s2"):pack("\x93NUMPY\1\0", header("'<i2'", "(2,)")) .. SIX
     assert.tensor_equal({1, 2}, scratch.load("a.npy", file))
-    scratch.refuses("a.npy", file, {mmap = true}, "misaligned")
+    local loaded = scratch.load("a.npy", file, {mmap = true})
+    assert.tensor_equal({1, 2}, loaded)
+    helpers.raises(function() loaded:fill(0) end, "read-only")
   end)
 end)
 
@@ -163,12 +165,20 @@ describe("npz", function()
     scratch.refuses("a.npz", zip64("x.npy", member):gsub("\5\0\6\0", "\5\0\7\0"), nil, "'x'", "CRC")
   end)
 
+  it("passes over a member that is no tensor when names leaves it out", function()
+    for _, bytes in ipairs{zip64("x.npy", npy(header("'|O'", "(1,)"), "")), zip64("x", "some words")} do
+      scratch.refuses("a.npz", bytes, nil, "'x'", "setting names")
+      assert.same({}, scratch.load("a.npz", bytes, {names = {}}))
+    end
+  end)
+
   it("takes only a table of tensors under string keys", function()
     local one = st.ones{1}
     scratch.refuses_to_save("a.npz", one, nil, "must be a table of tensors")
     scratch.refuses_to_save("a.npz", {one}, nil, "name must be a string, got 1")
     scratch.refuses_to_save("a.npz", {x = 1}, nil, "'x' must be a tensor")
     scratch.refuses_to_save("a.npz", {["\xff"] = one}, nil, "UTF-8")
+    scratch.refuses_to_save("a.npz", {["a\0b"] = one}, nil, "zero byte")
     scratch.refuses_to_save("a.npz", {a = one, b = one:astype "bfloat16"}, nil, "'b'", "bfloat16")
   end)
 end)
@@ -195,9 +205,68 @@ describe("safetensors", function()
     for padding = 0, 1 do
       local bytes = file("\7" .. SIX, '"__metadata__":{"a":"b"}' .. (" "):rep(padding),
         entry("x", "I16", "2,3", "1,13"), entry("y", "U8", "", "0,1"))
-      assert_same_tensors({x = st.range(1, 6, "int16"):reshape{2, 3}, y = st.tensor(7, "uint8")},
-        scratch.load("a.safetensors", bytes))
-      if #bytes % 2 == 1 then scratch.refuses("a.safetensors", bytes, {mmap = true}, "misaligned") end
+      for _, mmap in ipairs{false, true} do
+        assert_same_tensors({x = st.range(1, 6, "int16"):reshape{2, 3}, y = st.tensor(7, "uint8")},
+          scratch.load("a.safetensors", bytes, {mmap = mmap}))
+      end
+    end
+  end)
+
+  it("maps what it can, and counts only the misaligned tensors against the limit", function()
+    local bytes = file(("\1"):rep(400001), entry("bytes", "U8", "200001", "0,200001"),
+      entry("words", "I16", "100000", "200001,400001") .. " ")
+    assert.equal(1, #bytes % 2)
+    helpers.within_memory(300000, function()
+      assert.equal(257, scratch.load("a.safetensors", bytes, {mmap = true}).words:max())
+    end)
+    helpers.within_memory(100000, function()
+      scratch.refuses("a.safetensors", bytes, {mmap = true}, "'words'", "misaligned", "memory limit")
+    end)
+  end)
+
+  it("loads the named tensors beside one that no dtype holds", function()
+    local bytes = file("ab" .. SIX, entry("odd", "F8_E4M3", "2", "0,2"), entry("x", "I16", "6", "2,14"))
+    scratch.refuses("a.safetensors", bytes, nil, "'odd'", "F8_E4M3", "setting names")
+    assert_same_tensors({x = st.range(1, 6, "int16")}, scratch.load("a.safetensors", bytes, {names = {"x"}}))
+    scratch.refuses("a.safetensors", bytes:sub(1, -2), {names = {}}, "truncated")
+    assert.same({}, st.metadata(scratch.write("a.safetensors", bytes)))
+  end)
+
+  it("loads zero bytes in metadata and names, and tells them from what looks alike", function()
+    local bytes = file(SIX, [["__metadata__":{"k\u0000":"a\u0000b\u00010","\\u0000":"\\\u0001"}]],
+      entry([[x\u0000]], "I16", "3", "0,6"), entry([[x\u00010]], "I16", "3", "6,12"))
+    assert_same_tensors({["x\0"] = st.range(1, 3, "int16"), ["x\0010"] = st.range(4, 6, "int16")},
+      scratch.load("a.safetensors", bytes))
+    assert.same({["k\0"] = "a\0b\0010", ["\\u0000"] = "\\\1"}, st.metadata(scratch.path "a.safetensors"))
+    assert.tensor_equal({1, 2, 3}, st.load(scratch.path "a.safetensors", {names = {"x\0"}})["x\0"])
+  end)
+
+  it("keeps any UTF-8 in metadata and names", function()
+    local metadata = {format = "pt", [""] = "", ['"é\n\0'] = ("\0\\\1u0000"):rep(700)}
+    local tensors = {["a\0b"] = st.ones{2}, ["a\0c"] = st.zeros{1}, a = st.eye(2)}
+    assert_same_tensors(tensors, scratch.round_trip("a.safetensors", tensors, {metadata = metadata}))
+    assert.same(metadata, st.metadata(scratch.path "a.safetensors"))
+    st.save(scratch.path "weights", {}, {format = "safetensors", metadata = metadata})
+    assert.same(metadata, st.metadata(scratch.path "weights", {format = "safetensors"}))
+  end)
+
+  it("has empty metadata unless it is given some, and takes only strings", function()
+    for _, bytes in ipairs{file "", file("", '"__metadata__":null')} do
+      assert.same({}, st.metadata(scratch.write("a.safetensors", bytes)))
+    end
+    for bytes, word in pairs{
+      [file("", '"__metadata__":{"n":1}')] = "'n' is not a string",
+      [file("", '"__metadata__":[]')] = "not a JSON object",
+      [file("", entry("x", "U8", "1", "0,1"))] = "truncated",
+    } do
+      helpers.raises(function() st.metadata(scratch.write("a.safetensors", bytes)) end, "a.safetensors: ", word)
+    end
+    helpers.raises(function() st.metadata "spec/fixtures/reals.npy" end, "only safetensors")
+    for metadata, word in pairs{
+      [{n = 1}] = "metadata 'n' must be a string, got 1", [{"a"}] = "a key of metadata must be a string",
+      [{a = "\255"}] = "UTF-8", text = "a table of strings",
+    } do
+      scratch.refuses_to_save("b.safetensors", {}, {metadata = metadata}, word)
     end
   end)
 
@@ -223,6 +292,23 @@ describe("safetensors", function()
     end
     scratch.refuses_to_save("b.safetensors", {__metadata__ = st.ones{1}}, nil, "__metadata__")
   end)
+end)
+
+describe("names", function()
+  local scratch = files.scratch()
+
+  for _, name in ipairs{"a.npz", "a.safetensors"} do
+    it("picks members of " .. name .. ", and needs no memory for the rest", function()
+      local a, z = st.range(1, 5), st.eye(3, "uint8")
+      local bytes = scratch.saved(name, {a = a, large = st.zeros{100000}, z = z})
+      helpers.within_memory(100000, function()
+        assert_same_tensors({a = a, z = z}, scratch.load(name, bytes, {names = {"z", "a", "z"}}))
+        assert_same_tensors({z = z}, scratch.load(name, bytes, {names = "z"}))
+      end)
+      scratch.refuses(name, bytes, {names = {"a", "b"}}, "no tensor named 'b'")
+      helpers.raises(function() scratch.load(name, bytes, {names = {1}}) end, "names must be a string, got 1")
+    end)
+  end
 end)
 
 describe("mmap", function()

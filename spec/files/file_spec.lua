@@ -5,11 +5,12 @@ local files = require "spec.support.files"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
-local FORMATS = {"npy", "npz", "safetensors", "csv", "tsv", "pgm", "ppm", "png", "jpg"}
+local FORMATS = {"npy", "npz", "safetensors", "csv", "tsv", "pbm", "pgm", "ppm", "pnm", "png", "jpg"}
 
 -- A uint8 matrix as a value that the format takes.
 local function value_for(format, matrix)
   if format == "npz" or format == "safetensors" then return {x = matrix} end
+  if format == "pbm" then return matrix:gt(100) end
   return format == "ppm" and matrix:unsqueeze(3):broadcast_to{#matrix, matrix:size(2), 3} or matrix
 end
 
@@ -83,6 +84,29 @@ describe("files", function()
       end)
     end)
 
+    it("of " .. format .. " are what encode gives and decode takes", function()
+      local value = value_for(format, small:transpose())
+      local bytes = st.encode(value, format:upper())
+      assert.equal(scratch.saved(name, value), bytes)
+      local loaded, decoded = table.pack(st.load(scratch.path(name))), table.pack(st.decode(bytes, format))
+      assert.equal(loaded.n, decoded.n)
+      if st.is_tensor(value) then
+        files.assert_identical(loaded[1], decoded[1])
+      else
+        files.assert_identical(loaded[1].x, decoded[1].x)
+      end
+      helpers.raises(function() st.decode("", format) end, "decode: " .. format .. ": the string is empty")
+    end)
+
+    it("of " .. format .. " are encoded and decoded within the memory limit", function()
+      local value = value_for(format, files.noise({500, 500}, "uint8"))
+      local bytes = st.encode(value, format)
+      helpers.within_memory(20000, function()
+        helpers.raises(function() st.encode(value, format) end, "encode: " .. format, "memory limit")
+        helpers.raises(function() st.decode(bytes, format) end, "decode: " .. format, "memory limit")
+      end)
+    end)
+
     it("of " .. format .. " respect the memory limit", function()
       st.save(scratch.path(name), value_for(format, st.ones({600, 600}, "uint8")))
       helpers.within_memory(300000, function()
@@ -97,7 +121,8 @@ describe("files", function()
         local steps = st.range(1, 90000)
         local t = (steps * steps %% 251):astype "uint8":reshape%s
         st.save(%q, %s)]]):format(format == "ppm" and "{100, 300, 3}" or "{300, 300}",
-        scratch.path(name), st.is_tensor(value_for(format, small)) and "t" or "{x = t}"))
+        scratch.path(name),
+        format == "pbm" and "t:gt(100)" or st.is_tensor(value_for(format, small)) and "t" or "{x = t}"))
       local limited = "ulimit -c 0; ulimit -f 1; " .. helpers.lua .. " -e " .. script
       local _, output = helpers.shell("trap '' XFSZ; " .. limited)
       assert.matches(name .. ": cannot write it: File too large", output, 1, true)
@@ -106,6 +131,28 @@ describe("files", function()
       assert.equal(old, helpers.read_file(scratch.path(name)))
     end)
   end
+
+  it("in strings take the settings of save and load, but for format and mmap", function()
+    local text = st.encode(st.eye(2), "csv", {columns = {"a", "b"}})
+    local values, names = st.decode(text, "csv", {columns = {"b"}, dtype = "int8"})
+    files.assert_identical(st.tensor({{0}, {1}}, "int8"), values)
+    assert.same({"b"}, names)
+    local packed = st.encode({x = st.zeros{9000}, y = small}, "npz", {compress = true})
+    assert.is_true(#packed < 1000)
+    assert.is_nil(st.decode(packed, "npz", {names = {"y"}}).x)
+    helpers.raises(function() st.decode(packed:sub(1, -9), "npz") end, "decode: npz: ", "truncated")
+    helpers.raises(function() st.decode(text, "npy", {mmap = true}) end, "unknown setting 'mmap'")
+    helpers.raises(function() st.encode(small, "npy", {format = "png"}) end, "unknown setting 'format'")
+    helpers.raises(function() st.encode(small, "gif") end, "unknown format 'gif'")
+    helpers.raises(function() st.encode(small) end, "the format must be a string")
+    helpers.raises(function() st.decode(small, "npy") end, "the bytes must be a string")
+  end)
+
+  it("in strings are refused at once when they could never fit", function()
+    local vast = st.ones{1}:broadcast_to{1000000000, 1000000000}
+    helpers.raises(function() st.encode(vast, "npy") end, "not enough memory")
+    helpers.raises(function() st.encode({x = vast}, "safetensors") end, "not enough memory")
+  end)
 
   it("name the package to install when a library will not open", function()
     in_folder "touch libspng.so.0 libturbojpeg.so.0 libzip.so.4 libzip.so.5 libjansson.so.4"

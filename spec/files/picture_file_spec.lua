@@ -31,10 +31,38 @@ describe("PGM and PPM", function()
     for bytes, word in pairs{
       ["P5 0 1 255 "] = "width", ["P5 1 x 255 "] = "height", ["P5 1 1 65536 ab"] = "maximum value",
       ["P5 99999999999999999999 1 255 "] = "width", ["P5 1 1 3 \4"] = "above the maximum",
-      ["P2 2 1 3 1 4"] = "sample", ["P4 1 1 \0"] = "PBM", ["P6 100000 100000 255 a"] = "truncated",
+      ["P2 2 1 3 1 4"] = "sample", ["P7 1 1 \0"] = "PAM", ["P6 100000 100000 255 a"] = "truncated",
       ["P2 100000 100000 255 1"] = "truncated", ["P6 2147483647 2147483647 65535 a"] = "2147483647",
     } do
       scratch.refuses("a.pgm", bytes, nil, word)
+    end
+  end)
+end)
+
+describe("PBM", function()
+  local scratch = files.scratch()
+  local pixels = st.tensor({{0, 255, 255, 255, 255, 255, 255, 0, 0}, {255, 255, 0, 255, 0, 255, 255, 255, 255}}, "uint8")
+
+  it("loads as bytes or as text, with white as 255", function()
+    for _, bytes in ipairs{"P4 # a\n9 2\n\129\255\40\0", "P1\n9 2\n100000011 # a\n0 0 1 0 1 0\n000"} do
+      files.assert_identical(pixels, scratch.load("a.pbm", bytes))
+      files.assert_identical(pixels, scratch.load("a.pnm", bytes))
+    end
+  end)
+
+  it("saves black and white, and refuses grey", function()
+    assert.equal("P4\n9 2\n\129\128\40\0", scratch.saved("a.pbm", pixels))
+    local mask = files.noise({1100, 1001}, "bool")
+    assert.is_true(st.equal(mask, scratch.round_trip("a.pbm", mask):gt(0)))
+    scratch.refuses_to_save("b.pbm", st.full({1, 1}, 7, "uint8"), nil, "0 and 255, not 7")
+  end)
+
+  it("refuses what is wrong", function()
+    for bytes, word in pairs{
+      ["P1 2 1 1 2"] = "neither 0 nor 1", ["P1 2 1 1   "] = "truncated", ["P4 9 1 a"] = "truncated",
+      ["P4 2147483647 2147483647 a"] = "truncated", ["P1 100000 100000 1"] = "truncated",
+    } do
+      scratch.refuses("a.pbm", bytes, nil, word)
     end
   end)
 end)
@@ -109,6 +137,18 @@ local function jpeg_start(frame_marker, width, height, luma_sampling)
     .. segment(0xc4, "\0" .. code .. "\x10" .. code)
 end
 
+local function fixture(name)
+  return helpers.read_file("spec/fixtures/" .. name)
+end
+
+-- Sets the last coefficient that the first scan's header names to 0, as some phones do.
+local function with_zero_se(bytes)
+  local start = bytes:find("\255\218", 1, true)
+  local place = start + (">I2"):unpack(bytes, start + 2)
+  assert.equal(63, bytes:byte(place))
+  return bytes:sub(1, place - 1) .. "\0" .. bytes:sub(place + 1)
+end
+
 describe("JPEG", function()
   local scratch = files.scratch()
   local ramp = (st.range(0, 49):unsqueeze(2) + st.range(0, 69) * 2):astype "uint8"
@@ -138,6 +178,203 @@ describe("JPEG", function()
     local bytes = scratch.saved("a.jpg", ramp):gsub("\8\0\50\0\70", "\8\xf0\0\xf0\0")
     scratch.refuses("a.jpg", bytes, nil, "cannot hold 61440 rows")
   end)
+
+  it("loads a flat picture that arithmetic coding fits in a few bytes, up to a limit", function()
+    local bytes = fixture "flat_arithmetic.jpg"
+    files.assert_identical(st.full({1500, 2000}, 200, "uint8"), scratch.load("a.jpg", bytes))
+    scratch.refuses("a.jpg", bytes:sub(1, -3), nil, "truncated")
+    scratch.refuses("a.jpg", bytes:gsub("\8\5\220\7\208", "\8\240\0\240\0"), nil, "claims 61440 rows")
+  end)
+
+  it("loads CMYK and YCCK as RGB", function()
+    local cmyk = fixture "cmyk.jpg"
+    local ycck = cmyk:gsub("(Adobe......).", "%1\2")
+    for bytes, expected in pairs{ -- Pillow gives these colours.
+      [cmyk] = {{255, 255, 255}, {0, 255, 255}, {205, 125, 44}, {0, 0, 0}},
+      [ycck] = {{0, 134, 0}, {77, 255, 30}, {82, 0, 0}, {0, 0, 0}},
+    } do
+      local pixels = scratch.load("a.jfif", bytes)
+      assert.tensor_equal(expected, pixels[1]:slice{1, -1, 8})
+      files.assert_identical(pixels, scratch.load("a.jpg", with_zero_se(bytes)))
+    end
+  end)
+end)
+
+describe("a JPEG with faults", function()
+  local scratch = files.scratch()
+  local function samples()
+    return {
+      grey = st.encode(files.noise({24, 40}, "uint8"), "jpg"),
+      colour = st.encode(files.noise({24, 40, 3}, "uint8"), "jpg", {quality = 50}),
+      flat = st.encode(st.full({24, 40, 3}, 128, "uint8"), "jpg"),
+      progressive = fixture "progressive.jpg",
+      restarts = fixture "restarts.jpg",
+    }
+  end
+
+  -- Puts `padding` before each marker but the first. Tables may hold the byte 255 too.
+  local function padded(bytes, padding)
+    return (bytes:gsub("\255[\192-\215\217-\224]", function(marker) return padding .. marker end))
+  end
+
+  it("loads with padding before its markers", function()
+    for name, bytes in pairs(samples()) do
+      for _, padding in ipairs{"\0", "\0\0\0", ("\0"):rep(9), ("\0"):rep(5000), (" "):rep(40), "\0\0\255\255"} do
+        local pixels = st.decode(padded(bytes, padding), "jpg")
+        assert.is_true(st.equal(st.decode(bytes, "jpg"), pixels), name)
+      end
+    end
+  end)
+
+  it("loads with stray bytes in its header, and with fields that a decoder has no use for", function()
+    local bytes = samples().colour
+    for _, faulty in ipairs{
+      with_zero_se(bytes), padded(with_zero_se(bytes), ("\0"):rep(20)), (bytes:gsub("JFIF.\1", "JFIF\0\2")),
+      (bytes:gsub("\255\196", "stray%0", 1)),
+    } do
+      assert.are_not.equal(bytes, faulty)
+      files.assert_identical(st.decode(bytes, "jpg"), scratch.load("a.jpg", faulty))
+    end
+  end)
+
+  it("is refused when it has lost pixels too, though a harmless fault comes first", function()
+    for name, whole in pairs(samples()) do
+      local bytes = whole:gsub("\255\219", "\0%0", 1)
+      for length = 1, #bytes - 1, 7 do assert.is_false((pcall(st.decode, bytes:sub(1, length), "jpg"))) end
+      scratch.refuses("a.jpg", bytes:sub(1, -3), nil, "truncated")
+      scratch.refuses("a.jpg", bytes:sub(1, -16) .. "\255\217", nil, "damaged")
+      if name ~= "flat" then
+        scratch.refuses("a.jpg", bytes:sub(1, -200) .. ("\0"):rep(9000) .. "\255\217", nil, "damaged")
+      end
+    end
+  end)
+
+  it("is refused when a scan is missing, or ends before its data does", function()
+    local all = samples()
+    local before_last_scan = all.progressive:match "^(.*)\255\218"
+    scratch.refuses("a.jpg", before_last_scan .. ("\0"):rep(40) .. "\255\217", nil, "a scan is missing")
+    scratch.refuses("a.jpg", all.grey:gsub("\8%z\24%z%\40", "\8\0\8\0\40"), nil, "damaged", "extraneous")
+    scratch.refuses("a.jpg", all.restarts:gsub("\255\209.-\255\210", "\255\210"), nil, "damaged")
+  end)
+end)
+
+describe("orient", function()
+  local scratch = files.scratch()
+  local stored = st.tensor({{10, 20, 30}, {40, 50, 60}}, "uint8")
+  local UPRIGHT = {
+    {{10, 20, 30}, {40, 50, 60}}, {{30, 20, 10}, {60, 50, 40}}, {{60, 50, 40}, {30, 20, 10}},
+    {{40, 50, 60}, {10, 20, 30}}, {{10, 40}, {20, 50}, {30, 60}}, {{40, 10}, {50, 20}, {60, 30}},
+    {{60, 30}, {50, 20}, {40, 10}}, {{30, 60}, {20, 50}, {10, 40}},
+  }
+
+  local function exif(orientation, order)
+    return ((order or "<") .. "c2I2I4I2I2I2I4I2I2I4"):pack(order == ">" and "MM" or "II", 42, 8, 1,
+      274, 3, 1, orientation, 0, 0)
+  end
+
+  -- Another APP1 segment, such as XMP's, may come first.
+  local function in_jpeg(block)
+    return "\255\216" .. segment(0xe1, "http://ns.adobe.com/xap/1.0/\0") .. segment(0xe1, "Exif\0\0" .. block)
+      .. st.encode(stored, "jpg", {quality = 100}):sub(3)
+  end
+
+  local function in_png(block, place)
+    local bytes = st.encode(stored, "png")
+    return bytes:sub(1, place) .. chunk("eXIf", block) .. bytes:sub(place + 1)
+  end
+
+  it("turns a JPEG or a PNG in each of the eight ways, only on request", function()
+    for orientation, expected in ipairs(UPRIGHT) do
+      for _, order in ipairs{"<", ">"} do
+        local block = exif(orientation, order)
+        for _, bytes in ipairs{in_jpeg(block), in_png(block, 33), in_png(block, -13)} do
+          local pixels = scratch.load("a.jpg", bytes, {orient = true})
+          assert.tensor_close(st.tensor(expected, "uint8"), pixels, {atol = 2})
+          assert.is_true(pixels:is_contiguous())
+          assert.tensor_close(stored, scratch.load("a.jpg", bytes), {atol = 2})
+        end
+      end
+    end
+    assert.same({32, 8, 3}, st.load("spec/fixtures/cmyk.jpg", {orient = true}):shape())
+  end)
+
+  it("leaves a picture whose tag is absent or damaged as it is", function()
+    for _, block in ipairs{exif(0), exif(9), exif(65535), exif(6):sub(1, 14), "II*\0\255\255\255\255", "II*\0"} do
+      for _, bytes in ipairs{in_jpeg(block), in_png(block, 33)} do
+        assert.tensor_close(stored, scratch.load("a.png", bytes, {orient = true}), {atol = 2})
+      end
+    end
+    for _, format in ipairs{"pgm", "png", "jpg"} do
+      assert.tensor_close(stored, st.decode(st.encode(stored, format), format, {orient = true}), {atol = 4})
+    end
+  end)
+
+  it("prints nothing, and names the package that it lacks", function()
+    local script = ("local load = require 'striate'.load load(%q, {orient = true}) load(%q)"):format(
+      scratch.write("a.jpg", in_jpeg(exif(6):sub(1, 14))), scratch.write("b.jpg", with_zero_se(in_jpeg "")))
+    assert.same({true, ""}, {helpers.run_lua(script)})
+    for package, names in pairs{["libexif-dev"] = {"libexif.so.12"}, ["libjpeg-dev"] = {"libjpeg.so.62", "libjpeg.so.8"}} do
+      for _, name in ipairs(names) do scratch.write(name, "") end
+      local _, output = helpers.run_lua(script, "LD_LIBRARY_PATH=" .. scratch.folder)
+      assert.matches("install the package " .. package, output, 1, true)
+      for _, name in ipairs(names) do os.remove(scratch.path(name)) end
+    end
+  end)
+end)
+
+describe("range", function()
+  local function levels(t, range)
+    return st.decode(st.encode(t, "pgm", {range = range}), "pgm")
+  end
+
+  it("is not needed for bools, which are black and white", function()
+    local mask = st.frombytes("\0\1\7", "bool", {1, 3})
+    for _, format in ipairs{"pbm", "pgm", "pnm", "png", "jpg"} do
+      assert.equal(st.encode(st.tensor({{0, 255, 255}}, "uint8"), format), st.encode(mask, format))
+    end
+  end)
+
+  it("scales every dtype to bytes", function()
+    for _, dtype in ipairs(helpers.dtypes) do
+      local expected = dtype == "bool" and {{0, 51, 51}} or {{0, 102, 255}}
+      files.assert_identical(st.tensor(expected, "uint8"), levels(st.tensor{{0, 2, 9}}:astype(dtype), {0, 5}))
+    end
+  end)
+
+  it("rounds, clamps, paints NaN black, and takes the widest ends", function()
+    assert.tensor_equal({{0, 0, 64, 128, 255, 255, 0}},
+      levels(st.tensor{{-1 / 0, -1, -0.5, 0, 1, 1 / 0, 0 / 0}}, {-1, 1}))
+    assert.tensor_equal({{0, 128, 255}}, levels(st.tensor{{-1.5e308, 0, 1.5e308}}, {-1.5e308, 1.5e308}))
+    assert.tensor_equal({{0, 255}}, levels(st.tensor{{0, 5e-324}}, {0, 5e-324}))
+    assert.tensor_equal({{191}}, levels(st.tensor{{0.75 * 2 ^ 64}}:astype "uint64", {0, 2 ^ 64}))
+  end)
+
+  it("takes a view of many pieces, with no room for a copy of it", function()
+    local bytes = files.noise({700, 600, 3}, "uint8"):flip(2)
+    local reals = (bytes:flip(2):astype "float64" / 255):flip(2)
+    for _, format in ipairs{"ppm", "jpg"} do
+      local expected = st.encode(bytes, format)
+      helpers.within_memory(6000000, function()
+        assert.is_true(expected == st.encode(reals, format, {range = {0, 1}}))
+      end)
+    end
+  end)
+
+  it("must be two finite numbers in order", function()
+    for range, word in pairs{
+      [{1, 1}] = "low below high, got {1, 1}", [{0, 1 / 0}] = "finite", [{0 / 0, 1}] = "finite",
+      [{0}] = "{low, high}", [{0, "1"}] = "high end", [255] = "{low, high}",
+    } do
+      helpers.raises(function() levels(st.eye(2), range) end, "range", word)
+    end
+  end)
+
+  devices.describe_each("a picture", function(device)
+    it("is scaled as on the CPU", function()
+      local ramp = st.linspace(-1, 2, 60, "float32"):reshape{6, 10}
+      assert.tensor_equal(levels(ramp:transpose(), {0, 1}), levels(ramp:to(device):transpose(), {0, 1}))
+    end)
+  end)
 end)
 
 describe("a picture", function()
@@ -145,7 +382,7 @@ describe("a picture", function()
 
   it("must have a dtype and shape that its format holds", function()
     local function bytes(...) return st.zeros({...}, "uint8") end
-    scratch.refuses_to_save("a.png", st.zeros{2, 2}, nil, "not float64", "colormap")
+    scratch.refuses_to_save("a.png", st.zeros{2, 2}, nil, "not float64", "range", "colormap")
     scratch.refuses_to_save("a.jpg", st.zeros({2, 2}, "uint16"), nil, "takes uint8, not uint16")
     scratch.refuses_to_save("a.jpg", bytes(2, 2, 4), nil, "{2, 2, 4}")
     scratch.refuses_to_save("a.jpg", bytes(1, 70000), nil, "65500")
@@ -170,10 +407,20 @@ describe("a picture", function()
     end)
   end
 
-  it("under another's extension gets an error that names its format", function()
+  it("loads under another picture format's extension", function()
+    for _, format in ipairs{"pbm", "pgm", "png", "jpg"} do
+      local bytes = st.encode(st.eye(9, "bool"), format)
+      for _, extension in ipairs{"pbm", "pgm", "ppm", "pnm", "png", "jpg", "jpeg", "jfif"} do
+        files.assert_identical(st.decode(bytes, format), scratch.load("a." .. extension, bytes))
+      end
+    end
+  end)
+
+  it("under any other extension, or a wrong format, gets an error that names its format", function()
     local bytes = scratch.saved("a.png", st.zeros({2, 2}, "uint8"))
-    for _, name in ipairs{"a.jpg", "a.ppm", "a.npy", "a.csv"} do
-      scratch.refuses(name, bytes, nil, 'format = "png"')
+    for _, name in ipairs{"a.npy", "a.csv"} do scratch.refuses(name, bytes, nil, 'format = "png"') end
+    for _, format in ipairs{"jpg", "ppm"} do
+      scratch.refuses("a.png", bytes, {format = format}, 'format = "png"')
     end
     for _, name in ipairs{"a.jpg", "a.ppm", "a.png"} do
       scratch.refuses(name, "<html>\nNot found", nil, "it is not a", "image")

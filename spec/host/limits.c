@@ -104,6 +104,8 @@ TEST(no_files, "keeps scripts from files") {
          "  raises('host', st.save, path, (format == 'npz' or #format > 3) and {t = t} or t)\n"
          "  raises('host', st.load, path) assert(not io.open(path))\n"
          "end");
+  RUN(L, "raises('host', st.metadata, name, {format = 'safetensors'})\n"
+         "assert(st.equal(st.eye(2), st.decode(st.encode(st.eye(2), 'npy'), 'npy')))");
   lua_close(L);
 }
 

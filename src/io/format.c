@@ -1,13 +1,16 @@
 #include "io/format.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 extern const st_format st_npy_format, st_npz_format, st_safetensors_format, st_csv_format,
-    st_tsv_format, st_pgm_format, st_ppm_format, st_png_format, st_jpeg_format;
+    st_tsv_format, st_pbm_format, st_pgm_format, st_ppm_format, st_pnm_format, st_png_format,
+    st_jpeg_format;
 
 static const st_format *const formats[] = {&st_npy_format, &st_npz_format, &st_safetensors_format,
-                                           &st_csv_format, &st_tsv_format, &st_pgm_format,
-                                           &st_ppm_format, &st_png_format, &st_jpeg_format};
+                                           &st_csv_format, &st_tsv_format, &st_pbm_format,
+                                           &st_pgm_format, &st_ppm_format, &st_pnm_format,
+                                           &st_png_format, &st_jpeg_format};
 
 st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
                           st_tensor **tensor) {
@@ -19,6 +22,7 @@ st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name
 }
 
 void st_contents_free(st_contents *contents) {
+  st_strings_free(&contents->metadata);
   st_tensor_release(&contents->tensor);
   for (int64_t i = 0; i < ST_LIST_COUNT(&contents->tensors, st_tensor); i++)
     st_tensor_release(ST_LIST_ITEMS(&contents->tensors, st_tensor) + i);
@@ -28,6 +32,20 @@ void st_contents_free(st_contents *contents) {
   st_list_free(&contents->text_positions);
   st_strings_free(&contents->text_cells);
   contents->has_names = false;
+}
+
+bool st_is_wanted(const st_file_settings *settings, st_span name) {
+  st_spans names = settings->names;
+  return !names.items ||
+         bsearch(&name, names.items, (size_t)names.count, sizeof name, st_span_compare);
+}
+
+st_status st_suggest_names(st_engine *engine, st_status status) {
+  if (status != ST_FILE_FAILED && status != ST_INVALID) return status;
+  size_t length = strlen(engine->error);
+  snprintf(engine->error + length, sizeof engine->error - length,
+           "; to load only the others, list them in the setting names");
+  return status;
 }
 
 bool st_is_word(st_span text, const char *word) {
@@ -54,7 +72,8 @@ st_status st_format_find(st_engine *engine, const char *path, const char *name,
   for (int i = 0; i < ST_COUNT_OF(formats); i++) {
     *format = formats[i];
     if (st_is_word(wanted, formats[i]->name)) return ST_OK;
-    if (formats[i]->alias && st_is_word(wanted, formats[i]->alias)) return ST_OK;
+    for (int k = 0; k < ST_COUNT_OF(formats[i]->aliases) && formats[i]->aliases[k]; k++)
+      if (st_is_word(wanted, formats[i]->aliases[k])) return ST_OK;
   }
   if (name)
     return st_refuse(engine, "unknown format %s (known: %s)", st_span_text(wanted).text,
@@ -81,15 +100,37 @@ void st_explain_signature(st_engine *engine, st_span start, const char *expected
     st_explain(engine, "it is not %s", expected);
 }
 
+enum { SIGNATURE_BYTES = 8 };
+
+/* Reads a source's first bytes into `bytes`, and leaves the source at its start. */
+static st_status peek(st_engine *engine, st_source *source, char *bytes, st_span *start) {
+  *start = (st_span){bytes, st_min(source->size, SIGNATURE_BYTES)};
+  ST_TRY(st_source_read(engine, source, bytes, start->length, "the signature"));
+  source->position = 0;
+  return ST_OK;
+}
+
 st_status st_check_signature(st_engine *engine, st_source *source, const char *signature,
                              const char *expected) {
-  char bytes[8];
-  st_span start = {bytes, st_min(source->size, sizeof bytes)};
-  ST_TRY(st_source_read(engine, source, bytes, start.length, "the signature"));
-  source->position = 0;
+  char bytes[SIGNATURE_BYTES];
+  st_span start;
+  ST_TRY(peek(engine, source, bytes, &start));
   size_t compared = (size_t)st_min(start.length, (int64_t)strlen(signature));
   if (memcmp(bytes, signature, compared) == 0) return ST_OK;
   return st_reject_signature(engine, start, expected);
+}
+
+st_status st_format_read(st_engine *engine, const st_format *format, st_source *source,
+                         const st_file_settings *settings, st_contents *contents) {
+  if (format->holds == ST_HOLDS_PICTURE && settings->may_change_format) {
+    char bytes[SIGNATURE_BYTES] = {0};
+    st_span start;
+    ST_TRY(peek(engine, source, bytes, &start));
+    if (st_span_starts(start, "\x89PNG")) format = &st_png_format;
+    if (st_span_starts(start, "\xff\xd8")) format = &st_jpeg_format;
+    if (bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '7') format = &st_pnm_format;
+  }
+  return format->read(engine, source, settings, contents);
 }
 
 st_status st_check_room(st_engine *engine, int64_t bytes) {
@@ -99,14 +140,4 @@ st_status st_check_room(st_engine *engine, int64_t bytes) {
                  "not enough memory: %" PRId64
                  " more bytes would pass the memory limit of %" PRId64,
                  bytes, usage.limit);
-}
-
-st_status st_blame(st_engine *engine, st_status status, const char *subject) {
-  if (status == ST_OK) return status;
-  char reason[sizeof engine->error];
-  memcpy(reason, engine->error, sizeof reason);
-  st_explain(engine, "%.1000s: %s", subject, reason);
-  for (char *at = engine->error; *at; at++)
-    if ((unsigned char)*at < ' ') *at = '?';
-  return status;
 }

@@ -5,8 +5,9 @@
 #include "io/element_reader.h"
 #include "io/list.h"
 
-/* What is in a file. It owns its tensors, and all zeros is nothing. */
+/* The contents of a file, which own their tensors. A zeroed struct is empty. */
 typedef struct {
+  st_strings metadata; /* Each key is followed by its value. It is read only on request. */
   st_tensor tensor;
   st_list tensors;  /* of st_tensor, in a format that holds several */
   st_strings names; /* of those, or of a table's number columns */
@@ -37,8 +38,21 @@ typedef struct {
 enum { ST_FIND_HEADER = 0, ST_NO_HEADER = -1, ST_HAS_HEADER = -2 };
 
 typedef struct {
+  const st_span *items; /* This is NULL if the setting is not given. */
+  int64_t count;
+} st_spans;
+
+typedef struct {
   st_gather *gather;
+  bool may_change_format; /* Only the extension chose the format, so a picture may belie it. */
+
   bool mmap, compress;
+  bool wants_metadata;
+  st_spans names;    /* These are sorted. */
+  st_spans metadata; /* Each key is followed by its value, in the order of the keys. */
+
+  bool orient, has_range;
+  st_value_range range;
   int quality;
 
   st_dtype dtype;          /* or ST_NO_DTYPE */
@@ -47,25 +61,42 @@ typedef struct {
   st_labels columns, text, missing;
 } st_file_settings;
 
+/* Whether the setting `names` asks for this member of an archive. Without it, all are wanted. */
+bool st_is_wanted(const st_file_settings *settings, st_span name);
+
+/* Adds to the reason why a member is no tensor that `names` can leave it out. Returns `status`. */
+st_status st_suggest_names(st_engine *engine, st_status status);
+
 /* A reader may leave things in `contents` when it fails. */
 typedef st_status st_reader(st_engine *engine, st_source *source, const st_file_settings *settings,
                             st_contents *contents);
 typedef st_status st_writer(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                             const st_contents *contents);
 
-typedef enum { ST_HOLDS_TENSOR, ST_HOLDS_NAMED_TENSORS, ST_HOLDS_TABLE } st_holding;
+typedef enum {
+  ST_HOLDS_TENSOR,
+  ST_HOLDS_PICTURE,
+  ST_HOLDS_NAMED_TENSORS,
+  ST_HOLDS_TABLE
+} st_holding;
 
 typedef struct {
-  const char *name, *alias; /* also its extensions */
+  const char *name, *aliases[2]; /* These are also its extensions. */
   st_holding holds;
+  bool has_metadata;
   st_reader *read;
   st_writer *write;
   const char *load_settings[8], *save_settings[4]; /* the names that it takes besides "format" */
 } st_format;
 
-/* By name if there is one, else by the path's extension; in any letter case. */
+/* Finds the format called `name`, or with NULL that of the path's extension, in any letter case. */
 st_status st_format_find(st_engine *engine, const char *path, const char *name,
                          const st_format **format);
+
+/* Runs the format's reader. A picture whose extension is that of another picture format is read as
+   what it is. */
+st_status st_format_read(st_engine *engine, const st_format *format, st_source *source,
+                         const st_file_settings *settings, st_contents *contents);
 
 /* Whether `text` is the lower-case ASCII `word` in any letter case, whatever the locale. */
 bool st_is_word(st_span text, const char *word);
@@ -77,12 +108,16 @@ const char *st_format_of_signature(st_span start);
 void st_explain_signature(st_engine *engine, st_span start, const char *expected);
 #define st_reject_signature(...) (st_explain_signature(__VA_ARGS__), ST_FILE_FAILED)
 
-/* The same for a source that does not begin with `signature`, of up to 8 bytes. Rewinds it. */
+/* Refuses in the same way a source that does not begin with `signature`, which has up to 8 bytes.
+   The source is left at its start. */
 st_status st_check_signature(st_engine *engine, st_source *source, const char *signature,
                              const char *expected);
 
 /* Refuses if the memory limit leaves no room for `bytes` more, such as a library will take. */
 st_status st_check_room(st_engine *engine, int64_t bytes);
+
+#define st_no_memory_for(engine, library) \
+  st_fail(engine, ST_NO_MEMORY, "not enough memory for %s", library)
 
 /* Defines read_`format` and write_`format` for a build without the library's header. */
 #define ST_FORMAT_NOT_BUILT(format, library, package)                                              \
@@ -96,8 +131,5 @@ st_status st_check_room(st_engine *engine, int64_t bytes);
     (void)sink, (void)settings, (void)contents;                                                    \
     return st_library_not_built(engine, library, package);                                         \
   }
-
-/* Puts "`subject`: " in front of the reason for a failure, and returns `status`. */
-st_status st_blame(st_engine *engine, st_status status, const char *subject);
 
 #endif

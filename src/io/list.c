@@ -26,6 +26,12 @@ bool st_is_utf8(st_span span) {
   return true;
 }
 
+int st_span_compare(const void *left, const void *right) {
+  const st_span *a = left, *b = right;
+  int order = memcmp(a->data, b->data, (size_t)st_min(a->length, b->length));
+  return order != 0 ? order : (a->length > b->length) - (a->length < b->length);
+}
+
 st_text st_span_text(st_span span) {
   int64_t shown = st_min(span.length, QUOTED_BYTES);
   while (shown > 0 && shown < span.length && (span.data[shown] & 0xc0) == 0x80) shown--;

@@ -6,7 +6,7 @@
 
 #include "core/memory.h"
 
-/* Bytes that live elsewhere. */
+/* A span points to bytes that something else owns. */
 typedef struct {
   const char *data;
   int64_t length;
@@ -25,9 +25,12 @@ static inline bool st_span_starts(st_span span, const char *prefix) {
   return st_span_equal((st_span){span.data, st_min(span.length, start.length)}, start);
 }
 
+/* Orders two st_spans byte by byte, for qsort and bsearch. */
+int st_span_compare(const void *left, const void *right);
+
 bool st_is_utf8(st_span span);
 
-/* In quotes, cut short and without control characters, for a message of one line. */
+/* Quotes a span for a message of one line: it is cut short, and loses its control characters. */
 st_text st_span_text(st_span span);
 
 typedef struct {
@@ -51,7 +54,7 @@ static inline int64_t st_strings_count(const st_strings *strings) {
   return ST_LIST_COUNT(&strings->ends, int64_t);
 }
 
-/* A zero byte follows the span. */
+/* A zero byte follows the span, which may also hold some. */
 st_span st_strings_get(const st_strings *strings, int64_t index);
 st_status st_strings_add(st_engine *engine, st_strings *strings, st_span text);
 void st_strings_free(st_strings *strings);

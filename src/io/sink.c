@@ -25,7 +25,22 @@ static st_status wait_for_disk(st_engine *engine, st_sink *sink) {
   return st_poll(engine);
 }
 
-st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int64_t bytes) {
+st_status st_sink_reserve(st_engine *engine, st_sink *sink, int64_t bytes) {
+  if (!sink->memory) return ST_OK;
+  if (bytes > INT64_MAX / 2)
+    return st_fail(engine, ST_NO_MEMORY, "not enough memory for %" PRId64 " bytes", bytes);
+  return st_list_reserve(engine, sink->memory, st_max(sink->position + bytes - sink->size, 0));
+}
+
+static st_status write_memory(st_engine *engine, st_sink *sink, const void *data, int64_t bytes) {
+  ST_TRY(st_poll(engine));
+  ST_TRY(st_sink_reserve(engine, sink, bytes));
+  if (bytes > 0) memcpy(sink->memory->buffer.data + sink->position, data, (size_t)bytes);
+  sink->memory->used = st_max(sink->size, sink->position + bytes);
+  return ST_OK;
+}
+
+static st_status write_file(st_engine *engine, st_sink *sink, const void *data, int64_t bytes) {
   for (int64_t done = 0; done < bytes;) {
     ST_TRY(st_poll(engine));
     int64_t written =
@@ -38,6 +53,11 @@ st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int6
     if (engine->policy.interrupt && sink->unsynced >= SYNC_BYTES)
       ST_TRY(wait_for_disk(engine, sink));
   }
+  return ST_OK;
+}
+
+st_status st_sink_write(st_engine *engine, st_sink *sink, const void *data, int64_t bytes) {
+  ST_TRY((sink->memory ? write_memory : write_file)(engine, sink, data, bytes));
   sink->position += bytes;
   sink->size = st_max(sink->size, sink->position);
   return ST_OK;

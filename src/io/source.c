@@ -13,6 +13,16 @@ enum { BLOCK_BYTES = 2 << 20, ENDED_EARLY = -1 };
 /* Linux gives the holder of a lease 45 seconds, unless it is told otherwise. */
 enum { LEASE_SECONDS = 60, LEASE_NAP_MICROSECONDS = 5000 };
 
+st_status st_blame(st_engine *engine, st_status status, const char *subject) {
+  if (status == ST_OK) return status;
+  char reason[sizeof engine->error];
+  memcpy(reason, engine->error, sizeof reason);
+  st_explain(engine, "%.1000s: %s", subject, reason);
+  for (char *at = engine->error; *at; at++)
+    if ((unsigned char)*at < ' ') *at = '?';
+  return status;
+}
+
 void st_explain_errno(st_engine *engine, const char *action) {
   st_explain(engine, "%s: %s", action, strerror(errno));
 }
@@ -145,19 +155,13 @@ static st_status map_file(st_engine *engine, st_source *source) {
   mapped->start = st_mapping_open(source->descriptor, mapped->size);
   if (mapped->start)
     return st_storage_adopt(engine, mapped->start, unmap, mapped, &source->mapping);
-  /* Mappings that are garbage may be what is in the way. */
-  st_status status = errno == ENOMEM ? ST_NO_MEMORY : ST_FILE_FAILED;
-  st_explain_errno(engine, "cannot map it");
+  st_status status = st_fail_errno(engine, "cannot map it");
   free(mapped);
   return status;
 }
 
 static st_status map_tensor(st_engine *engine, st_source *source, st_dtype dtype,
                             const st_shape *shape, st_tensor *tensor) {
-  if (source->position % st_itemsize(dtype) != 0 && st_shape_size(shape) > 0)
-    return st_reject(engine,
-                     "the %s data at byte %" PRId64 " is misaligned, so load it without mmap",
-                     st_dtype_name(dtype), source->position);
   if (!source->mapping) ST_TRY(map_file(engine, source));
   st_tensor_describe(tensor, dtype, shape);
   tensor->storage = st_storage_retain(source->mapping);
@@ -175,8 +179,12 @@ st_status st_source_tensor(st_engine *engine, st_source *source, st_dtype dtype,
   snprintf(what.text, sizeof what.text, "%s data of shape %.300s", st_dtype_name(dtype),
            st_shape_text(shape).text);
   ST_TRY(st_source_expect(engine, source, bytes, what.text));
-  if (maps) return map_tensor(engine, source, dtype, shape, tensor);
-  ST_TRY(st_tensor_allocate(engine, dtype, shape, tensor));
+  bool is_aligned = source->position % st_itemsize(dtype) == 0 || bytes == 0;
+  if (maps && is_aligned) return map_tensor(engine, source, dtype, shape, tensor);
+  st_status status = st_tensor_allocate(engine, dtype, shape, tensor);
+  ST_TRY(maps ? st_blame(engine, status, "the data is misaligned, so it must be read") : status);
+  /* A script should not find a tensor writable just because of where it lies in the file. */
+  tensor->readonly = maps;
   return st_source_read(engine, source, st_tensor_data(tensor), bytes, what.text);
 }
 

@@ -1,15 +1,15 @@
 ---@meta _
 -- luacheck: no unused
 
----@alias striate.Format "npy"|"npz"|"safetensors"|"csv"|"tsv"|"pgm"|"ppm"|"png"|"jpg"|"jpeg"
+---@alias striate.Format "npy"|"npz"|"safetensors"|"csv"|"tsv"|"pbm"|"pgm"|"ppm"|"pnm"|"png"|"jpg"|"jpeg"|"jfif"
 
 ---Names or positions, or one of them alone.
 ---@alias striate.Columns string|integer|(string|integer)[]
 
 ---A format refuses the settings of the others.
----@class striate.LoadSettings
----@field format? striate.Format By default the path's extension.
----@field mmap? boolean npy, safetensors: view the file, read-only, instead of reading it.
+---@class striate.DecodeSettings
+---@field names? string|string[] npz, safetensors: the only tensors to load.
+---@field orient? boolean pictures: turn the picture as its EXIF tag says.
 ---@field dtype? striate.Dtype csv, tsv: float64 by default.
 ---@field separator? ","|";"|"|"|":"|"\t"|" " csv, tsv: found from the file by default.
 ---@field decimal? "."|"," csv, tsv: found from the file by default.
@@ -18,12 +18,20 @@
 ---@field columns? striate.Columns csv, tsv: those to read, in this order.
 ---@field text? striate.Columns csv, tsv: those to read as strings.
 
----A format refuses the settings of the others.
----@class striate.SaveSettings
+---@class striate.LoadSettings: striate.DecodeSettings
 ---@field format? striate.Format By default the path's extension.
+---@field mmap? boolean npy, safetensors: view the file, read-only, instead of reading it.
+
+---A format refuses the settings of the others.
+---@class striate.EncodeSettings
 ---@field compress? boolean npz: deflate each tensor.
+---@field metadata? table<string, string> safetensors: strings to keep with the tensors.
+---@field range? [number, number] pictures: the values of any dtype that become 0 and 255.
 ---@field columns? string[] csv, tsv: the names for a header line.
 ---@field quality? integer jpg: from 1 to 100, and 90 by default.
+
+---@class striate.SaveSettings: striate.EncodeSettings
+---@field format? striate.Format By default the path's extension.
 
 ---@class striate.ColormapSettings: striate.OutSettings
 ---@field low? number The value at the dark end. By default the least finite one.
@@ -46,6 +54,31 @@ function striate.load(path, settings) end
 ---@param value striate.Tensor|table<string, striate.Tensor>
 ---@param settings? striate.SaveSettings
 function striate.save(path, value, settings) end
+
+---Does what `load` does, with a string in place of a file.
+---@param bytes string
+---@param format striate.Format
+---@param settings? striate.DecodeSettings|striate.Dtype
+---@return striate.TensorOrValue value
+---@return string[]? names
+---@return table<string|integer, string[]>? text
+function striate.decode(bytes, format, settings) end
+
+---Returns the bytes that `save` would write.
+---@param value striate.Tensor|table
+---@param format striate.Format
+---@param settings? striate.EncodeSettings
+---@return string
+function striate.encode(value, format, settings) end
+
+---@class striate.MetadataSettings
+---@field format? "safetensors" By default the path's extension.
+
+---Reads the table of strings in a safetensors file, which is empty if it has none.
+---@param path string
+---@param settings? striate.MetadataSettings
+---@return table<string, string>
+function striate.metadata(path, settings) end
 
 ---@class striate.Operations
 local operations = {}

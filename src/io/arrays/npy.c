@@ -14,7 +14,7 @@ typedef struct {
   bool is_big_endian, is_fortran;
 } array_facts;
 
-/* "f4" for float32. */
+/* Returns NumPy's code for a dtype, such as "f4" for float32. */
 static st_text type_code(st_dtype dtype) {
   const char *letter = dtype == ST_BOOL        ? "b"
                        : st_is_float(dtype)    ? "f"
@@ -42,7 +42,7 @@ static bool accept_string(const char **at, st_span *text) {
   return true;
 }
 
-/* Python 2 wrote 2L. */
+/* A length may end in L, as Python 2 wrote it. */
 static bool accept_length(const char **at, int64_t *length) {
   accept(at, "");
   const char *start = *at;

@@ -7,7 +7,7 @@
 /* An array in Fortran order becomes a transposed view. A failure may leave `tensor` allocated. */
 st_status st_npy_read(st_engine *engine, st_source *source, bool maps, st_tensor *tensor);
 
-/* All that comes before the elements. */
+/* A header is all of the bytes that come before the elements. */
 typedef struct {
   int64_t length;
   char bytes[512];

@@ -12,13 +12,13 @@
   X(zip_open_from_source)           \
   X(zip_close)                      \
   X(zip_discard)                    \
-  X(zip_strerror)                   \
+  X(zip_get_error)                  \
   X(zip_get_num_entries)            \
   X(zip_stat_index)                 \
   X(zip_fopen_index)                \
   X(zip_fread)                      \
   X(zip_fclose)                     \
-  X(zip_file_strerror)              \
+  X(zip_file_get_error)             \
   X(zip_file_add)                   \
   X(zip_set_file_compression)       \
   X(zip_source_free)                \
@@ -30,7 +30,8 @@ ST_LIBRARY(zip, ZIP_FUNCTIONS, "libzip", "libzip-dev", "libzip.so.5", "libzip.so
 
 enum { READ_BYTES = 1 << 20, DEFLATE_LEVEL = 6, LONGEST_NAME = UINT16_MAX - 4 };
 
-/* Noon on 1 January 2000, so that equal tensors give equal files. libzip writes local time. */
+/* Members are dated noon on 1 January 2000, so that equal tensors give equal files. libzip writes
+   local time. */
 static time_t member_time(void) {
   return mktime(&(struct tm){.tm_year = 100, .tm_mday = 1, .tm_hour = 12, .tm_isdst = -1});
 }
@@ -40,8 +41,8 @@ typedef struct {
   st_engine *engine;
   st_source *source;
   st_sink *sink;
-  time_t time;      /* of the members that are written */
-  st_status status; /* the first failure in a callback, which says more than libzip can */
+  time_t time;      /* Each member that is written gets this date. */
+  st_status status; /* The first failure in a callback says more than libzip can. */
 } archive;
 
 /* libzip passes over some failures and carries on, so after the first, no step is taken. */
@@ -54,7 +55,7 @@ static zip_int64_t seek(int64_t *position, int64_t size, void *data, zip_uint64_
   return offset >= 0 ? 0 : -1;
 }
 
-/* The commands that every source answers alike. */
+/* Answers the commands that are the same for an archive and for a member. */
 static zip_int64_t serve_basics(const archive *file, int64_t size, void *data,
                                 zip_source_cmd_t command) {
   if (command == ZIP_SOURCE_ERROR) {
@@ -91,10 +92,17 @@ static zip_int64_t serve_archive(void *context, void *data, zip_uint64_t length,
   }
 }
 
-static st_status blame_library(const archive *file, const char *reason) {
+static st_status reject_damage(const archive *file, const char *reason) {
   if (file->status != ST_OK) return file->status;
   return st_reject(file->engine, "%s: %s",
                    file->sink ? "cannot write it" : "the archive is damaged or truncated", reason);
+}
+
+static st_status blame_library(const archive *file, zip_error_t *error) {
+  if (file->status != ST_OK) return file->status;
+  /* libzip has no text to give when it cannot allocate one. */
+  const char *reason = error->zip_err == ZIP_ER_MEMORY ? NULL : zip.zip_error_strerror(error);
+  return reason ? reject_damage(file, reason) : st_no_memory_for(file->engine, "libzip");
 }
 
 static st_status open_archive(archive *file, int flags, zip_t **opened) {
@@ -107,7 +115,7 @@ static st_status open_archive(archive *file, int flags, zip_t **opened) {
     zip.zip_source_free(source);
     status = error.zip_err == ZIP_ER_NOZIP && file->status == ST_OK
                  ? st_reject(file->engine, "it is not a ZIP archive, or it is truncated")
-                 : blame_library(file, zip.zip_error_strerror(&error));
+                 : blame_library(file, &error);
   }
   zip.zip_error_fini(&error);
   return status;
@@ -115,18 +123,18 @@ static st_status open_archive(archive *file, int flags, zip_t **opened) {
 
 typedef struct {
   archive *file;
-  zip_file_t *stream;
+  zip_file_t *handle;
 } member_reader;
 
 static st_status fetch_member(st_engine *engine, st_source *source, char *to, int64_t bytes) {
   const member_reader *member = source->context;
   for (int64_t done = 0, got; done < bytes; done += got) {
     ST_TRY(st_poll(engine));
-    got = zip.zip_fread(member->stream, to + done, (zip_uint64_t)st_min(bytes - done, READ_BYTES));
+    got = zip.zip_fread(member->handle, to + done, (zip_uint64_t)st_min(bytes - done, READ_BYTES));
+    if (got < 0)
+      member->file->status = blame_library(member->file, zip.zip_file_get_error(member->handle));
+    if (got == 0) member->file->status = reject_damage(member->file, "it ends early");
     ST_TRY(member->file->status);
-    if (got <= 0)
-      return blame_library(member->file,
-                           got < 0 ? zip.zip_file_strerror(member->stream) : "it ends early");
   }
   return ST_OK;
 }
@@ -134,10 +142,10 @@ static st_status fetch_member(st_engine *engine, st_source *source, char *to, in
 /* libzip compares the checksum when it meets the end. */
 static st_status check_end(const member_reader *member) {
   char beyond;
-  zip_int64_t got = zip.zip_fread(member->stream, &beyond, 1);
+  zip_int64_t got = zip.zip_fread(member->handle, &beyond, 1);
   if (got == 0) return ST_OK;
-  return blame_library(member->file, got < 0 ? zip.zip_file_strerror(member->stream)
-                                             : "there is more data than the shape takes");
+  if (got < 0) return blame_library(member->file, zip.zip_file_get_error(member->handle));
+  return reject_damage(member->file, "there is more data than the shape takes");
 }
 
 static st_status read_member(archive *file, zip_t *opened, const zip_stat_t *facts,
@@ -151,25 +159,29 @@ static st_status read_member(archive *file, zip_t *opened, const zip_stat_t *fac
     return st_reject(engine, "it claims %" PRIu64 " bytes, more than the archive can hold",
                      facts->size);
   member_reader member = {file, zip.zip_fopen_index(opened, facts->index, 0)};
-  if (!member.stream) return blame_library(file, zip.zip_strerror(opened));
+  if (!member.handle) return blame_library(file, zip.zip_get_error(opened));
   st_source source = {
       .size = (int64_t)facts->size, .fetch = fetch_member, .context = &member, .descriptor = -1};
   st_status status = file->status;
   if (status == ST_OK) status = st_npy_read(engine, &source, false, tensor);
+  if (file->status == ST_OK) status = st_suggest_names(engine, status);
   if (status == ST_OK) status = check_end(&member);
-  file->status = status; /* or newer versions read the rest of the member as they close it */
-  zip.zip_fclose(member.stream);
+  /* A failure must reach the callbacks, or newer versions read the rest as they close it. */
+  file->status = status;
+  zip.zip_fclose(member.handle);
   return status;
 }
 
-static st_status read_members(archive *file, zip_t *opened, st_contents *contents) {
+static st_status read_members(archive *file, zip_t *opened, const st_file_settings *settings,
+                              st_contents *contents) {
   for (zip_int64_t i = 0, count = zip.zip_get_num_entries(opened, 0); i < count; i++) {
     zip_stat_t facts;
     if (zip.zip_stat_index(opened, (zip_uint64_t)i, 0, &facts) != 0)
-      return blame_library(file, zip.zip_strerror(opened));
+      return blame_library(file, zip.zip_get_error(opened));
     st_span name = st_span_of(facts.name);
     if (name.length > 0 && name.data[name.length - 1] == '/' && facts.size == 0) continue;
     if (name.length >= 4 && strcmp(name.data + name.length - 4, ".npy") == 0) name.length -= 4;
+    if (!st_is_wanted(settings, name)) continue;
     st_tensor *tensor;
     ST_TRY(st_contents_add(file->engine, contents, name, &tensor));
     ST_TRY(
@@ -180,11 +192,10 @@ static st_status read_members(archive *file, zip_t *opened, st_contents *content
 
 static st_status read_npz(st_engine *engine, st_source *source, const st_file_settings *settings,
                           st_contents *contents) {
-  (void)settings;
   archive file = {.engine = engine, .source = source};
   zip_t *opened;
   ST_TRY(open_archive(&file, ZIP_RDONLY, &opened));
-  st_status status = read_members(&file, opened, contents);
+  st_status status = read_members(&file, opened, settings, contents);
   zip.zip_discard(opened);
   return status == ST_OK ? file.status : status;
 }
@@ -234,19 +245,21 @@ static st_status add_member(zip_t *opened, member_writer *member, st_span name, 
   archive *file = member->file;
   ST_TRY(st_poll(file->engine));
   ST_TRY(st_npy_describe(file->engine, member->reader.tensor, &member->header));
-  if (name.length > LONGEST_NAME || !st_is_utf8(name))
-    return st_refuse(file->engine, "a name must be UTF-8, of at most %d bytes", LONGEST_NAME);
+  if (name.length > LONGEST_NAME || !st_is_utf8(name) || memchr(name.data, 0, (size_t)name.length))
+    return st_refuse(file->engine, "a name must be UTF-8, of at most %d bytes, with no zero byte",
+                     LONGEST_NAME);
   char *path = st_allocate(file->engine, (size_t)name.length + sizeof ".npy");
   if (!path) return ST_NO_MEMORY;
   snprintf(path, (size_t)name.length + sizeof ".npy", "%s.npy", name.data);
   zip_source_t *source = zip.zip_source_function_create(serve_member, member, NULL);
   zip_int64_t index = source ? zip.zip_file_add(opened, path, source, ZIP_FL_ENC_UTF_8) : -1;
   free(path);
+  if (!source) return st_no_memory_for(file->engine, "libzip");
   if (index < 0) zip.zip_source_free(source);
   if (index < 0 || zip.zip_set_file_compression(opened, (zip_uint64_t)index,
                                                 compresses ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
                                                 compresses ? DEFLATE_LEVEL : 0) != 0)
-    return blame_library(file, zip.zip_strerror(opened));
+    return blame_library(file, zip.zip_get_error(opened));
   return ST_OK;
 }
 
@@ -264,7 +277,7 @@ static st_status write_members(archive *file, member_writer *members,
                       st_span_text(name).text);
   }
   if (status == ST_OK && zip.zip_close(opened) == 0) return file->status;
-  if (status == ST_OK) status = blame_library(file, zip.zip_strerror(opened));
+  if (status == ST_OK) status = blame_library(file, zip.zip_get_error(opened));
   zip.zip_discard(opened);
   return status;
 }
@@ -291,4 +304,5 @@ const st_format st_npz_format = {.name = "npz",
                                  .holds = ST_HOLDS_NAMED_TENSORS,
                                  .read = read_npz,
                                  .write = write_npz,
+                                 .load_settings = {"names"},
                                  .save_settings = {"compress"}};

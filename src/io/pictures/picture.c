@@ -1,21 +1,39 @@
 #include "io/pictures/picture.h"
 
+/* Returns NULL if the elements are saved as they are. */
+static const st_value_range *range_of(const st_tensor *tensor, const st_file_settings *settings) {
+  static const st_value_range false_to_true = {0, 1};
+  if (settings->has_range) return &settings->range;
+  return tensor->dtype == ST_BOOL ? &false_to_true : NULL;
+}
+
 st_status st_picture_check(st_engine *engine, const st_tensor *tensor,
-                           const st_picture_limits *limits, st_picture *picture) {
+                           const st_file_settings *settings, const st_picture_limits *limits,
+                           st_picture *picture) {
   const st_shape *shape = &tensor->shape;
-  if (tensor->dtype != ST_UINT8 && !(tensor->dtype == ST_UINT16 && limits->takes_uint16))
-    return st_refuse(engine, "%s takes uint8%s, not %s; convert it with astype or colormap",
-                     limits->name, limits->takes_uint16 ? " or uint16" : "",
-                     st_dtype_name(tensor->dtype));
+  st_dtype dtype = range_of(tensor, settings) ? ST_UINT8 : tensor->dtype;
+  if (dtype != ST_UINT8 && !(dtype == ST_UINT16 && limits->takes_uint16))
+    return st_refuse(engine,
+                     "%s takes uint8%s, not %s; give range = {low, high}, or convert it with "
+                     "astype or colormap",
+                     limits->name, limits->takes_uint16 ? " or uint16" : "", st_dtype_name(dtype));
   int64_t channels = shape->ndim == 3 ? shape->lengths[2] : shape->ndim == 2;
   if (channels > 4 || !(limits->channels >> channels & 1))
     return st_refuse(engine, "%s takes a shape of %s, not %s", limits->name, limits->shapes,
                      st_shape_text(shape).text);
-  *picture = (st_picture){shape->lengths[0], shape->lengths[1], channels, tensor->dtype};
+  *picture = (st_picture){shape->lengths[0], shape->lengths[1], channels, dtype};
   if (st_tensor_size(tensor) == 0 || st_max(picture->height, picture->width) > limits->longest_side)
     return st_refuse(engine, "%s takes sides of 1 to %" PRId64 " pixels, not shape %s",
                      limits->name, limits->longest_side, st_shape_text(shape).text);
   return ST_OK;
+}
+
+st_element_reader st_picture_reader(const st_tensor *tensor, const st_file_settings *settings,
+                                    int64_t unit) {
+  return (st_element_reader){.gather = settings->gather,
+                             .tensor = tensor,
+                             .unit = unit,
+                             .range = range_of(tensor, settings)};
 }
 
 st_status st_picture_expect(st_engine *engine, const st_picture *picture, double least_bytes,

@@ -9,17 +9,24 @@ typedef struct {
   st_dtype dtype;
 } st_picture;
 
+/* The pictures that a format can hold. `name` and `shapes` are for messages. */
 typedef struct {
   const char *name;
-  unsigned channels; /* bit n is set if n channels will do */
+  unsigned channels; /* Bit n is set if the format takes n channels. */
   const char *shapes;
   bool takes_uint16;
   int64_t longest_side;
 } st_picture_limits;
 
-/* Describes `tensor`, or refuses one that the format cannot hold. */
+/* Describes the picture that `tensor` will be saved as, or refuses one that the format cannot
+   hold. Bools, and any dtype with the setting `range`, become uint8. */
 st_status st_picture_check(st_engine *engine, const st_tensor *tensor,
-                           const st_picture_limits *limits, st_picture *picture);
+                           const st_file_settings *settings, const st_picture_limits *limits,
+                           st_picture *picture);
+
+/* A reader of that picture's samples, in multiples of `unit`. It points into `settings`. */
+st_element_reader st_picture_reader(const st_tensor *tensor, const st_file_settings *settings,
+                                    int64_t unit);
 
 static inline st_shape st_picture_shape(const st_picture *picture) {
   return (st_shape){picture->channels > 1 ? 3 : 2,

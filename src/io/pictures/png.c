@@ -1,4 +1,5 @@
 /* PNG, through libspng, a row at a time. */
+#include "io/pictures/exif.h"
 #include "io/pictures/picture.h"
 #include "platform/library.h"
 
@@ -13,6 +14,7 @@
   X(spng_set_chunk_limits) \
   X(spng_get_ihdr)         \
   X(spng_get_trns)         \
+  X(spng_get_exif)         \
   X(spng_get_row_info)     \
   X(spng_decode_image)     \
   X(spng_decode_row)       \
@@ -24,20 +26,21 @@ ST_LIBRARY(png, SPNG_FUNCTIONS, "libspng", "libspng-dev", "libspng.so.0");
 
 #define SIGNATURE "\x89PNG\r\n\x1a\n"
 
-/* For text, profiles and the like, which libspng unpacks though nothing here uses them. */
+/* libspng unpacks text, profiles and the like, though nothing here uses them. This bounds them. */
 enum { METADATA_BYTES = 64 << 20 };
 
+/* A PNG that is being read from `source`, or else written to `sink`. */
 typedef struct {
   st_engine *engine;
   st_source *source;
   st_sink *sink;
-  st_status status; /* of the latest transfer */
+  st_status status; /* This is the result of the latest read or write. */
   spng_ctx *codec;
-} stream;
+} png_file;
 
 static int transfer(spng_ctx *codec, void *context, void *data, size_t length) {
   (void)codec;
-  stream *file = context;
+  png_file *file = context;
   if (file->status != ST_OK) return SPNG_IO_ERROR;
   file->status = file->sink
                      ? st_sink_write(file->engine, file->sink, data, (int64_t)length)
@@ -45,10 +48,10 @@ static int transfer(spng_ctx *codec, void *context, void *data, size_t length) {
   return file->status == ST_OK ? 0 : SPNG_IO_ERROR;
 }
 
-static st_status check(const stream *file, int error) {
+/* Turns a result of libspng into a status. A failed read or write says more, so it comes first. */
+static st_status check(const png_file *file, int error) {
   if (file->status != ST_OK || error == 0 || error == SPNG_EOI) return file->status;
-  if (error == SPNG_EMEM)
-    return st_fail(file->engine, ST_NO_MEMORY, "not enough memory for libspng");
+  if (error == SPNG_EMEM) return st_no_memory_for(file->engine, "libspng");
   if (error == SPNG_ECHUNK_LIMITS)
     return st_reject(file->engine,
                      "its text and profiles are above the limit of 1000 chunks or %d MB",
@@ -57,7 +60,7 @@ static st_status check(const stream *file, int error) {
                    png.spng_strerror(error));
 }
 
-static st_status open_stream(stream *file) {
+static st_status open_codec(png_file *file) {
   ST_TRY(st_library_open(file->engine, &png_library));
   file->codec = png.spng_ctx_new(file->sink ? SPNG_CTX_ENCODER : 0);
   return check(file,
@@ -89,7 +92,7 @@ static int layout_of(const st_picture *picture, const struct spng_ihdr *header) 
 }
 
 /* A palette is looked up, and a transparent colour becomes an alpha channel. */
-static st_status describe(const stream *file, struct spng_ihdr *header, st_picture *picture) {
+static st_status describe(const png_file *file, struct spng_ihdr *header, st_picture *picture) {
   ST_TRY(check(file, png.spng_set_chunk_limits(file->codec, METADATA_BYTES, METADATA_BYTES)));
   ST_TRY(check(file, png.spng_get_ihdr(file->codec, header)));
   int channels = stored_channels(header);
@@ -104,7 +107,7 @@ static st_status describe(const stream *file, struct spng_ihdr *header, st_pictu
   return check(file, error == SPNG_ECHUNKAVAIL ? 0 : error);
 }
 
-static st_status decode_rows(const stream *file, char *pixels, int64_t row_bytes) {
+static st_status decode_rows(const png_file *file, char *pixels, int64_t row_bytes) {
   for (int error = 0; error != SPNG_EOI;) {
     struct spng_row_info row = {0};
     ST_TRY(st_poll(file->engine));
@@ -116,8 +119,16 @@ static st_status decode_rows(const stream *file, char *pixels, int64_t row_bytes
   return check(file, png.spng_decode_chunks(file->codec));
 }
 
-static st_status decode(stream *file, st_tensor *tensor) {
-  ST_TRY(open_stream(file));
+static st_status orient(const png_file *file, st_tensor *tensor) {
+  struct spng_exif block;
+  int error = png.spng_get_exif(file->codec, &block);
+  if (error == SPNG_ECHUNKAVAIL) return ST_OK;
+  ST_TRY(check(file, error));
+  return st_exif_orient(file->engine, (st_span){block.data, (int64_t)block.length}, tensor);
+}
+
+static st_status decode(png_file *file, st_tensor *tensor) {
+  ST_TRY(open_codec(file));
   struct spng_ihdr header;
   st_picture picture;
   ST_TRY(describe(file, &header, &picture));
@@ -132,22 +143,22 @@ static st_status decode(stream *file, st_tensor *tensor) {
 
 static st_status read_png(st_engine *engine, st_source *source, const st_file_settings *settings,
                           st_contents *contents) {
-  (void)settings;
   ST_TRY(st_check_signature(engine, source, SIGNATURE, "a PNG image"));
-  stream file = {.engine = engine, .source = source};
+  png_file file = {.engine = engine, .source = source};
   st_status status = decode(&file, &contents->tensor);
+  if (status == ST_OK && settings->orient) status = orient(&file, &contents->tensor);
   if (file.codec) png.spng_ctx_free(file.codec);
   return status;
 }
 
-static st_status encode(stream *file, const st_picture *picture, st_element_reader *reader) {
+static st_status encode(png_file *file, const st_picture *picture, st_element_reader *reader) {
   int64_t itemsize = st_itemsize(picture->dtype), row_bytes = reader->unit * itemsize;
   struct spng_ihdr header = {.width = (uint32_t)picture->width,
                              .height = (uint32_t)picture->height,
                              .bit_depth = (uint8_t)(8 * itemsize),
                              .color_type = colour_types[picture->channels]};
   ST_TRY(st_check_room(file->engine, 3 * row_bytes));
-  ST_TRY(open_stream(file));
+  ST_TRY(open_codec(file));
   ST_TRY(check(file, png.spng_set_ihdr(file->codec, &header)));
   ST_TRY(check(file, png.spng_encode_image(file->codec, NULL, 0, SPNG_FMT_PNG,
                                            SPNG_ENCODE_PROGRESSIVE | SPNG_ENCODE_FINALIZE)));
@@ -164,11 +175,10 @@ static st_status write_png(st_engine *engine, st_sink *sink, const st_file_setti
   static const st_picture_limits limits = {"PNG", 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4,
                                            "{H, W} or {H, W, 1 to 4}", true, INT32_MAX};
   st_picture picture;
-  ST_TRY(st_picture_check(engine, &contents->tensor, &limits, &picture));
-  stream file = {.engine = engine, .sink = sink};
-  st_element_reader reader = {.gather = settings->gather,
-                              .tensor = &contents->tensor,
-                              .unit = picture.width * picture.channels};
+  ST_TRY(st_picture_check(engine, &contents->tensor, settings, &limits, &picture));
+  png_file file = {.engine = engine, .sink = sink};
+  st_element_reader reader =
+      st_picture_reader(&contents->tensor, settings, picture.width * picture.channels);
   st_status status = encode(&file, &picture, &reader);
   st_element_reader_close(&reader);
   if (file.codec) png.spng_ctx_free(file.codec);
@@ -178,4 +188,9 @@ static st_status write_png(st_engine *engine, st_sink *sink, const st_file_setti
 ST_FORMAT_NOT_BUILT(png, "libspng", "libspng-dev")
 #endif
 
-const st_format st_png_format = {.name = "png", .read = read_png, .write = write_png};
+const st_format st_png_format = {.name = "png",
+                                 .holds = ST_HOLDS_PICTURE,
+                                 .read = read_png,
+                                 .write = write_png,
+                                 .load_settings = {"orient"},
+                                 .save_settings = {"range"}};

@@ -1,12 +1,11 @@
-/* st.load, st.save and st.colormap. */
+/* st.load, st.save, st.decode, st.encode, st.metadata and st.colormap. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "bind/api/files/file_settings.h"
 #include "bind/api/files/table.h"
 #include "ops/image/colormap.h"
 
-/* For a loop over names or cells. */
+/* Lets the host interrupt a loop over many names. */
 static void poll_at(st_call *call, int64_t place) {
   if (place % 4096 == 0) st_require(call, st_poll(call->engine));
 }
@@ -15,14 +14,23 @@ static void release_contents(void *contents) {
   st_contents_free(contents);
 }
 
+static void release_bytes(void *bytes) {
+  st_list_free(bytes);
+}
+
 static const st_function no_functions[] = {{0}};
 static const st_class contents_class = {"striate.contents", no_functions, release_contents};
+static const st_class bytes_class = {"striate.bytes", no_functions, release_bytes};
 
-/* Contents that are given up as the call ends, however it does. */
-static st_contents *push_contents(st_call *call) {
-  st_contents *contents = st_push_object(call, &contents_class, sizeof *contents, 0);
+/* Pushes a zeroed object that is released as the call ends, even by an error. */
+static void *push_temporary(st_call *call, const st_class *class, size_t bytes) {
+  void *object = st_push_object(call, class, bytes, 0);
   lua_toclose(call->L, -1);
-  return contents;
+  return object;
+}
+
+static st_contents *push_contents(st_call *call) {
+  return push_temporary(call, &contents_class, sizeof(st_contents));
 }
 
 static void push_span(lua_State *L, st_span span) {
@@ -35,7 +43,8 @@ static void push_moved(st_call *call, st_tensor *tensor) {
   *tensor = (st_tensor){0};
 }
 
-static void push_named_tensors(st_call *call, st_contents *contents) {
+static void push_named_tensors(st_call *call, const char *subject, st_spans wanted,
+                               st_contents *contents) {
   lua_newtable(call->L);
   for (int64_t i = 0; i < st_strings_count(&contents->names); i++) {
     poll_at(call, i);
@@ -43,80 +52,121 @@ static void push_named_tensors(st_call *call, st_contents *contents) {
     push_span(call->L, name);
     lua_pushvalue(call->L, -1);
     if (lua_rawget(call->L, -3) != LUA_TNIL)
-      st_raise(call, "%s: it has two tensors named %s", lua_tostring(call->L, 1),
-               st_span_text(name).text);
+      st_raise(call, "%s: it has two tensors named %s", subject, st_span_text(name).text);
     lua_pop(call->L, 1);
     push_moved(call, ST_LIST_ITEMS(&contents->tensors, st_tensor) + i);
     lua_rawset(call->L, -3);
   }
+  for (int64_t i = 0; i < wanted.count; i++) {
+    push_span(call->L, wanted.items[i]);
+    if (lua_rawget(call->L, -2) == LUA_TNIL)
+      st_raise(call, "%s: it has no tensor named %s", subject, st_span_text(wanted.items[i]).text);
+    lua_pop(call->L, 1);
+  }
 }
 
-static int load(st_call *call) {
-  const char *path = st_check_string(call, 1, "the path");
-  const st_format *format = st_check_format(call, path, 2);
-  st_file_settings settings = st_check_file_settings(call, 2, format->load_settings);
-  st_contents *contents = push_contents(call);
-  ST_RUN(call, st_load(call->engine, path, format, &settings, contents));
-  if (format->holds == ST_HOLDS_TABLE) return st_push_table(call, &settings, contents);
+/* Pushes the results of load or decode, and returns their count. An error starts with `subject`. */
+static int push_results(st_call *call, const char *subject, const st_format *format,
+                        const st_file_settings *settings, st_contents *contents) {
+  if (format->holds == ST_HOLDS_TABLE) return st_push_table(call, settings, contents);
   if (format->holds == ST_HOLDS_NAMED_TENSORS)
-    push_named_tensors(call, contents);
+    push_named_tensors(call, subject, settings->names, contents);
   else
     push_moved(call, &contents->tensor);
   return 1;
 }
 
-static int compare_names(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
+static const st_format *check_format_name(st_call *call, int index) {
+  const st_format *format;
+  const char *name = st_check_string(call, index, "the format");
+  st_require(call, st_format_find(call->engine, "", name, &format));
+  return format;
 }
 
-/* Pushes a copy of the table at `index`, which no finalizer can change, and returns its size. */
-static size_t push_checked_copy(st_call *call, int index) {
-  lua_State *L = call->L;
-  if (!lua_istable(L, index)) st_raise_expected(call, index, "the value", "a table of tensors");
-  lua_newtable(L);
-  size_t count = 0;
-  for (lua_pushnil(L); lua_next(L, index); count++) {
-    poll_at(call, (int64_t)count);
-    const char *name = st_check_string(call, -2, "a tensor's name");
-    if (!st_is_tensor(call, -1))
-      st_raise_expected(call, -1, st_span_text(st_span_of(name)).text, "a tensor");
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-    lua_rawset(L, -4);
+static int load(st_call *call) {
+  const char *path = st_check_string(call, 1, "the path");
+  bool is_format_given;
+  const st_format *format = st_check_format(call, path, 2, &is_format_given);
+  st_file_settings settings = st_check_file_settings(call, 2, format->load_settings, true);
+  settings.may_change_format = !is_format_given;
+  st_contents *contents = push_contents(call);
+  ST_RUN(call, st_load(call->engine, path, format, &settings, contents));
+  return push_results(call, path, format, &settings, contents);
+}
+
+static int decode(st_call *call) {
+  st_span bytes = st_check_span(call, 1, "the bytes");
+  const st_format *format = check_format_name(call, 2);
+  st_file_settings settings = st_check_file_settings(call, 3, format->load_settings, false);
+  st_contents *contents = push_contents(call);
+  ST_RUN(call, st_decode(call->engine, bytes, format, &settings, contents));
+  return push_results(call, format->name, format, &settings, contents);
+}
+
+static int metadata(st_call *call) {
+  const char *path = st_check_string(call, 1, "the path");
+  ST_SETTINGS(call, 2, "format");
+  const st_format *format = st_check_format(call, path, 2, &(bool){false});
+  st_contents *contents = push_contents(call);
+  ST_RUN(call, st_load_metadata(call->engine, path, format, contents));
+  lua_newtable(call->L);
+  for (int64_t i = 0; i < st_strings_count(&contents->metadata); i += 2) {
+    poll_at(call, i);
+    push_span(call->L, st_strings_get(&contents->metadata, i));
+    push_span(call->L, st_strings_get(&contents->metadata, i + 1));
+    lua_rawset(call->L, -3);
   }
-  return count;
+  return 1;
 }
 
-/* In the order of their names, so that equal tables give equal files. */
+/* The tensors go in the order of their names, so that equal tables give equal files. */
 static void collect_named_tensors(st_call *call, int index, st_contents *contents) {
   lua_State *L = call->L;
-  size_t most = push_checked_copy(call, index), count = 0;
-  const char **names = lua_newuserdatauv(L, most * sizeof *names, 0);
-  for (lua_pushnil(L); lua_next(L, -3); lua_pop(L, 1)) names[count++] = lua_tostring(L, -2);
-  qsort(names, count, sizeof *names, compare_names);
-  for (size_t i = 0; i < count; i++) {
-    poll_at(call, (int64_t)i);
+  if (!lua_istable(L, index)) st_raise_expected(call, index, "the value", "a table of tensors");
+  st_spans names = st_push_sorted_keys(call, index, "a tensor's name");
+  for (int64_t i = 0; i < names.count; i++) {
+    poll_at(call, i);
+    push_span(L, names.items[i]);
+    lua_rawget(L, -3);
+    if (!st_is_tensor(call, -1))
+      st_raise_expected(call, -1, st_span_text(names.items[i]).text, "a tensor");
     st_tensor *held;
-    st_require(call, st_contents_add(call->engine, contents, st_span_of(names[i]), &held));
-    lua_getfield(L, -2, names[i]);
+    st_require(call, st_contents_add(call->engine, contents, names.items[i], &held));
     st_tensor_share(held, st_to_tensor(call, -1));
     lua_pop(L, 1);
   }
 }
 
-static int save(st_call *call) {
-  const char *path = st_check_string(call, 1, "the path");
-  const st_format *format = st_check_format(call, path, 3);
-  st_file_settings settings = st_check_file_settings(call, 3, format->save_settings);
+/* Gathers the value at `index`, which is to be saved or encoded. */
+static st_contents *push_collected(st_call *call, int index, const st_format *format,
+                                   const st_file_settings *settings) {
   st_contents *contents = push_contents(call);
   if (format->holds == ST_HOLDS_NAMED_TENSORS)
-    collect_named_tensors(call, 2, contents);
+    collect_named_tensors(call, index, contents);
   else if (format->holds == ST_HOLDS_TABLE)
-    st_collect_table(call, 2, &settings, contents);
+    st_collect_table(call, index, settings, contents);
   else
-    st_tensor_share(&contents->tensor, st_check_tensor(call, 2, "the value"));
+    st_tensor_share(&contents->tensor, st_check_tensor(call, index, "the value"));
+  return contents;
+}
+
+static int save(st_call *call) {
+  const char *path = st_check_string(call, 1, "the path");
+  const st_format *format = st_check_format(call, path, 3, &(bool){false});
+  st_file_settings settings = st_check_file_settings(call, 3, format->save_settings, true);
+  st_contents *contents = push_collected(call, 2, format, &settings);
   ST_RUN(call, st_save(call->engine, path, format, settings, contents));
   return 0;
+}
+
+static int encode(st_call *call) {
+  const st_format *format = check_format_name(call, 2);
+  st_file_settings settings = st_check_file_settings(call, 3, format->save_settings, false);
+  st_contents *contents = push_collected(call, 1, format, &settings);
+  st_list *bytes = push_temporary(call, &bytes_class, sizeof *bytes);
+  ST_RUN(call, st_encode(call->engine, format, settings, contents, bytes));
+  push_span(call->L, (st_span){bytes->buffer.data, bytes->used});
+  return 1;
 }
 
 static double opt_finite(st_call *call, int index, const char *what) {
@@ -139,6 +189,9 @@ static int colormap(st_call *call) {
 const st_function st_file_functions[] = {
     {"load", load, 2, ST_FUNCTION, 0},
     {"save", save, 3, ST_FUNCTION, 0},
+    {"decode", decode, 3, ST_FUNCTION, 0},
+    {"encode", encode, 3, ST_FUNCTION, 0},
+    {"metadata", metadata, 2, ST_FUNCTION, 0},
     {"colormap", colormap, 2, ST_BOTH, 0},
     {0},
 };

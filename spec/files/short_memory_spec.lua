@@ -1,0 +1,66 @@
+-- A valid file must never be blamed when memory is short, whichever library ran out of it.
+local helpers = require "spec.support.helpers"
+
+-- Repeats a call with allocations failing from its first on, then from its second on, and so on.
+local SWEEP = [[
+  local st = require "striate"
+  local fail_allocations = assert(package.loadlib(%q, "fail_allocations"))
+  local t = (st.range(1, 40000) * 7919 %% 251):astype "uint8":reshape{200, 200}:transpose()
+  local function fixture(name)
+    local file = assert(io.open("spec/fixtures/" .. name, "rb"))
+    return file:read "a", file:close()
+  end
+  local run, arguments = (function() %s end)()
+  local function call()
+    local result = run(table.unpack(arguments))
+    result = type(result) == "table" and result.x or result
+    return st.is_tensor(result) and result:tobytes() or result
+  end
+  local expected = call()
+  local errors = 0
+  for successes = 0, math.huge do
+    local ok, result, has_failed = fail_allocations(successes, call)
+    if ok then
+      assert(result == expected, "the result is wrong")
+    else
+      assert(result:find "not enough memory", result)
+      errors = errors + 1
+    end
+    if not has_failed then break end
+  end
+  io.write(errors)]]
+
+local CALLS = {
+  {"reads npy", [[st.decode, {st.encode(t, "npy"), "npy"}]]},
+  {"reads npz", [[st.decode, {st.encode({x = t, ["é"] = t[1]}, "npz", {compress = true}), "npz"}]]},
+  {"writes npz", [[st.encode, {{x = t, ["é"] = t[1]}, "npz", {compress = true}}]]},
+  {"reads safetensors",
+    [[st.decode, {st.encode({x = t}, "safetensors", {metadata = {a = ("b"):rep(3000)}}), "safetensors"}]]},
+  {"writes safetensors", [[st.encode, {{x = t}, "safetensors", {metadata = {a = "b"}}}]]},
+  {"reads a table", [[st.decode, {st.encode(t[1], "csv"), "csv"}]]},
+  {"writes a table", [[st.encode, {t[1], "csv"}]]},
+  {"writes PBM", [[st.encode, {t:gt(99), "pbm"}]]},
+  {"reads PNG", [[st.decode, {st.encode(t, "png"), "png"}]]},
+  {"writes PNG", [[st.encode, {t, "png", {range = {0, 99}}}]]},
+  {"turns a PNG", [[st.load, {"spec/fixtures/turned.png", {orient = true}}]]},
+  {"reads JPEG", [[st.load, {"spec/fixtures/progressive.jpg"}]]},
+  {"reads a faulty JPEG", [[st.decode, {fixture "progressive.jpg":gsub("\255\219", "\0%0"), "jpg"}]]},
+  {"turns a JPEG", [[st.load, {"spec/fixtures/cmyk.jpg", {orient = true}}]]},
+  {"writes JPEG", [[st.encode, {t, "jpg"}]]},
+}
+
+-- A sanitizer has a malloc of its own, which cannot be replaced.
+if os.getenv "STRIATE_SANITIZER" then return end
+
+describe("a shortage of memory", function()
+  local library = helpers.build .. "/failing_malloc.so"
+
+  for _, call in ipairs(CALLS) do
+    it("is named as the cause wherever it strikes a call that " .. call[1], function()
+      local ok, output = helpers.run_lua(SWEEP:format(library, "return " .. call[2]),
+        "LD_PRELOAD=" .. helpers.quote(library))
+      assert(ok, output)
+      assert.is_true(tonumber(output) > 0, output)
+    end)
+  end
+end)

@@ -46,7 +46,9 @@ end
 ---@param path string
 ---@return striate.Tensor
 local function load_picture(path)
-  local picture = or_exit(st.load, path)
+  -- A JPEG or PNG may say which way up the camera was held.
+  local is_photo = path:lower():find "%.j%a+$" or path:lower():find "%.png$"
+  local picture = or_exit(st.load, path, {orient = is_photo and true})
   local is_picture = st.is_tensor(picture) and picture:size() > 0
     and (picture:dtype() == "uint8" or picture:dtype() == "uint16")
     and (picture:ndim() == 2 or picture:ndim() == 3 and picture:size(3) <= 4)

@@ -1,4 +1,4 @@
--- Striate's end of files.py: `files.lua load|save PATH SETTINGS`.
+-- Striate's end of files.py: `files.lua load|save|metadata PATH SETTINGS`.
 -- Tensors cross standard input or output as a name, a dtype, a shape and raw bytes, each after its
 -- length. The one tensor of a file has an empty name.
 local st = require "striate"
@@ -25,6 +25,8 @@ end
 
 if action == "save" then
   st.save(path, receive(), settings)
+elseif action == "metadata" then
+  for key, value in pairs(st.metadata(path)) do io.write(("<s8s8"):pack(key, value)) end
 else
   local value = st.load(path, settings)
   for name, tensor in pairs(st.is_tensor(value) and {[""] = value} or value) do

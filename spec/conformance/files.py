@@ -17,7 +17,7 @@ from shlex import quote
 import numpy as np
 import png
 import safetensors.numpy
-from PIL import Image
+from PIL import Image, ImageOps
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
 SHAPES = [(), (0,), (5,), (3, 0), (4, 7), (2, 3, 4), (1,) * 16]
@@ -40,12 +40,17 @@ def striate(action, path, settings, data=b""):
     return done.stdout
 
 
-def load(path, settings="{}"):
-    data, fields = striate("load", path, settings), []
+def split_fields(data):
+    fields = []
     while data:
         (length,) = struct.unpack_from("<Q", data)
         fields.append(data[8 : 8 + length])
         data = data[8 + length :]
+    return fields
+
+
+def load(path, settings="{}"):
+    fields = split_fields(striate("load", path, settings))
     arrays = {
         name.decode(): np.frombuffer(raw, dtype.decode()).reshape([int(n) for n in shape.split()])
         for name, dtype, shape, raw in zip(*[iter(fields)] * 4)
@@ -137,6 +142,26 @@ def exchange_archives(folder):
         check("safetensors reads ours", same(value, safetensors.numpy.load_file(path)))
 
 
+def exchange_members(folder):
+    wanted = {"a": noise((3, 4), "float32"), "é": noise((5,), "int16")}
+    path = folder / "mixed.npz"
+    np.savez(path, **wanted, notes=np.array({"a": 1}), words=np.array(["a"]))
+    check_refused(path, "names")
+    check_loads(path, wanted, '{names = {"a", "é"}}')
+
+    path = folder / "mixed.safetensors"
+    arrays, metadata = {**wanted, "zero\0": noise((2,), "uint8")}, {"a\0": 'b\0\1"é\n', "format": "pt"}
+    safetensors.numpy.save_file(arrays, path, metadata)
+    check_loads(path, arrays)
+    check_loads(path, wanted, '{names = {"a", "é"}, mmap = true}')
+    fields = [field.decode() for field in split_fields(striate("metadata", path, "{}"))]
+    check("we read safetensors' metadata", dict(zip(fields[::2], fields[1::2])) == metadata)
+    save(path, arrays, r"""{metadata = {["a\0"] = 'b\0\1"é\n', format = "pt"}}""")
+    check("safetensors reads our names", same(arrays, safetensors.numpy.load_file(path)))
+    with safetensors.safe_open(path, "np") as file:
+        check("safetensors reads our metadata", file.metadata() == metadata)
+
+
 def png_reference(path):
     """With a palette looked up, transparency as alpha, and fewer than 8 bits stretched."""
     width, height, rows, facts = png.Reader(bytes=path.read_bytes()).read()
@@ -151,14 +176,15 @@ def png_reference(path):
     return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
 
 
-def pillow_reference(path):
-    pixels = np.array(Image.open(path))
+def pillow_reference(path, orient=False):
+    picture = ImageOps.exif_transpose(Image.open(path)) if orient else Image.open(path)
+    pixels = np.array(picture.convert({"CMYK": "RGB", "1": "L"}.get(picture.mode, picture.mode)))
     return pixels if pixels.dtype == "uint8" else pixels.astype("uint16")
 
 
-def check_jpeg(path):
+def check_jpeg(path, orient=False):
     """Decoders may round differently from one version to the next."""
-    expected, actual = pillow_reference(path), load(path)
+    expected, actual = pillow_reference(path, orient), load(path, "{orient = true}" if orient else "{}")
     close = expected.shape == actual.shape and np.abs(expected - actual.astype(int)).max() <= 2
     check(f"{path} is within 2 of Pillow's pixels", close)
 
@@ -184,8 +210,40 @@ def exchange_pictures(folder):
             check_jpeg(path)
         save(path, pixels)
         check("Pillow reads our JPEG", np.abs(pillow_reference(path) - pixels.astype(int)).max() <= 4)
-    Image.new("CMYK", (8, 8)).save(path)
-    check_refused(path, "CMYK")
+
+
+def exchange_odd_pictures(folder):
+    path = folder / "picture.jfif"
+    Image.frombytes("CMYK", (53, 37), random.bytes(53 * 37 * 4)).save(path)
+    check_jpeg(path)
+    cmyk = path.read_bytes()
+    transform = cmyk.index(b"Adobe") + 11
+    path.write_bytes(cmyk[:transform] + b"\2" + cmyk[transform + 1 :])  # This makes it YCCK.
+    check_jpeg(path)
+
+    picture = Image.fromarray(noise((37, 53, 3), "uint8"))
+    for options, marker in itertools.product(({}, {"progressive": True}), b"\xdb\xc4\xda\xd9"):
+        picture.save(path, **options)
+        marker = bytes([0xFF, marker])
+        path.write_bytes(path.read_bytes().replace(marker, bytes(30) + marker))
+        check_jpeg(path)
+    for orientation, name in itertools.product(range(1, 9), ("turned.jpg", "turned.png")):
+        exif = Image.Exif()
+        exif.update({0x010E: "A long description. " * 99, 0x0112: orientation})
+        picture.save(folder / name, exif=exif)
+        check_jpeg(folder / name, orient=True)
+
+    path, mask = folder / "mask.pbm", noise((37, 53), "bool")
+    Image.fromarray(mask).save(path)
+    check_loads(path, pillow_reference(path))
+    for path in (path, folder / "mask.png"):
+        save(path, mask)
+        check(f"Pillow reads our {path.name}", same(mask * np.uint8(255), pillow_reference(path)))
+    for dtype in DTYPES[1:]:
+        values = random.uniform(0, 120, (37, 53)).astype(dtype)
+        save(path, values, "{range = {10, 110}}")
+        levels = ((values.astype("float64") - 10) / 100 * 255).round().clip(0, 255).astype("uint8")
+        check(f"our range scales {dtype} as NumPy does", same(levels, pillow_reference(path)))
 
 
 def exchange_tables(folder):
@@ -235,7 +293,14 @@ def read_data(data):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    for exchange in (exchange_npy, exchange_archives, exchange_pictures, exchange_tables):
+    for exchange in (
+        exchange_npy,
+        exchange_archives,
+        exchange_members,
+        exchange_pictures,
+        exchange_odd_pictures,
+        exchange_tables,
+    ):
         exchange(Path(scratch))
 if len(sys.argv) > 2:
     read_data(Path(sys.argv[2]))

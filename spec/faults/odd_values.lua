@@ -85,7 +85,7 @@ for names, likely in pairs{
   ["axis range strides stride padding dilation columns text"] = list_of(number),
   ["bins stride padding dilation"] = number,
   ["out out out bins weights bias"] = tensor,
-  ["keepdims skipnan pitched copy equal_nan blocking descending mmap compress header"] = boolean,
+  ["keepdims skipnan pitched copy equal_nan blocking descending mmap compress orient header"] = boolean,
   ["dtype dtype"] = from(dtypes),
   ["out"] = list_of(tensor),
   ["columns missing text"] = list_of(from(strings)),
@@ -93,7 +93,8 @@ for names, likely in pairs{
   ["mode"] = from(lines [["constant"; "edge"; "reflect"; "wrap"; "linear"; "nearest"]]),
   ["side"] = from(lines [["left"; "right"]]),
   ["device"] = from(lines [["cpu"; "opencl"]]),
-  ["format"] = from(lines [["npy"; "npz"; "safetensors"; "csv"; "pgm"; "png"; "jpg"]]),
+  ["format"] = from(lines [["npy"; "npz"; "safetensors"; "csv"; "pbm"; "pgm"; "png"; "jpg"]]),
+  ["names metadata"] = list_of(from(strings)),
   ["separator decimal"] = from(lines [[","; "."; "\t"; "\n"; "1"; '"']]),
 } do
   for name in names:gmatch "%S+" do
@@ -188,7 +189,8 @@ values.likely_lists = {
   {'T({1, 2, 4, 4}, "float32")', 'T({2, 2, 1, 1}, "float32")'}, {"traced"}, {"traced", "2"},
   {'("x"):rep(96)', '"int16"', {"3", "4"}}, {'"a.npy"'}, {'"a.npz"'}, {'"a.csv"'},
   {'"b.npy"', matrix}, {'"b.csv"', matrix}, {'"b.png"', 'T({3, 4}, "uint8")'},
-  {'"b.npz"', {{name = "x", matrix}}},
+  {'"b.npz"', {{name = "x", matrix}}}, {'"a.safetensors"'}, {matrix, '"npy"'},
+  {'T({3, 4}, "bool")', '"png"'}, {'st.encode(st.eye(2), "npy")', '"npy"'}, {'"P1 2 1 01"', '"pbm"'},
 }
 
 return values

@@ -79,6 +79,14 @@ return {
     local picture = st.colormap(st.range(1, 400):reshape{20, 20})
     for _, name in ipairs{"a.ppm", "a.png", "a.jpg"} do st.save(name, picture:flip(1)) end
     return st.load "a.ppm", st.load "a.png", st.load "a.jpg"]]},
+  {name = "files in strings", [[
+    local t = st.range(1, 400):reshape{20, 20}:transpose()
+    st.save("a.safetensors", {x = t}, {metadata = {note = "a\0b"}})
+    local turned = st.encode(t, "jpg", {range = {0, 400}}):gsub("\255\219",
+      "\255\225\0\34Exif\0\0II*\0\8\0\0\0\1\0\18\1\3\0\1\0\0\0\6\0\0\0\0\0\0\0\0%0", 1)
+    return st.metadata "a.safetensors".note, st.decode(turned, "jpg", {orient = true}),
+      st.decode(st.encode({x = t, y = t[1]}, "npz"), "npz", {names = {"y"}}).y,
+      st.decode(st.encode(t:gt(99), "pbm"), "pbm"), (st.decode(st.encode(t[1], "csv"), "csv"))]]},
   {name = "profiling", on_device = true, [[
     local report, sum = st.profile(function() return (st.range(1, 99, on) * 2):sum() end)
     return #report, #tostring(report) > 0, sum]]},

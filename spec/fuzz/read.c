@@ -9,7 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static st_file_settings settings_for(size_t size) {
   static const st_label labels[] = {{.number = -1}, {.text = {"a", 1}}};
   static const int64_t headers[] = {ST_HAS_HEADER, ST_NO_HEADER, 1, 2};
-  st_file_settings settings = {.dtype = ST_NO_DTYPE};
+  static const st_span names[] = {{"reals", 5}};
+  st_file_settings settings = {
+      .dtype = ST_NO_DTYPE, .orient = true, .wants_metadata = size % 3 != 0};
   switch (size % 8) {
   case 0: settings.dtype = (st_dtype)(size / 8 % ST_DTYPE_COUNT); break;
   case 1: settings.header = headers[size / 8 % 4]; break;
@@ -18,6 +20,7 @@ static st_file_settings settings_for(size_t size) {
   case 4:
     settings.missing = settings.columns = (st_labels){labels, 1 + (int64_t)size / 8 % 2};
     break;
+  case 5: settings.names = (st_spans){names, 1}; break;
   default: break;
   }
   return settings;
@@ -32,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   st_source source = st_source_over(data, (int64_t)size);
   st_file_settings settings = settings_for(size);
   st_contents contents = {0};
-  st_status status = format->read(&engine, &source, &settings, &contents);
+  st_status status = st_format_read(&engine, format, &source, &settings, &contents);
   if (status == ST_OK && format->holds == ST_HOLDS_TABLE &&
       st_strings_count(&contents.text_cells) !=
           contents.tensor.shape.lengths[0] * st_strings_count(&contents.text_names))

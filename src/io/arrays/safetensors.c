@@ -1,7 +1,7 @@
 /* Reads safetensors files. jansson parses the header. */
 #include "io/arrays/safetensors.h"
 
-#include "platform/library.h"
+#include "core/library.h"
 
 const char *const st_safetensors_dtypes[ST_DTYPE_COUNT] = {
     [ST_BOOL] = "BOOL",  [ST_INT8] = "I8",     [ST_INT16] = "I16",     [ST_INT32] = "I32",

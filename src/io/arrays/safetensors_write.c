@@ -1,6 +1,6 @@
 /* Writes safetensors files. jansson quotes the strings of the header. */
+#include "core/library.h"
 #include "io/arrays/safetensors.h"
-#include "platform/library.h"
 
 #if __has_include(<jansson.h>)
 #include <jansson.h>

@@ -1,6 +1,6 @@
 #include "io/pictures/exif.h"
 
-#include "platform/library.h"
+#include "core/library.h"
 
 #if __has_include(<libexif/exif-data.h>)
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* JPEG, through the TurboJPEG calls that versions 2 and 3 of libjpeg-turbo share. They work on
    whole pictures, and cannot be interrupted. */
+#include "core/library.h"
 #include "io/pictures/exif.h"
 #include "io/pictures/jpeg_faults.h"
-#include "platform/library.h"
 
 #if __has_include(<turbojpeg.h>)
 #include <turbojpeg.h>

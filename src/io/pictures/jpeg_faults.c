@@ -3,7 +3,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-#include "platform/library.h"
+#include "core/library.h"
 
 st_status st_jpeg_reject(st_engine *engine, const char *message) {
   if (strstr(message, "Premature end")) return st_reject(engine, "the file is truncated");

@@ -23,6 +23,7 @@ static bool must_fail(void) {
   return true;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 EXPORTED void *malloc(size_t bytes) {
   return must_fail() ? NULL : __libc_malloc(bytes);
 }
@@ -34,6 +35,7 @@ EXPORTED void *calloc(size_t count, size_t bytes) {
 EXPORTED void *realloc(void *block, size_t bytes) {
   return must_fail() ? NULL : __libc_realloc(block, bytes);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 /* Lua's allocations must succeed, or its own "not enough memory" would replace every message. */
 static void *allocate_for_lua(void *unused, void *block, size_t old_bytes, size_t bytes) {

@@ -41,7 +41,7 @@ end)
 
 describe("PBM", function()
   local scratch = files.scratch()
-  local pixels = st.tensor({{0, 255, 255, 255, 255, 255, 255, 0, 0}, {255, 255, 0, 255, 0, 255, 255, 255, 255}}, "uint8")
+  local pixels = st.tensor({{0, 1, 1, 1, 1, 1, 1, 0, 0}, {1, 1, 0, 1, 0, 1, 1, 1, 1}}, "uint8") * 255
 
   it("loads as bytes or as text, with white as 255", function()
     for _, bytes in ipairs{"P4 # a\n9 2\n\129\255\40\0", "P1\n9 2\n100000011 # a\n0 0 1 0 1 0\n000"} do
@@ -78,10 +78,10 @@ local function png(width, height, depth, colour_type, rows, chunks, interlace)
     low = (low + rows:byte(i)) % 65521
     high = (high + low) % 65521
   end
-  local stream = ("<c3I2I2"):pack("\x78\1\1", #rows, #rows ~ 0xffff) .. rows .. (">I2I2"):pack(high, low)
+  local deflated = ("<c3I2I2"):pack("\x78\1\1", #rows, #rows ~ 0xffff) .. rows .. (">I2I2"):pack(high, low)
   return "\x89PNG\r\n\x1a\n"
     .. chunk("IHDR", (">I4I4BBxxB"):pack(width, height, depth, colour_type, interlace or 0))
-    .. (chunks or "") .. chunk("IDAT", stream) .. chunk("IEND", "")
+    .. (chunks or "") .. chunk("IDAT", deflated) .. chunk("IEND", "")
 end
 
 describe("PNG", function()
@@ -313,7 +313,9 @@ describe("orient", function()
     local script = ("local load = require 'striate'.load load(%q, {orient = true}) load(%q)"):format(
       scratch.write("a.jpg", in_jpeg(exif(6):sub(1, 14))), scratch.write("b.jpg", with_zero_se(in_jpeg "")))
     assert.same({true, ""}, {helpers.run_lua(script)})
-    for package, names in pairs{["libexif-dev"] = {"libexif.so.12"}, ["libjpeg-dev"] = {"libjpeg.so.62", "libjpeg.so.8"}} do
+    for package, names in pairs{
+      ["libexif-dev"] = {"libexif.so.12"}, ["libjpeg-dev"] = {"libjpeg.so.62", "libjpeg.so.8"},
+    } do
       for _, name in ipairs(names) do scratch.write(name, "") end
       local _, output = helpers.run_lua(script, "LD_LIBRARY_PATH=" .. scratch.folder)
       assert.matches("install the package " .. package, output, 1, true)

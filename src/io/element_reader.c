@@ -8,7 +8,8 @@
 
 enum { PIECE_BYTES = 1 << 20 };
 
-/* The largest box that starts at element `first` and is a run of at most `most` elements. */
+/* Returns the largest rectangular view whose elements are consecutive in row-major order, start at
+   element `first`, and number at most `most`. */
 static st_tensor box_at(const st_tensor *tensor, int64_t first, int64_t most) {
   st_tensor box = *tensor;
   for (int64_t slab = st_tensor_size(tensor); box.shape.ndim > 0; first %= slab) {

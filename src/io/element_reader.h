@@ -1,5 +1,5 @@
-/* The elements of any tensor in row-major order, a piece at a time, so that saving a view or a
-   device's tensor needs no second copy of it. */
+/* Reads the elements of any tensor in row-major order, a piece at a time, so that saving a view or
+   a device's tensor needs no second copy of it. */
 #ifndef ST_IO_ELEMENT_READER_H
 #define ST_IO_ELEMENT_READER_H
 

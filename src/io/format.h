@@ -1,4 +1,4 @@
-/* File formats: what they hold, and the one list of them. */
+/* The file formats: what a file holds, the settings, and what every reader and writer shares. */
 #ifndef ST_IO_FORMAT_H
 #define ST_IO_FORMAT_H
 
@@ -86,7 +86,7 @@ typedef struct {
   bool has_metadata;
   st_reader *read;
   st_writer *write;
-  const char *load_settings[8], *save_settings[4]; /* the names that it takes besides "format" */
+  const char *load_settings[8], *save_settings[4]; /* It takes these besides "format". */
 } st_format;
 
 /* Finds the format called `name`, or with NULL that of the path's extension, in any letter case. */
@@ -101,7 +101,7 @@ st_status st_format_read(st_engine *engine, const st_format *format, st_source *
 /* Whether `text` is the lower-case ASCII `word` in any letter case, whatever the locale. */
 bool st_is_word(st_span text, const char *word);
 
-/* The name of the format whose signature `start` begins with, or NULL. */
+/* Returns the name of the format whose signature `start` begins with, or NULL. */
 const char *st_format_of_signature(st_span start);
 
 /* Refuses a file that begins with `start` as not being `expected`, and says what it seems to be. */

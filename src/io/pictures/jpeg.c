@@ -28,7 +28,7 @@ enum {
   FULL_COLOUR_QUALITY = 90,
 };
 
-/* Warnings stop the decoder, which would otherwise make up the pixels that it lacks. */
+/* A warning stops the decoder, which would otherwise make up the pixels that it lacks. */
 #ifdef TJFLAG_LIMITSCANS
 enum { DECODING = TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS };
 #else

@@ -67,7 +67,7 @@ static st_status open_codec(png_file *file) {
                file->codec ? png.spng_set_png_stream(file->codec, transfer, file) : SPNG_EMEM);
 }
 
-/* The colour types, by their channels. */
+/* This table gives PNG's colour type for each number of channels. */
 static const uint8_t colour_types[] = {[1] = SPNG_COLOR_TYPE_GRAYSCALE,
                                        [2] = SPNG_COLOR_TYPE_GRAYSCALE_ALPHA,
                                        [3] = SPNG_COLOR_TYPE_TRUECOLOR,
@@ -79,7 +79,7 @@ static int stored_channels(const struct spng_ihdr *header) {
   return channels;
 }
 
-/* libspng's name for the picture's layout. */
+/* Returns the output format that makes libspng give the picture's channels and dtype. */
 static int layout_of(const st_picture *picture, const struct spng_ihdr *header) {
   if (picture->channels == stored_channels(header) && header->bit_depth >= 8) return SPNG_FMT_PNG;
   bool is_narrow = picture->dtype == ST_UINT8;

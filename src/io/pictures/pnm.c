@@ -25,7 +25,7 @@ static int next_byte(cursor *in) {
   return in->status == ST_OK && in->next < in->count ? in->bytes[in->next++] : END;
 }
 
-/* A comment stands for the line end that closes it. */
+/* Skips a comment, and returns the line end that closes it, which counts as a space. */
 static int next_character(cursor *in) {
   int byte = next_byte(in);
   if (byte == '#')

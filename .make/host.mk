@@ -14,14 +14,6 @@ LUA_LIBS ?= $(if $(LUA_PACKAGE),$(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)),-ll
 all: library
 library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 
-# The module carries the Lua sources too, since it serves a host whose script loaded it first.
-OBJECTS += $(BUILD)/objects/embedded_modules.o
-$(MODULE): $(BUILD)/objects/embedded_modules.o
-
-$(BUILD)/generated/embedded_modules.c: $(LUA_SOURCES) .make/embed .make/embed-modules
-	@mkdir -p $(@D)
-	@sh .make/embed-modules $(LUA_SOURCES) > $@
-
 # Like the module, it leaves Lua for the host to supply.
 $(SHARED_LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
@@ -46,11 +38,12 @@ $(HOST_TEST_OBJECTS) $(HOST_EXAMPLE_OBJECTS): $(BUILD)/objects/%.o: %.c
 	$(call compile)
 
 $(BUILD)/host/tests: $(HOST_TEST_OBJECTS) $(STATIC_LIBRARY)
+$(BUILD)/host/tests: WRAP_FLAGS := -Wl,--wrap=lua_version,--wrap=lua_rawgetp
 $(BUILD)/host/frames: $(HOST_EXAMPLE_OBJECTS) $(STATIC_LIBRARY)
 $(BUILD)/host/tests $(BUILD)/host/frames:
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LUA_LIBS) $(LIBRARIES)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAP_FLAGS) -o $@ $^ $(LUA_LIBS) $(LIBRARIES)
 
 $(BUILD)/host/cplusplus: spec/host/cplusplus.cpp $(PUBLIC_HEADERS) $(SHARED_LIBRARY)
 	@mkdir -p $(@D)

@@ -6,10 +6,10 @@
 
 typedef enum { ST_ARCH_PLAIN, ST_ARCH_SSE2, ST_ARCH_AVX2, ST_ARCH_NEON, ST_ARCH_COUNT } st_arch;
 
-/* An OpenCL device, which only its back end sees into. NULL stands for the CPU. */
+/* A device, whose contents only its back end knows. NULL stands for the CPU. */
 typedef struct st_device st_device;
 
-/* What a host imposes. All zeros impose nothing. */
+/* The limits that a host sets. A policy of all zeros sets none. */
 typedef struct {
   int64_t memory_cap;
   int thread_cap;
@@ -23,18 +23,14 @@ struct st_engine {
   st_arch arch;
   int threads;
   struct st_memory *memory;
-  struct st_pool *pool;     /* made by the first job that needs scratch or threads */
-  struct st_opencl *opencl; /* made by the first call that names a device */
-  uint64_t traffic;         /* bytes that operations have read and written, for profiles */
-  st_device *last_device;   /* where the latest of them ran */
+  struct st_pool *pool;        /* made by the first job that needs scratch or threads */
+  struct st_opencl *opencl;    /* made by the first call that names a device */
+  struct st_plan_cache *plans; /* made by the first evaluation */
+  uint64_t plans_released;     /* how many the cache has let go */
+  uint64_t traffic;            /* bytes that operations have read and written, for profiles */
+  st_device *last_device;      /* where the latest of them ran */
   char error[4096];
 };
-
-/* Starts no thread. After a failure, only `error` means anything and nothing is held. */
-st_status st_engine_open(st_engine *engine, const st_policy *policy);
-
-/* Joins the threads. Storage that is still referenced stays valid. */
-void st_engine_close(st_engine *engine);
 
 /* Asks the host whether to stop. Call it from long serial loops, on the calling thread only. */
 st_status st_poll(st_engine *engine);

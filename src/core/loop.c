@@ -1,9 +1,15 @@
 #include "core/loop.h"
 
+#include <string.h>
+
 void st_loop_begin(st_loop *loop, const st_shape *shape, st_axes reduced) {
   loop->shape = *shape;
   loop->reduced = reduced;
   loop->count = 0;
+}
+
+void st_loop_copy(st_loop *copy, const st_loop *loop) {
+  memcpy(copy, loop, offsetof(st_loop, operands) + (size_t)loop->count * sizeof(st_loop_operand));
 }
 
 void st_loop_add(st_loop *loop, const st_tensor *tensor) {
@@ -19,7 +25,8 @@ void st_loop_add(st_loop *loop, const st_tensor *tensor) {
   }
 }
 
-/* Positive if `a` belongs inside `b`, negative if outside, and 0 if no operand moves along both. */
+/* Returns a positive number if axis `a` belongs inside axis `b`, a negative one if it belongs
+   outside, and 0 if no operand decides. */
 static int compare_axes(const st_loop *loop, int a, int b) {
   for (int i = 0; i < loop->count; i++) {
     int64_t along_a = st_abs(loop->operands[i].strides[a]);
@@ -29,7 +36,8 @@ static int compare_axes(const st_loop *loop, int a, int b) {
   return 0;
 }
 
-/* An insertion sort, since the order is partial and ties must keep their places. */
+/* Lists the axes longer than 1, outermost first, and returns their count. It sorts by insertion,
+   because the order is partial and ties must keep their places. */
 static int order_axes(const st_loop *loop, int *order) {
   int count = 0;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {

@@ -7,7 +7,7 @@ typedef struct {
   int64_t itemsize;
 } extent;
 
-static void reach(extent *bounds, int64_t length, int64_t stride) {
+static void extend_by_axis(extent *bounds, int64_t length, int64_t stride) {
   int64_t span = (length - 1) * stride * bounds->itemsize;
   *(span < 0 ? &bounds->low : &bounds->high) += span;
 }
@@ -20,10 +20,10 @@ static extent extent_of(const st_tensor *tensor) {
       (intptr_t)tensor->storage->data + (link ? link->offset : tensor->offset) * bounds.itemsize;
   if (link)
     for (int axis = 0; axis < link->ndim; axis++)
-      reach(&bounds, st_max(link->axes[axis].source_length, 1), link->axes[axis].stride);
+      extend_by_axis(&bounds, st_max(link->axes[axis].source_length, 1), link->axes[axis].stride);
   else
     for (int axis = 0; axis < tensor->shape.ndim; axis++)
-      reach(&bounds, tensor->shape.lengths[axis], tensor->strides[axis]);
+      extend_by_axis(&bounds, tensor->shape.lengths[axis], tensor->strides[axis]);
   return bounds;
 }
 
@@ -35,15 +35,14 @@ static int64_t common_stride(const st_tensor *tensor, int64_t bytes) {
 }
 
 bool st_may_overlap(const st_tensor *a, const st_tensor *b) {
-  bool engine_owns_both = a->storage->buffer.data && b->storage->buffer.data;
-  bool on_device = st_tensor_device(a) || st_tensor_device(b);
-  if (a->storage != b->storage && (engine_owns_both || on_device)) return false;
+  if (st_are_separate(a, b)) return false;
   if (st_tensor_size(a) == 0 || st_tensor_size(b) == 0) return false;
   extent first = extent_of(a), second = extent_of(b);
   if (first.high + first.itemsize <= second.low || second.high + second.itemsize <= first.low)
     return false;
   if (a->chain || b->chain) return true;
-  /* Interleaved views, such as two channels of an image, keep to different phases of a stride. */
+  /* Interleaved views, such as two channels of an image, lie at different offsets within a
+     stride. */
   int64_t period = common_stride(a, common_stride(b, 0));
   if (period == 0) return true;
   int64_t phase = ((second.low - first.low) % period + period) % period;

@@ -4,11 +4,18 @@
 
 #include "core/tensor.h"
 
-/* False only when no byte is in both. */
+/* Returns true if the storages alone show that no byte is in both tensors. */
+static inline bool st_are_separate(const st_tensor *a, const st_tensor *b) {
+  const st_storage *first = a->storage, *second = b->storage;
+  return first != second &&
+         ((first->is_private && second->is_private) || first->device || second->device);
+}
+
+/* Returns false only when the two tensors certainly share no byte. */
 bool st_may_overlap(const st_tensor *a, const st_tensor *b);
 
-/* Whether `source`, broadcast to the shape of `target`, has each element where `target` has it. An
-   element-wise operation can then write over its input. */
+/* Returns whether `source`, broadcast to the shape of `target`, has each element at the same
+   address as `target`. An element-wise operation can then write over its input. */
 bool st_same_elements(const st_tensor *target, const st_tensor *source);
 
 #endif

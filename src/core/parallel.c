@@ -1,19 +1,17 @@
 #include "core/parallel.h"
 
 #include <fenv.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "core/memory.h"
 #include "platform/clock.h"
+#include "platform/locks.h"
+#include "platform/threads.h"
 
 enum {
-  COST_PER_WORKER = 16 << 10, /* less than this does not pay for a worker that is awake */
-  COST_TO_WAKE = 1 << 20,     /* nor this for one that sleeps, unless more jobs follow */
+  COST_PER_WORKER = 16 << 10, /* the least work that is worth a worker that is awake */
+  COST_TO_WAKE = 1 << 20,     /* the least that is worth waking one, unless more jobs follow */
   CHUNKS_PER_WORKER = 4,
 };
 static const double SPIN_SECONDS = 100e-6;
@@ -34,13 +32,13 @@ typedef struct st_batch {
   int64_t scratch_pitch;
   share *shares;
   atomic_bool stopped;
-  fenv_t environment; /* the caller's, since a thread keeps the one that it started with */
+  fenv_t environment; /* the caller's rounding mode and flags, which each worker adopts */
 } st_batch;
 
 typedef struct {
   struct st_pool *pool;
-  pthread_t thread;
-} member;
+  st_thread thread;
+} pool_thread;
 
 typedef struct st_pool {
   share shares[ST_MAX_THREADS];
@@ -48,23 +46,15 @@ typedef struct st_pool {
   atomic_uint generation;
   atomic_int busy, sleepers;
   atomic_bool closing;
-  pthread_mutex_t lock;
-  pthread_cond_t wake;
-  pid_t process; /* that the threads run in, or 0 */
-  int started;   /* members 1 to started are running */
+  st_mutex lock;
+  st_condition wake;
+  long process; /* the process in which the threads run, or 0 */
+  int started;  /* threads 1 to started are running */
   double last_job_end;
   char *scratch;
   int64_t scratch_bytes;
-  member members[ST_MAX_THREADS];
+  pool_thread threads[ST_MAX_THREADS];
 } st_pool;
-
-static void relax(void) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("yield");
-#endif
-}
 
 bool st_worker_stopped(const st_worker *worker) {
   st_batch *batch = worker->batch;
@@ -79,7 +69,8 @@ static st_worker worker_of(st_batch *batch, int index) {
                      batch};
 }
 
-static void drain(st_batch *batch, int index) {
+/* Runs chunks of the worker's own share, and then of the others', until none is left. */
+static void run_shares(st_batch *batch, int index) {
   st_worker worker = worker_of(batch, index);
   for (int turn = 0; turn < batch->workers; turn++) {
     share *from = &batch->shares[(index + turn) % batch->workers];
@@ -91,82 +82,79 @@ static void drain(st_batch *batch, int index) {
   }
 }
 
+/* Waits for the next job or for the pool to close. It spins briefly, and then sleeps. */
 static void await_generation(st_pool *pool, unsigned seen) {
-  for (double until = st_clock() + SPIN_SECONDS; st_clock() < until; relax())
+  for (double until = st_clock() + SPIN_SECONDS; st_clock() < until; st_spin_pause())
     if (atomic_load(&pool->generation) != seen) return;
-  pthread_mutex_lock(&pool->lock);
+  st_mutex_lock(&pool->lock);
   atomic_fetch_add(&pool->sleepers, 1);
-  while (atomic_load(&pool->generation) == seen) pthread_cond_wait(&pool->wake, &pool->lock);
+  while (atomic_load(&pool->generation) == seen) st_condition_wait(&pool->wake, &pool->lock);
   atomic_fetch_sub(&pool->sleepers, 1);
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_unlock(&pool->lock);
 }
 
-static void *serve(void *argument) {
-  member *self = argument;
+static void *worker_main(void *argument) {
+  pool_thread *self = argument;
   st_pool *pool = self->pool;
-  int index = (int)(self - pool->members);
+  int index = (int)(self - pool->threads);
   for (;;) {
     unsigned seen = atomic_load(&pool->generation);
     if (atomic_load(&pool->closing)) return NULL;
-    /* The caller withdraws its batch before it waits for `busy`, so a latecomer finds none. */
+    /* The caller clears `batch` before it waits for `busy` to reach 0, so a late worker finds
+       none. */
     atomic_fetch_add(&pool->busy, 1);
     st_batch *batch = atomic_load(&pool->batch);
     if (batch && index < batch->workers) {
       fesetenv(&batch->environment);
-      drain(batch, index);
+      run_shares(batch, index);
     }
     atomic_fetch_sub(&pool->busy, 1);
     await_generation(pool, seen);
   }
 }
 
-static void announce(st_pool *pool) {
+static void wake_workers(st_pool *pool) {
   atomic_fetch_add(&pool->generation, 1);
   if (atomic_load(&pool->sleepers) == 0) return;
-  pthread_mutex_lock(&pool->lock);
-  pthread_cond_broadcast(&pool->wake);
-  pthread_mutex_unlock(&pool->lock);
+  st_mutex_lock(&pool->lock);
+  st_condition_broadcast(&pool->wake);
+  st_mutex_unlock(&pool->lock);
 }
 
-/* A forked child inherits the bookkeeping, in any state, but none of the threads. */
-static void adopt_process(st_pool *pool) {
-  pid_t process = getpid();
+/* Resets the pool if this is a forked child, which inherits the counts and locks but not the
+ * threads. */
+static void reset_after_fork(st_pool *pool) {
+  long process = st_process_id();
   if (pool->process == process) return;
   pool->process = process;
   pool->started = 0;
   atomic_store(&pool->busy, 0);
   atomic_store(&pool->sleepers, 0);
-  pthread_mutex_init(&pool->lock, NULL);
-  pthread_cond_init(&pool->wake, NULL);
+  st_mutex_init(&pool->lock);
+  st_condition_init(&pool->wake);
 }
 
-/* Returns how many of the workers there are. They block the signals that are meant for the host. */
+/* Starts the threads that `workers` workers need. Returns how many workers there are, counting the
+   caller, which is fewer if the system refuses a thread. */
 static int start_threads(st_pool *pool, int workers) {
-  if (pool->started + 1 >= workers) return workers;
-  sigset_t blocked, before;
-  sigfillset(&blocked);
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-  for (int i = 0; i < ST_COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
   while (pool->started + 1 < workers) {
-    member *next = &pool->members[pool->started + 1];
+    pool_thread *next = &pool->threads[pool->started + 1];
     next->pool = pool;
-    if (pthread_create(&next->thread, NULL, serve, next) != 0) break;
+    if (!st_thread_start(&next->thread, worker_main, next)) return pool->started + 1;
     pool->started++;
   }
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return pool->started + 1;
+  return workers;
 }
 
 void st_pool_close(st_engine *engine) {
   st_pool *pool = engine->pool;
   if (!pool) return;
-  if (pool->process == getpid()) {
+  if (pool->process == st_process_id()) {
     atomic_store(&pool->closing, true);
-    announce(pool);
-    for (int i = 1; i <= pool->started; i++) pthread_join(pool->members[i].thread, NULL);
-    pthread_cond_destroy(&pool->wake);
-    pthread_mutex_destroy(&pool->lock);
+    wake_workers(pool);
+    for (int i = 1; i <= pool->started; i++) st_thread_join(pool->threads[i].thread);
+    st_condition_destroy(&pool->wake);
+    st_mutex_destroy(&pool->lock);
   }
   free(pool->scratch);
   free(pool);
@@ -230,22 +218,22 @@ static void run_together(st_pool *pool, st_batch *batch) {
     pool->shares[i].end = st_min((i + 1) * each, work->items);
   }
   atomic_store(&pool->batch, batch);
-  announce(pool);
-  drain(batch, 0);
+  wake_workers(pool);
+  run_shares(batch, 0);
   atomic_store(&pool->batch, NULL);
   st_worker caller = worker_of(batch, 0);
   for (int64_t spins = 0; atomic_load(&pool->busy) > 0; spins++) {
-    relax();
+    st_spin_pause();
     if (spins < 1000) continue;
     st_worker_stopped(&caller);
-    sched_yield();
+    st_thread_yield();
   }
 }
 
 static void run_with_pool(st_pool *pool, st_batch *batch) {
   bool is_awake = st_clock() - pool->last_job_end < SPIN_SECONDS;
   if (is_awake || total_cost(batch->work) >= COST_TO_WAKE) {
-    adopt_process(pool);
+    reset_after_fork(pool);
     batch->workers = start_threads(pool, batch->workers);
     run_together(pool, batch);
   } else {

@@ -1,4 +1,5 @@
-/* Exchange through DLPack, whose DLManagedTensor is laid out alike in every version since 0.6. */
+/* Imports and exports DLPack tensors. DLManagedTensor has the same layout in every version since
+   0.6. */
 #include <stdlib.h>
 
 #include "bind/host/host.h"
@@ -8,10 +9,17 @@
 
 enum { BOOL_CODE = 6 }; /* kDLBool, which headers before 0.8 lack */
 
+static int code_of(st_dtype dtype) {
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: return BOOL_CODE;
+  case ST_KIND_INTEGER: return st_is_unsigned(dtype) ? kDLUInt : kDLInt;
+  case ST_KIND_FLOAT: return dtype == ST_BFLOAT16 ? kDLBfloat : kDLFloat;
+  }
+  __builtin_unreachable();
+}
+
 static DLDataType type_of(st_dtype dtype) {
-  int code = st_is_unsigned(dtype) ? kDLUInt : kDLInt;
-  if (st_is_float(dtype)) code = dtype == ST_BFLOAT16 ? kDLBfloat : kDLFloat;
-  if (dtype == ST_BOOL) code = BOOL_CODE;
+  int code = code_of(dtype);
   return (DLDataType){.code = (uint8_t)code, .bits = (uint8_t)(8 * st_itemsize(dtype)), .lanes = 1};
 }
 
@@ -62,7 +70,7 @@ static void delete_import(void *context) {
 }
 
 int st_host_push_dlpack(lua_State *L, DLManagedTensor *tensor) {
-  return st_host_accept(L, (st_gift){describe_import, tensor, delete_import, tensor});
+  return st_host_push_given(L, (st_given_array){describe_import, tensor, delete_import, tensor});
 }
 
 typedef struct {
@@ -76,15 +84,15 @@ static void delete_export(DLManagedTensor *managed) {
   free(self);
 }
 
-static st_status share(st_call *call, void *context) {
+static st_status export_tensor(st_call *call, void *context) {
   const st_tensor *tensor;
   ST_TRY(st_host_tensor(call, &tensor));
   if (tensor->storage->before_access)
     return st_refuse(call->engine, "a loan cannot be exported, since it may be revoked; copy it");
-  const char *obstacle = st_tensor_write_obstacle(tensor);
-  if (obstacle)
+  const char *problem = st_tensor_write_obstacle(tensor);
+  if (problem)
     return st_refuse(call->engine, "DLPack cannot mark the tensor as read-only, and %s; copy it",
-                     obstacle);
+                     problem);
   exported *self = st_allocate(call->engine, sizeof *self);
   if (!self) return ST_NO_MEMORY;
   st_tensor_share(&self->view, tensor);
@@ -103,9 +111,10 @@ static st_status share(st_call *call, void *context) {
 
 DLManagedTensor *st_host_to_dlpack(lua_State *L, int index) {
   DLManagedTensor *made = NULL;
-  st_request request = {.run = share, .context = &made, .takes_value = true, .index = index};
+  st_request request = {
+      .run = export_tensor, .context = &made, .takes_value = true, .index = index};
   if (st_host_run(L, request) == STRIATE_OK) return made;
-  delete_import(made); /* a return hook raised */
+  delete_import(made); /* the host's return hook raised an error */
   return NULL;
 }
 

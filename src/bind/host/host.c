@@ -18,36 +18,52 @@ const st_entries st_own_entries = {
     .error = st_host_error,
 };
 
+/* Constants such as the registry's index differ between versions of Lua, so every exported function
+   asks this before it touches the state. */
+static bool is_our_lua(lua_State *L) {
+  return lua_version(L) == LUA_VERSION_NUM;
+}
+
+static st_text other_lua_text(lua_State *L) {
+  int version = (int)lua_version(L);
+  st_text result;
+  snprintf(result.text, sizeof result.text,
+           "Striate was built for Lua %d.%d, and cannot run in Lua %d.%d", LUA_VERSION_NUM / 100,
+           LUA_VERSION_NUM % 100, version / 100, version % 100);
+  return result;
+}
+
 const st_entries *st_entries_for(lua_State *L) {
-  const st_entries *owner = lua_checkstack(L, 1) ? st_state_owner(L) : NULL;
+  const st_entries *owner = is_our_lua(L) && lua_checkstack(L, 1) ? st_state_owner(L) : NULL;
   return owner ? owner : &st_own_entries;
 }
 
-/* A state that could not get an engine has nowhere to keep the reason, so the thread does. */
-static char *reason_of(lua_State *L) {
-  static _Thread_local char homeless[ST_REASON_BYTES];
-  if (!lua_checkstack(L, 1)) return homeless;
+/* Returns the buffer for the text of striate_error. A state with no open engine has none of its
+   own, and uses a thread-local one. */
+static char *error_buffer(lua_State *L) {
+  static _Thread_local char fallback[ST_REASON_BYTES];
+  if (!is_our_lua(L) || !lua_checkstack(L, 1)) return fallback;
   const st_state *state = st_push_state(L);
   lua_pop(L, 1);
-  return state && state->is_open ? state->host_reason->data : homeless;
+  return state && state->is_open ? state->host_reason->data : fallback;
 }
 
 const char *st_host_error(lua_State *L) {
-  return reason_of(L);
+  return error_buffer(L);
 }
 
 static int fail(lua_State *L, int status, const char *reason) {
-  snprintf(reason_of(L), ST_REASON_BYTES, "%.*s", ST_REASON_BYTES - 1, reason);
+  snprintf(error_buffer(L), ST_REASON_BYTES, "%.*s", ST_REASON_BYTES - 1, reason);
   return status;
 }
 
 typedef struct {
   st_request request;
   int status;
-} attempt;
+} pending_request;
 
 static int run_request(lua_State *L) {
-  attempt *self = lua_touserdata(L, -1);
+  pending_request *self = lua_touserdata(L, -1);
   lua_pop(L, 1);
   st_call call = st_open(L, &(st_policy){0});
   call.name = NULL;
@@ -60,9 +76,9 @@ static int run_request(lua_State *L) {
   return 0;
 }
 
-/* Lua allows no call on a suspended or dead coroutine, but hosts read its results and push its next
-   arguments. Those requests run on the main thread. */
-static lua_State *runner_for(lua_State *L) {
+/* Returns the Lua thread to run a request on. Lua allows no call on a suspended or dead coroutine,
+   but hosts read its results and push its next arguments, so those requests use the main thread. */
+static lua_State *thread_for(lua_State *L) {
   if (lua_status(L) == LUA_OK) return L;
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   lua_State *main_thread = lua_tothread(L, -1);
@@ -79,22 +95,23 @@ static void push_value_for(lua_State *L, const st_request *request) {
     lua_pushnil(L);
 }
 
-/* Nothing here allocates outside the protected call, but for lua_checkstack, which never raises. */
+/* Outside the protected call, only lua_checkstack allocates, and it never raises an error. */
 int st_host_run(lua_State *L, st_request request) {
-  lua_State *runner = lua_checkstack(L, 1) ? runner_for(L) : NULL;
+  if (!is_our_lua(L)) return fail(L, STRIATE_INVALID, other_lua_text(L).text);
+  lua_State *runner = lua_checkstack(L, 1) ? thread_for(L) : NULL;
   if (!runner || !lua_checkstack(runner, 3))
     return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
   int top = lua_gettop(runner);
-  attempt self = {request, STRIATE_OK};
+  pending_request self = {request, STRIATE_OK};
   push_value_for(L, &request);
   lua_xmove(L, runner, 1);
   lua_pushcfunction(runner, run_request);
   lua_insert(runner, -2);
   lua_pushlightuserdata(runner, &self);
-  int output = lua_pcall(runner, 2, request.pushes, 0);
-  if (output != LUA_OK)
+  int outcome = lua_pcall(runner, 2, request.pushes, 0);
+  if (outcome != LUA_OK)
     self.status =
-        fail(L, output == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
+        fail(L, outcome == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
              lua_type(runner, -1) == LUA_TSTRING ? lua_tostring(runner, -1) : "Lua error");
   if (self.status == STRIATE_OK)
     lua_xmove(runner, L, request.pushes);
@@ -104,6 +121,7 @@ int st_host_run(lua_State *L, st_request request) {
 }
 
 STRIATE_API int luaopen_striate_core(lua_State *L) {
+  if (!is_our_lua(L)) return luaL_error(L, "%s", other_lua_text(L).text);
   return st_entries_for(L)->open(L);
 }
 

@@ -3,11 +3,25 @@
 
 #include "core/library.h"
 
-const char *const st_safetensors_dtypes[ST_DTYPE_COUNT] = {
-    [ST_BOOL] = "BOOL",  [ST_INT8] = "I8",     [ST_INT16] = "I16",     [ST_INT32] = "I32",
-    [ST_INT64] = "I64",  [ST_UINT8] = "U8",    [ST_UINT16] = "U16",    [ST_UINT32] = "U32",
-    [ST_UINT64] = "U64", [ST_FLOAT16] = "F16", [ST_BFLOAT16] = "BF16", [ST_FLOAT32] = "F32",
-    [ST_FLOAT64] = "F64"};
+const char *st_safetensors_dtype(st_dtype dtype) {
+  switch (dtype) {
+  case ST_BOOL: return "BOOL";
+  case ST_INT8: return "I8";
+  case ST_INT16: return "I16";
+  case ST_INT32: return "I32";
+  case ST_INT64: return "I64";
+  case ST_UINT8: return "U8";
+  case ST_UINT16: return "U16";
+  case ST_UINT32: return "U32";
+  case ST_UINT64: return "U64";
+  case ST_FLOAT16: return "F16";
+  case ST_BFLOAT16: return "BF16";
+  case ST_FLOAT32: return "F32";
+  case ST_FLOAT64: return "F64";
+  case ST_NO_DTYPE: break;
+  }
+  __builtin_unreachable();
+}
 
 #if __has_include(<jansson.h>)
 #include <errno.h>
@@ -161,7 +175,7 @@ static st_status parse_entry(st_engine *engine, json_t *value, entry *found) {
   if (found->start < 0 || found->end < found->start)
     return st_reject(engine, "its offsets are %lld and %lld", found->start, found->end);
   if (!found->is_wanted) return ST_OK;
-  while (found->dtype < ST_NO_DTYPE && strcmp(st_safetensors_dtypes[found->dtype], code) != 0)
+  while (found->dtype < ST_NO_DTYPE && strcmp(st_safetensors_dtype(found->dtype), code) != 0)
     found->dtype++;
   if (found->dtype == ST_NO_DTYPE)
     return st_suggest_names(engine, st_reject(engine, "the %sdtype %s is not supported",

@@ -9,8 +9,8 @@
 
 enum { ST_SAFETENSORS_LONGEST_HEADER = 100000000 }; /* The format sets this limit. */
 
-/* The name that a header gives each dtype. */
-extern const char *const st_safetensors_dtypes[ST_DTYPE_COUNT];
+/* Returns the name that a header gives a dtype. */
+const char *st_safetensors_dtype(st_dtype dtype);
 
 st_writer st_safetensors_write;
 

@@ -76,7 +76,7 @@ static void put_entry(header_writer *header, st_span name, const st_tensor *tens
                       int64_t end) {
   put_string(header, name, "a name");
   put(header, ":{\"dtype\":\"");
-  put(header, st_safetensors_dtypes[tensor->dtype]);
+  put(header, st_safetensors_dtype(tensor->dtype));
   put(header, "\",\"shape\":[");
   for (int axis = 0; axis < tensor->shape.ndim; axis++)
     put_integer(header, axis > 0 ? "," : "", tensor->shape.lengths[axis]);

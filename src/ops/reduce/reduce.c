@@ -1,10 +1,14 @@
 #include "ops/reduce/reduce.h"
 
-#include "backend/cpu/runtime/cpu.h"
 #include "ops/copy/copy.h"
 
 st_dtype st_sum_dtype(st_dtype dtype) {
-  return st_is_float(dtype) ? dtype : st_is_unsigned(dtype) ? ST_UINT64 : ST_INT64;
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL:
+  case ST_KIND_INTEGER: return st_is_unsigned(dtype) ? ST_UINT64 : ST_INT64;
+  case ST_KIND_FLOAT: return dtype;
+  }
+  __builtin_unreachable();
 }
 
 static st_dtype mean_dtype(st_dtype dtype) {
@@ -124,24 +128,28 @@ static st_status refuse_all_nan(st_engine *engine, const st_tensor *extremes) {
                                     : st_refuse(engine, "every element to choose from is NaN");
 }
 
-/* Whether each result comes from one long dense row on the CPU. */
+/* Whether each result comes from one long dense row, which the back end can search. */
 static bool can_search_rows(const st_tensor *source, const st_tensor *extremes, st_axes axes) {
   enum { LONG_ROW = 32 };
   st_axes kept = st_all_axes(source->shape.ndim) & ~axes;
   int64_t rows = st_tensor_size(extremes);
   return (kept & (kept + 1)) == 0 && rows > 0 && st_tensor_size(source) / rows >= LONG_ROW &&
-         !st_tensor_device(source) && st_tensor_is_contiguous(source) &&
+         st_tensor_backend(source)->find_first && st_tensor_is_contiguous(source) &&
          extremes->dtype == source->dtype && !st_is_half(source->dtype);
 }
 
 static st_status search_rows(st_engine *engine, const st_tensor *source, const st_tensor *extremes,
                              st_axes axes, const st_reduce_settings *settings, st_tensor *result) {
-  st_result_spec spec = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
-                         NULL,     settings->out,
-                         &source,  1};
+  st_result_spec spec = {ST_INT64,
+                         st_shape_reduced(&source->shape, axes, settings->keepdims),
+                         st_tensor_device(source),
+                         settings->out,
+                         &source,
+                         1};
   ST_TRY(st_result_begin(engine, &spec, result));
-  return st_result_finish(engine, st_cpu_find(engine, source, extremes, result), settings->out,
-                          result);
+  st_find_job job = {source, extremes, result};
+  return st_result_finish(engine, st_tensor_backend(source)->find_first(engine, &job),
+                          settings->out, result);
 }
 
 /* The second pass of argmin and argmax: the lowest position that holds `extremes`. */
@@ -195,24 +203,50 @@ static st_status reduce_in_two_passes(st_engine *engine, st_reduction reduction,
   return status;
 }
 
+static void build_reduction(const st_evaluation *evaluation, st_expression *expression) {
+  const st_reduction_call *self = (const st_reduction_call *)evaluation;
+  st_term source = st_expression_input(expression, self->source->dtype);
+  st_output output = st_expression_reduction(expression, self->reduction, source, self->settings);
+  st_expression_output(expression, &output);
+}
+
+st_evaluation *st_begin_reduction(st_reduction_call *self, st_reduction reduction,
+                                  const st_tensor *source, const st_reduce_settings *settings) {
+  uint64_t name = (uint64_t)reduction << 16 | (uint64_t)settings->dtype << 8 |
+                  (uint64_t)settings->keepdims << 1 | settings->skipnan;
+  *self = (st_reduction_call){
+      {.name = name << ST_NAME_SOURCE_BITS | ST_NAMED_BY_REDUCTION,
+       .build = build_reduction,
+       .input_count = 1,
+       .output_count = 1,
+       .arguments = {&self->source, &settings->out, settings->combine, &settings->axes, NULL}},
+      reduction,
+      source,
+      settings};
+  return &self->evaluation;
+}
+
 st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *source,
                     const st_reduce_settings *settings, st_tensor *result) {
+  st_reduction_call self;
+  if (st_reduction_fuses(reduction))
+    return st_run_evaluation(engine, st_begin_reduction(&self, reduction, source, settings),
+                             result);
   *result = (st_tensor){0};
-  if (!st_reduction_fuses(reduction))
-    return reduce_in_two_passes(engine, reduction, source, settings, result);
-  st_expression expression;
-  st_expression_begin(&expression, engine);
-  st_output output = st_expression_reduction(
-      &expression, reduction, st_expression_input(&expression, source->dtype), settings);
-  return evaluate_output(&expression, &output, &source, settings, result);
+  return reduce_in_two_passes(engine, reduction, source, settings, result);
+}
+
+st_status st_reduce_to_value(st_engine *engine, st_reduction reduction, const st_tensor *source,
+                             const st_reduce_settings *settings, st_number *value) {
+  st_tensor scalar;
+  ST_TRY(st_reduce(engine, reduction, source, settings, &scalar));
+  return take_number(engine, &scalar, value);
 }
 
 st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const st_tensor *source,
                               st_number *value) {
-  st_tensor scalar;
-  ST_TRY(
-      st_reduce(engine, reduction, source, &(st_reduce_settings){.dtype = ST_NO_DTYPE}, &scalar));
-  return take_number(engine, &scalar, value);
+  static const st_reduce_settings none = {.dtype = ST_NO_DTYPE};
+  return st_reduce_to_value(engine, reduction, source, &none, value);
 }
 
 st_status st_holds_everywhere(st_expression *expression, st_term condition,

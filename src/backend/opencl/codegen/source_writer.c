@@ -23,8 +23,12 @@ static const char *type_of(const writer *self, st_dtype dtype) {
 }
 
 static const char *family_of(st_operation operation, st_dtype dtype) {
-  if (operation == ST_OP_BNOT && dtype == ST_BOOL) return "boolean";
-  return st_is_float(dtype) ? "real" : "whole";
+  switch (st_dtype_kind(dtype)) {
+  case ST_KIND_BOOL: return operation == ST_OP_BNOT ? "boolean" : "whole";
+  case ST_KIND_INTEGER: return "whole";
+  case ST_KIND_FLOAT: return "real";
+  }
+  __builtin_unreachable();
 }
 
 static int operand_of(const writer *self, const st_node *leaf) {
@@ -174,12 +178,12 @@ static st_status check_dtypes(st_engine *engine, const st_device *device,
   for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++) {
     if (st_node_arity(node) == 0 || node->operation == ST_OP_WHERE) continue;
     if (st_is_emulated(device, program, node)) continue;
-    ST_TRY(st_opencl_check_dtype(engine, device, node->dtype));
-    ST_TRY(st_opencl_check_dtype(engine, device, st_operand_dtype(program, node)));
+    ST_TRY(st_check_device_dtype(engine, device, node->dtype));
+    ST_TRY(st_check_device_dtype(engine, device, st_operand_dtype(program, node)));
   }
   for (int i = 0; i < program->result_count; i++)
     if (program->results[i].fold != ST_OP_NONE)
-      ST_TRY(st_opencl_check_dtype(engine, device, program->nodes[program->results[i].node].dtype));
+      ST_TRY(st_check_device_dtype(engine, device, program->nodes[program->results[i].node].dtype));
   return ST_OK;
 }
 

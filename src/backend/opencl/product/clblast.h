@@ -2,9 +2,9 @@
 #ifndef ST_OPENCL_PRODUCT_CLBLAST_H
 #define ST_OPENCL_PRODUCT_CLBLAST_H
 
-#include "backend/convolution_job.h"
 #include "backend/opencl/product/gemm.h"
 #include "backend/opencl/product/matmul.h"
+#include "backend/product_job.h"
 
 /* Each says whether a job is for CLBlast, whether or not that is installed. For specs and
    measurements, STRIATE_OPENCL_GEMM set to clblast or own chooses for every device, within

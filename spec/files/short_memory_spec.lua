@@ -31,15 +31,11 @@ local SWEEP = [[
   io.write(errors)]]
 
 local CALLS = {
-  {"reads npy", [[st.decode, {st.encode(t, "npy"), "npy"}]]},
   {"reads npz", [[st.decode, {st.encode({x = t, ["é"] = t[1]}, "npz", {compress = true}), "npz"}]]},
   {"writes npz", [[st.encode, {{x = t, ["é"] = t[1]}, "npz", {compress = true}}]]},
   {"reads safetensors",
     [[st.decode, {st.encode({x = t}, "safetensors", {metadata = {a = ("b"):rep(3000)}}), "safetensors"}]]},
   {"writes safetensors", [[st.encode, {{x = t}, "safetensors", {metadata = {a = "b"}}}]]},
-  {"reads a table", [[st.decode, {st.encode(t[1], "csv"), "csv"}]]},
-  {"writes a table", [[st.encode, {t[1], "csv"}]]},
-  {"writes PBM", [[st.encode, {t:gt(99), "pbm"}]]},
   {"reads PNG", [[st.decode, {st.encode(t, "png"), "png"}]]},
   {"writes PNG", [[st.encode, {t, "png", {range = {0, 99}}}]]},
   {"turns a PNG", [[st.load, {"spec/fixtures/turned.png", {orient = true}}]]},

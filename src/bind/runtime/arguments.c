@@ -252,7 +252,7 @@ static _Noreturn void refuse_setting(st_call *call, const char *const *names) {
   if (lua_isinteger(call->L, -2) && find_name(names, "axis") >= 0)
     st_raise(call, "settings have names, as in {axis = {1, 2}}; got a list");
   st_raise(call, "unknown setting %s (known: %s)", st_describe(call, -2).text,
-           names[0] ? list_names(names).text : "none");
+           list_names(names).text);
 }
 
 static void read_settings_table(st_call *call, int index, const char *const *names, int base) {

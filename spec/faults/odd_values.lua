@@ -95,6 +95,9 @@ for names, likely in pairs{
   ["device"] = from(lines [["cpu"; "opencl"]]),
   ["format"] = from(lines [["npy"; "npz"; "safetensors"; "csv"; "pbm"; "pgm"; "png"; "jpg"]]),
   ["names metadata"] = list_of(from(strings)),
+  ["named"] = boolean,
+  ["encoding"] = from(lines [["UTF-8"; "UTF-16"; "latin1"; "Elvish"]]),
+  ["comment"] = from(lines [["#"; "1"]]),
   ["separator decimal"] = from(lines [[","; "."; "\t"; "\n"; "1"; '"']]),
 } do
   for name in names:gmatch "%S+" do

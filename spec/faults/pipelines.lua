@@ -79,6 +79,10 @@ return {
     st.save("a.csv", st.range(1, 60):reshape{20, 3} / 4, {columns = {"a", "b", "c"}})
     local t, names, text = st.load("a.csv", {columns = {"c", "a"}, text = {"a"}, missing = {"-"}})
     return t, names[1], text.a[2], (st.load "a.csv")]]},
+  {name = "tables by column", [[
+    st.save("a.csv", {n = st.range(1, 3), name = {"=x", "Zoë", "7"}, [1] = st.eye(3):select(2, 1)})
+    local columns, order = st.load("a.csv", {named = true, encoding = "UTF-8"})
+    return columns[1], columns.n, columns.name[1], order[3] ]]},
   {name = "pictures", [[
     local picture = st.colormap(st.range(1, 400):reshape{20, 20})
     for _, name in ipairs{"a.ppm", "a.png", "a.jpg"} do st.save(name, picture:flip(1)) end

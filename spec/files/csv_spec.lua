@@ -65,7 +65,7 @@ describe("a table", function()
       ["under a title"] = "Report, May\nRun,7\n\n" .. CLEAN,
       ["under a padded title"] = "Report,,\nRun,7,\n,,\n" .. CLEAN,
       ["under a title with commas"] = "Report, May\nBy us, today\n" .. european(CLEAN),
-      ["with comments"] = '# 1,2,"3\n#plain\n' .. CLEAN:gsub("\nWe", "\n# Tu,1,2\n#late\nWe"),
+      ["with comments"] = '# 1,2,"3\n#plain\n' .. CLEAN:gsub("\nWe", "\n# Tu,1\n# late, cold, wet\n#late\nWe"),
     } do
       it(change, function()
         expect(text, nil, {{1.5, 2000}, {-0.25, NAN}, {1234.5, 7}}, {"höhe", "count"},
@@ -101,6 +101,165 @@ describe("a table", function()
     expect('x,"1;2;3;4",5\n', nil, {{5}}, nil, {{"x"}, {"1;2;3;4"}})
   end)
 
+  it("has gaps spelled as other programs spell them", function()
+    for _, gap in ipairs{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", '"NA"'} do
+      expect(("a,b,c\n?,?,?\n1,?,x\n"):gsub("?", gap), nil, {{NAN, NAN}, {1, NAN}}, {"a", "b"},
+        {c = {(gap:gsub('"', "")), "x"}})
+      expect(gap .. "\n1\n", nil, {{NAN}, {1}})
+    end
+    expect('"","x","y"\n"1",1.5,NA\n"2",2.5,3\n', nil, {{1, 1.5, NAN}, {2, 2.5, 3}}, {"", "x", "y"})
+    expect("a\nNA\n-\n1\n", {missing = "-"}, {{NAN}, {NAN}, {1}}, {"a"})
+    refuses("a\n1\nNA\n", "int32", "line 3, column 'a'", "missing")
+  end)
+
+  it("has a text column wherever most filled cells are text", function()
+    expect("film,gross\nUp,7\n300,4\nHeat,2\n", nil, {{7}, {4}, {2}}, {"gross"}, {film = {"Up", "300", "Heat"}})
+    expect("film,n\n300,4\n,1\nUp,7\nHeat,2\n", "int8", {{4}, {1}, {7}, {2}}, {"n"},
+      {film = {"300", "", "Up", "Heat"}})
+    expect("film;n\n2.0;4\nUp;7,5\nHeat;2\n", nil, {{4}, {7.5}, {2}}, {"n"}, {film = {"2.0", "Up", "Heat"}})
+    local numbers, words = ("12345678901234567891,1\n"):rep(150), ("x,1\n"):rep(151)
+    local values, _, text = scratch.load("a.csv", "id,n\n" .. numbers .. words)
+    assert.same({{301, 1}, "12345678901234567891", "x"}, {values:shape(), text.id[1], text.id[301]})
+    refuses("id,n\n" .. words .. ("5,1\n"):rep(151), nil, "line 2, column 'id': 'x' is not a number", "text")
+  end)
+
+  it("keeps a row of full width that starts with #", function()
+    expect("day,v\nmon,1\n########,2\n# 3,9\n", nil, {{1}, {2}, {9}}, {"v"}, {day = {"mon", "########", "# 3"}})
+    expect("day v\n# 1\n## 2\ntue 3\n", nil, {{1}, {2}, {3}}, {"v"}, {day = {"#", "##", "tue"}})
+    expect("####,1\n####,2\n", nil, {{1}, {2}}, nil, {{"####", "####"}})
+    expect("tag\na\n# b\n", nil, st.zeros{2, 0}, {}, {tag = {"a", "# b"}})
+    expect("# 3,9\nmon,1\n", {header = false}, {{9}, {1}}, nil, {{"# 3", "mon"}})
+    refuses("# 3,9\nmon,1\n", nil, "line 1", "comment or header")
+    refuses("a,b\n1,2\n####,4\n5,6\n", nil, "line 3, column 'a': '####' is not a number")
+    refuses("1,2\n# 3,4\n5,6\n", nil, "line 2", 'comment = "#"')
+  end)
+
+  it("skips comments that cannot be rows, or that the settings name", function()
+    for _, text in ipairs{"1,2\n# later, warmer\n5,6\n", "1 2\n# 3\n5 6\n", "1,2\n# 3,4,5\n#####\n5,6\n"} do
+      expect(text, nil, {{1, 2}, {5, 6}})
+    end
+    expect("1,2\n# 3,4\n#3,4\n5,6\n", {comment = "#"}, {{1, 2}, {5, 6}})
+    expect("% x,y\n1,2\n%3,4\n", {comment = "%"}, {{1, 2}}, {"x", "y"})
+    helpers.raises(function() st.load("a.csv", {comment = "//"}) end, "comment must be")
+  end)
+
+  it("does not take a header of numbers for a row", function()
+    for _, text in ipairs{
+      "probe,400,450\nA,0.1,0.2\nB,0.3,0.4\n", ",2019,2020\nFR,1.5,2\n", ",0\n0,0.5\n1,1.5\n",
+      "gene,0,6,12\ng1,5,3,9\ng2,7,1,4\n", "nm;400,5;450,5\na;0,1;0,2\n", "0,1,target\n0.5,0.7,a\n0.1,0.2,b\n",
+      "date,101,57\n2024-01-01,5,6\n", "Probe,400\nAl,0.1\nBo,0.3\n", '"","7","3"\n"a",1,2\n',
+    } do
+      refuses(text, nil, "line 1 may be names or values; give header")
+      local rows = select(2, text:gsub("\n", ""))
+      assert.equal(rows - 1, #scratch.load("a.csv", text, {header = true}))
+      assert.equal(rows, #scratch.load("a.csv", text, {header = false}))
+    end
+  end)
+
+  it("does not take a row with text among its numbers for a header", function()
+    for _, text in ipairs{
+      "A1,<0.01\nA2,0.5\nA3,0.7\n", "A1,ND\nB2,0.5\n", "ctrl,failed\nctrl,0.5\n", "Al,<LOD\nBo,0.5\n",
+      "#DIV/0!\n0.5\n", "1.5*,--\n0.5,1\n", "run 1,x\nrun 2,y\n",
+    } do
+      refuses(text, nil, "line 1 may be names or values; give header")
+    end
+    expect("A1,<0.01\nA2,0.5\n", {missing = "<0.01"}, {{NAN}, {0.5}}, nil, {{"A1", "A2"}})
+  end)
+
+  it("needs no setting where the first row is plainly names or values", function()
+    expect("a,1,2\nb,3.5,4.5\n", nil, {{1, 2}, {3.5, 4.5}}, nil, {{"a", "b"}})
+    expect("5,30,setosa\n4.9,3.1,setosa\n", nil, {{5, 30}, {4.9, 3.1}}, nil, {[3] = {"setosa", "setosa"}})
+    expect("0,1,2\n0.5,0.1,0.7\n", nil, {{0, 1, 2}, {0.5, 0.1, 0.7}})
+    expect(",2.5\n1.5,3\n", nil, {{NAN, 2.5}, {1.5, 3}})
+    expect("Title,,\n,,\nA,1,2\n", nil, {{1, 2}}, nil, {{"A"}})
+    expect("<DATE>,<OPEN>\n1,2\n", nil, {{1, 2}}, {"<DATE>", "<OPEN>"})
+    expect("a,b,city\n1,2,city\n", nil, {{1, 2}}, {"a", "b"}, {city = {"city"}})
+    expect("y,p,q,n\ny,a,b,1\n", nil, {{1}}, {"n"}, {y = {"y"}, p = {"a"}, q = {"b"}})
+    expect('"","kind"\n"1","x"\n', nil, {{1}}, {""}, {kind = {"x"}})
+  end)
+
+  it("may have a header that is one cell short, as R writes it", function()
+    for _, settings in ipairs{{}, {header = true}, {header = 1}} do
+      for _, separator in ipairs{",", "\t", " "} do
+        expect(("a,b\nVisit,1,2\nBuy,3,4\n"):gsub(",", separator), settings, {{1, 2}, {3, 4}}, {"a", "b"},
+          {{"Visit", "Buy"}})
+      end
+      expect('"x"\n"1" 1.5\n"2" 2.5\n', settings, {{1, 1.5}, {2, 2.5}}, {"", "x"})
+      expect('"n" "kind"\n"Al B" 1 "x"\n"C" NA "y"\n', settings, {{1}, {NAN}}, {"n"},
+        {{"Al B", "C"}, kind = {"x", "y"}})
+    end
+    expect("a,b,\nVisit,1,2,\n", nil, {{1, 2}}, {"a", "b"}, {{"Visit"}})
+    expect("2019,2020\nFR,1,2\n", {header = true}, {{1, 2}}, {"2019", "2020"}, {{"FR"}})
+    expect("Report, May\na,b,c\n1,2,3\n", nil, {{1, 2, 3}}, {"a", "b", "c"})
+    refuses("a,b\nVisit,x,y\nBuy,z,w\n", nil, "names may be on line 1 or on line 2; give header")
+    refuses("a,b\nAl,Oslo\nBo,Rome,5\nCy,Nice,6\n", nil, "line 3 has 3 cells, but line 2 has 2")
+  end)
+
+  it("takes its names from a comment if header is true", function()
+    expect("# x\n1\n3\n5\n", {header = true}, {{1}, {3}, {5}}, {"x"})
+    expect("# name,v\na,1\nb,2\n", {header = true}, {{1}, {2}}, {"v"}, {name = {"a", "b"}})
+    expect("# 400 450\n1 2\n", {header = true}, {{1, 2}}, {"400", "450"})
+    expect("# made today\n2019,2020\n1,2\n", {header = true}, {{1, 2}}, {"2019", "2020"})
+    refuses("# x y\n1,2\n3,4\n", {header = true}, "names on line 1 are not separated like the rows", "header")
+    refuses("# name,city\nAl,Oslo\n", nil, "names may be on line 1 or on line 2; give header")
+  end)
+
+  it("is not split at decimal commas between spaces", function()
+    for _, text in ipairs{"1,5 2,5\n3,25 4,75\n", "x y\n1 2,5\n3 4,75\n", "A 1,5 2,5\nB 3,25 4,75\n"} do
+      refuses(text, nil, "may be separated by spaces or by ','; give separator or decimal")
+    end
+    expect("1,5 2,5\n3,25 4,75\n", {decimal = ","}, {{1.5, 2.5}, {3.25, 4.75}})
+    expect("1, 5\n3, 4\n", nil, {{1, 5}, {3, 4}})
+    expect("Room 1,5\nRoom 2,7\n", nil, {{5}, {7}}, nil, {{"Room 1", "Room 2"}})
+    expect("n,at\n1,5 2\n", nil, {{1}}, {"n"}, {at = {"5 2"}})
+  end)
+
+  it("does not leave numbers between spaces in one column of text", function()
+    expect("1.0D+00 2.5D-01\n3.0d0 45D-02\n", nil, {{1, 0.25}, {3, 0.45}})
+    expect("n,code\n1,3D5\n", nil, {{1}}, {"n"}, {code = {"3D5"}})
+    expect("2024-05-01 12:30:01 1.5\n2024-05-01 12:30:02 2.5\n", nil, {{1.5}, {2.5}}, nil,
+      {{"2024-05-01", "2024-05-01"}, {"12:30:01", "12:30:02"}})
+    for _, text in ipairs{"Al Oslo 1\nBo Rome 2\n", "1.0-100 2.5-101\n", "1 2\n3 4\nend of data\n"} do
+      refuses(text, nil, "may be separated by spaces or be one cell; give separator")
+    end
+    expect("address\n12 Main St\n", nil, st.zeros{1, 0}, {}, {address = {"12 Main St"}})
+  end)
+
+  it("is never refused for two lines that have as many cells", function()
+    refuses("T,U,,\n,18 - 34,b,c\nx,1%,2%,3%\n", nil, "names may be on line 1 or on line 2; give header")
+    refuses("a,b,c\n1,2,\n3,4\n5,6\n", nil, "line 3 has 2 cells, but line 1 has 3")
+  end)
+
+  it("may be in any encoding that iconv knows", function()
+    for encoding, text in pairs{
+      ["SHIFT_JIS"] = "\x95\x5c,n\n\x83\x7c,1\n",
+      ["ISO-2022-JP"] = "\27$BI=\27(B,n\n\27$B%]\27(B,1\n",
+      ["UTF-16"] = utf16("\u{feff}表,n\nポ,1\n", ">I2"),
+      ["UTF-16LE"] = utf16("\u{feff}表,n\nポ,1\n", "<I2"),
+      ["utf-8"] = "\u{feff}表,n\nポ,1\n",
+    } do
+      expect(text, {encoding = encoding}, {{1}}, {"n"}, {["表"] = {"ポ"}})
+    end
+    expect("n,w\n1,\xe0", {encoding = "CP1255"}, {{1}}, {"n"}, {w = {"א"}})
+    local _, _, text = scratch.load("a.csv", "n,w\n" .. ("1," .. ("\x80"):rep(50) .. "\n"):rep(3000),
+      {encoding = "CP1252"})
+    assert.is_true(table.concat(text.w) == ("€"):rep(150000))
+    refuses("a\n\x81\n", nil, "line 2", "give encoding")
+    refuses("a\nb\xff\n", {encoding = "UTF-8"}, "damaged at byte 3", "encoding is not 'UTF-8'")
+    refuses("a\n\x95", {encoding = "SHIFT_JIS"}, "truncated at byte 2", "encoding")
+    refuses("a\n", {encoding = "Elvish"}, "encoding 'Elvish'")
+    helpers.raises(function() st.load("a.csv", {encoding = ""}) end, "encoding must be")
+  end)
+
+  it("finds each of 40,000 columns by name", function()
+    local names, reversed = {}, {}
+    for i = 1, 40000 do names[i], reversed[40001 - i] = "c" .. i, "c" .. i end
+    local text = scratch.saved("a.csv", st.range(1, 40000):unsqueeze(1), {columns = names})
+    local values, found = scratch.load("a.csv", text, {columns = reversed})
+    assert.tensor_equal(st.range(40000, 1, -1):unsqueeze(1):astype "float64", values)
+    assert.is_true(table.concat(reversed, ",") == table.concat(found, ","))
+  end)
+
   it("follows its settings", function()
     local text = "id,a,b,note\n007,1,NA,x\nA8,-999,4,5\n"
     local missing = {"NA", -999}
@@ -128,8 +287,8 @@ describe("a table", function()
   it("is refused, with the line and the cause, where reading would be a guess", function()
     for text, cause in pairs{
       ["a,b\n1,2\n3,x\n"] = "line 3, column 'b': 'x' is not a number, but line 2 has one",
-      ["a,b\n1,NA\n3,4\n"] = "line 2, column 'b': 'NA' is not a number, but line 3 has one",
-      ["NA\n1\n2\n"] = "line 1, column 1: 'NA' is not a number",
+      ["a,b\n1,-\n3,4\n"] = "line 2, column 'b': '-' is not a number, but line 3 has one",
+      ["?\n1\n2\n"] = "line 1, column 1: '?' is not a number",
       ['a,b\n"x\ny",2\nz\n'] = "line 4 has 1 cell, but line 1 has 2",
       ["1,2\n3,4\n5,6,7\n8,9\n"] = "line 3 has 3 cells, but line 1 has 2",
       ["1,2\n3,4,5\n6,7,8\n"] = "line 2 has 3 cells, but line 1 has 2",

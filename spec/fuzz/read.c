@@ -10,6 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static st_file_settings settings_for(size_t size) {
   static const st_label labels[] = {{.number = -1}, {.text = {"a", 1}}};
   static const int64_t headers[] = {ST_HAS_HEADER, ST_NO_HEADER, 1, 2};
+  static const char *const encodings[] = {"UTF-8", "UTF-16", "SHIFT_JIS", "ISO-2022-JP"};
   static const st_span names[] = {{"reals", 5}};
   st_file_settings settings = {
       .dtype = ST_NO_DTYPE, .orient = true, .wants_metadata = size % 3 != 0};
@@ -21,9 +22,14 @@ static st_file_settings settings_for(size_t size) {
   case 4:
     settings.missing = settings.columns = (st_labels){labels, 1 + (int64_t)size / 8 % 2};
     break;
-  case 5: settings.names = (st_spans){names, 1}; break;
+  case 5:
+    settings.names = (st_spans){names, 1};
+    settings.encoding = encodings[size / 8 % 4];
+    break;
+  case 6: settings.comment = size / 8 % 2 ? '#' : 0; break;
   default: break;
   }
+  settings.named = size % 3 == 0;
   return settings;
 }
 
@@ -38,8 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   st_contents contents = {0};
   st_status status = st_format_read(&engine, format, &source, &settings, &contents);
   if (status == ST_OK && format->holds == ST_HOLDS_TABLE &&
-      st_strings_count(&contents.text_cells) !=
-          contents.tensor.shape.lengths[0] * st_strings_count(&contents.text_names))
+      st_strings_count(&contents.text_cells) != contents.rows * contents.text_step)
     abort();
   st_contents_free(&contents);
   if (st_memory_report(engine.memory).used != 0) abort();

@@ -28,10 +28,9 @@ void st_contents_free(st_contents *contents) {
     st_tensor_release(ST_LIST_ITEMS(&contents->tensors, st_tensor) + i);
   st_list_free(&contents->tensors);
   st_strings_free(&contents->names);
-  st_strings_free(&contents->text_names);
-  st_list_free(&contents->text_positions);
+  st_list_free(&contents->columns);
   st_strings_free(&contents->text_cells);
-  contents->has_names = false;
+  *contents = (st_contents){0};
 }
 
 bool st_is_wanted(const st_file_settings *settings, st_span name) {

@@ -5,19 +5,42 @@
 #include "io/element_reader.h"
 #include "io/list.h"
 
+/* One column of a table. */
+typedef struct {
+  int64_t position; /* in the file, from 1 */
+  bool is_text;
+  int64_t index; /* among the columns of numbers, or else of its first cell in `text_cells` */
+} st_table_column;
+
 /* The contents of a file, which own their tensors. A zeroed struct is empty. */
 typedef struct {
   st_strings metadata; /* Each key is followed by its value. It is read only on request. */
   st_tensor tensor;
   st_list tensors;  /* of st_tensor, in a format that holds several */
-  st_strings names; /* of those, or of a table's number columns */
-  bool has_names;   /* whether a table has a header */
+  st_strings names; /* of those, or of a table's columns */
 
-  /* A table's other columns. */
-  st_strings text_names;
-  st_list text_positions; /* of int64_t, from 1 */
-  st_strings text_cells;  /* row by row */
+  /* A loaded table has its numbers in `tensor`, which is transposed under the setting `named`. A
+     table to be saved is just `tensor`, or if it `is_by_column` has its numbers in `tensors`. */
+  bool is_by_column;
+  bool has_names;  /* whether the table has a header */
+  st_list columns; /* of st_table_column */
+  int64_t rows;
+  st_strings text_cells;
+  int64_t text_step; /* from a cell in `text_cells` to the one below it */
 } st_contents;
+
+static inline int64_t st_table_width(const st_contents *table) {
+  return ST_LIST_COUNT(&table->columns, st_table_column);
+}
+
+static inline const st_table_column *st_table_columns(const st_contents *table) {
+  return ST_LIST_ITEMS(&table->columns, st_table_column);
+}
+
+static inline st_span st_table_text(const st_contents *table, const st_table_column *column,
+                                    int64_t row) {
+  return st_strings_get(&table->text_cells, column->index + row * table->text_step);
+}
 
 /* Adds a name and a tensor that holds nothing yet. The pointer lasts until the next is added. */
 st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
@@ -55,10 +78,12 @@ typedef struct {
   st_value_range range;
   int quality;
 
-  st_dtype dtype;          /* or ST_NO_DTYPE */
-  char separator, decimal; /* 0 if not given */
-  int64_t header;          /* its line, or one of the constants above */
+  st_dtype dtype;                   /* or ST_NO_DTYPE */
+  char separator, decimal, comment; /* 0 if not given */
+  int64_t header;                   /* its line, or one of the constants above */
   st_labels columns, text, missing;
+  const char *encoding; /* or NULL */
+  bool named;
 } st_file_settings;
 
 /* Whether the setting `names` asks for this member of an archive. Without it, all are wanted. */
@@ -86,7 +111,7 @@ typedef struct {
   bool has_metadata;
   st_reader *read;
   st_writer *write;
-  const char *load_settings[8], *save_settings[4]; /* It takes these besides "format". */
+  const char *load_settings[12], *save_settings[4]; /* It takes these besides "format". */
 } st_format;
 
 /* Finds the format called `name`, or with NULL that of the path's extension, in any letter case. */

@@ -14,9 +14,12 @@
 ---@field separator? ","|";"|"|"|":"|"\t"|" " csv, tsv: found from the file by default.
 ---@field decimal? "."|"," csv, tsv: found from the file by default.
 ---@field header? boolean|integer csv, tsv: whether there is one, or its line number.
----@field missing? string|number|(string|number)[] csv, tsv: cells that stand for NaN.
+---@field missing? string|number|(string|number)[] csv, tsv: cells that stand for NaN, besides the likes of NA.
 ---@field columns? striate.Columns csv, tsv: those to read, in this order.
 ---@field text? striate.Columns csv, tsv: those to read as strings.
+---@field named? boolean csv, tsv: give a table of columns by name, and then the names in order.
+---@field encoding? string csv, tsv: any name that iconv knows.
+---@field comment? "#"|"%"|"!" csv, tsv: skip every line that starts with this.
 
 ---@class striate.LoadSettings: striate.DecodeSettings
 ---@field format? striate.Format By default the path's extension.
@@ -27,7 +30,7 @@
 ---@field compress? boolean npz: deflate each tensor.
 ---@field metadata? table<string, string> safetensors: strings to keep with the tensors.
 ---@field range? [number, number] pictures: the values of any dtype that become 0 and 255.
----@field columns? string[] csv, tsv: the names for a header line.
+---@field columns? (string|integer)[] csv, tsv: the names of a tensor's columns, or the keys to write, in order.
 ---@field quality? integer jpg: from 1 to 100, and 90 by default.
 
 ---@class striate.SaveSettings: striate.EncodeSettings
@@ -41,7 +44,8 @@
 local striate = {}
 
 ---Reads a tensor, or from npz and safetensors a table of them by name. csv and tsv also give the
----names of the number columns, if any, and the text columns.
+---names of the number columns, if any, and the text columns; or with `named`, all columns by name
+---and the names in order.
 ---@param path string
 ---@param settings? striate.LoadSettings|striate.Dtype
 ---@return striate.TensorOrValue value
@@ -49,9 +53,9 @@ local striate = {}
 ---@return table<string|integer, string[]>? text
 function striate.load(path, settings) end
 
----Writes a tensor, or to npz and safetensors a table of them. A failure leaves the old file whole.
+---Writes a tensor, or to npz, safetensors, csv and tsv a table. A failure leaves the old file whole.
 ---@param path string
----@param value striate.Tensor|table<string, striate.Tensor>
+---@param value striate.Tensor|table<string|integer, striate.Tensor|string[]>
 ---@param settings? striate.SaveSettings
 function striate.save(path, value, settings) end
 

@@ -4,9 +4,8 @@
 
 #include "core/number.h"
 #include "io/tables/csv_table.h"
-#include "io/tables/csv_value.h"
 
-/* One cell on its way into the tensor. */
+/* A cell that is being read, and the element of the tensor that is to hold it. */
 typedef struct {
   st_csv_column *column;
   int64_t line;
@@ -26,35 +25,37 @@ static st_status reject_unfit(const st_csv_table *table, const target *cell) {
   return reject_cell(table, cell, reason.text);
 }
 
-/* A gap, or a word such as inf. Whether the dtype has it is settled last, since the column may yet
-   turn out to be text. */
-static void store_special(const st_csv_table *table, const target *cell, double value) {
-  if (st_is_float(table->dtype) || isfinite(value))
-    st_element_store(table->dtype, cell->element, st_real(value));
-  else if (cell->column->gap_line == 0)
-    cell->column->gap_line = cell->line;
+/* Stores a gap, or the value of a word such as inf. */
+static st_status store_special(const st_csv_table *table, const target *cell, double value) {
+  if (!st_is_float(table->dtype) && !isfinite(value))
+    return st_reject(table->engine, "%s: the value is missing or not finite, which %s cannot hold",
+                     st_csv_place(table, cell->line, cell->column - st_csv_columns(table)).text,
+                     st_dtype_name(table->dtype));
+  st_element_store(table->dtype, cell->element, st_real(value));
+  return ST_OK;
 }
 
 static st_status store_integer(const st_csv_table *table, const target *cell,
                                const st_decimal *number) {
-  uint64_t size;
+  uint64_t magnitude;
   st_number end = number->is_negative ? st_lowest(table->dtype) : st_highest(table->dtype);
   uint64_t largest = number->is_negative ? -(uint64_t)end.integer : (uint64_t)end.integer;
-  if (!st_decimal_to_magnitude(number, &size) || size > largest) return reject_unfit(table, cell);
+  if (!st_decimal_to_magnitude(number, &magnitude) || magnitude > largest)
+    return reject_unfit(table, cell);
   st_element_store(table->dtype, cell->element,
-                   st_integer((int64_t)(number->is_negative ? -size : size)));
+                   st_integer((int64_t)(number->is_negative ? -magnitude : magnitude)));
   return ST_OK;
 }
 
-/* Long integers are as a rule identifiers or times, which rounding would ruin. */
+/* Refuses to round a long integer unless a dtype was given: most are identifiers or times. */
 static st_status check_huge(const st_csv_table *table, const target *cell, const st_decimal *number,
                             double value) {
   if (isinf(value)) return reject_unfit(table, cell);
   if (number->has_mark || number->has_exponent || table->settings->dtype != ST_NO_DTYPE)
     return ST_OK;
-  uint64_t size;
-  if (st_decimal_to_magnitude(number, &size) && fabs(value) < 0x1p64 &&
-      (uint64_t)fabs(value) == size)
+  uint64_t magnitude;
+  if (st_decimal_to_magnitude(number, &magnitude) && fabs(value) < 0x1p64 &&
+      (uint64_t)fabs(value) == magnitude)
     return ST_OK;
   return reject_cell(table, cell,
                      "would be rounded in float64; give a dtype, or list the column in text");
@@ -74,49 +75,13 @@ static st_status store_narrow(const st_csv_table *table, const target *cell,
 ST_INLINE st_status store_number(const st_csv_table *table, const target *cell,
                                  const st_decimal *number) {
   const st_labels *missing = &table->settings->missing;
-  if (missing->count > 0 && st_csv_is_missing(missing, cell->text, st_decimal_to_double(number))) {
-    store_special(table, cell, NAN);
-    return ST_OK;
-  }
+  if (missing->count > 0 && st_csv_is_missing(missing, cell->text, st_decimal_to_double(number)))
+    return store_special(table, cell, NAN);
   if (table->dtype != ST_FLOAT64)
     return (st_is_float(table->dtype) ? store_narrow : store_integer)(table, cell, number);
   double value = st_decimal_to_double(number);
   memcpy(cell->element, &value, sizeof value);
   return fabs(value) < 0x1p53 ? ST_OK : check_huge(table, cell, number, value);
-}
-
-/* Blames the text, also where that came first and has to be read again. */
-static st_status reject_mixture(st_csv_table *table, target cell) {
-  int64_t number_line = cell.column->line;
-  if (cell.column->role == ST_COLUMN_TEXT) {
-    number_line = cell.line;
-    cell.line = cell.column->line;
-    st_csv_record record;
-    st_csv_seek(&table->scanner, cell.line);
-    ST_TRY(st_csv_next_line(&table->scanner, &record));
-    st_csv_cells cells = st_csv_cells_of(&table->scanner, &record);
-    st_csv_cell first = {.text = st_span_of("")};
-    for (const st_csv_column *at = st_csv_columns(table); record.start && at <= cell.column; at++)
-      st_csv_next_cell(&cells, &first);
-    cell.text = first.text;
-  }
-  st_text reason;
-  snprintf(reason.text, sizeof reason.text,
-           "is not a number, but line %" PRId64
-           " has one; list it in missing, or the column in text",
-           number_line);
-  return reject_cell(table, &cell, reason.text);
-}
-
-/* Gives the column the role that this cell calls for. */
-static st_status decide(st_csv_table *table, const target *cell, st_column_role role) {
-  st_csv_column *column = cell->column;
-  if (column->role == role || (role == ST_COLUMN_UNDECIDED && column->role > role)) return ST_OK;
-  if (column->role >= ST_COLUMN_NUMBERS) return reject_mixture(table, *cell);
-  if (column->role == ST_COLUMN_BLANK || role == ST_COLUMN_TEXT) table->is_planned = false;
-  column->role = role;
-  column->line = cell->line;
-  return ST_OK;
 }
 
 static st_status reject_other_mark(const st_csv_table *table, const target *cell) {
@@ -132,6 +97,7 @@ static st_status reject_other_mark(const st_csv_table *table, const target *cell
   return reject_cell(table, cell, reason.text);
 }
 
+/* A cell such as 1.234,5 proves that the other mark separates thousands. 1.234 only assumes it. */
 static void note_grouping(st_csv_table *table, const target *cell, const st_csv_number *number) {
   if (number->grouping_marks == 0 || table->groups_thousands) return;
   table->groups_thousands = number->value.has_mark;
@@ -141,24 +107,31 @@ static void note_grouping(st_csv_table *table, const target *cell, const st_csv_
         st_csv_doubt(table, cell->line, cell->column - st_csv_columns(table), cell->text);
 }
 
-/* Any cell of a column whose role depends on what it holds. */
+/* Stores any cell of a column of numbers. */
 static st_status read_value(st_csv_table *table, const target *cell) {
-  double value = NAN;
+  if (st_csv_is_gap(&table->settings->missing, cell->text)) return store_special(table, cell, NAN);
   st_csv_number number;
-  bool is_gap =
-      cell->text.length == 0 || st_csv_is_missing(&table->settings->missing, cell->text, NAN);
-  if (!is_gap && st_csv_read_number(cell->text, table->mark, &number)) {
-    ST_TRY(decide(table, cell, ST_COLUMN_NUMBERS));
+  if (st_csv_read_number(cell->text, table->mark, &number)) {
     note_grouping(table, cell, &number);
     return store_number(table, cell, &number.value);
   }
-  if (is_gap || st_csv_read_word(cell->text, table->dtype, &value)) {
-    if (cell->text.length > 0) ST_TRY(decide(table, cell, ST_COLUMN_UNDECIDED));
-    store_special(table, cell, value);
-    return ST_OK;
-  }
+  double value;
+  if (st_csv_read_word(cell->text, table->dtype, &value)) return store_special(table, cell, value);
   if (st_csv_number_marks(cell->text)) return reject_other_mark(table, cell);
-  return decide(table, cell, ST_COLUMN_TEXT);
+  return reject_cell(table, cell, "is not a number; list it in missing, or the column in text");
+}
+
+/* Stores a cell of a text column, without the guard that the writer may have put on it. */
+static st_status read_text(st_csv_table *table, const st_csv_cell *cell, const target *place) {
+  if (place->column->role == ST_COLUMN_TEXT) {
+    st_csv_kind kind = st_csv_classify_cell(table, place->text);
+    place->column->text_lead += (kind == ST_CSV_TEXT) - (kind == ST_CSV_NUMBER);
+  }
+  st_span text;
+  ST_TRY(st_csv_cell_text(&table->scanner, cell, place->line, &text));
+  if (cell->is_quoted && st_span_starts(text, "'") && st_csv_cell_takes_guard(text))
+    text = (st_span){text.data + 1, text.length - 1};
+  return st_strings_add(table->engine, &table->contents->text_cells, text);
 }
 
 static st_status read_cell(st_csv_table *table, const st_csv_record *record, st_csv_cells *cells,
@@ -169,17 +142,16 @@ static st_status read_cell(st_csv_table *table, const st_csv_record *record, st_
         column - st_csv_columns(table) >= table->layout.reach && column->role <= ST_COLUMN_BLANK;
     return is_padding ? ST_OK : st_csv_reject_row(table, record);
   }
-  st_element unused;
-  target value = {column, record->line, st_csv_trim(cell.text),
-                  row && table->is_planned && st_csv_has_numbers(column) ? row + column->offset
-                                                                         : (char *)&unused};
-  if (cell.is_broken) return reject_cell(table, &value, "has text after its closing quote");
-  if (column->role != ST_COLUMN_IGNORED && column->role != ST_COLUMN_LISTED_TEXT)
-    ST_TRY(read_value(table, &value));
-  if (column->role < ST_COLUMN_TEXT || !table->is_planned) return ST_OK;
-  st_span text;
-  ST_TRY(st_csv_cell_text(&table->scanner, &cell, record->line, &text));
-  return st_strings_add(table->engine, &table->contents->text_cells, text);
+  target place = {column, record->line, st_csv_trim(cell.text), NULL};
+  if (cell.is_broken) return reject_cell(table, &place, "has text after its closing quote");
+  switch (column->role) {
+  case ST_COLUMN_IGNORED: break;
+  case ST_COLUMN_BLANK: return place.text.length ? st_csv_reject_changed(&table->scanner) : ST_OK;
+  case ST_COLUMN_NUMBERS: place.element = row + column->offset; return read_value(table, &place);
+  case ST_COLUMN_TEXT:
+  case ST_COLUMN_LISTED_TEXT: return read_text(table, &cell, &place);
+  }
+  return ST_OK;
 }
 
 /* Reads the cell at the cursor if it is a plain number, without first looking for its end. */
@@ -213,26 +185,23 @@ static int64_t read_short_run(const st_csv_table *table, st_csv_cells *cells, in
   return c;
 }
 
-static st_status read_row(st_csv_table *table, const st_csv_record *record, char *row) {
+/* With `tries_short`, a plain float64 needs no check before it is stored. */
+static st_status read_row(st_csv_table *table, const st_csv_record *record, char *row,
+                          bool tries_short) {
   st_csv_cells cells = st_csv_cells_of(&table->scanner, record);
-  bool may_hurry = row && table->is_planned && table->mark != cells.separator;
-  bool tries_short = table->takes_short_runs;
   for (int64_t c = 0; c < table->layout.width; c++) {
-    if (may_hurry && tries_short &&
-        (c = read_short_run(table, &cells, c, row)) == table->layout.width)
-      break;
+    if (tries_short && (c = read_short_run(table, &cells, c, row)) == table->layout.width) break;
     ST_TRY(st_csv_poll(table->engine, c));
     st_csv_column *column = st_csv_columns(table) + c;
     st_decimal number;
     st_span text;
-    if (may_hurry && column->role == ST_COLUMN_NUMBERS &&
+    if (column->role == ST_COLUMN_NUMBERS && table->mark != cells.separator &&
         scan_plain(&cells, table->mark, &number, &text)) {
       ST_TRY(store_number(table, &(target){column, record->line, text, row + column->offset},
                           &number));
-      tries_short = false; /* a row with one long number tends to have more */
+      tries_short = false; /* A row with one long number tends to have more. */
     } else {
       ST_TRY(read_cell(table, record, &cells, column, row));
-      may_hurry &= table->is_planned;
     }
   }
   for (st_csv_cell extra; cells.at <= cells.end && st_csv_next_cell(&cells, &extra);)
@@ -246,18 +215,25 @@ static bool lists_a_number(const st_labels *missing) {
   return false;
 }
 
-st_status st_csv_read_rows(st_csv_table *table, int64_t count) {
-  table->takes_short_runs =
-      table->dtype == ST_FLOAT64 && !lists_a_number(&table->settings->missing);
-  const st_tensor *tensor = &table->contents->tensor;
-  char *row = table->is_planned ? st_tensor_data(tensor) : NULL;
-  int64_t row_bytes = row ? tensor->shape.lengths[1] * st_itemsize(table->dtype) : 0;
+st_status st_csv_read_rows(st_csv_table *table) {
+  bool tries_short = table->dtype == ST_FLOAT64 && table->mark != table->scanner.separator &&
+                     !lists_a_number(&table->settings->missing);
+  char *data = st_tensor_data(&table->contents->tensor);
   st_csv_seek(&table->scanner, table->layout.first_line);
-  for (int64_t i = 0; i < count; i++) {
+  for (int64_t i = 0; i < table->rows; i++) {
     st_csv_record record;
-    ST_TRY(st_csv_next_row(table, &record));
-    if (!record.start) return st_reject(table->engine, "the file changed while it was being read");
-    ST_TRY(read_row(table, &record, row ? row + i * row_bytes : NULL));
+    ST_TRY(st_csv_next_table_row(table, &record));
+    if (!record.start) return st_csv_reject_changed(&table->scanner);
+    ST_TRY(read_row(table, &record, data + i * table->row_stride, tries_short));
   }
+  for (int64_t c = 0; c < table->layout.width; c++) {
+    const st_csv_column *column = st_csv_columns(table) + c;
+    if (column->role == ST_COLUMN_TEXT && column->text_lead <= 0)
+      return st_reject(
+          table->engine,
+          "column %" PRId64 " may hold numbers or text; give decimal, or list it in text", c + 1);
+  }
+  if (table->grouping_doubt.text[0] && !table->groups_thousands)
+    return st_reject(table->engine, "%s", table->grouping_doubt.text);
   return ST_OK;
 }

@@ -16,7 +16,7 @@ static int64_t count_digits(st_span text) {
   return count;
 }
 
-/* The bytes of a sign at the start of `text` that may group thousands, or 0. */
+/* Returns the length of the thousands separator that starts `text`, or 0 if there is none. */
 static int64_t grouping_length(st_span text, char mark) {
   static const char *const wide_signs[] = {"\xa0", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89",
                                            "\xe2\x80\x99"};
@@ -28,7 +28,7 @@ static int64_t grouping_length(st_span text, char mark) {
   return 0;
 }
 
-/* Copies the digits before the mark, without what groups them in threes. Returns the rest. */
+/* Copies the digits before the decimal mark, without thousands separators. Returns the rest. */
 static st_span ungroup(st_span text, char mark, char **to, int *grouping_marks) {
   int64_t count = count_digits(text);
   bool may_be_grouped = count >= 1 && count <= 3 && text.data[0] != '0';
@@ -56,9 +56,16 @@ bool st_csv_read_number(st_span text, char mark, st_csv_number *number) {
   text = after(text, sign);
   if (text.length == 0 || (!st_is_digit(text.data[0]) && text.data[0] != mark)) return false;
   text = ungroup(text, mark, &to, &number->grouping_marks);
-  if (text.length > 0 && text.data[0] != mark && (text.data[0] | ' ') != 'e') return false;
+  if (text.length > 0 && text.data[0] != mark && !strchr("eEdD", text.data[0])) return false;
   to = mempcpy(to, text.data, (size_t)text.length);
   *to = '\0';
+  const char *end = st_decimal_scan(number->text, mark, &number->value);
+  if (!end || end == to) return end;
+  /* Fortran writes exponents with D. A mark or a sign tells those from codes such as 3D5. */
+  st_span rest = after(text, text.length - (to - end));
+  bool is_signed = rest.length > 1 && (rest.data[1] == '+' || rest.data[1] == '-');
+  if ((rest.data[0] | ' ') != 'd' || !(number->value.has_mark || is_signed)) return false;
+  number->text[end - number->text] = 'e';
   return st_decimal_scan(number->text, mark, &number->value) == to;
 }
 
@@ -88,29 +95,67 @@ bool st_csv_is_missing(const st_labels *missing, st_span text, double value) {
   return false;
 }
 
-static bool is_usual_gap(st_span text) {
-  static const char *const signs[] = {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", "?"};
-  for (int i = 0; i < ST_COUNT_OF(signs) && text.length <= 4; i++)
-    if (st_span_equal(text, st_span_of(signs[i]))) return true;
-  return false;
+bool st_csv_is_gap(const st_labels *missing, st_span text) {
+  static const char *const spellings[] = {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"};
+  if (text.length == 0) return true;
+  for (int i = 0; text.length <= 4 && i < ST_COUNT_OF(spellings); i++)
+    if (text.data[0] == spellings[i][0] && st_span_equal(text, st_span_of(spellings[i])))
+      return true;
+  return st_csv_is_missing(missing, text, NAN);
 }
 
 st_csv_kind st_csv_kind_of(st_span text, const st_file_settings *settings) {
   text = st_csv_trim(text);
   if (text.length == 0) return ST_CSV_EMPTY;
-  if (st_csv_number_marks(text)) return ST_CSV_NUMBER;
+  st_csv_number number;
+  if (st_csv_read_number(text, '.', &number) || st_csv_number_marks(text)) return ST_CSV_NUMBER;
   double value;
   if (st_csv_read_word(text, settings->dtype, &value))
     return isfinite(value) ? ST_CSV_NUMBER : ST_CSV_NEUTRAL;
-  return is_usual_gap(text) || st_csv_is_missing(&settings->missing, text, NAN) ? ST_CSV_NEUTRAL
-                                                                                : ST_CSV_TEXT;
+  bool is_placeholder = text.length == 1 && (text.data[0] == '-' || text.data[0] == '?');
+  return is_placeholder || st_csv_is_gap(&settings->missing, text) ? ST_CSV_NEUTRAL : ST_CSV_TEXT;
 }
 
-bool st_csv_needs_guard(st_span name) {
-  while (name.length > 0 && name.data[0] == '\'') name = after(name, 1);
-  if (name.length > 0 && strchr("\t\r\n", name.data[0])) return true;
+bool st_csv_is_alike(st_span a, st_span b) {
+  while (a.length > 0 && b.length > 0) {
+    bool are_digits = st_is_digit(a.data[0]) && st_is_digit(b.data[0]);
+    if (!are_digits && a.data[0] != b.data[0]) return false;
+    a = after(a, are_digits ? count_digits(a) : 1);
+    b = after(b, are_digits ? count_digits(b) : 1);
+  }
+  return a.length == b.length;
+}
+
+bool st_csv_is_total_label(st_span text) {
+  static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+  text.length -= text.length > 0 && text.data[text.length - 1] == ':';
+  for (int i = 0; i < ST_COUNT_OF(labels); i++)
+    if (st_is_word(text, labels[i])) return true;
+  return false;
+}
+
+/* Text that starts with apostrophes is guarded like the rest of it, so it keeps them all. */
+static st_span after_apostrophes(st_span text) {
+  while (text.length > 0 && text.data[0] == '\'') text = after(text, 1);
+  return text;
+}
+
+static bool is_formula_or_value(st_span text) {
+  if (text.length > 0 && strchr("\t\r\n", text.data[0])) return true;
+  text = st_csv_trim(text);
+  return st_csv_kind_of(text, &(st_file_settings){.dtype = ST_NO_DTYPE}) != ST_CSV_TEXT ||
+         strchr("=+-@", text.data[0]);
+}
+
+bool st_csv_name_takes_guard(st_span name) {
+  name = after_apostrophes(name);
+  if (is_formula_or_value(name)) return true;
   name = st_csv_trim(name);
-  if (st_is_word((st_span){name.data, st_min(name.length, 4)}, "sep=")) return true;
-  return st_csv_kind_of(name, &(st_file_settings){.dtype = ST_BOOL}) != ST_CSV_TEXT ||
-         strchr("=+-@", name.data[0]) || st_is_digit(name.data[0]);
+  return st_is_digit(name.data[0]) || st_is_word(name, "true") || st_is_word(name, "false") ||
+         st_is_word((st_span){name.data, st_min(name.length, 4)}, "sep=");
+}
+
+bool st_csv_cell_takes_guard(st_span text) {
+  text = after_apostrophes(text);
+  return is_formula_or_value(text) || st_csv_is_total_label(text);
 }

@@ -10,8 +10,8 @@
 typedef unsigned __int128 wide;
 
 enum {
-  WIDE_POWERS = 27,    /* of five that 63 bits hold */
-  TELLING_DIGITS = 800 /* beyond these, it only matters whether any is not zero */
+  WIDE_POWERS = 27,        /* the highest power of five that 63 bits hold */
+  SIGNIFICANT_DIGITS = 800 /* beyond these, it only matters whether any is not zero */
 };
 
 const double st_exact_tens[ST_EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -34,7 +34,7 @@ static double power_of_two(int64_t exponent) {
   return power;
 }
 
-/* digits * 10^exponent with a single rounding, where that takes no more than 128 bits. */
+/* Computes digits * 10^exponent with one rounding. Returns false if 128 bits do not suffice. */
 static inline bool convert_exactly(uint64_t digits, int64_t exponent, double *value) {
   if (digits >> DBL_MANT_DIG == 0 && st_abs(exponent) <= ST_EXACT_POWERS) {
     double whole = (double)(int64_t)digits;
@@ -57,10 +57,10 @@ static inline bool convert_exactly(uint64_t digits, int64_t exponent, double *va
 }
 
 typedef struct {
-  char text[TELLING_DIGITS + ST_DECIMAL_TEXT_BYTES];
+  char text[SIGNIFICANT_DIGITS + ST_DECIMAL_TEXT_BYTES];
 } spelling;
 
-/* The size of a number for strtod, with no decimal mark for a locale to have a say in. */
+/* Writes a number's magnitude for strtod. It has no decimal mark, so the locale does not matter. */
 static void spell(const st_decimal *number, spelling *plain) {
   char *to = plain->text, *first = to + 1;
   int64_t exponent = number->exponent - 1;
@@ -68,7 +68,7 @@ static void spell(const st_decimal *number, spelling *plain) {
   *to++ = '0';
   for (const char *at = number->start; at < number->end; at++) {
     if (!st_is_digit(*at) || (*at == '0' && to == first)) continue;
-    if (to - first < TELLING_DIGITS) {
+    if (to - first < SIGNIFICANT_DIGITS) {
       *to++ = *at;
     } else {
       has_more |= *at != '0';
@@ -88,20 +88,21 @@ static __attribute__((noinline)) double convert_slowly(const st_decimal *number,
 
 double st_decimal_to_double(const st_decimal *number) {
   static const double signs[] = {1, -1};
-  double size;
-  if (number->is_long || !convert_exactly(number->digits, number->exponent, &size))
-    size = convert_slowly(number, false);
-  return size * signs[number->is_negative];
+  double magnitude;
+  if (number->is_long || !convert_exactly(number->digits, number->exponent, &magnitude))
+    magnitude = convert_slowly(number, false);
+  return magnitude * signs[number->is_negative];
 }
 
 /* Rounding twice goes wrong only where the double lies halfway between two floats. */
 float st_decimal_to_float(const st_decimal *number) {
   enum { SPARE_BITS = DBL_MANT_DIG - FLT_MANT_DIG };
-  double value = st_decimal_to_double(number), size = fabs(value);
+  double value = st_decimal_to_double(number), magnitude = fabs(value);
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
   bool is_halfway = bits % (1 << SPARE_BITS) == 1 << (SPARE_BITS - 1);
-  if (size == 0 || (size >= FLT_MIN && size <= FLT_MAX && !is_halfway)) return (float)value;
+  if (magnitude == 0 || (magnitude >= FLT_MIN && magnitude <= FLT_MAX && !is_halfway))
+    return (float)value;
   return (float)copysign(convert_slowly(number, true), value);
 }
 
@@ -137,7 +138,7 @@ char *st_print_integer(char *to, uint64_t magnitude, bool is_negative) {
   return append(to, start, end - start);
 }
 
-/* digits * 10^exponent, in the layout of %g. An exponent keeps a rounded number from passing for an
+/* Prints digits * 10^exponent as %g would. An exponent keeps a rounded number from passing for an
    exact integer. */
 static char *print_decimal(char *to, uint64_t digits, int64_t exponent) {
   for (; digits % 10 == 0; digits /= 10) exponent++;
@@ -153,13 +154,13 @@ static char *print_decimal(char *to, uint64_t digits, int64_t exponent) {
   return append(append(append(to, text, whole), ".", 1), text + whole, count - whole);
 }
 
-/* The first `count` digits of `size`, rounded, or one more. False if 128 bits will not do. */
-static bool leading_digits(double size, int count, uint64_t *digits, int64_t *exponent) {
+/* Rounds `magnitude` to `count` digits, or one more. Returns false if 128 bits do not suffice. */
+static bool leading_digits(double magnitude, int count, uint64_t *digits, int64_t *exponent) {
   int twos;
-  uint64_t mantissa = (uint64_t)(frexp(size, &twos) * 0x1p53);
+  uint64_t mantissa = (uint64_t)(frexp(magnitude, &twos) * 0x1p53);
   int64_t scale = count - 1 - (int64_t)floor((twos - 1) * (M_LN2 / M_LN10));
   if (scale < 1 || scale > WIDE_POWERS) return false;
-  if (size * power_of_two(scale) * (double)fives[scale] > st_exact_tens[count] * (1 + 0x1p-50))
+  if (magnitude * power_of_two(scale) * (double)fives[scale] > st_exact_tens[count] * (1 + 0x1p-50))
     scale--;
   int64_t shift = DBL_MANT_DIG - twos - scale;
   wide scaled = (wide)mantissa * fives[scale];
@@ -168,12 +169,13 @@ static bool leading_digits(double size, int count, uint64_t *digits, int64_t *ex
   return true;
 }
 
-/* `size` rounded to `count` digits, and what those read back as. */
-static double round_to(double size, int count, uint64_t *digits, int64_t *exponent) {
+/* Rounds `magnitude` to `count` digits, and returns the double that those read back as. */
+static double round_to(double magnitude, int count, uint64_t *digits, int64_t *exponent) {
   double back;
-  if (leading_digits(size, count, digits, exponent) && convert_exactly(*digits, *exponent, &back))
+  if (leading_digits(magnitude, count, digits, exponent) &&
+      convert_exactly(*digits, *exponent, &back))
     return back;
-  st_text text = st_real_text(size, 'e', count - 1);
+  st_text text = st_real_text(magnitude, 'e', count - 1);
   st_decimal number;
   st_decimal_scan(text.text, '.', &number);
   *digits = number.digits;
@@ -185,12 +187,13 @@ char *st_print_double(char *to, double value) {
   if (isnan(value)) return append(to, "nan", 3);
   if (signbit(value)) *to++ = '-';
   if (isinf(value)) return append(to, "inf", 3);
-  double size = fabs(value);
-  if (size < st_exact_tens[DBL_DIG] && size == floor(size))
-    return st_print_integer(to, (uint64_t)size, false);
+  double magnitude = fabs(value);
+  if (magnitude < st_exact_tens[DBL_DIG] && magnitude == floor(magnitude))
+    return st_print_integer(to, (uint64_t)magnitude, false);
   uint64_t digits;
   int64_t exponent;
   int count = DBL_DIG;
-  while (round_to(size, count, &digits, &exponent) != size && count < DBL_DECIMAL_DIG) count++;
+  while (round_to(magnitude, count, &digits, &exponent) != magnitude && count < DBL_DECIMAL_DIG)
+    count++;
   return print_decimal(to, digits, exponent);
 }

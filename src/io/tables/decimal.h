@@ -1,4 +1,4 @@
-/* Decimal text to numbers and back: correctly rounded, and the same in every locale. */
+/* Converts decimal text to numbers and back, with correct rounding, alike in every locale. */
 #ifndef ST_IO_TABLES_DECIMAL_H
 #define ST_IO_TABLES_DECIMAL_H
 
@@ -12,7 +12,7 @@ enum { ST_DECIMAL_DIGITS = 19, ST_DECIMAL_TEXT_BYTES = 32 };
 enum { ST_EXACT_POWERS = 22 };
 extern const double st_exact_tens[ST_EXACT_POWERS + 1];
 
-/* Its digits, read as an integer, times ten to the `exponent`. */
+/* A number's value is its digits, read as an integer, times ten to the `exponent`. */
 typedef struct {
   const char *start, *end; /* of the digits, with any mark among them */
   uint64_t digits;         /* meaningless if `is_long` */
@@ -31,7 +31,8 @@ ST_INLINE const char *st_scan_digits(const char *at, uint64_t *digits) {
   return at;
 }
 
-/* Returns `at` if no exponent starts there. One too large for any float is cut down. */
+/* Adds the exponent that starts at `at`, if any, to `exponent`, and returns its end. An exponent
+   too large for any float is clamped. */
 ST_INLINE const char *st_scan_exponent(const char *at, int64_t *exponent) {
   if (*at != 'e' && *at != 'E') return at;
   const char *digit = at + 1 + (at[1] == '-' || at[1] == '+');
@@ -43,7 +44,7 @@ ST_INLINE const char *st_scan_exponent(const char *at, int64_t *exponent) {
 }
 
 /* Reads the number that starts at `at`, such as -12.5e3, and returns its end, or NULL if there is
-   none. Something that is no part of a number must follow, if only a zero byte. */
+   none. The text must end with a byte that is no part of a number, such as a zero. */
 ST_INLINE const char *st_decimal_scan(const char *at, char mark, st_decimal *number) {
   *number = (st_decimal){.is_negative = *at == '-', .start = at + (*at == '-' || *at == '+')};
   at = st_scan_digits(number->start, &number->digits);
@@ -65,8 +66,8 @@ ST_INLINE const char *st_decimal_scan(const char *at, char mark, st_decimal *num
   return at;
 }
 
-/* The same for the usual number, with up to 15 digits and no exponent, whose value takes one exact
-   division. NULL for more digits; an exponent is left unread. */
+/* Reads a number of up to 15 digits, whose value takes just one division. Returns NULL for more
+   digits, and leaves an exponent unread. */
 ST_INLINE const char *st_decimal_scan_short(const char *at, char mark, double *value) {
   bool is_negative = *at == '-';
   uint64_t digits = 0;
@@ -80,7 +81,7 @@ ST_INLINE const char *st_decimal_scan_short(const char *at, char mark, double *v
 double st_decimal_to_double(const st_decimal *number);
 float st_decimal_to_float(const st_decimal *number);
 
-/* False unless the number is whole, and less than 2^64 in size. */
+/* Returns false unless the number is whole and its magnitude is below 2^64. */
 bool st_decimal_to_magnitude(const st_decimal *number, uint64_t *magnitude);
 
 /* These write at most ST_DECIMAL_TEXT_BYTES, and return the end of the text. A double gets the

@@ -1,21 +1,8 @@
-/* The pass over a table that comes before anything large is allocated. */
+/* Counts a table's rows and finds its decimal mark, before anything large is allocated. */
 #include <math.h>
 #include <stdio.h>
 
 #include "io/tables/csv_table.h"
-#include "io/tables/csv_value.h"
-
-static bool is_stray(const st_csv_table *table, const st_csv_record *record) {
-  st_span text = {record->start, record->end - record->start};
-  if (text.data[0] == '#') return !memchr(text.data, table->scanner.separator, (size_t)text.length);
-  return record->has_quotes && st_span_equal(text, st_span_of("\"\""));
-}
-
-st_status st_csv_next_row(st_csv_table *table, st_csv_record *record) {
-  do ST_TRY(st_csv_next_record(&table->scanner, record));
-  while (record->start && table->layout.reach > 1 && is_stray(table, record));
-  return ST_OK;
-}
 
 st_status st_csv_reject_row(const st_csv_table *table, const st_csv_record *record) {
   st_csv_cells cells = st_csv_cells_of(&table->scanner, record);
@@ -39,24 +26,24 @@ static bool holds(st_span text, char character) {
   return memchr(text.data, character, (size_t)text.length);
 }
 
-/* The first cells like 1.234 and 1,234, which prove nothing. */
+/* The errors for the first cells like 1.234 and 1,234, which do not show the decimal mark. */
 typedef struct {
   st_text point, comma;
 } doubts;
 
+/* Sets the mark if a cell of this row is a number under just one of the two. */
 static st_status seek_mark(st_csv_table *table, const st_csv_record *record, doubts *seen) {
   st_csv_cells cells = st_csv_cells_of(&table->scanner, record);
   st_span all = {record->start, record->end - record->start};
   bool may_have_comma = (cells.separator != ',' || record->has_quotes) && holds(all, ',');
   if (!may_have_comma && !holds(all, '.')) return ST_OK;
   st_csv_cell cell;
-  for (int64_t c = 0; !table->mark && c < table->layout.width && st_csv_next_cell(&cells, &cell);
-       c++) {
+  for (int64_t c = 0;
+       !table->mark_line && c < table->layout.width && st_csv_next_cell(&cells, &cell); c++) {
     ST_TRY(st_csv_poll(table->engine, c));
-    st_column_role role = st_csv_columns(table)[c].role;
+    if (st_csv_columns(table)[c].role != ST_COLUMN_NUMBERS) continue;
     st_span text = st_csv_trim(cell.text);
     bool has_point = holds(text, '.');
-    if (role == ST_COLUMN_IGNORED || role == ST_COLUMN_LISTED_TEXT) continue;
     if (!has_point && !holds(text, ',')) continue;
     if (st_csv_is_missing(&table->settings->missing, text, NAN)) continue;
     int marks = st_csv_number_marks(text);
@@ -71,29 +58,21 @@ static st_status seek_mark(st_csv_table *table, const st_csv_record *record, dou
   return ST_OK;
 }
 
-/* With no proof, only the mark that goes with the separator is believed: a comma with semicolons,
-   and else a point. */
-static st_status assume_mark(st_csv_table *table, const doubts *seen) {
-  bool has_semicolons = table->scanner.separator == ';';
-  const st_text *unusual = has_semicolons ? &seen->point : &seen->comma;
-  table->mark = has_semicolons ? ',' : '.';
-  return unusual->text[0] ? st_reject(table->engine, "%s", unusual->text) : ST_OK;
+char st_csv_usual_mark(const st_csv_table *table) {
+  if (table->settings->decimal) return table->settings->decimal;
+  return table->scanner.separator == ';' ? ',' : '.';
 }
 
 static bool is_labelled_total(const st_csv_table *table, const st_csv_record *record) {
-  static const char *const labels[] = {"total", "totals", "grand total", "sum"};
   char initial = (char)(record->start[record->start[0] == '"'] | ' ');
   if (initial != 't' && initial != 'g' && initial != 's') return false;
   st_csv_cells cells = st_csv_cells_of(&table->scanner, record);
   st_csv_cell first;
-  if (!st_csv_next_cell(&cells, &first)) return false;
-  first.text.length -= first.text.data[first.text.length - 1] == ':';
-  for (int i = 0; i < ST_COUNT_OF(labels); i++)
-    if (st_is_word(first.text, labels[i])) return true;
-  return false;
+  return st_csv_next_cell(&cells, &first) && st_csv_is_total_label(first.text);
 }
 
-/* A last row of totals would count everything twice. The label in other rows too is a category. */
+/* A last row of totals would count everything twice. If other rows have the same label, it is a
+   category instead. */
 static st_status check_totals(const st_csv_table *table, int64_t labelled_rows, int64_t last_line) {
   if (last_line == 0 || labelled_rows > 1 || table->rows < 3 || table->layout.reach < 2 ||
       st_csv_columns(table)[0].role == ST_COLUMN_LISTED_TEXT)
@@ -104,23 +83,28 @@ static st_status check_totals(const st_csv_table *table, int64_t labelled_rows, 
                    last_line);
 }
 
-st_status st_csv_first_pass(st_csv_table *table) {
+st_status st_csv_count_rows(st_csv_table *table) {
   doubts seen = {0};
   int64_t total_rows = 0, total_line = 0;
-  table->mark = table->settings->decimal;
+  table->mark = st_csv_usual_mark(table);
+  table->rows = table->mark_line = 0;
+  bool seeks_mark = !table->settings->decimal;
   st_csv_seek(&table->scanner, table->layout.first_line);
   for (st_csv_record record;; table->rows++) {
-    ST_TRY(st_csv_next_row(table, &record));
+    ST_TRY(st_csv_next_table_row(table, &record));
     if (!record.start) break;
-    /* This keeps the tensor in proportion to the file. */
+    /* Refusing a very short row now keeps the tensor in proportion to the file. */
     if (record.end - record.start + 1 < table->layout.reach)
       return st_csv_reject_row(table, &record);
-    if (!table->mark) ST_TRY(seek_mark(table, &record, &seen));
+    if (seeks_mark && !table->mark_line) ST_TRY(seek_mark(table, &record, &seen));
     total_line = is_labelled_total(table, &record) ? record.line : 0;
     total_rows += total_line > 0;
   }
   ST_TRY(check_totals(table, total_rows, total_line));
-  if (!table->mark) ST_TRY(assume_mark(table, &seen));
+  /* If no cell shows the mark, only the usual one is believed. */
+  const st_text *unusual = table->mark == ',' ? &seen.point : &seen.comma;
+  if (!table->mark_line && unusual->text[0]) return st_reject(table->engine, "%s", unusual->text);
+  table->grouping_doubt.text[0] = '\0';
   table->groups_thousands =
       table->settings->decimal || (table->mark == '.' && table->scanner.separator == ',');
   return ST_OK;

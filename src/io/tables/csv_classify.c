@@ -1,0 +1,84 @@
+/* Decides which columns hold numbers and which hold text. */
+#include "io/tables/csv_table.h"
+
+enum { FIRST_ROWS = 100 };
+
+typedef struct {
+  int64_t texts, numbers;
+  int64_t text_line, number_line; /* of the first of each */
+  bool is_used;                   /* some cell is not empty */
+} tally;
+
+st_csv_kind st_csv_classify_cell(const st_csv_table *table, st_span text) {
+  if (text.length == 0) return ST_CSV_EMPTY;
+  if (st_csv_is_gap(&table->settings->missing, text)) return ST_CSV_NEUTRAL;
+  st_csv_number number;
+  if (st_csv_read_number(text, table->mark, &number) || st_csv_number_marks(text))
+    return ST_CSV_NUMBER;
+  double value;
+  return st_csv_read_word(text, table->dtype, &value) ? ST_CSV_NEUTRAL : ST_CSV_TEXT;
+}
+
+static bool is_open_to_change(const st_csv_column *column) {
+  return column->role != ST_COLUMN_IGNORED && column->role != ST_COLUMN_LISTED_TEXT;
+}
+
+static st_status tally_rows(st_csv_table *table, int64_t most_rows, tally *tallies) {
+  st_csv_seek(&table->scanner, table->layout.first_line);
+  for (int64_t row = 0; row < most_rows; row++) {
+    st_csv_record record;
+    ST_TRY(st_csv_next_table_row(table, &record));
+    if (!record.start) break;
+    st_csv_cells cells = st_csv_cells_of(&table->scanner, &record);
+    st_csv_cell cell;
+    for (int64_t c = 0; c < table->layout.width && st_csv_next_cell(&cells, &cell); c++) {
+      ST_TRY(st_csv_poll(table->engine, c));
+      if (!is_open_to_change(st_csv_columns(table) + c)) continue;
+      st_csv_kind kind = st_csv_classify_cell(table, st_csv_trim(cell.text));
+      tally *counts = &tallies[c];
+      counts->is_used |= kind != ST_CSV_EMPTY;
+      if (kind == ST_CSV_TEXT && counts->texts++ == 0) counts->text_line = record.line;
+      if (kind == ST_CSV_NUMBER && counts->numbers++ == 0) counts->number_line = record.line;
+    }
+  }
+  return ST_OK;
+}
+
+/* Refuses a column of numbers for its first text cell, which has to be read again. */
+static st_status reject_mixture(st_csv_table *table, int64_t column, const tally *counts) {
+  st_csv_record record;
+  st_csv_seek(&table->scanner, counts->text_line);
+  ST_TRY(st_csv_next_line(&table->scanner, &record));
+  if (!record.start) return st_csv_reject_changed(&table->scanner);
+  st_csv_cells cells = st_csv_cells_of(&table->scanner, &record);
+  st_csv_cell cell = {.text = st_span_of("")};
+  for (int64_t c = 0; c <= column; c++) st_csv_next_cell(&cells, &cell);
+  return st_reject(table->engine,
+                   "%s: %s is not a number, but line %" PRId64
+                   " has one; list it in missing, or the column in text%s",
+                   st_csv_place(table, counts->text_line, column).text,
+                   st_span_text(cell.text).text, counts->number_line,
+                   record.start[0] == '#' ? ", or give comment = \"#\" to skip the line" : "");
+}
+
+st_status st_csv_classify_columns(st_csv_table *table, bool reads_all) {
+  int64_t width = table->layout.width, mixed = -1;
+  st_buffer buffer;
+  ST_TRY(st_buffer_allocate(table->engine, width * (int64_t)sizeof(tally), &buffer));
+  tally *tallies = (void *)buffer.data;
+  for (int64_t c = 0; c < width; c++) tallies[c] = (tally){0};
+  st_status status = tally_rows(table, reads_all ? INT64_MAX : FIRST_ROWS, tallies);
+  for (int64_t c = 0; c < width; c++) {
+    const tally *counts = &tallies[c];
+    if (!counts->is_used) continue;
+    bool is_text = counts->texts > counts->numbers;
+    st_csv_columns(table)[c].role = is_text ? ST_COLUMN_TEXT : ST_COLUMN_NUMBERS;
+    if (!is_text && counts->texts > 0 &&
+        (mixed < 0 || counts->text_line < tallies[mixed].text_line))
+      mixed = c;
+  }
+  if (status == ST_OK && reads_all && mixed >= 0)
+    status = reject_mixture(table, mixed, &tallies[mixed]);
+  st_buffer_free(&buffer);
+  return status;
+}

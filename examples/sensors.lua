@@ -23,16 +23,16 @@ end
 write_readings(prefix .. "readings.csv")
 
 -- The title, the semicolons and the decimal commas need no settings. A gap becomes NaN.
-local readings, _, text = st.load(prefix .. "readings.csv", {columns = {"sensor", "celsius", "time"}})
-local sensor, celsius = readings:select(2, 1):astype "int64", readings:select(2, 2)
+local readings = st.load(prefix .. "readings.csv", {named = true})
+local sensor, celsius = readings.sensor:astype "int64", readings.celsius
 local is_present = ~celsius:isnan()
 local present = celsius[is_present]
 print(("%d readings, %d missing"):format(#celsius, #celsius - #present))
-print("warmest: " .. text.time[celsius:argmax{skipnan = true}])
+print("warmest: " .. readings.time[celsius:argmax{skipnan = true}])
 
 -- The windows are a view, so a rolling mean copies nothing.
 local rolling = celsius[sensor:eq(1)]:unfold(1, WINDOW):mean{axis = 2, skipnan = true}
-st.save(prefix .. "rolling.csv", rolling, {columns = {"mean of 6 hours"}})
+st.save(prefix .. "rolling.csv", {["mean of 6 hours"] = rolling})
 print(("rolling mean of sensor 1: %.2f to %.2f"):format(rolling:min(), rolling:max()))
 
 print(("quartiles: %.2f %.2f %.2f"):format(

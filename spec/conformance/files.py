@@ -265,6 +265,25 @@ def exchange_tables(folder):
     save(path, np.zeros((1, 3)), r"""{columns = {'a, "b"', "two\nlines", "é"}}""")
     with open(path, newline="", encoding="utf-8") as file:
         check("Python reads our names", next(csv.reader(file)) == ['a, "b"', "two\nlines", "é"])
+    exchange_table_columns(path)
+
+
+def exchange_table_columns(path):
+    columns = {dtype: noise((500,), dtype) for dtype in DTYPES[1:9]} | {"real": random.normal(size=500)}
+    save(path, columns)
+    records = np.genfromtxt(path, [(k, columns[k].dtype) for k in sorted(columns)], delimiter=",", names=True)
+    check("NumPy reads our columns", same(columns, {k: records[k] for k in records.dtype.names}))
+    table = random.normal(size=(500, 3))
+    np.savetxt(path, table, delimiter=",", header="größe,b,c", comments="", encoding="cp850")
+    check_loads(path, dict(zip(["größe", "b", "c"], table.T)), '{named = true, encoding = "CP850"}')
+    np.savetxt(path, table[:, 0], header="x")
+    check_loads(path, table[:, :1], "{header = true}")
+    np.savetxt(path, table)
+    path.write_text(path.read_text().replace("e", "D"))
+    check_loads(path, table)
+    np.savetxt(path, np.where(table > 1, np.nan, table), delimiter=",")
+    path.write_text(path.read_text().replace("nan", "NA"))
+    check_loads(path, np.genfromtxt(path, delimiter=",", missing_values="NA"))
 
 
 def read_numpy_file(path):

@@ -4,7 +4,8 @@
 
 enum { QUOTED_BYTES = 60 };
 
-/* The length of the character at the start of `bytes`, or 0 if that is not well-formed UTF-8. */
+/* Returns the length of the character at the start of `bytes`, or 0 if that is not well-formed
+ * UTF-8. */
 static int character_length(const unsigned char *bytes, int64_t available) {
   static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
   if (bytes[0] < 0x80) return 1;
@@ -24,6 +25,12 @@ bool st_is_utf8(st_span span) {
     if (!(length = character_length((const unsigned char *)span.data + i, span.length - i)))
       return false;
   return true;
+}
+
+int st_span_compare(const void *left, const void *right) {
+  const st_span *a = left, *b = right;
+  int order = memcmp(a->data, b->data, (size_t)st_min(a->length, b->length));
+  return order != 0 ? order : (a->length > b->length) - (a->length < b->length);
 }
 
 st_text st_span_text(st_span span) {

@@ -87,7 +87,7 @@ static void trim_cache(st_memory *memory, int64_t room) {
 }
 
 /* Ends every change: trims the cache to its bounds, and frees a closed account once it is empty. */
-static void settle_and_unlock(st_memory *memory) {
+ST_INLINE void settle_and_unlock(st_memory *memory) {
   if (memory->count > 0) trim_cache(memory, cache_room(memory));
   bool finished = memory->closed && memory->usage.used == 0;
   st_mutex_unlock(&memory->lock);
@@ -196,7 +196,7 @@ int64_t st_memory_left(st_memory *memory, bool on_card) {
   return left;
 }
 
-static void give_back(st_memory *memory, int64_t bytes, char *data) {
+ST_INLINE void give_back(st_memory *memory, int64_t bytes, char *data) {
   int64_t capacity = capacity_for(bytes);
   st_mutex_lock(&memory->lock);
   memory->usage.used -= bytes;

@@ -14,11 +14,9 @@ void st_tensor_describe(st_tensor *tensor, st_dtype dtype, const st_shape *shape
 
 st_status st_tensor_allocate(st_engine *engine, st_dtype dtype, const st_shape *shape,
                              st_tensor *tensor) {
-  tensor->storage = NULL;
-  tensor->chain = NULL;
-  ST_TRY(st_shape_check(engine, shape, st_itemsize(dtype)));
-  st_tensor_describe(tensor, dtype, shape);
-  return st_storage_allocate(engine, st_tensor_bytes(tensor), &tensor->storage);
+  int64_t bytes;
+  ST_TRY(st_tensor_lay_out(engine, tensor, dtype, shape, &bytes));
+  return st_storage_allocate(engine, bytes, &tensor->storage);
 }
 
 st_tensor st_tensor_over(st_storage *storage, const void *data, st_dtype dtype,

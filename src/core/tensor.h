@@ -53,6 +53,30 @@ st_status st_tensor_check_writable(st_engine *engine, const st_tensor *tensor);
 /* Gives `tensor` a dense row-major layout, and no storage. */
 void st_tensor_describe(st_tensor *tensor, st_dtype dtype, const st_shape *shape);
 
+/* Does the same, and gives the tensor's bytes, unless st_shape_check refuses the shape. It is one
+   inline pass, because every result waits for it. */
+ST_INLINE st_status st_tensor_lay_out(st_engine *engine, st_tensor *tensor, st_dtype dtype,
+                                      const st_shape *shape, int64_t *bytes) {
+  tensor->storage = NULL;
+  tensor->chain = NULL;
+  tensor->dtype = dtype;
+  tensor->readonly = false;
+  tensor->offset = 0;
+  tensor->shape.ndim = shape->ndim;
+  int64_t count = 1;
+  bool is_plain = true; /* whether every length is positive, and nothing overflows */
+  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+    int64_t length = tensor->shape.lengths[axis] = shape->lengths[axis];
+    tensor->strides[axis] = count;
+    is_plain &= length > 0 && !__builtin_mul_overflow(count, length, &count);
+  }
+  if (is_plain && !__builtin_mul_overflow(count, st_itemsize(dtype), bytes)) return ST_OK;
+  ST_TRY(st_shape_check(engine, shape, st_itemsize(dtype)));
+  st_dense_strides(shape, 1, tensor->strides);
+  *bytes = 0;
+  return ST_OK;
+}
+
 /* A dense CPU tensor with unspecified contents. After a failure it holds nothing. */
 st_status st_tensor_allocate(st_engine *engine, st_dtype dtype, const st_shape *shape,
                              st_tensor *tensor);

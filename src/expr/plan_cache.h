@@ -17,7 +17,8 @@ typedef struct {
 typedef struct st_cached_plan {
   st_plan_key key; /* whose words the plan owns */
   int runs;        /* that are in progress; the cache keeps the plan while there is one */
-  void (*release)(struct st_cached_plan *plan);
+  size_t bytes;    /* of its block */
+  void (*release)(struct st_cached_plan *plan); /* frees all but the block */
 } st_cached_plan;
 
 /* The hash picks a set, and each set keeps its most recently used plans, the latest first. */
@@ -25,6 +26,7 @@ enum { ST_PLAN_SET_BITS = 6, ST_PLANS_PER_SET = 4 };
 
 typedef struct st_plan_cache {
   st_cached_plan *sets[1 << ST_PLAN_SET_BITS][ST_PLANS_PER_SET];
+  st_cached_plan *spare; /* the block of the plan that was released last, or NULL */
 } st_plan_cache;
 
 /* Each word turns the sum by a few bits, and one multiplication spreads it over the top ones. */
@@ -56,6 +58,9 @@ ST_INLINE st_cached_plan *st_find_plan(st_engine *engine, const st_plan_key *key
   }
   return NULL;
 }
+
+/* Returns a block for a new plan, which free() can release, or NULL. Only `bytes` is set in it. */
+st_cached_plan *st_allocate_plan(st_engine *engine, size_t bytes);
 
 /* Takes over a new plan, and releases it on failure. Making room may release an older plan, which
    changes `engine->plans_released`. */

@@ -109,10 +109,10 @@ static bool is_list_key(lua_State *L, int64_t length) {
   return lua_type(L, -1) == LUA_TSTRING && strcmp(lua_tostring(L, -1), "n") == 0;
 }
 
-int64_t st_check_list(st_call *call, int index, const char *what) {
+ST_INLINE int64_t check_list(st_call *call, int index, const char *what) {
   lua_State *L = call->L;
   if (lua_type(L, index) != LUA_TTABLE) st_raise_expected(call, index, what, "a table");
-  index = lua_absindex(L, index);
+  if (index < 0) index = lua_absindex(L, index);
   int64_t length = (int64_t)lua_rawlen(L, index);
   if (length == 0 && luaL_getmetafield(L, index, "__len") != LUA_TNIL)
     st_raise(call, "%s must be a plain list, not a table with __len", what);
@@ -134,11 +134,16 @@ int64_t st_check_list(st_call *call, int index, const char *what) {
   return length;
 }
 
+int64_t st_check_list(st_call *call, int index, const char *what) {
+  return check_list(call, index, what);
+}
+
 int st_check_integers(st_call *call, int index, const char *what, int64_t *values) {
-  int64_t count = st_check_list(call, index, what);
+  int64_t count = check_list(call, index, what);
   if (count > ST_MAX_NDIM)
     st_raise(call, "%s has %" PRId64 " entries, above the limit of %d axes", what, count,
              ST_MAX_NDIM);
+  if (index < 0) index = lua_absindex(call->L, index);
   for (int i = 0; i < count; i++) {
     int is_whole = false;
     if (lua_rawgeti(call->L, index, i + 1) == LUA_TNUMBER)
@@ -146,7 +151,8 @@ int st_check_integers(st_call *call, int index, const char *what, int64_t *value
     if (!is_whole)
       st_raise(call, "%s must hold integers, but entry %d is %s", what, i + 1,
                st_describe(call, -1).text);
-    lua_pop(call->L, 1);
+    /* A pop costs as much as a read, so entries go in pairs. */
+    if (i % 2 == 1 || i + 1 == count) lua_pop(call->L, i % 2 + 1);
   }
   return (int)count;
 }

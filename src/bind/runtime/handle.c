@@ -74,12 +74,13 @@ static void hasten_collector(st_call *call) {
     lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
 }
 
-static st_tensor *push_handle(st_call *call) {
+ST_INLINE st_tensor *push_handle(st_call *call) {
   hasten_collector(call);
   st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
   made->tensor.storage = NULL;
   made->tensor.chain = NULL;
   made->trace = call->state->current_trace;
+  made->layout.word = ST_NOT_PACKED_YET;
   made->pinned = NULL;
   lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
   lua_setmetatable(call->L, -2);
@@ -134,31 +135,19 @@ st_tensor *st_push_handle(st_call *call) {
   return tensor;
 }
 
-/* The shape is copied first, since a finalizer may take it away. */
-ST_OUT_OF_LINE const st_tensor *push_new_handle(st_call *call, st_dtype dtype, st_shape shape,
-                                                st_device *device) {
-  st_tensor *tensor = st_push_handle(call);
-  ST_RUN(call, st_create(call->engine, dtype, &shape, device, tensor));
-  return tensor;
-}
-
 const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
                              st_device *device, st_peek *room) {
-  st_tiny header = {
-      .trace = call->state->current_trace, .dtype = (uint8_t)dtype, .ndim = (uint8_t)shape->ndim};
-  uint64_t bytes = device ? 0 : (uint64_t)st_itemsize(dtype);
-  for (int axis = 0; axis < shape->ndim && axis < ST_MAX_NDIM; axis++) {
-    uint64_t length = (uint64_t)shape->lengths[axis];
-    bytes *= length;
-    if (length > ST_TINY_BYTES || bytes > ST_TINY_BYTES) bytes = 0;
-    header.lengths[axis] = (uint8_t)length;
-  }
-  if (bytes == 0) return push_new_handle(call, dtype, *shape, device);
-  st_tiny *made = lua_newuserdatauv(call->L, sizeof *made + bytes, 1);
-  *made = header;
-  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->tiny_reference);
-  lua_setmetatable(call->L, -2);
-  return st_unpack_tiny(made, room);
+  st_packed_layout layout = st_pack_layout(dtype, shape);
+  if (device) layout.word = ST_UNPACKABLE;
+  int64_t bytes = layout.word == ST_UNPACKABLE ? 0 : st_shape_size(shape) * st_itemsize(dtype);
+  if (bytes > 0 && bytes <= ST_TINY_BYTES)
+    return st_unpack_tiny(st_push_tiny(call, layout, bytes), room);
+  /* The shape is copied first, since a finalizer may take it away. */
+  room->tensor.shape = *shape;
+  st_tensor *tensor = st_push_handle(call);
+  ((st_handle *)tensor)->layout = layout;
+  ST_RUN(call, st_create(call->engine, dtype, &room->tensor.shape, device, tensor));
+  return tensor;
 }
 
 void st_free_tensor(st_call *call, int index) {

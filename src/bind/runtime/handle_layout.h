@@ -4,21 +4,54 @@
 
 #include "bind/runtime/handle.h"
 
-typedef struct {
-  st_tensor tensor;
-  uint32_t trace;
-  st_storage *pinned; /* a second reference, which only the collector gives up */
-} st_handle;
+enum { ST_PACKED_AXES = 6 };
+
+/* The dtype and shape of a small contiguous CPU tensor, in one word. */
+typedef union {
+  struct {
+    uint8_t dtype, ndim, lengths[ST_PACKED_AXES]; /* lengths past the last axis are 0 */
+  };
+  uint64_t word;
+} st_packed_layout;
+
+/* No layout has these words, since their first bytes are no dtypes. */
+#define ST_NOT_PACKED_YET UINT64_MAX
+#define ST_UNPACKABLE UINT64_C(0xfefefefefefefefe)
 
 _Static_assert(ST_TINY_BYTES <= UINT8_MAX, "a tiny tensor's lengths fit in a byte");
 
 typedef struct {
-  st_handle *moved; /* kept alive as the user value */
+  st_tensor tensor;
+  st_packed_layout layout;
   uint32_t trace;
-  uint8_t dtype, ndim, lengths[ST_MAX_NDIM];
+  st_storage *pinned; /* a second reference, which only the collector gives up */
+} st_handle;
+
+typedef struct {
+  st_handle *moved; /* kept alive as the user value */
+  st_packed_layout layout;
+  uint32_t trace;
   bool is_freed;
   _Alignas(ST_MAX_ITEMSIZE) char data[];
 } st_tiny;
+
+ST_INLINE st_packed_layout st_pack_layout(st_dtype dtype, const st_shape *shape) {
+  st_packed_layout layout = {{(uint8_t)dtype, (uint8_t)shape->ndim, {0}}};
+  for (int axis = 0; axis < shape->ndim; axis++) {
+    if (axis == ST_PACKED_AXES || (uint64_t)shape->lengths[axis] > UINT8_MAX)
+      return (st_packed_layout){.word = ST_UNPACKABLE};
+    layout.lengths[axis] = (uint8_t)shape->lengths[axis];
+  }
+  return layout;
+}
+
+ST_INLINE st_tiny *st_push_tiny(st_call *call, st_packed_layout layout, int64_t bytes) {
+  st_tiny *made = lua_newuserdatauv(call->L, sizeof *made + (size_t)bytes, 1);
+  *made = (st_tiny){.layout = layout, .trace = call->state->current_trace};
+  lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->tiny_reference);
+  lua_setmetatable(call->L, -2);
+  return made;
+}
 
 /* A tiny tensor that has moved sets both. */
 typedef struct {
@@ -43,24 +76,27 @@ ST_INLINE st_tensor *st_unpack_tiny(st_tiny *small, st_peek *room) {
   room->storage = (st_storage){.references = 1, .data = small->data, .is_private = true};
   tensor->storage = small->is_freed ? NULL : &room->storage;
   tensor->chain = NULL;
-  tensor->dtype = small->dtype;
+  tensor->dtype = small->layout.dtype;
   tensor->readonly = false;
   tensor->offset = 0;
-  tensor->shape.ndim = small->ndim;
+  tensor->shape.ndim = small->layout.ndim;
   int64_t stride = 1;
-  for (int axis = small->ndim - 1; axis >= 0; axis--) {
-    tensor->shape.lengths[axis] = small->lengths[axis];
+  for (int axis = small->layout.ndim - 1; axis >= 0; axis--) {
+    tensor->shape.lengths[axis] = small->layout.lengths[axis];
     tensor->strides[axis] = stride;
-    stride *= small->lengths[axis];
+    stride *= small->layout.lengths[axis];
   }
   return tensor;
+}
+
+ST_INLINE const st_tensor *st_peek_found(st_found value, st_peek *room) {
+  return value.full ? &value.full->tensor : value.small ? st_unpack_tiny(value.small, room) : NULL;
 }
 
 /* Works as st_peek_tensor, but leaves the check to the operation, and may leave a value on the
    stack. */
 ST_INLINE const st_tensor *st_peek_operand(st_call *call, int index, st_peek *room) {
-  st_found value = st_find_tensor(call->L, call->state, index, &(int){0});
-  return value.full ? &value.full->tensor : value.small ? st_unpack_tiny(value.small, room) : NULL;
+  return st_peek_found(st_find_tensor(call->L, call->state, index, &(int){0}), room);
 }
 
 #endif

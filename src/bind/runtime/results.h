@@ -18,8 +18,9 @@ void st_run_again(st_call *call, st_evaluation *evaluation, const st_tensor *con
                   st_status status);
 
 /* Runs the evaluation and raises its failure. It pushes a new tensor for each output if there are
-   no outs, and nothing if the list of outs is given, which must then be full. */
-ST_INLINE void st_push_evaluation(st_call *call, st_evaluation *evaluation) {
+   no outs, and nothing if the list of outs is given, which must then be full. Returns
+   whether the first result is a new tiny tensor. */
+ST_INLINE bool st_push_evaluation(st_call *call, st_evaluation *evaluation) {
   st_engine *engine = call->engine;
   st_peek rooms[ST_MAX_OUTPUTS];
   const st_tensor *made[ST_MAX_OUTPUTS], *const *outs = evaluation->arguments.outs;
@@ -34,6 +35,7 @@ ST_INLINE void st_push_evaluation(st_call *call, st_evaluation *evaluation) {
   }
   status = st_run_plan(engine, evaluation, outs ? outs : made);
   if (status != ST_OK) st_run_again(call, evaluation, outs ? outs : made, status);
+  return new_count > 0 && made[0] == &rooms[0].tensor;
 }
 
 #endif

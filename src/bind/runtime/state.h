@@ -6,6 +6,7 @@
 #include <lua.h>
 
 #include "core/storage.h"
+#include "expr/operation.h"
 
 enum { ST_REASON_BYTES = 1024 };
 
@@ -16,6 +17,18 @@ typedef struct st_function st_function;
 typedef struct {
   bool collector_was_running;
 } st_body;
+
+/* What bind/api/compute/latest_plan.h remembers of an element-wise function's latest call. */
+typedef struct {
+  uint64_t words[ST_MAX_ARITY]; /* of its arguments */
+  struct st_plan *plan;         /* valid while the next two are the engine's */
+  uint64_t plans_released;
+  st_arch arch;
+  int number_count;
+  int64_t dense_count;
+  uint64_t result; /* the packed layout of its result */
+  int64_t bytes;   /* of that */
+} st_latest_plan;
 
 /* A state lives in a userdata in the registry until its lua_State closes. The files higher up fill
    in the pointers that let those below them work without naming them. */
@@ -34,6 +47,7 @@ typedef struct {
   int (*run_profiled)(st_call *call, const st_function *function); /* set with the profiler */
   st_body *body;           /* the library function that is running, or NULL */
   st_storage *host_reason; /* the text of striate_error, which loans share */
+  st_latest_plan latest_plans[ST_OP_END];
 } st_state;
 
 struct st_call {

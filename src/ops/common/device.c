@@ -26,11 +26,9 @@ st_status st_check_operands(st_engine *engine, const st_tensor *const *operands,
 
 st_status st_create(st_engine *engine, st_dtype dtype, const st_shape *shape, st_device *device,
                     st_tensor *result) {
-  result->storage = NULL;
-  result->chain = NULL;
-  ST_TRY(st_shape_check(engine, shape, st_itemsize(dtype)));
-  st_tensor_describe(result, dtype, shape);
-  return st_backend_of(device)->allocate(engine, device, st_tensor_bytes(result), &result->storage);
+  int64_t bytes;
+  ST_TRY(st_tensor_lay_out(engine, result, dtype, shape, &bytes));
+  return st_backend_of(device)->allocate(engine, device, bytes, &result->storage);
 }
 
 st_status st_create_pitched(st_engine *engine, st_dtype dtype, const st_shape *shape,

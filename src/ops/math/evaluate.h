@@ -46,7 +46,7 @@ typedef struct st_evaluation {
   struct st_plan *plan;
   uint64_t plans_released;     /* the engine's count; the plan is valid while that stays the same */
   const st_shape *dense_shape; /* that of all the tensors, if they get the plan for dense ones */
-  int64_t dense_count;
+  int64_t dense_count;         /* of the elements in that shape, or 0 */
 } st_evaluation;
 
 /* Starts an evaluation of `expression`, with its own numbers and no name. */

@@ -141,15 +141,15 @@ static st_status add_targets(planner *self, st_expression *extended) {
   return ST_OK;
 }
 
-void st_free_plan(st_plan *plan) {
-  for (int i = 0; i < plan->output_count; i++)
-    if (plan->outputs[i].finish) st_free_plan(plan->outputs[i].finish);
+static void release_parts(st_cached_plan *cached) {
+  st_plan *plan = (st_plan *)cached;
+  for (int i = 0; i < plan->output_count; i++) {
+    st_plan *finish = plan->outputs[i].finish;
+    if (!finish) continue;
+    release_parts(&finish->cached);
+    free(finish);
+  }
   free(plan->job_plan);
-  free(plan);
-}
-
-static void release_cached(st_cached_plan *cached) {
-  st_free_plan((st_plan *)cached);
 }
 
 /* Appends a copy of `count` items to a plan's block, and moves `end` past it. */

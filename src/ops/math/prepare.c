@@ -40,6 +40,7 @@ static uint64_t *describe_layouts(const st_engine *engine, st_evaluation *self, 
   uint64_t axis_count = axes && axes->is_given ? (uint64_t)axes->count + 1 : 0;
   for (uint64_t i = 1; i < axis_count; i++) *next++ = (uint64_t)axes->axes[i - 1];
   self->dense_shape = NULL;
+  self->dense_count = 0;
   words[ST_KEY_NAME] = self->name;
   words[ST_KEY_SETTINGS] = st_settings_word(engine, self) | (uint64_t)self->input_count << 16 |
                            axis_count << 24 | outs << 40;

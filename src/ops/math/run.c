@@ -69,7 +69,7 @@ ST_OUT_OF_LINE st_status run_first(st_engine *engine, const st_evaluation *evalu
   st_job_plan *made;
   ST_TRY(st_backend_of(plan->device)->prepare(engine, &plan->job, &made));
   plan->job_plan = made;
-  return st_launch(engine, evaluation, plan);
+  return st_launch(engine, plan, evaluation->dense_count);
 }
 
 /* Runs the job on copies of the operands in `overlapping`, a set of bits. A copy leaves broadcast
@@ -139,7 +139,7 @@ ST_INLINE st_status run_job(st_engine *engine, const st_evaluation *evaluation,
   if (!plan->job_plan) return run_first(engine, evaluation, tensors);
   for (int i = 0; i < job->program.result_count; i++)
     st_point_at(&job->loop.operands[i], tensors[i]);
-  return st_launch(engine, evaluation, plan);
+  return st_launch(engine, plan, evaluation->dense_count);
 }
 
 /* The evaluation that takes one output's totals to its result. */

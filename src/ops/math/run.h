@@ -18,12 +18,23 @@ ST_INLINE void st_point_at(st_loop_operand *operand, const st_tensor *tensor) {
   operand->offset = tensor->offset * st_itemsize(tensor->dtype);
 }
 
+/* Converts an evaluation's numbers to the job's scalars, or refuses one that does not suit. */
+ST_INLINE st_status st_bind_numbers(st_engine *engine, st_plan *plan, const st_number *numbers,
+                                    int count) {
+  for (int i = 0; i < plan->job.program.scalar_count; i++) {
+    st_scalar_source source = plan->scalar_sources[i];
+    if (source.number < count)
+      ST_TRY(st_convert_scalar(engine, source, numbers[source.number], &plan->scalars[i]));
+  }
+  return ST_OK;
+}
+
 /* Runs the back end's plan, once the job points at the tensors. */
-ST_INLINE st_status st_launch(st_engine *engine, const st_evaluation *evaluation, st_plan *plan) {
+ST_INLINE st_status st_launch(st_engine *engine, st_plan *plan, int64_t dense_count) {
   uint64_t traffic = plan->traffic;
-  if (evaluation->dense_shape) {
-    plan->job.loop.shape.lengths[0] = evaluation->dense_count;
-    traffic *= (uint64_t)evaluation->dense_count;
+  if (dense_count > 0) {
+    plan->job.loop.shape.lengths[0] = dense_count;
+    traffic *= (uint64_t)dense_count;
   }
   st_note_traffic(engine, plan->device, (int64_t)traffic);
   return plan->job_plan->run(engine, plan->job_plan);
@@ -48,16 +59,11 @@ ST_INLINE st_status st_run_plan(st_engine *engine, const st_evaluation *evaluati
     st_point_at(&inputs[i], tensor);
   }
   /* A bad number is refused even if the loop is empty. */
-  for (int i = 0; i < program->scalar_count; i++) {
-    st_scalar_source source = plan->scalar_sources[i];
-    if (source.number < evaluation->number_count)
-      ST_TRY(
-          st_convert_scalar(engine, source, evaluation->numbers[source.number], &plan->scalars[i]));
-  }
+  ST_TRY(st_bind_numbers(engine, plan, evaluation->numbers, evaluation->number_count));
   if (!plan->job_plan || plan->has_outs || plan->needs_finish)
     return st_run_in_full(engine, evaluation, results);
   for (int i = 0; i < evaluation->output_count; i++) st_point_at(&operands[i], results[i]);
-  return st_launch(engine, evaluation, plan);
+  return st_launch(engine, plan, evaluation->dense_count);
 }
 
 #endif

@@ -85,8 +85,8 @@ static void copy_tiles(void *context, const st_worker *worker, int64_t first, in
   st_tile_seek(&plan->tiling, first, &next);
   for (int64_t number = first; number < end; number++) {
     st_tile tile = next;
-    st_tile_next(&plan->tiling, &next);
     const st_tile *after = number + 1 < plan->tiling.count ? &next : NULL;
+    if (after) st_tile_next(&plan->tiling, &next);
     if (plan->streaming)
       stream_tile(plan, &tile, after, staging);
     else if (plan->staging_pitch)

@@ -1,70 +1,75 @@
 /* Element-wise functions, operators and savers. */
 #include "bind/api/compute/math.h"
 
+#include "bind/api/compute/latest_plan.h"
 #include "bind/fuse/trace.h"
-#include "bind/runtime/handle_layout.h"
-#include "bind/runtime/results.h"
 
-/* Returns false if one of the operands is traced. */
-ST_INLINE bool read_operands(st_call *call, int arity, st_peek *rooms, st_operand *operands) {
+/* Describes the arguments as operands. Returns false if one of them is traced. */
+ST_INLINE bool read_operands(st_call *call, int arity, const st_argument *arguments, st_peek *rooms,
+                             st_operand *operands) {
   for (int i = 0; i < arity; i++) {
-    operands[i].tensor = st_peek_operand(call, i + 1, &rooms[i]);
-    if (operands[i].tensor || st_to_number(call->L, i + 1, &operands[i].number)) continue;
-    if (st_is_traced(call, i + 1)) return false;
-    operands[i] = st_check_operand(call, i + 1, &rooms[i]);
+    operands[i].tensor = st_peek_found(arguments[i].tensor, &rooms[i]);
+    if (operands[i].tensor) continue;
+    if (arguments[i].word != ST_UNPACKABLE)
+      operands[i].number = arguments[i].number;
+    else if (st_is_traced(call, i + 1))
+      return false;
+    else
+      operands[i] = st_check_operand(call, i + 1, &rooms[i]);
   }
   return true;
 }
 
 /* Pushes the result, unless there is an out. */
-ST_INLINE void apply(st_call *call, int arity, const st_operand *operands,
-                     const st_math_settings *settings) {
+ST_INLINE void apply(st_call *call, int arity, const st_math_settings *settings, bool is_operator) {
+  st_operation operation = (st_operation)call->variant;
+  bool is_plain = !settings->out && !settings->combine && settings->dtype == ST_NO_DTYPE;
+  st_argument arguments[ST_MAX_ARITY];
+  for (int i = 0; i < arity; i++) st_find_argument(call, i + 1, &arguments[i]);
+  if (is_plain && st_run_latest(call, arity, arguments)) return;
+  st_peek rooms[ST_MAX_ARITY];
+  st_operand operands[ST_MAX_ARITY];
+  if (!read_operands(call, arity, arguments, rooms, operands)) {
+    if (settings->out || settings->combine) st_raise_not_fusable(call, "writing to out");
+    st_trace_operation(call, operation, settings->dtype, is_operator);
+    return;
+  }
   st_operation_call self;
-  st_push_evaluation(
-      call, st_begin_operation(&self, (st_operation)call->variant, arity, operands, settings));
+  st_evaluation *evaluation = st_begin_operation(&self, operation, arity, operands, settings);
+  if (st_push_evaluation(call, evaluation) && is_plain)
+    st_note_latest(call, arity, arguments, evaluation);
 }
 
-static int apply_with_settings(st_call *call, st_operation operation, int settings_index) {
+static const st_math_settings no_settings = {.dtype = ST_NO_DTYPE};
+
+static int apply_with_settings(st_call *call, int arity) {
   enum { DTYPE, OUT, COMBINE };
-  int first = ST_SETTINGS(call, settings_index, "dtype", "out", "combine");
+  int first = ST_SETTINGS(call, arity + 1, "dtype", "out", "combine");
   st_math_settings settings = {.dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE)};
   settings.out = st_opt_tensor(call, first + OUT, "out");
   settings.combine = st_opt_combine(call, first + COMBINE);
-  st_peek rooms[ST_MAX_ARITY];
-  st_operand operands[ST_MAX_ARITY];
-  if (!read_operands(call, settings_index - 1, rooms, operands)) {
-    if (settings.out || settings.combine) st_raise_not_fusable(call, "writing to out");
-    return st_trace_operation(call, operation, settings.dtype, false);
-  }
-  apply(call, settings_index - 1, operands, &settings);
+  apply(call, arity, &settings, false);
   if (settings.out) lua_pushvalue(call->L, first + OUT);
   return 1;
 }
 
-ST_INLINE int apply_plainly(st_call *call, int arity, bool is_operator) {
-  st_operation operation = (st_operation)call->variant;
-  st_peek rooms[ST_MAX_ARITY];
-  st_operand operands[ST_MAX_ARITY];
-  if (!read_operands(call, arity, rooms, operands))
-    return st_trace_operation(call, operation, ST_NO_DTYPE, is_operator);
-  apply(call, arity, operands, &(st_math_settings){.dtype = ST_NO_DTYPE});
-  return 1;
-}
-
 static int apply_function(st_call *call) {
-  int settings_index = st_operations[call->variant].arity + 1;
-  if (lua_isnil(call->L, settings_index)) return apply_plainly(call, settings_index - 1, false);
-  return apply_with_settings(call, (st_operation)call->variant, settings_index);
+  int arity = st_operations[call->variant].arity;
+  if (!lua_isnil(call->L, arity + 1)) return apply_with_settings(call, arity);
+  apply(call, arity, &no_settings, false);
+  return 1;
 }
 
 static int apply_operator(st_call *call) {
   call->name = st_operations[call->variant].name;
-  return apply_plainly(call, 2, true);
+  apply(call, 2, &no_settings, true);
+  return 1;
 }
 
 static int apply_unary_operator(st_call *call) {
   call->name = st_operations[call->variant].name;
-  return apply_plainly(call, 1, true);
+  apply(call, 1, &no_settings, true);
+  return 1;
 }
 
 static int save(st_call *call) {
@@ -72,8 +77,11 @@ static int save(st_call *call) {
   st_operand operands[2];
   operands[0].tensor = st_check_self(call);
   operands[1] = st_check_operand(call, 2, &room);
-  apply(call, 2, operands, &(st_math_settings){.dtype = ST_NO_DTYPE, .out = operands[0].tensor});
-  lua_settop(call->L, 1);
+  st_math_settings settings = {.dtype = ST_NO_DTYPE, .out = operands[0].tensor};
+  st_operation_call self;
+  st_push_evaluation(
+      call, st_begin_operation(&self, (st_operation)call->variant, 2, operands, &settings));
+  lua_pushvalue(call->L, 1);
   return 1;
 }
 

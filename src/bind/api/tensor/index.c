@@ -4,6 +4,7 @@
 #include "bind/api/compute/select.h"
 #include "bind/api/tensor/nested.h"
 #include "bind/api/tensor/view.h"
+#include "bind/runtime/handle_layout.h"
 #include "ops/copy/copy.h"
 
 /* Where the indices of a call are: on the stack from `first` on, or in the table at `first`. */
@@ -144,7 +145,8 @@ static int read_brackets(st_call *call) {
   int type = lua_type(call->L, 2);
   if (type == LUA_TUSERDATA && st_is_tensor(call, 2)) return st_read_selected(call);
   st_peek room;
-  const st_tensor *tensor = st_peek_self(call, &room);
+  const st_tensor *tensor = st_peek_operand(call, 1, &room);
+  if (!tensor || st_tensor_check(call->engine, tensor) != ST_OK) tensor = st_peek_self(call, &room);
   if (type == LUA_TNUMBER && is_just_past_the_end(call, tensor)) return 0;
   selection selectors = read_key(call);
   if (drops_every_axis(call, tensor, selectors))

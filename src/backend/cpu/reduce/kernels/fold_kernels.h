@@ -16,10 +16,12 @@ ST_INLINE PACKET NAME(load_partly)(const char *from, int64_t count, PACKET paddi
 ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
 #pragma GCC unroll 5
   for (int distance = LANES / 2; distance > 0; distance /= 2) {
-    ELEMENT partners[LANES];
+    ELEMENT swapped[LANES];
 #pragma GCC unroll 32
-    for (int lane = 0; lane < LANES; lane++) partners[lane] = packet[lane ^ distance];
-    packet = FOLD(packet, NAME(load)((const char *)partners));
+    for (int lane = 0; lane < LANES; lane++) swapped[lane] = packet[lane ^ distance];
+    PACKET partners;
+    memcpy(&partners, swapped, sizeof partners);
+    packet = FOLD(packet, partners);
   }
   return packet[0];
 }

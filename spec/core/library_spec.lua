@@ -5,20 +5,20 @@ local helpers = require "spec.support.helpers"
 -- A sanitizer reserves terabytes of address space, so it cannot run under a limit.
 if os.getenv "STRIATE_SANITIZER" then return end
 
--- Runs `call` under a limit on address space, and again after `mend` has run and the limit has been
--- lifted. Returns the error of the first try, and all that the second printed.
-local function try_twice(environment, call, mend)
+-- Runs `call` with that much address space to spare, and again after `mend` has run and the limit has
+-- been lifted. Returns the error of the first try, and all that the second printed.
+local function try_twice(environment, megabytes, call, mend)
   local ok, output = helpers.run_lua(([[
     local st = require "striate"
     local process = io.open "/proc/self/stat":read "*n"
     local function limit(bytes) assert(os.execute(("prlimit --pid %%d --as=%%s:"):format(process, bytes))) end
     local function call() return %s end
     local kilobytes = io.open "/proc/self/status":read "*a":match "VmSize:%%s*(%%d+)"
-    limit(("%%d"):format((kilobytes + 220 * 1024) * 1024))
+    limit(("%%d"):format((kilobytes + %d * 1024) * 1024))
     print(select(2, pcall(call)))
     limit "unlimited"
     %s
-    print(pcall(call))]]):format(call, mend or ""), environment)
+    print(pcall(call))]]):format(call, megabytes, mend), environment)
   assert(ok, output)
   return output:match "^([^\n]*)\n(.*)$"
 end
@@ -37,7 +37,7 @@ describe("a library that does not fit in memory", function()
       removals[i] = ("os.remove(%q)"):format(scratch.path(name))
     end
     local environment = ('LD_LIBRARY_PATH=%s:"$LD_LIBRARY_PATH"'):format(helpers.quote(scratch.folder))
-    local first, second = try_twice(environment, call, table.concat(removals, " "))
+    local first, second = try_twice(environment, 220, call, table.concat(removals, " "))
     assert.matches("not enough memory to load " .. title, first, 1, true)
     assert.is_nil(first:find "install")
     assert.matches("^true", second)
@@ -65,18 +65,21 @@ describe("a library that does not fit in memory", function()
   end)
 end)
 
-describe("an OpenCL driver that does not fit in memory", function()
+describe("an OpenCL driver", function()
   local scratch = files.scratch()
 
-  it("is named as such, and tried again", function()
-    if not helpers.run_lua('assert(require "striate".devices()[1])', "OCL_ICD_VENDORS=/etc/OpenCL/vendors") then
-      return pending "needs a driver in /etc/OpenCL/vendors"
-    end
-    scratch.write("huge.so", huge_library())
-    scratch.write("huge.icd", scratch.path "huge.so" .. "\n")
-    local install = ("os.execute(%q)"):format("cp /etc/OpenCL/vendors/*.icd " .. helpers.quote(scratch.folder))
-    local first, second = try_twice("OCL_ICD_VENDORS=" .. helpers.quote(scratch.folder), "#st.devices() > 0", install)
-    assert.matches("devices: not enough memory to load an OpenCL driver", first, 1, true)
-    assert.equal("true\ttrue\n", second)
-  end)
+  for step, library in pairs{load = "huge_library.so", start = "openmp_stand_in.so"} do
+    it(("that has no memory to %s is named as such, and tried again"):format(step), function()
+      if not helpers.run_lua('assert(require "striate".devices()[1])', "OCL_ICD_VENDORS=/etc/OpenCL/vendors") then
+        return pending "needs a driver in /etc/OpenCL/vendors"
+      end
+      scratch.write("driver.so", helpers.read_file(helpers.build .. "/" .. library))
+      scratch.write("driver.icd", scratch.path "driver.so" .. "\n")
+      local folder = helpers.quote(scratch.folder)
+      local install = ("os.execute(%q)"):format("cp /etc/OpenCL/vendors/*.icd " .. folder)
+      local first, second = try_twice("OCL_ICD_VENDORS=" .. folder, 30, "#st.devices() > 0", install)
+      assert.matches(("devices: not enough memory to %s an OpenCL driver"):format(step), first, 1, true)
+      assert.equal("true\ttrue\n", second)
+    end)
+  end
 end)

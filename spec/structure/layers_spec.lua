@@ -10,7 +10,7 @@ local WITHOUT_CIRCLES = {
   {"bind/runtime", "bind/library", "bind/fuse/trace.c", "bind/api"},
 }
 
--- The headers that any file may include. Every other one belongs in src/platform.
+-- The headers that any file may include. List a new library's here; the system's go in src/platform.
 local PORTABLE = {
   ["ISO C"] = [[assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h limits.h locale.h math.h
     setjmp.h stdalign.h stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h

@@ -1,5 +1,6 @@
 #include "ops/create/sequence.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/view.h"
@@ -35,11 +36,36 @@ static int64_t count_integers(int64_t first, int64_t last, int64_t step, st_numb
   return steps < INT64_MAX ? (int64_t)steps + 1 : INT64_MAX;
 }
 
+static bool is_exact_integer(double value) {
+  return fabs(value) <= 0x1p53 && value == floor(value);
+}
+
+/* Rounding has moved each argument by up to half a unit in its last place, and moves the quotient
+   too. A step that passes `last` by no more than all that together still counts. */
 static int64_t count_reals(double first, double last, double step, st_number *end) {
-  double steps = floor((last - first) / step);
+  double quotient = isinf(last - first) ? last / step - first / step : (last - first) / step;
+  double error = DBL_EPSILON * (fmax(fabs(first), fabs(last)) / fabs(step) + 2 * fabs(quotient));
+  if (is_exact_integer(first) && is_exact_integer(last) && is_exact_integer(step)) error = 0;
+  double steps = floor(quotient), missing = steps + 1 - quotient;
+  /* Where steps are as small as the error, only the nearer whole number can have been meant. */
+  if (missing <= error && missing < 0.5) steps++;
   if (steps < 0) return 0;
-  *end = st_real(first + steps * step);
+  double reached = first + steps * step;
+  *end = st_real(isinf(reached) ? 2 * (first / 2 + steps * (step / 2)) : reached);
   return steps < 0x1p62 ? (int64_t)steps + 1 : INT64_MAX;
+}
+
+/* first + k * step for the term `k` of a float dtype, which never passes `last`. */
+static st_term real_progression(st_expression *expression, st_term k, double first, double last,
+                                double step) {
+  if (isinf(last - first)) {
+    st_term halves = real_progression(expression, k, first / 2, last / 2, step / 2);
+    return ST_APPLY(expression, ST_OP_ADD, halves, halves);
+  }
+  st_term value = progression(expression, k, st_real(first), st_real(step));
+  st_term bound = st_expression_number(expression, st_real(last));
+  return ST_APPLY(expression, ST_OP_WHERE,
+                  ST_APPLY(expression, step > 0 ? ST_OP_GT : ST_OP_LT, value, bound), bound, value);
 }
 
 static st_status check_finite(st_engine *engine, const char *name, double value) {
@@ -73,9 +99,16 @@ st_status st_range(st_engine *engine, st_number first, st_number last, st_number
   st_expression expression;
   st_expression_begin(&expression, engine);
   st_term k = st_expression_index(&expression, ST_INT64);
-  if (!is_whole) k = st_expression_cast(&expression, k, real_dtype(dtype, device));
-  return generate(&expression, progression(&expression, k, first, step), count, dtype, device,
-                  result);
+  if (is_whole)
+    return generate(&expression, progression(&expression, k, first, step), count, dtype, device,
+                    result);
+  /* A last step that rounding takes past `last` ends there, unless the values are integers. */
+  double bound =
+      count > 1 && !st_is_integer(dtype) ? st_number_to_real(last) : st_number_to_real(end);
+  k = st_expression_cast(&expression, k, real_dtype(dtype, device));
+  st_term value =
+      real_progression(&expression, k, st_number_to_real(first), bound, st_number_to_real(step));
+  return generate(&expression, value, count, dtype, device, result);
 }
 
 static st_term interpolation(st_expression *expression, st_term k, double first, double last,

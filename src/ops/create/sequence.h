@@ -4,7 +4,8 @@
 
 #include "ops/common/result.h"
 
-/* first + k * step, up to and including `last`. `dtype` may be ST_NO_DTYPE. */
+/* first + k * step, up to and including `last`, also where only rounding takes a step past it.
+ * `dtype` may be ST_NO_DTYPE. */
 st_status st_range(st_engine *engine, st_number first, st_number last, st_number step,
                    st_dtype dtype, st_device *device, st_tensor *result);
 

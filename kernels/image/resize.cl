@@ -10,6 +10,7 @@
  * new. */
 typedef struct {
   long length, step;
+  long holds_pairs; /* whether the image has only the two neighbours of each place, in turn */
   binary64 scale;
 } side;
 
@@ -47,7 +48,8 @@ static inline taps taps_of(side along, idx place) {
   const idx first = min((idx)binary64_floor(centre), last);
   const binary64 weight = binary64_sub(centre, binary64_from_ulong(first));
   const bool is_alone = weight == 0 || first == last;
-  return (taps){first * step, (first + !is_alone) * step,
+  const idx stored = along.holds_pairs ? 2 * place : first;
+  return (taps){stored * step, (stored + !is_alone) * step,
                 FROM_BINARY64(is_alone ? BINARY64_HALF : weight)};
 }
 

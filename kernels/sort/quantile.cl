@@ -1,5 +1,5 @@
-/* Quantiles of sorted lines, one for each work-item. The host defines ELEMENT, their type. A share
-   is given as the bits of a float64 from 0 to 1. */
+/* Quantiles of sorted lines, one for each work-item. The host defines ELEMENT, their type, and
+   IS_INTEGER. A share is given as the bits of a float64 from 0 to 1. */
 
 #if HAS_FP64
 typedef double real;
@@ -47,6 +47,34 @@ static inline real interpolate(real low, real high, real part) {
   return part < 0.5f ? low + distance * part : high - distance * (1 - part);
 }
 
+/* Interpolates between integers in fixed point and rounds once, as interpolate_exactly does in
+   src/backend/cpu/sort/quantile.c. */
+static inline real interpolate_exactly(ulong low, bool is_signed, ulong distance, real part) {
+  const real scaled = part * 0x1p64f;
+  const ulong share = (ulong)scaled;
+  ulong fraction = distance * share, whole = low + mul_hi(distance, share);
+  const bool is_negative = is_signed && whole >> 63;
+  if (is_negative) whole = ~whole + (fraction == 0), fraction = -fraction;
+  const int shift = 64 - (int)clz(whole);
+  const ulong top = shift == 0 ? fraction
+                               : whole << (64 - shift) | fraction >> 1 >> (shift - 1) |
+                                     (fraction << (64 - shift) != 0);
+  const real size = ldexp((real)top, shift - 64);
+  return (is_negative ? -size : size) + (real)distance * ((scaled - (real)share) * 0x1p-64f);
+}
+
+static inline real value_between(ELEMENT low, ELEMENT high, real part) {
+#if IS_INTEGER
+  /* Integers up to this size have an exact sum and difference as reals. */
+  const bool is_signed = (ELEMENT)-1 < 0;
+  const ulong limit = 1UL << (HAS_FP64 ? 52 : 23), bias = is_signed ? limit : 0;
+  const ulong first = (ulong)(long)low, last = (ulong)(long)high;
+  if (first + bias > limit + bias || last + bias > limit + bias)
+    return interpolate_exactly(first, is_signed, last - first, part);
+#endif
+  return interpolate(value_of(low), value_of(high), part);
+}
+
 /* Returns how many elements come before the first NaN. */
 static inline int count_numbers(global const ELEMENT *line, int length) {
   if (line[length - 1] == line[length - 1]) return length;
@@ -77,6 +105,5 @@ kernel void read_quantiles(long first_group, global const ELEMENT *sorted, long 
   const ulong share = shares_offset < 0 ? one_share : shares[shares_offset + number];
   real part;
   const int rank = split_place(share, count - 1, &part);
-  result[at] =
-      interpolate(value_of(sorted[rank]), value_of(sorted[min(rank + 1, count - 1)]), part);
+  result[at] = value_between(sorted[rank], sorted[min(rank + 1, count - 1)], part);
 }

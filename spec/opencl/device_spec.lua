@@ -306,6 +306,21 @@ devices.describe_device("a device", function(device)
       ]]
     end)
 
+    it("repeats no scan or softmax on a source that it has overwritten", function()
+      for shape, name in pairs{cpu = "cumsum", gpu = "softmax"} do
+        watched(("local name = %q"):format(name) .. [[
+          for spared = 0, 2 do
+            local t = st.range(1, 8, "float32"):to "opencl"
+            local expected = st[name](t:flip(1))
+            layer.fail("launch", 2, -4, spared)
+            st[name](t:flip(1), {out = t})
+            layer.fail("", 0)
+            assert(t:tobytes() == expected:tobytes())
+          end
+        ]], "STRIATE_OPENCL_SHAPE=" .. shape)
+      end
+    end)
+
     it("uploads no table twice", function()
       watched [[
         local t = moved({0.5, 1.5, 1.75}, "float32")

@@ -30,6 +30,7 @@ typedef struct {
   const char *type; /* "gpu", "cpu" or "other" */
   int64_t memory;
   bool fp64;
+  bool has_own_memory; /* apart from the host's, as on a card */
 } st_device_facts;
 
 /* Storage of a device, mapped into the host's memory for reading and writing. */
@@ -158,9 +159,14 @@ struct st_backend {
   int64_t most_unsorted_quantiles;
   /* In-place transposes stage no more at once than the host's caches hold. */
   bool stages_in_cache;
-  bool scan_converts, take_checks_indices;
-  bool histogram_takes_chains, convolve_takes_strides, resize_takes_strides;
-  bool normal_takes_halves;
+  /* These primitives convert their input as they read it. Their jobs say how. */
+  bool scan_converts, search_converts;
+  bool take_checks_indices;
+  /* These read chained views, and these strided images, where they lie. */
+  bool take_reads_chains, histogram_reads_chains;
+  bool convolve_reads_strides, resize_reads_strides;
+  /* Normal values can be drawn straight into 16-bit floats. */
+  bool draws_half_normals;
 };
 
 /* The back end of the device NULL. */

@@ -2,12 +2,34 @@
 #ifndef ST_BACKEND_IMAGE_JOB_H
 #define ST_BACKEND_IMAGE_JOB_H
 
+#include <math.h>
+
 #include "core/tensor.h"
 
 /* Both tensors are height x width [x channels], and have one dtype. */
 typedef struct {
   const st_tensor *image;  /* not a chained view */
   const st_tensor *result; /* dense */
+  /* The height and width that the image had. Along an axis where it now has another length, it
+     holds only the two neighbours of each of the result's places, in turn. */
+  const int64_t *old_size;
 } st_resize_job;
+
+/* The two old places that a new one is blended from, and the weight of the second. */
+typedef struct {
+  int64_t first, second;
+  double weight;
+} st_neighbours;
+
+/* Pixel centres line up. A place that falls on one centre takes that twice, by halves, so that no
+   weight of 0 turns an infinity into NaN. */
+static inline st_neighbours st_neighbours_of(int64_t old_length, int64_t length, int64_t place) {
+  double scale = (double)old_length / (double)length;
+  double centre = fmax(((double)place + 0.5) * scale - 0.5, 0);
+  int64_t first = st_min((int64_t)centre, old_length - 1);
+  double weight = centre - (double)first;
+  if (weight == 0 || first == old_length - 1) return (st_neighbours){first, first, 0.5};
+  return (st_neighbours){first, first + 1, weight};
+}
 
 #endif

@@ -1,7 +1,8 @@
 /* The jobs that read and write by indices and by masks.
 
-   A "table" is a tensor of rank 3 with any strides and no chain. Its axes are layers, rows and
-   columns, and indices name its rows. Indices and masks are contiguous. */
+   A "table" is a tensor of rank 3 with any strides. It has no chain, except in a take by a back end
+   with take_reads_chains. Its axes are layers, rows and columns, and indices name its rows. Indices
+   and masks are contiguous. */
 #ifndef ST_BACKEND_INDEX_JOB_H
 #define ST_BACKEND_INDEX_JOB_H
 
@@ -35,7 +36,7 @@ typedef struct {
    positions are contiguous, and start their storage. */
 typedef struct {
   const st_tensor *table, *values;
-  const st_tensor *places; /* sorted rows of the table, from 0, in uint32 or uint64 */
+  const st_tensor *places; /* rows of the table from 0, in uint32 or uint64; equal ones adjacent */
   /* The row of `values` for each place, from 1. With no `combine`, NULL takes them in order. */
   const st_tensor *positions;
   st_operation combine;

@@ -19,7 +19,9 @@ typedef struct {
 
 /* Finds the position at which each of `values` would go into the vector `sorted`. */
 typedef struct {
-  const st_tensor *sorted; /* may be empty */
+  /* May be empty, and have any stride. With search_converts it may also be a chained view, and have
+     any dtype that the values' dtype holds. */
+  const st_tensor *sorted;
   const st_tensor *values;
   bool after_equals;
   const st_tensor *result; /* int64, or uint32 for a back end that has sum_sorted */

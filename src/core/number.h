@@ -39,6 +39,17 @@ static inline double st_number_to_real(st_number number) {
   __builtin_unreachable();
 }
 
+/* Gives the top 64 bits of a product. */
+ST_INLINE uint64_t st_high_product(uint64_t a, uint64_t b) {
+#ifdef __SIZEOF_INT128__
+  return (uint64_t)((unsigned __int128)a * b >> 64);
+#else
+  uint64_t inner = (a >> 32) * (uint32_t)b + ((a & UINT32_MAX) * (uint32_t)b >> 32);
+  uint64_t outer = (uint32_t)a * (b >> 32) + (uint32_t)inner;
+  return (a >> 32) * (b >> 32) + (inner >> 32) + (outer >> 32);
+#endif
+}
+
 st_number st_element_load(st_dtype dtype, const void *element);
 
 /* Returns false only when `dtype` is an integer dtype that cannot hold `number` exactly. */

@@ -68,8 +68,10 @@ const st_backend st_host_backend = {
     .threshold_dtype = st_cpu_threshold_dtype,
     .most_unsorted_quantiles = 5, /* for more, one sort is quicker than a selection for each */
     .stages_in_cache = true,
+    .search_converts = true,
     .take_checks_indices = true,
-    .histogram_takes_chains = true,
-    .convolve_takes_strides = true,
-    .normal_takes_halves = true,
+    .take_reads_chains = true,
+    .histogram_reads_chains = true,
+    .convolve_reads_strides = true,
+    .draws_half_normals = true,
 };

@@ -93,7 +93,7 @@ st_status st_sample(st_engine *engine, st_draw *next, const st_sampling *samplin
   ST_TRY(st_shape_check(engine, &sampling->shape, st_itemsize(sampling->dtype)));
   st_result_spec spec = {sampling->dtype, sampling->shape, device, sampling->out, NULL, 0};
   ST_TRY(st_check_device_dtype(engine, device, spec.dtype));
-  bool widens = sampling->law == ST_NORMAL && !st_backend_of(device)->normal_takes_halves;
+  bool widens = sampling->law == ST_NORMAL && !st_backend_of(device)->draws_half_normals;
   ST_TRY(st_compute_as(engine, &spec, widens ? st_working_dtype(spec.dtype) : spec.dtype,
                        draw_values, &(drawing){sampling, *next}, result));
   next->draw++;

@@ -1,6 +1,7 @@
 #include "ops/histogram/count.h"
 
 #include "core/view.h"
+#include "ops/common/parts.h"
 #include "ops/copy/copy.h"
 #include "ops/histogram/sorted_weights.h"
 
@@ -16,18 +17,8 @@ st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats) {
   return view;
 }
 
-st_status st_ready_to_count(st_engine *engine, const st_tensor *values, st_tensor *ready) {
-  st_device *device = st_tensor_device(values);
-  if (!values->chain || st_backend_of(device)->histogram_takes_chains ||
-      st_tensor_size(values) == 0) {
-    st_tensor_share(ready, values);
-    return ST_OK;
-  }
-  st_tensor once = *values;
-  for (int axis = 0; axis < once.shape.ndim; axis++)
-    if (once.strides[axis] == 0) once.shape.lengths[axis] = 1;
-  ST_TRY(st_dense(engine, &once, once.dtype, device, ready));
-  return st_keep_if_ok(st_view_broadcast(engine, ready, &values->shape), ready);
+bool st_counts_from_copy(const st_tensor *values) {
+  return values->chain && !st_tensor_backend(values)->histogram_reads_chains;
 }
 
 void st_plan_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
@@ -46,6 +37,27 @@ void st_plan_count(st_engine *engine, const st_binning *binning, const st_tensor
   if (weights) st_note_traffic(engine, st_tensor_device(values), st_tensor_bytes(weights));
 }
 
+typedef struct {
+  const st_binning *binning;
+  st_tensor values; /* borrowed; each element counts `repeats` times */
+  int64_t repeats;
+  const st_tensor *counts;
+} counting;
+
+static st_status count_copy(st_engine *engine, void *context, const st_part *part) {
+  const counting *self = context;
+  st_device *device = st_tensor_device(self->counts);
+  st_tensor view = st_part_of(&self->values, part), dense;
+  ST_TRY(st_dense(engine, &view, view.dtype, device, &dense));
+  st_histogram_job job;
+  st_plan_count(engine, self->binning, &dense, NULL, &job);
+  job.repeats = self->repeats;
+  job.counts = self->counts;
+  st_status status = ST_PRIMITIVE(engine, device, histogram, &job);
+  st_tensor_release(&dense);
+  return status;
+}
+
 st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
                    const st_tensor *weights, const st_tensor *counts) {
   if (binning->bins == 0 || st_tensor_size(values) == 0) return ST_OK;
@@ -53,6 +65,12 @@ st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor
   const st_backend *backend = st_backend_of(device);
   if (weights && !backend->weighted_histogram)
     return st_sum_weights_by_bin(engine, binning, values, weights, counts);
+  if (st_counts_from_copy(values)) {
+    counting self = {.binning = binning, .counts = counts};
+    self.values = st_without_repeats(values, &self.repeats);
+    return st_each_part(engine, &self.values.shape, st_all_axes(self.values.shape.ndim),
+                        st_part_bytes(device) / st_itemsize(values->dtype), count_copy, &self);
+  }
   st_histogram_job job;
   st_plan_count(engine, binning, values, weights, &job);
   job.counts = counts;

@@ -9,16 +9,16 @@
    backwards. The source is not empty, and has each element of the view `*repeats` times. */
 st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats);
 
-/* Makes `ready` own a view that st_count can read: the checked `values`, or a copy of them if they
- * are a chained view that the back end does not take. */
-st_status st_ready_to_count(st_engine *engine, const st_tensor *values, st_tensor *ready);
+/* Whether the values are a chained view that their back end cannot count where it lies. st_count
+   copies those a part at a time, so it may run out of memory after it has changed the counts. */
+bool st_counts_from_copy(const st_tensor *values);
 
-/* Fills in all of a job but its counts, for ready `values` that are not empty. */
+/* Fills in all of a job but its counts, for `values` that are not empty and need no copy. */
 void st_plan_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
                    const st_tensor *weights, st_histogram_job *job);
 
-/* Adds to `counts` as st_histogram_job describes, on the device of the ready `values`. `weights` is
-   NULL, or has the shape of `values`, and the binning then has thresholds. */
+/* Adds to `counts` as st_histogram_job describes, on the device of the checked `values`. `weights`
+   is NULL, or has the shape of `values`, and the binning then has thresholds. */
 st_status st_count(st_engine *engine, const st_binning *binning, const st_tensor *values,
                    const st_tensor *weights, const st_tensor *counts);
 

@@ -94,8 +94,8 @@ static st_status count_with_care(st_engine *engine, st_distribution *self,
   return status;
 }
 
-static st_status count_ready(st_engine *engine, st_distribution *self, const st_tensor *values,
-                             bool accumulates) {
+static st_status count_checked(st_engine *engine, st_distribution *self, const st_tensor *values,
+                               bool accumulates) {
   st_binning binning = st_binning_by_ratio(values->dtype, self->bins, self->offset, self->range);
   int64_t size = st_tensor_size(values);
   if (accumulates && size <= UINT32_MAX && size > UINT32_MAX - self->ceiling) {
@@ -104,7 +104,7 @@ static st_status count_ready(st_engine *engine, st_distribution *self, const st_
     self->ceiling = highest.integer;
   }
   int64_t room = UINT32_MAX - (accumulates ? self->ceiling : 0);
-  if (size > room || st_may_overlap(values, &self->counters))
+  if (size > room || st_counts_from_copy(values) || st_may_overlap(values, &self->counters))
     return count_with_care(engine, self, &binning, values, accumulates);
   if (!accumulates) ST_TRY(st_distribution_clear(engine, self));
   self->ceiling += size;
@@ -120,11 +120,7 @@ st_status st_distribution_count(st_engine *engine, st_distribution *self, const 
     return st_refuse(engine, "a distribution counts integers, not %s; histogram takes any dtype",
                      st_dtype_name(values->dtype));
   ST_TRY(st_check_device(engine, values, st_tensor_device(&self->counters)));
-  st_tensor ready;
-  ST_TRY(st_ready_to_count(engine, values, &ready));
-  st_status status = count_ready(engine, self, &ready, accumulates);
-  st_tensor_release(&ready);
-  return status;
+  return count_checked(engine, self, values, accumulates);
 }
 
 static st_status fetch_counters(st_engine *engine, const st_distribution *self,

@@ -1,5 +1,6 @@
 /* Histogram equalisation. */
 #include "core/overlap.h"
+#include "ops/copy/copy.h"
 #include "ops/histogram/count.h"
 #include "ops/histogram/histogram.h"
 
@@ -7,7 +8,10 @@ static st_status equalize_into(st_engine *engine, const st_tensor *image, const 
   if (st_tensor_size(image) == 0) return ST_OK;
   st_device *device = st_tensor_device(image);
   st_tensor ready;
-  ST_TRY(st_ready_to_count(engine, image, &ready));
+  if (st_counts_from_copy(image))
+    ST_TRY(st_dense(engine, image, image->dtype, device, &ready));
+  else
+    st_tensor_share(&ready, image);
   st_note_traffic(engine, device, 2 * st_tensor_bytes(target));
   st_loop loop;
   st_loop_plan_copy(&loop, target, &ready);

@@ -145,17 +145,13 @@ st_status st_histogram(st_engine *engine, const st_tensor *values,
                        const st_histogram_settings *settings, st_tensor *counts, st_tensor *edges) {
   *counts = *edges = (st_tensor){0};
   ST_TRY(check_settings(engine, values, settings));
-  /* First, so that a view too large to copy on its device is refused before its range is sought. */
-  st_tensor ready;
-  ST_TRY(st_ready_to_count(engine, values, &ready));
   /* Edges are made on the CPU, so that every device gets the same ones. */
   st_tensor at_hand = {0};
   st_status status = settings->edges ? copy_edges(engine, settings->edges, &at_hand)
-                                     : space_edges(engine, &ready, settings, &at_hand);
+                                     : space_edges(engine, values, settings, &at_hand);
   if (status == ST_OK)
     status = st_dense(engine, &at_hand, at_hand.dtype, st_tensor_device(values), edges);
-  if (status == ST_OK) status = count_between(engine, &ready, settings->weights, &at_hand, counts);
+  if (status == ST_OK) status = count_between(engine, values, settings->weights, &at_hand, counts);
   st_tensor_release(&at_hand);
-  st_tensor_release(&ready);
   return st_keep_if_ok(st_keep_if_ok(status, edges), counts);
 }

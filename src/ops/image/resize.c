@@ -1,33 +1,87 @@
 /* Resizing images, with OpenCV's choice of pixels. */
 #include "ops/common/compute_as.h"
+#include "ops/common/parts.h"
 #include "ops/copy/copy.h"
 #include "ops/index/select.h"
 #include "ops/math/math.h"
 #include "ops/product/network.h"
 
+/* An axis that gets this many times shorter is worth picking from before anything is copied. */
+enum { LEAST_SHRINK = 4 };
+
 typedef struct {
   const st_tensor *image;
 } resizing;
 
-static st_status resample(st_engine *engine, const st_tensor *image, bool blends,
-                          const st_tensor *values) {
-  st_device *device = st_tensor_device(image);
-  st_tensor held;
-  if (st_backend_of(device)->resize_takes_strides && image->dtype == values->dtype && !image->chain)
-    st_tensor_share(&held, image);
-  else
-    ST_TRY(st_dense(engine, image, values->dtype, device, &held));
-  st_note_traffic(engine, device, st_tensor_bytes(&held) + st_tensor_bytes(values));
-  st_resize_job job = {&held, values};
-  st_status status = blends ? ST_PRIMITIVE(engine, device, resize_linear, &job)
-                            : ST_PRIMITIVE(engine, device, resize_nearest, &job);
-  st_tensor_release(&held);
+static bool can_read(const st_tensor *image, st_dtype dtype) {
+  return image->dtype == dtype && !image->chain &&
+         (st_tensor_backend(image)->resize_reads_strides || st_tensor_is_contiguous(image));
+}
+
+/* Takes the places along `axis` that the host's int64 `indices` name, and releases those. */
+static st_status take_listed(st_engine *engine, const st_tensor *image, int axis,
+                             st_tensor *indices, const st_tensor *out, st_tensor *result) {
+  st_tensor moved;
+  st_status status = st_dense(engine, indices, ST_INT64, st_tensor_device(image), &moved);
+  if (status == ST_OK) status = st_take(engine, image, &moved, axis, out, result);
+  st_tensor_release(&moved);
+  st_tensor_release(indices);
   return status;
+}
+
+/* Replaces the owned `image` by the two neighbours of each of `length` new places along `axis`. */
+static st_status keep_neighbours(st_engine *engine, st_tensor *image, int axis, int64_t length) {
+  st_tensor indices, kept;
+  ST_TRY(st_create(engine, ST_INT64, &(st_shape){1, {2 * length}}, NULL, &indices));
+  int64_t *index = (int64_t *)st_tensor_data(&indices);
+  for (int64_t place = 0; place < length; place++) {
+    st_neighbours near = st_neighbours_of(image->shape.lengths[axis], length, place);
+    index[2 * place] = near.first + 1;
+    index[2 * place + 1] = near.second + 1;
+  }
+  ST_TRY(take_listed(engine, image, axis, &indices, NULL, &kept));
+  st_tensor_release(image);
+  *image = kept;
+  return ST_OK;
+}
+
+/* Gives the axis along which the image shrinks by the larger factor. */
+static int most_shrunk_axis(const st_tensor *image, const st_tensor *values) {
+  const int64_t *old_size = image->shape.lengths, *size = values->shape.lengths;
+  return (double)old_size[1] / (double)size[1] > (double)old_size[0] / (double)size[0];
+}
+
+/* Replaces the owned `image` by one that the back end can blend into `values`. A large image that
+   shrinks much is not copied whole, since most of its pixels are never read. */
+static st_status make_readable(st_engine *engine, st_tensor *image, const st_tensor *values) {
+  st_device *device = st_tensor_device(image);
+  if (can_read(image, values->dtype)) return ST_OK;
+  for (int turn = 0, axis = most_shrunk_axis(image, values); turn < 2; turn++, axis = !axis) {
+    int64_t length = values->shape.lengths[axis];
+    bool is_large = st_tensor_size(image) > st_part_bytes(device) / st_itemsize(values->dtype);
+    if (is_large && image->shape.lengths[axis] / LEAST_SHRINK >= length)
+      ST_TRY(keep_neighbours(engine, image, axis, length));
+  }
+  st_tensor dense;
+  ST_TRY(st_dense(engine, image, values->dtype, device, &dense));
+  st_tensor_release(image);
+  *image = dense;
+  return ST_OK;
 }
 
 static st_status blend(st_engine *engine, void *context, const st_tensor *values) {
   const st_tensor *image = ((const resizing *)context)->image;
-  ST_TRY(resample(engine, image, true, values));
+  st_device *device = st_tensor_device(image);
+  st_tensor held;
+  st_tensor_share(&held, image);
+  st_status status = make_readable(engine, &held, values);
+  if (status == ST_OK) {
+    st_note_traffic(engine, device, st_tensor_bytes(&held) + st_tensor_bytes(values));
+    st_resize_job job = {&held, values, image->shape.lengths};
+    status = ST_PRIMITIVE(engine, device, resize_linear, &job);
+  }
+  st_tensor_release(&held);
+  if (status != ST_OK) return status;
   if (st_is_float(image->dtype) || !st_is_float(values->dtype)) return ST_OK;
   st_tensor unused;
   return st_apply(engine, ST_OP_ROUND, &(st_operand){.tensor = values},
@@ -43,17 +97,26 @@ static st_status take_nearest(st_engine *engine, const st_tensor *image, int axi
   double scale = 1 / ((double)length / (double)old_length);
   for (int64_t i = 0; i < length; i++)
     index[i] = st_min((int64_t)((double)i * scale) + 1, old_length);
-  st_status status = st_take(engine, image, &indices, axis, out, result);
-  st_tensor_release(&indices);
-  return status;
+  return take_listed(engine, image, axis, &indices, out, result);
 }
 
 /* Picking within rows is the slower step, so it is given the fewer rows. */
 static st_status pick(st_engine *engine, void *context, const st_tensor *values) {
   const st_tensor *image = ((const resizing *)context)->image;
-  if (st_tensor_backend(image)->resize_nearest) return resample(engine, image, false, values);
+  const st_backend *backend = st_tensor_backend(image);
+  if (backend->resize_nearest && can_read(image, values->dtype)) {
+    st_note_traffic(engine, st_tensor_device(image),
+                    st_tensor_bytes(image) + st_tensor_bytes(values));
+    return backend->resize_nearest(engine, &(st_resize_job){image, values, image->shape.lengths});
+  }
   const int64_t *size = values->shape.lengths;
   int axis = size[0] > image->shape.lengths[0];
+  /* The rows that are picked first must not be a large copy of which few columns are wanted. */
+  double row_bytes = (double)st_tensor_bytes(image) / (double)image->shape.lengths[0];
+  bool is_large = (double)size[0] * row_bytes > (double)st_part_bytes(st_tensor_device(image));
+  if (is_large && image->shape.lengths[1] / LEAST_SHRINK >= size[1] &&
+      image->shape.lengths[0] / LEAST_SHRINK < size[0])
+    axis = 1;
   st_tensor halfway, unused;
   ST_TRY(take_nearest(engine, image, axis, size[axis], NULL, &halfway));
   st_status status = take_nearest(engine, &halfway, !axis, size[!axis], values, &unused);

@@ -87,14 +87,3 @@ st_status st_replace_axes(st_engine *engine, const st_shape *shape, st_span span
     result->lengths[result->ndim++] = shape->lengths[axis];
   return ST_OK;
 }
-
-st_status st_as_table(st_engine *engine, const st_tensor *source, st_span span, st_tensor *table) {
-  st_shape shape = {3, {1, 1, 1}};
-  for (int axis = 0; axis < source->shape.ndim; axis++)
-    shape.lengths[(axis >= span.first) + (axis >= span.first + span.count)] *=
-        source->shape.lengths[axis];
-  if (!source->chain) return st_reshape(engine, source, shape, true, table);
-  ST_TRY(st_astype(engine, source, source->dtype, NULL, table));
-  st_view_reshape(table, &shape);
-  return ST_OK;
-}

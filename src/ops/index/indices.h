@@ -30,8 +30,4 @@ st_status st_check_mask(st_engine *engine, const st_tensor *tensor, const st_ten
 st_status st_replace_axes(st_engine *engine, const st_shape *shape, st_span span,
                           const st_shape *part, st_shape *result);
 
-/* The checked `source` as a table with `span` in the middle: a view if strides allow, else a copy.
- */
-st_status st_as_table(st_engine *engine, const st_tensor *source, st_span span, st_tensor *table);
-
 #endif

@@ -1,8 +1,8 @@
 /* Reading by masks. */
 #include "core/view.h"
 #include "ops/copy/copy.h"
-#include "ops/index/indices.h"
 #include "ops/index/select.h"
+#include "ops/index/table.h"
 
 /* Makes the contiguous bools that say where `mask` is not zero. Floats are tested by their bits,
    since a device may lack fp64 or take subnormals for 0. */
@@ -22,6 +22,29 @@ static st_status make_flags(st_engine *engine, const st_tensor *mask, st_tensor 
   return st_evaluate(engine, &expression, &(st_arguments){.inputs = &input, .outs = &out}, &unused);
 }
 
+static st_status locate_true(st_engine *engine, const st_counted_mask *job, st_tensor *result) {
+  st_device *device = st_tensor_device(job->mask);
+  st_shape shape = {2, {job->count, job->mask->shape.ndim}};
+  ST_TRY(st_create(engine, ST_INT64, &shape, device, result));
+  if (st_tensor_size(result) == 0) return ST_OK;
+  return ST_PRIMITIVE(engine, device, compress, job, NULL, result);
+}
+
+/* Lists the places of the true elements, and takes those. */
+static st_status take_few(st_engine *engine, const st_counted_mask *job, const st_tensor *source,
+                          const st_tensor *result) {
+  st_numbering numbering = {st_tensor_size(job->mask), 1, false};
+  st_tensor flat = *job->mask, places = {0};
+  st_view_reshape(&flat, &(st_shape){1, {numbering.length}});
+  st_status status =
+      locate_true(engine, &(st_counted_mask){&flat, job->count, job->subtotals}, &places);
+  if (status == ST_OK)
+    status = st_take_sparse(engine, source, (st_span){0, job->mask->shape.ndim}, &places, numbering,
+                            result);
+  st_tensor_release(&places);
+  return status;
+}
+
 static st_status take_true(st_engine *engine, const st_counted_mask *job, const st_tensor *source,
                            st_tensor *result) {
   st_device *device = st_tensor_device(source);
@@ -30,19 +53,13 @@ static st_status take_true(st_engine *engine, const st_counted_mask *job, const 
   ST_TRY(st_replace_axes(engine, &source->shape, span, &selected, &shape));
   ST_TRY(st_create(engine, source->dtype, &shape, device, result));
   if (st_tensor_size(result) == 0) return ST_OK;
+  if (st_is_sparse_selection(source, span, job->count))
+    return take_few(engine, job, source, result);
   st_tensor table;
   ST_TRY(st_as_table(engine, source, span, &table));
   st_status status = ST_PRIMITIVE(engine, device, compress, job, &table, result);
   st_tensor_release(&table);
   return status;
-}
-
-static st_status locate_true(st_engine *engine, const st_counted_mask *job, st_tensor *result) {
-  st_device *device = st_tensor_device(job->mask);
-  st_shape shape = {2, {job->count, job->mask->shape.ndim}};
-  ST_TRY(st_create(engine, ST_INT64, &shape, device, result));
-  if (st_tensor_size(result) == 0) return ST_OK;
-  return ST_PRIMITIVE(engine, device, compress, job, NULL, result);
 }
 
 /* Gives what `source` holds where `mask` is not zero. With no source, it gives those places. */

@@ -1,11 +1,12 @@
 /* Writing by indices and masks. */
 #include "core/overlap.h"
 #include "core/view.h"
+#include "ops/common/parts.h"
 #include "ops/copy/copy.h"
 #include "ops/histogram/count.h"
 #include "ops/histogram/sorted_weights.h"
-#include "ops/index/indices.h"
 #include "ops/index/select.h"
+#include "ops/index/table.h"
 #include "ops/reduce/reduce.h"
 #include "ops/sort/order.h"
 
@@ -14,7 +15,7 @@ typedef struct {
   st_span span;
   st_numbering numbering;
   st_operation combine;
-  bool is_increasing; /* whether each index is known to be above the one before */
+  bool are_distinct; /* whether the indices are known not to repeat */
   st_tensor indices, given, values, table;
 } putting;
 
@@ -57,18 +58,9 @@ static st_status spread_values(st_engine *engine, putting *self, const st_tensor
 static st_status find_places(st_engine *engine, const putting *self, st_tensor *places) {
   st_expression storage, *expression = &storage;
   st_expression_begin(expression, engine);
-  st_term index = st_expression_cast(
-      expression, st_expression_input(expression, self->indices.dtype), ST_INT64);
-  st_term is_negative =
-      ST_APPLY(expression, ST_OP_LT, index, st_expression_number(expression, st_integer(0)));
-  st_term step =
-      ST_APPLY(expression, ST_OP_WHERE, is_negative,
-               st_expression_constant(expression, st_integer(self->numbering.length), ST_INT64),
-               st_expression_number(expression, st_integer(-1)));
+  st_term place = st_expression_places(expression, self->indices.dtype, self->numbering);
   st_dtype dtype = self->numbering.length <= UINT32_MAX ? ST_UINT32 : ST_UINT64;
-  st_expression_store(
-      expression,
-      st_expression_cast(expression, ST_APPLY(expression, ST_OP_ADD, index, step), dtype));
+  st_expression_store(expression, st_expression_cast(expression, place, dtype));
   const st_tensor *input = &self->indices;
   return st_evaluate(engine, expression, &(st_arguments){.inputs = &input}, places);
 }
@@ -79,7 +71,7 @@ static st_status sort_and_put(st_engine *engine, const putting *self) {
   ST_TRY(find_places(engine, self, &places));
   st_sorted_put_job job = {&self->table, &self->values, &places, NULL, self->combine};
   st_status status = ST_OK;
-  if (!self->is_increasing) {
+  if (!self->are_distinct) {
     uint64_t highest = (uint64_t)st_max(self->numbering.length - 1, 1);
     status = st_sort_flat(engine, &places, highest, &sorted, &positions);
     job.places = &sorted;
@@ -92,12 +84,29 @@ static st_status sort_and_put(st_engine *engine, const putting *self) {
   return status;
 }
 
-/* For indices that all name a place. */
+/* Replaces the indices by those of st_find_rows, and gives the values a row for each. */
+static st_status address_rows(st_engine *engine, putting *self, const st_tensor *target) {
+  st_rows_of_table rows;
+  st_status status =
+      st_find_rows(engine, target, self->span, &self->indices, self->numbering, &rows);
+  st_tensor_release(&self->indices);
+  self->table = rows.table, self->indices = rows.indices, self->numbering = rows.numbering;
+  if (status != ST_OK) return status;
+  st_tensor values = self->values;
+  st_shape shape = {3, {1, st_tensor_size(&rows.indices), rows.table.shape.lengths[2]}};
+  status = st_reshape(engine, &values, shape, true, &self->values);
+  st_tensor_release(&values);
+  return status;
+}
+
+/* Writes the values, for indices that all name a place. */
 static st_status scatter(st_engine *engine, putting *self, const st_tensor *target,
                          const st_operand *values) {
   ST_TRY(spread_values(engine, self, target, values));
   if (st_tensor_size(&self->values) == 0) return ST_OK;
-  ST_TRY(st_as_table(engine, target, self->span, &self->table));
+  ST_TRY(st_is_sparse_selection(target, self->span, st_tensor_size(&self->indices))
+             ? address_rows(engine, self, target)
+             : st_as_table(engine, target, self->span, &self->table));
   st_device *device = st_tensor_device(target);
   st_note_traffic(engine, device, st_tensor_bytes(&self->indices));
   st_note_traffic(engine, device, st_tensor_bytes(&self->values));
@@ -161,7 +170,7 @@ st_status st_put_masked(st_engine *engine, const st_tensor *target, const st_ten
   ST_TRY(st_check_pair(engine, target, values->tensor));
   putting self = {.span = {0, mask->shape.ndim},
                   .numbering = {st_tensor_size(mask), 1, false},
-                  .is_increasing = true};
+                  .are_distinct = true};
   st_tensor flat;
   ST_TRY(st_reshape(engine, mask, (st_shape){1, {self.numbering.length}}, true, &flat));
   st_status status = st_nonzero(engine, &flat, &self.indices);
@@ -188,13 +197,20 @@ static st_status count_bins(st_engine *engine, const st_tensor *indices, int64_t
                    highest.integer, *length);
 }
 
+typedef struct {
+  const st_tensor *indices, *weights, *counts;
+} bin_filling;
+
 /* A back end that puts in any order adds each weight, or 1, to its bin. */
-static st_status add_to_bins(st_engine *engine, const st_tensor *indices, const st_tensor *weights,
-                             const st_tensor *counts) {
+static st_status add_to_bins(st_engine *engine, void *context, const st_part *part) {
+  const bin_filling *job = context;
+  st_tensor indices = st_part_of(job->indices, part), weights;
+  if (job->weights) weights = st_part_of(job->weights, part);
   putting self = {
-      .span = {0, 1}, .numbering = {st_tensor_size(counts), 1, false}, .combine = ST_OP_ADD};
-  ST_TRY(st_dense(engine, indices, indices->dtype, st_tensor_device(counts), &self.indices));
-  return finish(&self, scatter(engine, &self, counts, &(st_operand){weights, st_integer(1)}));
+      .span = {0, 1}, .numbering = {st_tensor_size(job->counts), 1, false}, .combine = ST_OP_ADD};
+  ST_TRY(st_dense(engine, &indices, indices.dtype, st_tensor_device(job->counts), &self.indices));
+  st_operand values = {job->weights ? &weights : NULL, st_integer(1)};
+  return finish(&self, scatter(engine, &self, job->counts, &values));
 }
 
 /* Fills the dense `counts`, for indices that all have a bin. */
@@ -204,14 +220,13 @@ static st_status fill_bins(st_engine *engine, const st_tensor *indices, const st
   bool has_put = st_tensor_backend(counts)->put != NULL;
   if (weights && !has_put) return st_sum_weights_by_index(engine, indices, weights, counts);
   ST_TRY(st_clear_counts(engine, counts));
-  if (has_put) return add_to_bins(engine, indices, weights, counts);
+  if (has_put)
+    return st_each_part(engine, &indices->shape, st_all_axes(indices->shape.ndim),
+                        st_part_bytes(st_tensor_device(counts)) / (int64_t)sizeof(double),
+                        add_to_bins, &(bin_filling){indices, weights, counts});
   int64_t bins = st_tensor_size(counts);
   st_binning binning = st_binning_by_ratio(indices->dtype, bins, 1, bins);
-  st_tensor ready;
-  ST_TRY(st_ready_to_count(engine, indices, &ready));
-  st_status status = st_count(engine, &binning, &ready, NULL, counts);
-  st_tensor_release(&ready);
-  return status;
+  return st_count(engine, &binning, indices, NULL, counts);
 }
 
 st_status st_bincount(st_engine *engine, const st_tensor *indices, const st_tensor *weights,

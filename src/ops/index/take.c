@@ -1,7 +1,7 @@
 /* Reading by indices. */
 #include "ops/copy/copy.h"
-#include "ops/index/indices.h"
 #include "ops/index/select.h"
+#include "ops/index/table.h"
 
 typedef struct {
   const st_tensor *source, *out;
@@ -20,11 +20,17 @@ static bool may_be_bad(const taking *self) {
 static st_status gather(st_engine *engine, const taking *self, const st_tensor *result) {
   st_device *device = st_tensor_device(result);
   bool is_empty = st_tensor_size(result) == 0 || self->numbering.length == 0, is_bad = false;
-  if ((is_empty || self->out || !st_backend_of(device)->take_checks_indices) && may_be_bad(self))
+  st_span span = {self->axis, 1};
+  bool is_sparse =
+      !is_empty && st_is_sparse_selection(self->source, span, st_tensor_size(&self->indices));
+  if ((is_empty || is_sparse || self->out || !st_backend_of(device)->take_checks_indices) &&
+      may_be_bad(self))
     ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
   if (is_empty) return ST_OK;
+  if (is_sparse)
+    return st_take_sparse(engine, self->source, span, &self->indices, self->numbering, result);
   st_tensor table;
-  ST_TRY(st_as_table(engine, self->source, (st_span){self->axis, 1}, &table));
+  ST_TRY(st_as_table(engine, self->source, span, &table));
   st_note_traffic(engine, device, 2 * st_tensor_bytes(result) + st_tensor_bytes(&self->indices));
   st_take_job job = {&table, &self->indices, self->numbering, result};
   st_status status = ST_PRIMITIVE(engine, device, take, &job, &is_bad);

@@ -1,27 +1,19 @@
 /* Two-dimensional cross-correlation, as PyTorch's conv2d. */
 #include "core/view.h"
 #include "ops/common/compute_as.h"
+#include "ops/common/parts.h"
 #include "ops/copy/copy.h"
 #include "ops/math/math.h"
 #include "ops/product/network.h"
 
 enum { IMAGES, WEIGHTS, BIAS, OPERAND_COUNT };
+enum { ROWS = 2 }; /* the axis of the height, in a batch and in the weights */
 
 typedef struct {
   const st_tensor *operands[OPERAND_COUNT];
   const st_windowing *windowing;
-  st_tensor held[OPERAND_COUNT]; /* in the working dtype */
+  st_tensor held[OPERAND_COUNT]; /* the weights and the bias, dense in the working dtype */
 } convolution;
-
-/* Gives the images as a batch that the back end can read: themselves, or a dense copy. */
-static st_status hold_images(st_engine *engine, const st_tensor *images, st_dtype dtype,
-                             st_tensor *batch) {
-  if (images->dtype == dtype && !images->chain && st_tensor_backend(images)->convolve_takes_strides)
-    st_tensor_share(batch, images);
-  else
-    ST_TRY(st_dense(engine, images, dtype, st_tensor_device(images), batch));
-  return batch->shape.ndim == 3 ? st_view_unsqueeze(engine, batch, 0) : ST_OK;
-}
 
 /* A view of the bias that broadcasts over the result. */
 static st_tensor as_planes(const st_tensor *bias) {
@@ -40,6 +32,62 @@ static st_status run_job(st_engine *engine, const st_convolution_job *job) {
                   &(st_math_settings){.dtype = ST_NO_DTYPE, .out = batch}, &unused);
 }
 
+/* Makes a dense copy of the rows that a part of the result reads, with the padding above and below
+   them, which the part's windowing then leaves out. */
+static st_status copy_band(st_engine *engine, const st_convolution_job *job, const st_part *part,
+                           st_tensor images, st_tensor *band) {
+  const st_windowing *given = job->windowing;
+  int64_t top = part->first[ROWS] * given->stride[0] - given->padding[0];
+  st_shape shape = images.shape;
+  shape.lengths[ROWS] = (part->shape.lengths[ROWS] - 1) * given->stride[0] +
+                        (job->weights->shape.lengths[ROWS] - 1) * given->dilation[0] + 1;
+  ST_TRY(st_create(engine, job->result->dtype, &shape, st_tensor_device(&images), band));
+  int64_t first = st_max(top, 0),
+          count = st_min(top + shape.lengths[ROWS], images.shape.lengths[ROWS]) - first;
+  if (count < shape.lengths[ROWS]) ST_TRY(st_fill(engine, band, st_integer(0)));
+  if (count <= 0) return ST_OK;
+  st_tensor inside = *band;
+  st_view_slice(&inside, ROWS, first - top, count, 1);
+  st_view_slice(&images, ROWS, first, count, 1);
+  return st_assign(engine, &inside, &images);
+}
+
+/* Runs a part of a job whose images the back end cannot read: some images, or rows of one. */
+static st_status run_on_copy(st_engine *engine, void *context, const st_part *part) {
+  const st_convolution_job *whole = context;
+  st_device *device = st_tensor_device(whole->result);
+  st_tensor images = *whole->images, result = st_part_of(whole->result, part);
+  st_view_slice(&images, 0, part->first[0], part->shape.lengths[0], 1);
+  st_tensor copy = {0}, sums = {0};
+  st_windowing windowing = *whole->windowing;
+  bool is_band = st_has_axis(part->axes, ROWS);
+  if (is_band) windowing.padding[0] = 0;
+  st_status status = is_band ? copy_band(engine, whole, part, images, &copy)
+                             : st_dense(engine, &images, result.dtype, device, &copy);
+  if (status == ST_OK && is_band)
+    status = st_create(engine, result.dtype, &result.shape, device, &sums);
+  st_convolution_job job = {&copy, whole->weights, whole->bias, &windowing,
+                            is_band ? &sums : &result};
+  if (status == ST_OK) status = run_job(engine, &job);
+  if (status == ST_OK && is_band) status = st_copy_elements(engine, &result, &sums);
+  st_tensor_release(&copy);
+  st_tensor_release(&sums);
+  return status;
+}
+
+/* A copy of the images may be as large as the result, or as st_part_bytes. */
+static st_status run_on_any_images(st_engine *engine, st_convolution_job job) {
+  const st_tensor *images = job.images, *result = job.result;
+  if (images->dtype == result->dtype && !images->chain &&
+      st_tensor_backend(images)->convolve_reads_strides)
+    return run_job(engine, &job);
+  int64_t size = st_tensor_size(result);
+  int64_t room = st_max(st_part_bytes(st_tensor_device(result)) / st_itemsize(result->dtype), size);
+  bool needs_copy = images->dtype != result->dtype || !st_tensor_is_contiguous(images);
+  int64_t parts = needs_copy ? st_max(st_divide_up(st_tensor_size(images), room), 1) : 1;
+  return st_each_part(engine, &result->shape, 1 | 1 << ROWS, size / parts, run_on_copy, &job);
+}
+
 /* With no channels, every window sums to zero. */
 static st_status fill_with_bias(st_engine *engine, const st_tensor *bias, const st_tensor *values) {
   if (!bias) return st_fill(engine, values, st_integer(0));
@@ -56,12 +104,13 @@ static st_status convolve(st_engine *engine, void *context, const st_tensor *val
       ST_TRY(st_dense(engine, self->operands[i], values->dtype, device, &held[i]));
   const st_tensor *bias = self->operands[BIAS] ? &held[BIAS] : NULL;
   if (st_tensor_size(&held[WEIGHTS]) == 0) return fill_with_bias(engine, bias, values);
-  ST_TRY(hold_images(engine, self->operands[IMAGES], values->dtype, &held[IMAGES]));
+  st_tensor images = *self->operands[IMAGES];
+  if (images.shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, &images, 0));
   if (batch.shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, &batch, 0));
   st_note_traffic(engine, device, st_tensor_bytes(self->operands[IMAGES]));
   st_note_traffic(engine, device, st_tensor_bytes(&held[WEIGHTS]) + st_tensor_bytes(values));
-  return run_job(
-      engine, &(st_convolution_job){&held[IMAGES], &held[WEIGHTS], bias, self->windowing, &batch});
+  return run_on_any_images(
+      engine, (st_convolution_job){&images, &held[WEIGHTS], bias, self->windowing, &batch});
 }
 
 static st_status check_shapes(st_engine *engine, const convolution *self) {

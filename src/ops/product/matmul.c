@@ -1,6 +1,7 @@
 /* Matrix products. */
 #include "core/view.h"
 #include "ops/common/compute_as.h"
+#include "ops/common/parts.h"
 #include "ops/copy/copy.h"
 #include "ops/math/math.h"
 #include "ops/product/network.h"
@@ -11,14 +12,26 @@ typedef struct {
   st_shape shape; /* of the result, with both axes of its matrices */
 } factors;
 
-/* The tensor itself if the kernels can read its matrices where they are, else a dense copy. */
+/* Gives a borrowed view with one matrix along each axis that only repeats it. */
+static st_tensor without_repeats(const st_tensor *factor) {
+  st_tensor distinct = *factor;
+  for (int axis = 0; axis < factor->shape.ndim - 2; axis++)
+    if (factor->strides[axis] == 0) st_view_slice(&distinct, axis, 0, 1, 1);
+  return distinct;
+}
+
+/* How many elements must be copied before the kernels can read the factor in `dtype`. */
+static int64_t elements_to_copy(const st_tensor *factor, st_dtype dtype) {
+  if (factor->dtype == dtype && st_has_matrix_pitch(factor)) return 0;
+  st_tensor distinct = without_repeats(factor);
+  return st_tensor_size(&distinct);
+}
+
+/* Makes `held` own the factor itself if the kernels can read it, else a dense copy. */
 static st_status hold_factor(st_engine *engine, const st_tensor *factor, st_dtype dtype,
                              st_tensor *held) {
-  st_tensor distinct = *factor;
-  int rows = factor->shape.ndim - 2;
-  for (int axis = 0; axis < rows; axis++)
-    if (factor->strides[axis] == 0) st_view_slice(&distinct, axis, 0, 1, 1);
-  if (factor->dtype != dtype || !st_has_matrix_pitch(factor))
+  st_tensor distinct = without_repeats(factor);
+  if (elements_to_copy(factor, dtype) > 0)
     return st_dense(engine, &distinct, dtype, st_tensor_device(factor), held);
   st_tensor_share(held, &distinct);
   return ST_OK;
@@ -79,18 +92,92 @@ static st_status multiply_held(st_engine *engine, st_tensor c, st_tensor a, st_t
   return ST_PRIMITIVE(engine, device, matmul, &job);
 }
 
-static st_status multiply(st_engine *engine, void *context, const st_tensor *values) {
-  const factors *self = context;
-  if (st_tensor_size(&self->a) == 0) return st_fill(engine, values, st_integer(0));
-  st_tensor a, b, c = *values;
-  c.shape = self->shape;
-  st_dense_strides(&c.shape, 1, c.strides);
-  ST_TRY(hold_factor(engine, &self->a, values->dtype, &a));
-  st_status status = hold_factor(engine, &self->b, values->dtype, &b);
-  if (status == ST_OK) status = multiply_held(engine, c, a, b);
+/* `c` is dense. */
+static st_status multiply_at_once(st_engine *engine, const st_tensor *c, const factors *self) {
+  st_tensor a, b;
+  ST_TRY(hold_factor(engine, &self->a, c->dtype, &a));
+  st_status status = hold_factor(engine, &self->b, c->dtype, &b);
+  if (status == ST_OK) status = multiply_held(engine, *c, a, b);
   st_tensor_release(&a);
   st_tensor_release(&b);
   return status;
+}
+
+/* A part of a product, with all the leading axes in each of its borrowed tensors. */
+typedef struct {
+  factors of;
+  st_tensor c;
+  bool accumulates;
+} block;
+
+static st_status multiply_block(st_engine *engine, const block *self) {
+  st_tensor sums = self->c, unused;
+  st_dense_strides(&sums.shape, 1, sums.strides);
+  if (!self->accumulates && st_tensor_is_contiguous(&self->c))
+    return multiply_at_once(engine, &sums, &self->of);
+  ST_TRY(st_create(engine, self->c.dtype, &self->c.shape, st_tensor_device(&self->c), &sums));
+  st_status status = multiply_at_once(engine, &sums, &self->of);
+  if (status == ST_OK && self->accumulates)
+    status = st_apply(engine, ST_OP_ADD, (st_operand[]){{.tensor = &self->c}, {.tensor = &sums}},
+                      &(st_math_settings){.dtype = ST_NO_DTYPE, .out = &self->c}, &unused);
+  else if (status == ST_OK)
+    status = st_copy_elements(engine, &self->c, &sums);
+  st_tensor_release(&sums);
+  return status;
+}
+
+/* Chooses the axis of a factor to halve. `depth` is its axis of sums, which is cut only where the
+   kernels would otherwise get too few rows or columns to be fast. */
+static int choose_cut(const st_tensor *factor, int depth) {
+  enum { LONG_SIDE = 512 };
+  const int64_t *lengths = factor->shape.lengths;
+  int rows = factor->shape.ndim - 2, side = depth == rows ? rows + 1 : rows;
+  for (int axis = 0; axis < rows; axis++)
+    if (lengths[axis] > 1 && factor->strides[axis] != 0) return axis;
+  return lengths[side] >= st_min(lengths[depth], LONG_SIDE) ? side : depth;
+}
+
+/* Halves the block until neither factor needs a copy of more than `most` elements. */
+static st_status multiply_in_halves(st_engine *engine, const block *self, int64_t most) {
+  int64_t left = elements_to_copy(&self->of.a, self->c.dtype);
+  int64_t right = elements_to_copy(&self->of.b, self->c.dtype);
+  if (st_max(left, right) <= most) return multiply_block(engine, self);
+  int rows = self->c.shape.ndim - 2, columns = rows + 1, depth = left >= right ? columns : rows;
+  const st_tensor *larger = left >= right ? &self->of.a : &self->of.b;
+  int axis = choose_cut(larger, depth);
+  int64_t length = larger->shape.lengths[axis];
+  for (int half = 0; half < 2; half++) {
+    int64_t first = half * (length / 2), count = half ? length - first : length / 2;
+    block part = *self;
+    if (axis == depth) {
+      st_view_slice(&part.of.a, columns, first, count, 1);
+      st_view_slice(&part.of.b, rows, first, count, 1);
+      part.accumulates |= half;
+    } else {
+      st_view_slice(&part.c, axis, first, count, 1);
+      if (axis != columns) st_view_slice(&part.of.a, axis, first, count, 1);
+      if (axis != rows) st_view_slice(&part.of.b, axis, first, count, 1);
+    }
+    ST_TRY(st_poll(engine));
+    ST_TRY(multiply_in_halves(engine, &part, most));
+  }
+  return ST_OK;
+}
+
+static st_status multiply(st_engine *engine, void *context, const st_tensor *values) {
+  const factors *self = context;
+  if (st_tensor_size(&self->a) == 0) return st_fill(engine, values, st_integer(0));
+  st_tensor c = *values;
+  c.shape = self->shape;
+  st_dense_strides(&c.shape, 1, c.strides);
+  int64_t most =
+      st_max(st_part_bytes(st_tensor_device(&c)) / st_itemsize(c.dtype), st_tensor_size(&c));
+  if (elements_to_copy(&self->a, c.dtype) <= most && elements_to_copy(&self->b, c.dtype) <= most)
+    return multiply_at_once(engine, &c, self);
+  block whole = {.of = *self, .c = c};
+  ST_TRY(spread_over(engine, &whole.of.a, c.shape));
+  ST_TRY(spread_over(engine, &whole.of.b, c.shape));
+  return multiply_in_halves(engine, &whole, most);
 }
 
 static st_status pair_up(st_engine *engine, const st_tensor *a, const st_tensor *b, factors *self) {

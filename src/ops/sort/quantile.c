@@ -2,11 +2,12 @@
 #include <math.h>
 
 #include "core/view.h"
+#include "ops/common/parts.h"
 #include "ops/copy/copy.h"
 #include "ops/index/indices.h"
 #include "ops/sort/order.h"
 
-enum { SHARES, LINES, SORTED, EXACT, HELD_COUNT };
+enum { SHARES, EXACT, HELD_COUNT };
 
 static st_status refuse_share(st_engine *engine, st_number share) {
   return st_refuse(engine, "q must be from 0 to 1, got %s", st_number_text(share).text);
@@ -46,39 +47,77 @@ static st_status read_shares(st_engine *engine, const st_tensor *shares, st_tens
   return ST_OK;
 }
 
-/* A dense matrix with a row for each result, which holds the elements along `axes`. */
-static st_status form_lines(st_engine *engine, const st_tensor *source, st_axes axes,
-                            st_tensor *lines) {
+/* Gives a borrowed view with `axes` last, in which the elements of each result form a line. */
+static st_tensor with_axes_last(const st_tensor *source, st_axes axes) {
   int order[ST_MAX_NDIM], placed = 0;
-  st_shape shape = {2, {1, 1}};
   for (int reduced = 0; reduced < 2; reduced++)
-    for (int axis = 0; axis < source->shape.ndim; axis++) {
-      if (st_has_axis(axes, axis) != reduced) continue;
-      order[placed++] = axis;
-      shape.lengths[reduced] *= source->shape.lengths[axis];
-    }
+    for (int axis = 0; axis < source->shape.ndim; axis++)
+      if (st_has_axis(axes, axis) == reduced) order[placed++] = axis;
   st_tensor view = *source;
   st_view_permute(&view, order);
+  return view;
+}
+
+typedef struct {
+  st_tensor source;    /* borrowed, with the reduced axes last */
+  int64_t length;      /* of a line */
+  st_dtype dtype;      /* of the lines */
+  st_quantile_job job; /* but for its lines and its result */
+  st_tensor results;   /* borrowed, with a row for each share and a column for each line */
+  int64_t lines_done;
+} selection;
+
+enum { LINES, SORTED, PART_RESULTS, SCRATCH_COUNT };
+
+static st_status select_from(st_engine *engine, selection *self, const st_tensor *source,
+                             st_tensor *scratch) {
   st_device *device = st_tensor_device(source);
-  st_dtype dtype = st_backend_of(device)->sort_dtype(st_working_dtype(source->dtype));
-  ST_TRY(st_dense(engine, &view, dtype, device, lines));
-  st_view_reshape(lines, &shape);
-  return ST_OK;
+  st_quantile_job job = self->job;
+  ST_TRY(st_dense(engine, source, self->dtype, device, &scratch[LINES]));
+  st_view_reshape(&scratch[LINES],
+                  &(st_shape){2, {st_tensor_size(source) / self->length, self->length}});
+  if (job.is_sorted)
+    ST_TRY(st_sort(engine, &scratch[LINES], &(st_sort_settings){.axis = 1}, &scratch[SORTED]));
+  job.lines = &scratch[job.is_sorted ? SORTED : LINES];
+  st_note_traffic(engine, device, st_tensor_bytes(job.lines));
+  st_tensor columns = self->results;
+  st_view_slice(&columns, 1, self->lines_done, job.lines->shape.lengths[0], 1);
+  self->lines_done += job.lines->shape.lengths[0];
+  bool is_whole = st_shape_equal(&columns.shape, &self->results.shape);
+  if (!is_whole)
+    ST_TRY(st_create(engine, columns.dtype, &columns.shape, device, &scratch[PART_RESULTS]));
+  job.result = is_whole ? &columns : &scratch[PART_RESULTS];
+  ST_TRY(ST_PRIMITIVE(engine, device, quantiles, &job));
+  return is_whole ? ST_OK : st_copy_elements(engine, &columns, job.result);
+}
+
+static st_status select_part(st_engine *engine, void *context, const st_part *part) {
+  selection *self = context;
+  st_tensor source = st_part_of(&self->source, part), scratch[SCRATCH_COUNT] = {0};
+  st_status status = select_from(engine, self, &source, scratch);
+  for (int i = 0; i < SCRATCH_COUNT; i++) st_tensor_release(&scratch[i]);
+  return status;
 }
 
 static st_status select_into(st_engine *engine, const st_tensor *source, st_axes axes,
-                             st_quantile_job *job, st_tensor *held) {
-  if (st_tensor_size(&held[EXACT]) == 0) return ST_OK;
-  if (st_tensor_size(source) == 0) return st_fill(engine, &held[EXACT], st_real(NAN));
-  ST_TRY(form_lines(engine, source, axes, &held[LINES]));
-  st_device *device = st_tensor_device(source);
-  job->is_sorted = st_tensor_size(job->shares) > st_backend_of(device)->most_unsorted_quantiles;
-  if (job->is_sorted)
-    ST_TRY(st_sort(engine, &held[LINES], &(st_sort_settings){.axis = 1}, &held[SORTED]));
-  job->lines = &held[job->is_sorted ? SORTED : LINES];
-  job->result = &held[EXACT];
-  st_note_traffic(engine, device, st_tensor_bytes(job->lines));
-  return ST_PRIMITIVE(engine, device, quantiles, job);
+                             st_quantile_job job, const st_tensor *exact) {
+  if (st_tensor_size(exact) == 0) return ST_OK;
+  if (st_tensor_size(source) == 0) return st_fill(engine, exact, st_real(NAN));
+  const st_backend *backend = st_tensor_backend(source);
+  int64_t shares = st_tensor_size(job.shares), lines = st_tensor_size(exact) / shares;
+  job.is_sorted = shares > backend->most_unsorted_quantiles;
+  selection self = {.source = with_axes_last(source, axes),
+                    .length = st_tensor_size(source) / lines,
+                    .dtype = backend->sort_dtype(st_working_dtype(source->dtype)),
+                    .job = job,
+                    .results = *exact};
+  st_view_reshape(&self.results, &(st_shape){2, {shares, lines}});
+  bool needs_copy =
+      job.is_sorted || self.dtype != source->dtype || !st_tensor_is_contiguous(&self.source);
+  st_axes kept = st_all_axes(source->shape.ndim - __builtin_popcount(axes));
+  int64_t most =
+      st_elements_in_lines(st_tensor_device(source), self.length, st_itemsize(self.dtype));
+  return st_each_part(engine, &self.source.shape, needs_copy ? kept : 0, most, select_part, &self);
 }
 
 static st_status find_quantiles(st_engine *engine, const st_tensor *source, const st_tensor *shares,
@@ -101,7 +140,7 @@ static st_status find_quantiles(st_engine *engine, const st_tensor *source, cons
   st_quantile_job job = {.skipnan = settings->skipnan, .shares = shares ? &held[SHARES] : &half};
   st_dtype exact = st_device_has_float64(device) ? ST_FLOAT64 : ST_FLOAT32;
   ST_TRY(st_create(engine, exact, &shape, device, &held[EXACT]));
-  ST_TRY(select_into(engine, source, axes, &job, held));
+  ST_TRY(select_into(engine, source, axes, job, &held[EXACT]));
   return st_astype(engine, &held[EXACT], dtype, settings->out, result);
 }
 

@@ -1,13 +1,28 @@
 /* Sorts along any axis, by turning that axis into dense lines and back. */
 #include "core/view.h"
+#include "ops/common/parts.h"
 #include "ops/copy/copy.h"
-#include "ops/math/math.h"
+#include "ops/index/select.h"
 #include "ops/sort/order.h"
 
 /* The tensors are owned, and have the axis last. */
 typedef struct {
   st_tensor source, values, positions;
 } workspace;
+
+/* Asks for the values or the positions of a whole sort, or for both with the start of one. */
+typedef struct {
+  const st_tensor *source;
+  int axis;
+  bool descending;
+  const st_tensor *values, *positions;
+} sorting;
+
+static void release_workspace(workspace *work) {
+  st_tensor_release(&work->source);
+  st_tensor_release(&work->values);
+  st_tensor_release(&work->positions);
+}
 
 static st_tensor with_axis_last(const st_tensor *tensor, int axis) {
   st_tensor view = *tensor;
@@ -32,38 +47,124 @@ static st_status deliver(st_engine *engine, const st_tensor *room, int axis,
   return st_astype(engine, &view, result->dtype, result, &unused);
 }
 
-static st_status sort_in(st_engine *engine, workspace *work, const st_tensor *source, int axis,
-                         bool descending, const st_tensor *values, const st_tensor *positions) {
-  st_tensor turned = with_axis_last(source, axis);
-  st_device *device = st_tensor_device(source);
-  st_dtype dtype = st_backend_of(device)->sort_dtype(source->dtype);
+static st_status sort_in(st_engine *engine, workspace *work, const sorting *self) {
+  st_tensor turned = with_axis_last(self->source, self->axis);
+  st_device *device = st_tensor_device(self->source);
+  st_dtype dtype = st_backend_of(device)->sort_dtype(turned.dtype);
   ST_TRY(st_dense(engine, &turned, dtype, device, &work->source));
-  st_shape shape = with_axis_last(values ? values : positions, axis).shape;
-  if (values) ST_TRY(make_room(engine, values, axis, dtype, &work->values));
-  if (positions) ST_TRY(make_room(engine, positions, axis, ST_INT64, &work->positions));
+  const st_tensor *values = self->values, *positions = self->positions;
+  if (values) ST_TRY(make_room(engine, values, self->axis, dtype, &work->values));
+  if (positions) ST_TRY(make_room(engine, positions, self->axis, ST_INT64, &work->positions));
+  const st_shape *shape = &(values ? values : positions)->shape;
   st_sort_job job = {.source = &work->source,
-                     .length = source->shape.lengths[axis],
-                     .kept = shape.lengths[shape.ndim - 1],
-                     .descending = descending,
+                     .length = self->source->shape.lengths[self->axis],
+                     .kept = shape->lengths[self->axis],
+                     .descending = self->descending,
                      .values = values ? &work->values : NULL,
                      .positions = positions ? &work->positions : NULL};
   st_note_traffic(engine, device,
-                  st_tensor_bytes(&work->source) + st_shape_size(&shape) * st_itemsize(dtype));
+                  st_tensor_bytes(&work->source) + st_shape_size(shape) * st_itemsize(dtype));
   ST_TRY(ST_PRIMITIVE(engine, device, sort, &job));
-  ST_TRY(deliver(engine, &work->values, axis, values));
-  return deliver(engine, &work->positions, axis, positions);
+  ST_TRY(deliver(engine, &work->values, self->axis, values));
+  return deliver(engine, &work->positions, self->axis, positions);
 }
 
-/* Fills the values or the positions of a whole sort, or both with the start of one. */
-static st_status sort_into(st_engine *engine, const st_tensor *source, int axis, bool descending,
-                           const st_tensor *values, const st_tensor *positions) {
-  if (st_tensor_size(values ? values : positions) == 0) return ST_OK;
+static st_status sort_at_once(st_engine *engine, const sorting *self) {
   workspace work = {0};
-  st_status status = sort_in(engine, &work, source, axis, descending, values, positions);
-  st_tensor_release(&work.source);
-  st_tensor_release(&work.values);
-  st_tensor_release(&work.positions);
+  st_status status = sort_in(engine, &work, self);
+  release_workspace(&work);
   return status;
+}
+
+/* Whether the lines are too many bytes to copy together, and cannot be sorted where they are. */
+static bool needs_parts(const sorting *self) {
+  st_device *device = st_tensor_device(self->source);
+  st_dtype dtype = st_backend_of(device)->sort_dtype(self->source->dtype);
+  if (st_tensor_size(self->source) <= st_part_bytes(device) / st_itemsize(dtype)) return false;
+  st_tensor turned = with_axis_last(self->source, self->axis);
+  return dtype != turned.dtype || !st_tensor_is_contiguous(&turned);
+}
+
+static st_status sort_lines(st_engine *engine, const sorting *self);
+
+/* Stores the first k of each half of each line side by side, in `work`. */
+static st_status find_candidates(st_engine *engine, const sorting *self, workspace *work) {
+  st_tensor turned = with_axis_last(self->source, self->axis), unused;
+  st_shape shape = turned.shape;
+  int last = shape.ndim - 1;
+  int64_t length = shape.lengths[last], k = self->values->shape.lengths[self->axis];
+  shape.lengths[last] = 2 * k;
+  ST_TRY(st_create(engine, turned.dtype, &shape, st_tensor_device(&turned), &work->values));
+  ST_TRY(st_create(engine, ST_INT64, &shape, st_tensor_device(&turned), &work->positions));
+  st_tensor positions;
+  for (int half = 0; half < 2; half++) {
+    st_tensor source = turned, values = work->values;
+    positions = work->positions;
+    st_view_slice(&source, last, half * (length / 2), half ? length - length / 2 : length / 2, 1);
+    st_view_slice(&values, last, half * k, k, 1);
+    st_view_slice(&positions, last, half * k, k, 1);
+    ST_TRY(st_poll(engine));
+    ST_TRY(sort_lines(engine, &(sorting){&source, last, self->descending, &values, &positions}));
+  }
+  return st_apply(engine, ST_OP_ADD,
+                  (st_operand[]){{.tensor = &positions}, {.number = st_integer(length / 2)}},
+                  &(st_math_settings){.dtype = ST_NO_DTYPE, .out = &positions}, &unused);
+}
+
+/* Finds the first k among the candidates. Equal ones are in the order of their positions, so the
+   result is still that of a stable sort. */
+static st_status choose_candidates(st_engine *engine, const sorting *self, workspace *work) {
+  st_tensor values = with_axis_last(self->values, self->axis), *chosen = &work->source, unused;
+  st_tensor positions = with_axis_last(self->positions, self->axis);
+  int last = values.shape.ndim - 1;
+  ST_TRY(st_create(engine, ST_INT64, &values.shape, st_tensor_device(&values), chosen));
+  ST_TRY(sort_at_once(engine, &(sorting){&work->values, last, self->descending, &values, chosen}));
+  st_tensor line_starts = st_index_tensor(ST_INT64, &values.shape, st_all_axes(last), 0);
+  for (int axis = 0; axis < last; axis++) line_starts.strides[axis] = work->positions.strides[axis];
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term within_line = st_expression_input(&expression, ST_INT64);
+  st_expression_store(&expression, ST_APPLY(&expression, ST_OP_ADD, within_line,
+                                            st_expression_index(&expression, ST_INT64)));
+  st_arguments arguments = {.inputs = (const st_tensor *[]){chosen, &line_starts},
+                            .outs = (const st_tensor *[]){chosen}};
+  ST_TRY(st_evaluate(engine, &expression, &arguments, &unused));
+  st_view_reshape(&work->positions, &(st_shape){1, {st_tensor_size(&work->positions)}});
+  return st_take(engine, &work->positions, chosen, 0, &positions, &unused);
+}
+
+/* Lines that are too long to copy are halved, if only a small start of each is wanted. */
+static st_status sort_lines(st_engine *engine, const sorting *self) {
+  enum { LEAST_LENGTH_PER_KEPT = 64 };
+  int64_t length = self->source->shape.lengths[self->axis];
+  bool keeps_few =
+      self->values && self->values->shape.lengths[self->axis] <= length / LEAST_LENGTH_PER_KEPT;
+  if (!keeps_few || !self->positions || !needs_parts(self)) return sort_at_once(engine, self);
+  workspace work = {0};
+  st_status status = find_candidates(engine, self, &work);
+  if (status == ST_OK) status = choose_candidates(engine, self, &work);
+  release_workspace(&work);
+  return status;
+}
+
+static st_status sort_part(st_engine *engine, void *context, const st_part *part) {
+  sorting self = *(const sorting *)context;
+  st_tensor source = st_part_of(self.source, part), values, positions;
+  self.source = &source;
+  if (self.values) values = st_part_of(self.values, part), self.values = &values;
+  if (self.positions) positions = st_part_of(self.positions, part), self.positions = &positions;
+  return sort_lines(engine, &self);
+}
+
+static st_status sort_into(st_engine *engine, sorting self) {
+  if (st_tensor_size(self.values ? self.values : self.positions) == 0) return ST_OK;
+  if (!needs_parts(&self)) return sort_at_once(engine, &self);
+  const st_shape *shape = &self.source->shape;
+  st_device *device = st_tensor_device(self.source);
+  int64_t itemsize = st_itemsize(st_backend_of(device)->sort_dtype(self.source->dtype));
+  return st_each_part(engine, shape, st_all_axes(shape->ndim) & ~((st_axes)1 << self.axis),
+                      st_elements_in_lines(device, shape->lengths[self.axis], itemsize), sort_part,
+                      &self);
 }
 
 static st_status sort_whole(st_engine *engine, const st_tensor *source,
@@ -78,8 +179,9 @@ static st_status sort_whole(st_engine *engine, const st_tensor *source,
                          &source,
                          1};
   ST_TRY(st_result_begin(engine, &spec, result));
-  st_status status = sort_into(engine, source, settings->axis, settings->descending,
-                               gives_positions ? NULL : result, gives_positions ? result : NULL);
+  st_status status = sort_into(engine, (sorting){source, settings->axis, settings->descending,
+                                                 gives_positions ? NULL : result,
+                                                 gives_positions ? result : NULL});
   return st_result_finish(engine, status, settings->out, result);
 }
 
@@ -114,7 +216,7 @@ static st_status find_top(st_engine *engine, const st_tensor *source, int64_t k,
   st_device *device = st_tensor_device(source);
   ST_TRY(st_create(engine, source->dtype, &shape, device, values));
   ST_TRY(st_create(engine, ST_INT64, &shape, device, indices));
-  return sort_into(engine, source, axis, true, values, indices);
+  return sort_into(engine, (sorting){source, axis, true, values, indices});
 }
 
 st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axis,
@@ -134,34 +236,4 @@ st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st
   return st_apply(engine, source->dtype == ST_BOOL ? ST_OP_NE : ST_OP_SUB,
                   (st_operand[]){{.tensor = &later}, {.tensor = &earlier}},
                   &(st_math_settings){.dtype = ST_NO_DTYPE, .out = out}, result);
-}
-
-static st_status search(st_engine *engine, const st_tensor *line, const st_tensor *sought,
-                        bool after_equals, const st_tensor *result) {
-  st_device *device = st_tensor_device(line);
-  st_note_traffic(engine, device, st_tensor_bytes(sought) + st_tensor_bytes(result));
-  st_search_job job = {line, sought, after_equals, result};
-  return ST_PRIMITIVE(engine, device, search, &job);
-}
-
-st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
-                          bool after_equals, const st_tensor *out, st_tensor *result) {
-  *result = (st_tensor){0};
-  const st_tensor *inputs[] = {sorted, values};
-  ST_TRY(st_check_pair(engine, sorted, values));
-  if (sorted->shape.ndim != 1)
-    return st_refuse(engine, "the sorted tensor must have one axis, got shape %s",
-                     st_shape_text(&sorted->shape).text);
-  st_device *device = st_tensor_device(sorted);
-  ST_TRY(st_result_begin(engine, &(st_result_spec){ST_INT64, values->shape, device, out, inputs, 2},
-                         result));
-  st_dtype dtype = st_backend_of(device)->sort_dtype(st_promote(sorted->dtype, values->dtype));
-  st_tensor line, sought = {0};
-  st_status status = st_dense(engine, sorted, dtype, device, &line);
-  if (status == ST_OK) status = st_dense(engine, values, dtype, device, &sought);
-  if (status == ST_OK && st_tensor_size(values) > 0)
-    status = search(engine, &line, &sought, after_equals, result);
-  st_tensor_release(&line);
-  st_tensor_release(&sought);
-  return st_result_finish(engine, status, out, result);
 }

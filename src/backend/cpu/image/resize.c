@@ -1,7 +1,5 @@
 #include "backend/cpu/image/resize.h"
 
-#include <math.h>
-
 #include "core/parallel.h"
 
 enum { BAND = 64 };
@@ -9,6 +7,7 @@ enum { BAND = 64 };
 /* An item is one strip of a band of the result's rows. */
 typedef struct {
   const st_tensor *image, *result;
+  const int64_t *old_size;
   const st_resize_kernels *kernels;
   int64_t channels, row_length, bands;
 } resizing;
@@ -19,28 +18,18 @@ typedef struct {
   double blends[2][ST_RESIZE_STRIP];
 } workspace;
 
-typedef struct {
-  int64_t first, second;
-  double weight;
-} neighbours;
-
-/* Pixel centres line up. A place that falls on one centre takes that twice, by halves, so that no
-   weight of 0 turns an infinity into NaN. */
-static neighbours neighbours_of(const resizing *self, int axis, int64_t place) {
-  int64_t length = self->image->shape.lengths[axis];
-  double scale = (double)length / (double)self->result->shape.lengths[axis];
-  double centre = fmax(((double)place + 0.5) * scale - 0.5, 0);
-  int64_t first = st_min((int64_t)centre, length - 1);
-  double weight = centre - (double)first;
-  if (weight == 0 || first == length - 1) return (neighbours){first, first, 0.5};
-  return (neighbours){first, first + 1, weight};
+static st_neighbours neighbours_of(const resizing *self, int axis, int64_t place) {
+  st_neighbours near =
+      st_neighbours_of(self->old_size[axis], self->result->shape.lengths[axis], place);
+  if (self->image->shape.lengths[axis] == self->old_size[axis]) return near;
+  return (st_neighbours){2 * place, 2 * place + 1, near.weight};
 }
 
 static void find_taps(const resizing *self, int64_t start, st_taps *taps) {
   int64_t pixel = start / self->channels, channel = start % self->channels;
   taps->count = st_min(ST_RESIZE_STRIP, self->row_length - start);
   for (int64_t i = 0; i < taps->count; pixel++, channel = 0) {
-    neighbours near = neighbours_of(self, 1, pixel);
+    st_neighbours near = neighbours_of(self, 1, pixel);
     for (; channel < self->channels && i < taps->count; channel++, i++) {
       taps->first[i] = near.first * self->channels + channel;
       taps->second[i] = near.second * self->channels + channel;
@@ -83,7 +72,7 @@ static void resize_bands(void *context, const st_worker *worker, int64_t first, 
       count_whole_pixels(self, &room->taps);
     }
     for (int64_t row = top; row < st_min(top + BAND, height); row++) {
-      neighbours near = neighbours_of(self, 0, row);
+      st_neighbours near = neighbours_of(self, 0, row);
       const void *upper = blended_row(self, room, kept, near.first);
       const void *lower = blended_row(self, room, kept, near.second);
       char *to = st_tensor_data(self->result) + (row * self->row_length + start) * size;
@@ -97,6 +86,7 @@ st_status st_cpu_resize(st_engine *engine, const st_resize_job *job) {
   int64_t height = result->shape.lengths[0], row_length = st_tensor_size(result) / height;
   resizing self = {.image = image,
                    .result = result,
+                   .old_size = job->old_size,
                    .kernels = &ST_FOR_ARCH(engine->arch, st_resizes)->of[image->dtype],
                    .channels = row_length / result->shape.lengths[1],
                    .row_length = row_length,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "backend/cpu/index/select.h"
+#include "backend/cpu/math/gather.h"
 #include "core/parallel.h"
 
 enum { BLOCK_BYTES = 64 << 10, BYTE_VALUES = 256 };
@@ -63,6 +64,19 @@ typedef struct {
   atomic_bool is_bad;
 } taking;
 
+/* Does what st_gather_rows does, from a chained table. `first_row` is the patch of row 0. */
+static void gather_chained_rows(const taking *self, char *to, int64_t pitch, st_patch first_row,
+                                const int64_t *places, int64_t count) {
+  const st_tensor *table = self->table;
+  st_loop_operand source = {table->storage, table->chain, st_itemsize(table->dtype), 0, {0}};
+  for (int64_t i = 0; i < count; i++) {
+    st_patch row = first_row;
+    row.offset += places[i] * row.row_step;
+    st_gather(st_moves_for(self->arch), (st_grid){to + i * pitch, 0, source.itemsize}, &source,
+              row);
+  }
+}
+
 static void take_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   taking *self = context;
@@ -78,12 +92,16 @@ static void take_blocks(void *context, const st_worker *worker, int64_t first, i
       return;
     }
     for (int64_t layer = item % layers; layer < layers && item < end; layer++, item++) {
-      st_grid from = {st_tensor_data(table) +
-                          (layer * table->strides[0] + column * table->strides[2]) * size,
-                      table->strides[1] * size, table->strides[2] * size};
+      int64_t offset = table->offset + layer * table->strides[0] + column * table->strides[2];
+      st_patch row = {offset * size, table->strides[1] * size, table->strides[2] * size, 1,
+                      st_min(self->strip, width - column)};
       char *to = self->result + ((layer * self->count + start) * width + column) * size;
-      st_gather_rows(self->arch, to, width * size, from, places, count,
-                     st_min(self->strip, width - column), size);
+      if (table->chain)
+        gather_chained_rows(self, to, width * size, row, places, count);
+      else
+        st_gather_rows(self->arch, to, width * size,
+                       (st_grid){table->storage->data + row.offset, row.row_step, row.column_step},
+                       places, count, row.columns, size);
     }
   }
 }
@@ -100,7 +118,7 @@ static void translate_blocks(void *context, const st_worker *worker, int64_t fir
 
 static bool maps_bytes_to_bytes(const taking *self) {
   const st_tensor *table = self->table;
-  return self->indices->dtype == ST_UINT8 && self->numbering.first == 0 &&
+  return self->indices->dtype == ST_UINT8 && !table->chain && self->numbering.first == 0 &&
          self->numbering.length >= BYTE_VALUES && table->strides[1] == 1 &&
          st_tensor_bytes(table) == self->numbering.length;
 }

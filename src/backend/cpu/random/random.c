@@ -55,16 +55,6 @@ static void make_normal(const filling *self, block *values, const uint64_t *word
   self->kernels->normal(values->reals, words, count, self->job->normal.mean, self->job->normal.std);
 }
 
-ST_INLINE uint64_t high_product(uint64_t a, uint64_t b) {
-#ifdef __SIZEOF_INT128__
-  return (uint64_t)((unsigned __int128)a * b >> 64);
-#else
-  uint64_t inner = (a >> 32) * (uint32_t)b + ((a & UINT32_MAX) * (uint32_t)b >> 32);
-  uint64_t outer = (uint32_t)a * (b >> 32) + (uint32_t)inner;
-  return (a >> 32) * (b >> 32) + (inner >> 32) + (outer >> 32);
-#endif
-}
-
 /* Lemire's test for a word that would favour some values. Its replacements have the same position,
    in draws that differ in their top byte. */
 static uint64_t fair_word(const filling *self, uint64_t word, int64_t position, uint64_t choices) {
@@ -80,7 +70,7 @@ static uint64_t fair_word(const filling *self, uint64_t word, int64_t position, 
 /* One of the first `choices` integers, where 0 stands for all of them. */
 ST_INLINE uint64_t choose(const filling *self, uint64_t word, int64_t position, uint64_t choices) {
   if (word * choices < choices) word = fair_word(self, word, position, choices);
-  return choices ? high_product(word, choices) : word;
+  return choices ? st_high_product(word, choices) : word;
 }
 
 static void make_integers(const filling *self, block *values, const uint64_t *words,

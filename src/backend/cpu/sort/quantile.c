@@ -96,13 +96,11 @@ static bool select_pair(const selection *self, const st_worker *worker, field le
   return true;
 }
 
-static double value_of(const selection *self, uint64_t key) {
+static st_number value_of(const selection *self, uint64_t key) {
   st_element element;
-  st_dtype dtype = self->lines->ordering.dtype;
   st_set_key(&element, 0, self->sorter.size, key);
   self->sorter.kernels->decode(&element, &element, 1, self->lines->ordering);
-  st_number number = st_element_load(dtype, &element);
-  return dtype == ST_UINT64 ? (double)(uint64_t)number.integer : st_number_to_real(number);
+  return st_element_load(self->lines->ordering.dtype, &element);
 }
 
 /* NumPy's values, except that neither an infinite end nor an overflowing distance gives NaN. */
@@ -111,6 +109,37 @@ static double interpolate(double low, double high, double part) {
   if (!isfinite(high - low)) return low * (1 - part) + high * part;
   if (part == 0.5 && isfinite(low + high)) return (low + high) / 2;
   return part < 0.5 ? low + (high - low) * part : high - (high - low) * (1 - part);
+}
+
+/* Interpolates from the integer `low` over `distance` in fixed point, with 64 bits on each side of
+   the point, and rounds once. kernels/sort/quantile.cl does the same. */
+static double interpolate_exactly(uint64_t low, bool is_signed, uint64_t distance, double part) {
+  double scaled = part * 0x1p64;
+  uint64_t share = (uint64_t)scaled, fraction = distance * share;
+  uint64_t whole = low + st_high_product(distance, share);
+  bool is_negative = is_signed && whole >> 63;
+  if (is_negative) whole = ~whole + (fraction == 0), fraction = -fraction;
+  int shift = st_bit_length(whole);
+  /* The top 64 bits, of which the lowest also tells whether any bit below them is set. */
+  uint64_t top = shift == 0 ? fraction
+                            : whole << (64 - shift) | fraction >> 1 >> (shift - 1) |
+                                  (fraction << (64 - shift) != 0);
+  double size = ldexp((double)top, shift - 64);
+  /* Only a part below 2^-11 has bits that its share lacks. */
+  return (is_negative ? -size : size) + (double)distance * ((scaled - (double)share) * 0x1p-64);
+}
+
+/* Gives the value that lies `part` of the way from one key to the next. */
+static double value_between(const selection *self, const uint64_t *pair, double part) {
+  st_number low = value_of(self, pair[0]), high = value_of(self, pair[1]);
+  if (low.kind == ST_KIND_FLOAT) return interpolate(low.real, high.real, part);
+  /* Integers up to 2^52 in size have an exact sum and difference in float64. */
+  bool is_signed = self->lines->ordering.dtype != ST_UINT64;
+  uint64_t first = (uint64_t)low.integer, last = (uint64_t)high.integer;
+  uint64_t limit = UINT64_C(1) << 52, bias = is_signed ? limit : 0;
+  if (first + bias <= limit + bias && last + bias <= limit + bias)
+    return interpolate((double)low.integer, (double)high.integer, part);
+  return interpolate_exactly(first, is_signed, last - first, part);
 }
 
 /* Returns how many keys count, which are the lowest; or -1 if interrupted. */
@@ -143,7 +172,7 @@ static void select_lines(void *context, const st_worker *worker, int64_t first, 
       if (count > 0) {
         whole.rank = (int64_t)place;
         if (!select_pair(self, worker, whole, kept, pair)) return;
-        value = interpolate(value_of(self, pair[0]), value_of(self, pair[1]), place - floor(place));
+        value = value_between(self, pair, place - floor(place));
       }
       self->result[i * self->lines->count + line] = value;
     }

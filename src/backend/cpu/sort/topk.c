@@ -62,29 +62,43 @@ static st_status admit(const search *self, pool *best, const void *keys, int64_t
   return ST_OK;
 }
 
+/* Keys lose the sign of 0 and the payload of NaN, so a line that `has_losses` gives those again. */
+static st_status store_line(const search *self, const pool *best, int64_t line, bool has_losses) {
+  int64_t size = self->sorter.size;
+  uint64_t nan_key = UINT64_MAX >> (64 - 8 * size);
+  const char *source = st_line_at(self->lines, line, 0);
+  for (int64_t at = 0; at < self->k; at += ST_CACHED_KEYS) {
+    if (at > 0) ST_TRY(poll_host(best));
+    int64_t count = st_min(ST_CACHED_KEYS, self->k - at);
+    st_records from = st_records_from(best->records, at, size);
+    st_records to = st_records_from(self->result, line * self->k + at, size);
+    self->sorter.kernels->decode(to.keys, from.keys, count, self->lines->ordering);
+    for (int64_t i = 0; i < count; i++) to.positions[i] = from.positions[i];
+    for (int64_t i = 0; has_losses && i < count; i++)
+      if (st_key_at(to.keys, i, size) == 0 || st_key_at(from.keys, i, size) == nan_key)
+        st_set_key(to.keys, i, size, st_key_at(source, to.positions[i] - 1, size));
+  }
+  return ST_OK;
+}
+
 /* `best` is an empty pool, which gets its records from `room`. */
 static st_status search_line(const search *self, pool best, char *room, int64_t line) {
   int64_t length = self->lines->length, size = self->sorter.size, capacity = self->capacity;
   char *keys = room + 2 * capacity * (int64_t)sizeof(int64_t);
   best.records = (st_records){keys, (int64_t *)room};
   best.spare = st_records_from(best.records, capacity, size);
+  bool has_losses = false;
   for (int64_t at = 0; at < length; at += BLOCK) {
     if (at > 0 && at % ST_CACHED_KEYS == 0) ST_TRY(poll_host(&best));
     uint64_t block[BLOCK];
     int64_t count = st_min(BLOCK, length - at);
-    self->sorter.kernels->encode(block, st_line_at(self->lines, line, at), count,
-                                 self->lines->ordering);
+    st_key_losses losses = self->sorter.kernels->encode(block, st_line_at(self->lines, line, at),
+                                                        count, self->lines->ordering);
+    has_losses |= losses.nans > 0 || losses.has_negative_zero;
     ST_TRY(admit(self, &best, block, at, count));
   }
   ST_TRY(cut_back(self, &best));
-  /* Values are read from the line again, since keys lose the sign of 0 and the payload of NaN. */
-  st_records to = st_records_from(self->result, line * self->k, size);
-  for (int64_t i = 0; i < self->k; i++) {
-    if (i > 0 && i % ST_CACHED_KEYS == 0) ST_TRY(poll_host(&best));
-    int64_t position = to.positions[i] = best.records.positions[i];
-    st_set_key(to.keys, i, size, st_key_at(st_line_at(self->lines, line, 0), position - 1, size));
-  }
-  return ST_OK;
+  return store_line(self, &best, line, has_losses);
 }
 
 static void search_lines(void *context, const st_worker *worker, int64_t first, int64_t end) {

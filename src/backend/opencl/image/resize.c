@@ -10,7 +10,7 @@ enum { BAND = 8, CPU_STRIP = 2048, ELEMENT_WORK = 16 };
 
 /* Both are also declared in the kernel. */
 typedef struct {
-  cl_long length, step;
+  cl_long length, step, holds_pairs;
   double scale;
 } side;
 
@@ -21,9 +21,10 @@ typedef struct {
 } layout;
 
 /* Each scale is rounded as on the CPU, where the nearest pixel follows OpenCV. */
-static side side_of(const st_tensor *image, const st_tensor *result, int axis, bool blends) {
-  double before = (double)image->shape.lengths[axis], after = (double)result->shape.lengths[axis];
-  return (side){image->shape.lengths[axis], image->strides[axis],
+static side side_of(const st_resize_job *job, int axis, bool blends) {
+  int64_t length = job->old_size[axis];
+  double before = (double)length, after = (double)job->result->shape.lengths[axis];
+  return (side){length, job->image->strides[axis], job->image->shape.lengths[axis] != length,
                 blends ? before / after : 1 / (after / before)};
 }
 
@@ -32,11 +33,12 @@ static const char *blend_of(st_dtype dtype) {
   return dtype == ST_FLOAT32 || st_itemsize(dtype) < 4 ? "IN_FLOAT32" : "INTEGERS_IN_FLOAT64";
 }
 
-static st_status resize(st_engine *engine, const st_tensor *image, bool blends,
-                        const st_tensor *result) {
+static st_status resize(st_engine *engine, const st_resize_job *given, bool blends) {
+  const st_tensor *image = given->image, *result = given->result;
   st_device *device = st_tensor_device(image);
   int64_t total = st_tensor_size(result), height = result->shape.lengths[0];
-  int64_t largest = st_max(total, st_largest_position(image));
+  int64_t largest = st_max(st_max(total, st_largest_position(image)),
+                           st_max(given->old_size[0], given->old_size[1]));
   char options[128];
   snprintf(options, sizeof options, "-D ELEMENT=%s -D BLEND=%s -D WIDE=%d -D BAND=%d",
            blends ? st_opencl_type(image->dtype) : st_opencl_word(st_itemsize(image->dtype)),
@@ -47,8 +49,8 @@ static st_status resize(st_engine *engine, const st_tensor *image, bool blends,
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, device, &source, "resize", &kernel));
   int64_t size = device->gpu_shape ? st_kernel_group_size(kernel, ST_GROUP_ITEMS) : 1;
-  layout job = {.down = side_of(image, result, 0, blends),
-                .across = side_of(image, result, 1, blends),
+  layout job = {.down = side_of(given, 0, blends),
+                .across = side_of(given, 1, blends),
                 .image_offset = image->offset,
                 .channel_step = image->shape.ndim > 2 ? image->strides[2] : 0,
                 .result_offset = result->offset,
@@ -65,9 +67,9 @@ static st_status resize(st_engine *engine, const st_tensor *image, bool blends,
 }
 
 st_status st_opencl_resize_linear(st_engine *engine, const st_resize_job *job) {
-  return resize(engine, job->image, true, job->result);
+  return resize(engine, job, true);
 }
 
 st_status st_opencl_resize_nearest(st_engine *engine, const st_resize_job *job) {
-  return resize(engine, job->image, false, job->result);
+  return resize(engine, job, false);
 }

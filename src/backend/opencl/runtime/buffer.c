@@ -109,7 +109,7 @@ static void release_buffer(void *owner) {
     retire(pool, memory);
   }
   st_mutex_unlock(&pool->lock);
-  st_memory_refund(buffer->account, buffer->charged, buffer->device->has_own_memory);
+  st_memory_refund(buffer->account, buffer->charged, buffer->device->facts.has_own_memory);
   st_device_release(buffer->device);
   free(buffer);
 }
@@ -121,7 +121,7 @@ static st_status try_to_create(st_engine *engine, const st_device *device, cl_me
                                int64_t bytes, cl_mem *buffer) {
   cl_int code;
   const char *call = "clCreateBuffer";
-  if (!device->has_own_memory && !device->gpu_shape) flags |= CL_MEM_ALLOC_HOST_PTR;
+  if (!device->facts.has_own_memory && !device->gpu_shape) flags |= CL_MEM_ALLOC_HOST_PTR;
   cl_mem handle = st_cl.CreateBuffer(device->context, flags, (size_t)bytes, NULL, &code);
   if (code == CL_SUCCESS && !(flags & CL_MEM_ALLOC_HOST_PTR)) {
     call = "clEnqueueMigrateMemObjects";
@@ -161,7 +161,7 @@ static st_status create(st_engine *engine, st_device *device, int64_t used, allo
                    "not enough memory on %s: %" PRId64 " bytes are needed, with %" PRId64
                    " of its %" PRId64 " in use",
                    device->id, memory->bytes, used, device->facts.memory);
-  left = st_min(left, st_memory_left(engine->memory, device->has_own_memory)) / 2;
+  left = st_min(left, st_memory_left(engine->memory, device->facts.has_own_memory)) / 2;
   ST_TRY(make_room(engine, device, left, st_min(left, MOST_RETIRED_BYTES)));
   return st_device_create_buffer(engine, device, CL_MEM_READ_WRITE, memory->bytes, &memory->handle);
 }
@@ -187,10 +187,10 @@ st_status st_opencl_allocate(st_engine *engine, st_device *device, int64_t bytes
         engine, "%" PRId64 " bytes are more than the %" PRId64 " that one buffer on %s can hold",
         bytes, device->largest_buffer, device->id);
   bytes = st_max(bytes, 1); /* OpenCL has no empty buffers */
-  ST_TRY(st_memory_charge(engine, bytes, device->has_own_memory));
+  ST_TRY(st_memory_charge(engine, bytes, device->facts.has_own_memory));
   device_buffer *buffer = st_allocate(engine, sizeof *buffer);
   if (!buffer) {
-    st_memory_refund(engine->memory, bytes, device->has_own_memory);
+    st_memory_refund(engine->memory, bytes, device->facts.has_own_memory);
     return ST_NO_MEMORY;
   }
   *buffer = (device_buffer){{.bytes = bytes}, bytes, device, engine->memory};

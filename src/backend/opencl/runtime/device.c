@@ -108,7 +108,7 @@ static st_status query_kind(st_engine *engine, st_device *device) {
   snprintf(device->name, sizeof device->name, "%.*s", (int)sizeof device->name - 1, name);
   ST_TRY(QUERY(TYPE, type));
   ST_TRY(QUERY(HOST_UNIFIED_MEMORY, is_unified));
-  device->has_own_memory = !is_unified;
+  device->facts.has_own_memory = !is_unified;
   ST_TRY(QUERY(SINGLE_FP_CONFIG, singles));
   device->facts.fp64 = QUERY(DOUBLE_FP_CONFIG, doubles) == ST_OK && doubles != 0;
   device->rounds_division = singles & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

@@ -27,7 +27,6 @@ struct st_device {
      groups that share local memory; a CPU wants groups of one item, each with a long run. For
      specs, STRIATE_OPENCL_SHAPE set to gpu or cpu chooses for every device. */
   bool gpu_shape;
-  bool has_own_memory;  /* apart from the host's, as on a card */
   bool rounds_division; /* can round float32 division and sqrt correctly */
   int64_t compute_units;
   int64_t group_size, local_bytes; /* the device's limits; a kernel's own may be lower */

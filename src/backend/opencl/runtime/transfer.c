@@ -178,7 +178,7 @@ static st_status transfer_directly(st_engine *engine, st_device *device, cl_mem 
 st_status st_device_write(st_engine *engine, st_device *device, cl_mem buffer, int64_t offset,
                           const void *data, int64_t bytes) {
   ST_TRY(st_opencl_check_process(engine));
-  return device->has_own_memory || bytes <= SMALL_BYTES
+  return device->facts.has_own_memory || bytes <= SMALL_BYTES
              ? upload_staged(engine, device, buffer, offset, data, bytes)
              : transfer_directly(engine, device, buffer, offset, (char *)data, bytes, true);
 }
@@ -193,7 +193,7 @@ st_status st_opencl_download(st_engine *engine, st_storage *storage, int64_t off
   ST_TRY(st_opencl_check_process(engine));
   st_device *device = storage->device;
   cl_mem buffer = st_opencl_buffer(storage);
-  ST_TRY(device->has_own_memory && bytes > SMALL_BYTES
+  ST_TRY(device->facts.has_own_memory && bytes > SMALL_BYTES
              ? download_staged(engine, device, buffer, offset, data, bytes)
              : transfer_directly(engine, device, buffer, offset, data, bytes, false));
   st_device_note_idle(device);

@@ -12,8 +12,9 @@ enum { QUANTILE_WORK = 64 };
 static st_status launch(st_engine *engine, const st_quantile_job *job, const st_tensor *shares,
                         double share) {
   const st_tensor *sorted = job->lines, *result = job->result;
-  char options[32];
-  snprintf(options, sizeof options, "-D ELEMENT=%s", st_opencl_type(sorted->dtype));
+  char options[48];
+  snprintf(options, sizeof options, "-D ELEMENT=%s -D IS_INTEGER=%d", st_opencl_type(sorted->dtype),
+           st_is_integer(sorted->dtype));
   st_kernel_source source = {.options = options, .files = {st_kernel_text_quantile}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, st_tensor_device(sorted), &source, "read_quantiles", &kernel));

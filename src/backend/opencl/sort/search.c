@@ -15,7 +15,7 @@ st_status st_opencl_search(st_engine *engine, const st_search_job *job) {
   st_launch_grid grid = st_item_grid(kernel, count, probes * PROBE_WORK);
   st_key_rule rule = st_key_rule_of(values->dtype, false);
   return ST_LAUNCH(engine, kernel, &grid, ST_BYTES(&rule, sizeof rule),
-                   ST_BUFFER_AND_OFFSET(sorted), ST_LONG(length), ST_BUFFER_AND_OFFSET(values),
-                   ST_LONG(count), ST_INT(job->after_equals), ST_BUFFER_AND_OFFSET(result),
-                   ST_INT(result->dtype == ST_INT64));
+                   ST_BUFFER_AND_OFFSET(sorted), ST_LONG(sorted->strides[0]), ST_LONG(length),
+                   ST_BUFFER_AND_OFFSET(values), ST_LONG(count), ST_INT(job->after_equals),
+                   ST_BUFFER_AND_OFFSET(result), ST_INT(result->dtype == ST_INT64));
 }

@@ -4,14 +4,14 @@
 
 #include "core/shape.h"
 
-/* All zeros stands for every axis. */
+/* A list that is all zeros stands for every axis. */
 typedef struct {
   bool is_given;
   int count;
   int64_t axes[ST_MAX_NDIM];
 } st_axis_list;
 
-/* The place from 0 that `index` names among `length`, or -1 if it is out of range. */
+/* Gives the place from 0 that `index` names among `length`, or -1 if it is out of range. */
 static inline int64_t st_place_of(int64_t index, int64_t length) {
   if (index > 0) return index <= length ? index - 1 : -1;
   return index < 0 && index >= -length ? index + length : -1;

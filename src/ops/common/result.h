@@ -26,8 +26,8 @@ const st_tensor *st_unless_in_place(const st_tensor *source, const st_tensor *ou
    do, else a new one. */
 st_status st_result_begin(st_engine *engine, const st_result_spec *spec, st_tensor *result);
 
-/* Ends that, given the status of the work: moves the values to `out` if they are not there yet, and
-   releases `result` unless it is to be returned. */
+/* Ends what st_result_begin began, given the status of the work. It moves the values to `out` if
+   they are not there yet, and releases `result` unless it is to be returned. */
 st_status st_result_finish(st_engine *engine, st_status status, const st_tensor *out,
                            st_tensor *result);
 

@@ -89,7 +89,7 @@ static st_status gather_tensor(st_engine *engine, const st_tensor *source, st_st
   return copy_prefix(engine, (box){loop.operands[0], source->shape, target, offset}, bytes);
 }
 
-/* The first bytes of `source`, as a new uint8 tensor on its device. */
+/* Copies the first bytes of `source` into a new uint8 tensor on its device. */
 static st_status gather_new(st_engine *engine, const st_tensor *source, int64_t bytes,
                             st_tensor *result) {
   ST_TRY(st_create(engine, ST_UINT8, &(st_shape){1, {bytes}}, st_tensor_device(source), result));

@@ -20,7 +20,7 @@ bool st_raw_extent(const st_raw_array *array, int64_t *low, int64_t *high);
    array has at least that many, and does not overlap `to`. With no engine, it cannot fail. */
 st_status st_gather_raw(st_engine *engine, const st_raw_array *array, char *to, int64_t bytes);
 
-/* The same for any tensor, into CPU memory. */
+/* Gathers the first `bytes` of any tensor into the host's memory. */
 st_status st_to_bytes(st_engine *engine, const st_tensor *source, char *to, int64_t bytes);
 
 /* Gathers at most `limit` bytes of `source` into the dense tensor `target`. */

@@ -35,7 +35,8 @@ typedef struct {
   bool has_moved;
 } transposition;
 
-/* The height at which a panel's columns make good segments, and fewer than 2^31 of them. */
+/* Gives the height at which a panel's columns are long enough to move fast, and number fewer than
+   2^31 in all. */
 static int64_t ideal_panel_rows(const transposition *job) {
   int64_t bytes = st_clamp(WAVE_BYTES / job->width, SEGMENT_BYTES, MOST_SEGMENT_BYTES);
   bytes = st_clamp(MOST_WAVE_BYTES / job->width, ST_CACHE_LINE, bytes);
@@ -43,7 +44,8 @@ static int64_t ideal_panel_rows(const transposition *job) {
   return st_max(rows, st_divide_up(job->height * job->width, INT32_MAX / 2));
 }
 
-/* A round number of rows, which fits in `room` rows together with those that it leaves over. */
+/* Gives a round number of rows, which fits in `room` rows together with those that it leaves
+   over. */
 static int64_t fitting_panel_rows(const transposition *job, int64_t room) {
   int64_t rows = st_clamp(room, 1, ideal_panel_rows(job)), unit = 1;
   while (unit < ST_CACHE_LINE && unit * 8 <= rows) unit *= 2;
@@ -80,7 +82,8 @@ static st_segments segments_of(const transposition *job) {
                        .saved = job->scratch.storage};
 }
 
-/* The first pass keeps a wave and then the spare rows there, and the second its cuts. */
+/* Scratch holds a wave of panels and then the spare rows in the first pass, and the saved cuts in
+   the second. */
 static st_status allocate_scratch(transposition *job) {
   st_segments segments = segments_of(job);
   int64_t first_pass = (job->wave_panels * job->panel_rows + job->spare_rows) * job->width;
@@ -90,7 +93,7 @@ static st_status allocate_scratch(transposition *job) {
                    &job->scratch);
 }
 
-/* `count` dense matrices of cells in a row, with their rows `pitch` apart. */
+/* Gives a view of `count` consecutive matrices of cells, with their rows `pitch` apart. */
 static st_tensor cells_of(const transposition *job, const st_tensor *base, int64_t first,
                           int64_t count, int64_t rows, int64_t columns, int64_t pitch) {
   int64_t cell = job->cell;

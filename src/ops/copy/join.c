@@ -3,7 +3,7 @@
 #include "core/view.h"
 #include "ops/copy/copy.h"
 
-/* A part, with the axis along which it is joined. */
+/* Gives a borrowed view of one of the tensors, which has the axis along which they are joined. */
 static st_status view_part(st_engine *engine, const st_joining *joining, int number,
                            st_tensor *part) {
   *part = *joining->parts[number];
@@ -23,7 +23,8 @@ static st_status check_part(st_engine *engine, const st_joining *joining, int nu
                    joining->axis + 1);
 }
 
-/* Floats first, as promotion is not associative: int8, uint8 and float16 fit in float16. */
+/* Floats are promoted first, as promotion is not associative: int8, uint8 and float16 fit in
+   float16. */
 static st_dtype common_dtype(const st_joining *joining) {
   st_dtype dtype = ST_BOOL;
   for (int i = 0; i < joining->count; i++)
@@ -91,8 +92,8 @@ static bool add_axis(st_tensor *view, int64_t length, int64_t stride) {
   return true;
 }
 
-/* A broadcast axis in front of each of the source's, or where that makes too many, a wrapping pad.
- */
+/* Repeats the source through a broadcast axis in front of each of its own. Where that would make
+   too many axes, it pads the source by wrapping instead. */
 static st_status copy_repeats(st_engine *engine, const st_tensor *source, const st_shape *repeats,
                               const st_tensor *result) {
   if (st_tensor_size(result) == 0) return ST_OK;

@@ -14,11 +14,11 @@ typedef struct {
 st_status st_join(st_engine *engine, const st_joining *joining, const st_tensor *out,
                   st_tensor *result);
 
-/* Moves each element `shift` places on along `axis`, round the end. */
+/* Moves each element `shift` places on along `axis`, wrapping at the end. */
 st_status st_roll(st_engine *engine, const st_tensor *source, int64_t shift, int axis,
                   const st_tensor *out, st_tensor *result);
 
-/* The shorter of `repeats` and the shape gets ones in front. */
+/* Repeats the source along each axis. The shorter of `repeats` and the shape gets ones in front. */
 st_status st_repeat(st_engine *engine, const st_tensor *source, st_shape repeats,
                     const st_tensor *out, st_tensor *result);
 

@@ -15,7 +15,8 @@ static double rounded_to(st_dtype dtype, double value) {
   return st_element_load(dtype, &element).real;
 }
 
-/* The largest value of `dtype` that is no more than `bound`: step down until rounding does too. */
+/* Gives the largest value of `dtype` that is no more than `bound`, by lowering the bound until it
+   rounds down. */
 static double at_most(st_dtype dtype, double bound) {
   double value = rounded_to(dtype, bound), step = fmax(fabs(bound) * 0x1p-25, 0x1p-150);
   while (value > bound) {
@@ -25,7 +26,7 @@ static double at_most(st_dtype dtype, double bound) {
   return value;
 }
 
-/* Rounding must not carry a value out of the range, least of all to `high` itself. */
+/* Finds the bounds that keep a rounded value at least `low` and below `high`. */
 static st_uniform_law uniform_law(st_dtype dtype, double low, double high) {
   double most = at_most(dtype, nextafter(high, -INFINITY)), least = 0 - at_most(dtype, -low);
   if (least > most) least = most = low;

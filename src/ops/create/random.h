@@ -13,7 +13,7 @@ typedef struct {
   const st_tensor *out;
 } st_sampling;
 
-/* Moves `next` on to the following draw, unless it fails. */
+/* Makes a random tensor. On success, `next` moves on to the following draw. */
 st_status st_sample(st_engine *engine, st_draw *next, const st_sampling *sampling,
                     st_tensor *result);
 

@@ -7,7 +7,7 @@
 #include "ops/copy/copy.h"
 #include "ops/math/evaluate.h"
 
-/* first + k * step, as a term. */
+/* Gives the term first + k * step. */
 static st_term progression(st_expression *expression, st_term k, st_number first, st_number step) {
   st_term distance = ST_APPLY(expression, ST_OP_MUL, k, st_expression_number(expression, step));
   return ST_APPLY(expression, ST_OP_ADD, distance, st_expression_number(expression, first));
@@ -26,7 +26,8 @@ static st_status generate(st_expression *expression, st_term value, int64_t coun
                      &(st_arguments){.inputs = &input, .device = device}, result);
 }
 
-/* Each gives a count that is too large as INT64_MAX, and the last value if there is one. */
+/* This and count_reals return the length of a range, or INT64_MAX if it is too large. They store
+   its last value in `end`, if it has one. */
 static int64_t count_integers(int64_t first, int64_t last, int64_t step, st_number *end) {
   if (step > 0 ? last < first : last > first) return 0;
   uint64_t distance =
@@ -55,7 +56,7 @@ static int64_t count_reals(double first, double last, double step, st_number *en
   return steps < 0x1p62 ? (int64_t)steps + 1 : INT64_MAX;
 }
 
-/* first + k * step for the term `k` of a float dtype, which never passes `last`. */
+/* Gives the term first + k * step, limited to `last`, for a `k` of a float dtype. */
 static st_term real_progression(st_expression *expression, st_term k, double first, double last,
                                 double step) {
   if (isinf(last - first)) {

@@ -25,7 +25,8 @@ st_binning st_binning_by_ratio(st_dtype dtype, int64_t bins, int64_t offset, int
 /* Where a number lies among the values of a dtype. */
 typedef enum { BELOW_ALL = -1, AMONG, ABOVE_ALL } standing;
 
-/* The nearest int64 or uint64 on the given side of `number`, or failing that the nearest of all. */
+/* Stores the nearest int64 or uint64 on the given side of `number`. If the number is out of range,
+   it stores the nearer limit, and returns on which side the number lies. */
 static standing round_to_integer(st_number number, st_dtype from, st_dtype to, bool upward,
                                  int64_t *integer) {
   bool is_signed = to == ST_INT64;

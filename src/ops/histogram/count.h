@@ -5,8 +5,8 @@
 #include "ops/common/result.h"
 #include "ops/histogram/binning.h"
 
-/* A borrowed view of the same elements with no axis that only repeats them, and none that runs
-   backwards. The source is not empty, and has each element of the view `*repeats` times. */
+/* Gives a borrowed view of the same elements with no axis that only repeats them, and none that
+   runs backwards. The source is not empty, and has each element of the view `*repeats` times. */
 st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats);
 
 /* Whether the values are a chained view that their back end cannot count where it lies. st_count

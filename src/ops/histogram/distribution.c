@@ -34,7 +34,7 @@ st_status st_distribution_check(st_engine *engine, const st_distribution *self) 
   return self->counters.storage ? ST_OK : st_refuse(engine, "the distribution has been closed");
 }
 
-/* The counters, checked: through the mapping while there is one. */
+/* Gives the checked counters, or their mapping while there is one. */
 static st_status reach_counters(st_engine *engine, const st_distribution *self,
                                 const st_tensor **counters) {
   ST_TRY(st_distribution_check(engine, self));

@@ -4,7 +4,8 @@
 
 #include "ops/common/result.h"
 
-/* All zeros is a closed one, which every function but st_distribution_close refuses. */
+/* A distribution that is all zeros is closed, which every function but st_distribution_close
+   refuses. */
 typedef struct {
   int64_t bins, offset, range;
   st_tensor counters;
@@ -15,7 +16,7 @@ typedef struct {
 st_status st_distribution_open(st_engine *engine, int64_t bins, int64_t offset, int64_t range,
                                st_device *device, st_distribution *self);
 
-/* Tensors over the counters, mapped ones too, stay valid. Needs no engine. */
+/* Closing needs no engine. Tensors over the counters, mapped ones too, stay valid. */
 void st_distribution_close(st_distribution *self);
 
 st_status st_distribution_check(st_engine *engine, const st_distribution *self);
@@ -27,20 +28,21 @@ st_status st_distribution_set_range(st_engine *engine, st_distribution *self, in
 st_status st_distribution_count(st_engine *engine, st_distribution *self, const st_tensor *values,
                                 bool accumulates);
 
-/* The counts, or their running totals, as int64 on the CPU. */
+/* Gives the counts, or their running totals, as int64 on the CPU. */
 st_status st_distribution_read(st_engine *engine, const st_distribution *self, bool is_cumulative,
                                const st_tensor *out, st_tensor *result);
 
-/* The totals of `groups` runs of `group_size` neighbouring bins; the last run may be shorter. */
+/* Stores the totals of `groups` runs of `group_size` neighbouring bins; the last run may be
+   shorter. */
 st_status st_distribution_totals(st_engine *engine, const st_distribution *self, int64_t group_size,
                                  int groups, int64_t *totals);
 
-/* The lowest value that is not in a bin before `bin`, which may be the number of bins. */
+/* Gives the lowest value that is not in a bin before `bin`, which may be the number of bins. */
 static inline int64_t st_distribution_bin_start(const st_distribution *self, int64_t bin) {
   return self->offset + st_divide_up(bin * self->range, self->bins);
 }
 
-/* Sets `mapped`. */
+/* Maps the counters into the host's memory, as self->mapped. */
 st_status st_distribution_map(st_engine *engine, st_distribution *self, bool is_blocking);
 st_status st_distribution_unmap(st_engine *engine, st_distribution *self);
 

@@ -23,7 +23,7 @@ static st_status equalize_into(st_engine *engine, const st_tensor *image, const 
   return status;
 }
 
-/* Any layout will do, and so will the image itself. */
+/* Equalisation can write to an `out` of any layout, and also over the image itself. */
 static bool can_write_directly(const st_tensor *out, const st_tensor *image) {
   return out->dtype == ST_UINT8 && st_shape_equal(&out->shape, &image->shape) &&
          (st_same_elements(out, image) || !st_may_overlap(out, image));

@@ -12,7 +12,7 @@ static st_text real_text(double value) {
   return st_number_text(st_real(value));
 }
 
-/* The least and the greatest value, in one pass. */
+/* Finds the least and the greatest value in one pass. */
 static st_status find_extremes(st_engine *engine, const st_tensor *values, bool skips_non_finite,
                                double *extremes) {
   st_expression expression;
@@ -54,7 +54,7 @@ static st_status span_values(st_engine *engine, const st_tensor *values, double 
   return ST_OK;
 }
 
-/* Whether each of the dense CPU `edges` stands in that relation to the next. */
+/* Whether each of the dense CPU `edges` stands in `relation` to the next. */
 static st_status compare_neighbours(st_engine *engine, const st_tensor *edges,
                                     st_operation relation, bool *holds) {
   st_tensor before = *edges, after = *edges, verdicts;

@@ -1,5 +1,5 @@
-/* Atomic additions of floats would give other sums in each run, so weights are sorted by bin and
-   then added in a fixed order. */
+/* Atomic additions of floats would give different sums from run to run, so weights are sorted by
+   bin and then added in a fixed order. */
 #include "ops/histogram/sorted_weights.h"
 
 #include <math.h>
@@ -36,7 +36,8 @@ static st_status sum_levels(st_engine *engine, const st_tensor *tree, int64_t co
   return ST_OK;
 }
 
-/* held[KEYS] is dense uint32. Key `first_key` is the first bin, and none is past the last + 1. */
+/* Sums the weights by their keys in held[KEYS], which is dense uint32. The key `first_key` stands
+   for the first bin, and no key is more than one past the last bin's. */
 static st_status sum_by_key(st_engine *engine, st_tensor *held, int64_t first_key,
                             const st_tensor *weights, const st_tensor *sums) {
   st_device *device = st_tensor_device(sums);

@@ -100,7 +100,8 @@ static st_status take_nearest(st_engine *engine, const st_tensor *image, int axi
   return take_listed(engine, image, axis, &indices, out, result);
 }
 
-/* Picking within rows is the slower step, so it is given the fewer rows. */
+/* Picks the nearest pixels, by the back end's primitive or by a take along each axis. The take
+   within rows is the slower one, so it runs on whichever of the old and new rows are fewer. */
 static st_status pick(st_engine *engine, void *context, const st_tensor *values) {
   const st_tensor *image = ((const resizing *)context)->image;
   const st_backend *backend = st_tensor_backend(image);

@@ -35,7 +35,7 @@ static st_term compare(st_expression *expression, st_operation operation, st_ter
   return ST_APPLY(expression, operation, term, st_expression_number(expression, st_integer(bound)));
 }
 
-/* The position of the first index that names no place, or INT64_MAX. */
+/* Finds the position of the first index that names no place, or INT64_MAX. */
 static st_status find_bad_index(st_engine *engine, const st_tensor *indices, st_numbering numbering,
                                 int64_t *position) {
   st_expression storage, *expression = &storage;

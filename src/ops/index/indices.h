@@ -15,7 +15,7 @@ typedef struct {
 st_status st_find_first(st_expression *expression, st_term condition, const st_tensor *tensor,
                         int64_t *place);
 
-/* Indices from 1, of a tensor that must hold integers. */
+/* Gives the numbering of indices that count from 1, and refuses a tensor that holds no integers. */
 st_status st_number_indices(st_engine *engine, const st_tensor *indices, int64_t length,
                             st_numbering *numbering);
 
@@ -26,7 +26,8 @@ st_status st_check_indices(st_engine *engine, const st_tensor *indices, st_numbe
 /* Refuses a mask whose shape is not that of the tensor's leading axes. */
 st_status st_check_mask(st_engine *engine, const st_tensor *tensor, const st_tensor *mask);
 
-/* `shape` with the axes of `part` in place of `span`. The result still needs st_shape_check. */
+/* Gives `shape` with the axes of `part` in place of `span`. The result still needs
+   st_shape_check. */
 st_status st_replace_axes(st_engine *engine, const st_shape *shape, st_span span,
                           const st_shape *part, st_shape *result);
 

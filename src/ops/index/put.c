@@ -27,7 +27,8 @@ static st_status finish(putting *self, st_status status) {
   return status;
 }
 
-/* The values in the target's dtype, where writing to the target cannot change them. */
+/* Makes `held` own the values in the target's dtype, in memory that writing to the target cannot
+   change. */
 static st_status hold_values(st_engine *engine, const st_tensor *target, const st_operand *values,
                              st_tensor *held) {
   const st_tensor *tensor = values->tensor;
@@ -139,7 +140,7 @@ st_status st_put(st_engine *engine, const st_tensor *target, const st_tensor *in
   return finish(&self, status == ST_OK ? scatter(engine, &self, target, values) : status);
 }
 
-/* One value for every selected element needs no positions. */
+/* Writes one value to every selected element with `where`, which needs no list of their places. */
 static st_status blend(st_engine *engine, const st_tensor *target, const st_tensor *mask,
                        const st_operand *value) {
   st_element unused;

@@ -4,11 +4,12 @@
 
 #include "ops/math/math.h"
 
-/* The shape of `indices` takes the place of `axis`. */
+/* Gives the slices along `axis` that the indices name. The shape of `indices` replaces that
+   axis. */
 st_status st_take(st_engine *engine, const st_tensor *source, const st_tensor *indices, int axis,
                   const st_tensor *out, st_tensor *result);
 
-/* Row v + 1 of `table` for each unsigned v in `values`. */
+/* Gives row v + 1 of `table` for each unsigned v in `values`. */
 st_status st_lookup(st_engine *engine, const st_tensor *table, const st_tensor *values,
                     const st_tensor *out, st_tensor *result);
 
@@ -24,7 +25,7 @@ st_status st_put_masked(st_engine *engine, const st_tensor *target, const st_ten
 
 st_status st_nonzero(st_engine *engine, const st_tensor *source, st_tensor *result);
 
-/* How often each index from 1 occurs, or the sum of its `weights`, which may be NULL. A `length`
+/* Counts how often each index from 1 occurs, or sums its `weights`, which may be NULL. A `length`
    of -1 stands for the largest index. */
 st_status st_bincount(st_engine *engine, const st_tensor *indices, const st_tensor *weights,
                       int64_t length, const st_tensor *out, st_tensor *result);

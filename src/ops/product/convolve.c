@@ -15,7 +15,7 @@ typedef struct {
   st_tensor held[OPERAND_COUNT]; /* the weights and the bias, dense in the working dtype */
 } convolution;
 
-/* A view of the bias that broadcasts over the result. */
+/* Gives a view of the bias that broadcasts over the result. */
 static st_tensor as_planes(const st_tensor *bias) {
   st_tensor planes = *bias;
   st_view_reshape(&planes, &(st_shape){3, {st_tensor_size(bias), 1, 1}});

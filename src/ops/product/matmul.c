@@ -20,7 +20,7 @@ static st_tensor without_repeats(const st_tensor *factor) {
   return distinct;
 }
 
-/* How many elements must be copied before the kernels can read the factor in `dtype`. */
+/* Gives how many elements must be copied before the kernels can read the factor in `dtype`. */
 static int64_t elements_to_copy(const st_tensor *factor, st_dtype dtype) {
   if (factor->dtype == dtype && st_has_matrix_pitch(factor)) return 0;
   st_tensor distinct = without_repeats(factor);
@@ -92,7 +92,7 @@ static st_status multiply_held(st_engine *engine, st_tensor c, st_tensor a, st_t
   return ST_PRIMITIVE(engine, device, matmul, &job);
 }
 
-/* `c` is dense. */
+/* Multiplies into the dense `c`, with a whole copy of each factor that needs one. */
 static st_status multiply_at_once(st_engine *engine, const st_tensor *c, const factors *self) {
   st_tensor a, b;
   ST_TRY(hold_factor(engine, &self->a, c->dtype, &a));
@@ -195,7 +195,8 @@ static st_status pair_up(st_engine *engine, const st_tensor *a, const st_tensor 
       st_shape_text(&a->shape).text, st_shape_text(&b->shape).text, columns, rows);
 }
 
-/* `drops_rows` is for factors whose matrices on the left are single rows. */
+/* `drops_rows` leaves the axis of rows out of the result, where each matrix on the left is one
+   row. */
 static st_status make_product(st_engine *engine, factors *self, const st_tensor *const *operands,
                               bool drops_rows, const st_tensor *out, st_tensor *result) {
   st_shape *shape = &self->shape, other = self->b.shape;

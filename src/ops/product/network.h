@@ -4,11 +4,12 @@
 
 #include "ops/common/result.h"
 
-/* NumPy's: a vector is a row on the left and a column on the right, and leading axes broadcast. */
+/* Follows NumPy's matmul: a vector is a row on the left and a column on the right, and leading axes
+   broadcast. */
 st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
                     st_tensor *result);
 
-/* NumPy's too: each row of `a` meets each matrix of `b`, and a scalar multiplies. */
+/* Follows NumPy's dot: each row of `a` meets each matrix of `b`, and a scalar multiplies. */
 st_status st_dot(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
                  st_tensor *result);
 

@@ -5,7 +5,8 @@
 #include "expr/operation.h"
 #include "ops/common/result.h"
 
-/* The running sum or product (ST_OP_ADD or ST_OP_MUL) along `axis`. `dtype` may be ST_NO_DTYPE. */
+/* Gives the running sum or product (ST_OP_ADD or ST_OP_MUL) along `axis`. `dtype` may be
+   ST_NO_DTYPE. */
 st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source, int axis,
                   st_dtype dtype, const st_tensor *out, st_tensor *result);
 

@@ -23,7 +23,7 @@ st_status st_argsort(st_engine *engine, const st_tensor *source, const st_sort_s
 st_status st_sort_flat(st_engine *engine, const st_tensor *source, uint64_t highest,
                        st_tensor *values, st_tensor *positions);
 
-/* The first `k` of a descending sort, and of its argsort. */
+/* Gives the first `k` values of a descending sort, and their indices. */
 st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axis,
                   st_tensor *values, st_tensor *indices);
 
@@ -33,7 +33,8 @@ st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st
 st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
                           bool after_equals, const st_tensor *out, st_tensor *result);
 
-/* The distinct values in order, the index among them of each element, and how often each occurs. */
+/* Gives the distinct values in order, the index among them of each element, and how often each
+   occurs. */
 st_status st_unique(st_engine *engine, const st_tensor *source, st_tensor *values,
                     st_tensor *inverse, st_tensor *counts);
 

@@ -13,7 +13,8 @@ static st_status refuse_share(st_engine *engine, st_number share) {
   return st_refuse(engine, "q must be from 0 to 1, got %s", st_number_text(share).text);
 }
 
-/* Compares bits, which needs no fp64: the shares allowed are those up to 1's, and -0. */
+/* Checks the shares by their bits, which needs no fp64. As integers, valid ones run from 0 to the
+   bits of 1.0, or are those of -0.0. */
 static st_status check_shares_by_bits(st_engine *engine, const st_tensor *shares) {
   static const int64_t bits_of_one = INT64_C(0x3ff) << 52;
   if (st_tensor_size(shares) == 0) return ST_OK;

@@ -17,7 +17,7 @@ static inline st_divisor st_divisor_of(int64_t length) {
   return (st_divisor){length, st_reciprocal(length)};
 }
 
-/* No length, position or distance between two elements of a tensor that is not mapped is larger. */
+/* No length, position or distance between two elements of a tensor with no chain is larger. */
 static inline int64_t st_largest_position(const st_tensor *tensor) {
   int64_t reach = tensor->offset + 1, longest = 0;
   for (int axis = 0; axis < tensor->shape.ndim; axis++) {

@@ -16,7 +16,7 @@ typedef struct {
   st_kernel_argument operands; /* the struct that the file defines */
 } st_gemm;
 
-/* How many multiplications of a tiled product count as one addition in the terms of pace.h. */
+/* How many multiplications of a tiled product count as one addition in the terms of throttle.h. */
 static inline int64_t st_multiplications_per_work(const st_device *device) {
   return device->gpu_shape ? 64 : 8;
 }

@@ -64,7 +64,7 @@ int64_t st_device_group_size(const st_device *device, int64_t wanted);
 /* A row of work-groups, with work-items along one or two axes in each. A size of 0 counts as 1. */
 typedef struct {
   int64_t groups, size[2];
-  int64_t work; /* of one group, as in pace.h */
+  int64_t work; /* of one group, as in throttle.h */
 } st_launch_grid;
 
 typedef struct {

@@ -56,7 +56,8 @@ devices.describe_each("extreme values", function(device)
     for dtype, huge in pairs{float16 = 2 ^ 15, bfloat16 = 2 ^ 127, float32 = 2 ^ 127, float64 = 2 ^ 1023} do
       devices.computing_in(device, dtype, function()
         assert.equal(1.25 * huge, tensor({huge, 1.5 * huge}, dtype):median())
-        assert.tensor_equal(st.tensor({-huge / 2, 0, huge / 2}, dtype), tensor({-huge, huge}, dtype):quantile{0.25, 0.5, 0.75})
+        assert.tensor_equal(st.tensor({-huge / 2, 0, huge / 2}, dtype),
+          tensor({-huge, huge}, dtype):quantile{0.25, 0.5, 0.75})
       end)
     end
   end)

@@ -10,6 +10,7 @@ extern const char st_kernel_text_merge_sort[];
 enum {
   RUN = 8,          /* keys for each work-item; a power of two up to 32 */
   LEAST_SHRINK = 4, /* of a long line, for keeping the start of each tile to beat a radix sort */
+  MOST_KEPT_ON_CPU = 16, /* a CPU merges tiles so slowly that a radix sort soon beats it */
   ELEMENT_WORK = 64,
   LONGEST_LINE = INT32_MAX,
 };
@@ -65,7 +66,9 @@ static st_status sort_in_rounds(st_engine *engine, const st_tile_kernels *built,
 }
 
 static bool suits_tiles(const st_sort_job *job, int64_t items) {
-  return job->length <= items * RUN || job->kept * LEAST_SHRINK <= items * RUN;
+  if (job->length <= items * RUN) return true;
+  bool keeps_few = st_tensor_device(job->source)->gpu_shape || job->kept <= MOST_KEPT_ON_CPU;
+  return keeps_few && job->kept * LEAST_SHRINK <= items * RUN;
 }
 
 st_status st_opencl_sort(st_engine *engine, const st_sort_job *job) {

@@ -70,8 +70,9 @@ static st_status store_line(const search *self, const pool *best, int64_t line, 
   for (int64_t at = 0; at < self->k; at += ST_CACHED_KEYS) {
     if (at > 0) ST_TRY(poll_host(best));
     int64_t count = st_min(ST_CACHED_KEYS, self->k - at);
-    st_records from = st_records_from(best->records, at, size);
-    st_records to = st_records_from(self->result, line * self->k + at, size);
+    int64_t first = line * self->k + at;
+    st_records from = {best->records.keys + at * size, best->records.positions + at};
+    st_records to = {self->result.keys + first * size, self->result.positions + first};
     self->sorter.kernels->decode(to.keys, from.keys, count, self->lines->ordering);
     for (int64_t i = 0; i < count; i++) to.positions[i] = from.positions[i];
     for (int64_t i = 0; has_losses && i < count; i++)

@@ -135,7 +135,7 @@ st_status st_find_rows(st_engine *engine, const st_tensor *source, st_span span,
   st_shape shape = slice.shape;
   shape.ndim = run.first_axis - (span.count - 1);
   st_tensor within =
-      st_index_tensor(ST_INT64, &shape, st_all_axes(shape.ndim), source->offset - lowest + 1);
+      st_index_tensor(ST_INT64, &shape, st_all_axes(ST_MAX_NDIM), source->offset - lowest + 1);
   for (int axis = 0; axis < shape.ndim; axis++) within.strides[axis] = slice.strides[axis];
   shape.lengths[span.first] = st_tensor_size(indices);
   ST_TRY(st_create(engine, ST_INT64, &shape, st_tensor_device(source), &rows->indices));

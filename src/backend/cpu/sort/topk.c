@@ -87,7 +87,7 @@ static st_status search_line(const search *self, pool best, char *room, int64_t 
   int64_t length = self->lines->length, size = self->sorter.size, capacity = self->capacity;
   char *keys = room + 2 * capacity * (int64_t)sizeof(int64_t);
   best.records = (st_records){keys, (int64_t *)room};
-  best.spare = st_records_from(best.records, capacity, size);
+  best.spare = (st_records){keys + capacity * size, (int64_t *)room + capacity};
   bool has_losses = false;
   for (int64_t at = 0; at < length; at += BLOCK) {
     if (at > 0 && at % ST_CACHED_KEYS == 0) ST_TRY(poll_host(&best));

@@ -35,7 +35,7 @@ static st_term compare(st_expression *expression, st_operation operation, st_ter
   return ST_APPLY(expression, operation, term, st_expression_number(expression, st_integer(bound)));
 }
 
-/* The position of the first index that names no place, or INT64_MAX. */
+/* Finds the position of the first index that names no place, or INT64_MAX. */
 static st_status find_bad_index(st_engine *engine, const st_tensor *indices, st_numbering numbering,
                                 int64_t *position) {
   st_expression storage, *expression = &storage;
@@ -85,16 +85,5 @@ st_status st_replace_axes(st_engine *engine, const st_shape *shape, st_span span
     result->lengths[result->ndim++] = part->lengths[axis];
   for (int axis = span.first + span.count; axis < shape->ndim; axis++)
     result->lengths[result->ndim++] = shape->lengths[axis];
-  return ST_OK;
-}
-
-st_status st_as_table(st_engine *engine, const st_tensor *source, st_span span, st_tensor *table) {
-  st_shape shape = {3, {1, 1, 1}};
-  for (int axis = 0; axis < source->shape.ndim; axis++)
-    shape.lengths[(axis >= span.first) + (axis >= span.first + span.count)] *=
-        source->shape.lengths[axis];
-  if (!source->chain) return st_reshape(engine, source, shape, true, table);
-  ST_TRY(st_astype(engine, source, source->dtype, NULL, table));
-  st_view_reshape(table, &shape);
   return ST_OK;
 }

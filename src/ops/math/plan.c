@@ -163,16 +163,16 @@ static void *append(char **end, const void *items, int count, size_t size) {
 static st_plan *allocate_plan(const planner *self, const st_program *program,
                               const st_plan_key *key) {
   int output_count = self->expression->output_count;
-  st_plan *plan =
-      st_allocate(self->engine, sizeof *plan + (size_t)key->count * sizeof key->words[0] +
-                                    (size_t)output_count * sizeof self->outputs[0] +
-                                    (size_t)program->scalar_count *
-                                        (sizeof(st_element) + sizeof(st_scalar_source)) +
-                                    (size_t)program->node_count * sizeof(st_node) +
-                                    (size_t)program->result_count * sizeof(st_result));
+  st_plan *plan = (st_plan *)st_allocate_plan(
+      self->engine,
+      sizeof *plan + (size_t)key->count * sizeof key->words[0] +
+          (size_t)output_count * sizeof self->outputs[0] +
+          (size_t)program->scalar_count * (sizeof(st_element) + sizeof(st_scalar_source)) +
+          (size_t)program->node_count * sizeof(st_node) +
+          (size_t)program->result_count * sizeof(st_result));
   if (!plan) return NULL;
   char *end = (char *)(plan + 1);
-  plan->cached = (st_cached_plan){*key, 0, release_cached};
+  plan->cached = (st_cached_plan){*key, 0, plan->cached.bytes, release_parts};
   plan->cached.key.words = append(&end, key->words, key->count, sizeof key->words[0]);
   plan->output_count = output_count;
   plan->outputs = append(&end, self->outputs, output_count, sizeof self->outputs[0]);
@@ -241,6 +241,6 @@ st_status st_make_plan(st_engine *engine, const st_evaluation *evaluation, st_de
   *plan = allocate_plan(&self, &extracted.program, key);
   if (!*plan) return ST_NO_MEMORY;
   st_status status = fill_plan(&self, &extracted, *plan);
-  if (status != ST_OK) st_free_plan(*plan);
+  if (status != ST_OK) free(*plan);
   return status;
 }

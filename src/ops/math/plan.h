@@ -49,7 +49,6 @@ struct st_plan {
 /* Makes a plan for an evaluation whose tensors are live and on `device`, or refuses it. */
 st_status st_make_plan(st_engine *engine, const st_evaluation *evaluation, st_device *device,
                        const st_plan_key *key, st_plan **plan);
-void st_free_plan(st_plan *plan);
 
 /* The result of an output that has no out is a dense tensor of this dtype and shape, on the plan's
    device. */

@@ -130,6 +130,25 @@ TEST(rebind, "points a loan and all its views at the next buffer") {
   lua_close(L);
 }
 
+TEST(rebind_between_calls, "follows a rebind and a revoke between equal calls") {
+  lua_State *L = new_state(NULL);
+  float values[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+  striate_loan *loans[] = {lend_as(L, "t", floats(values, 4)),
+                           lend_as(L, "out", floats(values + 5, 4))};
+  RUN(L, "function calls(doubled)\n"
+         "  holds(t + t, doubled) holds(t:flip(1):copy():flip(1) * 2, doubled)\n"
+         "  assert(t:max() * 2 == doubled[4]) holds(st.add(t, t, {out = out}), doubled)\n"
+         "end calls{2, 4, 6, 8}");
+  /* The input now has another alignment, and overlaps the out. */
+  CHECK(striate_rebind(loans[0], values + 3) == STRIATE_OK);
+  RUN(L, "t:assign{1, 2, 3, 5} calls{2, 4, 6, 10}");
+  striate_revoke(loans[0]);
+  RUN(L,
+      "raises('revoked', function() return t + t end) raises('revoked', function() t:max() end)");
+  striate_revoke(loans[1]);
+  lua_close(L);
+}
+
 TEST(rebind_bitcast, "refuses a wider bitcast while a rebind leaves it misaligned") {
   lua_State *L = new_state(NULL);
   _Alignas(8) uint8_t room[16] = {0};

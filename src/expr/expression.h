@@ -38,8 +38,8 @@ typedef struct {
   st_dtype dtype;    /* of the finished result */
   bool keepdims;
   bool needs_elements; /* refuses to fold none */
-  /* The total is then divided by the count less `ddof`, and perhaps rooted. */
-  bool divides, takes_root;
+  /* The total is then divided by the count less `ddof`. */
+  bool divides;
   double ddof;
   /* With skipped NaNs: `kept` folds to the count, or to whether any element was kept. */
   bool counts;

@@ -98,8 +98,7 @@ static void add_folded_targets(planner *self, int index) {
   const st_tensor *out = st_out_of(self->evaluation, index);
   double divisor = fmax(self->folded_count - output->ddof, 0);
   /* The job divides a total as it stores it, unless the finish has to run anyway. */
-  bool job_divides =
-      output->divides && !output->counts && !output->takes_root && self->folded_count > 0;
+  bool job_divides = output->divides && !output->counts && self->folded_count > 0;
   planned->divisor = output->divides && !job_divides ? divisor : -1;
   planned->uses_scratch = out ? out->dtype != output->value.dtype ||
                                     self->evaluation->arguments.combine ||

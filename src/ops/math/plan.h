@@ -17,7 +17,7 @@ typedef struct {
   st_output output;
   st_shape shape; /* of the result, unless the plan is for dense tensors */
   /* The rest is for a folded output. The job leaves totals, either in the result or in scratch, and
-     a second plan may have to finish them: divide, take a root, convert or combine. */
+     a second plan may have to finish them: divide, convert or combine. */
   bool uses_scratch, needs_finish;
   double divisor;  /* that is left for the finish, or -1 */
   st_plan *finish; /* made by the first run */

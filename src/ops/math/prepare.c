@@ -62,7 +62,7 @@ static uint64_t *add_expression(uint64_t *next, const st_expression *expression)
     *next++ = (uint64_t)output->value.node << 32 | (uint64_t)output->fold << 24 |
               (uint64_t)output->dtype << 16 | (uint64_t)output->keepdims << 4 |
               (uint64_t)output->needs_elements << 3 | (uint64_t)output->divides << 2 |
-              (uint64_t)output->takes_root << 1 | (uint64_t)output->counts;
+              (uint64_t)output->counts;
     *next++ = output->value.inputs;
     *next++ = (uint64_t)output->kept.node;
     memcpy(next++, &output->ddof, sizeof *next);

@@ -162,7 +162,6 @@ static void build_finish(const st_evaluation *evaluation, st_expression *express
                          st_expression_number(expression, st_integer(0)));
     }
     value = ST_APPLY(expression, ST_OP_DIV, value, divisor);
-    if (output->takes_root) value = ST_APPLY(expression, ST_OP_SQRT, value);
   } else if (output->counts) {
     value = ST_APPLY(expression, ST_OP_WHERE, kept, value,
                      st_expression_number(expression, st_real(NAN)));

@@ -1,6 +1,7 @@
 #include "ops/reduce/reduce.h"
 
 #include "ops/copy/copy.h"
+#include "ops/reduce/variance.h"
 
 st_dtype st_sum_dtype(st_dtype dtype) {
   switch (st_dtype_kind(dtype)) {
@@ -51,8 +52,7 @@ static st_operation fold_of(st_reduction reduction, st_dtype dtype) {
   }
 }
 
-/* Leaves out the places where `source` is NaN. */
-static void skip_nans(st_expression *expression, st_output *output, st_term source) {
+void st_skip_nans(st_expression *expression, st_output *output, st_term source) {
   if (!st_is_float(source.dtype)) return;
   st_dtype dtype = output->value.dtype;
   st_element identity = st_fold_identity(output->fold, dtype);
@@ -77,7 +77,7 @@ st_output st_expression_reduction(st_expression *expression, st_reduction reduct
                       .keepdims = settings->keepdims,
                       .needs_elements = reduction == ST_MIN || reduction == ST_MAX,
                       .divides = reduction == ST_MEAN};
-  if (settings->skipnan) skip_nans(expression, &output, source);
+  if (settings->skipnan) st_skip_nans(expression, &output, source);
   return output;
 }
 
@@ -97,27 +97,6 @@ static st_status take_number(st_engine *engine, st_tensor *scalar, st_number *va
   st_status status = st_read_element(engine, scalar, scalar->offset, value);
   st_tensor_release(scalar);
   return status;
-}
-
-/* The second pass of a variance: the mean square of the distances from `inputs[1]`. */
-static st_status reduce_deviations(st_engine *engine, st_reduction reduction,
-                                   const st_tensor *const *inputs,
-                                   const st_reduce_settings *settings, st_tensor *result) {
-  st_expression expression;
-  st_expression_begin(&expression, engine);
-  st_term source = st_expression_input(&expression, inputs[0]->dtype),
-          mean = st_expression_input(&expression, inputs[1]->dtype);
-  st_term distance =
-      ST_APPLY(&expression, ST_OP_SUB, st_expression_cast(&expression, source, mean.dtype), mean);
-  st_output output = {.value = ST_APPLY(&expression, ST_OP_SQUARE, distance),
-                      .fold = ST_OP_ADD,
-                      .dtype = result_dtype(reduction, source.dtype, settings->dtype),
-                      .keepdims = settings->keepdims,
-                      .divides = true,
-                      .takes_root = reduction == ST_STD,
-                      .ddof = settings->ddof};
-  if (settings->skipnan) skip_nans(&expression, &output, source);
-  return evaluate_output(&expression, &output, inputs, settings, result);
 }
 
 static st_status refuse_all_nan(st_engine *engine, const st_tensor *extremes) {
@@ -183,22 +162,17 @@ static st_status reduce_positions(st_engine *engine, const st_tensor *source,
 static st_status reduce_in_two_passes(st_engine *engine, st_reduction reduction,
                                       const st_tensor *source, const st_reduce_settings *settings,
                                       st_tensor *result) {
-  bool is_spread = reduction == ST_VAR || reduction == ST_STD;
   st_reduce_settings first = {.axes = settings->axes,
                               .keepdims = true,
                               .skipnan = settings->skipnan,
                               .dtype = result_dtype(reduction, source->dtype, settings->dtype)};
-  if (is_spread) first.dtype = st_working_dtype(first.dtype);
+  if (reduction == ST_VAR || reduction == ST_STD) {
+    ST_TRY(check_dtype(engine, ST_MEAN, source->dtype, first.dtype));
+    return st_variance(engine, source, first.dtype, reduction == ST_STD, settings, result);
+  }
   st_tensor centres;
-  ST_TRY(st_reduce(engine,
-                   is_spread                ? ST_MEAN
-                   : reduction == ST_ARGMIN ? ST_MIN
-                                            : ST_MAX,
-                   source, &first, &centres));
-  st_status status =
-      is_spread ? reduce_deviations(engine, reduction, (const st_tensor *[]){source, &centres},
-                                    settings, result)
-                : reduce_positions(engine, source, &centres, settings, result);
+  ST_TRY(st_reduce(engine, reduction == ST_ARGMIN ? ST_MIN : ST_MAX, source, &first, &centres));
+  st_status status = reduce_positions(engine, source, &centres, settings, result);
   st_tensor_release(&centres);
   return status;
 }

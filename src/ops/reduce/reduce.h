@@ -39,6 +39,9 @@ typedef struct {
 st_output st_expression_reduction(st_expression *expression, st_reduction reduction, st_term term,
                                   const st_reduce_settings *settings);
 
+/* Makes a folded output leave out the places where `source` is NaN. */
+void st_skip_nans(st_expression *expression, st_output *output, st_term source);
+
 /* The evaluation of a reduction that fuses. */
 typedef struct {
   st_evaluation evaluation;

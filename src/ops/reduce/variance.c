@@ -1,0 +1,225 @@
+/* A variance takes two passes: the mean, and the mean square of the distances from it. Those two
+   results show whether that was accurate, and only data that needs more passes gets them:
+
+   - If squares overflow or underflow, each line is scaled by a power of two, which is exact.
+   - If the spread is tiny beside the mean, the mean's rounding error would swamp it. That error is
+     the mean distance, which a third pass measures, and its square is taken off. */
+#include "ops/reduce/variance.h"
+
+#include <math.h>
+
+#include "core/view.h"
+
+/* A line is the elements that meet in one result. These tensors have an element for each line, and
+   keep the reduced axes. The weighted error is the error with `ddof` taken off its count. */
+enum { MEAN, VARIANCE, SCALE, ERROR, WEIGHTED_ERROR, PER_LINE };
+
+typedef struct {
+  st_engine *engine;
+  const st_tensor *source;
+  const st_reduce_settings *settings;
+  st_dtype working;
+  bool takes_root;
+  st_tensor lines[PER_LINE]; /* each holds nothing until a step has computed it */
+  st_expression expression;
+  const st_tensor *inputs[1 + PER_LINE];
+} spread;
+
+#define APPLY(operation, ...) ST_APPLY(&self->expression, ST_OP_##operation, __VA_ARGS__)
+
+static st_term input(spread *self, const st_tensor *tensor) {
+  self->inputs[self->expression.input_count] = tensor;
+  return st_expression_input(&self->expression, tensor->dtype);
+}
+
+static st_term constant(spread *self, double value) {
+  return st_expression_constant(&self->expression, st_real(value), self->working);
+}
+
+/* Returns the float32 limit 2 ^ exponent, or its like for float64's wider range. */
+static double power_in_range(const spread *self, int exponent) {
+  return ldexp(1, self->working == ST_FLOAT64 ? 8 * exponent : exponent);
+}
+
+/* Evaluates the expression, whose one output replaces `lines[which]`. */
+static st_status replace(spread *self, int which, const st_output *output) {
+  st_expression_output(&self->expression, output);
+  st_tensor made;
+  st_arguments arguments = {.inputs = self->inputs, .axes = &self->settings->axes};
+  ST_TRY(st_evaluate(self->engine, &self->expression, &arguments, &made));
+  st_tensor_release(&self->lines[which]);
+  self->lines[which] = made;
+  return ST_OK;
+}
+
+static st_status replace_by(spread *self, int which, st_term value) {
+  return replace(self, which, &(st_output){.value = value, .dtype = self->working});
+}
+
+/* Makes one pass for `lines[which]`: the mean of the scaled elements, or that of their distances
+   from it, squared for the variance. `ddof` is taken off the count. */
+static st_status average(spread *self, int which, double ddof) {
+  st_expression_begin(&self->expression, self->engine);
+  st_term source = input(self, self->source);
+  st_term value = st_expression_cast(&self->expression, source, self->working);
+  if (self->lines[SCALE].storage) value = APPLY(MUL, value, input(self, &self->lines[SCALE]));
+  if (which != MEAN) value = APPLY(SUB, value, input(self, &self->lines[MEAN]));
+  st_output output = {.value = which == VARIANCE ? APPLY(SQUARE, value) : value,
+                      .fold = ST_OP_ADD,
+                      .dtype = self->working,
+                      .keepdims = true,
+                      .divides = true,
+                      .ddof = ddof};
+  if (self->settings->skipnan) st_skip_nans(&self->expression, &output, source);
+  return replace(self, which, &output);
+}
+
+static st_status two_passes(spread *self) {
+  ST_TRY(average(self, MEAN, 0));
+  return average(self, VARIANCE, self->settings->ddof);
+}
+
+typedef enum { IN_RANGE, PRECISE, BOTH } claim;
+
+/* Finds whether a claim holds for every line: that its squares were in range, or that its mean was
+   precise enough. */
+static st_status check(spread *self, claim wanted, bool *holds) {
+  st_expression_begin(&self->expression, self->engine);
+  st_term size = APPLY(ABS, input(self, &self->lines[MEAN]));
+  st_term variance = input(self, &self->lines[VARIANCE]), zero = constant(self, 0);
+  /* Distances from a mean that is not small are 0, or too large for their squares to underflow. */
+  st_term is_large = APPLY(BOR, APPLY(GE, variance, constant(self, power_in_range(self, -80))),
+                           APPLY(GE, size, constant(self, power_in_range(self, -20))));
+  /* Squares that underflow around a mean of 0 matter only to the root, and integers have none. */
+  if (!self->takes_root || !st_is_float(self->source->dtype))
+    is_large = APPLY(BOR, is_large, APPLY(EQ, APPLY(ADD, size, variance), zero));
+  st_term is_in_range = APPLY(BAND, APPLY(ISFINITE, variance), is_large);
+  /* At this spread, an error of a few ULP in the mean adds about one to the variance. */
+  st_term least = APPLY(MUL, size, constant(self, self->working == ST_FLOAT64 ? 0x1p-23 : 0x1p-9));
+  st_term is_precise = APPLY(
+      BNOT, APPLY(BAND, APPLY(LT, variance, APPLY(SQUARE, least)), APPLY(GT, variance, zero)));
+  st_term claims[] = {is_in_range, is_precise, APPLY(BAND, is_in_range, is_precise)};
+  return st_holds_everywhere(&self->expression, claims[wanted], self->inputs, holds);
+}
+
+/* Finds the power of two that brings each line's largest element near 1, and starts again with it.
+   It does neither if every line is near enough, or is not finite. */
+static st_status rescale(spread *self) {
+  enum { STEP = 48, STEPS = 2 };
+  st_expression_begin(&self->expression, self->engine);
+  st_term value = st_expression_cast(&self->expression, input(self, self->source), self->working);
+  st_reduce_settings along = {
+      .keepdims = true, .skipnan = self->settings->skipnan, .dtype = ST_NO_DTYPE};
+  st_output output = st_expression_reduction(&self->expression, ST_MAX, APPLY(ABS, value), &along);
+  ST_TRY(replace(self, SCALE, &output));
+
+  st_expression_begin(&self->expression, self->engine);
+  st_term largest = input(self, &self->lines[SCALE]), scale = constant(self, 1);
+  for (int exponent = STEP; exponent <= STEPS * STEP; exponent += STEP) {
+    double factor = power_in_range(self, exponent),
+           limit = power_in_range(self, exponent - STEP / 2);
+    scale =
+        APPLY(WHERE, APPLY(GT, largest, constant(self, limit)), constant(self, 1 / factor), scale);
+    scale =
+        APPLY(WHERE, APPLY(LT, largest, constant(self, 1 / limit)), constant(self, factor), scale);
+  }
+  st_term has_size = APPLY(BAND, APPLY(ISFINITE, largest), APPLY(GT, largest, constant(self, 0)));
+  ST_TRY(replace_by(self, SCALE, APPLY(WHERE, has_size, scale, constant(self, 1))));
+
+  st_expression_begin(&self->expression, self->engine);
+  st_term is_one = APPLY(EQ, input(self, &self->lines[SCALE]), constant(self, 1));
+  bool is_needless;
+  ST_TRY(st_holds_everywhere(&self->expression, is_one, self->inputs, &is_needless));
+  if (!is_needless) return two_passes(self);
+  st_tensor_release(&self->lines[SCALE]);
+  return ST_OK;
+}
+
+static st_status measure_error(spread *self) {
+  ST_TRY(average(self, ERROR, 0));
+  return self->settings->ddof == 0 ? ST_OK : average(self, WEIGHTED_ERROR, self->settings->ddof);
+}
+
+/* Starts an expression with what the mean's error has added to the variance. */
+static st_term begin_with_excess(spread *self) {
+  st_expression_begin(&self->expression, self->engine);
+  st_term error = input(self, &self->lines[ERROR]);
+  const st_tensor *weighted = &self->lines[WEIGHTED_ERROR];
+  return APPLY(MUL, error, weighted->storage ? input(self, weighted) : error);
+}
+
+/* Takes the square of the mean's error off the variance. */
+static st_status correct(spread *self) {
+  ST_TRY(measure_error(self));
+  st_term excess = begin_with_excess(self), variance = input(self, &self->lines[VARIANCE]);
+  st_term cancels = APPLY(GT, APPLY(ADD, excess, excess), variance);
+  bool is_safe;
+  ST_TRY(st_holds_everywhere(&self->expression, APPLY(BNOT, cancels), self->inputs, &is_safe));
+  if (!is_safe) {
+    /* The mean first moves to the float that is nearest the true one. No element is nearer than
+       that, so the excess is then at most half the variance. A constant's mean becomes exact. */
+    st_expression_begin(&self->expression, self->engine);
+    st_term mean = input(self, &self->lines[MEAN]);
+    ST_TRY(replace_by(self, MEAN, APPLY(ADD, mean, input(self, &self->lines[ERROR]))));
+    ST_TRY(average(self, VARIANCE, self->settings->ddof));
+    ST_TRY(measure_error(self));
+  }
+  excess = begin_with_excess(self);
+  variance = input(self, &self->lines[VARIANCE]);
+  st_term corrected = APPLY(MAXIMUM, APPLY(SUB, variance, excess), constant(self, 0));
+  return replace_by(self, VARIANCE, APPLY(WHERE, APPLY(ISFINITE, variance), corrected, variance));
+}
+
+static st_status compute(spread *self) {
+  ST_TRY(two_passes(self));
+  bool holds = st_tensor_size(self->source) == 0;
+  if (!holds) ST_TRY(check(self, BOTH, &holds));
+  if (holds) return ST_OK;
+  ST_TRY(check(self, IN_RANGE, &holds));
+  if (!holds) ST_TRY(rescale(self));
+  ST_TRY(check(self, PRECISE, &holds));
+  return holds ? ST_OK : correct(self);
+}
+
+/* Takes the root, undoes the scale, and stores the result in its dtype and shape. */
+static st_status finish(spread *self, st_dtype dtype, st_tensor *result) {
+  const st_reduce_settings *settings = self->settings;
+  st_tensor *variances = &self->lines[VARIANCE], *scales = &self->lines[SCALE];
+  st_axes axes;
+  ST_TRY(st_resolve_axes(self->engine, &settings->axes, self->source->shape.ndim, &axes));
+  st_shape shape = st_shape_reduced(&self->source->shape, axes, settings->keepdims);
+  st_view_reshape(variances, &shape);
+  if (!self->takes_root && !scales->storage && dtype == self->working && !settings->out &&
+      !settings->combine) {
+    st_tensor_share(result, variances);
+    return ST_OK;
+  }
+  st_expression_begin(&self->expression, self->engine);
+  st_term value = input(self, variances);
+  if (self->takes_root) value = APPLY(SQRT, value);
+  if (scales->storage) {
+    st_view_reshape(scales, &shape);
+    st_term scale = input(self, scales);
+    value = APPLY(DIV, self->takes_root ? value : APPLY(DIV, value, scale), scale);
+  }
+  st_expression_store(&self->expression, st_expression_cast(&self->expression, value, dtype));
+  st_arguments arguments = {
+      .inputs = self->inputs, .outs = &settings->out, .combine = settings->combine};
+  return st_evaluate(self->engine, &self->expression, &arguments, result);
+}
+
+st_status st_variance(st_engine *engine, const st_tensor *source, st_dtype dtype, bool takes_root,
+                      const st_reduce_settings *settings, st_tensor *result) {
+  spread self;
+  self.engine = engine;
+  self.source = source;
+  self.settings = settings;
+  self.working = st_working_dtype(dtype);
+  self.takes_root = takes_root;
+  for (int i = 0; i < PER_LINE; i++) self.lines[i].storage = NULL, self.lines[i].chain = NULL;
+  st_status status = compute(&self);
+  st_tensor_release(&self.lines[MEAN]);
+  if (status == ST_OK) status = finish(&self, dtype, result);
+  for (int i = 0; i < PER_LINE; i++) st_tensor_release(&self.lines[i]);
+  return status;
+}

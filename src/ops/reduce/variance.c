@@ -79,27 +79,53 @@ static st_status two_passes(spread *self) {
   return average(self, VARIANCE, self->settings->ddof);
 }
 
-typedef enum { IN_RANGE, PRECISE, BOTH } claim;
+/* Returns the variance below which the error of `mean` adds more than about one ULP. That error is
+   a few ULP, or about one for a short line. */
+static st_term least_precise(spread *self, st_term mean) {
+  enum { SHORT_LINE = 8 };
+  bool is_short = st_tensor_size(self->source) / st_tensor_size(&self->lines[MEAN]) <= SHORT_LINE;
+  double ratio = (self->working == ST_FLOAT64 ? 0x1p-23 : 0x1p-9) / (is_short ? 4 : 1);
+  return APPLY(SQUARE, APPLY(MUL, mean, constant(self, ratio)));
+}
 
-/* Finds whether a claim holds for every line: that its squares were in range, or that its mean was
-   precise enough. */
-static st_status check(spread *self, claim wanted, bool *holds) {
+static st_term least_in_range(spread *self) {
+  return constant(self, power_in_range(self, -80));
+}
+
+/* Finds, in few steps, whether every variance is finite and clear of both of those limits. */
+static st_status check_ordinary(spread *self, bool *holds) {
+  st_expression_begin(&self->expression, self->engine);
+  st_term least =
+      APPLY(ADD, least_precise(self, input(self, &self->lines[MEAN])), least_in_range(self));
+  st_term variance = input(self, &self->lines[VARIANCE]);
+  /* Infinity times 0 is NaN, which fails the comparison. */
+  least = APPLY(ADD, least, APPLY(MUL, variance, constant(self, 0)));
+  return st_holds_everywhere(&self->expression, APPLY(LE, least, variance), self->inputs, holds);
+}
+
+/* Finds whether no line's squares have overflowed or underflowed. */
+static st_status check_range(spread *self, bool *holds) {
   st_expression_begin(&self->expression, self->engine);
   st_term size = APPLY(ABS, input(self, &self->lines[MEAN]));
-  st_term variance = input(self, &self->lines[VARIANCE]), zero = constant(self, 0);
+  st_term variance = input(self, &self->lines[VARIANCE]);
   /* Distances from a mean that is not small are 0, or too large for their squares to underflow. */
-  st_term is_large = APPLY(BOR, APPLY(GE, variance, constant(self, power_in_range(self, -80))),
+  st_term is_large = APPLY(BOR, APPLY(GE, variance, least_in_range(self)),
                            APPLY(GE, size, constant(self, power_in_range(self, -20))));
   /* Squares that underflow around a mean of 0 matter only to the root, and integers have none. */
   if (!self->takes_root || !st_is_float(self->source->dtype))
-    is_large = APPLY(BOR, is_large, APPLY(EQ, APPLY(ADD, size, variance), zero));
-  st_term is_in_range = APPLY(BAND, APPLY(ISFINITE, variance), is_large);
-  /* At this spread, an error of a few ULP in the mean adds about one to the variance. */
-  st_term least = APPLY(MUL, size, constant(self, self->working == ST_FLOAT64 ? 0x1p-23 : 0x1p-9));
-  st_term is_precise = APPLY(
-      BNOT, APPLY(BAND, APPLY(LT, variance, APPLY(SQUARE, least)), APPLY(GT, variance, zero)));
-  st_term claims[] = {is_in_range, is_precise, APPLY(BAND, is_in_range, is_precise)};
-  return st_holds_everywhere(&self->expression, claims[wanted], self->inputs, holds);
+    is_large = APPLY(BOR, is_large, APPLY(EQ, APPLY(ADD, size, variance), constant(self, 0)));
+  return st_holds_everywhere(&self->expression, APPLY(BAND, APPLY(ISFINITE, variance), is_large),
+                             self->inputs, holds);
+}
+
+/* Finds whether every line's mean was precise enough. */
+static st_status check_precision(spread *self, bool *holds) {
+  st_expression_begin(&self->expression, self->engine);
+  st_term least = least_precise(self, input(self, &self->lines[MEAN]));
+  st_term variance = input(self, &self->lines[VARIANCE]);
+  st_term is_swamped =
+      APPLY(BAND, APPLY(LT, variance, least), APPLY(GT, variance, constant(self, 0)));
+  return st_holds_everywhere(&self->expression, APPLY(BNOT, is_swamped), self->inputs, holds);
 }
 
 /* Finds the power of two that brings each line's largest element near 1, and starts again with it.
@@ -173,11 +199,11 @@ static st_status correct(spread *self) {
 static st_status compute(spread *self) {
   ST_TRY(two_passes(self));
   bool holds = st_tensor_size(self->source) == 0;
-  if (!holds) ST_TRY(check(self, BOTH, &holds));
+  if (!holds) ST_TRY(check_ordinary(self, &holds));
   if (holds) return ST_OK;
-  ST_TRY(check(self, IN_RANGE, &holds));
+  ST_TRY(check_range(self, &holds));
   if (!holds) ST_TRY(rescale(self));
-  ST_TRY(check(self, PRECISE, &holds));
+  ST_TRY(check_precision(self, &holds));
   return holds ? ST_OK : correct(self);
 }
 

@@ -5,7 +5,7 @@ PEER_PYTHON = "$$(test -x '$(PEERS)/bin/python' && echo '$(PEERS)/bin/python')"
 # These would hold a peer's BLAS to older instructions.
 BENCH = $(LUA_ENVIRONMENT) env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(LUA)
 
-.PHONY: bench bench-sweep bench-device peers clblast-peer
+.PHONY: bench bench-calls bench-sweep bench-device peers clblast-peer
 
 peers:
 	@test -z '$(PEERS)' || test -x '$(PEERS)/bin/python' || \
@@ -15,6 +15,10 @@ peers:
 
 bench: $(MODULE) peers
 	@$(BENCH) bench/run.lua $(BUILD)/bench $(PEER_PYTHON) '$(ONLY)'
+
+bench-calls: $(MODULE)
+	@sh .make/deps calls
+	@$(BENCH) bench/calls.lua '$(LUA)' '$(ONLY)'
 
 bench-sweep: $(MODULE)
 	@$(BENCH) bench/sweep.lua

@@ -16,9 +16,10 @@ peers:
 bench: $(MODULE) peers
 	@$(BENCH) bench/run.lua $(BUILD)/bench $(PEER_PYTHON) '$(ONLY)'
 
+# Counts move a little with the C library and the compiler, so CI allows a few percent of SLACK.
 bench-calls: $(MODULE)
 	@sh .make/deps calls
-	@$(BENCH) bench/calls.lua '$(LUA)' '$(ONLY)'
+	@$(BENCH) bench/calls.lua '$(LUA)' '$(ONLY)' '$(SLACK)'
 
 bench-sweep: $(MODULE)
 	@$(BENCH) bench/sweep.lua

@@ -1,6 +1,7 @@
--- usage: calls.lua LUA [ONLY]
+-- usage: calls.lua LUA [ONLY [SLACK]]
 -- Prints the instructions that small calls take, by callgrind, with Lua and its collector included.
--- The counts repeat from run to run, so one that passes its limit is a failure.
+-- The counts repeat from run to run, so one that passes its limit by more than SLACK percent is a
+-- failure.
 local st = require "striate"
 
 local CALLS = 12000
@@ -59,7 +60,7 @@ local function run(call, count)
   local cases = {}
   for i = 0, call.changes and SHAPES - 1 or 0 do
     local rows, columns = 8 + i % 24, 12 + math.floor(i / 24)
-    local a = st.ones({rows, columns}, "float32")
+    local a = st.range(1, rows * columns, "float32"):reshape{rows, columns}
     cases[i + 1] = {a, st.ones({columns}, "float32"), a:transpose()}
   end
   assert(load(LOOP:format(call.changes and NEXT_CASE or "", call.code)))(st, count, cases)
@@ -84,7 +85,7 @@ for number, call in ipairs(calls) do
   if call.code:find(arg[2] or "") then
     local each = (instructions(number, CALLS) - instructions(number, 0)) / CALLS
     local holds = not call.limit or each <= call.limit
-    all_hold = all_hold and holds
+    all_hold = all_hold and (holds or each <= call.limit * (1 + (tonumber(arg[3]) or 0) / 100))
     print(("| `%s` | %s | %.0f | %s%s |"):format(call.code:gsub("^r = ", ""), call.changes and "changing" or "8 × 12",
       each, call.limit or "", holds and "" or ", MISSED"))
   end

@@ -7,6 +7,8 @@
 
 #include "core/engine.h"
 
+enum { ST_SHORTEST_KEY = 3 };
+
 typedef struct {
   const uint64_t *words;
   int count;
@@ -42,7 +44,11 @@ ST_INLINE st_cached_plan **st_plan_set(st_plan_cache *cache, const st_plan_key *
 }
 
 ST_INLINE bool st_same_key(const st_plan_key *a, const st_plan_key *b) {
-  return a->hash == b->hash && a->count == b->count &&
+  if (a->hash != b->hash || a->count != b->count) return false;
+  /* The shortest keys do not pay for a call of memcmp. */
+  for (int i = 0; i < ST_SHORTEST_KEY; i++)
+    if (a->words[i] != b->words[i]) return false;
+  return b->count == ST_SHORTEST_KEY ||
          memcmp(a->words, b->words, (size_t)b->count * sizeof b->words[0]) == 0;
 }
 

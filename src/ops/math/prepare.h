@@ -19,6 +19,8 @@ ST_INLINE uint64_t st_aliased_inputs(const st_evaluation *self, const st_tensor 
 /* Every key starts with these words. The last has the dtypes of dense tensors, and otherwise the
    device. For dense tensors and a named expression, they are the whole key. */
 enum { ST_KEY_NAME, ST_KEY_SETTINGS, ST_KEY_TENSORS, ST_KEY_HEAD_WORDS };
+_Static_assert((int)ST_KEY_HEAD_WORDS >= ST_SHORTEST_KEY, "the cache reads that many words");
+
 enum { ST_DTYPE_BITS = 5, ST_MOST_DENSE_TENSORS = 64 / ST_DTYPE_BITS };
 _Static_assert(ST_DTYPE_COUNT < 1 << ST_DTYPE_BITS, "a dtype, counted from 1, fits in its bits");
 

@@ -40,7 +40,18 @@ ST_INLINE void apply(st_call *call, int arity, const st_math_settings *settings,
     st_note_latest(call, arity, arguments, evaluation);
 }
 
+/* Calls with no settings have a copy of `apply` for each usual arity, in which its loops unroll. */
 static const st_math_settings no_settings = {.dtype = ST_NO_DTYPE};
+
+static int apply_to_one(st_call *call, bool is_operator) {
+  apply(call, 1, &no_settings, is_operator);
+  return 1;
+}
+
+static int apply_to_two(st_call *call, bool is_operator) {
+  apply(call, 2, &no_settings, is_operator);
+  return 1;
+}
 
 static int apply_with_settings(st_call *call, int arity) {
   enum { DTYPE, OUT, COMBINE };
@@ -56,20 +67,16 @@ static int apply_with_settings(st_call *call, int arity) {
 static int apply_function(st_call *call) {
   int arity = st_operations[call->variant].arity;
   if (!lua_isnil(call->L, arity + 1)) return apply_with_settings(call, arity);
-  apply(call, arity, &no_settings, false);
+  if (arity < ST_MAX_ARITY)
+    return arity == 1 ? apply_to_one(call, false) : apply_to_two(call, false);
+  apply(call, ST_MAX_ARITY, &no_settings, false);
   return 1;
 }
 
 static int apply_operator(st_call *call) {
-  call->name = st_operations[call->variant].name;
-  apply(call, 2, &no_settings, true);
-  return 1;
-}
-
-static int apply_unary_operator(st_call *call) {
-  call->name = st_operations[call->variant].name;
-  apply(call, 1, &no_settings, true);
-  return 1;
+  const st_operation_facts *facts = &st_operations[call->variant];
+  call->name = facts->name;
+  return facts->arity == 1 ? apply_to_one(call, true) : apply_to_two(call, true);
 }
 
 static int save(st_call *call) {
@@ -108,8 +115,8 @@ const st_function st_math_functions[] = {
     {"__bxor", apply_operator, 2, ST_METAMETHOD, ST_OP_BXOR},
     {"__shl", apply_operator, 2, ST_METAMETHOD, ST_OP_SHL},
     {"__shr", apply_operator, 2, ST_METAMETHOD, ST_OP_SHR},
-    {"__unm", apply_unary_operator, 2, ST_METAMETHOD, ST_OP_NEG},
-    {"__bnot", apply_unary_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
+    {"__unm", apply_operator, 2, ST_METAMETHOD, ST_OP_NEG},
+    {"__bnot", apply_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
     {"__lt", refuse_order, 2, ST_METAMETHOD, 0},
     {"__le", refuse_order, 2, ST_METAMETHOD, 0},
     {"add_", save, 2, ST_METHOD, ST_OP_ADD},

@@ -7,6 +7,8 @@
 #include "bind/runtime/handle_layout.h"
 #include "ops/copy/copy.h"
 
+enum { UNPOPPED_SELECTORS = 4 };
+
 /* Where the indices of a call are: on the stack from `first` on, or in the table at `first`. */
 typedef struct {
   int first;
@@ -99,16 +101,18 @@ static void apply_range(st_call *call, st_tensor *view, int axis, int named) {
 /* `source` is the first argument, and must not be a peeked tiny tensor. */
 static st_tensor *push_slice(st_call *call, const st_tensor *source, selection selectors) {
   if (selectors.count > source->shape.ndim) refuse_count(call, source, selectors.count);
-  st_tensor *view = st_push_handle(call);
-  st_require(call, st_tensor_check(call->engine, source));
   st_tensor layout = *source;
   for (int place = 0, axis = 0; place < selectors.count; place++) {
     if (push_selector(call, selectors, place) == LUA_TTABLE)
       apply_range(call, &layout, axis++, place + 1);
     else
       st_view_select(&layout, axis, st_check_index(call, -1, place, layout.shape.lengths[axis]));
-    lua_pop(call->L, 1);
+    /* A pop costs as much as a push, so the first few selectors stay on the stack. */
+    if (place >= UNPOPPED_SELECTORS) lua_pop(call->L, 1);
   }
+  st_tensor *view = st_push_handle(call);
+  /* The layout borrows from the source, which a finalizer may just have freed. */
+  st_require(call, st_tensor_check(call->engine, source));
   st_tensor_share(view, &layout);
   return view;
 }

@@ -73,6 +73,21 @@ describe("a defined function", function()
     raises(function() st.colormap{{1}} end, "colormap: the first argument must be a tensor, got a table")
   end)
 
+  it("takes numbers and booleans too, if its arguments are operands", function()
+    assert.same({true, true, false}, {st.equal(1, 1.0), st.allclose(true, st.ones{2}), t:allclose(1)})
+    raises(function() st.allclose(t, "1") end, "allclose: an operand must be a tensor, a number or a boolean, got '1'")
+    raises(function() t:equal() end, "equal: an operand must be a tensor, a number or a boolean, got nil")
+  end)
+
+  it("goes in a group that exists, and not in the module itself", function()
+    assert.is_function(st.packet.lanes)
+    assert.is_nil(st.lanes)
+    local definition = {name = "lanes", group = "packet", arguments = 0, body = print}
+    raises(function() library.define(definition) end, "lanes is already defined")
+    definition.group = "zeros"
+    raises(function() library.define(definition) end, "group must be the name of a table in the module, got 'zeros'")
+  end)
+
   it("copies its result to out, which may overlap, broadcast or convert", function()
     local flipped = define("flipped", 1, {"out"}, function(x) return x:flip(1) end)
     local x, wide = st.range(1, 3), st.zeros{2, 3}

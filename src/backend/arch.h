@@ -17,7 +17,6 @@ st_status st_arch_select(st_engine *engine, const char *name);
 /* Selects STRIATE_ARCH, or the best. */
 st_status st_arch_select_default(st_engine *engine);
 
-int64_t st_arch_lanes(st_arch arch, st_dtype dtype);
 int64_t st_arch_alignment(st_arch arch);
 
 #endif

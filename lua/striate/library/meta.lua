@@ -4,14 +4,17 @@
 
 ---@class striate.Definition
 ---@field name string
----@field method? boolean Whether it is also a method. Its first argument must then be a tensor.
+---@field group? string The table of the module that it goes in, such as "packet".
+---@field method? boolean Whether it is also a method. Without `operands`, its first argument must then be a tensor.
 ---@field arguments integer How many arguments come before the settings.
+---@field operands? boolean Whether each of those must be a tensor, a number or a boolean.
 ---@field settings? string[] The names of its settings.
 ---@field body function Gets the arguments, and then a new table of the settings if there are any.
 
 ---@class striate.Library
 ---@field st striate A copy of the module that no script can change.
 ---@field check striate.Checks
+---@field chart function Set by chart.lua, for C to call.
 local library = {}
 
 ---Adds a function to the module. If `out` is among its settings and is given, `out` receives the
@@ -29,15 +32,25 @@ function library.raise(message, ...) end
 ---`out` if that is dense, has this shape and dtype, and does not overlap `input`.
 ---@param input striate.Tensor
 ---@param shape integer[]
----@param dtype striate.Dtype
+---@param dtype? striate.Dtype That of `input` by default.
 ---@param out? striate.Tensor
 ---@return striate.Tensor
 function library.new_result(input, shape, dtype, out) end
 
----Whether the device of `t` can compute in float64.
----@param t striate.Tensor
+---Whether the device of an operand can compute in float64. A number or a boolean is on the CPU.
+---@param operand striate.Tensor|number|boolean
 ---@return boolean
-function library.has_float64(t) end
+function library.has_float64(operand) end
+
+---The number of bytes in an element. It raises an error unless `dtype` is a dtype's name.
+---@param dtype any
+---@return integer
+function library.itemsize(dtype) end
+
+---Rounds down to an integer, as `math.floor` does.
+---@param number number
+---@return integer
+function library.round_down(number) end
 
 ---Each check returns its value in a normal form, or raises the error that a C function would.
 ---`what` is what that error calls the value.
@@ -49,3 +62,35 @@ local check = {}
 ---@param what string
 ---@return number
 function check.finite(value, what) end
+
+---A number that is 0 or more, as a float.
+---@param value any
+---@param what string
+---@return number
+function check.nonnegative(value, what) end
+
+---An integer that is 0 or more.
+---@param value any
+---@param what string
+---@return integer
+function check.count(value, what) end
+
+---A boolean, which is false for nil.
+---@param value any
+---@param what string
+---@return boolean
+function check.boolean(value, what) end
+
+---An integer or a list with at most one for each possible axis, as a new list.
+---@param value any
+---@param what string
+---@return integer[]
+function check.integers(value, what) end
+
+---An axis of `t`, counted from the first, and its length.
+---@param value any
+---@param t striate.Tensor
+---@param default integer The axis that nil stands for: 1 for the first, or -1 for the last.
+---@return integer axis
+---@return integer length
+function check.axis(value, t, default) end

@@ -12,6 +12,7 @@ static const char library_key;
    keeps alive. */
 typedef struct {
   st_function function;
+  bool takes_operands;
   int setting_count;
   int out;                /* the index of "out" in `settings`, or -1 */
   const char *settings[]; /* ends with NULL */
@@ -24,7 +25,11 @@ static int call_defined(st_call *call) {
   const definition *self = lua_touserdata(L, lua_upvalueindex(DEFINITION));
   int count = self->function.arguments;
   int first = self->setting_count ? st_read_settings(call, count, self->settings) : 0;
-  if (self->function.placement & ST_METHOD) st_check_self(call);
+  st_peek room;
+  if (self->takes_operands)
+    for (int index = 1; index <= count - (first > 0); index++) st_check_operand(call, index, &room);
+  else if (self->function.placement & ST_METHOD)
+    st_peek_self(call, &room);
   for (int index = lua_gettop(L); index >= 1; index--)
     if (st_is_traced(call, index)) st_raise_not_fusable(call, call->name);
   if (first) {
@@ -48,16 +53,22 @@ static int call_defined(st_call *call) {
 
 static int define(st_call *call) {
   enum { MODULE = ST_FIRST_UPVALUE, METHODS };
-  enum { NAME, METHOD, ARGUMENTS, SETTINGS, BODY };
+  enum { NAME, GROUP, METHOD, ARGUMENTS, OPERANDS, SETTINGS, BODY };
   lua_State *L = call->L;
-  int first = ST_SETTINGS(call, 1, "name", "method", "arguments", "settings", "body");
+  int first =
+      ST_SETTINGS(call, 1, "name", "group", "method", "arguments", "operands", "settings", "body");
   const char *name = st_check_string(call, first + NAME, "name");
   bool is_method = st_opt_boolean(call, first + METHOD, "method", false);
   int arguments = (int)st_check_count(call, first + ARGUMENTS, "arguments");
   int count =
       lua_isnil(L, first + SETTINGS) ? 0 : (int)st_check_list(call, first + SETTINGS, "settings");
   if (!lua_isfunction(L, first + BODY)) st_raise_expected(call, first + BODY, "body", "a function");
-  if (lua_getfield(L, lua_upvalueindex(MODULE), name) != LUA_TNIL ||
+  lua_pushvalue(L, lua_upvalueindex(MODULE));
+  if (!lua_isnil(L, first + GROUP) &&
+      lua_getfield(L, -1, st_check_string(call, first + GROUP, "group")) != LUA_TTABLE)
+    st_raise_expected(call, first + GROUP, "group", "the name of a table in the module");
+  int group = lua_gettop(L);
+  if (lua_getfield(L, group, name) != LUA_TNIL ||
       (is_method && lua_getfield(L, lua_upvalueindex(METHODS), name) != LUA_TNIL))
     st_raise(call, "%s is already defined", name);
 
@@ -68,6 +79,7 @@ static int define(st_call *call) {
                                  .run = call_defined,
                                  .arguments = arguments + (count > 0),
                                  .placement = is_method ? ST_BOTH : ST_FUNCTION};
+  made->takes_operands = st_opt_boolean(call, first + OPERANDS, "operands", false);
   made->setting_count = count;
   made->out = -1;
   for (int i = 0; i < count; i++) {
@@ -81,7 +93,7 @@ static int define(st_call *call) {
   lua_pushvalue(L, first + BODY);
   st_push_function(call, &made->function, 2);
   lua_pushvalue(L, -1);
-  lua_setfield(L, lua_upvalueindex(MODULE), name);
+  lua_setfield(L, group, name);
   if (is_method) lua_setfield(L, lua_upvalueindex(METHODS), name);
   return 0;
 }
@@ -116,6 +128,16 @@ void st_open_library(st_call *call) {
   for (const st_lua_module *file = st_lua_library; file->name; file++) run_file(call, file);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &library_key);
   lua_pop(L, 1);
+}
+
+int st_call_library(st_call *call, const char *name, int count) {
+  lua_State *L = call->L;
+  lua_pushnil(L);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &library_key);
+  lua_getfield(L, -1, name);
+  lua_remove(L, -2);
+  lua_rotate(L, -count - 2, 2);
+  return st_call_body(call, count);
 }
 
 /* Replaces the table on top of the stack by a copy of it and of the tables in it. */

@@ -23,6 +23,10 @@ extern const st_function st_library_checks[], st_library_tools[];
    methods to the table below it. Pops the module, and keeps it for the library's own use. */
 void st_open_library(st_call *call);
 
+/* Calls `library.NAME`, which a file of the library has set, on the top `count` values of the
+   stack. Replaces them by its results, and returns how many those are. */
+int st_call_library(st_call *call, const char *name, int count);
+
 /* Pushes a copy of that module and of its groups, which a script is free to change. */
 void st_push_module(st_call *call);
 

@@ -20,7 +20,50 @@ static int check_finite(st_call *call) {
   return 1;
 }
 
+static int check_nonnegative(st_call *call) {
+  const char *what = name_of_value(call);
+  double value = st_check_real(call, 1, what);
+  if (!(value >= 0)) st_raise_expected(call, 1, what, "0 or more");
+  lua_pushnumber(call->L, value);
+  return 1;
+}
+
+static int check_count(st_call *call) {
+  lua_pushinteger(call->L, st_check_count(call, 1, name_of_value(call)));
+  return 1;
+}
+
+static int check_boolean(st_call *call) {
+  lua_pushboolean(call->L, st_opt_boolean(call, 1, name_of_value(call), false));
+  return 1;
+}
+
+static int check_integers(st_call *call) {
+  const char *what = name_of_value(call);
+  int64_t values[ST_MAX_NDIM];
+  int count = 1;
+  if (lua_type(call->L, 1) == LUA_TNUMBER)
+    values[0] = st_check_integer(call, 1, what);
+  else
+    count = st_check_integers(call, 1, what, values);
+  st_push_integers(call->L, values, count);
+  return 1;
+}
+
+static int check_axis(st_call *call) {
+  const st_shape *shape = &st_check_tensor(call, 2, "the tensor")->shape;
+  int axis = st_opt_axis(call, 1, shape->ndim, (int)st_check_integer(call, 3, "the default"));
+  lua_pushinteger(call->L, axis + 1);
+  lua_pushinteger(call->L, shape->lengths[axis]);
+  return 2;
+}
+
 const st_function st_library_checks[] = {
+    {"nonnegative", check_nonnegative, 2, ST_FUNCTION, 0},
+    {"count", check_count, 2, ST_FUNCTION, 0},
+    {"boolean", check_boolean, 2, ST_FUNCTION, 0},
+    {"integers", check_integers, 2, ST_FUNCTION, 0},
+    {"axis", check_axis, 3, ST_FUNCTION, 0},
     {"finite", check_finite, 2, ST_FUNCTION, 0},
     {0},
 };
@@ -59,7 +102,7 @@ static int new_result(st_call *call) {
   const st_tensor *input = st_check_self(call);
   st_result_spec spec = {.device = st_tensor_device(input), .inputs = &input, .input_count = 1};
   st_check_shape(call, 2, &spec.shape);
-  spec.dtype = st_check_dtype(call, 3);
+  spec.dtype = st_opt_dtype(call, 3, input->dtype);
   spec.out = st_opt_tensor(call, 4, "out");
   st_tensor *result = st_push_handle(call);
   ST_RUN(call, begin_result(call->engine, &spec, result));
@@ -67,7 +110,20 @@ static int new_result(st_call *call) {
 }
 
 static int has_float64(st_call *call) {
-  lua_pushboolean(call->L, st_device_has_float64(st_tensor_device(st_check_self(call))));
+  st_peek room;
+  const st_tensor *tensor = st_check_operand(call, 1, &room).tensor;
+  lua_pushboolean(call->L, !tensor || st_device_has_float64(st_tensor_device(tensor)));
+  return 1;
+}
+
+static int itemsize(st_call *call) {
+  lua_pushinteger(call->L, st_itemsize(st_check_dtype(call, 1)));
+  return 1;
+}
+
+static int round_down(st_call *call) {
+  lua_pushnumber(call->L, floor(st_check_real(call, 1, "the number")));
+  lua_pushinteger(call->L, st_check_integer(call, 2, "the rounded number"));
   return 1;
 }
 
@@ -75,5 +131,7 @@ const st_function st_library_tools[] = {
     {"raise", raise_message, ST_ANY_COUNT, ST_FUNCTION, 0},
     {"new_result", new_result, 4, ST_FUNCTION, 0},
     {"has_float64", has_float64, 1, ST_FUNCTION, 0},
+    {"itemsize", itemsize, 1, ST_FUNCTION, 0},
+    {"round_down", round_down, 1, ST_FUNCTION, 0},
     {0},
 };

@@ -3,8 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "core/view.h"
-#include "ops/copy/copy.h"
 #include "ops/math/evaluate.h"
 
 /* Gives the term first + k * step. */
@@ -146,14 +144,4 @@ st_status st_linspace(st_engine *engine, double first, double last, int64_t coun
                    st_expression_number(&expression, st_real(last)), value);
   if (st_is_integer(dtype)) value = ST_APPLY(&expression, ST_OP_FLOOR, value);
   return generate(&expression, value, count, dtype, device, result);
-}
-
-st_status st_eye(st_engine *engine, int64_t length, st_dtype dtype, st_device *device,
-                 st_tensor *result) {
-  ST_TRY(st_create(engine, dtype, &(st_shape){2, {length, length}}, device, result));
-  st_tensor diagonal = *result;
-  st_view_diagonal(&diagonal);
-  st_status status = st_fill(engine, result, st_boolean(false));
-  if (status == ST_OK) status = st_fill(engine, &diagonal, st_boolean(true));
-  return st_keep_if_ok(status, result);
 }

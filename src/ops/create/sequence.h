@@ -1,4 +1,4 @@
-/* Evenly spaced values, and the identity matrix. */
+/* Evenly spaced values. */
 #ifndef ST_OPS_CREATE_SEQUENCE_H
 #define ST_OPS_CREATE_SEQUENCE_H
 
@@ -12,8 +12,5 @@ st_status st_range(st_engine *engine, st_number first, st_number last, st_number
 /* Gives NumPy's values bit for bit, and finite ones also where last - first overflows. */
 st_status st_linspace(st_engine *engine, double first, double last, int64_t count, st_dtype dtype,
                       st_device *device, st_tensor *result);
-
-st_status st_eye(st_engine *engine, int64_t length, st_dtype dtype, st_device *device,
-                 st_tensor *result);
 
 #endif

@@ -1,7 +1,6 @@
 #include "ops/histogram/distribution.h"
 
 #include "core/overlap.h"
-#include "core/view.h"
 #include "ops/copy/copy.h"
 #include "ops/histogram/count.h"
 #include "ops/histogram/mapping.h"
@@ -123,7 +122,7 @@ st_status st_distribution_count(st_engine *engine, st_distribution *self, const 
   return count_checked(engine, self, values, accumulates);
 }
 
-static st_status fetch_counters(st_engine *engine, const st_distribution *self,
+st_status st_distribution_fetch(st_engine *engine, const st_distribution *self,
                                 st_tensor *fetched) {
   const st_tensor *counters;
   ST_TRY(reach_counters(engine, self, &counters));
@@ -134,26 +133,9 @@ st_status st_distribution_read(st_engine *engine, const st_distribution *self, b
                                const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
   st_tensor fetched;
-  ST_TRY(fetch_counters(engine, self, &fetched));
+  ST_TRY(st_distribution_fetch(engine, self, &fetched));
   st_status status = is_cumulative ? st_scan(engine, ST_OP_ADD, &fetched, 0, ST_INT64, out, result)
                                    : st_astype(engine, &fetched, ST_INT64, out, result);
-  st_tensor_release(&fetched);
-  return status;
-}
-
-st_status st_distribution_totals(st_engine *engine, const st_distribution *self, int64_t group_size,
-                                 int groups, int64_t *totals) {
-  st_tensor fetched;
-  ST_TRY(fetch_counters(engine, self, &fetched));
-  st_status status = ST_OK;
-  for (int group = 0; group < groups && status == ST_OK; group++) {
-    st_tensor part = fetched;
-    int64_t first = group * group_size;
-    st_view_slice(&part, 0, first, st_min(group_size, self->bins - first), 1);
-    st_number total = st_integer(0);
-    status = st_reduce_to_number(engine, ST_SUM, &part, &total);
-    totals[group] = total.integer;
-  }
   st_tensor_release(&fetched);
   return status;
 }

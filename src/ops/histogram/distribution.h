@@ -32,15 +32,8 @@ st_status st_distribution_count(st_engine *engine, st_distribution *self, const 
 st_status st_distribution_read(st_engine *engine, const st_distribution *self, bool is_cumulative,
                                const st_tensor *out, st_tensor *result);
 
-/* Stores the totals of `groups` runs of `group_size` neighbouring bins; the last run may be
-   shorter. */
-st_status st_distribution_totals(st_engine *engine, const st_distribution *self, int64_t group_size,
-                                 int groups, int64_t *totals);
-
-/* Gives the lowest value that is not in a bin before `bin`, which may be the number of bins. */
-static inline int64_t st_distribution_bin_start(const st_distribution *self, int64_t bin) {
-  return self->offset + st_divide_up(bin * self->range, self->bins);
-}
+/* Gives the uint32 counters on the CPU. They are copied only if they are on a device. */
+st_status st_distribution_fetch(st_engine *engine, const st_distribution *self, st_tensor *fetched);
 
 /* Maps the counters into the host's memory, as self->mapped. */
 st_status st_distribution_map(st_engine *engine, st_distribution *self, bool is_blocking);

@@ -27,9 +27,6 @@ st_status st_sort_flat(st_engine *engine, const st_tensor *source, uint64_t high
 st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axis,
                   st_tensor *values, st_tensor *indices);
 
-st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
-                  st_tensor *result);
-
 st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_tensor *values,
                           bool after_equals, const st_tensor *out, st_tensor *result);
 

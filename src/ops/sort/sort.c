@@ -226,14 +226,3 @@ st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axi
   st_status status = find_top(engine, source, k, axis, values, indices);
   return st_keep_if_ok(st_keep_if_ok(status, values), indices);
 }
-
-st_status st_diff(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
-                  st_tensor *result) {
-  st_tensor later = *source, earlier = *source;
-  int64_t length = st_max(source->shape.lengths[axis] - 1, 0);
-  st_view_slice(&later, axis, length > 0, length, 1);
-  st_view_slice(&earlier, axis, 0, length, 1);
-  return st_apply(engine, source->dtype == ST_BOOL ? ST_OP_NE : ST_OP_SUB,
-                  (st_operand[]){{.tensor = &later}, {.tensor = &earlier}},
-                  &(st_math_settings){.dtype = ST_NO_DTYPE, .out = out}, result);
-}

@@ -68,10 +68,6 @@ st_status st_arch_select_default(st_engine *engine) {
   return st_refuse(engine, "STRIATE_ARCH: %s", engine->error);
 }
 
-int64_t st_arch_lanes(st_arch arch, st_dtype dtype) {
-  return arch == ST_ARCH_PLAIN ? 1 : archs[arch].alignment / st_itemsize(dtype);
-}
-
 int64_t st_arch_alignment(st_arch arch) {
   return archs[arch].alignment;
 }

@@ -1,11 +1,10 @@
 /* st.distribution, and the methods of the counters that it returns. */
 #include "ops/histogram/distribution.h"
 
-#include <stdio.h>
-
+#include "bind/library/library.h"
 #include "bind/runtime/arguments.h"
 
-enum { BUFFER_VALUE = 1, MOST_BARS = 32, LONGEST_BAR = 40 };
+enum { BUFFER_VALUE = 1 };
 
 typedef struct {
   st_distribution distribution;
@@ -127,48 +126,6 @@ static int unmap(st_call *call) {
   return return_self(call);
 }
 
-typedef struct {
-  int count, label_width, total_width;
-  int64_t highest, totals[MOST_BARS];
-  char labels[MOST_BARS][32];
-} chart;
-
-/* Writes the range of values that bins `first` to `end` - 1 count, and returns the text's length.
-   With more bins than values, that range may be empty. */
-static int write_label(const st_distribution *self, int64_t first, int64_t end, char *label,
-                       size_t room) {
-  int64_t low = st_distribution_bin_start(self, first);
-  int64_t high = st_distribution_bin_start(self, st_min(end, self->bins)) - 1;
-  if (low > high) return snprintf(label, room, "-");
-  if (low == high) return snprintf(label, room, "%" PRId64, low);
-  return snprintf(label, room, "%" PRId64 "..%" PRId64, low, high);
-}
-
-static void measure_chart(st_call *call, const st_distribution *self, chart *bars) {
-  int64_t group_size = st_divide_up(self->bins, MOST_BARS);
-  *bars = (chart){.count = (int)st_divide_up(self->bins, group_size)};
-  ST_RUN(call, st_distribution_totals(call->engine, self, group_size, bars->count, bars->totals));
-  for (int bar = 0; bar < bars->count; bar++) {
-    int width = write_label(self, bar * group_size, (bar + 1) * group_size, bars->labels[bar],
-                            sizeof bars->labels[bar]);
-    bars->label_width = (int)st_max(bars->label_width, width);
-    bars->highest = st_max(bars->highest, bars->totals[bar]);
-  }
-  bars->total_width = snprintf(NULL, 0, "%" PRId64, bars->highest);
-}
-
-/* A count above 0 always gets at least one '#'. */
-static void add_bar(luaL_Buffer *text, const chart *bars, int bar) {
-  int64_t total = bars->totals[bar];
-  char start[64];
-  snprintf(start, sizeof start, "\n%*s  %*" PRId64 " |", bars->label_width, bars->labels[bar],
-           bars->total_width, total);
-  luaL_addstring(text, start);
-  if (total == 0) return;
-  int64_t length = (int64_t)(LONGEST_BAR * ((double)total / (double)bars->highest) + 0.5);
-  for (int64_t i = 0; i < st_max(length, 1); i++) luaL_addchar(text, '#');
-}
-
 static int to_string(st_call *call) {
   lua_State *L = call->L;
   const object *found = st_check_object(call, 1, &distribution_class, "the first argument");
@@ -177,16 +134,14 @@ static int to_string(st_call *call) {
     lua_pushliteral(L, "distribution (closed)");
     return 1;
   }
-  chart bars;
-  measure_chart(call, self, &bars);
-  lua_pushfstring(L, "distribution of %I..%I in %I bin%s, on %s", (lua_Integer)self->offset,
-                  (lua_Integer)(self->offset + self->range - 1), (lua_Integer)self->bins,
-                  self->bins == 1 ? "" : "s", st_device_name(st_tensor_device(&self->counters)));
-  luaL_Buffer text;
-  luaL_buffinit(L, &text);
-  for (int bar = 0; bar < bars.count; bar++) add_bar(&text, &bars, bar);
-  luaL_pushresult(&text);
-  lua_concat(L, 2);
+  st_tensor *fetched = st_push_handle(call);
+  ST_RUN(call, st_distribution_fetch(call->engine, self, fetched));
+  lua_pushvalue(L, -1);
+  lua_pushinteger(L, self->offset);
+  lua_pushinteger(L, self->range);
+  lua_pushstring(L, st_device_name(st_tensor_device(&self->counters)));
+  st_call_library(call, "chart", 4);
+  st_tensor_release(fetched);
   return 1;
 }
 

@@ -1,7 +1,7 @@
 /* st.matmul, st.dot, st.softmax, st.conv2d and st.resize. */
 #include "ops/product/network.h"
 
-#include "bind/api/compute/along.h"
+#include "bind/runtime/arguments.h"
 
 enum { MATMUL, DOT };
 
@@ -16,7 +16,13 @@ static int multiply(st_call *call) {
 }
 
 static int softmax(st_call *call) {
-  return st_run_along_axis(call, st_softmax);
+  enum { AXIS, OUT };
+  int first = ST_SETTINGS(call, 2, "axis", "out");
+  const st_tensor *source = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
+  int axis = st_opt_axis(call, first + AXIS, source->shape.ndim, -1);
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call, st_softmax(call->engine, source, axis, out, result));
+  return 1;
 }
 
 static void check_pair(st_call *call, int index, const char *what, int64_t *pair) {

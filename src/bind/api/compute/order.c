@@ -1,7 +1,6 @@
-/* Sorting, searching, differences, distinct values and quantiles. */
+/* Sorting, searching, distinct values and quantiles. */
 #include "ops/sort/order.h"
 
-#include "bind/api/compute/along.h"
 #include "bind/api/compute/select.h"
 #include "bind/api/tensor/nested.h"
 #include "ops/index/indices.h"
@@ -31,10 +30,6 @@ static int topk(st_call *call) {
   st_tensor *indices = st_push_handle(call);
   ST_RUN(call, st_topk(call->engine, source, k, axis, values, indices));
   return 2;
-}
-
-static int diff(st_call *call) {
-  return st_run_along_axis(call, st_diff);
 }
 
 /* Replaces the number that is the second argument by a tensor. As in a comparison, the number takes
@@ -103,7 +98,6 @@ const st_function st_order_functions[] = {
     {"sort", sort, 2, ST_BOTH, VALUES},
     {"argsort", sort, 2, ST_BOTH, POSITIONS},
     {"topk", topk, 3, ST_BOTH, 0},
-    {"diff", diff, 2, ST_BOTH, 0},
     {"searchsorted", searchsorted, 3, ST_BOTH, 0},
     {"unique", unique, 1, ST_BOTH, 0},
     {"median", quantile, 2, ST_BOTH, MEDIAN},

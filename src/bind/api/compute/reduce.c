@@ -1,15 +1,8 @@
-/* Reductions, running totals, and comparisons of whole tensors. */
+/* Reductions and running totals. */
 #include "bind/api/compute/math.h"
 #include "bind/fuse/trace.h"
 #include "bind/runtime/results.h"
-#include "ops/math/compare.h"
 #include "ops/reduce/scan.h"
-
-static double opt_amount(st_call *call, int index, const char *what, double otherwise) {
-  double amount = st_opt_real(call, index, what, otherwise);
-  if (!(amount >= 0)) st_raise_expected(call, index, what, "0 or more");
-  return amount;
-}
 
 /* Returns the stack index of the setting `out`. */
 static int read_reduce_settings(st_call *call, st_reduce_settings *settings) {
@@ -23,7 +16,8 @@ static int read_reduce_settings(st_call *call, st_reduce_settings *settings) {
   settings->skipnan = st_opt_boolean(call, first + SKIPNAN, "skipnan", false);
   settings->out = st_opt_tensor(call, first + OUT, "out");
   settings->combine = st_opt_combine(call, first + COMBINE);
-  if (has_ddof) settings->ddof = opt_amount(call, first + DDOF, "ddof", 0);
+  if (has_ddof) settings->ddof = st_opt_real(call, first + DDOF, "ddof", 0);
+  if (!(settings->ddof >= 0)) st_raise_expected(call, first + DDOF, "ddof", "0 or more");
   return first + OUT;
 }
 
@@ -63,34 +57,10 @@ static int scan(st_call *call) {
   return 1;
 }
 
-static int equal(st_call *call) {
-  st_peek rooms[2];
-  st_operand operands[] = {st_check_operand(call, 1, &rooms[0]),
-                           st_check_operand(call, 2, &rooms[1])};
-  bool answer = false;
-  ST_RUN(call, st_equal(call->engine, operands, &answer));
-  lua_pushboolean(call->L, answer);
-  return 1;
-}
-
-static int allclose(st_call *call) {
-  int first = ST_SETTINGS(call, 3, "rtol", "atol", "equal_nan");
-  st_tolerance tolerance = {opt_amount(call, first, "rtol", 1e-5),
-                            opt_amount(call, first + 1, "atol", 1e-8),
-                            st_opt_boolean(call, first + 2, "equal_nan", false)};
-  st_peek rooms[2];
-  st_operand operands[] = {st_check_operand(call, 1, &rooms[0]),
-                           st_check_operand(call, 2, &rooms[1])};
-  bool answer = false;
-  ST_RUN(call, st_allclose(call->engine, operands, tolerance, &answer));
-  lua_pushboolean(call->L, answer);
-  return 1;
-}
-
 #define FUNCTION_OF(constant, name) {#name, reduce, 2, ST_BOTH, constant},
 
 const st_function st_reduce_functions[] = {
-    {"cumsum", scan, 2, ST_BOTH, ST_OP_ADD}, {"cumprod", scan, 2, ST_BOTH, ST_OP_MUL},
-    {"equal", equal, 2, ST_BOTH, 0},         {"allclose", allclose, 3, ST_BOTH, 0},
+    {"cumsum", scan, 2, ST_BOTH, ST_OP_ADD},
+    {"cumprod", scan, 2, ST_BOTH, ST_OP_MUL},
     ST_REDUCTIONS(FUNCTION_OF){0},
 };

@@ -1,4 +1,5 @@
-/* st.packet: the SIMD architectures and their alignment. */
+/* st.packet: the SIMD architectures and their alignment. lua/striate/library/packet.lua adds the
+   functions that count elements. */
 #include "backend/arch.h"
 #include "bind/runtime/arguments.h"
 
@@ -31,25 +32,8 @@ static int set_arch(st_call *call) {
   return 0;
 }
 
-static int lanes(st_call *call) {
-  st_dtype dtype = st_check_dtype(call, 1);
-  lua_pushinteger(call->L, st_arch_lanes(opt_arch(call, 2), dtype));
-  return 1;
-}
-
 static int align_bytes(st_call *call) {
   lua_pushinteger(call->L, st_arch_alignment(opt_arch(call, 1)));
-  return 1;
-}
-
-static int align_count(st_call *call) {
-  int64_t count = st_check_count(call, 1, "the count"), size = st_itemsize(st_check_dtype(call, 2));
-  int64_t multiple = st_arch_alignment(opt_arch(call, 3)) / size,
-          aligned = count - count % multiple;
-  bool rounds_up = call->variant;
-  if (rounds_up && aligned < count && __builtin_add_overflow(aligned, multiple, &aligned))
-    st_raise(call, "%" PRId64 " overflows when it is rounded up", count);
-  lua_pushinteger(call->L, aligned);
   return 1;
 }
 
@@ -77,10 +61,7 @@ const st_function st_packet_group[] = {
     {"archs", list_archs, 0, ST_FUNCTION, 0},
     {"arch", get_arch, 0, ST_FUNCTION, 0},
     {"set_arch", set_arch, 1, ST_FUNCTION, 0},
-    {"lanes", lanes, 2, ST_FUNCTION, 0},
     {"align_bytes", align_bytes, 1, ST_FUNCTION, 0},
-    {"upper_align", align_count, 3, ST_FUNCTION, true},
-    {"lower_align", align_count, 3, ST_FUNCTION, false},
     {"check_align", check_align, 2, ST_FUNCTION, 0},
     {0},
 };

@@ -77,14 +77,6 @@ static int linspace(st_call *call) {
   return 1;
 }
 
-static int eye(st_call *call) {
-  int64_t length = st_check_count(call, 1, "the length");
-  dtype_and_device settings = read_dtype_and_device(call, 2, ST_FLOAT64);
-  st_tensor *result = st_push_handle(call);
-  ST_RUN(call, st_eye(call->engine, length, settings.dtype, settings.device, result));
-  return 1;
-}
-
 const st_function st_constructor_functions[] = {
     {"empty", filled, 2, ST_FUNCTION, EMPTY},
     {"zeros", filled, 2, ST_FUNCTION, ZEROS},
@@ -96,6 +88,5 @@ const st_function st_constructor_functions[] = {
     {"full_like", filled_like, 3, ST_BOTH, FULL},
     {"range", range, 4, ST_FUNCTION, 0},
     {"linspace", linspace, 4, ST_FUNCTION, 0},
-    {"eye", eye, 2, ST_FUNCTION, 0},
     {0},
 };

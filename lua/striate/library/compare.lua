@@ -1,0 +1,67 @@
+---st.equal and st.allclose, which compare whole tensors.
+---@type striate.Library
+local library = ...
+local st, check, define = library.st, library.check, library.define
+
+local all_equal = st.fuse(function(a, b) return st.eq(a, b):all() end)
+
+define{
+  name = "equal", method = true, arguments = 2, operands = true,
+  body = function(a, b)
+    local shape, other_shape = st.is_tensor(a) and a:shape() or {}, st.is_tensor(b) and b:shape() or {}
+    if #shape ~= #other_shape then return false end
+    for axis = 1, #shape do
+      if shape[axis] ~= other_shape[axis] then return false end
+    end
+    return all_equal(a, b)
+  end,
+}
+
+---Gives a number or a boolean its default dtype, as a tensor. A tensor keeps its values.
+---@param operand striate.Tensor|number|boolean
+---@return striate.Tensor
+local function as_tensor(operand)
+  return st.maximum(operand, operand)
+end
+
+---Division gives floats, and keeps the dtype of floats.
+---@param t striate.Tensor
+---@return boolean
+local function is_float(t)
+  return (t / t):dtype() == t:dtype()
+end
+
+---Compares integers in float32, for a device with no float64. Their distance is found in uint64, so
+---that it is exact before it is rounded.
+---@param a striate.Tensor
+---@param b striate.Tensor
+---@param rtol number
+---@param atol number
+---@return striate.Tensor
+local function are_integers_close(a, b, rtol, atol)
+  local x, y = a:astype "int64":astype "uint64", b:astype "int64":astype "uint64"
+  local distance = st.where(a:lt(b), y - x, x - y):astype "float32"
+  return distance:le(b:astype "float32":abs() * rtol + atol)
+end
+
+local all_close = st.fuse(function(a, b, rtol, atol, equal_nan, has_float64)
+  if not has_float64 and not is_float(as_tensor(a) + as_tensor(b)) then
+    return are_integers_close(as_tensor(a), as_tensor(b), rtol, atol):all()
+  end
+  local dtype = st.div(a, b):dtype() == "float64" and "float64" or "float32"
+  local is_within = st.sub(a, b, dtype):abs():le(st.abs(b, dtype) * rtol + atol)
+  -- An infinity is close only to itself.
+  local is_close = is_within:band(st.isfinite(b, dtype)):bor(st.eq(a, b, dtype))
+  if equal_nan then is_close = is_close:bor(st.isnan(a, dtype):band(st.isnan(b, dtype))) end
+  return is_close:all()
+end)
+
+define{
+  name = "allclose", method = true, arguments = 2, operands = true, settings = {"rtol", "atol", "equal_nan"},
+  body = function(a, b, settings)
+    local rtol = settings.rtol == nil and 1e-5 or check.nonnegative(settings.rtol, "rtol")
+    local atol = settings.atol == nil and 1e-8 or check.nonnegative(settings.atol, "atol")
+    local equal_nan = check.boolean(settings.equal_nan, "equal_nan")
+    return all_close(a, b, rtol, atol, equal_nan, library.has_float64(st.is_tensor(a) and a or b))
+  end,
+}

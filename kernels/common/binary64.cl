@@ -1,6 +1,6 @@
-/* Float64 arithmetic with the CPU's bits, for jobs that use it on the way to
-   another dtype. A value is held as its bits, and a device without fp64 computes it in integers.
-   Only binary64_from_float and the four comparisons at the end take infinities and NaN. */
+/* Float64 arithmetic that gives the same bits as the CPU, for jobs that use it on the way to
+   another dtype. A value is held as its bits, and a device without fp64 computes with integers.
+   Only binary64_from_float and the four comparisons at the end accept infinities and NaN. */
 
 typedef ulong binary64;
 
@@ -9,8 +9,8 @@ typedef ulong binary64;
 #define BINARY64_HALF 0x3fe0000000000000UL
 #define BINARY64_ONE 0x3ff0000000000000UL
 
-/* The magnitude is significand * 2^(exponent - 63), where the significand's top bit is set unless
-   it is 0. */
+/* An unpacked number has the magnitude significand * 2^(exponent - 63). The significand's top bit
+   is set, unless the number is 0. */
 typedef struct {
   ulong significand;
   int exponent;
@@ -33,8 +33,8 @@ static inline ulong shift_rounding(ulong bits, int count) {
   return kept + ((lost | (kept & 1)) > BINARY64_SIGN);
 }
 
-/* The bits of the nearest number in a format of `width` bits that has `precision` significant ones.
-   It must not overflow. */
+/* Returns the bits of the nearest float in a format of `width` bits, of which `precision` are
+   significant. The value must not overflow that format. */
 static inline ulong binary64_pack(bool is_negative, unpacked value, int width, int precision) {
   const int field = value.exponent + (1 << (width - precision - 1)) - 1;
   const ulong sign = (ulong)is_negative << (width - 1);
@@ -47,7 +47,7 @@ static inline ulong binary64_narrow(binary64 value, int width, int precision) {
   return binary64_pack(value >> 63, binary64_unpack(value), width, precision);
 }
 
-/* The magnitude of the nearest integer, or the largest ulong if that is more. */
+/* Returns the magnitude of the nearest integer, or ULONG_MAX if that is too large. */
 static inline ulong binary64_round_magnitude(binary64 value) {
   const unpacked parts = binary64_unpack(value);
   if (parts.exponent >= 63) return parts.exponent == 63 ? parts.significand : ULONG_MAX;
@@ -75,7 +75,7 @@ static inline float binary64_to_float(binary64 value) {
   return as_double(value);
 }
 
-/* For a value from 0 to below 2^63. */
+/* The value must be at least 0 and below 2^63. */
 static inline long binary64_floor(binary64 value) {
   return as_double(value);
 }
@@ -84,7 +84,7 @@ static inline binary64 binary64_from_ulong(ulong value) {
   return binary64_pack(false, normalize_bits(value, 63), 64, 53);
 }
 
-/* The lowest bit of a significand stands for all that were lost below it. */
+/* The lowest bit of a significand is sticky: it is set if any bit below it was shifted out. */
 static inline binary64 binary64_add(binary64 a, binary64 b) {
   const bool swaps = a << 1 < b << 1;
   const binary64 larger = swaps ? b : a, smaller = swaps ? a : b;
@@ -125,7 +125,7 @@ static inline binary64 binary64_from_long(long value) {
   return (value & BINARY64_SIGN) | binary64_from_ulong(value < 0 ? 0 - (ulong)value : value);
 }
 
-/* This keeps subnormals, even on a device that would take them for 0. */
+/* Converts a float exactly. Subnormals are kept, even on a device that flushes them to 0. */
 static inline binary64 binary64_from_float(float value) {
   const uint bits = as_uint(value), fraction = bits & 0x7fffff;
   const int field = bits >> 23 & 0xff;

@@ -1,11 +1,12 @@
-/* Reads chained views. A chain, as in core/chain.h, is in the table as its depth and then its
-   links. A link is the first list of words below, and then the second for each of its axes. */
+/* Reads chained views, which core/chain.h describes. The table holds a chain as its depth and then
+   its links. A link is stored as the LINK_ words below, and then the AXIS_ words for each of its
+   axes. */
 
 enum { LINK_NDIM, LINK_MODE, LINK_FILL, LINK_OFFSET, LINK_WORDS };
 enum { AXIS_LENGTH, AXIS_BEFORE, AXIS_SOURCE_LENGTH, AXIS_STRIDE, AXIS_RECIPROCAL, AXIS_WORDS };
 enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_WRAP };
 
-/* `count` evenly spaced positions, or that many copies of `fill`. */
+/* A run is `count` evenly spaced positions or, with `is_fill`, that many copies of `fill`. */
 typedef struct {
   idx start, step, count;
   bool is_fill;
@@ -19,8 +20,9 @@ static inline idx index_under_padding(int mode, idx index, idx length) {
   return phase < length ? phase : period - phase;
 }
 
-/* Adds the axis at `table` to `lower`, and cuts that short where the coordinate, which moves by
-   `delta`, would leave the stretch from `low` to `high` that it starts in. */
+/* Adds the offset along one axis of a link to the run `lower`. The coordinate starts `at` and moves
+   by `delta`. The run is cut short where the coordinate would cross between the source and its
+   padding, and to one element in padding that wraps or reflects. */
 static inline void follow_axis(TABLE, int mode, idx at, idx delta, run *lower) {
   const idx source_length = table[AXIS_SOURCE_LENGTH], stride = table[AXIS_STRIDE];
   idx low = table[AXIS_BEFORE], high = low + source_length - 1, index = at - low;
@@ -38,8 +40,9 @@ static inline void follow_axis(TABLE, int mode, idx at, idx delta, run *lower) {
   if (delta != 0) lower->count = min(lower->count, (delta > 0 ? high - at : low - at) / delta + 1);
 }
 
-/* Takes a run through the link at `table`, and keeps the longest prefix that stays evenly spaced.
-   For a GPU, that place and `ndim` are constants, and a run is one element. */
+/* Converts a run to the positions below the link at `table`, and keeps the longest prefix that
+   stays evenly spaced. On a GPU, the link's place in the table and `ndim` are constants, and a run
+   is one element. */
 static inline void follow_link(TABLE, int ndim, run *upper) {
   if (upper->is_fill) return;
   const bool has_second = !GPU_SHAPE && upper->count > 1;
@@ -57,7 +60,7 @@ static inline void follow_link(TABLE, int ndim, run *upper) {
 }
 
 #if !GPU_SHAPE
-/* Takes a run down the whole chain at `table`. */
+/* Converts a run to positions in storage, through every link of the chain at `table`. */
 static inline void follow_chain(TABLE, run *upper) {
   for (int depth = *table++; depth > 0; depth--) {
     follow_link(table, table[LINK_NDIM], upper);
@@ -69,7 +72,7 @@ static inline void follow_chain(TABLE, run *upper) {
 #define READ_RUN(k, T, ...) \
   const T input##k =        \
       run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start + i * run##k.step];
-#define READ_MAPPED(k, T, follow)              \
+#define READ_CHAINED(k, T, follow)             \
   run run##k = {at.of[k] + i * step##k, 0, 1}; \
   follow;                                      \
   const T input##k = run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start];

@@ -1,25 +1,29 @@
-/* What every generated kernel shares: how it finds its elements, and computes on them.
+/* The code that every generated kernel shares, to find its elements and compute on them.
 
-   backend/opencl/codegen/source_writer.c puts these in front:
-     RANK, KEPT, INNER  the axes of the table, how many of them are not reduced, and the one that
-                        runs are along
-     PACK_WIDTH         the elements of a unit, which is a pack along INNER or a single element
-     TURNS, TURN_AXIS   the units that a work-item holds at once, and the axis along which they lie,
-                        or -1 if they are a group's length apart
+   backend/opencl/codegen/source_writer.c defines these macros in front of this file:
+     RANK, KEPT, INNER  the number of the table's axes, how many of them are not reduced, and the
+                        axis that runs are along
+     PACK_WIDTH         the length of a unit, which is a pack along INNER or a single element
+     TURNS, TURN_AXIS   how many units a work-item holds at once, and the axis along which they lie,
+                        or -1 if they are spaced by the size of the work-group
      OPERAND_COUNT, SCALAR_COUNT, and TABLE_WORDS, which is 0 for a table in a buffer
-     OPERANDS(X)         X(operand, step along INNER: 1, 0 or ANY)
-     BUFFERS(X)         X(operand, type), for those with memory of their own
-     PLAIN(X)           X(operand, type, the operand whose memory it reads), for strided inputs
-     MAPPED(X)          X(operand, type, statements that take run<operand> down its chain)
-     INDICES(X)         X(operand, type), for the inputs that are their own positions
+     OPERANDS(X)        X(operand, step along INNER: 1, 0 or ANY)
+     BUFFERS(X)         X(operand, type), for the operands with a buffer of their own
+     PLAIN(X)           X(operand, type, the operand whose buffer it reads), for strided inputs
+     CHAINED(X)         X(operand, type, statements that take run<operand> down its chain)
+     INDICES(X)         X(operand, type), for the inputs whose values are their own positions
      SCALARS(X)         X(number, type)
-     STORED(X)          X(operand, type, value)
-     FOLDED(X)          X(operand, type, value, fold, how blocks are merged)
-     COMPUTE            the values, from input<operand> and scalar<number>
+     STORED(X)          X(operand, type, value), for the element-wise results
+     FOLDED(X)          X(operand, type, value, fold, how blocks are merged), for the reductions
+     COMPUTE            declarations of the values, from input<operand> and scalar<number>
+   The units that one work-item takes are its share.
 
-   backend/opencl/codegen/indexer.c fills the table: the lengths; the reciprocals of the counts of
-   units; for each operand its offset, an extra word (a fold's identity, or where a chain is) and
-   its strides; the scalars; a divisor for each result; and the chains. */
+   backend/opencl/codegen/indexer.c fills the table with these words, in order:
+   - the length of each axis
+   - the reciprocal of the number of shares along each axis
+   - for each operand, its offset, an extra word (a fold's identity, or where the table holds its
+     chain) and its strides
+   - the scalars, then a divisor for each result, and then the chains */
 
 #define ENTRY(operand) (2 * RANK + (operand) * (RANK + 2))
 #define LENGTH(axis) ((idx)table[axis])
@@ -50,18 +54,20 @@ typedef struct {
 #define DECLARE_SCALAR(n, T) const T scalar##n = FROM_WORD(T, table[ENTRY(OPERAND_COUNT) + n]);
 #define PREPARE OPEN_TABLE OPERANDS(DECLARE_STEP) SCALARS(DECLARE_SCALAR)
 
-/* Where each operand is, in elements. */
+/* Holds the current position of each operand, in elements. */
 typedef struct {
   idx of[OPERAND_COUNT];
 } places;
 
-/* No function here returns a struct, which would leave intrinsics that Oclgrind cannot run. */
+/* No function here returns a struct, since that compiles to intrinsics which Oclgrind cannot
+   run. */
 static inline void start_places(TABLE, places *at) {
 #define START(k, known) at->of[k] = table[ENTRY(k)];
   OPERANDS(START)
 }
 
-/* Mesa drops the stores to a struct that is copied whole and then overwritten. */
+/* Copies field by field, because Mesa drops the stores to a struct that is copied whole and then
+   overwritten. */
 static inline void copy_places(places *to, const places *from) {
 #define COPY_PLACE(k, known) to->of[k] = from->of[k];
   OPERANDS(COPY_PLACE)
@@ -73,16 +79,16 @@ static inline void advance(TABLE, places *at, int axis, idx count) {
   OPERANDS(ADVANCE)
 }
 
-/* Takes one axis off a position that counts the shares of work-items, and gives the coordinate at
-   which that share starts. The axis `outermost` needs no division. */
+/* Splits one axis off `position`, which counts work-items' shares, and returns the coordinate at
+   which that share starts. The `outermost` axis needs no division. */
 static inline idx take_axis(TABLE, idx *position, int axis, int outermost) {
   const int share = axis == TURN_AXIS ? TURNS : axis == INNER ? PACK_WIDTH : 1;
   if (axis == outermost) return *position * share;
   return take(position, (LENGTH(axis) + share - 1) / share, table[RANK + axis]) * share;
 }
 
-/* Moves to a row-major position within the axes from `first` to `last`. Returns its coordinate
-   along the axis `watched`. */
+/* Advances `at` to a row-major position within the axes from `first` to `last`. Returns the
+   coordinate along the axis `watched`. */
 static inline idx seek_along(TABLE, places *at, idx position, int first, int last, int watched) {
   idx found = 0;
   UNROLLED for (int axis = last; axis >= first; axis--) {
@@ -99,25 +105,26 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
 #define READ_INDEX(k, T) const T input##k = at.of[k] + i * step##k;
 #define WRITE(k, T, value) data##k[at.of[k] + i * step##k] = value;
 
-/* Computes and stores the element `place` steps from `at`, and then does `then` with its values.
-   `read_mapped` is READ_MAPPED, or what a kernel that follows whole runs has instead. */
-#define ELEMENT_READING(read_mapped, place, then)                                        \
-  {                                                                                      \
-    const idx i = place;                                                                 \
-    PLAIN(READ_PLAIN) MAPPED(read_mapped) INDICES(READ_INDEX) COMPUTE STORED(WRITE) then \
+/* Computes and stores the element that is `place` steps from `at`, and then runs the statements
+   `then`, which can use its values. `read_chained` is READ_CHAINED, or READ_RUN in a kernel that
+   follows whole runs down their chains. */
+#define ELEMENT_READING(read_chained, place, then)                                         \
+  {                                                                                        \
+    const idx i = place;                                                                   \
+    PLAIN(READ_PLAIN) CHAINED(read_chained) INDICES(READ_INDEX) COMPUTE STORED(WRITE) then \
   }
-#define ELEMENT(place, then) ELEMENT_READING(READ_MAPPED, place, then)
+#define ELEMENT(place, then) ELEMENT_READING(READ_CHAINED, place, then)
 
-/* The pack of a operand that stands still along INNER is one element. */
+/* An operand that is broadcast along INNER loads one element instead of a pack. */
 #define IS_PACKED(k) (PACK_WIDTH > 1 && step##k != 0)
 #define DECLARE_HELD(k, T, ...) uint held##k[TURNS][PACK_WORDS(PACK_WIDTH * sizeof(T))];
 #define HOLD_PLAIN(k, T, home)                       \
   load_pack(held##k[turn], data##home + at.of[home], \
             (IS_PACKED(home) ? PACK_WIDTH : 1) * sizeof(T));
-#define HOLD_MAPPED(k, T, follow)                                \
+#define HOLD_CHAINED(k, T, follow)                               \
   {                                                              \
     const idx i = 0;                                             \
-    READ_MAPPED(k, T, follow)                                    \
+    READ_CHAINED(k, T, follow)                                   \
     set_lane(held##k[turn], 0, sizeof(T), TO_WORD(T, input##k)); \
   }
 #define READ_LANE(k, T, ...) \
@@ -126,24 +133,25 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
 #define WRITE_LANE(k, T, value) set_lane(pack##k, i, sizeof(T), TO_WORD(T, value));
 #define STORE_PACK(k, T, value) store_pack(data##k + at.of[k], pack##k, PACK_WIDTH * sizeof(T));
 
-/* The same as ELEMENT for each element of the units at `starts` that `is_wanted`, both arrays of
-   TURNS. All loads come before any store, so that a GPU waits for memory once. */
-#define UNITS(starts, is_wanted, then)                                                           \
-  {                                                                                              \
-    PLAIN(DECLARE_HELD)                                                                          \
-    MAPPED(DECLARE_HELD)                                                                         \
-    EACH(turn, TURNS)                                                                            \
-      if (is_wanted[turn]) {                                                                     \
-        const places at = starts[turn];                                                          \
-        PLAIN(HOLD_PLAIN) MAPPED(HOLD_MAPPED)                                                    \
-      }                                                                                          \
-    EACH(turn, TURNS)                                                                            \
-      if (is_wanted[turn]) {                                                                     \
-        const places at = starts[turn];                                                          \
-        STORED(DECLARE_PACK)                                                                     \
-        EACH(i, PACK_WIDTH) {                                                                    \
-          PLAIN(READ_LANE) MAPPED(READ_LANE) INDICES(READ_INDEX) COMPUTE STORED(WRITE_LANE) then \
-        }                                                                                        \
-        STORED(STORE_PACK)                                                                       \
-      }                                                                                          \
+/* Works as ELEMENT does, on every element of the units at `starts` for which `is_wanted` is set.
+   Both are arrays of TURNS entries. All loads come before any store, so that a GPU waits for memory
+   only once. */
+#define UNITS(starts, is_wanted, then)                                                            \
+  {                                                                                               \
+    PLAIN(DECLARE_HELD)                                                                           \
+    CHAINED(DECLARE_HELD)                                                                         \
+    EACH(turn, TURNS)                                                                             \
+      if (is_wanted[turn]) {                                                                      \
+        const places at = starts[turn];                                                           \
+        PLAIN(HOLD_PLAIN) CHAINED(HOLD_CHAINED)                                                   \
+      }                                                                                           \
+    EACH(turn, TURNS)                                                                             \
+      if (is_wanted[turn]) {                                                                      \
+        const places at = starts[turn];                                                           \
+        STORED(DECLARE_PACK)                                                                      \
+        EACH(i, PACK_WIDTH) {                                                                     \
+          PLAIN(READ_LANE) CHAINED(READ_LANE) INDICES(READ_INDEX) COMPUTE STORED(WRITE_LANE) then \
+        }                                                                                         \
+        STORED(STORE_PACK)                                                                        \
+      }                                                                                           \
   }

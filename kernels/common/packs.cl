@@ -34,13 +34,14 @@ static inline void store_pack(global void *to, const uint *words, int bytes) {
     }
 }
 
-/* The element of `size` bytes in a lane is in the low bytes of the result. */
+/* Returns the element of `size` bytes in a lane, in the low bytes. The other bytes are not
+   cleared. */
 static inline ulong lane_of(const uint *words, int lane, int size) {
   if (size == 8) return (ulong)words[2 * lane + 1] << 32 | words[2 * lane];
   return words[lane * size / 4] >> lane * size % 4 * 8;
 }
 
-/* Lanes must be set in order, each to bits that fit its size. */
+/* Stores an element of `size` bytes in a lane. Lanes must be set in order, and `bits` must fit. */
 static inline void set_lane(uint *words, int lane, int size, ulong bits) {
   const int word = lane * size / 4, shift = lane * size % 4 * 8;
   words[word] = shift == 0 ? (uint)bits : words[word] | (uint)bits << shift;

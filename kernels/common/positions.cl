@@ -1,4 +1,4 @@
-/* Positions in tensors. The host defines WIDE as 1 where they need 64 bits. */
+/* Arithmetic on positions in tensors. The host defines WIDE as 1 if positions need 64 bits. */
 
 #if WIDE
 typedef long idx;
@@ -6,8 +6,9 @@ typedef long idx;
 typedef int idx;
 #endif
 
-/* Takes the innermost coordinate off a row-major position. Narrow positions use `reciprocal`, the
-   st_reciprocal of the length, and wide ones avoid the division where they can. */
+/* Returns *position % length, which is the innermost coordinate of a row-major position, and leaves
+   the quotient in *position. 32-bit positions multiply by `reciprocal`, the st_reciprocal of the
+   length. 64-bit positions divide, unless the quotient is obvious. */
 static inline idx take(idx *position, idx length, long reciprocal) {
   const idx whole = *position;
 #if WIDE
@@ -18,7 +19,8 @@ static inline idx take(idx *position, idx length, long reciprocal) {
   return whole - *position * length;
 }
 
-/* A length with its reciprocal, as st_divisor in src/backend/opencl/codegen/positions.h. */
+/* Holds a length and its reciprocal. It must match st_divisor in
+   backend/opencl/codegen/positions.h. */
 typedef struct {
   long length, reciprocal;
 } divisor;

@@ -1,15 +1,16 @@
-/* Transposes a matrix of segments along its cycles, as src/backend/inplace_job.h describes. A
-   work-item moves up to HELD WORDs of each segment on a chain, and its neighbours on the first axis
-   move the words between those. Distances are in words. */
+/* Transposes a matrix of segments along the cycles of its permutation, as backend/inplace_job.h
+   describes. A work-item moves up to HELD words, of the type WORD, in each segment on a path. Its
+   neighbours on the group's first axis move the words in between. Distances are in words. */
 
-/* As in src/backend/opencl/copy/inplace.c. */
+/* This must match cycle_plan in backend/opencl/copy/inplace.c. */
 typedef struct {
   ulong over_rows, over_run;
   long offset, segment, gap;
   uint slots, columns, cuts, slices;
 } cycle_plan;
 
-/* The words that this work-item moves, and the first slot that it looks at. */
+/* A share says which words of a segment this work-item moves, and the first slot that it looks
+   at. */
 typedef struct {
   long first;
   int count;
@@ -17,7 +18,7 @@ typedef struct {
 } share;
 
 #if GPU_SHAPE
-/* A fixed number of turns keeps the words in registers. */
+/* The loop has a fixed count, which keeps the words in registers. */
 #define FOR_EACH_WORD(count) _Pragma("unroll") for (int i = 0; i < HELD; i++) if (i < (count))
 #else
 #define FOR_EACH_WORD(count) for (int i = 0; i < (count); i++)
@@ -72,7 +73,7 @@ long place_of(const cycle_plan *plan, uint slot) {
   return plan->offset + slot * plan->segment + mul_hi((ulong)slot, plan->over_run) * plan->gap;
 }
 
-/* Here the "slots" of a share count the cuts. */
+/* Copies the segment at each cut to `saved`. In this kernel, a share's `slot` numbers the cuts. */
 kernel void save_cuts(long first_group, global const WORD *data, global WORD *saved,
                       cycle_plan plan) {
   share mine = share_of_item(&plan, GROUP_NUMBER);
@@ -82,7 +83,8 @@ kernel void save_cuts(long first_group, global const WORD *data, global WORD *sa
          mine.count);
 }
 
-/* Copies the `count` slots from `first` on to dense `saved`, or back from it. */
+/* Copies the `count` slots from `first` on to the dense `saved` if `is_read`, and otherwise
+   back. */
 kernel void exchange_slots(long first_group, global WORD *data, global WORD *saved, cycle_plan plan,
                            uint first, uint count, int is_read) {
   share mine = share_of_item(&plan, GROUP_NUMBER);
@@ -94,9 +96,10 @@ kernel void exchange_slots(long first_group, global WORD *data, global WORD *sav
   }
 }
 
-/* Fills `start`, then its source, and so on, until the source is a cut or `start` again. */
-void follow_chain(const cycle_plan *plan, global WORD *data, global const WORD *saved, uint start,
-                  int count) {
+/* Fills the slot `start` from its source, then that slot from its own source, and so on, until the
+   source is a cut or `start` again. */
+void follow_path(const cycle_plan *plan, global WORD *data, global const WORD *saved, uint start,
+                 int count) {
   WORD last[HELD];
   global WORD *to = data + place_of(plan, start);
   if (!is_cut(plan, start)) hold(last, to, count);
@@ -110,11 +113,11 @@ void follow_chain(const cycle_plan *plan, global WORD *data, global const WORD *
   put(to, last, count);
 }
 
-kernel void follow_chains(long first_group, global WORD *data, global const WORD *saved,
-                          cycle_plan plan) {
+kernel void follow_paths(long first_group, global WORD *data, global const WORD *saved,
+                         cycle_plan plan) {
   share mine = share_of_item(&plan, GROUP_NUMBER);
   if (mine.count == 0) return;
   for (uint slot = mine.slot; slot < min(mine.slot + SLOTS_PER_ITEM, plan.slots); slot++)
     if (is_cut(&plan, slot) || leads_cycle(&plan, slot))
-      follow_chain(&plan, data + mine.first, saved + mine.first, slot, mine.count);
+      follow_path(&plan, data + mine.first, saved + mine.first, slot, mine.count);
 }

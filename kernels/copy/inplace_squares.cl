@@ -1,12 +1,13 @@
-/* Transposes squares of WORDs where they lie. Each work-group swaps one tile with its mirror image.
-   Distances are in words. */
+/* Transposes square matrices of WORD in place. Each work-group swaps one tile with its mirror image
+   across the diagonal. Distances are in words. */
 
 typedef struct {
   global WORD *upper, *lower;
   int height, width; /* of the upper tile */
 } tile_pair;
 
-/* Long rows of the triangle are joined with short ones, to make rows of `tiles` + 1 pairs. */
+/* Finds the pair of tiles that a work-group swaps. The pairs form a triangle. Each long row of it
+   is joined with a short one, so that every row has `tiles` + 1 pairs. */
 tile_pair pair_of_group(uint group, global WORD *data, long side, long pitch, long step, uint tiles,
                         int tile) {
   uint pairs = tiles * (tiles + 1) / 2, square = group / pairs;
@@ -23,13 +24,13 @@ tile_pair pair_of_group(uint group, global WORD *data, long side, long pitch, lo
 
 #if GPU_SHAPE
 
-/* GROUP is from TILE to its square. */
+/* GROUP, the number of work-items in a group, is from TILE to TILE * TILE. */
 #define TURNS (TILE * TILE / GROUP)
 #define PITCH (TILE + (int)((3 + sizeof(WORD)) / sizeof(WORD)))
 #define ROW (first_row + turn * (GROUP / TILE))
 
-/* Both tiles are read and written along their rows, and every load comes before the first is used.
-   They are staged with rows PITCH apart, so that a column spreads over the banks. */
+/* Both tiles are read and written along their rows, and all loads are issued before any is used. In
+   local memory their rows are PITCH apart, so that reading a column causes no bank conflicts. */
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 swap_tiles(long first_group, global WORD *data, long offset, long side, long pitch, long step,
            uint tiles) {
@@ -60,7 +61,7 @@ swap_tiles(long first_group, global WORD *data, long offset, long side, long pit
 #define PASTE(a, b) PASTE_NOW(a, b)
 typedef PASTE(WORD, 8) octet;
 
-/* Parting even columns from odd ones, three times over, transposes 8 x 8 words. */
+/* Transposes 8 x 8 words, by separating the even columns from the odd ones three times. */
 void transpose_block(WORD *to, global const WORD *from, long pitch) {
   octet rows[8], parted[8];
 #pragma unroll

@@ -1,11 +1,12 @@
-/* Copies batches of matrices of WORD whose source is dense down the columns, and whose target along
-   the rows. Each work-group takes one tile of TILE_ROWS by TILE_COLUMNS, which for the channels of
-   an image is as narrow as they are.
+/* Copies batches of matrices of WORD, where the source is dense down the columns and the target is
+   dense along the rows. Each work-group copies one tile of TILE_ROWS by TILE_COLUMNS. When one axis
+   is the channels of an image, the tile is only as wide as they are.
 
-   A GPU's WORD may hold PER_WORD elements. Lengths then count cells, which are squares of that many
-   words, and strides lead from one word of a cell to the next along an axis that is not dense. */
+   On a GPU, a WORD may hold PER_WORD elements. Lengths then count cells. A cell is a square of
+   PER_WORD x PER_WORD elements, in PER_WORD words. The stride of an axis that is not dense leads
+   from one word of a cell to the next. */
 
-/* A GPU's program is built for its count of batch axes. */
+/* On a GPU, the host defines BATCH_NDIM, so a program serves only one count of batch axes. */
 #if !GPU_SHAPE
 #define BATCH_NDIM plan->batch_ndim
 #endif
@@ -14,8 +15,8 @@ typedef struct {
   long length, reciprocal, source, target; /* the last two are strides */
 } copy_axis;
 
-/* As in backend/opencl/copy/transpose.c. `row` and `column` hold the reciprocals of `down` and
- * `across`. */
+/* This must match copy_plan in backend/opencl/copy/transpose.c. The reciprocals in `row` and
+   `column` are those of `down` and `across`, the numbers of tiles. */
 typedef struct {
   long source_offset, target_offset, down, across, batch_ndim;
   copy_axis row, column, batch[14]; /* innermost first */
@@ -26,7 +27,8 @@ typedef struct {
   int rows, columns;
 } tile;
 
-/* `scale` is the words of a cell. */
+/* Finds the offsets and the size of a work-group's tile. `scale` is the number of words in a
+   cell. */
 static inline void find_tile(const copy_plan *plan, idx group, int scale, tile *found) {
   const idx column = take(&group, plan->across, plan->column.reciprocal) * TILE_COLUMNS;
   const idx row = take(&group, plan->down, plan->row.reciprocal) * TILE_ROWS;
@@ -81,15 +83,16 @@ shuffle_channels(TRANSPOSE_PARAMETERS) {
 
 #define TURNS ((TILE_ROWS * TILE_COLUMNS + GROUP - 1) / GROUP)
 
-/* An item's place within its run of `length` cells, and the number of that run. Where runs divide
-   the group, both are spelled so that only a constant changes from turn to turn. */
+/* These give a work-item's place within its run of `length` cells, and the number of that run. If
+   `length` divides the group's size, they are written so that only a constant changes between
+   turns. */
 #define PLACE_IN_RUN(length) \
   (GROUP % (length) == 0 ? item % (length) : (item + turn * GROUP) % (length))
 #define RUN_NUMBER(length)                                             \
   (GROUP % (length) == 0 ? item / (length) + turn * (GROUP / (length)) \
                          : (item + turn * GROUP) / (length))
 
-/* Exchanges the bits of `a` above `mask` with those of `b` under it. */
+/* Exchanges the bits of `a` under `mask << shift` with the bits of `b` under `mask`. */
 static inline void swap_bits(WORD *a, WORD *b, uint mask, int shift) {
   const uint difference = (*a >> shift ^ *b) & mask;
   *a ^= difference << shift;
@@ -97,12 +100,13 @@ static inline void swap_bits(WORD *a, WORD *b, uint mask, int shift) {
 }
 
 /* Transposes the elements of a cell: its quarters, and then those of each quarter. */
-static inline void turn_cell(WORD *cell) {
+static inline void transpose_cell(WORD *cell) {
   EACH(i, PER_WORD / 2) swap_bits(cell + i, cell + i + PER_WORD / 2, 0xffff, 16);
   EACH(i, PER_WORD / 4 * 2) swap_bits(cell + 2 * i, cell + 2 * i + 1, 0xff00ff, 8);
 }
 
-/* Reads and writes are both coalesced, and PITCH spreads a column over the banks. */
+/* Transposes a tile through local memory, so that both reads and writes are coalesced. Its rows are
+   PITCH apart there, which avoids bank conflicts. */
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 transpose_tiles(TRANSPOSE_PARAMETERS) {
   local WORD staged[PER_WORD][TILE_ROWS * PITCH];
@@ -119,7 +123,7 @@ transpose_tiles(TRANSPOSE_PARAMETERS) {
   }
   EACH(turn, TURNS) {
     const int row = PLACE_IN_RUN(TILE_ROWS), column = RUN_NUMBER(TILE_ROWS);
-    turn_cell(cells[turn]);
+    transpose_cell(cells[turn]);
     if (TILE_ROWS * TILE_COLUMNS % GROUP == 0 || column < TILE_COLUMNS) {
       EACH(i, PER_WORD) staged[i][row * PITCH + column] = cells[turn][i];
     }
@@ -135,7 +139,7 @@ transpose_tiles(TRANSPOSE_PARAMETERS) {
   }
 }
 
-/* A CPU's kernels need the dense strides to be 1, and the channels of a pixel to be all of it. */
+/* The kernels for a CPU need the dense strides to be 1, and pixels with no gaps between them. */
 #elif TILE_ROWS <= 4
 
 kernel void split_channels(TRANSPOSE_PARAMETERS) {
@@ -164,7 +168,7 @@ kernel void join_channels(TRANSPOSE_PARAMETERS) {
 #define JOIN(a, b) PASTE(a, b)
 #define PACKET JOIN(WORD, 8)
 
-/* Three rounds of this transpose eight packets. */
+/* Separates even lanes from odd ones. Doing so three times transposes eight packets. */
 static inline void unzip(PACKET *to, const PACKET *from) {
   EACH(i, 4) {
     to[i] = (PACKET)(from[2 * i].even, from[2 * i + 1].even);
@@ -172,7 +176,8 @@ static inline void unzip(PACKET *to, const PACKET *from) {
   }
 }
 
-/* Blocks of 8 by 8 turn in registers on their way to a padded tile, which leaves in whole rows. */
+/* Transposes blocks of 8 x 8 in registers into a padded tile, and then writes the tile row by
+   row. */
 kernel void transpose_blocks(TRANSPOSE_PARAMETERS) {
   WORD staged[TILE_ROWS][TILE_COLUMNS + 8];
   PREPARE(1)

@@ -10,8 +10,8 @@ static inline int count_below(global const uint *keys, int count, long key) {
   return below;
 }
 
-/* Each work-item has a bin. It climbs the tree, and adds the entries that stick out of the whole
-   blocks at either end of its range. */
+/* Each work-item sums one bin. At each level of the tree, it adds the entries at both ends of its
+   range that do not fill a block, and leaves the whole blocks to the next level. */
 kernel void sum_bins(long first_group, global const uint *keys, int count, long first_key,
                      global const double *tree, global double *sums, long sums_offset, long bins) {
   const long bin = ITEM_NUMBER;

@@ -1,10 +1,11 @@
 /* Counts the values of a strided view into bins, by the rules of backend/histogram_job.h.
 
-   The host defines WORD, the unsigned type of an element, its WORD_BYTES, and one of BINS_OF_ratio,
-   BINS_OF_integers and BINS_OF_ with the name of a float dtype. All but the first have thresholds.
+   The host defines WORD as the unsigned type of an element, and WORD_BYTES as its size. It also
+   defines BINS_OF_ratio, BINS_OF_integers, or BINS_OF_ followed by the name of a float dtype. All
+   but the first find bins by thresholds.
 
-   Rows are cut into chunks of 16 bytes' worth of values, which in a dense row are aligned and take
-   one load. Each group has a run of chunks, and its work-items take them in turn. */
+   Rows are cut into chunks, each with as many values as fit in 16 bytes. In a dense row, a chunk is
+   aligned and takes one load. Each group has a run of chunks, which its work-items take in turn. */
 
 #define PER_CHUNK (16 / WORD_BYTES)
 
@@ -63,8 +64,8 @@ static inline uint bin_of(const counter *self, WORD word) {
   return inside ? x * rule->whole + part : rule->bins;
 }
 #else
-/* The bits of a value in the type of the thresholds. */
-static inline ORDINAL widen(const counter *self, WORD word) {
+/* Converts an element to the type of the thresholds, and returns its bits. */
+static inline ORDINAL threshold_bits(const counter *self, WORD word) {
 #if defined(BINS_OF_float16)
   return as_int(vload_half(0, (const half *)&word));
 #elif defined(BINS_OF_bfloat16)
@@ -98,10 +99,10 @@ static inline uint search(const counter *self, ORDINAL value) {
   return bin;
 }
 
-/* Tries the bins on either side of the threshold that even spacing puts nearest. The thresholds
-   alone decide, so a poor guess costs only time. */
+/* Guesses the nearest threshold as if the bins were even, and tries the bins on both sides of it.
+   If neither is right, it searches. Only the thresholds decide, so a poor guess costs only time. */
 static inline uint bin_of(const counter *self, WORD word) {
-  ORDINAL bits = widen(self, word), value = ordinal(self, bits);
+  ORDINAL bits = threshold_bits(self, word), value = ordinal(self, bits);
   uint last = self->rule.bins - 1;
   if (value < ordinal(self, self->lowest) || value > ordinal(self, self->highest)) return last + 1;
   float position = DISTANCE(bits, self->lowest) * self->scale + 0.5f;
@@ -124,7 +125,8 @@ static inline counter counter_of(rule rule, global const ORDINAL *thresholds, gl
   return self;
 }
 
-/* 64-bit atomics are optional, so whoever wraps the low half of a wide count carries. */
+/* 64-bit atomics are optional in OpenCL, so a 64-bit count is updated in halves. The work-item that
+   makes the low half wrap adds the carry. */
 static inline void add_to_bin(const counter *self, uint bin, uint times) {
   if (bin >= self->rule.bins) return;
   ulong amount = times * self->rule.repeats;
@@ -139,12 +141,15 @@ static inline void add_to_bin(const counter *self, uint bin, uint times) {
   if (high) atomic_add(halves + 1, high);
 }
 
-/* A local table is keyed by value for bytes, and else by bin. */
+/* The table in local memory has a key for each value if elements are bytes, and otherwise for each
+   bin. */
 static inline uint key_count(const counter *self) {
   return WORD_BYTES == 1 ? 256 : self->rule.bins;
 }
 
-/* `turn` spreads neighbouring values over the copies, as the local id does neighbouring items. */
+/* Counts a value `times` times. Neighbouring values go to different copies of the table, so that
+   their updates do not wait for each other. A GPU picks the copy by work-item, and a CPU by
+   `turn`. */
 static inline void tally(const counter *self, bool is_local, WORD word, uint times, uint turn) {
   if (!is_local) {
     add_to_bin(self, bin_of(self, word), times);
@@ -174,7 +179,8 @@ static inline bool is_one_value(uint4 chunk) {
   return WORD_BYTES == 8 || (chunk.x == chunk.y && chunk.x == rotate(chunk.x, 8U * WORD_BYTES));
 }
 
-/* Chunks of one value, which a work-item holds back so that flat data costs it a single update. */
+/* A work-item holds back consecutive chunks that repeat one value, and counts them in one
+   update. */
 typedef struct {
   WORD word;
   uint times;
@@ -242,14 +248,15 @@ kernel void count_locally(COUNT_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint key = get_local_id(0); key < keys; key += items) {
     uint total = 0;
-    /* Starting at different copies keeps the work-items on different banks. */
+    /* Each work-item starts at a different copy, which avoids bank conflicts. */
     for (uint copy = 0; copy < copies; copy++)
       total += table[key * copies + ((key + copy) & (copies - 1))];
     if (total) add_to_bin(&self, WORD_BYTES == 1 ? bin_of(&self, (WORD)key) : key, total);
   }
 }
 
-/* For more bins than local memory holds. Updates of so many seldom meet. */
+/* Counts straight into global memory, for more bins than local memory holds. With so many bins, two
+   updates seldom collide. */
 kernel void count_globally(COUNT_PARAMETERS) {
   const counter self = counter_of(the_rule, thresholds, counts, table, 0);
   count_share(&self, false, values, &view, first, chunks, share, GROUP_NUMBER);

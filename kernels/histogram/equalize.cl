@@ -1,7 +1,7 @@
 /* Histogram equalisation, from the counts of the 256 values. */
 
-/* One group, which replaces the first counts by the 256 new levels, a byte each. The rule is that
-   of ops/histogram/equalize.c. */
+/* Replaces the start of the table of counts by the 256 new levels, a byte each. It runs as one
+   work-group, and follows the rule of backend/cpu/histogram/equalize.c. */
 kernel void find_levels(long first_group, global long *table) {
   local long counts[256];
   for (int value = get_local_id(0); value < 256; value += get_local_size(0))
@@ -20,7 +20,7 @@ kernel void find_levels(long first_group, global long *table) {
   }
 }
 
-/* Two views of one shape, innermost axis first. The first axis is cut into pieces. */
+/* Describes two views of one shape, innermost axis first. That axis is cut into pieces. */
 typedef struct {
   long ndim, piece_length, pieces_per_row, pieces, target_offset, source_offset;
   long lengths[16], target_strides[16], source_strides[16];
@@ -56,7 +56,7 @@ static inline void look_up_piece(global uchar *target, global const uchar *sourc
     target[to + done * to_step] = levels[source[from + done * from_step]];
 }
 
-/* Each group takes its `share` of the pieces. The target may be the source. */
+/* Replaces each byte by its level. Each group does `share` pieces. The target may be the source. */
 kernel void apply_levels(long first_group, global uchar *target, global const uchar *source,
                          layout views, long share, global const uchar *table) {
   local uchar levels[256];

@@ -1,13 +1,14 @@
-/* Resizes an image of the type ELEMENT, with the arithmetic of src/backend/cpu/image/resize.c in
-   the same order. BLEND says what it is blended in, if it is. */
+/* Resizes an image of the type ELEMENT, with the same arithmetic in the same order as
+   backend/cpu/image/resize.c. BLEND is one of the four constants below, and says in which type
+   neighbouring pixels are blended, if they are. */
 
 #define NEAREST 0
 #define IN_FLOAT32 1
 #define IN_FLOAT64 2
 #define INTEGERS_IN_FLOAT64 3
 
-/* Both are also declared in src/backend/opencl/image/resize.c. A scale is the old length over the
- * new. */
+/* These two structs must match those in backend/opencl/image/resize.c. A scale is the old length
+   divided by the new. */
 typedef struct {
   long length, step;
   long holds_pairs; /* whether the image has only the two neighbours of each place, in turn */
@@ -32,7 +33,8 @@ typedef binary64 real;
 #define FROM_BINARY64
 #endif
 
-/* The offsets of the two neighbours of a place, and the weight of the second. */
+/* Holds the offsets of the two old pixels that a new one is blended from, and the weight of the
+   second. */
 typedef struct {
   idx first, second;
   real weight;
@@ -54,7 +56,7 @@ static inline taps taps_of(side along, idx place) {
 }
 
 #if BLEND == INTEGERS_IN_FLOAT64
-static inline real widen(ELEMENT value) {
+static inline real to_real(ELEMENT value) {
   return value < 0 ? binary64_from_long(value) : binary64_from_ulong(value);
 }
 
@@ -63,14 +65,14 @@ static inline real blend(real first, real second, real weight) {
                       binary64_mul(second, weight));
 }
 
-/* A 64-bit integer may have rounded up to a float64 that is out of its range. */
+/* Rounds and clamps, since a 64-bit integer may have become a float64 that is out of its range. */
 static inline ELEMENT finish(real value) {
   const ulong highest = ULONG_MAX >> (64 - 8 * sizeof(ELEMENT) + ((ELEMENT)-1 < 0));
   const ulong size = binary64_round_magnitude(value);
   return value >> 63 ? 0 - min(size, highest + 1) : min(size, highest);
 }
 #else
-static inline real widen(ELEMENT value) {
+static inline real to_real(ELEMENT value) {
   return value;
 }
 
@@ -84,10 +86,11 @@ static inline ELEMENT finish(real value) {
 #endif
 
 static inline real blend_across(global const ELEMENT *image, idx row, taps x) {
-  return blend(widen(image[row + x.first]), widen(image[row + x.second]), x.weight);
+  return blend(to_real(image[row + x.first]), to_real(image[row + x.second]), x.weight);
 }
 
-/* A work-item goes down a column of the band, so it finds that column's taps once. */
+/* Each work-group makes a band of BAND rows. A work-item goes down a column of the band, so it
+   finds that column's taps only once. */
 kernel void resize(long first_group, global ELEMENT *result, global const ELEMENT *restrict image,
                    layout job) {
   local taps rows[BAND];
@@ -104,7 +107,7 @@ kernel void resize(long first_group, global ELEMENT *result, global const ELEMEN
     idx channel = column;
     taps x = taps_of(job.across, split(&channel, job.channels));
     x.first += channel * (idx)job.channel_step, x.second += channel * (idx)job.channel_step;
-    /* Rows past the end repeat the last one's reads, so that no read waits for a branch. */
+    /* Rows past the end read the last row again, so that no read waits for a branch. */
     UNROLLED for (int i = 0; i < BAND; i++) {
       const taps y = rows[i];
       const ELEMENT value = BLEND == NEAREST

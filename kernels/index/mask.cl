@@ -35,8 +35,8 @@ kernel void count_true(long first_group, global const uchar *mask, long offset, 
   ((global type *)result)[before + i] =      \
       ((global const type *)source)[source_offset + (first + slots[i]) * step]
 
-/* Copies the elements of `source` where the mask is true, or with an `itemsize` of 0 stores their
-   places from 1. `ends` is the running sum of the counts. */
+/* Copies the elements of `source` where the mask is true. If `itemsize` is 0, it stores their
+   positions instead, counted from 1. `ends` is the running sum of the tiles' counts. */
 kernel void compact(long first_group, global const uchar *mask, long offset, long length,
                     global const long *ends, global const uchar *restrict source,
                     long source_offset, long step, int itemsize, global uchar *restrict result) {

@@ -1,19 +1,21 @@
-/* Writes to the rows of a table of layers, rows and columns. The places of the rows come sorted, so
-   the updates of one row form a run, and one work-item makes all those of an element, in order.
+/* Writes to the rows of a table, whose axes are layers, rows and columns. `places` lists the row of
+   each update, and is sorted, so the updates of one row form a run. One work-item applies all the
+   updates of an element, in order.
 
-   The host defines PLACE, the type of the places, and ELEMENT. Arithmetic is in WORKING, which LOAD
-   and STORE convert to and from. DIVIDES is 1 for floats. */
+   The host defines ELEMENT, and PLACE as the type of the places. Arithmetic is in the type WORKING,
+   which LOAD converts to and STORE converts from. DIVIDES is 1 for floats. */
 
 #define BATCH 8
 #define UNCHANGED(value) (value)
 
-/* The fields are those of put_layout in src/backend/opencl/index/put.c. */
+/* This must match put_layout in backend/opencl/index/put.c. */
 typedef struct {
   long table_offset, table_steps[3], values_offset, values_steps[3];
   long count, entries, width, total, entries_reciprocal, width_reciprocal;
 } put_layout;
 
-/* One work-item's entry among the places, and where its column starts in the two tables. */
+/* A task holds a work-item's entry in `places`, and where its column starts in the table and in the
+   values. */
 typedef struct {
   long entry, table, values;
 } put_task;
@@ -29,8 +31,8 @@ static inline put_task task_of(long at, put_layout layout) {
       layout.values_offset + layer * layout.values_steps[0] + column * layout.values_steps[2]};
 }
 
-/* The last entry of each run wins. `positions` gives the row of `values` for each entry, from 1,
-   unless the places `were_in_order`. */
+/* Stores the last value of each run. `positions` gives the row of `values` for each entry, counted
+   from 1. It is not read if the places `were_in_order` before they were sorted. */
 kernel void put_last(long first_group, put_layout layout, global ELEMENT *table,
                      global const ELEMENT *values, global const PLACE *places,
                      global const long *positions, int were_in_order) {
@@ -50,8 +52,8 @@ static inline ELEMENT combine(int operation, ELEMENT old, ELEMENT value) {
   return STORE(operation == '+' ? a + b : operation == '-' ? a - b : a * b);
 }
 
-/* Applies at most `most` updates of each run, after the `done` of earlier launches. Every
-   `spacing`th entry has a work-item, and the first of those in a run does the work. */
+/* Applies at most `most` updates of each run, after the `done` that earlier launches applied. One
+   entry in every `spacing` has a work-item, and the first such work-item in a run does the work. */
 kernel void put_combined(long first_group, put_layout layout, global ELEMENT *table,
                          global const ELEMENT *restrict values, global const PLACE *restrict places,
                          global const long *restrict positions, int operation, int spacing,
@@ -69,7 +71,7 @@ kernel void put_combined(long first_group, put_layout layout, global ELEMENT *ta
 
   const long target = task.table + (long)place * layout.table_steps[1], first = task.values - step;
   ELEMENT total = table[target];
-  /* The loads of a batch overlap, which is all the parallelism that a long run allows. */
+  /* The updates must be applied in order, but the loads of a batch of them can overlap. */
   for (; at + BATCH <= end && places[at + BATCH - 1] == place; at += BATCH) {
     ELEMENT batch[BATCH];
     UNROLLED for (int i = 0; i < BATCH; i++) batch[i] = values[first + positions[at + i] * step];

@@ -1,7 +1,8 @@
-/* Reads the rows that indices name, from a table of layers, rows and columns. Built for an element
-   size (WORD) and an index type (INDEX). */
+/* Reads the rows that indices name, from a table whose axes are layers, rows and columns. The host
+   defines WORD as a type with the size of an element, and INDEX as the type of the indices. */
 
-/* The host has checked the indices. The clamp is for ones that changed since. */
+/* The host has checked the indices. The clamp keeps reads inside the table if they have changed
+   since. */
 static inline long place_of(INDEX index, long first, long length) {
   long given = (long)index;
   return clamp(given < 0 ? given + length : given - first, 0L, length - 1);
@@ -15,8 +16,8 @@ static inline long place_of(INDEX index, long first, long length) {
 
 #if GPU_SHAPE
 
-/* Each work-item writes TURNS words of the dense result, a group's length apart. Those past the end
-   read for the last word, so that no branch comes between the loads. */
+/* Each work-item writes TURNS words of the dense result, spaced by the group's size. A turn that is
+   past the end reads the last word's source, so that no branch comes between the loads. */
 kernel void take_words(TAKE_PARAMETERS, long over_count, long over_width) {
   const int size = get_local_size(0);
   const idx start = (idx)GROUP_NUMBER * size * TURNS + (int)get_local_id(0);

@@ -1,12 +1,12 @@
-/* Turns places in row-major order into indices. */
+/* Converts row-major positions to an index for each axis. */
 
-/* The fields are those of mask_shape in src/backend/opencl/index/mask.c. The last axis comes first.
- */
+/* This must match mask_shape in backend/opencl/index/mask.c. The last axis comes first. */
 typedef struct {
   long lengths[16], reciprocals[16];
 } mask_shape;
 
-/* Turns each place from 1 into a row of indices from 1. `is_small` allows 32-bit arithmetic. */
+/* Stores a row of indices for each of `places`. Both count from 1. `is_small` allows 32-bit
+   arithmetic. */
 kernel void unravel(long first_group, global const long *places, long count, mask_shape shape,
                     int ndim, int is_small, global long *result) {
   const long at = ITEM_NUMBER;

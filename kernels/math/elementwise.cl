@@ -67,7 +67,7 @@ kernel void run_tiles(PARAMETERS, long tile_count, long per_item, long tile_rows
       places at = corner;
       for (idx left = columns; left > 0;) {
         idx count = left;
-        MAPPED(FOLLOW_RUN)
+        CHAINED(FOLLOW_RUN)
         for (idx done = 0; done < count; done++) ELEMENT_READING(READ_RUN, done, )
         OPERANDS(STEP_OVER)
         left -= count;

@@ -1,8 +1,8 @@
-/* The operands of conv2d, for gemm.cl. The left matrix is the weights. The right one has a column
-   for each window of each image, and is never stored. All tensors are dense. */
+/* Presents a convolution to gemm.cl as a matrix product. The left matrix is the weights. The right
+   matrix has a column for each window of each image, and is never stored. All tensors are dense. */
 
-/* Also declared in src/backend/opencl/product/convolve.c. Each pair is for the height and the
- * width. */
+/* This must match `operands` in backend/opencl/product/convolve.c. Each pair is for the height and
+   the width. */
 typedef struct {
   long weights_offset, images_offset, result_offset;
   long filters, channels, depth, size[2], stride[2], padding[2], dilation[2];
@@ -18,7 +18,8 @@ static inline ELEMENT read_left(global const ELEMENT *weights, const operands *j
   return weights[filter * (idx)job->depth + k];
 }
 
-/* The top left corner of a window, which may lie in the padding, and its image's first plane. */
+/* Holds the first plane of a window's image, and the window's top left corner, which may lie in the
+   padding. */
 typedef struct {
   idx plane, y, x;
 } corner;
@@ -52,10 +53,11 @@ static inline idx place_of(const operands *job, idx filter, idx column) {
 }
 
 #ifndef SIDE
-/* Also declared in src/backend/opencl/product/convolve.c. */
+/* This must match FEW_FILTERS in backend/opencl/product/convolve.c. */
 #define FEW_FILTERS 4
 
-/* For a few filters, which would fill little of a tile. Each window is read once for them all. */
+/* Convolves without tiles, since a few filters would fill little of one. It reads each window once
+   for all the filters. */
 kernel void convolve_directly(PRODUCT_PARAMETERS, shares share) {
   const int filters = job.filters;
   a += job.weights_offset, b += job.images_offset, c += job.result_offset;

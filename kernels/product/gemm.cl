@@ -18,14 +18,15 @@ typedef QUAD_OF_EXPANDED(ELEMENT) vector4;
 #define LEFT_SHARE (STEP * TILE_ROWS / ITEMS)
 #define RIGHT_SHARE (STEP * TILE_COLUMNS / ITEMS)
 
-/* Also declared in src/backend/opencl/product/gemm.c. A launch adds the terms from `first_term` to
- * `end_term`. */
+/* This must match `tiling` in backend/opencl/product/gemm.c. A launch adds the terms from
+   `first_term` up to `end_term`. */
 typedef struct {
   long rows, columns, first_term, end_term;
   divisor across, down; /* the numbers of tiles */
 } tiling;
 
-/* The term and the row or column of the ith element that this item stages. */
+/* Returns the term, and the row or column, of the ith element that this work-item copies to local
+   memory. */
 static inline int2 staged_at(int i, bool along_depth, uint width) {
   const uint number = get_local_id(0) % ITEMS + i * ITEMS;
   return along_depth ? (int2)(number % STEP, number / STEP)
@@ -67,7 +68,7 @@ static inline void write_quad(global ELEMENT *c, long start, const operands *job
 
 __attribute__((reqd_work_group_size(ITEMS, 1, 1))) kernel void multiply_tiles(PRODUCT_PARAMETERS,
                                                                               tiling tiles) {
-  /* The spare quad in each line spreads a column over the banks. */
+  /* Each line has a spare quad, so that writing a column causes no bank conflicts. */
   local vector4 left[STEP * (TILE_ROWS / 4 + 1)], right[STEP * (TILE_COLUMNS / 4 + 1)];
   idx across = GROUP_NUMBER, down = split(&across, tiles.across);
   const starts start = find_starts(&job, split(&down, tiles.down));
@@ -79,7 +80,8 @@ __attribute__((reqd_work_group_size(ITEMS, 1, 1))) kernel void multiply_tiles(PR
   UNROLLED for (int i = 0; i < 4 * ROW_QUADS; i++) UNROLLED for (int j = 0; j < COLUMN_QUADS; j++)
       sums[i][j] = 0;
 
-  /* Each turn reads the next step's elements, and multiplies the last step's while they arrive. */
+  /* Each pass loads the next step's elements, and multiplies the previous step's while they
+     arrive. */
   for (idx term = tiles.first_term;; term += STEP) {
     ELEMENT next_left[LEFT_SHARE], next_right[RIGHT_SHARE];
     UNROLLED for (int i = 0; i < LEFT_SHARE; i++) {

@@ -1,6 +1,6 @@
-/* The operands of matmul, for gemm.cl. Products are numbered over two axes, and c is dense. */
+/* Presents the operands of matmul to gemm.cl. The batch has two axes, and the result c is dense. */
 
-/* Both are also declared in src/backend/opencl/product/matmul.h. */
+/* These two structs must match those in backend/opencl/product/matmul.h. */
 typedef struct {
   long offset, row_step, column_step, outer_step, inner_step;
 } matrices;
@@ -33,7 +33,7 @@ static inline idx place_of(const operands *job, idx row, idx column) {
 }
 
 #ifndef SIDE
-/* For matrices that would fill little of a tile. */
+/* Multiplies without tiles, for matrices that would fill little of one. */
 kernel void multiply_small(PRODUCT_PARAMETERS, shares share) {
   EACH_RESULT(number, share) {
     idx column = number, row = split(&column, job.columns);

@@ -1,4 +1,4 @@
-/* What the kernels of matrix products share. Their elements have the type ELEMENT. */
+/* Definitions that the kernels of matrix products share. Their elements have the type ELEMENT. */
 
 #if IS_FLOAT
 #define MULTIPLY_ADD mad
@@ -6,14 +6,14 @@
 #define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
 #endif
 
-/* c = a * b + bias. The bias has an element for each row from `bias_start` on, unless that is
-   negative. The file that says where the elements are defines `operands`. */
+/* The kernels compute c = a * b + bias. The bias has an element for each row, from `bias_start` on.
+   If that is negative, there is no bias. matmul.cl or convolve.cl defines `operands`. */
 #define PRODUCT_PARAMETERS                                                                    \
   long first_group, global ELEMENT *c, global const ELEMENT *restrict a,                      \
       global const ELEMENT *restrict b, global const ELEMENT *restrict bias, long bias_start, \
       operands job
 
-/* The offsets of one product's matrices. */
+/* Holds the offsets of the three matrices of one product in a batch. */
 typedef struct {
   long a, b, c;
 } starts;

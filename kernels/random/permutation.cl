@@ -1,12 +1,14 @@
-/* The CPU's permutation, with each element found on its own.
+/* Makes the same permutation as the CPU, but finds each element independently.
 
    On the CPU, step i picks a place from 0 to i, moves what is there to place i, and puts the number
    i + 1 there. So just before step t, a place holds the number of the last step that picked it. If
    none has, it holds what its own step moved there, which is the same question about an earlier
-   place and time. Lists and chains of questions both have about log(count) links at most.
+   place and time. A place is picked about log(count) times at most, and a question leads to about
+   as many others.
 
-   `lists` has the head of each place's list of the steps that pick it, and then each step's link.
-   Both hold a step's number, or 0 at the end. No result depends on the order of a list. */
+   Each place has a list of the steps that pick it. `lists` holds the head of each place's list, and
+   then the successor of each step. Each entry is a step's number, or 0 at the end of a list. No
+   result depends on the order of a list. */
 
 static inline uint place_picked(draw from, uint step) {
   return choose(from, word_at(from, step), step, (ulong)step + 1);

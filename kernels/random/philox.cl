@@ -4,7 +4,7 @@ typedef struct {
   ulong seed, number;
 } draw;
 
-/* The words at positions 2 * block and 2 * block + 1. */
+/* Returns the random words at positions 2 * block and 2 * block + 1. */
 static inline ulong2 philox(draw from, ulong block) {
   uint a = block, b = block >> 32, c = from.number, d = from.number >> 32;
   UNROLLED for (uint round = 0; round < 10; round++) {
@@ -20,8 +20,9 @@ static inline ulong word_at(draw from, ulong position) {
   return position % 2 ? words.y : words.x;
 }
 
-/* One of the first `choices` integers, where 0 stands for all of them. A word that fails Lemire's
-   test is replaced from draws that differ in their top byte. */
+/* Turns a random word into an integer below `choices`, or into any 64-bit integer if that is 0.
+   This is Lemire's method: a word that would bias the result is replaced by one from a draw whose
+   number differs in its top byte. */
 static inline ulong choose(draw from, ulong word, ulong position, ulong choices) {
   if (word * choices < choices) {
     const ulong unfair = (0 - choices) % choices;

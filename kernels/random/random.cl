@@ -27,7 +27,7 @@ kernel void draw_integers(FILL_PARAMETERS, ulong low, ulong choices) {
   }
 }
 
-/* This is st_uniform_law. */
+/* This must match st_uniform_law in backend/random_job.h. */
 typedef struct {
   binary64 low, span, least, most;
   int bits;
@@ -53,8 +53,9 @@ kernel void draw_uniform(FILL_PARAMETERS, uniform_law law) {
 }
 
 #ifdef REAL
-/* Box and Muller's transform. The fractions are reduced as integers, so that a float32 keeps its
-   relative accuracy where the logarithm, the sine or the cosine is near 0. */
+/* Draws normal values by the Box-Muller transform. The uniform fractions are reduced to their range
+   as integers, so that a float32 keeps its relative accuracy where the logarithm, the sine or the
+   cosine is near 0. */
 kernel void draw_normal(FILL_PARAMETERS, REAL mean, REAL std) {
   const REAL unit = 0x1p-53f;
   EACH_PLACE(block, (count + 1) / 2, run) {

@@ -1,11 +1,14 @@
-/* Runs a program with folded results. The first KEPT axes are kept and the others reduced.
-   The `length` reduced positions of each of the `outputs` are cut into parts, whose totals go
-   `outputs` apart, and each part has `across` groups. The order of the folds depends on the shape
-   and the program alone. A few elements at a time are folded into a block, and blocks into a total,
-   for float sums with Kahan's compensation: so the error does not grow with the length.
+/* Runs a program with folded results. The first KEPT axes are kept, and the others are reduced.
 
-   A launch takes a `stretch` of each part, after the `folded` positions of earlier launches. If
-   there are several, each total has its compensation `excess_gap` further on. */
+   There are `outputs` totals, each over `length` positions. Those positions are cut into parts.
+   Each part is run by `across` work-groups, and stores its totals `outputs` elements after those of
+   the part before. The order of the folds depends only on the shape and the program. A few elements
+   at a time are folded into a block, and blocks into a total. Float sums add their blocks with
+   Kahan's compensation, so the error does not grow with the length.
+
+   One launch folds a `stretch` of each part, after the `folded` positions of earlier launches. If
+   there are several launches, each total keeps its compensation `excess_gap` elements further
+   on. */
 
 #define LAST_KEPT (KEPT - 1)
 
@@ -38,7 +41,8 @@
     kept[0] = total, kept[excess_gap] = excess;       \
   }
 
-/* `each` is a loop or nothing. The test stays outside it, where it costs a short job nothing. */
+/* Stores totals, or adds them to those of earlier launches. `each` is the head of a loop, or is
+   empty. The test stays outside that loop, where it costs a short job nothing. */
 #define LEAVE_TOTALS(each, k, T, fold, merge, place, latest) \
   if (excess_gap > 0) {                                      \
     each ADD_STRETCH(k, T, fold, merge, place, latest)       \
@@ -67,9 +71,10 @@
 #define END_WINDOW(k, T, value, fold, merge) \
   data##k[base.of[k] + turn * STRIDE(k, TURN_AXIS)] = FINISH_##merge(k, T, totals##k[turn]);
 
-/* For windows that slide: a step along TURN_AXIS moves every input as far as one along the first
-   reduced axis does, which has WINDOW_ROWS rows of WINDOW_COLUMNS positions. Each of the `count`
-   work-items holds TURNS neighbouring windows in registers, and folds each of their rows once. */
+/* Reduces sliding windows, in which a step along TURN_AXIS moves every input as far as a step along
+   the first reduced axis does. A window has WINDOW_ROWS rows of WINDOW_COLUMNS positions. Each of
+   the `count` work-items holds TURNS neighbouring windows in registers, and folds each row that
+   they share only once. */
 kernel void reduce_windows(PARAMETERS, long count) {
   PREPARE
   if (ITEM_NUMBER >= count) return;
@@ -112,8 +117,9 @@ kernel void reduce_windows(PARAMETERS, long count) {
   }
 enum { FOLDED(NUMBER_SLOT) };
 
-/* 2 ^ lane_bits items share each output. Whichever of lanes and outputs is dense in memory goes to
-   neighbouring items. Positions count units, and a block is the units that an item holds. */
+/* Each output is shared by 2 ^ lane_bits work-items, its lanes. Neighbouring work-items take
+   neighbouring lanes or neighbouring outputs, whichever is dense in memory. Positions count units,
+   and a block is the units that a work-item holds at once. */
 kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local ulong *shared) {
   PREPARE_PART
   const int item = get_local_id(0), size = get_local_size(0), lanes = 1 << (int)lane_bits;
@@ -167,7 +173,8 @@ kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local ulong *shared
       lanes##k[lane] = fold(T, lanes##k[lane], lanes##k[lane + other]); \
   for (int lane = 0; lane < 8; lane++) block##k = fold(T, block##k, lanes##k[lane]);
 
-/* Runs are along a reduced axis. Independent lanes let the compiler use packets. */
+/* Reduces on a CPU, when the dense axis is reduced. The lanes are independent totals, which lets
+   the compiler use packets. */
 kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
   PREPARE_PART
   const idx last_output = min((group + 1) * per_item, outputs) - 1;
@@ -211,7 +218,8 @@ kernel void reduce_rows(REDUCE_PARAMETERS, long per_item) {
   LEAVE_TOTALS(EACH_COLUMN, k, T, fold, merge, TOTAL_PLACE(k) + column * STRIDE(k, INNER), \
                total##k[column])
 
-/* Runs are along a kept axis, which is cut into `strips` of STRIP columns: one for each item. */
+/* Reduces on a CPU, when the dense axis is kept. That axis is cut into `strips` of STRIP columns,
+   one for each work-item. */
 kernel void reduce_columns(REDUCE_PARAMETERS, long strips) {
   PREPARE_PART
   idx rest = group;

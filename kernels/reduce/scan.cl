@@ -1,6 +1,6 @@
-/* Running sums and products of blocks of `length` rows of `width` elements, from SOURCE to ELEMENT.
-   FOLD is an operation of math.cl, which either MULTIPLIES or adds. The target may be the
-   source.
+/* Computes running sums and products down blocks of `length` rows of `width` elements, and converts
+   from SOURCE to ELEMENT. FOLD is the addition or the multiplication of math.cl, and MULTIPLIES
+   says which. The target may be the source.
 
    On a GPU, long blocks are cut into `parts`. A first launch only finds each part's total, the
    totals are scanned in turn, and a last launch scans each part from the total of those before it.
@@ -15,14 +15,14 @@
 
 #if GPU_SHAPE
 
-/* The parts go from last to first when they are scanned, since the cache still holds the last. */
+/* The last launch takes the parts in reverse order, since the cache still holds the last ones. */
 #define SCAN_PARAMETERS                                                                        \
   long first_group, global const SOURCE *source, long source_offset, global ELEMENT *target,   \
       long target_offset, global ELEMENT *totals, long totals_offset, long lines, long length, \
       long width, long over_width, long parts, long over_parts, long part_length, int only_totals
 
-/* Each item walks down one column of one part, TURNS rows at a time. `lines` counts the parts of
-   all blocks. */
+/* Each work-item scans one column of one part, TURNS rows at a time. `lines` is the number of parts
+   in all blocks. */
 kernel void scan_columns(SCAN_PARAMETERS) {
   if (ITEM_NUMBER >= lines * width) return;
   idx line = ITEM_NUMBER;
@@ -48,7 +48,7 @@ kernel void scan_columns(SCAN_PARAMETERS) {
   if (only_totals) *totals = total;
 }
 
-/* With a width of 1, LANES items, a power of two, share each part. */
+/* When the width is 1, each part is shared by LANES work-items. LANES is a power of two. */
 #define FIND_PART                                                                        \
   const int item = get_local_id(0), size = get_local_size(0), lane = item & (LANES - 1); \
   idx line = (idx)GROUP_NUMBER * (size / LANES) + item / LANES;                          \
@@ -60,7 +60,8 @@ kernel void scan_columns(SCAN_PARAMETERS) {
   const idx start = block * (idx)length + first + lane;                                  \
   source += source_offset + start;
 
-/* Finds the totals in any order. A float product could overflow that way, so it uses scan_rows. */
+/* Finds each part's total, folding in any order. A float product could overflow in another order,
+   so the host finds its totals with scan_rows. */
 kernel void total_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
   FIND_PART
   ELEMENT total = IDENTITY;
@@ -76,15 +77,15 @@ kernel void total_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
   if (lane == 0 && !is_idle) totals[totals_offset + line] = total;
 }
 
-/* Where the element that a lane moves in a turn is staged. A gap after every TURNS elements puts
-   neighbouring items on different banks. */
+/* Names the place in local memory of the element that this lane moves in a turn. A gap after every
+   TURNS elements avoids bank conflicts. */
 #define STAGED(turn)           \
   staged[lane + (turn)*LANES + \
          (LANES < TURNS ? (turn)*LANES / TURNS : lane / TURNS + (turn) * (LANES / TURNS))]
 
-/* The items of a part take a tile of TURNS elements for each at a time. Tiles pass through local
-   memory, so that an item scans neighbouring elements while neighbouring items touch neighbouring
-   memory. `shared` has TURNS + 3 elements for each item. */
+/* Scans a part one tile at a time, where a tile has TURNS elements for each lane. Tiles pass
+   through local memory, so that each work-item scans consecutive elements while global accesses
+   stay coalesced. `shared` has TURNS + 3 elements for each work-item. */
 kernel void scan_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
   FIND_PART
   const int first_item = item - lane;
@@ -100,7 +101,8 @@ kernel void scan_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     ELEMENT held[TURNS], total = IDENTITY;
     EACH(turn, TURNS) held[turn] = total = COMBINE(total, staged[lane * (TURNS + 1) + turn]);
-    /* The items' totals are scanned between two arrays, which takes one barrier for each step. */
+    /* The scan of the work-items' totals alternates between two arrays, so each step needs only one
+       barrier. */
     int side = 0;
     shared[item] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -126,8 +128,9 @@ kernel void scan_rows(SCAN_PARAMETERS, local ELEMENT *shared) {
 
 #else
 
-/* Each item takes `per_item` strips of `strip` columns, row by row, as the CPU back end does. Rows
-   before `from` hold their totals already, and those from `end` on are left to a later launch. */
+/* Each work-item scans `per_item` strips of `strip` columns, row by row, as the CPU back end does.
+   Rows before `from` already hold their totals, and those from `end` on are left to a later
+   launch. */
 kernel void scan_strips(long first_group, global const SOURCE *source, long source_offset,
                         global ELEMENT *target, long target_offset, long blocks, long length,
                         long width, long strip, long per_item, long from, long end) {

@@ -1,11 +1,13 @@
-/* Softmax of dense rows of REAL, in one kernel. 2 ^ lane_bits items share a row, and each keeps its
-   first TURNS packs of PACK_WIDTH elements in registers. The rest of a longer row is read again by
-   each of the three sweeps. The target may be the source. */
+/* Computes the softmax of dense rows of REAL in one kernel. A row is shared by 2 ^ lane_bits
+   work-items, and each keeps its first TURNS packs of PACK_WIDTH elements in registers. The rest of
+   a longer row is read three times: for the maximum, the sum and the results. The target may be the
+   source. */
 
 #define PACK_BYTES (PACK_WIDTH * sizeof(REAL))
 #define HELD (TURNS * PACK_WIDTH)
 
-/* Loads the packs from `first` on, a lane's apart. Those past the end count for nothing. */
+/* Loads TURNS packs from `first` on, `lanes` apart. Elements past the end become -INFINITY, which
+   changes neither the maximum nor the sum. */
 static inline void hold(REAL *held, global const REAL *row, int first, int lanes, int packs) {
   uint words[TURNS][PACK_WORDS(PACK_BYTES)];
   EACH(turn, TURNS)
@@ -31,20 +33,20 @@ static inline void store_scaled(global REAL *row, const REAL *held, REAL scale, 
     }
 }
 
-/* fmax passes over a NaN, which still reaches the sum, and so every result. */
+/* fmax ignores a NaN, but the NaN still reaches the sum, and through it every result. */
 static inline REAL highest(const REAL *held, REAL peak) {
   EACH(i, HELD) peak = fmax(peak, held[i]);
   return peak;
 }
 
 /* Replaces each value by exp(value - peak), which cannot overflow, and returns their sum. */
-static inline REAL raise(REAL *held, REAL peak) {
+static inline REAL exponentiate(REAL *held, REAL peak) {
   REAL sum = 0;
   EACH(i, HELD) sum += held[i] = exp(held[i] - peak);
   return sum;
 }
 
-/* The sum or the maximum over a row's lanes. Every lane gets the same bits. */
+/* Returns the sum or the maximum of `value` over a row's lanes. Every lane gets the same bits. */
 static inline REAL fold_lanes(local REAL *shared, int lanes, REAL value, bool adds) {
   const int item = get_local_id(0), size = get_local_size(0);
   for (int reach = 1, side = 0; reach < lanes; reach *= 2, side ^= size) {
@@ -73,16 +75,16 @@ kernel void softmax_rows(long first_group, global REAL *target, long target_offs
     peak = highest(passing, peak);
   }
   peak = fold_lanes(shared, lanes, peak, false);
-  REAL sum = raise(kept, peak);
+  REAL sum = exponentiate(kept, peak);
   for (int first = tile + lane; first < packs; first += tile) {
     hold(passing, source, first, lanes, packs);
-    sum += raise(passing, peak);
+    sum += exponentiate(passing, peak);
   }
   const REAL scale = 1 / fold_lanes(shared + 2 * size, lanes, sum, true);
   store_scaled(target, kept, scale, lane, lanes, packs);
   for (int first = tile + lane; first < packs; first += tile) {
     hold(passing, source, first, lanes, packs);
-    raise(passing, peak);
+    exponentiate(passing, peak);
     store_scaled(target, passing, scale, first, lanes, packs);
   }
 }

@@ -6,7 +6,7 @@
 
 #define TILE (ITEMS * RUN)
 
-/* The gaps in a padded array put the runs of neighbouring work-items on different banks. */
+/* A gap after every 32 entries keeps the runs of neighbouring work-items from bank conflicts. */
 #define PADDED(index) ((index) + ((index) >> 5))
 
 /* A slot is the place in the tile that a key came from. */
@@ -22,7 +22,7 @@ static inline void store_run(const run *self, local WORD *keys, local ushort *sl
   }
 }
 
-/* Odd-even transposition swaps only neighbours, which keeps it stable. */
+/* Sorts a run by odd-even transposition, which is stable because it swaps only neighbours. */
 static inline void sort_run(run *self) {
   UNROLLED for (int step = 0; step < RUN; step++) {
     UNROLLED for (int i = step & 1; i + 1 < RUN; i += 2) {
@@ -36,7 +36,8 @@ static inline void sort_run(run *self) {
   }
 }
 
-/* Makes the run that starts `skipped` keys into the merge of the `count` keys at `a` and at `b`. */
+/* Merges the `count` keys at `a` with the `count` at `b`, but makes only the RUN keys that follow
+   the first `skipped`. */
 static inline void merge_run(run *self, local const WORD *keys, local const ushort *slots, int a,
                              int b, int count, int skipped) {
   const int a_end = a + count, b_end = b + count;
@@ -61,8 +62,9 @@ static inline void merge_run(run *self, local const WORD *keys, local const usho
   }
 }
 
-/* A line or part takes 2^line_bits slots, and `kept` is at most 2^kept_bits. An offset of -1 marks
-   a tensor that is absent. Without `given` positions, an element's position is its place from 1. */
+/* Each line, or part of a line, takes 2^line_bits slots, and `kept` is at most 2^kept_bits. An
+   offset of -1 marks a tensor that is absent. Without `given` positions, an element's position is
+   its index in the line, counted from 1. */
 kernel void sort_tiles(long first_group, key_rule rule, global const WORD *source,
                        long source_offset, global const long *given, long given_offset,
                        global WORD *values, long values_offset, global long *positions,
@@ -78,7 +80,8 @@ kernel void sort_tiles(long first_group, key_rule rule, global const WORD *sourc
   const long start = first_line * length + part * span;
   source += source_offset + start;
 
-  /* A slot of padding loads the first element, so that no branch comes between the loads. */
+  /* A slot that is only padding loads the first element, so that no branch comes between the
+     loads. */
   WORD words[RUN];
   bool is_inside[RUN];
   UNROLLED for (int i = 0; i < RUN; i++) {

@@ -1,5 +1,5 @@
-/* Quantiles of sorted lines, one for each work-item. The host defines ELEMENT, their type, and
-   IS_INTEGER. A share is given as the bits of a float64 from 0 to 1. */
+/* Reads quantiles from sorted lines, one for each work-item. The host defines ELEMENT, the type of
+   the lines, and IS_INTEGER. A `share` is the fraction q, from 0 to 1, as the bits of a float64. */
 
 #if HAS_FP64
 typedef double real;
@@ -13,8 +13,9 @@ static inline int split_place(ulong share, int last, real *part) {
 #else
 typedef float real;
 
-/* The product is rounded to 53 bits, as the CPU's is, so that both choose the same ranks. It is
-   held in 96 bits, as high * 2^32 + low. */
+/* Works as the version above, in integers. The product share * last is held in 96 bits, as high *
+   2^32 + low. It is then rounded to 53 bits, so that the device and the CPU choose the same
+   ranks. */
 static inline int split_place(ulong share, int last, real *part) {
   const int exponent = (int)(share >> 52 & 0x7ff);
   const ulong mantissa = (share & 0xfffffffffffffUL) | 1UL << 52;
@@ -31,13 +32,13 @@ static inline int split_place(ulong share, int last, real *part) {
 }
 #endif
 
-/* Both zeros count as the positive one. */
+/* Converts an element, and turns -0 into 0. */
 static inline real value_of(ELEMENT element) {
   return element == 0 ? 0 : (real)element;
 }
 
-/* The cases are those of src/backend/cpu/sort/quantile.c, where a sum of float32 values cannot
- * overflow. */
+/* Interpolates by the same cases as backend/cpu/sort/quantile.c. That computes in float64, so a
+   device without fp64 has one more case, for a sum of float32 values that overflows. */
 static inline real interpolate(real low, real high, real part) {
   const real distance = high - low, sum = low + high;
   if (part == 0 || low == high) return low;

@@ -5,7 +5,7 @@
 #define DIGITS 256
 #define TILE (ITEMS * RUN)
 
-/* The fields are those of radix_pass in src/backend/opencl/sort/radix_sort.c. */
+/* This must match radix_pass in backend/opencl/sort/radix_sort.c. */
 typedef struct {
   key_rule rule;
   int length, parts, part_length, kept, shift, bits, is_last, unused;
@@ -51,7 +51,8 @@ kernel void count_digits(long first_group, radix_pass pass, global const WORD *s
   for (int digit = item; digit < DIGITS; digit += ITEMS) table[digit * pass.parts] = counts[digit];
 }
 
-/* Positions are uint from 0 between passes, and long from 1 after the last. */
+/* Between passes, a position is a uint that counts from 0. The last pass stores a long that counts
+   from 1. */
 static inline void store_position(global uint *positions, long place, uint position,
                                   radix_pass pass) {
   if (pass.is_last)
@@ -120,8 +121,9 @@ static inline uint read_sorted(local const uint *entries, local uint *next, uint
   UNROLLED for (int i = 0; i < RUN; i++) share[i] = i * ITEMS < (left) ? (from)[i * ITEMS] : 0
 #endif
 
-/* An offset of -1 marks a tensor that is absent. The first pass has no `given` positions. Offsets
-   of positions count uints. A GPU sorts each tile first, so that neighbours store side by side. */
+/* Moves each element to its place for this digit. An offset of -1 marks a tensor that is absent, as
+   `given` is in the first pass. The offsets of positions count uints. A GPU sorts each tile first,
+   so that its stores are coalesced. */
 kernel void scatter_digits(long first_group, radix_pass pass, global const WORD *restrict source,
                            long source_offset, global const uint *restrict given, long given_offset,
                            global WORD *values, long values_offset, global uint *positions,

@@ -1,4 +1,4 @@
-/* The runs of equal keys in a sorted line. Every tensor here starts its buffer. */
+/* Finds the runs of equal keys in a sorted line. Every tensor here has an offset of 0. */
 
 /* Stores 1 for the first element of each run, and 0 for the others. */
 kernel void mark_runs(long first_group, key_rule rule, global const WORD *sorted, long count,
@@ -7,7 +7,8 @@ kernel void mark_runs(long first_group, key_rule rule, global const WORD *sorted
   if (at < count) marks[at] = at == 0 || key_of(sorted[at], rule) != key_of(sorted[at - 1], rule);
 }
 
-/* `numbers` is the running sum of the marks. `starts` gets one more entry than there are runs. */
+/* Stores the value and the start of each run, and the run of each element. `numbers` is the running
+   sum of the marks. `starts` gets one more entry than there are runs. */
 kernel void list_runs(long first_group, key_rule rule, global const WORD *sorted,
                       global const long *positions, global const uint *numbers, long count,
                       global WORD *values, global long *starts, global long *inverse) {

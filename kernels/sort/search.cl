@@ -1,7 +1,7 @@
 /* Binary searches, one for each work-item. */
 
-/* The probes are those of the CPU, so even a line that is not sorted gives the same answers. The
-   result is uint unless `is_wide` makes it long. */
+/* The search probes the same places as the CPU's, so even a line that is not sorted gives the same
+   answers. The result is long if `is_wide`, and otherwise uint. */
 kernel void search_sorted(long first_group, key_rule rule, global const WORD *restrict sorted,
                           long sorted_offset, long stride, long length,
                           global const WORD *restrict values, long values_offset, long count,

@@ -5,7 +5,7 @@
 #define SIGN_BIT ((WORD)((WORD)1 << (8 * sizeof(WORD) - 1)))
 #define HIGHEST_KEY ((WORD)-1)
 
-/* The fields are those of st_key_rule in src/backend/opencl/sort/sort_key.h. */
+/* This must match st_key_rule in backend/opencl/sort/sort_key.h. */
 typedef struct {
   ulong flip, infinity, ceiling;
 } key_rule;

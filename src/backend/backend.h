@@ -30,10 +30,11 @@ typedef struct {
   const char *type; /* "gpu", "cpu" or "other" */
   int64_t memory;
   bool fp64;
-  bool has_own_memory; /* apart from the host's, as on a card */
+  bool has_own_memory; /* true if its memory is separate from the host's, as on a card */
 } st_device_facts;
 
-/* Storage of a device, mapped into the host's memory for reading and writing. */
+/* Describes a device's storage while it is mapped into the host's memory for reading and
+   writing. */
 typedef struct {
   st_storage *storage;
   void *data;
@@ -51,12 +52,13 @@ struct st_backend {
   st_status (*device_named)(st_engine *engine, const char *name, st_device **device);
   /* Waits for all the work that the engine has queued. Loads no driver. */
   st_status (*synchronize)(st_engine *engine);
-  /* Lets go of the engine's devices. Their storage may outlive this. */
+  /* Releases the engine's devices. Their storage may outlive this. */
   void (*close)(st_engine *engine);
 
   /* ---- Memory. Offsets are in bytes. */
 
-  /* Makes counted storage of 0 bytes or more, with one reference and unspecified contents. */
+  /* Makes storage of 0 bytes or more, with one reference and unspecified contents, and charges it
+     to the engine's memory. */
   st_status (*allocate)(st_engine *engine, st_device *device, int64_t bytes, st_storage **storage);
   /* Copies from the host's memory, which may be reused as soon as this returns. */
   st_status (*upload)(st_engine *engine, st_storage *storage, int64_t offset, const void *data,
@@ -78,12 +80,12 @@ struct st_backend {
 
   /* Makes a plan for a job, whose `run` then does the job any number of times. */
   st_job_preparer prepare;
-  /* True if a plan also serves other offsets of its operands and, where its loop has one axis that
-     is not reduced, any shorter length. */
+  /* This is true if a plan also serves other offsets of its operands. If the plan's loop has one
+     axis, which is not reduced, it then also serves any shorter length. */
   bool has_flexible_plans;
 
-  /* Copies operand 1 of a planned loop to operand 0, which it does not overlap. The loop is used
-     up. The host's copy also runs with no engine, and then cannot fail. */
+  /* Copies operand 1 of a planned loop to operand 0, which it does not overlap. It may change the
+     loop. The host's copy also runs with no engine, and then cannot fail. */
   st_status (*copy)(st_engine *engine, st_loop *loop);
   /* These two transpose in place. ST_NO_MEMORY from them means that nothing has moved. */
   st_status (*transpose_squares)(st_engine *engine, const st_squares *job);
@@ -96,9 +98,10 @@ struct st_backend {
   /* ---- Along an axis. */
 
   st_status (*scan)(st_engine *engine, const st_scan_job *job);
-  /* Optional. A search can stop at its first hit, which a fold cannot. */
+  /* Optional. Finds the first place of a value in each row. It can stop there, which a fold
+     cannot. */
   st_status (*find_first)(st_engine *engine, const st_find_job *job);
-  /* Optional. Takes the rows that softmax_suits accepts. */
+  /* Optional. It is called only for rows whose length softmax_suits accepts. */
   st_status (*softmax)(st_engine *engine, const st_softmax_job *job);
 
   /* ---- Indices and masks. */
@@ -109,10 +112,10 @@ struct st_backend {
   /* A back end has one of these two: the second if it cannot keep updates in their order. */
   st_status (*put)(st_engine *engine, const st_put_job *job);
   st_status (*put_sorted)(st_engine *engine, const st_sorted_put_job *job);
-  /* Fills in the rest of a job that has only its mask. */
+  /* Counts the true elements of job->mask, and fills in the rest of the job. */
   st_status (*count_true)(st_engine *engine, st_counted_mask *job);
   /* Copies the rows of a table of one layer where the mask is true. With no table, it stores a row
-     of int64 indices, from 1, for each true element. The result starts its storage. */
+     of int64 indices, from 1, for each true element. The result has an offset of 0. */
   st_status (*compress)(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
                         const st_tensor *result);
 
@@ -137,7 +140,7 @@ struct st_backend {
   /* Sets `lacks_bias` if it has left the bias for the caller to add. */
   st_status (*convolve)(st_engine *engine, const st_convolution_job *job, bool *lacks_bias);
   st_status (*resize_linear)(st_engine *engine, const st_resize_job *job);
-  /* Optional. */
+  /* Optional. Resizes by taking the nearest pixel. */
   st_status (*resize_nearest)(st_engine *engine, const st_resize_job *job);
 
   /* ---- Random numbers. */
@@ -152,27 +155,27 @@ struct st_backend {
   st_dtype (*resize_dtype)(st_dtype dtype);
   /* Gives the dtype of the thresholds of `bins` bins, for values of `dtype`. */
   st_dtype (*threshold_dtype)(st_dtype dtype, int64_t bins, bool are_edges_below_2_to_53);
-  /* Optional. Says no to a product that a reduction computes faster. */
+  /* Optional. Returns false for a matrix product that a reduction computes faster. */
   bool (*matmul_suits)(const st_matmul_job *job);
   bool (*softmax_suits)(const st_device *device, int64_t row_length);
-  /* For more shares than this, quantiles needs its lines sorted. */
+  /* To find more quantiles than this, the primitive needs its lines sorted. */
   int64_t most_unsorted_quantiles;
-  /* In-place transposes stage no more at once than the host's caches hold. */
+  /* If this is set, in-place transposes stage no more at once than the host's caches hold. */
   bool stages_in_cache;
-  /* These primitives convert their input as they read it. Their jobs say how. */
+  /* These say that a primitive converts its input as it reads it. Its job's comment says how. */
   bool scan_converts, search_converts;
   bool take_checks_indices;
-  /* These read chained views, and these strided images, where they lie. */
+  /* These say that a primitive reads a chained view, or a strided image, with no dense copy. */
   bool take_reads_chains, histogram_reads_chains;
   bool convolve_reads_strides, resize_reads_strides;
-  /* Normal values can be drawn straight into 16-bit floats. */
+  /* If this is set, normal values can be drawn straight into 16-bit floats. */
   bool draws_half_normals;
 };
 
-/* The back end of the device NULL. */
+/* This is the CPU's back end, whose device is NULL. */
 extern const st_backend st_host_backend;
 
-/* The device is not NULL. */
+/* `device` must not be NULL. */
 static inline const st_device_facts *st_facts_of(const st_device *device) {
   return (const st_device_facts *)device;
 }
@@ -185,8 +188,8 @@ static inline const st_backend *st_tensor_backend(const st_tensor *tensor) {
   return st_backend_of(st_tensor_device(tensor));
 }
 
-/* Gives the status of a step in a job. ST_NO_MEMORY asks for the call to be repeated, which must
-   not happen once the job `has_begun` to overwrite what it reads. */
+/* Returns the status to report for a step of a job. ST_NO_MEMORY asks for the call to be repeated,
+   which must not happen once the job `has_begun` to overwrite what it reads. */
 static inline st_status st_step_status(st_status status, bool has_begun) {
   return status == ST_NO_MEMORY && has_begun ? ST_DEVICE_FAILED : status;
 }

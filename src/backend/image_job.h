@@ -10,19 +10,20 @@
 typedef struct {
   const st_tensor *image;  /* not a chained view */
   const st_tensor *result; /* dense */
-  /* The height and width that the image had. Along an axis where it now has another length, it
-     holds only the two neighbours of each of the result's places, in turn. */
+  /* This is the original height and width. Along an axis where `image` has another length, it holds
+     only the two neighbours of each of the result's pixels, in order. */
   const int64_t *old_size;
 } st_resize_job;
 
-/* The two old places that a new one is blended from, and the weight of the second. */
+/* Holds the two old pixels that a new one is blended from, and the weight of the second. */
 typedef struct {
   int64_t first, second;
   double weight;
 } st_neighbours;
 
-/* Pixel centres line up. A place that falls on one centre takes that twice, by halves, so that no
-   weight of 0 turns an infinity into NaN. */
+/* Finds the neighbours of a new pixel along one axis, with the pixels' centres aligned. If it falls
+   exactly on an old centre, it takes half of that pixel twice, since a weight of 0 would turn an
+   infinity into NaN. */
 static inline st_neighbours st_neighbours_of(int64_t old_length, int64_t length, int64_t place) {
   double scale = (double)old_length / (double)length;
   double centre = fmax(((double)place + 0.5) * scale - 0.5, 0);

@@ -9,7 +9,7 @@
 #include "core/tensor.h"
 #include "expr/operation.h"
 
-/* How the integers in a tensor name places along an axis. */
+/* A numbering says how the integers in a tensor name places along an axis. */
 typedef struct {
   int64_t length;
   int64_t first;    /* the integer that names place 0: 1 for an index, 0 for lookup's values */
@@ -32,17 +32,18 @@ typedef struct {
   st_operation combine;
 } st_put_job;
 
-/* The same job after a stable sort has brought the updates of each row together. The places and the
-   positions are contiguous, and start their storage. */
+/* This is a put after a stable sort has brought the updates of each row together. The places and
+   the positions are contiguous, and have an offset of 0. */
 typedef struct {
   const st_tensor *table, *values;
   const st_tensor *places; /* rows of the table from 0, in uint32 or uint64; equal ones adjacent */
-  /* The row of `values` for each place, from 1. With no `combine`, NULL takes them in order. */
+  /* These give the row of `values` for each place, counted from 1. With no `combine` they may be
+     NULL, and the rows are then taken in order. */
   const st_tensor *positions;
   st_operation combine;
 } st_sorted_put_job;
 
-/* A bool mask whose true elements have been counted. */
+/* Holds a bool mask and the count of its true elements. */
 typedef struct {
   const st_tensor *mask;
   int64_t count;

@@ -11,8 +11,8 @@ typedef struct {
   const double *divisors;    /* NULL, or what each result that is a float sum is divided by */
   /* True if some stored result goes exactly where an input is. Operands overlap in no other way. */
   bool in_place;
-  /* True if the job replaces values that its inputs were copied from or are read from. It then has
-     to run out of memory before its first write or not at all, since it cannot be repeated. */
+  /* True if the job overwrites the values that its inputs are read or copied from. It then cannot
+     be repeated, so it may run out of memory only before its first write. */
   bool overwrites_source;
   /* The planned loop has one operand for each result, in the dtype of its node, and then one for
      each input. A folded result has stride 0 along the reduced axes, and is overwritten. */
@@ -35,15 +35,15 @@ static inline bool st_job_is_copy(const st_job *job) {
          program->result_count == 1 && program->results[0].fold == ST_OP_NONE && !job->in_place;
 }
 
-/* Gives a job of one node the program that does the same to unsigned integers of its elements'
-   size, so that one kernel serves every dtype of that size. */
+/* Rewrites the program of a job of one node to use the unsigned integers of its elements' size, so
+   that one kernel serves every dtype of that size. */
 void st_job_use_words(st_job *job);
 
 /* Prepares a plan, runs it and frees it. */
 st_status st_run_job_once(st_engine *engine, st_job *job, st_job_preparer prepare);
 
-/* Works as `prepare` does, but the plan of a large job with chained views takes it region by region
-   (core/regions.h), and gives each region to `prepare`. */
+/* Works as `prepare` does, except for a large job with chained views. That is split into regions
+   (core/regions.h), and `prepare` is called for each. */
 st_status st_prepare_by_regions(st_engine *engine, st_job *job, st_job_preparer prepare,
                                 st_job_plan **plan);
 

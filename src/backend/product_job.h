@@ -6,8 +6,8 @@
 
 #include "core/tensor.h"
 
-/* The dtype that products of `dtype` are summed in, and that all tensors of these jobs have.
-   Wrapping there and narrowing afterwards is the same as wrapping in a narrow integer all along. */
+/* Returns the dtype in which products of `dtype` are summed. All the tensors of these jobs have it.
+   For a narrow integer, converting the sum back gives the same result as wrapping at every step. */
 static inline st_dtype st_product_dtype(st_dtype dtype) {
   switch (st_dtype_kind(dtype)) {
   case ST_KIND_BOOL: return ST_INT64;
@@ -26,7 +26,8 @@ static inline int st_matrix_pitch(int64_t lines, int64_t line_step, int64_t leng
   return is_dense && (lines == 1 || pitch >= length) && pitch <= INT_MAX ? (int)pitch : 0;
 }
 
-/* Whether the matrices in a tensor's last two axes have a pitch, by rows or by columns. */
+/* Returns true if the BLAS can read the matrices in a tensor's last two axes, by rows or by
+   columns. */
 static inline bool st_has_matrix_pitch(const st_tensor *tensor) {
   int rows = tensor->shape.ndim - 2;
   const int64_t *lengths = tensor->shape.lengths + rows, *steps = tensor->strides + rows;
@@ -34,13 +35,13 @@ static inline bool st_has_matrix_pitch(const st_tensor *tensor) {
                             st_matrix_pitch(lengths[1], steps[1], lengths[0], steps[0]));
 }
 
-/* c = a * b, for the matrices in the last two axes. The other axes are alike in all three. `c` is
-   dense, and the other two have a pitch. */
+/* This job computes c = a * b for the matrices in the last two axes. The other axes have the same
+   lengths in all three. `c` is dense, and the other two pass st_has_matrix_pitch. */
 typedef struct {
   const st_tensor *c, *a, *b;
 } st_matmul_job;
 
-/* Where the windows of a convolution lie. Each pair is for the height and the width. */
+/* Says where the windows of a convolution lie. Each pair is for the height and the width. */
 typedef struct {
   int64_t stride[2], padding[2], dilation[2];
 } st_windowing;

@@ -5,15 +5,16 @@
 
 #include "core/tensor.h"
 
-/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11) with the seed as its key. The low half of the
-   counter numbers the blocks, and the high half is `draw`. A block is two words of 64 bits. */
+/* A draw is a sequence of blocks from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11), with the
+   seed as its key. The low half of the counter numbers the blocks, and the high half is `draw`. A
+   block is two words of 64 bits. */
 typedef struct {
   uint64_t seed, draw;
 } st_draw;
 
 typedef struct {
-  double low, span;   /* low + span * u, for u in [0, 1) with `bits` bits, */
-  double least, most; /* kept within these */
+  double low, span;   /* A value is low + span * u, where u is in [0, 1) and has `bits` bits. */
+  double least, most; /* It is then clamped between these. */
   int bits;
 } st_uniform_law;
 

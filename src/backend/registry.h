@@ -16,7 +16,8 @@ st_status st_backends_check_policy(st_engine *engine, const st_policy *policy);
 /* Waits for the work queued on every device that the engine has used. */
 st_status st_backends_synchronize(st_engine *engine);
 
-/* Comes before st_engine_close. Storage that is still referenced stays valid. */
+/* Closes every back end, and must be called before st_engine_close. Storage that is still
+   referenced stays valid. */
 void st_backends_close(st_engine *engine);
 
 #endif

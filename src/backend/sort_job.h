@@ -10,7 +10,9 @@
 typedef struct {
   const st_tensor *source; /* lines of `length` elements each */
   int64_t length;
-  int64_t kept; /* how many of each sorted line are stored; fewer than all need both results */
+  /* This many elements of each sorted line are stored. Unless that is all, both results are
+     needed. */
+  int64_t kept;
   bool descending;
   uint64_t highest; /* a bound on unsigned elements that may save passes, or 0 */
   /* Either result may be NULL. Without positions, every NaN becomes the positive quiet one. */
@@ -19,16 +21,16 @@ typedef struct {
 
 /* Finds the position at which each of `values` would go into the vector `sorted`. */
 typedef struct {
-  /* May be empty, and have any stride. With search_converts it may also be a chained view, and have
-     any dtype that the values' dtype holds. */
+  /* This may be empty, and may have any stride. With search_converts it may also be a chained view,
+     and have any dtype that the values' dtype holds. */
   const st_tensor *sorted;
   const st_tensor *values;
   bool after_equals;
   const st_tensor *result; /* int64, or uint32 for a back end that has sum_sorted */
 } st_search_job;
 
-/* The back end makes the three results, which hold nothing before. The caller releases them, also
-   after a failure. */
+/* The back end allocates the three results, which start out holding nothing. The caller releases
+   them, even after a failure. */
 typedef struct {
   const st_tensor *source;
   st_tensor *values;  /* the distinct ones, in order */
@@ -38,10 +40,13 @@ typedef struct {
 
 /* Stores result[share][line], with linear interpolation between neighbouring ranks. */
 typedef struct {
-  const st_tensor *lines; /* a matrix of no 16-bit floats; starts its storage if it is sorted */
+  /* This matrix holds no 16-bit floats. If it is sorted, its offset is 0. */
+  const st_tensor *lines;
   bool is_sorted, skipnan;
-  const st_tensor *shares; /* float64 from 0 to 1, on the same device or on the host */
-  const st_tensor *result; /* starts its storage; float64 if the device has it, else float32 */
+  /* These fractions are float64, from 0 to 1, on the same device or on the host. */
+  const st_tensor *shares;
+  /* The result has an offset of 0. It is float64 if the device has that, and otherwise float32. */
+  const st_tensor *result;
 } st_quantile_job;
 
 #endif

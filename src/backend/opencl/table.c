@@ -8,13 +8,14 @@ static st_status prepare_region(st_engine *engine, st_job *job, st_job_plan **pl
                                          : st_opencl_prepare_elementwise(engine, job, plan);
 }
 
-/* A copy follows chains quickly enough that one launch beats one for each region. */
+/* A copy is not split into regions: it reads chained views fast enough that one launch beats a
+   launch for each region. */
 static st_status prepare(st_engine *engine, st_job *job, st_job_plan **plan) {
   return st_job_is_copy(job) ? st_opencl_prepare_copy(engine, job, plan)
                              : st_prepare_by_regions(engine, job, prepare_region, plan);
 }
 
-/* A narrow dtype takes fewer passes of the radix sort, so none is widened. */
+/* A narrow dtype takes fewer passes of the radix sort, so every dtype is sorted as it is. */
 static st_dtype sort_dtype(st_dtype dtype) {
   return dtype;
 }

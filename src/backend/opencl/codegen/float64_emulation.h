@@ -1,5 +1,5 @@
-/* What an expression may do with float64 on a device without fp64: widen to it, and compare it.
-   Comparing an integer with a float needs both, though its result is only a bool. */
+/* On a device without fp64, an expression may still convert to float64 and compare in it. Comparing
+   an integer with a float needs both, although the result is only a bool. */
 #ifndef ST_OPENCL_CODEGEN_FLOAT64_EMULATION_H
 #define ST_OPENCL_CODEGEN_FLOAT64_EMULATION_H
 
@@ -7,10 +7,12 @@
 
 #include "expr/program.h"
 
-/* Whether kernels/common/binary64.cl stands in for the device in this node. */
+/* Returns true if this node is computed by kernels/common/binary64.cl, because the device
+   cannot. */
 bool st_is_emulated(const st_device *device, const st_program *program, const st_node *node);
 
-/* Writes the value of such a node, whose operands are variables as in writer.c. */
+/* Writes the OpenCL expression for such a node. Its operands are the variables v0, v1, ... that
+   source_writer.c declares. */
 void st_write_emulated(FILE *text, const st_program *program, const st_node *node);
 
 #endif

@@ -5,11 +5,13 @@
 
 enum {
   MOST_OWN_ARGUMENTS = 10,
-  LINK_AXIS_WORK = 16, /* a division, since a run may be one element long */
+  /* Each axis of a link costs a division, since a run may be one element long. */
+  LINK_AXIS_WORK = 16,
   MOST_PARAMETER_BYTES = 4096,
   PACK_BYTES = 16,
   NARROWEST_PACK = 4,
-  MOST_PACK_CODE = 512, /* operations in all the lanes of a pack; more would be slow to build */
+  /* All the lanes of a pack have at most this many operations, or the build would be slow. */
+  MOST_PACK_CODE = 512,
 };
 
 void st_indexer_begin(st_indexer *indexer, const st_job *job, int rank) {
@@ -24,7 +26,8 @@ void st_indexer_begin(st_indexer *indexer, const st_job *job, int rank) {
   for (int axis = 0; axis < rank; axis++) indexer->axes[axis] = -1;
 }
 
-/* As doubles, which cannot overflow. */
+/* Returns a bound on the positions that a kernel computes for an operand. It is a double, which
+   cannot overflow. */
 static double farthest_position(const st_loop *loop, const st_loop_operand *operand) {
   double reach = (double)st_abs(operand->offset);
   for (int axis = 0; axis < loop->shape.ndim; axis++)
@@ -45,8 +48,9 @@ bool st_needs_wide_indices(const st_device *device, const st_loop *loop) {
   return false;
 }
 
-/* An input that a result overwrites is read through that result's pointer, so that no two pointers
-   of a kernel reach one element, and compilers are free to use packets. */
+/* Returns the operand whose pointer is used to read this one. An input that a result overwrites is
+   read through that result's pointer. No two pointers of a kernel then reach the same element, so
+   compilers are free to use packets. */
 static int find_home(const st_job *job, int operand) {
   const st_loop_operand *input = &job->loop.operands[operand];
   if (!job->in_place || operand < job->program.result_count || input->chain) return operand;
@@ -61,13 +65,13 @@ static int find_home(const st_job *job, int operand) {
   return operand;
 }
 
-/* The stride along the inner axis, where a run of one element counts as dense. */
+/* Returns an operand's stride along the inner axis, or 1 if that axis has only one element. */
 static int64_t step_of(const st_indexer *indexer, int operand) {
   int inner = (int)indexer->form.inner;
   return st_indexer_length(indexer, inner) == 1 ? 1 : st_indexer_stride(indexer, operand, inner);
 }
 
-/* Steps are constants only if all are 1 or 0, so that a program has few variants. */
+/* Steps are compiled in only if all of them are 1 or 0, so that a program has few variants. */
 static void describe_operands(st_indexer *indexer) {
   const st_job *job = indexer->job;
   bool is_dense = true;
@@ -79,11 +83,12 @@ static void describe_operands(st_indexer *indexer) {
     form->step = (int8_t)(is_known ? step_of(indexer, i) : ST_ANY_STEP);
     form->home = (int8_t)find_home(job, i);
     form->has_buffer = job->loop.operands[i].storage && form->home == i;
-    form->is_mapped = job->loop.operands[i].chain;
+    form->is_chained = job->loop.operands[i].chain;
   }
 }
 
-/* Views of one padded tensor share its chain, which is in the table once. */
+/* Reserves room in the table for an operand's chain. Operands that share a chain share that
+   room. */
 static void place_chain(st_indexer *indexer, int operand) {
   const st_loop_operand *operands = indexer->job->loop.operands;
   int first = 0, depth = 0;
@@ -115,7 +120,8 @@ void st_indexer_finish(st_indexer *indexer) {
   indexer->table_words = before_chains;
   for (int i = 0; i < job->loop.count; i++)
     if (job->loop.operands[i].chain) place_chain(indexer, i);
-  /* A table in the arguments has its size in the program, and a CPU's serves every chain. */
+  /* A table that is passed as an argument has its size compiled in. On a CPU, one program serves
+     all chains, so a table with chains goes in a buffer. */
   int64_t parameters = indexer->table_words + job->loop.count + 1 + MOST_OWN_ARGUMENTS;
   if (8 * parameters <= st_min(indexer->device->parameter_bytes, MOST_PARAMETER_BYTES) &&
       (indexer->device->gpu_shape || indexer->table_words == before_chains))
@@ -154,7 +160,7 @@ int64_t st_indexer_shares(const st_indexer *indexer, int end) {
   return shares;
 }
 
-/* Kernels take an element from the low bytes of a word. */
+/* Kernels read an element from the low bytes of a word of the table. */
 static int64_t word_of(st_element element) {
   int64_t word;
   memcpy(&word, element.bytes, sizeof word);

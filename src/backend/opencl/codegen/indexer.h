@@ -1,17 +1,17 @@
-/* How a generated kernel walks a job: its table of lengths and strides, and its launch. Shapes,
-   offsets and scalars go into the table, so one program serves them all. kernels/common/indexer.cl
-   is the other side. */
+/* Describes a job to a generated kernel, and launches it. Shapes, strides, offsets and scalars go
+   into a table, so one program serves them all. kernels/common/indexer.cl reads that table. */
 #ifndef ST_OPENCL_CODEGEN_INDEXER_H
 #define ST_OPENCL_CODEGEN_INDEXER_H
 
 #include "backend/opencl/codegen/positions.h"
 #include "backend/opencl/runtime/plan.h"
 
-/* A CPU's tables come in two ranks, so that a program has few variants. A GPU's have the rank of
-   their loop, since it would spend more on idle axes than on the elements. */
+/* On a CPU, a table is padded to one of two ranks, so that a program has few variants. On a GPU it
+   has the rank of its loop, since extra axes would cost more than the elements do. */
 enum { ST_USUAL_RANK = 6, ST_FULL_RANK = 2 * ST_MAX_NDIM };
 
-/* The words of a link in the table, and of each of its axes, as in kernels/common/chain.cl. */
+/* The table has this many words for a link, and for each of its axes, as in
+   kernels/common/chain.cl. */
 enum { ST_LINK_WORDS = 4, ST_LINK_AXIS_WORDS = 5 };
 
 enum { ST_ANY_STEP = 2 };
@@ -19,14 +19,15 @@ enum { ST_ANY_STEP = 2 };
 typedef struct {
   int8_t step; /* along the inner axis: 0, 1 or ST_ANY_STEP */
   int8_t home; /* the operand whose memory it uses: itself, unless in place */
-  bool has_buffer, is_mapped;
-  /* For a GPU, where the chain is in the table, and the axes of each link. */
+  bool has_buffer, is_chained;
+  /* On a GPU, the chain's place in the table and the rank of each link are compiled in. */
   int32_t chain_word;
   int8_t link_ndims[ST_MAX_CHAIN];
 } st_operand_form;
 
-/* All that the text of a kernel depends on, apart from the nodes and results of its program. It has
-   no padding, so it is compared as memory. kernels/common/indexer.cl explains the names. */
+/* A form holds all that a kernel's text depends on, apart from the nodes and results of its
+   program. It has no padding, so memcmp can compare it. kernels/common/indexer.cl explains the
+   names. */
 typedef struct {
   int8_t rank, kept, inner, width, turns, turn_axis;
   bool is_wide;
@@ -41,11 +42,12 @@ typedef struct {
   int axes[ST_FULL_RANK]; /* the loop's axis for each of the table's, or -1 for a length of 1 */
   st_indexer_form form;
 
-  /* Set by st_indexer_finish. */
-  int64_t work;      /* for one position of the loop */
-  int64_t code_size; /* of one position, in operations: what unrolling multiplies */
+  /* st_indexer_finish sets the rest. */
+  int64_t work; /* The work for one position of the loop is counted as in throttle.h. */
+  /* The code for one position has this many operations, which unrolling multiplies. */
+  int64_t code_size;
   int64_t table_words;
-  int32_t chain_words[ST_MAX_OPERANDS]; /* where each mapped operand's chain is */
+  int32_t chain_words[ST_MAX_OPERANDS]; /* where the table holds each operand's chain */
 } st_indexer;
 
 /* Starts with every axis at length 1, and one element at a time. The caller places the loop's axes
@@ -57,27 +59,30 @@ static inline int64_t st_indexer_length(const st_indexer *indexer, int axis) {
   return indexer->axes[axis] < 0 ? 1 : indexer->job->loop.shape.lengths[indexer->axes[axis]];
 }
 
-/* In elements. */
+/* Returns an operand's stride along an axis of the table, in elements. */
 static inline int64_t st_indexer_stride(const st_indexer *indexer, int operand, int axis) {
-  const st_loop_operand *walked = &indexer->job->loop.operands[operand];
-  return indexer->axes[axis] < 0 ? 0 : walked->strides[indexer->axes[axis]] / walked->itemsize;
+  const st_loop_operand *chosen = &indexer->job->loop.operands[operand];
+  return indexer->axes[axis] < 0 ? 0 : chosen->strides[indexer->axes[axis]] / chosen->itemsize;
 }
 
 static inline bool st_is_folded(const st_program *program, int operand) {
   return operand < program->result_count && program->results[operand].fold != ST_OP_NONE;
 }
 
-/* The elements of the widest pack at which every run of every operand starts, or 1. */
+/* Returns the length of the widest pack that every run of every operand is aligned for, or 1 if
+   packs cannot be used. */
 int st_indexer_pack_width(const st_indexer *indexer);
 
-/* How many shares of work-items the axes before `end` hold: packs along the inner axis, and turns
-   along theirs. */
+/* Returns how many work-items' shares the axes before `end` hold. A share is one pack long on the
+   inner axis, `turns` long on the turn axis, and one element long on the others. */
 int64_t st_indexer_shares(const st_indexer *indexer, int end);
 
-/* Whether a kernel for this loop must count in 64 bits. On a CPU, it may as well. */
+/* Returns true if a kernel for this loop needs 64-bit positions. A CPU always uses them, at no
+   cost. */
 bool st_needs_wide_indices(const st_device *device, const st_loop *loop);
 
-/* Gives the kernel `name` of `file` for the job's program. In source_writer.c. */
+/* Gives the kernel `name` of `file`, built for the job's program. It is defined in
+   source_writer.c. */
 st_status st_indexer_kernel(st_engine *engine, const st_indexer *indexer, const char *file,
                             const char *options, const char *name, const st_device_kernel **kernel);
 

@@ -17,7 +17,8 @@ static inline st_divisor st_divisor_of(int64_t length) {
   return (st_divisor){length, st_reciprocal(length)};
 }
 
-/* No length, position or distance between two elements of a tensor with no chain is larger. */
+/* Returns a bound on every length, position and distance between elements of a tensor with no
+   chain. */
 static inline int64_t st_largest_position(const st_tensor *tensor) {
   int64_t reach = tensor->offset + 1, longest = 0;
   for (int axis = 0; axis < tensor->shape.ndim; axis++) {
@@ -27,8 +28,8 @@ static inline int64_t st_largest_position(const st_tensor *tensor) {
   return st_max(reach, longest);
 }
 
-/* Whether a kernel must be WIDE for positions up to `largest`. An int needs room to step past the
- * end. */
+/* Returns true if a kernel must be WIDE for positions up to `largest`. The limit is below INT_MAX,
+   since a loop may step past its end. */
 static inline bool st_is_wide(int64_t largest) {
   return largest >= ST_NARROW_REACH;
 }

@@ -1,6 +1,6 @@
-/* Writes an expression program as the lists that kernels/common/indexer.cl describes. The text
-   follows from the program and the walk's form alone, so those are the key under which the built
-   program is cached, and the text is written only when it is not. */
+/* Writes an expression program as the macros that kernels/common/indexer.cl describes. The text
+   depends only on the program and the indexer's form. Those are the key under which the built
+   program is cached, and the text is written only when the cache misses. */
 #include <stdio.h>
 #include <string.h>
 
@@ -17,7 +17,7 @@ typedef struct {
   const st_program *program;
 } writer;
 
-/* With no fp64, a float64 can still be moved as its bits. */
+/* A device with no fp64 holds a float64 as a ulong, so that it can still move one. */
 static const char *type_of(const writer *self, st_dtype dtype) {
   return dtype == ST_FLOAT64 && !self->device->facts.fp64 ? "ulong" : st_opencl_type(dtype);
 }
@@ -41,7 +41,7 @@ static void write_operands(const writer *self) {
     fprintf(self->text, " X(%d, %d)", i, self->form->operands[i].step);
 }
 
-/* In the order of the operands, which is that of the arguments. */
+/* Lists the buffers in the order of the operands, which is also that of the kernel's arguments. */
 static void write_buffers(const writer *self) {
   const st_program *program = self->program;
   st_dtype dtypes[ST_MAX_OPERANDS] = {0};
@@ -69,17 +69,17 @@ static void write_links(const writer *self, int operand) {
 }
 
 static void write_leaves(const writer *self, const char *list, st_operation operation,
-                         bool is_mapped) {
+                         bool is_chained) {
   fprintf(self->text, "\n#define %s(X)", list);
   for (int i = 0; i < self->program->node_count; i++) {
     const st_node *node = &self->program->nodes[i];
     if (node->operation != operation) continue;
     int number = operation == ST_OP_SCALAR ? node->operands[0] : operand_of(self, node);
     bool is_input = operation == ST_OP_INPUT;
-    if (is_input && self->form->operands[number].is_mapped != is_mapped) continue;
+    if (is_input && self->form->operands[number].is_chained != is_chained) continue;
     fprintf(self->text, " X(%d, %s", number, type_of(self, node->dtype));
-    if (is_input && !is_mapped) fprintf(self->text, ", %d", self->form->operands[number].home);
-    if (is_mapped) write_links(self, number);
+    if (is_input && !is_chained) fprintf(self->text, ", %d", self->form->operands[number].home);
+    if (is_chained) write_links(self, number);
     fputc(')', self->text);
   }
 }
@@ -99,7 +99,8 @@ static void write_results(const writer *self, const char *list, bool folded) {
   }
 }
 
-/* What makes a float that narrows to 16 bits as the value itself would. */
+/* Names the first step of a conversion to a 16-bit float. It gives a float32 that rounds to the
+   same result as the original value would. */
 static const char *before_half(st_dtype from) {
   if (from == ST_FLOAT64) return "odd_from_double";
   if (!st_is_integer(from) || st_itemsize(from) < 4) return "(float)";
@@ -159,7 +160,7 @@ static void write_program(FILE *text, const void *context) {
   write_operands(self);
   write_buffers(self);
   write_leaves(self, "PLAIN", ST_OP_INPUT, false);
-  write_leaves(self, "MAPPED", ST_OP_INPUT, true);
+  write_leaves(self, "CHAINED", ST_OP_INPUT, true);
   write_leaves(self, "INDICES", ST_OP_INDEX, false);
   write_leaves(self, "SCALARS", ST_OP_SCALAR, false);
   write_results(self, "STORED", false);

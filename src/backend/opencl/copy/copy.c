@@ -1,5 +1,5 @@
-/* Copies on a device. A dense one is the driver's, a transpose goes through tiles, and any other
-   is a program of one step. */
+/* Copies on a device. The driver does a dense copy, a transpose goes through tiles, and any other
+   copy runs as a program of one step. */
 #include "backend/opencl/codegen/indexer.h"
 #include "backend/opencl/copy/transpose.h"
 
@@ -12,7 +12,7 @@ static bool is_dense_along(const st_loop *loop, int axis) {
 }
 
 /* Moves a short dense last axis, such as the four bytes of a pixel, as one element. */
-static void widen_elements(st_loop *loop) {
+static void merge_last_axis(st_loop *loop) {
   int last = loop->shape.ndim - 1;
   int64_t bytes = loop->shape.lengths[last] * loop->operands[TARGET].itemsize, bits = 0;
   if (last == 0 || !is_dense_along(loop, last) || ST_MAX_ITEMSIZE % bytes != 0) return;
@@ -49,7 +49,7 @@ static st_status copy_densely(st_engine *engine, st_opencl_plan *plan) {
 st_status st_opencl_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan) {
   static const st_opencl_plan_kind dense = {sizeof(st_opencl_plan), choose_nothing, copy_densely};
   st_loop *loop = &job->loop;
-  widen_elements(loop);
+  merge_last_axis(loop);
   if (loop->shape.ndim == 1 &&
       (is_dense_along(loop, 0) || (loop->shape.lengths[0] == 1 && !loop->operands[SOURCE].chain)))
     return st_opencl_make_plan(engine, job, &dense, plan);

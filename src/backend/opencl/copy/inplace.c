@@ -10,10 +10,10 @@ enum {
   GPU_HELD_WORDS = 4,
   BANK_BYTES = 4,
   CPU_HELD_BYTES = 4 << 10,
-  SLOT_WORK = 64, /* to find whether a chain starts there */
+  SLOT_WORK = 64, /* the work of finding whether a path starts at a slot */
 };
 
-/* As in kernels/copy/inplace_segments.cl. */
+/* This must match cycle_plan in kernels/copy/inplace_segments.cl. */
 typedef struct {
   cl_ulong over_rows, over_run;
   cl_long offset, segment, gap;
@@ -49,7 +49,8 @@ st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squar
                    ST_LONG(squares->pitch / size), ST_LONG(squares->step / size), ST_UINT(tiles));
 }
 
-/* How the segment kernels share out their work. */
+/* A work-item moves `held` words of `word` bytes in each segment, and looks at `slots_per_item`
+   slots. */
 typedef struct {
   int64_t word, held, slots_per_item;
 } division;
@@ -101,5 +102,5 @@ st_status st_opencl_exchange_slots(st_engine *engine, const st_segments *segment
 st_status st_opencl_transpose_segments(st_engine *engine, const st_segments *segments) {
   int64_t cuts = st_cut_count(segments);
   if (cuts > 0) ST_TRY(launch_over(engine, segments, "save_cuts", cuts, NULL, 0));
-  return launch_over(engine, segments, "follow_chains", st_slot_count(segments), NULL, 0);
+  return launch_over(engine, segments, "follow_paths", st_slot_count(segments), NULL, 0);
 }

@@ -11,7 +11,7 @@ enum {
   TARGET,
   SOURCE,
   MOST_CHANNELS = 4,
-  SMALLEST_MATRIX = 256, /* elements; less would leave most of a group idle */
+  SMALLEST_MATRIX = 256, /* A matrix with fewer elements would leave most of a work-group idle. */
   GPU_TILE_BYTES = 16 << 10,
   GPU_TILE_WORDS = 4096,
   GPU_TILE_SIDE = 64,
@@ -25,7 +25,7 @@ typedef struct {
   cl_long length, reciprocal, source, target;
 } copy_axis;
 
-/* As in the kernel, in words. */
+/* This must match copy_plan in kernels/copy/transpose.cl. Offsets and strides count words. */
 typedef struct {
   cl_long source_offset, target_offset, down, across, batch_ndim;
   copy_axis row, column, batch[ST_MAX_NDIM - 2];
@@ -35,7 +35,7 @@ typedef struct {
   const st_device *device;
   copy_plan plan;
   const char *kernel;         /* NULL if none suits */
-  int64_t itemsize, per_word; /* a word holds that many elements */
+  int64_t itemsize, per_word; /* a word holds `per_word` elements */
   int64_t rows, columns, pitch, group;
   int64_t channels; /* 0 unless a GPU splits or joins them in registers */
 } tiling;
@@ -72,8 +72,9 @@ static bool joins_pixels(const copy_plan *plan) {
          plan->row.target == plan->column.length;
 }
 
-/* Restates the offsets, the batch strides and the `count` others in words of `per_word` elements,
-   if all are whole words. */
+/* Converts the offsets, the batch strides and the `count` values in `others` from elements to words
+   of `per_word` elements. Returns false, and changes nothing, unless all are whole numbers of
+   words. */
 static bool count_in_words(tiling *self, int64_t per_word, cl_long *const *others, int count) {
   copy_plan *plan = &self->plan;
   cl_long *all[2 * ST_MAX_NDIM + 2] = {&plan->source_offset, &plan->target_offset};
@@ -106,14 +107,15 @@ static bool tile_channels(tiling *self) {
   return true;
 }
 
-/* The side of a tile that covers `length` with few variants, or else `most`. */
+/* Returns a tile's side that covers `length`, or the largest up to `most`. Sides above
+   MOST_CHANNELS are powers of two, so that the program has few variants. */
 static int64_t gpu_side(int64_t length, int64_t most) {
   int64_t side = length <= MOST_CHANNELS ? length : 2 * MOST_CHANNELS;
   while (side < length && 2 * side <= most) side *= 2;
   return side;
 }
 
-/* Square, unless one axis is short. The pitch spreads a column over the banks. */
+/* Chooses a square tile, unless one axis is short, and a pitch that avoids bank conflicts. */
 static void tile_for_gpu(tiling *self) {
   copy_plan *plan = &self->plan;
   if (tile_channels(self)) return;
@@ -125,7 +127,7 @@ static void tile_for_gpu(tiling *self) {
   bool is_wide = plan->row.length <= plan->column.length;
   int64_t shorter = st_min(plan->row.length, plan->column.length),
           longer = st_max(plan->row.length, plan->column.length);
-  /* Fewer items hold a smaller tile, so that each needs no more registers. */
+  /* A smaller work-group gets a smaller tile, so that each work-item needs no more registers. */
   int64_t cells = st_min(GPU_TILE_WORDS, GPU_TILE_BYTES / cell) * self->group / ST_GROUP_ITEMS;
   for (; cells >= BANKS && !self->kernel; cells /= 2) {
     int64_t side = GPU_TILE_SIDE;

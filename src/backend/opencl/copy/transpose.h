@@ -4,8 +4,7 @@
 
 #include "backend/job.h"
 
-/* Prepares a copy that goes through tiles. The plan is NULL if the copy is not one that they suit.
- */
+/* Prepares a copy that goes through tiles. The plan is NULL if tiles do not suit this copy. */
 st_status st_opencl_prepare_transpose(st_engine *engine, const st_job *job, st_job_plan **plan);
 
 #endif

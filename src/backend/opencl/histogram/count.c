@@ -9,24 +9,27 @@ extern const char st_kernel_text_count[];
 
 enum {
   CHUNK_BYTES = 16,
-  CHUNKS_PER_LAUNCH = 1 << 27, /* so that no local counter wraps */
+  CHUNKS_PER_LAUNCH = 1 << 27, /* With no more than this, no local counter can wrap. */
   TALLY_WORK = 2,
   THRESHOLD_WORK = 16,
   GLOBAL_TALLY_WORK = 32,
-  MOST_TABLE_BYTES = 64 << 10, /* of thresholds that the device keeps; more count as scratch */
-  VALUES_PER_COUNTER = 2,      /* that it takes to pay for clearing and merging it */
+  /* The device caches thresholds up to this size. Larger ones are uploaded to scratch. */
+  MOST_TABLE_BYTES = 64 << 10,
+  /* A local counter must count this many values to pay for clearing and merging it. */
+  VALUES_PER_COUNTER = 2,
 };
 
 typedef struct {
   int64_t group_size, groups_per_unit;
-  int64_t least_chunks;              /* for each work-item */
-  int64_t most_copies, copies_bytes; /* of a table; more bytes would leave room for fewer groups */
+  int64_t least_chunks; /* for each work-item */
+  /* These limit the copies of a local table. More bytes would leave room for fewer work-groups. */
+  int64_t most_copies, copies_bytes;
 } launch_shape;
 
 static const launch_shape gpu_shape = {256, 8, 8, 16, 16 << 10};
 static const launch_shape cpu_shape = {1, 4, 4096, 4, 32 << 10};
 
-/* These two are also declared in the kernels. */
+/* These two structs must match those in kernels/histogram/count.cl. */
 typedef struct {
   cl_long offset, columns, step, chunks_per_row, outer_axes;
   cl_long lengths[ST_MAX_NDIM - 1], strides[ST_MAX_NDIM - 1]; /* outside a row, innermost first */
@@ -44,7 +47,7 @@ typedef struct {
   layout layout;
   rule rule;
   int64_t chunks, values_per_chunk, chunk_work;
-  int64_t keys, copies; /* no copies if counting goes straight to global memory */
+  int64_t keys, copies; /* `copies` is 0 if counting goes straight to global memory */
 } count_plan;
 
 static void describe_layout(count_plan *plan, const st_loop *loop) {

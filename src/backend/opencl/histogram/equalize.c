@@ -9,10 +9,10 @@ enum {
   GPU_PIECE = 16,
   CPU_PIECE = 8192,
   GROUPS_PER_UNIT = 16,
-  PIECE_WORK = 16 /* to find where one is */
+  PIECE_WORK = 16 /* the work of finding where a piece starts */
 };
 
-/* Also declared in the kernels. */
+/* This must match `layout` in kernels/histogram/equalize.cl. */
 typedef struct {
   cl_long ndim, piece_length, pieces_per_row, pieces, target_offset, source_offset;
   cl_long lengths[ST_MAX_NDIM], target_strides[ST_MAX_NDIM], source_strides[ST_MAX_NDIM];
@@ -48,7 +48,8 @@ static st_status prepare(st_engine *engine, st_device *device, const char *name,
   return ST_OK;
 }
 
-/* Turns the 256 int64 `counts` into levels where they lie, and passes the image through those. */
+/* Turns the 256 int64 `counts` into levels in place, and then replaces each byte of the image by
+   its level. */
 static st_status apply_counts(st_engine *engine, const st_loop *loop, const st_storage *counts) {
   st_device *device = counts->device;
   const st_device_kernel *kernel;

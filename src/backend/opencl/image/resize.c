@@ -8,7 +8,7 @@ extern const char st_kernel_text_binary64[], st_kernel_text_resize[];
 
 enum { BAND = 8, CPU_STRIP = 2048, ELEMENT_WORK = 16 };
 
-/* Both are also declared in the kernel. */
+/* These two structs must match those in kernels/image/resize.cl. */
 typedef struct {
   cl_long length, step, holds_pairs;
   double scale;

@@ -7,7 +7,7 @@ extern const char st_kernel_text_prefix_sum[], st_kernel_text_mask[], st_kernel_
 enum { RUN = 16, FLAG_WORK = 4, AXIS_WORK = 8 };
 enum { COUNT, COMPACT };
 
-/* The kernels declare this too. */
+/* This must match mask_shape in kernels/index/unravel.cl. */
 typedef struct {
   cl_long lengths[ST_MAX_NDIM], reciprocals[ST_MAX_NDIM];
 } mask_shape;
@@ -56,7 +56,7 @@ static st_status compact(st_engine *engine, const st_counted_mask *job, const st
                    ST_INT(source ? st_itemsize(source->dtype) : 0), ST_BUFFER(result->storage));
 }
 
-/* Stores a row of indices into `shape` for each of those places. */
+/* Converts each row-major position in `places` to a row of indices into `shape`. */
 static st_status unravel(st_engine *engine, const st_tensor *places, const st_shape *shape,
                          const st_tensor *result) {
   static const st_kernel_source source = {.files = {st_kernel_text_unravel}};
@@ -74,8 +74,8 @@ static st_status unravel(st_engine *engine, const st_tensor *places, const st_sh
                    ST_INT(st_shape_size(shape) <= INT32_MAX), ST_BUFFER(result->storage));
 }
 
-/* Single elements are stored as they are found. Rows need a list of their places first, so that the
-   work can be shared out evenly. */
+/* Single elements are stored as they are found. Longer rows are copied from a list of their
+   positions, so that the work is shared out evenly. */
 st_status st_opencl_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
                              const st_tensor *result) {
   const st_shape *shape = &job->mask->shape;

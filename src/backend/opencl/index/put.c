@@ -12,7 +12,8 @@ enum {
   SHORTEST_PIECE = 256,
 };
 
-/* The kernels declare this too. `entries` of the `count` places have a work-item in each column. */
+/* This must match put_layout in kernels/index/put.cl. Of the `count` places, `entries` have a
+   work-item in each column. */
 typedef struct {
   cl_long table_offset, table_steps[3], values_offset, values_steps[3];
   cl_long count, entries, width, total, entries_reciprocal, width_reciprocal;
@@ -55,14 +56,16 @@ static st_status find_kernel(st_engine *engine, const st_sorted_put_job *job, co
   return st_opencl_kernel(engine, device, &source, name, kernel);
 }
 
-/* Only the device knows how long the runs are, so there is a launch for each piece of the longest
-   that is possible. Those after the first need work-items only for runs that outlast a piece. */
+/* Applies the updates of each row in pieces, one launch to a piece. Only the device knows how many
+   updates a row has, so there are enough launches for the most that is possible. Launches after the
+   first need work-items only for rows with more than one piece. */
 static st_status put_combined(st_engine *engine, const st_sorted_put_job *job) {
   static const char signs[] = {
       [ST_OP_ADD] = '+', [ST_OP_SUB] = '-', [ST_OP_MUL] = '*', [ST_OP_DIV] = '/'};
   const st_device_kernel *kernel;
   ST_TRY(find_kernel(engine, job, "put_combined", &kernel));
-  /* A piece is a power of two, and takes no more than a slice in all the columns of its row. */
+  /* A piece's length is a power of two, and its work over all the columns of a row fits in a
+     slice. */
   int64_t rows =
       st_slice_work(engine, kernel->device) / ST_MOVE_WORK / job->table->shape.lengths[2];
   int64_t piece = LONGEST_PIECE;

@@ -8,7 +8,7 @@ extern const char st_kernel_text_select[];
 
 enum { LAYERS, ROWS, COLUMNS, TURNS = 4, WIDEST_WORD = 16, ELEMENT_WORK = 8 };
 
-/* How many neighbouring elements of each row a GPU can move as one aligned word. */
+/* Returns how many neighbouring elements of each row a GPU can move as one aligned word. */
 static int64_t elements_per_word(const st_tensor *table, const st_tensor *result) {
   if (!st_tensor_device(table)->gpu_shape || table->strides[COLUMNS] != 1) return 1;
   int64_t bits = WIDEST_WORD / st_itemsize(table->dtype) | table->shape.lengths[COLUMNS] |

@@ -7,13 +7,15 @@ extern const char st_kernel_text_elementwise[];
 
 enum {
   TRANSPOSED_COLUMNS = 64,
-  TURNS = 4,            /* single elements that a GPU's item needs in flight to keep memory busy */
-  TRANSPOSED_TURNS = 8, /* which use all of a 32-byte sector of a transposed float32 operand */
-  MOST_CODE = 256,      /* operations in all the turns of an item */
+  /* A GPU's work-item must load this many single elements at once to keep memory busy. */
+  TURNS = 4,
+  TRANSPOSED_TURNS = 8, /* This many use all of a 32-byte sector of a transposed float32 operand. */
+  MOST_CODE = 256,      /* All the turns of a work-item have at most this many operations. */
 };
 
-/* Columns are along the loop's last axis. Rows are along the one before it, unless some operand is
-   denser along another. Returns whether one is. */
+/* Orders the table's axes. Columns are along the loop's last axis. Rows are along the axis before
+   it, unless some operand is denser along another. Returns true if an operand is transposed in that
+   way. */
 static bool place_axes(st_indexer *indexer) {
   const st_loop *loop = &indexer->job->loop;
   int last = loop->shape.ndim - 1, transposed = st_loop_transposed_axis(loop, last);

@@ -1,5 +1,5 @@
-/* CLBlast prints to standard error when the driver refuses it, so it gets only jobs that it can
-   run, and temporary memory that is already allocated. */
+/* CLBlast prints to standard error when the driver refuses one of its calls. So it is given only
+   jobs that it can run, with their temporary memory already allocated. */
 #include "backend/opencl/product/clblast.h"
 
 #include <stdlib.h>
@@ -9,29 +9,31 @@
 #include "platform/locks.h"
 
 enum {
-  LEAST_GROUP_SIZE = 256, /* what CLBlast's kernels may ask of a device */
+  LEAST_GROUP_SIZE = 256, /* CLBlast's kernels may need groups and local memory of these sizes. */
   LEAST_LOCAL_BYTES = 32 << 10,
-  ROW_MULTIPLE = 128,   /* a product is cut between CLBlast's own tiles */
-  MOST_BATCH = 65535,   /* a batch is the third axis of a grid, where GPUs allow no more */
-  MOST_OUTER = 16,      /* CLBlast steps along one leading axis, so each of the other's is a call */
-  MOST_DEPTH = 1 << 15, /* a work-group makes whole sums, and no slice can divide it */
+  ROW_MULTIPLE = 128, /* A product is cut only between CLBlast's own tiles. */
+  MOST_BATCH = 65535, /* A batch is the third axis of a grid, where GPUs allow no more. */
+  /* CLBlast steps along one batch axis, so each step along the other is a separate call. */
+  MOST_OUTER = 16,
+  /* One work-group computes whole sums, so slices cannot divide a long one. */
+  MOST_DEPTH = 1 << 15,
 };
 
-/* The multiplications of one command. They do not depend on the host's interrupt, so neither do the
-   results. */
+/* Returns the most multiplications in one command. The number does not depend on whether the host
+   has set an interrupt, so neither do the results. */
 static int64_t command_size(const st_device *device) {
   return device->compute_units * 32 * ST_GROUP_WORK * st_multiplications_per_work(device);
 }
 
 /* PoCL takes over a minute to build CLBlast's kernels, and prints their warnings, so a CPU device
-   does without them. */
+   does not use CLBlast. */
 static bool is_wanted(const st_device *device) {
   const char *choice = getenv("STRIATE_OPENCL_GEMM");
   if (choice && *choice) return strcmp(choice, "clblast") == 0;
   return strcmp(device->facts.type, "cpu") != 0;
 }
 
-/* CLBlast's kernels keep positions in an int. */
+/* Returns true if CLBlast can run the job and should. Its kernels keep positions in an int. */
 static bool takes(const st_gemm *job, int64_t least_results) {
   const st_device *device = st_tensor_device(job->c);
   return st_is_float(job->c->dtype) && !st_is_wide(job->largest_position) &&
@@ -69,10 +71,11 @@ ST_LIBRARY(clblast, CLBLAST_FUNCTIONS, "CLBlast", "libclblast-dev", "libclblast.
   ((dtype) == ST_FLOAT32 ? clblast.CLBlastS##name(__VA_ARGS__) \
                          : clblast.CLBlastD##name(__VA_ARGS__))
 
-/* CLBlast builds one program for each of these in each dtype, at its first call. */
+/* CLBlast builds a program for each of these routines and each dtype, when it is first called. */
 typedef enum { GEMM, BATCHED_GEMM, CONVGEMM } routine;
 
-/* One call of a routine, on `count` products or images and `rows` rows. Offsets are in elements. */
+/* A command is one call of a routine, on `count` products or images and `rows` rows. Offsets are in
+   elements. */
 typedef struct {
   st_engine *engine;
   const st_gemm *job;
@@ -83,8 +86,8 @@ typedef struct {
   st_storage *workspace;
 } command;
 
-/* CLBlast has one cache of programs for the process, which can only be cleared whole. The lock
-   keeps a clearing from coming between a look at the count and the call that relies on it. */
+/* CLBlast has one cache of programs for the whole process, and can only clear all of it. The lock
+   prevents a clearing between a read of `clearings` and the call that relies on it. */
 static st_mutex cache_lock = ST_MUTEX_INITIALIZER;
 static int64_t clearings;
 
@@ -96,7 +99,7 @@ void st_clblast_forget(st_device *device) {
   st_mutex_unlock(&cache_lock);
 }
 
-/* A matrix in the terms of a BLAS. */
+/* Describes a matrix as the BLAS expects it. */
 typedef struct {
   CLBlastTranspose form;
   size_t pitch;
@@ -140,7 +143,8 @@ static CLBlastStatusCode call_convgemm(const command *self, cl_command_queue *qu
                    st_opencl_buffer(job->c->storage), self->c_offset, queue, NULL);
 }
 
-/* CLBlast's own statuses lie below those of OpenCL, which it passes on. */
+/* CLBlast passes on OpenCL's status codes, and its own are lower numbers, so one check serves
+   both. */
 static st_status call_routine(void *context) {
   const command *self = context;
   cl_command_queue *queue = &st_tensor_device(self->job->c)->queue;
@@ -149,8 +153,8 @@ static st_status call_routine(void *context) {
                           convolves ? call_convgemm(self, queue) : call_gemm(self, queue));
 }
 
-/* Guarding the host's signals takes over a hundred system calls, so only a call that may build
-   pays for it. */
+/* Saving and restoring the host's signal handlers takes over a hundred system calls, so only a call
+   that may build a program does it. */
 static st_status queue_command(st_engine *engine, const void *context, int64_t first,
                                int64_t count) {
   (void)first, (void)count;
@@ -173,8 +177,8 @@ static st_status run(const command *self, int64_t results) {
   return st_each_slice(self->engine, device, 1, work, queue_command, self);
 }
 
-/* Large products go through padded copies, and small ones need none. The offsets of 1 ask for the
-   most that any offsets could need. */
+/* Asks CLBlast how much temporary memory it needs. It makes padded copies for large products, and
+   none for small ones. Passing offsets of 1 gives the most that any offsets could need. */
 static st_status measure_workspace(const command *self, size_t *bytes) {
   const st_gemm *job = self->job;
   blas_matrix a = blas_form(&self->layout->a, job->rows, job->depth);

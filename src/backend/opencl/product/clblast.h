@@ -6,18 +6,18 @@
 #include "backend/opencl/product/matmul.h"
 #include "backend/product_job.h"
 
-/* Each says whether a job is for CLBlast, whether or not that is installed. For specs and
-   measurements, STRIATE_OPENCL_GEMM set to clblast or own chooses for every device, within
-   CLBlast's limits. */
+/* These return true if CLBlast should run a job, whether or not it is installed. For specs and
+   measurements, setting STRIATE_OPENCL_GEMM to "clblast" or "own" makes that choice on every
+   device, within CLBlast's limits. */
 bool st_clblast_takes_matmul(const st_gemm *job, const st_matmul_layout *layout);
 bool st_clblast_takes_convolution(const st_gemm *job);
 
 st_status st_clblast_matmul(st_engine *engine, const st_gemm *job, const st_matmul_layout *layout);
 
-/* The job's a is the weights, and its b the images. */
+/* The job's `a` is the weights, and its `b` is the images. */
 st_status st_clblast_convolve(st_engine *engine, const st_gemm *job, const st_windowing *windowing);
 
-/* Makes CLBlast let go of a device's context. */
+/* Makes CLBlast release a device's context. */
 void st_clblast_forget(st_device *device);
 
 #endif

@@ -5,12 +5,12 @@
 extern const char st_kernel_text_convolve[];
 
 enum {
-  FEW_FILTERS = 4,    /* no more than this would waste most of a tile */
-  SMALL_DEPTH = 4096, /* the largest window that a few filters give to one work-item */
-  READ_WORK = 4,      /* to find and read an element of a window */
+  FEW_FILTERS = 4,    /* This many filters or fewer would waste most of a tile. */
+  SMALL_DEPTH = 4096, /* Without tiles, one work-item sums a window, which may be this large. */
+  READ_WORK = 4,      /* the work of finding and reading an element of a window */
 };
 
-/* Also declared in the kernels. */
+/* This must match `operands` in kernels/product/convolve.cl. */
 typedef struct {
   cl_long weights_offset, images_offset, result_offset;
   cl_long filters, channels, depth, size[2];
@@ -70,6 +70,6 @@ st_status st_opencl_convolve(st_engine *engine, const st_convolution_job *convol
     return st_gemm_directly(engine, &job, "convolve_directly", job.columns,
                             job.depth * (READ_WORK + job.rows));
   if (!st_clblast_takes_convolution(&job)) return st_gemm_in_tiles(engine, &job);
-  *lacks_bias = bias != NULL; /* CLBlast's convolution takes none */
+  *lacks_bias = bias != NULL; /* CLBlast's convolution cannot add a bias. */
   return st_clblast_convolve(engine, &job, windowing);
 }

@@ -10,20 +10,21 @@ enum {
   GPU_SIDE = 16,  /* work-items along each side of a group */
   GPU_STEP = 16,  /* terms of a sum in local memory at once */
   LARGE_STEP = 8, /* the same for the largest tiles, whose sums leave fewer registers */
-  CPU_QUADS = 4,  /* a group of one item makes a tile of 16 x 16 */
+  CPU_QUADS = 4,  /* On a CPU, a group of one work-item makes a tile of 16 x 16. */
   CPU_STEP = 16,
-  TILES_PER_FOUR_UNITS = 5, /* tiles shrink until the compute units have this many */
-  MOST_TERMS = 1 << 15,     /* of each sum in one launch, which bounds the time of a group */
+  TILES_PER_FOUR_UNITS = 5, /* Tiles shrink until every four compute units have this many. */
+  /* A launch adds at most this many terms of each sum, which bounds the time that a group takes. */
+  MOST_TERMS = 1 << 15,
   GPU_RUN = 2,
   CPU_RUN = 1024,
 };
 
-/* The constants of kernels/product/gemm.cl. */
+/* These become the constants of the same names in kernels/product/gemm.cl. */
 typedef struct {
   int64_t side, row_quads, column_quads, step;
 } tile_shape;
 
-/* Also declared in the kernel. */
+/* This must match `tiling` in kernels/product/gemm.cl. */
 typedef struct {
   cl_long rows, columns, first_term, end_term;
   st_divisor across, down;
@@ -91,7 +92,7 @@ typedef struct {
   const st_device_kernel *kernel;
 } tile_build;
 
-/* Builds for the largest square group of at most `items`. */
+/* Builds the kernel for the largest square work-group of at most `items` work-items. */
 static st_status build_for_tile(void *context, int64_t items, st_group_fit *fit) {
   tile_build *self = context;
   const st_gemm *job = self->job;

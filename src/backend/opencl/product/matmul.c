@@ -7,16 +7,19 @@
 extern const char st_kernel_text_matmul[];
 
 enum {
-  SMALL_RESULT = 256, /* a product with no more elements than this would waste most of a tile */
-  NARROW_SIDE = 4,    /* so would one with no more rows or columns than this */
-  SMALL_DEPTH = 256,  /* the longest sum that such a product gives to one work-item */
-  PLACE_WORK = 16,    /* to find the operands of a sum */
-  LONG_SUM = 32,      /* terms, from which reductions multiply vectors faster than tiles */
-  FEW_SUMS = 64,      /* in all; tiles would give so few to one work-group, however long they are */
+  SMALL_RESULT = 256, /* A result with no more elements than this would waste most of a tile. */
+  NARROW_SIDE = 4,    /* So would a result with no more rows or columns than this. */
+  SMALL_DEPTH = 256,  /* Without tiles, one work-item computes a sum, which may be this long. */
+  PLACE_WORK = 16,    /* the work of finding the operands of a sum */
+  /* For sums longer than this, a reduction multiplies by a vector faster than tiles do. */
+  LONG_SUM = 32,
+  /* Tiles would give so few sums to a single work-group, however long they are. */
+  FEW_SUMS = 64,
   VERY_LONG_SUM = 4096,
 };
 
-/* The leading axes, innermost first, with those merged that both operands step through evenly. */
+/* Holds the batch axes, innermost first. Neighbouring axes are merged where the strides of both
+   operands allow. */
 typedef struct {
   int ndim;
   int64_t lengths[ST_MAX_NDIM], a_steps[ST_MAX_NDIM], b_steps[ST_MAX_NDIM];
@@ -57,7 +60,8 @@ static st_status multiply(st_engine *engine, const st_gemm *job, const st_matmul
   return st_gemm_in_tiles(engine, job);
 }
 
-/* Products with a vector, or with a few long sums, are limited by memory and not by arithmetic. */
+/* A product with a vector, or with a few long sums, is limited by memory rather than arithmetic, so
+   a reduction computes it faster. */
 bool st_opencl_matmul_suits(const st_matmul_job *product) {
   int last = product->c->shape.ndim - 1;
   int64_t rows = product->c->shape.lengths[last - 1], columns = product->c->shape.lengths[last];
@@ -91,7 +95,7 @@ st_status st_opencl_matmul(st_engine *engine, const st_matmul_job *product) {
                  .b_along_depth = first.b.row_step == 1,
                  .file = st_kernel_text_matmul,
                  .operands = ST_BYTES(&layout, sizeof layout)};
-  /* A launch covers two leading axes, so any others are walked here. */
+  /* A launch covers two batch axes, so this loop covers any others. */
   int64_t results = job.products * job.rows * job.columns;
   for (int64_t number = 0; number < st_tensor_size(c) / results; number++) {
     layout = first;

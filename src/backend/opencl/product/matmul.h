@@ -8,7 +8,7 @@ typedef struct {
   cl_long offset, row_step, column_step, outer_step, inner_step;
 } st_matrices;
 
-/* Products are numbered over an outer and an inner axis, and their results are dense. */
+/* The batch has an outer and an inner axis, and its results are dense. */
 typedef struct {
   st_matrices a, b;
   cl_long c_offset, depth;

@@ -6,10 +6,12 @@ extern const char st_kernel_text_binary64[], st_kernel_text_philox[], st_kernel_
     st_kernel_text_permutation[];
 
 enum {
-  GPU_RUN = 8, /* places for each work-item, once every compute unit has GROUPS_PER_UNIT groups */
+  /* A work-item takes up to this many places, once every compute unit has GROUPS_PER_UNIT
+     groups. */
+  GPU_RUN = 8,
   GROUPS_PER_UNIT = 8,
   CPU_RUN = 4096,
-  BLOCK_WORK = 32, /* for a block of Philox, and what is made from it */
+  BLOCK_WORK = 32, /* the work of making a block of Philox, and the values from it */
 };
 
 typedef struct {
@@ -41,7 +43,8 @@ static const char *options_for(const st_tensor *result) {
   }
 }
 
-/* The kernel takes one or two parameters of its own. */
+/* Launches a kernel that takes FILL_PARAMETERS, then `first`, and then `second` unless that is
+   empty. */
 static st_status fill(st_engine *engine, const char *name, st_draw draw, const st_tensor *result,
                       st_kernel_argument first, st_kernel_argument second) {
   st_kernel_source source = {

@@ -1,7 +1,7 @@
-/* Jobs with folded results: the host's side of kernels/reduce/reduce.cl. Where the outputs are too
-   few to keep a device busy, each is cut into parts, and a second launch folds the parts' totals.
-   The cut depends on the job alone, so results do not vary with the device's size. Parts that are
-   too long for one work-group go in stretches, a launch for each. */
+/* Launches kernels/reduce/reduce.cl, for jobs with folded results. If the outputs are too few to
+   keep a device busy, the positions of each are cut into parts, and a second launch folds the
+   parts' totals. The cut depends only on the job, so results do not vary with the device's size. A
+   part that is too long for one work-group is folded in stretches, with a launch for each. */
 #include <stdio.h>
 
 #include "backend/opencl/codegen/indexer.h"
@@ -9,15 +9,18 @@
 extern const char st_kernel_text_reduce[];
 
 enum {
-  NARROW = 8,          /* fewer columns than this do not fill a CPU's packets */
-  STRIP = 1024,        /* the columns of one CPU item */
-  CPU_ITEMS = 128,     /* how many keep a device busy */
-  GPU_GROUPS = 1024,   /* the same */
-  MOST_PER_LANE = 16,  /* positions that pay for a GPU item's share of the local folds */
-  COALESCED = 32,      /* neighbouring outputs that make one wide access */
-  TURNS = 4,           /* units that a GPU's item needs in flight to keep memory busy */
-  MOST_CODE = 512,     /* operations in all the turns of an item */
-  LONGEST_WINDOW = 32, /* either way; a longer float sum needs compensation */
+  NARROW = 8,        /* Fewer columns than this do not fill a CPU's packets. */
+  STRIP = 1024,      /* One work-item on a CPU takes this many columns. */
+  CPU_ITEMS = 128,   /* This many work-items keep a CPU busy. */
+  GPU_GROUPS = 1024, /* This many work-groups keep a GPU busy. */
+  /* A GPU's work-item folds enough positions to pay for merging the group's totals. */
+  MOST_PER_LANE = 16,
+  COALESCED = 32, /* This many neighbouring outputs make one wide access. */
+  /* A GPU's work-item must load this many units at once to keep memory busy. */
+  TURNS = 4,
+  MOST_CODE = 512, /* All the turns of a work-item have at most this many operations. */
+  /* This limits a window's rows and its columns, since a longer float sum needs compensation. */
+  LONGEST_WINDOW = 32,
 };
 
 typedef struct {
@@ -26,7 +29,7 @@ typedef struct {
   int64_t outputs, length;
   int64_t parts, part_length, stretch;
   int64_t across, group_size; /* the groups of one part, and the items in each */
-  int64_t position_work;      /* of a group */
+  int64_t position_work;      /* a group's work for one position */
   int64_t spread; /* the kernel's first argument of its own: lane_bits, per_item or strips */
   int64_t local_bytes;
 } reduction;
@@ -37,14 +40,15 @@ static int folded_count(const st_job *job) {
   return count;
 }
 
-/* The planner orders axes by the results first, but it is the inputs that must be read in runs. */
+/* Returns true if the inputs are denser along the axis `kept` than along `reduced`. The loop's
+   order cannot tell, since it follows the results first. */
 static bool is_dense_along_kept(const st_job *job, int kept, int reduced) {
   if (kept < 0 || reduced < 0) return reduced < 0;
   for (int i = 0; i < job->loop.count; i++) {
     const st_loop_operand *operand = &job->loop.operands[i];
     int64_t along_kept = st_abs(operand->strides[kept]), along = st_abs(operand->strides[reduced]);
     if (!operand->storage || along_kept == 0 || along == 0) continue;
-    /* A sliding window is as dense one way as the other, so the longer run is the better. */
+    /* A sliding window is equally dense along both axes, so the longer one is the better. */
     if (along_kept == along)
       return job->loop.shape.lengths[kept] > job->loop.shape.lengths[reduced];
     return along_kept < along;
@@ -76,13 +80,13 @@ static void place_axes(reduction *self, const st_job *job) {
       st_indexer_length(indexer, last_kept) >= (indexer->device->gpu_shape ? 2 : NARROW);
   indexer->form.inner = (int8_t)(by_columns ? last_kept : last);
   st_indexer_finish(indexer);
-  /* Totals in scratch lie further apart than the outputs do. */
+  /* Totals in scratch lie further apart than the outputs do, so they may need 64-bit positions. */
   indexer->form.is_wide |=
       (double)self->outputs * folded_count(job) * 2 * ST_MAX_ITEMSIZE > INT32_MAX;
 }
 
-/* Parts of at least `shortest` positions, until there are `wanted` groups. Each of those folds
-   `elements` for a position. */
+/* Cuts the reduced positions into parts of at least `shortest`, until there are `wanted`
+   work-groups. Each group folds `elements` elements for each position. */
 static void cut_parts(reduction *self, int64_t wanted, int64_t shortest, int64_t elements) {
   int64_t parts = st_max(wanted / self->across, 1);
   self->part_length = st_round_up(st_divide_up(self->length, parts), shortest);
@@ -102,7 +106,8 @@ static bool runs_along_rows(const st_indexer *indexer) {
   return indexer->form.inner == indexer->form.rank - 1;
 }
 
-/* A row has no ragged pack, since each lane would need the code for one. */
+/* Chooses a pack width that divides the row, since a partial pack would need extra code in every
+   lane. */
 static void choose_units(st_indexer *indexer) {
   int64_t width = runs_along_rows(indexer) ? st_indexer_pack_width(indexer) : 1, turns = TURNS;
   while (st_indexer_length(indexer, indexer->form.inner) % width != 0)
@@ -121,7 +126,8 @@ static st_status plan_groups(st_engine *engine, reduction *self) {
   int64_t size = st_kernel_group_size(
       self->kernel, st_min(ST_GROUP_ITEMS, self->kernel->local_bytes / item_bytes));
   self->length /= indexer->form.width;
-  /* A small job is spread thinly, since it waits for its longest lane and not for the bandwidth. */
+  /* A small job gets more lanes with less to do, since its time is that of the longest lane, and is
+     not set by bandwidth. */
   int64_t per_lane =
       st_clamp(self->outputs * self->length / (GPU_GROUPS * ST_GROUP_ITEMS), TURNS, MOST_PER_LANE);
   bool by_rows = runs_along_rows(indexer);
@@ -145,7 +151,8 @@ static st_status plan_rows(st_engine *engine, reduction *self) {
                            &self->kernel);
 }
 
-/* Strips narrow as results grow, since each has three of them on the stack. */
+/* With more results, strips are narrower, since each result keeps three arrays of that width on the
+   stack. */
 static st_status plan_columns(st_engine *engine, reduction *self) {
   int64_t columns = st_indexer_length(&self->indexer, self->indexer.form.inner);
   int64_t strip = STRIP / power_of_two_from(folded_count(self->indexer.job), STRIP);
@@ -195,8 +202,8 @@ static st_status launch(st_engine *engine, const reduction *self) {
   return ST_OK;
 }
 
-/* Folds the totals of one result's parts to where the result belongs. A loop with parts has a
-   reduced axis to spare for them. */
+/* Folds the totals of one result's parts, and stores the result. The parts take the place of a
+   reduced axis, which a loop with parts always has. */
 static st_status fold_parts(st_engine *engine, const st_job *job, int result,
                             const st_loop_operand *totals, const reduction *first_pass) {
   st_result wanted = job->program.results[result], folded = {0, wanted.fold};
@@ -266,7 +273,8 @@ static bool slide_alike(const st_indexer *indexer, int kept, int reduced) {
   return true;
 }
 
-/* Finds the axes of short windows that slide, and places them as reduce_windows wants them. */
+/* Returns true if the job reduces short sliding windows on a GPU, and then orders the axes as
+   reduce_windows needs them. */
 static bool place_windows(reduction *self) {
   st_indexer *indexer = &self->indexer;
   st_indexer_form *form = &indexer->form;

@@ -8,18 +8,18 @@
 extern const char st_kernel_text_math[], st_kernel_text_scan[];
 
 enum {
-  STRIP = 4096,          /* the columns of one CPU item */
-  GPU_ITEMS = 256 << 10, /* how many keep a GPU busy */
-  HELD_BYTES = 64,       /* that each of them has in flight */
+  STRIP = 4096,          /* One work-item on a CPU takes this many columns. */
+  GPU_ITEMS = 256 << 10, /* This many work-items keep a GPU busy. */
+  HELD_BYTES = 64,       /* Each of them loads this many bytes at once. */
   MOST_TURNS = 16,
-  SHORTEST_FOR_LANES = 32, /* a row that several items scan together */
-  SHORTEST_PART = 64,      /* rows for an item that walks down a column */
-  FEW_TILES = 4,           /* that take less time in turn than two more launches do */
+  SHORTEST_FOR_LANES = 32, /* Several work-items share a row only if it is this long. */
+  SHORTEST_PART = 64,      /* A work-item that scans a column gets at least this many rows. */
+  FEW_TILES = 4,           /* Scanning this many tiles in turn is quicker than two more launches. */
   ELEMENT_WORK = 4,
   LONGEST_PART = ST_GROUP_WORK / ELEMENT_WORK / ST_GROUP_ITEMS,
 };
 
-/* Dense elements on the device. */
+/* Describes dense elements on the device. */
 typedef struct {
   st_storage *storage;
   int64_t offset;
@@ -81,7 +81,8 @@ typedef struct {
   const scan *job;
   const st_device_kernel *kernel;
   bool by_rows;
-  int64_t group_size, lanes; /* the items of a group, and of one column of one part */
+  /* the work-items in a group, and those that share one column of a part */
+  int64_t group_size, lanes;
   int64_t parts, part_length;
 } division;
 
@@ -89,7 +90,8 @@ static int64_t local_bytes_per_item(const scan *self) {
   return (turns_of(self) + 3) * st_itemsize(self->target.dtype);
 }
 
-/* The kernel is built for its lanes, and takes any group that holds a whole number of those. */
+/* The count of lanes is compiled into the kernel, which then runs in any group whose size is a
+   multiple of it. */
 static st_status build_for_lanes(void *context, int64_t items, st_group_fit *fit) {
   division *cut = context;
   const scan *self = cut->job;
@@ -108,7 +110,8 @@ static st_status divide_work(const scan *self, division *cut) {
   const st_device *device = self->target.storage->device;
   int64_t most = st_min(ST_GROUP_ITEMS, device->local_bytes / local_bytes_per_item(self) - 1);
   ST_TRY(st_fit_group(device, most, build_for_lanes, cut));
-  /* Parts cost a second reading, so a quarter as many items will do to avoid them. */
+  /* Cutting into parts reads the source twice, so it is avoided if the job has even a quarter of
+     GPU_ITEMS. */
   int64_t items = self->blocks * self->width * cut->lanes;
   bool is_short = self->length <= FEW_TILES * cut->lanes * turns_of(self);
   int64_t wanted = is_short || items >= GPU_ITEMS / 4 ? 1 : GPU_ITEMS / items;
@@ -152,7 +155,7 @@ static st_status find_totals(const scan *self, division cut, elements totals) {
   return launch(self, &cut, totals, true);
 }
 
-/* Only the last launch writes to the target, so a lack of scratch leaves the call repeatable. */
+/* Only the last launch writes to the target, so the call can be repeated if scratch runs out. */
 static st_status scan_in_parts(const scan *self) {
   division cut;
   ST_TRY(divide_work(self, &cut));

@@ -8,13 +8,15 @@ extern const char st_kernel_text_math[], st_kernel_text_packs[], st_kernel_text_
 
 enum {
   PACK_BYTES = 16,
-  HELD = 16,              /* elements in an item's registers */
-  LONGEST_ROW = 64 << 10, /* one group takes a whole row, and its sum is not compensated */
+  HELD = 16, /* elements in an item's registers */
+  /* Rows are limited because one work-group takes a whole row, and its sum is not compensated. */
+  LONGEST_ROW = 64 << 10,
   ELEMENT_WORK = 16,
   SHARED_PER_ITEM = 4,
 };
 
-/* A CPU's compiler makes packets of the passes, but not of this kernel's lanes. */
+/* On a CPU, separate operations are faster: the compiler vectorises them, but not this kernel's
+   lanes. */
 bool st_opencl_softmax_suits(const st_device *device, int64_t row_length) {
   return device->gpu_shape && row_length <= LONGEST_ROW;
 }

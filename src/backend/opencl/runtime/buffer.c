@@ -1,5 +1,6 @@
-/* Counted storage on a device. Freed buffers are kept for reuse: a new one costs
-   more than most kernels, and the in-order queue makes reuse safe with no wait. */
+/* Allocates storage on a device, and charges it to the engine's memory. Freed buffers are kept for
+   reuse, since creating one costs more than most kernels do. The queue runs in order, so a buffer
+   can be reused with no wait. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,10 +8,10 @@
 #include "platform/locks.h"
 
 enum {
-  SPARE_SLOTS = 1024,           /* the collector frees small tensors by the hundred */
-  SPARE_ABOVE_PEAK = 256 << 20, /* how far spare buffers may raise the device's footprint */
+  SPARE_SLOTS = 1024,           /* The collector frees small tensors by the hundred. */
+  SPARE_ABOVE_PEAK = 256 << 20, /* Spare buffers may raise the device's peak memory by this much. */
   MOST_RETIRED_BYTES = 256 << 20,
-  LOOSE_FROM = 1 << 20, /* bytes from which a slightly larger buffer will do */
+  LOOSE_FROM = 1 << 20, /* From this size on, a slightly larger spare buffer will do. */
 };
 
 typedef struct {
@@ -20,17 +21,17 @@ typedef struct {
 
 typedef struct st_buffer_pool {
   st_mutex lock;
-  int64_t used, peak;  /* bytes under storage, and the most there have been */
+  int64_t used, peak;  /* bytes that storage holds now, and the most that it has held */
   int64_t spare, room; /* bytes in `spares`, and the most there may ever be */
-  int64_t retired;     /* given to the driver, but perhaps still held by queued kernels */
+  int64_t retired;     /* bytes released to the driver, which queued kernels may still hold */
   int count;
   allocation spares[SPARE_SLOTS]; /* oldest first */
 } buffer_pool;
 
-/* The owner of storage. */
+/* Each storage on a device has one of these as its owner. */
 typedef struct {
   allocation memory;
-  int64_t charged; /* to the account: the bytes that were asked for */
+  int64_t charged; /* the bytes that were asked for, and charged to `account` */
   st_device *device;
   st_memory *account;
 } device_buffer;
@@ -75,7 +76,8 @@ void st_buffer_pool_free(st_device *device) {
   free(device->pool);
 }
 
-/* Keeps at most `room` spare bytes, and waits if the driver may hold more than `retired` others. */
+/* Releases spare buffers until they hold at most `room` bytes. Then it waits for the queue, if
+   queued kernels may still hold more than `retired` bytes of released buffers. */
 static st_status make_room(st_engine *engine, st_device *device, int64_t room, int64_t retired) {
   buffer_pool *pool = device->pool;
   st_mutex_lock(&pool->lock);
@@ -114,9 +116,9 @@ static void release_buffer(void *owner) {
   free(buffer);
 }
 
-/* Drivers allocate at a buffer's first use. Migrating it is one, so a lack of memory shows here,
-   before an operation has changed anything. PoCL aborts if it fails that late, but reports a
-   failure to allocate in the host's memory. */
+/* Drivers allocate a buffer at its first use. Migrating it counts as a use, so a lack of memory
+   shows here, before an operation has changed anything. PoCL aborts if it fails that late, but does
+   report a failure to allocate with CL_MEM_ALLOC_HOST_PTR. */
 static st_status try_to_create(st_engine *engine, const st_device *device, cl_mem_flags flags,
                                int64_t bytes, cl_mem *buffer) {
   cl_int code;
@@ -142,7 +144,8 @@ st_status st_device_create_buffer(st_engine *engine, st_device *device, cl_mem_f
   return try_to_create(engine, device, flags, bytes, buffer);
 }
 
-/* Takes the newest spare buffer that holds the bytes and wastes little. Returns what is in use. */
+/* Takes the newest spare buffer that is large enough and wastes little, if there is one. Returns
+   the bytes in use. */
 static int64_t reuse(buffer_pool *pool, allocation *memory) {
   int64_t most = memory->bytes + (memory->bytes >= LOOSE_FROM ? memory->bytes / 8 : 0);
   st_mutex_lock(&pool->lock);
@@ -186,7 +189,7 @@ st_status st_opencl_allocate(st_engine *engine, st_device *device, int64_t bytes
     return st_refuse(
         engine, "%" PRId64 " bytes are more than the %" PRId64 " that one buffer on %s can hold",
         bytes, device->largest_buffer, device->id);
-  bytes = st_max(bytes, 1); /* OpenCL has no empty buffers */
+  bytes = st_max(bytes, 1); /* OpenCL has no empty buffers. */
   ST_TRY(st_memory_charge(engine, bytes, device->facts.has_own_memory));
   device_buffer *buffer = st_allocate(engine, sizeof *buffer);
   if (!buffer) {

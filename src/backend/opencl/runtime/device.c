@@ -9,15 +9,16 @@
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NO_PLATFORM = -1001 };
 
-/* A probe costs a compiler's start, so candidates wait until a script reaches their number. */
+/* Probing a device starts a compiler, which is slow, so a candidate is tried only when a script
+   asks for its number or a later one. */
 typedef struct st_opencl {
   cl_device_id candidates[MOST_DEVICES]; /* GPUs first */
   st_device *devices[MOST_DEVICES];
   int candidate_count, tried, count;
-  st_text obstacle; /* the latest reason for a device less */
+  st_text obstacle; /* the latest reason why a device is missing */
 } device_list;
 
-/* What the kernels need. Only devices of the embedded profile may offer less. */
+/* The kernels need at least these. Only devices of OpenCL's embedded profile may offer less. */
 enum { LEAST_PARAMETER_BYTES = 1024, LEAST_LOCAL_BYTES = 4096 };
 
 typedef struct {
@@ -119,7 +120,7 @@ static st_status query_kind(st_engine *engine, st_device *device) {
   return ST_OK;
 }
 
-/* A device with any of these would build the probe, and fail later or give wrong numbers. */
+/* Refuses a device that would build the probe's kernel, but fail later or give wrong numbers. */
 static st_status check_shortcomings(st_engine *engine, const st_device *device) {
   const cl_device_fp_config ieee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   char version[1024] = "";
@@ -156,7 +157,8 @@ static st_status connect_device(void *context) {
   return st_opencl_status(engine, "clCreateCommandQueue", code);
 }
 
-/* Some drivers list devices that cannot compile, or that have no 64-bit integers. */
+/* Opens a device and builds a tiny kernel, since some drivers list devices that cannot compile, or
+   that have no 64-bit integers. */
 static st_status probe(st_engine *engine, st_device *device) {
   ST_TRY(query_kind(engine, device));
   ST_TRY(query_limits(engine, device));
@@ -198,7 +200,7 @@ static st_status try_candidate(st_engine *engine, device_list *list) {
       (st_device_facts){.backend = &st_opencl_backend, .id = device->id, .name = device->name};
   snprintf(device->id, sizeof device->id, "opencl:%d", list->count + 1);
   st_status status = probe(engine, device);
-  if (status == ST_NO_MEMORY) { /* no verdict on the device, so it is tried again */
+  if (status == ST_NO_MEMORY) { /* The device is not at fault, so it is tried again later. */
     list->tried--;
     close_device(device);
     return status;
@@ -222,7 +224,7 @@ st_status st_opencl_device(st_engine *engine, int64_t index, st_device **device)
   return ST_OK;
 }
 
-/* The N of "opencl:N", 1 for "opencl", or 0. */
+/* Returns the N of "opencl:N", 1 for "opencl", and 0 for any other name. */
 static int64_t device_number(const char *name) {
   static const char prefix[] = "opencl:";
   if (strcmp(name, "opencl") == 0) return 1;

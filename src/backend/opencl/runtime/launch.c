@@ -1,6 +1,7 @@
 #include "backend/opencl/runtime/launch.h"
 
-/* Keeps the work-items of a slice countable on a device whose size_t has 32 bits. */
+/* A slice has at most this many work-items, so that a 32-bit size_t on the device can count
+   them. */
 enum { MOST_ITEMS = 1 << 30 };
 
 typedef struct {
@@ -46,7 +47,8 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
                        &(launch){kernel, {(size_t)across, (size_t)down}});
 }
 
-/* Granlund and Montgomery's multiplier is the low half, and its shift the high half. */
+/* This is Granlund and Montgomery's division by a constant. The low half of the result is the
+   multiplier, and the high half is the shift. */
 int64_t st_reciprocal(int64_t divisor) {
   if (divisor <= 1 || divisor > INT64_C(1) << 31) return 0;
   int64_t shift = 64 - __builtin_clzll((uint64_t)divisor - 1);

@@ -22,12 +22,14 @@
 
 #include "backend/opencl/runtime/throttle.h"
 
-/* How much work a CPU's item gets, and how many items a GPU's group. */
+/* A work-item on a CPU takes this many elements, and a work-group on a GPU has this many
+   work-items. */
 enum { ST_ITEM_ELEMENTS = 16 << 10, ST_GROUP_ITEMS = 256 };
 
 enum { ST_MAX_KERNEL_FILES = 7 };
 
-/* Text that is made at run time. It is written only if no cached program has the same key. */
+/* Describes text that is made at run time. `write` is called only if no cached program has the same
+   key. */
 typedef struct {
   const void *key;
   size_t key_bytes;
@@ -35,12 +37,12 @@ typedef struct {
   const void *context;
 } st_generated_text;
 
-/* The text of a program, in this order. Any part may be NULL. The driver's headers see the options
-   too, and OpenCL defines -D only with a space after it. */
+/* A program's text is these parts, in order. Any part may be NULL. The options also apply to the
+   driver's own headers, and OpenCL requires a space after -D. */
 typedef struct {
   const char *options; /* "-D ELEMENT=uint" */
   st_generated_text generated;
-  const char *files[ST_MAX_KERNEL_FILES]; /* embedded text, told apart by address */
+  const char *files[ST_MAX_KERNEL_FILES]; /* embedded text, which the cache compares by address */
 } st_kernel_source;
 
 typedef struct {
@@ -55,13 +57,16 @@ typedef struct {
 st_status st_opencl_kernel(st_engine *engine, st_device *device, const st_kernel_source *source,
                            const char *name, const st_device_kernel **kernel);
 
-/* The largest power of two up to `wanted` that the kernel allows. */
+/* Returns the largest power of two, up to `wanted`, that the kernel allows as a work-group's
+   size. */
 int64_t st_kernel_group_size(const st_device_kernel *kernel, int64_t wanted);
 
-/* The same for a kernel that is built for its group size, with reqd_work_group_size. */
+/* Does the same before a build, for a kernel whose group size is compiled in with
+   reqd_work_group_size. */
 int64_t st_device_group_size(const st_device *device, int64_t wanted);
 
-/* A row of work-groups, with work-items along one or two axes in each. A size of 0 counts as 1. */
+/* A grid is a row of work-groups, each with work-items along one or two axes. A size of 0 counts as
+   1. */
 typedef struct {
   int64_t groups, size[2];
   int64_t work; /* of one group, as in throttle.h */
@@ -72,11 +77,12 @@ typedef struct {
   size_t bytes;
 } st_kernel_argument;
 
-/* The buffer under storage on a device. Kernels take it whole, with an offset beside it. */
+/* Returns the buffer of a device's storage. A kernel takes the whole buffer, and an offset as
+   another argument. */
 cl_mem st_opencl_buffer(const st_storage *storage);
 
-/* A buffer that holds a small table, for the next launch to read. A device keeps the tables that it
-   used last, and uploads only one that is not among them. */
+/* Gives a buffer that holds a small table, for the next launch to read. A device caches its most
+   recent tables, and uploads a table only if it is not among them. */
 st_status st_opencl_table(st_engine *engine, st_device *device, const void *data, int64_t bytes,
                           cl_mem *buffer);
 
@@ -89,8 +95,8 @@ st_status st_opencl_table(st_engine *engine, st_device *device, const void *data
 #define ST_BYTES(pointer, bytes) ((st_kernel_argument){pointer, (size_t)(bytes)})
 #define ST_LOCAL(bytes) ST_BYTES(NULL, bytes)
 
-/* Queues the kernel. Its buffers may be released straight after. ST_NO_MEMORY comes before any of
-   it has been queued. */
+/* Queues the kernel. Its buffers may be released straight afterwards. ST_NO_MEMORY means that no
+   part of the kernel has been queued. */
 st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
                            const st_launch_grid *grid, const st_kernel_argument *arguments,
                            int count);
@@ -99,14 +105,16 @@ st_status st_opencl_launch(st_engine *engine, const st_device_kernel *kernel,
   st_opencl_launch(engine, kernel, grid, (st_kernel_argument[]){__VA_ARGS__}, \
                    ST_COUNT_OF(((st_kernel_argument[]){__VA_ARGS__})))
 
-/* What divide_by in kernels/common/preamble.cl takes for a divisor from 1 to 2^31. */
+/* Returns the reciprocal that divide_by in kernels/common/preamble.cl takes, for a divisor from 1
+   to 2^31. */
 int64_t st_reciprocal(int64_t divisor);
 
-/* "uchar", "ushort", "uint", "ulong" or "uint4": all that a kernel needs to move elements of that
- * size. */
+/* Returns "uchar", "ushort", "uint", "ulong" or "uint4": the type with which a kernel moves
+   elements of that size. */
 const char *st_opencl_word(int64_t itemsize);
 
-/* The type of an element in memory. Bools are uchar, and 16-bit floats are ushort. */
+/* Returns the OpenCL type of an element in memory. Bools are uchar, and 16-bit floats are
+   ushort. */
 const char *st_opencl_type(st_dtype dtype);
 
 #endif

@@ -1,5 +1,5 @@
-/* The OpenCL back end. Its callers have checked the operands, and nothing here is empty unless it
-   says so. Kernels and most uploads are queued; downloads wait. */
+/* The OpenCL back end. Its callers have checked the operands, and none is empty unless a comment
+   allows it. Kernels and most uploads are queued, and downloads wait. */
 #ifndef ST_OPENCL_RUNTIME_OPENCL_H
 #define ST_OPENCL_RUNTIME_OPENCL_H
 
@@ -8,13 +8,13 @@
 
 extern const st_backend st_opencl_backend;
 
-/* The usable device at `index`, or NULL past the last. Loads OpenCL at first use. */
+/* Gives the usable device at `index`, or NULL past the last. The first call loads OpenCL. */
 st_status st_opencl_device(st_engine *engine, int64_t index, st_device **device);
 
-/* The same by name, "opencl" or "opencl:N", where a missing device is a failure. */
+/* Gives the device named "opencl" or "opencl:N", or fails if there is none. */
 st_status st_opencl_find(st_engine *engine, const char *name, st_device **device);
 
-/* Counted storage with one reference, of 0 bytes or more. */
+/* Makes storage of 0 bytes or more, with one reference, and charges it to the engine's memory. */
 st_status st_opencl_allocate(st_engine *engine, st_device *device, int64_t bytes,
                              st_storage **storage);
 

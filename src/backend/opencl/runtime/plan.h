@@ -1,5 +1,5 @@
-/* What the plans of a device's jobs share. A plan holds its kernel and its launch, so a repeated
-   call only fills in the arguments. */
+/* The part that all OpenCL plans share. A plan holds its kernel and its grid, so a repeated call
+   only fills in the arguments. */
 #ifndef ST_OPENCL_RUNTIME_PLAN_H
 #define ST_OPENCL_RUNTIME_PLAN_H
 
@@ -10,7 +10,8 @@ typedef struct st_opencl_plan st_opencl_plan;
 
 typedef struct {
   size_t bytes; /* of the whole plan, which starts with an st_opencl_plan */
-  /* Chooses the kernel and the launch. It runs again if the device has let go of any program. */
+  /* Chooses the kernel and the grid. It runs again if the device has since released any program,
+     since that may be the kernel's. */
   st_status (*choose)(st_engine *engine, st_opencl_plan *plan);
   st_status (*launch)(st_engine *engine, st_opencl_plan *plan);
 } st_opencl_plan_kind;

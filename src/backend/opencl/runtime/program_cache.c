@@ -24,7 +24,8 @@ typedef struct st_cached_program {
   char text[]; /* the options, then the key of the generated text */
 } cached_program;
 
-/* A source with no NULL for its options or its key. */
+/* A request is for one program. In its source, empty strings replace NULL options and a NULL
+   key. */
 typedef struct {
   st_engine *engine;
   st_device *device;
@@ -65,7 +66,8 @@ static st_status quote_log(const request *self) {
   return ST_DEVICE_FAILED;
 }
 
-/* Without -w, some compilers count their warnings on the host's standard error. */
+/* The option -w stops some compilers from printing a count of warnings on the host's standard
+   error. */
 static st_status compile(void *context) {
   const request *self = context;
   const st_device *device = self->device;
@@ -137,19 +139,20 @@ static bool matches(const cached_program *program, const request *self) {
                 program->key_bytes) == 0;
 }
 
-/* Puts the program at the head of the device's list. */
+/* Finds or builds the program, and moves it to the head of the device's list. If the list is full,
+   a new program replaces the last. */
 static st_status find_program(request *self, cached_program **found) {
-  cached_program **link = &self->device->programs;
-  for (int place = 1; *link && !matches(*link, self) && place < MOST_PROGRAMS; place++)
-    link = &(*link)->next;
-  cached_program *program = *link;
+  cached_program **slot = &self->device->programs;
+  for (int place = 1; *slot && !matches(*slot, self) && place < MOST_PROGRAMS; place++)
+    slot = &(*slot)->next;
+  cached_program *program = *slot;
   if (program && matches(program, self)) {
-    *link = program->next;
+    *slot = program->next;
   } else {
     ST_TRY(make_program(self, &program));
-    if (*link) self->device->programs_released++;
-    free_programs(*link);
-    *link = NULL;
+    if (*slot) self->device->programs_released++;
+    free_programs(*slot);
+    *slot = NULL;
   }
   program->next = self->device->programs;
   *found = self->device->programs = program;

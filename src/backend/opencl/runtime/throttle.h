@@ -8,14 +8,16 @@
 #include "backend/opencl/runtime/device.h"
 
 enum {
-  ST_MOVE_WORK = 2,        /* to read an element and write it somewhere else */
-  ST_GROUP_WORK = 1 << 20, /* about the most for one work-group, which no slice can divide */
+  ST_MOVE_WORK = 2, /* the work of reading an element and writing it somewhere else */
+  /* A work-group should do no more than about this, since slices cannot divide one. */
+  ST_GROUP_WORK = 1 << 20,
 };
 
-/* About the most for one command. */
+/* Returns roughly the most work that one command should do. */
 int64_t st_slice_work(const st_engine *engine, const st_device *device);
 
-/* For a caller that has waited for the whole queue by other means. */
+/* Resets the count of queued work, after the caller has waited for the whole queue by other
+   means. */
 void st_device_note_idle(st_device *device);
 
 /* Waits for the queue. */
@@ -25,7 +27,8 @@ st_status st_device_finish(st_engine *engine, st_device *device);
 typedef st_status st_slice_task(st_engine *engine, const void *context, int64_t first,
                                 int64_t count);
 
-/* Covers `units`, which take `unit_work` each, with paced slices in order. */
+/* Runs `task` on consecutive slices of `units` units, which take `unit_work` each. It waits between
+   slices if the queue is too long. */
 st_status st_each_slice(st_engine *engine, st_device *device, int64_t units, int64_t unit_work,
                         st_slice_task *task, const void *context);
 

@@ -10,18 +10,19 @@
 enum {
   SLOTS = 4,
   SLOT_BYTES = 4 << 20,
-  LEAST_CLAIM = 16 << 10, /* so that the ring also bounds how many transfers are queued */
-  SMALL_BYTES = 64 << 10, /* that cost less to copy than the queue does to wait for */
-  PIECE_BYTES = 64 << 10, /* for one thread to copy */
+  /* Each transfer claims at least this much, so the ring also bounds how many are queued. */
+  LEAST_CLAIM = 16 << 10,
+  SMALL_BYTES = 64 << 10, /* Copying this many bytes costs less than waiting for the queue. */
+  PIECE_BYTES = 64 << 10, /* One thread copies this many bytes at a time. */
   DIRECT_BYTES =
-      32 << 20, /* of a transfer that is not staged, between two polls of the interrupt */
+      32 << 20, /* A transfer that is not staged polls the interrupt after this many bytes. */
 };
 
 typedef struct st_staging {
   cl_mem buffer;
   char *data;
   cl_event latest[SLOTS]; /* the last command that uses each slot, or NULL */
-  int slot;               /* that is being filled */
+  int slot;               /* the slot that is being filled */
   int64_t filled;
 } staging;
 
@@ -62,7 +63,8 @@ static st_status open_ring(st_engine *engine, st_device *device) {
   return status;
 }
 
-/* A failed event would fail every later wait, so the whole queue is waited for instead. */
+/* Waits for the last command that uses a slot. If that fails, it waits for the whole queue instead.
+   The event is dropped either way, since a failed one would fail every later wait. */
 static st_status await_slot(st_engine *engine, st_device *device, int slot) {
   cl_event *latest = &device->staging->latest[slot];
   if (!*latest) return ST_OK;
@@ -72,7 +74,8 @@ static st_status await_slot(st_engine *engine, st_device *device, int slot) {
   return status;
 }
 
-/* Room that no queued command uses, in the slot that is then being filled. */
+/* Gives `bytes` of room that no queued command uses. It moves on to the next slot if the current
+   one is too full. */
 static st_status claim(st_engine *engine, st_device *device, int64_t bytes, char **room) {
   staging *ring = device->staging;
   if (ring->filled + bytes > SLOT_BYTES) {
@@ -138,7 +141,7 @@ static st_status upload_staged(st_engine *engine, st_device *device, cl_mem buff
   return ST_OK;
 }
 
-/* Each turn asks for one piece, and takes delivery of the one before. */
+/* Each pass queues the download of one piece, and copies the previous piece out of its slot. */
 static st_status download_staged(st_engine *engine, st_device *device, cl_mem buffer,
                                  int64_t offset, char *data, int64_t bytes) {
   ST_TRY(open_ring(engine, device));
@@ -159,7 +162,8 @@ static st_status download_staged(st_engine *engine, st_device *device, cl_mem bu
   return ST_OK;
 }
 
-/* Waits, so the host's memory is free again whatever the output. */
+/* Transfers without staging. It waits for each command, so the host's memory is free again when it
+   returns, even after a failure. */
 static st_status transfer_directly(st_engine *engine, st_device *device, cl_mem buffer,
                                    int64_t offset, char *data, int64_t bytes, bool is_upload) {
   int64_t most = engine->policy.interrupt ? DIRECT_BYTES : bytes;
@@ -174,7 +178,8 @@ static st_status transfer_directly(st_engine *engine, st_device *device, cl_mem 
   return ST_OK;
 }
 
-/* A device in the host's memory would only copy twice, which pays where it saves a wait. */
+/* On a device that shares the host's memory, staging only adds a copy. That pays only for a small
+   upload, where it saves a wait. */
 st_status st_device_write(st_engine *engine, st_device *device, cl_mem buffer, int64_t offset,
                           const void *data, int64_t bytes) {
   ST_TRY(st_opencl_check_process(engine));

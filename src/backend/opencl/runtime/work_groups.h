@@ -1,17 +1,19 @@
-/* How kernels get a work-group size that fits their device, and scratch there. */
+/* Chooses work-group sizes that fit a device, and allocates scratch on it. */
 #ifndef ST_OPENCL_RUNTIME_WORK_GROUPS_H
 #define ST_OPENCL_RUNTIME_WORK_GROUPS_H
 
 #include "backend/opencl/runtime/launch.h"
 
-/* Two kernel arguments: the buffer of a tensor, and its offset. */
+/* Expands to two kernel arguments: the buffer of a tensor, and its offset. */
 #define ST_BUFFER_AND_OFFSET(tensor) ST_BUFFER((tensor)->storage), ST_LONG((tensor)->offset)
 
-/* The same for a tensor that may be NULL. The kernel then gets the buffer of `other`, and -1. */
+/* Does the same for a tensor that may be NULL. The kernel then gets the buffer of `other`, and
+   -1. */
 #define ST_OPTIONAL_BUFFER(tensor, other) \
   ST_BUFFER(((tensor) ? (tensor) : (other))->storage), ST_LONG((tensor) ? (tensor)->offset : -1)
 
-/* The work-items that a build needs in each group, and the most that its kernels allow. */
+/* A build reports how many work-items it needs in each group, and the most that its kernels
+   allow. */
 typedef struct {
   int64_t needed, allowed;
 } st_group_fit;
@@ -24,7 +26,7 @@ typedef st_status st_group_builder(void *context, int64_t items, st_group_fit *f
 st_status st_fit_group(const st_device *device, int64_t most_items, st_group_builder *build,
                        void *context);
 
-/* A program that is built for one group size, which it sees as ITEMS. */
+/* Describes a program that is built for one group size, which it sees as ITEMS. */
 typedef struct {
   st_kernel_source source;
   const char *names[2]; /* of its kernels; the second may be NULL */
@@ -37,14 +39,15 @@ typedef struct {
   int64_t items;
 } st_tile_kernels;
 
-/* Builds it for the largest power of two that the device and the kernels allow. */
+/* Builds the program for the largest group size, a power of two, that the device and the kernels
+   allow. */
 st_status st_opencl_tile_kernels(st_engine *engine, st_device *device,
                                  const st_tile_program *program, st_tile_kernels *built);
 
-/* A grid with at least `count` work-items, which take `item_work` each. */
+/* Returns a grid with at least `count` work-items, which take `item_work` each. */
 st_launch_grid st_item_grid(const st_device_kernel *kernel, int64_t count, int64_t item_work);
 
-/* A new vector with unspecified contents. After a failure it holds nothing. */
+/* Allocates a vector with unspecified contents. After a failure, `scratch` holds nothing. */
 st_status st_opencl_scratch(st_engine *engine, st_device *device, st_dtype dtype, int64_t length,
                             st_tensor *scratch);
 

@@ -11,21 +11,25 @@ extern const char st_kernel_text_prefix_sum[], st_kernel_text_radix_sort[];
 enum {
   DIGIT_BITS = 8,
   DIGITS = 1 << DIGIT_BITS,
-  RUN = 17, /* elements of a tile for each work-item; odd against bank conflicts, and below 32 */
-  GROUPS_PER_UNIT = 8, /* more would only lengthen the table */
+  /* A work-item takes this many elements of a tile. It is odd to avoid bank conflicts, and below 32
+     so that a uint has a bit for each. */
+  RUN = 17,
+  GROUPS_PER_UNIT = 8, /* More groups would only lengthen the table of counts. */
   ELEMENT_WORK = 16,
-  LONGEST_PART = 1 << 16, /* the kernel numbers its elements in 16 bits */
+  LONGEST_PART = 1 << 16, /* The kernel numbers a part's elements in 16 bits. */
 };
 
 enum { COUNT, SCATTER };
 
-/* The kernels declare this too. `kept` is the length of a line in the pass's results. */
+/* This must match radix_pass in kernels/sort/radix_sort.cl. `kept` is the length of a line in the
+   pass's results. */
 typedef struct {
   st_key_rule rule;
   cl_int length, parts, part_length, kept, shift, bits, is_last, unused;
 } radix_pass;
 
-/* The tensors are owned. Passes write to the two sides by turns, and the last but one to side 1. */
+/* The plan owns its tensors. `words` and `positions` are double buffers, whose two sides the passes
+   write to in turn. The last pass but one writes to side 1. */
 typedef struct {
   const st_sort_job *job;
   st_tile_kernels built;
@@ -45,7 +49,8 @@ static st_status build_kernels(st_engine *engine, radix_plan *plan) {
                            st_kernel_text_radix_sort}},
       .names = {[COUNT] = "count_digits", [SCATTER] = "scatter_digits"},
       .most_items = device->gpu_shape ? ST_GROUP_ITEMS : 1,
-      /* A work-item has its share of the tile, 8 words of counters and 2 of the sum. */
+      /* Each work-item needs local memory for its share of the tile, 8 words of counters and 2
+         words of the prefix sum. */
       .item_bytes = RUN * st_max(itemsize, word) + 10 * word,
       .other_bytes = DIGITS * word + 128};
   return st_opencl_tile_kernels(engine, device, &program, &plan->built);
@@ -65,14 +70,15 @@ static void cut_into_parts(radix_plan *plan) {
                             .part_length = (cl_int)part_length};
 }
 
-/* The int64 positions of a result as the kernels address them, in uints. */
+/* Returns a view of int64 positions whose offset counts uints, as the kernels expect. */
 static st_tensor in_halves(const st_tensor *positions) {
   st_tensor view = *positions;
   view.offset *= 2;
   return view;
 }
 
-/* Results that hold whole lines serve as side 0, which the last pass does not read. */
+/* Allocates the double buffers. If the results hold whole lines, they serve as side 0, which the
+   last pass does not read. */
 static st_status allocate_sides(st_engine *engine, radix_plan *plan) {
   const st_sort_job *job = plan->job;
   st_device *device = st_tensor_device(job->source);

@@ -1,4 +1,4 @@
-/* The part of st_opencl_sort for lines that do not fit in local memory. */
+/* Sorts the lines that are too long for st_opencl_sort to merge in local memory. */
 #ifndef ST_OPENCL_SORT_RADIX_SORT_H
 #define ST_OPENCL_SORT_RADIX_SORT_H
 

@@ -6,8 +6,8 @@ extern const char st_kernel_text_runs[];
 
 enum { ELEMENT_WORK = 8 };
 
-/* The scratch of a job. NUMBERS has the number of each sorted element's run, and STARTS has where
-   each run starts, and then the count. */
+/* These index a job's scratch tensors. NUMBERS holds the number of each sorted element's run.
+   STARTS holds where each run starts, and then the count of elements. */
 enum { SORTED, POSITIONS, NUMBERS, STARTS, SCRATCH_COUNT };
 
 static st_status find_kernel(st_engine *engine, const st_tensor *sorted, const char *name,

@@ -8,24 +8,26 @@
 extern const char st_kernel_text_merge_sort[];
 
 enum {
-  RUN = 8,          /* keys for each work-item; a power of two up to 32 */
-  LEAST_SHRINK = 4, /* of a long line, for keeping the start of each tile to beat a radix sort */
-  MOST_KEPT_ON_CPU = 16, /* a CPU merges tiles so slowly that a radix sort soon beats it */
+  RUN = 8, /* Each work-item has this many keys. It is a power of two up to 32. */
+  /* Keeping the start of each tile beats a radix sort only if it shortens a line by this factor. */
+  LEAST_SHRINK = 4,
+  MOST_KEPT_ON_CPU = 16, /* A CPU merges tiles so slowly that a radix sort beats it for any more. */
   ELEMENT_WORK = 64,
   LONGEST_LINE = INT32_MAX,
 };
 
-/* The exponent of the least power of two that holds both `count` keys and a run. */
+/* Returns the exponent of the least power of two that is at least `count` and at least RUN. */
 static int bits_to_hold(int64_t count) {
   return 64 - __builtin_clzll((uint64_t)st_max(count, RUN) - 1);
 }
 
-/* How long a line is when the first `kept` of each of its tiles are left. */
+/* Returns the length of a line once only the first `kept` of each of its tiles are left. */
 static int64_t length_left(const st_sort_job *job, int64_t tile) {
   return job->length / tile * job->kept + st_min(job->length % tile, job->kept);
 }
 
-/* `given` holds the positions of the source's elements, or is NULL if they are their places. */
+/* `given` holds the position of each of the source's elements. If it is NULL, an element's position
+   is its index in its line. */
 static st_status sort_tiles(st_engine *engine, const st_tile_kernels *built, const st_sort_job *job,
                             const st_tensor *given) {
   const st_tensor *source = job->source;

@@ -8,13 +8,14 @@ extern const char st_kernel_text_sort_key[];
 
 typedef struct {
   cl_ulong flip;     /* the bits to invert, for the sign and the direction */
-  cl_ulong infinity; /* its bits in a float dtype, and else 0 */
-  cl_ulong ceiling;  /* 1 for bool, in which any other byte but 0 is true too */
+  cl_ulong infinity; /* the bits of infinity in a float dtype, and otherwise 0 */
+  cl_ulong ceiling;  /* This is 1 for bool, so that every non-zero byte sorts as true. */
 } st_key_rule;
 
 st_key_rule st_key_rule_of(st_dtype dtype, bool descending);
 
-/* A kernel from `text`, in a program with the keys of `tensor`'s elements, on its device. */
+/* Gives the kernel `name` from `text`, built with the sort keys for `tensor`'s elements, on its
+   device. */
 st_status st_opencl_key_kernel(st_engine *engine, const st_tensor *tensor, const char *text,
                                const char *name, const st_device_kernel **kernel);
 

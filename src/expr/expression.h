@@ -1,24 +1,25 @@
-/* Builds an expression over dtypes alone; ops/math/evaluate.h then runs it on tensors of any shape.
+/* Builds an expression from dtypes alone. ops/math/evaluate.h then runs it on tensors of any shape.
 
-   Building does not stop at a failure: the first one is kept in `status`, later calls do nothing of
-   note, and evaluating returns it. Equal subexpressions are built once. */
+   Building does not stop at a failure. The first one is kept in `status`, later calls are harmless,
+   and evaluating the expression returns it. Equal subexpressions are built once. */
 #ifndef ST_EXPR_EXPRESSION_H
 #define ST_EXPR_EXPRESSION_H
 
 #include "expr/program.h"
 
-/* Results and the counts of their skipped NaNs each take a place in a program. */
+/* Each output takes one of a program's results, and so does each count of the elements that are not
+   NaN. */
 enum { ST_MAX_OUTPUTS = ST_MAX_RESULTS };
 
 typedef struct {
   int16_t node;   /* -1 for a Lua number, which is weak: it takes its dtype from where it is used */
-  int16_t number; /* its place among the numbers */
-  st_dtype dtype; /* of a number: bool, int64 or float64 */
-  uint64_t inputs; /* a bit for each input that has a say in its shape */
+  int16_t number; /* the index of such a number in `numbers` */
+  st_dtype dtype; /* for a number, this is bool, int64 or float64 */
+  uint64_t inputs; /* a bit for each input that its shape depends on */
 } st_term;
 
-/* A divisor must not be 0. A shift count of any size stands for its positive or its negative part,
-   up to 64. */
+/* A role says what a number is used as. A divisor must not be 0. A forward shift takes a count's
+   positive part, and a backward shift the size of its negative part. Both are limited to 64. */
 typedef enum { ST_ANY_VALUE, ST_DIVISOR, ST_FORWARD_SHIFT, ST_BACKWARD_SHIFT } st_scalar_role;
 
 typedef enum {
@@ -37,11 +38,12 @@ typedef struct {
   st_operation fold; /* ST_OP_NONE for an element-wise result */
   st_dtype dtype;    /* of the finished result */
   bool keepdims;
-  bool needs_elements; /* refuses to fold none */
-  /* The total is then divided by the count less `ddof`. */
+  bool needs_elements; /* true if folding no elements is an error */
+  /* If this is set, the total is divided by the count minus `ddof`. */
   bool divides;
   double ddof;
-  /* With skipped NaNs: `kept` folds to the count, or to whether any element was kept. */
+  /* This is set when NaNs are skipped. `kept` then folds to the count of the other elements, or to
+     whether there are any. */
   bool counts;
   st_term kept;
 } st_output;
@@ -67,24 +69,26 @@ st_term st_expression_fail(st_expression *expression, st_status status);
 /* Inputs are numbered in the order in which they are made. */
 st_term st_expression_input(st_expression *expression, st_dtype dtype);
 
-/* An input whose tensor needs no storage: its offset and strides give its values. int32 or int64.
- */
+/* Adds an input of int32 or int64 whose values are its own positions. Its tensor needs no storage,
+   since the offset and strides give those. */
 st_term st_expression_index(st_expression *expression, st_dtype dtype);
 
 st_term st_expression_number(st_expression *expression, st_number number);
 
-/* Adds a number that stands for all those with its traits. Numbers are counted in the order in
-   which they are added, and only constants are merged with their equals. */
+/* Adds a number that stands for every number with the same st_number_traits. Numbers are indexed in
+   the order in which they are added, and only constants are merged with their equals. */
 st_term st_expression_sample(st_expression *expression, st_number number);
 
-/* Returns all that promotion for `operation` may ask of a number, in ST_TRAIT_BITS bits. */
+/* Returns, in ST_TRAIT_BITS bits, all the facts about a number that promotion for `operation` may
+   depend on. */
 enum { ST_TRAIT_BITS = 10 };
 static inline uint64_t st_number_traits(st_operation operation, st_number number) {
   uint64_t traits = 0;
   if (operation == ST_OP_POW) {
     traits = st_number_to_real(number) == 2;
   } else if (number.kind == ST_KIND_INTEGER) {
-    /* The sign turns a shift, and with the bit length it says which dtypes hold the number. */
+    /* The sign gives a shift's direction. With the bit length, it also says which dtypes hold the
+       number. */
     bool is_shift = operation == ST_OP_SHL || operation == ST_OP_SHR;
     if (st_operations[operation].form == ST_FORM_TEST)
       traits = (uint64_t)(__builtin_clrsbll(number.integer) << 1 | (number.integer < 0));
@@ -94,10 +98,11 @@ static inline uint64_t st_number_traits(st_operation operation, st_number number
   return traits << 2 | number.kind;
 }
 
-/* Adds a number that has only its kind until an evaluation gives it. */
+/* Adds a number of which only the kind is known until an evaluation gives its value. */
 st_term st_expression_variable(st_expression *expression, st_kind kind);
 
-/* `term` in `dtype`. A tensor converts as astype does; a number must fit, and suit its role. */
+/* Converts `term` to `dtype`. A tensor converts as astype does. A number must fit, and suit its
+   role. */
 st_term st_expression_convert(st_expression *expression, st_term term, st_dtype dtype,
                               st_scalar_role role);
 
@@ -110,11 +115,13 @@ static inline st_term st_expression_constant(st_expression *expression, st_numbe
   return st_expression_cast(expression, st_expression_number(expression, number), dtype);
 }
 
-/* One node, on operands that are no numbers and already have the dtype of its kernel. */
+/* Adds one node, with no promotion. The operands must not be numbers, and must already have the
+   dtype of its kernel. */
 st_term st_expression_node(st_expression *expression, st_operation operation,
                            const st_term *operands);
 
-/* Any listed operation, with promotion. `dtype` is what to compute in, or ST_NO_DTYPE. */
+/* Adds any operation of expr/operation.h, with promotion. `dtype` is the dtype to compute in, or
+   ST_NO_DTYPE. */
 st_term st_expression_apply(st_expression *expression, st_operation operation,
                             const st_term *operands, st_dtype dtype);
 
@@ -124,7 +131,7 @@ st_term st_expression_apply(st_expression *expression, st_operation operation,
 
 void st_expression_output(st_expression *expression, const st_output *output);
 
-/* Adds `term` as the next result. */
+/* Adds `term` as the next output, which is element-wise. */
 void st_expression_store(st_expression *expression, st_term term);
 
 #endif

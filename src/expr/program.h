@@ -1,6 +1,6 @@
-/* The expression program that back ends run. An eager operation is a short one, a fused function a
-   longer one. Promotion is already spelled out: the operands of a node share one dtype (but for a
-   mask), and every node has a kernel. */
+/* The form of an expression that back ends run. A single operation is a short program, and a fused
+   function is a longer one. Promotion is already explicit: the operands of a node share one dtype,
+   except for a mask, and every node has a kernel. */
 #ifndef ST_EXPR_PROGRAM_H
 #define ST_EXPR_PROGRAM_H
 
@@ -9,11 +9,12 @@
 
 enum { ST_MAX_NODES = 1024, ST_MAX_SCALARS = 256, ST_MAX_RESULTS = 16 };
 
-/* Has no padding and no stray bytes, so nodes may be compared and hashed as memory. */
+/* A node has no padding and no unset bytes, so nodes may be compared and hashed as memory. */
 typedef struct {
   uint8_t operation; /* st_operation */
   uint8_t dtype;     /* st_dtype, of its value */
-  /* Earlier nodes; for a leaf, the first is the number of its input or scalar. Spare ones are 0. */
+  /* These index earlier nodes. In a leaf, the first is the index of its input or scalar. Unused
+     ones are 0. */
   int16_t operands[ST_MAX_ARITY];
 } st_node;
 
@@ -35,14 +36,14 @@ static inline int st_node_arity(const st_node *node) {
   return st_operations[node->operation].arity;
 }
 
-/* The dtype that a node computes in, which is that of its last operand. */
+/* Returns the dtype that a node computes in, which is that of its last operand. */
 static inline st_dtype st_operand_dtype(const st_program *program, const st_node *node) {
   return program->nodes[node->operands[st_node_arity(node) - 1]].dtype;
 }
 
 bool st_program_folds(const st_program *program);
 
-/* The value that a fold starts from. */
+/* Returns the value that a fold starts from. */
 st_element st_fold_identity(st_operation fold, st_dtype dtype);
 
 #endif

@@ -9,7 +9,8 @@
 
 enum { FUNCTION = ST_FIRST_UPVALUE, TRACES, LATEST, MOST_ARGUMENTS = 128, PEEKED_ARGUMENTS = 16 };
 
-/* A letter for each argument picks the trace. Tensors have their dtypes. */
+/* A call's signature selects its trace. It has a byte for each argument: a tensor's dtype, or one
+   of these. */
 enum { INTEGER = ST_DTYPE_COUNT, REAL, IS_FALSE, IS_TRUE, ABSENT };
 
 typedef struct {
@@ -20,21 +21,22 @@ typedef struct {
   st_peek rooms[PEEKED_ARGUMENTS];
 } invocation;
 
-/* The trace of the latest call, which saves looking it up. Traces last as long as their function.
- */
+/* Remembers the trace of the latest call, which saves looking it up. The pointer stays valid, since
+   traces last as long as their function. */
 typedef struct {
   st_trace *trace;
   int count;
   char signature[MOST_ARGUMENTS];
 } latest_call;
 
-/* Leaves metatables on the stack, since popping them would be a quarter of its calls into Lua. */
+/* Returns the argument at `index`, or NULL if it is not a tensor. It leaves metatables on the
+   stack, since popping them would add a third to its calls of Lua's API. */
 ST_INLINE const st_tensor *find_tensor(st_call *call, invocation *self, int index) {
   if (index > PEEKED_ARGUMENTS) return st_to_tensor(call, index);
   return st_peek_operand(call, index, &self->rooms[index - 1]);
 }
 
-/* False if an argument is itself traced. */
+/* Fills in the signature and the inputs. Returns false if an argument is itself a traced value. */
 static bool read_arguments(st_call *call, invocation *self) {
   lua_State *L = call->L;
   if (self->count > MOST_ARGUMENTS)
@@ -43,28 +45,28 @@ static bool read_arguments(st_call *call, invocation *self) {
   self->tensor_count = 0;
   for (int index = 1; index <= self->count; index++) {
     const st_tensor *tensor = find_tensor(call, self, index);
-    int letter = ABSENT;
+    int code = ABSENT;
     if (tensor) {
       self->inputs[self->tensor_count++] = tensor;
-      letter = (int)tensor->dtype;
+      code = (int)tensor->dtype;
     } else if (lua_type(L, index) == LUA_TNUMBER) {
-      letter = lua_isinteger(L, index) ? INTEGER : REAL;
+      code = lua_isinteger(L, index) ? INTEGER : REAL;
     } else if (lua_isboolean(L, index)) {
-      letter = lua_toboolean(L, index) ? IS_TRUE : IS_FALSE;
+      code = lua_toboolean(L, index) ? IS_TRUE : IS_FALSE;
     } else if (st_is_traced(call, index)) {
       return false;
     } else if (!lua_isnil(L, index)) {
       st_raise(call, "argument %d must be a tensor, a number or a boolean, got %s", index,
                st_describe(call, index).text);
     }
-    self->signature[index - 1] = (char)letter;
+    self->signature[index - 1] = (char)code;
   }
   return true;
 }
 
 static const st_function *const fusable[] = {st_math_functions, st_reduce_functions, NULL};
 
-/* Leaves the trace on the stack. */
+/* Finds the trace for this signature, or records a new one. It leaves the trace on the stack. */
 static st_trace *look_up_trace(st_call *call, const invocation *self) {
   lua_State *L = call->L;
   lua_pushlstring(L, self->signature, (size_t)self->count);
@@ -104,7 +106,8 @@ static void push_outs(st_call *call, invocation *self, int out, int count) {
   }
 }
 
-/* Lua would raise these two itself, but with no position. */
+/* Raises the two errors of arithmetic on numbers. lua_arith would raise them too, but without the
+   script's line. */
 static void check_number_step(st_call *call, int operator, st_number a, st_number b) {
   bool are_integers = a.kind == ST_KIND_INTEGER && b.kind == ST_KIND_INTEGER;
   if ((operator== LUA_OPIDIV || operator== LUA_OPMOD) && are_integers && b.integer == 0)
@@ -135,7 +138,8 @@ static void bind_numbers(st_call *call, const invocation *self, const st_trace *
   }
 }
 
-/* With numbers alone, or inside another fused function, there is nothing of its own to fuse. */
+/* Calls the function as it is. That is right when no argument is a tensor, and when another fused
+   function is being traced, whose trace then records the steps. */
 static int call_plainly(st_call *call, int count) {
   lua_State *L = call->L;
   lua_settop(L, count);

@@ -7,7 +7,7 @@
 typedef struct {
   st_trace *trace; /* kept alive as the user value */
   st_term term;
-  bool is_closed; /* by a reduction, which the rest describes */
+  bool is_closed; /* true for the result of a reduction, which the next two fields describe */
   st_output output;
   st_axis_list axes;
 } traced;
@@ -34,7 +34,8 @@ static const traced *check_current(st_call *call, const traced *value) {
   return value;
 }
 
-/* A single value made while tracing, such as st.sqrt(2), involves no argument, and so is fixed. */
+/* Turns a rank-0 tensor that was made during this trace, such as st.sqrt(2), into a constant. It
+   cannot depend on an argument. Any other tensor is refused. */
 static st_term fixed_tensor(st_call *call, st_trace *trace, int index, const st_tensor *tensor) {
   if (tensor->shape.ndim > 0 || st_tensor_trace(call, index) != trace->serial)
     st_raise(call, "a tensor that is not an argument cannot be fused; pass it as an argument");
@@ -96,7 +97,7 @@ int st_trace_operation(st_call *call, st_operation operation, st_dtype dtype, bo
   return 1;
 }
 
-/* The first argument, which must stand for a tensor. */
+/* Returns the term of the first argument, which must stand for a tensor. */
 static st_term check_tensor_term(st_call *call) {
   st_term term = check_term(call, trace_of(call, 1), 1);
   if (term.node < 0) st_raise(call, "the first argument must be a tensor, got a number");
@@ -164,11 +165,12 @@ static const st_function traced_functions[] = {
     {0},
 };
 
-/* Lua's own functions quote this name when they refuse one. */
+/* Lua's own functions quote this name in their error when they are given a traced value. */
 static const st_class traced_class = {"traced value, whose use here cannot be fused",
                                       traced_functions, NULL};
 
-/* Gives the class of the value on top the operators of tensors. */
+/* Adds the operators of tensors to the metatable of the traced value on top of the stack, unless it
+   has them. */
 static void share_operators(st_call *call) {
   lua_State *L = call->L;
   const traced *value = lua_touserdata(L, -1);
@@ -179,7 +181,8 @@ static void share_operators(st_call *call) {
   lua_pop(L, 2);
 }
 
-/* Booleans and nil go in as they are, so that an `if` on them is right for its own trace. */
+/* Pushes the stand-in for an argument. Booleans and nil are passed as they are. Each of their
+   values has its own trace, so an `if` on them works. */
 static void push_stand_in(st_call *call, int owner, int index) {
   st_expression *expression = &((st_trace *)lua_touserdata(call->L, owner))->expression;
   st_peek room;

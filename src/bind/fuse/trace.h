@@ -6,22 +6,24 @@
 #include "bind/runtime/arguments.h"
 #include "ops/reduce/reduce.h"
 
-/* One operator of Lua's own between numbers, by their places in the expression. It is left to Lua
-   at each call, so that it means just what it does outside st.fuse. */
+/* A number step is one Lua operator applied to numbers. `result`, `a` and `b` index the
+   expression's numbers. Lua itself runs the step at each call, so it means just what it does
+   outside st.fuse. */
 typedef struct {
   int16_t operator, result, a, b;
 } st_number_step;
 
 typedef struct {
-  uint32_t serial;                   /* equal to the state's current_trace while it records */
-  const st_function *const *fusable; /* lists of the functions that its stand-ins have, and NULL */
+  uint32_t serial; /* equal to the state's current_trace while it records */
+  /* These lists hold the methods and operators of its stand-ins. NULL ends them. */
+  const st_function *const *fusable;
   st_expression expression;
-  /* Each number argument has the place in `expression.numbers` that it has among such arguments. */
+  /* The arguments that are numbers come first in `expression.numbers`, in their order. */
   int step_count;
   st_number_step steps[ST_MAX_SCALARS];
   bool folds;
   st_axis_list axes;
-  st_evaluation evaluation; /* all of a call's but its numbers and tensors */
+  st_evaluation evaluation; /* a call copies this, and adds its numbers and tensors */
 } st_trace;
 
 /* Calls the function at `function` on stand-ins for the first `count` values of the stack, and

@@ -68,7 +68,7 @@ static int run_request(lua_State *L) {
   st_call call = st_open(L, &(st_policy){0});
   call.name = NULL;
   if (!call.state->is_open) st_raise(&call, "the Lua state is closing");
-  st_pace_collector(&call);
+  st_step_collector(&call);
   st_status status = self->request.run(&call, self->request.context);
   if (status == ST_OK) return self->request.pushes;
   self->status =

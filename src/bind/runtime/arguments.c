@@ -116,8 +116,9 @@ ST_INLINE int64_t check_list(st_call *call, int index, const char *what) {
   int64_t length = (int64_t)lua_rawlen(L, index);
   if (length == 0 && luaL_getmetafield(L, index, "__len") != LUA_TNIL)
     st_raise(call, "%s must be a plain list, not a table with __len", what);
-  /* A short list with no holes has no other key if it has no more keys than its length. Other keys
-     come after an array's last, so a long list need not be walked. */
+  /* Checks for keys that do not belong in a list. For a short list, counting the keys is usually
+     enough. For a long one, lua_next gives other keys after those of the array, so it starts at the
+     last index. */
   int64_t count = 0;
   if (length <= ST_MAX_NDIM) {
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) count++;
@@ -151,7 +152,7 @@ int st_check_integers(st_call *call, int index, const char *what, int64_t *value
     if (!is_whole)
       st_raise(call, "%s must hold integers, but entry %d is %s", what, i + 1,
                st_describe(call, -1).text);
-    /* A pop costs as much as a read, so entries go in pairs. */
+    /* A pop costs as much as a read, so entries are popped two at a time. */
     if (i % 2 == 1 || i + 1 == count) lua_pop(call->L, i % 2 + 1);
   }
   return (int)count;
@@ -182,7 +183,8 @@ static st_text list_names(const char *const *names) {
   return list;
 }
 
-/* Names are too short to pay for a call of strcmp. */
+/* Returns the index of `key` in `names`, or -1. The names are too short to pay for a call of
+   strcmp. */
 static int find_key(const char *const *names, const char *key, size_t length) {
   for (int i = 0; names[i]; i++) {
     size_t same = 0;
@@ -263,7 +265,7 @@ int st_opt_axis(st_call *call, int index, int ndim, int otherwise) {
   return axis;
 }
 
-/* For the key below the top of the stack. */
+/* Raises the error for an unknown setting, whose key is just below the top of the stack. */
 static _Noreturn void refuse_setting(st_call *call, const char *const *names) {
   if (lua_type(call->L, -2) == LUA_TSTRING) st_check_string(call, -2, "a setting's name");
   if (lua_isinteger(call->L, -2) && find_name(names, "axis") >= 0)

@@ -6,7 +6,8 @@
 #include "bind/runtime/handle.h"
 #include "ops/math/math.h"
 
-/* "1.5", "'abc'", "a table", "a float32 tensor of shape {2}" */
+/* Describes a value for a message: "1.5", "'abc'", "a table" or "a tensor of float32, shape
+   {2}". */
 st_text st_describe(st_call *call, int index);
 
 /* Returns whether the value is a stand-in of st.fuse's tracing. */
@@ -23,7 +24,7 @@ _Noreturn void st_raise_expected(st_call *call, int index, const char *what, con
 
 st_tensor *st_check_tensor(st_call *call, int index, const char *what);
 
-/* The first argument, which most functions work on. */
+/* Checks that the first argument, which most functions work on, is a tensor. */
 static inline st_tensor *st_check_self(st_call *call) {
   return st_check_tensor(call, 1, "the first argument");
 }
@@ -31,35 +32,35 @@ static inline st_tensor *st_check_self(st_call *call) {
 const st_tensor *st_peek_self(st_call *call, st_peek *room);
 void *st_check_object(st_call *call, int index, const st_class *class, const char *what);
 
-/* A float with a whole value will do. */
+/* Accepts an integer, or a float with a whole value. */
 int64_t st_check_integer(st_call *call, int index, const char *what);
 int64_t st_check_count(st_call *call, int index, const char *what); /* not negative */
 double st_check_real(st_call *call, int index, const char *what);
 const char *st_check_string(st_call *call, int index, const char *what); /* with no zero byte */
 
-/* Numbers and booleans. */
+/* These two accept a number or a boolean. */
 bool st_to_number(lua_State *L, int index, st_number *number);
 st_number st_check_number(st_call *call, int index, const char *what);
 
-/* A tensor, peeked, or a number. */
+/* Accepts a number, a boolean or a tensor. It reads a tensor as st_peek_tensor does. */
 st_operand st_check_operand(st_call *call, int index, st_peek *room);
 
-/* The length of a table that has no keys but 1 to n (and table.pack's `n`). */
+/* Returns the length of a table, which must have no keys but 1 to n, and table.pack's `n`. */
 int64_t st_check_list(st_call *call, int index, const char *what);
 
-/* A list of at most ST_MAX_NDIM integers. Returns how many. */
+/* Reads a list of at most ST_MAX_NDIM integers, and returns their count. */
 int st_check_integers(st_call *call, int index, const char *what, int64_t *values);
 
-/* Lengths may still be negative; st_shape_check sees to that. */
+/* Reads a shape. It does not refuse negative lengths, which st_shape_check does. */
 void st_check_shape(st_call *call, int index, st_shape *shape);
 
-/* These two count from 0 in their results. */
+/* These two take an axis or index as a script gives it, and return one that counts from 0. */
 int st_check_axis(st_call *call, int index, int ndim);
 int64_t st_check_index(st_call *call, int index, int axis, int64_t length);
 
 st_dtype st_check_dtype(st_call *call, int index);
 
-/* The place of a string among `choices`, which end with NULL. */
+/* Returns the index of a string among `choices`, which end with NULL. */
 int st_check_choice(st_call *call, int index, const char *what, const char *const *choices);
 
 /* Each of these gives its default for nil. */
@@ -85,8 +86,9 @@ int st_read_settings(st_call *call, int index, const char *const *names);
 void st_push_number(lua_State *L, st_number number);
 void st_push_integers(lua_State *L, const int64_t *values, int count);
 
-/* Pushes what an operation with this `out` setting will return: that, or a new handle. Returns the
-   `result` to give the operation, which is `spare` in the first case. */
+/* Pushes the value that the call will return: the `out` setting at `out_index`, or a new handle if
+   that is nil. Returns the `result` to give the operation, which is `spare` if there is an
+   `out`. */
 st_tensor *st_push_result(st_call *call, int out_index, st_tensor *spare);
 
 /* Replaces the rank-0 `result`, on top of the stack, by its Lua value. */

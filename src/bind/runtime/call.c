@@ -14,7 +14,7 @@ ST_INLINE void prepare(st_call *call, const st_function *function) {
     lua_pushnil(call->L);
   else if (given != wanted && wanted != ST_ANY_COUNT)
     set_argument_count(call, given, wanted);
-  st_pace_collector(call);
+  st_step_collector(call);
 }
 
 __attribute__((cold)) static int dispatch_with_care(st_call *call, const st_function *function) {

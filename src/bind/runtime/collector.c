@@ -11,8 +11,9 @@ bool st_collect(st_call *call) {
   return true;
 }
 
-/* Steps alone do not bound tensor memory: in generational mode, a result that has grown old waits
-   for a major collection, which only Lua's own heap would bring about. */
+/* This also runs a full collection once there may be much garbage, since steps alone do not bound
+   tensor memory. In generational mode, an old result waits for a major collection, which only the
+   growth of Lua's own heap would start. */
 void st_pay_debt(st_call *call) {
   lua_State *L = call->L;
   int64_t debt = call->engine->debt;
@@ -23,8 +24,8 @@ void st_pay_debt(st_call *call) {
   int64_t used = st_memory_report(call->engine->memory).used;
   int64_t heap = (int64_t)lua_gc(L, LUA_GCCOUNT) << 10;
   state->survivors = st_min(state->survivors, used);
-  /* Beside a small heap, collecting it all costs less than the fresh pages that garbage would take.
-   */
+  /* The allowance shrinks with Lua's heap, since collecting a small heap costs less than the fresh
+     pages that garbage would take. */
   int64_t allowance =
       st_min(state->survivors + 2 * heap + GARBAGE_ALLOWANCE, GARBAGE_PER_HEAP_BYTE * heap);
   if (used - state->survivors > allowance) st_collect(call);

@@ -7,11 +7,12 @@
 /* Collects all garbage, unless the collector is stopped. Returns whether it did. */
 bool st_collect(st_call *call);
 
-/* Advances the collector by the engine's debt, and clears that. */
+/* Advances the collector by the engine's debt, which is the tensor memory allocated since the last
+   time, and clears the debt. */
 void st_pay_debt(st_call *call);
 
-/* Every call starts with this, which pays the debt once it is worth a step. */
-static inline void st_pace_collector(st_call *call) {
+/* Every call starts with this, which pays the debt once it is large enough for a step. */
+static inline void st_step_collector(st_call *call) {
   enum { DEBT_PER_STEP = 512 << 10 };
   if (call->engine->debt >= DEBT_PER_STEP) st_pay_debt(call);
 }

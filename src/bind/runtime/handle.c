@@ -66,8 +66,8 @@ const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
   return value.small ? checked(call, st_unpack_tiny(value.small, room)) : NULL;
 }
 
-/* Lua's incremental collector falls ever further behind a loop that makes only objects with
-   finalizers, unless they weigh more than their size. */
+/* Steps the collector as if handles were larger than they are. Otherwise Lua's incremental
+   collector falls ever further behind a loop that makes only objects with finalizers. */
 static void hasten_collector(st_call *call) {
   enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(st_handle) * 2 * HANDLES_PER_STEP >> 10 };
   if (++call->state->handles_made % HANDLES_PER_STEP == 0 && st_collector_is_running(call->L))
@@ -88,16 +88,17 @@ ST_INLINE st_tensor *push_handle(st_call *call) {
   return &made->tensor;
 }
 
-/* The handle is a new object because giving an old one a finalizer makes Lua search for it, through
-   every object that is younger. */
+/* Moves a tiny tensor's elements to a new handle. Giving the tiny tensor a finalizer instead would
+   make Lua search for it, through every younger object. */
 static void move_out(st_call *call, int index, st_tiny *small) {
   index = lua_absindex(call->L, index);
   luaL_checkstack(call->L, 2, NULL);
-  st_tensor *tensor = push_handle(call); /* never a temporary, since the tiny tensor owns it */
+  /* The handle is never a temporary, since the tiny tensor owns it. */
+  st_tensor *tensor = push_handle(call);
   st_peek room;
   const st_tensor *source = st_unpack_tiny(small, &room);
   ST_RUN(call, st_tensor_allocate(call->engine, source->dtype, &source->shape, tensor));
-  /* A finalizer may have got here first, or freed it. */
+  /* A finalizer may have moved or freed the tiny tensor during those allocations. */
   if (small->moved || small->is_freed) {
     lua_pop(call->L, 1);
     return;
@@ -142,7 +143,7 @@ const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shap
   int64_t bytes = layout.word == ST_UNPACKABLE ? 0 : st_shape_size(shape) * st_itemsize(dtype);
   if (bytes > 0 && bytes <= ST_TINY_BYTES)
     return st_unpack_tiny(st_push_tiny(call, layout, bytes), room);
-  /* The shape is copied first, since a finalizer may take it away. */
+  /* The shape is copied before the allocation, during which a finalizer may free its tensor. */
   room->tensor.shape = *shape;
   st_tensor *tensor = st_push_handle(call);
   ((st_handle *)tensor)->layout = layout;

@@ -13,7 +13,7 @@
    that of handles. */
 void st_make_metatables(st_call *call);
 
-/* Pops those two into the state. */
+/* Pops both metatables, and keeps them in the state. */
 void st_keep_metatables(st_call *call);
 
 /* The registry key of the weak set that holds the temporaries of the running library function. */
@@ -25,36 +25,38 @@ void st_note_temporary(st_call *call);
 
 bool st_is_tensor(st_call *call, int index);
 
-/* The tensor at `index`, or NULL if the value is none. A freed or revoked one raises. The pointer
-   lasts while the value stays on the stack. May allocate. */
+/* Returns the tensor at `index`, or NULL if the value is not a tensor. A freed or revoked tensor
+   raises an error. The pointer is valid while the value stays on the stack. The call may
+   allocate. */
 st_tensor *st_to_tensor(st_call *call, int index);
 
-/* Room to look at a tiny tensor where it is. */
+/* Holds the description of a tiny tensor, so that it can be read with no move to a handle. */
 typedef struct {
   st_tensor tensor;
   st_storage storage;
 } st_peek;
 
-/* As st_to_tensor, but never allocates. The result must not be shared, nor written after a Lua
-   allocation. */
+/* Works as st_to_tensor does, but never allocates. The result must not be shared, and must not be
+   written to after a Lua allocation. */
 const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room);
 
 /* Pushes a handle that holds nothing yet, for an operation to fill. */
 st_tensor *st_push_handle(st_call *call);
 
-/* Pushes a new dense tensor, tiny if it can be, for the caller to fill as a peeked one. It reads
-   `shape` before it allocates. */
+/* Pushes a new dense tensor, which is tiny if it can be. The caller fills it under the rules of
+   st_peek_tensor. `shape` is read before anything is allocated. */
 const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,
                              st_device *device, st_peek *room);
 
-/* Gives up the tensor at `index`, if that has not been done. */
+/* Frees the tensor at `index`, unless it is already freed. */
 void st_free_tensor(st_call *call, int index);
 
-/* Keeps the memory of the tensor that st_to_tensor has just given until the handle is collected,
-   even if it is freed. */
+/* Keeps a tensor's memory alive until its handle is collected, even if the script frees the tensor.
+   st_to_tensor must just have been called on `index`. */
 void st_pin_tensor(st_call *call, int index);
 
-/* The trace of st.fuse during which the tensor at `index` was made, or 0. */
+/* Returns the serial number of the st.fuse trace during which the tensor at `index` was made, or
+   0. */
 uint32_t st_tensor_trace(st_call *call, int index);
 
 #endif

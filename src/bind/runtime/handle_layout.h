@@ -1,4 +1,5 @@
-/* What is inside the userdata of bind/runtime/handle.h, for the calls that cannot afford to ask. */
+/* The layout of the userdata that bind/runtime/handle.h describes, for hot paths that read it
+   inline. */
 #ifndef ST_BIND_RUNTIME_HANDLE_LAYOUT_H
 #define ST_BIND_RUNTIME_HANDLE_LAYOUT_H
 
@@ -6,7 +7,7 @@
 
 enum { ST_PACKED_AXES = 6 };
 
-/* The dtype and shape of a small contiguous CPU tensor, in one word. */
+/* Packs the dtype and shape of a small contiguous CPU tensor into one word. */
 typedef union {
   struct {
     uint8_t dtype, ndim, lengths[ST_PACKED_AXES]; /* lengths past the last axis are 0 */
@@ -14,7 +15,7 @@ typedef union {
   uint64_t word;
 } st_packed_layout;
 
-/* No layout has these words, since their first bytes are no dtypes. */
+/* No real layout equals these words, since their first bytes are not dtypes. */
 #define ST_NOT_PACKED_YET UINT64_MAX
 #define ST_UNPACKABLE UINT64_C(0xfefefefefefefefe)
 
@@ -24,7 +25,7 @@ typedef struct {
   st_tensor tensor;
   st_packed_layout layout;
   uint32_t trace;
-  st_storage *pinned; /* a second reference, which only the collector gives up */
+  st_storage *pinned; /* a second reference to the storage, which only the finalizer releases */
 } st_handle;
 
 typedef struct {
@@ -53,13 +54,15 @@ ST_INLINE st_tiny *st_push_tiny(st_call *call, st_packed_layout layout, int64_t 
   return made;
 }
 
-/* A tiny tensor that has moved sets both. */
+/* Says which kind of tensor a value is. Both are set for a tiny tensor that has moved to a
+   handle. */
 typedef struct {
   st_handle *full;
   st_tiny *small;
 } st_found;
 
-/* May leave the value's metatable on the stack, and then adds 1 to `pushed`. */
+/* Finds out whether the value at `index` is a tensor. It may leave the value's metatable on the
+   stack, and then adds 1 to `pushed`. */
 ST_INLINE st_found st_find_tensor(lua_State *L, const st_state *state, int index, int *pushed) {
   void *object = lua_touserdata(L, index);
   if (!object || !lua_getmetatable(L, index)) return (st_found){0};

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* The registry key of a table whose weak keys are the late objects. */
+/* This is the registry key of a weak set of the objects that st_note_if_late has noted. */
 static const char late_key;
 
 static void push_late_objects(lua_State *L) {
@@ -41,8 +41,8 @@ static int release_object(lua_State *L) {
   return 0;
 }
 
-/* A metatable is made at first use, and hidden, so that no script can hand a finalizer another kind
- * of value. */
+/* Pushes a class's metatable, which is made at first use. It is hidden from scripts, so that none
+   can call a finalizer on another kind of value. */
 static void push_metatable(st_call *call, const st_class *class) {
   lua_State *L = call->L;
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, class) == LUA_TTABLE) return;

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct st_profiler {
   int64_t open_profiles;
-  total all; /* lets a call leave out the calls inside it */
+  total all; /* the sum of all totals, from which a call subtracts the calls inside it */
   int count, capacity;
   total *totals;
 } st_profiler;
@@ -78,7 +78,7 @@ static int run_profiled(st_call *call, const st_function *function) {
   return results;
 }
 
-/* One open profile. */
+/* A session is one open profile. Closing or collecting it ends the profile. */
 typedef struct {
   st_state *state;
 } session;
@@ -108,7 +108,7 @@ static st_profiler *profiler_of(st_call *call) {
   return call->state->profiler = profiler;
 }
 
-/* A copy of the totals, as a userdata. */
+/* Pushes a copy of the totals, as a userdata. */
 static total *push_totals(st_call *call, int *count) {
   const st_profiler *profiler = profiler_of(call);
   *count = profiler->count;
@@ -136,7 +136,8 @@ static void push_entry(lua_State *L, const total *sum) {
   lua_setfield(L, -2, "bytes");
 }
 
-/* From the entry on top of the stack, which a script may have changed. Pops it. */
+/* Pops the entry on top of the stack, and returns its line of the report. It checks the fields,
+   since a script may have changed them. */
 static st_text row_text(st_call *call) {
   static const char *const fields[] = {"op", "backend", "calls", "seconds", "bytes"};
   lua_State *L = call->L;

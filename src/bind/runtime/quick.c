@@ -15,7 +15,8 @@ ST_INLINE bool is_usual(const st_state *state, const st_tensor *tensor) {
          !tensor->chain;
 }
 
-/* The first argument, if it is a usual handle with that many axes. */
+/* Returns the first argument if it is a handle with `ndim` axes that passes is_usual, and otherwise
+   NULL. */
 ST_INLINE const st_tensor *usual_self(lua_State *L, int ndim) {
   const st_tensor *tensor = lua_touserdata(L, 1);
   if (!tensor || !lua_getmetatable(L, 1)) return NULL;
@@ -24,7 +25,8 @@ ST_INLINE const st_tensor *usual_self(lua_State *L, int ndim) {
   return is_handle && is_usual(state, tensor) && tensor->shape.ndim == ndim ? tensor : NULL;
 }
 
-/* For a number. Negative unless it is a whole one, in range. */
+/* Converts the number at `index` to a place from 0. The result is negative unless the number is
+   whole and in range. */
 ST_INLINE int64_t place_at(lua_State *L, int index, int64_t length) {
   return st_place_of(lua_tointegerx(L, index, NULL), length);
 }
@@ -33,7 +35,8 @@ ST_INLINE char *element_at(const st_tensor *tensor, int64_t distance) {
   return tensor->storage->data + (tensor->offset + distance) * st_itemsize(tensor->dtype);
 }
 
-/* The element that the arguments after the first name, or NULL. */
+/* Returns the address of the element that the arguments after the first name, or NULL if they are
+   not valid integer indices. */
 ST_INLINE char *find_element(lua_State *L, const st_tensor *tensor) {
   int64_t distance = 0;
   for (int axis = 0; axis < tensor->shape.ndim; axis++) {
@@ -61,7 +64,7 @@ static bool store_element(lua_State *L, const st_tensor *tensor, char *element, 
          st_element_assign(&state_of(L)->engine, tensor->dtype, element, number) == ST_OK;
 }
 
-static int go_the_long_way(lua_State *L, int arguments) {
+static int use_general_path(lua_State *L, int arguments) {
   lua_settop(L, arguments);
   return st_dispatch(L);
 }
@@ -70,19 +73,20 @@ static int get(lua_State *L) {
   int top = lua_gettop(L);
   const st_tensor *tensor = usual_self(L, top - 1);
   const char *element = tensor ? find_element(L, tensor) : NULL;
-  return element ? push_element(L, tensor->dtype, element) : go_the_long_way(L, top);
+  return element ? push_element(L, tensor->dtype, element) : use_general_path(L, top);
 }
 
 static int set(lua_State *L) {
   int top = lua_gettop(L);
   const st_tensor *tensor = usual_self(L, top - 2);
   char *element = tensor ? find_element(L, tensor) : NULL;
-  return element && store_element(L, tensor, element, top) ? 0 : go_the_long_way(L, top);
+  return element && store_element(L, tensor, element, top) ? 0 : use_general_path(L, top);
 }
 
 static int push_row(lua_State *L, st_state *state, const st_tensor *tensor, int64_t row) {
   st_tensor *view = st_push_handle(&(st_call){.L = L, .state = state});
-  if (!tensor->storage) return go_the_long_way(L, 2); /* a finalizer has just freed it */
+  /* A finalizer may have just freed the tensor. */
+  if (!tensor->storage) return use_general_path(L, 2);
   st_view_of_row(view, tensor, row);
   return 1;
 }
@@ -96,8 +100,8 @@ static int index_tiny(lua_State *L) {
   return lua_type(L, 2) == LUA_TSTRING ? find_method(L) : st_dispatch(L);
 }
 
-/* The metatable is hidden from all but the debug library, so in these two the first argument is a
-   handle. */
+/* Only the debug library can reach the metatable of handles, so these two functions trust that
+   their first argument is a handle. */
 static int index_handle(lua_State *L) {
   int type = lua_type(L, 2);
   if (type == LUA_TSTRING) return find_method(L);
@@ -118,8 +122,8 @@ static int assign_handle(lua_State *L) {
   return element && store_element(L, tensor, element, 3) ? 0 : st_dispatch(L);
 }
 
-/* Replaces a function in the table. The new closure keeps the upvalues that st_dispatch reads, and
-   gains the one at `extra`, unless that is 0. */
+/* Replaces a function in the table by its fast path. The new closure keeps the upvalues that
+   st_dispatch reads, and gains the value at `extra` as another, unless that is 0. */
 static void quicken(lua_State *L, int table, const char *name, lua_CFunction quick, int extra) {
   table = lua_absindex(L, table);
   extra = extra ? lua_absindex(L, extra) : 0;

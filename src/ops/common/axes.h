@@ -4,7 +4,8 @@
 
 #include "core/shape.h"
 
-/* A list that is all zeros stands for every axis. */
+/* Holds the axes as a script gave them. If none was given, the whole struct is zero, and stands for
+   every axis. */
 typedef struct {
   bool is_given;
   int count;

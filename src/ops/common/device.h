@@ -7,7 +7,7 @@
 const char *st_device_name(const st_device *device);
 bool st_device_has_float64(const st_device *device);
 
-/* Whether the host can read and write the tensor's memory directly. */
+/* Returns true if the host can read and write the tensor's memory directly. */
 static inline bool st_is_on_host(const st_tensor *tensor) {
   return !st_tensor_device(tensor);
 }

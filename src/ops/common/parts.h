@@ -1,23 +1,25 @@
-/* Work in parts. An operation that must copy or convert its input does so a part at a time, since a
-   view can be far larger than both the memory under it and the result. */
+/* Splits work into parts. An operation that must copy or convert its input does so a part at a
+   time, since a view can be far larger than both the memory under it and the result. */
 #ifndef ST_OPS_COMMON_PARTS_H
 #define ST_OPS_COMMON_PARTS_H
 
 #include "ops/common/device.h"
 
-/* The bytes that such a copy may take. A card needs larger parts to hide the cost of a launch. */
+/* Returns the bytes that such a copy may take. A card needs larger parts to hide the cost of a
+   launch. */
 static inline int64_t st_part_bytes(const st_device *device) {
   return device && st_facts_of(device)->has_own_memory ? 64 << 20 : 4 << 20;
 }
 
-/* A box within a shape, which spans all of each axis that is not in `axes`. */
+/* A part is a box within a shape. It spans the whole of each axis that is not in `axes`. */
 typedef struct {
   st_axes axes;
   int64_t first[ST_MAX_NDIM];
   st_shape shape;
 } st_part;
 
-/* Gives a borrowed view of the part, in a tensor that has the whole shape's lengths on its axes. */
+/* Gives a borrowed view of a part of `tensor`. On the axes that were cut, the tensor must have the
+   lengths of the whole shape. */
 st_tensor st_part_of(const st_tensor *tensor, const st_part *part);
 
 typedef st_status st_part_task(st_engine *engine, void *context, const st_part *part);

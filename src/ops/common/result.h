@@ -8,18 +8,18 @@
 
 #include "ops/common/device.h"
 
-/* What an operation that fills a dense tensor is about to make. */
+/* Describes the dense result that an operation is about to make. */
 typedef struct {
   st_dtype dtype;
   st_shape shape;
   st_device *device;
   const st_tensor *out;           /* the user's, or NULL; the result broadcasts into it */
-  const st_tensor *const *inputs; /* checked; NULLs are skipped */
+  const st_tensor *const *inputs; /* These have been checked. NULLs are skipped. */
   int input_count;
 } st_result_spec;
 
-/* For an operation that can write each result over the element that it comes from. Gives the input
-   to list in the spec: `source`, or NULL if `out` is those very elements. */
+/* Returns the input to list in a spec, for an operation that can write each result over the element
+   that it comes from. That is `source`, or NULL if `out` is those very elements. */
 const st_tensor *st_unless_in_place(const st_tensor *source, const st_tensor *out);
 
 /* Checks `out`, and makes `result` a dense tensor that overlaps no input: `out` itself if it will

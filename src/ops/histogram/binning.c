@@ -8,8 +8,8 @@ st_binning st_binning_by_ratio(st_dtype dtype, int64_t bins, int64_t offset, int
   int64_t most = dtype == ST_UINT64 ? INT64_MAX : st_highest(dtype).integer;
   int64_t lowest = st_max(offset, st_lowest(dtype).integer);
   int64_t highest = st_min(offset + range - 1, most);
-  /* Rounded up, the fraction errs by less than 2^-32 in a product, and the exact quotient is at
-     least 1 / range short of the next whole number. */
+  /* The fraction is rounded up, so its product with a value errs by less than 2^-32. That cannot
+     change the bin, since the exact quotient is at least 1 / range below the next whole number. */
   uint64_t divisor = (uint64_t)range, rest = (uint64_t)(bins % range) << 32;
   uint64_t high = rest / divisor, low = ((rest % divisor << 32) + divisor - 1) / divisor;
   return (st_binning){.bins = lowest <= highest ? bins : 0,
@@ -22,15 +22,15 @@ st_binning st_binning_by_ratio(st_dtype dtype, int64_t bins, int64_t offset, int
                                 .offset = (uint32_t)offset}};
 }
 
-/* Where a number lies among the values of a dtype. */
-typedef enum { BELOW_ALL = -1, AMONG, ABOVE_ALL } standing;
+/* Says whether a number is within the range of a dtype, or on which side of it. */
+typedef enum { BELOW_ALL = -1, AMONG, ABOVE_ALL } range_side;
 
 /* Stores the nearest int64 or uint64 on the given side of `number`. If the number is out of range,
    it stores the nearer limit, and returns on which side the number lies. */
-static standing round_to_integer(st_number number, st_dtype from, st_dtype to, bool upward,
-                                 int64_t *integer) {
+static range_side round_to_integer(st_number number, st_dtype from, st_dtype to, bool upward,
+                                   int64_t *integer) {
   bool is_signed = to == ST_INT64;
-  standing result = AMONG;
+  range_side result = AMONG;
   if (number.kind == ST_KIND_FLOAT) {
     double whole = upward ? ceil(number.real) : floor(number.real);
     if (whole < (is_signed ? -0x1p63 : 0))
@@ -68,8 +68,8 @@ static st_number edge_at(const st_tensor *edges, int64_t index) {
   return st_element_load(edges->dtype, st_tensor_data(edges) + index * st_itemsize(edges->dtype));
 }
 
-static standing store_threshold(const st_tensor *edges, int64_t index, bool upward, st_dtype dtype,
-                                void *thresholds, int64_t place) {
+static range_side store_threshold(const st_tensor *edges, int64_t index, bool upward,
+                                  st_dtype dtype, void *thresholds, int64_t place) {
   st_number edge = edge_at(edges, index);
   if (st_is_integer(dtype))
     return round_to_integer(edge, edges->dtype, dtype, upward, (int64_t *)thresholds + place);
@@ -95,8 +95,9 @@ static st_status store_thresholds(st_engine *engine, const st_tensor *edges, voi
   return ST_OK;
 }
 
-/* Each operation must round as it does in the kernels. Since rounding keeps order, what holds for
-   the thresholds then holds for the values between them. */
+/* Defines a function that sets a binning's scale, margin, is_even and is_exact. Each operation must
+   round as it does in the kernels. Rounding keeps order, so what holds for the thresholds then
+   holds for the values between them. */
 #define DEFINE_MEASURE(real, next_after)                                              \
   static void measure_##real(st_binning *binning) {                                   \
     const real *thresholds = binning->thresholds;                                     \

@@ -9,7 +9,7 @@
    runs backwards. The source is not empty, and has each element of the view `*repeats` times. */
 st_tensor st_without_repeats(const st_tensor *source, int64_t *repeats);
 
-/* Whether the values are a chained view that their back end cannot count where it lies. st_count
+/* Returns true if the values are a chained view that their back end cannot count in place. st_count
    copies those a part at a time, so it may run out of memory after it has changed the counts. */
 bool st_counts_from_copy(const st_tensor *values);
 

@@ -83,9 +83,9 @@ static st_status count_through(st_engine *engine, st_distribution *self, const s
 }
 
 /* Counts into wider counters, and changes the real ones only once the totals are known to fit. */
-static st_status count_with_care(st_engine *engine, st_distribution *self,
-                                 const st_binning *binning, const st_tensor *values,
-                                 bool accumulates) {
+static st_status count_in_64_bits(st_engine *engine, st_distribution *self,
+                                  const st_binning *binning, const st_tensor *values,
+                                  bool accumulates) {
   st_tensor totals;
   ST_TRY(st_create(engine, ST_UINT64, &self->counters.shape, st_tensor_device(values), &totals));
   st_status status = count_through(engine, self, binning, values, accumulates, &totals);
@@ -104,7 +104,7 @@ static st_status count_checked(st_engine *engine, st_distribution *self, const s
   }
   int64_t room = UINT32_MAX - (accumulates ? self->ceiling : 0);
   if (size > room || st_counts_from_copy(values) || st_may_overlap(values, &self->counters))
-    return count_with_care(engine, self, &binning, values, accumulates);
+    return count_in_64_bits(engine, self, &binning, values, accumulates);
   if (!accumulates) ST_TRY(st_distribution_clear(engine, self));
   self->ceiling += size;
   return st_count(engine, &binning, values, NULL, &self->counters);
@@ -149,7 +149,7 @@ st_status st_distribution_map(st_engine *engine, st_distribution *self, bool is_
 st_status st_distribution_unmap(st_engine *engine, st_distribution *self) {
   ST_TRY(st_distribution_check(engine, self));
   if (!self->mapped.storage) return st_refuse(engine, "the counters are not mapped");
-  self->ceiling = UINT32_MAX; /* anything may have been written */
+  self->ceiling = UINT32_MAX; /* The script may have written anything to the counters. */
   ST_TRY(st_unmap(engine, &self->mapped));
   st_tensor_release(&self->mapped);
   return ST_OK;

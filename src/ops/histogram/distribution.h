@@ -1,4 +1,4 @@
-/* uint32 counters of integer values, in bins of equal width. */
+/* A distribution counts integer values in uint32 counters, in bins of equal width. */
 #ifndef ST_OPS_HISTOGRAM_DISTRIBUTION_H
 #define ST_OPS_HISTOGRAM_DISTRIBUTION_H
 

@@ -54,18 +54,18 @@ static st_status span_values(st_engine *engine, const st_tensor *values, double 
   return ST_OK;
 }
 
-/* Whether each of the dense CPU `edges` stands in `relation` to the next. */
+/* Finds out whether `relation` holds between each of the dense CPU `edges` and the next. */
 static st_status compare_neighbours(st_engine *engine, const st_tensor *edges,
                                     st_operation relation, bool *holds) {
-  st_tensor before = *edges, after = *edges, verdicts;
+  st_tensor before = *edges, after = *edges, comparisons;
   int64_t bins = st_tensor_size(edges) - 1;
   st_view_slice(&before, 0, 0, bins, 1);
   st_view_slice(&after, 0, 1, bins, 1);
   ST_TRY(st_apply(engine, relation, (st_operand[]){{.tensor = &before}, {.tensor = &after}},
-                  &(st_math_settings){.dtype = ST_NO_DTYPE}, &verdicts));
+                  &(st_math_settings){.dtype = ST_NO_DTYPE}, &comparisons));
   st_number all = st_boolean(false);
-  st_status status = st_reduce_to_number(engine, ST_ALL, &verdicts, &all);
-  st_tensor_release(&verdicts);
+  st_status status = st_reduce_to_number(engine, ST_ALL, &comparisons, &all);
+  st_tensor_release(&comparisons);
   *holds = all.integer;
   return status;
 }
@@ -146,12 +146,13 @@ st_status st_histogram(st_engine *engine, const st_tensor *values,
   *counts = *edges = (st_tensor){0};
   ST_TRY(check_settings(engine, values, settings));
   /* Edges are made on the CPU, so that every device gets the same ones. */
-  st_tensor at_hand = {0};
-  st_status status = settings->edges ? copy_edges(engine, settings->edges, &at_hand)
-                                     : space_edges(engine, values, settings, &at_hand);
+  st_tensor host_edges = {0};
+  st_status status = settings->edges ? copy_edges(engine, settings->edges, &host_edges)
+                                     : space_edges(engine, values, settings, &host_edges);
   if (status == ST_OK)
-    status = st_dense(engine, &at_hand, at_hand.dtype, st_tensor_device(values), edges);
-  if (status == ST_OK) status = count_between(engine, values, settings->weights, &at_hand, counts);
-  st_tensor_release(&at_hand);
+    status = st_dense(engine, &host_edges, host_edges.dtype, st_tensor_device(values), edges);
+  if (status == ST_OK)
+    status = count_between(engine, values, settings->weights, &host_edges, counts);
+  st_tensor_release(&host_edges);
   return st_keep_if_ok(st_keep_if_ok(status, edges), counts);
 }

@@ -79,8 +79,9 @@ static bool step_up(st_dtype dtype, void *element) {
   return true;
 }
 
-/* The last threshold is the highest value that counts. With the lowest that does not in its place,
-   a search gives 1 below the bins, 2 in the first, and bins + 2 above them. */
+/* Finds each value's bin by a search of the thresholds. The last threshold, the highest value that
+   is counted, is first replaced by the lowest that is not. The search then gives 1 below the bins,
+   2 in the first, and bins + 2 above them. */
 static st_status sum_by_search(st_engine *engine, st_tensor *held, const st_binning *binning,
                                const st_tensor *values, const st_tensor *weights,
                                const st_tensor *sums) {

@@ -6,7 +6,7 @@
 #include "ops/math/math.h"
 #include "ops/product/network.h"
 
-/* An axis that gets this many times shorter is worth picking from before anything is copied. */
+/* If an axis gets this many times shorter, its pixels are picked before anything is copied. */
 enum { LEAST_SHRINK = 4 };
 
 typedef struct {
@@ -18,7 +18,8 @@ static bool can_read(const st_tensor *image, st_dtype dtype) {
          (st_tensor_backend(image)->resize_reads_strides || st_tensor_is_contiguous(image));
 }
 
-/* Takes the places along `axis` that the host's int64 `indices` name, and releases those. */
+/* Takes the places along `axis` that the host's int64 `indices` name, and then releases
+   `indices`. */
 static st_status take_listed(st_engine *engine, const st_tensor *image, int axis,
                              st_tensor *indices, const st_tensor *out, st_tensor *result) {
   st_tensor moved;
@@ -93,7 +94,7 @@ static st_status take_nearest(st_engine *engine, const st_tensor *image, int axi
   st_tensor indices;
   ST_TRY(st_create(engine, ST_INT64, &(st_shape){1, {length}}, NULL, &indices));
   int64_t old_length = image->shape.lengths[axis], *index = (int64_t *)st_tensor_data(&indices);
-  /* The reciprocal of a quotient, since that is how OpenCV rounds. */
+  /* The scale is the reciprocal of a quotient, so that it rounds as OpenCV's does. */
   double scale = 1 / ((double)length / (double)old_length);
   for (int64_t i = 0; i < length; i++)
     index[i] = st_min((int64_t)((double)i * scale) + 1, old_length);
@@ -112,7 +113,7 @@ static st_status pick(st_engine *engine, void *context, const st_tensor *values)
   }
   const int64_t *size = values->shape.lengths;
   int axis = size[0] > image->shape.lengths[0];
-  /* The rows that are picked first must not be a large copy of which few columns are wanted. */
+  /* Columns go first if picking rows would make a large copy, of which few columns are wanted. */
   double row_bytes = (double)st_tensor_bytes(image) / (double)image->shape.lengths[0];
   bool is_large = (double)size[0] * row_bytes > (double)st_part_bytes(st_tensor_device(image));
   if (is_large && image->shape.lengths[1] / LEAST_SHRINK >= size[1] &&

@@ -1,4 +1,4 @@
-/* Two-dimensional cross-correlation, as PyTorch's conv2d. */
+/* Two-dimensional cross-correlation, which follows PyTorch's conv2d. */
 #include "core/view.h"
 #include "ops/common/compute_as.h"
 #include "ops/common/parts.h"
@@ -52,7 +52,8 @@ static st_status copy_band(st_engine *engine, const st_convolution_job *job, con
   return st_assign(engine, &inside, &images);
 }
 
-/* Runs a part of a job whose images the back end cannot read: some images, or rows of one. */
+/* Runs one part of a job whose images the back end cannot read, on a dense copy. The part is some
+   whole images, or some rows of one. */
 static st_status run_on_copy(st_engine *engine, void *context, const st_part *part) {
   const st_convolution_job *whole = context;
   st_device *device = st_tensor_device(whole->result);
@@ -75,7 +76,8 @@ static st_status run_on_copy(st_engine *engine, void *context, const st_part *pa
   return status;
 }
 
-/* A copy of the images may be as large as the result, or as st_part_bytes. */
+/* Runs a job whatever the layout and dtype of its images. If they need copying, it works in parts,
+   whose copies may be as large as the result or as st_part_bytes. */
 static st_status run_on_any_images(st_engine *engine, st_convolution_job job) {
   const st_tensor *images = job.images, *result = job.result;
   if (images->dtype == result->dtype && !images->chain &&

@@ -12,7 +12,7 @@ typedef struct {
   st_shape shape; /* of the result, with both axes of its matrices */
 } factors;
 
-/* Gives a borrowed view with one matrix along each axis that only repeats it. */
+/* Gives a borrowed view in which each broadcast batch axis has length 1. */
 static st_tensor without_repeats(const st_tensor *factor) {
   st_tensor distinct = *factor;
   for (int axis = 0; axis < factor->shape.ndim - 2; axis++)
@@ -43,7 +43,7 @@ static st_status spread_over(st_engine *engine, st_tensor *factor, st_shape shap
   return st_view_broadcast(engine, factor, &shape);
 }
 
-/* Many matrices times a single one are one tall product, if strides allow. */
+/* Turns a batch of matrices times a single matrix into one tall product, if the strides allow. */
 static void stack_rows(st_tensor *c, st_tensor *a, st_tensor *b) {
   int last = c->shape.ndim - 1;
   int64_t depth = a->shape.lengths[last], columns = c->shape.lengths[last];
@@ -103,7 +103,8 @@ static st_status multiply_at_once(st_engine *engine, const st_tensor *c, const f
   return status;
 }
 
-/* A part of a product, with all the leading axes in each of its borrowed tensors. */
+/* A block is a part of a matrix product. Each of its tensors is borrowed, and has all the batch
+   axes. */
 typedef struct {
   factors of;
   st_tensor c;
@@ -126,8 +127,8 @@ static st_status multiply_block(st_engine *engine, const block *self) {
   return status;
 }
 
-/* Chooses the axis of a factor to halve. `depth` is its axis of sums, which is cut only where the
-   kernels would otherwise get too few rows or columns to be fast. */
+/* Chooses the axis of a factor to halve. `depth` is the axis that is summed over. It is cut only
+   where the kernels would otherwise get too few rows or columns to be fast. */
 static int choose_cut(const st_tensor *factor, int depth) {
   enum { LONG_SIDE = 512 };
   const int64_t *lengths = factor->shape.lengths;

@@ -1,4 +1,4 @@
-/* Products, and the operations of networks and images. ops/common/result.h has the conventions. */
+/* Matrix products, convolution, softmax and resizing. ops/common/result.h has the conventions. */
 #ifndef ST_OPS_PRODUCT_NETWORK_H
 #define ST_OPS_PRODUCT_NETWORK_H
 

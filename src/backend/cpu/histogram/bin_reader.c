@@ -1,6 +1,6 @@
 #include "backend/cpu/histogram/bin_reader.h"
 
-/* Shorter rows are packed into one. */
+/* The rows of a tile are joined into one if they are shorter than this. */
 enum { LONG_ROW = 128 };
 
 static st_locator choose_locator(const st_count_kernels *kernels, const st_binning *binning) {
@@ -8,7 +8,7 @@ static st_locator choose_locator(const st_count_kernels *kernels, const st_binni
   return (binning->is_even ? kernels->by_position : kernels->by_search)[binning->dtype];
 }
 
-/* Between integers of one size, a cast changes no bit. */
+/* A cast between integers of the same size changes no bit, so it is skipped. */
 static bool needs_conversion(st_dtype from, st_dtype to) {
   if (st_is_integer(from) && st_is_integer(to)) return st_itemsize(from) != st_itemsize(to);
   return from != to;

@@ -1,4 +1,5 @@
-/* Reads a job tile by tile, and finds the slots of its values. */
+/* Reads a histogram's values tile by tile, and finds their slots. A value's slot is its bin, or the
+   number of bins if the value is not counted. */
 #ifndef ST_CPU_HISTOGRAM_BIN_READER_H
 #define ST_CPU_HISTOGRAM_BIN_READER_H
 
@@ -20,12 +21,12 @@ typedef struct {
 
 void st_bin_reader_begin(st_bin_reader *reader, const st_histogram_job *job, st_arch arch);
 
-/* A tile of one operand, where it lies or gathered into the ST_BIN_READER_TILE_BYTES of `staging`.
-   Every operand gives the same rows and columns. */
+/* Returns a tile of one operand as dense rows. If it cannot be read in place, it is gathered into
+   `staging`, which has ST_BIN_READER_TILE_BYTES. Every operand gives the same rows and columns. */
 st_rows st_bin_reader_read(const st_bin_reader *reader, const st_tile *tile, int operand,
                            char *staging);
 
-/* For at most ST_BIN_READER_BLOCK values. */
+/* Stores the slot of each of `count` values, which are at most ST_BIN_READER_BLOCK. */
 void st_bin_reader_locate(const st_bin_reader *reader, const void *values, int64_t count,
                           uint32_t *slots);
 

@@ -1,7 +1,8 @@
-/* Counts in one of three ways. Values of 8 or 16 bits are tallied by their bit patterns, and each
-   pattern is located once afterwards. Wider values are located first, and tallied by slot. Either
-   way each worker has tables of its own; where those would cost more than the values, one worker
-   adds straight to the counts. */
+/* Counts values into bins, in one of three ways. Values of 8 or 16 bits are tallied by their bit
+   patterns, and the bin of each pattern is found once afterwards. Wider values are tallied by their
+   slots. In both cases each worker has its own tables of counters, whose indices are called keys.
+   If those tables would cost more than the values do, a single worker adds directly to the
+   result. */
 #include "backend/cpu/histogram/count.h"
 
 #include <string.h>
@@ -10,16 +11,20 @@
 #include "core/parallel.h"
 
 enum {
-  VALUES_PER_KEY = 2,              /* that it takes to pay for one worker's tables */
-  MOST_KEYS_IN_WAYS = 2048,        /* beyond this, several tables would crowd the first cache */
-  MOST_SCRATCH_TABLES = 288 << 10, /* bytes; larger tables are counted memory */
-  MOST_TABLE_BYTES = 256 << 20,    /* of all workers */
+  /* A worker needs this many values for each key to pay for its tables. */
+  VALUES_PER_KEY = 2,
+  /* With more keys, ST_TALLY_WAYS tables would not fit in the L1 cache. */
+  MOST_KEYS_IN_WAYS = 2048,
+  /* Tables of more bytes than this are allocated, and count towards the memory limit. */
+  MOST_SCRATCH_TABLES = 288 << 10,
+  MOST_TABLE_BYTES = 256 << 20, /* for all workers together */
   COUNTERS_PER_LINE = ST_CACHE_LINE / sizeof(uint32_t),
-  TILES_PER_ROUND = UINT32_MAX / ST_BIN_READER_TILE_BYTES, /* so that no table's counter wraps */
+  /* The tables are merged after this many tiles, before a counter can wrap. */
+  TILES_PER_ROUND = UINT32_MAX / ST_BIN_READER_TILE_BYTES,
   KEYS_PER_POLL = 1024 * ST_BIN_READER_BLOCK,
 };
 
-typedef enum { BY_PATTERN, BY_SLOT, STRAIGHT } strategy;
+typedef enum { BY_PATTERN, BY_SLOT, DIRECT } strategy;
 
 typedef struct {
   st_bin_reader reader;
@@ -34,8 +39,8 @@ typedef struct {
   uint32_t *tables[ST_MAX_THREADS]; /* NULL until that worker takes part in this round */
 } count_plan;
 
-/* Adds amounts[i], or 1 without `amounts`, to the bin of each slot. A slot outside adds 0 to the
-   first bin, since a branch on it could not be predicted. */
+/* Adds amounts[i], or 1 without `amounts`, to the bin of each slot. A value outside the bins adds 0
+   to the first bin, since a branch on it could not be predicted. */
 ST_INLINE void add_to_bins(const st_histogram_job *job, const uint32_t *slots,
                            const uint32_t *amounts, int64_t count) {
   void *counts = st_tensor_data(job->counts);
@@ -53,7 +58,7 @@ ST_INLINE void add_to_bins(const st_histogram_job *job, const uint32_t *slots,
 
 static uint32_t *tables_of(count_plan *plan, const st_worker *worker) {
   uint32_t **tables = &plan->tables[worker->index];
-  if (*tables || plan->strategy == STRAIGHT) return *tables;
+  if (*tables || plan->strategy == DIRECT) return *tables;
   char *room = plan->large_tables.data ? plan->large_tables.data + worker->index * plan->table_bytes
                                        : worker->scratch + ST_BIN_READER_TILE_BYTES;
   return *tables = memset(room, 0, (size_t)plan->table_bytes);
@@ -94,7 +99,7 @@ static void count_tiles(void *context, const st_worker *worker, int64_t first, i
   }
 }
 
-/* Sums a block of keys over every table. False if all the sums are 0. */
+/* Sums the counters of `count` keys over all tables. Returns false if every sum is 0. */
 static bool sum_tables(const count_plan *plan, int workers, int64_t first, int64_t count,
                        uint32_t *restrict sums) {
   memset(sums, 0, (size_t)count * sizeof *sums);
@@ -135,8 +140,8 @@ static st_status merge_tables(st_engine *engine, const count_plan *plan, int wor
   return ST_OK;
 }
 
-static void go_straight(count_plan *plan) {
-  plan->strategy = STRAIGHT;
+static void count_directly(count_plan *plan) {
+  plan->strategy = DIRECT;
   plan->keys = 0;
   plan->work.most_workers = 1;
 }
@@ -152,14 +157,16 @@ static void choose_keys(count_plan *plan, const st_count_kernels *kernels, int64
                                : kernels->tally_pairs;
   bool is_by_position = plan->reader.locate == kernels->by_position[job->dtype];
   plan->locating_tally = is_by_position ? kernels->tally_by_position[job->dtype] : NULL;
-  /* An odd number of lines, so that one key's counters fall in different sets of the cache. */
+  /* A table takes an odd number of cache lines, so that one key's counters fall in different sets
+     of the cache. */
   int64_t lines = st_divide_up(plan->keys, COUNTERS_PER_LINE) | 1;
   bool has_ways = plan->keys <= MOST_KEYS_IN_WAYS;
   plan->pitch = has_ways ? lines * COUNTERS_PER_LINE : 0;
   plan->table_bytes = lines * ST_CACHE_LINE * (has_ways ? ST_TALLY_WAYS : 1);
 }
 
-/* Large tables only buy threads, so the count goes ahead without them if there is no room. */
+/* Decides where the workers' tables go. Large tables only allow more threads, so if they cannot be
+   allocated, one worker counts without them. */
 static void place_tables(st_engine *engine, count_plan *plan, int64_t values) {
   st_work *work = &plan->work;
   int64_t affordable = st_min(values / (VALUES_PER_KEY * plan->keys),
@@ -170,7 +177,7 @@ static void place_tables(st_engine *engine, count_plan *plan, int64_t values) {
     work->scratch_bytes += plan->table_bytes;
   else if (workers == 1 ||
            st_buffer_allocate(engine, workers * plan->table_bytes, &plan->large_tables) != ST_OK)
-    go_straight(plan);
+    count_directly(plan);
   else
     work->most_workers = workers;
 }
@@ -206,9 +213,10 @@ st_status st_cpu_count(st_engine *engine, const st_histogram_job *job) {
   return status;
 }
 
-/* An integer becomes a float, which has packet code, unless that could carry it across an edge. */
+/* Integers are compared as floats, which have packet kernels, unless rounding could move a value
+   across an edge. */
 st_dtype st_cpu_threshold_dtype(st_dtype dtype, int64_t bins, bool are_edges_below_2_to_53) {
-  /* With more bins, float32 positions are too often within the margin. */
+  /* With more bins, a float32 position is too often within the binning's margin of a threshold. */
   enum { MOST_FLOAT32_BINS = 1 << 18 };
   if (st_promote(dtype, ST_FLOAT32) == ST_FLOAT32 && bins <= MOST_FLOAT32_BINS) return ST_FLOAT32;
   bool is_exact = st_is_float(dtype) || st_itemsize(dtype) < 8 || are_edges_below_2_to_53;

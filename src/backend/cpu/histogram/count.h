@@ -6,7 +6,7 @@
 
 st_status st_cpu_count(st_engine *engine, const st_histogram_job *job);
 
-/* For a job with weights. The order of its additions depends on its layout and bins alone. */
+/* Runs a job with weights. The order of its additions depends only on the layout and the bins. */
 st_status st_cpu_weighted_histogram(st_engine *engine, const st_histogram_job *job);
 
 st_status st_cpu_equalize(st_engine *engine, const st_equalize_job *job);

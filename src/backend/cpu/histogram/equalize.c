@@ -14,7 +14,7 @@ typedef struct {
   const uint8_t *levels;
 } lookup_plan;
 
-/* Eight bytes to a load and a store. `to` may be `from`. */
+/* Replaces each byte by its level, loading and storing eight at a time. `to` may be `from`. */
 static void look_up_row(char *to, const char *from, int64_t count, const uint8_t *levels) {
   int64_t done = 0;
   for (; done + 8 <= count; done += 8) {
@@ -63,7 +63,9 @@ static st_status look_up(st_engine *engine, const st_loop *loop, const uint8_t *
                                         .scratch_bytes = TILE_BYTES});
 }
 
-/* The result is in memory, so 510 times its size cannot overflow. */
+/* Gives each byte its level: the share of the image that is at or below it, not counting the lowest
+   byte, scaled to 255 and rounded. The result fits in memory, so 510 times its size cannot
+   overflow. */
 static void find_levels(const int64_t *counts, int64_t size, uint8_t *levels) {
   int64_t first = 0, total = 0;
   for (int value = 0; value < ST_BYTE_VALUES; value++) {

@@ -8,15 +8,15 @@
 
 enum {
   MOST_PARTS = 64,
-  LEAST_PART = 32 << 10, /* values */
-  VALUES_PER_BIN = 8,    /* that it takes to pay for a part's table */
+  LEAST_PART = 32 << 10, /* the fewest values in a part */
+  VALUES_PER_BIN = 8,    /* A part needs this many values for each bin to pay for its table. */
   MOST_TABLE_BYTES = 32 << 20,
   SUMS_PER_LINE = ST_CACHE_LINE / sizeof(double),
 };
 
 typedef struct {
   st_bin_reader reader;
-  st_kernel convert; /* of weights; NULL for float64 */
+  st_kernel convert; /* converts weights to float64, or is NULL if they are float64 */
   int64_t tiles_per_part;
   double *tables;
   int64_t pitch;

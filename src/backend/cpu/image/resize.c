@@ -4,7 +4,7 @@
 
 enum { BAND = 64 };
 
-/* An item is one strip of a band of the result's rows. */
+/* Each item of the work is one strip of columns, in a band of BAND rows of the result. */
 typedef struct {
   const st_tensor *image, *result;
   const int64_t *old_size;
@@ -12,7 +12,8 @@ typedef struct {
   int64_t channels, row_length, bands;
 } resizing;
 
-/* Two blended rows are kept, one for the even source rows and one for the odd. */
+/* A worker keeps two source rows that it has blended across: the latest even one and the latest odd
+   one. */
 typedef struct {
   st_taps taps;
   double blends[2][ST_RESIZE_STRIP];

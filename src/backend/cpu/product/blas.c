@@ -1,8 +1,10 @@
-/* Puts a product in the terms of CBLAS: which layouts it reads, and which routine to call. */
+/* Runs a matrix product through CBLAS: it finds the layouts of the matrices, and chooses a
+   routine. */
 #include "backend/cpu/product/openblas.h"
 #include "backend/cpu/product/product.h"
 
-/* A matrix in the terms of the BLAS. A `pitch` of 0 is for one that it cannot read. */
+/* Describes a matrix as the BLAS expects it. The `pitch` is 0 if the BLAS cannot read the
+   matrix. */
 typedef struct {
   int form, pitch;
 } layout;
@@ -42,7 +44,8 @@ static st_matrix transposed(st_matrix matrix) {
   return (st_matrix){matrix.data, matrix.column_step, matrix.row_step};
 }
 
-/* The result is cleared here, since some versions scale it by 0 instead, which keeps a NaN. */
+/* Multiplies when the result is one row or column. It clears the result itself, since some versions
+   of the BLAS multiply it by 0 instead, which keeps a NaN. */
 static void multiply_to_vector(st_multiplication job) {
   if (job.columns > 1)
     job = (st_multiplication){job.dtype,   transposed(job.c), transposed(job.b), transposed(job.a),

@@ -15,7 +15,7 @@ typedef struct {
   int64_t depth;             /* elements in a window */
   int64_t tile[2], tiles[2]; /* a tile is whole rows of the result, or a part of one */
   char *room;
-  int64_t tile_bytes; /* a worker's room is twice this */
+  int64_t tile_bytes; /* each worker's share of `room` is twice this */
 } convolution;
 
 static st_tensor copy_into(char *room, st_storage *storage, const st_tensor *source) {
@@ -26,7 +26,8 @@ static st_tensor copy_into(char *room, st_storage *storage, const st_tensor *sou
   return target;
 }
 
-/* Lays out the windows of `count` results from `first` on, as channels x window x results. */
+/* Copies the windows of `count` results, from `first` on, into `room` as channels x window x
+   results. */
 static void gather_windows(const convolution *self, int64_t image, const int64_t *first,
                            const int64_t *count, char *room) {
   const int64_t *stride = self->windowing->stride, *dilation = self->windowing->dilation;
@@ -36,7 +37,8 @@ static void gather_windows(const convolution *self, int64_t image, const int64_t
   for (int side = HEIGHT; side <= WIDTH; side++)
     st_view_slice(&band, 1 + side, first[side] * stride[side],
                   (count[side] - 1) * stride[side] + (window[side] - 1) * dilation[side] + 1, 1);
-  /* Windows overlap, so it pays to go through the padding's index transform only once. */
+  /* Windows overlap, so it is quicker to copy a padded band once and take the windows from the
+     copy. */
   st_storage storages[2];
   if (band.chain && st_tensor_bytes(&band) <= self->tile_bytes)
     band = copy_into(room + self->tile_bytes, &storages[0], &band);
@@ -81,7 +83,8 @@ static void convolve_tiles(void *context, const st_worker *worker, int64_t begin
   }
 }
 
-/* Cuts equal tiles. The weights are packed anew for each, so a tile must not be too narrow. */
+/* Cuts the result into equal tiles. The BLAS packs the weights again for each, so a tile must not
+   be too narrow. */
 static void cut_tiles(convolution *self) {
   int64_t window_bytes = self->depth * st_itemsize(self->result->dtype);
   int64_t columns =

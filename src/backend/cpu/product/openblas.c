@@ -1,5 +1,5 @@
-/* OpenBLAS, held to one thread while the engine's own threads call it. So it keeps to st.threads()
-   and the host's cap, survives a fork, and leaves no thread spinning after a product. */
+/* Loads OpenBLAS, and holds it to one thread while the engine's own threads call it. Products then
+   obey st.threads() and the host's cap, survive a fork, and leave no thread spinning afterwards. */
 #include "backend/cpu/product/openblas.h"
 
 #include "backend/cpu/product/product.h"
@@ -14,7 +14,7 @@ enum { SERIAL_BUILD, PTHREADS_BUILD, OPENMP_BUILD };
 int omp_get_max_threads(void);
 void omp_set_num_threads(int);
 
-/* Fedora keeps the usual name for its serial build, and Alpine has a number of its own. */
+/* Fedora gives the usual name to its serial build, and Alpine uses another version number. */
 #define BLAS_FILES \
   "libopenblasp.so.0", "libopenblas.so.0", "libopenblaso.so.0", "libopenblas.so.3", "libopenblas.so"
 
@@ -30,7 +30,7 @@ static st_library blas_library = {
 #define OPENMP_FUNCTIONS(X) X(omp_get_max_threads) X(omp_set_num_threads)
 ST_LIBRARY(openmp, OPENMP_FUNCTIONS, "OpenBLAS", "libopenblas-dev", BLAS_FILES);
 
-/* What all the engines of a process share. */
+/* All the engines of a process share this state. */
 static struct {
   st_mutex lock;
   atomic_bool is_ready;
@@ -38,12 +38,12 @@ static struct {
   st_semaphore permits; /* bounds the callers that are inside OpenBLAS at once */
   atomic_int workers;   /* of all the products in progress */
   int users, hosts_threads;
-  bool owes_threads; /* the host has yet to get its count back */
-  unsigned forks;    /* that led to this process */
+  bool owes_threads; /* true until the host's thread count has been restored */
+  unsigned forks;    /* how many forks led to this process */
 } shared = {.lock = ST_MUTEX_INITIALIZER};
 
-/* OpenBLAS maps a buffer of 128 MB for each caller, and if it cannot, tries again for ever. The
-   rest is for the caller's stack, or for the library's code. */
+/* OpenBLAS maps a buffer of 128 MB for each caller, and retries for ever if that fails. The rest of
+   this room is for the caller's stack, or for the library's code. */
 enum { ROOM_PER_CALLER = 192 << 20 };
 
 static bool has_room_for(int callers) {
@@ -58,8 +58,8 @@ static st_status check_room(st_engine *engine) {
                  ROOM_PER_CALLER >> 20);
 }
 
-/* Even the smallest syrk takes a buffer, which stays mapped for the next caller. So a product with
-   one worker needs no more room, whatever limit comes later. */
+/* Makes OpenBLAS map its first buffer. Even the smallest syrk takes one, which stays mapped for the
+   next caller. A product with one worker then needs no more room, whatever limit is set later. */
 static void map_first_buffer(void) {
   double factor = 1, square = 0;
   st_blas.cblas_dsyrk(ROW_MAJOR, UPPER, AS_IT_IS, 1, 1, 1, &factor, 1, 0, &square, 1);
@@ -107,7 +107,8 @@ static void watch_forks(void) {
   st_after_fork(forget_other_threads);
 }
 
-/* A serial build may have no locks, and then gives two callers the same buffer. */
+/* Loads OpenBLAS. A serial build gets only one caller at a time, since it may have no locks, and
+   would then give two callers the same buffer. */
 static st_status prepare(st_engine *engine) {
   ST_TRY(check_room(engine));
   ST_TRY(open_without_threads(engine));
@@ -124,15 +125,16 @@ static st_status prepare(st_engine *engine) {
 static st_status prepare_once(st_engine *engine) {
   static st_once watching = ST_ONCE_INITIALIZER;
   if (shared.is_ready) return ST_OK;
-  st_call_once(&watching, watch_forks); /* before the lock is ever held */
+  st_call_once(&watching, watch_forks); /* This must come before the lock is first taken. */
   st_mutex_lock(&shared.lock);
   st_status status = shared.is_ready ? ST_OK : prepare(engine);
   st_mutex_unlock(&shared.lock);
   return status;
 }
 
-/* With pthreads, the thread count is the whole process's, and the host may have a use for it. It
-   comes back when the last engine is done. */
+/* Counts an engine that starts or stops using OpenBLAS. With pthreads, the thread count belongs to
+   the whole process, and the host may rely on it. It is set to 1 for the first engine, and restored
+   after the last. */
 static void count_user(int change) {
   if (shared.build != PTHREADS_BUILD) return;
   st_mutex_lock(&shared.lock);
@@ -161,8 +163,8 @@ static int swap_own_threads(int count) {
   return before;
 }
 
-/* Every build has buffers for 50 callers. The semaphore admits fewer, so while there are no more
-   workers than the difference, they can skip it. */
+/* Every build of OpenBLAS has buffers for 50 callers, and the semaphore admits fewer. While the
+   workers are no more than the difference, they can skip the semaphore. */
 static bool needs_permit(void) {
   enum { SPARE_BUFFERS = 50 - ST_MOST_PRODUCT_WORKERS };
   return shared.build == SERIAL_BUILD || shared.workers > SPARE_BUFFERS;
@@ -184,7 +186,8 @@ st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work
   count_user(1);
   shared.workers += fitted.most_workers;
   st_status status = st_parallel(engine, &fitted);
-  if (shared.forks != forks) return status; /* the interrupt forked, and the child counts anew */
+  /* If the host's interrupt forked, this is the child, whose counts have been reset. */
+  if (shared.forks != forks) return status;
   shared.workers -= fitted.most_workers;
   count_user(-1);
   return status;

@@ -1,10 +1,10 @@
-/* The one OpenBLAS of the process, which st_run_products opens. */
+/* The process has one OpenBLAS, which st_run_products loads. */
 #ifndef ST_CPU_PRODUCT_OPENBLAS_H
 #define ST_CPU_PRODUCT_OPENBLAS_H
 
 #include "core/library.h"
 
-/* The few declarations of CBLAS that are used, so that building needs no header. */
+/* The parts of CBLAS that are used are declared here, so that the build needs no header for it. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112, UPPER = 121 };
 
 /* Lengths are long, which serves builds with 32-bit and 64-bit integers alike: on Linux an int
@@ -41,13 +41,14 @@ typedef struct {
 
 extern st_blas_functions st_blas;
 
-/* What st_blas_enter took or changed, for st_blas_leave to put back. */
+/* Records what st_blas_enter took or changed, for st_blas_leave to restore. */
 typedef struct {
   bool has_permit;
   int own_threads;
 } st_blas_visit;
 
-/* These go around a task's calls of st_blas. Entering waits until there is room for a caller. */
+/* A task calls these before and after it uses st_blas. Entering waits until OpenBLAS has a buffer
+   for another caller. */
 st_blas_visit st_blas_enter(void);
 void st_blas_leave(st_blas_visit visit);
 

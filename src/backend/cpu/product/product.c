@@ -1,14 +1,18 @@
-/* Cuts matrix products into tiles for threads, and tiles into pieces that end soon. */
+/* Cuts matrix products into tiles for threads, and tiles into pieces that are short enough to
+   interrupt. */
 #include "backend/cpu/product/product.h"
 
 enum {
-  TINY = 128,            /* multiplications, which the plain kernel does before the BLAS starts */
-  BLAS_PIECE = 1 << 30,  /* multiplications between polls */
-  PLAIN_PIECE = 1 << 21, /* also keeps the piece of b in cache */
+  /* The plain kernel finishes this many multiplications before the BLAS would start. */
+  TINY = 128,
+  BLAS_PIECE = 1 << 30, /* multiplications between polls */
+  /* the same for the plain kernel; this also keeps the piece of b in cache */
+  PLAIN_PIECE = 1 << 21,
   READ_PER_PIECE = 1 << 24,
   LONGEST_SIDE = 2048,
   SHORTEST_SIDE = 16,
-  PER_OPERATION = 16, /* multiplications in the time of one simple operation on an element */
+  /* This many float multiplications take the time of one simple operation on an element. */
+  PER_OPERATION = 16,
 };
 
 static st_matrix matrix_at(st_matrix matrix, int64_t row, int64_t column, st_dtype dtype) {
@@ -16,7 +20,8 @@ static st_matrix matrix_at(st_matrix matrix, int64_t row, int64_t column, st_dty
   return matrix;
 }
 
-/* The product that gives at most `rows` x `columns` of c, from that place on. */
+/* Returns the product that computes at most `rows` x `columns` of c, starting at `row` and
+   `column`. */
 static st_multiplication tile_of(const st_multiplication *job, int64_t row, int64_t rows,
                                  int64_t column, int64_t columns) {
   st_multiplication tile = *job;
@@ -28,7 +33,8 @@ static st_multiplication tile_of(const st_multiplication *job, int64_t row, int6
   return tile;
 }
 
-/* False if it was stopped. */
+/* Runs `kernel` on pieces of the depth, of at most `budget` multiplications. Returns false if the
+   worker was stopped. */
 static bool multiply_in_pieces(const st_worker *worker, const st_multiplication *job,
                                void (*kernel)(const st_multiplication *), int64_t budget) {
   int64_t depth =
@@ -70,7 +76,7 @@ typedef struct {
   const st_tensor *a, *b;
   st_multiplication first;
   int64_t rows, columns; /* of a tile */
-  int64_t across, tiles; /* in a row of tiles, and in one product */
+  int64_t across, tiles; /* the tiles in one row of tiles, and in one product */
 } batch;
 
 static st_multiplication product_number(const batch *self, int64_t number) {
@@ -97,7 +103,8 @@ static void multiply_tiles(void *context, const st_worker *worker, int64_t first
   }
 }
 
-/* Each tile packs its own operands, so tiles are as few and as square as keeps the workers even. */
+/* Each tile packs its own operands, so this makes the fewest and squarest tiles that still give the
+   workers equal shares. */
 static void cut_tiles(batch *self, int64_t products, int64_t workers) {
   int64_t rows = self->first.rows, columns = self->first.columns, down = 1, across = 1;
   int64_t wanted = products >= 4 * workers ? 1 : workers / st_gcd(products, workers);

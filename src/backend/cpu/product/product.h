@@ -13,8 +13,8 @@ typedef struct {
   int64_t row_step, column_step;
 } st_matrix;
 
-/* c = a * b, or c += a * b, where a is rows x depth and b is depth x columns. None is empty, and c
-   has dense rows. */
+/* Describes c = a * b, or c += a * b, where a is rows x depth and b is depth x columns. No matrix
+   is empty, and c has dense rows. */
 typedef struct {
   st_dtype dtype; /* one that st_product_dtype gives */
   st_matrix c, a, b;
@@ -22,27 +22,28 @@ typedef struct {
   bool accumulates;
 } st_multiplication;
 
-/* The plain kernels, which take any steps. */
+/* Holds the plain kernel of each dtype. These kernels accept any steps. */
 typedef struct {
   void (*of[ST_DTYPE_COUNT])(const st_multiplication *job);
 } st_product_kernels;
 
 ST_DECLARE_PER_ARCH(st_product_kernels, st_products);
 
-/* Whether the BLAS can read a matrix where it is. */
+/* Returns true if the BLAS can read a matrix with no copy. */
 bool st_blas_takes(st_matrix matrix, int64_t rows, int64_t columns);
 
-/* For floats, when it takes all three matrices and no length is above INT_MAX. */
+/* Multiplies floats with the BLAS. It must be able to read all three matrices, and no length may be
+   above INT_MAX. */
 void st_blas_multiply(const st_multiplication *job);
 
-/* st_parallel for work whose tasks call st_multiply on `dtype`. Opens the BLAS if that is a float.
- */
+/* Works as st_parallel does, for tasks that call st_multiply on `dtype`. If that is a float, it
+   first loads the BLAS. */
 st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work);
 
 /* The BLAS has buffers for only so many callers at once. */
 enum { ST_MOST_PRODUCT_WORKERS = 32 };
 
-/* One product on the calling worker, in pieces between which it can be stopped. */
+/* Computes one product on the calling worker, in pieces between which the worker can be stopped. */
 void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication *job);
 
 st_status st_cpu_matmul(st_engine *engine, const st_matmul_job *job);

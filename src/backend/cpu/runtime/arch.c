@@ -21,7 +21,7 @@ const char *st_arch_name(st_arch arch) {
 }
 
 #ifdef __x86_64__
-/* Remembered, because a virtual machine traps each cpuid. */
+/* The answer is cached, because cpuid is slow in a virtual machine, which traps it. */
 static bool has_f16c(void) {
   static atomic_int answer = -1;
   unsigned eax, ebx, ecx, edx;

@@ -4,8 +4,9 @@
 
 #include "backend/arch.h"
 
-/* A file in a kernels folder exports a table as ST_ARCH_NAME(name). These declare all of its
-   builds, and point to the one for an architecture. */
+/* A file in a kernels folder is built once for each architecture, and exports a table as
+   ST_ARCH_NAME(name). ST_DECLARE_PER_ARCH declares all those tables, and ST_FOR_ARCH points to
+   one. */
 #if defined(__x86_64__)
 #define ST_DECLARE_PER_ARCH(type, name) extern const type name##_plain, name##_sse2, name##_avx2
 #define ST_FOR_ARCH(arch, name) \

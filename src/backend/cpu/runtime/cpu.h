@@ -1,15 +1,15 @@
-/* The CPU back end. Its callers have checked the operands, and nothing here is empty. */
+/* The CPU back end. Its callers have checked the operands, and none of those is empty. */
 #ifndef ST_CPU_RUNTIME_CPU_H
 #define ST_CPU_RUNTIME_CPU_H
 
 #include "backend/job.h"
 #include "backend/reduce_job.h"
 
-/* Copies operand 1 of a planned loop to operand 0, which it must not overlap. The loop is used up.
- */
+/* Copies operand 1 of a planned loop to operand 0, which it must not overlap. It may change the
+   loop. */
 st_status st_cpu_copy(st_engine *engine, st_loop *loop);
 
-/* The same on the calling thread, with no engine and no allocation. */
+/* Does the same on the calling thread, with no engine and no allocation. */
 void st_cpu_copy_alone(st_loop *loop);
 
 /* These prepare a copy, any other job whose results are all stored, and one with a folded result.
@@ -18,7 +18,7 @@ st_status st_cpu_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan
 st_status st_cpu_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan **plan);
 st_status st_cpu_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **plan);
 
-/* Prepares a job with a folded result in the shape that it has, even if its rows are short. */
+/* Prepares a job with a folded result, and keeps its shape even if its rows are short. */
 st_status st_cpu_prepare_fold(st_engine *engine, st_job *job, st_job_plan **plan);
 
 st_status st_cpu_scan(st_engine *engine, const st_scan_job *job);

@@ -13,10 +13,11 @@ typedef void (*st_kernel)(int64_t count, void *out, const void *const *in, unsig
 
 typedef struct {
   st_kernel operations[ST_OP_END];
-  st_kernel copy, stream; /* unsigned integers only; `stream` copies past the caches */
+  /* These exist for unsigned integers only. `stream` copies with stores that bypass the caches. */
+  st_kernel copy, stream;
 } st_math_kernels;
 
-/* Dense rows of `columns` elements, `pitch` bytes apart. */
+/* Describes dense rows of `columns` elements, which start `pitch` bytes apart. */
 typedef struct {
   const char *data;
   int64_t rows, columns, pitch;
@@ -27,11 +28,11 @@ typedef struct {
   void (*across)(const st_rows *rows, void *totals, const void *identity);
   /* Folds each column into totals[column]. */
   void (*down)(const st_rows *rows, void *totals);
-  /* Replaces each of `count` elements by the fold up to it; sums and products only. */
+  /* Replaces each of `count` elements by the fold up to it. Only sums and products have this. */
   void (*scan)(void *data, int64_t count, int64_t stride);
 } st_fold_kernels;
 
-/* Where the elements of a rectangle lie, with steps in bytes. */
+/* A grid says where the elements of a rectangle lie. Its steps are in bytes. */
 typedef struct {
   char *data;
   int64_t row_step, column_step;
@@ -40,11 +41,12 @@ typedef struct {
 typedef struct {
   /* Copies a rectangle of `size`-byte elements at any alignment. The grids must not overlap. */
   void (*move)(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size);
-  /* Gives each of two rectangles the transpose of the other; they may be one square. Does nothing,
-     and returns false, unless the sides of the upper one are whole packets, or nearly. */
+  /* Gives each of two rectangles the transpose of the other. They may be the same square. It does
+     nothing, and returns false, unless the sides of the upper one are whole packets, or nearly
+     so. */
   bool (*swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns,
                int64_t size);
-  /* Whoever has written past the caches calls this before another thread reads. */
+  /* A thread that has streamed stores calls this before another thread reads them. */
   void (*fence)(void);
 } st_move_kernels;
 
@@ -53,11 +55,11 @@ typedef struct {
 } st_math_table;
 
 typedef struct {
-  const st_fold_kernels *of[ST_DTYPE_COUNT]; /* each by operation */
+  const st_fold_kernels *of[ST_DTYPE_COUNT]; /* each is an array indexed by operation */
 } st_fold_table;
 
 typedef struct {
-  const st_kernel *to[ST_DTYPE_COUNT]; /* each by source dtype */
+  const st_kernel *to[ST_DTYPE_COUNT]; /* each is an array indexed by the source's dtype */
 } st_cast_table;
 
 ST_DECLARE_PER_ARCH(st_math_table, st_math);
@@ -81,22 +83,24 @@ static inline const st_move_kernels *st_moves_for(st_arch arch) {
   return ST_FOR_ARCH(arch, st_moves);
 }
 
-/* Data that outgrows this is assumed to come from main memory, and to be going back there. */
+/* Data that is larger than this is assumed to come from main memory, and to go back there. */
 enum { ST_CACHE_BYTES = 16 << 20 };
 
 /* Up to this many interleaved channels have shuffles of their own. */
 enum { ST_MOST_CHANNELS = 4 };
 
-/* How many lines of one set the first-level cache holds. */
+/* One set of the L1 cache holds this many lines. */
 enum { ST_CACHE_WAYS = 8 };
 
-/* Rows at or near such a pitch share a few sets of the first-level cache, and evict each other. */
+/* Returns true if rows that are `pitch` bytes apart would share a few sets of the L1 cache, and so
+   evict each other. */
 static inline bool st_crowds_cache(int64_t pitch) {
   enum { PERIOD = 1024, NEAR = 16 };
   return st_abs(pitch) > NEAR && (st_abs(pitch) + NEAR) % PERIOD <= 2 * NEAR;
 }
 
-/* The element sizes of a kernel's output and inputs (0 for none), and its elements per packet. */
+/* Holds the element sizes of a kernel's output and inputs (0 for none), and its elements per
+   packet. */
 typedef struct {
   uint8_t out, in[ST_MAX_ARITY], lanes;
 } st_signature;

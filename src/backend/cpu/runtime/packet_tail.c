@@ -1,9 +1,9 @@
-/* Packets that are not whole in memory: the ends of rows, and single values. */
+/* Makes whole packets from the end of a row, or from a single value. */
 #include <string.h>
 
 #include "backend/cpu/runtime/kernels.h"
 
-/* Fewer than 32 bytes, as two moves that may overlap. */
+/* Copies fewer than 32 bytes, with two moves that may overlap. */
 ST_INLINE void copy_short(char *to, const char *from, int64_t bytes) {
   for (int64_t half = 16; half > 0; half /= 2) {
     if (bytes < half) continue;
@@ -16,7 +16,8 @@ ST_INLINE void copy_short(char *to, const char *from, int64_t bytes) {
 void st_finish_tail(st_kernel kernel, st_signature signature, int64_t count, char *out,
                     const void *const *in, unsigned uniform) {
   int64_t rest = count & (signature.lanes - 1), done = count - rest;
-  /* Redoing the end of the previous packet is quickest, unless that has replaced an input. */
+  /* The quickest way is one packet that overlaps the previous one. That is wrong if the output has
+     already overwritten an input. */
   bool can_redo = done > 0;
   for (int i = 0; i < ST_MAX_ARITY; i++) can_redo &= signature.in[i] == 0 || in[i] != out;
   int64_t start = can_redo ? count - signature.lanes : done;

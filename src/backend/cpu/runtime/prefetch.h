@@ -1,7 +1,6 @@
-/* Prefetches what a loop will read next, a burst at a time, in step with its work.
-
-   No processor foresees short runs by itself. Asked for all at once, they would stall it while
-   they arrive, and then leave memory idle. */
+/* Prefetches what a loop will read next, a burst of cache lines at a time, in step with its work.
+   Hardware prefetchers do not predict short runs. Prefetching all of them at once would stall the
+   processor while they arrive, and then leave memory idle. */
 #ifndef ST_CPU_RUNTIME_PREFETCH_H
 #define ST_CPU_RUNTIME_PREFETCH_H
 
@@ -9,7 +8,8 @@
 
 enum { ST_BURST_LINES = 4, ST_BURST_BYTES = ST_BURST_LINES * ST_CACHE_LINE };
 
-/* Each pass takes one burst from every run. All zeros fetches nothing. */
+/* Holds the state of such a prefetch. Each pass fetches one burst from every run. A state that is
+   all zeros fetches nothing. */
 typedef struct {
   const char *data;
   int64_t at;
@@ -17,7 +17,8 @@ typedef struct {
   int64_t runs, pitch;
 } st_ahead;
 
-/* A line that begins before a run is left to whoever reads the bytes there. */
+/* Starts a prefetch of `runs` runs of `bytes`, `pitch` apart. It skips a cache line that begins
+   before its run, since the reader of the earlier bytes loads that line. */
 ST_INLINE st_ahead st_ahead_of(const char *data, int64_t runs, int64_t bytes, int64_t pitch) {
   if (runs == 1 || (pitch >= 0 && pitch <= st_max(bytes, ST_BURST_BYTES))) {
     runs = st_divide_up((runs - 1) * pitch + bytes, ST_BURST_BYTES);

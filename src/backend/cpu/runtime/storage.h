@@ -1,4 +1,5 @@
-/* The host's memory, behind the same entries as a device's. backend/backend.h has the contracts. */
+/* The primitives for the host's memory, which match a device's. backend/backend.h has the
+   contracts. */
 #ifndef ST_CPU_RUNTIME_STORAGE_H
 #define ST_CPU_RUNTIME_STORAGE_H
 

@@ -30,8 +30,8 @@ ST_INLINE bool repeats_word(const char *line, int lines, uint64_t word) {
 #endif
 }
 
-/* How many lines, of at most `most`, hold nothing but the first key. Varied data fails the first
-   test, so it pays one comparison a line. */
+/* Returns how many cache lines, up to `most`, hold nothing but the first key. Varied data fails the
+   first test, so it costs only one comparison a line. */
 ST_INLINE int64_t lines_of_one_key(const char *line, int64_t most, int size) {
   uint64_t first = load_word(line, 0), last = load_word(line, WORDS_PER_LINE - 1);
   if (first != (last << 8 * size | last >> (64 - 8 * size))) return 0;
@@ -41,7 +41,8 @@ ST_INLINE int64_t lines_of_one_key(const char *line, int64_t most, int size) {
   return lines;
 }
 
-/* Keys are cut out of whole words, which leaves the load units to the counters. */
+/* Tallies one cache line of keys. They are shifted out of whole words, which leaves the processor's
+   load units free for the counters. */
 ST_INLINE void tally_line(uint32_t *const *ways, const char *line, int size) {
   const int per_word = WORD / size, bits = 8 * size;
 #pragma GCC unroll 8
@@ -84,7 +85,8 @@ static void tally_slots(uint32_t *tables, int64_t pitch, const void *keys, int64
   tally(tables, pitch, keys, count, sizeof(uint32_t));
 }
 
-/* Values are placed a line of slots at a time, and tallied some steps later. */
+/* Slots are found STEP at a time, which is one cache line of them, and are tallied LAG slots
+   later. */
 enum { STEP = ST_CACHE_LINE / sizeof(uint32_t), LAG = 4 * STEP };
 
 #define TEMPLATE "backend/cpu/histogram/kernels/count_locators.h"

@@ -1,7 +1,8 @@
-/* The locators of one dtype. backend/histogram_job.h has the rules that they follow. */
+/* The kernels that find the slots of one dtype's values, by the rules in
+   backend/histogram_job.h. */
 
 #if defined(IS_UNSIGNED) && BITS >= 32
-/* Branch-free, with products of 32-bit halves, so that the compiler makes packet code of it. */
+/* This has no branch, and multiplies only 32-bit halves, so that the compiler can vectorise it. */
 static void NAME(by_ratio)(const st_binning *binning, const void *values, int64_t count,
                            uint32_t *restrict slots) {
   const st_ratio ratio = binning->ratio;
@@ -43,12 +44,12 @@ ST_INLINE PACKET NAME(gather)(const ELEMENT *table, MASK indices) {
   return NAME(load)((const char *)lanes);
 }
 
-/* What placing a value takes. Adding `rounder` rounds to a whole number, and leaves that in the
-   lowest bits. */
+/* Holds a binning's constants as packets. Adding `rounder` to a float rounds it to a whole number,
+   which is then in its lowest bits. */
 typedef struct {
   const ELEMENT *thresholds;
   PACKET lowest, highest, scale, rounder, length;
-  PACKET doubt_from; /* a distance from the middle of a bin */
+  PACKET doubt_from; /* A position this far from the middle of its bin may be in the next one. */
   MASK bins;
 } NAME(ruler);
 
@@ -73,7 +74,7 @@ ST_INLINE void NAME(store_slots)(uint32_t *slots, MASK bins) {
   memcpy(slots, &narrow, sizeof narrow);
 }
 
-/* A value is in the bin on one side or the other of its nearest threshold. */
+/* Finds slots exactly, by comparing each value with its nearest threshold. */
 ST_INLINE void NAME(place_by_threshold)(const NAME(ruler) * ruler, PACKET value, uint32_t *slots) {
   MASK inside = (value >= ruler->lowest) & (value <= ruler->highest);
   PACKET rounded = NAME(position_of)(ruler, value) + ruler->rounder;
@@ -82,8 +83,9 @@ ST_INLINE void NAME(place_by_threshold)(const NAME(ruler) * ruler, PACKET value,
   NAME(store_slots)(slots, ((nearest + is_below) & inside) | (ruler->bins & ~inside));
 }
 
-/* The position tells, except within the margin of a threshold: those lanes are returned. What lies
-   outside, or is NaN, comes to a number that is too high if it is taken as unsigned. */
+/* Finds slots from positions alone, and returns a mask of the lanes that are too near a threshold
+   to be sure. A value that is outside the bins, or is NaN, gives a bin that is too high when it is
+   read as unsigned. */
 ST_INLINE MASK NAME(place_by_middle)(const NAME(ruler) * ruler, PACKET value, uint32_t *slots) {
   PACKET centred = NAME(position_of)(ruler, value) - (ELEMENT)0.5,
          rounded = centred + ruler->rounder;
@@ -116,8 +118,8 @@ ST_INLINE void NAME(place_step)(const NAME(ruler) * ruler, bool is_exact, const 
     NAME(place_by_threshold)(ruler, NAME(load)(values + at * SIZE), slots + at);
 }
 
-/* With `tables`, the slots are tallied too, a little behind. The processor then works on both at
-   once, since one takes its packet units and the other its stores. */
+/* Finds the slots of `count` values. With `tables`, it also tallies them, LAG slots behind. The
+   processor then does both at once, since one uses its packet units and the other its stores. */
 ST_INLINE void NAME(place)(const st_binning *binning, bool is_exact, const char *values,
                            int64_t count, uint32_t *restrict slots, uint32_t *restrict tables,
                            int64_t pitch) {

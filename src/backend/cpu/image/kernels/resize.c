@@ -1,4 +1,4 @@
-/* The two blends of linear resizing. */
+/* The kernels of linear resizing: one blends across a row, and the other between two rows. */
 #include "backend/cpu/image/resize.h"
 
 #include "backend/cpu/packet/packet.h"

@@ -1,4 +1,5 @@
-/* The blends of one ELEMENT type, which becomes a REAL by way of WIDENED. */
+/* The two kernels for one ELEMENT type. An element is converted to WIDENED, and then blended as a
+   REAL. */
 
 static void NAME(across)(void *restrict blends, const void *row, const st_taps *taps) {
   typedef PIXEL_OF(WIDENED) widened;

@@ -1,4 +1,5 @@
-/* Plain matrix products: for integers, and for floats too few to pay for a call to the BLAS. */
+/* The plain kernels of matrix products. They serve integers, and float matrices that are too small
+   to pay for a call of the BLAS, or that it cannot read. */
 #include "backend/cpu/product/product.h"
 
 #include "backend/cpu/packet/packet.h"

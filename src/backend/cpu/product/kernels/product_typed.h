@@ -1,6 +1,6 @@
-/* The plain product of one element type. */
+/* The plain matrix product for one element type. */
 
-/* Adds a multiple of each dense row of b to a row of c. */
+/* Computes one row of c as a sum of multiples of the rows of b, which must be dense. */
 static void NAME(add_rows)(ELEMENT *restrict c, const ELEMENT *a, const st_multiplication *job) {
   int64_t columns = job->columns;
   if (!job->accumulates) memset(c, 0, (size_t)columns * sizeof *c);

@@ -97,7 +97,7 @@ describe("embed", function()
   end)
 end)
 
-describe("mapped views", function()
+describe("chained views", function()
   it("make im2col with no copy", function()
     local image = counting{3, 3}
     local columns = image:pad{{1, 1}, {1, 1}}:unfold(1, 2, 2):unfold(2, 2, 2):merge(3, 4):merge(1, 2)
@@ -139,11 +139,11 @@ describe("mapped views", function()
 
   it("are read-only and have no strides, but a merge that strides can express is plain", function()
     local matrix = counting{2, 3}
-    for _, mapped in ipairs{matrix:pad{{0, 0}, {0, 1}}, matrix:transpose():merge(1, 2)} do
-      assert.is_nil(mapped:strides())
-      assert.is_false(mapped:is_writable() or mapped:is_contiguous())
-      raises(function() mapped[1] = 0 end, "read-only")
-      raises(function() mapped:bitcast "uint64" end, "copy it first")
+    for _, chained in ipairs{matrix:pad{{0, 0}, {0, 1}}, matrix:transpose():merge(1, 2)} do
+      assert.is_nil(chained:strides())
+      assert.is_false(chained:is_writable() or chained:is_contiguous())
+      raises(function() chained[1] = 0 end, "read-only")
+      raises(function() chained:bitcast "uint64" end, "copy it first")
     end
     assert.same({1}, matrix:merge(1, 2):strides())
   end)

@@ -266,7 +266,7 @@ describe("a fused function #math", function()
     assert.tensor_equal(st.range(4, 5996, 4), twice(b[{{1, -2}}], {out = b[{{2, -1}}]}))
   end)
 
-  it("needs no temporaries, for mapped and mixed arguments either", function()
+  it("needs no temporaries, for chained and mixed arguments either", function()
     local image, out = st.ones({500, 500}, "uint8"), st.empty({500, 500}, "float32")
     local padded = image:pad{{1, 1}, {1, 1}}
     local function blend(a, b) return (a:astype "float32" + b) * 0.5 end

@@ -58,7 +58,7 @@ devices.describe_device("kernels", function(device)
       end, sample({5, 7, 6}, "int32"))
     end)
 
-    it("reads mapped views in every mode #oclgrind", function()
+    it("reads chained views in every mode #oclgrind", function()
       for _, mode in ipairs{"constant", "edge", "reflect", "wrap"} do
         local settings = {mode = mode, value = mode == "constant" and -7 or nil}
         agrees(function(t)
@@ -220,7 +220,7 @@ devices.describe_device("kernels", function(device)
       end), table.unpack(operands))
     end)
 
-    it("reduces mapped, strided and narrow views", function()
+    it("reduces chained, strided and narrow views", function()
       agrees(function(t)
         local padded = t:pad({{2, 1}, {3, 40}}, {mode = "reflect"})
         return padded:sum(1), padded:max(2), t:transpose():sum(1), t:transpose():argmax(2),

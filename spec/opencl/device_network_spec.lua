@@ -73,7 +73,7 @@ devices.describe_device("networks", function(device)
       multiplies(sample, "float32", {3, 5000}, {5000, 2})
     end)
 
-    it("takes empty and mapped factors, and an out that is one of them", function()
+    it("takes empty and chained factors, and an out that is one of them", function()
       agrees(function(t)
         local none, copy = t:narrow(2, 1, 0), t:copy()
         return none:matmul(none:transpose()), none:transpose():matmul(t),

@@ -24,7 +24,7 @@ function model.scrambled(shape, dtype, low, high, seed)
   return model.tensor(list, shape, "int64"):astype(dtype)
 end
 
--- Tensors equal to `t`: dense, column-major, reversed in memory, and mapped.
+-- Tensors equal to `t`: dense, column-major, reversed in memory, and chained.
 function model.layouts(t)
   local reversed, widths = {}, {}
   for axis = 1, t:ndim() do

@@ -8,7 +8,7 @@
 #include "core/base.h"
 
 /* These functions compute every case and then select one. With no branch, loops over them
- * vectorise. */
+   vectorise. */
 
 ST_INLINE uint32_t st_bits_of_float(float value) {
   uint32_t bits;

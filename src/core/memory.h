@@ -41,7 +41,7 @@ void st_memory_refund(st_memory *memory, int64_t bytes, bool on_card);
 int64_t st_memory_left(st_memory *memory, bool on_card);
 
 /* Allocates counted memory, with unspecified contents, for tensor data or scratch that grows with
- * it. */
+   it. */
 st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer);
 void st_buffer_free(st_buffer *buffer);
 

@@ -1,5 +1,5 @@
 /* One boolean, integer or float, as a script would hold it, and its conversion to and from an
- * element. */
+   element. */
 #ifndef ST_CORE_NUMBER_H
 #define ST_CORE_NUMBER_H
 

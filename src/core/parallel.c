@@ -122,7 +122,7 @@ static void wake_workers(st_pool *pool) {
 }
 
 /* Resets the pool if this is a forked child, which inherits the counts and locks but not the
- * threads. */
+   threads. */
 static void reset_after_fork(st_pool *pool) {
   long process = st_process_id();
   if (pool->process == process) return;

@@ -40,7 +40,7 @@ st_status st_shape_check(st_engine *engine, const st_shape *shape, int64_t items
 
 st_status st_check_ndim(st_engine *engine, int64_t ndim);
 
-/* Widens `shape` to what it and `other` broadcast to. */
+/* Replaces `shape` by the shape that it and `other` broadcast to. */
 st_status st_shape_broadcast(st_engine *engine, st_shape *shape, const st_shape *other);
 
 /* Refuses a `shape` that does not broadcast to exactly `target`. */

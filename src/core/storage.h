@@ -6,7 +6,8 @@
 
 #include "core/memory.h"
 
-/* Up to this size, a tensor weighs about as much as its handle, which Lua's own heap counts. */
+/* Up to this size, a tensor takes about as many bytes as its handle, which Lua's own heap counts.
+ */
 enum { ST_TINY_BYTES = 128 };
 
 typedef struct st_storage st_storage;

@@ -12,7 +12,7 @@
 
 typedef struct {
   st_storage *storage; /* NULL once released */
-  st_chain *chain;     /* NULL unless the view is mapped */
+  st_chain *chain;     /* NULL unless it is a chained view */
   st_dtype dtype;
   bool readonly;
   int64_t offset; /* in elements, like the strides */
@@ -32,7 +32,7 @@ static inline st_device *st_tensor_device(const st_tensor *tensor) {
   return tensor->storage->device;
 }
 
-/* The first element of a checked CPU tensor that is not mapped. */
+/* Returns the first element of a checked CPU tensor that is not a chained view. */
 static inline char *st_tensor_data(const st_tensor *tensor) {
   return tensor->storage->data + tensor->offset * st_itemsize(tensor->dtype);
 }
@@ -91,7 +91,7 @@ void st_tensor_share(st_tensor *view, const st_tensor *source);
 /* Does nothing to a tensor that holds nothing. The shape and dtype stay readable. */
 void st_tensor_release(st_tensor *tensor);
 
-/* Dense, row-major and not mapped. */
+/* Returns true if the tensor is dense and row-major, and is not a chained view. */
 bool st_tensor_is_contiguous(const st_tensor *tensor);
 
 /* Why the tensor cannot be written, or NULL if it can. */

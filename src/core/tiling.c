@@ -55,7 +55,7 @@ static int64_t tiles_along(const st_tiling *tiling, int axis) {
 }
 
 /* Returns a length of at most `most`. A cut length is whole cache lines for any dtype, if it can
- * be. */
+   be. */
 static int64_t cut_length(int64_t length, int64_t most) {
   if (length <= most) return length;
   return most < ST_CACHE_LINE ? st_max(most, 1) : most - most % ST_CACHE_LINE;

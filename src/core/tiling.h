@@ -60,7 +60,7 @@ static inline int64_t st_column_stride(const st_tiling *tiling, const st_loop_op
 }
 
 /* Rounds up to an odd number of cache lines, so that rows of this pitch spread over the cache's
- * sets. */
+   sets. */
 static inline int64_t st_padded_pitch(int64_t bytes) {
   return (st_divide_up(bytes, ST_CACHE_LINE) | 1) * ST_CACHE_LINE;
 }

@@ -195,7 +195,7 @@ st_status st_view_embed(st_engine *engine, st_tensor *view, int axis,
   }
   for (int i = 0; i < count; i++) {
     /* check_reach does not bound the coefficient of an axis of length 0 or 1, so its stride could
-     * overflow. */
+       overflow. */
     int64_t coefficient = embedding->coefficients[i];
     bool is_bounded = !is_empty && coefficient > -length && coefficient < length;
     result.strides[axis + i] = is_bounded ? coefficient * stride : 0;

@@ -5,7 +5,7 @@
 enum { QUOTED_BYTES = 60 };
 
 /* Returns the length of the character at the start of `bytes`, or 0 if that is not well-formed
- * UTF-8. */
+   UTF-8. */
 static int character_length(const unsigned char *bytes, int64_t available) {
   static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
   if (bytes[0] < 0x80) return 1;

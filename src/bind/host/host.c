@@ -108,10 +108,10 @@ int st_host_run(lua_State *L, st_request request) {
   lua_pushcfunction(runner, run_request);
   lua_insert(runner, -2);
   lua_pushlightuserdata(runner, &self);
-  int outcome = lua_pcall(runner, 2, request.pushes, 0);
-  if (outcome != LUA_OK)
+  int lua_status = lua_pcall(runner, 2, request.pushes, 0);
+  if (lua_status != LUA_OK)
     self.status =
-        fail(L, outcome == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
+        fail(L, lua_status == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
              lua_type(runner, -1) == LUA_TSTRING ? lua_tostring(runner, -1) : "Lua error");
   if (self.status == STRIATE_OK)
     lua_xmove(runner, L, request.pushes);

@@ -5,7 +5,7 @@
 #include "bind/runtime/call.h"
 
 /* Makes the state and the tensor metatables, unless they exist. `policy` counts only the first
- * time. */
+   time. */
 st_call st_open(lua_State *L, const st_policy *policy);
 
 /* Pushes the module. */

@@ -192,7 +192,7 @@ static void weigh_text(const column_summary *column, st_span text, evidence *fou
   }
 }
 
-static evidence weigh(const comparison *rows) {
+static evidence gather_evidence(const comparison *rows) {
   evidence found = {0};
   bool is_leading = true;
   for (int64_t c = 0; c < rows->width; c++) {
@@ -259,7 +259,7 @@ static bool is_text_like_values(const comparison *rows, const evidence *found) {
 }
 
 static st_csv_first_row judge(const comparison *rows, const st_csv_profile *record) {
-  evidence found = weigh(rows);
+  evidence found = gather_evidence(rows);
   st_csv_first_row result = {ST_ROW_VALUES, numbers_stand_out(rows, &found)};
   if (found.numbers + found.dates > 0) {
     bool has_label = record->texts > 0 || found.corner;

@@ -130,7 +130,7 @@ static st_status judge_first(search *found) {
 }
 
 /* Above three or more columns, text in the first cell alone is a title if numbers, a blank line or
- * another such title follows it. */
+   another such title follows it. */
 static st_status judge_past_titles(search *found) {
   for (;; found->first++) {
     ST_TRY(judge_first(found));

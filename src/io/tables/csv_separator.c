@@ -63,7 +63,7 @@ static const char *separator_name(char separator) {
 }
 
 /* If one separator splits evenly, this rules out those that are patchy, go against the quotes, or
- * are commoner in text. */
+   are commoner in text. */
 static void drop_incidental(candidate *candidates, int count) {
   for (int even = 0; even < count; even++)
     for (int i = 0; i < count && candidates[even].separator && candidates[even].is_even; i++)

@@ -71,7 +71,7 @@ static char *saved_copy(const cycle_plan *plan, slice part, uint32_t cut) {
 
 /* Fills `start`, then its source, and so on, until the source is a cut, or is `start` again and so
    comes from `held`. Returns how many slots it has filled. */
-static int64_t follow_chain(const cycle_plan *plan, slice part, uint32_t start, const char *held) {
+static int64_t follow_path(const cycle_plan *plan, slice part, uint32_t start, const char *held) {
   int64_t prefetched = st_min((int64_t)part.bytes, PREFETCH_BYTES);
   uint32_t ahead = start, from = source_of(plan, start);
   for (int i = 0; i < PREFETCH_SLOTS; i++) {
@@ -116,13 +116,14 @@ static void follow_cuts(void *context, const st_worker *worker, int64_t first, i
   for (int64_t item = first; item < end; item++) {
     uint32_t cut = cut_of((uint32_t)(item / plan.slices));
     if (source_of(&plan, cut) != cut)
-      moved += follow_chain(&plan, slice_at(&plan, item % plan.slices), cut, NULL);
+      moved += follow_path(&plan, slice_at(&plan, item % plan.slices), cut, NULL);
   }
   atomic_fetch_sub(plan.unmoved, moved);
 }
 
 /* The search takes as long as moving short segments does, and seldom has far to go. */
-static void turn_uncut_cycles(void *context, const st_worker *worker, int64_t first, int64_t end) {
+static void rotate_uncut_cycles(void *context, const st_worker *worker, int64_t first,
+                                int64_t end) {
   (void)worker;
   const cycle_plan plan = *(const cycle_plan *)context;
   _Alignas(ST_CACHE_LINE) char held[SLICE_BYTES];
@@ -133,7 +134,7 @@ static void turn_uncut_cycles(void *context, const st_worker *worker, int64_t fi
     for (uint32_t slot = (uint32_t)lowest; slot < limit; slot++) {
       if (is_cut(&plan, slot) || !leads_cycle(&plan, slot)) continue;
       memcpy(held, address_of(&plan, part, slot), part.bytes);
-      atomic_fetch_sub(plan.unmoved, follow_chain(&plan, part, slot, held));
+      atomic_fetch_sub(plan.unmoved, follow_path(&plan, part, slot, held));
     }
   }
 }
@@ -157,7 +158,7 @@ st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segmen
   work.task = follow_cuts;
   work.item_cost *= st_min(plan.slots, ST_CUT_SPACING);
   ST_TRY(st_parallel(engine, &work));
-  work.task = turn_uncut_cycles;
+  work.task = rotate_uncut_cycles;
   work.items = st_divide_up(plan.slots, ST_CUT_SPACING) * plan.slices;
   return atomic_load(&unmoved) > 0 ? st_parallel(engine, &work) : ST_OK;
 }

@@ -28,7 +28,7 @@ static void gather_line(const st_move_kernels *moves, char *to, int64_t to_step,
   }
 }
 
-/* Each run costs a walk down the chain, so short rows go column by column. */
+/* Each run must be followed down the chain, so short rows are read column by column. */
 static void gather_chained(const st_move_kernels *moves, st_grid to, const st_loop_operand *operand,
                            st_patch patch) {
   int64_t size = operand->itemsize, start = patch.offset / size;

@@ -1,11 +1,11 @@
-/* Reads a rectangle of any operand: strided, mapped, or made of its own positions. */
+/* Reads a rectangle of any operand: strided, chained, or made of its own positions. */
 #ifndef ST_CPU_MATH_GATHER_H
 #define ST_CPU_MATH_GATHER_H
 
 #include "backend/cpu/runtime/kernels.h"
 #include "core/tiling.h"
 
-/* A rectangle in a operand's own terms, in bytes. */
+/* A patch is a rectangle of an operand. Its offset and steps are in bytes. */
 typedef struct {
   int64_t offset, row_step, column_step;
   int64_t rows, columns;

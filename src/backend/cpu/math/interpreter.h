@@ -11,7 +11,7 @@ typedef struct {
   int64_t pitch, itemsize;
   char *row;
   st_ahead ahead;             /* interleaved: the pixels that the next tile will split */
-  int64_t run_start, run_end; /* mapped: the columns of this row that lie densely from `row` on */
+  int64_t run_start, run_end; /* chained: the columns of this row that lie densely from `row` on */
 } st_cursor;
 
 typedef struct {

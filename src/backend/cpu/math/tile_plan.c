@@ -37,8 +37,8 @@ static st_access choose_access(const st_tile_plan *plan, int index) {
   return is_dense ? ST_ACCESS_DIRECT : ST_ACCESS_STAGED;
 }
 
-/* Whether a operand keeps reaching new memory. Of neighbours in one storage, as in a stencil, only
-   the last does. */
+/* Whether an operand keeps reaching new memory. Of neighbours in one storage, as in a stencil,
+   only the last does. */
 static bool is_leading(const st_tile_plan *plan, int index) {
   const st_loop *loop = &plan->job->loop;
   const st_loop_operand *operand = &loop->operands[index];

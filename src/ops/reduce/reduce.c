@@ -222,3 +222,15 @@ st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const s
   static const st_reduce_settings none = {.dtype = ST_NO_DTYPE};
   return st_reduce_to_value(engine, reduction, source, &none, value);
 }
+
+st_status st_holds_everywhere(st_expression *expression, st_term condition,
+                              const st_tensor *const *inputs, bool *answer) {
+  st_reduce_settings settings = {.dtype = ST_NO_DTYPE};
+  st_output output = st_expression_reduction(expression, ST_ALL, condition, &settings);
+  st_tensor scalar;
+  st_number value;
+  ST_TRY(evaluate_output(expression, &output, inputs, &settings, &scalar));
+  ST_TRY(take_number(expression->engine, &scalar, &value));
+  *answer = value.integer;
+  return ST_OK;
+}

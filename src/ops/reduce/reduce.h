@@ -65,6 +65,11 @@ st_status st_reduce_to_value(st_engine *engine, st_reduction reduction, const st
 st_status st_reduce_to_number(st_engine *engine, st_reduction reduction, const st_tensor *source,
                               st_number *value);
 
+/* Evaluates an expression that has no result yet, for whether `condition` is true at every place.
+ */
+st_status st_holds_everywhere(st_expression *expression, st_term condition,
+                              const st_tensor *const *inputs, bool *answer);
+
 /* What sums and products of `dtype` come to, unless a dtype is given. */
 st_dtype st_sum_dtype(st_dtype dtype);
 

@@ -177,7 +177,8 @@ ST_INLINE st_status charge(st_engine *engine, int64_t bytes, bool on_card, char 
       *reused = bytes < CACHE_FROM ? take_listed(memory, bytes)
                                    : take_cached(memory, capacity_for(bytes));
   }
-  settle_and_unlock(memory);
+  if (memory->count > 0) trim_cache(memory, cache_room(memory));
+  st_mutex_unlock(&memory->lock);
   if (allowed) return ST_OK;
   return st_fail(engine, ST_NO_MEMORY,
                  "not enough memory: %" PRId64 " bytes are needed, with %" PRId64

@@ -58,7 +58,7 @@ static inline const st_tensor *st_out_of(const st_evaluation *evaluation, int ou
 }
 
 /* Prepares and runs an evaluation, and fills one of `results` for each output. */
-st_status st_run_evaluation(st_engine *engine, st_evaluation *evaluation, st_tensor *results);
+st_status st_run_evaluation(st_engine *engine, st_evaluation *self, st_tensor *results);
 
 /* Does the same for an expression that has no name. */
 st_status st_evaluate(st_engine *engine, const st_expression *expression,

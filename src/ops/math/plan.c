@@ -199,7 +199,7 @@ static st_status fill_plan(const planner *self, const st_extracted *extracted, s
     plan->has_outs |= st_out_of(self->evaluation, i) != NULL;
     plan->needs_finish |= plan->outputs[i].needs_finish;
   }
-  for (int i = 0; i < program->result_count; i++) plan->divisors[i] = self->divisors[i];
+  for (int i = 0; i < self->target_count; i++) plan->divisors[i] = self->divisors[i];
   plan->index_inputs = 0;
   for (int i = 0; i < program->input_count; i++) {
     plan->input_sources[i] = self->input_sources[extracted->inputs[i]];
@@ -224,6 +224,7 @@ st_status st_make_plan(st_engine *engine, const st_evaluation *evaluation, st_de
   self.evaluation = evaluation;
   self.expression = evaluation->expression;
   self.device = device;
+  self.shape.ndim = 0;
   if (!self.expression) {
     st_expression_begin(&built, engine);
     evaluation->build(evaluation, &built);

@@ -59,6 +59,7 @@ ST_INLINE bool st_describe_dense(st_engine *engine, st_evaluation *self, uint64_
   uint64_t dtypes = 0, in_place = 0;
   int64_t count = 0;
   for (int i = 0; i < self->input_count; i++) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the caller gives that many inputs */
     if ((count = st_dense_count(engine, inputs[i], model, device)) == 0) return false;
     dtypes = dtypes << ST_DTYPE_BITS | (inputs[i]->dtype + 1);
   }

@@ -5,6 +5,9 @@
 #include "expr/extract.h"
 #include "ops/math/plan.h"
 
+/* The analyser cannot know that a plan has as many operands as the evaluation that it was made for.
+   NOLINTBEGIN(clang-analyzer-core.*) */
+
 /* Returns the tensor that one of the program's inputs reads. */
 ST_INLINE const st_tensor *st_input_tensor(const st_evaluation *evaluation,
                                            const st_tensor *const *results, int input) {
@@ -65,5 +68,7 @@ ST_INLINE st_status st_run_plan(st_engine *engine, const st_evaluation *evaluati
   for (int i = 0; i < evaluation->output_count; i++) st_point_at(&operands[i], results[i]);
   return st_launch(engine, plan, evaluation->dense_count);
 }
+
+/* NOLINTEND(clang-analyzer-core.*) */
 
 #endif

@@ -93,6 +93,26 @@ describe("sort and argsort", function()
     end
   end)
 
+  it("are stable around each size of the sorting network, on each architecture #math", function()
+    for _, length in ipairs{3, 10, 11, 32, 33, 63, 64, 65, 128, 129, 300, 1024, 1025, 4096, 4097} do
+      local lines = awkward_lines(length)
+      lines[#lines + 1] = (lines[1] | 1):astype "uint32" * (1 << 30) - (lines[1] % 2):astype "uint32"
+      helpers.each_arch(function()
+        for i, t in ipairs(lines) do assert_sorts(t, (i + length) % 2 == 0) end
+      end)
+    end
+  end)
+
+  it("keep the zeros of each short line, when many are sorted together", function()
+    for _, dtype in ipairs{"float32", "float64"} do
+      local t = st.tensor({-0.0, 0.0, 1, -2, nan}, dtype)[st.random(3):integers(1, 5, {400, 7})]
+      local order = argsorted(t, 2, false)
+      assert.tensor_equal(order, t:argsort())
+      local places = order + st.range(0, 399):unsqueeze(2) * 7
+      assert.tensor_equal(1 / t:flatten()[places], 1 / t:sort())
+    end
+  end)
+
   it("split lines that outgrow the cache #threads", function()
     for i, t in ipairs(awkward_lines(210000)) do
       helpers.with_threads(1 + i % 3, function() assert_sorts(t, i % 2 == 0) end)
@@ -133,6 +153,15 @@ describe("topk", function()
     end
   end)
 
+  it("keeps the first of equal values, also of the greatest that a dtype has", function()
+    for _, length in ipairs{5, 63, 64, 65, 200} do
+      local t = math.maxinteger - st.random(length):integers(0, 2, {6, length})
+      for _, k in ipairs{1, 5, math.min(length, 33), length - 1} do
+        assert.tensor_equal(argsorted(t, 2, true):narrow(2, 1, k), select(2, t:topk(k)))
+      end
+    end
+  end)
+
   it("works along any axis, and refuses a k out of range", function()
     local t = st.tensor({{1, 9}, {5, 2}, {5, 7}}, "uint8")
     local values, indices = t:topk(2, 1)
@@ -166,6 +195,18 @@ describe("searchsorted", function()
     end
   end)
 
+  it("finds many values in lines that are shorter and longer than its tree, in any view", function()
+    for _, length in ipairs{1, 100, 2047, 2048, 5000} do
+      local evens, values = st.range(1, length) * 2, st.range(0, 10002)
+      local views = {evens, evens:astype "int16", evens:flip(1):copy():flip(1), evens:pad{{0, 0}}}
+      for _, sorted in ipairs(views) do
+        assert.tensor_equal((values + 1):idiv(2):clamp(1, length + 1), sorted:searchsorted(values))
+        assert.tensor_equal((values:idiv(2) + 1):clamp(1, length + 1),
+          sorted:searchsorted(values, {side = "right"}))
+      end
+    end
+  end)
+
   it("promotes, takes a number, and has NaN last", function()
     local bytes = st.tensor({1, 2, 255}, "uint8")
     assert.same({1, 2, 4},
@@ -184,6 +225,22 @@ describe("unique", function()
     assert.tensor_equal(st.tensor{1, 3, 2}, counts)
     assert.same({0}, st.zeros{2, 0}:unique():shape())
     assert.tensor_equal({true}, (st.tensor(true):unique()))
+  end)
+
+  it("gives the same for values that are close enough to count, and for others", function()
+    for _, span in ipairs{1, 7, 69999, 70000, 70001} do
+      local offsets = st.random(span):integers(0, span - 1, {70000}):put({1, -1}, st.tensor{0, span - 1})
+      local far, far_inverse, far_counts = (offsets * 100000):unique()
+      for _, lowest in ipairs{-3, math.mininteger, math.maxinteger - span + 1} do
+        local values, inverse, counts = (offsets + lowest):unique()
+        assert.tensor_equal(far:idiv(100000) + lowest, values)
+        assert.tensor_equal(far_inverse, inverse)
+        assert.tensor_equal(far_counts, counts)
+      end
+    end
+    local values, _, counts = st.tensor{5e-324, -0.0, 0.0, -5e-324, 0.0}:unique()
+    assert.tensor_equal({-5e-324, 0, 5e-324}, values)
+    assert.tensor_equal({1, 3, 1}, counts)
   end)
 
   it("rebuilds long tensors", function()

@@ -6,7 +6,7 @@
 #include "backend/cpu/sort/order.h"
 #include "core/parallel.h"
 
-enum { DIGIT_BITS = 11, BLOCK = 4096 };
+enum { DIGIT_BITS = 11, BLOCK = 4096, FEW_KEYS = 64 };
 
 typedef struct {
   const st_lines *lines;
@@ -84,11 +84,13 @@ static bool select_pair(const selection *self, const st_worker *worker, field le
                         uint64_t *pair) {
   int64_t size = self->sorter.size;
   if (!self->job->is_sorted) {
-    while (left.count > ST_FEW_KEYS && left.range.low < left.range.high)
+    while (left.count > FEW_KEYS && left.range.low < left.range.high)
       if (!narrow(self, worker, &left, kept)) return false;
     if (left.range.low < left.range.high) {
       left.keys = memmove(kept, left.keys, (size_t)(left.count * size));
-      st_sort_cached(self->sorter, (st_records){kept, NULL}, (st_records){0}, left.count);
+      uint64_t spare[FEW_KEYS];
+      st_sort_cached(self->sorter, (st_records){kept, NULL}, (st_records){(char *)spare, NULL},
+                     left.count);
     }
   }
   pair[0] = st_key_at(left.keys, left.rank, size);

@@ -1,5 +1,6 @@
-/* Too many keys for the cache are split into buckets by their leading digit. Those that fit are
-   sorted by two leading digits, lowest first, which leaves only short runs to be put in order. */
+/* Records that outgrow the cache are split into buckets by their leading digit. Those that fit are
+   sorted by a digit of some 20 bits, which leaves only short runs to be put in order. A sorting
+   network does that for up to a few thousand records, and two counting passes do it for more. */
 #include "backend/cpu/sort/radix_sort.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 
-enum { DIGIT_BITS = 11, BUCKETS = 1 << DIGIT_BITS, PART = 2 * ST_CACHED_KEYS };
+enum { FEW_KEYS = 10, DIGIT_BITS = 11, BUCKETS = 1 << DIGIT_BITS, PART = 2 * ST_CACHED_KEYS };
 
 /* Calls an inline function with the key size, and whether there are positions, as constants. */
 #define SPECIALIZE(size, records, function, ...)                                                  \
@@ -22,17 +23,59 @@ static void copy_records(st_records to, st_records from, int64_t count, int64_t 
     memcpy(to.positions, from.positions, (size_t)count * sizeof *to.positions);
 }
 
-ST_INLINE void insert_each(int size, bool carries, st_records records, int64_t count) {
-  for (int64_t next = 1; next < count; next++) {
-    uint64_t key = st_key_at(records.keys, next, size);
-    int64_t position = carries ? records.positions[next] : 0, hole = next;
-    for (; hole > 0 && st_key_at(records.keys, hole - 1, size) > key; hole--) {
-      st_set_key(records.keys, hole, size, st_key_at(records.keys, hole - 1, size));
-      if (carries) records.positions[hole] = records.positions[hole - 1];
-    }
-    st_set_key(records.keys, hole, size, key);
-    if (carries) records.positions[hole] = position;
+/* Moves each of a few records to its rank, which is counted with no branch on a key. */
+ST_INLINE void sort_by_ranks(int size, bool carries, st_records records, int64_t count) {
+  uint64_t keys[FEW_KEYS] = {0};
+  int64_t positions[FEW_KEYS] = {0};
+#pragma GCC unroll FEW_KEYS
+  for (int i = 0; i < FEW_KEYS; i++) {
+    if (i == count) break;
+    keys[i] = st_key_at(records.keys, i, size);
+    if (carries) positions[i] = records.positions[i];
   }
+#pragma GCC unroll FEW_KEYS
+  for (int i = 0; i < FEW_KEYS; i++) {
+    if (i == count) break;
+    int64_t rank = 0;
+#pragma GCC unroll FEW_KEYS
+    for (int other = 0; other < FEW_KEYS; other++) {
+      if (other == count) break;
+      rank += other < i ? keys[other] <= keys[i] : keys[other] < keys[i];
+    }
+    st_set_key(records.keys, rank, size, keys[i]);
+    if (carries) records.positions[rank] = positions[i];
+  }
+}
+
+/* Copies the records whose indices are under `mask` in the words. */
+ST_INLINE void gather(int size, bool carries, st_records to, st_records from, int64_t count,
+                      const uint32_t *words, uint32_t mask) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) {
+    int64_t index = words[i] & mask;
+    st_set_key(to.keys, i, size, st_key_at(from.keys, index, size));
+    if (carries) to.positions[i] = from.positions[index];
+  }
+}
+
+/* Sorts the records by a digit, and returns that. Bare keys of 32 bits are words already. Any other
+   record is stood for by its digit and its index, which also keeps the sort stable. */
+static __attribute__((noinline)) st_digit sort_by_network(st_sorter sorter, st_records records,
+                                                          st_records spare, int64_t count) {
+  uint32_t words[ST_MOST_NETWORK_WORDS];
+  if (sorter.size == sizeof *words && !records.positions) {
+    sorter.network->sort(words, records.keys, count);
+    memcpy(records.keys, words, (size_t)count * sizeof *words);
+    return (st_digit){.bits = 32};
+  }
+  int index_bits = st_bit_length((uint64_t)count - 1);
+  st_digit digit = st_leading_digit(sorter.kernels->range(records.keys, count), 32 - index_bits);
+  if (digit.bits == 0) return digit;
+  sorter.kernels->pack(words, records.keys, count, digit, index_bits);
+  sorter.network->sort(words, words, count);
+  SPECIALIZE(sorter.size, records, gather, spare, records, count, words, (1u << index_bits) - 1);
+  copy_records(records, spare, count, sorter.size);
+  return digit;
 }
 
 /* Moves each record to the next place of its bucket, which is the digit under `mask`. */
@@ -74,10 +117,15 @@ ST_INLINE void sort_by_halves(int size, bool carries, st_records records, st_rec
   distribute(size, carries, records, spare, count, digit, UINT64_MAX, upper);
 }
 
-/* Apart, so that the recursion below holds no counters on the stack. */
-static __attribute__((noinline)) void
-sort_by_digit(int64_t size, st_records records, st_records spare, int64_t count, st_digit digit) {
-  SPECIALIZE(size, records, sort_by_halves, records, spare, count, digit);
+/* Sorts the records by a digit, and returns that. Neither this nor sort_by_network is inlined, so
+   that the recursion below does not hold their arrays on the stack. */
+static __attribute__((noinline)) st_digit sort_by_counting(st_sorter sorter, st_records records,
+                                                           st_records spare, int64_t count) {
+  int half = (int)st_clamp(st_bit_length((uint64_t)count) - 1, 6, DIGIT_BITS);
+  st_digit digit = st_leading_digit(sorter.kernels->range(records.keys, count), 2 * half);
+  if (digit.bits > 0)
+    SPECIALIZE(sorter.size, records, sort_by_halves, records, spare, count, digit);
+  return digit;
 }
 
 /* Sorts each run of keys that share `digit` and are out of order. */
@@ -96,13 +144,13 @@ ST_INLINE void sort_runs(int size, st_sorter sorter, st_records records, st_reco
 }
 
 void st_sort_cached(st_sorter sorter, st_records records, st_records spare, int64_t count) {
-  if (count <= ST_FEW_KEYS) {
-    SPECIALIZE(sorter.size, records, insert_each, records, count);
+  if (count <= FEW_KEYS) {
+    SPECIALIZE(sorter.size, records, sort_by_ranks, records, count);
     return;
   }
-  int half = (int)st_clamp(st_bit_length((uint64_t)count) - 1, 6, DIGIT_BITS);
-  st_digit digit = st_leading_digit(sorter.kernels->range(records.keys, count), 2 * half);
-  if (digit.bits > 0) sort_by_digit(sorter.size, records, spare, count, digit);
+  st_digit digit = count <= sorter.network->most_words
+                       ? sort_by_network(sorter, records, spare, count)
+                       : sort_by_counting(sorter, records, spare, count);
   if (digit.shift == 0) return;
   if (sorter.size == 4)
     sort_runs(4, sorter, records, spare, count, digit);
@@ -110,7 +158,8 @@ void st_sort_cached(st_sorter sorter, st_records records, st_records spare, int6
     sort_runs(8, sorter, records, spare, count, digit);
 }
 
-/* One split of records that are in `from`, and are to end up sorted in `home`: that or `to`. */
+/* A split moves records from `from` to their buckets in `to`. They must end up sorted in `home`,
+   which is one of those two. */
 typedef struct {
   st_sorter sorter;
   st_records from, to, home;
@@ -166,7 +215,7 @@ static void distribute_parts(void *context, const st_worker *worker, int64_t fir
   }
 }
 
-/* A bucket as a split of its own, which goes back the other way. */
+/* Gives a bucket as a split of its own, which moves its records back the other way. */
 static split bucket_of(const split *self, int64_t bucket) {
   int64_t start = bucket > 0 ? self->ends[bucket - 1] : 0, size = self->sorter.size;
   return (split){.sorter = self->sorter,
@@ -203,7 +252,7 @@ static st_status split_and_sort(st_engine *engine, split *self, int64_t parts) {
   st_key_range range = self->ranges[0];
   for (int64_t part = 1; part < parts; part++) range = st_join_ranges(range, self->ranges[part]);
   if (range.low == range.high) return for_parts(engine, self, send_parts_home);
-  int bits = (int)st_clamp(st_bit_length((uint64_t)self->count) - 11, 8, DIGIT_BITS);
+  int bits = (int)st_clamp(st_bit_length((uint64_t)self->count) - 9, 8, DIGIT_BITS);
   self->digit = st_leading_digit(range, bits);
   ST_TRY(for_parts(engine, self, count_parts));
   int64_t buckets = (int64_t)1 << self->digit.bits;

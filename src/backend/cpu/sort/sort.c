@@ -1,6 +1,9 @@
-/* Sorts lines: short ones one to a thread, and long ones with all threads each. */
+/* Sorts lines. A short line is sorted by one thread, and a long one by all threads together. */
 #include "backend/cpu/sort/order.h"
 #include "core/parallel.h"
+
+/* Short lines are turned into keys and back together, about this many elements at a time. */
+enum { BATCH = 1024 };
 
 typedef struct {
   const st_lines *lines;
@@ -14,13 +17,16 @@ static st_records result_at(const sorting *self, int64_t line, int64_t first) {
   return st_records_from(self->result, line * self->lines->length + first, self->sorter.size);
 }
 
-/* Returns whether a negative zero was among the values. */
+static void number(const sorting *self, int64_t line, int64_t first, int64_t end) {
+  int64_t *positions = result_at(self, line, 0).positions;
+  for (int64_t i = first; positions && i < end; i++) positions[i] = i + 1;
+}
+
+/* Returns whether a negative zero was among the values. `end` may lie in a later line. */
 static bool encode(const sorting *self, int64_t line, int64_t first, int64_t end) {
-  st_records to = result_at(self, line, first);
-  if (to.positions)
-    for (int64_t i = first; i < end; i++) to.positions[i - first] = i + 1;
   return self->sorter.kernels
-      ->encode(to.keys, st_line_at(self->lines, line, first), end - first, self->lines->ordering)
+      ->encode(result_at(self, line, first).keys, st_line_at(self->lines, line, first), end - first,
+               self->lines->ordering)
       .has_negative_zero;
 }
 
@@ -29,7 +35,7 @@ static void decode(const sorting *self, int64_t line, int64_t first, int64_t end
   self->sorter.kernels->decode(keys, keys, end - first, self->lines->ordering);
 }
 
-/* Zeros come out of their keys positive. A stable sort has them as they were, in their order. */
+/* Decoding makes every zero positive, so this puts the original zeros back, in their order. */
 static void restore_zeros(const sorting *self, const st_worker *worker, int64_t line) {
   int64_t size = self->sorter.size, length = self->lines->length;
   const char *source = st_line_at(self->lines, line, 0);
@@ -51,18 +57,24 @@ static void sort_short_lines(void *context, const st_worker *worker, int64_t fir
   int64_t length = self->lines->length;
   st_records spare = {worker->scratch,
                       self->result.positions ? (int64_t *)worker->scratch + length : NULL};
-  for (int64_t line = first; line < end; line++) {
-    bool has_negative_zero = encode(self, line, 0, length);
-    st_sort_cached(self->sorter, result_at(self, line, 0), spare, length);
+  for (int64_t start = first, batch = st_divide_up(BATCH, length); start < end; start += batch) {
+    int64_t stop = st_min(start + batch, end);
+    bool has_negative_zero = encode(self, start, 0, (stop - start) * length);
+    for (int64_t line = start; line < stop; line++) {
+      number(self, line, 0, length);
+      st_sort_cached(self->sorter, result_at(self, line, 0), spare, length);
+    }
     if (self->result.positions) continue;
-    decode(self, line, 0, length);
-    if (has_negative_zero) restore_zeros(self, worker, line);
+    decode(self, start, 0, (stop - start) * length);
+    for (int64_t line = start; has_negative_zero && line < stop; line++)
+      restore_zeros(self, worker, line);
   }
 }
 
 static void encode_long(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   sorting *self = context;
+  number(self, self->line, first, end);
   for (int64_t at = first; at < end; at += ST_CACHED_KEYS)
     if (encode(self, self->line, at, st_min(at + ST_CACHED_KEYS, end)))
       atomic_store(&self->has_negative_zero, true);

@@ -1,11 +1,13 @@
-/* The first k of each line in sorted order. Candidates gather in a pool of 2k. Each time that is
-   full it is sorted and cut back to k, and its last key becomes the bar that later ones must beat.
- */
+/* Finds the first k of each line in sorted order. Candidates gather in a pool of at least 2k. Each
+   time the pool is full it is sorted and cut back to k, and its last key becomes the bar that later
+   candidates must beat. */
 #include "backend/cpu/sort/order.h"
 #include "core/parallel.h"
 
 enum {
   BLOCK = 128,
+  /* A sorting network takes as long for any smaller pool as for this one. */
+  SMALLEST_POOL = 64,
   /* One thread sorts a pool of this size in a few milliseconds. A larger one is sorted by all
      threads together, so lines then take turns. */
   LARGEST_OWN_POOL = 4 * ST_CACHED_KEYS,
@@ -47,17 +49,38 @@ static st_status cut_back(const search *self, pool *best) {
   return ST_OK;
 }
 
+/* Stores each of `count` keys after the pool's last, and keeps it only if it beats the bar. A
+   branch would be mispredicted. The pool must have room for them all. */
+ST_INLINE void append(int size, pool *best, const char *keys, int64_t first, int64_t count) {
+  st_records records = best->records;
+  int64_t filled = best->count;
+  uint64_t highest = best->has_bar ? best->bar - 1 : UINT64_MAX;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t key = st_key_at(keys, i, size);
+    st_set_key(records.keys, filled, size, key);
+    records.positions[filled] = first + i + 1;
+    filled += key <= highest;
+  }
+  best->count = filled;
+}
+
 /* Adds those of `count` keys that beat the bar. The first of them stands at `first` in its line. */
-static st_status admit(const search *self, pool *best, const void *keys, int64_t first,
+static st_status admit(const search *self, pool *best, const char *keys, int64_t first,
                        int64_t count) {
   int64_t size = self->sorter.size;
   if (best->has_bar && self->sorter.kernels->range(keys, count).low >= best->bar) return ST_OK;
-  for (int64_t i = 0; i < count; i++) {
-    uint64_t key = st_key_at(keys, i, size);
-    if (best->has_bar && key >= best->bar) continue;
-    st_set_key(best->records.keys, best->count, size, key);
-    best->records.positions[best->count++] = first + i + 1;
-    if (best->count == self->capacity) ST_TRY(cut_back(self, best));
+  /* No key beats a bar of 0. */
+  for (int64_t at = 0; at < count && !(best->has_bar && best->bar == 0);) {
+    int64_t step = st_min(count - at, self->capacity - best->count);
+    if (size == 4)
+      append(4, best, keys + at * size, first + at, step);
+    else
+      append(8, best, keys + at * size, first + at, step);
+    at += step;
+    /* A pool that is nearly full would take keys in ever shorter steps. */
+    if (self->capacity - best->count <= (self->capacity - self->k) / 4)
+      ST_TRY(cut_back(self, best));
   }
   return ST_OK;
 }
@@ -96,7 +119,7 @@ static st_status search_line(const search *self, pool best, char *room, int64_t 
     st_key_losses losses = self->sorter.kernels->encode(block, st_line_at(self->lines, line, at),
                                                         count, self->lines->ordering);
     has_losses |= losses.nans > 0 || losses.has_negative_zero;
-    ST_TRY(admit(self, &best, block, at, count));
+    ST_TRY(admit(self, &best, (const char *)block, at, count));
   }
   ST_TRY(cut_back(self, &best));
   return store_line(self, &best, line, has_losses);
@@ -114,7 +137,7 @@ st_status st_top_of_lines(st_engine *engine, const st_lines *lines, int64_t k, s
                  .sorter = st_sorter_for(engine->arch, lines->ordering.dtype),
                  .result = result,
                  .k = k,
-                 .capacity = st_min(st_max(2 * k, ST_FEW_KEYS), lines->length)};
+                 .capacity = st_min(st_max(2 * k, SMALLEST_POOL), lines->length)};
   self.pool_bytes = 2 * self.capacity * ((int64_t)sizeof(int64_t) + self.sorter.size);
   st_work work = {.task = search_lines,
                   .context = &self,

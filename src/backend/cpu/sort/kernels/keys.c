@@ -1,4 +1,4 @@
-/* Values to keys and back. These loops never branch, so they become packet code. */
+/* Turns values into keys and back. These loops never branch, so they become packet code. */
 #include "backend/cpu/sort/keys.h"
 
 #include "backend/cpu/packet/packet.h"
@@ -15,5 +15,6 @@
 #define NAME(name) name##_wide
 #include "backend/cpu/sort/kernels/keys_sized.h"
 
-const st_key_table ST_ARCH_NAME(st_keys) = {{encode_narrow, decode_narrow, range_narrow},
-                                            {encode_wide, decode_wide, range_wide}};
+const st_key_table ST_ARCH_NAME(st_keys) = {
+    {encode_narrow, decode_narrow, range_narrow, pack_narrow},
+    {encode_wide, decode_wide, range_wide, pack_wide}};

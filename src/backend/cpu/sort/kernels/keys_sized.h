@@ -37,7 +37,8 @@ static void NAME(decode)(void *values, const void *keys, int64_t count, st_order
   }
 }
 
-/* Both halves at once, as one chain of minimums would wait on itself. Packets compare signed. */
+/* Reads both halves at once, since one chain of minimums would wait on itself. Keys are compared
+   with their top bit flipped, because packets have only signed comparisons. */
 static st_key_range NAME(range)(const void *keys, int64_t count) {
   const KEY *key = keys;
   SIGNED_KEY low = (SIGNED_KEY)(key[0] ^ SIGN), high = low;
@@ -50,6 +51,14 @@ static st_key_range NAME(range)(const void *keys, int64_t count) {
   }
   return st_join_ranges((st_key_range){(KEY)low ^ SIGN, (KEY)high ^ SIGN},
                         (st_key_range){(KEY)other_low ^ SIGN, (KEY)other_high ^ SIGN});
+}
+
+static void NAME(pack)(uint32_t *words, const void *keys, int64_t count, st_digit digit,
+                       int index_bits) {
+  for (int32_t i = 0; i < (int32_t)count; i++) {
+    KEY distance = ((const KEY *)keys)[i] - (KEY)digit.low;
+    words[i] = (uint32_t)(distance >> digit.shift) << index_bits | (uint32_t)i;
+  }
 }
 
 #undef KEY

@@ -1,0 +1,189 @@
+/* Batcher's bitonic sort, on a matrix that has a packet in each row.
+
+   The words are padded to a power of two, and are sorted down the columns: all of lane 0 comes
+   first, then all of lane 1, and so on. Nearly every comparison is then between the same lanes of
+   two rows, and needs no shuffle. A last step transposes the matrix.
+
+   To merge two sorted runs, the network first compares each word with its mirror image in the other
+   run. It then compares words at half of that distance, at a quarter, and so on down to 1. */
+#include "backend/cpu/sort/network.h"
+
+#include "backend/cpu/packet/packet.h"
+
+#define LANES (ST_PACKET_BYTES ? ST_PACKET_BYTES / 4 : 1)
+#define UNROLL _Pragma("GCC unroll 8")
+
+/* So many rows are held in registers, where they go through three stages for each load. */
+enum { GROUP = 8 };
+
+/* Lanes are signed, as SSE2 compares no others. Words have their top bit flipped to suit. */
+typedef int32_t packet __attribute__((vector_size(4 * LANES)));
+
+#if LANES == 8
+#define EACH_LANE(f) ((packet){f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)})
+#elif LANES == 4
+#define EACH_LANE(f) ((packet){f(0), f(1), f(2), f(3)})
+#else
+#define EACH_LANE(f) ((packet){f(0)})
+#endif
+
+/* Leaves the lesser word of each lane in `low`, and the greater in `high`. */
+ST_INLINE void order(packet *low, packet *high) {
+  packet a = *low, b = *high;
+#if defined(ST_TARGET_avx2)
+  *low = (packet)_mm256_min_epi32((st_raw)a, (st_raw)b);
+  *high = (packet)_mm256_max_epi32((st_raw)a, (st_raw)b);
+#elif defined(ST_TARGET_neon)
+  *low = (packet)vminq_s32((int32x4_t)a, (int32x4_t)b);
+  *high = (packet)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+#else
+  packet change = (a ^ b) & (a > b);
+  *low = a ^ change, *high = b ^ change;
+#endif
+}
+
+/* Gives lane `i ^ flip` of the row in each lane i. */
+ST_INLINE packet flip_lanes(packet row, int flip) {
+#define FLIPPED(i) row[(i) ^ flip]
+  return EACH_LANE(FLIPPED);
+}
+
+/* Takes the lanes whose numbers have `bit` set from `high`, and the others from `low`. */
+ST_INLINE packet blend_lanes(packet low, packet high, int bit) {
+#define BLENDED(i) ((i)&bit ? high[i] : low[i])
+  return EACH_LANE(BLENDED);
+}
+
+/* Runs the stages from `distance` down to 1 on a group. */
+ST_INLINE void merge_group(packet *group, int distance) {
+  UNROLL for (int stage = 0; stage < 3; stage++) {
+    int step = distance >> stage;
+    UNROLL for (int i = 0; i < GROUP; i++) {
+      if (step > 0 && !(i & step)) order(&group[i], &group[i + step]);
+    }
+  }
+}
+
+/* Merges each two sorted runs of `length` rows within a group. */
+ST_INLINE void merge_runs_in_group(packet *group, int length) {
+  UNROLL for (int i = 0; i < GROUP; i++) {
+    if (!(i & length)) order(&group[i], &group[i ^ (2 * length - 1)]);
+  }
+  merge_group(group, length / 2);
+}
+
+/* Runs `stages` stages, from `distance` down, on groups of rows that are evenly spaced. */
+ST_INLINE void run_stages(packet *rows, int64_t count, int64_t distance, int stages) {
+  int64_t step = distance >> (stages - 1);
+  for (int64_t first = 0; first < count; first += GROUP * step)
+    for (packet *row = rows + first; row < rows + first + step; row++) {
+      packet group[GROUP];
+      UNROLL for (int i = 0; i < GROUP; i++) group[i] = row[i * step];
+      merge_group(group, 1 << (stages - 1));
+      UNROLL for (int i = 0; i < GROUP; i++) row[i * step] = group[i];
+    }
+}
+
+/* Runs the stages from `distance` rows down to 1. */
+static void finish_merge(packet *rows, int64_t count, int64_t distance) {
+  for (; distance >= 4; distance /= GROUP) run_stages(rows, count, distance, 3);
+  if (distance == 2) run_stages(rows, count, 2, 2);
+  if (distance == 1) run_stages(rows, count, 1, 1);
+}
+
+/* Merges each two sorted runs of `length` rows. A group has four rows of the first run, and their
+   mirror images. */
+static void merge_rows(packet *rows, int64_t count, int64_t length) {
+  int64_t step = length / 4;
+  for (packet *run = rows; run < rows + count; run += 2 * length)
+    for (int64_t at = 0; at < step; at++) {
+      packet group[GROUP], *first = run + at, *second = run + length + step - 1 - at;
+      UNROLL for (int i = 0; i < 4; i++) group[i] = first[i * step],
+                                         group[4 + i] = second[i * step];
+      merge_runs_in_group(group, 4);
+      UNROLL for (int i = 0; i < 4; i++) first[i * step] = group[i],
+                                                   second[i * step] = group[4 + i];
+    }
+  finish_merge(rows, count, step / 2);
+}
+
+ST_INLINE packet order_lanes(packet row, int distance) {
+  packet other = flip_lanes(row, distance);
+  order(&row, &other);
+  return blend_lanes(row, other, distance);
+}
+
+/* Merges each two sorted runs of `width` whole columns. */
+ST_INLINE void merge_columns(packet *rows, int64_t count, int width) {
+  for (packet *top = rows, *bottom = rows + count - 1; top < bottom; top++, bottom--) {
+    packet low = *top, high = flip_lanes(*bottom, 2 * width - 1);
+    order(&low, &high);
+    packet a = blend_lanes(low, high, width);
+    packet b = flip_lanes(blend_lanes(high, low, width), 2 * width - 1);
+    if (width > 2) a = order_lanes(a, 2), b = order_lanes(b, 2);
+    if (width > 1) a = order_lanes(a, 1), b = order_lanes(b, 1);
+    *top = a, *bottom = b;
+  }
+  finish_merge(rows, count, count / 2);
+}
+
+/* Fills the rows with the words and the padding, and sorts the columns of each group. */
+static void load_rows(packet *rows, int64_t count, const char *words, int64_t length) {
+  int64_t whole = length / LANES;
+  for (int64_t row = whole; row < count; row++) rows[row] = ~(packet){0};
+  memcpy(rows, words, (size_t)(4 * length));
+  for (packet *row = rows; row < rows + count; row += GROUP) {
+    packet group[GROUP];
+    UNROLL for (int i = 0; i < GROUP; i++) group[i] = row[i] ^ INT32_MIN;
+    merge_runs_in_group(group, 1);
+    merge_runs_in_group(group, 2);
+    merge_runs_in_group(group, 4);
+    UNROLL for (int i = 0; i < GROUP; i++) row[i] = group[i];
+  }
+}
+
+/* Stores the columns end to end. */
+static void store_columns(uint32_t *words, const packet *rows, int64_t count) {
+#if ST_PACKET_BYTES
+  for (int64_t at = 0; at < count; at += 4) {
+    st_raw four[4], pairs[4];
+    UNROLL for (int i = 0; i < 4; i++) four[i] = (st_raw)(rows[at + i] ^ INT32_MIN);
+    UNROLL for (int i = 0; i < 2; i++) {
+      pairs[i] = st_zip_low(four[2 * i], four[2 * i + 1], 4);
+      pairs[2 + i] = st_zip_high(four[2 * i], four[2 * i + 1], 4);
+    }
+    UNROLL for (int lane = 0; lane < 4; lane++) {
+      st_raw a = pairs[lane & 2], b = pairs[(lane & 2) + 1];
+      st_raw column = lane & 1 ? st_zip_high(a, b, 8) : st_zip_low(a, b, 8);
+      UNROLL for (int half = 0; half < LANES / 4; half++)
+          memcpy(words + (4 * half + lane) * count + at, (char *)&column + 16 * half, 16);
+    }
+  }
+#else
+  for (int64_t at = 0; at < count; at++) words[at] = (uint32_t)(rows[at][0] ^ INT32_MIN);
+#endif
+}
+
+#if defined(ST_TARGET_avx2)
+enum { MOST_WORDS = ST_MOST_NETWORK_WORDS };
+#elif defined(ST_TARGET_neon)
+enum { MOST_WORDS = 1024 };
+#else
+enum { MOST_WORDS = 32 * LANES };
+#endif
+
+static void sort_words(uint32_t *sorted, const void *words, int64_t length) {
+  packet rows[MOST_WORDS / LANES];
+  int64_t count = GROUP;
+  while (count * LANES < length) count *= 2;
+  load_rows(rows, count, words, length);
+  /* Rows that hold only padding are in order already, and stay so while rows alone are merged. */
+  int64_t used = st_divide_up(length, LANES);
+  for (int64_t run = GROUP; run < count; run *= 2)
+    merge_rows(rows, (used + 2 * run - 1) & -(2 * run), run);
+  if (LANES > 1) merge_columns(rows, count, 1), merge_columns(rows, count, 2);
+  if (LANES > 4) merge_columns(rows, count, 4);
+  store_columns(sorted, rows, count);
+}
+
+const st_network ST_ARCH_NAME(st_networks) = {sort_words, MOST_WORDS};

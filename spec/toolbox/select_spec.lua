@@ -79,6 +79,31 @@ describe("take", function()
   end)
 end)
 
+describe("a mask of any density", function()
+  it("gives its places and elements, at every length of tail, on each architecture #math", function()
+    for i, shape in ipairs{{63}, {64}, {65}, {1089}, {40, 3}, {7, 150}, {5, 1, 70}, {3, 4, 5, 9}, {17000}} do
+      for _, share in ipairs{0, 0.02, 0.07, 0.5, 1} do
+        local rng = st.random(i)
+        local bytes = st.where(rng:uniform(shape):lt(share), rng:integers(1, 255, shape), 0):astype "uint8"
+        local places = {}
+        for place, byte in ipairs(bytes:flatten():totable()) do
+          if byte ~= 0 then places[#places + 1] = place end
+        end
+        places = st.tensor(places, "int64")
+        local mask, numbers = bytes:bitcast "bool", st.range(1, bytes:size()):reshape(shape)
+        helpers.each_arch(function()
+          assert.tensor_equal(places, numbers[mask])
+          local indices, step = mask:nonzero(), bytes:size()
+          for axis, length in ipairs(shape) do
+            step = math.floor(step / length)
+            assert.tensor_equal((places - 1):idiv(step) % length + 1, indices:select(2, axis))
+          end
+        end)
+      end
+    end
+  end)
+end)
+
 describe("lookup", function()
   it("maps every byte, at every length of tail, on each architecture #math", function()
     local entries = model.scrambled({256}, "uint8", 0, 255)

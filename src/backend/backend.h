@@ -106,6 +106,9 @@ struct st_backend {
 
   /* ---- Indices and masks. */
 
+  /* Optional. Sets `is_bad` if one of the contiguous indices names no place. */
+  st_status (*check_indices)(st_engine *engine, const st_tensor *indices, st_numbering numbering,
+                             bool *is_bad);
   /* With take_checks_indices, an index that names no row sets `is_bad` and is not followed.
      Without it, the caller has ruled such indices out. */
   st_status (*take)(st_engine *engine, const st_take_job *job, bool *is_bad);

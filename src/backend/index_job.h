@@ -16,6 +16,12 @@ typedef struct {
   bool counts_back; /* whether -1 names the last place */
 } st_numbering;
 
+/* Returns whether every value of an integer dtype names a place, so that none needs checking. */
+static inline bool st_all_name_places(st_dtype dtype, st_numbering numbering) {
+  return numbering.first == 0 && st_is_unsigned(dtype) && dtype != ST_UINT64 &&
+         st_highest(dtype).integer < numbering.length;
+}
+
 /* Copies the rows that `indices` name into the dense `result`. */
 typedef struct {
   const st_tensor *table, *indices;

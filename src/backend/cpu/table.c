@@ -43,6 +43,7 @@ const st_backend st_host_backend = {
     .scan = st_cpu_scan,
     .find_first = st_cpu_find_first,
 
+    .check_indices = st_cpu_check_indices,
     .take = st_cpu_take,
     .put = st_cpu_put,
     .count_true = st_cpu_count_true,

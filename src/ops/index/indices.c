@@ -54,6 +54,11 @@ static st_status find_bad_index(st_engine *engine, const st_tensor *indices, st_
 st_status st_check_indices(st_engine *engine, const st_tensor *indices, st_numbering numbering,
                            int axis) {
   if (st_tensor_size(indices) == 0) return ST_OK;
+  const st_backend *backend = st_tensor_backend(indices);
+  bool may_be_bad = true;
+  if (backend->check_indices)
+    ST_TRY(backend->check_indices(engine, indices, numbering, &may_be_bad));
+  if (!may_be_bad) return ST_OK;
   int64_t position;
   ST_TRY(find_bad_index(engine, indices, numbering, &position));
   if (position == INT64_MAX) return ST_OK;

@@ -4,11 +4,12 @@
 #include "ops/index/select.h"
 #include "ops/index/table.h"
 
-/* Makes the contiguous bools that say where `mask` is not zero. Floats are tested by their bits,
-   since a device may lack fp64 or take subnormals for 0. */
+/* Makes the contiguous bools that say where `mask` is not zero. A device tests floats by their
+   bits, since it may lack fp64 or take subnormals for 0. */
 static st_status make_flags(st_engine *engine, const st_tensor *mask, st_tensor *flags) {
   st_device *device = st_tensor_device(mask);
-  if (!st_is_float(mask->dtype)) return st_dense(engine, mask, ST_BOOL, device, flags);
+  if (!st_is_float(mask->dtype) || st_is_on_host(mask))
+    return st_dense(engine, mask, ST_BOOL, device, flags);
   st_tensor words = *mask;
   words.dtype = st_word_dtype(st_itemsize(mask->dtype));
   st_expression expression;

@@ -10,12 +10,6 @@ typedef struct {
   st_tensor indices; /* contiguous */
 } taking;
 
-static bool may_be_bad(const taking *self) {
-  st_dtype dtype = self->indices.dtype;
-  return self->numbering.first > 0 || dtype == ST_UINT64 ||
-         st_highest(dtype).integer >= self->numbering.length;
-}
-
 /* A back end may find bad indices on its way, which is too late only for the caller's `out`. */
 static st_status gather(st_engine *engine, const taking *self, const st_tensor *result) {
   st_device *device = st_tensor_device(result);
@@ -24,7 +18,7 @@ static st_status gather(st_engine *engine, const taking *self, const st_tensor *
   bool is_sparse =
       !is_empty && st_is_sparse_selection(self->source, span, st_tensor_size(&self->indices));
   if ((is_empty || is_sparse || self->out || !st_backend_of(device)->take_checks_indices) &&
-      may_be_bad(self))
+      !st_all_name_places(self->indices.dtype, self->numbering))
     ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
   if (is_empty) return ST_OK;
   if (is_sparse)

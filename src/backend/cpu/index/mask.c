@@ -47,24 +47,6 @@ st_status st_cpu_count_true(st_engine *engine, st_counted_mask *job) {
   return ST_OK;
 }
 
-/* Stores every place and keeps those that are true, as a branch would be mispredicted. */
-static int64_t find_true(const uint8_t *flags, int64_t first, int64_t end, int64_t *places) {
-  enum { GROUP = 16 };
-  int64_t count = 0, at = first;
-  for (; at + GROUP <= end; at += GROUP) {
-    uint64_t words[2];
-    memcpy(words, flags + at, sizeof words);
-    if (!(words[0] | words[1])) continue;
-    for (int i = 0; i < GROUP; i++) {
-      places[count] = at + i;
-      count += flags[at + i] != 0;
-    }
-  }
-  for (; at < end; at++)
-    if (flags[at]) places[count++] = at;
-  return count;
-}
-
 static void visit_chunks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const mask_reader *self = context;
   const st_tensor *mask = self->job->mask;
@@ -72,8 +54,9 @@ static void visit_chunks(void *context, const st_worker *worker, int64_t first, 
   int64_t before = starts[first], last = st_min(end * CHUNK, st_tensor_size(mask));
   int64_t places[ST_PLACES_PER_BLOCK];
   for (int64_t at = first * CHUNK; at < last; at += ST_PLACES_PER_BLOCK) {
-    int64_t count = find_true((const uint8_t *)st_tensor_data(mask), at,
-                              st_min(at + ST_PLACES_PER_BLOCK, last), places);
+    int64_t count = ST_FOR_ARCH(self->arch, st_selects)
+                        ->find_true((const uint8_t *)st_tensor_data(mask), at,
+                                    st_min(at + ST_PLACES_PER_BLOCK, last), places);
     /* Another process may be writing to a mask that is mapped from a file. */
     count = st_min(count, starts[end] - before);
     if (count > 0) self->visit(self, worker, places, count, before);
@@ -105,26 +88,40 @@ static void copy_rows(const mask_reader *self, const st_worker *worker, const in
   }
 }
 
+/* Stores the indices of the places, along the `ndim` axes of a mask. */
+ST_INLINE void unravel(int ndim, const int64_t *lengths, const int64_t *places, int64_t count,
+                       int64_t *restrict to) {
+  int last = ndim - 1;
+  int64_t row[ST_MAX_NDIM] = {0}, row_start = 0, width = lengths[last];
+  for (int64_t i = 0; i < count; i++, to += ndim) {
+    int64_t column = places[i] - row_start;
+    if (column >= width) {
+      /* Only a step past a whole row takes a division. */
+      int64_t carry = column - width < width ? 1 : column / width;
+      row_start += carry * width, column -= carry * width;
+      row[last - 1] += carry;
+      for (int axis = last - 1; axis > 0 && row[axis] >= lengths[axis]; axis--) {
+        row[axis - 1] += row[axis] / lengths[axis];
+        row[axis] %= lengths[axis];
+      }
+    }
+    for (int axis = 0; axis < last; axis++) to[axis] = row[axis] + 1;
+    to[last] = column + 1;
+  }
+}
+
 static void write_indices(const mask_reader *self, const st_worker *worker, const int64_t *places,
                           int64_t count, int64_t before) {
   (void)worker;
-  int last = self->job->mask->shape.ndim - 1;
-  const int64_t *lengths = self->job->mask->shape.lengths;
-  int64_t *to = (int64_t *)self->result + before * (last + 1);
-  if (last == 0) {
+  const st_shape *shape = &self->job->mask->shape;
+  int64_t *to = (int64_t *)self->result + before * shape->ndim;
+  switch (shape->ndim) {
+  case 1:
     for (int64_t i = 0; i < count; i++) to[i] = places[i] + 1;
-    return;
-  }
-  /* Only a step past the end of a row takes a division. */
-  int64_t index[ST_MAX_NDIM] = {0}, row_start = 0;
-  for (int64_t i = 0; i < count; i++, to += last + 1) {
-    index[last] = places[i] - row_start;
-    for (int axis = last; axis > 0 && index[axis] >= lengths[axis]; axis--) {
-      index[axis - 1] += index[axis] / lengths[axis];
-      index[axis] %= lengths[axis];
-    }
-    row_start = places[i] - index[last];
-    for (int axis = 0; axis <= last; axis++) to[axis] = index[axis] + 1;
+    break;
+  case 2: unravel(2, shape->lengths, places, count, to); break;
+  case 3: unravel(3, shape->lengths, places, count, to); break;
+  default: unravel(shape->ndim, shape->lengths, places, count, to); break;
   }
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 #define DEFINE_UPDATE(name, type, adds)                                          \
   static void name(scatter job) {                                                \
     typedef type element;                                                        \
-    for (int64_t i = 0; i < job.count; i++) {                                    \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {            \
       element *to = (element *)(job.to.data + job.places[i] * job.to.row_step);  \
       element value = *(const element *)(job.from.data + i * job.from.row_step); \
       *to = (adds) ? *to + value : value;                                        \

@@ -9,16 +9,20 @@
 typedef struct {
   /* Turns integers into places, and returns whether each names one. `places` may be `given`. */
   bool (*resolve)(int64_t *places, const int64_t *given, int64_t count, st_numbering numbering);
-  /* to[i] = table[from[i]], for a table of 256 bytes. */
+  /* Sets to[i] to table[from[i]], for a table of 256 bytes. */
   void (*translate)(uint8_t *to, const uint8_t *from, int64_t count, const uint8_t *table);
   int64_t (*count_true)(const uint8_t *flags, int64_t count);
+  /* Lists the places of the true flags from `first` to `end` - 1, and returns how many there are.
+     `places` has room for all of them to be true. */
+  int64_t (*find_true)(const uint8_t *flags, int64_t first, int64_t end, int64_t *places);
 } st_select_kernels;
 
 ST_DECLARE_PER_ARCH(st_select_kernels, st_selects);
 
 enum { ST_PLACES_PER_BLOCK = 1024 };
 
-/* The places that `count` indices name, from number `first` on. False if one names none. */
+/* Stores the places that `count` indices name, from number `first` on. Returns false if one of them
+   names no place. */
 bool st_read_places(st_arch arch, const st_tensor *indices, int64_t first, int64_t count,
                     st_numbering numbering, int64_t *places);
 
@@ -26,6 +30,8 @@ bool st_read_places(st_arch arch, const st_tensor *indices, int64_t first, int64
 void st_gather_rows(st_arch arch, char *to, int64_t pitch, st_grid from, const int64_t *places,
                     int64_t count, int64_t columns, int64_t size);
 
+st_status st_cpu_check_indices(st_engine *engine, const st_tensor *indices, st_numbering numbering,
+                               bool *is_bad);
 st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad);
 st_status st_cpu_put(st_engine *engine, const st_put_job *job);
 st_status st_cpu_count_true(st_engine *engine, st_counted_mask *job);

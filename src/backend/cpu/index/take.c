@@ -14,14 +14,43 @@ bool st_read_places(st_arch arch, const st_tensor *indices, int64_t first, int64
   if (size != sizeof *places) {
     st_cast_for(arch, indices->dtype, ST_INT64)(count, places, (const void *[ST_MAX_ARITY]){given},
                                                 0);
+    if (st_all_name_places(indices->dtype, numbering)) return true;
     given = places;
   }
   return ST_FOR_ARCH(arch, st_selects)->resolve(places, given, count, numbering);
 }
 
+typedef struct {
+  st_arch arch;
+  const st_tensor *indices;
+  st_numbering numbering;
+  atomic_bool is_bad;
+} checking;
+
+static void check_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  checking *self = context;
+  int64_t places[ST_PLACES_PER_BLOCK];
+  for (int64_t at = first; at < end; at += ST_PLACES_PER_BLOCK)
+    if (!st_read_places(self->arch, self->indices, at, st_min(ST_PLACES_PER_BLOCK, end - at),
+                        self->numbering, places))
+      atomic_store(&self->is_bad, true);
+}
+
+st_status st_cpu_check_indices(st_engine *engine, const st_tensor *indices, st_numbering numbering,
+                               bool *is_bad) {
+  checking self = {.arch = engine->arch, .indices = indices, .numbering = numbering};
+  st_work work = {
+      .task = check_blocks, .context = &self, .items = st_tensor_size(indices), .item_cost = 1};
+  st_status status = st_parallel(engine, &work);
+  *is_bad = atomic_load(&self.is_bad);
+  return status;
+}
+
 /* Each run goes as one move of `piece` bytes, or as two that may overlap if `twice` is set. */
 ST_INLINE void gather_runs(char *to, int64_t pitch, st_grid from, const int64_t *places,
                            int64_t count, int64_t bytes, int64_t piece, bool twice) {
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++, to += pitch) {
     const char *run = from.data + places[i] * from.row_step;
     memcpy(to, run, (size_t)piece);

@@ -72,15 +72,82 @@ static void translate(uint8_t *to, const uint8_t *from, int64_t count, const uin
     to[i] = table[from[i]];
 }
 
+/* Each column of a cache line has a counter of one byte, which is added up before it can wrap. */
 static int64_t count_true(const uint8_t *flags, int64_t count) {
-  enum { FITS_A_BYTE = 224 };
-  int64_t total = 0;
-  for (int64_t start = 0; start < count; start += FITS_A_BYTE) {
-    uint8_t part = 0;
-    for (int64_t i = start; i < st_min(start + FITS_A_BYTE, count); i++) part += flags[i] != 0;
-    total += part;
+  int64_t total = 0, at = 0;
+  while (count - at >= ST_CACHE_LINE) {
+    uint8_t columns[ST_CACHE_LINE] = {0};
+    for (int64_t rows = st_min((count - at) / ST_CACHE_LINE, UINT8_MAX); rows > 0;
+         rows--, at += ST_CACHE_LINE)
+      for (int i = 0; i < ST_CACHE_LINE; i++) columns[i] += flags[at + i] != 0;
+    int sum = 0;
+    for (int i = 0; i < ST_CACHE_LINE; i++) sum += columns[i];
+    total += sum;
   }
+  for (; at < count; at++) total += flags[at] != 0;
   return total;
 }
 
-const st_select_kernels ST_ARCH_NAME(st_selects) = {resolve, translate, count_true};
+/* Gives a bit for each of 64 flags. */
+ST_INLINE uint64_t flags_to_bits(const uint8_t *flags) {
+  uint64_t bits = 0;
+#if defined(ST_TARGET_avx2)
+  for (int at = 0; at < 64; at += ST_PACKET_BYTES)
+    bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(st_load_flags((const char *)flags + at, 1))
+            << at;
+#elif defined(ST_TARGET_sse2)
+  for (int at = 0; at < 64; at += ST_PACKET_BYTES)
+    bits |= (uint64_t)_mm_movemask_epi8(st_load_flags((const char *)flags + at, 1)) << at;
+#else
+  /* The sum sets the top bit of each true byte, and the product brings those bits together. */
+  const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
+  for (int at = 0; at < 64; at += 8) {
+    uint64_t word;
+    memcpy(&word, flags + at, sizeof word);
+    uint64_t tops = (((word & low_bits) + low_bits) | word) & ~low_bits;
+    bits |= (tops * UINT64_C(0x0002040810204081)) >> 56 << at;
+  }
+#endif
+  return bits;
+}
+
+/* Appends `first` plus the number of each set bit, and returns the new end of the list. It stores
+   more places than it keeps, since a branch for each would be mispredicted. */
+ST_INLINE int64_t *append_places(int64_t *places, int64_t first, uint64_t bits) {
+  static const int64_t set_bits[16][4] __attribute__((aligned(32))) = {
+      {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+      {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+  static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+  typedef int64_t packet __attribute__((vector_size(ST_PACKET_BYTES ? ST_PACKET_BYTES : 8)));
+  enum { LANES = sizeof(packet) / sizeof *places };
+  packet starts = first + (packet){0};
+  for (int nibble = 0; nibble < 16; nibble++, bits >>= 4, starts += 4) {
+    for (int lane = 0; lane < 4; lane += LANES) {
+      packet found;
+      memcpy(&found, &set_bits[bits & 15][lane], sizeof found);
+      found += starts;
+      memcpy(places + lane, &found, sizeof found);
+    }
+    places += counts[bits & 15];
+  }
+  return places;
+}
+
+static int64_t find_true(const uint8_t *flags, int64_t first, int64_t end, int64_t *places) {
+  enum { FEW = 4 };
+  int64_t *next = places, at = first;
+  for (; at + 64 <= end; at += 64) {
+    uint64_t bits = flags_to_bits(flags + at), rest = bits;
+    /* A sparse mask is done once the lowest few bits have been taken. */
+    int64_t few = 0;
+    for (int i = 0; i < FEW; i++, rest &= rest - 1) {
+      next[i] = at + __builtin_ctzll(rest | UINT64_C(1) << 63);
+      few += rest != 0;
+    }
+    next = rest ? append_places(next, at, bits) : next + few;
+  }
+  for (; at < end; at++) *next = at, next += flags[at] != 0;
+  return next - places;
+}
+
+const st_select_kernels ST_ARCH_NAME(st_selects) = {resolve, translate, count_true, find_true};

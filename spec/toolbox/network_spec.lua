@@ -24,6 +24,22 @@ describe("matmul", function()
     end
   end)
 
+  it("multiplies batches of narrow matrices, on each architecture #math", function()
+    for _, dtype in ipairs{"float32", "float64", "int32", "int64"} do
+      for columns = 1, 5 do
+        local a, b = scrambled({6, 3, 4}, dtype, -9, 9), scrambled({6, 4, columns}, dtype, -9, 9, 2)
+        local expected = (a:unsqueeze(4) * b:unsqueeze(2)):sum(3):astype(dtype)
+        helpers.each_arch(function()
+          assert.tensor_equal(expected, a:matmul(b))
+          assert.tensor_equal(expected, a:transpose(2, 3):copy():transpose(2, 3):matmul(b))
+        end)
+      end
+    end
+    -- So long a sum is made in pieces, each of which adds to the last.
+    local deep = scrambled({200000, 3}, "int64", -9, 9)
+    assert.tensor_equal(deep:sum(1):broadcast_to{4, 3}, st.ones({4, 200000}, "int64"):matmul(deep))
+  end)
+
   it("takes every pair of layouts, for matrices, rows and columns", function()
     local cases = {{2, 3, 2}, {17, 33, 9}, {1, 40, 7}, {7, 40, 1}, {1, 200, 1}, {20, 1, 20}}
     for _, sides in ipairs(cases) do

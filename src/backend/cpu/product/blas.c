@@ -1,5 +1,7 @@
 /* Runs a matrix product through CBLAS: it finds the layouts of the matrices, and chooses a
    routine. */
+#include <string.h>
+
 #include "backend/cpu/product/openblas.h"
 #include "backend/cpu/product/product.h"
 
@@ -51,7 +53,9 @@ static void multiply_to_vector(st_multiplication job) {
     job = (st_multiplication){job.dtype,   transposed(job.c), transposed(job.b), transposed(job.a),
                               job.columns, job.rows,          job.depth,         job.accumulates};
   int64_t size = st_itemsize(job.dtype);
-  for (int64_t row = 0; !job.accumulates && row < job.rows; row++)
+  bool is_dense = job.c.row_step == 1;
+  if (!job.accumulates && is_dense) memset(job.c.data, 0, (size_t)(job.rows * size));
+  for (int64_t row = 0; !job.accumulates && !is_dense && row < job.rows; row++)
     if (job.dtype == ST_FLOAT32)
       *(float *)(job.c.data + row * job.c.row_step * size) = 0;
     else

@@ -24,7 +24,30 @@ static void NAME(sum_columns)(ELEMENT *restrict c, const ELEMENT *a, const st_mu
   }
 }
 
+/* Multiplies by a matrix of a few dense columns, and keeps each row of c in registers. */
+ST_INLINE void NAME(multiply_narrow)(const st_multiplication *restrict job, int columns) {
+  typedef ELEMENT four __attribute__((vector_size(4 * sizeof(ELEMENT))));
+  for (int64_t row = 0; row < job->rows; row++) {
+    ELEMENT *c = (ELEMENT *)job->c.data + row * job->c.row_step;
+    const ELEMENT *a = (const ELEMENT *)job->a.data + row * job->a.row_step;
+    four sums = {0};
+    if (job->accumulates) sums = (four){c[0], c[1], columns > 2 ? c[2] : 0, columns > 3 ? c[3] : 0};
+    for (int64_t k = 0; k < job->depth; k++) {
+      const ELEMENT *b = (const ELEMENT *)job->b.data + k * job->b.row_step;
+      sums += a[k * job->a.column_step] *
+              (four){b[0], b[1], columns > 2 ? b[2] : 0, columns > 3 ? b[3] : 0};
+    }
+    for (int column = 0; column < columns; column++) c[column] = sums[column];
+  }
+}
+
 static void NAME(multiply)(const st_multiplication *job) {
+  switch (job->b.column_step == 1 ? job->columns : 0) {
+  case 2: NAME(multiply_narrow)(job, 2); return;
+  case 3: NAME(multiply_narrow)(job, 3); return;
+  case 4: NAME(multiply_narrow)(job, 4); return;
+  default: break;
+  }
   for (int64_t row = 0; row < job->rows; row++) {
     ELEMENT *c = (ELEMENT *)job->c.data + row * job->c.row_step;
     const ELEMENT *a = (const ELEMENT *)job->a.data + row * job->a.row_step;

@@ -116,6 +116,19 @@ describe("lookup", function()
     end)
   end)
 
+  it("maps bytes to entries of each small size, in dense and stepped tables", function()
+    for _, dtype in ipairs{"uint8", "int16", "float32", "float64"} do
+      for width = 1, 5 do
+        for _, entries in ipairs(model.layouts(model.scrambled({256, width}, dtype, 0, 255))) do
+          for _, count in ipairs{1, 9, 1025} do
+            local values = st.range(1, count) * 255 % 256
+            assert.tensor_equal(entries[values + 1], entries:lookup(values:astype "uint8"))
+          end
+        end
+      end
+    end
+  end)
+
   it("reads rows of a table, by values of any unsigned dtype", function()
     local palette = st.tensor{{0.5, 1}, {2, 3}}
     for _, dtype in ipairs{"uint8", "uint16", "uint32", "uint64"} do

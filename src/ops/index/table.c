@@ -23,9 +23,14 @@ static st_shape table_shape(const st_tensor *source, st_span span) {
 
 st_status st_as_table(st_engine *engine, const st_tensor *source, st_span span, st_tensor *table) {
   st_shape shape = table_shape(source, span);
-  if (!source->chain) return st_reshape(engine, source, shape, true, table);
-  ST_TRY(st_astype(engine, source, source->dtype, NULL, table));
-  st_view_reshape(table, &shape);
+  if (st_tensor_is_contiguous(source))
+    st_tensor_share(table, source);
+  else if (source->chain)
+    ST_TRY(st_astype(engine, source, source->dtype, NULL, table));
+  else
+    return st_reshape(engine, source, shape, true, table);
+  table->shape = shape;
+  st_dense_strides(&shape, 1, table->strides);
   return ST_OK;
 }
 

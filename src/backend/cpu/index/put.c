@@ -1,5 +1,7 @@
 /* Writes to the rows that indices name. Threads share layers and columns, never indices, so each
    element meets its values in the order of the indices. */
+#include <string.h>
+
 #include "backend/cpu/index/select.h"
 #include "core/parallel.h"
 
@@ -78,7 +80,9 @@ static void update_rows(const putting *self, scatter job, int64_t columns) {
   for (int64_t i = 0; i < job.count; i++) {
     st_grid to = {job.to.data + job.places[i] * job.to.row_step, 0, job.to.column_step};
     st_grid from = {job.from.data + i * job.from.row_step, 0, job.from.column_step};
-    if (self->combine == ST_OP_NONE)
+    if (self->combine == ST_OP_NONE && to.column_step == size && from.column_step == size)
+      memcpy(to.data, from.data, (size_t)(columns * size));
+    else if (self->combine == ST_OP_NONE)
       st_moves_for(self->arch)->move(to, from, 1, columns, size);
     else
       st_math_for(self->arch, self->table->dtype)

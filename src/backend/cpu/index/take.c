@@ -47,9 +47,16 @@ st_status st_cpu_check_indices(st_engine *engine, const st_tensor *indices, st_n
   return status;
 }
 
-/* Each run goes as one move of `piece` bytes, or as two that may overlap if `twice` is set. */
+/* Copies each run as one move of `piece` bytes, or as two that may overlap if `twice` is set. */
 ST_INLINE void gather_runs(char *to, int64_t pitch, st_grid from, const int64_t *places,
                            int64_t count, int64_t bytes, int64_t piece, bool twice) {
+  /* Dense single elements need no multiplication to be addressed. */
+  if (!twice && piece <= 8 && pitch == piece && from.row_step == piece) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; i++)
+      memcpy(to + i * piece, from.data + places[i] * piece, (size_t)piece);
+    return;
+  }
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++, to += pitch) {
     const char *run = from.data + places[i] * from.row_step;
@@ -135,21 +142,50 @@ static void take_blocks(void *context, const st_worker *worker, int64_t first, i
   }
 }
 
+static int64_t row_bytes(const st_tensor *table) {
+  return table->shape.lengths[2] * st_itemsize(table->dtype);
+}
+
+/* Looks bytes up in a dense table of `bytes` to an entry. An entry of 3 bytes is copied as 4, of
+   which the next entry replaces the last. */
+ST_INLINE void translate_to(char *to, const uint8_t *from, int64_t count, const char *table,
+                            int64_t bytes) {
+  uint32_t padded[BYTE_VALUES];
+  for (int i = 0; bytes == 3 && i < BYTE_VALUES; i++)
+    padded[i] = 0, memcpy(&padded[i], table + 3 * i, 3);
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < count - 1; i++)
+    memcpy(to + i * bytes, bytes == 3 ? (const char *)&padded[from[i]] : table + from[i] * bytes,
+           bytes == 3 ? 4 : (size_t)bytes);
+  memcpy(to + (count - 1) * bytes, table + from[count - 1] * bytes, (size_t)bytes);
+}
+
 static void translate_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   const taking *self = context;
-  int64_t start = first * ST_PLACES_PER_BLOCK;
-  ST_FOR_ARCH(self->arch, st_selects)
-      ->translate((uint8_t *)self->result + start, (uint8_t *)st_tensor_data(self->indices) + start,
-                  st_min(end * ST_PLACES_PER_BLOCK, self->count) - start,
-                  (uint8_t *)st_tensor_data(self->table));
+  int64_t start = first * ST_PLACES_PER_BLOCK, bytes = row_bytes(self->table);
+  int64_t count = st_min(end * ST_PLACES_PER_BLOCK, self->count) - start;
+  const uint8_t *from = (const uint8_t *)st_tensor_data(self->indices) + start;
+  const char *table = st_tensor_data(self->table);
+  char *to = self->result + start * bytes;
+  switch (bytes) {
+  case 1:
+    ST_FOR_ARCH(self->arch, st_selects)
+        ->translate((uint8_t *)to, from, count, (const uint8_t *)table);
+    break;
+  case 2: translate_to(to, from, count, table, 2); break;
+  case 3: translate_to(to, from, count, table, 3); break;
+  case 4: translate_to(to, from, count, table, 4); break;
+  default: translate_to(to, from, count, table, 8); break;
+  }
 }
 
-static bool maps_bytes_to_bytes(const taking *self) {
+/* Returns whether the indices are bytes that need no check, into a dense table of small entries. */
+static bool translates_bytes(const taking *self) {
   const st_tensor *table = self->table;
-  return self->indices->dtype == ST_UINT8 && !table->chain && self->numbering.first == 0 &&
-         self->numbering.length >= BYTE_VALUES && table->strides[1] == 1 &&
-         st_tensor_bytes(table) == self->numbering.length;
+  return self->indices->dtype == ST_UINT8 && st_all_name_places(ST_UINT8, self->numbering) &&
+         table->shape.lengths[0] == 1 && st_tensor_is_contiguous(table) &&
+         (row_bytes(table) <= 4 || row_bytes(table) == 8);
 }
 
 st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad) {
@@ -169,7 +205,7 @@ st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad) {
                   .items =
                       st_divide_up(self.count, self.block) * self.strips * table->shape.lengths[0],
                   .item_cost = self.block * (4 + self.strip * size / 4)};
-  if (maps_bytes_to_bytes(&self)) {
+  if (translates_bytes(&self)) {
     work.task = translate_blocks;
     work.item_cost = ST_PLACES_PER_BLOCK;
   }

@@ -94,8 +94,9 @@ describe("sort and argsort", function()
   end)
 
   it("are stable around each size of the sorting network, on each architecture #math", function()
-    for _, length in ipairs{3, 10, 11, 32, 33, 63, 64, 65, 128, 129, 300, 1024, 1025, 4096, 4097} do
+    for _, length in ipairs{3, 10, 11, 32, 33, 63, 64, 65, 128, 129, 300, 1024, 1025, 4096, 4097, 9000} do
       local lines = awkward_lines(length)
+      lines[#lines + 1] = st.where(lines[1]:gt(-500000000), lines[1] % 600, lines[1])
       lines[#lines + 1] = (lines[1] | 1):astype "uint32" * (1 << 30) - (lines[1] % 2):astype "uint32"
       helpers.each_arch(function()
         for i, t in ipairs(lines) do assert_sorts(t, (i + length) % 2 == 0) end

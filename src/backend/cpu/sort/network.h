@@ -4,11 +4,11 @@
 
 #include "backend/cpu/runtime/arch.h"
 
-enum { ST_MOST_NETWORK_WORDS = 4096 };
+enum { ST_FEWEST_NETWORK_WORDS = ST_MAX_PACKET_BYTES / 4, ST_MOST_NETWORK_WORDS = 4096 };
 
 typedef struct {
-  /* Sorts `count` unsigned words into `sorted`, which has room for ST_MOST_NETWORK_WORDS and may be
-     `words` itself. */
+  /* Sorts `count` unsigned words, at least ST_FEWEST_NETWORK_WORDS, into `sorted`, which has room
+     for ST_MOST_NETWORK_WORDS and may be `words` itself. */
   void (*sort)(uint32_t *sorted, const void *words, int64_t count);
   /* The largest count that `sort` takes. Beyond it, a radix sort is quicker. */
   int64_t most_words;

@@ -5,7 +5,7 @@
 #include "backend/cpu/sort/radix_sort.h"
 #include "backend/sort_job.h"
 
-/* `count` dense lines of `length` elements each. */
+/* The data holds `count` dense lines of `length` elements each. */
 typedef struct {
   const char *data;
   int64_t count, length;

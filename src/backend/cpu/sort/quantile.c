@@ -1,5 +1,5 @@
-/* Quantiles by radix selection: count the keys by their leading digit, keep only the bucket with
-   the wanted rank, and go on with that. */
+/* Finds quantiles by radix selection. It counts the keys by their leading digit, keeps only the
+   bucket that has the wanted rank, and repeats that until few enough are left to sort. */
 #include <math.h>
 #include <string.h>
 
@@ -16,10 +16,10 @@ typedef struct {
   int64_t share_count;
   double *result;
   char *room;
-  int64_t room_bytes; /* a worker's: for a line's keys, and for those that are kept */
+  int64_t room_bytes; /* for each worker; half for a line's keys, and half for those kept */
 } selection;
 
-/* The keys that are still in question. */
+/* A field holds the keys that are still in question. */
 typedef struct {
   const char *keys;
   int64_t count, rank;
@@ -47,7 +47,8 @@ ST_INLINE int64_t keep_between(int size, char *kept, const char *keys, int64_t c
   return found;
 }
 
-/* Narrows the field to one bucket, in `kept`, where it may be already. False if interrupted. */
+/* Narrows the field to one bucket, in `kept`, where it may be already. Returns false if the host
+ * interrupts. */
 static bool narrow(const selection *self, const st_worker *worker, field *left, char *kept) {
   int64_t size = self->sorter.size, counts[1 << DIGIT_BITS], found = 0, bucket = 0;
   st_digit digit =
@@ -79,7 +80,8 @@ static bool narrow(const selection *self, const st_worker *worker, field *left, 
   return true;
 }
 
-/* Finds the key of the field's rank, and the next one if there is one. False if interrupted. */
+/* Finds the key of the field's rank, and the next one if there is one. Returns false if the host
+ * interrupts. */
 static bool select_pair(const selection *self, const st_worker *worker, field left, char *kept,
                         uint64_t *pair) {
   int64_t size = self->sorter.size;
@@ -105,7 +107,8 @@ static st_number value_of(const selection *self, uint64_t key) {
   return st_element_load(self->lines->ordering.dtype, &element);
 }
 
-/* NumPy's values, except that neither an infinite end nor an overflowing distance gives NaN. */
+/* Gives NumPy's values, except that neither an infinite end nor an overflowing distance gives NaN.
+ */
 static double interpolate(double low, double high, double part) {
   if (part == 0 || low == high) return low;
   if (!isfinite(high - low)) return low * (1 - part) + high * part;

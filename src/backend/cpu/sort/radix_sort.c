@@ -1,6 +1,7 @@
 /* Records that outgrow the cache are split into buckets by their leading digit. Those that fit are
    sorted by a digit of some 20 bits, which leaves only short runs to be put in order. A sorting
-   network does that for up to a few thousand records, and two counting passes do it for more. */
+   network does that for up to a few thousand records, and one or two counting passes do it for
+   more. A digit with a shift of 0 leaves nothing out of order. */
 #include "backend/cpu/sort/radix_sort.h"
 
 #include <string.h>
@@ -8,7 +9,16 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 
-enum { FEW_KEYS = 10, DIGIT_BITS = 11, BUCKETS = 1 << DIGIT_BITS, PART = 2 * ST_CACHED_KEYS };
+enum {
+  FEW_KEYS = 10,
+  NETWORK_BATCH = 512,
+  DIGIT_BITS = 11,
+  BUCKETS = 1 << DIGIT_BITS,
+  PART = 2 * ST_CACHED_KEYS
+};
+
+_Static_assert(FEW_KEYS + 1 >= (int)ST_FEWEST_NETWORK_WORDS,
+               "the network takes all but a few keys");
 
 /* Calls an inline function with the key size, and whether there are positions, as constants. */
 #define SPECIALIZE(size, records, function, ...)                                                  \
@@ -58,15 +68,20 @@ ST_INLINE void gather(int size, bool carries, st_records to, st_records from, in
   }
 }
 
-/* Sorts the records by a digit, and returns that. Bare keys of 32 bits are words already. Any other
-   record is stood for by its digit and its index, which also keeps the sort stable. */
+/* Returns whether the records are bare keys of 32 bits, which the network sorts as they are. */
+static bool are_words(st_sorter sorter, st_records records) {
+  return sorter.size == sizeof(uint32_t) && !records.positions;
+}
+
+/* Sorts the records by a digit, and returns that. A record that is not a word is stood for by its
+   digit and its index, which also keeps the sort stable. */
 static __attribute__((noinline)) st_digit sort_by_network(st_sorter sorter, st_records records,
                                                           st_records spare, int64_t count) {
   uint32_t words[ST_MOST_NETWORK_WORDS];
-  if (sorter.size == sizeof *words && !records.positions) {
+  if (are_words(sorter, records)) {
     sorter.network->sort(words, records.keys, count);
     memcpy(records.keys, words, (size_t)count * sizeof *words);
-    return (st_digit){.bits = 32};
+    return (st_digit){0};
   }
   int index_bits = st_bit_length((uint64_t)count - 1);
   st_digit digit = st_leading_digit(sorter.kernels->range(records.keys, count), 32 - index_bits);
@@ -78,21 +93,24 @@ static __attribute__((noinline)) st_digit sort_by_network(st_sorter sorter, st_r
   return digit;
 }
 
-/* Moves each record to the next place of its bucket, which is the digit under `mask`. */
+/* Moves each record to the next place of its bucket, which is the digit under `mask`. A place takes
+   `place_size` bytes. */
 ST_INLINE void distribute(int size, bool carries, st_records to, st_records from, int64_t count,
-                          st_digit digit, uint64_t mask, int64_t *restrict places) {
+                          st_digit digit, uint64_t mask, void *restrict places, int place_size) {
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
     uint64_t key = st_key_at(from.keys, i, size);
-    int64_t place = places[st_digit_of(digit, key) & mask]++;
+    int64_t bucket = (int64_t)(st_digit_of(digit, key) & mask);
+    int64_t place = (int64_t)st_key_at(places, bucket, place_size);
+    st_set_key(places, bucket, place_size, (uint64_t)place + 1);
     st_set_key(to.keys, place, size, key);
     if (carries) to.positions[place] = from.positions[i];
   }
 }
 
-static void counts_to_places(int64_t *counts, int bits) {
-  for (int64_t bucket = 0, total = 0; bucket < (int64_t)1 << bits; bucket++) {
-    int64_t count = counts[bucket];
+static void counts_to_places(uint32_t *counts, int bits) {
+  for (uint32_t bucket = 0, total = 0; bucket < 1u << bits; bucket++) {
+    uint32_t count = counts[bucket];
     counts[bucket] = total;
     total += count;
   }
@@ -102,9 +120,10 @@ ST_INLINE void sort_by_halves(int size, bool carries, st_records records, st_rec
                               int64_t count, st_digit digit) {
   int bits = (digit.bits + 1) / 2;
   uint64_t mask = (UINT64_C(1) << bits) - 1;
-  int64_t lower[BUCKETS], upper[BUCKETS];
+  uint32_t lower[BUCKETS], upper[BUCKETS];
   memset(lower, 0, sizeof *lower << bits);
   memset(upper, 0, sizeof *upper << bits);
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
     uint64_t both = st_digit_of(digit, st_key_at(records.keys, i, size));
     lower[both & mask]++;
@@ -112,20 +131,59 @@ ST_INLINE void sort_by_halves(int size, bool carries, st_records records, st_rec
   }
   counts_to_places(lower, bits);
   counts_to_places(upper, bits);
-  distribute(size, carries, spare, records, count, digit, mask, lower);
+  distribute(size, carries, spare, records, count, digit, mask, lower, sizeof *lower);
   digit.shift += bits;
-  distribute(size, carries, records, spare, count, digit, UINT64_MAX, upper);
+  distribute(size, carries, records, spare, count, digit, UINT64_MAX, upper, sizeof *upper);
 }
 
-/* Sorts the records by a digit, and returns that. Neither this nor sort_by_network is inlined, so
-   that the recursion below does not hold their arrays on the stack. */
-static __attribute__((noinline)) st_digit sort_by_counting(st_sorter sorter, st_records records,
-                                                           st_records spare, int64_t count) {
+/* Afterwards, `ends` tells where each bucket ends. */
+ST_INLINE void sort_in_one_pass(int size, bool carries, st_records records, st_records spare,
+                                int64_t count, st_digit digit, uint32_t *ends) {
+  memset(ends, 0, sizeof *ends << digit.bits);
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) ends[st_digit_of(digit, st_key_at(records.keys, i, size))]++;
+  counts_to_places(ends, digit.bits);
+  distribute(size, carries, spare, records, count, digit, UINT64_MAX, ends, sizeof *ends);
+  copy_records(records, spare, count, size);
+}
+
+/* Sorts by one narrow digit, and then sorts neighbouring buckets together, as many at a time as
+   suit the network. Keys of 32 bits recurse at most three times. */
+static __attribute__((noinline)) void sort_by_buckets(st_sorter sorter, st_records records,
+                                                      st_records spare, int64_t count,
+                                                      st_digit digit) {
+  uint32_t ends[BUCKETS];
+  SPECIALIZE(sorter.size, records, sort_in_one_pass, records, spare, count, digit, ends);
+  if (digit.shift == 0) return;
+  for (int64_t bucket = 0, start = 0, last = (1 << digit.bits) - 1; bucket <= last; bucket++) {
+    if (bucket < last && ends[bucket + 1] - start <= NETWORK_BATCH) continue;
+    st_sort_cached(sorter, st_records_from(records, start, sorter.size), spare,
+                   ends[bucket] - start);
+    start = ends[bucket];
+  }
+}
+
+/* Sorts the records by a digit, and returns that. These functions are not inlined, so that a
+   recursion does not hold all their arrays on the stack. */
+static __attribute__((noinline)) st_digit sort_by_wide_digit(st_sorter sorter, st_records records,
+                                                             st_records spare, int64_t count,
+                                                             st_key_range range) {
   int half = (int)st_clamp(st_bit_length((uint64_t)count) - 1, 6, DIGIT_BITS);
-  st_digit digit = st_leading_digit(sorter.kernels->range(records.keys, count), 2 * half);
-  if (digit.bits > 0)
-    SPECIALIZE(sorter.size, records, sort_by_halves, records, spare, count, digit);
+  st_digit digit = st_leading_digit(range, 2 * half);
+  SPECIALIZE(sorter.size, records, sort_by_halves, records, spare, count, digit);
   return digit;
+}
+
+/* Sorts more records than the network takes by a digit, and returns that. */
+static st_digit sort_by_counting(st_sorter sorter, st_records records, st_records spare,
+                                 int64_t count) {
+  st_key_range range = sorter.kernels->range(records.keys, count);
+  st_digit digit = st_leading_digit(range, (int)st_min(st_bit_length((uint64_t)count), DIGIT_BITS));
+  bool suits_network = are_words(sorter, records) && sorter.network->most_words >= NETWORK_BATCH;
+  if (digit.shift > 0 && !suits_network)
+    return sort_by_wide_digit(sorter, records, spare, count, range);
+  if (digit.bits > 0) sort_by_buckets(sorter, records, spare, count, digit);
+  return (st_digit){0};
 }
 
 /* Sorts each run of keys that share `digit` and are out of order. */
@@ -200,6 +258,7 @@ static void count_parts(void *context, const st_worker *worker, int64_t first, i
   for (int64_t part = first; part < end; part++) {
     int64_t *counts = memset(self.places + part * BUCKETS, 0, BUCKETS * sizeof *counts);
     const char *keys = part_of(&self, self.from, part).keys;
+#pragma GCC unroll 4
     for (int64_t i = 0, length = part_length(&self, part); i < length; i++)
       counts[st_digit_of(self.digit, st_key_at(keys, i, self.sorter.size))]++;
   }
@@ -211,7 +270,7 @@ static void distribute_parts(void *context, const st_worker *worker, int64_t fir
   for (int64_t part = first; part < end; part++) {
     st_records from = part_of(self, self->from, part);
     SPECIALIZE(self->sorter.size, from, distribute, self->to, from, part_length(self, part),
-               self->digit, UINT64_MAX, self->places + part * BUCKETS);
+               self->digit, UINT64_MAX, self->places + part * BUCKETS, sizeof *self->places);
   }
 }
 

@@ -29,8 +29,8 @@ static inline st_records st_records_from(st_records records, int64_t first, int6
                       records.positions ? records.positions + first : NULL};
 }
 
-/* Sorts records on the calling thread, with no poll. It slows down beyond ST_CACHED_KEYS of them.
-   `spare` has room for as many. */
+/* Sorts records on the calling thread, with no poll. It slows down beyond ST_CACHED_KEYS of them,
+   and takes fewer than 2^32. `spare` has room for as many. */
 void st_sort_cached(st_sorter sorter, st_records records, st_records spare, int64_t count);
 
 /* Sorts any number of records, with threads. */

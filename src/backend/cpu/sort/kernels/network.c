@@ -11,10 +11,19 @@
 #include "backend/cpu/packet/packet.h"
 
 #define LANES (ST_PACKET_BYTES ? ST_PACKET_BYTES / 4 : 1)
-#define UNROLL _Pragma("GCC unroll 8")
+#define EACH(i, count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
 
 /* So many rows are held in registers, where they go through three stages for each load. */
 enum { GROUP = 8 };
+
+/* The work for each word grows with their number, and is less for wide packets with a minimum. */
+#if defined(ST_TARGET_avx2)
+enum { MOST_WORDS = ST_MOST_NETWORK_WORDS };
+#elif defined(ST_TARGET_neon)
+enum { MOST_WORDS = 1024 };
+#else
+enum { MOST_WORDS = 32 * LANES };
+#endif
 
 /* Lanes are signed, as SSE2 compares no others. Words have their top bit flipped to suit. */
 typedef int32_t packet __attribute__((vector_size(4 * LANES)));
@@ -56,9 +65,9 @@ ST_INLINE packet blend_lanes(packet low, packet high, int bit) {
 
 /* Runs the stages from `distance` down to 1 on a group. */
 ST_INLINE void merge_group(packet *group, int distance) {
-  UNROLL for (int stage = 0; stage < 3; stage++) {
+  EACH(stage, 3) {
     int step = distance >> stage;
-    UNROLL for (int i = 0; i < GROUP; i++) {
+    EACH(i, GROUP) {
       if (step > 0 && !(i & step)) order(&group[i], &group[i + step]);
     }
   }
@@ -66,7 +75,7 @@ ST_INLINE void merge_group(packet *group, int distance) {
 
 /* Merges each two sorted runs of `length` rows within a group. */
 ST_INLINE void merge_runs_in_group(packet *group, int length) {
-  UNROLL for (int i = 0; i < GROUP; i++) {
+  EACH(i, GROUP) {
     if (!(i & length)) order(&group[i], &group[i ^ (2 * length - 1)]);
   }
   merge_group(group, length / 2);
@@ -78,14 +87,14 @@ ST_INLINE void run_stages(packet *rows, int64_t count, int64_t distance, int sta
   for (int64_t first = 0; first < count; first += GROUP * step)
     for (packet *row = rows + first; row < rows + first + step; row++) {
       packet group[GROUP];
-      UNROLL for (int i = 0; i < GROUP; i++) group[i] = row[i * step];
+      EACH(i, GROUP) group[i] = row[i * step];
       merge_group(group, 1 << (stages - 1));
-      UNROLL for (int i = 0; i < GROUP; i++) row[i * step] = group[i];
+      EACH(i, GROUP) row[i * step] = group[i];
     }
 }
 
 /* Runs the stages from `distance` rows down to 1. */
-static void finish_merge(packet *rows, int64_t count, int64_t distance) {
+ST_INLINE void finish_merge(packet *rows, int64_t count, int64_t distance) {
   for (; distance >= 4; distance /= GROUP) run_stages(rows, count, distance, 3);
   if (distance == 2) run_stages(rows, count, 2, 2);
   if (distance == 1) run_stages(rows, count, 1, 1);
@@ -98,15 +107,16 @@ static void merge_rows(packet *rows, int64_t count, int64_t length) {
   for (packet *run = rows; run < rows + count; run += 2 * length)
     for (int64_t at = 0; at < step; at++) {
       packet group[GROUP], *first = run + at, *second = run + length + step - 1 - at;
-      UNROLL for (int i = 0; i < 4; i++) group[i] = first[i * step],
-                                         group[4 + i] = second[i * step];
+      EACH(i, 4) group[i] = first[i * step];
+      EACH(i, 4) group[4 + i] = second[i * step];
       merge_runs_in_group(group, 4);
-      UNROLL for (int i = 0; i < 4; i++) first[i * step] = group[i],
-                                                   second[i * step] = group[4 + i];
+      EACH(i, 4) first[i * step] = group[i];
+      EACH(i, 4) second[i * step] = group[4 + i];
     }
   finish_merge(rows, count, step / 2);
 }
 
+/* Runs the stage that compares lanes `distance` apart within a row. */
 ST_INLINE packet order_lanes(packet row, int distance) {
   packet other = flip_lanes(row, distance);
   order(&row, &other);
@@ -115,7 +125,9 @@ ST_INLINE packet order_lanes(packet row, int distance) {
 
 /* Merges each two sorted runs of `width` whole columns. */
 ST_INLINE void merge_columns(packet *rows, int64_t count, int width) {
-  for (packet *top = rows, *bottom = rows + count - 1; top < bottom; top++, bottom--) {
+#pragma GCC unroll 4
+  for (int64_t at = 0; at < count / 2; at++) {
+    packet *top = rows + at, *bottom = rows + count - 1 - at;
     packet low = *top, high = flip_lanes(*bottom, 2 * width - 1);
     order(&low, &high);
     packet a = blend_lanes(low, high, width);
@@ -128,35 +140,39 @@ ST_INLINE void merge_columns(packet *rows, int64_t count, int width) {
 }
 
 /* Fills the rows with the words and the padding, and sorts the columns of each group. */
-static void load_rows(packet *rows, int64_t count, const char *words, int64_t length) {
-  int64_t whole = length / LANES;
-  for (int64_t row = whole; row < count; row++) rows[row] = ~(packet){0};
-  memcpy(rows, words, (size_t)(4 * length));
+ST_INLINE void load_rows(packet *rows, int64_t count, const char *words, int64_t length) {
+#define NUMBER(i) (i)
   for (packet *row = rows; row < rows + count; row += GROUP) {
     packet group[GROUP];
-    UNROLL for (int i = 0; i < GROUP; i++) group[i] = row[i] ^ INT32_MIN;
+    EACH(i, GROUP) {
+      /* The last packet ends with the words. Its lanes that an earlier row holds become padding. */
+      int32_t first = (int32_t)(row + i - rows) * LANES;
+      int32_t start = (int32_t)st_min(first, length - LANES);
+      memcpy(&group[i], words + 4 * start, sizeof(packet));
+      group[i] = (group[i] | (EACH_LANE(NUMBER) < first - start)) ^ INT32_MIN;
+    }
     merge_runs_in_group(group, 1);
     merge_runs_in_group(group, 2);
     merge_runs_in_group(group, 4);
-    UNROLL for (int i = 0; i < GROUP; i++) row[i] = group[i];
+    EACH(i, GROUP) row[i] = group[i];
   }
 }
 
 /* Stores the columns end to end. */
-static void store_columns(uint32_t *words, const packet *rows, int64_t count) {
+ST_INLINE void store_columns(uint32_t *words, const packet *rows, int64_t count) {
 #if ST_PACKET_BYTES
   for (int64_t at = 0; at < count; at += 4) {
     st_raw four[4], pairs[4];
-    UNROLL for (int i = 0; i < 4; i++) four[i] = (st_raw)(rows[at + i] ^ INT32_MIN);
-    UNROLL for (int i = 0; i < 2; i++) {
+    EACH(i, 4) four[i] = (st_raw)(rows[at + i] ^ INT32_MIN);
+    EACH(i, 2) {
       pairs[i] = st_zip_low(four[2 * i], four[2 * i + 1], 4);
       pairs[2 + i] = st_zip_high(four[2 * i], four[2 * i + 1], 4);
     }
-    UNROLL for (int lane = 0; lane < 4; lane++) {
+    EACH(lane, 4) {
       st_raw a = pairs[lane & 2], b = pairs[(lane & 2) + 1];
       st_raw column = lane & 1 ? st_zip_high(a, b, 8) : st_zip_low(a, b, 8);
-      UNROLL for (int half = 0; half < LANES / 4; half++)
-          memcpy(words + (4 * half + lane) * count + at, (char *)&column + 16 * half, 16);
+      EACH(half, LANES / 4)
+        memcpy(words + (4 * half + lane) * count + at, (char *)&column + 16 * half, 16);
     }
   }
 #else
@@ -164,26 +180,28 @@ static void store_columns(uint32_t *words, const packet *rows, int64_t count) {
 #endif
 }
 
-#if defined(ST_TARGET_avx2)
-enum { MOST_WORDS = ST_MOST_NETWORK_WORDS };
-#elif defined(ST_TARGET_neon)
-enum { MOST_WORDS = 1024 };
-#else
-enum { MOST_WORDS = 32 * LANES };
-#endif
-
-static void sort_words(uint32_t *sorted, const void *words, int64_t length) {
-  packet rows[MOST_WORDS / LANES];
-  int64_t count = GROUP;
-  while (count * LANES < length) count *= 2;
+ST_INLINE void sort_matrix(packet *rows, int64_t count, uint32_t *sorted, const void *words,
+                           int64_t length) {
   load_rows(rows, count, words, length);
   /* Rows that hold only padding are in order already, and stay so while rows alone are merged. */
   int64_t used = st_divide_up(length, LANES);
   for (int64_t run = GROUP; run < count; run *= 2)
     merge_rows(rows, (used + 2 * run - 1) & -(2 * run), run);
-  if (LANES > 1) merge_columns(rows, count, 1), merge_columns(rows, count, 2);
+  if (LANES > 1) merge_columns(rows, count, 1);
+  if (LANES > 2) merge_columns(rows, count, 2);
   if (LANES > 4) merge_columns(rows, count, 4);
   store_columns(sorted, rows, count);
+}
+
+static void sort_words(uint32_t *sorted, const void *words, int64_t length) {
+  packet group[GROUP], rows[MOST_WORDS / LANES];
+  int64_t count = GROUP;
+  while (count * LANES < length) count *= 2;
+  /* A single group never leaves the registers. */
+  if (count == GROUP)
+    sort_matrix(group, GROUP, sorted, words, length);
+  else
+    sort_matrix(rows, count, sorted, words, length);
 }
 
 const st_network ST_ARCH_NAME(st_networks) = {sort_words, MOST_WORDS};

@@ -22,14 +22,21 @@ typedef struct {
   int64_t count;
 } scatter;
 
-#define DEFINE_UPDATE(name, type, adds)                                          \
-  static void name(scatter job) {                                                \
-    typedef type element;                                                        \
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {            \
-      element *to = (element *)(job.to.data + job.places[i] * job.to.row_step);  \
-      element value = *(const element *)(job.from.data + i * job.from.row_step); \
-      *to = (adds) ? *to + value : value;                                        \
-    }                                                                            \
+/* Dense vectors get a loop of their own, whose steps are constants. */
+#define DEFINE_UPDATE(name, type, adds)                                       \
+  ST_INLINE void name##_by(scatter job, int64_t to_step, int64_t from_step) { \
+    typedef type element;                                                     \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {         \
+      element *to = (element *)(job.to.data + job.places[i] * to_step);       \
+      element value = *(const element *)(job.from.data + i * from_step);      \
+      *to = (adds) ? *to + value : value;                                     \
+    }                                                                         \
+  }                                                                           \
+  static void name(scatter job) {                                             \
+    if (job.to.row_step == sizeof(type) && job.from.row_step == sizeof(type)) \
+      name##_by(job, sizeof(type), sizeof(type));                             \
+    else                                                                      \
+      name##_by(job, job.to.row_step, job.from.row_step);                     \
   }
 #define DEFINE_UPDATES(bits)                       \
   DEFINE_UPDATE(set_##bits, uint##bits##_t, false) \

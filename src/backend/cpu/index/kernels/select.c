@@ -6,6 +6,7 @@
 static bool resolve(int64_t *places, const int64_t *given, int64_t count, st_numbering numbering) {
   uint64_t length = (uint64_t)numbering.length, first = (uint64_t)numbering.first;
   uint64_t turn = numbering.counts_back ? length + first : 0, outside = 0;
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
     uint64_t value = (uint64_t)given[i], place = value - first + (-(value >> 63) & turn);
     /* Sign bits do for comparisons, which SSE2 lacks at this width. */

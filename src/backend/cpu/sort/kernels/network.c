@@ -11,7 +11,7 @@
 #include "backend/cpu/packet/packet.h"
 
 #define LANES (ST_PACKET_BYTES ? ST_PACKET_BYTES / 4 : 1)
-#define EACH(i, count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
+#define EACH(i, count) _Pragma("GCC unroll 8") for (int(i) = 0; (i) < (count); (i)++)
 
 /* So many rows are held in registers, where they go through three stages for each load. */
 enum { GROUP = 8 };

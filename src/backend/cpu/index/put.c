@@ -1,5 +1,7 @@
 /* Writes to the rows that indices name. Threads share layers and columns, never indices, so each
    element meets its values in the order of the indices. */
+#include <string.h>
+
 #include "backend/cpu/index/select.h"
 #include "core/parallel.h"
 
@@ -20,14 +22,21 @@ typedef struct {
   int64_t count;
 } scatter;
 
-#define DEFINE_UPDATE(name, type, adds)                                          \
-  static void name(scatter job) {                                                \
-    typedef type element;                                                        \
-    for (int64_t i = 0; i < job.count; i++) {                                    \
-      element *to = (element *)(job.to.data + job.places[i] * job.to.row_step);  \
-      element value = *(const element *)(job.from.data + i * job.from.row_step); \
-      *to = (adds) ? *to + value : value;                                        \
-    }                                                                            \
+/* Dense vectors get a loop of their own, whose steps are constants. */
+#define DEFINE_UPDATE(name, type, adds)                                       \
+  ST_INLINE void name##_by(scatter job, int64_t to_step, int64_t from_step) { \
+    typedef type element;                                                     \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {         \
+      element *to = (element *)(job.to.data + job.places[i] * to_step);       \
+      element value = *(const element *)(job.from.data + i * from_step);      \
+      *to = (adds) ? *to + value : value;                                     \
+    }                                                                         \
+  }                                                                           \
+  static void name(scatter job) {                                             \
+    if (job.to.row_step == sizeof(type) && job.from.row_step == sizeof(type)) \
+      name##_by(job, sizeof(type), sizeof(type));                             \
+    else                                                                      \
+      name##_by(job, job.to.row_step, job.from.row_step);                     \
   }
 #define DEFINE_UPDATES(bits)                       \
   DEFINE_UPDATE(set_##bits, uint##bits##_t, false) \
@@ -78,7 +87,9 @@ static void update_rows(const putting *self, scatter job, int64_t columns) {
   for (int64_t i = 0; i < job.count; i++) {
     st_grid to = {job.to.data + job.places[i] * job.to.row_step, 0, job.to.column_step};
     st_grid from = {job.from.data + i * job.from.row_step, 0, job.from.column_step};
-    if (self->combine == ST_OP_NONE)
+    if (self->combine == ST_OP_NONE && to.column_step == size && from.column_step == size)
+      memcpy(to.data, from.data, (size_t)(columns * size));
+    else if (self->combine == ST_OP_NONE)
       st_moves_for(self->arch)->move(to, from, 1, columns, size);
     else
       st_math_for(self->arch, self->table->dtype)

@@ -65,7 +65,7 @@ describe("a table", function()
       ["under a title"] = "Report, May\nRun,7\n\n" .. CLEAN,
       ["under a padded title"] = "Report,,\nRun,7,\n,,\n" .. CLEAN,
       ["under a title with commas"] = "Report, May\nBy us, today\n" .. european(CLEAN),
-      ["with comments"] = '# 1,2,"3\n#plain\n' .. CLEAN:gsub("\nWe", "\n# Tu,1\n# late, cold, wet\n#late\nWe"),
+      ["with comments"] = '# 1,2,"3\n#plain\n' .. CLEAN:gsub("\nWe", "\n# Tu,1,2\n#late\nWe"),
     } do
       it(change, function()
         expect(text, nil, {{1.5, 2000}, {-0.25, NAN}, {1234.5, 7}}, {"höhe", "count"},
@@ -131,7 +131,19 @@ describe("a table", function()
     expect("# 3,9\nmon,1\n", {header = false}, {{9}, {1}}, nil, {{"# 3", "mon"}})
     refuses("# 3,9\nmon,1\n", nil, "line 1", "comment or header")
     refuses("a,b\n1,2\n####,4\n5,6\n", nil, "line 3, column 'a': '####' is not a number")
-    refuses("1,2\n# 3,4\n5,6\n", nil, "line 2", 'comment = "#"')
+    refuses("1 2\n#### 4\n5 6\n", nil, "line 2", 'comment = "#"')
+    expect("1,2\n# 3,4\n", {text = {1}}, {{2}, {4}}, nil, {{"1", "# 3"}})
+  end)
+
+  it("skips rows that are commented out among numbers, or in a file that opens with a comment", function()
+    for _, text in ipairs{"1,2\n# 3,4\n5,6\n", "1;2\n## 3;4\n5;6\n", "1,2\n# run 2, 20\n5,6\n", "1 2\n## 3\n5 6\n"} do
+      expect(text, nil, {{1, 2}, {5, 6}})
+    end
+    expect("x\n# 1\n3\n# 5\n", nil, {{3}}, {"x"})
+    for _, settings in ipairs{{}, {header = 2}} do
+      expect("# log\nday,v\nmon,1\n# tue,2\n####,3\n", settings, {{1}, {3}}, {"v"}, {day = {"mon", "####"}})
+    end
+    expect("day,v\nmon,1\n# late, cold\n", nil, {{1}}, {"v"}, {day = {"mon"}})
   end)
 
   it("skips comments that cannot be rows, or that the settings name", function()

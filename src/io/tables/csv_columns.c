@@ -122,6 +122,7 @@ static st_status apply_settings(st_csv_table *table, st_list *index) {
     ST_TRY(st_csv_poll(table->engine, i));
     ST_TRY(find_column(table, index, &text->items[i], &column));
     columns[column].role = ST_COLUMN_LISTED_TEXT;
+    ST_LIST_ITEMS(&table->layout.is_number_column, bool)[column] = false;
   }
   return ST_OK;
 }

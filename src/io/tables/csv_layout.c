@@ -37,13 +37,14 @@ static bool fits(const st_csv_layout *layout, const st_csv_profile *record) {
 }
 
 /* Sets `is_row` for a line that starts like a comment. It is a row if it has the table's width,
-   unless it has words and no numbers in the columns of numbers. */
+   unless it has words and no numbers in the columns of numbers. No number starts with #, so a first
+   column of numbers allows only the "####" of a cell that was too narrow in a spreadsheet. */
 static st_status judge_comment(st_csv_scanner *scanner, const st_file_settings *settings,
                                const st_csv_layout *layout, const st_csv_record *record,
                                bool *is_row) {
   const bool *is_number_column = ST_LIST_ITEMS(&layout->is_number_column, bool);
   *is_row = false;
-  if (scanner->comment || layout->width == 0) return ST_OK;
+  if (scanner->comment || layout->opens_with_comment || layout->width == 0) return ST_OK;
   st_csv_profile profile;
   ST_TRY(st_csv_profile_record(scanner, settings, record, &profile));
   if (!fits(layout, &profile)) return ST_OK;
@@ -53,10 +54,12 @@ static st_status judge_comment(st_csv_scanner *scanner, const st_file_settings *
   for (int64_t c = 0; c < layout->width && st_csv_next_cell(&cells, &cell); c++) {
     ST_TRY(st_csv_poll(scanner->engine, c));
     if (!is_number_column[c]) continue;
-    if (c == 0 && cell.text.length == 1) return ST_OK; /* The first cell is just the #. */
-    int64_t hashes = c == 0 ? (int64_t)strspn(cell.text.data, "#") : 0;
-    st_span text = {cell.text.data + hashes, cell.text.length - hashes};
-    st_csv_kind kind = st_csv_kind_of(text, settings);
+    if (c == 0) {
+      int64_t hashes = (int64_t)strspn(cell.text.data, "#");
+      if (hashes < 3 || hashes < cell.text.length) return ST_OK;
+      continue;
+    }
+    st_csv_kind kind = st_csv_kind_of(cell.text, settings);
     has_words |= kind == ST_CSV_TEXT;
     has_numbers |= kind == ST_CSV_NUMBER;
   }
@@ -371,16 +374,32 @@ static st_status read_given_header(search *found, int64_t line) {
   return read_names(found, line, is_short);
 }
 
+/* Sets `opens_with_comment` if the first line is a comment and lies above the rows. */
+static st_status note_opening_comment(st_csv_scanner *scanner, st_csv_layout *layout) {
+  st_csv_record first;
+  st_csv_seek(scanner, 1);
+  st_status status = st_csv_next_line(scanner, &first);
+  /* A line above a given header may hold anything, such as an open quote. */
+  if (status != ST_OK || !first.start) return status == ST_FILE_FAILED ? ST_OK : status;
+  layout->opens_with_comment =
+      layout->first_line > 1 && st_csv_starts_comment(scanner, first.start);
+  return ST_OK;
+}
+
 st_status st_csv_find_layout(st_csv_scanner *scanner, const st_file_settings *settings, char usual,
                              st_csv_layout *layout, st_text *complaint) {
   search found = {.scanner = scanner, .settings = settings, .layout = layout};
   ST_TRY(st_csv_find_separator(scanner, settings, usual, &found.sample));
   ST_TRY(st_csv_check_tabs(scanner, settings, &found.sample, complaint));
   measure(&found.sample, layout);
-  if (settings->header > 0) return read_given_header(&found, settings->header);
+  if (settings->header > 0) {
+    ST_TRY(read_given_header(&found, settings->header));
+    return note_opening_comment(scanner, layout);
+  }
   layout->first_line = scanner->line;
   if (found.sample.count == 0) return ST_OK;
   ST_TRY(find_header(&found));
+  ST_TRY(note_opening_comment(scanner, layout));
   /* Among rows with tabs, a first row with spaces would otherwise pass for a title. */
   bool skips_lines = !layout->has_header && layout->first_line > found.sample.records[0].line;
   return complaint->text[0] && skips_lines ? st_reject(scanner->engine, "%s", complaint->text)

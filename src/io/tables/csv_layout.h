@@ -9,6 +9,7 @@ typedef struct {
   int64_t reach;             /* in the sampled rows, any cells after this many are empty */
   int64_t first_line;        /* where the rows start */
   bool has_header;
+  bool opens_with_comment;  /* the file does, so a line that starts like a comment is never a row */
   st_strings names;         /* one for each column if there is a header, with any guard still on */
   st_list is_number_column; /* a bool for each column, as the sampled rows suggest */
 } st_csv_layout;

@@ -155,6 +155,15 @@ describe("a table", function()
     helpers.raises(function() st.load("a.csv", {comment = "//"}) end, "comment must be")
   end)
 
+  it("is not silently empty when every row starts with #", function()
+    for _, text in ipairs{"# 1,5\n# 2,6\n", "# n;v\n# a;6\n", "# 1 5\n# 2 6\n"} do
+      refuses(text, nil, "every line starts with #, but line 2 may be a row; give comment")
+      expect(text, {comment = "#"}, st.zeros{0, 0})
+    end
+    expect("# 1,5\n# 2,6\n", {comment = "!"}, {{5}, {6}}, nil, {{"# 1", "# 2"}})
+    expect("# made in 2024\n# x,y\n", nil, st.zeros{0, 0})
+  end)
+
   it("does not take a header of numbers for a row", function()
     for _, text in ipairs{
       "probe,400,450\nA,0.1,0.2\nB,0.3,0.4\n", ",2019,2020\nFR,1.5,2\n", ",0\n0,0.5\n1,1.5\n",

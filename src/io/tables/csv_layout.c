@@ -374,6 +374,28 @@ static st_status read_given_header(search *found, int64_t line) {
   return read_names(found, line, is_short);
 }
 
+/* Refuses a file of nothing but comments if the last of them may be a row, such as "# 3,9". */
+static st_status check_only_comments(search *found) {
+  st_csv_scanner *scanner = found->scanner;
+  st_csv_record end;
+  st_csv_seek(scanner, found->sample.first_line);
+  ST_TRY(st_csv_next_record(scanner, &end));
+  if (scanner->comment || !end.comment_line) return ST_OK;
+  char usual = scanner->separator;
+  for (const char *separator = ST_CSV_SEPARATORS " "; *separator; separator++) {
+    st_csv_profile last;
+    scanner->separator = *separator;
+    ST_TRY(profile_names(found, end.comment_line, &last));
+    if (last.numbers > 0 && (*separator != ' ' || last.words == 0))
+      return st_reject(scanner->engine,
+                       "every line starts with #, but line %" PRId64
+                       " may be a row; give comment, as \"#\" to skip them or \"!\" to read them",
+                       end.comment_line);
+  }
+  scanner->separator = usual;
+  return ST_OK;
+}
+
 /* Sets `opens_with_comment` if the first line is a comment and lies above the rows. */
 static st_status note_opening_comment(st_csv_scanner *scanner, st_csv_layout *layout) {
   st_csv_record first;
@@ -397,7 +419,7 @@ st_status st_csv_find_layout(st_csv_scanner *scanner, const st_file_settings *se
     return note_opening_comment(scanner, layout);
   }
   layout->first_line = scanner->line;
-  if (found.sample.count == 0) return ST_OK;
+  if (found.sample.count == 0) return check_only_comments(&found);
   ST_TRY(find_header(&found));
   ST_TRY(note_opening_comment(scanner, layout));
   /* Among rows with tabs, a first row with spaces would otherwise pass for a title. */

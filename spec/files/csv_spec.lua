@@ -62,6 +62,7 @@ describe("a table", function()
       ["with a last separator in the header"] = CLEAN:gsub("\n", ",\n", 1),
       ["with a last separator in the rows"] = CLEAN:gsub("\n", ",\n"):gsub(",\n", "\n", 1),
       ["with an empty first column"] = CLEAN:gsub("[^\n]+", ",%0"),
+      ["in a Markdown code block"] = "```csv\n" .. CLEAN .. "```\n",
       ["under a title"] = "Report, May\nRun,7\n\n" .. CLEAN,
       ["under a padded title"] = "Report,,\nRun,7,\n,,\n" .. CLEAN,
       ["under a title with commas"] = "Report, May\nBy us, today\n" .. european(CLEAN),
@@ -76,6 +77,7 @@ describe("a table", function()
 
   it("may have no header, one column, no rows or no numbers", function()
     expect("1,2\n3,4", nil, {{1, 2}, {3, 4}})
+    expect("```\n1\n2\n```", nil, {{1}, {2}})
     expect("Title,,\nBy us,,\n1,2,3", nil, {{1, 2, 3}})
     expect("Title\n1.5,2\n3,4", nil, {{1.5, 2}, {3, 4}})
     expect("a,1\nb,2", nil, {{1}, {2}}, nil, {{"a", "b"}})
@@ -95,6 +97,7 @@ describe("a table", function()
   it("keeps text as it is", function()
     expect('a,b,a\n"x,""y""\r\n z",1,5" disk\n#ff0000,2,1.2.3', nil, {{1}, {2}}, {"b"},
       {a = {'x,"y"\r\n z', "#ff0000"}, [3] = {'5" disk', "1.2.3"}})
+    expect("code\n```\n", nil, st.zeros{1, 0}, {}, {code = {"```"}})
     expect("#,ip\n1,192.168.100.200\n", nil, {{1}}, {"#"}, {ip = {"192.168.100.200"}})
     expect("a\tb\n1\tx, 12345\n", nil, {{1}}, {"a"}, {b = {"x, 12345"}})
     expect("a,b\n1,x\n2,y|2024\n", nil, {{1}, {2}}, {"a"}, {b = {"x", "y|2024"}})

@@ -219,8 +219,11 @@ st_status st_csv_next_line(st_csv_scanner *scanner, st_csv_record *record) {
 }
 
 /* A lone "" is not blank: it is how a table of one column spells an empty cell. The control
-   character with which DOS ended a file is blank. */
+   character with which DOS ended a file is blank, and so is the fence that closes a code block. */
 bool st_csv_is_blank(const st_csv_scanner *scanner, const st_csv_record *record) {
+  if (scanner->is_fenced &&
+      st_span_equal((st_span){record->start, record->end - record->start}, st_span_of("```")))
+    return true;
   if (record->start[0] > '"' && record->start[0] < 0x7f && record->start[0] != scanner->separator)
     return false;
   if (record->start[0] == END_OF_TEXT && record->end == record->start + 1) return true;

@@ -12,6 +12,7 @@ typedef struct {
   st_source *source;
   char separator; /* a space stands for any run of spaces and tabs */
   char comment;   /* the setting, or 0 */
+  bool is_fenced; /* the first line opens a Markdown code block */
 
   const char *encoding; /* the setting, or NULL */
   int64_t origin;       /* where the text starts in the source, after any byte-order mark */

@@ -162,12 +162,16 @@ static st_status guess_separator(st_csv_scanner *scanner, const st_file_settings
                               : "be one cell; give separator, as \" \" or \",\"");
 }
 
-/* Spreadsheets take a first line such as sep=; to name the separator. */
+/* Spreadsheets take a first line such as sep=; to name the separator. A first line such as ```csv
+   is the fence of a table that was copied from Markdown. */
 static st_status read_declaration(st_csv_scanner *scanner, char *separator) {
   st_csv_record first;
   st_csv_seek(scanner, 1);
   st_status status = st_csv_next_line(scanner, &first);
   if (status != ST_OK || !first.start) return status == ST_FILE_FAILED ? ST_OK : status;
+  scanner->is_fenced =
+      strspn(first.start, "`") == 3 &&
+      first.start + 3 + strspn(first.start + 3, "abcdefghijklmnopqrstuvwxyz") == first.end;
   st_span text = {first.start + first.has_quotes, first.end - first.start - 2 * first.has_quotes};
   if (text.length == 5 && st_is_word((st_span){text.data, 4}, "sep=") &&
       strchr(separators, text.data[4]))
@@ -179,7 +183,9 @@ st_status st_csv_find_separator(st_csv_scanner *scanner, const st_file_settings 
                                 char usual, st_csv_sample *sample) {
   char separator = 0;
   ST_TRY(read_declaration(scanner, &separator));
-  int64_t first_line = settings->header > 0 ? settings->header : separator ? 2 : 1;
+  int64_t first_line = settings->header > 0              ? settings->header
+                       : separator || scanner->is_fenced ? 2
+                                                         : 1;
   if (settings->separator) separator = settings->separator;
   if (!separator) ST_TRY(guess_separator(scanner, settings, first_line, sample, &separator));
   if (!separator) separator = (char)(usual == settings->decimal ? ';' : usual);

@@ -57,6 +57,7 @@ describe("a table", function()
       ["with thousands points"] = european(CLEAN):gsub("2000", "2.000"):gsub("1234", "1.234"),
       ["with thousands spaces"] = european(CLEAN):gsub("2000", "2 000"):gsub("1234", "1\u{202f}234"),
       ["with other spellings"] = CLEAN:gsub("2000", "+2E+03"):gsub("-0", "\u{2212}"),
+      ["with full-width digits"] = CLEAN:gsub("2000", "２０００"):gsub("-0.25", "－０．２５"),
       ["with empty rows"] = "\n" .. CLEAN:gsub("\n", '\n\n,,\n  \n"",""\n'),
       ["with a last separator"] = CLEAN:gsub("\n", ",\n"),
       ["with a last separator in the header"] = CLEAN:gsub("\n", ",\n", 1),
@@ -196,6 +197,8 @@ describe("a table", function()
     expect("0,1,2\n0.5,0.1,0.7\n", nil, {{0, 1, 2}, {0.5, 0.1, 0.7}})
     expect(",2.5\n1.5,3\n", nil, {{NAN, 2.5}, {1.5, 3}})
     expect("Title,,\n,,\nA,1,2\n", nil, {{1, 2}}, nil, {{"A"}})
+    expect("１．５,２\n3,4\n", nil, {{1.5, 2}, {3, 4}})
+    expect('"１","２"\n3,4\n', nil, {{3, 4}}, {"１", "２"})
     expect("<DATE>,<OPEN>\n1,2\n", nil, {{1, 2}}, {"<DATE>", "<OPEN>"})
     expect("a,b,city\n1,2,city\n", nil, {{1, 2}}, {"a", "b"}, {city = {"city"}})
     expect("y,p,q,n\ny,a,b,1\n", nil, {{1}}, {"n"}, {y = {"y"}, p = {"a"}, q = {"b"}})

@@ -59,6 +59,7 @@ static cell_form form_of(st_span text, bool is_quoted, const st_file_settings *s
   bool is_number = has_value && number.grouping_marks < 2;
   cell_form form = {.kind = is_number ? ST_CSV_NUMBER : st_csv_kind_of(text, settings),
                     .is_quoted = is_quoted};
+  if (is_quoted && st_csv_ends_full_width(text)) form.kind = ST_CSV_TEXT;
   if (form.kind == ST_CSV_TEXT) {
     form.is_date = st_is_digit(text.data[0]);
     form.style = style_of(text);

@@ -37,6 +37,7 @@ st_status st_csv_profile_record(st_csv_scanner *scanner, const st_file_settings 
   for (st_csv_cell cell; st_csv_next_cell(&cells, &cell);) {
     ST_TRY(st_csv_poll(scanner->engine, profile->cells++));
     st_csv_kind kind = st_csv_kind_of(cell.text, settings);
+    if (cell.is_quoted && st_csv_ends_full_width(cell.text)) kind = ST_CSV_TEXT;
     profile->is_miscut |= holds_quoted_cell(&cell);
     if (kind == ST_CSV_EMPTY) continue;
     if (profile->filled++ == 0) profile->starts_with_number = kind == ST_CSV_NUMBER;

@@ -5,6 +5,7 @@
 #include "io/tables/csv_scanner.h"
 
 #define MINUS_SIGN "\xe2\x88\x92"
+#define FULL_WIDTH "\xef\xbc" /* starts U+FF00 to U+FF3F, which mirror ASCII from the space on */
 
 static st_span after(st_span text, int64_t count) {
   return (st_span){text.data + count, text.length - count};
@@ -44,8 +45,25 @@ static st_span ungroup(st_span text, char mark, char **to, int *grouping_marks) 
   }
 }
 
+bool st_csv_ends_full_width(st_span text) {
+  return text.length >= 3 && st_span_starts(after(text, text.length - 3), FULL_WIDTH);
+}
+
+/* Copies `text` with ASCII in place of the full-width digits and signs of East Asian keyboards. */
+static st_span narrow(st_span text, char *to) {
+  int64_t length = 0;
+  for (; text.length > 0; length++) {
+    bool is_wide = text.length >= 3 && st_span_starts(text, FULL_WIDTH);
+    to[length] = (char)(is_wide ? (text.data[2] & 0x3f) + ' ' : text.data[0]);
+    text = after(text, is_wide ? 3 : 1);
+  }
+  return (st_span){to, length};
+}
+
 bool st_csv_read_number(st_span text, char mark, st_csv_number *number) {
   if (text.length == 0 || text.length >= (int64_t)sizeof number->text) return false;
+  char ascii[sizeof number->text];
+  if (st_csv_ends_full_width(text)) text = narrow(text, ascii);
   char *to = number->text, first = text.data[0];
   int64_t sign = first == '-' || first == '+'                       ? 1
                  : first & 0x80 && st_span_starts(text, MINUS_SIGN) ? 3

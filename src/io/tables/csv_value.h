@@ -15,6 +15,10 @@ typedef struct {
 /* Returns whether `text` is a number when `mark` is the decimal mark. */
 bool st_csv_read_number(st_span text, char mark, st_csv_number *number);
 
+/* Returns whether `text` ends with a full-width character. A name in full-width digits is saved in
+   quotes, by older releases with no guard, so in quotes it is no sign of a row of values. */
+bool st_csv_ends_full_width(st_span text);
+
 static inline char st_csv_other_mark(char mark) {
   return mark == '.' ? ',' : '.';
 }

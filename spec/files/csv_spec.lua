@@ -355,6 +355,17 @@ describe("a table", function()
     expect("1.200E+03;1.234,5\n", {decimal = ","}, {{1200, 1234.5}})
   end)
 
+  it("is refused for negative numbers as accountants write them, however many", function()
+    refuses("a,b\n1,(5)\n2,(6.5)\n3,7\n", nil, "line 2, column 'b': '(5)' may be a negative number", "in text")
+    refuses("a,b\n1,7\n2,5-\n3,6-\n", nil, "line 3, column 'b': '5-' may be a negative number")
+    expect("a,b\n1,(1)\n2,(2)\n", nil, {{1}, {2}}, {"a"}, {b = {"(1)", "(2)"}})
+  end)
+
+  it("is refused for a second row of names or units, with the setting that reads it", function()
+    refuses("a,b\nm,s\n1,2\n3,4\n", nil, "'m' is not a number", "names or units, give header = 2")
+    expect("a,b\nm,s\n1,2\n3,4\n", {header = 2}, {{1, 2}, {3, 4}}, {"m", "s"})
+  end)
+
   it("is refused for mixing tabs and spaces, with the setting that reads it", function()
     for text, cause in pairs{
       ["a b\n1   2\n3\t4\n"] = "line 3 is separated by tabs, but line 2 by spaces",

@@ -1,10 +1,14 @@
 /* Decides which columns hold numbers and which hold text. */
+#include <stdio.h>
+
+#include "io/tables/csv_sample.h"
 #include "io/tables/csv_table.h"
 
 enum { FIRST_ROWS = 100 };
 
 typedef struct {
   int64_t texts, numbers;
+  int64_t negatives;              /* the texts that are like (5) or 5- */
   int64_t text_line, number_line; /* of the first of each */
   bool is_used;                   /* some cell is not empty */
 } tally;
@@ -17,6 +21,16 @@ st_csv_kind st_csv_classify_cell(const st_csv_table *table, st_span text) {
     return ST_CSV_NUMBER;
   double value;
   return st_csv_read_word(text, table->dtype, &value) ? ST_CSV_NEUTRAL : ST_CSV_TEXT;
+}
+
+/* Returns whether text may be a negative number as accountants write it: (5) or 5-. It may also be
+   a standard error, a footnote or an open range, so it is never read as one. */
+static bool may_be_negative(st_span text) {
+  if (text.length < 2) return false;
+  char last = text.data[text.length - 1];
+  bool is_bracketed = text.data[0] == '(' && last == ')';
+  return (is_bracketed || last == '-') &&
+         st_csv_number_marks((st_span){text.data + is_bracketed, text.length - 1 - is_bracketed});
 }
 
 static bool is_open_to_change(const st_csv_column *column) {
@@ -34,9 +48,11 @@ static st_status tally_rows(st_csv_table *table, int64_t most_rows, tally *talli
     for (int64_t c = 0; c < table->layout.width && st_csv_next_cell(&cells, &cell); c++) {
       ST_TRY(st_csv_poll(table->engine, c));
       if (!is_open_to_change(st_csv_columns(table) + c)) continue;
-      st_csv_kind kind = st_csv_classify_cell(table, st_csv_trim(cell.text));
+      st_span text = st_csv_trim(cell.text);
+      st_csv_kind kind = st_csv_classify_cell(table, text);
       tally *counts = &tallies[c];
       counts->is_used |= kind != ST_CSV_EMPTY;
+      counts->negatives += kind == ST_CSV_TEXT && may_be_negative(text);
       if (kind == ST_CSV_TEXT && counts->texts++ == 0) counts->text_line = record.line;
       if (kind == ST_CSV_NUMBER && counts->numbers++ == 0) counts->number_line = record.line;
     }
@@ -53,12 +69,23 @@ static st_status reject_mixture(st_csv_table *table, int64_t column, const tally
   st_csv_cells cells = st_csv_cells_of(&table->scanner, &record);
   st_csv_cell cell = {.text = st_span_of("")};
   for (int64_t c = 0; c <= column; c++) st_csv_next_cell(&cells, &cell);
+  st_text place = st_csv_place(table, counts->text_line, column), advice = {""};
+  if (may_be_negative(st_csv_trim(cell.text)))
+    return st_reject(table->engine,
+                     "%s: %s may be a negative number or text; write the minus sign first, or list "
+                     "the column in text",
+                     place.text, st_span_text(cell.text).text);
+  st_csv_profile row;
+  ST_TRY(st_csv_profile_record(&table->scanner, table->settings, &record, &row));
+  if (record.start[0] == '#')
+    advice = (st_text){", or give comment = \"#\" to skip the line"};
+  else if (table->layout.has_header && record.line == table->layout.first_line && row.numbers == 0)
+    snprintf(advice.text, sizeof advice.text,
+             "; if the line holds names or units, give header = %" PRId64, record.line);
   return st_reject(table->engine,
                    "%s: %s is not a number, but line %" PRId64
                    " has one; list it in missing, or the column in text%s",
-                   st_csv_place(table, counts->text_line, column).text,
-                   st_span_text(cell.text).text, counts->number_line,
-                   record.start[0] == '#' ? ", or give comment = \"#\" to skip the line" : "");
+                   place.text, st_span_text(cell.text).text, counts->number_line, advice.text);
 }
 
 st_status st_csv_classify_columns(st_csv_table *table, bool reads_all) {
@@ -71,7 +98,8 @@ st_status st_csv_classify_columns(st_csv_table *table, bool reads_all) {
   for (int64_t c = 0; c < width; c++) {
     const tally *counts = &tallies[c];
     if (!counts->is_used) continue;
-    bool is_text = counts->texts > counts->numbers;
+    bool is_text = counts->texts > counts->numbers &&
+                   (counts->numbers == 0 || counts->negatives < counts->texts);
     st_csv_columns(table)[c].role = is_text ? ST_COLUMN_TEXT : ST_COLUMN_NUMBERS;
     if (!is_text && counts->texts > 0 &&
         (mixed < 0 || counts->text_line < tallies[mixed].text_line))

@@ -252,6 +252,19 @@ describe("a table", function()
     expect("address\n12 Main St\n", nil, st.zeros{1, 0}, {}, {address = {"12 Main St"}})
   end)
 
+  it("is refused if its only numbers are rows that were saved as single cells", function()
+    for _, text in ipairs{
+      '"x y"\n"1.5 2"\n"3 4"\n', '"x,y"\n"1.5,2"\n"3,4.5"\n', "x y,\n1.5 2,\n3 4,\n", "x y,note\n1.5 2,ok\n3 4,ok\n",
+      "sep=,\n1.5 2\n3 4\n",
+    } do
+      refuses(text, nil, "line 2", "each cell holds several numbers", "separator", "in text")
+    end
+    expect("sep=,\n1.5 2\n3 4\n", {separator = " "}, {{1.5, 2}, {3, 4}})
+    expect('at\n"1.5 2"\n', {text = {"at"}}, st.zeros{1, 0}, {}, {at = {"1.5 2"}})
+    expect("at,n\n1.5 2,7\n", nil, {{7}}, {"n"}, {at = {"1.5 2"}})
+    expect(scratch.saved("a.csv", {at = {"1.5 2", "3;4"}}), nil, st.zeros{2, 0}, {}, {at = {"1.5 2", "3;4"}})
+  end)
+
   it("is never refused for two lines that have as many cells", function()
     refuses("T,U,,\n,18 - 34,b,c\nx,1%,2%,3%\n", nil, "names may be on line 1 or on line 2; give header")
     refuses("a,b,c\n1,2,\n3,4\n5,6\n", nil, "line 3 has 2 cells, but line 1 has 3")

@@ -8,6 +8,7 @@ enum { FIRST_ROWS = 100 };
 
 typedef struct {
   int64_t texts, numbers;
+  int64_t lists;                  /* the texts that are several numbers */
   int64_t negatives;              /* the texts that are like (5) or 5- */
   int64_t text_line, number_line; /* of the first of each */
   bool is_used;                   /* some cell is not empty */
@@ -52,6 +53,7 @@ static st_status tally_rows(st_csv_table *table, int64_t most_rows, tally *talli
       st_csv_kind kind = st_csv_classify_cell(table, text);
       tally *counts = &tallies[c];
       counts->is_used |= kind != ST_CSV_EMPTY;
+      counts->lists += kind == ST_CSV_TEXT && st_csv_holds_several_numbers(text);
       counts->negatives += kind == ST_CSV_TEXT && may_be_negative(text);
       if (kind == ST_CSV_TEXT && counts->texts++ == 0) counts->text_line = record.line;
       if (kind == ST_CSV_NUMBER && counts->numbers++ == 0) counts->number_line = record.line;
@@ -88,6 +90,19 @@ static st_status reject_mixture(st_csv_table *table, int64_t column, const tally
                    place.text, st_span_text(cell.text).text, counts->number_line, advice.text);
 }
 
+/* Refuses a table with no numbers if every cell of its first column holds several. A spreadsheet
+   saves a table so after opening it with the wrong separator. */
+static st_status check_unsplit(const st_csv_table *table, const tally *tallies) {
+  if (table->settings->separator || table->layout.width == 0) return ST_OK;
+  if (tallies[0].lists == 0 || tallies[0].lists < tallies[0].texts) return ST_OK;
+  for (int64_t c = 0; c < table->layout.width; c++)
+    if (tallies[c].numbers > 0 || st_csv_columns(table)[c].role == ST_COLUMN_IGNORED) return ST_OK;
+  return st_reject(table->engine,
+                   "%s: each cell holds several numbers; remove any quotes around them and give "
+                   "separator, or list the column in text",
+                   st_csv_place(table, tallies[0].text_line, 0).text);
+}
+
 st_status st_csv_classify_columns(st_csv_table *table, bool reads_all) {
   int64_t width = table->layout.width, mixed = -1;
   st_buffer buffer;
@@ -105,6 +120,7 @@ st_status st_csv_classify_columns(st_csv_table *table, bool reads_all) {
         (mixed < 0 || counts->text_line < tallies[mixed].text_line))
       mixed = c;
   }
+  if (status == ST_OK) status = check_unsplit(table, tallies);
   if (status == ST_OK && reads_all && mixed >= 0)
     status = reject_mixture(table, mixed, &tallies[mixed]);
   st_buffer_free(&buffer);

@@ -141,6 +141,18 @@ st_csv_kind st_csv_kind_of(st_span text, const st_file_settings *settings) {
   return is_placeholder || st_csv_is_gap(&settings->missing, text) ? ST_CSV_NEUTRAL : ST_CSV_TEXT;
 }
 
+bool st_csv_holds_several_numbers(st_span text) {
+  int64_t count = 0;
+  for (int64_t start = 0, end = 0; end <= text.length; end++) {
+    if (end < text.length && !strchr(" \t;|,", text.data[end])) continue;
+    st_span piece = {text.data + start, end - start};
+    if (piece.length > 0 && !st_csv_number_marks(piece)) return false;
+    count += piece.length > 0;
+    start = end + 1;
+  }
+  return count > 1;
+}
+
 bool st_csv_is_alike(st_span a, st_span b) {
   while (a.length > 0 && b.length > 0) {
     bool are_digits = st_is_digit(a.data[0]) && st_is_digit(b.data[0]);
@@ -182,5 +194,6 @@ bool st_csv_name_takes_guard(st_span name) {
 
 bool st_csv_cell_takes_guard(st_span text) {
   text = after_apostrophes(text);
-  return is_formula_or_value(text) || st_csv_is_total_label(text);
+  return is_formula_or_value(text) || st_csv_is_total_label(text) ||
+         st_csv_holds_several_numbers(st_csv_trim(text));
 }

@@ -44,6 +44,9 @@ typedef enum { ST_CSV_EMPTY, ST_CSV_NEUTRAL, ST_CSV_NUMBER, ST_CSV_TEXT } st_csv
 /* Classifies a cell while the layout is sought, when the decimal mark is not yet known. */
 st_csv_kind st_csv_kind_of(st_span text, const st_file_settings *settings);
 
+/* Returns whether `text` is several numbers with separators or spaces between them. */
+bool st_csv_holds_several_numbers(st_span text);
+
 /* Returns whether two texts are equal apart from the values of their digits, as A1 and A20 are. */
 bool st_csv_is_alike(st_span a, st_span b);
 

@@ -137,11 +137,15 @@ static bool is_empty_text(const st_contents *table, int64_t c, int64_t row) {
   return column->is_text && st_csv_trim(st_table_text(table, column, row)).length == 0;
 }
 
-/* Returns whether a cell is guarded. Empty cells and labels such as Total are common and mostly
-   harmless, so they get a guard only where the reader would otherwise go wrong. */
+/* Returns whether a cell is guarded. Empty cells, labels such as Total and lists of numbers are
+ * mostly harmless, so they get a guard only where the reader would otherwise go wrong. */
 static bool is_cell_guarded(const st_contents *table, int64_t c, int64_t row, st_span text) {
   if (!st_csv_cell_takes_guard(text)) return false;
   if (st_csv_is_total_label(text)) return c == 0 && row == table->rows - 1;
+  st_span trimmed = st_csv_trim(text);
+  if (st_csv_holds_several_numbers(trimmed) && st_is_digit(text.data[0]) &&
+      !st_csv_number_marks(trimmed))
+    return c == 0 && table->tensors.used == 0;
   if (!is_empty_text(table, c, row) || (text.length > 0 && text.data[0] == '\t')) return true;
   int64_t across = 0, down = 0;
   while (c == 0 && across < st_table_width(table) && is_empty_text(table, across, row)) across++;

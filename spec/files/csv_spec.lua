@@ -172,6 +172,7 @@ describe("a table", function()
     for _, text in ipairs{
       "probe,400,450\nA,0.1,0.2\nB,0.3,0.4\n", ",2019,2020\nFR,1.5,2\n", ",0\n0,0.5\n1,1.5\n",
       "gene,0,6,12\ng1,5,3,9\ng2,7,1,4\n", "nm;400,5;450,5\na;0,1;0,2\n", "0,1,target\n0.5,0.7,a\n0.1,0.2,b\n",
+      "Region,2019,2020\nNorth,1950,2040\nSouth,2100,1800\n",
       "date,101,57\n2024-01-01,5,6\n", "Probe,400\nAl,0.1\nBo,0.3\n", '"","7","3"\n"a",1,2\n',
     } do
       refuses(text, nil, "line 1 may be names or values; give header")
@@ -184,7 +185,7 @@ describe("a table", function()
   it("does not take a row with text among its numbers for a header", function()
     for _, text in ipairs{
       "A1,<0.01\nA2,0.5\nA3,0.7\n", "A1,ND\nB2,0.5\n", "ctrl,failed\nctrl,0.5\n", "Al,<LOD\nBo,0.5\n",
-      "#DIV/0!\n0.5\n", "1.5*,--\n0.5,1\n", "run 1,x\nrun 2,y\n",
+      "#DIV/0!\n0.5\n", "1.5*,--\n0.5,1\n", "run 1,x\nrun 2,y\n", "A,ND\nB,0.5\n", "Al,n.d.,<1\nBo,0.5,2\n",
     } do
       refuses(text, nil, "line 1 may be names or values; give header")
     end
@@ -199,6 +200,10 @@ describe("a table", function()
     expect("Title,,\n,,\nA,1,2\n", nil, {{1, 2}}, nil, {{"A"}})
     expect("１．５,２\n3,4\n", nil, {{1.5, 2}, {3, 4}})
     expect('"１","２"\n3,4\n', nil, {{3, 4}}, {"１", "２"})
+    expect("Иван,1.5,20\nBo,-2.5,3000\nCy,3.5,70\n", nil, {{1.5, 20}, {-2.5, 3000}, {3.5, 70}}, nil,
+      {{"Иван", "Bo", "Cy"}})
+    expect("ND\n1\n", nil, {{1}}, {"ND"})
+    expect(scratch.saved("a.csv", {A = {"B"}, ND = st.ones{1}}), nil, {{1}}, {"ND"}, {A = {"B"}})
     expect("<DATE>,<OPEN>\n1,2\n", nil, {{1, 2}}, {"<DATE>", "<OPEN>"})
     expect("a,b,city\n1,2,city\n", nil, {{1, 2}}, {"a", "b"}, {city = {"city"}})
     expect("y,p,q,n\ny,a,b,1\n", nil, {{1}}, {"n"}, {y = {"y"}, p = {"a"}, q = {"b"}})

@@ -42,7 +42,9 @@ typedef struct {
 } comparison;
 
 static uint8_t style_of(st_span text) {
-  int style = text.data[0] >= 'A' && text.data[0] <= 'Z' ? STARTS_UPPER : 0;
+  /* Letters outside ASCII are taken to be cased like a name. */
+  int style = text.data[0] & 0x80 ? STARTS_UPPER | HAS_UPPER | HAS_LOWER : 0;
+  if (text.data[0] >= 'A' && text.data[0] <= 'Z') style = STARTS_UPPER;
   for (int64_t i = 0; i < text.length; i++) {
     char character = text.data[i];
     if (character >= 'a' && character <= 'z') style |= HAS_LOWER;
@@ -155,6 +157,7 @@ static bool stands_for_number(st_span text) {
 /* Counts of the first row's cells, by how they compare with the cells below. */
 typedef struct {
   int64_t names, stand_ins; /* text above numbers; those of them that stand for a number */
+  int64_t no_results;       /* names that are words such as ND */
   int64_t dates;            /* dates above dates */
   int64_t labels;           /* any other text */
   int64_t alike_labels;     /* a cell below is the same, digits aside */
@@ -163,6 +166,7 @@ typedef struct {
   int64_t words_above_dates;
   int64_t numbers, whole_numbers;
   int64_t years, whole_above_fractions, odd_magnitudes; /* numbers unlike those below */
+  int64_t years_above_few; /* at most half of the numbers below could be years */
   int64_t gaps_above_numbers;
   const column_summary *first_label;
   const column_summary *corner; /* the first column in use, if only its first cell is empty */
@@ -183,6 +187,7 @@ static void weigh_text(const column_summary *column, st_span text, evidence *fou
     found->names++;
     found->has_name_with_digit |= column->first.style & HAS_DIGIT;
     bool is_quoted_alone = column->first.is_quoted && column->quoted_numbers == 0;
+    found->no_results += !is_quoted_alone && st_csv_is_no_result(text);
     found->stand_ins += !is_quoted_alone && stands_for_number(text);
   } else if (texts > 0) {
     if (found->labels++ == 0) found->first_label = column;
@@ -209,6 +214,7 @@ static evidence gather_evidence(const comparison *rows) {
       found.numbers++;
       found.whole_numbers += !first->is_fraction;
       found.years += first->is_year && has_numbers_below(column) && column->years == 0;
+      found.years_above_few += first->is_year && numbers > 0 && 2 * column->years <= numbers;
       found.whole_above_fractions += !first->is_fraction && 2 * column->fractions > numbers;
       found.odd_magnitudes += numbers > 0 && column->same_magnitude == 0;
     } else if (first->kind == ST_CSV_EMPTY) {
@@ -226,6 +232,7 @@ static bool numbers_stand_out(const comparison *rows, const evidence *found) {
   const series *numbers = &rows->first_numbers;
   if (found->numbers == 0) return false;
   if (found->years == found->numbers) return true;
+  if (found->years_above_few == found->numbers && is_ordered(numbers)) return true;
   bool is_only_series = (is_evenly_spaced(numbers) && !rows->has_even_row) ||
                         (is_ordered(numbers) && numbers->count > 4 && !rows->has_ordered_row);
   bool are_all_equal = numbers->count > 1 && numbers->rises + numbers->falls == 0;
@@ -250,6 +257,9 @@ static bool is_text_like_values(const comparison *rows, const evidence *found) {
   /* Programs that quote every name and no number leave no doubt. */
   if (!found->has_bare_text && !found->has_quoted_numbers) return false;
   if (found->names > 0 && found->stand_ins == found->names) return true;
+  if (found->labels > 0 && found->no_results > 0 &&
+      found->stand_ins + found->no_results == found->names)
+    return true;
   /* Among many names, one that recurs below is a coincidence unless it starts the row. */
   const column_summary *label = found->first_label;
   if (!label || (label != rows->columns && found->names > found->labels)) return false;

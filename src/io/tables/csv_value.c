@@ -163,6 +163,13 @@ bool st_csv_is_alike(st_span a, st_span b) {
   return a.length == b.length;
 }
 
+bool st_csv_is_no_result(st_span text) {
+  static const char *const words[] = {"ND", "N.D.", "n.d.", "N.A.", "n.a.", "BDL", "BLQ", "TBD"};
+  for (int i = 0; i < ST_COUNT_OF(words); i++)
+    if (st_span_equal(text, st_span_of(words[i]))) return true;
+  return false;
+}
+
 bool st_csv_is_total_label(st_span text) {
   static const char *const labels[] = {"total", "totals", "grand total", "sum"};
   text.length -= text.length > 0 && text.data[text.length - 1] == ':';

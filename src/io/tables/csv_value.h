@@ -50,6 +50,9 @@ bool st_csv_holds_several_numbers(st_span text);
 /* Returns whether two texts are equal apart from the values of their digits, as A1 and A20 are. */
 bool st_csv_is_alike(st_span a, st_span b);
 
+/* Returns whether `text` is a usual abbreviation, such as ND, for a measurement with no result. */
+bool st_csv_is_no_result(st_span text);
+
 /* Returns whether `text` is Total, Sum or a like label. */
 bool st_csv_is_total_label(st_span text);
 

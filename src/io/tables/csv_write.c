@@ -119,11 +119,13 @@ static st_status write_tensor(output *out, const st_file_settings *settings,
 }
 
 /* The reader doubts a header that looks like the rows below it, unless every name is quoted. It may
-   if a text column has its own name as a cell, or a name with digits, like a code. */
+   if a text column has its own name as a cell, or a name with digits, like a code, and if any name
+   is a word such as ND. */
 static bool is_header_like_rows(const st_contents *table) {
   for (int64_t c = 0; c < st_table_width(table); c++) {
     const st_table_column *column = st_table_columns(table) + c;
     st_span name = st_csv_trim(st_strings_get(&table->names, c));
+    if (st_csv_is_no_result(name)) return true;
     if (!column->is_text) continue;
     if (strpbrk(name.data, "0123456789")) return true;
     for (int64_t row = 0; row < st_min(table->rows, ST_CSV_SAMPLE_RECORDS); row++)

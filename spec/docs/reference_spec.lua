@@ -115,6 +115,7 @@ local function accepted_settings(name, parameters, text)
   arguments[#arguments] = {no_such_setting = true}
   local _, message = pcall(exported[name], table.unpack(arguments))
   local known = tostring(message):match "no_such_setting' %(known: (.*)%)"
+    or tostring(message):match "no_such_setting' %(this call takes none%)" and ""
   assert.is_string(known, ("%s: %s"):format(name, message))
   return known:gmatch "[%w_]+"
 end

@@ -270,6 +270,8 @@ static _Noreturn void refuse_setting(st_call *call, const char *const *names) {
   if (lua_type(call->L, -2) == LUA_TSTRING) st_check_string(call, -2, "a setting's name");
   if (lua_isinteger(call->L, -2) && find_name(names, "axis") >= 0)
     st_raise(call, "settings have names, as in {axis = {1, 2}}; got a list");
+  if (!names[0])
+    st_raise(call, "unknown setting %s (this call takes none)", st_describe(call, -2).text);
   st_raise(call, "unknown setting %s (known: %s)", st_describe(call, -2).text,
            list_names(names).text);
 }

@@ -368,7 +368,7 @@ describe("a table", function()
 
   it("has no thousands in a number with an exponent", function()
     expect("1.200E+03;1,5\n", nil, {{1200, 1.5}})
-    expect("1.250e+00;-5.500e-01\n", nil, {{1.25, -0.55}})
+    expect("1.250e+00;-5.500D-01\n", nil, {{1.25, -0.55}})
     expect("1,200E+03\t7\n", nil, {{1200, 7}})
     expect("1.200E+03;1.234,5\n", {decimal = ","}, {{1200, 1234.5}})
   end)

@@ -49,7 +49,8 @@ static st_status seek_mark(st_csv_table *table, const st_csv_record *record, dou
     int marks = st_csv_number_marks(text);
     if (marks == ST_CSV_EITHER && has_point && cells.separator == ',') marks = ST_CSV_POINT;
     st_text *doubt = has_point ? &seen->point : &seen->comma;
-    bool has_exponent = holds(text, 'e') || holds(text, 'E');
+    bool has_exponent =
+        holds(text, 'e') || holds(text, 'E') || holds(text, 'd') || holds(text, 'D');
     if (marks == ST_CSV_EITHER && !has_exponent && !doubt->text[0])
       *doubt = st_csv_doubt(table, record->line, c, text);
     if (marks != ST_CSV_POINT && marks != ST_CSV_COMMA) continue;

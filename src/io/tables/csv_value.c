@@ -75,7 +75,7 @@ bool st_csv_read_number(st_span text, char mark, st_csv_number *number) {
   if (text.length == 0 || (!st_is_digit(text.data[0]) && text.data[0] != mark)) return false;
   text = ungroup(text, mark, &to, &number->grouping_marks);
   /* A number with an exponent is not grouped, so the point of 1.200E+03 is a decimal mark. */
-  if (number->grouping_marks == 1 && text.length > 0 && (text.data[0] | ' ') == 'e') {
+  if (number->grouping_marks == 1 && text.length > 0 && strchr("eEdD", text.data[0])) {
     memmove(to - 2, to - 3, 3);
     to[-3] = mark;
     to++;

@@ -265,9 +265,11 @@ describe("a table", function()
       refuses(text, nil, "line 2", "each cell holds several numbers", "separator", "in text")
     end
     expect("sep=,\n1.5 2\n3 4\n", {separator = " "}, {{1.5, 2}, {3, 4}})
-    expect('at\n"1.5 2"\n', {text = {"at"}}, st.zeros{1, 0}, {}, {at = {"1.5 2"}})
+    expect('"x y"\n"1.5 2"\n', {text = {1}}, st.zeros{1, 0}, {}, {["x y"] = {"1.5 2"}})
+    expect("phone,name\n555 1234,Al\n", nil, st.zeros{1, 0}, {}, {phone = {"555 1234"}, name = {"Al"}})
     expect("at,n\n1.5 2,7\n", nil, {{7}}, {"n"}, {at = {"1.5 2"}})
-    expect(scratch.saved("a.csv", {at = {"1.5 2", "3;4"}}), nil, st.zeros{2, 0}, {}, {at = {"1.5 2", "3;4"}})
+    local columns = {["x y"] = {"1.5 2", "3;4"}}
+    expect(scratch.saved("a.csv", columns), nil, st.zeros{2, 0}, {}, columns)
   end)
 
   it("is never refused for two lines that have as many cells", function()

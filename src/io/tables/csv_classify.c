@@ -95,6 +95,10 @@ static st_status reject_mixture(st_csv_table *table, int64_t column, const tally
 static st_status check_unsplit(const st_csv_table *table, const tally *tallies) {
   if (table->settings->separator || table->layout.width == 0) return ST_OK;
   if (tallies[0].lists == 0 || tallies[0].lists < tallies[0].texts) return ST_OK;
+  /* One name, as above telephone numbers or coordinates, shows that the cells are meant so. */
+  if (table->layout.has_header ? !strpbrk(st_csv_column_name(table, 0).data, ST_CSV_SEPARATORS " ")
+                               : table->layout.reach > 1)
+    return ST_OK;
   for (int64_t c = 0; c < table->layout.width; c++)
     if (tallies[c].numbers > 0 || st_csv_columns(table)[c].role == ST_COLUMN_IGNORED) return ST_OK;
   return st_reject(table->engine,

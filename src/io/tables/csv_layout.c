@@ -399,10 +399,8 @@ static st_status check_only_comments(search *found) {
 /* Sets `opens_with_comment` if the first line is a comment and lies above the rows. */
 static st_status note_opening_comment(st_csv_scanner *scanner, st_csv_layout *layout) {
   st_csv_record first;
-  st_csv_seek(scanner, 1);
-  st_status status = st_csv_next_line(scanner, &first);
-  /* A line above a given header may hold anything, such as an open quote. */
-  if (status != ST_OK || !first.start) return status == ST_FILE_FAILED ? ST_OK : status;
+  ST_TRY(st_csv_first_line(scanner, &first));
+  if (!first.start) return ST_OK;
   layout->opens_with_comment =
       layout->first_line > 1 && st_csv_starts_comment(scanner, first.start);
   return ST_OK;

@@ -218,6 +218,14 @@ st_status st_csv_next_line(st_csv_scanner *scanner, st_csv_record *record) {
   return ST_OK;
 }
 
+st_status st_csv_first_line(st_csv_scanner *scanner, st_csv_record *record) {
+  st_csv_seek(scanner, 1);
+  st_status status = st_csv_next_line(scanner, record);
+  if (status != ST_FILE_FAILED) return status;
+  *record = (st_csv_record){0};
+  return ST_OK;
+}
+
 /* A lone "" is not blank: it is how a table of one column spells an empty cell. The control
    character with which DOS ended a file is blank, and so is the fence that closes a code block. */
 bool st_csv_is_blank(const st_csv_scanner *scanner, const st_csv_record *record) {

@@ -48,6 +48,9 @@ void st_csv_seek(st_csv_scanner *scanner, int64_t line);
 /* Reads the next record, whatever it holds. */
 st_status st_csv_next_line(st_csv_scanner *scanner, st_csv_record *record);
 
+/* Reads the file's first record. A faulty one counts as none, since it may lie above the table. */
+st_status st_csv_first_line(st_csv_scanner *scanner, st_csv_record *record);
+
 /* Reads the next record that is neither blank nor starts like a comment. */
 st_status st_csv_next_record(st_csv_scanner *scanner, st_csv_record *record);
 

@@ -166,9 +166,8 @@ static st_status guess_separator(st_csv_scanner *scanner, const st_file_settings
    is the fence of a table that was copied from Markdown. */
 static st_status read_declaration(st_csv_scanner *scanner, char *separator) {
   st_csv_record first;
-  st_csv_seek(scanner, 1);
-  st_status status = st_csv_next_line(scanner, &first);
-  if (status != ST_OK || !first.start) return status == ST_FILE_FAILED ? ST_OK : status;
+  ST_TRY(st_csv_first_line(scanner, &first));
+  if (!first.start) return ST_OK;
   scanner->is_fenced =
       strspn(first.start, "`") == 3 &&
       first.start + 3 + strspn(first.start + 3, "abcdefghijklmnopqrstuvwxyz") == first.end;

@@ -1,5 +1,6 @@
 # PEERS is a folder for the Python tools, which micromamba fills; with PEERS= there are none.
-# ONLY is a Lua pattern that picks jobs by name.
+# ONLY is a Lua pattern that picks rows by name. For `bench` it may also be a section (everyday, programs
+# or large) or a family of everyday calls.
 PEERS ?= $(BUILD)/peers
 PEER_PYTHON = "$$(test -x '$(PEERS)/bin/python' && echo '$(PEERS)/bin/python')"
 # These would hold a peer's BLAS to older instructions.

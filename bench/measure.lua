@@ -88,6 +88,32 @@ function measure.format(seconds)
   return seconds < 1e-3 and ("%.1f µs"):format(seconds * 1e6) or ("%.2f ms"):format(seconds * 1e3)
 end
 
+---Formats Striate's time and its ratio as two cells of a table.
+---@param outcome bench.Outcome
+---@param calls? integer how many calls the timed work made
+---@return string
+function measure.cells(outcome, calls)
+  return ("%s | %s"):format(measure.format(outcome.seconds / (calls or 1)),
+    outcome.peer and ("%.2f× %s"):format(outcome.ratio, outcome.peer) or "")
+end
+
+---@param ratios number[]
+---@return number
+function measure.geometric_mean(ratios)
+  return math.exp(st.tensor(ratios):log():mean())
+end
+
+---Returns the result of the plain kernels, which stands in for the peers' as a check.
+---@param work function
+---@return any
+function measure.plain_result(work)
+  local arch = st.packet.arch()
+  st.packet.set_arch "plain"
+  local result = work()
+  st.packet.set_arch(arch)
+  return result
+end
+
 ---@param result any
 ---@return striate.Tensor
 local function as_floats(result)
@@ -134,6 +160,16 @@ function Worker:ask(...)
   return (assert(self.answers:read(), "a peer has stopped"))
 end
 
+---Runs a peer once, and returns its result.
+---@param peer string
+---@return striate.Tensor
+function Worker:result(peer)
+  local path = self.folder .. "/result.npy"
+  os.remove(path) -- Some file systems flush a file that is rewritten.
+  self:ask("result", peer)
+  return st.load(path)
+end
+
 ---Hands the job's inputs to the peers, checks each one's result, and adds their timers to `timers`.
 ---@param job bench.Job
 ---@param inputs striate.Tensor[]
@@ -143,23 +179,22 @@ end
 function Worker:enter(job, inputs, expected, device, timers)
   for i, input in ipairs(inputs) do st.save(("%s/input_%d.npy"):format(self.folder, i), input) end
   for peer in self:ask("prepare", job.kind, st.threads(), #inputs, device):gmatch "%S+" do
-    if not job.is_random then
-      self:ask("result", peer)
-      measure.check(job, expected, st.load(self.folder .. "/result.npy"), peer)
-    end
+    if not job.is_random then measure.check(job, expected, self:result(peer), peer) end
     timers[peer] = function(repeats) return assert(tonumber(self:ask("time", peer, repeats))) end
   end
 end
 
----A race in which, on one thread, all run on the same processor.
----@param work function
----@param peers table<string, bench.Timer>
----@return bench.Outcome
-function Worker:race(work, peers)
+---Calls `race` while the peers have as many threads as Striate. On one thread, all run on the same processor.
+---@generic Outcome
+---@param race fun(...): Outcome
+---@param ... any its arguments
+---@return Outcome
+function Worker:on_same_threads(race, ...)
+  self:ask("use_threads", st.threads())
   local status <close> = assert(io.open "/proc/self/stat")
   local process = status:read "n"
   if st.threads() == 1 then self:ask("pin", process) end
-  local outcome = measure.race(work, peers)
+  local outcome = race(...)
   self:ask("unpin", process)
   return outcome
 end

@@ -1,10 +1,15 @@
-"""The benchmark's peers on the CPU, which answer the commands of server.py and two more.
+"""The benchmark's peers on the CPU, which answer the commands of server.py and these.
 
 usage: peers.py FOLDER
-  pin PID / unpin PID   keeps that process and this one on one processor, or frees them
+  use_threads COUNT                 sets every peer's thread count
+  pin PID / unpin PID               keeps that process and this one on one processor, or frees them
+  define PEER DTYPE INPUTS CODE     compiles an everyday call; answers with a key that stands for PEER below.
+                                    INPUTS is ",NAME=FILE,NAME=FILE", for the files FOLDER/FILE.npy
+  time_briefly PEER REPEATS         is `time`, but does not wait for the workers to stop spinning
+  settle                            waits for that
 
-Each kind is a function from its inputs to {peer: work}. Outputs are made beforehand wherever the
-peer can take one.
+Each kind of large job is a function from its inputs to {peer: work}. Outputs are made beforehand
+wherever the peer can take one. The other kinds are the functions of programs.py.
 """
 
 import os
@@ -19,7 +24,9 @@ import torch
 from numba import prange
 from threadpoolctl import threadpool_limits
 
+import programs
 import server
+from everyday.peers import compile_row
 
 CALLS = range(1000)
 PROCESSORS = os.sched_getaffinity(0)
@@ -305,11 +312,24 @@ class Server(server.Server):
     threads = 1
 
     def find_peers(self, kind, threads, arrays, device):
-        self.threads = threads
+        self.use_threads(threads)
+        if hasattr(programs, kind):
+            return {"NumPy": lambda: getattr(programs, kind)(*arrays)}
+        return globals()[kind](*arrays)
+
+    def use_threads(self, count):
+        self.threads = threads = int(count)
         threadpool_limits(threads)
         for library in (cv2.setNumThreads, torch.set_num_threads, numba.set_num_threads):
             library(threads)
-        return globals()[kind](*arrays)
+        return "done"
+
+    def define(self, peer, dtype, inputs, *code):
+        pairs = (pair.split("=") for pair in inputs.split(",") if pair)
+        key = f"{peer}{len(self.peers)}"
+        self.peers[key] = compile_row(peer, dtype, {name: f"{self.folder}/{file}.npy" for name, file in pairs},
+                                      " ".join(code))
+        return key
 
     def pin(self, process):
         """A virtual machine's processors are seldom equally fast at one moment."""
@@ -323,13 +343,23 @@ class Server(server.Server):
             os.sched_setaffinity(each, processors)
         return "done"
 
-    def time(self, peer, repeats):
-        seconds = super().time(peer, repeats)
+    def time_briefly(self, peer, repeats):
+        return super().time(peer, repeats)
+
+    def settle(self):
         if self.threads > 1:
             wait_until_idle()
+        return "done"
+
+    def time(self, peer, repeats):
+        seconds = self.time_briefly(peer, repeats)
+        self.settle()
         return seconds
 
 
 if __name__ == "__main__":
+    # Once a block this large is freed, glibc keeps smaller ones in its heap, and does not map them afresh for
+    # each result. The peers are then at their best whichever rows have run before.
+    np.empty(30 << 20, "uint8")
     Server(sys.argv[1]).serve(f"NumPy {np.__version__}, PyTorch {torch.__version__}, OpenCV {cv2.__version__}, "
                               f"Numba {numba.__version__}")

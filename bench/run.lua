@@ -1,11 +1,25 @@
--- Prints each job's time, its ratio to the fastest peer, and its share of memory bandwidth.
--- usage: run.lua FOLDER PYTHON [PATTERN]      PYTHON is "" to run without peers
+-- Runs the three sections of the benchmark: everyday calls, whole programs and large tensors.
+-- usage: run.lua FOLDER PYTHON [ONLY]      PYTHON is "" to run without peers
+-- ONLY is "everyday", "programs", "large", a family of everyday calls, or a Lua pattern for the names of rows.
 local st = require "striate"
-local jobs = require "bench.jobs"
+local everyday = require "bench.everyday.run"
 local measure = require "bench.measure"
 
-local folder, python, pattern = arg[1], arg[2], arg[3] or ""
+local folder, python, only = arg[1], arg[2], arg[3] or ""
 local worker = python ~= "" and measure.start_worker(python .. " bench/peers.py", folder) or nil
+local counts = {1, st.threads() > 1 and st.threads() or nil}
+
+local is_group = {everyday = true, programs = true, large = true}
+for _, family in ipairs(require "bench.everyday.rows") do is_group[family.name] = true end
+
+---@param name string
+---@param section string
+---@param family? string
+---@return boolean
+local function is_wanted(name, section, family)
+  if is_group[only] then return only == section or only == family end
+  return name:find(only) ~= nil
+end
 
 ---Bytes a second that the engine's simplest loops move, over 256 MB.
 ---@return {copy: number, read: number}
@@ -18,68 +32,102 @@ local function bandwidth()
   }
 end
 
----The result of the plain kernels, which stands in for the peers' as a check.
+---Checks a job's result, and times it.
 ---@param job bench.Job
----@param inputs striate.Tensor[]
----@return any
-local function plain_result(job, inputs)
-  local arch = st.packet.arch()
-  st.packet.set_arch "plain"
-  local result = job.prepare(table.unpack(inputs))()
-  st.packet.set_arch(arch)
-  return result
-end
-
----@param job bench.Job
----@param speeds {copy: number, read: number}
----@return string cells
----@return number? ratio
-local function run(job, speeds)
+---@return bench.Outcome
+---@return striate.Tensor[] inputs
+---@return any result
+local function race(job)
   local inputs, timers = job.inputs(), {}
   local work = job.prepare(table.unpack(inputs))
   local result = work()
   if worker then
     worker:enter(job, inputs, result, "cpu", timers)
   else
-    measure.check(job, result, plain_result(job, inputs), "the plain kernels")
+    measure.check(job, result, measure.plain_result(job.prepare(table.unpack(inputs))), "the plain kernels")
   end
   collectgarbage()
-  local outcome = worker and worker:race(work, timers) or measure.race(work, timers)
-  local bytes = measure.bytes(job, inputs, result)
-  local share = bytes / outcome.seconds / (job.reads_only and speeds.read or speeds.copy)
-  local speed = bytes > 1 << 23 and ("%.0f%%"):format(100 * share) or ""
-  if job.is_file then speed = ("%.0f MB/s"):format(inputs[1]:nbytes() / outcome.seconds / 1e6) end
-  return ("%s | %s | %s"):format(measure.format(outcome.seconds / (job.calls or 1)),
-    outcome.peer and ("%.2f× %s"):format(outcome.ratio, outcome.peer) or "", speed),
-    not job.is_file and outcome.ratio or nil
+  return worker and worker:on_same_threads(measure.race, work, timers) or measure.race(work, timers), inputs, result
 end
 
-local counts = {1, st.threads() > 1 and st.threads() or nil}
-local speeds, logarithms, heading = {}, {}, "| Job | Goal |"
-print(("Striate on %s; %s"):format(st.packet.arch(), worker and worker.versions or "no peers"))
-for i, threads in ipairs(counts) do
-  st.set_threads(threads)
-  speeds[i], logarithms[i] = bandwidth(), {}
-  print(("%d thread(s): copy %.1f GB/s, read %.1f GB/s"):format(threads, speeds[i].copy / 1e9, speeds[i].read / 1e9))
-  heading = heading .. (" %d thread%s | Ratio | Bandwidth |"):format(threads, threads > 1 and "s" or "")
+---@param jobs bench.Job[]
+---@param section string
+---@return bench.Job[]
+local function wanted_jobs(jobs, section)
+  local wanted = {}
+  for _, job in ipairs(jobs) do
+    if is_wanted(job.name, section) and not job.is_device_only then wanted[#wanted + 1] = job end
+  end
+  return wanted
 end
-print("\n" .. heading .. "\n|---|---|" .. ("---|"):rep(3 * #counts))
 
-for _, job in ipairs(jobs) do
-  if job.name:find(pattern) and not job.is_device_only then
-    io.write(("| %s | %g× |"):format(job.name, job.goal)):flush()
+---Prints a table with a line for each job. Returns the jobs' ratios for each thread count.
+---@param jobs bench.Job[]
+---@param heading string the first columns
+---@param columns string those that follow the time, for each thread count
+---@param run fun(job: bench.Job, place: integer): string, number? gives cells and a ratio on counts[place] threads
+---@return number[][]
+local function tabulate(jobs, heading, columns, run)
+  local ratios = {}
+  for i, threads in ipairs(counts) do
+    ratios[i], heading = {}, ("%s %d thread%s | %s |"):format(heading, threads, threads > 1 and "s" or "", columns)
+  end
+  print(("\n%s\n|%s"):format(heading, ("---|"):rep(select(2, heading:gsub(" |", "")))))
+  for _, job in ipairs(jobs) do
+    io.write("| ", job.name, job.goal and (" | %g× |"):format(job.goal) or " |"):flush()
     for i, threads in ipairs(counts) do
       st.set_threads(threads)
-      local cells, ratio = run(job, speeds[i])
+      local cells, ratio = run(job, i)
       io.write(" ", cells, " |"):flush()
-      logarithms[i][#logarithms[i] + 1] = ratio and math.log(ratio)
+      ratios[i][#ratios[i] + 1] = ratio
     end
     print()
   end
+  return ratios
 end
 
-for i, list in ipairs(logarithms) do
-  if #list > 0 then
-    print(("\nGeometric mean on %d thread(s): %.2f×"):format(counts[i], math.exp(st.tensor(list):mean())))
+---@return number[][]
+local function programs()
+  local jobs = wanted_jobs(require "bench.programs", "programs")
+  if #jobs == 0 then return {} end
+  return tabulate(jobs, "| Program |", "Ratio", function(job)
+    local outcome = race(job)
+    return measure.cells(outcome), outcome.ratio
+  end)
+end
+
+---@return number[][]
+local function large()
+  local jobs, speeds = wanted_jobs(require "bench.jobs", "large"), {}
+  if #jobs == 0 then return {} end
+  print()
+  for i, threads in ipairs(counts) do
+    st.set_threads(threads)
+    speeds[i] = bandwidth()
+    print(("%d thread(s): copy %.1f GB/s, read %.1f GB/s"):format(threads, speeds[i].copy / 1e9, speeds[i].read / 1e9))
+  end
+  return tabulate(jobs, "| Job | Goal |", "Ratio | Bandwidth", function(job, i)
+    local outcome, inputs, result = race(job)
+    local bytes = measure.bytes(job, inputs, result)
+    local share = bytes / outcome.seconds / (job.reads_only and speeds[i].read or speeds[i].copy)
+    local speed = bytes > 1 << 23 and ("%.0f%%"):format(100 * share) or ""
+    if job.is_file then speed = ("%.0f MB/s"):format(inputs[1]:nbytes() / outcome.seconds / 1e6) end
+    return measure.cells(outcome, job.calls) .. " | " .. speed, not job.is_file and outcome.ratio or nil
+  end)
+end
+
+print(("Striate on %s; %s"):format(st.packet.arch(), worker and worker.versions or "no peers"))
+local sections = {
+  {"everyday calls", everyday(worker, counts, function(name, family) return is_wanted(name, "everyday", family) end)},
+  {"programs", programs()},
+  {"large tensors", large()},
+}
+print()
+for _, section in ipairs(sections) do
+  for i, ratios in ipairs(section[2]) do
+    if #ratios > 0 then
+      print(("Geometric mean on %d thread(s): %.2f× for %s"):format(counts[i], measure.geometric_mean(ratios),
+        section[1]))
+    end
   end
 end

@@ -1,0 +1,110 @@
+-- The named inputs that the everyday rows share. Each is made in the row's dtype unless it says otherwise.
+local st = require "striate"
+
+---@class bench.Size
+---@field H integer the rows of a matrix
+---@field W integer its columns
+---@field N integer its elements
+
+---@class bench.Input
+---@field shape fun(H: integer, W: integer, N: integer): integer[]
+---@field dtype? string
+---@field high? integer|fun(H: integer, W: integer, N: integer): integer the greatest of its integers
+---@field is_index? boolean whether the peers, which count from 0, get it less one
+---@field finish? fun(t: striate.Tensor): striate.Tensor makes the input from the random values
+
+local floor = math.floor
+local function matrix(H, W) return {H, W} end
+local function vector(_, _, N) return {N} end
+local function picture(H, W) return {H, floor(W / 3), 3} end
+local function small_matrices(_, _, N) return {floor(N / 16), 4, 4} end
+local function fixed(...)
+  local shape = {...}
+  return function() return shape end
+end
+
+-- Floats lie between 0 and 1. Integers start at 1, and two of uint8 add without overflow, so that
+-- OpenCV, which saturates, gives the same sum.
+---@type table<string, bench.Input>
+local INPUTS = {
+  x = {shape = matrix},
+  y = {shape = matrix},
+  z = {shape = matrix},
+  -- A row that names `target` is a statement which writes to it, and each contender has its own copy.
+  target = {shape = matrix},
+  ones = {shape = matrix, finish = st.ones_like},
+  same = {shape = matrix, finish = st.ones_like},
+  signed = {shape = matrix, finish = function(t) return 8 * t - 4 end},
+  above_one = {shape = matrix, finish = function(t) return 8 * t + 1 end},
+  near_one = {shape = matrix, finish = function(t) return 1 + (t - 0.5) / 1000 end},
+  levels = {shape = matrix, finish = function(t) return 255 * t end},
+  tall = {shape = function(H, W) return {W, H} end},
+  wide = {shape = function(H, W) return {H, 2 * W} end},
+  row = {shape = function(_, W) return {W} end},
+  column = {shape = function(H) return {H, 1} end},
+  v = {shape = vector},
+  w = {shape = vector},
+  sorted = {shape = fixed(1000), finish = st.sort},
+  mask = {shape = matrix, dtype = "bool"},
+  sparse = {shape = matrix, dtype = "float32", finish = function(t) return t:lt(0.02) end},
+  grey = {shape = matrix, high = 255},
+  pixels = {shape = picture, high = 255},
+  planes = {shape = function(H, W) return {3, H, floor(W / 3)} end, high = 255},
+  colour = {shape = fixed(3), dtype = "float32"},
+  palette = {shape = fixed(256, 3)},
+  curve = {shape = fixed(256)},
+  bytes = {shape = matrix, dtype = "uint8", high = 255},
+  points = {shape = function(_, _, N) return {floor(N / 3), 3} end},
+  rotation = {shape = fixed(3, 3)},
+  matrices = {shape = small_matrices},
+  others = {shape = small_matrices},
+  features = {shape = function(H, W) return {1, 4, floor(H / 2), floor(W / 2)} end},
+  filters = {shape = fixed(8, 4, 3, 3)},
+  kernel = {shape = fixed(1, 1, 5, 5)},
+  picks = {shape = vector, dtype = "int64", is_index = true, high = function(_, _, N) return N end},
+  some_rows = {shape = function(H) return {H} end, dtype = "int64", is_index = true, finish = st.argsort},
+  some_columns = {shape = function(_, W) return {W} end, dtype = "int64", is_index = true, finish = st.argsort},
+  labels = {shape = vector, dtype = "int64", is_index = true, high = 100},
+}
+
+local inputs = {definitions = INPUTS}
+
+---@type bench.Size[]
+inputs.sizes = {{H = 48, W = 60, N = 2880}, {H = 600, W = 700, N = 420000}}
+
+---@param name string
+---@param dtype string
+---@param size bench.Size
+---@return striate.Tensor
+local function make(name, dtype, size)
+  local input, seed = INPUTS[name], 0
+  for place = 1, #name do seed = (31 * seed + name:byte(place)) % 1000003 end
+  local rng, shape, high = st.random(seed), input.shape(size.H, size.W, size.N), input.high
+  if type(high) == "function" then high = high(size.H, size.W, size.N) end
+  local values
+  if dtype == "bool" then
+    values = rng:uniform(shape):lt(0.5)
+  elseif dtype:find "float" then
+    values = rng:uniform(shape, {low = 0.001, dtype = dtype})
+  else
+    values = rng:integers(1, high or (dtype == "uint8" and 127 or 10000), shape, dtype)
+  end
+  return input.finish and input.finish(values) or values
+end
+
+local made = {}
+
+---Returns an input, and a key that tells it from those of other dtypes and sizes.
+---@param name string
+---@param dtype string
+---@param size bench.Size
+---@return striate.Tensor
+---@return string key
+function inputs.get(name, dtype, size)
+  dtype = INPUTS[name].dtype or dtype
+  local key = ("%s_%s_%d"):format(name, dtype, size.N)
+  made[key] = made[key] or make(name, dtype, size)
+  return made[key], key
+end
+
+return inputs

@@ -93,6 +93,22 @@ describe("a random generator", function()
     assert.near(1 / 3, (wide % 3):eq(0):mean(), 0.02)
   end)
 
+  it("scales words to a narrow range, and replaces the rare word that would favour some values", function()
+    -- Each count of choices was found for one word of the draw, which Lemire's test then refuses.
+    for position, choices in pairs{[3] = 864292924, [11] = 3730330768, [38] = 3776475847} do
+      local function scaled(draw, at)
+        local bits = st.tensor{word(7, draw, at)}:bitcast "uint64"
+        return (bits:shr(32) * choices + (bits:band(0xffffffff) * choices):shr(32)):shr(32):item()
+      end
+      local expected = {}
+      for at = 0, 529 do expected[at + 1] = scaled(at == position and 0x0100000000000000 or 0, at) - 5 end
+      helpers.each_arch(function()
+        assert.tensor_equal(expected, st.random(7):integers(-5, choices - 6, {530}))
+        assert.equal(scaled(0, 0) - 5, st.random(7):integers(-5, choices - 6, {2})[1])
+      end)
+    end
+  end)
+
   it("gives each permutation equally often", function()
     local rng, drawn = st.random(4), {}
     for i = 1, 3000 do drawn[i] = rng:permutation(3):dot(st.tensor{100, 10, 1}) end

@@ -6,7 +6,7 @@
 #include "backend/cpu/runtime/kernels.h"
 #include "core/parallel.h"
 
-enum { BLOCK = 512, RETRY_SHIFT = 56, MOST_RETRIES = 255 };
+enum { BLOCK = ST_RANDOM_BLOCK, RETRY_SHIFT = 56, MOST_RETRIES = 255 };
 
 typedef union {
   double reals[BLOCK];
@@ -33,9 +33,11 @@ static void fill_blocks(void *context, const st_worker *worker, int64_t first, i
     int64_t count = st_min(BLOCK, total - at), whole = st_round_up(count, ST_RANDOM_GROUP);
     uint64_t words[BLOCK];
     block values;
-    self->kernels->words(words, self->job->draw, (uint64_t)at, whole);
-    self->make(self, &values, words, at, whole);
     char *to = st_tensor_data(self->job->result) + at * size;
+    bool is_direct = size == st_itemsize(made) && count == BLOCK;
+    self->kernels->words(words, self->job->draw, (uint64_t)at, whole);
+    self->make(self, is_direct ? (block *)to : &values, words, at, whole);
+    if (is_direct) continue;
     if (size == st_itemsize(made))
       memcpy(to, &values, (size_t)(count * size));
     else
@@ -76,6 +78,9 @@ ST_INLINE uint64_t choose(const filling *self, uint64_t word, int64_t position, 
 static void make_integers(const filling *self, block *values, const uint64_t *words,
                           int64_t position, int64_t count) {
   uint64_t low = self->job->integers.low, choices = self->job->integers.span + 1;
+  if (choices > 0 && choices <= UINT32_MAX &&
+      self->kernels->integers(values->integers, words, count, low, (uint32_t)choices))
+    return;
   for (int64_t i = 0; i < count; i++)
     values->integers[i] = low + choose(self, words[i], position + i, choices);
 }

@@ -6,14 +6,18 @@
 #include "backend/random_job.h"
 #include "core/tensor.h"
 
-/* Counts are multiples of this. */
-enum { ST_RANDOM_GROUP = 8 };
+/* The kernels take counts that are multiples of a group, and at most a block. */
+enum { ST_RANDOM_GROUP = 16, ST_RANDOM_BLOCK = 512 };
 
 typedef struct {
-  /* `first` is even. */
+  /* Gives the words from position `first` on, which is even. */
   void (*words)(uint64_t *words, st_draw draw, uint64_t first, int64_t count);
   void (*uniform)(double *values, const uint64_t *words, int64_t count, const st_uniform_law *law);
-  /* Box and Muller's transform of each pair of words. */
+  /* Gives `low` plus the high half of each word's product with `choices`. Returns false if the low
+     half of any product is small enough that its word may have to be replaced. */
+  bool (*integers)(uint64_t *values, const uint64_t *words, int64_t count, uint64_t low,
+                   uint32_t choices);
+  /* Applies Box and Muller's transform to each pair of words. */
   void (*normal)(double *values, const uint64_t *words, int64_t count, double mean, double std);
 } st_random_kernels;
 

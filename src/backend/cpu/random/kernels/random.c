@@ -26,27 +26,47 @@ typedef double reals;
 #endif
 
 typedef uint64_t lanes __attribute__((vector_size(sizeof(reals))));
-enum { LANES = sizeof(lanes) / sizeof(uint64_t), ROUNDS = 10 };
+enum { LANES = sizeof(lanes) / sizeof(uint64_t), ROUNDS = 10, SIDE_BY_SIDE = 2 };
 
-/* Each lane has a block of its own. Only the low half of a lane counts. */
+/* Stores lanes of `even` and `odd` by turns. With four lanes, their order is 0, 2, 1, 3. */
+ST_INLINE void store_pairs(void *to, lanes even, lanes odd) {
+#if ST_PACKET_BYTES
+  st_raw pairs[] = {st_zip_low((st_raw)even, (st_raw)odd, 8),
+                    st_zip_high((st_raw)even, (st_raw)odd, 8)};
+#else
+  lanes pairs[] = {even, odd};
+#endif
+  memcpy(to, &pairs[0], sizeof even);
+  memcpy((char *)to + sizeof even, &pairs[1], sizeof odd);
+}
+
+/* Each lane has a block of its own, and only the low half of a lane counts. A round has to wait for
+   the one before, so several packets go through the rounds side by side. */
 static void words(uint64_t *to, st_draw draw, uint64_t first, int64_t count) {
   lanes zero = {0}, block = zero, keys[ROUNDS][2];
   for (uint64_t round = 0; round < ROUNDS; round++) {
     keys[round][0] = zero + (draw.seed + round * 0x9E3779B9);
     keys[round][1] = zero + ((draw.seed >> 32) + round * 0xBB67AE85);
   }
-  for (int lane = 0; lane < LANES; lane++) block[lane] = first / 2 + (uint64_t)lane;
-  for (int64_t at = 0; at < count; at += 2 * LANES, block += (uint64_t)LANES) {
-    lanes a = block, b = block >> 32, c = zero + draw.draw, d = c >> 32;
+  /* Zips work within 16 bytes, so this is the order of lanes from which they give that of words. */
+  for (int lane = 0; lane < LANES; lane++)
+    block[lane] = first / 2 + (uint64_t)(lane / 2 + lane % 2 * (LANES / 2));
+  for (int64_t at = 0; at < count; at += 2 * LANES * SIDE_BY_SIDE) {
+    lanes a[SIDE_BY_SIDE], b[SIDE_BY_SIDE], c[SIDE_BY_SIDE], d[SIDE_BY_SIDE];
+    for (int i = 0; i < SIDE_BY_SIDE; i++, block += (uint64_t)LANES)
+      a[i] = block, b[i] = block >> 32, c[i] = zero + draw.draw, d[i] = c[i] >> 32;
+#pragma GCC unroll 10
     for (int round = 0; round < ROUNDS; round++) {
-      lanes left = multiply_low_halves(a, zero + 0xD2511F53);
-      lanes right = multiply_low_halves(c, zero + 0xCD9E8D57);
-      a = right >> 32 ^ (b ^ keys[round][0]), b = right;
-      c = left >> 32 ^ (d ^ keys[round][1]), d = left;
+      for (int i = 0; i < SIDE_BY_SIDE; i++) {
+        lanes left = multiply_low_halves(a[i], zero + 0xD2511F53);
+        lanes right = multiply_low_halves(c[i], zero + 0xCD9E8D57);
+        a[i] = right >> 32 ^ (b[i] ^ keys[round][0]), b[i] = right;
+        c[i] = left >> 32 ^ (d[i] ^ keys[round][1]), d[i] = left;
+      }
     }
-    lanes even = (a & UINT32_MAX) | b << 32, odd = (c & UINT32_MAX) | d << 32;
-    for (int64_t lane = 0; lane < LANES; lane++)
-      to[at + 2 * lane] = even[lane], to[at + 2 * lane + 1] = odd[lane];
+    for (int64_t i = 0; i < SIDE_BY_SIDE; i++)
+      store_pairs(to + at + 2 * LANES * i, (a[i] & UINT32_MAX) | b[i] << 32,
+                  (c[i] & UINT32_MAX) | d[i] << 32);
   }
 }
 
@@ -69,24 +89,49 @@ static void uniform(double *restrict values, const uint64_t *from, int64_t count
   }
 }
 
+static bool integers(uint64_t *values, const uint64_t *from, int64_t count, uint64_t low,
+                     uint32_t choices) {
+  lanes doubts = {0}, factor = doubts + choices;
+  for (int64_t at = 0; at < count; at += LANES) {
+    lanes word;
+    memcpy(&word, from + at, sizeof word);
+    /* These are bits 32 to 95 of the product. If the first 32 of them are 0, less one is negative.
+     */
+    lanes upper =
+        multiply_low_halves(word >> 32, factor) + (multiply_low_halves(word, factor) >> 32);
+    lanes value = low + (upper >> 32);
+    doubts |= (upper & UINT32_MAX) - 1;
+    memcpy(values + at, &value, sizeof value);
+  }
+  for (int lane = 0; lane < LANES; lane++)
+    if (doubts[lane] >> 63) return false;
+  return true;
+}
+
+/* Each function has a loop of its own, in which the processor can overlap its calls. */
 static void normal(double *restrict values, const uint64_t *from, int64_t count, double mean,
                    double std) {
-  for (int64_t at = 0; at < count; at += 2 * LANES) {
-    union {
-      reals all;
-      double each[LANES];
-    } tail, turn, across, up;
-    for (int64_t lane = 0; lane < LANES; lane++) {
-      tail.each[lane] = 1 - fraction_of(from[at + 2 * lane]);
-      turn.each[lane] = 2 * fraction_of(from[at + 2 * lane + 1]);
-    }
-    reals radius = st_sqrt_float64(-2 * SAME_EVERYWHERE(log)(tail.all));
-    __auto_type sine_and_cosine = SAME_EVERYWHERE(sincospi)(turn.all);
-    across.all = mean + std * (radius * sine_and_cosine.y);
-    up.all = mean + std * (radius * sine_and_cosine.x);
-    for (int64_t lane = 0; lane < LANES; lane++)
-      values[at + 2 * lane] = across.each[lane], values[at + 2 * lane + 1] = up.each[lane];
+  union {
+    reals packets[ST_RANDOM_BLOCK / 2 / LANES];
+    double each[ST_RANDOM_BLOCK / 2];
+  } across, up;
+  const int64_t pairs = count / 2;
+  for (int64_t i = 0; i < pairs; i++) {
+    across.each[i] = 1 - fraction_of(from[2 * i]);
+    up.each[i] = 2 * fraction_of(from[2 * i + 1]);
+  }
+  for (int64_t i = 0; i < pairs / LANES; i++)
+    across.packets[i] = SAME_EVERYWHERE(log)(across.packets[i]);
+  for (int64_t i = 0; i < pairs / LANES; i++) {
+    reals radius = st_sqrt_float64(-2 * across.packets[i]);
+    __auto_type sine_and_cosine = SAME_EVERYWHERE(sincospi)(up.packets[i]);
+    across.packets[i] = radius * sine_and_cosine.y;
+    up.packets[i] = radius * sine_and_cosine.x;
+  }
+  for (int64_t i = 0; i < pairs; i++) {
+    values[2 * i] = mean + std * across.each[i];
+    values[2 * i + 1] = mean + std * up.each[i];
   }
 }
 
-const st_random_kernels ST_ARCH_NAME(st_randoms) = {words, uniform, normal};
+const st_random_kernels ST_ARCH_NAME(st_randoms) = {words, uniform, integers, normal};

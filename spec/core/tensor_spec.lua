@@ -112,6 +112,18 @@ describe("constructors", function()
     raises(function() st.full({1}, 256, "uint8") end, "cannot hold 256")
   end)
 
+  it("count exactly on either side of the limits of int32", function()
+    for _, first in ipairs{2147483600, 2147483630, -2147483600, -2147483630, 0} do
+      for _, step in ipairs{1, -1, 53687091, -53687092, 2147483647} do
+        local expected = {}
+        for k = 0, 40 do expected[k + 1] = first + k * step end
+        assert.same(expected, st.range(first, expected[41], step):totable())
+        assert.same(expected, st.range(first, expected[41], step, "float64"):totable())
+      end
+    end
+    assert.tensor_equal({5}, st.range(5, 6, math.maxinteger))
+  end)
+
   it("count in ranges that include both ends", function()
     assert.tensor_equal(st.tensor{1, 2, 3}, st.range(1, 3))
     assert.tensor_equal(st.tensor{10, 7, 4}, st.range(10, 2, -3))

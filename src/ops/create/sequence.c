@@ -7,17 +7,26 @@
 
 /* Gives the term first + k * step. */
 static st_term progression(st_expression *expression, st_term k, st_number first, st_number step) {
-  st_term distance = ST_APPLY(expression, ST_OP_MUL, k, st_expression_number(expression, step));
+  bool is_unit = step.kind != ST_KIND_FLOAT && step.integer == 1;
+  st_term distance =
+      is_unit ? k : ST_APPLY(expression, ST_OP_MUL, k, st_expression_number(expression, step));
   return ST_APPLY(expression, ST_OP_ADD, distance, st_expression_number(expression, first));
+}
+
+/* Gives the dtype in which to count up to `most`. Packets multiply and convert int32 much faster
+   than int64. */
+static st_dtype counting_dtype(double most) {
+  return most <= INT32_MAX ? ST_INT32 : ST_INT64;
 }
 
 static st_dtype real_dtype(st_dtype dtype, const st_device *device) {
   return st_device_has_float64(device) || dtype == ST_FLOAT64 ? ST_FLOAT64 : ST_FLOAT32;
 }
 
-static st_status generate(st_expression *expression, st_term value, int64_t count, st_dtype dtype,
-                          st_device *device, st_tensor *result) {
-  st_tensor positions = st_index_tensor(ST_INT64, &(st_shape){1, {count}}, 1, 0);
+/* Evaluates `value` for each `k` from 0 to count - 1. */
+static st_status generate(st_expression *expression, st_term k, st_term value, int64_t count,
+                          st_dtype dtype, st_device *device, st_tensor *result) {
+  st_tensor positions = st_index_tensor(k.dtype, &(st_shape){1, {count}}, 1, 0);
   const st_tensor *input = &positions;
   st_expression_store(expression, st_expression_cast(expression, value, dtype));
   return st_evaluate(expression->engine, expression,
@@ -97,17 +106,21 @@ st_status st_range(st_engine *engine, st_number first, st_number last, st_number
                      st_number_text(step).text);
   st_expression expression;
   st_expression_begin(&expression, engine);
-  st_term k = st_expression_index(&expression, ST_INT64);
-  if (is_whole)
-    return generate(&expression, progression(&expression, k, first, step), count, dtype, device,
+  if (is_whole) {
+    double most =
+        fabs(st_number_to_real(first)) + (double)(count + 1) * fabs(st_number_to_real(step));
+    st_term k = st_expression_index(&expression, counting_dtype(most));
+    return generate(&expression, k, progression(&expression, k, first, step), count, dtype, device,
                     result);
+  }
   /* A last step that rounding takes past `last` ends there, unless the values are integers. */
   double bound =
       count > 1 && !st_is_integer(dtype) ? st_number_to_real(last) : st_number_to_real(end);
-  k = st_expression_cast(&expression, k, real_dtype(dtype, device));
+  st_term k = st_expression_index(&expression, counting_dtype((double)count));
   st_term value =
-      real_progression(&expression, k, st_number_to_real(first), bound, st_number_to_real(step));
-  return generate(&expression, value, count, dtype, device, result);
+      real_progression(&expression, st_expression_cast(&expression, k, real_dtype(dtype, device)),
+                       st_number_to_real(first), bound, st_number_to_real(step));
+  return generate(&expression, k, value, count, dtype, device, result);
 }
 
 static st_term interpolation(st_expression *expression, st_term k, double first, double last,
@@ -133,7 +146,7 @@ st_status st_linspace(st_engine *engine, double first, double last, int64_t coun
   ST_TRY(st_element_convert(engine, dtype, &unused, st_real(floor(last))));
   st_expression expression;
   st_expression_begin(&expression, engine);
-  st_term k = st_expression_index(&expression, ST_INT64);
+  st_term k = st_expression_index(&expression, counting_dtype((double)count));
   int64_t intervals = st_max(count - 1, 1);
   st_term value =
       interpolation(&expression, st_expression_cast(&expression, k, real_dtype(dtype, device)),
@@ -143,5 +156,5 @@ st_status st_linspace(st_engine *engine, double first, double last, int64_t coun
   value = ST_APPLY(&expression, ST_OP_WHERE, is_last,
                    st_expression_number(&expression, st_real(last)), value);
   if (st_is_integer(dtype)) value = ST_APPLY(&expression, ST_OP_FLOOR, value);
-  return generate(&expression, value, count, dtype, device, result);
+  return generate(&expression, k, value, count, dtype, device, result);
 }

@@ -116,6 +116,25 @@ describe("chained views", function()
     assert.tensor_equal({7, 7}, st.zeros{0}:pad({{1, 1}}, {value = 7}))
   end)
 
+  it("copy rectangles that cross many segments, as they read single elements #math", function()
+    for _, mode in ipairs{"constant", "edge", "reflect", "wrap"} do
+      local line = counting({7}, "int16"):pad({{40, 45}}, {mode = mode})
+      local plane = counting({5, 9}, "int16"):pad({{12, 13}, {20, 21}}, {mode = mode})
+      for _, view in ipairs{
+        line:unfold(1, 40), line:unfold(1, 3):flip(1), line:unfold(1, 9, 2, 3):flip(2), plane, plane:transpose(),
+        plane:flip(2):merge(1, 2):unfold(1, 7, 11), plane:unfold(1, 3):unfold(2, 3):pad{{1, 0}, {0, 1}, {0, 0}, {0, 0}},
+        counting({20, 18, 3}, "uint8"):pad({{2, 2}, {2, 2}, {0, 0}}, {mode = mode}),
+      } do
+        local function by_elements(part)
+          local values = {}
+          for i = 1, #part do values[i] = part:ndim() == 1 and part:get(i) or by_elements(part[i]) end
+          return values
+        end
+        assert.same(by_elements(view), view:copy():totable(), mode)
+      end
+    end
+  end)
+
   it("read a large one's interior by strides, to the same values #math", function()
     for seed = 1, 30 do
       math.randomseed(seed)

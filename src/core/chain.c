@@ -31,9 +31,12 @@ static segment segment_at(const st_link_axis *axis, st_pad_mode mode, int64_t co
   return (segment){index - last - 1, INT64_MAX, st_max(last, 0), 0, is_fill};
 }
 
-/* Returns how many steps of `delta` stay inside both the segment and the axis. */
-static int64_t steps_left(const st_link_axis *axis, segment here, int64_t at, int64_t delta) {
-  int64_t room = delta > 0 ? st_min(here.ahead, axis->length - 1 - at) : st_min(here.behind, at);
+/* Returns how many steps of `delta` stay inside both the segment and the axis, for every coordinate
+   from `at` to `at + spread`. */
+static int64_t steps_left(const st_link_axis *axis, segment here, int64_t at, int64_t spread,
+                          int64_t delta) {
+  int64_t room = delta > 0 ? st_min(here.ahead, axis->length - 1 - at) - st_max(spread, 0)
+                           : st_min(here.behind, at) + st_min(spread, 0);
   return st_abs(delta) == 1 ? room : room / st_abs(delta);
 }
 
@@ -45,27 +48,54 @@ static int64_t take_coordinate(const st_chain *link, int axis, int64_t *position
   return coordinate;
 }
 
-static st_run follow_link(const st_chain *link, st_run run) {
-  st_run lower = {.start = link->offset, .count = run.count};
-  int64_t first = run.start, second = run.count > 1 ? run.start + run.step : run.start;
+/* The first row sets the block's width, which then limits its height. */
+ST_INLINE st_block follow_link(const st_chain *link, st_block block) {
+  st_block lower = {.start = link->offset, .rows = block.rows, .columns = block.columns};
+  int64_t first = block.start, beside = block.columns > 1 ? first + block.column_step : first;
+  struct {
+    int64_t at, across;
+    segment here;
+  } places[ST_MAX_NDIM];
   for (int i = link->ndim - 1; i >= 0; i--) {
     const st_link_axis *axis = &link->axes[i];
-    int64_t at = take_coordinate(link, i, &first), delta = take_coordinate(link, i, &second) - at;
+    int64_t at = take_coordinate(link, i, &first), across = take_coordinate(link, i, &beside) - at;
     segment here = segment_at(axis, link->mode, at);
+    places[i].at = at, places[i].across = across, places[i].here = here;
     if (here.is_fill) lower.fill = &link->fill;
     lower.start += here.source * axis->stride;
-    if (delta == 0) continue;
-    int64_t steps = steps_left(axis, here, at, delta);
-    lower.count = st_min(lower.count, steps + 1);
-    if (steps > 0) lower.step += delta * here.slope * axis->stride;
+    if (across == 0) continue;
+    int64_t steps = steps_left(axis, here, at, 0, across);
+    lower.columns = st_min(lower.columns, steps + 1);
+    if (steps > 0) lower.column_step += across * here.slope * axis->stride;
   }
-  if (lower.count == 1) lower.step = 0;
+  if (lower.columns == 1) lower.column_step = 0;
+  if (block.rows == 1) return lower;
+
+  int64_t below = block.start + block.row_step;
+  for (int i = link->ndim - 1; i >= 0; i--) {
+    const st_link_axis *axis = &link->axes[i];
+    int64_t at = places[i].at, down = take_coordinate(link, i, &below) - at;
+    if (down == 0) continue;
+    int64_t spread = (lower.columns - 1) * places[i].across;
+    int64_t steps = steps_left(axis, places[i].here, at, spread, down);
+    lower.rows = st_min(lower.rows, steps + 1);
+    if (steps > 0) lower.row_step += down * places[i].here.slope * axis->stride;
+  }
+  if (lower.rows == 1) lower.row_step = 0;
   return lower;
 }
 
 st_run st_chain_follow(const st_chain *chain, st_run run) {
-  for (; chain && !run.fill; chain = chain->below) run = follow_link(chain, run);
+  for (; chain && !run.fill; chain = chain->below) {
+    st_block row = follow_link(chain, (st_block){run.start, 0, run.step, 1, run.count, NULL});
+    run = (st_run){row.start, row.column_step, row.columns, row.fill};
+  }
   return run;
+}
+
+st_block st_chain_follow_block(const st_chain *chain, st_block block) {
+  for (; chain && !block.fill; chain = chain->below) block = follow_link(chain, block);
+  return block;
 }
 
 /* Returns whether two neighbouring axes can be read as one, which gives longer runs and fewer

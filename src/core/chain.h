@@ -42,6 +42,18 @@ typedef struct {
    stays evenly spaced, which is at least one element. */
 st_run st_chain_follow(const st_chain *chain, st_run run);
 
+/* A block is a rectangle of positions that are evenly spaced both ways, or that many copies of
+   `fill` if `fill` is not NULL. */
+typedef struct {
+  int64_t start, row_step, column_step;
+  int64_t rows, columns;
+  const st_element *fill;
+} st_block;
+
+/* Translates `block` into positions in storage. The result covers as much of the first row as
+   st_chain_follow would, and rows below it for as long as they stay evenly spaced. */
+st_block st_chain_follow_block(const st_chain *chain, st_block block);
+
 /* Copies `link` to the heap, with one reference. The copy takes over the caller's reference to
    `link->below`. */
 st_status st_chain_extend(st_engine *engine, const st_chain *link, st_chain **chain);

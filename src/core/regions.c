@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LEAST_ELEMENTS = 16 << 10 };
+enum { LEAST_ELEMENTS = 16 << 10, LEAST_PLANES = 16 };
 
 typedef struct {
   int64_t first[ST_MAX_NDIM], end[ST_MAX_NDIM];
@@ -119,9 +119,18 @@ __attribute__((noinline)) static st_status run_regions(st_loop *loop, box rest, 
   return run(context);
 }
 
+/* The CPU follows a chain afresh for each plane of a loop, so many small planes are worth splitting
+   too. On a device, each region would be one more launch. */
+static bool is_worth_splitting(const st_loop *loop, const st_storage *storage) {
+  int64_t planes = 1;
+  for (int axis = 0; axis < loop->shape.ndim - 2; axis++) planes *= loop->shape.lengths[axis];
+  return st_shape_size(&loop->shape) >= LEAST_ELEMENTS ||
+         (!storage->device && !loop->reduced && planes >= LEAST_PLANES);
+}
+
 bool st_may_have_regions(const st_loop *loop) {
   for (int i = 0; i < loop->count; i++)
-    if (loop->operands[i].chain) return st_shape_size(&loop->shape) >= LEAST_ELEMENTS;
+    if (loop->operands[i].chain) return is_worth_splitting(loop, loop->operands[i].storage);
   return false;
 }
 

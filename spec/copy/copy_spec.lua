@@ -40,6 +40,29 @@ describe("copy", function()
     end)
   end)
 
+  it("mirrors, transposes and thins pixels of any size, and writes nothing beside them #math", function()
+    local views = {
+      function(t) return t:flip(2) end,
+      function(t) return t:flip(2):flip(3) end,
+      function(t) return t:transpose(1, 2) end,
+      function(t) return t:flip(1):transpose(1, 2) end,
+      function(t) return t[{{}, {-1, 1, -2}}] end,
+    }
+    for _, bytes in ipairs{2, 3, 4, 5, 7, 12, 17, 40} do
+      for _, width in ipairs{1, 2, 3, 64, 65, 75, 139} do
+        for _, view_of in ipairs(views) do
+          local view = view_of(st.random(1):integers(1, 255, {5, width, bytes}, "uint8"))
+          local expected = st.tensor(view:totable(), "uint8"):pad{{0, 0}, {1, 1}, {0, 0}}
+          helpers.each_arch(function()
+            local frame = expected:zeros_like()
+            frame:narrow(2, 2, view:size(2)):assign(view)
+            assert.tensor_equal(expected, frame)
+          end)
+        end
+      end
+    end
+  end)
+
   it("reverses, drops and repeats the channels of pixels", function()
     local views = {
       function(t) return t:flip(2) end,

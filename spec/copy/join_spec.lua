@@ -24,6 +24,29 @@ describe("concat and stack", function()
     end
   end)
 
+  it("interleave any number of channels, with long rows or short, in any layout #math", function()
+    for _, dtype in ipairs{"uint8", "int16", "float32", "int64"} do
+      for _, shape in ipairs{{1}, {33}, {9001}, {70, 131}, {300, 5}, {3, 4, 65}} do
+        local layouts = model.layouts(st.random(1):integers(0, 99, shape):astype(dtype))
+        for place, count in ipairs{2, 3, 4, 7, 63, 64} do
+          local parts, columns = {}, {}
+          for i = 1, count do
+            parts[i] = i % 2 == 0 and layouts[(i / 2 + place) % #layouts + 1] or layouts[1] + i
+            columns[i] = parts[i]:unsqueeze(-1)
+          end
+          helpers.with_arch(st.packet.archs()[place % #st.packet.archs() + 1], function()
+            local stacked = st.stack(parts, -1)
+            for i, part in ipairs(parts) do assert(st.equal(part, stacked:select(-1, i))) end
+            assert.tensor_equal(stacked, st.concat(columns, -1))
+          end)
+        end
+      end
+    end
+    local pixels = st.tensor{{1, 2}, {3, 4}}
+    st.stack({pixels:select(2, 2), pixels:select(2, 1)}, {axis = 2, out = pixels})
+    assert.tensor_equal({{2, 1}, {4, 3}}, pixels)
+  end)
+
   it("promote, and take empty parts, scalars and out", function()
     assert.tensor_equal(st.tensor({1, -1, 0.5}, "float16"), st.concat{
       st.tensor({1}, "uint8"), st.tensor({-1}, "int8"), st.zeros({0}, "bool"),

@@ -87,6 +87,9 @@ struct st_backend {
   /* Copies operand 1 of a planned loop to operand 0, which it does not overlap. It may change the
      loop. The host's copy also runs with no engine, and then cannot fail. */
   st_status (*copy)(st_engine *engine, st_loop *loop);
+  /* Optional. Copies the later operands of a planned loop into the channels of dense pixels, whose
+     first channel is operand 0. They have one itemsize, and none overlaps the pixels. */
+  st_status (*interleave)(st_engine *engine, const st_loop *loop);
   /* These two transpose in place. ST_NO_MEMORY from them means that nothing has moved. */
   st_status (*transpose_squares)(st_engine *engine, const st_squares *job);
   st_status (*transpose_segments)(st_engine *engine, const st_segments *job);

@@ -36,6 +36,10 @@ void st_tiling_begin(st_tiling *tiling, const st_loop *loop, bool needs_long_row
       if (st_has_axis(loop->reduced, axis) == reduced) tiling->order[placed++] = axis;
 }
 
+void st_tiling_use_many_rows(st_tiling *tiling) {
+  tiling->row_axis = long_axis(&tiling->loop->shape, tiling->column_axis);
+}
+
 void st_tiling_go_down_first(st_tiling *tiling) {
   if (tiling->row_axis < 0) return;
   int placed = 0;

@@ -26,6 +26,9 @@ typedef struct {
 /* Picks the axes. Columns run along the last, unless that is short and `needs_long_rows` is set. */
 void st_tiling_begin(st_tiling *tiling, const st_loop *loop, bool needs_long_rows);
 
+/* Lets rows run along an axis that is not short, if there is one, even if it is not the next. */
+void st_tiling_use_many_rows(st_tiling *tiling);
+
 /* Cuts tiles of at most `elements`, with rows of `columns` if the loop has enough of both. */
 void st_tiling_cut(st_tiling *tiling, int64_t elements, int64_t columns);
 

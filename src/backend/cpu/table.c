@@ -37,6 +37,7 @@ const st_backend st_host_backend = {
     .prepare = prepare,
     .has_flexible_plans = true,
     .copy = copy,
+    .interleave = st_cpu_interleave,
     .transpose_squares = st_cpu_transpose_squares,
     .transpose_segments = st_cpu_transpose_segments,
 

@@ -36,18 +36,50 @@ static st_dtype common_dtype(const st_joining *joining) {
 static st_status measure(st_engine *engine, const st_joining *joining, st_shape *shape) {
   int64_t total = 0;
   for (int i = 0; i < joining->count; i++) {
-    st_tensor part;
     ST_TRY(check_part(engine, joining, i));
-    ST_TRY(view_part(engine, joining, i, &part));
-    if (__builtin_add_overflow(total, part.shape.lengths[joining->axis], &total))
+    int64_t length = joining->adds_axis ? 1 : joining->parts[i]->shape.lengths[joining->axis];
+    if (__builtin_add_overflow(total, length, &total))
       return st_refuse(engine, "the lengths of axis %d overflow", joining->axis + 1);
-    *shape = part.shape;
   }
+  st_tensor first;
+  ST_TRY(view_part(engine, joining, 0, &first));
+  *shape = first.shape;
   shape->lengths[joining->axis] = total;
   return ST_OK;
 }
 
+/* Returns whether each part is one channel of the result, and the back end can write them all in
+   one pass. */
+static bool can_interleave(const st_joining *joining, const st_tensor *result) {
+  if (!st_tensor_backend(result)->interleave || joining->axis != result->shape.ndim - 1 ||
+      joining->count < 2 || joining->count >= ST_MAX_OPERANDS || st_tensor_size(result) == 0)
+    return false;
+  for (int i = 0; i < joining->count; i++) {
+    const st_tensor *part = joining->parts[i];
+    if (part->dtype != result->dtype) return false;
+    if (!joining->adds_axis && part->shape.lengths[joining->axis] != 1) return false;
+  }
+  return true;
+}
+
+static st_status interleave_parts(st_engine *engine, const st_joining *joining,
+                                  const st_tensor *result) {
+  st_tensor view = *result;
+  st_view_slice(&view, joining->axis, 0, 1, 1);
+  st_loop loop;
+  st_loop_begin(&loop, &view.shape, 0);
+  st_loop_add(&loop, &view);
+  for (int i = 0; i < joining->count; i++) {
+    ST_TRY(view_part(engine, joining, i, &view));
+    st_loop_add(&loop, &view);
+  }
+  st_loop_plan(&loop);
+  st_note_traffic(engine, st_tensor_device(result), 2 * st_tensor_bytes(result));
+  return st_tensor_backend(result)->interleave(engine, &loop);
+}
+
 static st_status copy_parts(st_engine *engine, const st_joining *joining, const st_tensor *result) {
+  if (can_interleave(joining, result)) return interleave_parts(engine, joining, result);
   int64_t start = 0;
   for (int i = 0; i < joining->count; i++) {
     st_tensor part, place = *result;

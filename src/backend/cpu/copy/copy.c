@@ -99,9 +99,8 @@ static void copy_tiles(void *context, const st_worker *worker, int64_t first, in
 
 /* Staging depends on where the target lies, so each run decides on it, in its own copy of the plan.
  */
-static st_status run_copy(st_engine *engine, st_copy_plan plan) {
+static st_status run_on_threads(st_engine *engine, st_copy_plan plan) {
   const st_loop *loop = plan.tiling.loop;
-  st_tiling_recount(&plan.tiling);
   st_plan_staging(&plan, engine->arch);
   /* The cost is that of the mean tile, since tiles at the edges may be slivers. */
   int64_t elements = st_divide_up(st_shape_size(&loop->shape), plan.tiling.count);
@@ -115,13 +114,24 @@ static st_status run_copy(st_engine *engine, st_copy_plan plan) {
   return st_parallel(engine, &work);
 }
 
+/* A copy of one tile is too small for staging or for threads. */
+static st_status run_copy(st_engine *engine, st_copy_plan *plan) {
+  st_tiling *tiling = &plan->tiling;
+  st_tiling_recount(tiling);
+  if (tiling->count > 1) return run_on_threads(engine, *plan);
+  const st_loop_operand *target = &tiling->loop->operands[0], *source = target + 1;
+  st_gather(plan->moves, st_patch_grid(target, st_whole_patch(tiling, target)), source,
+            st_whole_patch(tiling, source));
+  return ST_OK;
+}
+
 typedef struct {
   st_job_plan base;
   st_copy_plan copy;
 } kept_plan;
 
 static st_status run_kept(st_engine *engine, st_job_plan *plan) {
-  return run_copy(engine, ((kept_plan *)plan)->copy);
+  return run_copy(engine, &((kept_plan *)plan)->copy);
 }
 
 st_status st_cpu_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan) {
@@ -142,7 +152,7 @@ static st_status copy_region(void *context) {
   const request *self = context;
   st_copy_plan plan;
   st_plan_copy(&plan, self->loop, self->engine->arch);
-  return run_copy(self->engine, plan);
+  return run_copy(self->engine, &plan);
 }
 
 st_status st_cpu_copy(st_engine *engine, st_loop *loop) {

@@ -72,6 +72,8 @@ void st_plan_copy(st_copy_plan *plan, st_loop *loop, st_arch arch) {
   absorb_dense_run(loop);
   *plan = (st_copy_plan){.moves = st_moves_for(arch)};
   st_tiling_begin(&plan->tiling, loop, false);
+  /* Within the caches, the order of the rows matters less than the cost of starting a tile. */
+  if (!plan->tiling.is_transposed && !is_large(loop)) st_tiling_use_many_rows(&plan->tiling);
   plan->shuffle = shuffle_of(&plan->tiling);
   cut_tiles(&plan->tiling, plan->shuffle != ST_NO_SHUFFLE);
 }

@@ -17,6 +17,13 @@ static inline st_patch st_patch_of(const st_tiling *tiling, const st_tile *tile,
                     st_column_stride(tiling, operand), tile->rows, tile->columns};
 }
 
+/* Returns the patch of a tiling that has only one tile. */
+static inline st_patch st_whole_patch(const st_tiling *tiling, const st_loop_operand *operand) {
+  return (st_patch){operand->offset, st_row_stride(tiling, operand),
+                    st_column_stride(tiling, operand), st_tiling_height(tiling),
+                    st_tiling_row_length(tiling)};
+}
+
 static inline st_grid st_patch_grid(const st_loop_operand *operand, st_patch patch) {
   return (st_grid){operand->storage->data + patch.offset, patch.row_step, patch.column_step};
 }

@@ -12,6 +12,8 @@ st_status st_cpu_copy(st_engine *engine, st_loop *loop);
 /* Does the same on the calling thread, with no engine and no allocation. */
 void st_cpu_copy_alone(st_loop *loop);
 
+st_status st_cpu_interleave(st_engine *engine, const st_loop *loop);
+
 /* These prepare a copy, any other job whose results are all stored, and one with a folded result.
  */
 st_status st_cpu_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan);

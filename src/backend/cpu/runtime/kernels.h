@@ -41,6 +41,8 @@ typedef struct {
 typedef struct {
   /* Copies a rectangle of `size`-byte elements at any alignment. The grids must not overlap. */
   void (*move)(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size);
+  /* Interleaves `count` dense elements of each plane into dense pixels. `size` is a dtype's. */
+  void (*join)(char *to, const char *const *planes, int64_t channels, int64_t count, int64_t size);
   /* Gives each of two rectangles the transpose of the other. They may be the same square. It does
      nothing, and returns false, unless the sides of the upper one are whole packets, or nearly
      so. */

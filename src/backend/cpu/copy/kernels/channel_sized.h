@@ -66,9 +66,13 @@ ST_INLINE void NAME(split)(st_grid to, const LOOSE *restrict from, int64_t count
       planes[channel][i] = from[i * channels + channel];
 }
 
-ST_INLINE void NAME(join)(LOOSE *restrict to, st_grid from, int64_t count, int channels) {
+ST_INLINE void NAME(join_planes)(LOOSE *restrict to, const char *const *planes, int64_t count,
+                                 int channels) {
+  const LOOSE *from[ST_MOST_CHANNELS];
+  for (int channel = 0; channel < channels; channel++)
+    from[channel] = (const LOOSE *)planes[channel];
   INDEPENDENT_ITERATIONS
   for (int64_t i = 0; i < count; i++)
     for (int channel = 0; channel < channels; channel++)
-      to[i * channels + channel] = ((const LOOSE *)(from.data + channel * from.column_step))[i];
+      to[i * channels + channel] = from[channel][i];
 }

@@ -13,13 +13,23 @@ static st_grid turned(st_grid grid) {
 #define TEMPLATE "backend/cpu/copy/kernels/move_sized.h"
 #include "backend/cpu/packet/each_dtype.h"
 
-/* From `half` to twice as many bytes, as two moves that may overlap; 0 for any length. */
+/* Moves each element as two pieces of `half` bytes, which may overlap. If `half` is 0, it calls
+   memcpy. */
 ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size,
                          int64_t half) {
+  /* Between the ends of a dense row, one piece of twice that size will do. The bytes that it writes
+     past the element are written again with the next, and those that it reads are no further on
+     than a neighbour's. */
+  const bool may_overrun = half && to.column_step == size && st_abs(from.column_step) >= size;
   for (int64_t row = 0; row < rows; row++) {
     char *target = to.data + row * to.row_step;
     const char *source = from.data + row * from.row_step;
     for (int64_t column = 0; column < columns; column++) {
+      if (may_overrun && column > 0) {
+#pragma GCC unroll 4
+        for (; column < columns - 1; column++)
+          memcpy(target + column * size, source + column * from.column_step, (size_t)(2 * half));
+      }
       int64_t at = column * to.column_step, from_at = column * from.column_step;
       memcpy(target + at, source + from_at, (size_t)(half ? half : size));
       if (half) memcpy(target + at + size - half, source + from_at + size - half, (size_t)half);
@@ -27,7 +37,7 @@ ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns
   }
 }
 
-/* For 3 bytes or more. */
+/* Moves elements of 3 bytes or more. */
 static void move_odd_sized(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
   if (size <= 4)
     move_each(to, from, rows, columns, size, 2);
@@ -54,31 +64,37 @@ static void move_elements(st_grid to, st_grid from, int64_t rows, int64_t column
 }
 
 #if ST_HAS_BYTE_PICKS
-/* Packs pixels of `channels` elements that a shuffle of 16 bytes can rearrange, as in BGR to RGB or
-   RGBA to RGB. Packets overlap, so the last few pixels are left. Returns how many it has done. */
-static int64_t pack_pixels(st_grid to, st_grid from, int64_t count, int64_t channels,
-                           int64_t size) {
+/* Packs pixels of `channels` elements that a shuffle of 16 bytes can rearrange, as in BGR to RGB,
+   RGBA to RGB or a mirrored row. In the grids, a row is a pixel. The same is done for each of
+   `lines` pairs of grids, which lie `to_pitch` and `from_pitch` bytes apart. A packet reaches past
+   its own pixels, so the last few of each line are left. Returns how many of each line it has done.
+ */
+static int64_t pack_pixels(st_grid to, st_grid from, int64_t count, int64_t channels, int64_t size,
+                           int64_t lines, int64_t to_pitch, int64_t from_pitch) {
   enum { HALF = 16, LEAST_PIXELS = 64 };
-  const int64_t reach = (channels - 1) * from.column_step, lowest = st_min(reach, 0);
-  const int64_t pixel = channels * size, widest = st_max(pixel, from.row_step);
+  const int64_t reach = (channels - 1) * from.column_step, spacing = st_abs(from.row_step);
+  const int64_t pixel = channels * size, widest = st_max(pixel, spacing);
   if (count < LEAST_PIXELS || to.row_step != pixel || (channels > 1 && to.column_step != size) ||
-      widest > HALF / 2 || st_abs(reach) + size > from.row_step)
+      widest > (channels > 1 ? HALF : HALF / 2) || st_abs(reach) + size > spacing)
     return 0;
-  const int64_t per_half = HALF / widest;
-  char places[2 * HALF] = {0};
+  /* The 16 bytes start with their first pixel, or end with it if the pixels run backward. */
+  const int64_t lowest = from.row_step > 0 ? st_min(reach, 0) : st_max(reach, 0) + size - HALF;
+  const int64_t per_half = HALF / widest, steps = (count - HALF) / (2 * per_half);
+  char places[HALF] = {0};
   for (int64_t byte = 0, at = 0; at < per_half; at++)
     for (int64_t channel = 0; channel < channels; channel++)
-      for (int64_t part = 0; part < size; part++, byte++)
-        places[byte] = places[HALF + byte] =
-            (char)(at * from.row_step + channel * from.column_step - lowest + part);
-  const st_raw picks = (st_raw)load_uint8(places);
-  int64_t done = 0;
-  for (; done + per_half + HALF < count; done += 2 * per_half) {
-    st_raw pixels =
-        st_load_halves(from.data + lowest + done * from.row_step, per_half * from.row_step);
-    st_store_halves(to.data + done * pixel, per_half * pixel, st_pick_bytes(pixels, picks));
+      for (int64_t part = 0; part < size; part++)
+        places[byte++] = (char)(at * from.row_step + channel * from.column_step - lowest + part);
+  const st_raw picks = st_load_halves(places, 0);
+  const int64_t to_half = per_half * pixel, from_half = per_half * from.row_step;
+  for (int64_t line = 0; line < lines; line++) {
+    char *target = to.data + line * to_pitch;
+    const char *source = from.data + line * from_pitch + lowest;
+#pragma GCC unroll 2
+    for (int64_t step = 0; step < steps; step++, target += 2 * to_half, source += 2 * from_half)
+      st_store_halves(target, to_half, st_pick_bytes(st_load_halves(source, from_half), picks));
   }
-  return done;
+  return steps * 2 * per_half;
 }
 #endif
 
@@ -91,10 +107,11 @@ static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_
 #if ST_HAS_BYTE_PICKS
   /* A pixel is a short row, or an element of an odd size. */
   if (columns <= ST_MOST_CHANNELS) {
-    int64_t done = pack_pixels(to, from, rows, columns, size);
+    int64_t done = pack_pixels(to, from, rows, columns, size, 1, 0, 0);
     to.data += done * to.row_step, from.data += done * from.row_step, rows -= done;
-  } else if (rows == 1 && (size & (size - 1)) != 0 && from.column_step != size) {
-    int64_t done = pack_pixels(turned(to), turned(from), columns, 1, size);
+  } else if ((size & (size - 1)) != 0 && from.column_step != size) {
+    int64_t done =
+        pack_pixels(turned(to), turned(from), columns, 1, size, rows, to.row_step, from.row_step);
     to.data += done * to.column_step, from.data += done * from.column_step, columns -= done;
   }
 #endif
@@ -103,6 +120,16 @@ static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_
     move_elements(turned(to), turned(from), 1, rows, columns * size);
   else
     move_elements(to, from, rows, columns, size);
+}
+
+static void join(char *to, const char *const *planes, int64_t channels, int64_t count,
+                 int64_t size) {
+  switch (size) {
+  case 1: join_uint8(to, planes, channels, count); break;
+  case 2: join_uint16(to, planes, channels, count); break;
+  case 4: join_uint32(to, planes, channels, count); break;
+  default: join_uint64(to, planes, channels, count); break;
+  }
 }
 
 static bool swap(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns,
@@ -125,4 +152,4 @@ static void fence(void) {
   st_stream_fence();
 }
 
-const st_move_kernels ST_ARCH_NAME(st_moves) = {move, swap, fence};
+const st_move_kernels ST_ARCH_NAME(st_moves) = {move, join, swap, fence};

@@ -31,7 +31,19 @@ static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t 
     *(LOOSE *)(to + i * to_step) = *(const LOOSE *)(from + i * from_step);
 }
 
-/* Interleaved channels to planes, or back. False if the rectangle is neither. */
+static void NAME(join)(char *to, const char *const *planes, int64_t channels, int64_t count) {
+  switch (channels) {
+  case 2: NAME(join_planes)((LOOSE *)to, planes, count, 2); return;
+  case 3: NAME(join_planes)((LOOSE *)to, planes, count, 3); return;
+  case 4: NAME(join_planes)((LOOSE *)to, planes, count, 4); return;
+  default: break;
+  }
+  for (int64_t channel = 0; channel < channels; channel++)
+    NAME(move_row)(to + channel * SIZE, channels * SIZE, planes[channel], SIZE, count);
+}
+
+/* Splits interleaved channels into planes, or joins them. Returns false if the copy does neither.
+ */
 static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
   const LOOSE *pixels = (const LOOSE *)from.data;
   switch (from.column_step == rows * SIZE ? rows : 0) {
@@ -40,12 +52,12 @@ static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64
   case 4: NAME(split)(to, pixels, columns, 4); return true;
   default: break;
   }
-  switch (to.row_step == columns * SIZE ? columns : 0) {
-  case 2: NAME(join)((LOOSE *)to.data, from, rows, 2); return true;
-  case 3: NAME(join)((LOOSE *)to.data, from, rows, 3); return true;
-  case 4: NAME(join)((LOOSE *)to.data, from, rows, 4); return true;
-  default: return false;
-  }
+  if (to.row_step != columns * SIZE || columns < 2 || columns > ST_MOST_CHANNELS) return false;
+  const char *planes[ST_MOST_CHANNELS];
+  for (int64_t channel = 0; channel < columns; channel++)
+    planes[channel] = from.data + channel * from.column_step;
+  NAME(join)(to.data, planes, columns, rows);
+  return true;
 }
 
 #if ST_PACKET_BYTES
@@ -149,12 +161,26 @@ static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t colu
 }
 #endif
 
+/* With a constant number of columns, a row is a few moves with no loop of its own. */
+ST_INLINE void NAME(move_short_rows)(st_grid to, st_grid from, int64_t rows, int columns) {
+  for (int64_t row = 0; row < rows; row++)
+    for (int64_t column = 0; column < columns; column++)
+      *(LOOSE *)(to.data + row * to.row_step + column * SIZE) =
+          *(const LOOSE *)(from.data + row * from.row_step + column * from.column_step);
+}
+
 static void NAME(move)(st_grid to, st_grid from, int64_t rows, int64_t columns) {
   if (to.column_step == SIZE && from.row_step == SIZE && rows > 1) {
     if (NAME(shuffle_channels)(to, from, rows, columns)) return;
 #if ST_PACKET_BYTES
     if (NAME(transpose)(to, from, rows, columns)) return;
 #endif
+  }
+  switch (to.column_step == SIZE ? columns : 0) {
+  case 2: NAME(move_short_rows)(to, from, rows, 2); return;
+  case 3: NAME(move_short_rows)(to, from, rows, 3); return;
+  case 4: NAME(move_short_rows)(to, from, rows, 4); return;
+  default: break;
   }
   bool goes_down = columns < NARROW && rows > columns;
   if (goes_down) to = turned(to), from = turned(from);

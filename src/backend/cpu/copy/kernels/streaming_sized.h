@@ -57,14 +57,16 @@ static void NAME(stream_split)(const st_delivery *tile) {
 
 ST_INLINE void NAME(stream_pixels)(const st_delivery *tile, int channels) {
   const int64_t piece = ST_PLANE_PIECE_BYTES / SIZE, pixel = channels * SIZE;
-  st_grid planes = tile->from;
+  const st_grid planes = tile->from;
   st_ahead ahead = st_ahead_of(planes.data, channels, tile->rows * SIZE, planes.column_step);
   ahead.at += LEAD_BYTES / 2;
   lead next = {.ahead = &ahead, .step = 1};
   for (int64_t done = 0; done < tile->rows; done += piece) {
     const int64_t count = st_min(piece, tile->rows - done);
-    planes.data = tile->from.data + done * SIZE;
-    NAME(join)((LOOSE *)tile->staging.data, planes, count, channels);
+    const char *pieces[ST_MOST_CHANNELS];
+    for (int channel = 0; channel < channels; channel++)
+      pieces[channel] = planes.data + channel * planes.column_step + done * SIZE;
+    NAME(join_planes)((LOOSE *)tile->staging.data, pieces, count, channels);
     write_run(tile->to.data + done * pixel, tile->staging.data, count * pixel, piece * pixel,
               &next);
   }

@@ -40,6 +40,24 @@ describe("copy", function()
     end)
   end)
 
+  it("moves and mirrors runs around the sizes of lines and packets, at any alignment #math", function()
+    helpers.each_arch(function()
+      for _, dtype in ipairs{"uint8", "uint16", "uint32", "uint64"} do
+        local source = st.random(1):integers(1, 255, {300}, dtype)
+        for count = 1, 270 do
+          local first = count % 67 + 1
+          for _, run in ipairs{source:narrow(1, 3, count), source:narrow(1, 3, count):flip(1)} do
+            local frame, expected = st.zeros({340}, dtype), {}
+            frame:narrow(1, first, count):assign(run)
+            for i = 1, count do expected[i] = run:get(i) end
+            assert(st.equal(st.tensor(expected, dtype), frame:narrow(1, first, count)))
+            assert(frame:ne(0):sum() == count)
+          end
+        end
+      end
+    end)
+  end)
+
   it("mirrors, transposes and thins pixels of any size, and writes nothing beside them #math", function()
     local views = {
       function(t) return t:flip(2) end,

@@ -13,8 +13,33 @@ static st_grid turned(st_grid grid) {
 #define TEMPLATE "backend/cpu/copy/kernels/move_sized.h"
 #include "backend/cpu/packet/each_dtype.h"
 
-/* Moves each element as two pieces of `half` bytes, which may overlap. If `half` is 0, it calls
-   memcpy. */
+#if ST_PACKET_BYTES
+ST_INLINE void move_line(char *to, const char *from) {
+  packet_uint8 packets[ST_CACHE_LINE / ST_PACKET_BYTES];
+  for (int64_t i = 0; i < ST_CACHE_LINE / ST_PACKET_BYTES; i++)
+    packets[i] = load_uint8(from + i * ST_PACKET_BYTES);
+  for (int64_t i = 0; i < ST_CACHE_LINE / ST_PACKET_BYTES; i++)
+    store_uint8(to + i * ST_PACKET_BYTES, packets[i]);
+}
+#endif
+
+/* Moves a run of more than a line. The C library's memcpy would use the processor's string
+   instruction, which on AMD's is ten times slower where the target lies a few bytes past the source
+   in its page, as it does after a small shift. */
+ST_INLINE void move_run(char *to, const char *from, int64_t bytes) {
+#if ST_PACKET_BYTES
+  move_line(to, from);
+  int64_t at = ST_CACHE_LINE - (int64_t)((uintptr_t)to % ST_CACHE_LINE);
+#pragma GCC unroll 2
+  for (; at < bytes - ST_CACHE_LINE; at += ST_CACHE_LINE) move_line(to + at, from + at);
+  move_line(to + bytes - ST_CACHE_LINE, from + bytes - ST_CACHE_LINE);
+#else
+  memcpy(to, from, (size_t)bytes);
+#endif
+}
+
+/* Moves each element as two pieces of `half` bytes, which may overlap, or if `half` is 0 as a run.
+ */
 ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size,
                          int64_t half) {
   /* Between the ends of a dense row, one piece of twice that size will do. The bytes that it writes
@@ -31,8 +56,12 @@ ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns
           memcpy(target + column * size, source + column * from.column_step, (size_t)(2 * half));
       }
       int64_t at = column * to.column_step, from_at = column * from.column_step;
-      memcpy(target + at, source + from_at, (size_t)(half ? half : size));
-      if (half) memcpy(target + at + size - half, source + from_at + size - half, (size_t)half);
+      if (half) {
+        memcpy(target + at, source + from_at, (size_t)half);
+        memcpy(target + at + size - half, source + from_at + size - half, (size_t)half);
+      } else {
+        move_run(target + at, source + from_at, size);
+      }
     }
   }
 }
@@ -73,7 +102,7 @@ static int64_t pack_pixels(st_grid to, st_grid from, int64_t count, int64_t chan
                            int64_t lines, int64_t to_pitch, int64_t from_pitch) {
   enum { HALF = 16, LEAST_PIXELS = 64 };
   const int64_t reach = (channels - 1) * from.column_step, spacing = st_abs(from.row_step);
-  const int64_t pixel = channels * size, widest = st_max(pixel, spacing);
+  const int64_t pixel = channels * size, widest = st_max(st_max(pixel, spacing), 1);
   if (count < LEAST_PIXELS || to.row_step != pixel || (channels > 1 && to.column_step != size) ||
       widest > (channels > 1 ? HALF : HALF / 2) || st_abs(reach) + size > spacing)
     return 0;

@@ -12,13 +12,20 @@ ST_INLINE void NAME(gather)(LOOSE *restrict to, const LOOSE *restrict from, int6
   for (int64_t i = 0; i < count; i++) to[i] = from[i * step];
 }
 
+/* Reverses 16 bytes or more. The last 16 overlap those before them, so no element moves alone. */
+ST_INLINE void NAME(reverse)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count) {
+  const int64_t piece = st_min(LANES, 16 / SIZE), last = count - piece;
+  NAME(gather)(to, from, count & -piece, -1);
+  NAME(gather)(to + last, from - last, piece, -1);
+}
+
 static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t from_step,
                            int64_t count) {
   LOOSE *dense = (LOOSE *)to;
   const LOOSE *source = (const LOOSE *)from;
-  if (to_step == SIZE && count >= 2 * LANES) {
+  if (to_step == SIZE && count >= st_min(2 * LANES, 16)) {
     switch (from_step) {
-    case -SIZE: NAME(gather)(dense, source, count, -1); return;
+    case -SIZE: NAME(reverse)(dense, source, count); return;
     case 0: NAME(gather)(dense, source, count, 0); return;
     case 2 * SIZE: NAME(gather)(dense, source, count, 2); return;
     case 3 * SIZE: NAME(gather)(dense, source, count, 3); return;

@@ -81,12 +81,6 @@ function check.count(value, what) end
 ---@return boolean
 function check.boolean(value, what) end
 
----An integer or a list with at most one for each possible axis, as a new list.
----@param value any
----@param what string
----@return integer[]
-function check.integers(value, what) end
-
 ---An axis of `t`, counted from the first, and its length.
 ---@param value any
 ---@param t striate.Tensor

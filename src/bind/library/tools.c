@@ -38,18 +38,6 @@ static int check_boolean(st_call *call) {
   return 1;
 }
 
-static int check_integers(st_call *call) {
-  const char *what = name_of_value(call);
-  int64_t values[ST_MAX_NDIM];
-  int count = 1;
-  if (lua_type(call->L, 1) == LUA_TNUMBER)
-    values[0] = st_check_integer(call, 1, what);
-  else
-    count = st_check_integers(call, 1, what, values);
-  st_push_integers(call->L, values, count);
-  return 1;
-}
-
 static int check_axis(st_call *call) {
   const st_shape *shape = &st_check_tensor(call, 2, "the tensor")->shape;
   int axis = st_opt_axis(call, 1, shape->ndim, (int)st_check_integer(call, 3, "the default"));
@@ -62,7 +50,6 @@ const st_function st_library_checks[] = {
     {"nonnegative", check_nonnegative, 2, ST_FUNCTION, 0},
     {"count", check_count, 2, ST_FUNCTION, 0},
     {"boolean", check_boolean, 2, ST_FUNCTION, 0},
-    {"integers", check_integers, 2, ST_FUNCTION, 0},
     {"axis", check_axis, 3, ST_FUNCTION, 0},
     {"finite", check_finite, 2, ST_FUNCTION, 0},
     {0},

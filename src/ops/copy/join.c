@@ -115,3 +115,56 @@ st_status st_roll(st_engine *engine, const st_tensor *source, int64_t shift, int
   return st_join(engine, &(st_joining){(const st_tensor *[]){&tail, &head}, 2, axis, false}, out,
                  result);
 }
+
+static bool add_axis(st_tensor *view, int64_t length, int64_t stride) {
+  if (length == 1) return true;
+  if (view->shape.ndim == ST_MAX_NDIM) return false;
+  view->strides[view->shape.ndim] = stride;
+  view->shape.lengths[view->shape.ndim++] = length;
+  return true;
+}
+
+/* Repeats the source through a broadcast axis in front of each of its own. Where that would make
+   too many axes, it pads the source by wrapping instead. */
+static st_status copy_repeats(st_engine *engine, const st_tensor *source, const st_shape *repeats,
+                              const st_tensor *result) {
+  if (st_tensor_size(result) == 0) return ST_OK;
+  st_tensor view = *source, target = *result;
+  st_padding padding = {.mode = ST_PAD_WRAP};
+  bool fits = true;
+  view.shape.ndim = 0;
+  for (int axis = 0; axis < repeats->ndim; axis++) {
+    int64_t length = source->shape.lengths[axis];
+    fits = fits && add_axis(&view, repeats->lengths[axis], 0) &&
+           add_axis(&view, length, source->strides[axis]);
+    padding.after[axis] = result->shape.lengths[axis] - length;
+  }
+  if (fits) {
+    st_view_reshape(&target, &view.shape);
+    return st_copy_elements(engine, &target, &view);
+  }
+  ST_TRY(st_dense(engine, source, source->dtype, st_tensor_device(source), &view));
+  st_status status = st_view_pad(engine, &view, &padding);
+  if (status == ST_OK) status = st_copy_elements(engine, result, &view);
+  st_tensor_release(&view);
+  return status;
+}
+
+st_status st_repeat(st_engine *engine, const st_tensor *source, st_shape repeats,
+                    const st_tensor *out, st_tensor *result) {
+  *result = (st_tensor){0};
+  ST_TRY(st_tensor_check(engine, source));
+  st_tensor view = *source;
+  while (view.shape.ndim < repeats.ndim) ST_TRY(st_view_unsqueeze(engine, &view, 0));
+  st_result_spec spec = {source->dtype, view.shape, st_tensor_device(source), out, &source, 1};
+  st_shape counts = view.shape;
+  for (int axis = 0, given = repeats.ndim - counts.ndim; axis < counts.ndim; axis++, given++) {
+    int64_t count = counts.lengths[axis] = given < 0 ? 1 : repeats.lengths[given];
+    int64_t *length = &spec.shape.lengths[axis];
+    if (count < 0 || __builtin_mul_overflow(*length, count, length))
+      return st_refuse(engine, "shape %s cannot be repeated %s times",
+                       st_shape_text(&source->shape).text, st_shape_text(&repeats).text);
+  }
+  ST_TRY(st_result_begin(engine, &spec, result));
+  return st_result_finish(engine, copy_repeats(engine, &view, &counts, result), out, result);
+}

@@ -1,4 +1,4 @@
-/* st.concat, st.stack and st.roll. */
+/* st.concat, st.stack, st.roll and st.tile. */
 #include "ops/copy/join.h"
 
 #include <limits.h>
@@ -51,9 +51,23 @@ static int roll(st_call *call) {
   return 1;
 }
 
+static int tile(st_call *call) {
+  int first = ST_SETTINGS(call, 3, "out");
+  const st_tensor *source = st_check_self(call), *out = st_opt_tensor(call, first, "out");
+  st_shape repeats = {.ndim = 1};
+  if (lua_type(call->L, 2) == LUA_TNUMBER)
+    repeats.lengths[0] = st_check_integer(call, 2, "repeats");
+  else
+    repeats.ndim = st_check_integers(call, 2, "repeats", repeats.lengths);
+  st_tensor spare, *result = st_push_result(call, first, &spare);
+  ST_RUN(call, st_repeat(call->engine, source, repeats, out, result));
+  return 1;
+}
+
 const st_function st_join_functions[] = {
     {"concat", join, 2, ST_FUNCTION, CONCAT},
     {"stack", join, 2, ST_FUNCTION, STACK},
     {"roll", roll, 3, ST_BOTH, 0},
+    {"tile", tile, 3, ST_BOTH, 0},
     {0},
 };

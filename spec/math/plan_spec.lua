@@ -188,6 +188,16 @@ devices.describe_each("a repeated call", function(device)
     end
   end)
 
+  it("follows its out from an input that it never reads to one that it does", function()
+    local pair = st.fuse(function(x, y, _) return x + y, x - y end)
+    for _, replaced in ipairs{3, 1, 2} do
+      local a, b = counting({40}, "float32", device), counting({40}, "float32", device) * 3
+      local inputs, expected, other = {a, b, a:copy()}, st.stack{a * 4, a * -2}:to "cpu", a:copy()
+      pair(a, b, inputs[3], {out = {inputs[replaced], other}})
+      assert.tensor_equal(expected, st.stack{inputs[replaced], other}:to "cpu")
+    end
+  end)
+
   it("follows its padding", function()
     local a = counting({3}, "float32", device)
     for _, value in ipairs{7, 9} do

@@ -69,6 +69,7 @@ ST_INLINE bool st_describe_dense(st_engine *engine, st_evaluation *self, uint64_
     if ((count = st_dense_count(engine, outs[i], model, device)) == 0 || outs[i]->readonly)
       return false;
     dtypes |= outs[i]->dtype + 1;
+    /* The key says which inputs are replaced, since the program may not read them all. */
     in_place |= st_aliased_inputs(self, outs[i]);
   }
   if (count > ST_DENSE_PLAN_ELEMENTS || !st_backend_of(device)->has_flexible_plans) return false;
@@ -76,7 +77,7 @@ ST_INLINE bool st_describe_dense(st_engine *engine, st_evaluation *self, uint64_
   self->dense_count = count;
   words[ST_KEY_NAME] = self->name;
   words[ST_KEY_SETTINGS] = st_settings_word(engine, self) | (uint64_t)self->input_count << 16 |
-                           (uint64_t)(in_place != 0) << 24 | UINT64_C(1) << 32;
+                           UINT64_C(1) << 32 | in_place << 40;
   words[ST_KEY_TENSORS] = dtypes;
   return true;
 }

@@ -38,6 +38,23 @@ describe("a repeated call", function()
     assert.is_true(distinct > 1 or #st.packet.archs() == 1)
   end)
 
+  it("is not planned for the architecture that a finalizer chose during an earlier call", function()
+    local ok, output = helpers.run_lua [[
+      local st = require "striate"
+      local values, arch = (st.range(1, 999):astype "float32" ^ -0.7):reshape{1, 999}, st.packet.arch()
+      local expected, sum = values:sum(), st.sum
+      -- Each allocation now runs a whole collection.
+      collectgarbage("incremental", 1, 1000, 40)
+      collectgarbage()
+      setmetatable({}, {__gc = function() st.packet.set_arch "plain" end})
+      sum(values, 2)
+      assert(st.packet.arch() == "plain")
+      st.packet.set_arch(arch)
+      assert(sum(values, 2)[1] == expected)
+    ]]
+    assert(ok, output)
+  end)
+
   it("follows a change of the thread count #threads", function()
     local a, row = counting({700, 300}, "int64"), counting({300}, "int64")
     for _, count in ipairs{1, 4, 2, 1, 3} do

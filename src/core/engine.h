@@ -26,7 +26,7 @@ struct st_engine {
   struct st_pool *pool;        /* made by the first job that needs scratch or threads */
   struct st_opencl *opencl;    /* made by the first call that names a device */
   struct st_plan_cache *plans; /* made by the first evaluation */
-  uint64_t plans_released;     /* how many the cache has let go */
+  uint64_t plans_released;     /* grows whenever a plan that was found may be stale */
   int64_t debt;                /* bytes of memory taken that Lua's collector has not been told of */
   uint64_t traffic;            /* bytes that operations have read and written, for profiles */
   st_device *last_device;      /* where the latest of them ran */

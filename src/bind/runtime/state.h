@@ -21,9 +21,8 @@ typedef struct {
 /* What bind/api/compute/latest_plan.h remembers of an element-wise function's latest call. */
 typedef struct {
   uint64_t words[ST_MAX_ARITY]; /* of its arguments */
-  struct st_plan *plan;         /* valid while the next two are the engine's */
+  struct st_plan *plan;         /* valid while the next count is the engine's */
   uint64_t plans_released;
-  st_arch arch;
   int number_count;
   int64_t dense_count;
   uint64_t result; /* the packed layout of its result */

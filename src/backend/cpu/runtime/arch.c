@@ -58,6 +58,8 @@ st_status st_arch_select(st_engine *engine, const char *name) {
   ST_TRY(st_arch_named(engine, name, &arch));
   if (!st_arch_runs(arch)) return st_refuse(engine, "this processor cannot run '%s'", name);
   engine->arch = arch;
+  /* A finalizer may be doing this within a call that has found its plan, and must find another. */
+  engine->plans_released++;
   return ST_OK;
 }
 

@@ -39,8 +39,7 @@ ST_INLINE bool st_is_latest(const st_call *call, int arity, const st_argument *a
   const st_latest_plan *latest = &call->state->latest_plans[call->variant];
   for (int i = 0; i < arity; i++)
     if (latest->words[i] != arguments[i].word) return false;
-  return latest->plan && latest->plans_released == call->engine->plans_released &&
-         latest->arch == call->engine->arch;
+  return latest->plan && latest->plans_released == call->engine->plans_released;
 }
 
 /* Pushes the result and returns true if the call is like the latest. */
@@ -86,7 +85,6 @@ static inline void st_note_latest(st_call *call, int arity, const st_argument *a
   const st_shape *shape = st_result_shape(evaluation, 0);
   st_latest_plan latest = {.plan = evaluation->plan,
                            .plans_released = call->engine->plans_released,
-                           .arch = call->engine->arch,
                            .number_count = evaluation->number_count,
                            .dense_count = evaluation->dense_count,
                            .result = st_pack_layout(dtype, shape).word,

@@ -55,6 +55,15 @@ describe("a repeated call", function()
     assert(ok, output)
   end)
 
+  it("gives a large sum the same bits, whether or not an earlier call's inputs shared memory", function()
+    local function total(x, y) return ((x - y):abs():sqrt() * x):sum(2) end
+    local rng, shape, settings = st.random(4), {64, 32 * 1024}, {dtype = "float32"}
+    local a, b = rng:uniform(shape, settings), rng:uniform(shape, settings)
+    local used = st.fuse(total)
+    used(a, a)
+    assert.tensor_equal(st.fuse(total)(a, b), used(a, b))
+  end)
+
   it("follows a change of the thread count #threads", function()
     local a, row = counting({700, 300}, "int64"), counting({300}, "int64")
     for _, count in ipairs{1, 4, 2, 1, 3} do

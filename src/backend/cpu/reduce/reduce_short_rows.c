@@ -1,6 +1,7 @@
 /* Folds the columns of many short rows. Several rows that follow each other are taken for one long
    row, which fills packets, and the totals of its parts are folded afterwards. */
 #include "backend/cpu/runtime/cpu.h"
+#include "backend/cpu/runtime/kernels.h"
 
 enum { WIDEST = 1024, LEAST_FACTOR = 4, LEAST_ELEMENTS = 64 << 10 };
 
@@ -28,14 +29,14 @@ static int64_t rows_to_join(const st_job *job) {
 
 typedef struct {
   st_job_plan base;
-  const st_job *job;
+  st_job *job;
   int64_t factor;
-} joined_plan;
+} large_plan;
 
 /* The job is large, so planning its two passes at each run costs nothing of note. */
 static st_status run_joined(st_engine *engine, st_job_plan *plan) {
-  const st_job *job = ((joined_plan *)plan)->job;
-  int64_t factor = ((joined_plan *)plan)->factor;
+  const st_job *job = ((large_plan *)plan)->job;
+  int64_t factor = ((large_plan *)plan)->factor;
   _Alignas(ST_CACHE_LINE) char totals[WIDEST * ST_MAX_ITEMSIZE];
   st_storage storage = {.data = totals};
   int64_t columns = job->loop.shape.lengths[1], size = job->loop.operands[0].itemsize;
@@ -58,12 +59,24 @@ static st_status run_joined(st_engine *engine, st_job_plan *plan) {
   return st_run_job_once(engine, &pass, st_cpu_prepare_fold);
 }
 
+/* The blocks of a job that outgrows the caches depend on which operands share a storage, and they
+   decide the order of a sum. No key holds that, so such a job is planned at each run. */
+static bool may_outgrow_caches(const st_loop *loop) {
+  int64_t bytes_each = 0;
+  for (int i = 0; i < loop->count; i++) bytes_each += loop->operands[i].itemsize;
+  return st_min(st_shape_size(&loop->shape), ST_CACHE_BYTES) * bytes_each >= ST_CACHE_BYTES;
+}
+
+static st_status run_afresh(st_engine *engine, st_job_plan *plan) {
+  return st_run_job_once(engine, ((large_plan *)plan)->job, st_cpu_prepare_fold);
+}
+
 st_status st_cpu_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **plan) {
   int64_t factor = rows_to_join(job);
-  if (!factor) return st_cpu_prepare_fold(engine, job, plan);
-  joined_plan *self = st_allocate(engine, sizeof *self);
+  if (!factor && !may_outgrow_caches(&job->loop)) return st_cpu_prepare_fold(engine, job, plan);
+  large_plan *self = st_allocate(engine, sizeof *self);
   if (!self) return ST_NO_MEMORY;
-  *self = (joined_plan){{run_joined}, job, factor};
+  *self = (large_plan){{factor ? run_joined : run_afresh}, job, factor};
   *plan = &self->base;
   return ST_OK;
 }

@@ -28,6 +28,11 @@ return {
     local t, x = st.range(1, 90, on), (st.range(1, 90, on) % 7):astype "float32"
     local y = x:copy()
     return t:flip(1):cumsum{out = t}, x:flip(1):softmax{out = x}, y:softmax{out = y}]]},
+  {name = "totals that are finished after an out is written", [[
+    local t, sums, peak = st.range(1, 90, "float64"), st.ones{90}, st.tensor(1.0)
+    st.fuse(function(x) return x * 2, x:max() end)(t, {out = {sums, peak}, combine = "+"})
+    local rows = t:reshape{9, 10}
+    return sums, peak, rows:mean{axis = 1, skipnan = true, out = rows[1]}]]},
   {name = "threads", [[
     local t = st.range(1, 300000, "float32"):reshape{300, 1000}
     return (t + t):max(), t:sum(1), t:transpose():copy():mean(),

@@ -38,6 +38,32 @@ describe("a repeated call", function()
     assert.is_true(distinct > 1 or #st.packet.archs() == 1)
   end)
 
+  it("is not planned for the architecture that a finalizer chose during an earlier call", function()
+    local ok, output = helpers.run_lua [[
+      local st = require "striate"
+      local values, arch = (st.range(1, 999):astype "float32" ^ -0.7):reshape{1, 999}, st.packet.arch()
+      local expected, sum = values:sum(), st.sum
+      -- Each allocation now runs a whole collection.
+      collectgarbage("incremental", 1, 1000, 40)
+      collectgarbage()
+      setmetatable({}, {__gc = function() st.packet.set_arch "plain" end})
+      sum(values, 2)
+      assert(st.packet.arch() == "plain")
+      st.packet.set_arch(arch)
+      assert(sum(values, 2)[1] == expected)
+    ]]
+    assert(ok, output)
+  end)
+
+  it("gives a large sum the same bits, whether or not an earlier call's inputs shared memory", function()
+    local function total(x, y) return ((x - y):abs():sqrt() * x):sum(2) end
+    local rng, shape, settings = st.random(4), {64, 32 * 1024}, {dtype = "float32"}
+    local a, b = rng:uniform(shape, settings), rng:uniform(shape, settings)
+    local used = st.fuse(total)
+    used(a, a)
+    assert.tensor_equal(st.fuse(total)(a, b), used(a, b))
+  end)
+
   it("follows a change of the thread count #threads", function()
     local a, row = counting({700, 300}, "int64"), counting({300}, "int64")
     for _, count in ipairs{1, 4, 2, 1, 3} do
@@ -185,6 +211,16 @@ devices.describe_each("a repeated call", function(device)
       local difference = by_hand(function(x, y) return x - y end, a, b)
       pair(a, b, {out = {out, b}})
       assert.tensor_equal(st.stack{sum, difference}, st.stack{out, b}:to "cpu")
+    end
+  end)
+
+  it("follows its out from an input that it never reads to one that it does", function()
+    local pair = st.fuse(function(x, y, _) return x + y, x - y end)
+    for _, replaced in ipairs{3, 1, 2} do
+      local a, b = counting({40}, "float32", device), counting({40}, "float32", device) * 3
+      local inputs, expected, other = {a, b, a:copy()}, st.stack{a * 4, a * -2}:to "cpu", a:copy()
+      pair(a, b, inputs[3], {out = {inputs[replaced], other}})
+      assert.tensor_equal(expected, st.stack{inputs[replaced], other}:to "cpu")
     end
   end)
 

@@ -23,7 +23,9 @@ static st_status prepare_region(st_engine *engine, st_job *job, st_job_plan **pl
 }
 
 static st_status prepare(st_engine *engine, st_job *job, st_job_plan **plan) {
-  return st_prepare_by_regions(engine, job, prepare_region, plan);
+  /* A small chained view is copied whole, which is quicker than taking it region by region. */
+  ST_TRY(st_cpu_prepare_windows(engine, job, plan));
+  return *plan ? ST_OK : st_prepare_by_regions(engine, job, prepare_region, plan);
 }
 
 const st_backend st_host_backend = {
@@ -71,6 +73,7 @@ const st_backend st_host_backend = {
     .most_unsorted_quantiles = 5, /* for more, one sort is quicker than a selection for each */
     .stages_in_cache = true,
     .search_converts = true,
+    .scan_converts = true,
     .take_checks_indices = true,
     .take_reads_chains = true,
     .histogram_reads_chains = true,

@@ -258,7 +258,8 @@ void st_schedule_program(st_schedule *schedule, void *room, const st_program *pr
   schedule->uniform_count = schedule->step_count;
   self.first_register = operands + schedule->uniform_count;
   for (int i = 0; i < program->node_count; i++)
-    if (self.nodes[i].slot == NO_SLOT && !self.nodes[i].is_absorbed) emit_varying(&self, i);
+    if (self.nodes[i].slot == NO_SLOT && !self.nodes[i].is_absorbed && self.nodes[i].readers > 0)
+      emit_varying(&self, i);
   emit_results(&self);
   schedule->cost = st_max(schedule->cost, 1);
 }

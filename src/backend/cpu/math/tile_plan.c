@@ -123,6 +123,17 @@ static uint64_t find_interleaved(const st_tile_plan *plan) {
   return found;
 }
 
+int st_folded_node(const st_job *job, int result) {
+  st_result folded = job->program.results[result];
+  const st_node *node = &job->program.nodes[folded.node];
+  if (folded.fold != ST_OP_ADD || node->operation != ST_OP_CAST) return folded.node;
+  st_dtype source = st_operand_dtype(&job->program, node);
+  /* The exact sum has to fit in an int64. */
+  bool widens = !st_is_float(source) && st_itemsize(source) < st_itemsize(node->dtype) &&
+                st_shape_size(&job->loop.shape) <= INT64_MAX >> 8 * st_itemsize(source);
+  return widens ? node->operands[0] : folded.node;
+}
+
 void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch) {
   bool folds = st_program_folds(&job->program);
   plan->job = job;
@@ -148,7 +159,12 @@ void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_ar
   plan->streaming = streamed != 0;
   bool may_condense = job->program.result_count == 1 && job->program.results[0].fold == ST_OP_ADD &&
                       st_has_axis(job->loop.reduced, plan->tiling.column_axis);
-  st_schedule_program(&plan->schedule, room, &job->program, arch,
+  st_result results[ST_MAX_RESULTS];
+  st_program program = job->program;
+  for (int i = 0; i < program.result_count; i++)
+    results[i] = (st_result){(int16_t)st_folded_node(job, i), program.results[i].fold};
+  program.results = results;
+  st_schedule_program(&plan->schedule, room, &program, arch,
                       (st_schedule_hints){plan->uniform, streamed, may_condense});
   for (uint64_t left = chained; left; left &= left - 1)
     plan->schedule.cost += LINK_COST * job->loop.operands[__builtin_ctzll(left)].chain->depth;

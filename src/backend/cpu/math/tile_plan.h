@@ -31,6 +31,10 @@ typedef struct {
   st_schedule schedule;
 } st_tile_plan;
 
+/* Returns the node whose values a result's fold reads. That is the result's own, except that a sum
+   of integers or bools which are cast to a wider dtype reads them uncast (reduce/fold.h). */
+int st_folded_node(const st_job *job, int result);
+
 /* `room` is for the schedule, and has st_schedule_bytes. */
 void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch);
 

@@ -33,6 +33,18 @@ ST_INLINE st_raw st_load_halves(const char *from, int64_t distance) {
   return _mm256_inserti128_si256(low, _mm_loadu_si128((const __m128i *)(from + distance)), 1);
 }
 
+/* Loads half a packet of unsigned elements of `size` bytes into lanes of twice that size. */
+ST_INLINE st_raw st_load_widened(const char *from, int size) {
+  __m128i half = _mm_loadu_si128((const __m128i *)from);
+  if (size == 1) return _mm256_cvtepu8_epi16(half);
+  return size == 2 ? _mm256_cvtepu16_epi32(half) : _mm256_cvtepu32_epi64(half);
+}
+
+/* Returns the number of the first byte that is set in a mask, which must have one. */
+ST_INLINE int st_first_set_byte(st_raw mask) {
+  return __builtin_ctz((unsigned)_mm256_movemask_epi8(mask));
+}
+
 ST_INLINE st_raw st_zip_low(st_raw a, st_raw b, int size) {
   if (size == 1) return _mm256_unpacklo_epi8(a, b);
   if (size == 2) return _mm256_unpacklo_epi16(a, b);

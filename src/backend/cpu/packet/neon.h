@@ -47,6 +47,17 @@ ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
   return (st_raw)vzip2q_u64((uint64x2_t)a, (uint64x2_t)b);
 }
 
+ST_INLINE st_raw st_load_widened(const char *from, int size) {
+  uint8x8_t half = vld1_u8((const uint8_t *)from);
+  if (size == 1) return (st_raw)vmovl_u8(half);
+  return size == 2 ? (st_raw)vmovl_u16((uint16x4_t)half) : (st_raw)vmovl_u32((uint32x2_t)half);
+}
+
+/* The narrowing shift leaves four bits of each byte. */
+ST_INLINE int st_first_set_byte(st_raw mask) {
+  return __builtin_ctzll(vget_lane_u64((uint64x1_t)vshrn_n_u16((uint16x8_t)mask, 4), 0)) / 4;
+}
+
 ST_INLINE st_raw st_load_flags(const char *flags, int size) {
   st_raw bytes = vdupq_n_u8(0);
   memcpy(&bytes, flags, (size_t)(ST_PACKET_BYTES / size));

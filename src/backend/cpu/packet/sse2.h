@@ -39,6 +39,14 @@ ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
   return size == 4 ? _mm_unpackhi_epi32(a, b) : _mm_unpackhi_epi64(a, b);
 }
 
+ST_INLINE st_raw st_load_widened(const char *from, int size) {
+  return st_zip_low(_mm_loadl_epi64((const __m128i *)from), _mm_setzero_si128(), size);
+}
+
+ST_INLINE int st_first_set_byte(st_raw mask) {
+  return __builtin_ctz((unsigned)_mm_movemask_epi8(mask));
+}
+
 ST_INLINE st_raw st_load_flags(const char *flags, int size) {
   st_raw bytes = _mm_setzero_si128();
   memcpy(&bytes, flags, (size_t)(ST_PACKET_BYTES / size));

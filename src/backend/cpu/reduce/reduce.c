@@ -7,27 +7,19 @@
 #include <string.h>
 
 #include "backend/cpu/math/interpreter.h"
+#include "backend/cpu/reduce/fold.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
 
 enum {
   WIDEST_TOTALS = 4096,
-  MOST_ROWS_DOWN = 32, /* rows that are added up before the tree takes over */
+  MOST_ROUNDED_ROWS = 32,
+  MOST_EXACT_ROWS = 256,
   LONG_TILE = 64 << 10,
   LONGEST_TILE = 512 << 10,
   ENOUGH_ITEMS = 32,
   LEAST_SLICE_COST = 32 << 10,
 };
-
-typedef struct {
-  int result;
-  int64_t size;
-  st_element identity;
-  const st_fold_kernels *kernels;
-  st_kernel combine;
-  st_kernel divide; /* NULL unless the totals are divided as they are stored */
-  st_element divisor;
-} fold;
 
 /* The schedule's steps and clauses follow it. */
 typedef struct {
@@ -35,7 +27,7 @@ typedef struct {
   st_tile_plan plan;
   bool across, rows_fold; /* whether the tile's columns, and its rows, are reduced */
   int fold_count;
-  fold folds[ST_MAX_RESULTS];
+  st_fold folds[ST_MAX_RESULTS];
   int64_t slices, tiles_per_slice;
   /* A level holds one set of totals for each fold, `pitch` bytes apart. */
   int64_t pitch, level_bytes, levels;
@@ -63,8 +55,8 @@ static void merge_levels(const reduction *self, char *into, const char *from, in
   }
 }
 
-static void fold_line(const fold *each, const char *data, int64_t count, char *total) {
-  each->kernels->across(&(st_rows){data, 1, count, 0}, total, &each->identity);
+static void fold_line(const st_fold *each, const char *totals, int64_t count, char *total) {
+  each->of_totals->across(&(st_rows){totals, 1, count, 0}, total, &each->identity);
 }
 
 /* With nothing to compute, the kernels take the whole tile where it lies. */
@@ -72,12 +64,12 @@ static bool reads_tiles_whole(const st_tile_plan *plan) {
   return plan->schedule.step_count == 0 && !plan->chained;
 }
 
-static st_rows whole_tile(const st_interpreter *interpreter, const fold *each) {
+static st_rows whole_tile(const st_interpreter *interpreter, const st_fold *each) {
   const st_cursor *cursor = &interpreter->cursors[interpreter->plan->schedule.folded[each->result]];
   return (st_rows){cursor->tile, interpreter->rows, interpreter->columns, cursor->pitch};
 }
 
-static const char *folded_block(const st_interpreter *interpreter, const fold *each) {
+static const char *folded_block(const st_interpreter *interpreter, const st_fold *each) {
   return interpreter->slots[interpreter->plan->schedule.folded[each->result]];
 }
 
@@ -87,10 +79,11 @@ static void fold_row_across(const reduction *self, st_interpreter *interpreter, 
   for (int64_t first = 0; first < columns; first += block, blocks++) {
     int64_t count = st_interpreter_block(interpreter, first, st_min(block, columns - first));
     for (int i = 0; i < self->fold_count; i++) {
-      const fold *each = &self->folds[i];
+      const st_fold *each = &self->folds[i];
       char *total = columns <= block ? row_totals + interpreter->row * each->size
                                      : block_totals + blocks * each->size;
-      fold_line(each, folded_block(interpreter, each), count, total + i * self->line_pitch);
+      each->of_elements->across(&(st_rows){folded_block(interpreter, each), 1, count, 0},
+                                total + i * self->line_pitch, &each->identity);
     }
   }
   for (int i = 0; blocks > 1 && i < self->fold_count; i++)
@@ -106,11 +99,11 @@ static void fold_tile_across(const reduction *self, st_interpreter *interpreter,
     fold_row_across(self, interpreter, lines, lines + self->fold_count * self->line_pitch);
   }
   for (int i = 0; i < self->fold_count; i++) {
-    const fold *each = &self->folds[i];
+    const st_fold *each = &self->folds[i];
     char *row_totals = lines + i * self->line_pitch, *totals = level + i * self->pitch;
     if (is_whole) {
       st_rows rows = whole_tile(interpreter, each);
-      each->kernels->across(&rows, row_totals, &each->identity);
+      each->of_elements->across(&rows, row_totals, &each->identity);
     }
     if (self->rows_fold)
       fold_line(each, row_totals, interpreter->rows, totals);
@@ -126,8 +119,8 @@ static void fold_row_down(const reduction *self, st_interpreter *interpreter, ch
     int64_t count = st_min(self->plan.block, columns - first);
     st_interpreter_block(interpreter, first, count);
     for (int i = 0; i < self->fold_count; i++) {
-      const fold *each = &self->folds[i];
-      each->kernels->down(&(st_rows){folded_block(interpreter, each), 1, count, 0},
+      const st_fold *each = &self->folds[i];
+      each->of_elements->down(&(st_rows){folded_block(interpreter, each), 1, count, 0},
                           level + i * self->pitch + (start + first) * each->size);
     }
   }
@@ -137,12 +130,12 @@ static void fold_tile_down(const reduction *self, st_interpreter *interpreter, c
   bool is_whole = reads_tiles_whole(&self->plan) && self->rows_fold;
   int64_t count = total_rows(self, interpreter->rows) * interpreter->columns;
   for (int i = 0; i < self->fold_count; i++) {
-    const fold *each = &self->folds[i];
+    const st_fold *each = &self->folds[i];
     st_grid totals = {level + i * self->pitch, 0, each->size};
     self->plan.moves->move(totals, (st_grid){(char *)&each->identity, 0, 0}, 1, count, each->size);
     if (!is_whole) continue;
     st_rows rows = whole_tile(interpreter, each);
-    each->kernels->down(&rows, totals.data);
+    each->of_elements->down(&rows, totals.data);
   }
   for (int64_t row = 0; !is_whole && row < interpreter->rows; row++) {
     st_interpreter_row(interpreter, row);
@@ -150,20 +143,15 @@ static void fold_tile_down(const reduction *self, st_interpreter *interpreter, c
   }
 }
 
-static void divide_totals(const fold *each, char *totals, int64_t count) {
-  _Alignas(ST_MAX_PACKET_BYTES) char divisor[ST_MAX_PACKET_BYTES];
-  st_splat(divisor, &each->divisor, each->size);
-  each->divide(count, totals, (const void *[]){totals, divisor, NULL}, 1 << 1);
-}
-
+/* The level after `level` must be free, since totals are converted and divided into it. */
 static void write_totals(const reduction *self, const st_tile *tile, char *level) {
   const st_tiling *tiling = &self->plan.tiling;
   int64_t rows = total_rows(self, tile->rows), columns = total_columns(self, tile->columns);
   for (int i = 0; i < self->fold_count; i++) {
     const st_loop_operand *operand = &tiling->loop->operands[self->folds[i].result];
-    if (self->folds[i].divide)
-      divide_totals(&self->folds[i], level + i * self->pitch, rows * columns);
-    st_grid totals = {level + i * self->pitch, columns * operand->itemsize, operand->itemsize};
+    char *own = level + i * self->pitch;
+    char *results = st_finish_totals(&self->folds[i], own, rows * columns, own + self->level_bytes);
+    st_grid totals = {results, columns * operand->itemsize, operand->itemsize};
     self->plan.moves->move(st_patch_grid(operand, st_patch_of(tiling, tile, operand)), totals, rows,
                            columns, operand->itemsize);
   }
@@ -231,21 +219,19 @@ static void join_slices(const reduction *self, int64_t group) {
 static void list_folds(reduction *self, const st_job *job, st_arch arch) {
   const st_program *program = &job->program;
   self->fold_count = 0;
+  for (int i = 0; i < program->result_count; i++)
+    if (program->results[i].fold != ST_OP_NONE)
+      self->folds[self->fold_count++] = st_fold_of(job, i, arch, false);
+}
+
+/* Returns how many rows a tile may fold into one row of totals. Only floats need the tree. */
+static int64_t most_rows_down(const st_program *program) {
   for (int i = 0; i < program->result_count; i++) {
-    st_operation operation = (st_operation)program->results[i].fold;
-    st_dtype dtype = program->nodes[program->results[i].node].dtype;
-    if (operation == ST_OP_NONE) continue;
-    const st_kernel *kernels = st_math_for(arch, dtype)->operations;
-    fold *each = &self->folds[self->fold_count++];
-    *each = (fold){.result = i,
-                   .size = st_itemsize(dtype),
-                   .identity = st_fold_identity(operation, dtype),
-                   .kernels = st_fold_for(arch, operation, dtype),
-                   .combine = kernels[operation]};
-    if (!job->divisors || job->divisors[i] == 1) continue;
-    each->divide = kernels[ST_OP_DIV];
-    st_element_store(dtype, &each->divisor, st_real(job->divisors[i]));
+    st_result result = program->results[i];
+    bool rounds = st_is_float(program->nodes[result.node].dtype) && (result.fold == ST_OP_ADD || result.fold == ST_OP_MUL);
+    if (rounds) return MOST_ROUNDED_ROWS;
   }
+  return MOST_EXACT_ROWS;
 }
 
 static void cut_tiles(reduction *self) {
@@ -260,11 +246,11 @@ static void cut_tiles(reduction *self) {
     plan->tile_elements = plan->tile_columns =
         st_clamp(st_shape_size(&loop->shape) / ENOUGH_ITEMS, LONG_TILE, LONGEST_TILE);
   if (!self->across) {
-    int64_t height = st_tiling_height(tiling);
+    int64_t height = st_tiling_height(tiling), most_rows = most_rows_down(&plan->job->program);
     plan->tile_columns = st_min(plan->tile_columns, WIDEST_TOTALS);
     int64_t columns = st_min(st_tiling_row_length(tiling), WIDEST_TOTALS);
-    if (height > MOST_ROWS_DOWN) columns = st_min(columns, plan->tile_columns);
-    int64_t most = self->rows_fold ? columns * st_min(height, MOST_ROWS_DOWN) : WIDEST_TOTALS;
+    if (height > MOST_ROUNDED_ROWS) columns = st_min(columns, plan->tile_columns);
+    int64_t most = self->rows_fold ? columns * st_min(height, most_rows) : WIDEST_TOTALS;
     plan->tile_elements = st_min(plan->tile_elements, most);
   }
   st_tile_plan_cut(plan);

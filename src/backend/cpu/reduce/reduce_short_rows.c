@@ -72,6 +72,12 @@ static st_status run_afresh(st_engine *engine, st_job_plan *plan) {
 }
 
 st_status st_cpu_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **plan) {
+  st_operation fold = (st_operation)job->program.results[0].fold;
+  if (job->program.result_count == 1 && (fold == ST_OP_BAND || fold == ST_OP_BOR) &&
+      job->loop.reduced == st_all_axes(job->loop.shape.ndim))
+    return st_cpu_prepare_any_all(engine, job, plan);
+  ST_TRY(st_cpu_prepare_windows(engine, job, plan));
+  if (*plan) return ST_OK;
   int64_t factor = rows_to_join(job);
   if (!factor && !may_outgrow_caches(&job->loop)) return st_cpu_prepare_fold(engine, job, plan);
   large_plan *self = st_allocate(engine, sizeof *self);

@@ -23,6 +23,13 @@ st_status st_cpu_prepare_reduction(st_engine *engine, st_job *job, st_job_plan *
 /* Prepares a job with a folded result, and keeps its shape even if its rows are short. */
 st_status st_cpu_prepare_fold(st_engine *engine, st_job *job, st_job_plan **plan);
 
+/* Prepares a job whose one result folds every element of bools. */
+st_status st_cpu_prepare_any_all(st_engine *engine, st_job *job, st_job_plan **plan);
+
+/* Prepares any job that folds small windows or short axes of one tensor, and sets `plan` to NULL
+   for every other job. */
+st_status st_cpu_prepare_windows(st_engine *engine, st_job *job, st_job_plan **plan);
+
 st_status st_cpu_scan(st_engine *engine, const st_scan_job *job);
 st_status st_cpu_find_first(st_engine *engine, const st_find_job *job);
 

@@ -23,15 +23,6 @@ typedef struct {
   int64_t rows, columns, pitch;
 } st_rows;
 
-typedef struct {
-  /* Stores the fold of each row, pairwise, in totals[row]. */
-  void (*across)(const st_rows *rows, void *totals, const void *identity);
-  /* Folds each column into totals[column]. */
-  void (*down)(const st_rows *rows, void *totals);
-  /* Replaces each of `count` elements by the fold up to it. Only sums and products have this. */
-  void (*scan)(void *data, int64_t count, int64_t stride);
-} st_fold_kernels;
-
 /* A grid says where the elements of a rectangle lie. Its steps are in bytes. */
 typedef struct {
   char *data;
@@ -57,24 +48,15 @@ typedef struct {
 } st_math_table;
 
 typedef struct {
-  const st_fold_kernels *of[ST_DTYPE_COUNT]; /* each is an array indexed by operation */
-} st_fold_table;
-
-typedef struct {
   const st_kernel *to[ST_DTYPE_COUNT]; /* each is an array indexed by the source's dtype */
 } st_cast_table;
 
 ST_DECLARE_PER_ARCH(st_math_table, st_math);
-ST_DECLARE_PER_ARCH(st_fold_table, st_folds);
 ST_DECLARE_PER_ARCH(st_cast_table, st_casts);
 ST_DECLARE_PER_ARCH(st_move_kernels, st_moves);
 
 static inline const st_math_kernels *st_math_for(st_arch arch, st_dtype dtype) {
   return ST_FOR_ARCH(arch, st_math)->of[dtype];
-}
-
-static inline const st_fold_kernels *st_fold_for(st_arch arch, st_operation fold, st_dtype dtype) {
-  return &ST_FOR_ARCH(arch, st_folds)->of[dtype][fold];
 }
 
 static inline st_kernel st_cast_for(st_arch arch, st_dtype from, st_dtype to) {

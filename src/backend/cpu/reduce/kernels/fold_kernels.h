@@ -1,4 +1,4 @@
-/* One dtype's reduction and scan kernels. */
+/* One dtype's reduction kernels. */
 
 #include "backend/cpu/math/kernels/common_bodies.h"
 
@@ -32,7 +32,7 @@ ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distan
                                PACKET identity, PACKET totals[RUNS]) {
   PACKET subtrees[64][RUNS], chain[RUNS];
   int depth = 0;
-  if (length <= CHAIN * BYTES) {
+  if (length <= ST_LONGEST_RUNNING_SUM * BYTES) {
     EACH_RUN chain[run] = identity;
 #pragma GCC unroll 1
     for (int64_t at = 0; at < length; at += BYTES)
@@ -42,7 +42,7 @@ ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distan
   }
   for (int64_t at = 0, chains = 1;; chains++) {
     EACH_RUN chain[run] = identity;
-    for (int64_t end = st_min(at + CHAIN * BYTES, length); at < end; at += BYTES)
+    for (int64_t end = st_min(at + ST_LONGEST_RUNNING_SUM * BYTES, length); at < end; at += BYTES)
       EACH_RUN chain[run] = FOLD(NAME(load)(data + at + run * distance), chain[run]);
     for (int64_t carry = chains; depth > 0 && (carry % 2 == 0 || at == length); carry /= 2) {
       depth--;
@@ -149,44 +149,74 @@ ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
     NAME(fold_into)(body, rows->data + row * pitch, pitch, 1, totals, bytes);
 }
 
+/* Four packets of windows are folded side by side. Those that would pass the end of the row step
+   back to end with it, and so store some totals again. */
+ST_INLINE void NAME(windows)(NAME(body) body, st_windows each, char *totals, const ELEMENT *start) {
+  const PACKET identity = NAME(splat)(*start);
+  const int64_t bytes = each.rows.columns * SIZE, last = bytes - BYTES;
+  for (int64_t row = 0; row < each.rows.rows; row++, totals += bytes) {
+    const char *data = each.rows.data + row * each.rows.pitch;
+    if (last < 0) {
+      PACKET total = identity;
+      for (int k = 0; k < each.count; k++)
+        total = FOLD(NAME(load_partly)(data + each.offsets[k], each.rows.columns, identity), total);
+      memcpy(totals, &total, (size_t)bytes);
+      continue;
+    }
+    for (int64_t first = 0; first < bytes; first += RUNS * BYTES) {
+      int64_t at[RUNS];
+      PACKET folded[RUNS];
+      EACH_RUN at[run] = st_min(first + run * BYTES, last), folded[run] = identity;
+      for (int k = 0; k < each.count; k++)
+        EACH_RUN folded[run] = FOLD(NAME(load)(data + each.offsets[k] + at[run]), folded[run]);
+      EACH_RUN NAME(store)(totals + at[run], folded[run]);
+    }
+  }
+}
+
 #ifdef IS_BOOL
-DEFINE_FOLD(band)
-DEFINE_FOLD(bor)
+/* Takes the place of `across` for bools. It leaves a row at the first packets that differ from the
+   identity, since nothing after them can change the total. */
+ST_INLINE void NAME(search)(NAME(body) body, const st_rows *rows, ELEMENT *totals,
+                            const ELEMENT *start) {
+  const PACKET identity = NAME(splat)(*start);
+  const int64_t columns = rows->columns, last = columns - LANES;
+  for (int64_t row = 0; row < rows->rows; row++) {
+    const char *data = rows->data + row * rows->pitch;
+    bool differs = false;
+    int64_t at = 0;
+    for (; !differs && at + RUNS * LANES <= columns; at += RUNS * LANES)
+      differs = NAME(any)((MASK)(NAME(fold_rows)(body, data + at, LANES, RUNS, true) != identity));
+    if (last < 0)
+      differs = NAME(any)((MASK)(NAME(load_partly)(data, columns, identity) != identity));
+    else
+      for (; at < columns && !differs; at += LANES)
+        differs = NAME(any)((MASK)(NAME(load)(data + st_min(at, last)) != identity));
+    totals[row] = *start ^ differs;
+  }
+}
+
+DEFINE_FOLD(band, search)
+DEFINE_FOLD(bor, search)
 
 static const st_fold_kernels NAME(folds)[ST_OP_END] = {
-    [ST_OP_BAND] = {NAME(band_across), NAME(band_down), NULL},
-    [ST_OP_BOR] = {NAME(bor_across), NAME(bor_down), NULL},
+    [ST_OP_BAND] = LIST_FOLD(band),
+    [ST_OP_BOR] = LIST_FOLD(bor),
 };
 #else
-DEFINE_FOLD(add)
-DEFINE_FOLD(mul)
-DEFINE_FOLD(minimum)
-DEFINE_FOLD(maximum)
+DEFINE_FOLD(add, across)
+DEFINE_FOLD(mul, across)
+DEFINE_FOLD(minimum, across)
+DEFINE_FOLD(maximum, across)
 
-#ifdef IS_FLOAT
-typedef ELEMENT NAME(running);
-#else
-typedef uint64_t NAME(running);
+static const st_fold_kernels NAME(folds)[ST_OP_END] = {
+    [ST_OP_ADD] = LIST_FOLD(add),
+    [ST_OP_MUL] = LIST_FOLD(mul),
+    [ST_OP_MINIMUM] = LIST_FOLD(minimum),
+    [ST_OP_MAXIMUM] = LIST_FOLD(maximum),
+};
 #endif
 
-static void NAME(add_scan)(void *data, int64_t count, int64_t stride) {
-  ELEMENT *elements = data;
-  NAME(running) total = (NAME(running))elements[0];
-  for (int64_t i = 1; i < count; i++)
-    elements[i * stride] = (ELEMENT)(total += (NAME(running))elements[i * stride]);
-}
-
-static void NAME(mul_scan)(void *data, int64_t count, int64_t stride) {
-  ELEMENT *elements = data;
-  NAME(running) total = (NAME(running))elements[0];
-  for (int64_t i = 1; i < count; i++)
-    elements[i * stride] = (ELEMENT)(total *= (NAME(running))elements[i * stride]);
-}
-
-static const st_fold_kernels NAME(folds)[ST_OP_END] = {
-    [ST_OP_ADD] = {NAME(add_across), NAME(add_down), NAME(add_scan)},
-    [ST_OP_MUL] = {NAME(mul_across), NAME(mul_down), NAME(mul_scan)},
-    [ST_OP_MINIMUM] = {NAME(minimum_across), NAME(minimum_down), NULL},
-    [ST_OP_MAXIMUM] = {NAME(maximum_across), NAME(maximum_down), NULL},
-};
+#if BITS < 64 && !defined(IS_FLOAT)
+#include "backend/cpu/reduce/kernels/widening_sums.h"
 #endif

@@ -101,10 +101,9 @@ struct st_backend {
   /* ---- Along an axis. */
 
   st_status (*scan)(st_engine *engine, const st_scan_job *job);
-  /* Optional. Finds the first place of a value in each row. It can stop there, which a fold
-     cannot. */
-  st_status (*find_first)(st_engine *engine, const st_find_job *job);
-  /* Optional. It is called only for rows whose length softmax_suits accepts. */
+  /* Optional. Does in one pass what otherwise takes two reductions. */
+  st_status (*find_extremes)(st_engine *engine, const st_extremes_job *job);
+  /* Optional. Takes the rows that softmax_suits accepts. */
   st_status (*softmax)(st_engine *engine, const st_softmax_job *job);
 
   /* ---- Indices and masks. */

@@ -14,12 +14,14 @@ typedef struct {
   int axis;
 } st_scan_job;
 
-/* `source` has one row for each of `values`, in the same dtype, and each row contains its value.
-   The job stores the value's first position in that row, counted from 1, in the int64 `places`. NaN
-   matches NaN. */
+/* `source` is seen as `blocks` blocks of `length` rows of `width` elements, and holds no 16-bit
+   floats. The int64 `places` get the row, counted from 1, of the first minimum or maximum in each
+   column of each block. The first NaN counts as that extreme, unless `skips_nan` is set. */
 typedef struct {
-  const st_tensor *source, *values, *places;
-} st_find_job;
+  const st_tensor *source, *places;
+  int64_t blocks, length, width;
+  bool is_max, skips_nan;
+} st_extremes_job;
 
 /* This job computes the softmax along the last axis. The tensors are float32 or float64, and are
    the same or do not overlap. */

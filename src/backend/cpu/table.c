@@ -44,7 +44,8 @@ const st_backend st_host_backend = {
     .transpose_segments = st_cpu_transpose_segments,
 
     .scan = st_cpu_scan,
-    .find_first = st_cpu_find_first,
+    .find_extremes = st_cpu_find_extremes,
+    .softmax = st_cpu_softmax,
 
     .check_indices = st_cpu_check_indices,
     .take = st_cpu_take,
@@ -70,6 +71,7 @@ const st_backend st_host_backend = {
     .sort_dtype = st_key_dtype,
     .resize_dtype = st_resize_dtype,
     .threshold_dtype = st_cpu_threshold_dtype,
+    .softmax_suits = st_cpu_softmax_suits,
     .most_unsorted_quantiles = 5, /* for more, one sort is quicker than a selection for each */
     .stages_in_cache = true,
     .search_converts = true,

@@ -107,39 +107,36 @@ static st_status refuse_all_nan(st_engine *engine, const st_tensor *extremes) {
                                     : st_refuse(engine, "every element to choose from is NaN");
 }
 
-/* Whether each result comes from one long dense row, which the back end can search. */
-static bool can_search_rows(const st_tensor *source, const st_tensor *extremes, st_axes axes) {
-  enum { LONG_ROW = 32 };
-  st_axes kept = st_all_axes(source->shape.ndim) & ~axes;
-  int64_t rows = st_tensor_size(extremes);
-  return (kept & (kept + 1)) == 0 && rows > 0 && st_tensor_size(source) / rows >= LONG_ROW &&
-         st_tensor_backend(source)->find_first && st_tensor_is_contiguous(source) &&
-         extremes->dtype == source->dtype && !st_is_half(source->dtype);
+/* Returns whether the back end can search the source in one pass. For that it must be dense, with
+   its reduced axes next to each other. */
+static bool can_search(const st_tensor *source, st_axes axes, const st_reduce_settings *settings) {
+  st_axes lowest = axes & -axes;
+  return st_tensor_backend(source)->find_extremes && axes != 0 && ((axes + lowest) & axes) == 0 &&
+         st_tensor_size(source) > 0 && st_tensor_is_contiguous(source) && !settings->combine &&
+         (settings->dtype == ST_NO_DTYPE || settings->dtype == source->dtype) &&
+         !st_is_half(source->dtype);
 }
 
-static st_status search_rows(st_engine *engine, const st_tensor *source, const st_tensor *extremes,
-                             st_axes axes, const st_reduce_settings *settings, st_tensor *result) {
-  st_result_spec spec = {ST_INT64,
-                         st_shape_reduced(&source->shape, axes, settings->keepdims),
-                         st_tensor_device(source),
-                         settings->out,
-                         &source,
-                         1};
+static st_status search(st_engine *engine, bool is_max, const st_tensor *source, st_axes axes,
+                        const st_reduce_settings *settings, st_tensor *result) {
+  st_extremes_job job = {source, result, 1, 1, 1, is_max, settings->skipnan};
+  for (int axis = 0; axis < source->shape.ndim; axis++) {
+    int64_t *count = st_has_axis(axes, axis) ? &job.length : axes >> axis ? &job.blocks : &job.width;
+    *count *= source->shape.lengths[axis];
+  }
+  st_device *device = st_tensor_device(source);
+  st_result_spec spec = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
+                         device, settings->out, &source, 1};
   ST_TRY(st_result_begin(engine, &spec, result));
-  st_find_job job = {source, extremes, result};
-  return st_result_finish(engine, st_tensor_backend(source)->find_first(engine, &job),
-                          settings->out, result);
+  st_note_traffic(engine, device, st_tensor_bytes(source) + st_tensor_bytes(result));
+  return st_result_finish(engine, st_backend_of(device)->find_extremes(engine, &job), settings->out,
+                          result);
 }
 
-/* The second pass of argmin and argmax: the lowest position that holds `extremes`. */
+/* The second pass of argmin and argmax finds the lowest position that holds `extremes`. */
 static st_status reduce_positions(st_engine *engine, const st_tensor *source,
-                                  const st_tensor *extremes, const st_reduce_settings *settings,
-                                  st_tensor *result) {
-  if (settings->skipnan) ST_TRY(refuse_all_nan(engine, extremes));
-  st_axes axes;
-  ST_TRY(st_resolve_axes(engine, &settings->axes, source->shape.ndim, &axes));
-  if (!settings->combine && can_search_rows(source, extremes, axes))
-    return search_rows(engine, source, extremes, axes, settings, result);
+                                  const st_tensor *extremes, st_axes axes,
+                                  const st_reduce_settings *settings, st_tensor *result) {
   st_tensor positions = st_index_tensor(ST_INT64, &source->shape, axes, 1);
   if (st_tensor_size(&positions) < INT32_MAX) positions.dtype = ST_INT32;
   st_expression expression;
@@ -159,21 +156,26 @@ static st_status reduce_positions(st_engine *engine, const st_tensor *source,
                          settings, result);
 }
 
-static st_status reduce_in_two_passes(st_engine *engine, st_reduction reduction,
-                                      const st_tensor *source, const st_reduce_settings *settings,
-                                      st_tensor *result) {
+static st_status find_extremes(st_engine *engine, bool is_max, const st_tensor *source,
+                               const st_reduce_settings *settings, st_tensor *result) {
+  st_axes axes;
+  ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_resolve_axes(engine, &settings->axes, source->shape.ndim, &axes));
+  bool is_searched = can_search(source, axes, settings);
+  /* To skip NaNs, the extremes are needed first, since they show whether a line has no number. */
+  if (is_searched && !(settings->skipnan && st_is_float(source->dtype)))
+    return search(engine, is_max, source, axes, settings, result);
   st_reduce_settings first = {.axes = settings->axes,
                               .keepdims = true,
                               .skipnan = settings->skipnan,
-                              .dtype = result_dtype(reduction, source->dtype, settings->dtype)};
-  if (reduction == ST_VAR || reduction == ST_STD) {
-    ST_TRY(check_dtype(engine, ST_MEAN, source->dtype, first.dtype));
-    return st_variance(engine, source, first.dtype, reduction == ST_STD, settings, result);
-  }
-  st_tensor centres;
-  ST_TRY(st_reduce(engine, reduction == ST_ARGMIN ? ST_MIN : ST_MAX, source, &first, &centres));
-  st_status status = reduce_positions(engine, source, &centres, settings, result);
-  st_tensor_release(&centres);
+                              .dtype = settings->dtype};
+  st_tensor extremes;
+  ST_TRY(st_reduce(engine, is_max ? ST_MAX : ST_MIN, source, &first, &extremes));
+  st_status status = settings->skipnan ? refuse_all_nan(engine, &extremes) : ST_OK;
+  if (status == ST_OK)
+    status = is_searched ? search(engine, is_max, source, axes, settings, result)
+                         : reduce_positions(engine, source, &extremes, axes, settings, result);
+  st_tensor_release(&extremes);
   return status;
 }
 
@@ -207,7 +209,11 @@ st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *
     return st_run_evaluation(engine, st_begin_reduction(&self, reduction, source, settings),
                              result);
   *result = (st_tensor){0};
-  return reduce_in_two_passes(engine, reduction, source, settings, result);
+  if (reduction == ST_ARGMIN || reduction == ST_ARGMAX)
+    return find_extremes(engine, reduction == ST_ARGMAX, source, settings, result);
+  st_dtype dtype = result_dtype(reduction, source->dtype, settings->dtype);
+  ST_TRY(check_dtype(engine, ST_MEAN, source->dtype, dtype));
+  return st_variance(engine, source, dtype, reduction == ST_STD, settings, result);
 }
 
 st_status st_reduce_to_value(st_engine *engine, st_reduction reduction, const st_tensor *source,

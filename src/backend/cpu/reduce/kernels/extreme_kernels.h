@@ -1,0 +1,166 @@
+/* One dtype's argmin and argmax kernels. `is_max` is a constant in each use. */
+
+#if defined(IS_FLOAT)
+#define HIGHEST INFINITY
+#define LOWEST (-INFINITY)
+#elif defined(IS_SIGNED)
+#define HIGHEST ((ELEMENT)((UNSIGNED_ELEMENT)-1 >> 1))
+#define LOWEST (-HIGHEST - 1)
+#elif defined(IS_BOOL)
+#define HIGHEST 1
+#define LOWEST 0
+#else
+#define HIGHEST ((ELEMENT)-1)
+#define LOWEST 0
+#endif
+
+ST_INLINE MASK NAME(is_nan)(PACKET x) {
+  PACKET same = x;
+  return (MASK)(x != same);
+}
+
+/* Gives `best` where `x` is a NaN. Compilers know this loop as one instruction. */
+ST_INLINE PACKET NAME(better)(bool is_max, PACKET x, PACKET best) {
+  ELEMENT lanes[LANES];
+#pragma GCC unroll 1
+  for (int lane = 0; lane < LANES; lane++)
+    lanes[lane] = (is_max ? x[lane] > best[lane] : x[lane] < best[lane]) ? x[lane] : best[lane];
+  memcpy(&best, lanes, sizeof best);
+  return best;
+}
+
+/* Returns a packet that has the best of the lanes in every lane. */
+ST_INLINE PACKET NAME(best_lane)(bool is_max, PACKET packet) {
+#pragma GCC unroll 5
+  for (int distance = LANES / 2; distance > 0; distance /= 2) {
+    PACKET partners = packet;
+#pragma GCC unroll 32
+    for (int lane = 0; lane < LANES; lane++) partners[lane] = packet[lane ^ distance];
+    packet = NAME(better)(is_max, partners, packet);
+  }
+  return packet;
+}
+
+/* Returns the first place, from byte `at` on, that holds `wanted`, or a NaN if `wants_nan`. It
+   returns 1 if there is none. */
+ST_INLINE int64_t NAME(find)(const char *data, int64_t at, int64_t bytes, PACKET wanted,
+                             bool wants_nan) {
+  for (; at < bytes; at += BYTES) {
+    int64_t start = st_min(at, bytes - BYTES);
+    PACKET x = NAME(load)(data + start);
+    MASK found = wants_nan ? NAME(is_nan)(x) : (MASK)(x == wanted);
+    if (!NAME(any)(found)) continue;
+#if ST_PACKET_BYTES
+    start += st_first_set_byte((st_raw)found);
+#endif
+    return start / SIZE + 1;
+  }
+  return 1;
+}
+
+/* The row is read once, a chunk at a time, for values alone. Only the chunk that last improved on
+   the extreme is read again, to find its place. */
+ST_INLINE int64_t NAME(search_row)(bool is_max, const char *data, int64_t columns, bool skips_nan) {
+  const int64_t bytes = columns * SIZE;
+  PACKET best = NAME(splat)(is_max ? LOWEST : HIGHEST);
+  int64_t best_chunk = 0;
+  for (int64_t chunk = 0; chunk < bytes; chunk += CHUNK_PACKETS * BYTES) {
+    const int64_t end = st_min(chunk + CHUNK_PACKETS * BYTES, bytes);
+    PACKET runs[RUNS];
+    MASK nans = {0};
+    EACH_RUN runs[run] = best;
+    int64_t at = chunk;
+    for (; at + RUNS * BYTES <= end; at += RUNS * BYTES) {
+      EACH_RUN {
+        PACKET x = NAME(load)(data + at + run * BYTES);
+        runs[run] = NAME(better)(is_max, x, runs[run]);
+        nans |= NAME(is_nan)(x);
+      }
+    }
+    if (at < end) {
+      EACH_RUN {
+        PACKET x = NAME(load)(data + st_min(at + run * BYTES, bytes - BYTES));
+        runs[run] = NAME(better)(is_max, x, runs[run]);
+        nans |= NAME(is_nan)(x);
+      }
+    }
+    if (!skips_nan && NAME(any)(nans)) return NAME(find)(data, chunk, bytes, best, true);
+    PACKET joined = NAME(better)(is_max, NAME(better)(is_max, runs[0], runs[1]),
+                                 NAME(better)(is_max, runs[2], runs[3]));
+    if (chunk > 0 && !NAME(any)((MASK)(joined != best))) continue;
+    best = NAME(best_lane)(is_max, joined);
+    best_chunk = chunk;
+#ifndef IS_FLOAT
+    if (best[0] == (is_max ? HIGHEST : LOWEST)) break;
+#endif
+  }
+  return NAME(find)(data, best_chunk, bytes, best, false);
+}
+
+/* Returns the lanes in which `x` replaces `best`. `skips_nan` is all ones or all zeros. */
+ST_INLINE MASK NAME(beats)(bool is_max, PACKET x, PACKET best, MASK skips_nan) {
+  MASK loses = (MASK)(is_max ? x <= best : x >= best);
+  return ~(loses | NAME(is_nan)(NAME(select)(skips_nan, x, best)));
+}
+
+ST_INLINE PACKET NAME(load_one)(const char *from) {
+  ELEMENT element;
+  memcpy(&element, from, sizeof element);
+#ifdef IS_BOOL
+  element = element != 0;
+#endif
+  return NAME(splat)(element);
+}
+
+/* A column's mark is the row of this band, counted from 1, that holds its extreme. It is 0 if an
+   earlier band does. Rows and packets that would pass the band's edge step back, which is harmless
+   because no element beats itself. */
+ST_INLINE void NAME(search_band)(bool is_max, st_rows band, int64_t rows_before, bool skips_nan,
+                                 char *extremes, int64_t *places) {
+  const int64_t bytes = band.columns * SIZE;
+  const MASK skips = (MASK){0} - (SIGNED_ELEMENT)skips_nan;
+  UNSIGNED_ELEMENT marks[ST_MOST_BAND_BYTES / SIZE];
+  if (rows_before == 0) memcpy(extremes, band.data, (size_t)bytes);
+  for (int64_t i = 0; i < band.columns; i++) marks[i] = rows_before == 0;
+  for (int64_t at = 0; bytes < BYTES && at < bytes; at += SIZE) {
+    PACKET best = NAME(load_one)(extremes + at);
+    for (int64_t row = 0; row < band.rows; row++) {
+      PACKET x = NAME(load_one)(band.data + row * band.pitch + at);
+      if (!NAME(any)(NAME(beats)(is_max, x, best, skips))) continue;
+      best = x;
+      marks[at / SIZE] = (UNSIGNED_ELEMENT)(row + 1);
+    }
+    memcpy(extremes + at, &best, SIZE);
+  }
+  for (int64_t first = 0; bytes >= BYTES && first < band.rows; first += RUNS) {
+    int64_t rows[RUNS];
+    EACH_RUN rows[run] = st_min(first + run, band.rows - 1);
+    for (int64_t next = 0; next < bytes; next += BYTES) {
+      const int64_t at = st_min(next, bytes - BYTES);
+      PACKET best = NAME(load)(extremes + at), mark;
+      memcpy(&mark, (char *)marks + at, sizeof mark);
+      EACH_RUN {
+        PACKET x = NAME(load)(band.data + rows[run] * band.pitch + at);
+        MASK wins = NAME(beats)(is_max, x, best, skips);
+        best = NAME(select)(wins, x, best);
+        mark = NAME(select)(wins, (PACKET)((WRAPPING){0} + (UNSIGNED_ELEMENT)(rows[run] + 1)), mark);
+      }
+      NAME(store)(extremes + at, best);
+      NAME(store)((char *)marks + at, mark);
+    }
+  }
+  if (rows_before == 0)
+    for (int64_t i = 0; i < band.columns; i++) places[i] = (int64_t)marks[i];
+  else
+    for (int64_t i = 0; i < band.columns; i++)
+      places[i] = marks[i] ? rows_before + (int64_t)marks[i] : places[i];
+}
+
+DEFINE_SEARCH(minimum, false)
+DEFINE_SEARCH(maximum, true)
+
+static const st_extreme_kernels NAME(searches)[] = {{NAME(minimum_across), NAME(minimum_down)},
+                                                    {NAME(maximum_across), NAME(maximum_down)}};
+
+#undef HIGHEST
+#undef LOWEST

@@ -186,7 +186,7 @@ describe("softmax along dense lines #math", function()
   it("agrees with its formula, also in place", function()
     helpers.each_arch(function()
       for dtype, rtol in pairs{float32 = 1e-6, float64 = 1e-14} do
-        for _, shape in ipairs{{150, 16}, {3, 17}, {2, 61, 33}, {2, 2100}, {300, 5}} do
+        for _, shape in ipairs{{150, 16}, {3, 17}, {2, 61, 33}, {2, 2100}, {60, 130}, {300, 5}} do
           for axis = 1, #shape do
             local t, along = scattered(shape, dtype) / 8 + 1000, {axis = axis, keepdims = true}
             local powers = (t - t:max(along)):exp()

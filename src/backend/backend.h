@@ -101,9 +101,9 @@ struct st_backend {
   /* ---- Along an axis. */
 
   st_status (*scan)(st_engine *engine, const st_scan_job *job);
-  /* Optional. Does in one pass what otherwise takes two reductions. */
+  /* Optional. Finds argmin or argmax in one pass, where reductions need two. */
   st_status (*find_extremes)(st_engine *engine, const st_extremes_job *job);
-  /* Optional. Takes the rows that softmax_suits accepts. */
+  /* Optional. It is called only for a length and width that softmax_suits accepts. */
   st_status (*softmax)(st_engine *engine, const st_softmax_job *job);
 
   /* ---- Indices and masks. */
@@ -162,13 +162,13 @@ struct st_backend {
   st_dtype (*threshold_dtype)(st_dtype dtype, int64_t bins, bool are_edges_below_2_to_53);
   /* Optional. Returns false for a matrix product that a reduction computes faster. */
   bool (*matmul_suits)(const st_matmul_job *job);
-  bool (*softmax_suits)(const st_device *device, int64_t row_length);
+  bool (*softmax_suits)(const st_device *device, int64_t length, int64_t width);
   /* To find more quantiles than this, the primitive needs its lines sorted. */
   int64_t most_unsorted_quantiles;
   /* If this is set, in-place transposes stage no more at once than the host's caches hold. */
   bool stages_in_cache;
-  /* These say that a primitive converts its input as it reads it. Its job's comment says how. */
-  bool scan_converts, search_converts;
+  /* If this is set, search converts its input as it reads it. Its job's comment says how. */
+  bool search_converts;
   bool take_checks_indices;
   /* These say that a primitive reads a chained view, or a strided image, with no dense copy. */
   bool take_reads_chains, histogram_reads_chains;

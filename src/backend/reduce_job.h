@@ -5,9 +5,8 @@
 #include "core/tensor.h"
 #include "expr/operation.h"
 
-/* Stores the running sum or product along `axis`. The source is the target itself, unless the back
-   end has scan_converts. It may then be a tensor that does not overlap the target, if the dtypes
-   are equal, or if the source has integers or bools and the target has integers. */
+/* Stores the running sum or product along `axis`. The source is the target itself, or does not
+   overlap it. It has the target's dtype, unless neither of them holds floats. */
 typedef struct {
   st_operation fold;
   const st_tensor *source, *target;
@@ -23,10 +22,12 @@ typedef struct {
   bool is_max, skips_nan;
 } st_extremes_job;
 
-/* This job computes the softmax along the last axis. The tensors are float32 or float64, and are
-   the same or do not overlap. */
+/* This job computes the softmax along one axis. The tensors hold float32 or float64, and are the
+   same or do not overlap. The axis has `length` elements, and the axes after it have `width` in
+   all. */
 typedef struct {
   const st_tensor *source, *target;
+  int64_t length, width;
 } st_softmax_job;
 
 #endif

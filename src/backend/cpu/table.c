@@ -75,7 +75,6 @@ const st_backend st_host_backend = {
     .most_unsorted_quantiles = 5, /* for more, one sort is quicker than a selection for each */
     .stages_in_cache = true,
     .search_converts = true,
-    .scan_converts = true,
     .take_checks_indices = true,
     .take_reads_chains = true,
     .histogram_reads_chains = true,

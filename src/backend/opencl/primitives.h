@@ -18,7 +18,7 @@ st_status st_opencl_exchange_slots(st_engine *engine, const st_segments *segment
 
 st_status st_opencl_scan(st_engine *engine, const st_scan_job *job);
 st_status st_opencl_softmax(st_engine *engine, const st_softmax_job *job);
-bool st_opencl_softmax_suits(const st_device *device, int64_t row_length);
+bool st_opencl_softmax_suits(const st_device *device, int64_t length, int64_t width);
 
 st_status st_opencl_take(st_engine *engine, const st_take_job *job, bool *is_bad);
 st_status st_opencl_put_sorted(st_engine *engine, const st_sorted_put_job *job);

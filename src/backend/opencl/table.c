@@ -82,6 +82,5 @@ const st_backend st_opencl_backend = {
     .threshold_dtype = threshold_dtype,
     .matmul_suits = st_opencl_matmul_suits,
     .softmax_suits = st_opencl_softmax_suits,
-    .scan_converts = true,
     .resize_reads_strides = true,
 };

@@ -121,12 +121,15 @@ static st_status search(st_engine *engine, bool is_max, const st_tensor *source,
                         const st_reduce_settings *settings, st_tensor *result) {
   st_extremes_job job = {source, result, 1, 1, 1, is_max, settings->skipnan};
   for (int axis = 0; axis < source->shape.ndim; axis++) {
-    int64_t *count = st_has_axis(axes, axis) ? &job.length : axes >> axis ? &job.blocks : &job.width;
+    int64_t *count = st_has_axis(axes, axis) ? &job.length
+                     : axes >> axis          ? &job.blocks
+                                             : &job.width;
     *count *= source->shape.lengths[axis];
   }
   st_device *device = st_tensor_device(source);
   st_result_spec spec = {ST_INT64, st_shape_reduced(&source->shape, axes, settings->keepdims),
-                         device, settings->out, &source, 1};
+                         device,   settings->out,
+                         &source,  1};
   ST_TRY(st_result_begin(engine, &spec, result));
   st_note_traffic(engine, device, st_tensor_bytes(source) + st_tensor_bytes(result));
   return st_result_finish(engine, st_backend_of(device)->find_extremes(engine, &job), settings->out,

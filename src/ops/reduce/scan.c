@@ -4,11 +4,11 @@
 #include "ops/copy/copy.h"
 #include "ops/reduce/reduce.h"
 
-/* Whether the back end's scan can convert the source as it reads, which saves a pass. */
+/* Returns whether the scan can read the source where it is, which saves a pass. */
 static bool can_scan_directly(const st_tensor *source, const st_tensor *totals) {
   bool are_whole = !st_is_float(source->dtype) && !st_is_float(totals->dtype);
-  return st_tensor_backend(source)->scan_converts && st_tensor_is_contiguous(source) &&
-         (source->dtype == totals->dtype || are_whole) && !st_may_overlap(source, totals);
+  return st_tensor_is_contiguous(source) && (source->dtype == totals->dtype || are_whole) &&
+         !st_may_overlap(source, totals);
 }
 
 static st_status scan_into(st_engine *engine, st_operation fold, const st_tensor *source, int axis,

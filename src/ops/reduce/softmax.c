@@ -1,4 +1,4 @@
-/* Softmax from expressions and reductions, or along rows in one kernel where a back end has it. */
+/* Softmax from expressions and reductions, or in one primitive where the back end has it. */
 #include "core/overlap.h"
 #include "ops/common/compute_as.h"
 #include "ops/copy/copy.h"
@@ -25,14 +25,14 @@ static st_status store_powers(st_engine *engine, const st_tensor *source, const 
 }
 
 /* A source that the kernel cannot read is first converted to where its results go. */
-static st_status normalize_rows(st_engine *engine, const st_tensor *source,
-                                const st_tensor *values) {
+static st_status normalize_lines(st_engine *engine, st_softmax_job job) {
+  const st_tensor *source = job.source, *values = job.target;
   st_tensor unused;
   bool is_direct = source->dtype == values->dtype && st_tensor_is_contiguous(source) &&
                    !st_may_overlap(source, values);
   if (!is_direct) ST_TRY(st_astype(engine, source, values->dtype, values, &unused));
   st_note_traffic(engine, st_tensor_device(values), 2 * st_tensor_bytes(values));
-  st_softmax_job job = {is_direct ? source : values, values};
+  if (!is_direct) job.source = values;
   return st_tensor_backend(values)->softmax(engine, &job);
 }
 
@@ -40,9 +40,11 @@ static st_status normalize(st_engine *engine, void *context, const st_tensor *va
   const softmax *self = context;
   const st_device *device = st_tensor_device(values);
   const st_backend *backend = st_backend_of(device);
-  if (backend->softmax && self->axis == values->shape.ndim - 1 &&
-      backend->softmax_suits(device, values->shape.lengths[self->axis]))
-    return normalize_rows(engine, self->source, values);
+  st_softmax_job job = {self->source, values, values->shape.lengths[self->axis], 1};
+  for (int inner = self->axis + 1; inner < values->shape.ndim; inner++)
+    job.width *= values->shape.lengths[inner];
+  if (backend->softmax && backend->softmax_suits(device, job.length, job.width))
+    return normalize_lines(engine, job);
   st_tensor per_line, unused;
   st_reduce_settings along = {
       .axes = {true, 1, {self->axis + 1}}, .keepdims = true, .dtype = values->dtype};

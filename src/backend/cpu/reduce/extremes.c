@@ -47,7 +47,8 @@ static void search_short_rows(void *context, const st_worker *worker, int64_t fi
   const int64_t size = self->size, pitch = st_padded_pitch(TRANSPOSED_BYTES);
   _Alignas(ST_CACHE_LINE) char extremes[TRANSPOSED_BYTES];
   for (int64_t row = first; row < end; row += TRANSPOSED_BYTES / size) {
-    st_rows band = {worker->scratch, job->length, st_min(TRANSPOSED_BYTES / size, end - row), pitch};
+    st_rows band = {worker->scratch, job->length, st_min(TRANSPOSED_BYTES / size, end - row),
+                    pitch};
     st_grid rows = {(char *)self->data + row * job->length * size, size, job->length * size};
     self->moves->move((st_grid){worker->scratch, pitch, size}, rows, band.rows, band.columns, size);
     self->kernels->down(&band, 0, job->skips_nan, extremes, self->places + row);

@@ -1,5 +1,7 @@
 #include "backend/cpu/reduce/fold.h"
 
+#include <math.h>
+
 #include "backend/cpu/math/tile_plan.h"
 
 /* Returns the integer dtype that is twice as wide as `dtype`, which is a bool or an integer. */
@@ -24,8 +26,11 @@ st_fold st_fold_of(const st_job *job, int result, st_arch arch, bool by_windows)
   fold.of_elements =
       source == dtype ? fold.of_totals : ST_FOR_ARCH(arch, st_folds)->widening_sums[source];
   if (job->divisors && job->divisors[result] != 1) {
-    fold.divide = st_math_for(arch, dtype)->operations[ST_OP_DIV];
-    st_element_store(dtype, fold.divisor, st_real(job->divisors[result]));
+    /* A power of two has an exact reciprocal, and multiplying is quicker. */
+    double divisor = job->divisors[result];
+    bool has_reciprocal = divisor >= 1 && frexp(divisor, &(int){0}) == 0.5;
+    fold.divide = st_math_for(arch, dtype)->operations[has_reciprocal ? ST_OP_MUL : ST_OP_DIV];
+    st_element_store(dtype, fold.divisor, st_real(has_reciprocal ? 1 / divisor : divisor));
     st_splat(fold.divisor, fold.divisor, st_itemsize(dtype));
   }
   return fold;

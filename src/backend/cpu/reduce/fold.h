@@ -33,7 +33,10 @@ typedef struct {
 
 ST_DECLARE_PER_ARCH(st_fold_table, st_folds);
 
+/* Sums and products of signed integers have the bits of unsigned ones, and share their kernels. */
 static inline const st_fold_kernels *st_fold_for(st_arch arch, st_operation fold, st_dtype dtype) {
+  if (st_is_integer(dtype) && (fold == ST_OP_ADD || fold == ST_OP_MUL))
+    dtype = st_word_dtype(st_itemsize(dtype));
   return &ST_FOR_ARCH(arch, st_folds)->of[dtype][fold];
 }
 

@@ -13,7 +13,7 @@
 
 enum {
   WIDEST_TOTALS = 4096,
-  MOST_ROUNDED_ROWS = 32,
+  MOST_ROUNDED_ROWS = 32, /* rows of floats that are added up before the tree takes over */
   MOST_EXACT_ROWS = 256,
   LONG_TILE = 64 << 10,
   LONGEST_TILE = 512 << 10,
@@ -21,7 +21,7 @@ enum {
   LEAST_SLICE_COST = 32 << 10,
 };
 
-/* The schedule's steps and clauses follow it. */
+/* The schedule's steps and clauses follow this in memory. */
 typedef struct {
   st_job_plan base;
   st_tile_plan plan;
@@ -31,7 +31,7 @@ typedef struct {
   int64_t slices, tiles_per_slice;
   /* A level holds one set of totals for each fold, `pitch` bytes apart. */
   int64_t pitch, level_bytes, levels;
-  int64_t line_pitch; /* of the room for each fold's row totals and block totals */
+  int64_t line_pitch; /* the room for one fold's row totals, and again for its block totals */
   char *partials;     /* a level for each slice, if groups are sliced */
   st_work work;
 } reduction;
@@ -59,7 +59,7 @@ static void fold_line(const st_fold *each, const char *totals, int64_t count, ch
   each->of_totals->across(&(st_rows){totals, 1, count, 0}, total, &each->identity);
 }
 
-/* With nothing to compute, the kernels take the whole tile where it lies. */
+/* Returns whether there is nothing to compute, so that the kernels can take whole tiles. */
 static bool reads_tiles_whole(const st_tile_plan *plan) {
   return plan->schedule.step_count == 0 && !plan->chained;
 }
@@ -121,7 +121,7 @@ static void fold_row_down(const reduction *self, st_interpreter *interpreter, ch
     for (int i = 0; i < self->fold_count; i++) {
       const st_fold *each = &self->folds[i];
       each->of_elements->down(&(st_rows){folded_block(interpreter, each), 1, count, 0},
-                          level + i * self->pitch + (start + first) * each->size);
+                              level + i * self->pitch + (start + first) * each->size);
     }
   }
 }
@@ -228,7 +228,8 @@ static void list_folds(reduction *self, const st_job *job, st_arch arch) {
 static int64_t most_rows_down(const st_program *program) {
   for (int i = 0; i < program->result_count; i++) {
     st_result result = program->results[i];
-    bool rounds = st_is_float(program->nodes[result.node].dtype) && (result.fold == ST_OP_ADD || result.fold == ST_OP_MUL);
+    bool rounds = st_is_float(program->nodes[result.node].dtype) &&
+                  (result.fold == ST_OP_ADD || result.fold == ST_OP_MUL);
     if (rounds) return MOST_ROUNDED_ROWS;
   }
   return MOST_EXACT_ROWS;

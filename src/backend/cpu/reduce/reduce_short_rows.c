@@ -18,7 +18,7 @@ static bool has_joinable_rows(const st_job *job) {
   return true;
 }
 
-/* How many rows to take for one, or 0. */
+/* Returns how many rows to take for one, or 0 if rows should not be joined. */
 static int64_t rows_to_join(const st_job *job) {
   if (!has_joinable_rows(job)) return 0;
   const int64_t *lengths = job->loop.shape.lengths;

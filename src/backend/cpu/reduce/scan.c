@@ -26,17 +26,17 @@ typedef struct {
 /* Scans `ways` lines at once, which hides the time that each total waits for the one before. Where
    too few lines are left, the last is repeated. That is safe in place, since reads precede writes.
  */
-#define SCAN_WAYS(type, running, operator, ways)                                                \
-  for (; line + (ways > 1) < each.count; line += ways) {                                        \
-    int64_t at[ways], end = each.length * each.step;                                            \
-    running totals[ways];                                                                       \
-    EACH_WAY(ways) at[way] = st_min(line + way, each.count - 1) * each.line_step;               \
-    EACH_WAY(ways) totals[way] = each.continues ? to[at[way] - each.step] : from[at[way]];      \
-    if (!each.continues) EACH_WAY(ways) to[at[way]] = (type)totals[way];                        \
-    for (int64_t i = each.continues ? 0 : each.step; i < end; i += each.step) {                 \
-      EACH_WAY(ways) totals[way] = totals[way] operator from[at[way] + i];                      \
-      EACH_WAY(ways) to[at[way] + i] = (type)totals[way];                                       \
-    }                                                                                           \
+#define SCAN_WAYS(type, running, operator, ways)                                           \
+  for (; line + (ways > 1) < each.count; line += ways) {                                   \
+    int64_t at[ways], end = each.length * each.step;                                       \
+    running totals[ways];                                                                  \
+    EACH_WAY(ways) at[way] = st_min(line + way, each.count - 1) * each.line_step;          \
+    EACH_WAY(ways) totals[way] = each.continues ? to[at[way] - each.step] : from[at[way]]; \
+    if (!each.continues) EACH_WAY(ways) to[at[way]] = (type)totals[way];                   \
+    for (int64_t i = each.continues ? 0 : each.step; i < end; i += each.step) {            \
+      EACH_WAY(ways) totals[way] = totals[way] operator from[at[way] + i];                 \
+      EACH_WAY(ways) to[at[way] + i] = (type)totals[way];                                  \
+    }                                                                                      \
   }
 #define EACH_WAY(ways) _Pragma("GCC unroll 4") for (int way = 0; way < ways; way++)
 

@@ -1,73 +1,122 @@
-/* Softmax of dense lines, a few at a time, so that every step after the first finds them in cache. */
+/* Softmax of dense tensors. It takes a few lines at a time through all of its steps, so that only
+   the first step waits for memory. */
 #include "backend/cpu/reduce/fold.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
 
 enum {
-  BATCH_BYTES = 8 << 10,
-  SHORTEST_ROW = 16,
-  LONGEST_ROW = 64 << 10,
+  BATCH_BYTES = 12 << 10,
+  SHORTEST_ROW = 16,                           /* shorter rows do not fill packets */
+  LONGEST_ROW = 64 << 10,                      /* longer rows are better shared between threads */
+  LONGEST_COLUMN = 4 * ST_LONGEST_RUNNING_SUM, /* longer columns need a pairwise sum */
+  MOST_LINES = 512,                            /* in a batch */
   ELEMENT_COST = 12,
 };
 
+/* The tensors are seen as blocks of `length` rows of `width` elements. If the width is 1, each
+   block is one line in memory, and otherwise each of its columns is a line. */
 typedef struct {
   const char *source;
   char *target;
-  int64_t length, size;
+  int64_t length, width, size;
+  int64_t lines, batches; /* how many lines a batch has, and how many batches a block's columns */
   const st_fold_kernels *maximum, *sum;
   st_element lowest, zero;
+  _Alignas(ST_MAX_ITEMSIZE) char ones[ST_MAX_PACKET_BYTES];
   const st_kernel *operations;
 } softmax;
 
-/* Shorter rows do not fill packets, and longer ones are better shared between threads. */
-bool st_cpu_softmax_suits(const st_device *device, int64_t row_length) {
+bool st_cpu_softmax_suits(const st_device *device, int64_t length, int64_t width) {
   (void)device;
-  return row_length >= SHORTEST_ROW && row_length <= LONGEST_ROW;
+  if (width > 1) return width >= SHORTEST_ROW && length <= LONGEST_COLUMN;
+  return length >= SHORTEST_ROW && length <= LONGEST_ROW;
 }
 
-/* Applies an operation of two operands to each row and that row's own number. */
-static void apply_by_row(const softmax *self, st_operation operation, char *to, const st_rows *rows,
-                         const char *numbers) {
-  _Alignas(ST_MAX_PACKET_BYTES) char number[ST_MAX_PACKET_BYTES];
-  for (int64_t row = 0; row < rows->rows; row++) {
-    st_splat(number, numbers + row * self->size, self->size);
-    const void *in[] = {rows->data + row * rows->pitch, number, NULL};
-    self->operations[operation](rows->columns, to + row * rows->pitch, in, 1 << 1);
+static void fold_lines(const softmax *self, const st_fold_kernels *kernels,
+                       const st_element *identity, const st_rows *rows, char *totals) {
+  if (self->width == 1) {
+    kernels->across(rows, totals, identity);
+    return;
   }
+  for (int64_t at = 0; at < rows->columns * self->size; at += ST_MAX_PACKET_BYTES)
+    st_splat(totals + at, identity, self->size);
+  kernels->down(rows, totals);
+}
+
+/* Applies an operation to each element and its line's number. Where rows follow each other closely,
+   a row's last packet runs on into the next row, which then overwrites what it left. */
+static void apply_by_line(const softmax *self, st_operation operation, char *to, int64_t to_pitch,
+                          const st_rows *rows, const char *numbers) {
+  int64_t bytes = rows->columns * self->size, overrun = rows->columns;
+  if (to_pitch == bytes && rows->pitch == bytes)
+    overrun = st_round_up(bytes, ST_MAX_PACKET_BYTES) / self->size;
+  _Alignas(ST_MAX_PACKET_BYTES) char number[ST_MAX_PACKET_BYTES];
+  bool is_by_row = self->width == 1;
+  for (int64_t row = 0; row < rows->rows; row++) {
+    if (is_by_row) st_splat(number, numbers + row * self->size, self->size);
+    const void *in[] = {rows->data + row * rows->pitch, is_by_row ? number : numbers, NULL};
+    self->operations[operation](row + 1 < rows->rows ? overrun : rows->columns, to + row * to_pitch,
+                                in, (unsigned)is_by_row << 1);
+  }
+}
+
+/* Computes exp(x - max), which cannot overflow, and scales each line of that to a sum of 1. */
+static void normalize(const softmax *self, int64_t first, st_rows rows, char *scratch) {
+  _Alignas(ST_CACHE_LINE) char per_line[MOST_LINES * ST_MAX_ITEMSIZE];
+  rows.data = self->source + first * self->size;
+  st_rows powers = {scratch, rows.rows, rows.columns, rows.columns * self->size};
+  fold_lines(self, self->maximum, &self->lowest, &rows, per_line);
+  apply_by_line(self, ST_OP_SUB, scratch, powers.pitch, &rows, per_line);
+  self->operations[ST_OP_EXP](rows.rows * rows.columns, scratch,
+                              (const void *[]){scratch, NULL, NULL}, 0);
+  fold_lines(self, self->sum, &self->zero, &powers, per_line);
+  self->operations[ST_OP_DIV](self->width == 1 ? rows.rows : rows.columns, per_line,
+                              (const void *[]){self->ones, per_line, NULL}, 1);
+  apply_by_line(self, ST_OP_MUL, self->target + first * self->size, rows.pitch, &powers, per_line);
 }
 
 static void normalize_rows(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const softmax *self = context;
-  const int64_t pitch = self->length * self->size, batch = st_max(BATCH_BYTES / pitch, 1);
-  _Alignas(ST_CACHE_LINE) char per_row[BATCH_BYTES / SHORTEST_ROW];
-  for (int64_t row = first; row < end; row += batch) {
-    st_rows rows = {self->source + row * pitch, st_min(batch, end - row), self->length, pitch};
-    self->maximum->across(&rows, per_row, &self->lowest);
-    apply_by_row(self, ST_OP_SUB, worker->scratch, &rows, per_row);
-    rows.data = worker->scratch;
-    self->operations[ST_OP_EXP](rows.rows * rows.columns, worker->scratch,
-                                (const void *[]){rows.data, NULL, NULL}, 0);
-    self->sum->across(&rows, per_row, &self->zero);
-    apply_by_row(self, ST_OP_DIV, self->target + row * pitch, &rows, per_row);
+  for (int64_t row = first; row < end; row += self->lines) {
+    st_rows rows = {NULL, st_min(self->lines, end - row), self->length, self->length * self->size};
+    normalize(self, row * self->length, rows, worker->scratch);
+  }
+}
+
+static void normalize_columns(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const softmax *self = context;
+  for (int64_t item = first; item < end; item++) {
+    int64_t block = item / self->batches, column = item % self->batches * self->lines;
+    st_rows rows = {NULL, self->length, st_min(self->lines, self->width - column),
+                    self->width * self->size};
+    normalize(self, block * self->length * self->width + column, rows, worker->scratch);
   }
 }
 
 st_status st_cpu_softmax(st_engine *engine, const st_softmax_job *job) {
-  const st_tensor *target = job->target;
-  st_dtype dtype = target->dtype;
+  st_dtype dtype = job->target->dtype;
   softmax self = {.source = st_tensor_data(job->source),
-                  .target = st_tensor_data(target),
-                  .length = target->shape.lengths[target->shape.ndim - 1],
+                  .target = st_tensor_data(job->target),
+                  .length = job->length,
+                  .width = job->width,
                   .size = st_itemsize(dtype),
                   .maximum = st_fold_for(engine->arch, ST_OP_MAXIMUM, dtype),
                   .sum = st_fold_for(engine->arch, ST_OP_ADD, dtype),
                   .lowest = st_fold_identity(ST_OP_MAXIMUM, dtype),
                   .zero = st_fold_identity(ST_OP_ADD, dtype),
                   .operations = st_math_for(engine->arch, dtype)->operations};
-  st_work work = {.task = normalize_rows,
-                  .context = &self,
-                  .items = st_tensor_size(target) / self.length,
-                  .item_cost = ELEMENT_COST * self.length,
-                  .scratch_bytes = st_max(BATCH_BYTES, self.length * self.size)};
+  st_element_store(dtype, self.ones, st_integer(1));
+  st_splat(self.ones, self.ones, self.size);
+  self.lines = st_clamp(BATCH_BYTES / (self.length * self.size), 1, MOST_LINES);
+  st_work work = {normalize_rows, &self, st_tensor_size(job->target) / (self.length * self.width),
+                  .item_cost = ELEMENT_COST * self.length};
+  if (self.width > 1) {
+    self.lines = st_round_up(self.lines, ST_CACHE_LINE);
+    self.batches = st_divide_up(self.width, self.lines);
+    work.task = normalize_columns;
+    work.items *= self.batches;
+    work.item_cost *= st_min(self.lines, self.width);
+  }
+  work.scratch_bytes = self.lines * self.length * self.size;
   return st_parallel(engine, &work);
 }

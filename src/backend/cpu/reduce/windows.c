@@ -43,7 +43,7 @@ typedef struct {
   st_fold fold;
   pass first, second; /* the second has a count of 1 if it is not needed */
   spacing spacing;
-  int64_t lowest, staged_count; /* the range of a chained source that is copied to scratch */
+  st_patch staged; /* the rows of a chained source that are copied to scratch */
   int64_t buffer_bytes;
   st_work work;
   st_tiling tiling;
@@ -94,9 +94,9 @@ static void fold_tile(const windows_plan *self, const st_tile *tile, const char 
 static const char *find_source(const windows_plan *self, char *room) {
   const st_loop_operand *input = &self->job->loop.operands[1];
   if (!input->chain) return input->storage->data + input->offset;
-  st_gather(self->moves, (st_grid){room, 0, input->itemsize}, input,
-            (st_patch){input->offset + self->lowest, 0, input->itemsize, 1, self->staged_count});
-  return room - self->lowest;
+  st_gather(self->moves, (st_grid){room, self->staged.row_step, input->itemsize}, input,
+            self->staged);
+  return room + (input->offset - self->staged.offset);
 }
 
 static void fold_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
@@ -198,21 +198,23 @@ static bool plan_tiles(windows_plan *self) {
   return true;
 }
 
-/* Finds the range of a chained source that the windows read. Returns false if that is too much to
+/* Finds the rows of a chained source that the windows read. Returns false if they are too much to
    copy, which leaves the job to be split into regions. */
 static bool plan_staging(windows_plan *self) {
   const st_loop *loop = &self->job->loop;
   const st_loop_operand *input = &loop->operands[1];
-  self->lowest = self->staged_count = 0;
+  self->staged = (st_patch){0};
   if (!input->chain) return true;
-  int64_t bytes = input->itemsize;
+  int64_t size = input->itemsize, lowest = input->offset, highest = input->offset;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {
     int64_t span = (loop->shape.lengths[axis] - 1) * input->strides[axis];
-    self->lowest += st_min(span, 0);
-    bytes += st_abs(span);
+    *(span < 0 ? &lowest : &highest) += span;
   }
-  self->staged_count = bytes / input->itemsize;
-  return bytes <= MOST_STAGED_BYTES && self->staged_count <= st_shape_size(&loop->shape);
+  int64_t columns = input->chain->axes[input->chain->ndim - 1].length, pitch = columns * size;
+  int64_t rows = highest / pitch - lowest / pitch + 1;
+  self->staged = (st_patch){lowest - lowest % pitch, pitch, size, rows, columns};
+  return rows * columns <= MOST_STAGED_BYTES / size &&
+         rows * columns / 2 <= st_shape_size(&loop->shape);
 }
 
 st_status st_cpu_prepare_windows(st_engine *engine, st_job *job, st_job_plan **plan) {
@@ -230,13 +232,13 @@ st_status st_cpu_prepare_windows(st_engine *engine, st_job *job, st_job_plan **p
   }
   const st_tiling *tiling = &self->tiling;
   int64_t reads = self->spacing.step * (self->first.count + self->second.count);
-  self->work = (st_work){.task = fold_tiles,
-                         .context = self,
-                         .items = tiling->count,
-                         .item_cost = tiling->rows * tiling->columns * reads / 2,
-                         .scratch_bytes = 2 * self->buffer_bytes +
-                                          self->staged_count * job->loop.operands[1].itemsize,
-                         .most_workers = self->staged_count > 0};
+  self->work =
+      (st_work){.task = fold_tiles,
+                .context = self,
+                .items = tiling->count,
+                .item_cost = tiling->rows * tiling->columns * reads / 2,
+                .scratch_bytes = 2 * self->buffer_bytes + self->staged.rows * self->staged.row_step,
+                .most_workers = self->staged.rows > 0};
   *plan = &self->base;
   return ST_OK;
 }

@@ -17,16 +17,15 @@ enum {
 
 /* On a CPU, separate operations are faster: the compiler vectorises them, but not this kernel's
    lanes. */
-bool st_opencl_softmax_suits(const st_device *device, int64_t row_length) {
-  return device->gpu_shape && row_length <= LONGEST_ROW;
+bool st_opencl_softmax_suits(const st_device *device, int64_t length, int64_t width) {
+  return device->gpu_shape && width == 1 && length <= LONGEST_ROW;
 }
 
 st_status st_opencl_softmax(st_engine *engine, const st_softmax_job *job) {
   const st_tensor *source = job->source, *target = job->target;
   st_device *device = st_tensor_device(target);
   ST_TRY(st_check_device_dtype(engine, device, target->dtype));
-  int64_t length = target->shape.lengths[target->shape.ndim - 1],
-          rows = st_tensor_size(target) / length;
+  int64_t length = job->length, rows = st_tensor_size(target) / length;
   int64_t itemsize = st_itemsize(target->dtype), width = PACK_BYTES / itemsize;
   if ((length | source->offset | target->offset) % width != 0) width = 1;
   char options[64];

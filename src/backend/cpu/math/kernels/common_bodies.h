@@ -53,12 +53,23 @@ ST_INLINE PACKET NAME(spread_nan)(PACKET result, PACKET source) {
 #endif
 }
 
+/* Picks the greater or the lesser of each two lanes, and `b` where either is a NaN. Compilers turn
+   this loop into one instruction, which they do not do for a comparison and a select. */
+ST_INLINE PACKET NAME(pick)(bool greater, PACKET a, PACKET b) {
+  ELEMENT lanes[LANES];
+#pragma GCC unroll 1
+  for (int lane = 0; lane < LANES; lane++)
+    lanes[lane] = (greater ? a[lane] > b[lane] : a[lane] < b[lane]) ? a[lane] : b[lane];
+  memcpy(&b, lanes, sizeof b);
+  return b;
+}
+
 ST_INLINE PACKET NAME(minimum)(OPERANDS x) {
-  return NAME(spread_nan)(NAME(select)((MASK)(x.a < x.b), x.a, x.b), x.a);
+  return NAME(spread_nan)(NAME(pick)(false, x.a, x.b), x.a);
 }
 
 ST_INLINE PACKET NAME(maximum)(OPERANDS x) {
-  return NAME(spread_nan)(NAME(select)((MASK)(x.a > x.b), x.a, x.b), x.a);
+  return NAME(spread_nan)(NAME(pick)(true, x.a, x.b), x.a);
 }
 
 ST_INLINE PACKET NAME(clamp)(OPERANDS x) {

@@ -1,5 +1,7 @@
 /* One dtype's argmin and argmax kernels. `is_max` is a constant in each use. */
 
+#include "backend/cpu/math/kernels/common_bodies.h"
+
 #if defined(IS_FLOAT)
 #define HIGHEST INFINITY
 #define LOWEST (-INFINITY)
@@ -15,18 +17,7 @@
 #endif
 
 ST_INLINE MASK NAME(is_nan)(PACKET x) {
-  PACKET same = x;
-  return (MASK)(x != same);
-}
-
-/* Gives `best` where `x` is a NaN. Compilers know this loop as one instruction. */
-ST_INLINE PACKET NAME(better)(bool is_max, PACKET x, PACKET best) {
-  ELEMENT lanes[LANES];
-#pragma GCC unroll 1
-  for (int lane = 0; lane < LANES; lane++)
-    lanes[lane] = (is_max ? x[lane] > best[lane] : x[lane] < best[lane]) ? x[lane] : best[lane];
-  memcpy(&best, lanes, sizeof best);
-  return best;
+  return (MASK)NAME(ne)((OPERANDS){.a = x, .b = x});
 }
 
 /* Returns a packet that has the best of the lanes in every lane. */
@@ -36,7 +27,7 @@ ST_INLINE PACKET NAME(best_lane)(bool is_max, PACKET packet) {
     PACKET partners = packet;
 #pragma GCC unroll 32
     for (int lane = 0; lane < LANES; lane++) partners[lane] = packet[lane ^ distance];
-    packet = NAME(better)(is_max, partners, packet);
+    packet = NAME(pick)(is_max, partners, packet);
   }
   return packet;
 }
@@ -73,20 +64,20 @@ ST_INLINE int64_t NAME(search_row)(bool is_max, const char *data, int64_t column
     for (; at + RUNS * BYTES <= end; at += RUNS * BYTES) {
       EACH_RUN {
         PACKET x = NAME(load)(data + at + run * BYTES);
-        runs[run] = NAME(better)(is_max, x, runs[run]);
+        runs[run] = NAME(pick)(is_max, x, runs[run]);
         nans |= NAME(is_nan)(x);
       }
     }
     if (at < end) {
       EACH_RUN {
         PACKET x = NAME(load)(data + st_min(at + run * BYTES, bytes - BYTES));
-        runs[run] = NAME(better)(is_max, x, runs[run]);
+        runs[run] = NAME(pick)(is_max, x, runs[run]);
         nans |= NAME(is_nan)(x);
       }
     }
     if (!skips_nan && NAME(any)(nans)) return NAME(find)(data, chunk, bytes, best, true);
-    PACKET joined = NAME(better)(is_max, NAME(better)(is_max, runs[0], runs[1]),
-                                 NAME(better)(is_max, runs[2], runs[3]));
+    PACKET joined = NAME(pick)(is_max, NAME(pick)(is_max, runs[0], runs[1]),
+                               NAME(pick)(is_max, runs[2], runs[3]));
     if (chunk > 0 && !NAME(any)((MASK)(joined != best))) continue;
     best = NAME(best_lane)(is_max, joined);
     best_chunk = chunk;
@@ -143,7 +134,8 @@ ST_INLINE void NAME(search_band)(bool is_max, st_rows band, int64_t rows_before,
         PACKET x = NAME(load)(band.data + rows[run] * band.pitch + at);
         MASK wins = NAME(beats)(is_max, x, best, skips);
         best = NAME(select)(wins, x, best);
-        mark = NAME(select)(wins, (PACKET)((WRAPPING){0} + (UNSIGNED_ELEMENT)(rows[run] + 1)), mark);
+        mark =
+            NAME(select)(wins, (PACKET)((WRAPPING){0} + (UNSIGNED_ELEMENT)(rows[run] + 1)), mark);
       }
       NAME(store)(extremes + at, best);
       NAME(store)((char *)marks + at, mark);

@@ -6,15 +6,15 @@
 enum { RUNS = 4, LONG_ROW_BYTES = 1024 };
 #define EACH_RUN _Pragma("GCC unroll 4") for (int run = 0; run < RUNS; run++)
 
-#define DEFINE_FOLD(name, across)                                                               \
-  static void NAME(name##_across)(const st_rows *rows, void *totals, const void *identity) {    \
-    NAME(across)(NAME(name), rows, totals, identity);                                           \
-  }                                                                                             \
-  static void NAME(name##_down)(const st_rows *rows, void *totals) {                            \
-    NAME(down)(NAME(name), rows, totals);                                                       \
-  }                                                                                             \
+#define DEFINE_FOLD(name, across)                                                                \
+  static void NAME(name##_across)(const st_rows *rows, void *totals, const void *identity) {     \
+    NAME(across)(NAME(name), rows, totals, identity);                                            \
+  }                                                                                              \
+  static void NAME(name##_down)(const st_rows *rows, void *totals) {                             \
+    NAME(down)(NAME(name), rows, totals);                                                        \
+  }                                                                                              \
   static void NAME(name##_windows)(const st_windows *each, void *totals, const void *identity) { \
-    NAME(windows)(NAME(name), *each, totals, identity);                                         \
+    NAME(windows)(NAME(name), *each, totals, identity);                                          \
   }
 #define LIST_FOLD(name) \
   { NAME(name##_across), NAME(name##_down), NAME(name##_windows) }

@@ -27,35 +27,36 @@ ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
 }
 
 /* Folds four runs of `length` bytes, `distance` apart. Memory serves them faster side by side than
-   one by one. In each, short chains meet in a binary tree, kept as a stack of complete subtrees. */
+   one by one. In each run, a few packets at a time are folded in order, and those totals meet in a
+   binary tree, which is kept as a stack of complete subtrees. */
 ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distance, int64_t length,
                                PACKET identity, PACKET totals[RUNS]) {
-  PACKET subtrees[64][RUNS], chain[RUNS];
+  PACKET subtrees[64][RUNS], running[RUNS];
   int depth = 0;
   if (length <= ST_LONGEST_RUNNING_SUM * BYTES) {
-    EACH_RUN chain[run] = identity;
+    EACH_RUN running[run] = identity;
 #pragma GCC unroll 1
     for (int64_t at = 0; at < length; at += BYTES)
-      EACH_RUN chain[run] = FOLD(NAME(load)(data + at + run * distance), chain[run]);
-    EACH_RUN totals[run] = chain[run];
+      EACH_RUN running[run] = FOLD(NAME(load)(data + at + run * distance), running[run]);
+    EACH_RUN totals[run] = running[run];
     return;
   }
-  for (int64_t at = 0, chains = 1;; chains++) {
-    EACH_RUN chain[run] = identity;
+  for (int64_t at = 0, leaves = 1;; leaves++) {
+    EACH_RUN running[run] = identity;
     for (int64_t end = st_min(at + ST_LONGEST_RUNNING_SUM * BYTES, length); at < end; at += BYTES)
-      EACH_RUN chain[run] = FOLD(NAME(load)(data + at + run * distance), chain[run]);
-    for (int64_t carry = chains; depth > 0 && (carry % 2 == 0 || at == length); carry /= 2) {
+      EACH_RUN running[run] = FOLD(NAME(load)(data + at + run * distance), running[run]);
+    for (int64_t carry = leaves; depth > 0 && (carry % 2 == 0 || at == length); carry /= 2) {
       depth--;
-      EACH_RUN chain[run] = FOLD(subtrees[depth][run], chain[run]);
+      EACH_RUN running[run] = FOLD(subtrees[depth][run], running[run]);
     }
     if (at == length) break;
-    EACH_RUN subtrees[depth][run] = chain[run];
+    EACH_RUN subtrees[depth][run] = running[run];
     depth++;
   }
-  EACH_RUN totals[run] = chain[run];
+  EACH_RUN totals[run] = running[run];
 }
 
-/* The last `rest` elements of a row, among identities. */
+/* Loads the last `rest` elements of a row, and fills the other lanes with the identity. */
 ST_INLINE PACKET NAME(load_rest)(const char *data, int64_t columns, int64_t rest, PACKET identity) {
   if (columns < LANES) return NAME(load_partly)(data, rest, identity);
   MASK place = {0};
@@ -77,8 +78,9 @@ ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, const char *data, int64_t co
   return NAME(fold_lanes)(body, FOLD(FOLD(low, high), total));
 }
 
-/* The runs are the quarters of one row, or better, since those are then read from end to end, the
-   same quarter of four long rows that lie far apart. Either way a row has the same total. */
+/* The four runs are normally the quarters of one row. With enough long rows, they are instead the
+   same quarter of four rows that lie far apart, so that each row is read from end to end. A row has
+   the same total either way. */
 ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *totals,
                             const ELEMENT *start) {
   PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS];
@@ -95,7 +97,7 @@ ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *total
       totals[row + i * band] =
           NAME(finish_row)(body, data + i * band * pitch, columns, identity, parts + i, RUNS);
   }
-  /* Short rows go one by one, but take turns from four bands, which keeps four operands going. */
+  /* Short rows go one by one, but from four bands in turn, so memory still serves four runs. */
   const int64_t short_band = band > 0 ? 0 : rows->rows / RUNS;
   for (int64_t turn = RUNS * band; turn < rows->rows; turn++) {
     const int64_t row = turn < RUNS * short_band ? turn / RUNS + turn % RUNS * short_band : turn;
@@ -106,7 +108,7 @@ ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *total
   }
 }
 
-/* One row or four, from a packet or from one lane. */
+/* Folds `count` rows, which is 1 or 4, at a whole packet of columns or at a single column. */
 ST_INLINE PACKET NAME(fold_rows)(NAME(body) body, const char *data, int64_t pitch, int count,
                                  bool is_whole) {
   _Static_assert(RUNS == 4, "the folds are spelled out");
@@ -141,7 +143,7 @@ ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch,
 ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
   const int64_t bytes = rows->columns * SIZE, pitch = rows->pitch;
   const int64_t band = rows->rows / RUNS;
-  /* Long rows are read as four operands, a quarter of the tile apart. */
+  /* Long rows are read as four runs, a quarter of the tile apart. */
   const int64_t distance = pitch >= LONG_ROW_BYTES ? band : 1, step = distance == 1 ? RUNS : 1;
   for (int64_t turn = 0; turn < band; turn++)
     NAME(fold_into)(body, rows->data + turn * step * pitch, distance * pitch, RUNS, totals, bytes);
@@ -204,14 +206,18 @@ static const st_fold_kernels NAME(folds)[ST_OP_END] = {
     [ST_OP_BOR] = LIST_FOLD(bor),
 };
 #else
+#ifndef IS_SIGNED
 DEFINE_FOLD(add, across)
 DEFINE_FOLD(mul, across)
+#endif
 DEFINE_FOLD(minimum, across)
 DEFINE_FOLD(maximum, across)
 
 static const st_fold_kernels NAME(folds)[ST_OP_END] = {
+#ifndef IS_SIGNED
     [ST_OP_ADD] = LIST_FOLD(add),
     [ST_OP_MUL] = LIST_FOLD(mul),
+#endif
     [ST_OP_MINIMUM] = LIST_FOLD(minimum),
     [ST_OP_MAXIMUM] = LIST_FOLD(maximum),
 };

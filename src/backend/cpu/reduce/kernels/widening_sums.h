@@ -134,7 +134,8 @@ static void NAME(widening_down)(const st_rows *rows, void *totals) {
                        st_min(STRIP, rows->columns - first), 0};
       st_windows band = {strip, offsets, (int)st_min(BAND, rows->rows - row)};
       NAME(widening_windows)(&band, sums, NULL);
-      for (int64_t i = 0; i < strip.columns; i++) ((int64_t *)totals)[first + i] += (int64_t)sums[i];
+      for (int64_t i = 0; i < strip.columns; i++)
+        ((int64_t *)totals)[first + i] += (int64_t)sums[i];
     }
   }
 }

@@ -42,6 +42,7 @@ describe("sums of narrow integers #math", function()
         for _, value in ipairs(ends) do
           local t = st.full({301, 67}, value, dtype)
           assert.equal(301 * 67 * value, t:sum())
+          assert.equal(4095 * value, t:flatten():narrow(1, 1, 4095):sum())
           assert.equal(301 * value, t:sum(1)[67])
           assert.equal(256 * value, t:unfold(1, 16, 99):unfold(2, 16):sum{axis = {3, 4}}[{3, 52}])
         end

@@ -178,21 +178,22 @@ ST_INLINE void NAME(windows)(NAME(body) body, st_windows each, char *totals, con
 
 #ifdef IS_BOOL
 /* Takes the place of `across` for bools. It leaves a row at the first packets that differ from the
-   identity, since nothing after them can change the total. */
+   identity, since no others can change the total. A row's quarters are read side by side. */
 ST_INLINE void NAME(search)(NAME(body) body, const st_rows *rows, ELEMENT *totals,
                             const ELEMENT *start) {
   const PACKET identity = NAME(splat)(*start);
   const int64_t columns = rows->columns, last = columns - LANES;
+  const int64_t quarter = columns / (RUNS * LANES) * LANES;
   for (int64_t row = 0; row < rows->rows; row++) {
     const char *data = rows->data + row * rows->pitch;
     bool differs = false;
-    int64_t at = 0;
-    for (; !differs && at + RUNS * LANES <= columns; at += RUNS * LANES)
-      differs = NAME(any)((MASK)(NAME(fold_rows)(body, data + at, LANES, RUNS, true) != identity));
+    for (int64_t at = 0; !differs && at < quarter; at += LANES)
+      differs =
+          NAME(any)((MASK)(NAME(fold_rows)(body, data + at, quarter, RUNS, true) != identity));
     if (last < 0)
       differs = NAME(any)((MASK)(NAME(load_partly)(data, columns, identity) != identity));
     else
-      for (; at < columns && !differs; at += LANES)
+      for (int64_t at = RUNS * quarter; at < columns && !differs; at += LANES)
         differs = NAME(any)((MASK)(NAME(load)(data + st_min(at, last)) != identity));
     totals[row] = *start ^ differs;
   }

@@ -64,22 +64,23 @@ ST_INLINE void NAME(add_pairs)(PACKET packet, WIDE *both, WIDE *high) {
 }
 
 ST_INLINE int64_t NAME(sum_row)(const char *data, int64_t columns) {
-  /* A wide lane holds the sum of 256 elements, which is two from each packet and from the rest. */
-  enum { BATCH_BYTES = 124 * BYTES };
-  const int64_t rest = columns % LANES, whole = (columns - rest) * SIZE;
+  /* A wide lane can hold the sum of 256 elements. It takes two from each packet, and the first
+     batch has up to four packets more. */
+  enum { BATCH_BYTES = (128 / RUNS - 1) * BYTES };
+  const int64_t rest = columns % LANES, quarter = columns / (RUNS * LANES) * BYTES;
   NAME(longs) sums = {0};
   WIDE both = {0}, high = {0};
   if (rest) NAME(add_pairs)(NAME(load_rest)(data, columns, rest, (PACKET){0}), &both, &high);
+#pragma GCC unroll 1
+  for (int64_t at = RUNS * quarter; at < (columns - rest) * SIZE; at += BYTES)
+    NAME(add_pairs)(NAME(load)(data + at), &both, &high);
   int64_t at = 0;
   do {
-    const int64_t end = st_min(at + BATCH_BYTES, whole);
-    for (; at + RUNS * BYTES <= end; at += RUNS * BYTES)
-      EACH_RUN NAME(add_pairs)(NAME(load)(data + at + run * BYTES), &both, &high);
-#pragma GCC unroll 1
-    for (; at < end; at += BYTES) NAME(add_pairs)(NAME(load)(data + at), &both, &high);
+    for (const int64_t end = st_min(at + BATCH_BYTES, quarter); at < end; at += BYTES)
+      EACH_RUN NAME(add_pairs)(NAME(load)(data + at + run * quarter), &both, &high);
     sums += NAME(add_neighbours)(both - (high << BITS) + high);
     both = high = (WIDE){0};
-  } while (at < whole);
+  } while (at < quarter);
   uint64_t total = 0;
   for (size_t lane = 0; lane < BYTES / sizeof total; lane++) total += sums[lane];
   return (int64_t)(total - (uint64_t)st_round_up(columns, LANES) * BIAS);

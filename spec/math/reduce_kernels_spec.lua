@@ -209,7 +209,8 @@ end)
 
 describe("running totals of many lines #math", function()
   it("have the bits of one step after another", function()
-    for _, shape in ipairs{{1, 9000, 1}, {6, 2100, 1}, {5, 700, 3}, {2, 300, 15}, {2, 9, 17}, {2100, 3, 2}, {5, 1, 1}} do
+    local shapes = {{1, 9000, 1}, {6, 2100, 1}, {5, 700, 3}, {2, 300, 15}, {2, 9, 17}, {2100, 3, 2}, {5, 1, 1}}
+    for _, shape in ipairs(shapes) do
       for _, dtype in ipairs{"float32", "float64", "int8", "uint16", "int64", "bool"} do
         local t = dtype:find "float" and st.random(1):uniform(shape, dtype) / 99 + 1 or scattered(shape, dtype)
         for name, step in pairs{cumsum = st.add, cumprod = st.mul} do

@@ -27,7 +27,7 @@ typedef struct {
    too few lines are left, the last is repeated. That is safe in place, since reads precede writes.
  */
 #define SCAN_WAYS(type, running, operator, ways)                                           \
-  for (; line + (ways > 1) < each.count; line += ways) {                                   \
+  for (; line + ((ways) > 1) < each.count; line += (ways)) {                               \
     int64_t at[ways], end = each.length * each.step;                                       \
     running totals[ways];                                                                  \
     EACH_WAY(ways) at[way] = st_min(line + way, each.count - 1) * each.line_step;          \
@@ -38,16 +38,17 @@ typedef struct {
       EACH_WAY(ways) to[at[way] + i] = (type)totals[way];                                  \
     }                                                                                      \
   }
-#define EACH_WAY(ways) _Pragma("GCC unroll 4") for (int way = 0; way < ways; way++)
+#define EACH_WAY(ways) _Pragma("GCC unroll 4") for (int way = 0; way < (ways); way++)
 
-#define DEFINE_SCAN(name, type, running, operator)   \
-  static void name(const lines *given) {             \
-    const lines each = *given;                       \
-    const type *from = (const type *)each.from;      \
-    type *to = (type *)each.to;                      \
-    int64_t line = 0;                                \
-    SCAN_WAYS(type, running, operator, SIDE_BY_SIDE) \
-    SCAN_WAYS(type, running, operator, 1)            \
+#define DEFINE_SCAN(name, type, running, operator)    \
+  static void name(const lines *given) {              \
+    const lines each = *given;                        \
+    typedef type element;                             \
+    const element *from = (const element *)each.from; \
+    element *to = (element *)each.to;                 \
+    int64_t line = 0;                                 \
+    SCAN_WAYS(type, running, operator, SIDE_BY_SIDE)  \
+    SCAN_WAYS(type, running, operator, 1)             \
   }
 
 /* X(CONSTANT, type, type of a running total). Signed integers wrap as unsigned ones do. */

@@ -59,7 +59,7 @@ ST_INLINE PACKET NAME(pick)(bool greater, PACKET a, PACKET b) {
   ELEMENT lanes[LANES];
 #pragma GCC unroll 1
   for (int lane = 0; lane < LANES; lane++)
-    lanes[lane] = (greater ? a[lane] > b[lane] : a[lane] < b[lane]) ? a[lane] : b[lane];
+    lanes[lane] = (ELEMENT)((greater ? a[lane] > b[lane] : a[lane] < b[lane]) ? a[lane] : b[lane]);
   memcpy(&b, lanes, sizeof b);
   return b;
 }

@@ -109,7 +109,7 @@ static void NAME(widening_windows)(const st_windows *given, void *totals, const 
     for (int64_t i = 0; last < 0 && i < columns; i++) {
       to[i] = 0;
       for (int k = 0; k < each.count; k++)
-        to[i] += NAME(widen_one)(data + each.offsets[k] + i * SIZE);
+        to[i] = (NAME(wide_element))(to[i] + NAME(widen_one)(data + each.offsets[k] + i * SIZE));
     }
     for (int64_t first = 0; last >= 0 && first < columns; first += RUNS * WIDE_LANES) {
       int64_t at[RUNS];

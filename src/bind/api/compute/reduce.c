@@ -2,6 +2,7 @@
 #include "bind/api/compute/math.h"
 #include "bind/fuse/trace.h"
 #include "bind/runtime/results.h"
+#include "ops/math/compare.h"
 #include "ops/reduce/scan.h"
 
 /* Returns the stack index of the setting `out`. */
@@ -57,10 +58,21 @@ static int scan(st_call *call) {
   return 1;
 }
 
+static int equal(st_call *call) {
+  st_peek rooms[2];
+  st_operand operands[] = {st_check_operand(call, 1, &rooms[0]),
+                           st_check_operand(call, 2, &rooms[1])};
+  bool answer = false;
+  ST_RUN(call, st_equal(call->engine, operands, &answer));
+  lua_pushboolean(call->L, answer);
+  return 1;
+}
+
 #define FUNCTION_OF(constant, name) {#name, reduce, 2, ST_BOTH, constant},
 
 const st_function st_reduce_functions[] = {
     {"cumsum", scan, 2, ST_BOTH, ST_OP_ADD},
     {"cumprod", scan, 2, ST_BOTH, ST_OP_MUL},
+    {"equal", equal, 2, ST_BOTH, 0},
     ST_REDUCTIONS(FUNCTION_OF){0},
 };

@@ -1,21 +1,7 @@
----st.equal and st.allclose, which compare whole tensors.
+---st.allclose, which compares whole tensors.
 ---@type striate.Library
 local library = ...
 local st, check, define = library.st, library.check, library.define
-
-local all_equal = st.fuse(function(a, b) return st.eq(a, b):all() end)
-
-define{
-  name = "equal", method = true, arguments = 2, operands = true,
-  body = function(a, b)
-    local shape, other_shape = st.is_tensor(a) and a:shape() or {}, st.is_tensor(b) and b:shape() or {}
-    if #shape ~= #other_shape then return false end
-    for axis = 1, #shape do
-      if shape[axis] ~= other_shape[axis] then return false end
-    end
-    return all_equal(a, b)
-  end,
-}
 
 ---Gives a number or a boolean its default dtype, as a tensor. A tensor keeps its values.
 ---@param operand striate.Tensor|number|boolean

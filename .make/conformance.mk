@@ -6,7 +6,7 @@ CASES ?= 3000
 DEVICE_CASES ?= 40
 SEED ?= 1
 
-.PHONY: conformance conformance-ulp conformance-numpy
+.PHONY: conformance conformance-ulp conformance-float32 conformance-numpy
 
 conformance: conformance-numpy $(if $(DATA),conformance-ulp)
 
@@ -17,6 +17,11 @@ $(PYTHON):
 
 conformance-ulp: $(MODULE)
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/ulp.lua "$(DATA)/ulp"
+
+# This tries every float32, which takes about a minute for each function. FUNCTIONS picks some,
+# and STEP=101 tries every 101st input.
+conformance-float32: $(MODULE)
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/float32.lua $(or $(STEP),1) $(FUNCTIONS)
 
 conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt

@@ -13,6 +13,8 @@ static void fill_uniform_slots(st_interpreter *self) {
       st_run_step(step, NULL, self->slots, 1);
     else if (node->operation == ST_OP_SCALAR)
       value = &job->scalars[node->operands[0]];
+    else if (self->plan->takes_tiles)
+      continue;
     else
       value = self->cursors[job->program.result_count + node->operands[0]].row;
     st_splat(self->slots[step->out], value, st_itemsize(node->dtype));
@@ -32,7 +34,7 @@ void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, char *
     self->slots[slot++] = scratch;
   for (int i = 0; i < plan->schedule.register_count; i++, scratch += plan->register_pitch)
     self->slots[slot++] = scratch;
-  if (!plan->uniform) fill_uniform_slots(self);
+  if (!plan->uniform || plan->takes_tiles) fill_uniform_slots(self);
 }
 
 /* A broadcast input often needs the same tile again. */
@@ -144,7 +146,15 @@ void st_interpreter_tile(st_interpreter *self) {
     self->slots[i] = self->cursors[i].tile;
     pitches[i] = self->cursors[i].pitch;
   }
-  for (int i = 0; i < schedule->uniform_count; i++) pitches[operands + i] = 0;
+  for (int i = 0; i < schedule->uniform_count; i++) {
+    const st_program *program = &self->plan->job->program;
+    const st_node *node = &program->nodes[schedule->steps[i].node];
+    pitches[operands + i] = 0;
+    if (node->operation != ST_OP_INPUT) continue;
+    /* A kernel reads the one element of each row where it lies. */
+    self->slots[operands + i] = self->slots[program->result_count + node->operands[0]];
+    pitches[operands + i] = pitches[program->result_count + node->operands[0]];
+  }
   if (step->formula) {
     st_formula formula = st_formula_of(step, schedule->clauses, self->slots);
     formula.rows = self->rows;
@@ -153,9 +163,13 @@ void st_interpreter_tile(st_interpreter *self) {
     step->formula(&formula, self->columns, self->slots[step->out]);
     return;
   }
+  char *const *slots = self->slots, *out = slots[step->out];
+  const char *a = slots[step->in[0]], *b = slots[step->in[1]], *c = slots[step->in[2]];
+  const int64_t out_pitch = pitches[step->out], a_pitch = pitches[step->in[0]];
+  const int64_t b_pitch = pitches[step->in[1]], c_pitch = pitches[step->in[2]];
   for (int64_t row = 0; row < self->rows; row++) {
-    for (int i = 0; row > 0 && i < operands; i++) self->slots[i] += self->cursors[i].pitch;
-    st_run_step(step, NULL, self->slots, self->columns);
+    const void *in[] = {a + row * a_pitch, b + row * b_pitch, c + row * c_pitch};
+    step->kernel(self->columns, out + row * out_pitch, in, step->uniform);
   }
 }
 

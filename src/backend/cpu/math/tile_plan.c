@@ -88,6 +88,15 @@ static bool has_one_step(const st_tile_plan *plan) {
   return plan->schedule.step_count - plan->schedule.uniform_count <= 1;
 }
 
+/* Returns whether the uniform slots have to be filled again for each row. A lone kernel needs no
+   such slot for an input, but a formula does, and so does a value that is computed from one. */
+static bool refills_uniform_slots(const st_tile_plan *plan) {
+  const st_schedule *schedule = &plan->schedule;
+  bool refills = schedule->steps[schedule->step_count - 1].formula != NULL;
+  for (int i = 0; i < schedule->uniform_count; i++) refills |= schedule->steps[i].kernel != NULL;
+  return plan->uniform && refills;
+}
+
 static int64_t choose_block(const st_tile_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
   if (schedule->register_count == 0 && !plan->chained) return INT32_MAX;
@@ -156,8 +165,8 @@ void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_ar
   plan->interleaved = traffic > 0 ? find_interleaved(plan) : 0;
   if (plan->interleaved) plan->block = st_min(plan->block, CACHED_BLOCK);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
-  plan->takes_tiles =
-      has_one_step(plan) && !folds && !(plan->uniform | plan->chained | plan->interleaved);
+  plan->takes_tiles = has_one_step(plan) && !folds && !(plan->chained | plan->interleaved) &&
+                      !refills_uniform_slots(plan);
   propose_tile(plan, staged_size);
 }
 

@@ -22,7 +22,27 @@
 #define st_round_float32(x) _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 #define st_round_float64(x) _mm256_round_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
+/* These give `b` where it is a NaN. */
+#define st_min_float32(a, b) _mm256_min_ps(a, b)
+#define st_max_float32(a, b) _mm256_max_ps(a, b)
+#define st_min_float64(a, b) _mm256_min_pd(a, b)
+#define st_max_float64(a, b) _mm256_max_pd(a, b)
+
+/* These convert between a float32 packet and two float64 packets. */
+#define st_widen_low_half(x) _mm256_cvtps_pd(_mm256_castps256_ps128(x))
+#define st_widen_high_half(x) _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1))
+#define st_narrow_halves(low, high) _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low))
+
+/* This rounds two float64 packets toward zero, into one int32 packet that holds their values. */
+#define st_truncate_halves(low, high) \
+  _mm256_set_m128i(_mm256_cvttpd_epi32(high), _mm256_cvttpd_epi32(low))
+
 typedef __m256i st_raw;
+
+/* The first gives the high halves of the products of unsigned 16-bit lanes. The second gives the
+   products of the low halves of unsigned 64-bit lanes. */
+#define st_multiply_high_16 _mm256_mulhi_epu16
+#define st_multiply_low_32 _mm256_mul_epu32
 
 ST_INLINE bool st_any(st_raw mask) {
   return !_mm256_testz_si256(mask, mask);

@@ -21,8 +21,27 @@
 #define st_floor_float64 vrndmq_f64
 #define st_round_float32 vrndnq_f32
 #define st_round_float64 vrndnq_f64
+#define st_min_float32 vminq_f32
+#define st_max_float32 vmaxq_f32
+#define st_min_float64 vminq_f64
+#define st_max_float64 vmaxq_f64
+#define st_truncate_halves(low, high) \
+  vmovn_high_s64(vmovn_s64(vcvtq_s64_f64(low)), vcvtq_s64_f64(high))
+#define st_widen_low_half(x) vcvt_f64_f32(vget_low_f32(x))
+#define st_widen_high_half(x) vcvt_high_f64_f32(x)
+#define st_narrow_halves(low, high) vcvt_high_f32_f64(vcvt_f32_f64(low), high)
 
 typedef uint8x16_t st_raw;
+
+ST_INLINE st_raw st_multiply_high_16(st_raw a, st_raw b) {
+  uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
+  uint32x4_t high = vmull_high_u16((uint16x8_t)a, (uint16x8_t)b);
+  return (st_raw)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)high);
+}
+
+ST_INLINE st_raw st_multiply_low_32(st_raw a, st_raw b) {
+  return (st_raw)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
+}
 
 ST_INLINE bool st_any(st_raw mask) {
   return vmaxvq_u32((uint32x4_t)mask) != 0;

@@ -15,8 +15,19 @@
 
 #define st_sqrt_float32 _mm_sqrt_ps
 #define st_sqrt_float64 _mm_sqrt_pd
+#define st_min_float32 _mm_min_ps
+#define st_max_float32 _mm_max_ps
+#define st_min_float64 _mm_min_pd
+#define st_max_float64 _mm_max_pd
+#define st_widen_low_half(x) _mm_cvtps_pd(x)
+#define st_widen_high_half(x) _mm_cvtps_pd(_mm_movehl_ps(x, x))
+#define st_truncate_halves(low, high) \
+  _mm_unpacklo_epi64(_mm_cvttpd_epi32(low), _mm_cvttpd_epi32(high))
 
 typedef __m128i st_raw;
+
+#define st_multiply_high_16 _mm_mulhi_epu16
+#define st_multiply_low_32 _mm_mul_epu32
 
 ST_INLINE bool st_any(st_raw mask) {
   return _mm_movemask_epi8(mask) != 0;

@@ -6,8 +6,8 @@
 #include "backend/cpu/runtime/prefetch.h"
 #include "expr/operation.h"
 
-/* Computes `count` dense elements. If bit i of `uniform` is set, in[i] is one value, repeated to
-   fill ST_MAX_PACKET_BYTES (casts take no such input). `out` may be exactly one of the inputs, if
+/* Computes `count` dense elements. If bit i of `uniform` is set, in[i] is one element that stands
+   for all of them (casts take no such input). `out` may be exactly one of the inputs, if
    their elements have one size. */
 typedef void (*st_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform);
 

@@ -1,5 +1,6 @@
 /* astype between every two dtypes. Packets of two widths do not line up, so these are branch-free
    loops that the compiler widens and narrows with each architecture's own instructions. */
+#include "backend/cpu/math/kernels/truncate.h"
 #include "backend/cpu/packet/packet.h"
 #include "backend/cpu/runtime/kernels.h"
 #include "core/half.h"
@@ -42,15 +43,16 @@ ST_INLINE int64_t convert_natively(st_dtype from, st_dtype to, int64_t count, vo
 #define CONSTANT_OF(constant, name, ...) constant_##name = (constant),
 enum { ST_DTYPES(CONSTANT_OF) };
 
-#define DEFINE_CAST(constant, name, type, ...)                                                    \
-  static void NAME(from_##name)(int64_t count, void *out, const void *const *in,                  \
-                                unsigned uniform) {                                               \
-    (void)uniform;                                                                                \
-    const type *source = in[0];                                                                   \
-    for (int64_t i = convert_natively(constant, (st_dtype)TARGET, count, out, source); i < count; \
-         i++)                                                                                     \
-      ((ELEMENT *)out)[i] = CONVERT(VALUE_OF(constant, source[i]));                               \
+#define DEFINE_CAST(constant, name, type, ...)                                           \
+  static void NAME(from_##name)(int64_t count, void *out, const void *const *in,         \
+                                unsigned uniform) {                                      \
+    (void)uniform;                                                                       \
+    const type *source = in[0];                                                          \
+    int64_t i = convert_natively(constant, (st_dtype)TARGET, count, out, source);        \
+    if (IS_REAL(constant)) i = TRUNCATE(constant, i, count, out, source);                \
+    for (; i < count; i++) ((ELEMENT *)out)[i] = CONVERT(VALUE_OF(constant, source[i])); \
   }
+#define IS_REAL(constant) ((constant) == ST_FLOAT32 || (constant) == ST_FLOAT64)
 #define TARGET NAME(constant)
 #define LIST_CAST(constant, name, ...) [constant] = NAME(from_##name),
 
@@ -67,6 +69,7 @@ enum { ST_DTYPES(CONSTANT_OF) };
            : st_round_to_odd(st_unsigned_to_odd((uint64_t)(value))), default \
            : (float)(value))
 #define ELEMENT uint16_t
+#define TRUNCATE(from, first, ...) (first)
 #define CONVERT(value) NAME(st_to)(BEFORE_HALF(value))
 
 #define DTYPE float16

@@ -31,11 +31,41 @@ DEFINE_SATURATE(double, 53)
            : NAME(saturate_float)((float)(value)), double    \
            : NAME(saturate_double)((double)(value)), default \
            : (ELEMENT)(value))
+
+#if ST_PACKET_BYTES
+#define TRUNCATE NAME(truncate)
+
+/* Converts floats from element `i` on, a few packets at a time, and returns where it stopped. */
+ST_INLINE int64_t NAME(truncate)(st_dtype from, int64_t i, int64_t count, ELEMENT *out,
+                                 const void *in) {
+  enum { IS_WIDE = HIGHEST > INT32_MAX, STEP = IS_WIDE ? FLOAT32_LANES : LANES };
+  for (; i + STEP <= count; i += STEP) {
+    const char *source = (const char *)in + i * (from == ST_FLOAT32 ? 4 : 8);
+    int32_t narrow[STEP];
+    if (!IS_WIDE) {
+      int32_t *to = BITS == 32 ? (int32_t *)(out + i) : narrow;
+      truncate_to_int32(to, source, STEP, from, (int32_t)LOWEST, (int32_t)HIGHEST);
+#pragma GCC unroll 1
+      for (int k = 0; BITS < 32 && k < STEP; k++) out[i + k] = (ELEMENT)narrow[k];
+    } else if (!truncate_to_wide(out + i, SIZE, source, from, (double)LOWEST, (double)HIGHEST)) {
+      for (int k = 0; k < STEP; k++)
+        out[i + k] = NAME(saturate_double)(from == ST_FLOAT32 ? ((const float *)source)[k]
+                                                              : ((const double *)source)[k]);
+    }
+  }
+  return i;
+}
+#endif
 #undef HIGHEST
 #undef LOWEST
+#endif
+
+#ifndef TRUNCATE
+#define TRUNCATE(from, first, ...) (first)
 #endif
 
 ST_DTYPES(DEFINE_CAST)
 static const st_kernel NAME(casts)[ST_DTYPE_COUNT] = {ST_DTYPES(LIST_CAST)};
 
 #undef CONVERT
+#undef TRUNCATE

@@ -120,8 +120,9 @@ ST_INLINE PACKET NAME(fix_extreme_lanes)(PACKET result, PACKET x, ELEMENT highes
   return NAME(any)(outside) ? NAME(redo_lanes)(result, outside, x, x, exact, NULL) : result;
 }
 
-/* The same for a function of two, where either one is extreme. */
-ST_INLINE PACKET NAME(mend_pairs)(PACKET result, OPERANDS x, double (*exact)(double, double)) {
+/* Does the same for a function of two operands, in the lanes where either one is extreme. */
+ST_INLINE PACKET NAME(fix_extreme_pairs)(PACKET result, OPERANDS x,
+                                         double (*exact)(double, double)) {
   PACKET a = NAME(magnitude)(x.a), b = NAME(magnitude)(x.b);
   ELEMENT highest = BY_WIDTH(0x1p50F, 0x1p400), lowest = 1 / highest;
   MASK outside = (MASK)(a > highest) | ((MASK)(a < lowest) & (MASK)(a > 0)) | (MASK)(b > highest) |
@@ -149,24 +150,10 @@ ST_INLINE PACKET NAME(mod)(OPERANDS x) {
   return NAME(select)(hard & opposed, exact + x.b, exact);
 }
 
-/* Like Lua, squares by multiplying. */
-ST_INLINE PACKET NAME(pow)(OPERANDS x) {
-  MASK squares = (MASK)(x.b == 2);
-  if (!NAME(any)(~squares)) return x.a * x.a;
-  PACKET power = SLEEF_OF_TWO(pow, u10, x);
-  /* SLEEF overflows a little early, and loses bits in subnormal results. */
-  PACKET size = NAME(magnitude)(power);
-  MASK doubtful = (MASK)(size == INFINITY) | ((MASK)(size < SMALLEST_NORMAL) & (MASK)(x.a != 0));
-  if (NAME(any)(doubtful)) power = NAME(redo_lanes)(power, doubtful, x.a, x.b, NULL, pow);
-  return NAME(select)(squares, x.a * x.a, power);
-}
+#include "backend/cpu/math/kernels/power_bodies.h"
 
 ST_INLINE PACKET NAME(atan2)(OPERANDS x) {
-  return NAME(mend_pairs)(SLEEF_OF_TWO(atan2, u10, x), x, atan2);
-}
-
-ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
-  return NAME(mend_pairs)(SLEEF_OF_TWO(hypot, u05, x), x, hypot);
+  return NAME(fix_extreme_pairs)(SLEEF_OF_TWO(atan2, u10, x), x, atan2);
 }
 
 #define FROM_SLEEF(name)                    \
@@ -180,24 +167,28 @@ ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
 
 FROM_SLEEF(cbrt)
 FROM_SLEEF(exp2)
+FROM_SLEEF(asin)
+FROM_SLEEF(acos)
+FROM_SLEEF(atan)
+FROM_SLEEF_UP_TO(atanh, INFINITY)
+FROM_SLEEF_UP_TO(log1p, BY_WIDTH(1e37F, 1e306))
+FROM_SLEEF_UP_TO(asinh, BY_WIDTH(1e18F, 1e153))
+FROM_SLEEF_UP_TO(acosh, BY_WIDTH(1e18F, 1e153))
+
+#if BITS == 32 && ST_HAS_FMA
+#include "backend/cpu/math/kernels/float32_bodies.h"
+#else
 FROM_SLEEF(log)
 FROM_SLEEF(log2)
 FROM_SLEEF(log10)
 FROM_SLEEF(sin)
 FROM_SLEEF(cos)
-FROM_SLEEF(asin)
-FROM_SLEEF(acos)
-FROM_SLEEF(atan)
 FROM_SLEEF_UP_TO(expm1, INFINITY)
 FROM_SLEEF_UP_TO(tan, INFINITY)
 FROM_SLEEF_UP_TO(tanh, INFINITY)
-FROM_SLEEF_UP_TO(atanh, INFINITY)
 FROM_SLEEF_UP_TO(erf, INFINITY)
-FROM_SLEEF_UP_TO(log1p, BY_WIDTH(1e37F, 1e306))
 FROM_SLEEF_UP_TO(sinh, BY_WIDTH(88, 709))
 FROM_SLEEF_UP_TO(cosh, BY_WIDTH(88, 709))
-FROM_SLEEF_UP_TO(asinh, BY_WIDTH(1e18F, 1e153))
-FROM_SLEEF_UP_TO(acosh, BY_WIDTH(1e18F, 1e153))
 
 ST_INLINE PACKET NAME(exp)(OPERANDS x) {
   PACKET result = SLEEF(exp, x.a);
@@ -207,7 +198,37 @@ ST_INLINE PACKET NAME(exp)(OPERANDS x) {
 #endif
   return result;
 }
+#endif
 
-#include "backend/cpu/math/kernels/sigmoid_bodies.h"
+/* The sigmoid goes through exp(-|x|), which cannot overflow. */
+ST_INLINE PACKET NAME(decay)(PACKET x) {
+  return NAME(exp)((OPERANDS){.a = -NAME(magnitude)(x)});
+}
+
+ST_INLINE PACKET NAME(sigmoid_from_decay)(PACKET x, PACKET decay) {
+  return NAME(select)((MASK)(x < 0), decay, NAME(splat)(1)) / (1 + decay);
+}
+
+ST_INLINE PACKET NAME(sigmoid)(OPERANDS x) {
+  return NAME(sigmoid_from_decay)(x.a, NAME(decay)(x.a));
+}
+
+/* A division that waits for its own exponential holds up the next ones, so this loop computes a
+   batch of exponentials first. */
+static bool NAME(sigmoid_in_batches)(int64_t count, char *out, const char *in, PACKET unused) {
+  enum { BATCH = 8 };
+  (void)unused;
+  for (int64_t left = count / LANES; left > 0;
+       left -= BATCH, in += BATCH * BYTES, out += BATCH * BYTES) {
+    PACKET decays[BATCH];
+    const int64_t packets = st_min(left, BATCH);
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < packets; i++) decays[i] = NAME(decay)(NAME(load)(in + i * BYTES));
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < packets; i++)
+      NAME(store)(out + i * BYTES, NAME(sigmoid_from_decay)(NAME(load)(in + i * BYTES), decays[i]));
+  }
+  return true;
+}
 
 #undef BY_WIDTH

@@ -15,30 +15,56 @@
 #define IF_FLOATS DROP
 #else
 #include "backend/cpu/math/kernels/integer_bodies.h"
+
+#include "backend/cpu/math/kernels/division_bodies.h"
 #define IF_NUMBERS KEEP
 #define IF_BITS KEEP
 #define IF_INTEGERS KEEP
 #define IF_FLOATS DROP
 #endif
 
-/* For the operations of one operand that are quicker so: does whole batches, and says how many
-   elements that was. */
-typedef int64_t (*NAME(batcher))(int64_t count, char *out, const char *in);
-static const NAME(batcher)
-    NAME(batchers)[ST_OP_END] = {NULL, IF_FLOATS([ST_OP_SIGMOID] = NAME(sigmoid_batches))};
+/* A few operations have a loop of their own, which gives the same bits as the body in less time. It
+   takes whole packets of the first operand, and a second operand that is uniform, if there is one.
+   It returns false, and does nothing, if it has no quicker way for that second operand. */
+typedef bool (*NAME(own_loop))(int64_t count, char *out, const char *in, PACKET second);
+static const NAME(own_loop) NAME(own_loops)[ST_OP_END] = {
+    NULL,
+#if defined(IS_FLOAT)
+    [ST_OP_POW] = NAME(pow_by_uniform),
+    [ST_OP_SIGMOID] = NAME(sigmoid_in_batches),
+#elif !defined(IS_BOOL)
+    [ST_OP_IDIV] = NAME(idiv_by_uniform),
+    [ST_OP_MOD] = NAME(mod_by_uniform),
+#endif
+};
 
-ST_INLINE void NAME(compute)(PACKET (*body)(OPERANDS), int arity, st_form form, char *to,
-                             const char *a, const char *b, const char *c) {
+ST_INLINE PACKET NAME(compute)(PACKET (*body)(OPERANDS), int arity, st_form form, const char *a,
+                               const char *b, const char *c) {
   OPERANDS x = {.a = form == ST_FORM_CHOICE ? (PACKET)NAME(load_flags)(a) : NAME(load)(a)};
   if (arity > 1) x.b = NAME(load)(b);
   if (arity > 2) x.c = NAME(load)(c);
-  if (form == ST_FORM_TEST)
-    NAME(store_flags)(to, (MASK)body(x));
-  else
-    NAME(store)(to, body(x));
+  return body(x);
 }
 
-ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(batcher) batches,
+ST_INLINE void NAME(store_result)(st_form form, char *to, PACKET result) {
+  if (form == ST_FORM_TEST)
+    NAME(store_flags)(to, (MASK)result);
+  else
+    NAME(store)(to, result);
+}
+
+/* Fills `packet` with the element of a uniform input, which is one byte if it is a mask. */
+ST_INLINE const char *NAME(repeat)(PACKET *packet, const char *element, int64_t size) {
+  UNSIGNED_ELEMENT bits;
+  if (size == SIZE)
+    memcpy(&bits, element, SIZE);
+  else
+    bits = *element ? (UNSIGNED_ELEMENT)-1 : 0;
+  *packet = (PACKET)(bits + (WRAPPING){0});
+  return (const char *)packet;
+}
+
+ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(own_loop) own_loop,
                            int arity, st_form form, int cost, int64_t count, char *out,
                            const void *const *in, unsigned uniform) {
   const st_signature sizes = {
@@ -46,23 +72,37 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(batche
       .in = {form == ST_FORM_CHOICE ? 1 : SIZE, arity > 1 ? SIZE : 0, arity > 2 ? SIZE : 0},
       .lanes = LANES};
   const char *a = in[0], *b = in[arity > 1 ? 1 : 0], *c = in[arity - 1];
-  const int64_t whole = count & -LANES;
+  int64_t a_step = sizes.in[0], b_step = sizes.in[1], c_step = sizes.in[2];
+  PACKET repeated[ST_MAX_ARITY];
+  if (uniform & 1) a = NAME(repeat)(&repeated[0], a, sizes.in[0]), a_step = 0;
+  if (arity > 1 && uniform & 2) b = NAME(repeat)(&repeated[1], b, SIZE), b_step = 0;
+  if (arity > 2 && uniform & 4) c = NAME(repeat)(&repeated[2], c, SIZE), c_step = 0;
+  const int64_t whole = count & -LANES, last = count - LANES;
+  /* A cheap body finishes a row with a packet that overlaps the one before. That packet is computed
+     first, because `out` may be an input. */
+  const bool overlaps = LANES > 1 && cost <= 2 && whole < count && whole > 0;
+  PACKET end = {0};
+  if (overlaps)
+    end = NAME(compute)(body, arity, form, a + last * a_step, b + last * b_step, c + last * c_step);
   /* Around the cheapest bodies, stepping each pointer by itself would be half of the work. */
   if (ST_PACKET_BYTES && cost == 1 && uniform == 0) {
 #pragma GCC unroll 2
-    for (int64_t i = 0; i < whole; i += LANES) NAME(compute)
-    (body, arity, form, out + i * sizes.out, a + i * sizes.in[0], b + i * SIZE, c + i * SIZE);
-  } else {
-    int64_t a_step = uniform & 1 ? 0 : LANES * sizes.in[0];
-    int64_t b_step = uniform & 2 ? 0 : LANES * sizes.in[1];
-    int64_t c_step = uniform & 4 ? 0 : LANES * sizes.in[2];
-    const int64_t done = batches && uniform == 0 ? batches(count, out, a) : 0;
-    a += done * SIZE;
-    for (char *to = out + done * sizes.out; to < out + whole * sizes.out;
-         to += LANES * sizes.out, a += a_step, b += b_step, c += c_step)
-      NAME(compute)(body, arity, form, to, a, b, c);
+    for (int64_t i = 0; i < whole; i += LANES) {
+      PACKET result =
+          NAME(compute)(body, arity, form, a + i * sizes.in[0], b + i * SIZE, c + i * SIZE);
+      NAME(store_result)(form, out + i * sizes.out, result);
+    }
+  } else if (!(own_loop && uniform == (arity == 2 ? 2 : 0) &&
+               own_loop(whole, out, a, arity == 2 ? NAME(load)(b) : (PACKET){0}))) {
+    for (char *to = out; to < out + whole * sizes.out; to += LANES * sizes.out) {
+      NAME(store_result)(form, to, NAME(compute)(body, arity, form, a, b, c));
+      a += LANES * a_step, b += LANES * b_step, c += LANES * c_step;
+    }
   }
-  if (whole < count) st_finish_tail(self, sizes, count, out, in, uniform);
+  if (overlaps)
+    NAME(store_result)(form, out + last * sizes.out, end);
+  else if (whole < count)
+    st_finish_tail(self, sizes, count, out, in, uniform);
 }
 
 ST_OPERATIONS(DEFINE_OPERATION)

@@ -1,0 +1,171 @@
+/* The power of floats. A small exponent that is whole, or half of a whole number, takes
+   multiplications, a square root and a division in place of SLEEF's logarithm and exponential. The
+   exponent's value alone decides that, so a number and a tensor of exponents give the same bits. */
+
+#define LARGEST_SMALL_EXPONENT 16
+
+/* A value in twice the precision, as a sum in which `low` is a few rounding errors of `high`. */
+typedef struct {
+  PACKET high, low;
+} NAME(pair);
+#define PAIR NAME(pair)
+
+/* Returns a * b - c without error, where c is within a few roundings of a * b. */
+ST_INLINE PACKET NAME(product_error)(PACKET a, PACKET b, PACKET c) {
+#if ST_HAS_FMA
+  return NAME(st_fma)(a, b, -c);
+#else
+  /* Dekker's method splits each factor into halves, whose products are exact. */
+  const ELEMENT splitter = BY_WIDTH(0x1p12F + 1, 0x1p27 + 1);
+  PACKET a_high = a * splitter - (a * splitter - a), a_low = a - a_high;
+  PACKET b_high = b * splitter - (b * splitter - b), b_low = b - b_high;
+  return a_high * b_high - c + a_high * b_low + a_low * b_high + a_low * b_low;
+#endif
+}
+
+/* Returns a * b + c, rounded once or twice, whichever is quicker. */
+ST_INLINE PACKET NAME(multiply_add)(PACKET a, PACKET b, PACKET c) {
+#if ST_HAS_FMA
+  return NAME(st_fma)(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+ST_INLINE PAIR NAME(exact_product)(PACKET a, PACKET b) {
+  return (PAIR){a * b, NAME(product_error)(a, b, a * b)};
+}
+
+ST_INLINE PAIR NAME(pair_times)(PAIR a, PACKET b) {
+  PAIR product = NAME(exact_product)(a.high, b);
+  return (PAIR){product.high, NAME(multiply_add)(a.low, b, product.low)};
+}
+
+ST_INLINE PAIR NAME(pair_squared)(PAIR a) {
+  PAIR square = NAME(exact_product)(a.high, a.high);
+  return (PAIR){square.high, NAME(multiply_add)(a.high + a.high, a.low, square.low)};
+}
+
+/* Returns x^(halves / 2), for `halves` from 3 up. */
+ST_INLINE PAIR NAME(pair_power)(PACKET x, int halves) {
+  PAIR power;
+  if (halves % 2 == 0) {
+    const int whole = halves / 2, top = 31 - __builtin_clz((unsigned)whole);
+    power = NAME(exact_product)(x, x);
+    for (int bit = top - 1; bit >= 0; bit--) {
+      if (whole >> bit & 1) power = NAME(pair_times)(power, x);
+      if (bit > 0) power = NAME(pair_squared)(power);
+    }
+    return power;
+  }
+  /* The root is too large by (root^2 - x) / (2 root), and x times that needs no division. */
+  PACKET root = NAME(sqrt)((OPERANDS){.a = x});
+  power = NAME(exact_product)(x, root);
+  power.low = NAME(multiply_add)(NAME(product_error)(root, root, x), root * -0.5F, power.low);
+  for (int done = 3; done < halves; done += 2) power = NAME(pair_times)(power, x);
+  return power;
+}
+
+/* Returns the power for any exponent. SLEEF overflows a little early, and loses bits in subnormal
+   results, so the C library computes those. */
+ST_INLINE PACKET NAME(any_power)(OPERANDS x) {
+  PACKET power = SLEEF_OF_TWO(pow, u10, x), size = NAME(magnitude)(power);
+  MASK doubtful = ((MASK)(size == INFINITY) | (MASK)(size < SMALLEST_NORMAL)) & (MASK)(x.a != 0);
+  return NAME(any)(doubtful) ? NAME(redo_lanes)(power, doubtful, x.a, x.b, NULL, pow) : power;
+}
+
+__attribute__((noinline, cold)) static PACKET NAME(redo_powers)(PACKET result, MASK mask, PACKET x,
+                                                                int halves) {
+  OPERANDS operands = {.a = x, .b = NAME(splat)((ELEMENT)halves / 2)};
+  return NAME(select)(mask, NAME(any_power)(operands), result);
+}
+
+/* Returns x^(halves / 2). */
+ST_INLINE PACKET NAME(small_power)(PACKET x, int halves) {
+  if (halves == 0) return NAME(splat)(1);
+  if (halves == 2) return x;
+  if (halves == 4) return x * x;
+  if (halves == -2) return 1 / x;
+  /* A half power of -0 is that of +0, and one of -inf is that of +inf. */
+  if (halves % 2 != 0) x = NAME(select)((MASK)(x == -INFINITY), -x, x + 0);
+  if (halves == 1) return NAME(sqrt)((OPERANDS){.a = x});
+  PAIR power = halves == -1 ? (PAIR){.high = NAME(sqrt)((OPERANDS){.a = x})}
+                            : NAME(pair_power)(x, halves < 0 ? -halves : halves);
+  /* A pair loses its low part near the ends of the dtype's range. A NaN stays one. */
+  const ELEMENT limit = BY_WIDTH(0x1p90F, 0x1p900);
+  PACKET size = NAME(magnitude)(halves == -1 ? x : power.high), result;
+  MASK is_large = (MASK)(size > limit), is_small = (MASK)(size < 1 / limit);
+  if (halves > 0) {
+    result = NAME(with_sign)(power.high + power.low, power.high);
+    is_small &= (MASK)(x != 0);
+  } else {
+    /* One step of Newton's method corrects the reciprocal. */
+    PACKET inverse = 1 / power.high;
+    if (halves == -1) power.low = NAME(product_error)(power.high, power.high, x) * -0.5F * inverse;
+    PACKET excess = NAME(product_error)(inverse, power.high, NAME(splat)(1));
+    result = NAME(multiply_add)(-inverse, NAME(multiply_add)(inverse, power.low, excess), inverse);
+  }
+  MASK is_extreme = is_large | is_small;
+  return NAME(any)(is_extreme) ? NAME(redo_powers)(result, is_extreme, x, halves) : result;
+}
+
+ST_INLINE MASK NAME(is_small_exponent)(PACKET exponent) {
+  PACKET halves = exponent + exponent;
+  return (MASK)(NAME(magnitude)(exponent) <= LARGEST_SMALL_EXPONENT) &
+         (MASK)(NAME(round)((OPERANDS){.a = halves}) == halves);
+}
+
+/* Computes a packet whose lanes in `left` have small exponents, with one pass for each different
+   exponent among them. */
+__attribute__((noinline)) static PACKET NAME(small_powers)(MASK left, PACKET x, PACKET exponents) {
+  PACKET result = NAME(any)(~left) ? NAME(any_power)((OPERANDS){.a = x, .b = exponents}) : x;
+  for (int lane = 0; NAME(any)(left); lane++) {
+    if (!left[lane]) continue;
+    MASK same = (MASK)(exponents == exponents[lane]);
+    PACKET bases = NAME(select)(same, x, NAME(splat)(1));
+    result = NAME(select)(same, NAME(small_power)(bases, (int)(2 * exponents[lane])), result);
+    left &= ~same;
+  }
+  return result;
+}
+
+ST_INLINE PACKET NAME(pow)(OPERANDS x) {
+  MASK is_small = NAME(is_small_exponent)(x.b);
+  return NAME(any)(is_small) ? NAME(small_powers)(is_small, x.a, x.b) : NAME(any_power)(x);
+}
+
+ST_INLINE void NAME(raise_each)(int64_t count, char *out, const char *in, int halves) {
+  for (int64_t at = 0; at < count * SIZE; at += BYTES)
+    NAME(store)(out + at, NAME(small_power)(NAME(load)(in + at), halves));
+}
+
+/* The most common exponents get loops in which the compiler has made all of the choices. */
+static bool NAME(pow_by_uniform)(int64_t count, char *out, const char *in, PACKET exponent) {
+  if (!NAME(is_small_exponent)(exponent)[0]) return false;
+  const int halves = (int)(2 * exponent[0]);
+  switch (ST_PACKET_BYTES ? halves : 0) {
+  case -4: NAME(raise_each)(count, out, in, -4); break;
+  case -2: NAME(raise_each)(count, out, in, -2); break;
+  case -1: NAME(raise_each)(count, out, in, -1); break;
+  case 1: NAME(raise_each)(count, out, in, 1); break;
+  case 4: NAME(raise_each)(count, out, in, 4); break;
+  case 6: NAME(raise_each)(count, out, in, 6); break;
+  case 8: NAME(raise_each)(count, out, in, 8); break;
+  default: NAME(raise_each)(count, out, in, halves); break;
+  }
+  return true;
+}
+
+/* Corrects the root of the sum of squares by one step of Newton's method, in which the rounding
+   errors of the squares and of their sum count too. */
+ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
+  PAIR a = NAME(exact_product)(x.a, x.a), b = NAME(exact_product)(x.b, x.b);
+  PACKET sum = a.high + b.high, b_share = sum - a.high;
+  PACKET lost = (a.high - (sum - b_share)) + (b.high - b_share) + (a.low + b.low);
+  PACKET root = NAME(sqrt)((OPERANDS){.a = sum});
+  PACKET step = (lost - NAME(product_error)(root, root, sum)) / (root + root);
+  return NAME(fix_extreme_pairs)(NAME(select)((MASK)(sum == 0), sum, root + step), x, hypot);
+}
+
+#undef PAIR
+#undef LARGEST_SMALL_EXPONENT

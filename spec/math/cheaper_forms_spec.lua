@@ -78,6 +78,23 @@ describe("a small exponent #math", function()
   end)
 end)
 
+describe("hypot #math", function()
+  it("is within 1 ULP at every magnitude, and exact where it can be", function()
+    local angles = st.range(1, 20000)
+    local sizes = st.linspace(-149, 127.9, 20000):exp2()
+    local a, b = (sizes * angles:sin()):astype "float32", (sizes * angles:cos()):astype "float32"
+    local exact = (a:astype "float64":square() + b:astype "float64":square()):sqrt()
+    helpers.each_arch(function()
+      assert.is_true(float32_error.between(st.hypot(a, b), exact) <= 1)
+      for _, dtype in ipairs{"float32", "float64"} do
+        local n = st.range(0, 20000, dtype) * 37
+        assert.tensor_equal(5 * n, st.hypot(-3 * n, 4 * n))
+        assert.tensor_equal(a:astype(dtype):abs(), st.hypot(a:astype(dtype), 0))
+      end
+    end)
+  end)
+end)
+
 describe("integer division by one divisor #math", function()
   it("agrees with division by a tensor of divisors", function()
     math.randomseed(3)

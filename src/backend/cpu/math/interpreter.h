@@ -30,7 +30,7 @@ void st_interpreter_row(st_interpreter *self, int64_t row);
    Returns their count, which is less if the last step has condensed a sum. */
 int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count);
 
-/* In place of the rows and blocks, if the plan takes tiles. */
+/* Runs the whole tile. A plan that takes tiles calls this in place of the rows and blocks. */
 void st_interpreter_tile(st_interpreter *self);
 
 void st_interpreter_store(st_interpreter *self);

@@ -52,7 +52,8 @@ static bool is_square(const st_node *node) {
   return node->operation == ST_OP_MUL && node->operands[0] == node->operands[1];
 }
 
-/* Whether operand `k` of `reader` needs no place of its own, and could be its running value. */
+/* Returns whether operand `k` of `reader` needs no place of its own, and could be its running
+ * value. */
 static bool can_carry(const scheduler *self, const st_node *reader, int k) {
   const st_node *node = &self->program->nodes[reader->operands[k]];
   const node_state *state = &self->nodes[reader->operands[k]];
@@ -181,8 +182,8 @@ static void emit_formula(scheduler *self, int index, int16_t out, st_ending endi
       (st_clause){is_bytes ? ST_CLAUSE_LOAD_BYTES : ST_CLAUSE_LOAD, read_slot(self, index), out};
 }
 
-/* The operand of a stored result that this node can be computed straight into, if any. Only a
-   formula can stream, and only what is not read again should. */
+/* Returns the operand of a stored result that this node can be computed straight into, if any. Only
+   a formula can stream, and only what is not read again should. */
 static int16_t direct_operand(const scheduler *self, int index) {
   bool can_stream = self->nodes[index].is_clause && self->nodes[index].readers == 1;
   for (int i = 0; i < self->program->result_count; i++) {

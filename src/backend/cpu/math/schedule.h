@@ -14,7 +14,8 @@ enum {
   ST_MAX_SLOTS = ST_MAX_OPERANDS + ST_MAX_STEPS
 };
 
-/* A kernel on `in`, or a formula. Among the uniform steps, a leaf has neither. */
+/* A step runs a kernel on `in`, or a formula. A uniform step for an input or a number has neither.
+ */
 typedef struct {
   st_kernel kernel;
   st_formula_kernel formula;
@@ -40,7 +41,7 @@ static inline size_t st_schedule_bytes(const st_program *program) {
          2 * (size_t)program->node_count * sizeof(st_clause);
 }
 
-/* For one row. */
+/* Returns the step's formula, set up for one row. */
 static inline st_formula st_formula_of(const st_step *step, const st_clause *clauses,
                                        char *const *slots) {
   return (st_formula){.clauses = clauses + step->first_clause,

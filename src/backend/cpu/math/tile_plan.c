@@ -3,17 +3,18 @@
 enum {
   TILE_ELEMENTS = 16 << 10,
   MOST_TILE_COST = 512 << 10,
-  STAGED_BYTES = 16 << 10,     /* of all staged tiles, to stay in the first-level cache */
-  TRANSPOSED_BYTES = 64 << 10, /* the same where whole lines must come from many rows */
-  SPLIT_BYTES = 8 << 10,       /* and where as many again are being fetched for the next tile */
+  STAGED_BYTES = 16 << 10,     /* All staged tiles together stay in the first-level cache. */
+  TRANSPOSED_BYTES = 64 << 10, /* Transposed tiles need whole lines from many rows. */
+  SPLIT_BYTES = 8 << 10,       /* Split pixels share that cache with the next tile's. */
   TRANSPOSED_COLUMNS = 128,
+  CACHED_TRANSPOSED_COLUMNS = 256, /* Wider tiles pay if the operands are in cache. */
   LONG_ROW = 128,
   REGISTER_BYTES = 16 << 10,
   CACHED_BLOCK = 1024,
-  LINK_COST = 8, /* at worst, a chain is followed for each element */
+  LINK_COST = 8, /* At worst, each link of a chain is followed for each element. */
   SHORTEST_BLOCK = 128,
-  BLOCK_TRAFFIC = 4 << 10, /* bytes; little, so that every operand's prefetches stay in flight */
-  MOST_STREAMED_COST = 4,  /* a dearer operation waits for the processor, and not for memory */
+  BLOCK_TRAFFIC = 4 << 10, /* A block takes few bytes, so all prefetches stay in flight. */
+  MOST_STREAMED_COST = 4,  /* A dearer operation waits for the processor, not for memory. */
 };
 
 static bool is_stored(const st_job *job, int operand) {
@@ -37,8 +38,8 @@ static st_access choose_access(const st_tile_plan *plan, int index) {
   return is_dense ? ST_ACCESS_DIRECT : ST_ACCESS_STAGED;
 }
 
-/* Whether an operand keeps reaching new memory. Of neighbours in one storage, as in a stencil,
-   only the last does. */
+/* Returns whether an operand keeps reaching new memory. Of neighbours in one storage, as in a
+   stencil, only the last does. */
 static bool is_leading(const st_tile_plan *plan, int index) {
   const st_loop *loop = &plan->job->loop;
   const st_loop_operand *operand = &loop->operands[index];
@@ -47,7 +48,7 @@ static bool is_leading(const st_tile_plan *plan, int index) {
   return index + 1 == loop->count || operand[1].storage != operand->storage;
 }
 
-/* The bytes of main memory that each element takes, or 0 if the job fits in the caches. */
+/* Returns the bytes of main memory that each element takes, or 0 if the job fits in the caches. */
 static int64_t memory_traffic(const st_tile_plan *plan) {
   const st_loop *loop = &plan->job->loop;
   int64_t elements = st_shape_size(&loop->shape), bytes = 0;
@@ -72,7 +73,7 @@ static bool is_worth_streaming(const st_tile_plan *plan, int index, int64_t traf
          st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / bytes_each;
 }
 
-static void propose_tile(st_tile_plan *plan, int64_t staged_size) {
+static void propose_tile(st_tile_plan *plan, int64_t staged_size, int64_t traffic) {
   const st_tiling *tiling = &plan->tiling;
   int64_t elements = st_clamp(MOST_TILE_COST / plan->schedule.cost, CACHED_BLOCK, TILE_ELEMENTS);
   bool is_square = tiling->is_transposed && !plan->is_flat &&
@@ -80,7 +81,10 @@ static void propose_tile(st_tile_plan *plan, int64_t staged_size) {
   int64_t bytes = is_square ? TRANSPOSED_BYTES : plan->interleaved ? SPLIT_BYTES : STAGED_BYTES;
   if (staged_size > 0) elements = st_clamp(bytes / staged_size, CACHED_BLOCK, elements);
   plan->tile_elements = elements;
-  plan->tile_columns = tiling->is_transposed ? TRANSPOSED_COLUMNS : elements;
+  int64_t columns = is_square && traffic == 0 && !st_program_folds(&plan->job->program)
+                        ? CACHED_TRANSPOSED_COLUMNS
+                        : TRANSPOSED_COLUMNS;
+  plan->tile_columns = tiling->is_transposed ? columns : elements;
 }
 
 /* One step reads all of its operands side by side, however long a block is. */
@@ -167,7 +171,7 @@ void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_ar
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
   plan->takes_tiles = has_one_step(plan) && !folds && !(plan->chained | plan->interleaved) &&
                       !refills_uniform_slots(plan);
-  propose_tile(plan, staged_size);
+  propose_tile(plan, staged_size, traffic);
 }
 
 void st_tile_plan_cut(st_tile_plan *plan) {

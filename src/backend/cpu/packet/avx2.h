@@ -45,7 +45,7 @@ typedef __m256i st_raw;
 #define st_multiply_low_32 _mm256_mul_epu32
 
 ST_INLINE bool st_any(st_raw mask) {
-  return !_mm256_testz_si256(mask, mask);
+  return _mm256_movemask_epi8(mask) != 0;
 }
 
 ST_INLINE st_raw st_load_halves(const char *from, int64_t distance) {

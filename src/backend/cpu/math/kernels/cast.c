@@ -1,11 +1,12 @@
-/* astype between every two dtypes. Packets of two widths do not line up, so these are branch-free
-   loops that the compiler widens and narrows with each architecture's own instructions. */
+/* The kernels of astype, between every two dtypes. Packets of two widths do not line up, so most
+   are branch-free loops that the compiler widens and narrows with each architecture's own
+   instructions. truncate.h converts floats to integers. */
 #include "backend/cpu/math/kernels/truncate.h"
 #include "backend/cpu/packet/packet.h"
 #include "backend/cpu/runtime/kernels.h"
 #include "core/half.h"
 
-/* The C value of an element in memory. */
+/* Gives the C value of an element as it lies in memory. */
 #define VALUE_OF(constant, element)                                         \
   __builtin_choose_expr(                                                    \
       (constant) == ST_FLOAT16, st_from_float16((uint16_t)(element)),       \
@@ -59,7 +60,7 @@ enum { ST_DTYPES(CONSTANT_OF) };
 #define TEMPLATE "backend/cpu/math/kernels/cast_kernels.h"
 #include "backend/cpu/packet/each_dtype.h"
 
-/* A float32 that narrows to 16 bits as `value` itself would. */
+/* Gives a float32 that rounds to the same 16-bit float as `value` itself would. */
 #define BEFORE_HALF(value)                                                   \
   _Generic((value), double                                                   \
            : st_round_to_odd((double)(value)), int32_t                       \

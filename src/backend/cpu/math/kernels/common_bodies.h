@@ -1,5 +1,5 @@
-/* Packet bodies that every kind of dtype shares. A body is named after its operation. A test gives
-   a mask, and a choice takes one, in the guise of a packet. */
+/* These are the packet bodies that every kind of dtype shares. A body is named after its operation.
+   A comparison returns a mask, and `where` takes one, cast to the dtype's packet type. */
 
 #ifdef IS_FLOAT
 #define ARITHMETIC PACKET
@@ -43,7 +43,7 @@ ST_INLINE PACKET NAME(where)(OPERANDS x) {
   return NAME(select)((MASK)x.a, x.b, x.c);
 }
 
-/* All ones is a NaN. */
+/* Makes `result` NaN wherever `source` is, by setting all of those lanes' bits. */
 ST_INLINE PACKET NAME(spread_nan)(PACKET result, PACKET source) {
 #ifdef IS_FLOAT
   return (PACKET)((MASK)result | (MASK)NAME(ne)((OPERANDS){.a = source, .b = source}));

@@ -38,33 +38,37 @@ ST_INLINE PACKET scale(PACKET x, PACKET rounded) {
   return x * (PACKET)((half << 23) + one) * (PACKET)((rest << 23) + one);
 }
 
-/* Writes x as n log(2) + r, so that exp(x) is 2^n exp(r). */
-ST_INLINE PACKET NAME(exp)(OPERANDS operands) {
+/* Writes x as n log(2) + r, and returns exp(r). n goes into the lowest bits of `rounded`. */
+ST_INLINE PACKET reduced_exp(PACKET x, PACKET *rounded) {
   /* This gives exp(r) for |r| <= log(2) / 2. */
   static const float terms[] = {
       1, 1, 0.49999994F, 0.16666521F, 0.041668262F, 0.008368673F, 0.0013820995F};
   const float ln2 = (float)M_LN2, ln2_rest = (float)(M_LN2 - ln2);
-  PACKET x = within(operands.a, -105, 89);
-  PACKET rounded = add_multiple(NAME(splat)(ROUNDER), x, (float)M_LOG2E), n = rounded - ROUNDER;
-  PACKET r = add_multiple(add_multiple(x, n, -ln2), n, -ln2_rest);
-  return scale(polynomial(r, TERMS(terms)), rounded);
+  *rounded = add_multiple(NAME(splat)(ROUNDER), x, (float)M_LOG2E);
+  PACKET n = *rounded - ROUNDER;
+  return polynomial(add_multiple(add_multiple(x, n, -ln2), n, -ln2_rest), TERMS(terms));
 }
 
-/* Writes x as 2^n (1 + f), so that its logarithm is n log(2) + f + f^2 p(f), times `factor` for
-   another base. The first two terms are added in twice the precision. `terms` gives factor * p(f),
-   for 1 + f between the square roots of 1/2 and 2. */
-ST_INLINE PACKET logarithm(PACKET x, double factor, const float *terms, int count) {
-  const WRAPPING lowest = (WRAPPING)NAME(splat)((float)M_SQRT1_2);
-  WRAPPING bits = (WRAPPING)x;
-  MASK is_unusual = ~((MASK)(x >= SMALLEST_NORMAL) & (MASK)(x < INFINITY));
-  MASK shift = {0};
-  const bool has_unusual = __builtin_expect(NAME(any)(is_unusual), false);
-  if (has_unusual) {
-    bits = (WRAPPING)NAME(select)(is_unusual, x * 0x1p23F, x);
-    shift = is_unusual & 23;
+/* Where every result is a normal number, adding n to its exponent gives the same bits as scaling.
+ */
+ST_INLINE PACKET NAME(exp)(OPERANDS x) {
+  PACKET rounded;
+  if (__builtin_expect(NAME(any)(~(MASK)(NAME(abs)(x) < 87)), false)) {
+    PACKET reduced = reduced_exp(within(x.a, -105, 89), &rounded);
+    return scale(reduced, rounded);
   }
-  MASK exponent = (MASK)(bits - lowest) >> 23;
-  PACKET f = (PACKET)(bits - ((WRAPPING)exponent << 23)) - 1;
+  PACKET reduced = reduced_exp(x.a, &rounded);
+  return (PACKET)((WRAPPING)reduced + ((WRAPPING)rounded << 23));
+}
+
+/* Returns the logarithm of a positive normal number divided by 2^shift, times `factor` for another
+   base. With the quotient written as 2^n (1 + f), that is n log(2) + f + f^2 p(f), whose first two
+   terms are added in twice the precision. `terms` gives factor * p(f), for 1 + f between the square
+   roots of 1/2 and 2. */
+ST_INLINE PACKET normal_logarithm(PACKET x, MASK shift, double factor, const float *terms,
+                                  int count) {
+  MASK exponent = (MASK)((WRAPPING)x - (WRAPPING)NAME(splat)((float)M_SQRT1_2)) >> 23;
+  PACKET f = (PACKET)((WRAPPING)x - ((WRAPPING)exponent << 23)) - 1;
   PACKET n = __builtin_convertvector(exponent - shift, PACKET);
   /* `step` has so few bits that its product with n is exact. */
   const float step = (float)(int)(M_LN2 * factor * 0x1p16 + 0.5) * 0x1p-16F;
@@ -73,8 +77,16 @@ ST_INLINE PACKET logarithm(PACKET x, double factor, const float *terms, int coun
   PACKET low = steps - high + linear;
   if (factor != 1) low += add_multiple(add_multiple(-linear, f, slope), f, (float)(factor - slope));
   if (step != 1) low = add_multiple(low, n, step_rest);
-  PACKET result = high + (PACKET)st_fma_float32(f * f, polynomial(f, terms, count), low);
-  if (!has_unusual) return result;
+  return high + (PACKET)st_fma_float32(f * f, polynomial(f, terms, count), low);
+}
+
+ST_INLINE PACKET logarithm(PACKET x, double factor, const float *terms, int count) {
+  /* Adding 1 to the exponent leaves only the positive normal numbers with bits above 2^24. */
+  MASK is_unusual = (MASK)((WRAPPING)x + (1 << 23)) < 1 << 24;
+  if (__builtin_expect(!NAME(any)(is_unusual), true))
+    return normal_logarithm(x, (MASK){0}, factor, terms, count);
+  PACKET scaled = NAME(select)(is_unusual, x * 0x1p23F, x);
+  PACKET result = normal_logarithm(scaled, is_unusual & 23, factor, terms, count);
   result = NAME(select)((MASK)(x < INFINITY), result, x);
   result = NAME(select)((MASK)(x == 0), NAME(splat)(-INFINITY), result);
   return NAME(select)((MASK)(x < 0), NAME(splat)(NAN), result);

@@ -1,4 +1,4 @@
-/* Packet bodies for floats. Each lane's result depends on that lane alone. */
+/* These are the packet bodies for floats. Each lane's result depends on that lane alone. */
 
 #if BITS == 32
 #define BY_WIDTH(for_float32, for_float64) (for_float32)
@@ -28,7 +28,7 @@ ST_INLINE PACKET NAME(magnitude)(PACKET x) {
   return (PACKET)((MASK)x ^ NAME(sign_bit)(x));
 }
 
-/* For a `size` whose own sign bit is clear, or already that of `source`. */
+/* Gives `size` the sign of `source`. Its own sign bit must be clear, or already the same. */
 ST_INLINE PACKET NAME(with_sign)(PACKET size, PACKET source) {
   return (PACKET)((MASK)size | NAME(sign_bit)(source));
 }
@@ -111,7 +111,8 @@ __attribute__((noinline)) static PACKET NAME(redo_lanes)(PACKET result, MASK mas
   return result;
 }
 
-/* SLEEF overflows early, or drops the last bits, outside these magnitudes. */
+/* Recomputes with `exact` the lanes where x is above `highest` in magnitude, or nearly subnormal.
+   SLEEF overflows early there, or drops the last bits. */
 ST_INLINE PACKET NAME(fix_extreme_lanes)(PACKET result, PACKET x, ELEMENT highest,
                                          double (*exact)(double)) {
   PACKET size = NAME(magnitude)(x);
@@ -202,7 +203,11 @@ ST_INLINE PACKET NAME(exp)(OPERANDS x) {
 
 /* The sigmoid goes through exp(-|x|), which cannot overflow. */
 ST_INLINE PACKET NAME(decay)(PACKET x) {
+#if BITS == 64
+  return SLEEF(exp, -NAME(magnitude)(x));
+#else
   return NAME(exp)((OPERANDS){.a = -NAME(magnitude)(x)});
+#endif
 }
 
 ST_INLINE PACKET NAME(sigmoid_from_decay)(PACKET x, PACKET decay) {

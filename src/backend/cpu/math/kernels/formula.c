@@ -2,7 +2,7 @@
 #include "backend/cpu/math/formula.h"
 #include "backend/cpu/packet/packet.h"
 
-/* As many packets as a function can be passed in registers. */
+/* A group is as many packets as a function can be passed in registers. */
 enum { GROUP = 8 };
 #define RUNNING_VALUES v0, v1, v2, v3, v4, v5, v6, v7
 #define PIECE_PARAMETERS                                                                    \
@@ -20,8 +20,8 @@ typedef struct {
   any_piece piece;
 } instruction;
 
-/* Whole groups, whose values go `step` bytes apart. The second starts `jump` elements after the
-   first, the third `pair` after the first, and so on. */
+/* A span is a run of whole groups, whose values go `step` bytes apart. The second starts `jump`
+   elements after the first, the third `pair` after the first, and so on. */
 typedef struct {
   int64_t first, count;
   int64_t jump, pair;

@@ -62,7 +62,8 @@ static PACKET NAME(evaluate_packet)(const st_formula *formula, const instruction
   return NAME(evaluate)(formula, program, at, LANES);
 }
 
-/* Fewer elements than a group. The last packet may overlap the one before, and so goes first. */
+/* Computes fewer elements than a group. The last packet may overlap the one before, and `out` may
+   be an input, so that packet is computed first. */
 static void NAME(run_few)(const st_formula *formula, const instruction *program, int64_t count,
                           char *out) {
   if (LANES > 1 && count < LANES) {
@@ -154,7 +155,7 @@ ST_INLINE void NAME(condense)(const st_formula *formula, instruction *program, i
   if (count % 2 != 0) NAME(run_groups)(formula, program, ST_ENDING_CONDENSE, odd_one);
 }
 
-/* Less than a group. memcpy would become a string instruction, which is slow to start. */
+/* Copies less than a group. memcpy would become a string instruction, which is slow to start. */
 ST_INLINE void NAME(copy_few)(char *to, const char *from, int64_t bytes) {
   if (bytes < BYTES) {
     EACH_PACKET(LANES - 1) {
@@ -168,7 +169,8 @@ ST_INLINE void NAME(copy_few)(char *to, const char *from, int64_t bytes) {
   NAME(store)(to + bytes - BYTES, NAME(load)(from + bytes - BYTES));
 }
 
-/* Fewer elements than a group, cut out of a group or a packet that overlaps their neighbours. */
+/* Computes fewer elements than a group at one end of a row. They are cut out of a group or a packet
+   that overlaps their neighbours. */
 ST_INLINE void NAME(run_end)(const st_formula *formula, instruction *program, int64_t at,
                              int64_t count, char *to) {
   _Alignas(BYTES) char values[GROUP * BYTES];

@@ -46,7 +46,7 @@ ST_INLINE PACKET NAME(mod)(OPERANDS x) {
   return NAME(sub)((OPERANDS){.a = x.a, .b = multiple}) & (PACKET)(x.b != 0);
 }
 
-/* Logical, and 0 from the width on. */
+/* Shifts zeros in. A count of the dtype's width or more gives 0. */
 ST_INLINE PACKET NAME(shift)(WRAPPING value, WRAPPING count, bool leftward) {
 #if BITS >= ST_LANE_SHIFTS_FROM_BITS
   value = leftward ? value << (count & (BITS - 1)) : value >> (count & (BITS - 1));

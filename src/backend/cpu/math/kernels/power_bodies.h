@@ -1,4 +1,4 @@
-/* The power of floats. A small exponent that is whole, or half of a whole number, takes
+/* Powers and hypot of floats. A small exponent that is whole, or half of a whole number, takes
    multiplications, a square root and a division in place of SLEEF's logarithm and exponential. The
    exponent's value alone decides that, so a number and a tensor of exponents give the same bits. */
 
@@ -9,6 +9,9 @@ typedef struct {
   PACKET high, low;
 } NAME(pair);
 #define PAIR NAME(pair)
+
+/* A pair keeps its precision for magnitudes between this and its reciprocal. */
+#define PAIR_LIMIT BY_WIDTH(0x1p90F, 0x1p900)
 
 /* Returns a * b - c without error, where c is within a few roundings of a * b. */
 ST_INLINE PACKET NAME(product_error)(PACKET a, PACKET b, PACKET c) {
@@ -91,10 +94,8 @@ ST_INLINE PACKET NAME(small_power)(PACKET x, int halves) {
   if (halves == 1) return NAME(sqrt)((OPERANDS){.a = x});
   PAIR power = halves == -1 ? (PAIR){.high = NAME(sqrt)((OPERANDS){.a = x})}
                             : NAME(pair_power)(x, halves < 0 ? -halves : halves);
-  /* A pair loses its low part near the ends of the dtype's range. A NaN stays one. */
-  const ELEMENT limit = BY_WIDTH(0x1p90F, 0x1p900);
   PACKET size = NAME(magnitude)(halves == -1 ? x : power.high), result;
-  MASK is_large = (MASK)(size > limit), is_small = (MASK)(size < 1 / limit);
+  MASK is_large = (MASK)(size > PAIR_LIMIT), is_small = (MASK)(size < 1 / PAIR_LIMIT);
   if (halves > 0) {
     result = NAME(with_sign)(power.high + power.low, power.high);
     is_small &= (MASK)(x != 0);
@@ -156,16 +157,18 @@ static bool NAME(pow_by_uniform)(int64_t count, char *out, const char *in, PACKE
   return true;
 }
 
-/* Corrects the root of the sum of squares by one step of Newton's method, in which the rounding
-   errors of the squares and of their sum count too. */
+/* The sum of the squares is rounded only once, which keeps its root within 0.86 ULP. The C library
+   computes the lanes whose sum is too near the ends of the dtype's range for that, or is NaN. */
 ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
   PAIR a = NAME(exact_product)(x.a, x.a), b = NAME(exact_product)(x.b, x.b);
   PACKET sum = a.high + b.high, b_share = sum - a.high;
   PACKET lost = (a.high - (sum - b_share)) + (b.high - b_share) + (a.low + b.low);
-  PACKET root = NAME(sqrt)((OPERANDS){.a = sum});
-  PACKET step = (lost - NAME(product_error)(root, root, sum)) / (root + root);
-  return NAME(fix_extreme_pairs)(NAME(select)((MASK)(sum == 0), sum, root + step), x, hypot);
+  PACKET root = NAME(sqrt)((OPERANDS){.a = sum + lost});
+  MASK is_zero = (MASK)((PACKET)((MASK)x.a | (MASK)x.b) == 0);
+  MASK is_extreme = ~((MASK)(sum < PAIR_LIMIT) & ((MASK)(sum > 1 / PAIR_LIMIT) | is_zero));
+  return NAME(any)(is_extreme) ? NAME(redo_lanes)(root, is_extreme, x.a, x.b, NULL, hypot) : root;
 }
 
+#undef PAIR_LIMIT
 #undef PAIR
 #undef LARGEST_SMALL_EXPONENT

@@ -17,7 +17,7 @@ typedef struct {
 
 /* `size` is at least 2. Bytes are divided in 16-bit lanes, where no shift is needed. */
 ST_INLINE reciprocal NAME(reciprocal_of)(UNSIGNED_ELEMENT size) {
-  if (BITS == 8 && ST_PACKET_BYTES) return (reciprocal){UINT16_MAX / size + 1U, 0};
+  if (BITS == 8 && ST_PACKET_BYTES > 0) return (reciprocal){UINT16_MAX / size + 1U, 0};
   const int shift = 63 - __builtin_clzll(size - 1U);
   const UNSIGNED_ELEMENT excess = (UNSIGNED_ELEMENT)((UINT64_C(2) << shift) - size);
 #if BITS == 64

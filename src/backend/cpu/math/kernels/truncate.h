@@ -27,8 +27,9 @@ ST_INLINE doubles load_doubles(const char *from, st_dtype dtype, int half) {
   return wide;
 }
 
+/* Only a NaN fails the comparison, and so becomes 0. */
 ST_INLINE doubles saturate_doubles(doubles x, double lowest, double highest) {
-  x = (doubles)((int64s)x & (int64s)(x == x));
+  x = (doubles)((int64s)x & (int64s)(x <= INFINITY));
   return st_min_float64(st_max_float64(x, lowest + (doubles){0}), highest + (doubles){0});
 }
 
@@ -44,7 +45,8 @@ ST_INLINE void truncate_to_int32(int32_t *to, const char *from, int count, st_dt
       const float top = highest == INT32_MAX ? 0x1p31F - 128 : (float)highest;
       floats x;
       memcpy(&x, from + i * sizeof(float), sizeof x);
-      x = st_max_float32((floats)((int32s)x & (int32s)(x == x)), (float)lowest + (floats){0});
+      x = st_max_float32((floats)((int32s)x & (int32s)(x <= INFINITY)),
+                         (float)lowest + (floats){0});
       whole = __builtin_convertvector((floats)st_min_float32(x, top + (floats){0}), int32s);
       if (highest == INT32_MAX) whole |= (int32s)(x > top) & INT32_MAX;
     } else {

@@ -12,7 +12,7 @@ st_status st_jpeg_reject(st_engine *engine, const char *message) {
   return st_reject(engine, "the JPEG is damaged or not supported: %s", message);
 }
 
-#if __has_include(<jpeglib.h>)
+#if __has_include(<jpeglib.h>) && __has_include(<jconfig.h>)
 #include <jpeglib.h>
 
 /* This header needs the one above it. */

@@ -51,7 +51,7 @@ st_status st_cpu_check_indices(st_engine *engine, const st_tensor *indices, st_n
 ST_INLINE void gather_runs(char *to, int64_t pitch, st_grid from, const int64_t *places,
                            int64_t count, int64_t bytes, int64_t piece, bool twice) {
   /* Dense single elements need no multiplication to be addressed. */
-  if (!twice && piece <= 8 && pitch == piece && from.row_step == piece) {
+  if (!twice && (size_t)piece <= 8 && pitch == piece && from.row_step == piece) {
 #pragma GCC unroll 8
     for (int64_t i = 0; i < count; i++)
       memcpy(to + i * piece, from.data + places[i] * piece, (size_t)piece);

@@ -18,7 +18,7 @@ LIBRARIES = -lsleef -lm -ldl -pthread
 
 # Each kernels folder of the CPU back end is compiled once for each packet architecture.
 PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
-ARCHS_x86_64 := sse2 avx2
+ARCHS_x86_64 := sse2 avx2 avx512
 ARCHS_aarch64 := neon
 ARCHS := plain $(ARCHS_$(PROCESSOR))
 ARCH_FLAGS_plain := -fno-tree-vectorize
@@ -27,10 +27,15 @@ ifeq ($(PROCESSOR)$(findstring clang,$(shell $(CC) --version 2>/dev/null)),aarch
 ARCH_FLAGS_plain += -fno-tree-ter
 endif
 ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
+ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 
 KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)
+# Only these gain enough from AVX-512 to pay for their build. The others run their AVX2 form there.
+KERNEL_SOURCES_avx512 := $(wildcard src/backend/cpu/math/kernels/*.c)
+kernel_sources = $(or $(KERNEL_SOURCES_$(1)),$(KERNEL_SOURCES))
 SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(shell find src -name '*.c')))
-OBJECTS := $(foreach arch,$(ARCHS),$(KERNEL_SOURCES:src/backend/cpu/%.c=$(BUILD)/objects/$(arch)/%.o)) \
+OBJECTS := $(foreach arch,$(ARCHS),\
+		$(patsubst src/backend/cpu/%.c,$(BUILD)/objects/$(arch)/%.o,$(call kernel_sources,$(arch)))) \
 	$(SOURCES:src/%.c=$(BUILD)/objects/%.o) \
 	$(foreach part,kernels modules library,$(BUILD)/objects/embedded_$(part).o)
 MODULE := $(BUILD)/striate/core.so

@@ -3,7 +3,8 @@ LUA_FOLDERS = $(wildcard lua spec examples bench)
 LUA_LANGUAGE_SERVER ?= $(or $(shell command -v lua-language-server),$(BUILD)/tools/bin/lua-language-server)
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(KERNEL_SOURCES) \
 	$(wildcard spec/*/*.c examples/*/*.c bench/*.c))
-TIDY_ARCH := $(lastword $(ARCHS))
+# A kernel is checked in the widest form that is built.
+TIDY_ARCH = $(lastword $(filter-out $(if $(filter $<,$(KERNEL_SOURCES_avx512)),,avx512),$(ARCHS)))
 
 .PHONY: lint lint-format lint-layers lint-tidy lint-warnings lint-lua lint-types format
 

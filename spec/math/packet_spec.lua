@@ -21,7 +21,8 @@ describe("st.packet #math", function()
   end)
 
   it("knows the lanes and alignment of every architecture", function()
-    for arch, facts in pairs{plain = {1, 16}, sse2 = {4, 16}, neon = {4, 16}, avx2 = {8, 32}} do
+    local known = {plain = {1, 16}, sse2 = {4, 16}, neon = {4, 16}, avx2 = {8, 32}, avx512 = {16, 64}}
+    for arch, facts in pairs(known) do
       assert.same(facts, {packet.lanes("float32", arch), packet.align_bytes(arch)})
     end
     assert.equal(packet.lanes("uint8", packet.arch()), packet.lanes "uint8")
@@ -42,7 +43,7 @@ describe("st.packet #math", function()
     assert.is_true(packet.check_align(rows, "sse2"))
     assert.is_false(packet.check_align(rows, "avx2"))
     assert.is_false(packet.check_align(rows:narrow(2, 2, 4), "sse2"))
-    assert.is_true(packet.check_align(st.tensor{1}, "avx2"))
+    assert.is_true(packet.check_align(st.tensor{1}, "avx512"))
   end)
 
   it("starts pitched rows on cache lines", function()

@@ -4,7 +4,14 @@
 
 #include "core/base.h"
 
-typedef enum { ST_ARCH_PLAIN, ST_ARCH_SSE2, ST_ARCH_AVX2, ST_ARCH_NEON, ST_ARCH_COUNT } st_arch;
+typedef enum {
+  ST_ARCH_PLAIN,
+  ST_ARCH_SSE2,
+  ST_ARCH_AVX2,
+  ST_ARCH_AVX512,
+  ST_ARCH_NEON,
+  ST_ARCH_COUNT
+} st_arch;
 
 /* A device, whose contents only its back end knows. NULL stands for the CPU. */
 typedef struct st_device st_device;

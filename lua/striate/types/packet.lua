@@ -1,7 +1,7 @@
 ---@meta _
 -- luacheck: no unused
 
----@alias striate.Arch "plain"|"sse2"|"avx2"|"neon"
+---@alias striate.Arch "plain"|"sse2"|"avx2"|"avx512"|"neon"
 
 ---@class striate.packet
 local packet = {}

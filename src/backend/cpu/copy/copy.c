@@ -36,7 +36,7 @@ static st_deliverer deliverer_of(const st_copy_plan *plan, st_patch patch) {
   if (!plan->staging_pitch) return plan->streaming->direct;
   if (plan->shuffler) return plan->shuffler;
   bool has_strips =
-      patch.rows * size >= ST_CACHE_LINE && patch.columns * size >= ST_MAX_PACKET_BYTES;
+      patch.rows * size >= ST_CACHE_LINE && patch.columns * size >= ST_COMMON_PACKET_BYTES;
   return has_strips ? plan->transposer : NULL;
 }
 

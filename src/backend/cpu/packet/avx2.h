@@ -8,6 +8,7 @@
 #define ST_HAS_FLOAT16 1
 #define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 1
+#define ST_HAS_PARTIAL_MOVES 0
 #define ST_LANE_SHIFTS_FROM_BITS 32
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2

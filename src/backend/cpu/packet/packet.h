@@ -11,7 +11,9 @@
 
 #include "core/base.h"
 
-#if defined(ST_TARGET_avx2)
+#if defined(ST_TARGET_avx512)
+#include "backend/cpu/packet/avx512.h"
+#elif defined(ST_TARGET_avx2)
 #include "backend/cpu/packet/avx2.h"
 #elif defined(ST_TARGET_sse2)
 #include "backend/cpu/packet/sse2.h"

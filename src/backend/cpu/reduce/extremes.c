@@ -114,7 +114,7 @@ st_status st_cpu_find_extremes(st_engine *engine, const st_extremes_job *job) {
     work.task = search_strips;
     work.items *= self.pieces;
     work.item_cost *= 2 * job->width / self.pieces;
-  } else if (job->length < SHORTEST_ROW || row_bytes < ST_MAX_PACKET_BYTES) {
+  } else if (job->length < SHORTEST_ROW || row_bytes < ST_COMMON_PACKET_BYTES) {
     work.task = search_short_rows;
     work.scratch_bytes = job->length * st_padded_pitch(TRANSPOSED_BYTES);
   } else if (row_bytes >= 2 * (int64_t)SLICE_BYTES) {

@@ -9,7 +9,7 @@
 enum { ST_MOST_BAND_ROWS = 252, ST_MOST_BAND_BYTES = 4096 };
 
 typedef struct {
-  /* Stores the place of each row's extreme. A row has ST_MAX_PACKET_BYTES or more. */
+  /* Stores the place of each row's extreme. A row has ST_COMMON_PACKET_BYTES or more. */
   void (*across)(const st_rows *rows, bool skips_nan, int64_t *places);
   /* Takes the next band of some columns, which `rows_before` rows have preceded. It updates each
      column's extreme so far and its place, and needs no values in them for the first band. */

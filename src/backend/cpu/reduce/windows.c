@@ -15,7 +15,7 @@
 
 enum {
   BUFFER_BYTES = 12 << 10, /* of a tile's totals; two such buffers stay in the first-level cache */
-  SHORT_ROW_BYTES = 4 * ST_MAX_PACKET_BYTES,
+  SHORT_ROW_BYTES = 4 * ST_COMMON_PACKET_BYTES,
   MOST_WASTE = 4, /* how many elements may be read for each one that is needed */
   MOST_STAGED_BYTES = 128 << 10,
 };
@@ -186,7 +186,7 @@ static bool plan_tiles(windows_plan *self) {
   int64_t columns = st_tiling_row_length(tiling), width = (columns - 1) * apart->step + 1;
   apart->is_flat = width * source->itemsize < SHORT_ROW_BYTES && apart->pitch > 0 &&
                    apart->pitch <= MOST_WASTE * width;
-  if (!apart->is_flat && width * source->itemsize < ST_MAX_PACKET_BYTES) return false;
+  if (!apart->is_flat && width * source->itemsize < ST_COMMON_PACKET_BYTES) return false;
   int64_t most = BUFFER_BYTES / self->fold.size;
   columns = st_min(columns, st_max(most / apart->step / ST_CACHE_LINE, 1) * ST_CACHE_LINE);
   int64_t row_totals = st_max(columns * apart->step, apart->is_flat ? apart->pitch : 0);

@@ -14,6 +14,7 @@ static const struct {
 } archs[ST_ARCH_COUNT] = {[ST_ARCH_PLAIN] = {"plain", 16},
                           [ST_ARCH_SSE2] = {"sse2", 16},
                           [ST_ARCH_AVX2] = {"avx2", 32},
+                          [ST_ARCH_AVX512] = {"avx512", 64},
                           [ST_ARCH_NEON] = {"neon", 16}};
 
 const char *st_arch_name(st_arch arch) {
@@ -35,6 +36,10 @@ bool st_arch_runs(st_arch arch) {
   if (arch == ST_ARCH_SSE2) return true;
   if (arch == ST_ARCH_AVX2)
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
+  if (arch == ST_ARCH_AVX512)
+    return st_arch_runs(ST_ARCH_AVX2) && __builtin_cpu_supports("avx512f") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512vl");
 #elif defined(__aarch64__)
   if (arch == ST_ARCH_NEON) return true;
 #endif
@@ -50,7 +55,8 @@ st_arch st_arch_best(void) {
 st_status st_arch_named(st_engine *engine, const char *name, st_arch *arch) {
   for (*arch = ST_ARCH_PLAIN; *arch < ST_ARCH_COUNT; ++*arch)
     if (strcmp(name, archs[*arch].name) == 0) return ST_OK;
-  return st_refuse(engine, "unknown architecture '%s' (known: plain, sse2, avx2, neon)", name);
+  return st_refuse(engine, "unknown architecture '%s' (known: plain, sse2, avx2, avx512, neon)",
+                   name);
 }
 
 st_status st_arch_select(st_engine *engine, const char *name) {

@@ -3,9 +3,9 @@
 
 #include "backend/cpu/runtime/kernels.h"
 
-/* Copies fewer than 32 bytes, with two moves that may overlap. */
+/* Copies fewer than ST_MAX_PACKET_BYTES, with two moves that may overlap. */
 ST_INLINE void copy_short(char *to, const char *from, int64_t bytes) {
-  for (int64_t half = 16; half > 0; half /= 2) {
+  for (int64_t half = ST_MAX_PACKET_BYTES / 2; half > 0; half /= 2) {
     if (bytes < half) continue;
     memcpy(to, from, (size_t)half);
     memcpy(to + bytes - half, from + bytes - half, (size_t)half);
@@ -21,13 +21,14 @@ void st_finish_tail(st_kernel kernel, st_signature signature, int64_t count, cha
   bool can_redo = done > 0;
   for (int i = 0; i < ST_MAX_ARITY; i++) can_redo &= signature.in[i] == 0 || in[i] != out;
   int64_t start = can_redo ? count - signature.lanes : done;
-  _Alignas(ST_MAX_PACKET_BYTES) char padded[ST_MAX_ARITY + 1][ST_MAX_PACKET_BYTES] = {{0}};
+  _Alignas(ST_MAX_PACKET_BYTES) char padded[ST_MAX_ARITY + 1][ST_MAX_PACKET_BYTES];
   const void *tail[ST_MAX_ARITY] = {0};
   for (int i = 0; i < ST_MAX_ARITY && signature.in[i] > 0; i++) {
     tail[i] = in[i];
     if (uniform >> i & 1) continue;
     tail[i] = (const char *)in[i] + start * signature.in[i];
     if (can_redo) continue;
+    memset(padded[i], 0, sizeof padded[i]);
     copy_short(padded[i], tail[i], rest * signature.in[i]);
     tail[i] = padded[i];
   }

@@ -4,7 +4,7 @@
 
 #include "backend/cpu/runtime/arch.h"
 
-enum { ST_FEWEST_NETWORK_WORDS = ST_MAX_PACKET_BYTES / 4, ST_MOST_NETWORK_WORDS = 4096 };
+enum { ST_FEWEST_NETWORK_WORDS = ST_COMMON_PACKET_BYTES / 4, ST_MOST_NETWORK_WORDS = 4096 };
 
 typedef struct {
   /* Sorts `count` unsigned words, at least ST_FEWEST_NETWORK_WORDS, into `sorted`, which has room

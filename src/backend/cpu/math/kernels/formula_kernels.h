@@ -4,9 +4,13 @@
 
 ST_INLINE PACKET NAME(load_lanes)(const char *from, int64_t lanes) {
   if (LANES == 1 || lanes == LANES) return NAME(load)(from);
+#if ST_HAS_PARTIAL_MOVES
+  return (PACKET)st_load_part(from, lanes * SIZE);
+#else
   ELEMENT values[LANES] = {0};
   memcpy(values, from, (size_t)(lanes * SIZE));
   return NAME(load)((const char *)values);
+#endif
 }
 
 ST_INLINE PACKET NAME(load_bytes)(const char *from, int64_t lanes) {
@@ -158,9 +162,13 @@ ST_INLINE void NAME(condense)(const st_formula *formula, instruction *program, i
 /* Copies less than a group. memcpy would become a string instruction, which is slow to start. */
 ST_INLINE void NAME(copy_few)(char *to, const char *from, int64_t bytes) {
   if (bytes < BYTES) {
+#if ST_HAS_PARTIAL_MOVES
+    st_store_part(to, st_load_part(from, bytes), bytes);
+#else
     EACH_PACKET(LANES - 1) {
       if (i * SIZE < bytes) memcpy(to + i * SIZE, from + i * SIZE, SIZE);
     }
+#endif
     return;
   }
   EACH_PACKET(GROUP - 1) {

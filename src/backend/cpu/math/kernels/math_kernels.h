@@ -64,6 +64,20 @@ ST_INLINE const char *NAME(repeat)(PACKET *packet, const char *element, int64_t 
   return (const char *)packet;
 }
 
+#if ST_HAS_PARTIAL_MOVES
+/* Computes fewer elements than a packet. An input whose step is 0 is a whole packet. */
+ST_INLINE void NAME(compute_part)(PACKET (*body)(OPERANDS), int arity, st_form form, int64_t count,
+                                  char *out, const char *const *in, const int64_t *steps) {
+  st_raw parts[ST_MAX_ARITY], result = {0};
+  for (int i = 0; i < arity; i++)
+    parts[i] = st_load_part(in[i], steps[i] ? count * steps[i] : BYTES);
+  NAME(store_result)
+  (form, (char *)&result,
+   NAME(compute)(body, arity, form, (char *)parts, (char *)&parts[1], (char *)&parts[2]));
+  st_store_part(out, result, form == ST_FORM_TEST ? count : count * SIZE);
+}
+#endif
+
 ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(own_loop) own_loop,
                            int arity, st_form form, int cost, int64_t count, char *out,
                            const void *const *in, unsigned uniform) {
@@ -77,13 +91,26 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(own_lo
   if (uniform & 1) a = NAME(repeat)(&repeated[0], a, sizes.in[0]), a_step = 0;
   if (arity > 1 && uniform & 2) b = NAME(repeat)(&repeated[1], b, SIZE), b_step = 0;
   if (arity > 2 && uniform & 4) c = NAME(repeat)(&repeated[2], c, SIZE), c_step = 0;
-  const int64_t whole = count & -LANES, last = count - LANES;
-  /* A cheap body finishes a row with a packet that overlaps the one before. That packet is computed
-     first, because `out` may be an input. */
-  const bool overlaps = LANES > 1 && cost <= 2 && whole < count && whole > 0;
+  const int64_t whole = count & -LANES;
+  const bool is_cheap = cost <= 2;
+#if ST_HAS_PARTIAL_MOVES
+  if (is_cheap && whole < count) {
+    const char *rest[] = {a + whole * a_step, b + whole * b_step, c + whole * c_step};
+    NAME(compute_part)
+    (body, arity, form, count - whole, out + whole * sizes.out, rest,
+     (int64_t[]){a_step, b_step, c_step});
+    count = whole;
+  }
+#endif
+  /* Otherwise a cheap body finishes a row with a packet that overlaps the one before. That packet
+     is computed first, because `out` may be an input. */
+  const bool overlaps =
+      !ST_HAS_PARTIAL_MOVES && LANES > 1 && is_cheap && whole < count && whole > 0;
   PACKET end = {0};
-  if (overlaps)
+  if (overlaps) {
+    const int64_t last = count - LANES;
     end = NAME(compute)(body, arity, form, a + last * a_step, b + last * b_step, c + last * c_step);
+  }
   /* Around the cheapest bodies, stepping each pointer by itself would be half of the work. */
   if (ST_PACKET_BYTES && cost == 1 && uniform == 0) {
 #pragma GCC unroll 2
@@ -100,7 +127,7 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(own_lo
     }
   }
   if (overlaps)
-    NAME(store_result)(form, out + last * sizes.out, end);
+    NAME(store_result)(form, out + (count - LANES) * sizes.out, end);
   else if (whole < count)
     st_finish_tail(self, sizes, count, out, in, uniform);
 }

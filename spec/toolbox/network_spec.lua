@@ -267,6 +267,26 @@ describe("resize", function()
     end
   end)
 
+  it("gives the same bits on every architecture, and rounds the blend of floats for bytes #math", function()
+    local rng = st.random(7)
+    for case = 1, 120 do
+      local height, width, channels = table.unpack(rng:integers(1, 12, {3}):totable())
+      local size = rng:integers(1, 70, {2}):totable()
+      -- Scales of whole eighths have kernels of their own.
+      if case % 2 == 0 then size, height, width = {8, 8 * width}, 2 * height + case % 3, (case % 37 + 1) * width end
+      local image = rng:integers(0, 255, {height, width * (case % 3 + 1), channels % 5 + 1}, "uint8")
+      local function resized(dtype) return image:astype(dtype):resize(size) end
+      local floats, doubles
+      helpers.with_arch("plain", function() floats, doubles = resized "float32", resized "float64" end)
+      helpers.each_arch(function()
+        assert.tensor_equal(floats, resized "float32")
+        assert.tensor_equal(doubles, resized "float64")
+        assert.tensor_equal((floats + 0.5):astype "uint8", resized "uint8")
+        assert.tensor_equal((floats + 0.5):astype "uint16", resized "uint16")
+      end)
+    end
+  end)
+
   it("keeps the extremes, and an image of the same size", function()
     local white = st.full({3, 3}, 65535, "uint16")
     assert.tensor_equal(st.full({70, 71}, 65535, "uint16"), white:resize{70, 71})

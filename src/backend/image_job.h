@@ -23,10 +23,10 @@ typedef struct {
 
 /* Finds the neighbours of a new pixel along one axis, with the pixels' centres aligned. If it falls
    exactly on an old centre, it takes half of that pixel twice, since a weight of 0 would turn an
-   infinity into NaN. */
-static inline st_neighbours st_neighbours_of(int64_t old_length, int64_t length, int64_t place) {
-  double scale = (double)old_length / (double)length;
-  double centre = fmax(((double)place + 0.5) * scale - 0.5, 0);
+   infinity into NaN. `scale` is the old length over the new one. */
+static inline st_neighbours st_neighbours_of(int64_t old_length, double scale, int64_t place) {
+  double centre = ((double)place + 0.5) * scale - 0.5;
+  if (centre < 0) centre = 0;
   int64_t first = st_min((int64_t)centre, old_length - 1);
   double weight = centre - (double)first;
   if (weight == 0 || first == old_length - 1) return (st_neighbours){first, first, 0.5};

@@ -35,8 +35,9 @@ static st_status keep_neighbours(st_engine *engine, st_tensor *image, int axis, 
   st_tensor indices, kept;
   ST_TRY(st_create(engine, ST_INT64, &(st_shape){1, {2 * length}}, NULL, &indices));
   int64_t *index = (int64_t *)st_tensor_data(&indices);
+  int64_t old_length = image->shape.lengths[axis];
   for (int64_t place = 0; place < length; place++) {
-    st_neighbours near = st_neighbours_of(image->shape.lengths[axis], length, place);
+    st_neighbours near = st_neighbours_of(old_length, (double)old_length / (double)length, place);
     index[2 * place] = near.first + 1;
     index[2 * place + 1] = near.second + 1;
   }

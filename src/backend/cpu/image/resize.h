@@ -5,32 +5,61 @@
 #include "backend/cpu/runtime/arch.h"
 #include "backend/image_job.h"
 
-/* A pixel of 2 to ST_PIXEL_LANES channels is blended as one vector. The length of a strip is a
-   multiple of 2, 3 and 4, so it holds whole pixels. */
-enum { ST_PIXEL_LANES = 4, ST_RESIZE_STRIP = 4092 };
+/* A pixel of 2 to ST_PIXEL_LANES channels is blended as one vector. A strip's length is a multiple
+   of ST_STRIP_UNIT, so it holds whole pixels. */
+enum { ST_PIXEL_LANES = 4, ST_STRIP_UNIT = 192, ST_RESIZE_STRIP = 12 * ST_STRIP_UNIT };
+
+/* A shuffle picks from this many bytes, and fills as many with blends. */
+enum { ST_WINDOW_BYTES = 16 };
+
+/* Weights that are whole sixteenths blend bytes exactly in 16-bit lanes, as they would in float32.
+ */
+enum { ST_WEIGHT_UNITS = 16 };
+
+/* Says how shuffles find the neighbours of two groups of consecutive blends, which make a packet.
+   Index 0 of `windows` and `places` is for the first neighbours, and 1 for the second. */
+typedef struct {
+  _Alignas(ST_CACHE_LINE) int8_t places[2][2 * ST_WINDOW_BYTES];
+  char weights[2 * ST_WINDOW_BYTES];
+  int64_t windows[2][2]; /* where each group's window starts in the row, in bytes */
+} st_picks;
 
 /* Holds, for each element in a strip of a row, the offsets of its two neighbours and the weight of
    the second. Weights have the dtype of the blend. */
 typedef struct {
   int64_t count, channels;
-  /* The first `whole` elements are blended a pixel at a time, since the unused lanes of their
-     vectors stay within both rows. */
-  int64_t whole;
+  int64_t row_length; /* of the source, in elements */
   int64_t first[ST_RESIZE_STRIP], second[ST_RESIZE_STRIP];
   union {
+    uint16_t units[ST_RESIZE_STRIP];
     float narrow[ST_RESIZE_STRIP];
     double wide[ST_RESIZE_STRIP];
   } weights;
+
+  /* The kernels' `prepare` sets the rest. */
+
+  /* The first `whole` elements can be blended a pixel at a time, since the unused lanes of their
+     vectors stay within both rows. */
+  int64_t whole;
+  int64_t group;      /* how many blends one window serves, or 0 if no shuffles are used */
+  bool shares_window; /* whether both neighbours always lie in the first one's window */
+  st_picks picks[ST_RESIZE_STRIP / 4];
 } st_taps;
 
 typedef struct {
-  /* `blends` is float64 for a float64 image, and float32 for any other. */
+  void (*prepare)(st_taps *taps);
+  /* May write up to a packet past the strip's blends. */
   void (*across)(void *blends, const void *row, const st_taps *taps);
   void (*between)(void *row, const void *upper, const void *lower, double weight, int64_t count);
+  /* Does the work of both in one pass over two source rows. The taps must have a `group`. */
+  void (*both_ways)(void *row, const char *upper, const char *lower, double weight,
+                    const st_taps *taps);
 } st_resize_kernels;
 
 typedef struct {
+  /* Blends are float64 for a float64 image, and float32 for any other. */
   st_resize_kernels of[ST_DTYPE_COUNT];
+  st_resize_kernels in_units; /* for uint8, with blends of uint16 */
 } st_resize_table;
 
 ST_DECLARE_PER_ARCH(st_resize_table, st_resizes);

@@ -5,11 +5,100 @@
 
 #define PIXEL_OF(type) __attribute__((vector_size(ST_PIXEL_LANES * sizeof(type)))) type
 
+static void count_whole_pixels(st_taps *taps) {
+  const int64_t last = taps->row_length - ST_PIXEL_LANES;
+  taps->whole = 0;
+  if (taps->channels < 2 || taps->channels > ST_PIXEL_LANES) return;
+  while (taps->whole + ST_PIXEL_LANES <= taps->count && taps->second[taps->whole] <= last)
+    taps->whole += taps->channels;
+}
+
+#if ST_HAS_BYTE_PICKS
+_Static_assert(ST_PACKET_BYTES == 2 * ST_WINDOW_BYTES, "a packet has two windows");
+
+typedef struct {
+  int64_t lowest, highest;
+} extent;
+
+ST_INLINE extent extent_of(const int64_t *offsets, int64_t count) {
+  extent found = {offsets[0], offsets[0]};
+  for (int64_t i = 1; i < count; i++)
+    found = (extent){st_min(found.lowest, offsets[i]), st_max(found.highest, offsets[i])};
+  return found;
+}
+
+/* Finds the windows of each group of blends. Returns false if some group's neighbours lie further
+   apart than a window is long. */
+static bool find_windows(st_taps *taps, int64_t group, int64_t size) {
+  const int64_t length = ST_WINDOW_BYTES / size, last = taps->row_length - length;
+  taps->shares_window = true;
+  for (int64_t at = 0, number = 0; at < taps->count; at += group, number++) {
+    const int64_t count = st_min(group, taps->count - at);
+    const extent first = extent_of(taps->first + at, count);
+    const extent second = extent_of(taps->second + at, count);
+    if (st_max(first.highest - first.lowest, second.highest - second.lowest) >= length)
+      return false;
+    taps->shares_window &= second.highest - first.lowest < length;
+    /* A last group with no partner is read twice. */
+    for (int64_t half = number & 1; half < 2; half++) {
+      taps->picks[number / 2].windows[0][half] = st_min(first.lowest, last) * size;
+      taps->picks[number / 2].windows[1][half] = st_min(second.lowest, last) * size;
+    }
+  }
+  return true;
+}
+
+/* Plans shuffles that move elements of `size` bytes to the low ends of lanes of `lane` bytes, for
+   the longest groups that fit in windows. Groups of one would gain nothing. */
+ST_INLINE void plan_picks(st_taps *taps, int64_t size, int64_t lane) {
+  int64_t group = taps->row_length * size >= ST_WINDOW_BYTES ? ST_WINDOW_BYTES / lane : 0;
+  while (group > 1 && !find_windows(taps, group, size)) group--;
+  if (group > 1) taps->group = group;
+  for (int64_t at = 0, number = 0; group > 1 && at < taps->count; at += group, number++) {
+    st_picks *picks = &taps->picks[number / 2];
+    const int64_t half = number & 1;
+    if (half == 0) {
+      memset(picks->places, -1, sizeof picks->places); /* A negative place picks zero. */
+      memset(picks->weights, 0, sizeof picks->weights);
+    }
+    const int64_t windows[] = {picks->windows[0][half], picks->windows[!taps->shares_window][half]};
+    for (int64_t i = at; i < st_min(at + group, taps->count); i++) {
+      const int64_t byte = half * ST_WINDOW_BYTES + (i - at) * lane;
+      const int64_t places[] = {taps->first[i] * size - windows[0],
+                                taps->second[i] * size - windows[1]};
+      memcpy(picks->weights + byte, (const char *)&taps->weights + i * lane, (size_t)lane);
+      for (int side = 0; side < 2; side++)
+        for (int64_t part = 0; part < size; part++)
+          picks->places[side][byte + part] = (int8_t)(places[side] + part);
+    }
+  }
+}
+#endif
+
+#define REAL uint16_t
+#define WHOLE ST_WEIGHT_UNITS
+#define WEIGHTS units
+#define WIDENED uint16_t
+#define FINISH(blend) ((uint16_t)((blend) + WHOLE * WHOLE / 2) / (WHOLE * WHOLE))
+#define FINISH_PACKET(blend) (((blend) + WHOLE * WHOLE / 2) / (WHOLE * WHOLE))
+#define ELEMENT uint8_t
+#define NAME(name) name##_in_units
+#include "backend/cpu/image/kernels/resize_typed.h"
+
+#undef REAL
+#undef WHOLE
+#undef WEIGHTS
+#undef WIDENED
+#undef FINISH
+#undef FINISH_PACKET
+
 /* Blends of unsigned values are never out of range, so adding a half and truncating rounds them. */
 #define REAL float
+#define WHOLE 1
 #define WEIGHTS narrow
 #define WIDENED int32_t
 #define FINISH(blend) (int32_t)((blend) + 0.5F)
+#define FINISH_PACKET(blend) __builtin_convertvector((blend) + 0.5F, NAME(widened))
 #define ELEMENT uint8_t
 #define NAME(name) name##_uint8
 #include "backend/cpu/image/kernels/resize_typed.h"
@@ -20,8 +109,10 @@
 
 #undef WIDENED
 #undef FINISH
+#undef FINISH_PACKET
 #define WIDENED REAL
 #define FINISH(blend) (blend)
+#define FINISH_PACKET(blend) (blend)
 #define ELEMENT float
 #define NAME(name) name##_float32
 #include "backend/cpu/image/kernels/resize_typed.h"
@@ -34,9 +125,16 @@
 #define NAME(name) name##_float64
 #include "backend/cpu/image/kernels/resize_typed.h"
 
-const st_resize_table ST_ARCH_NAME(st_resizes) = {{
-    [ST_UINT8] = {across_uint8, between_uint8},
-    [ST_UINT16] = {across_uint16, between_uint16},
-    [ST_FLOAT32] = {across_float32, between_float32},
-    [ST_FLOAT64] = {across_float64, between_float64},
-}};
+#if ST_HAS_BYTE_PICKS
+#define KERNELS(type) \
+  { prepare_##type, across_##type, between_##type, both_ways_##type }
+#else
+#define KERNELS(type) \
+  { prepare_##type, across_##type, between_##type, NULL }
+#endif
+
+const st_resize_table ST_ARCH_NAME(st_resizes) = {{[ST_UINT8] = KERNELS(uint8),
+                                                   [ST_UINT16] = KERNELS(uint16),
+                                                   [ST_FLOAT32] = KERNELS(float32),
+                                                   [ST_FLOAT64] = KERNELS(float64)},
+                                                  KERNELS(in_units)};

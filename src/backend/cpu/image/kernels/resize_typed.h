@@ -1,17 +1,112 @@
-/* The two kernels for one ELEMENT type. An element is converted to WIDENED, and then blended as a
-   REAL. */
+/* The kernels for one ELEMENT type. An element is converted to WIDENED, and then blended as a REAL,
+   with two weights that add up to WHOLE. */
+
+static void NAME(prepare)(st_taps *taps) {
+  taps->group = 0;
+#if ST_HAS_BYTE_PICKS
+  plan_picks(taps, sizeof(ELEMENT), sizeof(REAL));
+  if (taps->group) return;
+#endif
+  count_whole_pixels(taps);
+}
+
+#if ST_HAS_BYTE_PICKS
+typedef WIDENED NAME(widened) __attribute__((vector_size(ST_PACKET_BYTES)));
+typedef REAL NAME(reals) __attribute__((vector_size(ST_PACKET_BYTES)));
+
+ST_INLINE NAME(reals)
+    NAME(blend_picks)(const char *row, const st_picks *picks, bool shares_window) {
+  NAME(reals) sides[2], weight;
+  for (int side = 0; side < 2; side++) {
+    const int64_t *windows = picks->windows[shares_window ? 0 : side];
+    st_raw places, bytes = st_load_halves(row + windows[0], windows[1] - windows[0]);
+    memcpy(&places, picks->places[side], sizeof places);
+    sides[side] = __builtin_convertvector((NAME(widened))st_pick_bytes(bytes, places), NAME(reals));
+  }
+  memcpy(&weight, picks->weights, sizeof weight);
+  return sides[0] * ((REAL)WHOLE - weight) + sides[1] * weight;
+}
+
+ST_INLINE void NAME(across_by_picks)(REAL *to, const char *row, const st_taps *taps,
+                                     bool shares_window, bool fills_lanes) {
+  const int64_t group = taps->group;
+  const REAL *end = to + taps->count;
+  for (const st_picks *picks = taps->picks; to < end; to += 2 * group, picks++) {
+    const NAME(reals) blend = NAME(blend_picks)(row, picks, shares_window);
+    if (fills_lanes)
+      memcpy(to, &blend, sizeof blend);
+    else
+      st_store_halves((char *)to, group * (int64_t)sizeof(REAL), (st_raw)blend);
+  }
+}
+
+/* Stores two groups of results, each as the whole of what its lanes hold. */
+ST_INLINE void NAME(store_groups)(ELEMENT *to, int64_t group, NAME(reals) blend) {
+  typedef uint8_t bytes __attribute__((vector_size(ST_PACKET_BYTES)));
+  enum { SIZE = sizeof(ELEMENT), STORED = ST_WINDOW_BYTES / sizeof(REAL) * SIZE };
+  st_raw results = (st_raw)FINISH_PACKET(blend);
+  if (SIZE < sizeof(REAL)) {
+    bytes places = {0};
+#pragma GCC unroll 32
+    for (int i = 0; i < ST_PACKET_BYTES; i++)
+      places[i] = (uint8_t)(i % STORED / SIZE * sizeof(REAL) + i % SIZE);
+    results = st_pick_bytes(results, (st_raw)places);
+  }
+  memcpy(to, &results, STORED);
+  memcpy(to + group, (const char *)&results + ST_WINDOW_BYTES, STORED);
+}
+
+ST_INLINE void NAME(both_ways_by_picks)(ELEMENT *row, const char *upper, const char *lower,
+                                        REAL second, const st_taps *taps, bool shares_window) {
+  enum { LANES = ST_WINDOW_BYTES / sizeof(REAL) };
+  const int64_t group = taps->group, count = taps->count;
+  const REAL first = WHOLE - second;
+  /* Stores that would pass the end of the row go here. */
+  ELEMENT last[4 * LANES];
+  int64_t at = 0;
+  const st_picks *picks = taps->picks;
+#define BLEND                                               \
+  (NAME(blend_picks)(upper, picks, shares_window) * first + \
+   NAME(blend_picks)(lower, picks, shares_window) * second)
+  for (; at + group + LANES <= count; at += 2 * group, picks++)
+    NAME(store_groups)(row + at, group, BLEND);
+  for (int64_t done = 0; at + done < count; done += 2 * group, picks++)
+    NAME(store_groups)(last + done, group, BLEND);
+#undef BLEND
+  memcpy(row + at, last, (size_t)(count - at) * sizeof(ELEMENT));
+}
+
+static void NAME(both_ways)(void *row, const char *upper, const char *lower, double weight,
+                            const st_taps *taps) {
+  if (taps->shares_window)
+    NAME(both_ways_by_picks)(row, upper, lower, (REAL)(weight * WHOLE), taps, true);
+  else
+    NAME(both_ways_by_picks)(row, upper, lower, (REAL)(weight * WHOLE), taps, false);
+}
+#endif
 
 static void NAME(across)(void *restrict blends, const void *row, const st_taps *taps) {
   typedef PIXEL_OF(WIDENED) widened;
   typedef PIXEL_OF(REAL) pixel;
   REAL *to = blends;
   const ELEMENT *from = row;
+#if ST_HAS_BYTE_PICKS
+  if (taps->group) {
+    if (taps->group * sizeof(REAL) < ST_WINDOW_BYTES)
+      NAME(across_by_picks)(to, row, taps, taps->shares_window, false);
+    else if (taps->shares_window)
+      NAME(across_by_picks)(to, row, taps, true, true);
+    else
+      NAME(across_by_picks)(to, row, taps, false, true);
+    return;
+  }
+#endif
   for (int64_t i = 0; i < taps->whole; i += taps->channels) {
     const ELEMENT *a = from + taps->first[i], *b = from + taps->second[i];
     pixel first = __builtin_convertvector((widened){a[0], a[1], a[2], a[3]}, pixel);
     pixel second = __builtin_convertvector((widened){b[0], b[1], b[2], b[3]}, pixel);
     REAL weight = taps->weights.WEIGHTS[i];
-    pixel blend = first * (1 - weight) + second * weight;
+    pixel blend = first * (REAL)(WHOLE - weight) + second * weight;
     memcpy(to + i, &blend, sizeof blend);
   }
   int64_t i = taps->whole;
@@ -21,22 +116,39 @@ static void NAME(across)(void *restrict blends, const void *row, const st_taps *
     widened second = {from[b[0]], from[b[1]], from[b[2]], from[b[3]]};
     pixel weight;
     memcpy(&weight, taps->weights.WEIGHTS + i, sizeof weight);
-    pixel blend = __builtin_convertvector(first, pixel) * (1 - weight) +
+    pixel blend = __builtin_convertvector(first, pixel) * ((REAL)WHOLE - weight) +
                   __builtin_convertvector(second, pixel) * weight;
     memcpy(to + i, &blend, sizeof blend);
   }
   for (; i < taps->count; i++) {
     REAL weight = taps->weights.WEIGHTS[i];
-    to[i] = (REAL)from[taps->first[i]] * (1 - weight) + (REAL)from[taps->second[i]] * weight;
+    to[i] = (REAL)from[taps->first[i]] * (WHOLE - weight) + (REAL)from[taps->second[i]] * weight;
+  }
+}
+
+/* Works in pieces of a constant length, which the compiler turns into packets. The last piece steps
+   back to end with the row. */
+ST_INLINE void NAME(blend_rows)(ELEMENT *restrict row, const REAL *upper, const REAL *lower,
+                                REAL second, int64_t count, int64_t piece) {
+  const REAL first = WHOLE - second;
+  for (int64_t next = 0; next < count; next += piece) {
+    const int64_t at = st_min(next, count - piece);
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < piece; i++)
+      row[at + i] = (ELEMENT)FINISH(upper[at + i] * first + lower[at + i] * second);
   }
 }
 
 static void NAME(between)(void *restrict row, const void *upper, const void *lower, double weight,
                           int64_t count) {
-  REAL second = (REAL)weight, first = 1 - second;
-  for (int64_t i = 0; i < count; i++)
-    ((ELEMENT *)row)[i] =
-        (ELEMENT)FINISH(((const REAL *)upper)[i] * first + ((const REAL *)lower)[i] * second);
+  enum { LONG = 32 / sizeof(ELEMENT), SHORT = LONG / 2 };
+  const REAL second = (REAL)(weight * WHOLE);
+  if (count >= LONG)
+    NAME(blend_rows)(row, upper, lower, second, count, LONG);
+  else if (count >= SHORT)
+    NAME(blend_rows)(row, upper, lower, second, count, SHORT);
+  else
+    NAME(blend_rows)(row, upper, lower, second, count, 1);
 }
 
 #undef ELEMENT

@@ -66,7 +66,7 @@ describe("copy", function()
       function(t) return t:flip(1):transpose(1, 2) end,
       function(t) return t[{{}, {-1, 1, -2}}] end,
     }
-    for _, bytes in ipairs{2, 3, 4, 5, 7, 12, 17, 40} do
+    for _, bytes in ipairs{2, 3, 4, 5, 6, 7, 12, 17, 40} do
       for _, width in ipairs{1, 2, 3, 64, 65, 75, 139} do
         for _, view_of in ipairs(views) do
           local view = view_of(st.random(1):integers(1, 255, {5, width, bytes}, "uint8"))
@@ -76,6 +76,62 @@ describe("copy", function()
             frame:narrow(2, 2, view:size(2)):assign(view)
             assert.tensor_equal(expected, frame)
           end)
+        end
+      end
+    end
+  end)
+
+  it("transposes, joins and reverses three channels at any length and alignment #math", function()
+    local rng = st.random(3)
+    for case = 1, 100 do
+      local dtype = ({"uint8", "uint16", "uint32", "uint64"})[case % 4 + 1]
+      local height, width, shift = table.unpack(rng:integers(1, 40, {3}):totable())
+      local pixels = rng:integers(1, 255, {height % 14 + 1, width, 3}, dtype)
+      local planes = pixels:permute{3, 1, 2}:copy()
+      for _, view in ipairs{pixels:transpose(1, 2), pixels:flip(3), planes:permute{2, 3, 1}} do
+        local expected = st.tensor(view:totable(), dtype):flatten():pad{{shift, 9}}
+        helpers.each_arch(function()
+          local frame = expected:zeros_like()
+          frame:narrow(1, shift + 1, view:size()):reshape(view:shape()):assign(view)
+          assert(st.equal(expected, frame))
+        end)
+      end
+    end
+  end)
+
+  it("writes one channel of pixels, and leaves the others #math", function()
+    for _, dtype in ipairs{"uint8", "uint16", "uint32", "uint64"} do
+      for channels = 2, 5 do
+        for _, count in ipairs{1, 15, 16, 17, 70} do
+          local plane = counting({count}, dtype)
+          local expected = plane:unsqueeze(2):pad({{0, 0}, {1, channels - 2}}, {value = 99})
+          helpers.each_arch(function()
+            local pixels = st.full({count, channels}, 99, dtype)
+            pixels:select(2, 2):assign(plane)
+            assert.same(expected:totable(), pixels:totable())
+          end)
+        end
+      end
+    end
+  end)
+
+  it("gives the elements of padded pixels, in every mode and from any part of an image", function()
+    local rng = st.random(4)
+    for case = 1, 96 do
+      local mode = ({"constant", "edge", "reflect", "wrap"})[case % 4 + 1]
+      local channels, side = case % 5 + 1, case % 8 < 2 and 36 or 4
+      local line = rng:integers(1, 255, {side * side * channels + 3}, case % 3 == 0 and "int32" or "uint8")
+      local image = line:narrow(1, case % 7 % 4 + 1, side * side * channels):reshape{side, side, channels}
+      local widths = rng:integers(0, 5, {3, 2}):totable()
+      if case % 11 > 0 then widths[3] = {0, 0} end
+      local padded = image:narrow(2, 2, side - 1):pad(widths, {mode = mode, value = mode == "constant" and 7 or nil})
+      for _, view in ipairs{padded, padded:narrow(2, 2, 2):flip(1), padded:transpose(1, 2)} do
+        local copy = view:copy()
+        for i = 1, view:size(1) do
+          for j = 1, view:size(2) do
+            local channel = (i + j) % view:size(3) + 1
+            assert(view:get(i, j, channel) == copy:get(i, j, channel))
+          end
         end
       end
     end

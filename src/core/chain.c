@@ -1,6 +1,7 @@
 #include "core/chain.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/memory.h"
 
@@ -21,7 +22,7 @@ static segment periodic_segment(int64_t index, int64_t period, bool mirrored) {
   return result;
 }
 
-static segment segment_at(const st_link_axis *axis, st_pad_mode mode, int64_t coordinate) {
+ST_INLINE segment segment_at(const st_link_axis *axis, st_pad_mode mode, int64_t coordinate) {
   int64_t index = coordinate - axis->before, last = axis->source_length - 1;
   if (index >= 0 && index <= last) return (segment){index, last - index, index, 1, false};
   if (mode == ST_PAD_WRAP && last > 0) return periodic_segment(index, last + 1, false);
@@ -56,12 +57,20 @@ ST_INLINE st_block follow_link(const st_chain *link, st_block block) {
     int64_t at, across;
     segment here;
   } places[ST_MAX_NDIM];
+  int filled = -1;
+  for (int i = link->ndim - 1; i >= 0; i--) {
+    places[i].at = take_coordinate(link, i, &first);
+    places[i].across = take_coordinate(link, i, &beside) - places[i].at;
+    places[i].here = segment_at(&link->axes[i], link->mode, places[i].at);
+    if (places[i].here.is_fill) filled = i;
+  }
+  if (filled >= 0) lower.fill = &link->fill;
   for (int i = link->ndim - 1; i >= 0; i--) {
     const st_link_axis *axis = &link->axes[i];
-    int64_t at = take_coordinate(link, i, &first), across = take_coordinate(link, i, &beside) - at;
-    segment here = segment_at(axis, link->mode, at);
-    places[i].at = at, places[i].across = across, places[i].here = here;
-    if (here.is_fill) lower.fill = &link->fill;
+    /* While one axis stays in constant padding, the segments of the others do not matter. */
+    if (filled >= 0 && i != filled) places[i].here = (segment){INT64_MAX, INT64_MAX, 0, 0, true};
+    const int64_t at = places[i].at, across = places[i].across;
+    const segment here = places[i].here;
     lower.start += here.source * axis->stride;
     if (across == 0) continue;
     int64_t steps = steps_left(axis, here, at, 0, across);
@@ -93,9 +102,26 @@ st_run st_chain_follow(const st_chain *chain, st_run run) {
   return run;
 }
 
-st_block st_chain_follow_block(const st_chain *chain, st_block block) {
-  for (; chain && !block.fill; chain = chain->below) block = follow_link(chain, block);
-  return block;
+void st_chain_follow_block(const st_chain *chain, st_block *block) {
+  for (; chain && !block->fill; chain = chain->below) *block = follow_link(chain, *block);
+}
+
+bool st_chain_group(const st_chain *chain, int64_t count, st_chain *grouped) {
+  const int last = chain->ndim - 1;
+  const st_link_axis *run = &chain->axes[last];
+  if (chain->below || chain->mode == ST_PAD_CONSTANT || last == 0 || run->length != count ||
+      run->source_length != count || run->stride != 1 || chain->offset % count != 0)
+    return false;
+  for (int i = 0; i < last; i++)
+    if (chain->axes[i].stride % count != 0) return false;
+  memcpy(grouped, chain, offsetof(st_chain, axes));
+  grouped->ndim = last;
+  grouped->offset /= count;
+  for (int i = 0; i < last; i++) {
+    grouped->axes[i] = chain->axes[i];
+    grouped->axes[i].stride /= count;
+  }
+  return true;
 }
 
 /* Returns whether two neighbouring axes can be read as one, which gives longer runs and fewer

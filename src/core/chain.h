@@ -52,7 +52,11 @@ typedef struct {
 
 /* Translates `block` into positions in storage. The result covers as much of the first row as
    st_chain_follow would, and rows below it for as long as they stay evenly spaced. */
-st_block st_chain_follow_block(const st_chain *chain, st_block block);
+void st_chain_follow_block(const st_chain *chain, st_block *block);
+
+/* Describes `chain` in `grouped` as a borrowed chain whose elements are runs of `count`, such as
+   pixels. Returns false unless those runs are dense, are never padded, and line up with storage. */
+bool st_chain_group(const st_chain *chain, int64_t count, st_chain *grouped);
 
 /* Copies `link` to the heap, with one reference. The copy takes over the caller's reference to
    `link->below`. */

@@ -17,12 +17,12 @@ static st_status copy(st_engine *engine, st_loop *loop) {
 }
 
 static st_status prepare_region(st_engine *engine, st_job *job, st_job_plan **plan) {
-  if (st_job_is_copy(job)) return st_cpu_prepare_copy(engine, job, plan);
   return st_program_folds(&job->program) ? st_cpu_prepare_reduction(engine, job, plan)
                                          : st_cpu_prepare_elementwise(engine, job, plan);
 }
 
 static st_status prepare(st_engine *engine, st_job *job, st_job_plan **plan) {
+  if (st_job_is_copy(job)) return st_cpu_prepare_copy(engine, job, plan);
   /* A small chained view is copied whole, which is quicker than taking it region by region. */
   ST_TRY(st_cpu_prepare_windows(engine, job, plan));
   return *plan ? ST_OK : st_prepare_by_regions(engine, job, prepare_region, plan);

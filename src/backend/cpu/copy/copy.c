@@ -104,13 +104,14 @@ static st_status run_on_threads(st_engine *engine, st_copy_plan plan) {
   st_plan_staging(&plan, engine->arch);
   /* The cost is that of the mean tile, since tiles at the edges may be slivers. */
   int64_t elements = st_divide_up(st_shape_size(&loop->shape), plan.tiling.count);
-  st_work work = {
-      .task = copy_tiles,
-      .context = &plan,
-      .items = plan.tiling.count,
-      .item_cost = loop->operands[1].chain ? 4 * elements * loop->operands[1].chain->depth
-                                           : elements * loop->operands[0].itemsize / 4 + 1,
-      .scratch_bytes = (plan.shuffler ? ST_MOST_CHANNELS : plan.tiling.rows) * plan.staging_pitch};
+  st_work work = {.task = copy_tiles,
+                  .context = &plan,
+                  .items = plan.tiling.count,
+                  .item_cost = loop->operands[1].chain && !plan.has_long_runs
+                                   ? 4 * elements * loop->operands[1].chain->depth
+                                   : elements * loop->operands[0].itemsize / 4 + 1,
+                  .scratch_bytes =
+                      (plan.shuffler ? ST_MOST_CHANNELS : plan.tiling.rows) * plan.staging_pitch};
   return st_parallel(engine, &work);
 }
 
@@ -127,6 +128,7 @@ static st_status run_copy(st_engine *engine, st_copy_plan *plan) {
 
 typedef struct {
   st_job_plan base;
+  st_loop *loop;
   st_copy_plan copy;
 } kept_plan;
 
@@ -134,11 +136,19 @@ static st_status run_kept(st_engine *engine, st_job_plan *plan) {
   return run_copy(engine, &((kept_plan *)plan)->copy);
 }
 
+/* The plan of a job with a chained view runs only once. */
+static st_status run_chained(st_engine *engine, st_job_plan *plan) {
+  return st_cpu_copy(engine, ((kept_plan *)plan)->loop);
+}
+
 st_status st_cpu_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan) {
   kept_plan *self = st_allocate(engine, sizeof *self);
   if (!self) return ST_NO_MEMORY;
-  self->base.run = run_kept;
-  st_plan_copy(&self->copy, &job->loop, engine->arch);
+  /* Memory may run out between two regions, and by then the source must not have changed. */
+  bool may_split = job->loop.operands[1].chain && !job->overwrites_source;
+  self->base.run = may_split ? run_chained : run_kept;
+  self->loop = &job->loop;
+  if (!may_split) st_plan_copy(&self->copy, &job->loop, engine->arch);
   *plan = &self->base;
   return ST_OK;
 }
@@ -156,10 +166,16 @@ static st_status copy_region(void *context) {
 }
 
 st_status st_cpu_copy(st_engine *engine, st_loop *loop) {
-  return st_each_region(loop, copy_region, &(request){engine, loop});
+  st_chain grouped;
+  st_group_chained_runs(loop, &grouped);
+  request self = {engine, loop};
+  return st_copy_needs_regions(loop) ? st_each_region(loop, copy_region, &self)
+                                     : copy_region(&self);
 }
 
 void st_cpu_copy_alone(st_loop *loop) {
+  st_chain grouped;
+  st_group_chained_runs(loop, &grouped);
   st_copy_plan plan;
   st_plan_copy(&plan, loop, st_arch_best());
   st_tile tile;

@@ -27,6 +27,38 @@ static bool is_large(const st_loop *loop) {
   return st_shape_size(&loop->shape) >= STREAMED_FROM_BYTES / loop->operands[0].itemsize;
 }
 
+void st_group_chained_runs(st_loop *loop, st_chain *grouped) {
+  st_loop_operand *target = &loop->operands[0], *source = &loop->operands[1];
+  const int last = loop->shape.ndim - 1;
+  const int64_t size = target->itemsize, count = loop->shape.lengths[last], bytes = count * size;
+  if (last == 0 || !source->chain || bytes > LONGEST_ELEMENT) return;
+  if (target->strides[last] != size || source->strides[last] != size || source->offset % bytes != 0)
+    return;
+  for (int axis = 0; axis < last; axis++)
+    if (source->strides[axis] % bytes != 0) return;
+  if (!st_chain_group(source->chain, count, grouped)) return;
+  source->chain = grouped;
+  target->itemsize = source->itemsize = bytes;
+  loop->shape.ndim--;
+}
+
+static bool has_long_runs(const st_loop *loop) {
+  const st_loop_operand *source = &loop->operands[1];
+  const st_chain *link = source->chain;
+  const int last = loop->shape.ndim - 1;
+  if (!link || link->below || source->strides[last] != source->itemsize) return false;
+  const st_link_axis *run = &link->axes[link->ndim - 1];
+  int64_t length = st_min(run->source_length, loop->shape.lengths[last]);
+  /* The runs must be the rows of a plane, so that one block has many of them. */
+  return run->stride == 1 && length >= ST_SHORT_ROW && last > 0 &&
+         source->strides[last - 1] == run->length * source->itemsize &&
+         loop->shape.lengths[last - 1] >= ST_SHORT_ROW;
+}
+
+bool st_copy_needs_regions(const st_loop *loop) {
+  return is_large(loop) || !has_long_runs(loop);
+}
+
 /* Whether one operand has a few channels side by side, and the other has them as dense planes. */
 static bool has_pixels(const st_loop *loop, int interleaved, int channel_axis, int pixel_axis) {
   const st_loop_operand *pixels = &loop->operands[interleaved],
@@ -62,7 +94,10 @@ static void cut_tiles(st_tiling *tiling, bool shuffles) {
   bool is_narrow = width < ST_SHORT_ROW ||
                    (tiling->is_transposed && loop->shape.lengths[tiling->row_axis] < ST_SHORT_ROW);
   int64_t side = is_narrow ? STREAMED_ROW_BYTES / size : transposed_side(tiling);
-  int64_t elements = (is_narrow && !shuffles ? NARROW_TILE_BYTES : TILE_BYTES) / size;
+  bool is_one_pass = shuffles || (!tiling->is_transposed && width <= ST_MOST_CHANNELS &&
+                                  st_column_stride(tiling, &loop->operands[0]) == size &&
+                                  !loop->operands[1].chain);
+  int64_t elements = (is_narrow && !is_one_pass ? NARROW_TILE_BYTES : TILE_BYTES) / size;
   if (tiling->is_transposed && !is_narrow)
     elements = st_min(width, side) * st_max(SOURCE_RUN_BYTES / size, LEAST_RUN);
   st_tiling_cut(tiling, elements, tiling->is_transposed ? st_max(side, ST_SHORT_ROW) : elements);
@@ -70,7 +105,7 @@ static void cut_tiles(st_tiling *tiling, bool shuffles) {
 
 void st_plan_copy(st_copy_plan *plan, st_loop *loop, st_arch arch) {
   absorb_dense_run(loop);
-  *plan = (st_copy_plan){.moves = st_moves_for(arch)};
+  *plan = (st_copy_plan){.moves = st_moves_for(arch), .has_long_runs = has_long_runs(loop)};
   st_tiling_begin(&plan->tiling, loop, false);
   /* Within the caches, the order of the rows matters less than the cost of starting a tile. */
   if (!plan->tiling.is_transposed && !is_large(loop)) st_tiling_use_many_rows(&plan->tiling);

@@ -18,35 +18,47 @@ static void write_positions(st_grid to, st_patch patch, int64_t size) {
   }
 }
 
-/* Returns the part of a block that starts at a row and a column, and has that many rows. */
-static st_block part_of(st_block block, int64_t row, int64_t column, int64_t rows) {
-  block.start += row * block.row_step + column * block.column_step;
-  block.rows = rows;
-  block.columns -= column;
-  return block;
-}
-
-/* Copies the evenly spaced block at the top left corner, which leaves one part beside it and one
-   below. Only the smaller of them is left to a recursive call, so the recursion stays shallow. */
+/* Copies evenly spaced blocks, each from the top left corner of what is left. A block leaves one
+   part beside it and one below. The smaller goes first while the larger waits, so the area at least
+   halves with each part that waits. */
 static void gather_chained(const st_move_kernels *moves, st_grid to, const st_loop_operand *operand,
-                           st_block rest) {
+                           st_patch patch) {
   const int64_t size = operand->itemsize;
-  for (;;) {
-    st_block found = st_chain_follow_block(operand->chain, rest);
-    st_grid from = found.fill ? (st_grid){(char *)found.fill->bytes, 0, 0}
-                              : (st_grid){operand->storage->data + found.start * size,
-                                          found.row_step * size, found.column_step * size};
-    moves->move(to, from, found.rows, found.columns, size);
-    if (found.rows == rest.rows && found.columns == rest.columns) return;
-    st_block parts[] = {part_of(rest, 0, found.columns, found.rows),
-                        part_of(rest, found.rows, 0, rest.rows - found.rows)};
-    int64_t offsets[] = {found.columns * to.column_step, found.rows * to.row_step};
-    int smaller = parts[1].rows * parts[1].columns < parts[0].rows * parts[0].columns;
-    if (parts[smaller].rows > 0 && parts[smaller].columns > 0)
-      gather_chained(moves, (st_grid){to.data + offsets[smaller], to.row_step, to.column_step},
-                     operand, parts[smaller]);
-    to.data += offsets[!smaller];
-    rest = parts[!smaller];
+  const int64_t start = patch.offset / size, down = patch.row_step / size,
+                across = patch.column_step / size;
+  struct part {
+    int64_t row, column, rows, columns;
+  } waiting[64], rest = {0, 0, patch.rows, patch.columns};
+  for (int count = 0;;) {
+    st_block found = {start + rest.row * down + rest.column * across,
+                      down,
+                      across,
+                      rest.rows,
+                      rest.columns,
+                      NULL};
+    st_chain_follow_block(operand->chain, &found);
+    char *target = to.data + rest.row * to.row_step + rest.column * to.column_step;
+    char *source =
+        found.fill ? (char *)found.fill->bytes : operand->storage->data + found.start * size;
+    const int64_t unit = found.fill ? 0 : size;
+    moves->move((st_grid){target, to.row_step, to.column_step},
+                (st_grid){source, found.row_step * unit, found.column_step * unit}, found.rows,
+                found.columns, size);
+    const struct part beside = {rest.row, rest.column + found.columns, found.rows,
+                                rest.columns - found.columns};
+    const struct part below = {rest.row + found.rows, rest.column, rest.rows - found.rows,
+                               rest.columns};
+    if (beside.columns > 0 && below.rows > 0) {
+      const bool is_below_smaller = below.rows * below.columns < beside.rows * beside.columns;
+      waiting[count++] = is_below_smaller ? beside : below;
+      rest = is_below_smaller ? below : beside;
+    } else if (beside.columns > 0 || below.rows > 0) {
+      rest = beside.columns > 0 ? beside : below;
+    } else if (count > 0) {
+      rest = waiting[--count];
+    } else {
+      return;
+    }
   }
 }
 
@@ -56,9 +68,7 @@ void st_gather(const st_move_kernels *moves, st_grid to, const st_loop_operand *
   if (!operand->storage)
     write_positions(to, patch, size);
   else if (operand->chain)
-    gather_chained(moves, to, operand,
-                   (st_block){patch.offset / size, patch.row_step / size, patch.column_step / size,
-                              patch.rows, patch.columns, NULL});
+    gather_chained(moves, to, operand, patch);
   else
     moves->move(to, st_patch_grid(operand, patch), patch.rows, patch.columns, size);
 }

@@ -10,6 +10,17 @@ static st_grid turned(st_grid grid) {
   return (st_grid){grid.data, grid.column_step, grid.row_step};
 }
 
+ST_INLINE st_grid part_at(st_grid grid, int64_t row, int64_t column) {
+  grid.data += row * grid.row_step + column * grid.column_step;
+  return grid;
+}
+
+/* Returns whether each row is a dense pixel of three channels, which the move reverses. */
+ST_INLINE bool reverses_rgb(st_grid to, st_grid from, int64_t columns, int64_t size) {
+  return columns == 3 && to.column_step == size && from.column_step == -size &&
+         to.row_step == 3 * size && from.row_step == 3 * size;
+}
+
 #define TEMPLATE "backend/cpu/copy/kernels/move_sized.h"
 #include "backend/cpu/packet/each_dtype.h"
 
@@ -23,11 +34,17 @@ ST_INLINE void move_line(char *to, const char *from) {
 }
 #endif
 
-/* Moves a run of more than a line. The C library's memcpy would use the processor's string
-   instruction, which on AMD's is ten times slower where the target lies a few bytes past the source
-   in its page, as it does after a small shift. */
+/* Moves a run of more than a line. For a long one, the C library's memcpy uses the processor's
+   string instruction. That is the quickest way between like places in their lines, but on AMD's it
+   is ten times slower where the target lies a few bytes past the source in its page, as after a
+   small shift. */
 ST_INLINE void move_run(char *to, const char *from, int64_t bytes) {
 #if ST_PACKET_BYTES
+  enum { LONG_RUN = 2 << 10 };
+  if (bytes >= LONG_RUN && ((uintptr_t)to - (uintptr_t)from) % ST_CACHE_LINE == 0) {
+    memcpy(to, from, (size_t)bytes);
+    return;
+  }
   move_line(to, from);
   int64_t at = ST_CACHE_LINE - (int64_t)((uintptr_t)to % ST_CACHE_LINE);
 #pragma GCC unroll 2
@@ -38,36 +55,45 @@ ST_INLINE void move_run(char *to, const char *from, int64_t bytes) {
 #endif
 }
 
-/* Moves each element as two pieces of `half` bytes, which may overlap, or if `half` is 0 as a run.
- */
+/* Moves an element as two pieces of `half` bytes, which may overlap, or if `half` is 0 as a run. */
+ST_INLINE void move_one(char *to, const char *from, int64_t size, int64_t half) {
+  if (half) {
+    memcpy(to, from, (size_t)half);
+    memcpy(to + size - half, from + size - half, (size_t)half);
+  } else {
+    move_run(to, from, size);
+  }
+}
+
 ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size,
                          int64_t half) {
   /* Between the ends of a dense row, one piece of twice that size will do. The bytes that it writes
      past the element are written again with the next, and those that it reads are no further on
      than a neighbour's. */
-  const bool may_overrun = half && to.column_step == size && st_abs(from.column_step) >= size;
+  const bool may_overrun =
+      half && columns > 2 && to.column_step == size && st_abs(from.column_step) >= size;
   for (int64_t row = 0; row < rows; row++) {
     char *target = to.data + row * to.row_step;
     const char *source = from.data + row * from.row_step;
-    for (int64_t column = 0; column < columns; column++) {
-      if (may_overrun && column > 0) {
+    int64_t column = 0;
+    if (may_overrun) {
+      move_one(target, source, size, half);
 #pragma GCC unroll 4
-        for (; column < columns - 1; column++)
-          memcpy(target + column * size, source + column * from.column_step, (size_t)(2 * half));
-      }
-      int64_t at = column * to.column_step, from_at = column * from.column_step;
-      if (half) {
-        memcpy(target + at, source + from_at, (size_t)half);
-        memcpy(target + at + size - half, source + from_at + size - half, (size_t)half);
-      } else {
-        move_run(target + at, source + from_at, size);
-      }
+      for (column = 1; column < columns - 1; column++)
+        memcpy(target + column * size, source + column * from.column_step, (size_t)(2 * half));
     }
+    for (; column < columns; column++)
+      move_one(target + column * to.column_step, source + column * from.column_step, size, half);
   }
 }
 
 /* Moves elements of 3 bytes or more. */
 static void move_odd_sized(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
+  if (columns < 3 && rows > columns) {
+    int64_t old_rows = rows;
+    rows = columns, columns = old_rows;
+    to = turned(to), from = turned(from);
+  }
   if (size <= 4)
     move_each(to, from, rows, columns, size, 2);
   else if (size <= 8)
@@ -93,6 +119,9 @@ static void move_elements(st_grid to, st_grid from, int64_t rows, int64_t column
 }
 
 #if ST_HAS_BYTE_PICKS
+/* Fewer pixels than this do not pay for planning a shuffle. */
+enum { LEAST_PIXELS = 64 };
+
 /* Packs pixels of `channels` elements that a shuffle of 16 bytes can rearrange, as in BGR to RGB,
    RGBA to RGB or a mirrored row. In the grids, a row is a pixel. The same is done for each of
    `lines` pairs of grids, which lie `to_pitch` and `from_pitch` bytes apart. A packet reaches past
@@ -100,15 +129,19 @@ static void move_elements(st_grid to, st_grid from, int64_t rows, int64_t column
  */
 static int64_t pack_pixels(st_grid to, st_grid from, int64_t count, int64_t channels, int64_t size,
                            int64_t lines, int64_t to_pitch, int64_t from_pitch) {
-  enum { HALF = 16, LEAST_PIXELS = 64 };
+  enum { HALF = 16 };
   const int64_t reach = (channels - 1) * from.column_step, spacing = st_abs(from.row_step);
   const int64_t pixel = channels * size, widest = st_max(st_max(pixel, spacing), 1);
-  if (count < LEAST_PIXELS || to.row_step != pixel || (channels > 1 && to.column_step != size) ||
-      widest > (channels > 1 ? HALF : HALF / 2) || st_abs(reach) + size > spacing)
+  if (count * lines < LEAST_PIXELS || to.row_step != pixel ||
+      (channels > 1 && to.column_step != size) || widest > (channels > 1 ? HALF : HALF / 2) ||
+      st_abs(reach) + size > spacing)
     return 0;
   /* The 16 bytes start with their first pixel, or end with it if the pixels run backward. */
   const int64_t lowest = from.row_step > 0 ? st_min(reach, 0) : st_max(reach, 0) + size - HALF;
-  const int64_t per_half = HALF / widest, steps = (count - HALF) / (2 * per_half);
+  const int64_t per_half = HALF / widest;
+  const int64_t done =
+      count - 1 + per_half - st_divide_up(HALF, st_clamp(spacing, 1, st_max(pixel, 1)));
+  if (done < 2 * per_half) return 0;
   char places[HALF] = {0};
   for (int64_t byte = 0, at = 0; at < per_half; at++)
     for (int64_t channel = 0; channel < channels; channel++)
@@ -116,14 +149,64 @@ static int64_t pack_pixels(st_grid to, st_grid from, int64_t count, int64_t chan
         places[byte++] = (char)(at * from.row_step + channel * from.column_step - lowest + part);
   const st_raw picks = st_load_halves(places, 0);
   const int64_t to_half = per_half * pixel, from_half = per_half * from.row_step;
+  const int64_t last = done - 2 * per_half;
   for (int64_t line = 0; line < lines; line++) {
     char *target = to.data + line * to_pitch;
     const char *source = from.data + line * from_pitch + lowest;
 #pragma GCC unroll 2
-    for (int64_t step = 0; step < steps; step++, target += 2 * to_half, source += 2 * from_half)
-      st_store_halves(target, to_half, st_pick_bytes(st_load_halves(source, from_half), picks));
+    for (int64_t at = 0; at < last; at += 2 * per_half)
+      st_store_halves(target + at * pixel, to_half,
+                      st_pick_bytes(st_load_halves(source + at * from.row_step, from_half), picks));
+    st_store_halves(target + last * pixel, to_half,
+                    st_pick_bytes(st_load_halves(source + last * from.row_step, from_half), picks));
   }
-  return steps * 2 * per_half;
+  return done;
+}
+
+/* Transposes pixels of 3 or 6 bytes, by spreading them over lanes of 4 or 8. A block reads and
+   writes a little past its own pixels, so `rows` and `columns` must be whole blocks, with two more
+   after them that are moved later. */
+ST_INLINE void transpose_rgb(st_grid to, st_grid from, int64_t rows, int64_t columns, int size) {
+  const int lane = size / 3 * 4, side = 16 / lane;
+  packet_uint8 spread = {0}, pack = {0};
+#pragma GCC unroll 32
+  for (int byte = 0; byte < ST_PACKET_BYTES; byte++) {
+    spread[byte] = (uint8_t)(byte % 16 / lane * size + byte % lane);
+    pack[byte] = (uint8_t)((byte % 16 / size * lane + byte % 16 % size) % 16);
+  }
+  for (int64_t row = 0; row < rows; row += side) {
+    for (int64_t column = 0; column < columns; column += 2 * (int64_t)side) {
+      const char *source = from.data + column * from.column_step + row * size;
+      char *target = to.data + row * to.row_step + column * size;
+      st_raw block[4];
+      for (int i = 0; i < side; i++)
+        block[i] = st_pick_bytes(
+            st_load_halves(source + i * from.column_step, side * from.column_step), (st_raw)spread);
+      if (size == 3)
+        zip_rows_uint32(block, side);
+      else
+        zip_rows_uint64(block, side);
+      for (int i = 0; i < side; i++)
+        st_store_halves(target + i * to.row_step, (int64_t)side * size,
+                        st_pick_bytes(block[i], (st_raw)pack));
+    }
+  }
+}
+
+/* Moves all of a transposition of such pixels. Returns false if the move is not one. */
+static bool move_transposed_rgb(st_grid to, st_grid from, int64_t rows, int64_t columns,
+                                int64_t size) {
+  if ((size != 3 && size != 6) || to.column_step != size || from.row_step != size) return false;
+  const int64_t height = (rows - 2) & (size == 3 ? -4 : -2),
+                width = (columns - 2) & (size == 3 ? -8 : -4);
+  if (height <= 0 || width <= 0) return false;
+  if (size == 3)
+    transpose_rgb(to, from, height, width, 3);
+  else
+    transpose_rgb(to, from, height, width, 6);
+  move_odd_sized(part_at(to, 0, width), part_at(from, 0, width), height, columns - width, size);
+  move_odd_sized(part_at(to, height, 0), part_at(from, height, 0), rows - height, columns, size);
+  return true;
 }
 #endif
 
@@ -136,12 +219,16 @@ static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_
 #if ST_HAS_BYTE_PICKS
   /* A pixel is a short row, or an element of an odd size. */
   if (columns <= ST_MOST_CHANNELS) {
-    int64_t done = pack_pixels(to, from, rows, columns, size, 1, 0, 0);
-    to.data += done * to.row_step, from.data += done * from.row_step, rows -= done;
+    if (rows >= LEAST_PIXELS &&
+        !(reverses_rgb(to, from, columns, size) && (size & (size - 1)) == 0)) {
+      int64_t done = pack_pixels(to, from, rows, columns, size, 1, 0, 0);
+      to = part_at(to, done, 0), from = part_at(from, done, 0), rows -= done;
+    }
   } else if ((size & (size - 1)) != 0 && from.column_step != size) {
+    if (move_transposed_rgb(to, from, rows, columns, size)) return;
     int64_t done =
         pack_pixels(turned(to), turned(from), columns, 1, size, rows, to.row_step, from.row_step);
-    to.data += done * to.column_step, from.data += done * from.column_step, columns -= done;
+    to = part_at(to, 0, done), from = part_at(from, 0, done), columns -= done;
   }
 #endif
   /* Dense rows are the elements of a single row. */

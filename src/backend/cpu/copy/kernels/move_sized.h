@@ -12,6 +12,18 @@ ST_INLINE void NAME(gather)(LOOSE *restrict to, const LOOSE *restrict from, int6
   for (int64_t i = 0; i < count; i++) to[i] = from[i * step];
 }
 
+/* The elements between those of the target may be another thread's, so no packet is stored over
+   them. With a constant step, the stores at least do not wait for their addresses. */
+ST_INLINE void NAME(scatter)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count,
+                             int step) {
+  int64_t done = 0;
+  for (; done + 16 <= count; done += 16) {
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < 16; i++) ((volatile LOOSE *)to)[(done + i) * step] = from[done + i];
+  }
+  for (; done < count; done++) ((volatile LOOSE *)to)[done * step] = from[done];
+}
+
 /* Reverses 16 bytes or more. The last 16 overlap those before them, so no element moves alone. */
 ST_INLINE void NAME(reverse)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count) {
   const int64_t piece = st_min(LANES, 16 / SIZE), last = count - piece;
@@ -32,6 +44,12 @@ static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t 
     case 4 * SIZE: NAME(gather)(dense, source, count, 4); return;
     default: break;
     }
+  }
+  switch (from_step == SIZE ? to_step : 0) {
+  case 2 * SIZE: NAME(scatter)(dense, source, count, 2); return;
+  case 3 * SIZE: NAME(scatter)(dense, source, count, 3); return;
+  case 4 * SIZE: NAME(scatter)(dense, source, count, 4); return;
+  default: break;
   }
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++)
@@ -183,6 +201,13 @@ static void NAME(move)(st_grid to, st_grid from, int64_t rows, int64_t columns) 
     if (NAME(transpose)(to, from, rows, columns)) return;
 #endif
   }
+#if ST_PACKET_BYTES
+  if (reverses_rgb(to, from, columns, SIZE) && rows >= LANES + 2) {
+    NAME(reverse_inner_rgb)(to.data, from.data - 2 * SIZE, rows);
+    to.row_step = from.row_step = (rows - 1) * 3 * SIZE;
+    rows = 2;
+  }
+#endif
   switch (to.column_step == SIZE ? columns : 0) {
   case 2: NAME(move_short_rows)(to, from, rows, 2); return;
   case 3: NAME(move_short_rows)(to, from, rows, 3); return;

@@ -1,5 +1,6 @@
 /* PNG, through libspng, a row at a time. */
 #include "core/library.h"
+#include "core/view.h"
 #include "io/pictures/exif.h"
 #include "io/pictures/picture.h"
 
@@ -19,6 +20,7 @@
   X(spng_decode_image)     \
   X(spng_decode_row)       \
   X(spng_decode_chunks)    \
+  X(spng_set_option)       \
   X(spng_set_ihdr)         \
   X(spng_encode_image)     \
   X(spng_encode_row)
@@ -29,11 +31,13 @@ ST_LIBRARY(png, SPNG_FUNCTIONS, "libspng", "libspng-dev", "libspng.so.0");
 /* libspng unpacks text, profiles and the like, though nothing here uses them. This bounds them. */
 enum { METADATA_BYTES = 64 << 20 };
 
-/* A PNG that is being read from `source`, or else written to `sink`. */
+/* A PNG that is being read from `source`, or else written to `sink`. With neither, it is only
+   measured. */
 typedef struct {
   st_engine *engine;
   st_source *source;
   st_sink *sink;
+  int64_t measured;
   st_status status; /* This is the result of the latest read or write. */
   spng_ctx *codec;
 } png_file;
@@ -42,6 +46,8 @@ static int transfer(spng_ctx *codec, void *context, void *data, size_t length) {
   (void)codec;
   png_file *file = context;
   if (file->status != ST_OK) return SPNG_IO_ERROR;
+  file->measured += (int64_t)length;
+  if (!file->sink && !file->source) return 0;
   file->status = file->sink
                      ? st_sink_write(file->engine, file->sink, data, (int64_t)length)
                      : st_source_read(file->engine, file->source, data, (int64_t)length, "a chunk");
@@ -56,13 +62,13 @@ static st_status check(const png_file *file, int error) {
     return st_reject(file->engine,
                      "its text and profiles are above the limit of 1000 chunks or %d MB",
                      METADATA_BYTES >> 20);
-  return st_reject(file->engine, "%s: %s", file->sink ? "cannot write it" : "the PNG is damaged",
+  return st_reject(file->engine, "%s: %s", file->source ? "the PNG is damaged" : "cannot write it",
                    png.spng_strerror(error));
 }
 
 static st_status open_codec(png_file *file) {
   ST_TRY(st_library_open(file->engine, &png_library));
-  file->codec = png.spng_ctx_new(file->sink ? SPNG_CTX_ENCODER : 0);
+  file->codec = png.spng_ctx_new(file->source ? 0 : SPNG_CTX_ENCODER);
   return check(file,
                file->codec ? png.spng_set_png_stream(file->codec, transfer, file) : SPNG_EMEM);
 }
@@ -151,7 +157,39 @@ static st_status read_png(st_engine *engine, st_source *source, const st_file_se
   return status;
 }
 
-static st_status encode(png_file *file, const st_picture *picture, st_element_reader *reader) {
+/* How rows are filtered and deflated. */
+typedef struct {
+  int filters, level, strategy;
+} packing;
+
+enum { ZLIB_FILTERED = 1, ZLIB_RUNS_ONLY = 3 };
+
+/* The thorough way picks a filter for each row, and searches for repeated strings. That search
+   takes most of its time, and gains little on a photograph and nothing on noise. */
+static const packing thorough = {SPNG_FILTER_CHOICE_ALL, 6, ZLIB_FILTERED};
+static const packing stored = {SPNG_FILTER_CHOICE_NONE, 0, 0};
+static const packing quick[] = {{SPNG_FILTER_CHOICE_SUB, 1, ZLIB_RUNS_ONLY},
+                                {SPNG_FILTER_CHOICE_PAETH, 1, ZLIB_RUNS_ONLY},
+                                {SPNG_FILTER_CHOICE_ALL, 1, ZLIB_RUNS_ONLY}};
+
+/* zlib clears tables whose size follows its window, so a small picture gets a small one. */
+static st_status set_packing(const png_file *file, packing way, int64_t bytes) {
+  enum { LEAST_BITS = 9, MOST_BITS = 15, LOOKAHEAD = 262, BITS_ABOVE_MEMORY_LEVEL = 7 };
+  int bits = LEAST_BITS;
+  while (bits < MOST_BITS && bytes + LOOKAHEAD > 1 << bits) bits++;
+  const int options[][2] = {
+      {SPNG_FILTER_CHOICE, way.filters},
+      {SPNG_IMG_COMPRESSION_LEVEL, way.level},
+      {SPNG_IMG_COMPRESSION_STRATEGY, way.strategy},
+      {SPNG_IMG_WINDOW_BITS, bits},
+      {SPNG_IMG_MEM_LEVEL, (int)st_min(bits - BITS_ABOVE_MEMORY_LEVEL + 1, 8)}};
+  for (int i = 0; i < ST_COUNT_OF(options); i++)
+    ST_TRY(check(file, png.spng_set_option(file->codec, options[i][0], options[i][1])));
+  return ST_OK;
+}
+
+static st_status encode_rows(png_file *file, const st_picture *picture, packing way,
+                             st_element_reader *reader) {
   int64_t itemsize = st_itemsize(picture->dtype), row_bytes = reader->unit * itemsize;
   struct spng_ihdr header = {.width = (uint32_t)picture->width,
                              .height = (uint32_t)picture->height,
@@ -160,6 +198,7 @@ static st_status encode(png_file *file, const st_picture *picture, st_element_re
   ST_TRY(st_check_room(file->engine, 3 * row_bytes));
   ST_TRY(open_codec(file));
   ST_TRY(check(file, png.spng_set_ihdr(file->codec, &header)));
+  ST_TRY(set_packing(file, way, picture->height * (row_bytes + 1)));
   ST_TRY(check(file, png.spng_encode_image(file->codec, NULL, 0, SPNG_FMT_PNG,
                                            SPNG_ENCODE_PROGRESSIVE | SPNG_ENCODE_FINALIZE)));
   do {
@@ -170,19 +209,63 @@ static st_status encode(png_file *file, const st_picture *picture, st_element_re
   return ST_OK;
 }
 
+/* The rows of the picture are the elements of `tensor`, in order. */
+static st_status encode(png_file *file, const st_picture *picture, packing way,
+                        const st_tensor *tensor, const st_file_settings *settings) {
+  st_element_reader reader =
+      st_picture_reader(tensor, settings, picture->width * picture->channels);
+  st_status status = encode_rows(file, picture, way, &reader);
+  st_element_reader_close(&reader);
+  if (file->codec) png.spng_ctx_free(file->codec);
+  return status;
+}
+
+/* Finds the quickest way that packs a sample nearly as well as the thorough one. The sample is
+   evenly spread bands of rows. A picture too small for two bands is packed thoroughly. */
+static st_status choose_packing(st_engine *engine, const st_picture *picture,
+                                const st_tensor *tensor, const st_file_settings *settings,
+                                packing *chosen) {
+  enum { LEAST_BAND_ROWS = 4, LEAST_BAND_BYTES = 2 << 10, SPACING = 24, SLACK_PERCENT = 4 };
+  const int64_t row_bytes = picture->width * picture->channels * st_itemsize(picture->dtype);
+  const int64_t rows = st_max(LEAST_BAND_ROWS, st_divide_up(LEAST_BAND_BYTES, row_bytes));
+  const int64_t bands = picture->height / (SPACING * rows);
+  *chosen = thorough;
+  if (bands < 2) return ST_OK;
+  const int64_t period = picture->height / bands;
+  st_tensor sample = *tensor;
+  ST_TRY(st_view_unsqueeze(engine, &sample, 0));
+  st_view_slice(&sample, 1, period / 2, rows, 1);
+  sample.shape.lengths[0] = bands;
+  sample.strides[0] = period * tensor->strides[0];
+  const st_picture part = {bands * rows, picture->width, picture->channels, picture->dtype};
+
+  png_file trial = {.engine = engine};
+  ST_TRY(encode(&trial, &part, thorough, &sample, settings));
+  const int64_t allowed = trial.measured + trial.measured / 100 * SLACK_PERCENT;
+  if (part.height * (row_bytes + 1) <= allowed) {
+    *chosen = stored;
+    return ST_OK;
+  }
+  for (int i = 0; i < ST_COUNT_OF(quick); i++) {
+    trial = (png_file){.engine = engine};
+    ST_TRY(encode(&trial, &part, quick[i], &sample, settings));
+    if (trial.measured > allowed) continue;
+    *chosen = quick[i];
+    break;
+  }
+  return ST_OK;
+}
+
 static st_status write_png(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                            const st_contents *contents) {
   static const st_picture_limits limits = {"PNG", 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4,
                                            "{H, W} or {H, W, 1 to 4}", true, INT32_MAX};
   st_picture picture;
   ST_TRY(st_picture_check(engine, &contents->tensor, settings, &limits, &picture));
-  png_file file = {.engine = engine, .sink = sink};
-  st_element_reader reader =
-      st_picture_reader(&contents->tensor, settings, picture.width * picture.channels);
-  st_status status = encode(&file, &picture, &reader);
-  st_element_reader_close(&reader);
-  if (file.codec) png.spng_ctx_free(file.codec);
-  return status;
+  packing way;
+  ST_TRY(choose_packing(engine, &picture, &contents->tensor, settings, &way));
+  return encode(&(png_file){.engine = engine, .sink = sink}, &picture, way, &contents->tensor,
+                settings);
 }
 #else
 ST_FORMAT_NOT_BUILT(png, "libspng", "libspng-dev")

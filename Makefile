@@ -31,7 +31,8 @@ ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512
 
 KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)
 # Only these gain enough from AVX-512 to pay for their build. The others run their AVX2 form there.
-KERNEL_SOURCES_avx512 := $(wildcard src/backend/cpu/math/kernels/*.c)
+KERNEL_SOURCES_avx512 := src/backend/cpu/product/kernels/convolve.c \
+	$(wildcard src/backend/cpu/math/kernels/*.c)
 kernel_sources = $(or $(KERNEL_SOURCES_$(1)),$(KERNEL_SOURCES))
 SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(shell find src -name '*.c')))
 OBJECTS := $(foreach arch,$(ARCHS),\

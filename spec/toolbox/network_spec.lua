@@ -205,16 +205,36 @@ describe("conv2d", function()
     end
   end)
 
+  it("is right for any number of filters and any width, on every architecture #math", function()
+    local rng = st.random(2)
+    for case = 1, 40 do
+      local dtype = ({"float32", "float64", "int32", "int64"})[case % 4 + 1]
+      local channels, height, width, down, across = table.unpack(rng:integers(1, 3, {5}):totable())
+      local filters = case % 9 + (case == 40 and 30 or 1)
+      local x = scrambled({case % 2 + 1, channels, 7 + case % 3, 10 + case}, dtype, -5, 5)
+      local w, bias = scrambled({filters, channels, height, width}, dtype, -5, 5, 2), scrambled({filters}, dtype, -5, 5)
+      local stride, padding, dilation = {down, 1}, {case % 3, case % 3 * 2}, {case % 2 + 1, across}
+      local expected = correlation(x, w, stride, padding, dilation) + bias:reshape{filters, 1, 1}
+      local layouts = model.layouts(x)
+      helpers.each_arch(function()
+        assert.tensor_equal(expected, layouts[case % #layouts + 1]:conv2d(w,
+          {stride = stride, padding = padding, dilation = dilation, bias = bias}))
+      end)
+    end
+  end)
+
   it("works in tiles of bounded size #threads", function()
     for _, shape in ipairs{{1, 8, 150, 150}, {2, 8, 2, 3000}} do
       local x, w = scrambled(shape, "float32", -5, 5), scrambled({2, 8, 5, 5}, "float32", -5, 5)
       local expected = correlation(x, w, {1, 1}, {2, 2}, {1, 1})
-      helpers.with_threads(3, function()
-        local result = helpers.within_memory(4 << 20, function()
-          return x:conv2d(w, {padding = 2})
+      for step = 1, 2 do
+        helpers.with_threads(3, function()
+          local result = helpers.within_memory(4 << 20, function()
+            return x:conv2d(w, {padding = 2, stride = {1, step}})
+          end)
+          assert.tensor_equal(expected:slice({}, {}, {}, {1, -1, step}), result)
         end)
-        assert.tensor_equal(expected, result)
-      end)
+      end
     end
   end)
 

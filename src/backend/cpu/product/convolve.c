@@ -1,11 +1,17 @@
-/* Convolution as a matrix product. The windows of a padded image are a view; each worker copies a
-   tile of them into a matrix with a column for each window, and multiplies the weights by that. */
+/* Convolves a padded image, a tile of the result at a time.
+
+   With many filters this is a matrix product: a worker copies the tile's windows into a matrix with
+   a column for each, and multiplies the weights by that. With few, the copy would cost more than
+   the product, so a kernel reads the windows where they lie. */
+#include "backend/cpu/product/convolve.h"
+
 #include "backend/cpu/product/product.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/runtime/kernels.h"
 #include "core/view.h"
 
 enum { TILE_BYTES = 512 << 10, MOST_TILE_BYTES = 8 << 20, GOOD_COLUMNS = 256 };
+enum { MOST_DIRECT_FILTERS = 32, BAND_BYTES = 64 << 10, MOST_DIRECT_PRODUCTS = 1 << 26 };
 enum { HEIGHT, WIDTH };
 
 typedef struct {
@@ -14,8 +20,10 @@ typedef struct {
   const st_windowing *windowing;
   int64_t depth;             /* elements in a window */
   int64_t tile[2], tiles[2]; /* a tile is whole rows of the result, or a part of one */
+  bool is_direct;
   char *room;
-  int64_t tile_bytes; /* each worker's share of `room` is twice this */
+  int64_t tile_bytes;  /* of the matrix of a tile's windows */
+  int64_t share_bytes; /* of `room`, for each worker */
 } convolution;
 
 static st_tensor copy_into(char *room, st_storage *storage, const st_tensor *source) {
@@ -26,17 +34,51 @@ static st_tensor copy_into(char *room, st_storage *storage, const st_tensor *sou
   return target;
 }
 
-/* Copies the windows of `count` results, from `first` on, into `room` as channels x window x
-   results. */
-static void gather_windows(const convolution *self, int64_t image, const int64_t *first,
-                           const int64_t *count, char *room) {
-  const int64_t *stride = self->windowing->stride, *dilation = self->windowing->dilation;
-  const int64_t *window = self->weights->shape.lengths + 2;
+/* Returns the length, along one side, of the part of the image that `count` results read. */
+static int64_t band_length(const convolution *self, int side, int64_t count) {
+  return (count - 1) * self->windowing->stride[side] +
+         (self->weights->shape.lengths[2 + side] - 1) * self->windowing->dilation[side] + 1;
+}
+
+/* Returns a view of what `count` results, from `first` on, read. */
+static st_tensor band_of(const convolution *self, int64_t image, const int64_t *first,
+                         const int64_t *count) {
   st_tensor band = *self->padded;
   st_view_select(&band, 0, image);
   for (int side = HEIGHT; side <= WIDTH; side++)
-    st_view_slice(&band, 1 + side, first[side] * stride[side],
-                  (count[side] - 1) * stride[side] + (window[side] - 1) * dilation[side] + 1, 1);
+    st_view_slice(&band, 1 + side, first[side] * self->windowing->stride[side],
+                  band_length(self, side, count[side]), 1);
+  return band;
+}
+
+static void convolve_directly(const convolution *self, st_tensor band, const int64_t *count,
+                              char *room, char *to) {
+  const int64_t *dilation = self->windowing->dilation, *shape = self->weights->shape.lengths;
+  st_storage storage;
+  if (self->share_bytes > 0) band = copy_into(room, &storage, &band);
+  /* A step that is never taken may be too large to multiply. */
+  st_direct_convolution job = {
+      .result = to,
+      .band = st_tensor_data(&band),
+      .weights = st_tensor_data(self->weights),
+      .bias = self->bias ? st_tensor_data(self->bias) : NULL,
+      .filters = shape[0],
+      .rows = count[HEIGHT],
+      .columns = count[WIDTH],
+      .filter_step = self->result->strides[1],
+      .result_row_step = self->result->strides[2],
+      .band_row_step = count[HEIGHT] > 1 ? self->windowing->stride[HEIGHT] * band.strides[1] : 0,
+      .window = {shape[1], shape[2], shape[3]},
+      .window_steps = {band.strides[0], shape[2] > 1 ? dilation[HEIGHT] * band.strides[1] : 0,
+                       shape[3] > 1 ? dilation[WIDTH] : 0}};
+  ST_FOR_ARCH(self->arch, st_convolutions)->of[band.dtype](&job);
+}
+
+/* Copies the windows of `count` results into `room`, as channels x window x results. */
+static void gather_windows(const convolution *self, st_tensor band, const int64_t *count,
+                           char *room) {
+  const int64_t *stride = self->windowing->stride, *dilation = self->windowing->dilation;
+  const int64_t *window = self->weights->shape.lengths + 2;
   /* Windows overlap, so it is quicker to copy a padded band once and take the windows from the
      copy. */
   st_storage storages[2];
@@ -56,17 +98,22 @@ static void convolve_tiles(void *context, const st_worker *worker, int64_t begin
   const convolution *self = context;
   const st_tensor *result = self->result;
   int64_t size = st_itemsize(result->dtype), filters = result->shape.lengths[1];
-  char *room = self->room + 2 * self->tile_bytes * worker->index;
+  char *room = self->share_bytes ? self->room + self->share_bytes * worker->index : NULL;
   for (int64_t item = begin; item < end; item++) {
     int64_t first[2], count[2], image = item;
     for (int side = WIDTH; side >= HEIGHT; image /= self->tiles[side--]) {
       first[side] = image % self->tiles[side] * self->tile[side];
       count[side] = st_min(self->tile[side], result->shape.lengths[2 + side] - first[side]);
     }
-    gather_windows(self, image, first, count, room);
+    st_tensor band = band_of(self, image, first, count);
     int64_t columns = count[HEIGHT] * count[WIDTH], plane = result->strides[1];
     int64_t start = image * result->strides[0] + first[HEIGHT] * result->strides[2] + first[WIDTH];
     char *to = st_tensor_data(result) + start * size;
+    if (self->is_direct) {
+      convolve_directly(self, band, count, room, to);
+      continue;
+    }
+    gather_windows(self, band, count, room);
     if (self->bias)
       st_moves_for(self->arch)
           ->move((st_grid){to, plane * size, size}, (st_grid){st_tensor_data(self->bias), size, 0},
@@ -83,20 +130,47 @@ static void convolve_tiles(void *context, const st_worker *worker, int64_t begin
   }
 }
 
-/* Cuts the result into equal tiles. The BLAS packs the weights again for each, so a tile must not
-   be too narrow. */
-static void cut_tiles(convolution *self) {
-  int64_t window_bytes = self->depth * st_itemsize(self->result->dtype);
-  int64_t columns =
-      st_max(TILE_BYTES / window_bytes, st_clamp(MOST_TILE_BYTES / window_bytes, 1, GOOD_COLUMNS));
+/* Cuts the result into equal tiles of at most `columns` results. */
+static void cut_tiles(convolution *self, int64_t columns) {
   for (int side = WIDTH; side >= HEIGHT; side--) {
     int64_t length = self->result->shape.lengths[2 + side];
     self->tile[side] = st_divide_up(length, st_divide_up(length, columns));
     self->tiles[side] = st_divide_up(length, self->tile[side]);
     columns = st_max(columns / length, 1);
   }
+}
+
+/* The BLAS packs the weights again for each tile, so a tile must not be too narrow. */
+static void plan_products(convolution *self) {
+  int64_t window_bytes = self->depth * st_itemsize(self->result->dtype);
+  cut_tiles(self, st_max(TILE_BYTES / window_bytes,
+                         st_clamp(MOST_TILE_BYTES / window_bytes, 1, GOOD_COLUMNS)));
   self->tile_bytes =
       st_round_up(self->tile[HEIGHT] * self->tile[WIDTH] * window_bytes, ST_CACHE_LINE);
+  self->share_bytes = 2 * self->tile_bytes;
+}
+
+/* Changes a plan of products to the direct kernel, if that suits the job and needs no more memory.
+   Integers have no BLAS, so for them it suits any number of filters. */
+static void prefer_direct(convolution *self) {
+  const st_tensor *padded = self->padded;
+  const int64_t size = st_itemsize(padded->dtype), channels = padded->shape.lengths[1];
+  const int64_t filters = self->weights->shape.lengths[0];
+  if (self->windowing->stride[WIDTH] != 1 ||
+      (filters > MOST_DIRECT_FILTERS && st_is_float(padded->dtype)))
+    return;
+  convolution direct = *self;
+  int64_t columns = st_max(BAND_BYTES / (channels * size), 4 * GOOD_COLUMNS);
+  cut_tiles(&direct, st_clamp(MOST_DIRECT_PRODUCTS / (filters * self->depth), 1, columns));
+  int64_t narrowest =
+      self->result->shape.lengths[3] - (direct.tiles[WIDTH] - 1) * direct.tile[WIDTH];
+  int64_t band_bytes = channels * band_length(self, HEIGHT, direct.tile[HEIGHT]) *
+                       band_length(self, WIDTH, direct.tile[WIDTH]) * size;
+  bool is_readable = !padded->chain && padded->strides[3] == 1;
+  direct.share_bytes = is_readable ? 0 : st_round_up(band_bytes, ST_CACHE_LINE);
+  direct.is_direct = true;
+  if (narrowest * size >= ST_MAX_PACKET_BYTES && direct.share_bytes <= self->share_bytes)
+    *self = direct;
 }
 
 static st_status convolve_padded(st_engine *engine, const st_convolution_job *job,
@@ -110,16 +184,22 @@ static st_status convolve_padded(st_engine *engine, const st_convolution_job *jo
                       .result = result,
                       .windowing = job->windowing,
                       .depth = st_tensor_size(weights) / filters};
-  cut_tiles(&self);
+  plan_products(&self);
+  prefer_direct(&self);
+  int64_t elements = self.tile[HEIGHT] * self.tile[WIDTH] * self.depth;
   st_work work = {.task = convolve_tiles,
                   .context = &self,
                   .items = result->shape.lengths[0] * self.tiles[HEIGHT] * self.tiles[WIDTH],
-                  .item_cost = self.tile_bytes / 4 * (1 + st_min(filters, 1024) / 16),
+                  .item_cost = self.is_direct
+                                   ? elements * filters / 4 + 1
+                                   : self.tile_bytes / 4 * (1 + st_min(filters, 1024) / 16),
                   .most_workers = ST_MOST_PRODUCT_WORKERS};
-  st_buffer room;
-  ST_TRY(st_buffer_allocate(engine, 2 * self.tile_bytes * st_work_workers(engine, &work), &room));
+  st_buffer room = {0};
+  if (self.share_bytes > 0)
+    ST_TRY(st_buffer_allocate(engine, self.share_bytes * st_work_workers(engine, &work), &room));
   self.room = room.data;
-  st_status status = st_run_products(engine, result->dtype, &work);
+  st_status status =
+      self.is_direct ? st_parallel(engine, &work) : st_run_products(engine, result->dtype, &work);
   st_buffer_free(&room);
   return status;
 }

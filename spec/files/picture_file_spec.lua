@@ -430,6 +430,20 @@ describe("a picture", function()
   end)
 end)
 
+describe("a large PNG", function()
+  it("keeps every pixel, and shrinks as far as its kind of picture allows", function()
+    local rng = st.random(5)
+    local noise = rng:integers(0, 255, {400, 200, 3}, "uint8")
+    local grainy = rng:integers(0, 7, {400, 200, 3}, "uint8"):cumsum(2):astype "uint8"
+    local repeated = noise:narrow(2, 1, 10):tile{1, 20, 1}
+    for picture, share in pairs{[noise] = 1.01, [grainy] = 0.42, [repeated] = 0.09, [noise:transpose(1, 2)] = 1.01} do
+      local bytes = st.encode(picture, "png")
+      assert.tensor_equal(picture, st.decode(bytes, "png"))
+      assert.is_true(#bytes < share * picture:size(), #bytes / picture:size())
+    end
+  end)
+end)
+
 devices.describe_each("colormap", function(device)
   local LOW, MIDDLE, HIGH, BLACK = {68, 1, 84}, {33, 145, 140}, {253, 231, 37}, {0, 0, 0}
 
@@ -463,6 +477,15 @@ describe("colormap", function()
     assert.tensor_equal({{{68, 1, 84}}}, st.colormap(st.tensor{{7}}))
     assert.tensor_equal({{{0, 0, 0}}}, st.colormap(st.tensor{{0 / 0}}))
     assert.same({0, 2, 3}, st.colormap(st.zeros{0, 2}):shape())
+  end)
+
+  it("is within a level of the exact blend, in every band of a large picture", function()
+    local places = st.linspace(0, 1, 500 * 601):reshape{500, 601}
+    local stops = st.colormap(st.range(0, 8):unsqueeze(1))[1]:astype "float64"
+    local lower = (places * 8):floor():clamp(0, 7)
+    local share, index = (places * 8 - lower):unsqueeze(3), lower:astype "int64"
+    local exact = stops[index + 1] * (1 - share) + stops[index + 2] * share
+    assert.tensor_close(exact, places:colormap():astype "float64", {atol = 0.85, rtol = 0})
   end)
 
   it("fills out, also where that holds the source", function()

@@ -105,6 +105,22 @@ describe("a mask of any density", function()
 end)
 
 describe("lookup", function()
+  it("takes 16-bit values into tables of any length and entries of any size, and checks each", function()
+    for _, length in ipairs{1, 300, 5000, 65536} do
+      local values = st.random(length):integers(0, length - 1, {6001}, "uint16")
+      for bytes = 1, 9 do
+        local entries = st.random(bytes):integers(0, 255, {length, bytes}, "uint8")
+        assert.tensor_equal(entries[values:astype "int64" + 1], entries:lookup(values))
+      end
+      if length < 65536 then
+        values[6001] = length
+        local entries, out = st.ones({length, 3}, "uint8"), st.zeros({6001, 3}, "uint8")
+        raises(function() entries:lookup(values) end, tostring(length))
+        raises(function() entries:lookup(values, {out = out}) end, tostring(length))
+      end
+    end
+  end)
+
   it("maps every byte, at every length of tail, on each architecture #math", function()
     local entries = model.scrambled({256}, "uint8", 0, 255)
     helpers.each_arch(function()

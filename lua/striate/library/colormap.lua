@@ -34,21 +34,33 @@ local function finite_extreme(t, is_lowest)
   return -INFINITY < extreme and extreme < INFINITY and extreme or 0.0
 end
 
--- Gives the red, green and blue of each element, whose place on the scale from 0 to 1 is
--- (t * scale - start) / span. A channel is its first stop plus a ramp for each pair of stops, which
--- needs no table look-up.
-local paint = st.fuse(function(t, has_float64, scale, start, span)
-  local place = ((to_widest_float(t, has_float64) * scale - start) / span):astype "float32" * (#STOPS - 1)
-  ---@type any[]
-  local levels = {STOPS[1][1] + 0.5, STOPS[1][2] + 0.5, STOPS[1][3] + 0.5}
-  for stop = 2, #STOPS do
-    local ramp = place:clamp(0, 1)
-    for channel = 1, 3 do
-      levels[channel] = ramp * (STOPS[stop][channel] - STOPS[stop - 1][channel]) + levels[channel]
-    end
-    place = place - 1
+-- Each pair of stops has this many steps, so neighbouring entries differ by less than one level.
+local STEPS = 128
+local ENTRIES = STEPS * (#STOPS - 1) + 2
+
+-- A picture is painted in bands of about this many pixels, so that its entries' numbers take little memory.
+local BAND_PIXELS = {cpu = 2 ^ 17, device = 2 ^ 22}
+
+local palette_bytes ---@type string?
+
+---Makes the table of colours. Its first entry is black, and the others run through the stops.
+---@return striate.Tensor
+local function make_palette()
+  if not palette_bytes then
+    local stops = st.tensor(STOPS, "float64"):unsqueeze(2)
+    local shares = (st.range(0, STEPS - 1) / STEPS):unsqueeze(2)
+    local ramps = stops:narrow(1, 1, #STOPS - 1) * (1 - shares) + stops:narrow(1, 2, #STOPS - 1) * shares
+    local colours = st.concat{st.zeros{1, 3}, ramps:reshape{-1, 3}, stops[#STOPS]}
+    palette_bytes = (colours + 0.5):astype "uint8":tobytes()
   end
-  return levels[1]:astype "uint8", levels[2]:astype "uint8", levels[3]:astype "uint8"
+  return st.frombytes(palette_bytes, "uint8", {ENTRIES, 3})
+end
+
+-- Gives the nearest entry to each element, whose place on the scale from 0 to 1 is
+-- (t * scale - start) / span. A NaN converts to 0.
+local find_entries = st.fuse(function(t, has_float64, scale, start, span)
+  local place = ((to_widest_float(t, has_float64) * scale - start) / span):astype "float32"
+  return (place * (ENTRIES - 2) + 1.5):clamp(1, ENTRIES - 1):astype "uint16"
 end)
 
 library.define{
@@ -71,8 +83,18 @@ library.define{
     local scale = (high - low == INFINITY or low - high == INFINITY) and 0.5 or 1.0
     local span = high * scale - low * scale
     local picture = library.new_result(t, {shape[1], shape[2], 3}, "uint8", settings.out)
-    local planes = {picture:select(3, 1), picture:select(3, 2), picture:select(3, 3)}
-    paint(t, library.has_float64(t), scale, low * scale, span > 0 and span or 1.0, {out = planes})
+    if t:size() == 0 then return picture end
+    local device = t:device()
+    local palette = make_palette():to(device)
+    local band = library.round_down(BAND_PIXELS[device == "cpu" and "cpu" or "device"] / shape[2]) + 1
+    for top = 1, shape[1], band do
+      local rows = top + band <= shape[1] and band or shape[1] - top + 1
+      local is_whole = rows == shape[1]
+      local entries = find_entries(is_whole and t or t:narrow(1, top, rows), library.has_float64(t), scale,
+        low * scale, span > 0 and span or 1.0)
+      st.lookup(palette, entries, {out = is_whole and picture or picture:narrow(1, top, rows)})
+      entries:free()
+    end
     return picture
   end,
 }

@@ -5,7 +5,7 @@
 #include "backend/cpu/math/gather.h"
 #include "core/parallel.h"
 
-enum { BLOCK_BYTES = 64 << 10, BYTE_VALUES = 256 };
+enum { BLOCK_BYTES = 64 << 10, BYTE_VALUES = 256, MOST_PADDED_ENTRIES = 4096 };
 
 bool st_read_places(st_arch arch, const st_tensor *indices, int64_t first, int64_t count,
                     st_numbering numbering, int64_t *places) {
@@ -27,9 +27,22 @@ typedef struct {
   atomic_bool is_bad;
 } checking;
 
+static bool are_all_below(const uint16_t *values, int64_t count, int64_t limit) {
+  if (limit > UINT16_MAX) return true;
+  uint16_t is_bad = 0;
+  for (int64_t i = 0; i < count; i++) is_bad |= values[i] >= (uint16_t)limit;
+  return !is_bad;
+}
+
 static void check_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
   checking *self = context;
+  if (self->indices->dtype == ST_UINT16 && self->numbering.first == 0) {
+    const uint16_t *values = (const uint16_t *)st_tensor_data(self->indices);
+    if (!are_all_below(values + first, end - first, self->numbering.length))
+      atomic_store(&self->is_bad, true);
+    return;
+  }
   int64_t places[ST_PLACES_PER_BLOCK];
   for (int64_t at = first; at < end; at += ST_PLACES_PER_BLOCK)
     if (!st_read_places(self->arch, self->indices, at, st_min(ST_PLACES_PER_BLOCK, end - at),
@@ -146,46 +159,65 @@ static int64_t row_bytes(const st_tensor *table) {
   return table->shape.lengths[2] * st_itemsize(table->dtype);
 }
 
-/* Looks bytes up in a dense table of `bytes` to an entry. An entry of 3 bytes is copied as 4, of
-   which the next entry replaces the last. */
-ST_INLINE void translate_to(char *to, const uint8_t *from, int64_t count, const char *table,
-                            int64_t bytes) {
-  uint32_t padded[BYTE_VALUES];
-  for (int i = 0; bytes == 3 && i < BYTE_VALUES; i++)
+/* Looks values of `size` bytes up in a dense table of `bytes` to an entry. An entry of 3 bytes is
+   copied as 4, of which the next entry replaces the last. */
+ST_INLINE void translate_to(const taking *self, char *to, const char *from, int64_t count,
+                            int64_t size, int64_t bytes) {
+#define VALUE(i) (size == 1 ? ((const uint8_t *)from)[i] : ((const uint16_t *)from)[i])
+  const char *table = st_tensor_data(self->table);
+  const int64_t entries = size == 1 ? BYTE_VALUES : self->numbering.length;
+  uint32_t padded[MOST_PADDED_ENTRIES];
+  for (int64_t i = 0; bytes == 3 && i < entries; i++)
     padded[i] = 0, memcpy(&padded[i], table + 3 * i, 3);
 #pragma GCC unroll 8
   for (int64_t i = 0; i < count - 1; i++)
-    memcpy(to + i * bytes, bytes == 3 ? (const char *)&padded[from[i]] : table + from[i] * bytes,
+    memcpy(to + i * bytes, bytes == 3 ? (const char *)&padded[VALUE(i)] : table + VALUE(i) * bytes,
            bytes == 3 ? 4 : (size_t)bytes);
-  memcpy(to + (count - 1) * bytes, table + from[count - 1] * bytes, (size_t)bytes);
+  memcpy(to + (count - 1) * bytes, table + VALUE(count - 1) * bytes, (size_t)bytes);
+#undef VALUE
+}
+
+ST_INLINE void translate(const taking *self, char *to, const char *from, int64_t count,
+                         int64_t size) {
+  switch (row_bytes(self->table)) {
+  case 1: translate_to(self, to, from, count, size, 1); break;
+  case 2: translate_to(self, to, from, count, size, 2); break;
+  case 3: translate_to(self, to, from, count, size, 3); break;
+  case 4: translate_to(self, to, from, count, size, 4); break;
+  default: translate_to(self, to, from, count, size, 8); break;
+  }
 }
 
 static void translate_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   (void)worker;
-  const taking *self = context;
+  taking *self = context;
   int64_t start = first * ST_PLACES_PER_BLOCK, bytes = row_bytes(self->table);
   int64_t count = st_min(end * ST_PLACES_PER_BLOCK, self->count) - start;
-  const uint8_t *from = (const uint8_t *)st_tensor_data(self->indices) + start;
-  const char *table = st_tensor_data(self->table);
+  int64_t size = st_itemsize(self->indices->dtype);
+  const char *from = st_tensor_data(self->indices) + start * size;
   char *to = self->result + start * bytes;
-  switch (bytes) {
-  case 1:
+  if (size == 1 && bytes == 1)
     ST_FOR_ARCH(self->arch, st_selects)
-        ->translate((uint8_t *)to, from, count, (const uint8_t *)table);
-    break;
-  case 2: translate_to(to, from, count, table, 2); break;
-  case 3: translate_to(to, from, count, table, 3); break;
-  case 4: translate_to(to, from, count, table, 4); break;
-  default: translate_to(to, from, count, table, 8); break;
-  }
+        ->translate((uint8_t *)to, (const uint8_t *)from, count,
+                    (const uint8_t *)st_tensor_data(self->table));
+  else if (size == 1)
+    translate(self, to, from, count, 1);
+  else if (are_all_below((const uint16_t *)from, count, self->numbering.length))
+    translate(self, to, from, count, 2);
+  else
+    atomic_store(&self->is_bad, true);
 }
 
-/* Returns whether the indices are bytes that need no check, into a dense table of small entries. */
-static bool translates_bytes(const taking *self) {
+/* Returns whether narrow values are looked up in a dense table of small entries. Bytes must need no
+   check, and entries of 3 bytes must be few enough to be worth padding. */
+static bool translates(const taking *self) {
   const st_tensor *table = self->table;
-  return self->indices->dtype == ST_UINT8 && st_all_name_places(ST_UINT8, self->numbering) &&
-         table->shape.lengths[0] == 1 && st_tensor_is_contiguous(table) &&
-         (row_bytes(table) <= 4 || row_bytes(table) == 8);
+  const int64_t bytes = row_bytes(table);
+  if (table->shape.lengths[0] != 1 || !st_tensor_is_contiguous(table) || (bytes > 4 && bytes != 8))
+    return false;
+  if (self->indices->dtype == ST_UINT8) return st_all_name_places(ST_UINT8, self->numbering);
+  return self->indices->dtype == ST_UINT16 && self->numbering.first == 0 &&
+         (bytes != 3 || self->numbering.length <= st_min(MOST_PADDED_ENTRIES, self->count));
 }
 
 st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad) {
@@ -205,7 +237,7 @@ st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad) {
                   .items =
                       st_divide_up(self.count, self.block) * self.strips * table->shape.lengths[0],
                   .item_cost = self.block * (4 + self.strip * size / 4)};
-  if (translates_bytes(&self)) {
+  if (translates(&self)) {
     work.task = translate_blocks;
     work.item_cost = ST_PLACES_PER_BLOCK;
   }

@@ -22,12 +22,17 @@ ARCHS_x86_64 := sse2 avx2 avx512
 ARCHS_aarch64 := neon
 ARCHS := plain $(ARCHS_$(PROCESSOR))
 ARCH_FLAGS_plain := -fno-tree-vectorize
-ifeq ($(PROCESSOR)$(findstring clang,$(shell $(CC) --version 2>/dev/null)),aarch64)
+IS_CLANG := $(findstring clang,$(shell $(CC) --version 2>/dev/null))
+ifeq ($(PROCESSOR)$(IS_CLANG),aarch64)
 # GCC 12 joins two comparisons of one-lane vectors into a ccmp that gives 1 for true, not all ones.
 ARCH_FLAGS_plain += -fno-tree-ter
 endif
 ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+ifeq ($(IS_CLANG),)
+# Without these, GCC on x86 does not interleave the packets that the float functions take at once.
+$(BUILD)/objects/avx%/math/kernels/math.o: REQUIRED_CFLAGS += -fschedule-insns -fsched-pressure
+endif
 
 KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)
 # Only these gain enough from AVX-512 to pay for their build. The others run their AVX2 form there.

@@ -5,10 +5,11 @@ PYTHON := $(BUILD)/python/bin/python
 CASES ?= 3000
 DEVICE_CASES ?= 40
 SEED ?= 1
+BATCHES ?= 50
 
-.PHONY: conformance conformance-ulp conformance-float32 conformance-numpy
+.PHONY: conformance conformance-ulp conformance-functions conformance-float32 conformance-numpy
 
-conformance: conformance-numpy $(if $(DATA),conformance-ulp)
+conformance: conformance-numpy conformance-functions $(if $(DATA),conformance-ulp)
 
 $(PYTHON):
 	@sh .make/deps conformance
@@ -18,10 +19,27 @@ $(PYTHON):
 conformance-ulp: $(MODULE)
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/ulp.lua "$(DATA)/ulp"
 
-# This tries every float32, which takes about a minute for each function. FUNCTIONS picks some,
-# and STEP=101 tries every 101st input.
-conformance-float32: $(MODULE)
-	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/float32.lua $(or $(STEP),1) $(FUNCTIONS)
+FUNCTIONS_OBJECT := $(BUILD)/objects/spec/conformance/functions.o
+FUNCTIONS_CHECK := $(BUILD)/host/functions
+
+$(FUNCTIONS_OBJECT): $(BUILD)/objects/%.o: %.c
+	$(call compile)
+
+$(FUNCTIONS_CHECK): $(FUNCTIONS_OBJECT) $(OBJECTS)
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LUA_LIBS) $(LIBRARIES)
+
+-include $(FUNCTIONS_OBJECT:.o=.d)
+
+# This tries BATCHES × 2,048 inputs of each float function in each dtype. FUNCTIONS picks some.
+conformance-functions: $(FUNCTIONS_CHECK)
+	@$(RUNNER) $< sample $(BATCHES) $(SEED) $(FUNCTIONS)
+
+# This tries every float32, on the architecture that STRIATE_ARCH names or else the best. STEP=101
+# tries every 101st.
+conformance-float32: $(FUNCTIONS_CHECK)
+	@$(RUNNER) $< float32 $(or $(STEP),1) $(or $(STRIATE_ARCH),best) $(FUNCTIONS)
 
 conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt

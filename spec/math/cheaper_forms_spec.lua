@@ -163,20 +163,3 @@ describe("a column of one value for each row #math", function()
     end
   end)
 end)
-
-describe("a float32 function #math", function()
-  local patterns = (st.range(0, 16383) * 262147):astype "uint32":bitcast "float32"
-  local ends = st.tensor({0, NEGATIVE_ZERO, 1, -1, math.huge, -math.huge, 0 / 0, 2 ^ 30, 2 ^ -126}, "float32")
-  local x = st.concat{patterns, ends, st.linspace(-106, 106, 4001, "float32"), st.linspace(0.5, 2, 4001, "float32")}
-
-  for _, name in ipairs(float32_error.functions) do
-    it(name .. " is within its limit of the float64 result", function()
-      helpers.each_arch(function()
-        local worst, input = float32_error.worst(name, x)
-        local label = ("%.9g ULP at %.9g on %s"):format(worst, input, st.packet.arch())
-        -- Near 0, SLEEF's tanh is one float above its operand, which is 1 ULP from the rounded result.
-        assert.is_true(worst <= float32_error.limit(name) + 1e-6, label)
-      end)
-    end)
-  end
-end)

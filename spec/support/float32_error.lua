@@ -1,16 +1,7 @@
--- Measures float32 functions against their float64 forms, which come from SLEEF.
+-- Measures float32 functions against their float64 forms.
 local st = require "striate"
 
 local float32_error = {}
-
--- The functions that have packet bodies of their own, and the error that each may have, in ULP.
-float32_error.functions = {
-  "exp", "expm1", "log", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "sigmoid",
-}
-
-function float32_error.limit(name)
-  return name == "sigmoid" and 2.5 or 1
-end
 
 local EXPONENT_BITS = 0x7FF0000000000000
 

@@ -45,6 +45,16 @@ typedef __m256i st_raw;
 #define st_multiply_high_16 _mm256_mulhi_epu16
 #define st_multiply_low_32 _mm256_mul_epu32
 
+/* These pick from 8 floats or 16 doubles, by the lowest bits of each lane of `index`. */
+ST_INLINE __m256 st_look_up_float32(const float *table, st_raw index) {
+  return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), index);
+}
+
+ST_INLINE __m256d st_look_up_float64(const double *table, st_raw index) {
+  index &= 15;
+  return (__m256d){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
 ST_INLINE bool st_any(st_raw mask) {
   return _mm256_movemask_epi8(mask) != 0;
 }

@@ -42,6 +42,14 @@ typedef __m512i st_raw;
 #define st_multiply_high_16 _mm512_mulhi_epu16
 #define st_multiply_low_32 _mm512_mul_epu32
 
+ST_INLINE __m512 st_look_up_float32(const float *table, st_raw index) {
+  return _mm512_permutexvar_ps(index, _mm512_broadcast_f32x8(_mm256_loadu_ps(table)));
+}
+
+ST_INLINE __m512d st_look_up_float64(const double *table, st_raw index) {
+  return _mm512_permutex2var_pd(_mm512_loadu_pd(table), index, _mm512_loadu_pd(table + 8));
+}
+
 ST_INLINE bool st_any(st_raw mask) {
   return _mm512_test_epi32_mask(mask, mask) != 0;
 }

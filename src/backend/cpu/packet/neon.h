@@ -44,6 +44,16 @@ ST_INLINE st_raw st_multiply_low_32(st_raw a, st_raw b) {
   return (st_raw)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
 }
 
+ST_INLINE float32x4_t st_look_up_float32(const float *table, st_raw index) {
+  uint32x4_t places = ((uint32x4_t)index & 7) * 0x04040404 + 0x03020100;
+  return (float32x4_t)vqtbl2q_u8(vld1q_u8_x2((const uint8_t *)table), (st_raw)places);
+}
+
+ST_INLINE float64x2_t st_look_up_float64(const double *table, st_raw index) {
+  uint64x2_t places = (uint64x2_t)index & 15;
+  return (float64x2_t){table[places[0]], table[places[1]]};
+}
+
 ST_INLINE bool st_any(st_raw mask) {
   return vmaxvq_u32((uint32x4_t)mask) != 0;
 }

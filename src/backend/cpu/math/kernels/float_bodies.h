@@ -16,9 +16,6 @@
 #define NATIVE(packet) ((packet)[0])
 #define FROM_NATIVE(value) ((PACKET){value})
 #endif
-#define SLEEF(name, a) FROM_NATIVE(NAME(ST_SLEEF)(name, u10)(NATIVE(a)))
-#define SLEEF_OF_TWO(name, accuracy, x) \
-  FROM_NATIVE(NAME(ST_SLEEF)(name, accuracy)(NATIVE((x).a), NATIVE((x).b)))
 
 ST_INLINE MASK NAME(sign_bit)(PACKET x) {
   return (MASK)x & (MASK)NAME(splat)(-0.0F);
@@ -111,26 +108,6 @@ __attribute__((noinline)) static PACKET NAME(redo_lanes)(PACKET result, MASK mas
   return result;
 }
 
-/* Recomputes with `exact` the lanes where x is above `highest` in magnitude, or nearly subnormal.
-   SLEEF overflows early there, or drops the last bits. */
-ST_INLINE PACKET NAME(fix_extreme_lanes)(PACKET result, PACKET x, ELEMENT highest,
-                                         double (*exact)(double)) {
-  PACKET size = NAME(magnitude)(x);
-  MASK outside =
-      (MASK)(size > highest) | ((MASK)(size < 0x1p30F * SMALLEST_NORMAL) & (MASK)(size > 0));
-  return NAME(any)(outside) ? NAME(redo_lanes)(result, outside, x, x, exact, NULL) : result;
-}
-
-/* Does the same for a function of two operands, in the lanes where either one is extreme. */
-ST_INLINE PACKET NAME(fix_extreme_pairs)(PACKET result, OPERANDS x,
-                                         double (*exact)(double, double)) {
-  PACKET a = NAME(magnitude)(x.a), b = NAME(magnitude)(x.b);
-  ELEMENT highest = BY_WIDTH(0x1p50F, 0x1p400), lowest = 1 / highest;
-  MASK outside = (MASK)(a > highest) | ((MASK)(a < lowest) & (MASK)(a > 0)) | (MASK)(b > highest) |
-                 ((MASK)(b < lowest) & (MASK)(b > 0));
-  return NAME(any)(outside) ? NAME(redo_lanes)(result, outside, x.a, x.b, NULL, exact) : result;
-}
-
 /* With a fused multiply-add, a - floor(a / b) * b rounds once, as Lua's fmod-and-add does. The
    division can only have rounded up to the next whole number, which the sign gives away. */
 ST_INLINE PACKET NAME(mod)(OPERANDS x) {
@@ -151,89 +128,10 @@ ST_INLINE PACKET NAME(mod)(OPERANDS x) {
   return NAME(select)(hard & opposed, exact + x.b, exact);
 }
 
+#include "backend/cpu/math/kernels/pairs.h"
+
+#include "backend/cpu/math/kernels/function_bodies.h"
+
 #include "backend/cpu/math/kernels/power_bodies.h"
-
-ST_INLINE PACKET NAME(atan2)(OPERANDS x) {
-  return NAME(fix_extreme_pairs)(SLEEF_OF_TWO(atan2, u10, x), x, atan2);
-}
-
-#define FROM_SLEEF(name)                    \
-  ST_INLINE PACKET NAME(name)(OPERANDS x) { \
-    return SLEEF(name, x.a);                \
-  }
-#define FROM_SLEEF_UP_TO(name, highest)                                   \
-  ST_INLINE PACKET NAME(name)(OPERANDS x) {                               \
-    return NAME(fix_extreme_lanes)(SLEEF(name, x.a), x.a, highest, name); \
-  }
-
-FROM_SLEEF(cbrt)
-FROM_SLEEF(exp2)
-FROM_SLEEF(asin)
-FROM_SLEEF(acos)
-FROM_SLEEF(atan)
-FROM_SLEEF_UP_TO(atanh, INFINITY)
-FROM_SLEEF_UP_TO(log1p, BY_WIDTH(1e37F, 1e306))
-FROM_SLEEF_UP_TO(asinh, BY_WIDTH(1e18F, 1e153))
-FROM_SLEEF_UP_TO(acosh, BY_WIDTH(1e18F, 1e153))
-
-#if BITS == 32 && ST_HAS_FMA
-#include "backend/cpu/math/kernels/float32_bodies.h"
-#else
-FROM_SLEEF(log)
-FROM_SLEEF(log2)
-FROM_SLEEF(log10)
-FROM_SLEEF(sin)
-FROM_SLEEF(cos)
-FROM_SLEEF_UP_TO(expm1, INFINITY)
-FROM_SLEEF_UP_TO(tan, INFINITY)
-FROM_SLEEF_UP_TO(tanh, INFINITY)
-FROM_SLEEF_UP_TO(erf, INFINITY)
-FROM_SLEEF_UP_TO(sinh, BY_WIDTH(88, 709))
-FROM_SLEEF_UP_TO(cosh, BY_WIDTH(88, 709))
-
-ST_INLINE PACKET NAME(exp)(OPERANDS x) {
-  PACKET result = SLEEF(exp, x.a);
-#if BITS == 64
-  MASK at_the_top = (MASK)(x.a > 709.78) & (MASK)(x.a < 709.79);
-  if (NAME(any)(at_the_top)) result = NAME(redo_lanes)(result, at_the_top, x.a, x.a, exp, NULL);
-#endif
-  return result;
-}
-#endif
-
-/* The sigmoid goes through exp(-|x|), which cannot overflow. */
-ST_INLINE PACKET NAME(decay)(PACKET x) {
-#if BITS == 64
-  return SLEEF(exp, -NAME(magnitude)(x));
-#else
-  return NAME(exp)((OPERANDS){.a = -NAME(magnitude)(x)});
-#endif
-}
-
-ST_INLINE PACKET NAME(sigmoid_from_decay)(PACKET x, PACKET decay) {
-  return NAME(select)((MASK)(x < 0), decay, NAME(splat)(1)) / (1 + decay);
-}
-
-ST_INLINE PACKET NAME(sigmoid)(OPERANDS x) {
-  return NAME(sigmoid_from_decay)(x.a, NAME(decay)(x.a));
-}
-
-/* A division that waits for its own exponential holds up the next ones, so this loop computes a
-   batch of exponentials first. */
-static bool NAME(sigmoid_in_batches)(int64_t count, char *out, const char *in, PACKET unused) {
-  enum { BATCH = 8 };
-  (void)unused;
-  for (int64_t left = count / LANES; left > 0;
-       left -= BATCH, in += BATCH * BYTES, out += BATCH * BYTES) {
-    PACKET decays[BATCH];
-    const int64_t packets = st_min(left, BATCH);
-#pragma GCC unroll 1
-    for (int64_t i = 0; i < packets; i++) decays[i] = NAME(decay)(NAME(load)(in + i * BYTES));
-#pragma GCC unroll 1
-    for (int64_t i = 0; i < packets; i++)
-      NAME(store)(out + i * BYTES, NAME(sigmoid_from_decay)(NAME(load)(in + i * BYTES), decays[i]));
-  }
-  return true;
-}
 
 #undef BY_WIDTH

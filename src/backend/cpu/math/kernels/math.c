@@ -9,12 +9,11 @@
 #define IF_ALL KEEP
 #define IF_NONE DROP
 
-#define DEFINE_KERNEL(constant, name, arity, form, cost)                                        \
-  static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in,              \
-                                  unsigned uniform) {                                           \
-    NAME(drive)                                                                                 \
-    (NAME(name##_kernel), NAME(name), NAME(own_loops)[constant], arity, form, cost, count, out, \
-     in, uniform);                                                                              \
+#define DEFINE_KERNEL(constant, name, arity, form, cost)                                     \
+  static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in,           \
+                                  unsigned uniform) {                                        \
+    NAME(drive)                                                                              \
+    (NAME(name##_kernel), NAME(name), constant, arity, form, cost, count, out, in, uniform); \
   }
 
 #define DEFINE_OPERATION(constant, name, arity, form, kernels, cost) \

@@ -24,19 +24,20 @@
 #endif
 
 /* A few operations have a loop of their own, which gives the same bits as the body in less time. It
-   takes whole packets of the first operand, and a second operand that is uniform, if there is one.
-   It returns false, and does nothing, if it has no quicker way for that second operand. */
+   takes whole packets of the first operand, and a second operand that is uniform. It returns false,
+   and does nothing, if it has no quicker way for that second operand. */
 typedef bool (*NAME(own_loop))(int64_t count, char *out, const char *in, PACKET second);
 static const NAME(own_loop) NAME(own_loops)[ST_OP_END] = {
     NULL,
 #if defined(IS_FLOAT)
     [ST_OP_POW] = NAME(pow_by_uniform),
-    [ST_OP_SIGMOID] = NAME(sigmoid_in_batches),
 #elif !defined(IS_BOOL)
     [ST_OP_IDIV] = NAME(idiv_by_uniform),
     [ST_OP_MOD] = NAME(mod_by_uniform),
 #endif
 };
+
+#include "backend/cpu/math/kernels/attempt_loop.h"
 
 ST_INLINE PACKET NAME(compute)(PACKET (*body)(OPERANDS), int arity, st_form form, const char *a,
                                const char *b, const char *c) {
@@ -78,9 +79,10 @@ ST_INLINE void NAME(compute_part)(PACKET (*body)(OPERANDS), int arity, st_form f
 }
 #endif
 
-ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(own_loop) own_loop,
+ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), st_operation operation,
                            int arity, st_form form, int cost, int64_t count, char *out,
                            const void *const *in, unsigned uniform) {
+  const NAME(own_loop) own_loop = NAME(own_loops)[operation];
   const st_signature sizes = {
       .out = form == ST_FORM_TEST ? 1 : SIZE,
       .in = {form == ST_FORM_CHOICE ? 1 : SIZE, arity > 1 ? SIZE : 0, arity > 2 ? SIZE : 0},
@@ -119,8 +121,8 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), NAME(own_lo
           NAME(compute)(body, arity, form, a + i * sizes.in[0], b + i * SIZE, c + i * SIZE);
       NAME(store_result)(form, out + i * sizes.out, result);
     }
-  } else if (!(own_loop && uniform == (arity == 2 ? 2 : 0) &&
-               own_loop(whole, out, a, arity == 2 ? NAME(load)(b) : (PACKET){0}))) {
+  } else if (!(own_loop && uniform == 2 && own_loop(whole, out, a, NAME(load)(b))) &&
+             !NAME(attempt_loop)(operation, body, whole, out, a, a_step, b, b_step)) {
     for (char *to = out; to < out + whole * sizes.out; to += LANES * sizes.out) {
       NAME(store_result)(form, to, NAME(compute)(body, arity, form, a, b, c));
       a += LANES * a_step, b += LANES * b_step, c += LANES * c_step;

@@ -1,53 +1,11 @@
 /* Powers and hypot of floats. A small exponent that is whole, or half of a whole number, takes
-   multiplications, a square root and a division in place of SLEEF's logarithm and exponential. The
+   multiplications, a square root and a division in place of a logarithm and an exponential. The
    exponent's value alone decides that, so a number and a tensor of exponents give the same bits. */
 
 #define LARGEST_SMALL_EXPONENT 16
 
-/* A value in twice the precision, as a sum in which `low` is a few rounding errors of `high`. */
-typedef struct {
-  PACKET high, low;
-} NAME(pair);
-#define PAIR NAME(pair)
-
 /* A pair keeps its precision for magnitudes between this and its reciprocal. */
 #define PAIR_LIMIT BY_WIDTH(0x1p90F, 0x1p900)
-
-/* Returns a * b - c without error, where c is within a few roundings of a * b. */
-ST_INLINE PACKET NAME(product_error)(PACKET a, PACKET b, PACKET c) {
-#if ST_HAS_FMA
-  return NAME(st_fma)(a, b, -c);
-#else
-  /* Dekker's method splits each factor into halves, whose products are exact. */
-  const ELEMENT splitter = BY_WIDTH(0x1p12F + 1, 0x1p27 + 1);
-  PACKET a_high = a * splitter - (a * splitter - a), a_low = a - a_high;
-  PACKET b_high = b * splitter - (b * splitter - b), b_low = b - b_high;
-  return a_high * b_high - c + a_high * b_low + a_low * b_high + a_low * b_low;
-#endif
-}
-
-/* Returns a * b + c, rounded once or twice, whichever is quicker. */
-ST_INLINE PACKET NAME(multiply_add)(PACKET a, PACKET b, PACKET c) {
-#if ST_HAS_FMA
-  return NAME(st_fma)(a, b, c);
-#else
-  return a * b + c;
-#endif
-}
-
-ST_INLINE PAIR NAME(exact_product)(PACKET a, PACKET b) {
-  return (PAIR){a * b, NAME(product_error)(a, b, a * b)};
-}
-
-ST_INLINE PAIR NAME(pair_times)(PAIR a, PACKET b) {
-  PAIR product = NAME(exact_product)(a.high, b);
-  return (PAIR){product.high, NAME(multiply_add)(a.low, b, product.low)};
-}
-
-ST_INLINE PAIR NAME(pair_squared)(PAIR a) {
-  PAIR square = NAME(exact_product)(a.high, a.high);
-  return (PAIR){square.high, NAME(multiply_add)(a.high + a.high, a.low, square.low)};
-}
 
 /* Returns x^(halves / 2), for `halves` from 3 up. */
 ST_INLINE PAIR NAME(pair_power)(PACKET x, int halves) {
@@ -69,18 +27,10 @@ ST_INLINE PAIR NAME(pair_power)(PACKET x, int halves) {
   return power;
 }
 
-/* Returns the power for any exponent. SLEEF overflows a little early, and loses bits in subnormal
-   results, so the C library computes those. */
-ST_INLINE PACKET NAME(any_power)(OPERANDS x) {
-  PACKET power = SLEEF_OF_TWO(pow, u10, x), size = NAME(magnitude)(power);
-  MASK doubtful = ((MASK)(size == INFINITY) | (MASK)(size < SMALLEST_NORMAL)) & (MASK)(x.a != 0);
-  return NAME(any)(doubtful) ? NAME(redo_lanes)(power, doubtful, x.a, x.b, NULL, pow) : power;
-}
-
 __attribute__((noinline, cold)) static PACKET NAME(redo_powers)(PACKET result, MASK mask, PACKET x,
                                                                 int halves) {
   OPERANDS operands = {.a = x, .b = NAME(splat)((ELEMENT)halves / 2)};
-  return NAME(select)(mask, NAME(any_power)(operands), result);
+  return NAME(select)(mask, NAME(library_any_power)(operands), result);
 }
 
 /* Returns x^(halves / 2). */
@@ -135,6 +85,13 @@ ST_INLINE PACKET NAME(pow)(OPERANDS x) {
   return NAME(any)(is_small) ? NAME(small_powers)(is_small, x.a, x.b) : NAME(any_power)(x);
 }
 
+#if ST_HAS_FMA
+ST_INLINE ATTEMPT NAME(attempt_pow)(OPERANDS x) {
+  ATTEMPT power = NAME(attempt_any_power)(x);
+  return (ATTEMPT){power.value, power.is_rare | NAME(is_small_exponent)(x.b)};
+}
+#endif
+
 ST_INLINE void NAME(raise_each)(int64_t count, char *out, const char *in, int halves) {
   for (int64_t at = 0; at < count * SIZE; at += BYTES)
     NAME(store)(out + at, NAME(small_power)(NAME(load)(in + at), halves));
@@ -161,8 +118,8 @@ static bool NAME(pow_by_uniform)(int64_t count, char *out, const char *in, PACKE
    computes the lanes whose sum is too near the ends of the dtype's range for that, or is NaN. */
 ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
   PAIR a = NAME(exact_product)(x.a, x.a), b = NAME(exact_product)(x.b, x.b);
-  PACKET sum = a.high + b.high, b_share = sum - a.high;
-  PACKET lost = (a.high - (sum - b_share)) + (b.high - b_share) + (a.low + b.low);
+  PAIR both = NAME(exact_sum)(a.high, b.high);
+  PACKET sum = both.high, lost = both.low + (a.low + b.low);
   PACKET root = NAME(sqrt)((OPERANDS){.a = sum + lost});
   MASK is_zero = (MASK)((PACKET)((MASK)x.a | (MASK)x.b) == 0);
   MASK is_extreme = ~((MASK)(sum < PAIR_LIMIT) & ((MASK)(sum > 1 / PAIR_LIMIT) | is_zero));
@@ -170,5 +127,4 @@ ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
 }
 
 #undef PAIR_LIMIT
-#undef PAIR
 #undef LARGEST_SMALL_EXPONENT

@@ -1,0 +1,206 @@
+"""Fits the polynomials and tables of the float functions, and prints them as function_tables.h.
+
+It needs mpmath and NumPy. The error of each fit goes to stderr, in roundings of its dtype.
+"""
+import sys
+
+import mpmath as mp
+import numpy as np
+
+mp.mp.prec = 200
+POINTS = 400
+TANH_SCALE = 1.5
+
+
+class Precision:
+    def __init__(self, bits):
+        self.bits = bits
+        self.digits = self.pick(24, 53)
+        self.entries = self.pick(8, 16)
+
+    def pick(self, for_float32, for_float64):
+        return for_float32 if self.bits == 32 else for_float64
+
+    def round(self, value):
+        with mp.workprec(self.digits):
+            return +value
+
+    def add_to_bits(self, value, steps):
+        """Adds to the leading bits of a float's fraction, which may carry into its exponent."""
+        bits = self.pick(np.float32, np.float64)(value).view(self.pick(np.int32, np.int64))
+        bits += steps * 2 ** (self.digits - 1) // self.entries
+        return bits.view(self.pick(np.float32, np.float64))
+
+    def braces(self, values):
+        texts = [str(np.float32(v)) + "F" if self.bits == 32 else repr(float(v)) for v in values]
+        return "{" + ", ".join(texts) + "}"
+
+    def table(self, comment, name, values):
+        print(f"/* {comment} */")
+        print(f"static const {self.pick('float', 'double')} NAME({name})[] = {self.braces(values)};")
+
+
+def minimax(basis, wanted):
+    """Returns the factors of the columns that come nearest to `wanted`, by Lawson's iteration."""
+    orthogonal, triangle = np.linalg.qr(basis)
+    weights = np.ones(len(wanted))
+    for _ in range(150):
+        roots = np.sqrt(weights)
+        factors = np.linalg.lstsq(orthogonal * roots[:, None], wanted * roots, rcond=None)[0]
+        weights *= np.abs(orthogonal @ factors - wanted) + 1e-300
+        weights = weights / weights.max() + 1e-12
+    return np.linalg.solve(triangle, factors)
+
+
+def polynomial(precision, name, count, function, weight, low, high):
+    """Returns a polynomial for `function`, whose error times `weight` is least.
+
+    Each coefficient is rounded in turn, and the later ones make up for that.
+    """
+    low, high = mp.mpf(low), mp.mpf(high)
+    points = [low + (high - low) * mp.sin(mp.pi * (i + 0.5) / (2 * POINTS)) ** 2 for i in range(POINTS)]
+    weights = [abs(weight(x)) for x in points]
+    errors = [function(x) * w for x, w in zip(points, weights)]
+    columns = [[x**k * w for x, w in zip(points, weights)] for k in range(count)]
+    terms = [mp.mpf(0)] * count
+
+    def move(k, step):
+        terms[k] += step
+        errors[:] = [error - step * value for error, value in zip(errors, columns[k])]
+
+    for first in [0, 0] + list(range(count)):
+        steps = minimax(np.array(columns[first:], float).T, np.array(errors, float))
+        for k, step in enumerate(steps, first):
+            move(k, mp.mpf(step))
+        move(first, precision.round(terms[first]) - terms[first])
+    worst = max(map(abs, errors)) * 2**precision.digits
+    print(f"float{precision.bits} {name}: {float(worst):.3f}", file=sys.stderr)
+    return terms
+
+
+def fit(precision, comment, name, counts, function, weight, low, high):
+    terms = polynomial(precision, name, precision.pick(*counts), function, weight, low, high)
+    interval = f"[{float(low):.4g}, {float(high):.4g}]"
+    precision.table(f"This gives {comment} on {interval}.", name, terms)
+
+
+def exponentials(p):
+    exact = [mp.mpf(2) ** (mp.mpf(j) / p.entries) for j in range(p.entries)]
+    powers = [p.round(power) for power in exact]
+    p.table(f"Entry j is 2^(j / {p.entries}), less j in the leading bits of its fraction.",
+            "exp_powers", [p.add_to_bits(power, -j) for j, power in enumerate(powers)])
+    p.table("These are the logarithms of the factors that those powers lost in rounding.",
+            "exp_tails", [p.round(mp.log(a / b)) for a, b in zip(exact, powers)])
+    reach = mp.log(2) / (2 * p.entries) * 1.001
+    fit(p, "(exp(r) - 1 - r) / r^2", "exp_terms", (3, 6),
+        lambda r: (mp.expm1(r) - r) / r**2, lambda r: r, -reach, reach)
+    fit(p, "erf(x) / x - 1 for x^2", "erf_terms", (6, 12),
+        lambda w: mp.erf(mp.sqrt(w)) / mp.sqrt(w) - 1, lambda w: 1, 0, 0.875**2)
+    fit(p, "log(erfc(x)) + x^2 for x - 7/8", "erfc_terms", (7, 19),
+        lambda t: mp.log(mp.erfc(t + 0.875)) + (t + 0.875) ** 2, lambda t: mp.erfc(t + 0.875),
+        0, p.pick(4, 6) - 0.875)
+
+
+def logarithms(p):
+    inverses, ends = [], []
+    for j in range(p.entries):
+        low = 1 + mp.mpf(j - 0.5 if j else -0.25) / p.entries
+        high = 1 + mp.mpf(j + 0.5) / p.entries
+        # With an inverse of so few bits, z * inverse - 1 is exact if it is below 2 / steps.
+        choices = [(max(abs(low * k / steps - 1), abs(high * k / steps - 1)), mp.mpf(k) / steps, steps)
+                   for steps in (16, 32, 64, 128) for k in range(steps // 2, steps + 1)]
+        inverse = min(c for c in choices if c[0] <= mp.mpf(2) / c[2])[1] if j else mp.mpf(1)
+        inverses.append(inverse)
+        ends += [low * inverse - 1, high * inverse - 1]
+    p.table(f"Entry j is a c near 1 / (1 + j / {p.entries}), plus j in the leading bits of its fraction. "
+            "c is so short that z c - 1 is exact for each z that picks it.",
+            "log_inverses", [p.add_to_bits(inverse, j) for j, inverse in enumerate(inverses)])
+    grid = 2 ** p.pick(16, 42)
+    step = mp.nint(mp.log(2) * grid) / grid / p.entries
+    highs = [mp.nint(-mp.log(inverse) * grid) / grid - j * step for j, inverse in enumerate(inverses)]
+    lows = [-mp.log(inverse) - j * mp.log(2) / p.entries - highs[j] for j, inverse in enumerate(inverses)]
+    p.table(f"Entry j is the leading bits of -log(c) - j log(2) / {p.entries}.", "log_highs", highs)
+    p.table("These are what those lack.", "log_lows", [p.round(low) for low in lows])
+    fit(p, "(log(1 + r) - r) / r^2", "log_terms", (5, 9),
+        lambda r: (mp.log1p(r) - r) / r**2, lambda r: max(ends), min(ends), max(ends))
+    fit(p, "(1 + e)^(-1/3) for e", "cbrt_terms", (4, 7),
+        lambda e: 1 / mp.cbrt(1 + e), lambda e: 1, -0.105, 0.105)
+
+
+def odd_part(function):
+    return lambda w: (function(mp.sqrt(w)) / mp.sqrt(w) - 1) / w
+
+
+def angles(p):
+    fit(p, "(asin(z) - z) / z^3 for z^2", "asin_terms", (5, 12), odd_part(mp.asin), lambda w: w, 0, 0.25)
+    fit(p, "(atan(z) - z) / z^3 for z^2", "atan_terms", (5, 12), odd_part(mp.atan), lambda w: w, 0, 0.25)
+    # The entries split each power of 2 into equal parts. The first of them reaches down to 0.
+    parts = p.entries // 4
+    edges = [2 ** (j // parts) * (1 + mp.mpf(j % parts) / parts) / 2 for j in range(p.entries)]
+    slopes = [0] + [mp.nint((0.6 * a + 0.4 * b) * 64) / 64 for a, b in zip(edges, edges[1:-1])]
+    slopes.append(2 * edges[-2])
+    first = p.pick(3, 7)
+    slopes = slopes[-first:] + slopes[:-first]
+    p.table("Each entry is a slope c near those whose bits pick it, or 0 for those below 1/2.",
+            "atan_slopes", slopes)
+    p.table("These are their angles.", "atan_highs", [p.round(mp.atan(c)) for c in slopes])
+    p.table("These are what those lack.", "atan_lows",
+            [p.round(mp.atan(c) - p.round(mp.atan(c))) for c in slopes])
+    if p.bits == 32:
+        return
+    reach = (mp.pi / 4) ** 2 * 1.0001
+    fit(p, "(sin(r) - r) / r^3 for r^2", "sin_terms", (0, 6), odd_part(mp.sin), lambda w: w, 0, reach)
+    fit(p, "(cos(r) - 1 + r^2 / 2) / r^4 for r^2", "cos_terms", (0, 6),
+        lambda w: (mp.cos(mp.sqrt(w)) - 1 + w / 2) / w**2, lambda w: w * w, 0, reach)
+
+
+def tanh_pieces(p):
+    """Fits a polynomial to tanh on each half of a power of 2 of TANH_SCALE x + 1."""
+    count = 7
+    edges = [(2 ** (j // 2) * (1 + mp.mpf(j % 2) / 2) - 1) / TANH_SCALE for j in range(9)]
+    edges[8] = 9.5
+    pieces = []
+    for low, high in zip(edges, edges[1:]):
+        # A centre whose tanh is very nearly a float needs no low part for that.
+        nearby = [p.round((low + high) / 2 * (1 + mp.mpf(i) / 2**16)) for i in range(-2000, 2000)]
+        centre = min(nearby, key=lambda c: abs(mp.tanh(c) - p.round(mp.tanh(c)))) if low else 0
+        if low > 7:
+            centre = mp.atanh(1 - mp.mpf(2) ** -23)
+        centre = p.round(centre)
+        base = p.round(mp.tanh(centre))
+        terms = polynomial(p, "tanh", count, lambda t: (mp.tanh(centre + t) - mp.tanh(centre)) / t - (low == 0),
+                           lambda t: t / mp.tanh(centre + t), low * 0.9999 - centre, high * 1.0001 - centre)
+        pieces.append([centre, base] + terms)
+    # The bits of 1 pick entry 6.
+    rows = list(zip(*(pieces[2:] + pieces[:2])))
+    p.table("These are the centres c of the pieces of tanh. That of the first piece is 0.", "tanh_centres", rows[0])
+    p.table("These are tanh(c).", "tanh_bases", rows[1])
+    print("/* Row k has term k of each piece's (tanh(c + t) - tanh(c)) / t, less 1 in the first piece. */")
+    print(f"static const float NAME(tanh_terms)[][8] = {{{', '.join(map(p.braces, rows[2:]))}}};")
+
+
+def half_turns(p):
+    """These are in float64, but only as accurate as a float32 result needs."""
+    def sine(w):
+        return mp.sinpi(mp.sqrt(w)) / mp.sqrt(w)
+
+    def tangent(w):
+        return sine(w) / mp.cospi(mp.sqrt(w)) * (0.25 - w)
+
+    for comment, name, count, function in (("sin(pi r) / r", "sin_pi_terms", 5, sine),
+                                           ("tan(pi r) (1/4 - r^2) / r", "tan_pi_terms", 6, tangent)):
+        fit(p, comment + " for r^2", name, (0, count), function, lambda w: 2**-29 / function(w), 0, 0.25)
+
+
+print("""/* The tables of the float functions, as .make/fit_functions.py prints them. A list of terms holds
+   the coefficients of a minimax polynomial, from the lowest power up. */
+""")
+for precision in Precision(32), Precision(64):
+    print("#if BITS == 32" if precision.bits == 32 else "#else")
+    exponentials(precision)
+    logarithms(precision)
+    angles(precision)
+    if precision.bits == 32:
+        tanh_pieces(precision)
+        half_turns(Precision(64))
+print("#endif")

@@ -1,0 +1,60 @@
+/* The loop of the functions that have an attempt. Each step of an attempt waits for the one before,
+   so this works on a group of packets at once. */
+
+#if defined(IS_FLOAT) && ST_HAS_FMA
+#define GROUP 4
+
+typedef ATTEMPT (*NAME(attempter))(OPERANDS);
+
+#define LIST_ATTEMPT(constant, name, mender) [constant] = NAME(attempt_##name),
+static const NAME(attempter) NAME(attempts)[ST_OP_END] = {[ST_OP_POW] = NAME(attempt_pow),
+                                                          ATTEMPTED_FUNCTIONS(LIST_ATTEMPT)};
+#undef LIST_ATTEMPT
+
+/* Stores the results of a group of packets and returns true, unless any lane is rare. */
+ST_INLINE bool NAME(attempt_group)(NAME(attempter) attempt, char *out, const char *a,
+                                   int64_t a_step, const char *b, int64_t b_step) {
+  PACKET values[GROUP];
+  MASK is_rare = {0};
+#pragma GCC unroll 4
+  for (int i = 0; i < GROUP; i++, a += LANES * a_step, b += LANES * b_step) {
+    ATTEMPT tried = attempt((OPERANDS){.a = NAME(load)(a), .b = NAME(load)(b)});
+    values[i] = tried.value;
+    is_rare |= tried.is_rare;
+  }
+  if (__builtin_expect(NAME(any)(is_rare), false)) return false;
+#pragma GCC unroll 4
+  for (int i = 0; i < GROUP; i++) NAME(store)(out + i * BYTES, values[i]);
+  return true;
+}
+
+/* Computes `count` elements, which fill whole packets. A step is the distance between an operand's
+   elements. It returns false, and does nothing, if the operation has no attempt. */
+ST_INLINE bool NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERANDS), int64_t count,
+                                  char *out, const char *a, int64_t a_step, const char *b,
+                                  int64_t b_step) {
+  const NAME(attempter) attempt = NAME(attempts)[operation];
+  if (!attempt) return false;
+  for (int64_t i = 0; i < count;) {
+    while (i + GROUP * LANES <= count &&
+           NAME(attempt_group)(attempt, out + i * SIZE, a + i * a_step, a_step, b + i * b_step,
+                               b_step))
+      i += GROUP * LANES;
+#pragma GCC unroll 1
+    for (const int64_t end = st_min(i + GROUP * LANES, count); i < end; i += LANES) {
+      OPERANDS x = {.a = NAME(load)(a + i * a_step), .b = NAME(load)(b + i * b_step)};
+      NAME(store)(out + i * SIZE, body(x));
+    }
+  }
+  return true;
+}
+
+#undef GROUP
+#else
+ST_INLINE bool NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERANDS), int64_t count,
+                                  char *out, const char *a, int64_t a_step, const char *b,
+                                  int64_t b_step) {
+  (void)operation, (void)body, (void)count, (void)out, (void)a, (void)a_step, (void)b, (void)b_step;
+  return false;
+}
+#endif

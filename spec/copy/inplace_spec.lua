@@ -159,6 +159,12 @@ devices.describe_each("st.inplace", function(device)
     end)
   end)
 
+  it("transposes shapes whose sides have a large common divisor", function()
+    check_both_ways({{200, 300}, {600, 700}, {128, 448}, {65 * 5, 65 * 8}}, "float32", device)
+    check_both_ways({{128 * 5, 128 * 7}, {210 * 2, 210 * 5}}, "uint8", device)
+    check_both_ways({{17 * 11, 17 * 13}, {70 * 2, 70 * 3}}, "int64", device)
+  end)
+
   it("transposes primes, near-squares and powers of two", function()
     each_kernel(device, function(dtype)
       check_both_ways({{251, 257}, {401, 400}, {97, 1009}, {384, 256}, {32, 2048}}, dtype, device)

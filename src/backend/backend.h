@@ -167,6 +167,7 @@ struct st_backend {
   int64_t most_unsorted_quantiles;
   /* If this is set, in-place transposes stage no more at once than the host's caches hold. */
   bool stages_in_cache;
+  bool transposes_layers; /* see st_segments */
   /* If this is set, search converts its input as it reads it. Its job's comment says how. */
   bool search_converts;
   bool take_checks_indices;

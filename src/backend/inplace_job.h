@@ -24,7 +24,8 @@ typedef struct {
 
 /* This job transposes a `rows` x `columns` matrix of segments. The segments fill numbered slots,
    which have a gap after every `slots_per_run`. The three counts are 2 or more, and there are fewer
-   than 2^31 slots.
+   than 2^31 slots. A back end that has `transposes_layers` also takes rows x `layers` x columns
+   segments, and swaps the first axis with the last. Its `rows` and `columns` then differ.
 
    Segments move along the cycles of that permutation. One slot in each whole group of
    ST_CUT_SPACING is a cut, which is first copied to `saved`. A path of moves then runs from each
@@ -33,7 +34,7 @@ typedef struct {
 typedef struct {
   st_storage *storage;
   int64_t offset, segment_bytes;
-  int64_t rows, columns;
+  int64_t rows, layers, columns; /* a plain matrix has one layer */
   int64_t slots_per_run, gap;
   st_storage *saved; /* with room for a segment per cut */
 } st_segments;
@@ -42,7 +43,7 @@ enum { ST_CUT_SPACING = 32 };
 _Static_assert((int)ST_CUT_SPACING >= (int)ST_SCRATCH_SHARE, "the cuts must fit in the scratch");
 
 static inline int64_t st_slot_count(const st_segments *segments) {
-  return segments->rows * segments->columns;
+  return segments->rows * segments->layers * segments->columns;
 }
 
 static inline int64_t st_cut_count(const st_segments *segments) {

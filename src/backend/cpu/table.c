@@ -74,6 +74,7 @@ const st_backend st_host_backend = {
     .softmax_suits = st_cpu_softmax_suits,
     .most_unsorted_quantiles = 5, /* for more, one sort is quicker than a selection for each */
     .stages_in_cache = true,
+    .transposes_layers = true,
     .search_converts = true,
     .take_checks_indices = true,
     .take_reads_chains = true,

@@ -6,7 +6,10 @@
    Rows that fill no panel wait in scratch. The first pass leaves a gap for them after each future
    row, so it writes a little further on than it reads, and goes from the last panel to the first.
 
-   A wide matrix undoes the same steps, in the opposite order. */
+   A wide matrix undoes the same steps, in the opposite order.
+
+   If the sides have a large common divisor, the matrix is a grid of squares instead. The first pass
+   transposes each where it lies, with no scratch, and the second moves their rows as segments. */
 #include "ops/copy/inplace_transpose.h"
 
 #include "core/view.h"
@@ -76,6 +79,7 @@ static st_segments segments_of(const transposition *job) {
                        .offset = job->matrix->offset * st_itemsize(job->matrix->dtype),
                        .segment_bytes = job->panel_rows * job->cell_bytes,
                        .rows = job->is_tall ? job->panels : job->width,
+                       .layers = 1,
                        .columns = job->is_tall ? job->width : job->panels,
                        .slots_per_run = job->panels,
                        .gap = job->spare_rows * job->cell_bytes,
@@ -204,6 +208,42 @@ static st_status run_passes(transposition *job) {
   return job->is_tall ? ST_OK : transpose_panels(job);
 }
 
+/* Gives the side of the squares in a grid, or 0 unless their rows make better segments than the
+   columns of the panels that fit in scratch. */
+static int64_t grid_side(const transposition *job) {
+  int64_t side = st_gcd(job->height, job->width), bytes = side * job->cell_bytes;
+  bool can_move = st_tensor_backend(job->matrix)->transposes_layers && job->cell == 1 &&
+                  side < job->width && job->height / side * job->width <= INT32_MAX;
+  bool pays = job->panel_rows * job->cell_bytes < SQUARE_ROW_BYTES &&
+              side >= job->panel_rows * 3 / 2 && bytes >= ST_CACHE_LINE;
+  return can_move && pays && job->panels > 1 ? side : 0;
+}
+
+static st_status transpose_grid(transposition *job, int64_t rows, int64_t columns, int64_t side) {
+  st_device *device = st_tensor_device(job->matrix);
+  st_segments segments = {.storage = job->matrix->storage,
+                          .offset = job->matrix->offset * job->cell_bytes,
+                          .segment_bytes = side * job->cell_bytes,
+                          .rows = rows / side,
+                          .layers = side,
+                          .columns = columns / side,
+                          .slots_per_run = rows / side};
+  st_shape shape = {1, {st_max(st_cut_count(&segments) * side, 1)}};
+  ST_TRY(st_create(job->engine, job->matrix->dtype, &shape, device, &job->scratch));
+  segments.saved = job->scratch.storage;
+  /* Each call takes a line of squares along the longer side. */
+  st_tensor line = *job->matrix;
+  for (int64_t done = 0; done < job->width; done += side) {
+    ST_TRY(st_transpose_squares(job->engine, &line, side, columns, job->height / side,
+                                job->is_tall ? side * columns : side));
+    job->has_moved = true;
+    line.offset += job->is_tall ? side : side * columns;
+    ST_TRY(st_poll(job->engine));
+  }
+  st_note_traffic(job->engine, device, 2 * st_tensor_bytes(job->matrix));
+  return ST_PRIMITIVE(job->engine, device, transpose_segments, &segments);
+}
+
 st_status st_transpose_cells(st_engine *engine, const st_tensor *matrix, int64_t rows,
                              int64_t columns, int64_t cell) {
   if (rows == 1 || columns == 1) return ST_OK;
@@ -216,8 +256,9 @@ st_status st_transpose_cells(st_engine *engine, const st_tensor *matrix, int64_t
                        .width = st_min(rows, columns),
                        .is_tall = rows >= columns};
   plan_panels(&job);
-  ST_TRY(allocate_scratch(&job));
-  st_status status = run_passes(&job);
+  int64_t side = grid_side(&job);
+  if (!side) ST_TRY(allocate_scratch(&job));
+  st_status status = side ? transpose_grid(&job, rows, columns, side) : run_passes(&job);
   st_tensor_release(&job.scratch);
   /* A driver can run short at any launch, and by then the call must not be repeated. */
   return st_step_status(status, job.has_moved);

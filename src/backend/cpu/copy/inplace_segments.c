@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
   st_segments segments;
-  uint64_t over_rows, over_run; /* reciprocals */
+  uint64_t over_rows, over_layers, over_run; /* reciprocals */
   uint32_t slots, cuts;
   int64_t slices, slice_bytes;
   _Atomic int64_t *unmoved; /* how many slices of segments have yet to move */
@@ -36,8 +36,27 @@ ST_INLINE uint32_t quotient(uint32_t slot, uint64_t reciprocal) {
 
 /* The slot whose segment belongs in `slot`. The products may wrap, but the result cannot. */
 ST_INLINE uint32_t source_of(const cycle_plan *plan, uint32_t slot) {
-  uint32_t columns = (uint32_t)plan->segments.columns;
-  return slot * columns - quotient(slot, plan->over_rows) * (plan->slots - 1);
+  const uint32_t columns = (uint32_t)plan->segments.columns,
+                 layers = (uint32_t)plan->segments.layers;
+  const uint32_t line = quotient(slot, plan->over_rows);
+  if (layers == 1) return slot * columns - line * (plan->slots - 1);
+  const uint32_t row = slot - line * (uint32_t)plan->segments.rows;
+  const uint32_t column = quotient(line, plan->over_layers);
+  return (row * layers + line - column * layers) * columns + column;
+}
+
+/* Counts the slots that are their own source. With layers, a row and a column have at most one. */
+static int64_t count_fixed_slots(const st_segments *segments) {
+  const int64_t rows = segments->rows, layers = segments->layers, columns = segments->columns;
+  if (layers == 1) return st_gcd(rows - 1, columns - 1) + 1;
+  int64_t count = 0;
+  for (int64_t row = 0; row < rows; row++)
+    for (int64_t column = 0; column < columns; column++) {
+      int64_t distance = column * (layers * rows - 1) - row * (layers * columns - 1);
+      int64_t layer = distance / (columns - rows);
+      count += layer * (columns - rows) == distance && layer >= 0 && layer < layers;
+    }
+  return count;
 }
 
 /* Scattered, because evenly spaced slots can all lie on the same few cycles. */
@@ -142,13 +161,13 @@ static void rotate_uncut_cycles(void *context, const st_worker *worker, int64_t 
 st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segments) {
   cycle_plan plan = {.segments = *segments,
                      .over_rows = st_slot_reciprocal(segments->rows),
+                     .over_layers = st_slot_reciprocal(segments->layers),
                      .over_run = st_slot_reciprocal(segments->slots_per_run),
                      .slots = (uint32_t)st_slot_count(segments),
                      .cuts = (uint32_t)st_cut_count(segments),
                      .slices = st_divide_up(segments->segment_bytes, SLICE_BYTES)};
   plan.slice_bytes = st_round_up(st_divide_up(segments->segment_bytes, plan.slices), ST_CACHE_LINE);
-  int64_t fixed_slots = st_gcd(segments->rows - 1, segments->columns - 1) + 1;
-  _Atomic int64_t unmoved = (plan.slots - fixed_slots) * plan.slices;
+  _Atomic int64_t unmoved = (plan.slots - count_fixed_slots(segments)) * plan.slices;
   plan.unmoved = &unmoved;
   st_work work = {.task = save_cuts,
                   .context = &plan,

@@ -68,12 +68,38 @@ describe("a small exponent #math", function()
     end
   end)
 
+  it("cubes to 1 ULP where the cube overflows or is subnormal", function()
+    for _, cube in ipairs{2 ^ 128, 2 ^ -126, 2 ^ -135} do
+      local x = (st.tensor({cube ^ (1 / 3)}, "float32"):bitcast "int32" + st.range(-5000, 5000, "int32"))
+        :bitcast "float32"
+      helpers.each_arch(function() assert.is_true(float32_error.between(x ^ 3, x:astype "float64" ^ 3) <= 1) end)
+    end
+  end)
+
   it("gives exact powers exactly", function()
     local n = st.range(1, 100, "float32")
     helpers.each_arch(function()
       assert.tensor_equal(n * n * n, n ^ 3)
       assert.tensor_equal(n * n * n, (n * n) ^ 1.5)
       assert.tensor_equal(n, (n * n) ^ 0.5)
+    end)
+  end)
+end)
+
+describe("rsqrt #math", function()
+  it("is within 1 ULP at every magnitude, and exact where it can be", function()
+    local x = st.range(1, 0x7f7fffff, 20011, "int32"):bitcast "float32"
+    local exact = 1 / x:astype "float64":sqrt()
+    local wide = st.linspace(-1074, 1023.9, 20000):exp2()
+    helpers.each_arch(function()
+      assert.is_true(float32_error.between(x:rsqrt(), exact) <= 1)
+      assert.is_true((wide:rsqrt():bitcast "int64" - (wide ^ -0.5):bitcast "int64"):abs():max() <= 1)
+      for _, dtype in ipairs{"float32", "float64"} do
+        local powers = st.range(-74, 63):exp2()
+        assert_same((1 / powers):astype(dtype), powers:square():astype(dtype):rsqrt(), dtype)
+        assert_same(st.tensor({math.huge, -math.huge, 0, 0 / 0, 0 / 0, 0 / 0}, dtype),
+          st.tensor({0, NEGATIVE_ZERO, math.huge, -math.huge, -1, 0 / 0}, dtype):rsqrt(), dtype)
+      end
     end)
   end)
 end)

@@ -122,6 +122,26 @@ describe("a fused function #math", function()
     end
   end)
 
+  it("replaces NaN among other steps", function()
+    local functions = {
+      function(a) return st.where(a:eq(a), a, 2) end,
+      function(a, b, k) local c = a * b + 1 return st.where(c:eq(c), c, k) * b - 1 end,
+      function(a, b, k) local c = a - b return st.where(c:eq(c), c, k) + c end,
+      function(a, b) local kept = a:eq(a) return st.where(kept, a, 0) + st.where(kept, b, 1) end,
+    }
+    helpers.each_arch(function()
+      for i, eager in ipairs(functions) do
+        for _, length in ipairs{3, 37, 1003} do
+          local b = st.random(length):normal({2, length}, i % 2 == 0 and "float32" or "float64")
+          local a = st.where(b:gt(1), math.huge, b:sqrt())
+          for _, k in ipairs{0.5, b:narrow(2, 1, 1)} do
+            assert(bits(eager(a, b, k)) == bits(st.fuse(eager)(a, b, k)), i)
+          end
+        end
+      end
+    end)
+  end)
+
   it("gives those bits over its own argument, at every length and however long the chain", function()
     local function chain(links)
       return function(a, b)

@@ -170,10 +170,6 @@ function exact.shr(a, count, dtype)
   return dtype == "uint64" and count < 0 and 0 or shift_left(a, -count, dtype)
 end
 
-function exact.rsqrt(a, dtype)
-  return 1 / model.round(math.sqrt(a), working(dtype))
-end
-
 function exact.clamp(a, low, high, dtype)
   return exact.minimum(exact.maximum(a, low, dtype), high, dtype)
 end

@@ -20,7 +20,7 @@ static const double SPIN_SECONDS = 100e-6;
    and then helps with the others'. */
 typedef struct {
   _Alignas(ST_CACHE_LINE) _Atomic int64_t next;
-  int64_t end;
+  int64_t start, end;
 } share;
 
 typedef struct st_batch {
@@ -28,6 +28,7 @@ typedef struct st_batch {
   const st_work *work;
   int workers;
   int64_t chunk;
+  bool goes_backward;
   char *scratch;
   int64_t scratch_pitch;
   share *shares;
@@ -51,6 +52,7 @@ typedef struct st_pool {
   long process; /* the process in which the threads run, or 0 */
   int started;  /* threads 1 to started are running */
   double last_job_end;
+  bool went_backward; /* in the last job that could */
   char *scratch;
   int64_t scratch_bytes;
   pool_thread threads[ST_MAX_THREADS];
@@ -69,6 +71,19 @@ static st_worker worker_of(st_batch *batch, int index) {
                      batch};
 }
 
+/* Runs items `first` to `end` - 1, or in a backward batch their mirror images, which are `axis` - 1
+   less each. */
+static void run_chunk(const st_worker *worker, int64_t first, int64_t end, int64_t axis) {
+  const st_work *work = worker->batch->work;
+  if (!worker->batch->goes_backward) {
+    work->task(work->context, worker, first, end);
+    return;
+  }
+  for (; first < end; first += work->reversible_run)
+    work->task(work->context, worker, axis - st_min(first + work->reversible_run, end),
+               axis - first);
+}
+
 /* Runs chunks of the worker's own share, and then of the others', until none is left. */
 static void run_shares(st_batch *batch, int index) {
   st_worker worker = worker_of(batch, index);
@@ -76,8 +91,7 @@ static void run_shares(st_batch *batch, int index) {
     share *from = &batch->shares[(index + turn) % batch->workers];
     for (int64_t first; (first = atomic_fetch_add(&from->next, batch->chunk)) < from->end;) {
       if (st_worker_stopped(&worker)) return;
-      batch->work->task(batch->work->context, &worker, first,
-                        st_min(first + batch->chunk, from->end));
+      run_chunk(&worker, first, st_min(first + batch->chunk, from->end), from->start + from->end);
     }
   }
 }
@@ -202,7 +216,7 @@ static void run_alone(st_batch *batch) {
   if (batch->engine->policy.interrupt) chunk = ST_COST_PER_POLL / st_max(work->item_cost, 1) + 1;
   for (int64_t first = 0; first < work->items; first += chunk) {
     if (first > 0 && st_worker_stopped(&worker)) return;
-    work->task(work->context, &worker, first, first + st_min(chunk, work->items - first));
+    run_chunk(&worker, first, first + st_min(chunk, work->items - first), work->items);
   }
 }
 
@@ -215,6 +229,7 @@ static void run_together(st_pool *pool, st_batch *batch) {
   fegetenv(&batch->environment);
   for (int i = 0; i < batch->workers; i++) {
     atomic_store_explicit(&pool->shares[i].next, i * each, memory_order_relaxed);
+    pool->shares[i].start = i * each;
     pool->shares[i].end = st_min((i + 1) * each, work->items);
   }
   atomic_store(&pool->batch, batch);
@@ -249,6 +264,8 @@ st_status st_parallel(st_engine *engine, const st_work *work) {
                     .scratch_pitch = st_round_up(work->scratch_bytes, ST_CACHE_LINE)};
   ST_TRY(prepare_pool(engine, batch.workers * batch.scratch_pitch));
   batch.scratch = engine->pool->scratch;
+  if (work->reversible_run > 0 && work->items > work->reversible_run)
+    batch.goes_backward = engine->pool->went_backward = !engine->pool->went_backward;
   if (batch.workers > 1)
     run_with_pool(engine->pool, &batch);
   else

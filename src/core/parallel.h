@@ -26,6 +26,9 @@ typedef struct {
   int64_t item_cost;     /* in simple operations on one element */
   int64_t scratch_bytes; /* kept between jobs and not counted, so it must not grow with the data */
   int most_workers;      /* 0 for no limit but the engine's */
+  /* If this is not 0, the items may go in reverse order, in runs of at least this many. Such jobs
+     take turns to do so, and each then starts on the data that the one before left in cache. */
+  int64_t reversible_run;
 } st_work;
 
 /* Returns the most workers that st_parallel will use for this work. */

@@ -41,7 +41,7 @@
 ---@field sign striate.Unary # -1, 0 or 1; NaN for NaN.
 ---@field square striate.Unary # `x * x`, in the dtype of `x`.
 ---@field sqrt striate.Unary # The square root.
----@field rsqrt striate.Unary # `1 / sqrt(x)`.
+---@field rsqrt striate.Unary # The reciprocal of the square root.
 ---@field cbrt striate.Unary # The cube root.
 ---@field floor striate.Unary # Rounds down.
 ---@field ceil striate.Unary # Rounds up.

@@ -63,7 +63,8 @@ static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
                   .context = plan,
                   .items = plan->tiling.count,
                   .item_cost = elements * plan->schedule.cost,
-                  .scratch_bytes = plan->scratch_bytes};
+                  .scratch_bytes = plan->scratch_bytes,
+                  .reversible_run = st_reversible_run(plan, 1)};
   return st_parallel(engine, &work);
 }
 

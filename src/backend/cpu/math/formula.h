@@ -17,6 +17,7 @@ typedef enum {
   ST_CLAUSE_MUL,         /* v * x */
   ST_CLAUSE_DIV,         /* v / x */
   ST_CLAUSE_DIV_INTO,    /* x / v */
+  ST_CLAUSE_REPLACE_NAN, /* x where v is NaN, and v elsewhere; x is always uniform */
   ST_CLAUSE_ADD_PRODUCT, /* v + x * y */
   ST_CLAUSE_SUB_PRODUCT, /* v - x * y */
   ST_CLAUSE_UNIFORM,     /* added to any from ST_CLAUSE_ADD on, if x is one repeated packet */

@@ -70,12 +70,25 @@ static bool is_lone_product(const scheduler *self, const st_node *reader, int k)
          !self->nodes[reader->operands[1 - k]].is_uniform;
 }
 
+/* Returns whether a node is where(v == v, v, uniform), as a reduction that skips NaN has. */
+static bool replaces_nan(const scheduler *self, const st_node *node) {
+  if (node->operation != ST_OP_WHERE || !st_is_float(node->dtype)) return false;
+  const st_node *test = &self->program->nodes[node->operands[0]];
+  return test->operation == ST_OP_EQ && test->operands[0] == node->operands[1] &&
+         test->operands[1] == node->operands[1] && self->nodes[node->operands[0]].readers == 1 &&
+         self->nodes[node->operands[2]].is_uniform;
+}
+
 static void join_formula(scheduler *self, int index) {
   const st_node *node = &self->program->nodes[index];
   node_state *state = &self->nodes[index];
-  state->is_clause = is_arithmetic(node);
+  state->is_clause = is_arithmetic(node) || replaces_nan(self, node);
   if (!state->is_clause) return;
-  if (is_lone_product(self, node, 1) || is_lone_product(self, node, 0)) {
+  if (node->operation == ST_OP_WHERE) {
+    state->carried = 1;
+    self->nodes[node->operands[0]].is_absorbed = true;
+    self->nodes[node->operands[1]].readers -= 2;
+  } else if (is_lone_product(self, node, 1) || is_lone_product(self, node, 0)) {
     state->has_product = true;
     state->carried = !is_lone_product(self, node, 1);
     self->nodes[node->operands[1 - state->carried]].is_absorbed = true;
@@ -133,6 +146,7 @@ static void emit_kernel(scheduler *self, int index, int16_t out) {
 static st_clause_code code_of(const st_node *node, const node_state *state) {
   if (state->has_product)
     return node->operation == ST_OP_ADD ? ST_CLAUSE_ADD_PRODUCT : ST_CLAUSE_SUB_PRODUCT;
+  if (node->operation == ST_OP_WHERE) return ST_CLAUSE_REPLACE_NAN;
   if (node->operation == ST_OP_SUB) return state->carried ? ST_CLAUSE_SUB_FROM : ST_CLAUSE_SUB;
   if (node->operation == ST_OP_DIV) return state->carried ? ST_CLAUSE_DIV_INTO : ST_CLAUSE_DIV;
   return node->operation == ST_OP_ADD ? ST_CLAUSE_ADD : ST_CLAUSE_MUL;
@@ -143,7 +157,7 @@ static st_clause clause_of(scheduler *self, int index, int16_t spare) {
   const st_node *node = &self->program->nodes[index];
   const node_state *state = &self->nodes[index];
   if (is_square(node) && state->extends) return (st_clause){ST_CLAUSE_SQUARE, spare, spare};
-  int x = node->operands[1 - state->carried];
+  int x = node->operands[node->operation == ST_OP_WHERE ? 2 : 1 - state->carried];
   st_clause clause = {.code = (int16_t)code_of(node, state), .y = spare};
   if (state->has_product) {
     const int16_t *factors = self->program->nodes[x].operands;
@@ -203,7 +217,9 @@ static void emit_varying(scheduler *self, int index) {
   if (self->hints.may_condense && index == self->program->results[0].node)
     ending = ST_ENDING_CONDENSE;
   if (out == NO_SLOT) out = take_register(self, index);
-  if (state->is_clause && (state->extends || state->has_product || ending != ST_ENDING_STORE))
+  bool is_compound =
+      state->extends || state->has_product || self->program->nodes[index].operation == ST_OP_WHERE;
+  if (state->is_clause && (is_compound || ending != ST_ENDING_STORE))
     emit_formula(self, index, out, ending);
   else
     emit_kernel(self, index, out);

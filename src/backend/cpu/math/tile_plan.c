@@ -9,7 +9,9 @@ enum {
   TRANSPOSED_COLUMNS = 128,
   CACHED_TRANSPOSED_COLUMNS = 256, /* Wider tiles pay if the operands are in cache. */
   LONG_ROW = 128,
-  REGISTER_BYTES = 16 << 10,
+  REVERSED_RUN_BYTES = 192 << 10, /* Prefetchers start anew with each run. */
+  STEP_COST = 100, /* As many elements are staged in the time that a step takes to start and end. */
+  REGISTER_BYTES = 24 << 10,
   CACHED_BLOCK = 1024,
   LINK_COST = 8, /* At worst, each link of a chain is followed for each element. */
   SHORTEST_BLOCK = 128,
@@ -147,13 +149,10 @@ int st_folded_node(const st_job *job, int result) {
   return widens ? node->operands[0] : folded.node;
 }
 
-void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch) {
-  bool folds = st_program_folds(&job->program);
-  plan->job = job;
-  plan->moves = st_moves_for(arch);
-  st_tiling_begin(&plan->tiling, &job->loop, folds);
-  plan->is_flat =
-      !folds && plan->tiling.row_axis >= 0 && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
+/* Makes the rest of the plan, once the axes and `is_flat` are chosen. */
+static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
+  const st_job *job = plan->job;
+  const bool folds = st_program_folds(&job->program);
   plan->uniform = plan->dense = plan->chained = 0;
   uint64_t streamed = 0, chained = 0;
   int64_t staged_size = 0;
@@ -190,6 +189,28 @@ void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_ar
   propose_tile(plan, staged_size, traffic);
 }
 
+/* Returns whether starting and ending each step on each row would cost more than staging the
+   operands so that a tile is one row. */
+static bool has_many_steps(const st_tile_plan *plan) {
+  const int64_t width = st_tiling_row_length(&plan->tiling);
+  const int64_t steps = plan->schedule.step_count - plan->schedule.uniform_count;
+  return steps > 1 && !plan->chained && !plan->tiling.is_transposed && width < CACHED_BLOCK &&
+         steps * STEP_COST > plan->job->loop.count * width;
+}
+
+void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch) {
+  bool folds = st_program_folds(&job->program);
+  plan->job = job;
+  plan->moves = st_moves_for(arch);
+  st_tiling_begin(&plan->tiling, &job->loop, folds);
+  const bool can_be_flat = !folds && plan->tiling.row_axis >= 0;
+  plan->is_flat = can_be_flat && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
+  plan_steps(plan, room, arch);
+  if (!can_be_flat || plan->is_flat || !has_many_steps(plan)) return;
+  plan->is_flat = true;
+  plan_steps(plan, room, arch);
+}
+
 void st_tile_plan_cut(st_tile_plan *plan) {
   st_tiling *tiling = &plan->tiling;
   const st_loop *loop = tiling->loop;
@@ -208,4 +229,12 @@ void st_tile_plan_cut(st_tile_plan *plan) {
     bytes += st_padded_pitch(tiling->rows * plan->staging_pitch[i]);
   }
   plan->scratch_bytes = bytes;
+}
+
+int64_t st_reversible_run(const st_tile_plan *plan, int64_t tiles) {
+  int64_t bytes = 0;
+  for (int i = 0; i < plan->job->loop.count; i++)
+    bytes += is_leading(plan, i) ? plan->job->loop.operands[i].itemsize : 0;
+  bytes *= tiles * plan->tiling.rows * plan->tiling.columns;
+  return st_divide_up(REVERSED_RUN_BYTES, st_max(bytes, 1));
 }

@@ -110,6 +110,13 @@ ST_INLINE st_raw st_load_flags(const char *flags, int size) {
   return size == 4 ? ~_mm256_cvtepi8_epi32(is_zero) : ~_mm256_cvtepi8_epi64(is_zero);
 }
 
+/* Gives a byte for each 32-bit lane of four masks. */
+ST_INLINE st_raw st_narrow_masks(const st_raw *masks) {
+  st_raw bytes = _mm256_packs_epi16(_mm256_packs_epi32(masks[0], masks[1]),
+                                    _mm256_packs_epi32(masks[2], masks[3]));
+  return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
 ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
   if (size == 1) {
     _mm256_storeu_si256((__m256i *)flags, mask & _mm256_set1_epi8(1));

@@ -24,6 +24,10 @@
 #define st_round_float32(x) _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 #define st_round_float64(x) _mm512_roundscale_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
+/* These are accurate to 14 bits. */
+#define st_estimate_rsqrt_float32 _mm512_rsqrt14_ps
+#define st_estimate_rsqrt_float64 _mm512_rsqrt14_pd
+
 /* These give `b` where it is a NaN. */
 #define st_min_float32(a, b) _mm512_min_ps(a, b)
 #define st_max_float32(a, b) _mm512_max_ps(a, b)
@@ -87,6 +91,13 @@ ST_INLINE st_raw st_load_flags(const char *flags, int size) {
       size == 4 ? _mm_loadu_si128((const __m128i *)flags) : _mm_loadl_epi64((const __m128i *)flags);
   __mmask16 is_set = _mm_test_epi8_mask(bytes, bytes);
   return size == 4 ? _mm512_movm_epi32(is_set) : _mm512_movm_epi64((__mmask8)is_set);
+}
+
+ST_INLINE st_raw st_narrow_masks(const st_raw *masks) {
+  st_raw bytes = _mm512_packs_epi16(_mm512_packs_epi32(masks[0], masks[1]),
+                                    _mm512_packs_epi32(masks[2], masks[3]));
+  return _mm512_permutexvar_epi32(
+      _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), bytes);
 }
 
 ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {

@@ -96,6 +96,10 @@ ST_INLINE st_raw st_load_flags(const char *flags, int size) {
   return mask;
 }
 
+ST_INLINE st_raw st_narrow_masks(const st_raw *masks) {
+  return vuzp1q_u8(vuzp1q_u8(masks[0], masks[1]), vuzp1q_u8(masks[2], masks[3]));
+}
+
 ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
   for (int width = size; width > 1; width /= 2) mask = vuzp1q_u8(mask, mask);
   mask = vshrq_n_u8(mask, 7);

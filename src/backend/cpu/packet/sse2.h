@@ -67,6 +67,10 @@ ST_INLINE st_raw st_load_flags(const char *flags, int size) {
   return ~is_zero;
 }
 
+ST_INLINE st_raw st_narrow_masks(const st_raw *masks) {
+  return _mm_packs_epi16(_mm_packs_epi32(masks[0], masks[1]), _mm_packs_epi32(masks[2], masks[3]));
+}
+
 ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
   for (int width = size; width > 1; width /= 2) mask = _mm_packs_epi16(mask, mask);
   mask &= _mm_set1_epi8(1);

@@ -300,7 +300,8 @@ st_status st_cpu_prepare_fold(st_engine *engine, st_job *job, st_job_plan **plan
                 .items = tiling->count / tiling->per_group * self->slices,
                 .item_cost = st_min(self->tiles_per_slice, INT32_MAX) * st_tile_cost(&self->plan),
                 .scratch_bytes = self->plan.scratch_bytes + self->levels * self->level_bytes +
-                                 2 * self->line_pitch * self->fold_count};
+                                 2 * self->line_pitch * self->fold_count,
+                .reversible_run = st_reversible_run(&self->plan, self->tiles_per_slice)};
   *plan = &self->base;
   return ST_OK;
 }

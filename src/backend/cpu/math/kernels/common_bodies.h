@@ -16,7 +16,14 @@ ST_INLINE PACKET NAME(sub)(OPERANDS x) {
 }
 
 ST_INLINE PACKET NAME(mul)(OPERANDS x) {
+#if BITS == 8 && ST_PACKET_BYTES && defined(__x86_64__)
+  /* x86 multiplies no bytes, and the even and odd ones are quicker to part than two halves. */
+  typedef uint16_t pairs __attribute__((vector_size(BYTES)));
+  const pairs a = (pairs)x.a, b = (pairs)x.b;
+  return (PACKET)((a * b & 0xFF) | (a >> 8) * (b & 0xFF00));
+#else
   return (PACKET)((ARITHMETIC)x.a * (ARITHMETIC)x.b);
+#endif
 }
 
 ST_INLINE PACKET NAME(neg)(OPERANDS x) {

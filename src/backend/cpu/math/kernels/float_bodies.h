@@ -42,10 +42,6 @@ ST_INLINE PACKET NAME(sqrt)(OPERANDS x) {
   return FROM_NATIVE(NAME(st_sqrt)(NATIVE(x.a)));
 }
 
-ST_INLINE PACKET NAME(rsqrt)(OPERANDS x) {
-  return 1 / NAME(sqrt)(x);
-}
-
 ST_INLINE PACKET NAME(isnan)(OPERANDS x) {
   return NAME(ne)((OPERANDS){.a = x.a, .b = x.a});
 }

@@ -2,12 +2,20 @@
 #include "backend/cpu/math/formula.h"
 #include "backend/cpu/packet/packet.h"
 
-/* A group is as many packets as a function can be passed in registers. */
+/* A group is as many packets as a function can be passed in registers, up to 256 bytes. The end of
+   a row costs a whole group. */
+#if ST_PACKET_BYTES > 32
+enum { GROUP = 4 };
+#define EACH_VALUE(X) X(0), X(1), X(2), X(3)
+#else
 enum { GROUP = 8 };
-#define RUNNING_VALUES v0, v1, v2, v3, v4, v5, v6, v7
-#define PIECE_PARAMETERS                                                                    \
-  const instruction *now, int64_t at, char *to, PACKET v0, PACKET v1, PACKET v2, PACKET v3, \
-      PACKET v4, PACKET v5, PACKET v6, PACKET v7
+#define EACH_VALUE(X) X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7)
+#endif
+#define VALUE_NAME(i) v##i
+#define VALUE_PARAMETER(i) PACKET v##i
+#define VALUE_IN_ARRAY(i) v[i]
+#define RUNNING_VALUES EACH_VALUE(VALUE_NAME)
+#define PIECE_PARAMETERS const instruction *now, int64_t at, char *to, EACH_VALUE(VALUE_PARAMETER)
 
 #define EACH_PACKET(packets) _Pragma("GCC unroll 8") for (int i = 0; i < (packets); i++)
 
@@ -49,7 +57,8 @@ ST_INLINE void go_to_next_row(instruction *next, const st_formula *formula) {
 }
 
 /* X(name, is_uniform) for each clause but the loads. */
-#define EACH_CLAUSE(X) X(SQUARE, 0) EACH_WITH_OPERAND(X, 0) EACH_WITH_OPERAND(X, 1)
+#define EACH_CLAUSE(X) \
+  X(SQUARE, 0) X(REPLACE_NAN, 1) EACH_WITH_OPERAND(X, 0) EACH_WITH_OPERAND(X, 1)
 #define EACH_WITH_OPERAND(X, is_uniform) \
   X(ADD, is_uniform)                     \
   X(SUB, is_uniform)                     \

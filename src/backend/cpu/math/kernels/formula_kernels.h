@@ -41,6 +41,7 @@ ST_INLINE void NAME(update)(PACKET *v, int packets, int64_t lanes, int code, boo
     case ST_CLAUSE_MUL: v[i] *= x; break;
     case ST_CLAUSE_DIV: v[i] /= x; break;
     case ST_CLAUSE_DIV_INTO: v[i] = x / v[i]; break;
+    case ST_CLAUSE_REPLACE_NAN: v[i] = NAME(select)((MASK)(v[i] <= INFINITY), v[i], x); break;
     case ST_CLAUSE_ADD_PRODUCT: v[i] += x * NAME(load_lanes)(ys + place * SIZE, lanes); break;
     default: v[i] -= x * NAME(load_lanes)(ys + place * SIZE, lanes); break;
     }
@@ -87,7 +88,7 @@ static void NAME(run_few)(const st_formula *formula, const instruction *program,
 typedef void (*NAME(piece))(PIECE_PARAMETERS);
 
 ST_INLINE void NAME(go_on)(const instruction *now, int64_t at, char *to, const PACKET *v) {
-  ((NAME(piece))now->piece)(now, at, to, v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]);
+  ((NAME(piece))now->piece)(now, at, to, EACH_VALUE(VALUE_IN_ARRAY));
 }
 
 /* Loads each group of the span, applies the first clause, and starts the pieces after it. */
@@ -129,7 +130,9 @@ static void NAME(stream_group)(PIECE_PARAMETERS) {
 
 static void NAME(condense_group)(PIECE_PARAMETERS) {
   (void)now, (void)at;
-  NAME(store)(to, ((v0 + v1) + (v2 + v3)) + ((v4 + v5) + (v6 + v7)));
+  const PACKET v[] = {RUNNING_VALUES}, *last = v + GROUP - 4;
+  PACKET sum = (last[0] + last[1]) + (last[2] + last[3]);
+  NAME(store)(to, GROUP == 4 ? sum : (v[0] + v[1]) + (v[2] + v[3]) + sum);
 }
 
 static const any_piece NAME(pieces)[] = {

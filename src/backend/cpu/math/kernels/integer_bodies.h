@@ -75,3 +75,30 @@ ST_INLINE PACKET NAME(shl)(OPERANDS x) {
 ST_INLINE PACKET NAME(shr)(OPERANDS x) {
   return NAME(shift_either_way)(x, false);
 }
+
+/* Shifts by one count, which every architecture does in one instruction for lanes of 16 bits or
+   more. Bytes go in pairs, and lose the bits that cross between them. */
+ST_INLINE bool NAME(shift_by_uniform)(int64_t count, char *out, const char *in, PACKET by,
+                                      bool leftward) {
+#if BITS == 8 && ST_PACKET_BYTES
+  typedef uint16_t lanes __attribute__((vector_size(BYTES)));
+#else
+  typedef WRAPPING lanes;
+#endif
+  if ((UNSIGNED_ELEMENT)by[0] >= BITS) return false;
+  const int bits = (int)(UNSIGNED_ELEMENT)by[0];
+  const WRAPPING kept = leftward ? ~(WRAPPING){0} << bits : ~(WRAPPING){0} >> bits;
+  for (int64_t at = 0; at < count * SIZE; at += BYTES) {
+    const lanes x = (lanes)NAME(load)(in + at);
+    NAME(store)(out + at, (PACKET)((WRAPPING)(leftward ? x << bits : x >> bits) & kept));
+  }
+  return true;
+}
+
+static bool NAME(shl_by_uniform)(int64_t count, char *out, const char *in, PACKET by) {
+  return NAME(shift_by_uniform)(count, out, in, by, true);
+}
+
+static bool NAME(shr_by_uniform)(int64_t count, char *out, const char *in, PACKET by) {
+  return NAME(shift_by_uniform)(count, out, in, by, false);
+}

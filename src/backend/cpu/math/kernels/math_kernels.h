@@ -34,6 +34,8 @@ static const NAME(own_loop) NAME(own_loops)[ST_OP_END] = {
 #elif !defined(IS_BOOL)
     [ST_OP_IDIV] = NAME(idiv_by_uniform),
     [ST_OP_MOD] = NAME(mod_by_uniform),
+    [ST_OP_SHL] = NAME(shl_by_uniform),
+    [ST_OP_SHR] = NAME(shr_by_uniform),
 #endif
 };
 
@@ -65,11 +67,32 @@ ST_INLINE const char *NAME(repeat)(PACKET *packet, const char *element, int64_t 
   return (const char *)packet;
 }
 
+/* Compares four packets at a time, whose bools then take one store, and returns how many elements
+   that covered. */
+ST_INLINE int64_t NAME(test_in_fours)(PACKET (*body)(OPERANDS), int arity, int64_t count, char *out,
+                                      const char *a, int64_t a_step, const char *b,
+                                      int64_t b_step) {
+  int64_t done = 0;
+#if ST_PACKET_BYTES && BITS >= 32
+  for (; done + 4 * LANES <= count; done += 4 * LANES) {
+    st_raw masks[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++, a += LANES * a_step, b += LANES * b_step)
+      masks[i] = (st_raw)NAME(compute)(body, arity, ST_FORM_TEST, a, b, b);
+    st_store_flags(out + done, st_narrow_masks(masks), SIZE / 4);
+  }
+#else
+  (void)body, (void)arity, (void)count, (void)out, (void)a, (void)a_step, (void)b, (void)b_step;
+#endif
+  return done;
+}
+
 #if ST_HAS_PARTIAL_MOVES
 /* Computes fewer elements than a packet. An input whose step is 0 is a whole packet. */
 ST_INLINE void NAME(compute_part)(PACKET (*body)(OPERANDS), int arity, st_form form, int64_t count,
                                   char *out, const char *const *in, const int64_t *steps) {
   st_raw parts[ST_MAX_ARITY], result = {0};
+#pragma GCC unroll 3
   for (int i = 0; i < arity; i++)
     parts[i] = st_load_part(in[i], steps[i] ? count * steps[i] : BYTES);
   NAME(store_result)
@@ -96,25 +119,28 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), st_operatio
   const int64_t whole = count & -LANES;
   const bool is_cheap = cost <= 2;
 #if ST_HAS_PARTIAL_MOVES
-  if (is_cheap && whole < count) {
-    const char *rest[] = {a + whole * a_step, b + whole * b_step, c + whole * c_step};
+  if (is_cheap && count < LANES) {
     NAME(compute_part)
-    (body, arity, form, count - whole, out + whole * sizes.out, rest,
-     (int64_t[]){a_step, b_step, c_step});
-    count = whole;
+    (body, arity, form, count, out, (const char *[]){a, b, c}, (int64_t[]){a_step, b_step, c_step});
+    return;
   }
 #endif
-  /* Otherwise a cheap body finishes a row with a packet that overlaps the one before. That packet
-     is computed first, because `out` may be an input. */
-  const bool overlaps =
-      !ST_HAS_PARTIAL_MOVES && LANES > 1 && is_cheap && whole < count && whole > 0;
+  /* A cheap body finishes a row with a packet that overlaps the one before. That packet is computed
+     first, because `out` may be an input. */
+  const bool overlaps = LANES > 1 && is_cheap && whole < count && whole > 0;
   PACKET end = {0};
   if (overlaps) {
     const int64_t last = count - LANES;
     end = NAME(compute)(body, arity, form, a + last * a_step, b + last * b_step, c + last * c_step);
   }
-  /* Around the cheapest bodies, stepping each pointer by itself would be half of the work. */
-  if (ST_PACKET_BYTES && cost == 1 && uniform == 0) {
+  if (form == ST_FORM_TEST) {
+    int64_t i = NAME(test_in_fours)(body, arity, whole, out, a, a_step, b, b_step);
+    for (; i < whole; i += LANES) {
+      PACKET result = NAME(compute)(body, arity, form, a + i * a_step, b + i * b_step, c);
+      NAME(store_result)(form, out + i, result);
+    }
+  } else if (ST_PACKET_BYTES && cost == 1 && uniform == 0) {
+    /* Around the cheapest bodies, stepping each pointer by itself would be half of the work. */
 #pragma GCC unroll 2
     for (int64_t i = 0; i < whole; i += LANES) {
       PACKET result =

@@ -33,12 +33,25 @@ __attribute__((noinline, cold)) static PACKET NAME(redo_powers)(PACKET result, M
   return NAME(select)(mask, NAME(library_any_power)(operands), result);
 }
 
+#if ST_HAS_FMA
+/* The square's rounding error joins the last multiplication. It is left out where the cube is far
+   too large, because it could overflow with the other sign. */
+ST_INLINE PACKET NAME(cube)(PACKET x) {
+  PACKET square = x * x, correction = NAME(product_error)(x, x, square) * x;
+  MASK is_moderate = (MASK)(square < BY_WIDTH(0x1p90F, 0x1p700));
+  return NAME(st_fma)(square, x, NAME(select)(is_moderate, correction, (PACKET){0}));
+}
+#endif
+
 /* Returns x^(halves / 2). */
 ST_INLINE PACKET NAME(small_power)(PACKET x, int halves) {
   if (halves == 0) return NAME(splat)(1);
   if (halves == 2) return x;
   if (halves == 4) return x * x;
   if (halves == -2) return 1 / x;
+#if ST_HAS_FMA
+  if (halves == 6) return NAME(cube)(x);
+#endif
   /* A half power of -0 is that of +0, and one of -inf is that of +inf. */
   if (halves % 2 != 0) x = NAME(select)((MASK)(x == -INFINITY), -x, x + 0);
   if (halves == 1) return NAME(sqrt)((OPERANDS){.a = x});
@@ -112,6 +125,55 @@ static bool NAME(pow_by_uniform)(int64_t count, char *out, const char *in, PACKE
   default: NAME(raise_each)(count, out, in, halves); break;
   }
   return true;
+}
+
+/* Returns 1 / sqrt(x) to 9 bits in float32, and to 27 in float64. Halving the bits of a float
+   nearly halves its logarithm, which gives 4 bits, and each step of Newton's method doubles them.
+ */
+ST_INLINE PACKET NAME(rough_rsqrt)(PACKET x) {
+#if defined(st_estimate_rsqrt_float32)
+  PACKET y = NAME(st_estimate_rsqrt)(x);
+  const int steps = BY_WIDTH(0, 1);
+#elif ST_HAS_FMA
+  const double bias = BY_WIDTH(127, 1023), unit = BY_WIDTH(0x1p23, 0x1p52);
+  PACKET y = (PACKET)((UNSIGNED_ELEMENT)((1.5 * bias - 0.0676) * unit) - ((WRAPPING)x >> 1));
+  const int steps = BY_WIDTH(1, 3);
+#else
+  PACKET y = 1 / NAME(sqrt)((OPERANDS){.a = x});
+  const int steps = 0;
+#endif
+#pragma GCC unroll 3
+  for (int step = 0; step < steps; step++)
+    y *= NAME(multiply_add)(x * -0.5F * y, y, NAME(splat)(1.5F));
+  return y;
+}
+
+/* With x y^2 = 1 + e, the result is y (1 + e)^(-1/2), of whose series this takes three terms. */
+ST_INLINE PACKET NAME(moderate_rsqrt)(PACKET x) {
+  const PACKET y = NAME(rough_rsqrt)(x);
+  const PAIR root = NAME(exact_product)(x, y);
+  PACKET e = NAME(multiply_add)(root.low, y, NAME(product_error)(root.high, y, NAME(splat)(1)));
+  return NAME(multiply_add)(y * e, NAME(multiply_add)(e, NAME(splat)(0.375F), NAME(splat)(-0.5F)),
+                            y);
+}
+
+/* Scales the lanes in `mask` by an even power of two, toward 1. */
+__attribute__((noinline, cold)) static PACKET NAME(extreme_rsqrt)(PACKET x, MASK mask) {
+  const PACKET step = NAME(splat)(BY_WIDTH(0x1p45F, 0x1p450));
+  PACKET scale = NAME(select)(mask, NAME(select)((MASK)(x < 1), step, 1 / step), NAME(splat)(1));
+  return NAME(select)((MASK)(x > 0) & (MASK)(x < INFINITY),
+                      NAME(moderate_rsqrt)(x * (scale * scale)) * scale,
+                      1 / NAME(sqrt)((OPERANDS){.a = x}));
+}
+
+ST_INLINE ATTEMPT NAME(attempt_rsqrt)(OPERANDS x) {
+  return (ATTEMPT){NAME(moderate_rsqrt)(x.a),
+                   ~((MASK)(x.a > 1 / PAIR_LIMIT) & (MASK)(x.a < PAIR_LIMIT))};
+}
+
+ST_INLINE PACKET NAME(rsqrt)(OPERANDS x) {
+  ATTEMPT tried = NAME(attempt_rsqrt)(x);
+  return NAME(any)(tried.is_rare) ? NAME(extreme_rsqrt)(x.a, tried.is_rare) : tried.value;
 }
 
 /* The sum of the squares is rounded only once, which keeps its root within 0.86 ULP. The C library

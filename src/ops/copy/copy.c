@@ -64,6 +64,14 @@ st_status st_fill(st_engine *engine, const st_tensor *target, st_number value) {
   return convert(engine, NULL, &value, target->dtype, target, &unused);
 }
 
+st_status st_clear(st_engine *engine, const st_tensor *target) {
+  ST_TRY(st_tensor_check(engine, target));
+  int64_t bytes = st_tensor_bytes(target);
+  if (bytes == 0) return ST_OK;
+  st_note_traffic(engine, st_tensor_device(target), bytes);
+  return ST_PRIMITIVE(engine, st_tensor_device(target), zero, target);
+}
+
 st_status st_astype(st_engine *engine, const st_tensor *source, st_dtype dtype,
                     const st_tensor *out, st_tensor *result) {
   if (dtype != source->dtype || !out) return convert(engine, source, NULL, dtype, out, result);

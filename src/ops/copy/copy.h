@@ -13,6 +13,9 @@ st_status st_copy_elements(st_engine *engine, const st_tensor *target, const st_
 st_status st_assign(st_engine *engine, const st_tensor *target, const st_tensor *source);
 st_status st_fill(st_engine *engine, const st_tensor *target, st_number value);
 
+/* Fills a new dense tensor with zeros, which needs no plan. */
+st_status st_clear(st_engine *engine, const st_tensor *target);
+
 /* A dense copy in `dtype`, by the rules of astype. `out` may be NULL. */
 st_status st_astype(st_engine *engine, const st_tensor *source, st_dtype dtype,
                     const st_tensor *out, st_tensor *result);

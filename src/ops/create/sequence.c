@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/view.h"
+#include "ops/copy/copy.h"
 #include "ops/math/evaluate.h"
 
 /* Gives the term first + k * step. */
@@ -23,10 +25,10 @@ static st_dtype real_dtype(st_dtype dtype, const st_device *device) {
   return st_device_has_float64(device) || dtype == ST_FLOAT64 ? ST_FLOAT64 : ST_FLOAT32;
 }
 
-/* Evaluates `value` for each `k` from 0 to count - 1. */
-static st_status generate(st_expression *expression, st_term k, st_term value, int64_t count,
-                          st_dtype dtype, st_device *device, st_tensor *result) {
-  st_tensor positions = st_index_tensor(k.dtype, &(st_shape){1, {count}}, 1, 0);
+/* Evaluates `value` for `count` values of `k`, from `first` on. */
+static st_status generate(st_expression *expression, st_term k, int64_t first, st_term value,
+                          int64_t count, st_dtype dtype, st_device *device, st_tensor *result) {
+  st_tensor positions = st_index_tensor(k.dtype, &(st_shape){1, {count}}, 1, first);
   const st_tensor *input = &positions;
   st_expression_store(expression, st_expression_cast(expression, value, dtype));
   return st_evaluate(expression->engine, expression,
@@ -110,8 +112,11 @@ st_status st_range(st_engine *engine, st_number first, st_number last, st_number
     double most =
         fabs(st_number_to_real(first)) + (double)(count + 1) * fabs(st_number_to_real(step));
     st_term k = st_expression_index(&expression, counting_dtype(most));
-    return generate(&expression, k, progression(&expression, k, first, step), count, dtype, device,
-                    result);
+    /* A device's plans depend on where the positions start. */
+    if (step.integer == 1 && k.dtype == ST_INT32 && first.integer >= 0 && !device)
+      return generate(&expression, k, first.integer, k, count, dtype, device, result);
+    return generate(&expression, k, 0, progression(&expression, k, first, step), count, dtype,
+                    device, result);
   }
   /* A last step that rounding takes past `last` ends there, unless the values are integers. */
   double bound =
@@ -120,7 +125,7 @@ st_status st_range(st_engine *engine, st_number first, st_number last, st_number
   st_term value =
       real_progression(&expression, st_expression_cast(&expression, k, real_dtype(dtype, device)),
                        st_number_to_real(first), bound, st_number_to_real(step));
-  return generate(&expression, k, value, count, dtype, device, result);
+  return generate(&expression, k, 0, value, count, dtype, device, result);
 }
 
 static st_term interpolation(st_expression *expression, st_term k, double first, double last,
@@ -151,10 +156,13 @@ st_status st_linspace(st_engine *engine, double first, double last, int64_t coun
   st_term value =
       interpolation(&expression, st_expression_cast(&expression, k, real_dtype(dtype, device)),
                     first, last, (double)intervals);
-  st_term is_last =
-      ST_APPLY(&expression, ST_OP_EQ, k, st_expression_number(&expression, st_integer(intervals)));
-  value = ST_APPLY(&expression, ST_OP_WHERE, is_last,
-                   st_expression_number(&expression, st_real(last)), value);
   if (st_is_integer(dtype)) value = ST_APPLY(&expression, ST_OP_FLOOR, value);
-  return generate(&expression, k, value, count, dtype, device, result);
+  ST_TRY(generate(&expression, k, 0, value, count, dtype, device, result));
+  if (count < 2) return ST_OK;
+  /* The steps may not add up to exactly `last`. */
+  st_tensor end = *result;
+  st_view_slice(&end, 0, count - 1, 1, 1);
+  st_element exact;
+  st_element_store(dtype, &exact, st_real(st_is_integer(dtype) ? floor(last) : last));
+  return st_keep_if_ok(st_fill(engine, &end, st_element_load(dtype, &exact)), result);
 }

@@ -1,20 +1,37 @@
 #include "backend/cpu/math/gather.h"
 
-/* The positions are unsigned, because the one after a row's last may overflow. */
+#include <string.h>
+
+/* Writes `count` positions of a `type`, a line at a time. They are unsigned, because the one after
+   a row's last may overflow. */
+#define DEFINE_COUNT(name, type)                                                           \
+  static void name(char *to, type first, type step, int64_t count) {                       \
+    typedef type lanes __attribute__((vector_size(16)));                                   \
+    enum { LANES = 16 / sizeof(type), PER_LINE = ST_CACHE_LINE / sizeof(type) };           \
+    type line[PER_LINE];                                                                   \
+    for (int i = 0; i < PER_LINE; i++) line[i] = first + (type)i * step;                   \
+    lanes parts[PER_LINE / LANES];                                                         \
+    memcpy(parts, line, sizeof line);                                                      \
+    int64_t done = 0;                                                                      \
+    for (; done + PER_LINE <= count; done += PER_LINE)                                     \
+      for (int i = 0; i < PER_LINE / LANES; i++) {                                         \
+        memcpy(to + (done + (int64_t)i * LANES) * sizeof(type), &parts[i], sizeof(lanes)); \
+        parts[i] += PER_LINE * step;                                                       \
+      }                                                                                    \
+    for (; done < count; done++) ((type *)to)[done] = first + (type)done * step;           \
+  }
+DEFINE_COUNT(count_narrow, uint32_t)
+DEFINE_COUNT(count_wide, uint64_t)
+
 static void write_positions(st_grid to, st_patch patch, int64_t size) {
   const uint64_t step = (uint64_t)(patch.column_step / size);
   for (int64_t row = 0; row < patch.rows; row++) {
-    uint64_t wide = (uint64_t)((patch.offset + row * patch.row_step) / size);
-    uint32_t narrow = (uint32_t)wide;
-    void *data = to.data + row * to.row_step;
-    if (size == sizeof narrow) {
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < patch.columns; i++, narrow += (uint32_t)step)
-        ((uint32_t *)data)[i] = narrow;
-    } else {
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < patch.columns; i++, wide += step) ((uint64_t *)data)[i] = wide;
-    }
+    const uint64_t first = (uint64_t)((patch.offset + row * patch.row_step) / size);
+    char *data = to.data + row * to.row_step;
+    if (size == sizeof(uint32_t))
+      count_narrow(data, (uint32_t)first, (uint32_t)step, patch.columns);
+    else
+      count_wide(data, first, step, patch.columns);
   }
 }
 

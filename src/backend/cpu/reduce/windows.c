@@ -16,6 +16,7 @@
 enum {
   BUFFER_BYTES = 12 << 10, /* of a tile's totals; two such buffers stay in the first-level cache */
   SHORT_ROW_BYTES = 4 * ST_COMMON_PACKET_BYTES,
+  LONG_ROW_BYTES = 1 << 10,
   MOST_WASTE = 4, /* how many elements may be read for each one that is needed */
   MOST_STAGED_BYTES = 128 << 10,
 };
@@ -191,7 +192,11 @@ static bool plan_tiles(windows_plan *self) {
   columns = st_min(columns, st_max(most / apart->step / ST_CACHE_LINE, 1) * ST_CACHE_LINE);
   int64_t row_totals = st_max(columns * apart->step, apart->is_flat ? apart->pitch : 0);
   if (!apart->is_flat) row_totals += apart->reach;
-  st_tiling_resize(tiling, st_max(most / row_totals, 1), columns);
+  /* A single row of the target is dense where several are not, and so needs no copy. */
+  const st_loop_operand *target = &loop->operands[TARGET];
+  bool goes_by_rows = columns * target->itemsize >= LONG_ROW_BYTES &&
+                      st_row_stride(tiling, target) != columns * target->itemsize;
+  st_tiling_resize(tiling, goes_by_rows ? 1 : st_max(most / row_totals, 1), columns);
   self->buffer_bytes =
       st_padded_pitch(st_max((tiling->rows * row_totals + apart->reach) * self->fold.size,
                              tiling->rows * columns * loop->operands[TARGET].itemsize));

@@ -23,7 +23,10 @@ static int make_filled(st_call *call, const st_shape *shape, st_dtype dtype, st_
       st_opt_boolean(call, settings + PITCHED, "pitched", false) ? st_push_handle(call) : NULL;
   if (pitched) ST_RUN(call, st_create_pitched(call->engine, dtype, shape, device, pitched));
   const st_tensor *result = pitched ? pitched : st_push_new(call, dtype, shape, device, &room);
-  if (call->variant != EMPTY || call->engine->policy.zero_fill)
+  if (call->variant == EMPTY && !call->engine->policy.zero_fill) return 1;
+  if ((call->variant == EMPTY || call->variant == ZEROS) && !pitched && !device)
+    ST_RUN(call, st_clear(call->engine, result));
+  else
     ST_RUN(call, st_fill(call->engine, result, st_element_load(dtype, &element)));
   return 1;
 }

@@ -76,6 +76,37 @@ static void visit_element(table_reader *self, int depth) {
   self->next += st_itemsize(self->dtype);
 }
 
+/* Reads the row on top of the stack for as long as it holds numbers that need no check, and returns
+   how many those were. It pops them in batches, since a pop costs as much as a read. */
+static int64_t read_leading_numbers(table_reader *self, int64_t length) {
+  enum { BATCH = 16 };
+  lua_State *L = self->call->L;
+  const st_dtype dtype = self->dtype;
+  const int row = lua_gettop(L);
+  int64_t done = 0;
+  for (; done < length && lua_rawgeti(L, row, done + 1) == LUA_TNUMBER; done++) {
+    if (dtype == ST_FLOAT64) {
+      ((double *)self->next)[done] = lua_tonumber(L, -1);
+    } else if (!lua_isinteger(L, -1)) {
+      if (dtype != ST_FLOAT32) break;
+      st_element_store(dtype, (float *)self->next + done, st_real(lua_tonumber(L, -1)));
+    } else if (!self->next) {
+      if (self->kind < ST_KIND_INTEGER) self->kind = ST_KIND_INTEGER;
+    } else if (dtype == ST_INT64) {
+      ((int64_t *)self->next)[done] = lua_tointeger(L, -1);
+    } else {
+      st_number number = st_integer(lua_tointeger(L, -1));
+      if (dtype == ST_BOOL || !st_number_fits(number, dtype)) break;
+      st_element_store(dtype, self->next + done * st_itemsize(dtype), number);
+    }
+    if (done % BATCH == BATCH - 1) lua_settop(L, row);
+    count_visit(self->call, &self->visited);
+  }
+  lua_settop(L, row);
+  if (self->next) self->next += done * st_itemsize(dtype);
+  return done;
+}
+
 /* Reads the table or element on top of the stack, and pops it. It allocates no Lua memory, so no
    finalizer can run. */
 static void visit(table_reader *self, int depth) {
@@ -87,7 +118,11 @@ static void visit(table_reader *self, int depth) {
     int64_t length = self->shape.lengths[depth];
     if (!lua_istable(L, -1) || st_check_list(self->call, -1, "the data") != length)
       refuse_entry(self, depth);
-    for (self->path[depth] = 1; self->path[depth] <= length; self->path[depth]++) {
+    int64_t done =
+        depth + 1 == self->shape.ndim && length > 0 ? read_leading_numbers(self, length) : 0;
+    for (self->path[depth] = done + 1; self->path[depth] <= length; self->path[depth]++) {
+      /* One float settles the dtype, and the second pass finds any fault. */
+      if (!self->next && self->kind == ST_KIND_FLOAT) break;
       lua_rawgeti(L, -1, self->path[depth]);
       visit(self, depth + 1);
     }
@@ -145,6 +180,18 @@ static void push_level(st_call *call, const st_tensor *source, int axis, int64_t
   }
   int64_t length = source->shape.lengths[axis];
   lua_createtable(call->L, (int)st_min(length, INT_MAX), 0);
+  if (axis + 1 == source->shape.ndim && !source->chain && length > 0 && length <= INT_MAX) {
+    /* Filling a table of the right size allocates nothing, so no finalizer can free the source. */
+    st_require(call, st_tensor_check(call->engine, source));
+    const int64_t size = st_itemsize(source->dtype);
+    for (int64_t i = 0; i < length; i++) {
+      count_visit(call, visited);
+      const char *element = source->storage->data + (position + i * source->strides[axis]) * size;
+      st_push_number(call->L, st_element_load(source->dtype, element));
+      lua_rawseti(call->L, -2, i + 1);
+    }
+    return;
+  }
   for (int64_t i = 0; i < length; i++) {
     push_level(call, source, axis + 1, position + i * source->strides[axis], visited);
     lua_rawseti(call->L, -2, i + 1);

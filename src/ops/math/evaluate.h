@@ -4,8 +4,8 @@
 #ifndef ST_OPS_MATH_EVALUATE_H
 #define ST_OPS_MATH_EVALUATE_H
 
+#include "core/axes.h"
 #include "expr/expression.h"
-#include "ops/common/axes.h"
 #include "ops/common/result.h"
 
 typedef struct {

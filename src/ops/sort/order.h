@@ -3,7 +3,7 @@
 #ifndef ST_OPS_SORT_ORDER_H
 #define ST_OPS_SORT_ORDER_H
 
-#include "ops/common/axes.h"
+#include "core/axes.h"
 #include "ops/common/result.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* Axes and indices as a script gives them: from 1, or from the end if negative. */
-#ifndef ST_OPS_COMMON_AXES_H
-#define ST_OPS_COMMON_AXES_H
+#ifndef ST_CORE_AXES_H
+#define ST_CORE_AXES_H
 
 #include "core/shape.h"
 

@@ -1,4 +1,4 @@
-#include "ops/common/axes.h"
+#include "core/axes.h"
 
 st_status st_resolve_axis(st_engine *engine, int64_t given, int ndim, int *axis) {
   *axis = (int)st_place_of(given, ndim);

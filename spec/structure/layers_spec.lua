@@ -7,7 +7,7 @@ local LAYERS = {platform = 1, core = 2, expr = 3, backend = 4, io = 4, ops = 5, 
 -- Within each of these groups of folders, no object files may use one another in a circle.
 local WITHOUT_CIRCLES = {
   {"platform", "core", "expr"},
-  {"bind/runtime", "bind/library", "bind/fuse/trace.c", "bind/api"},
+  {"bind/runtime", "bind/library", "bind/fuse", "bind/api"},
 }
 
 -- The headers that any file may include. List a new library's here; the system's go in src/platform.

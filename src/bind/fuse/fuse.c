@@ -1,33 +1,27 @@
-/* st.fuse, and the calls of a fused function. */
+/* st.fuse, st.explain, and the calls of a fused function. */
 #include <string.h>
 
-#include "bind/api/compute/math.h"
+#include "bind/fuse/explain.h"
 #include "bind/fuse/trace.h"
-#include "bind/runtime/handle_layout.h"
 #include "bind/runtime/results.h"
 #include "ops/copy/copy.h"
 
-enum { FUNCTION = ST_FIRST_UPVALUE, TRACES, LATEST, MOST_ARGUMENTS = 128, PEEKED_ARGUMENTS = 16 };
+enum { MOST_ARGUMENTS = ST_MOST_FUSED_ARGUMENTS, PEEKED_ARGUMENTS = 16 };
 
-/* A call's signature selects its trace. It has a byte for each argument: a tensor's dtype, or one
-   of these. */
-enum { INTEGER = ST_DTYPE_COUNT, REAL, IS_FALSE, IS_TRUE, ABSENT };
+/* A call's signature has a byte for each argument: a tensor's dtype, or one of these. */
+enum { INTEGER = ST_DTYPE_COUNT, REAL, IS_FALSE, IS_TRUE, ABSENT, STATIC };
 
 typedef struct {
+  int index; /* of `fused`, on the stack or among the upvalues */
+  st_fused *fused;
   int count, tensor_count;
+  int out; /* the stack index of that setting, or 0 if it is not given */
+  st_operation combine;
   char signature[MOST_ARGUMENTS];
   const st_tensor *inputs[MOST_ARGUMENTS];
   const st_tensor *outs[ST_MAX_OUTPUTS];
   st_peek rooms[PEEKED_ARGUMENTS];
 } invocation;
-
-/* Remembers the trace of the latest call, which saves looking it up. The pointer stays valid, since
-   traces last as long as their function. */
-typedef struct {
-  st_trace *trace;
-  int count;
-  char signature[MOST_ARGUMENTS];
-} latest_call;
 
 /* Returns the argument at `index`, or NULL if it is not a tensor. It leaves metatables on the
    stack, since popping them would add a third to its calls of Lua's API. */
@@ -36,117 +30,144 @@ ST_INLINE const st_tensor *find_tensor(st_call *call, invocation *self, int inde
   return st_peek_operand(call, index, &self->rooms[index - 1]);
 }
 
-/* Fills in the signature and the inputs. Returns false if an argument is itself a traced value. */
-static bool read_arguments(st_call *call, invocation *self) {
+/* Reads a call whose `top` values start the stack. Returns false if it is not one to fuse, as it
+   has no tensor, or has an argument that is itself traced. */
+ST_INLINE bool read_call(st_call *call, invocation *self, int top) {
   lua_State *L = call->L;
+  const bool *is_static = self->fused->is_static;
+  bool has_settings =
+      top > 0 && lua_istable(L, top) && !(top <= MOST_ARGUMENTS && is_static[top - 1]);
+  int first = has_settings ? ST_SETTINGS(call, top, "out", "combine") : 0;
+  self->combine = has_settings ? st_opt_combine(call, first + 1) : ST_OP_NONE;
+  self->out = has_settings && !lua_isnil(L, first) ? first : 0;
+  self->count = top - has_settings;
   if (self->count > MOST_ARGUMENTS)
     st_raise(call, "more than %d arguments cannot be fused", MOST_ARGUMENTS);
   luaL_checkstack(L, self->count + ST_MAX_OUTPUTS + LUA_MINSTACK, NULL);
   self->tensor_count = 0;
   for (int index = 1; index <= self->count; index++) {
+    if (call->state->tracer && st_is_traced(call, index)) return false;
     const st_tensor *tensor = find_tensor(call, self, index);
     int code = ABSENT;
-    if (tensor) {
+    if (is_static[index - 1]) {
+      code = STATIC;
+    } else if (tensor) {
       self->inputs[self->tensor_count++] = tensor;
       code = (int)tensor->dtype;
     } else if (lua_type(L, index) == LUA_TNUMBER) {
       code = lua_isinteger(L, index) ? INTEGER : REAL;
     } else if (lua_isboolean(L, index)) {
       code = lua_toboolean(L, index) ? IS_TRUE : IS_FALSE;
-    } else if (st_is_traced(call, index)) {
-      return false;
     } else if (!lua_isnil(L, index)) {
-      st_raise(call, "argument %d must be a tensor, a number or a boolean, got %s", index,
-               st_describe(call, index).text);
+      st_raise(call,
+               "argument %d must be a tensor, a number or a boolean, got %s; st.fuse's setting "
+               "static passes others as they are",
+               index, st_describe(call, index).text);
     }
     self->signature[index - 1] = (char)code;
   }
-  return true;
+  return self->tensor_count > 0;
 }
 
-static const st_function *const fusable[] = {st_math_functions, st_reduce_functions, NULL};
+ST_INLINE bool runs_in_one_pass(const invocation *self, const st_trace *trace) {
+  return trace && trace->is_flat &&
+         (!trace->minds_shapes || st_suits_one_pass(trace, self->inputs, self->out));
+}
 
-/* Finds the trace for this signature, or records a new one. It leaves the trace on the stack. */
-static st_trace *look_up_trace(st_call *call, const invocation *self) {
+static void check_inputs(st_call *call, const invocation *self) {
+  st_require(call, st_check_operands(call->engine, self->inputs, self->tensor_count));
+}
+
+static void note_latest(const invocation *self, st_trace *trace) {
+  st_fused *fused = self->fused;
+  if (fused->has_statics || !trace) return;
+  fused->latest = trace;
+  fused->latest_count = self->count;
+  memcpy(fused->latest_signature, self->signature, (size_t)self->count);
+}
+
+/* Returns the trace if it can run in one pass, and otherwise NULL. It leaves that trace, or else
+   the pipeline, on top of the stack. Either is made if it is not cached. */
+static const st_trace *look_up(st_call *call, const invocation *self) {
   lua_State *L = call->L;
-  lua_pushlstring(L, self->signature, (size_t)self->count);
-  if (lua_rawget(L, lua_upvalueindex(TRACES)) != LUA_TNIL) return lua_touserdata(L, -1);
-  st_trace *trace = st_push_trace(call, lua_upvalueindex(FUNCTION), self->count, fusable);
-  lua_pushlstring(L, self->signature, (size_t)self->count);
-  lua_pushvalue(L, -2);
-  lua_rawset(L, lua_upvalueindex(TRACES));
-  return trace;
-}
-
-static st_trace *find_trace(st_call *call, const invocation *self) {
-  latest_call *latest = lua_touserdata(call->L, lua_upvalueindex(LATEST));
-  if (latest->count != self->count ||
-      memcmp(latest->signature, self->signature, (size_t)self->count) != 0) {
-    latest->trace = look_up_trace(call, self);
-    latest->count = self->count;
-    memcpy(latest->signature, self->signature, (size_t)self->count);
+  bool is_for_good = !self->fused->has_statics;
+  st_push_signature_key(call, self->fused, self->signature, self->count);
+  int key = lua_gettop(L), found = key + 1, shape_key = key + 2;
+  st_trace *trace = st_push_cached(L, self->index, key, is_for_good);
+  note_latest(self, trace);
+  if (runs_in_one_pass(self, trace)) return trace;
+  check_inputs(call, self);
+  st_device *device = st_tensor_device(self->inputs[0]);
+  st_push_shape_key(L, key, self->inputs, self->tensor_count);
+  const st_compiled *compiled = st_push_cached(L, self->index, shape_key, false);
+  if (compiled && !compiled->is_finalized) return NULL;
+  if (!trace || trace->graph.result_count == 0) {
+    trace = st_push_trace(call, self->index, self->count, device);
+    if (!trace->uses_shapes) {
+      st_cache(L, self->index, key, is_for_good);
+      note_latest(self, trace);
+    }
+    if (runs_in_one_pass(self, trace)) return trace;
+    lua_replace(L, found);
   }
-  return latest->trace;
+  lua_getiuservalue(L, found, 1);
+  st_push_compiled(call, &trace->graph, self->inputs);
+  if (trace->uses_shapes) st_graph_close(&trace->graph);
+  st_cache(L, self->index, shape_key, false);
+  return NULL;
 }
 
-/* Pushes the `count` tensors of the setting at `out`. */
-static void push_outs(st_call *call, invocation *self, int out, int count) {
+ST_INLINE const st_trace *find_trace(st_call *call, const invocation *self) {
+  const st_fused *fused = self->fused;
+  if (fused->latest_count == self->count &&
+      memcmp(fused->latest_signature, self->signature, (size_t)self->count) == 0 &&
+      runs_in_one_pass(self, fused->latest))
+    return fused->latest;
+  return look_up(call, self);
+}
+
+/* Pushes the `count` tensors of the setting `out`, and returns the stack index of the first. */
+static int push_outs(st_call *call, const invocation *self, int count) {
   lua_State *L = call->L;
-  bool is_list = lua_istable(L, out);
-  int64_t given = is_list ? st_check_list(call, out, "out") : 1;
+  bool is_list = lua_istable(L, self->out);
+  int64_t given = is_list ? st_check_list(call, self->out, "out") : 1;
   if (given != count)
     st_raise(call, "out must be a list of %d tensors, one for each result, got %" PRId64, count,
              given);
+  luaL_checkstack(L, count + LUA_MINSTACK, NULL);
   for (int i = 0; i < count; i++) {
     if (is_list)
-      lua_rawgeti(L, out, i + 1);
+      lua_rawgeti(L, self->out, i + 1);
     else
-      lua_pushvalue(L, out);
-    self->outs[i] = st_check_tensor(call, -1, "out");
+      lua_pushvalue(L, self->out);
+    st_check_tensor(call, -1, "out");
   }
-}
-
-/* Raises the two errors of arithmetic on numbers. lua_arith would raise them too, but without the
-   script's line. */
-static void check_number_step(st_call *call, int operator, st_number a, st_number b) {
-  bool are_integers = a.kind == ST_KIND_INTEGER && b.kind == ST_KIND_INTEGER;
-  if ((operator== LUA_OPIDIV || operator== LUA_OPMOD) && are_integers && b.integer == 0)
-    st_raise(call, "integer division by the number 0");
-  bool is_bitwise = (operator>= LUA_OPBAND && operator<= LUA_OPSHR) || operator== LUA_OPBNOT;
-  if (is_bitwise && !(st_number_fits(a, ST_INT64) && st_number_fits(b, ST_INT64)))
-    st_raise(call, "the number %s has no integer representation",
-             st_number_text(st_number_fits(a, ST_INT64) ? b : a).text);
+  return lua_gettop(L) - count + 1;
 }
 
 /* Fills `numbers` with the values that the trace's numbers have in this call. */
-static void bind_numbers(st_call *call, const invocation *self, const st_trace *trace,
-                         st_number *numbers) {
-  lua_State *L = call->L;
-  for (int i = 0; i < trace->expression.number_count; i++)
-    numbers[i] = trace->expression.numbers[i];
+ST_INLINE void bind_numbers(st_call *call, const invocation *self, const st_flat_graph *flat,
+                            st_number *numbers) {
+  for (int i = 0; i < flat->expression.number_count; i++) numbers[i] = flat->expression.numbers[i];
   st_number *next = numbers;
   for (int i = 0; i < self->count; i++)
-    if (self->signature[i] == INTEGER || self->signature[i] == REAL) st_to_number(L, i + 1, next++);
-  for (const st_number_step *step = trace->steps; step < trace->steps + trace->step_count; step++) {
-    check_number_step(call, step->operator, numbers[step->a], numbers[step->b]);
-    st_push_number(L, numbers[step->a]);
-    if (step->operator!= LUA_OPUNM && step->operator!= LUA_OPBNOT)
-      st_push_number(L, numbers[step->b]);
-    lua_arith(L, step->operator);
-    st_to_number(L, -1, &numbers[step->result]);
-    lua_pop(L, 1);
-  }
+    if (self->signature[i] == INTEGER || self->signature[i] == REAL)
+      st_to_number(call->L, i + 1, next++);
+  for (const st_number_step *step = flat->steps; step < flat->steps + flat->step_count; step++)
+    numbers[step->result] =
+        st_do_arithmetic(call, (st_operation)step->operation, numbers[step->a], numbers[step->b]);
 }
 
-/* Calls the function as it is. That is right when no argument is a tensor, and when another fused
-   function is being traced, whose trace then records the steps. */
-static int call_plainly(st_call *call, int count) {
-  lua_State *L = call->L;
-  lua_settop(L, count);
-  lua_pushvalue(L, lua_upvalueindex(FUNCTION));
-  lua_insert(L, 1);
-  lua_call(L, count, LUA_MULTRET);
-  return lua_gettop(L);
+/* Pushes any outs, and returns the evaluation of a flat trace but for its numbers. */
+ST_INLINE st_evaluation begin_evaluation(st_call *call, invocation *self, const st_trace *trace) {
+  st_evaluation evaluation = trace->evaluation;
+  int first = self->out ? push_outs(call, self, evaluation.output_count) : 0;
+  for (int i = 0; first && i < evaluation.output_count; i++)
+    self->outs[i] = st_check_tensor(call, first + i, "out");
+  evaluation.arguments.inputs = self->inputs;
+  evaluation.arguments.outs = first ? self->outs : NULL;
+  evaluation.arguments.combine = self->combine;
+  return evaluation;
 }
 
 /* Replaces each new result that is a reduction with no axis by its Lua value. */
@@ -163,45 +184,95 @@ static void unwrap_totals(st_call *call, const st_expression *expression) {
   }
 }
 
-static int call_fused(st_call *call) {
+/* Calls the function as it is. That is right when no argument is a tensor, and when another fused
+   function is being traced, whose trace then records the steps. */
+static int call_plainly(st_call *call, const invocation *self) {
   lua_State *L = call->L;
+  if (self->out || self->combine)
+    st_raise(call,
+             "out and combine need a tensor argument, and cannot be fused into another function");
+  lua_settop(L, self->count);
+  st_push_unfused(L, self->index);
+  lua_insert(L, 1);
+  lua_call(L, self->count, LUA_MULTRET);
+  return lua_gettop(L);
+}
+
+static int call_pipeline(st_call *call, const invocation *self) {
+  int index = lua_gettop(call->L);
+  int count = ((const st_compiled *)lua_touserdata(call->L, index))->pipeline.graph.result_count;
+  if (self->combine && !self->out) st_raise(call, "combine needs an out");
+  st_run_compiled(call, index,
+                  &(st_run_arguments){self->count, self->fused->is_static,
+                                      self->out ? push_outs(call, self, count) : 0, self->combine});
+  return count;
+}
+
+static int call_fused(st_call *call) {
   invocation self;
-  int top = lua_gettop(L);
-  bool has_settings = top > 0 && lua_istable(L, top);
-  self.count = top - has_settings;
-  int out = has_settings ? ST_SETTINGS(call, top, "out", "combine") : 0;
-  st_operation combine = has_settings ? st_opt_combine(call, out + 1) : ST_OP_NONE;
-  bool has_outs = has_settings && !lua_isnil(L, out);
-  if (!read_arguments(call, &self) || self.tensor_count == 0) {
-    if (has_outs || combine)
-      st_raise(call,
-               "out and combine need a tensor argument, and cannot be fused into another function");
-    return call_plainly(call, self.count);
-  }
+  self.index = lua_upvalueindex(ST_FIRST_UPVALUE);
+  self.fused = lua_touserdata(call->L, self.index);
+  if (!read_call(call, &self, lua_gettop(call->L))) return call_plainly(call, &self);
   const st_trace *trace = find_trace(call, &self);
-  st_evaluation evaluation = trace->evaluation;
-  if (has_outs) push_outs(call, &self, out, evaluation.output_count);
+  if (!trace) return call_pipeline(call, &self);
+  st_evaluation evaluation = begin_evaluation(call, &self, trace);
   st_number numbers[ST_MAX_SCALARS];
-  bind_numbers(call, &self, trace, numbers);
+  bind_numbers(call, &self, &trace->flat, numbers);
   evaluation.numbers = numbers;
-  evaluation.arguments.inputs = self.inputs;
-  evaluation.arguments.outs = has_outs ? self.outs : NULL;
-  evaluation.arguments.combine = combine;
   st_push_evaluation(call, &evaluation);
-  if (!has_outs && trace->folds && !trace->axes.is_given) unwrap_totals(call, &trace->expression);
+  if (!self.out && trace->flat.folds && !trace->flat.axes.is_given)
+    unwrap_totals(call, &trace->flat.expression);
   return evaluation.output_count;
 }
 
+static const st_function fused_function = {"fuse", call_fused, ST_ANY_COUNT, ST_FUNCTION, 0};
+
 static int fuse(st_call *call) {
-  static const st_function fused = {"fuse", call_fused, ST_ANY_COUNT, ST_FUNCTION, 0};
-  if (!lua_isfunction(call->L, 1)) st_raise_expected(call, 1, "the argument", "a function");
-  lua_newtable(call->L);
-  *(latest_call *)lua_newuserdatauv(call->L, sizeof(latest_call), 0) = (latest_call){0};
-  st_push_function(call, &fused, 3);
+  lua_State *L = call->L;
+  if (!lua_isfunction(L, 1)) st_raise_expected(call, 1, "the argument", "a function");
+  int statics = ST_SETTINGS(call, 2, "static");
+  int64_t count = lua_isnil(L, statics) ? 0 : st_check_list(call, statics, "static");
+  lua_pushvalue(L, 1);
+  st_fused *fused = st_push_fused(L);
+  for (int64_t i = 1; i <= count; i++) {
+    lua_rawgeti(L, statics, i);
+    int64_t place = st_check_integer(call, -1, "each entry of static");
+    if (place < 1 || place > MOST_ARGUMENTS)
+      st_raise(call, "static must list arguments from 1 to %d, got %" PRId64, MOST_ARGUMENTS,
+               place);
+    fused->has_statics = fused->is_static[place - 1] = true;
+    lua_pop(L, 1);
+  }
+  st_push_function(call, &fused_function, 1);
+  return 1;
+}
+
+static int explain(st_call *call) {
+  enum { FUNCTION_UPVALUE = 2 };
+  lua_State *L = call->L;
+  if (lua_tocfunction(L, 1) != st_dispatch || !lua_getupvalue(L, 1, FUNCTION_UPVALUE) ||
+      lua_touserdata(L, -1) != &fused_function)
+    st_raise_expected(call, 1, "the first argument", "a function from st.fuse");
+  lua_pop(L, 1);
+  lua_getupvalue(L, 1, ST_FIRST_UPVALUE);
+  lua_remove(L, 1);
+  invocation self;
+  self.index = lua_gettop(L);
+  self.fused = lua_touserdata(L, self.index);
+  if (!read_call(call, &self, self.index - 1))
+    st_raise(call, "the function needs a tensor argument, or else it is not fused");
+  const st_trace *trace = find_trace(call, &self);
+  if (trace) {
+    st_evaluation evaluation = begin_evaluation(call, &self, trace);
+    st_push_one_pass(call, &evaluation);
+  } else {
+    st_push_passes(call, lua_gettop(L));
+  }
   return 1;
 }
 
 const st_function st_fuse_functions[] = {
-    {"fuse", fuse, 1, ST_FUNCTION, 0},
+    {"fuse", fuse, 2, ST_FUNCTION, 0},
+    {"explain", explain, ST_ANY_COUNT, ST_FUNCTION, 0},
     {0},
 };

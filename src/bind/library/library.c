@@ -27,11 +27,11 @@ static int call_defined(st_call *call) {
   int first = self->setting_count ? st_read_settings(call, count, self->settings) : 0;
   st_peek room;
   if (self->takes_operands)
-    for (int index = 1; index <= count - (first > 0); index++) st_check_operand(call, index, &room);
+    for (int index = 1; index <= count - (first > 0); index++) {
+      if (!call->state->tracer || !st_is_traced(call, index)) st_check_operand(call, index, &room);
+    }
   else if (self->function.placement & ST_METHOD)
     st_peek_self(call, &room);
-  for (int index = lua_gettop(L); index >= 1; index--)
-    if (st_is_traced(call, index)) st_raise_not_fusable(call, call->name);
   if (first) {
     lua_createtable(L, 0, lua_isnil(L, count) ? 0 : self->setting_count);
     for (int i = 0; i < self->setting_count; i++) {
@@ -49,6 +49,10 @@ static int call_defined(st_call *call) {
   lua_pushvalue(L, lua_upvalueindex(BODY));
   lua_rotate(L, 1, 2);
   return st_call_body(call, count);
+}
+
+bool st_is_written_in_lua(const st_function *function) {
+  return function->run == call_defined;
 }
 
 static int define(st_call *call) {

@@ -27,6 +27,8 @@ void st_open_library(st_call *call);
    stack. Replaces them by its results, and returns how many those are. */
 int st_call_library(st_call *call, const char *name, int count);
 
+bool st_is_written_in_lua(const st_function *function);
+
 /* Pushes a copy of that module and of its groups, which a script is free to change. */
 void st_push_module(st_call *call);
 

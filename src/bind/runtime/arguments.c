@@ -3,7 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backend/dry_run.h"
+#include "bind/runtime/handle_layout.h"
 #include "ops/copy/copy.h"
+
+static bool is_traced_number(st_call *call, int index) {
+  const st_class *class = call->state->traced_class;
+  return class && st_to_object(call, index, class);
+}
 
 st_text st_describe(st_call *call, int index) {
   lua_State *L = call->L;
@@ -18,21 +25,33 @@ st_text st_describe(st_call *call, int index) {
   else if (lua_type(L, index) == LUA_TSTRING)
     snprintf(result.text, sizeof result.text, "'%.40s%s'", lua_tostring(L, index),
              lua_rawlen(L, index) > 40 ? "..." : "");
+  else if (is_traced_number(call, index))
+    snprintf(result.text, sizeof result.text, "a traced number, which cannot be fused here");
   else if (!lua_isnoneornil(L, index))
     snprintf(result.text, sizeof result.text, "a %s", luaL_typename(L, index));
   return result;
 }
 
-void st_raise_not_fusable(st_call *call, const char *what) {
-  st_raise(call,
-           "%s cannot be fused: st.fuse takes element-wise math, astype and a closing sum, prod, "
-           "mean, min, max, any or all",
-           what + strspn(what, "_"));
+bool st_is_traced(st_call *call, int index) {
+  int pushed = 0;
+  const st_handle *handle = st_find_tensor(call->L, call->state, index, &pushed).full;
+  lua_pop(call->L, pushed);
+  const st_storage *storage = handle ? handle->tensor.storage : NULL;
+  /* Of the dry device's tensors, only stand-ins are checked before access. */
+  if (storage) return storage->device == st_dry_device() && storage->before_access;
+  return is_traced_number(call, index);
 }
 
 void st_raise_expected(st_call *call, int index, const char *what, const char *expected) {
-  if (st_is_traced(call, index)) st_raise_not_fusable(call, call->name);
-  st_raise(call, "%s must be %s, got %s", what, expected, st_describe(call, index).text);
+  if (!is_traced_number(call, index))
+    st_raise(call, "%s must be %s, got %s", what, expected, st_describe(call, index).text);
+  if (!call->state->tracer)
+    st_raise(call, "a traced value cannot be used outside the function that it was passed to");
+  st_raise(
+      call,
+      "a traced number cannot be fused as %s, which is fixed at tracing; if it is an argument, "
+      "list it in st.fuse's setting static",
+      what);
 }
 
 st_tensor *st_check_tensor(st_call *call, int index, const char *what) {

@@ -10,14 +10,8 @@
    {2}". */
 st_text st_describe(st_call *call, int index);
 
-/* Returns whether the value is a stand-in of st.fuse's tracing. */
-static inline bool st_is_traced(st_call *call, int index) {
-  const st_class *class = call->state->traced_class;
-  return class && st_to_object(call, index, class);
-}
-
-/* Raises the error for `what` being done to such a stand-in. */
-_Noreturn void st_raise_not_fusable(st_call *call, const char *what);
+/* Returns whether the value is a stand-in of st.fuse's tracing, for a tensor or a number. */
+bool st_is_traced(st_call *call, int index);
 
 /* Raises "`what` must be `expected`, got ...". */
 _Noreturn void st_raise_expected(st_call *call, int index, const char *what, const char *expected);

@@ -20,7 +20,8 @@ ST_INLINE void prepare(st_call *call, const st_function *function) {
 __attribute__((cold)) static int dispatch_with_care(st_call *call, const st_function *function) {
   if (!call->state->is_open) st_raise(call, "the Lua state is closing");
   prepare(call, function);
-  return call->state->run_profiled(call, function);
+  st_state *state = call->state;
+  return (state->tracer ? state->run_traced : state->run_profiled)(call, function);
 }
 
 int st_dispatch(lua_State *L) {

@@ -10,6 +10,7 @@
 #include "bind/runtime/profile.h"
 #include "core/startup.h"
 #include "expr/plan_cache.h"
+#include "ops/pipeline/crew.h"
 
 static int close_state(lua_State *L) {
   st_state *state = lua_touserdata(L, 1);
@@ -19,6 +20,7 @@ static int close_state(lua_State *L) {
   state->host_reason = NULL;
   if (state == st_push_state(L)) st_finalize_late(L);
   st_backends_close(&state->engine);
+  st_crew_close(&state->crew);
   st_plan_cache_close(&state->engine);
   st_engine_close(&state->engine);
   return 0;

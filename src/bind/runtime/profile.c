@@ -22,7 +22,6 @@ typedef struct {
 } total;
 
 typedef struct st_profiler {
-  int64_t open_profiles;
   total all; /* the sum of all totals, from which a call subtracts the calls inside it */
   int count, capacity;
   total *totals;
@@ -32,7 +31,8 @@ void st_profile_close(st_state *state) {
   if (state->profiler) free(state->profiler->totals);
   free(state->profiler);
   state->profiler = NULL;
-  state->is_plain = state->is_open;
+  state->open_profiles = 0;
+  st_update_plainness(state);
 }
 
 static total *find_total(st_call *call, st_profiler *profiler, const st_device *device) {
@@ -62,8 +62,7 @@ static int profile(st_call *call);
 static int run_profiled(st_call *call, const st_function *function) {
   st_engine *engine = call->engine;
   st_profiler *profiler = call->state->profiler;
-  if (function->run == profile || call->state->current_trace || st_is_in_body(call))
-    return function->run(call);
+  if (function->run == profile || st_is_in_body(call)) return function->run(call);
   total before = profiler->all;
   uint64_t traffic = engine->traffic;
   engine->last_device = NULL;
@@ -87,7 +86,9 @@ static void end_session(void *object) {
   session *self = object;
   st_state *state = self->state;
   self->state = NULL;
-  if (state && state->profiler && --state->profiler->open_profiles == 0) state->is_plain = true;
+  if (!state || !state->profiler) return;
+  state->open_profiles--;
+  st_update_plainness(state);
 }
 
 static const st_class session_class = {"striate.profile", (const st_function[]){{0}}, end_session};
@@ -217,8 +218,8 @@ static int profile(st_call *call) {
   lua_rotate(L, SESSION, 2);
   lua_toclose(L, SESSION);
   opened->state = call->state;
-  call->state->profiler->open_profiles++;
-  call->state->is_plain = false;
+  call->state->open_profiles++;
+  st_update_plainness(call->state);
   lua_callk(L, lua_gettop(L) - EARLIER - 1, LUA_MULTRET, earlier_count, finish_profile);
   return finish_profile(L, LUA_OK, earlier_count);
 }

@@ -34,15 +34,20 @@ typedef struct {
 typedef struct {
   st_engine engine;
   bool is_open;
-  bool is_plain; /* true if open and not being profiled: the one thing that every call tests */
+  bool is_plain; /* true if open, and neither profiled nor traced: the one thing that every call
+                    tests */
   const void *handle_metatable, *tiny_metatable;
   int handle_reference, tiny_reference; /* of those, in the registry */
   int64_t survivors;                    /* tensor bytes after the latest full collection */
   uint32_t handles_made;                /* wraps around */
-  uint64_t traces_begun;
-  uint32_t current_trace;              /* 0 outside st.fuse's tracing */
-  const struct st_class *traced_class; /* set by the first trace */
-  struct st_profiler *profiler;        /* made by the first st.profile */
+  uint64_t traces_begun, programs_named;
+  struct st_tracer *tracer;            /* NULL outside st.fuse's tracing */
+  uint32_t current_trace;              /* its serial number, or 0 */
+  const struct st_class *traced_class; /* of traced numbers; set by the first one */
+  int (*run_traced)(st_call *call, const st_function *function); /* set with the tracer */
+  struct st_crew *crew;                                          /* made by the first tiled pass */
+  struct st_profiler *profiler;                                  /* made by the first st.profile */
+  int64_t open_profiles;
   int (*run_profiled)(st_call *call, const st_function *function); /* set with the profiler */
   st_body *body;           /* the library function that is running, or NULL */
   st_storage *host_reason; /* the text of striate_error, which loans share */
@@ -56,6 +61,10 @@ struct st_call {
   const char *name; /* NULL in a call from the host, whose errors have no prefix */
   int variant;
 };
+
+static inline void st_update_plainness(st_state *state) {
+  state->is_plain = state->is_open && !state->tracer && state->open_profiles == 0;
+}
 
 /* Returns false when the collector is stopped or a finalizer is running. */
 static inline bool st_collector_is_running(lua_State *L) {

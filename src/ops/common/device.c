@@ -1,11 +1,17 @@
 #include "ops/common/device.h"
 
+#include "backend/dry_run.h"
+
 const char *st_device_name(const st_device *device) {
   return device ? st_facts_of(device)->id : st_host_backend.name;
 }
 
 bool st_device_has_float64(const st_device *device) {
   return !device || st_facts_of(device)->fp64;
+}
+
+bool st_has_values(const st_tensor *tensor) {
+  return st_tensor_device(tensor) != st_dry_device();
 }
 
 st_status st_check_device(st_engine *engine, const st_tensor *tensor, const st_device *device) {

@@ -12,6 +12,10 @@ static inline bool st_is_on_host(const st_tensor *tensor) {
   return !st_tensor_device(tensor);
 }
 
+/* Returns false while st.fuse finds out the shape of a result. Elements then read as zeros, so a
+   check that zeros would fail has to be left out. */
+bool st_has_values(const st_tensor *tensor);
+
 /* Runs the entry `name` of the device's back end, or refuses if that entry is empty. */
 #define ST_PRIMITIVE(engine, device, name, ...)                                                  \
   (st_backend_of(device)->name                                                                   \

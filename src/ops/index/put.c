@@ -184,7 +184,7 @@ st_status st_put_masked(st_engine *engine, const st_tensor *target, const st_ten
 /* Checks that each index names a bin, and finds how many bins there are if that is not given. */
 static st_status count_bins(st_engine *engine, const st_tensor *indices, int64_t *length) {
   st_number lowest = st_integer(1), highest = st_integer(0);
-  if (st_tensor_size(indices) > 0) {
+  if (st_tensor_size(indices) > 0 && st_has_values(indices)) {
     ST_TRY(st_reduce_to_number(engine, ST_MIN, indices, &lowest));
     ST_TRY(st_reduce_to_number(engine, ST_MAX, indices, &highest));
   }

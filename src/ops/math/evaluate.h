@@ -24,6 +24,7 @@ typedef enum {
   ST_NAMED_BY_REDUCTION,
   ST_NAMED_BY_COPY,
   ST_NAMED_BY_TRACE,
+  ST_NAMED_BY_STAGE,
 } st_name_source;
 enum { ST_NAME_SOURCE_BITS = 8 };
 

@@ -17,7 +17,7 @@ static st_status refuse_share(st_engine *engine, st_number share) {
    bits of 1.0, or are those of -0.0. */
 static st_status check_shares_by_bits(st_engine *engine, const st_tensor *shares) {
   static const int64_t bits_of_one = INT64_C(0x3ff) << 52;
-  if (st_tensor_size(shares) == 0) return ST_OK;
+  if (st_tensor_size(shares) == 0 || !st_has_values(shares)) return ST_OK;
   st_tensor words = *shares;
   words.dtype = ST_INT64;
   st_expression storage, *expression = &storage;

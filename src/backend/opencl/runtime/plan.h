@@ -31,6 +31,6 @@ st_status st_opencl_make_plan(st_engine *engine, const st_job *job, const st_ope
  */
 st_status st_opencl_prepare_copy(st_engine *engine, st_job *job, st_job_plan **plan);
 st_status st_opencl_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan **plan);
-st_status st_opencl_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **plan);
+st_status st_opencl_prepare_reduction(st_engine *engine, st_job *job, st_job_plan **made);
 
 #endif

@@ -2,26 +2,21 @@
 #include "bind/api/compute/math.h"
 
 #include "bind/api/compute/latest_plan.h"
-#include "bind/fuse/trace.h"
 
-/* Describes the arguments as operands. Returns false if one of them is traced. */
-ST_INLINE bool read_operands(st_call *call, int arity, const st_argument *arguments, st_peek *rooms,
+ST_INLINE void read_operands(st_call *call, int arity, const st_argument *arguments, st_peek *rooms,
                              st_operand *operands) {
   for (int i = 0; i < arity; i++) {
     operands[i].tensor = st_peek_found(arguments[i].tensor, &rooms[i]);
     if (operands[i].tensor) continue;
     if (arguments[i].word != ST_UNPACKABLE)
       operands[i].number = arguments[i].number;
-    else if (st_is_traced(call, i + 1))
-      return false;
     else
       operands[i] = st_check_operand(call, i + 1, &rooms[i]);
   }
-  return true;
 }
 
 /* Pushes the result, unless there is an out. */
-ST_INLINE void apply(st_call *call, int arity, const st_math_settings *settings, bool is_operator) {
+ST_INLINE void apply(st_call *call, int arity, const st_math_settings *settings) {
   st_operation operation = (st_operation)call->variant;
   bool is_plain = !settings->out && !settings->combine && settings->dtype == ST_NO_DTYPE;
   st_argument arguments[ST_MAX_ARITY];
@@ -29,11 +24,7 @@ ST_INLINE void apply(st_call *call, int arity, const st_math_settings *settings,
   if (is_plain && st_run_latest(call, arity, arguments)) return;
   st_peek rooms[ST_MAX_ARITY];
   st_operand operands[ST_MAX_ARITY];
-  if (!read_operands(call, arity, arguments, rooms, operands)) {
-    if (settings->out || settings->combine) st_raise_not_fusable(call, "writing to out");
-    st_trace_operation(call, operation, settings->dtype, is_operator);
-    return;
-  }
+  read_operands(call, arity, arguments, rooms, operands);
   st_operation_call self;
   st_evaluation *evaluation = st_begin_operation(&self, operation, arity, operands, settings);
   if (st_push_evaluation(call, evaluation) && is_plain)
@@ -43,13 +34,13 @@ ST_INLINE void apply(st_call *call, int arity, const st_math_settings *settings,
 /* Calls with no settings have a copy of `apply` for each usual arity, in which its loops unroll. */
 static const st_math_settings no_settings = {.dtype = ST_NO_DTYPE};
 
-static int apply_to_one(st_call *call, bool is_operator) {
-  apply(call, 1, &no_settings, is_operator);
+static int apply_to_one(st_call *call) {
+  apply(call, 1, &no_settings);
   return 1;
 }
 
-static int apply_to_two(st_call *call, bool is_operator) {
-  apply(call, 2, &no_settings, is_operator);
+static int apply_to_two(st_call *call) {
+  apply(call, 2, &no_settings);
   return 1;
 }
 
@@ -59,7 +50,7 @@ static int apply_with_settings(st_call *call, int arity) {
   st_math_settings settings = {.dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE)};
   settings.out = st_opt_tensor(call, first + OUT, "out");
   settings.combine = st_opt_combine(call, first + COMBINE);
-  apply(call, arity, &settings, false);
+  apply(call, arity, &settings);
   if (settings.out) lua_pushvalue(call->L, first + OUT);
   return 1;
 }
@@ -67,16 +58,15 @@ static int apply_with_settings(st_call *call, int arity) {
 static int apply_function(st_call *call) {
   int arity = st_operations[call->variant].arity;
   if (!lua_isnil(call->L, arity + 1)) return apply_with_settings(call, arity);
-  if (arity < ST_MAX_ARITY)
-    return arity == 1 ? apply_to_one(call, false) : apply_to_two(call, false);
-  apply(call, ST_MAX_ARITY, &no_settings, false);
+  if (arity < ST_MAX_ARITY) return arity == 1 ? apply_to_one(call) : apply_to_two(call);
+  apply(call, ST_MAX_ARITY, &no_settings);
   return 1;
 }
 
 static int apply_operator(st_call *call) {
   const st_operation_facts *facts = &st_operations[call->variant];
   call->name = facts->name;
-  return facts->arity == 1 ? apply_to_one(call, true) : apply_to_two(call, true);
+  return facts->arity == 1 ? apply_to_one(call) : apply_to_two(call);
 }
 
 static int save(st_call *call) {

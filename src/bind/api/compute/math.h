@@ -1,4 +1,4 @@
-/* The element-wise functions and the reductions, which tensors and traced values share. */
+/* The element-wise functions and the reductions, which st.fuse also records. */
 #ifndef ST_BIND_API_COMPUTE_MATH_H
 #define ST_BIND_API_COMPUTE_MATH_H
 
@@ -9,5 +9,8 @@
 extern const st_function st_math_functions[];
 
 extern const st_function st_reduce_functions[];
+
+/* Reads the second argument of the running reduction. Returns the stack index of its `out`. */
+int st_read_reduce_settings(st_call *call, st_reduce_settings *settings);
 
 #endif

@@ -1,12 +1,10 @@
 /* Reductions and running totals. */
 #include "bind/api/compute/math.h"
-#include "bind/fuse/trace.h"
 #include "bind/runtime/results.h"
 #include "ops/math/compare.h"
 #include "ops/reduce/scan.h"
 
-/* Returns the stack index of the setting `out`. */
-static int read_reduce_settings(st_call *call, st_reduce_settings *settings) {
+int st_read_reduce_settings(st_call *call, st_reduce_settings *settings) {
   enum { AXIS, KEEPDIMS, DTYPE, SKIPNAN, OUT, COMBINE, DDOF };
   bool has_ddof = call->variant == ST_VAR || call->variant == ST_STD;
   int first = ST_SETTINGS(call, 2, "axis", "keepdims", "dtype", "skipnan", "out", "combine",
@@ -25,8 +23,7 @@ static int read_reduce_settings(st_call *call, st_reduce_settings *settings) {
 static int reduce(st_call *call) {
   st_reduction reduction = (st_reduction)call->variant;
   st_reduce_settings settings = {.dtype = ST_NO_DTYPE};
-  int out = lua_isnil(call->L, 2) ? 2 : read_reduce_settings(call, &settings);
-  if (st_is_traced(call, 1)) return st_trace_reduction(call, reduction, &settings);
+  int out = lua_isnil(call->L, 2) ? 2 : st_read_reduce_settings(call, &settings);
   st_peek room;
   const st_tensor *source = st_peek_self(call, &room);
   if (!settings.axes.is_given && !settings.keepdims && !settings.out) {

@@ -172,6 +172,11 @@ static int unfold(st_call *call) {
 }
 
 static void read_widths(st_call *call, int ndim, st_padding *padding) {
+  if (lua_type(call->L, 2) == LUA_TNUMBER) {
+    int64_t width = st_check_count(call, 2, "the width");
+    for (int axis = 0; axis < ndim; axis++) padding->before[axis] = padding->after[axis] = width;
+    return;
+  }
   int64_t count = st_check_list(call, 2, "the widths");
   if (count != ndim)
     st_raise(call,
@@ -190,7 +195,7 @@ static void read_widths(st_call *call, int ndim, st_padding *padding) {
   }
 }
 
-static int pad(st_call *call) {
+void st_push_padded(st_call *call, st_padding *padding) {
   static const char *const modes[] = {[ST_PAD_CONSTANT] = "constant",
                                       [ST_PAD_EDGE] = "edge",
                                       [ST_PAD_REFLECT] = "reflect",
@@ -198,17 +203,21 @@ static int pad(st_call *call) {
                                       NULL};
   int mode = ST_SETTINGS(call, 3, "mode", "value"), value = mode + 1;
   st_tensor *view = st_push_view(call);
-  st_padding padding = {.mode = lua_isnil(call->L, mode)
-                                    ? ST_PAD_CONSTANT
-                                    : (st_pad_mode)st_check_choice(call, mode, "mode", modes)};
-  read_widths(call, view->shape.ndim, &padding);
+  *padding = (st_padding){.mode = lua_isnil(call->L, mode)
+                                      ? ST_PAD_CONSTANT
+                                      : (st_pad_mode)st_check_choice(call, mode, "mode", modes)};
+  read_widths(call, view->shape.ndim, padding);
   if (!lua_isnil(call->L, value)) {
-    if (padding.mode != ST_PAD_CONSTANT)
-      st_raise(call, "mode '%s' takes no value", modes[padding.mode]);
-    st_require(call, st_element_convert(call->engine, view->dtype, &padding.fill,
+    if (padding->mode != ST_PAD_CONSTANT)
+      st_raise(call, "mode '%s' takes no value", modes[padding->mode]);
+    st_require(call, st_element_convert(call->engine, view->dtype, &padding->fill,
                                         st_check_number(call, value, "the value")));
   }
-  ST_RUN(call, st_view_pad(call->engine, view, &padding));
+  ST_RUN(call, st_view_pad(call->engine, view, padding));
+}
+
+static int pad(st_call *call) {
+  st_push_padded(call, &(st_padding){0});
   return 1;
 }
 

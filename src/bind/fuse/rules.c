@@ -1,0 +1,174 @@
+/* Says how each function is traced. One that is not listed here is refused, unless it is written in
+   Lua: its body is then traced like the script's own code. */
+#include <string.h>
+
+#include "bind/api/compute/math.h"
+#include "bind/api/tensor/view.h"
+#include "bind/fuse/record.h"
+#include "bind/library/library.h"
+#include "ops/common/device.h"
+
+extern const st_function st_inplace_group[];
+
+static int run_as_it_is(st_call *call, const st_function *function) {
+  return function->run(call);
+}
+
+static int read_shape(st_call *call, const st_function *function) {
+  call->state->tracer->uses_shapes = true;
+  return function->run(call);
+}
+
+static int read_device(st_call *call, const st_function *function) {
+  st_tracer *tracer = call->state->tracer;
+  tracer->uses_shapes = true;
+  if (strcmp(function->name, "device") == 0)
+    lua_pushstring(call->L, st_device_name(tracer->device));
+  else
+    lua_pushboolean(call->L, st_device_has_float64(tracer->device));
+  return 1;
+}
+
+static int describe(st_call *call, const st_function *function) {
+  (void)function;
+  lua_pushfstring(call->L, "traced tensor of %s", st_dtype_name(st_check_self(call)->dtype));
+  return 1;
+}
+
+static _Noreturn int refuse_reading(st_call *call, const st_function *function) {
+  (void)function;
+  st_raise(call, "reading a value cannot be fused, since the function is traced without values; go "
+                 "on with tensors or reductions, or return the tensor and read it outside");
+}
+
+static _Noreturn int refuse_writing(st_call *call, const st_function *function) {
+  if (function->placement == ST_METAMETHOD) call->name = "assign";
+  st_raise(call,
+           "writing to a tensor cannot be fused; compute a new one, with where, pad or concat "
+           "if only a part changes, and return it");
+}
+
+static _Noreturn int refuse_shape(st_call *call, const st_function *function) {
+  (void)function;
+  st_raise(call,
+           "a shape that depends on values cannot be fused; keep the shape by using where, or "
+           "do this step outside the function");
+}
+
+static _Noreturn int refuse(st_call *call, const st_function *function) {
+  st_raise(call, "%s cannot be fused; do it before or after the function", function->name);
+}
+
+static int record_brackets(st_call *call, const st_function *function) {
+  st_peek room;
+  const st_tensor *key = st_peek_tensor(call, 2, &room);
+  if (!st_is_tensor(call, 1)) return function->run(call);
+  if (!key) return st_record_view(call, function);
+  return (key->dtype == ST_BOOL ? refuse_shape : st_record_template)(call, function);
+}
+
+static int record_bincount(st_call *call, const st_function *function) {
+  int length = ST_SETTINGS(call, 2, "length", "weights", "out");
+  if (lua_isnil(call->L, length))
+    st_raise(call, "a shape that depends on values cannot be fused; give the setting length");
+  lua_settop(call->L, function->arguments);
+  return st_record_template(call, function);
+}
+
+static int record_transfer(st_call *call, const st_function *function) {
+  st_tracer *tracer = call->state->tracer;
+  st_check_string(call, 2, "the device");
+  if (st_opt_device(call, 2, NULL) != tracer->device)
+    st_raise(call, "a move to another device cannot be fused; move the arguments or the results");
+  tracer->uses_shapes = true;
+  return st_record_cast(call, function);
+}
+
+/* Names are separated by spaces, and have one on either side. */
+static const struct {
+  const char *names;
+  st_recorder *record;
+} rules[] = {
+    {" __index ", record_brackets},
+    {" astype copy contiguous ", st_record_cast},
+    {" shape ndim size __len nbytes axis ", read_shape},
+    {" dtype itemsize is_tensor free __close fuse profile __lt __le ", run_as_it_is},
+    {" raise finite nonnegative count boolean ", run_as_it_is},
+    {" pad ", st_record_pad},
+    {" slice transform ", st_record_view},
+    {" roll ", st_record_roll},
+    {" concat stack ", st_record_join},
+    {" full empty_like zeros_like ones_like full_like ", st_record_filled},
+    {" cumsum cumprod ", st_record_scan},
+    {" softmax ", st_record_softmax},
+    {" lookup ", st_record_lookup},
+    {" take tile sort argsort topk searchsorted median quantile histogram equalize colormap matmul "
+     "dot conv2d resize equal allclose ",
+     st_record_template},
+    {" bincount ", record_bincount},
+    {" to ", record_transfer},
+    {" device has_float64 ", read_device},
+    {" __tostring ", describe},
+    {" item get totable tobytes save encode ", refuse_reading},
+    {" __newindex set assign fill put copy_to add_ sub_ mul_ div_ ", refuse_writing},
+    {" nonzero unique ", refuse_shape},
+};
+
+static bool is_among(const st_function *function, const st_function *list) {
+  while (list->name && list != function) list++;
+  return list == function;
+}
+
+static bool has_name(const char *names, const char *name) {
+  size_t length = strlen(name);
+  for (const char *found = strstr(names, name); found; found = strstr(found + 1, name))
+    if (found[-1] == ' ' && found[length] == ' ') return true;
+  return false;
+}
+
+static st_recorder *find_recorder(const st_function *function) {
+  bool is_math = is_among(function, st_math_functions);
+  if (is_math && function->variant != ST_OP_NONE && function->placement != ST_METHOD)
+    return st_record_math;
+  if (is_among(function, st_inplace_group)) return refuse_writing;
+  for (int i = 0; i < ST_COUNT_OF(rules); i++)
+    if (has_name(rules[i].names, function->name)) return rules[i].record;
+  if (is_among(function, st_view_functions)) return st_record_view;
+  if (is_among(function, st_reduce_functions)) return st_record_reduction;
+  return st_is_written_in_lua(function) ? run_as_it_is : refuse;
+}
+
+/* Looks inside lists and settings too. */
+static bool holds_stand_in(st_call *call, int index, int depth) {
+  lua_State *L = call->L;
+  if (!lua_istable(L, index)) return st_is_traced(call, index);
+  bool holds = false;
+  int top = lua_gettop(L);
+  for (lua_pushnil(L); depth > 0 && !holds && lua_next(L, index); lua_pop(L, 1))
+    holds = holds_stand_in(call, lua_gettop(L), depth - 1);
+  lua_settop(L, top);
+  return holds;
+}
+
+static bool has_setting(lua_State *L, const char *name) {
+  if (!lua_istable(L, -1)) return false;
+  lua_pushstring(L, name);
+  bool is_given = lua_rawget(L, -2) != LUA_TNIL;
+  lua_pop(L, 1);
+  return is_given;
+}
+
+int st_record_call(st_call *call, const st_function *function) {
+  enum { MOST_DEPTH = 2 };
+  lua_State *L = call->L;
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bool is_traced = false;
+  for (int index = 1; index <= lua_gettop(L) && !is_traced; index++)
+    is_traced = holds_stand_in(call, index, MOST_DEPTH);
+  if (!is_traced) return function->run(call);
+  st_recorder *record = find_recorder(function);
+  if (record != run_as_it_is && (has_setting(L, "out") || has_setting(L, "combine")))
+    st_raise(call, "writing to out cannot be fused; return the result, and give out to the fused "
+                   "function");
+  return record(call, function);
+}

@@ -1,0 +1,228 @@
+#include "expr/graph/simplify.h"
+
+#include <math.h>
+
+#include "expr/graph/unroll.h"
+
+typedef struct {
+  st_graph *graph;
+  bool has_tiles;
+} simplifier;
+
+bool st_is_computed_pad(const st_value *value, bool has_tiles) {
+  enum { MOST_GROWTH = 4, SMALL = 4096 };
+  const st_value *source = value->operands[0];
+  const st_padding *padding = value->padding;
+  int64_t size = st_value_size(source);
+  if (!has_tiles || size == 0 || st_value_size(value) / MOST_GROWTH > size + SMALL) return false;
+  bool repeats = padding->mode == ST_PAD_REFLECT || padding->mode == ST_PAD_WRAP;
+  for (int axis = 0; repeats && axis < source->shape->ndim; axis++)
+    if (st_max(padding->before[axis], padding->after[axis]) >= source->shape->lengths[axis])
+      return false;
+  return true;
+}
+
+/* Computes math on one window view, such as a cast, before the view repeats the elements. */
+static const st_value *add_map(st_graph *graph, const st_value *model,
+                               const st_value *const *operands) {
+  const st_value *windows = NULL, *sources[ST_MAX_ARITY];
+  bool can_move = true;
+  for (int i = 0; i < model->count; i++) {
+    sources[i] = operands[i];
+    if (operands[i]->shape->ndim == 0) continue;
+    if (!windows) windows = operands[i];
+    can_move &= operands[i] == windows && windows->kind == ST_VALUE_VIEW && windows->has_windows;
+    if (can_move) sources[i] = windows->operands[0];
+  }
+  if (!windows || !can_move || st_value_size(windows) < st_value_size(windows->operands[0]))
+    return st_graph_broadcast(graph, model, operands);
+  return st_graph_view(graph, st_graph_broadcast(graph, model, sources), windows->shape,
+                       windows->map);
+}
+
+static const st_value *add_spread(st_graph *graph, const st_value *model,
+                                  const st_value *const *operands) {
+  const st_shape *shape = st_graph_broadcast(graph, model, operands)->shape;
+  if (graph->status != ST_OK) return operands[0];
+  st_index_map map = st_broadcast_map(shape, operands[0]->shape);
+  return st_graph_view(graph, operands[0], shape, &map);
+}
+
+static const st_value *real_scalar(st_graph *graph, double number, st_dtype dtype) {
+  return st_graph_scalar(graph, st_graph_literal(graph, st_real(number)), dtype);
+}
+
+/* Returns the totals of `value` in `shape`, each divided by its count if `divides` is set. */
+static const st_value *add_totals(const simplifier *self, const st_value *value,
+                                  st_operation operation, st_fold_detail fold,
+                                  const st_shape *shape) {
+  st_graph *graph = self->graph;
+  const st_value *totals = st_unroll_fold(graph, value, operation, fold.axes, self->has_tiles);
+  if (!totals) {
+    st_value model = {
+        .kind = ST_VALUE_TOTAL, .dtype = value->dtype, .operation = operation, .count = 1};
+    fold.keepdims = true;
+    return st_graph_reshape(graph, st_graph_fold(graph, &model, fold, &value), shape);
+  }
+  totals = st_graph_reshape(graph, totals, shape);
+  if (!fold.divides) return totals;
+  st_shape folded = st_shape_reduced(value->shape, ~fold.axes, true);
+  return ST_MAP(graph, ST_OP_DIV, totals,
+                real_scalar(graph, (double)st_shape_size(&folded), value->dtype));
+}
+
+static const st_value *add_fold(const simplifier *self, const st_value *model,
+                                const st_value *const *operands) {
+  st_graph *graph = self->graph;
+  const st_value *checked = st_graph_fold(graph, model, *model->fold, operands);
+  if (graph->status != ST_OK) return checked;
+  st_fold_detail fold = *checked->fold;
+  bool counts = model->count == 2, divides = fold.divides;
+  fold.divides &= !counts;
+  const st_value *totals = add_totals(self, operands[0], model->operation, fold, checked->shape);
+  if (counts) {
+    const st_value *kept =
+        add_totals(self, operands[1], divides ? ST_OP_ADD : ST_OP_BOR, fold, checked->shape);
+    totals = divides
+                 ? ST_MAP(graph, ST_OP_DIV, totals, st_graph_cast(graph, kept, totals->dtype))
+                 : ST_MAP(graph, ST_OP_WHERE, kept, totals, real_scalar(graph, NAN, totals->dtype));
+  }
+  return st_graph_cast(graph, totals, model->dtype);
+}
+
+/* `tag` tells apart copies of one value that must not be merged. */
+static const st_value *add_copy(st_graph *graph, const st_value *value, int tag) {
+  st_value model = {.kind = ST_VALUE_MAP, .dtype = value->dtype, .count = 1, .index = tag};
+  return st_graph_broadcast(graph, &model, &value);
+}
+
+static bool is_reshape(const st_value *value) {
+  const st_value *source = value->operands[0];
+  if (value->kind == ST_VALUE_VIEW) return st_keeps_order(value->map, value->shape, source->shape);
+  int64_t count = 1;
+  for (int axis = value->shape->ndim - 1; axis >= 0; axis--) {
+    if (value->shape->lengths[axis] > 1 && value->layout->strides[axis] != count) return false;
+    count *= value->shape->lengths[axis];
+  }
+  return value->dtype == source->dtype && count == st_value_size(source);
+}
+
+/* Returns whether a value is cheap math on inputs of its own shape, which can be reshaped instead.
+ */
+static bool is_math_on_inputs(const st_value *value, const st_shape *shape) {
+  enum { MOST_WEIGHT = 64 };
+  if (value->shape->ndim == 0) return true;
+  if (value->shape != shape || value->weight > MOST_WEIGHT) return false;
+  for (int i = 0; value->kind == ST_VALUE_MAP && i < value->count; i++)
+    if ((i == 0 || value->operands[i] != value->operands[0]) &&
+        !is_math_on_inputs(value->operands[i], shape))
+      return false;
+  return (value->kind == ST_VALUE_MAP && !value->is_uniform) || value->kind == ST_VALUE_INPUT;
+}
+
+static const st_value *reshape_inputs(st_graph *graph, const st_value *value,
+                                      const st_shape *shape) {
+  if (value->shape->ndim == 0) return value;
+  if (value->kind != ST_VALUE_MAP) return st_graph_reshape(graph, value, shape);
+  const st_value *operands[ST_MAX_ARITY];
+  for (int i = 0; i < value->count; i++)
+    operands[i] = i > 0 && value->operands[i] == value->operands[0]
+                      ? operands[0]
+                      : reshape_inputs(graph, value->operands[i], shape);
+  return st_graph_broadcast(graph, value, operands);
+}
+
+/* A layout needs its source dense in memory, so any copy for that is made a step of its own. */
+static const st_value *add_layout(const simplifier *self, const st_value *model,
+                                  const st_value *source) {
+  st_graph *graph = self->graph;
+  if (is_reshape(model) && !st_shape_equal(model->shape, source->shape) &&
+      source->shape->ndim > 0 && is_math_on_inputs(source, source->shape))
+    return reshape_inputs(graph, source, model->shape);
+  if ((source->kind == ST_VALUE_VIEW && !is_reshape(source)) ||
+      (source->kind == ST_VALUE_PAD && !st_is_computed_pad(source, self->has_tiles)))
+    source = add_copy(graph, source, 0);
+  st_value layout = *model;
+  layout.layout = st_graph_intern(graph, model->layout, sizeof *model->layout);
+  return st_graph_add(graph, &layout, &source);
+}
+
+static const st_value *add_value(const simplifier *self, const st_value *model,
+                                 const st_value *const *operands) {
+  st_graph *graph = self->graph;
+  st_value copy = *model;
+  switch (model->kind) {
+  case ST_VALUE_CONSTANT: return st_graph_constant(graph, model->constant);
+  case ST_VALUE_MAP: return add_map(graph, model, operands);
+  case ST_VALUE_SPREAD: return add_spread(graph, model, operands);
+  case ST_VALUE_FOLD: return add_fold(self, model, operands);
+  case ST_VALUE_VIEW: return st_graph_view(graph, operands[0], model->shape, model->map);
+  case ST_VALUE_LAYOUT: return add_layout(self, model, operands[0]);
+  case ST_VALUE_PAD: return st_graph_pad(graph, operands[0], model->padding);
+  case ST_VALUE_ALONG:
+    copy.along = st_graph_intern(graph, model->along, sizeof *model->along);
+    return st_graph_add(graph, &copy, operands);
+  default: return st_graph_add(graph, model, operands);
+  }
+}
+
+static bool is_computed(const simplifier *self, const st_value *value) {
+  switch (value->kind) {
+  case ST_VALUE_MAP:
+  case ST_VALUE_TOTAL:
+  case ST_VALUE_JOIN:
+  case ST_VALUE_ALONG:
+  case ST_VALUE_LOOKUP:
+  case ST_VALUE_RETURNED: return true;
+  case ST_VALUE_PAD: return st_is_computed_pad(value, self->has_tiles);
+  default: return false;
+  }
+}
+
+static void add_result(const simplifier *self, const st_value *value) {
+  st_graph *graph = self->graph;
+  st_graph_result result = {value, value->shape};
+  /* A view of math needs no copy of its own, as the math can be computed in the view's shape. */
+  if ((value->kind == ST_VALUE_LAYOUT ||
+       (value->kind == ST_VALUE_VIEW && value->operands[0]->kind != ST_VALUE_MAP)) &&
+      is_reshape(value))
+    result.value = value->operands[0];
+  bool is_own = is_computed(self, result.value);
+  for (int i = 0; i < graph->result_count; i++) is_own &= graph->results[i].value != result.value;
+  if (value->shape && !is_own) result.value = add_copy(graph, value, 1 + graph->result_count);
+  graph->results[graph->result_count++] = result;
+}
+
+/* `simpler` has room for the new form of each traced value, and `operands` for those of any one. */
+static void add_values(const simplifier *self, const st_graph *traced,
+                       const st_shape *const *shapes, const bool *needed, const st_value **simpler,
+                       const st_value **operands) {
+  st_graph *graph = self->graph;
+  for (int id = 0; id < traced->count && graph->status == ST_OK; id++) {
+    const st_value *value = traced->values[id];
+    if (value->kind == ST_VALUE_INPUT) {
+      simpler[id] = st_graph_input(graph, value->dtype, shapes[value->index]);
+    } else if (value->kind == ST_VALUE_ARGUMENT) {
+      simpler[id] = st_graph_argument(graph, st_dtype_kind(value->dtype));
+    } else if (needed[id]) {
+      for (int i = 0; i < value->count; i++) operands[i] = simpler[value->operands[i]->id];
+      simpler[id] = add_value(self, value, operands);
+    }
+  }
+  for (int i = 0; i < traced->result_count && graph->status == ST_OK; i++)
+    add_result(self, simpler[traced->results[i].value->id]);
+}
+
+st_status st_simplify(const st_graph *traced, const st_shape *const *shapes, bool has_tiles,
+                      st_graph *simple) {
+  st_arena scratch = {.engine = simple->arena.engine};
+  int most = 0;
+  for (int id = 0; id < traced->count; id++) most = (int)st_max(most, traced->values[id]->count);
+  const bool *needed = st_find_needed(traced, &scratch);
+  const st_value **values = st_arena_array(&scratch, traced->count + most, sizeof(st_value *));
+  if (needed && values)
+    add_values(&(simplifier){simple, has_tiles}, traced, shapes, needed, values,
+               values + traced->count);
+  st_arena_close(&scratch);
+  return needed && values ? simple->status : ST_NO_MEMORY;
+}

@@ -1,6 +1,6 @@
 # PEERS is a folder for the Python tools, which micromamba fills; with PEERS= there are none.
-# ONLY is a Lua pattern that picks rows by name. For `bench` it may also be a section (everyday, programs
-# or large) or a family of everyday calls.
+# ONLY is a Lua pattern that picks rows by name. For `bench` it may also be a section (everyday, programs,
+# pipelines or large) or a family of everyday calls.
 PEERS ?= $(BUILD)/peers
 PEER_PYTHON = "$$(test -x '$(PEERS)/bin/python' && echo '$(PEERS)/bin/python')"
 # These would hold a peer's BLAS to older instructions.
@@ -11,8 +11,13 @@ BENCH = $(LUA_ENVIRONMENT) env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(LUA)
 peers:
 	@test -z '$(PEERS)' || test -x '$(PEERS)/bin/python' || \
 		micromamba create -y -q -p '$(abspath $(PEERS))' -c conda-forge \
-			python=3.12 numpy numba pytorch-cpu py-opencv threadpoolctl || \
+			python=3.12 pip numpy numba pytorch-cpu py-opencv threadpoolctl || \
 		echo "The peers could not be set up (that takes micromamba), so Striate runs alone."
+	@test ! -x '$(PEERS)/bin/python' || for package in jax halide; do \
+		'$(PEERS)/bin/python' -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$$package'))" || \
+		'$(PEERS)/bin/python' -m pip install --quiet $$package || \
+		echo "pip could not install $$package, so the pipelines run without it."; \
+	done
 
 bench: $(MODULE) peers
 	@$(BENCH) bench/run.lua $(BUILD)/bench $(PEER_PYTHON) '$(ONLY)'

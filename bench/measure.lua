@@ -121,13 +121,15 @@ local function as_floats(result)
 end
 
 ---Stops the benchmark unless two results agree.
----@param job bench.Job
+---@param job bench.Job|bench.Pipeline
 ---@param ours any
 ---@param theirs any
 ---@param whose string
 function measure.check(job, ours, theirs, whose)
   local a <close>, b = as_floats(ours), as_floats(theirs)
-  local agree = a:size() == b:size() and st.allclose(a, b, {rtol = job.rtol or 1e-5, atol = job.atol or 1e-6})
+  local rtol, atol = job.rtol or 1e-5, job.atol or 1e-6
+  local agree = a:size() == b:size() and (st.allclose(a, b, {rtol = rtol, atol = atol})
+    or job.outliers and (a - b):abs():le(atol + rtol * b:abs()):mean() >= 1 - job.outliers)
   assert(agree, ("%s: the result differs from that of %s"):format(job.name, whose))
   b:free()
 end
@@ -171,7 +173,7 @@ function Worker:result(peer)
 end
 
 ---Hands the job's inputs to the peers, checks each one's result, and adds their timers to `timers`.
----@param job bench.Job
+---@param job bench.Job|bench.Pipeline
 ---@param inputs striate.Tensor[]
 ---@param expected any
 ---@param device string "cpu", or the device's name

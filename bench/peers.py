@@ -357,9 +357,13 @@ class Server(server.Server):
         return seconds
 
 
-if __name__ == "__main__":
-    # Once a block this large is freed, glibc keeps smaller ones in its heap, and does not map them afresh for
-    # each result. The peers are then at their best whichever rows have run before.
+def keep_blocks_in_heap():
+    """Once a block this large is freed, glibc keeps smaller ones in its heap, and does not map them afresh for
+    each result. The peers are then at their best whichever rows have run before."""
     np.empty(30 << 20, "uint8")
+
+
+if __name__ == "__main__":
+    keep_blocks_in_heap()
     Server(sys.argv[1]).serve(f"NumPy {np.__version__}, PyTorch {torch.__version__}, OpenCV {cv2.__version__}, "
                               f"Numba {numba.__version__}")

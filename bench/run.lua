@@ -1,6 +1,7 @@
--- Runs the three sections of the benchmark: everyday calls, whole programs and large tensors.
+-- Runs the four sections of the benchmark: everyday calls, whole programs, fused pipelines and large tensors.
 -- usage: run.lua FOLDER PYTHON [ONLY]      PYTHON is "" to run without peers
--- ONLY is "everyday", "programs", "large", a family of everyday calls, or a Lua pattern for the names of rows.
+-- ONLY is "everyday", "programs", "pipelines", "large", a family of everyday calls, or a Lua pattern for the
+-- names of rows.
 local st = require "striate"
 local everyday = require "bench.everyday.run"
 local measure = require "bench.measure"
@@ -9,7 +10,7 @@ local folder, python, only = arg[1], arg[2], arg[3] or ""
 local worker = python ~= "" and measure.start_worker(python .. " bench/peers.py", folder) or nil
 local counts = {1, st.threads() > 1 and st.threads() or nil}
 
-local is_group = {everyday = true, programs = true, large = true}
+local is_group = {everyday = true, programs = true, pipelines = true, large = true}
 for _, family in ipairs(require "bench.everyday.rows") do is_group[family.name] = true end
 
 ---@param name string
@@ -96,6 +97,51 @@ local function programs()
   end)
 end
 
+---Checks a fused pipeline's result, and times it beside its peers and its plain form.
+---@param pipeline bench.Pipeline
+---@param peers? bench.Worker
+---@return string cells
+---@return number? ratio
+local function race_pipeline(pipeline, peers)
+  local inputs, fused, timers = pipeline.inputs(), st.fuse(pipeline.body), {}
+  local function work() return fused(table.unpack(inputs)) end
+  local function plain() return pipeline.body(table.unpack(inputs)) end
+  local start = st.clock()
+  local result = work()
+  local first_call = st.clock() - start
+  measure.check(pipeline, result, plain(), "its plain form")
+  if peers then peers:enter(pipeline, inputs, result, "cpu", timers) end
+  collectgarbage()
+
+  local halide = timers.Halide
+  timers.Halide = nil
+  local function run()
+    local outcome = measure.race(work, timers)
+    local beside_halide = halide and ("%.2f×"):format(measure.race(work, {Halide = halide}).ratio) or ""
+    local unfused = measure.median{measure.timer(plain)(1), measure.timer(plain)(1), measure.timer(plain)(1)}
+    return {table.concat({measure.cells(outcome), beside_halide, measure.format(unfused), measure.format(first_call)},
+      " | "), outcome.ratio}
+  end
+  return table.unpack(peers and peers:on_same_threads(run) or run())
+end
+
+---@return number[][]
+local function pipelines()
+  local jobs, workers = wanted_jobs(require "bench.pipelines", "pipelines"), {}
+  if #jobs == 0 then return {} end
+  if worker then
+    for i, threads in ipairs(counts) do
+      workers[i] = measure.start_worker(("%s bench/pipelines.py %d"):format(python, threads), folder .. "/" .. threads)
+    end
+    print("\nPipelines beside " .. workers[1].versions)
+  end
+  local ratios = tabulate(jobs, "| Pipeline |", "Ratio | Halide | Plain | First call", function(job, i)
+    return race_pipeline(job, workers[i])
+  end)
+  for _, each in ipairs(workers) do each.requests:close() end
+  return ratios
+end
+
 ---@return number[][]
 local function large()
   local jobs, speeds = wanted_jobs(require "bench.jobs", "large"), {}
@@ -120,6 +166,7 @@ print(("Striate on %s; %s"):format(st.packet.arch(), worker and worker.versions 
 local sections = {
   {"everyday calls", everyday(worker, counts, function(name, family) return is_wanted(name, "everyday", family) end)},
   {"programs", programs()},
+  {"pipelines", pipelines()},
   {"large tensors", large()},
 }
 print()

@@ -7,7 +7,8 @@ DEVICE_CASES ?= 40
 SEED ?= 1
 BATCHES ?= 50
 
-.PHONY: conformance conformance-ulp conformance-functions conformance-float32 conformance-numpy
+.PHONY: conformance conformance-ulp conformance-functions conformance-float32 conformance-numpy \
+	conformance-pipelines
 
 conformance: conformance-numpy conformance-functions $(if $(DATA),conformance-ulp)
 
@@ -40,6 +41,10 @@ conformance-functions: $(FUNCTIONS_CHECK)
 # tries every 101st.
 conformance-float32: $(FUNCTIONS_CHECK)
 	@$(RUNNER) $< float32 $(or $(STEP),1) $(or $(STRIATE_ARCH),best) $(FUNCTIONS)
+
+# This checks PIPELINES random fused functions against their plain forms, from the seed SEED on, on DEVICE.
+conformance-pipelines: $(MODULE)
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/pipelines.lua $(SEED) $(or $(PIPELINES),100000) $(DEVICE)
 
 conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt

@@ -51,7 +51,9 @@ function pipeline_check.unfused(body)
     local results = call(body, arguments)
     if not settings then return table.unpack(results) end
     for i, result in ipairs(results) do results[i] = st.is_tensor(result) and result:copy() or result end
-    for i, out in ipairs(out_list(settings)) do results[i] = random_pipeline.store(out, results[i], settings.combine) end
+    for i, out in ipairs(out_list(settings)) do
+      results[i] = random_pipeline.store(out, results[i], settings.combine)
+    end
     return table.unpack(results)
   end
 end

@@ -23,6 +23,8 @@ local MODERATE = {float16 = 1e4, bfloat16 = 1e12, float32 = 1e12, float64 = 1e12
 
 local UNARY = words "neg bnot abs sign square floor ceil trunc round isnan isinf isfinite"
 local BINARY = words "add sub mul mod band bor bxor shl shr minimum maximum eq ne lt le gt ge"
+local REDUCTIONS = words "sum sum sum mean mean min max max prod any all argmin argmax var std"
+local TOLERANT_REDUCTIONS = words "sum mean min max"
 -- A device need not round these as the CPU does.
 local ROUNDED_UNARY = words [[sqrt sqrt rsqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh
   cosh tanh asinh acosh atanh erf sigmoid]]
@@ -156,8 +158,8 @@ function exact.stencil_loop(g, x)
       local shift = random(0, 2 * width)
       slices[axis] = width == 0 and "{}" or list{1 + shift, shift - 2 * width - 1}
     end
-    terms[i] = (i == 1 and "" or pick{"+ ", "+ ", "- ", "+ 2 * "})
-      .. (kind == "rolled" and ("p:roll(%d, %d)"):format(random(-2, 2), random(#x.shape)) or "p[" .. list(slices) .. "]")
+    terms[i] = (i == 1 and "p" or pick{"+ p", "+ p", "- p", "+ 2 * p"})
+      .. (kind == "rolled" and (":roll(%d, %d)"):format(random(-2, 2), random(#x.shape)) or "[" .. list(slices) .. "]")
   end
   local source = kind == "padded" and ("@:pad(%s%s)"):format(list(widths), Graph.pad_mode()) or "@"
   local value = g:step("@ = %s\nfor _ = 1, %d do\n  local p = %s\n  @ = %s%s\nend", x, random(4), source,
@@ -198,7 +200,7 @@ local function some_axes(x, axes)
   for _, axis in ipairs(axes or {}) do count = count * x.shape[axis] end
   if axes then settings[1] = "axis = " .. (#axes == 1 and axes[1] - pick{0, 0, #x.shape + 1} or list(axes)) end
   if chance(axes and 0.45 or 0.15) then settings[#settings + 1] = "keepdims = true" end
-  if chance(0.15) then settings[#settings + 1] = "skipnan = true" end
+  if chance(x.data:isnan():any() and 0.6 or 0.1) then settings[#settings + 1] = "skipnan = true" end
   return axes and count or x.size, settings
 end
 
@@ -231,8 +233,7 @@ end
 
 local function reduce(g, x, axes)
   local count, settings = some_axes(x, axes)
-  local name = pick(x.slack and {"sum", "mean", "min", "max"}
-    or {"sum", "sum", "sum", "mean", "mean", "min", "max", "max", "prod", "any", "all", "argmin", "argmax", "var", "std"})
+  local name = pick(x.slack and TOLERANT_REDUCTIONS or REDUCTIONS)
   if name == "sum" or name == "mean" then return sum_or_mean(g, x, name, count, settings) end
   if name == "prod" then return reduction(g, multipliable(g, x, count), name, settings) end
   if name == "var" or name == "std" then

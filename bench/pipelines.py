@@ -32,7 +32,7 @@ jax, jnp, hl = optional("jax"), optional("jax.numpy"), optional("halide")
 INNER, BEFORE, AFTER = slice(1, -1), slice(None, -2), slice(2, None)
 BINOMIAL = [1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16]
 LUMA = np.array([0.299, 0.587, 0.114], "float32")
-STRIP = 36  # the rows that a Halide thread takes at a time
+STRIP = 60  # the rows that a Halide thread takes at a time
 
 
 def windows(t, axis, size, step=1):
@@ -52,11 +52,11 @@ def gradients(grey):
 
 def in_strips(result, stages, x, y):
     """Gives threads strips of rows, down which each stage slides in a buffer of a few rows."""
-    strip, lanes = hl.Var("strip"), 2 * hl.get_host_target().natural_vector_size(hl.Float(32))
+    strip, lanes = hl.Var("strip"), hl.get_host_target().natural_vector_size(hl.Float(32))
     result.split(y, strip, y, STRIP).parallel(strip).vectorize(x, lanes)
     for stage in stages:
-        stage.store_at(result, strip).compute_at(result, y).fold_storage(y, 4).vectorize(x, lanes)
-    return result
+        stage.store_at(result, strip).compute_at(result, y).fold_storage(y, 4)
+        stage.vectorize(x, lanes).align_storage(x, lanes)
 
 
 class Unsharp:
@@ -68,10 +68,15 @@ class Unsharp:
         return (sharp + 1.5 * (sharp - soft)).round().clip(0, 255).astype("uint8")
 
     def pytorch(rgb):
-        sharp = rgb.float().permute(2, 0, 1)[None]
-        soft, weights = F.pad(sharp, (2, 2, 2, 2), "replicate"), torch.tensor(BINOMIAL).repeat(3, 1, 1, 1)
-        soft = F.conv2d(F.conv2d(soft, weights.mT, groups=3), weights, groups=3)
-        return torch.lerp(sharp, soft, -1.5).round_().clamp_(0, 255).byte()[0].permute(1, 2, 0)
+        """Shifted slices are several times faster than a grouped conv2d."""
+        sharp = rgb.float()
+        soft = F.pad(sharp[None, None], (0, 0, 2, 2, 2, 2), "replicate")[0, 0]
+        for axis in (0, 1):
+            first, *others = windows(soft, axis, 5)
+            soft = first * BINOMIAL[0]
+            for view, weight in zip(others, BINOMIAL[1:]):
+                soft.add_(view, alpha=weight)
+        return soft.lerp_(sharp, 2.5).round_().clamp_(0, 255).byte()
 
     def opencv(rgb):
         return cv2.addWeighted(rgb, 2.5, cv2.GaussianBlur(rgb, (5, 5), 0, borderType=cv2.BORDER_REPLICATE), -1.5, 0)
@@ -96,13 +101,11 @@ class Harris:
         dx, dy, corners = hl.Func("dx"), hl.Func("dy"), hl.Func("corners")
         dx[x, y] = total([(grey[x + 2, y + i] - grey[x, y + i]) * w for i, w in enumerate((1, 2, 1))]) / 12
         dy[x, y] = total([(grey[x + i, y + 2] - grey[x + i, y]) * w for i, w in enumerate((1, 2, 1))]) / 12
-        columns = hl.Func("columns")
-        columns[x, y] = tuple(total([a[x, y + i] * b[x, y + i] for i in range(3)])
-                              for a, b in ((dx, dx), (dy, dy), (dx, dy)))
-        xx, yy, xy = (total([columns[x + i, y][product] for i in range(3)]) for product in range(3))
+        xx, yy, xy = (total([total([a[x + i, y + j] * b[x + i, y + j] for j in range(3)]) for i in range(3)])
+                      for a, b in ((dx, dx), (dy, dy), (dx, dy)))
         corners[x, y] = xx * yy - xy * xy - hl.f32(0.04) * (xx + yy) * (xx + yy)
         in_strips(corners, [dx, dy], x, y)
-        columns.compute_at(corners, y).vectorize(x, hl.get_host_target().natural_vector_size(hl.Float(32)))
+        dx.compute_with(dy, x)
         return corners, (grey.height() - 4, grey.width() - 4)
 
 
@@ -150,7 +153,10 @@ class Diffusion:
         steps[0][x, y] = hl.BoundaryConditions.mirror_image(start)[x, y]
         for u, after in zip(steps, steps[1:]):
             after[x, y] = u[x, y] + hl.f32(0.2) * (u[x, y - 1] + u[x, y + 1] + u[x - 1, y] + u[x + 1, y] - 4 * u[x, y])
-        return in_strips(steps[-1], steps[:-1], x, y), (start.height(), start.width())
+        in_strips(steps[-1].bound(x, 0, start.width()).bound(y, 0, start.height()), steps[:-1], x, y)
+        for step in steps[:-1]:
+            step.align_bounds(x, 16)
+        return steps[-1], (start.height(), start.width())
 
 
 class Standardise:

@@ -162,8 +162,7 @@ static st_use *deepest_use(const cutter *self, const st_value *value) {
 /* Returns the use whose stage can compute the value, and store it for the later stages too. */
 static st_use *find_host(const cutter *self, const st_value *value) {
   st_use *host = deepest_use(self, value);
-  if (!host || value->kind != ST_VALUE_MAP || !is_whole_use(host) ||
-      !can_take_output(host->draft, value))
+  if (!host || value->kind != ST_VALUE_MAP || !can_take_output(host->draft, value) || !is_whole_use(host))
     return NULL;
   /* A stage with totals often ends its pass, which would then store all of the value. */
   if (host->draft->stage.lines && st_is_huge(value, self->largest)) return NULL;
@@ -197,8 +196,9 @@ static st_draft *find_program(cutter *self, const st_value *value, const st_shap
    needs no buffer of its own. */
 static void read_through_pad(cutter *self, const st_value *value) {
   st_use *padded = deepest_use(self, value), **link = &self->demands[value->id].uses;
-  if (!padded || padded->draft->stage.kind != ST_STAGE_PAD || !is_whole_use(padded)) return;
+  if (!padded || padded->draft->stage.kind != ST_STAGE_PAD) return;
   const st_value *pad = padded->draft->stage.value;
+  if (pad->operands[0] != value) return;
   st_index_map middle = st_broadcast_map(value->shape, value->shape);
   for (int axis = 0; axis < value->shape->ndim; axis++)
     middle.origin[axis] = pad->padding->before[axis];

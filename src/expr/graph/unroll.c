@@ -9,6 +9,17 @@ enum {
   RUN = 16, /* Floats are added in order only in runs this long, as a reduction adds them. */
 };
 
+/* Returns whether a tree of cheap math broadcasts any of its tensors. */
+static bool broadcasts(const st_value *value) {
+  bool found = false;
+  for (int i = 0; value->kind == ST_VALUE_MAP && !found && i < value->count; i++) {
+    const st_value *operand = value->operands[i];
+    if (operand->is_uniform || (i > 0 && operand == value->operands[0])) continue;
+    found = operand->shape != value->shape || broadcasts(operand);
+  }
+  return found;
+}
+
 static bool is_worth_unrolling(const st_value *value, st_axes axes, bool has_tiles) {
   const st_shape *shape = value->shape;
   int64_t count = 1, longest = 1, size = st_value_size(value);
@@ -25,16 +36,15 @@ static bool is_worth_unrolling(const st_value *value, st_axes axes, bool has_til
   if (count <= MOST_CHANNELS) return true;
   if (size / count < count / MOST_CHANNELS) return false;
   if (!value->has_windows) return count <= MOST_PLANES && !has_innermost;
-  if (count <= MOST_TAPS && value->weight <= CHEAP_WEIGHT) return true;
+  if (value->weight <= CHEAP_WEIGHT && count <= (broadcasts(value) ? MOST_TAPS : MOST_SIDE)) return true;
   return value->kind == ST_VALUE_VIEW && longest <= MOST_SIDE && count <= MOST_SIDE * MOST_SIDE;
 }
 
-/* Returns a view of a value. Cheap math is computed after the view, so that each place of a window
-   has its own steps, and its own element of a constant. */
+/* Returns a view of a value. Cheap math that broadcasts is computed after the view, so that each
+   place of a window has its own steps, and its own element of the weights. */
 static const st_value *view_early(st_graph *graph, const st_value *value, const st_shape *shape,
                                   const st_index_map *map) {
-  if (value->kind != ST_VALUE_MAP || value->weight > CHEAP_WEIGHT || value->is_uniform)
-    return st_graph_view(graph, value, shape, map);
+  if (value->weight > CHEAP_WEIGHT || !broadcasts(value)) return st_graph_view(graph, value, shape, map);
   const st_value *operands[ST_MAX_ARITY];
   for (int i = 0; i < value->count; i++) {
     const st_value *operand = value->operands[i];

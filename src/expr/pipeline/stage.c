@@ -97,6 +97,22 @@ static bool has_room(const st_draft *draft, int more) {
          draft->open + draft->stage.output_count + more < ST_MAX_OPERANDS;
 }
 
+/* Returns whether a use skips elements along the rows of its stage. */
+static bool is_strided(const st_use *use) {
+  const st_shape *domain = use->draft->stage.domain, *shape = use->value->shape;
+  int axis = domain->ndim - 1;
+  while (axis >= 0 && domain->lengths[axis] == 1) axis--;
+  if (axis < 0 || use->map->steps[axis] == 0) return false;
+  int64_t strides[ST_MAX_NDIM];
+  st_dense_strides(shape, 1, strides);
+  return st_abs(use->map->steps[axis] * strides[use->map->axes[axis]]) > 1;
+}
+
+static bool has_two_tensors(const st_value *value) {
+  return value->count > 1 && value->operands[0] != value->operands[1] &&
+         !value->operands[0]->is_uniform && !value->operands[1]->is_uniform;
+}
+
 /* Returns whether each stage that uses a value should compute it, rather than read it. */
 static bool is_better_recomputed(const cutter *self, const st_value *value) {
   enum { MOST_USES = 64, CHEAP_WEIGHT = 4, COST_OF_A_STAGE = 1024, MOST_REPEATS = 8 };
@@ -115,6 +131,10 @@ static bool is_better_recomputed(const cutter *self, const st_value *value) {
   bool is_cheap = value->weight <= CHEAP_WEIGHT;
   if (value->is_uniform && is_cheap) return true;
   if (count > MOST_USES) return false;
+  /* If all of the value is needed anyway, gathering it is quicker than gathering its operands. */
+  if (self->has_tiles && count > 1 && total >= st_max(size, COST_OF_A_STAGE) &&
+      has_two_tensors(value) && is_strided(uses))
+    return false;
   if (total <= size || (is_cheap && !is_repeated)) return true;
   if (count == 1 && (value->is_uniform || total <= COST_OF_A_STAGE / st_max(value->weight, 1)))
     return true;

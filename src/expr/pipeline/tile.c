@@ -2,16 +2,17 @@
    axis that adds the least work. The choice follows from the shapes alone, never from the thread
    count, so neither do the results. */
 #include <math.h>
+#include <stdio.h> /*DBG*/
 #include <stdlib.h>
 
 #include "expr/pipeline/region.h"
 
 enum {
-  TILE_BYTES = 256 << 10,
+  TILE_BYTES = 512 << 10,
   MOST_BYTES = 4 << 20,  /* Above this, a smaller tile is worth any work that it adds. */
   MOST_COST = 2 << 20,   /* Above this, a tile is too coarse to share among threads. */
   LEAST_ELEMENTS = 2048, /* Below this, a tile is not halved for its cost. */
-  BYTES_PER_ROW_COST = 2048,
+  BYTES_PER_ROW_COST = 4096,
   PACKET_MULTIPLE = 64,
   SHORT_AXIS = 8,
 };
@@ -88,6 +89,7 @@ static void measure(const st_pass *pass, double row_cost, choice *self) {
     tile.start[axis] = st_min(tile.start[axis] + length, extent->lengths[axis] - length);
     work =
         (work + (double)(count - 1) * work_of_tile(pass, &tile, row_cost, regions)) / (double)count;
+    self->bytes = fmax(bytes_of(pass, regions), self->bytes / 2);
   }
   st_shape totals = st_shape_reduced(&self->tile, root->lines, true);
   if (cuts_lines) work += COST_OF_A_TOTAL * (double)st_shape_size(&totals);
@@ -135,6 +137,7 @@ void st_choose_tile(st_pass *pass) {
       break;
     now = half;
   }
+  if (getenv("DBG")) { fprintf(stderr, "tile %s slide %d bytes %.0f work %.1f:", st_shape_text(&now.tile).text, now.slide_axis, now.bytes, now.work); for (int i=pass->count-1;i>=0;i--) fprintf(stderr," [k%d l%d c%d o%d]", pass->members[i].stage->kind,pass->members[i].stage->load_count,(int)pass->members[i].stage->cost,pass->members[i].stage->output_count); fprintf(stderr,"\n"); } /*DBG*/
   pass->tile = now.tile;
   pass->slide_axis = now.slide_axis;
   pass->tile_cost = (int64_t)fmin(now.work * (double)st_shape_size(&now.tile), INT32_MAX);

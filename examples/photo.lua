@@ -1,9 +1,10 @@
--- A small image pipeline: count, equalise, blur, sharpen and transpose a picture.
+-- A small image pipeline: count a picture's levels, then equalise, sharpen and transpose it in one fused function.
 -- usage: lua5.4 photo.lua [IMAGE [OUTPUT_FOLDER]]
 local st = require "striate"
 
 local image_path = arg[1] ~= "" and arg[1] or nil
 local folder = arg[2] or "."
+local AMOUNT = 1.5 -- of sharpening
 
 ---@type string[]
 local timings = {}
@@ -58,23 +59,22 @@ local function load_picture(path)
   return picture:size(3) < 3 and picture:select(3, 1) or picture:narrow(3, 1, 3)
 end
 
----The mean of each 3 x 3 window. Padding and windows are views, so only the result takes memory.
+---The mean of each 3 x 3 window. Padding and windows are views.
 ---@param picture striate.Tensor
 ---@return striate.Tensor
 local function blur(picture)
-  local height, width = picture:size(1), picture:size(2)
   local widths = {{1, 1}, {1, 1}, picture:ndim() == 3 and {0, 0} or nil}
-  local windows = picture:pad(widths, {mode = "edge"})
-    :embed(2, {width, 3}, {1, 1})
-    :embed(1, {height, 3}, {1, 1})
-  return windows:mean{axis = {2, 4}, dtype = "float32"} --[[@as striate.Tensor]]
+  local windows = picture:pad(widths, {mode = "edge"}):unfold(1, 3):unfold(2, 3)
+  return windows:mean{axis = {-2, -1}, dtype = "float32"} --[[@as striate.Tensor]]
 end
 
-local sharpen = st.fuse(function(picture, blurred, amount)
-  return (picture + (picture - blurred) * amount):round():astype "uint8"
+-- The whole pipeline. It runs wherever the picture is, and its result stays there.
+local enhance = st.fuse(function(picture, amount)
+  local equalised = st.equalize(picture)
+  local sharpened = equalised + (equalised - blur(equalised)) * amount
+  return sharpened:round():astype "uint8":transpose(1, 2)
 end)
 
----The whole pipeline. The code is the same wherever the picture is, and its results stay there.
 ---@param picture striate.Tensor
 ---@param step fun(name: string, work: function): any runs each stage
 ---@return striate.Tensor transposed
@@ -83,10 +83,7 @@ local function process(picture, step)
   local distribution = step("histogram", function()
     return st.distribution(16, 0, 256, {device = picture:device()}):compute(picture)
   end)
-  local equalised = step("equalise", function() return st.equalize(picture) end)
-  local blurred = step("blur", function() return blur(equalised) end)
-  local sharpened = step("sharpen", function() return sharpen(equalised, blurred, 1.5) end)
-  return step("transpose", function() return sharpened:transpose(1, 2):copy() end), distribution
+  return step("enhance", function() return enhance(picture, AMOUNT) end), distribution
 end
 
 local picture = stage("load", function()
@@ -95,6 +92,7 @@ end)
 local transposed, distribution = process(picture, stage)
 print(("%s: %s"):format(image_path or "generated scene", table.concat(picture:shape(), " x ")))
 print(distribution)
+print(st.explain(enhance, picture, AMOUNT))
 
 local output_path = folder .. "/photo.png"
 stage("save", function() return or_exit(st.save, output_path, transposed) end)

@@ -105,7 +105,7 @@ local function accepted_settings(name, parameters, text)
   local samples = {
     ["integer"] = 1, ["number"] = 1, ["integer[]"] = {1}, ["string"] = text,
     ["striate.Dtype"] = "uint8", ["striate.Device"] = "cpu", ["striate.Element"] = 1,
-    ["striate.Format"] = text,
+    ["striate.Format"] = text, ["function"] = print,
   }
   local arguments = {}
   for place, parameter in ipairs(parameters) do

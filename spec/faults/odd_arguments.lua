@@ -84,8 +84,11 @@ for source, owner in ask "return list_targets()":gmatch "([^\t\n]+)\t([^\n]*)" d
     local target = {source = source, owner = owner, is_metamethod = source:find "^metamethod",
       seen = {}, accepted = {}, refused = {}}
     exercise(target)
-    tally.functions = tally.functions + 1
-    tally.reached = tally.reached + math.min(#target.accepted, 1)
+    -- A traced tensor has all of a tensor's methods, and those that read or write refuse every call.
+    if not source:find "^%(traced%)" then
+      tally.functions = tally.functions + 1
+      tally.reached = tally.reached + math.min(#target.accepted, 1)
+    end
     local now = ask "return memory_in_use()"
     if now ~= used then print(("FAULT: %s leaked %d bytes"):format(source, now - used)) end
     used = now

@@ -185,7 +185,10 @@ end
 
 -- One line for each function: its source, and that of the value whose method it is.
 function list_targets()
-  local found = {"st.fuse(st.add)\t", "st.fuse(function(x) return x * 2, x:sum() end)\t"}
+  local found = {"st.fuse(st.add)\t", "st.fuse(function(x) return x * 2, x:sum() end)\t",
+    "st.fuse(function(x) return x:pad(1) - x:mean(), x:flatten():sort() end)\t",
+    "st.fuse(function(x, shape) return x:reshape(shape) + 1 end, {static = {2}})\t",
+    "(function(...) return st.explain(st.fuse(st.softmax), ...) end)\t"}
   local function add(path, functions, owner)
     for name, value in pairs(functions) do
       if type(value) == "table" and not owner then add(path:format(name) .. ".%s", value) end

@@ -21,6 +21,19 @@ return {
     local f = st.fuse(function(x, k) return x * k + 1, (x * x):sum() end)
     t:add_(t:flip(1))
     return st.where(t:gt(3), t, 0), st.tensor{1, 2} + 1, f(t, 2)]]},
+  {name = "fused pipelines", on_device = true, [[
+    local t, weights = st.range(1, 600, on):astype "float32":reshape{20, 30}, st.tensor({1, 2, 1}, "float32")
+    local f = st.fuse(function(x, k)
+      local soft = (x:pad(1, {mode = "wrap"}):unfold(2, 3) * weights):sum(3)
+      return soft * (k / soft:max()), st.concat{soft, soft}:sort(), soft:flatten():argmax()
+    end)
+    return #st.explain(f, t, 2), f(t, 2)]]},
+  {name = "fused pipelines on threads", [[
+    local t = st.range(1, 300000, "float32"):reshape{300, 1000}
+    local f = st.fuse(function(x) return x:pad(1):unfold(1, 3):max(3):sum(), (x - x:std{axis = 2, keepdims = true}) end)
+    local total = st.tensor(0.0)
+    f(t, {out = {total, t}})
+    return total, t:max()]]},
   {name = "reductions", on_device = true, [[
     local t = st.range(1, 6000, on):reshape{60, 100}
     return t:sum(), t:var(1), t:argmax(2), t:cumsum(), st.equal(t, t), st.allclose(t, t)]]},

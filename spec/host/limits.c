@@ -192,6 +192,8 @@ static const char *const long_jobs[] = {
     "st.matmul(m:transpose(), m)",
     "st.resize(m, {5000, 1000})",
     "st.fuse(function(x) return (x * x):sum() end)(m)",
+    "st.fuse(function(x) return x:pad(1):unfold(1, 3):sum(3):unfold(2, 3):max(3) end)(m)",
+    "st.fuse(function(x) return x / (x:pad(1):diff():abs():sum()) end)(m)",
     "st.inplace.transpose(v, 4096, 1024)",
     "st.random(1):normal{#v}",
 };

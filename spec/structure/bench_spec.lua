@@ -10,7 +10,7 @@ local NEEDS_NO_ROW = [[
   empty empty_like shape strides ndim size dtype device itemsize nbytes pitch is_contiguous is_writable is_tensor
   shares_storage get set item slice select narrow flip diagonal transpose permute squeeze unsqueeze broadcast_to
   bitcast embed unfold pad merge transform copy_plan metadata devices synchronize free memory set_memory_limit
-  threads set_threads profile clock random to save load
+  threads set_threads profile explain clock random to save load
   d:num_bins d:offset d:range d:window d:size d:dimensions d:set_range d:counters d:map d:buffer d:unmap
 ]]
 local GROUPS_WITH_NO_LOOP = {"^st%.packet%.", "^st%.transform%.", "^x:"}

@@ -126,13 +126,30 @@ function Tensor:div_(x) end
 ---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.
 
 ---@alias striate.Fused
----| fun(...: striate.Operand|striate.FusedSettings|nil): ...: striate.TensorOrValue
+---| fun(...: any): ...: striate.TensorOrValue
+
+---@class striate.FuseSettings
+---@field static? integer[] The arguments that `fn` gets as they are. Each new value is traced again.
+
+---@class striate.Pass
+---@field operations string[] Their names.
+---@field shape integer[] What the pass loops over.
+---@field read integer Bytes.
+---@field written integer Bytes.
 
 ---@class striate
 local striate = {}
 
----Makes a function that computes `fn` in one pass over memory. `fn` may use element-wise math and
----`astype`, and may end a result with `sum`, `prod`, `mean`, `min`, `max`, `any` or `all`.
+---A printable list of the passes over memory that `fused(...)` would make. Runs none of them.
+---@param fused striate.Fused
+---@param ... any
+---@return striate.Pass[]
+function striate.explain(fused, ...) end
+
+---Makes a function that computes `fn` in few passes over memory. `fn` may call any function whose
+---results' shapes follow from its arguments' shapes. The new function takes `striate.FusedSettings`
+---after its arguments.
 ---@param fn function
+---@param settings? striate.FuseSettings
 ---@return striate.Fused
-function striate.fuse(fn) end
+function striate.fuse(fn, settings) end

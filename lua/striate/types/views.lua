@@ -100,7 +100,7 @@ function Tensor:embed(axis, lengths, coefficients, offset) end
 function Tensor:unfold(axis, size, step, dilation) end
 
 ---A read-only view with `{before, after}` more elements on each axis. Copies nothing.
----@param widths integer[][]
+---@param widths integer[][]|integer One number stands for them all.
 ---@param settings? striate.PadSettings
 ---@return striate.Tensor
 function Tensor:pad(widths, settings) end

@@ -54,7 +54,7 @@ static void copy_value(copier *self, int depth) {
   }
 }
 
-int st_call_template(st_call *call, int index) {
+static int call_template(st_call *call, int index, bool is_dry) {
   lua_State *L = call->L;
   copier self = {call, lua_gettop(L), .fills_gaps = true};
   lua_rawgeti(L, index, ARGUMENT_COUNT);
@@ -65,14 +65,22 @@ int st_call_template(st_call *call, int index) {
     lua_rawgeti(L, index, FIRST_ARGUMENT + i);
     copy_value(&self, 0);
   }
-  lua_call(L, count, LUA_MULTRET);
+  bool was_dry = call->state->is_dry;
+  call->state->is_dry = is_dry;
+  int status = lua_pcall(L, count, LUA_MULTRET, 0);
+  call->state->is_dry = was_dry;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   for (lua_Integer i = (lua_Integer)lua_rawlen(L, self.tensors); i >= 1; i--) {
     lua_rawgeti(L, self.tensors, i);
     st_free_tensor(call, -1);
     lua_pop(L, 1);
   }
+  if (status != LUA_OK) lua_error(L);
   return lua_gettop(L) - self.tensors;
+}
+
+int st_call_template(st_call *call, int index) {
+  return call_template(call, index, false);
 }
 
 static void push_template(st_call *call, copier *self, int count) {
@@ -112,7 +120,7 @@ int st_push_dry_call(st_call *call, st_template_operands *operands) {
     lua_rawseti(L, list, i + 1);
     lua_pop(L, 1);
   }
-  int results = st_call_template(call, count + 1);
+  int results = call_template(call, count + 1, true);
   lua_remove(L, list);
   return results;
 }

@@ -251,9 +251,11 @@ st_dtype st_opt_dtype(st_call *call, int index, st_dtype otherwise) {
 
 st_device *st_opt_device(st_call *call, int index, st_device *otherwise) {
   if (lua_isnoneornil(call->L, index)) return otherwise;
-  st_device *device;
-  st_require(call,
-             st_device_named(call->engine, st_check_string(call, index, "the device"), &device));
+  const char *name = st_check_string(call, index, "the device");
+  st_device *device = st_dry_device();
+  /* A function of the library may make a tensor on the device of its argument. */
+  if (!call->state->is_dry || strcmp(name, st_device_name(device)) != 0)
+    st_require(call, st_device_named(call->engine, name, &device));
   return device;
 }
 

@@ -44,6 +44,7 @@ typedef struct {
   struct st_tracer *tracer;            /* NULL outside st.fuse's tracing */
   uint32_t current_trace;              /* its serial number, or 0 */
   const struct st_class *traced_class; /* of traced numbers; set by the first one */
+  bool is_dry;                         /* true while tracing calls a function on the dry device */
   int (*run_traced)(st_call *call, const st_function *function); /* set with the tracer */
   struct st_crew *crew;                                          /* made by the first tiled pass */
   struct st_profiler *profiler;                                  /* made by the first st.profile */

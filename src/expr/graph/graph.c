@@ -55,14 +55,17 @@ static void derive_facts(st_value *value) {
     value->has_windows = st_overlaps_itself(value->map, value->shape);
   }
   int64_t weight = value->kind == ST_VALUE_MAP ? st_operations[value->operation].cost : 0;
+  int64_t leaves = !is_tree;
   for (int i = 0; is_tree && i < value->count; i++) {
     const st_value *operand = value->operands[i];
     value->is_uniform &= operand->is_uniform;
     value->has_windows |= operand->has_windows;
-    if (!operand->is_uniform && (i == 0 || operand != value->operands[0]))
-      weight += operand->weight;
+    if (operand->is_uniform || (i > 0 && operand == value->operands[0])) continue;
+    weight += operand->weight;
+    leaves += operand->leaves;
   }
-  value->weight = (uint16_t)st_min(weight, UINT16_MAX);
+  value->weight = (uint8_t)st_min(weight, UINT8_MAX);
+  value->leaves = (uint8_t)st_min(leaves, UINT8_MAX);
 }
 
 static st_status make_room(st_graph *graph) {

@@ -74,7 +74,8 @@ typedef struct {
 typedef struct st_value {
   /* These follow from the rest. */
   int id;           /* its place in the graph, which is after those of its operands */
-  uint16_t weight;  /* the cost of the tree of element-wise operations that ends in it, capped */
+  uint8_t weight;   /* the cost of the tree of element-wise operations that ends in it, capped */
+  uint8_t leaves;   /* the tensors that such a tree reads, capped */
   bool is_uniform;  /* true if it is the same everywhere, or a number that no tensor affects */
   bool has_windows; /* true if such a tree reads a view whose windows overlap */
 

@@ -36,7 +36,8 @@ static bool is_worth_unrolling(const st_value *value, st_axes axes, bool has_til
   if (count <= MOST_CHANNELS) return true;
   if (size / count < count / MOST_CHANNELS) return false;
   if (!value->has_windows) return count <= MOST_PLANES && !has_innermost;
-  if (value->weight <= CHEAP_WEIGHT && count <= (broadcasts(value) ? MOST_TAPS : MOST_SIDE)) return true;
+  if (value->weight <= CHEAP_WEIGHT && count <= (broadcasts(value) ? MOST_TAPS : MOST_SIDE))
+    return true;
   return value->kind == ST_VALUE_VIEW && longest <= MOST_SIDE && count <= MOST_SIDE * MOST_SIDE;
 }
 
@@ -44,7 +45,8 @@ static bool is_worth_unrolling(const st_value *value, st_axes axes, bool has_til
    place of a window has its own steps, and its own element of the weights. */
 static const st_value *view_early(st_graph *graph, const st_value *value, const st_shape *shape,
                                   const st_index_map *map) {
-  if (value->weight > CHEAP_WEIGHT || !broadcasts(value)) return st_graph_view(graph, value, shape, map);
+  if (value->weight > CHEAP_WEIGHT || !broadcasts(value))
+    return st_graph_view(graph, value, shape, map);
   const st_value *operands[ST_MAX_ARITY];
   for (int i = 0; i < value->count; i++) {
     const st_value *operand = value->operands[i];

@@ -97,20 +97,35 @@ static bool has_room(const st_draft *draft, int more) {
          draft->open + draft->stage.output_count + more < ST_MAX_OPERANDS;
 }
 
-/* Returns whether a use skips elements along the rows of its stage. */
+/* Returns whether a use reads its value in short runs, as a transpose or a step does. */
 static bool is_strided(const st_use *use) {
-  const st_shape *domain = use->draft->stage.domain, *shape = use->value->shape;
-  int axis = domain->ndim - 1;
-  while (axis >= 0 && domain->lengths[axis] == 1) axis--;
-  if (axis < 0 || use->map->steps[axis] == 0) return false;
-  int64_t strides[ST_MAX_NDIM];
-  st_dense_strides(shape, 1, strides);
-  return st_abs(use->map->steps[axis] * strides[use->map->axes[axis]]) > 1;
+  enum { LONG_RUN = 32 };
+  const st_shape *domain = use->draft->stage.domain;
+  int64_t strides[ST_MAX_NDIM], run = 1;
+  st_dense_strides(use->value->shape, 1, strides);
+  for (int axis = domain->ndim - 1; axis >= 0 && run < LONG_RUN; axis--) {
+    if (domain->lengths[axis] == 1) continue;
+    if (use->map->steps[axis] == 0) return false;
+    if (st_abs(use->map->steps[axis] * strides[use->map->axes[axis]]) != run) return true;
+    run *= domain->lengths[axis];
+  }
+  return false;
 }
 
-static bool has_two_tensors(const st_value *value) {
-  return value->count > 1 && value->operands[0] != value->operands[1] &&
-         !value->operands[0]->is_uniform && !value->operands[1]->is_uniform;
+/* Returns whether a tree of cheap math reads a large value that is itself computed. Repeating the
+   tree would then store that value in its place, and often in a pass of its own. */
+static bool reads_computed(const st_value *value, int64_t size) {
+  if (value->kind == ST_VALUE_VIEW) {
+    value = value->operands[0];
+  } else if (value->kind == ST_VALUE_MAP) {
+    for (int i = 0; i < value->count; i++)
+      if (!value->operands[i]->is_uniform && reads_computed(value->operands[i], size)) return true;
+    return false;
+  }
+  while (value->kind == ST_VALUE_PAD) value = value->operands[0];
+  bool is_computed = value->kind == ST_VALUE_MAP || value->kind == ST_VALUE_JOIN ||
+                     value->kind == ST_VALUE_ALONG || value->kind == ST_VALUE_LOOKUP;
+  return is_computed && st_value_size(value) >= size / 2;
 }
 
 /* Returns whether each stage that uses a value should compute it, rather than read it. */
@@ -132,10 +147,10 @@ static bool is_better_recomputed(const cutter *self, const st_value *value) {
   if (value->is_uniform && is_cheap) return true;
   if (count > MOST_USES) return false;
   /* If all of the value is needed anyway, gathering it is quicker than gathering its operands. */
-  if (self->has_tiles && count > 1 && total >= st_max(size, COST_OF_A_STAGE) &&
-      has_two_tensors(value) && is_strided(uses))
+  if (self->has_tiles && total >= st_max(size, COST_OF_A_STAGE) && value->leaves > 1 &&
+      is_strided(uses))
     return false;
-  if (total <= size || (is_cheap && !is_repeated)) return true;
+  if (total <= size || (is_cheap && !is_repeated && !reads_computed(value, size))) return true;
   if (count == 1 && (value->is_uniform || total <= COST_OF_A_STAGE / st_max(value->weight, 1)))
     return true;
   /* A device has no buffers for tiles, so a stage there is a pass over memory. */
@@ -182,7 +197,8 @@ static st_use *deepest_use(const cutter *self, const st_value *value) {
 /* Returns the use whose stage can compute the value, and store it for the later stages too. */
 static st_use *find_host(const cutter *self, const st_value *value) {
   st_use *host = deepest_use(self, value);
-  if (!host || value->kind != ST_VALUE_MAP || !can_take_output(host->draft, value) || !is_whole_use(host))
+  if (!host || value->kind != ST_VALUE_MAP || !can_take_output(host->draft, value) ||
+      !is_whole_use(host))
     return NULL;
   /* A stage with totals often ends its pass, which would then store all of the value. */
   if (host->draft->stage.lines && st_is_huge(value, self->largest)) return NULL;

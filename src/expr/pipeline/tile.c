@@ -2,7 +2,6 @@
    axis that adds the least work. The choice follows from the shapes alone, never from the thread
    count, so neither do the results. */
 #include <math.h>
-#include <stdio.h> /*DBG*/
 #include <stdlib.h>
 
 #include "expr/pipeline/region.h"
@@ -137,7 +136,6 @@ void st_choose_tile(st_pass *pass) {
       break;
     now = half;
   }
-  if (getenv("DBG")) { fprintf(stderr, "tile %s slide %d bytes %.0f work %.1f:", st_shape_text(&now.tile).text, now.slide_axis, now.bytes, now.work); for (int i=pass->count-1;i>=0;i--) fprintf(stderr," [k%d l%d c%d o%d]", pass->members[i].stage->kind,pass->members[i].stage->load_count,(int)pass->members[i].stage->cost,pass->members[i].stage->output_count); fprintf(stderr,"\n"); } /*DBG*/
   pass->tile = now.tile;
   pass->slide_axis = now.slide_axis;
   pass->tile_cost = (int64_t)fmin(now.work * (double)st_shape_size(&now.tile), INT32_MAX);

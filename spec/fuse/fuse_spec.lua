@@ -310,33 +310,43 @@ describe("a fused function #math", function()
   end)
 
   it("says what cannot be fused", function()
-    local t, leaked = st.ones{2}, nil
-    st.fuse(function(x) leaked = x return x end)(t)
+    local t, large, leaked, leaked_number = st.ones{2}, st.ones{65537, 1}, nil, nil
+    st.fuse(function(x, k) leaked, leaked_number = x, k return x end)(t, 1)
     for _, case in ipairs{
-      {"pass it as an argument", function(x) return x + t end},
-      {"pass it as an argument", function() return t end},
-      {"transpose cannot be fused", function(x) return x:transpose() end},
-      {"argmax cannot be fused", function(x) return x:argmax() end},
-      {"cumsum cannot be fused", function(x) return st.cumsum(x) end},
-      {"add_ cannot be fused", function(x) return x:add_(1) end},
-      {"zeros_like cannot be fused", function(x) return st.zeros_like(x) end},
-      {"indexing cannot be fused", function(x) return x[1] end},
-      {"assignment cannot be fused", function(x) x[1] = 0 end},
-      {"length operator cannot be fused", function(x) return #x end},
+      {"pass it as an argument", function(x) return x + large end},
+      {"pass it as an argument", function() return large end},
+      {"add_: writing to a tensor cannot be fused", function(x) return x:add_(1) end},
+      {"add_: writing to a tensor cannot be fused", function(x) return t:add_(x) end},
+      {"assign: writing to a tensor cannot be fused", function(x) x[1] = 0 end},
+      {"writing to a tensor cannot be fused", function(_, y) return st.inplace.transpose(y) end},
       {"out cannot be fused", function(x) return st.neg(x, {out = t}) end},
-      {"reduction's result cannot be fused", function(x) return x - x:mean() end},
-      {"different axes cannot be fused", function(x) return x:sum(1), x:sum() end},
+      {"out cannot be fused", function(x) return st.sort(t, {out = x}) end},
+      {"slice gives it as a tensor", function(x) return x[1] end},
+      {"get: reading a value cannot be fused", function(x) return x * x:get(1) end},
+      {"item: reading a value cannot be fused", function(x) return x * x:sum(1):item() end},
+      {"encode: reading a value cannot be fused", function(x) return st.encode({a = x}, "npz") end},
+      {"depends on values cannot be fused; keep the shape by using where", function(x) return x[x:gt(0)] end},
+      {"unique: a shape that depends on values", function(x) return x:unique() end},
+      {"give the setting length", function(x) return x:astype "int64":bincount() end},
+      {"strides cannot be fused", function(x) return x:strides() end},
+      {"setting static", function(x, _, k) return x:narrow(1, 1, k) end},
+      {"setting static", function(x, _, k) return x:topk(k) end},
       {"use where with lt", function(x, _, k) return k > 0 and x end},
+      {"use where with lt", function(x) return x:sum() > 0 and x end},
       {"cannot be fused", function(x, _, k) return x * math.sqrt(k) end},
       {"returns nothing", function() end},
       {"result 2 cannot be fused", function(x, _, k) return x, k end},
-      {"must have one shape", function(x, y) return x, y end},
+      {"result 2 cannot be fused", function(x) return x, #x end},
       {"outside the function", function(x) return x + leaked end},
-      {"more than 1024 steps", function(x) for _ = 1, 2000 do x = -x end return x end},
+      {"outside the function", function(x) return x + leaked_number end},
+      {"fuse the body of the loop", function(x) for _ = 1, 600000 do x = -x end return x end},
       {"my own", function() error "my own" end},
     } do
-      raises(function() st.fuse(case[2])(t, st.ones{3, 2}, 1) end, case[1])
+      raises(function() st.fuse(case[2])(t, st.ones{3, 2}, 1) end, "fuse_spec.lua:", case[1])
     end
+    raises(function() return leaked + 1 end, "outside the function")
+    raises(function() return t + leaked_number end, "outside the function")
+    assert.tensor_equal({1, 1}, t)
     raises(function() st.fuse(st.neg)(t, "x") end, "argument 2 must be")
     raises(function() st.fuse(st.neg)(t, {dtype = "int8"}) end, "unknown setting 'dtype'")
     raises(function() st.fuse(1) end, "must be a function")

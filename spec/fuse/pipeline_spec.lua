@@ -1,0 +1,307 @@
+-- What a fused function promises besides its values, which random_pipeline_spec.lua checks.
+local st = require "striate"
+local devices = require "spec.support.devices"
+local helpers = require "spec.support.helpers"
+require "striate.assertions"
+
+local raises = helpers.raises
+local BEFORE, INSIDE, AFTER = {1, -3}, {2, -2}, {3, -1}
+local ROWS = {axis = -1, keepdims = true}
+
+local function noise(shape, seed)
+  return st.random(seed or 1):uniform(shape, "float32")
+end
+
+local function diffuse(u, steps, mode)
+  for _ = 1, steps do
+    local p = u:pad(1, {mode = mode or "edge"})
+    u = u + 0.2 * (p[{BEFORE, INSIDE}] + p[{AFTER, INSIDE}] + p[{INSIDE, BEFORE}] + p[{INSIDE, AFTER}] - 4 * u)
+  end
+  return u
+end
+
+local function forces(position)
+  local apart = position:unsqueeze(2) - position:unsqueeze(3)
+  local inverse = ((apart * apart):sum(1) + 0.01):rsqrt()
+  return (apart * inverse ^ 3):sum(3), inverse:sum()
+end
+
+-- Returns the bytes that the passes of `body` write, and how many they are.
+local function written_by(body, ...)
+  local bytes, passes = 0, st.explain(st.fuse(body), ...)
+  for _, pass in ipairs(passes) do bytes = bytes + pass.written end
+  return bytes, #passes
+end
+
+-- Returns a fused form of `body`, and a function that says how often that has been traced.
+local function counting(body, settings)
+  local traces = 0
+  return st.fuse(function(...)
+    traces = traces + 1
+    return body(...)
+  end, settings), function() return traces end
+end
+
+devices.describe_each("a fused pipeline", function(device)
+  it("gives the values of its plain form", function()
+    local luma = st.tensor({0.25, 0.5, 0.125}, "float32")
+    local function edges(rgb, weights)
+      local grey = (rgb:astype "float32" * (weights or luma)):sum(3)
+      local soft = grey:pad(1, {mode = "edge"}):unfold(1, 3):unfold(2, 3):sum{axis = {3, 4}}
+      local strength = (soft[{{2, -1}}] - soft[{{1, -2}}]):abs()
+      return (strength * (255 / strength:max())):astype "uint8", strength:max(), grey:sort()
+    end
+    local rgb = st.random(1):integers(0, 255, {37, 50, 3}, "uint8")
+    local expected, actual = {edges(rgb)}, {st.fuse(edges)(rgb:to(device))}
+    assert.equal(device, actual[1]:device())
+    assert.tensor_equal(expected[1], actual[1]:to "cpu")
+    assert.equal(expected[2], actual[2])
+    assert.tensor_equal(expected[3], actual[3]:to "cpu")
+  end)
+
+  it("never stores the differences between all pairs", function()
+    local passes = st.explain(st.fuse(forces), noise{3, 2000}:to(device))
+    for _, pass in ipairs(passes) do assert.is_true(pass.written < 3 * 2000 * 2000, tostring(passes)) end
+  end)
+end)
+
+describe("a fused function", function()
+  it("may call every function whose shapes follow from its arguments' shapes", function()
+    local x, levels = noise{6, 8}, st.random(2):integers(0, 9, {6, 8}, "uint8")
+    local padding = st.transform.pad(6, 1, 2)
+    for name, body in pairs{
+      accessors = function(a) return a * (#a + a:size() + a:ndim() + a:shape()[2] + a:nbytes() + a:itemsize()) end,
+      constructors = function(a) return a + st.ones(a:shape(), {device = a:device()}) + st.full({8}, a:max()) end,
+      like = function(a) return a:full_like(a:min(), "float64") + a:ones_like() + a:zeros_like "int8" end,
+      copies = function(a) return a:to "cpu":transpose():contiguous():copy():reshape({-1}, {copy = true}) end,
+      rows = function(a)
+        local total = 0
+        for _, row in ipairs(a) do total = total + row end
+        return total
+      end,
+      transform = function(a) return a:transform(1, padding) + 1 end,
+      brackets = function(a, b) return a[b:select(2, 1):astype "int64" % 6 + 1], x[b:flatten() % 6 + 1] end,
+      topk = function(a) return a:topk(3) end,
+      quantiles = function(a) return a - a:median(), a:quantile({0.1, 0.5}, 2), a:quantile(a[1]) end,
+      search = function(a) return st.searchsorted(a[1]:sort(), a) end,
+      histogram = function(a, b) return a:histogram{bins = a[1]:sort(), weights = b * 1.0} end,
+      bincount = function(a, b) return (b:flatten() + 1):bincount{length = 10, weights = a:flatten()} end,
+      products = function(a) return a:matmul(a:transpose()) * a[1]:dot(a[2]) end,
+      conv2d = function(a) return a:unsqueeze(1):conv2d(a[{{1, 2}, {1, 2}}]:reshape{1, 1, 2, 2}) end,
+      pictures = function(a, b) return a:resize{3, 4}:colormap(), b:equalize():resize({9, 9}, {mode = "nearest"}) end,
+      tests = function(a, b) return a:equal(a), st.allclose(a, b), a:tile{2, 1}:diff() end,
+    } do
+      local expected, actual = {body(x, levels)}, {st.fuse(body)(x, levels)}
+      assert.equal(#expected, #actual, name)
+      for i, wanted in ipairs(expected) do
+        assert.equal(type(wanted), type(actual[i]), name)
+        assert.tensor_equal(st.tensor(wanted), st.tensor(actual[i]), name)
+      end
+    end
+  end)
+
+  it("treats a reduction with no axis as the Lua number that it stands for", function()
+    local bytes = st.tensor({1, 2, 100}, "uint8")
+    assert.tensor_equal(st.tensor({0, 1, 99}, "uint8"), st.fuse(function(x) return x - x:min() end)(bytes))
+    assert.same({51, 1.0}, {st.fuse(function(x) return x:sum() % 52, x:argmax() / 3 end)(bytes)})
+    raises(function() st.fuse(function(x) return x + x:sum() * 3 end)(bytes) end, "uint8 cannot hold 309")
+    raises(function() st.fuse(function(x) return x % (x:min() - 1) end)(bytes) end, "by the number 0")
+  end)
+
+  it("raises a step's error at tracing, or else when the step runs", function()
+    raises(function() st.fuse(function(x) return x:narrow(1, 2, 9) end)(st.ones{3}) end, "narrow: ", "out of range")
+    raises(function() st.fuse(function(x) return x:matmul(x) end)(st.ones{3, 2}) end, "matmul: ")
+    local pick = st.fuse(function(x, places) return x:take(places) + 1 end)
+    assert.tensor_equal({2.0}, pick(st.ones{3}, st.tensor{3}))
+    raises(function() pick(st.ones{3}, st.tensor{4}) end, "pipeline_spec.lua:", "take: ", "4")
+    local curve = st.fuse(function(x, entries) return st.lookup(entries, x + 1) * 2 end)
+    raises(function() curve(st.full({300, 300}, 7, "uint8"), st.ones{8}) end, "pipeline_spec.lua:", "8")
+  end)
+
+  it("is traced again for new shapes only if it uses them", function()
+    local centre, centre_traces = counting(function(x) return x - x:mean(ROWS) end)
+    local slope, slope_traces = counting(function(x) return x:diff() end)
+    for _, shape in ipairs{{4}, {2, 3}, {4}, {2, 3}} do
+      local x = st.range(1, 6.0):narrow(1, 1, st.empty(shape):size()):reshape(shape)
+      assert.tensor_equal(x - x:mean(ROWS), centre(x))
+      assert.tensor_equal(x:diff(), slope(x))
+    end
+    assert.same({1, 2}, {centre_traces(), slope_traces()})
+  end)
+
+  it("keeps its latest traces, and not all", function()
+    local reverse, traces = counting(function(x) return x:flip(1) end)
+    for length = 1, 200 do reverse(st.ones{length}) end
+    for length = 171, 200 do reverse(st.ones{length}) end
+    assert.equal(200, traces())
+    reverse(st.ones{1})
+    assert.equal(201, traces())
+  end)
+
+  it("gets static arguments as they are, and is traced for each value", function()
+    local border, traces = counting(function(x, widths, mode, k) return x:pad(widths, {mode = mode}) * k end,
+      {static = {2, 3}})
+    local x = st.tensor{1, 2}
+    assert.tensor_equal({3, 3, 6, 6}, border(x, 1, "edge", 3))
+    assert.tensor_equal({4, 4, 8, 8}, border(x, 1, "edge", 4))
+    assert.tensor_equal({2, 1, 2, 1}, border(x, 1, "wrap", 1))
+    assert.tensor_equal({1, 2, 0}, border(x, {{0, 1}}, nil, 1))
+    assert.tensor_equal({1, 2, 0}, border(x, {{0, 1}}, nil, 1))
+    assert.tensor_equal({0, 1, 2}, border(x, {{1, 0}}, nil, 1))
+    assert.equal(4, traces())
+    local shaped, out = st.fuse(function(t, shape) return t:reshape(shape) end, {static = {2}}), st.zeros{2, 1}
+    assert.same({1, 2}, shaped(x, {1, 2}):shape())
+    assert.equal(out, shaped(x, {2, 1}, {out = out}))
+    assert.tensor_equal({{1.0}, {2.0}}, out)
+    raises(function() shaped(x, x) end, "a static argument must be a number, a string or a list of them")
+    raises(function() st.fuse(st.neg, {static = {0}}) end, "static must list arguments from 1 to 128")
+  end)
+
+  it("copies a small tensor that is no argument at tracing", function()
+    local weights = st.range(1, 65536)
+    local weigh = st.fuse(function(x) return x * weights end)
+    assert.equal(65536, weigh(st.tensor(1))[-1])
+    weights:fill(0)
+    assert.equal(2 * 65536, weigh(st.tensor{2})[-1])
+    local own = st.fuse(function(x) return x + st.range(1, #x) + st.ones(x:shape()) end)
+    assert.equal(70001, own(st.zeros{70000})[-1])
+  end)
+
+  it("unrolls a loop of 20,000 steps", function()
+    local function walk(x)
+      for step = 1, 20000 do x = step % 100 == 0 and x:roll(1) or x * 0.999 + step end
+      return x
+    end
+    assert.tensor_equal(walk(noise{50}), st.fuse(walk)(noise{50}))
+  end)
+
+  it("gives results of different shapes, each in memory of its own", function()
+    local x, y = st.tensor{1, 2}, st.tensor{{3}}
+    local a, b, c, d = st.fuse(function(p, q) return p, q + 1, q + 1, p:flip(1) end)(x, y)
+    assert.same({{1, 2}, {{4}}, {{4}}, {2, 1}}, {a:totable(), b:totable(), c:totable(), d:totable()})
+    assert.is_false(a:shares_storage(x) or b:shares_storage(c) or d:shares_storage(x))
+    assert.is_true(d:is_contiguous())
+    local both, traces = counting(function(p, q) return -p, -q end)
+    assert.same({2}, select(2, both(x, x)):shape())
+    assert.same({1, 1}, select(2, both(x, y)):shape())
+    assert.equal(1, traces())
+  end)
+
+  it("checks every out before it writes one", function()
+    local split, x = st.fuse(function(t) return t:flip(1), t:sum(1) end), noise{4, 3}
+    local first = st.zeros({4, 3}, "float32")
+    raises(function() split(x, {out = {first, st.zeros{4}}}) end, "shape")
+    raises(function() split(x, {out = {first, st.zeros({3}, "int32")}}) end, "int32")
+    raises(function() split(x, {out = {first, first[1]}}) end, "outs 1 and 2 may share memory")
+    raises(function() split(x, {combine = "+"}) end, "combine needs an out")
+    assert.equal(0, first:sum())
+  end)
+
+  it("describes a traced tensor when it is printed", function()
+    local text
+    st.fuse(function(x) text = tostring(x) return x end)(noise{2})
+    assert.equal("traced tensor of float32", text)
+  end)
+
+  it("still works after a finalizer has brought it back", function()
+    local revived
+    do
+      local f = st.fuse(function(x) return x - x:mean(), x:max(1) end)
+      local g = st.fuse(function(x) return x:flip(1) end)
+      f(noise{3})
+      g(noise{3})
+      setmetatable({f, g}, {__gc = function(both) revived = both end})
+    end
+    collectgarbage()
+    collectgarbage()
+    assert.tensor_equal(st.tensor({-1, 1}, "float32"), (revived[1](st.tensor({1, 3}, "float32"))))
+    assert.tensor_equal(noise{3}:flip(1), revived[2](noise{3}))
+  end)
+end)
+
+describe("a fused function's passes", function()
+  local picture = noise{700, 900}
+
+  for name, body in pairs{
+    ["stencils"] = function(u) return diffuse(u, 4) end,
+    ["windows and channels"] = function(u)
+      return u:unfold(2, 3, 3):sum(3):pad(2, {mode = "reflect"}):unfold(1, 5):unfold(2, 5):max{axis = {3, 4}}
+    end,
+    ["rolls"] = function(u) return (u + u:roll(1, 1)):roll(-1, 2) * u end,
+    ["reductions along rows"] = function(x) return ((x - x:mean(ROWS)) / x:std(ROWS)):softmax():cumsum(2) end,
+    ["a transpose"] = function(u) return diffuse(u, 2):transpose() + 1 end,
+    ["joins and tables"] = function(u)
+      return st.lookup(st.range(0, 255), st.stack({u * 9, u * 99, diffuse(u, 1)}, 3):astype "uint8") + 1
+    end,
+  } do
+    it(("are one for %s, which needs no memory but the result"):format(name), function()
+      local expected = body(picture)
+      assert.same({expected:nbytes(), 1}, {written_by(body, picture)})
+      local fused, out = st.fuse(body), st.empty_like(expected)
+      helpers.within_memory(8192, function() fused(picture, {out = out}) end)
+      assert.tensor_close(expected, out, {rtol = 1e-5, atol = 1e-5})
+    end)
+  end
+
+  it("end at a step that needs all of its input", function()
+    local function scaled(u)
+      local soft = diffuse(u, 2)
+      return soft / soft:max()
+    end
+    assert.same({2 * picture:nbytes() + 4, 2}, {written_by(scaled, picture)})
+    assert.same({picture:nbytes() + 4, 2}, {written_by(function(x) return x * 2 - (x * 2):mean() end, picture)})
+  end)
+
+  it("compute a broadcast value once", function()
+    local function scale(x, row) return x * row:exp() end
+    assert.same({picture:nbytes() + 900 * 4, 2}, {written_by(scale, picture, picture[1])})
+    assert.tensor_equal(scale(picture, picture[1]), st.fuse(scale)(picture, picture[1]))
+  end)
+
+  it("stop at the memory limit, and give back what they took", function()
+    local fused = st.fuse(function(u) return diffuse(u, 1):sort() + 1 end)
+    collectgarbage()
+    local used = st.memory().used
+    helpers.within_memory(picture:nbytes() + 8192, function()
+      raises(function() fused(picture) end, "not enough memory")
+    end)
+    assert.equal(used, st.memory().used)
+  end)
+
+  it("give the same bits on any number of threads #threads", function()
+    local fused = st.fuse(function(u)
+      local soft = diffuse(u, 3)
+      return soft:sum(1), (soft:pad(1) ^ 2):mean(), diffuse(u - u:var(ROWS), 1, "wrap")
+    end)
+    local expected = {helpers.with_threads(1, function() return fused(picture) end)}
+    for threads = 2, 5 do
+      local actual = {helpers.with_threads(threads, function() return fused(picture) end)}
+      assert.same({expected[1]:tobytes(), expected[2]}, {actual[1]:tobytes(), actual[2]})
+      assert.is_true(expected[3]:equal(actual[3]))
+    end
+  end)
+end)
+
+describe("st.explain", function()
+  it("lists the passes, and runs none", function()
+    local huge = st.ones({1}, "float32"):broadcast_to{100000, 100000}
+    local passes = st.explain(st.fuse(function(x) return (x * 2):sort() / x:max() end), huge)
+    assert.same({operations = {"div"}, shape = {100000, 100000}, read = 4e10, written = 4e10}, passes[#passes])
+    local names = {}
+    for i, pass in ipairs(passes) do names[i] = table.concat(pass.operations, " ") end
+    table.sort(names)
+    assert.same({"div", "max", "mul", "sort"}, names)
+  end)
+
+  it("prints a line for each", function()
+    local passes = st.explain(st.fuse(function(x, y, k) return (x * k + y):sum(1) end), noise{2, 3}, noise{3}, 2)
+    assert.matches("^pass +shape +read +written +operations\n +1 +{2, 3} +36 +12 +mul add sum$", tostring(passes))
+    passes[1].read = "much"
+    raises(function() tostring(passes) end, "read must be an integer")
+  end)
+
+  it("needs a fused function and a tensor", function()
+    raises(function() st.explain(st.neg, st.ones{1}) end, "must be a function from st.fuse")
+    raises(function() st.explain(st.fuse(st.neg), 1) end, "needs a tensor argument")
+  end)
+end)

@@ -136,7 +136,7 @@ describe("a defined function", function()
 
   it("is traced through inside st.fuse, and raises there under its own name", function()
     local fused = st.fuse(function(x) return scaled(x, 2) + 1 end)
-    assert.tensor_equal(t * 2 + 1, fused(t))
+    assert.tensor_equal(scaled(t, 2) + 1, fused(t))
     assert.equal(1, #st.explain(fused, t))
     local peek = define("peek", 1, nil, function(x) return x:get(1, 1) end)
     raises(function() st.fuse(peek)(t) end, "peek: reading a value cannot be fused")

@@ -7,7 +7,7 @@ st_index_map st_broadcast_map(const st_shape *shape, const st_shape *source) {
   int added = shape->ndim - source->ndim;
   for (int axis = 0; axis < source->ndim; axis++) {
     if (source->lengths[axis] == 1) continue;
-    map.axes[added + axis] = (int8_t)axis;
+    map.axes[added + axis] = (uint8_t)axis;
     map.steps[added + axis] = 1;
   }
   return map;
@@ -38,7 +38,7 @@ bool st_map_of_view(const st_tensor *view, const st_shape *source, st_index_map 
     int along = 0;
     while (strides[along] > st_abs(stride)) along++;
     if (stride % strides[along] != 0) return false;
-    map->axes[axis] = (int8_t)along;
+    map->axes[axis] = (uint8_t)along;
     map->steps[axis] = stride / strides[along];
   }
   st_box reach = st_map_box(map, &(st_box){.shape = view->shape});

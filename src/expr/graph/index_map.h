@@ -13,7 +13,7 @@
    that is broadcast or has length 1 has step 0 along axis 0. */
 typedef struct {
   int32_t ndim, source_ndim;
-  int8_t axes[ST_MAX_NDIM];
+  uint8_t axes[ST_MAX_NDIM];
   int64_t steps[ST_MAX_NDIM];
   int64_t origin[ST_MAX_NDIM]; /* the index in the source that the first position reads */
 } st_index_map;

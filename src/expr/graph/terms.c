@@ -117,6 +117,11 @@ static bool export_value(st_flat_graph *flat, const st_value *value, st_term *te
   return expression->status == ST_OK;
 }
 
+static bool same_axes(const st_axis_list *a, const st_axis_list *b) {
+  return a->is_given == b->is_given && a->count == b->count &&
+         memcmp(a->axes, b->axes, (size_t)a->count * sizeof a->axes[0]) == 0;
+}
+
 static bool export_result(st_flat_graph *flat, const st_value *value, const st_term *terms) {
   if (value->kind == ST_VALUE_ITEM) value = value->operands[0];
   if (value->kind != ST_VALUE_FOLD) {
@@ -124,9 +129,9 @@ static bool export_result(st_flat_graph *flat, const st_value *value, const st_t
     return value->shape;
   }
   const st_fold_detail *fold = value->fold;
-  if (flat->folds && memcmp(&flat->axes, &fold->given, sizeof flat->axes) != 0) return false;
+  if (flat->folds && !same_axes(&flat->axes, &fold->given)) return false;
   flat->folds = true;
-  memcpy(&flat->axes, &fold->given, sizeof flat->axes);
+  flat->axes = fold->given;
   st_output output = {.value = terms[value->operands[0]->id],
                       .fold = value->operation,
                       .dtype = value->dtype,

@@ -324,7 +324,7 @@ static void place_call(cutter *self, const st_value *call, int depth) {
 static void place(cutter *self, const st_value *value) {
   const demand *known = &self->demands[value->id];
   /* A stage that passes over no elements may share the depth of its readers, and runs first. */
-  int depth = known->depth, deeper = known->uses || !value->shape ? depth + 1 : 0;
+  int depth = known->depth, deeper = known->uses ? depth + 1 : 0;
   switch ((st_value_kind)value->kind) {
   case ST_VALUE_ARITHMETIC:
   case ST_VALUE_ITEM: place_reader(self, ST_STAGE_NUMBER, value, depth); break;
@@ -341,7 +341,7 @@ static void place(cutter *self, const st_value *value) {
   case ST_VALUE_JOIN: place_reader(self, ST_STAGE_JOIN, value, deeper); break;
   case ST_VALUE_ALONG: place_along(self, value, deeper); break;
   case ST_VALUE_LOOKUP: place_lookup(self, value, deeper); break;
-  case ST_VALUE_CALL: place_call(self, value, deeper); break;
+  case ST_VALUE_CALL: place_call(self, value, depth + 1); break;
   case ST_VALUE_RETURNED: need_at(self, value->operands[0], depth); break;
   case ST_VALUE_SCALAR: {
     /* Only a stage that has no program gets here, and it needs the number in memory. */

@@ -43,10 +43,11 @@ SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(shell find src -name '*.c')))
 OBJECTS := $(foreach arch,$(ARCHS),\
 		$(patsubst src/backend/cpu/%.c,$(BUILD)/objects/$(arch)/%.o,$(call kernel_sources,$(arch)))) \
 	$(SOURCES:src/%.c=$(BUILD)/objects/%.o) \
-	$(foreach part,kernels modules library,$(BUILD)/objects/embedded_$(part).o)
+	$(foreach part,kernels modules library deferred,$(BUILD)/objects/embedded_$(part).o)
 MODULE := $(BUILD)/striate/core.so
 LUA_SOURCES := $(wildcard lua/striate/*.lua)
 LUA_LIBRARY := $(filter-out %/meta.lua,$(sort $(wildcard lua/striate/library/*.lua)))
+LUA_DEFERRED := $(sort $(wildcard lua/striate/library/deferred/*.lua))
 
 # What runs a script against this build.
 LUA_ENVIRONMENT = LUA_PATH_5_4='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;./?.lua;$(LUA_PATH);;' \
@@ -97,6 +98,10 @@ $(BUILD)/generated/embedded_modules.c: $(LUA_SOURCES) .make/embed .make/embed-mo
 $(BUILD)/generated/embedded_library.c: $(LUA_LIBRARY) lua/striate/library .make/embed .make/embed-modules
 	@mkdir -p $(@D)
 	@sh .make/embed-modules st_lua_library $(LUA_LIBRARY) > $@
+
+$(BUILD)/generated/embedded_deferred.c: $(LUA_DEFERRED) lua/striate/library/deferred .make/embed .make/embed-modules
+	@mkdir -p $(@D)
+	@sh .make/embed-modules st_lua_deferred $(LUA_DEFERRED) > $@
 
 deps:
 	@sh .make/deps run

@@ -6,7 +6,8 @@
 ---@field name string
 ---@field group? string The table of the module that it goes in, such as "packet".
 ---@field method? boolean Whether it is also a method. Without `operands`, its first argument must then be a tensor.
----@field arguments integer How many arguments come before the settings.
+---@field converts? boolean Whether a method's body also takes a first argument that is no tensor.
+---@field arguments? integer How many come before the settings. If nil, any number do, and the body gets a list of them.
 ---@field operands? boolean Whether each of those must be a tensor, a number or a boolean.
 ---@field settings? string[] The names of its settings.
 ---@field body function Gets the arguments, and then a new table of the settings if there are any.
@@ -14,6 +15,7 @@
 ---@class striate.Library
 ---@field st striate A copy of the module that no script can change.
 ---@field check striate.Checks
+---@field import fun(file: string): any Runs a file in `deferred`, once, and gives its result. Set by contents.lua.
 ---@field chart function Set by chart.lua, for C to call.
 local library = {}
 
@@ -22,6 +24,35 @@ local library = {}
 ---the body returns it, alone or as a value in a table.
 ---@param definition striate.Definition
 function library.define(definition) end
+
+---Adds a function that a file in the folder `deferred` defines. Its first call loads that file.
+---@param file string
+---@param name string
+---@param is_method boolean
+function library.defer(file, name, is_method) end
+
+---A file in the folder `deferred`, as a function. `library.import` is the way to run one.
+---@param file string
+---@return function
+function library.compile(file) end
+
+---The name of a value's type, as Lua's `type` gives it.
+---@param value any
+---@return string
+function library.type(value) end
+
+---The bytes of a string, each as a string. It raises an error, about `what`, for any other value.
+---@param text any
+---@param what string
+---@return string[]
+function library.characters(text, what) end
+
+---Raises an error if the host asks for an interrupt. A long loop calls it.
+function library.poll() end
+
+---Says that the values of `t` decide the shape of the result. It raises an error if `t` is traced.
+---@param t striate.Tensor
+function library.shapes_result(t) end
 
 ---Raises an error. Each `%s` in the message shows the next value: `1.5`, `'abc'` or `{2, 3}`.
 ---@param message string
@@ -88,3 +119,33 @@ function check.boolean(value, what) end
 ---@return integer axis
 ---@return integer length
 function check.axis(value, t, default) end
+
+---The axes of `t` that a number or a list names, counted from the first and in the given order. Nil names them all.
+---@param value any
+---@param t striate.Tensor
+---@return integer[]
+function check.axes(value, t) end
+
+---An integer.
+---@param value any
+---@param what string
+---@return integer
+function check.integer(value, what) end
+
+---A copy of a list of at most 16 integers.
+---@param value any
+---@param what string
+---@return integer[]
+function check.integers(value, what) end
+
+---A copy of a list, which is read with no metamethods.
+---@param value any
+---@param what string
+---@return any[]
+function check.list(value, what) end
+
+---A tensor.
+---@param value any
+---@param what string
+---@return striate.Tensor
+function check.tensor(value, what) end

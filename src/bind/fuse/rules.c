@@ -91,9 +91,9 @@ static const struct {
 } rules[] = {
     {" __index ", record_brackets},
     {" astype copy contiguous ", st_record_cast},
-    {" shape ndim size __len nbytes axis ", read_shape},
+    {" shape ndim size __len nbytes axis axes ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le ", run_as_it_is},
-    {" raise finite nonnegative count boolean ", run_as_it_is},
+    {" raise type characters ", run_as_it_is},
     {" pad ", st_record_pad},
     {" slice transform ", st_record_view},
     {" roll ", st_record_roll},
@@ -111,7 +111,7 @@ static const struct {
     {" __tostring ", describe},
     {" item get totable tobytes save encode ", refuse_reading},
     {" __newindex set assign fill put copy_to add_ sub_ mul_ div_ ", refuse_writing},
-    {" nonzero unique ", refuse_shape},
+    {" nonzero unique shapes_result ", refuse_shape},
 };
 
 static bool is_among(const st_function *function, const st_function *list) {
@@ -135,7 +135,8 @@ static st_recorder *find_recorder(const st_function *function) {
     if (has_name(rules[i].names, function->name)) return rules[i].record;
   if (is_among(function, st_view_functions)) return st_record_view;
   if (is_among(function, st_reduce_functions)) return st_record_reduction;
-  return st_is_written_in_lua(function) ? run_as_it_is : refuse;
+  bool is_check = is_among(function, st_library_checks);
+  return is_check || st_is_written_in_lua(function) ? run_as_it_is : refuse;
 }
 
 /* Looks inside lists and settings too. */

@@ -12,25 +12,47 @@ static const char library_key;
    keeps alive. */
 typedef struct {
   st_function function;
-  bool takes_operands;
+  bool takes_operands, checks_self, is_variadic;
   int setting_count;
   int out;                /* the index of "out" in `settings`, or -1 */
   const char *settings[]; /* ends with NULL */
 } definition;
 
+/* The upvalues of a defined function. Until a deferred one is loaded, FUNCTION is NULL and
+   DEFINITION is the name of its file. */
+enum { STATE = 1, FUNCTION, DEFINITION, BODY };
+
+/* Replaces the arguments by a list of them, with their count in `n`, and then by any settings. */
+static void pack_arguments(lua_State *L, bool has_settings) {
+  int top = lua_gettop(L);
+  while (top > 0 && lua_isnil(L, top)) lua_settop(L, --top);
+  int count = top - (has_settings && top > 0 && lua_istable(L, top));
+  lua_createtable(L, count, 1);
+  for (int index = 1; index <= count; index++) {
+    lua_pushvalue(L, index);
+    lua_rawseti(L, -2, index);
+  }
+  lua_pushinteger(L, count);
+  lua_setfield(L, -2, "n");
+  lua_insert(L, 1);
+  if (count < top) lua_insert(L, 2);
+  lua_settop(L, 1 + (count < top));
+  lua_settop(L, 1 + has_settings);
+}
+
 /* Runs a defined function. The body gets the arguments, and then a new table of the settings. */
 static int call_defined(st_call *call) {
-  enum { DEFINITION = ST_FIRST_UPVALUE, BODY };
   lua_State *L = call->L;
   const definition *self = lua_touserdata(L, lua_upvalueindex(DEFINITION));
-  int count = self->function.arguments;
+  if (self->is_variadic) pack_arguments(L, self->setting_count > 0);
+  int count = self->is_variadic ? lua_gettop(L) : self->function.arguments;
   int first = self->setting_count ? st_read_settings(call, count, self->settings) : 0;
   st_peek room;
   if (self->takes_operands)
     for (int index = 1; index <= count - (first > 0); index++) {
       if (!call->state->tracer || !st_is_traced(call, index)) st_check_operand(call, index, &room);
     }
-  else if (self->function.placement & ST_METHOD)
+  else if (self->checks_self)
     st_peek_self(call, &room);
   if (first) {
     lua_createtable(L, 0, lua_isnil(L, count) ? 0 : self->setting_count);
@@ -55,25 +77,73 @@ bool st_is_written_in_lua(const st_function *function) {
   return function->run == call_defined;
 }
 
-static int define(st_call *call) {
-  enum { MODULE = ST_FIRST_UPVALUE, METHODS };
-  enum { NAME, GROUP, METHOD, ARGUMENTS, OPERANDS, SETTINGS, BODY };
+/* The upvalues of `define` and `defer`. */
+enum { MODULE = ST_FIRST_UPVALUE, METHODS };
+
+/* A deferred function is one closure for good. Its first call runs its file, in which `define`
+   fills in its upvalues. */
+static int dispatch_deferred(lua_State *L) {
+  if (lua_touserdata(L, lua_upvalueindex(FUNCTION))) return st_dispatch(L);
+  st_state *state = lua_touserdata(L, lua_upvalueindex(STATE));
+  st_call *call = &(st_call){.L = L, .state = state, .engine = &state->engine};
+  if (!state->is_open) st_raise(call, "the Lua state is closing");
+  lua_pushvalue(L, lua_upvalueindex(DEFINITION));
+  lua_pop(L, st_call_library(call, "import", 1));
+  if (!lua_touserdata(L, lua_upvalueindex(FUNCTION)))
+    st_raise(call, "a deferred function is missing from its file");
+  return st_dispatch(L);
+}
+
+static int defer(st_call *call) {
+  enum { FILE_NAME = 1, NAME, IS_METHOD };
   lua_State *L = call->L;
-  int first =
-      ST_SETTINGS(call, 1, "name", "group", "method", "arguments", "operands", "settings", "body");
+  const char *name = st_check_string(call, NAME, "the name");
+  if (lua_getfield(L, lua_upvalueindex(MODULE), name) != LUA_TNIL)
+    st_raise(call, "%s is already defined", name);
+  st_push_state(L);
+  lua_pushnil(L);
+  lua_pushvalue(L, FILE_NAME);
+  lua_pushnil(L);
+  lua_pushcclosure(L, dispatch_deferred, BODY);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, lua_upvalueindex(MODULE), name);
+  if (lua_toboolean(L, IS_METHOD)) lua_setfield(L, lua_upvalueindex(METHODS), name);
+  return 0;
+}
+
+/* Moves the definition and the body on top of the stack into the deferred function at `index`. A
+   file runs again if its first run failed, and a function that is already complete stays so. */
+static void complete_deferred(lua_State *L, int index, definition *made) {
+  lua_getupvalue(L, index, FUNCTION);
+  if (!lua_isnil(L, -1)) return;
+  lua_pop(L, 1);
+  lua_setupvalue(L, index, BODY);
+  lua_setupvalue(L, index, DEFINITION);
+  lua_pushlightuserdata(L, &made->function);
+  lua_setupvalue(L, index, FUNCTION);
+}
+
+static int define(st_call *call) {
+  enum { NAME, GROUP, METHOD, ARGUMENTS, OPERANDS, SETTINGS, CODE, CONVERTS };
+  lua_State *L = call->L;
+  int first = ST_SETTINGS(call, 1, "name", "group", "method", "arguments", "operands", "settings",
+                          "body", "converts");
   const char *name = st_check_string(call, first + NAME, "name");
   bool is_method = st_opt_boolean(call, first + METHOD, "method", false);
-  int arguments = (int)st_check_count(call, first + ARGUMENTS, "arguments");
+  bool is_variadic = lua_isnil(L, first + ARGUMENTS);
+  int arguments = is_variadic ? 0 : (int)st_check_count(call, first + ARGUMENTS, "arguments");
   int count =
       lua_isnil(L, first + SETTINGS) ? 0 : (int)st_check_list(call, first + SETTINGS, "settings");
-  if (!lua_isfunction(L, first + BODY)) st_raise_expected(call, first + BODY, "body", "a function");
+  if (!lua_isfunction(L, first + CODE)) st_raise_expected(call, first + CODE, "body", "a function");
   lua_pushvalue(L, lua_upvalueindex(MODULE));
   if (!lua_isnil(L, first + GROUP) &&
       lua_getfield(L, -1, st_check_string(call, first + GROUP, "group")) != LUA_TTABLE)
     st_raise_expected(call, first + GROUP, "group", "the name of a table in the module");
   int group = lua_gettop(L);
-  if (lua_getfield(L, group, name) != LUA_TNIL ||
-      (is_method && lua_getfield(L, lua_upvalueindex(METHODS), name) != LUA_TNIL))
+  bool is_taken = lua_getfield(L, group, name) != LUA_TNIL;
+  bool is_deferred = lua_tocfunction(L, -1) == dispatch_deferred;
+  if (!is_deferred &&
+      (is_taken || (is_method && lua_getfield(L, lua_upvalueindex(METHODS), name) != LUA_TNIL)))
     st_raise(call, "%s is already defined", name);
 
   definition *made = lua_newuserdatauv(L, sizeof *made + (size_t)(count + 1) * sizeof(char *), 1);
@@ -81,9 +151,11 @@ static int define(st_call *call) {
   lua_setiuservalue(L, -2, 1);
   made->function = (st_function){.name = name,
                                  .run = call_defined,
-                                 .arguments = arguments + (count > 0),
+                                 .arguments = is_variadic ? ST_ANY_COUNT : arguments + (count > 0),
                                  .placement = is_method ? ST_BOTH : ST_FUNCTION};
   made->takes_operands = st_opt_boolean(call, first + OPERANDS, "operands", false);
+  made->checks_self = is_method && !st_opt_boolean(call, first + CONVERTS, "converts", false);
+  made->is_variadic = is_variadic;
   made->setting_count = count;
   made->out = -1;
   for (int i = 0; i < count; i++) {
@@ -94,7 +166,11 @@ static int define(st_call *call) {
   }
   made->settings[count] = NULL;
 
-  lua_pushvalue(L, first + BODY);
+  lua_pushvalue(L, first + CODE);
+  if (is_deferred) {
+    complete_deferred(L, group + 1, made);
+    return 0;
+  }
   st_push_function(call, &made->function, 2);
   lua_pushvalue(L, -1);
   lua_setfield(L, group, name);
@@ -102,19 +178,36 @@ static int define(st_call *call) {
   return 0;
 }
 
-/* Runs a file with no globals, and gives it the table on top of the stack. */
-static void run_file(st_call *call, const st_lua_module *file) {
-  lua_State *L = call->L;
-  lua_pushnil(L);
+/* Pushes a file as a function with no globals. */
+static void push_file(lua_State *L, const st_lua_module *file) {
   if (luaL_loadbufferx(L, file->source, strlen(file->source), file->chunk_name, "t")) lua_error(L);
   lua_pushnil(L);
   lua_setupvalue(L, -2, 1);
+}
+
+static int compile_deferred(st_call *call) {
+  const char *name = st_check_string(call, 1, "the file's name");
+  const st_lua_module *file = st_lua_deferred;
+  while (file->name && strcmp(strrchr(file->name, '.') + 1, name) != 0) file++;
+  if (!file->name) st_raise(call, "the library has no deferred file %s", name);
+  push_file(call->L, file);
+  return 1;
+}
+
+/* Runs a file, and gives it the table on top of the stack. */
+static void run_file(st_call *call, const st_lua_module *file) {
+  lua_State *L = call->L;
+  lua_pushnil(L);
+  push_file(L, file);
   lua_pushvalue(L, -3);
   lua_pop(L, st_call_body(call, 1));
 }
 
 void st_open_library(st_call *call) {
-  static const st_function definer = {.name = "define", .run = define, .arguments = 1};
+  static const st_function loaders[] = {
+      {.name = "define", .run = define, .arguments = 1},
+      {.name = "defer", .run = defer, .arguments = 3},
+      {.name = "compile", .run = compile_deferred, .arguments = 1}};
   lua_State *L = call->L;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   int module = lua_gettop(L), methods = module - 1;
@@ -125,10 +218,12 @@ void st_open_library(st_call *call) {
   lua_setfield(L, -2, "check");
   lua_pushvalue(L, module);
   lua_setfield(L, -2, "st");
-  lua_pushvalue(L, module);
-  lua_pushvalue(L, methods);
-  st_push_function(call, &definer, 2);
-  lua_setfield(L, -2, "define");
+  for (int i = 0; i < ST_COUNT_OF(loaders); i++) {
+    lua_pushvalue(L, module);
+    lua_pushvalue(L, methods);
+    st_push_function(call, &loaders[i], 2);
+    lua_setfield(L, -2, loaders[i].name);
+  }
   for (const st_lua_module *file = st_lua_library; file->name; file++) run_file(call, file);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &library_key);
   lua_pop(L, 1);

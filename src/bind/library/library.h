@@ -1,6 +1,7 @@
 /* The functions that are written in Lua, in lua/striate/library.
 
-   The build embeds those files, and a state runs them once, as it opens. They see no global, and
+   The build embeds those files, and a state runs each once: as it opens, or for a file in
+   `deferred` when one of its functions is first called. They see no global, and
    nothing that a script can change. Each receives one table, which lua/striate/library/meta.lua
    describes: `define`, the checks and other tools, and a private copy of the module. */
 #ifndef ST_BIND_LIBRARY_LIBRARY_H
@@ -13,8 +14,9 @@ typedef struct {
   const char *name, *chunk_name, *source;
 } st_lua_module;
 
-/* The modules that striate_preload offers to `require`, and the files of the library. */
-extern const st_lua_module st_lua_modules[], st_lua_library[];
+/* The modules that striate_preload offers to `require`, the files of the library, and those in its
+ * folder `deferred`. */
+extern const st_lua_module st_lua_modules[], st_lua_library[], st_lua_deferred[];
 
 /* What library code may call besides the module: `check.NAME` and `library.NAME`. */
 extern const st_function st_library_checks[], st_library_tools[];

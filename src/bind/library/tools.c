@@ -5,6 +5,7 @@
 
 #include "bind/library/library.h"
 #include "bind/runtime/arguments.h"
+#include "core/parallel.h"
 #include "ops/common/result.h"
 
 /* A check's first argument is the value, and its second is what a message calls the value. */
@@ -46,7 +47,54 @@ static int check_axis(st_call *call) {
   return 2;
 }
 
+static int check_integer(st_call *call) {
+  lua_pushinteger(call->L, st_check_integer(call, 1, name_of_value(call)));
+  return 1;
+}
+
+static int check_integers(st_call *call) {
+  int64_t values[ST_MAX_NDIM];
+  st_push_integers(call->L, values, st_check_integers(call, 1, name_of_value(call), values));
+  return 1;
+}
+
+static int check_axes(st_call *call) {
+  int ndim = st_check_tensor(call, 2, "the tensor")->shape.ndim;
+  st_axis_list list = st_opt_axes(call, 1);
+  st_axes axes;
+  st_require(call, st_resolve_axes(call->engine, &list, ndim, &axes));
+  int count = list.is_given ? list.count : ndim;
+  for (int i = 0; i < count; i++)
+    list.axes[i] = 1 + (list.is_given ? st_place_of(list.axes[i], ndim) : i);
+  st_push_integers(call->L, list.axes, count);
+  return 1;
+}
+
+static int check_list(st_call *call) {
+  lua_State *L = call->L;
+  int64_t count = st_check_list(call, 1, name_of_value(call));
+  lua_newtable(L);
+  for (int64_t i = 1; i <= count; i++) {
+    if (lua_rawgeti(L, 1, i) == LUA_TNIL)
+      st_raise(call, "entry %" PRId64 " of %s is nil", i, name_of_value(call));
+    lua_rawseti(L, -2, i);
+  }
+  return 1;
+}
+
+static int check_tensor(st_call *call) {
+  st_peek room;
+  if (!st_peek_tensor(call, 1, &room)) st_raise_expected(call, 1, name_of_value(call), "a tensor");
+  lua_settop(call->L, 1);
+  return 1;
+}
+
 const st_function st_library_checks[] = {
+    {"integer", check_integer, 2, ST_FUNCTION, 0},
+    {"integers", check_integers, 2, ST_FUNCTION, 0},
+    {"axes", check_axes, 2, ST_FUNCTION, 0},
+    {"list", check_list, 2, ST_FUNCTION, 0},
+    {"tensor", check_tensor, 2, ST_FUNCTION, 0},
     {"nonnegative", check_nonnegative, 2, ST_FUNCTION, 0},
     {"count", check_count, 2, ST_FUNCTION, 0},
     {"boolean", check_boolean, 2, ST_FUNCTION, 0},
@@ -114,7 +162,37 @@ static int round_down(st_call *call) {
   return 1;
 }
 
+static int type_of(st_call *call) {
+  lua_pushstring(call->L, luaL_typename(call->L, 1));
+  return 1;
+}
+
+static int characters(st_call *call) {
+  const char *text = st_check_string(call, 1, name_of_value(call));
+  lua_newtable(call->L);
+  for (lua_Integer i = 0; text[i]; i++) {
+    lua_pushlstring(call->L, text + i, 1);
+    lua_rawseti(call->L, -2, i + 1);
+  }
+  return 1;
+}
+
+static int poll_host(st_call *call) {
+  st_require(call, st_poll(call->engine));
+  return 0;
+}
+
+/* This has its effect through its rule in bind/fuse/rules.c. */
+static int shapes_result(st_call *call) {
+  (void)call;
+  return 0;
+}
+
 const st_function st_library_tools[] = {
+    {"type", type_of, 1, ST_FUNCTION, 0},
+    {"characters", characters, 2, ST_FUNCTION, 0},
+    {"poll", poll_host, 0, ST_FUNCTION, 0},
+    {"shapes_result", shapes_result, 1, ST_FUNCTION, 0},
     {"raise", raise_message, ST_ANY_COUNT, ST_FUNCTION, 0},
     {"new_result", new_result, 4, ST_FUNCTION, 0},
     {"has_float64", has_float64, 1, ST_FUNCTION, 0},

@@ -40,7 +40,9 @@ typedef enum {
   STRIATE_FLOAT16,
   STRIATE_BFLOAT16,
   STRIATE_FLOAT32,
-  STRIATE_FLOAT64
+  STRIATE_FLOAT64,
+  STRIATE_COMPLEX64, /* two floats: the real part, and then the imaginary one */
+  STRIATE_COMPLEX128 /* two doubles */
 } striate_dtype;
 
 typedef struct {

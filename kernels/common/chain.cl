@@ -2,7 +2,7 @@
    its links. A link is stored as the LINK_ words below, and then the AXIS_ words for each of its
    axes. */
 
-enum { LINK_NDIM, LINK_MODE, LINK_FILL, LINK_OFFSET, LINK_WORDS };
+enum { LINK_NDIM, LINK_MODE, LINK_FILL, LINK_SECOND_FILL, LINK_OFFSET, LINK_WORDS };
 enum { AXIS_LENGTH, AXIS_BEFORE, AXIS_SOURCE_LENGTH, AXIS_STRIDE, AXIS_RECIPROCAL, AXIS_WORDS };
 enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_WRAP };
 
@@ -10,7 +10,7 @@ enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_WRAP };
 typedef struct {
   idx start, step, count;
   bool is_fill;
-  long fill;
+  long fill, second_fill; /* the words of an element */
 } run;
 
 static inline idx index_under_padding(int mode, idx index, idx length) {
@@ -46,7 +46,8 @@ static inline void follow_axis(TABLE, int mode, idx at, idx delta, run *lower) {
 static inline void follow_link(TABLE, int ndim, run *upper) {
   if (upper->is_fill) return;
   const bool has_second = !GPU_SHAPE && upper->count > 1;
-  run lower = {table[LINK_OFFSET], 0, upper->count, false, table[LINK_FILL]};
+  run lower = {table[LINK_OFFSET],     0, upper->count, false, table[LINK_FILL],
+               table[LINK_SECOND_FILL]};
   idx first = upper->start, second = has_second ? first + upper->step : 0;
   EACH_AXIS(back, ndim - 1, 15) {
     const int axis = LINK_WORDS + (ndim - 1 - back) * AXIS_WORDS;
@@ -69,10 +70,11 @@ static inline void follow_chain(TABLE, run *upper) {
 }
 #endif
 
-#define READ_RUN(k, T, ...) \
-  const T input##k =        \
-      run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start + i * run##k.step];
+#define READ_RUN(k, T, ...)                                                          \
+  const T input##k = run##k.is_fill ? FROM_WORDS(T, run##k.fill, run##k.second_fill) \
+                                    : data##k[run##k.start + i * run##k.step];
 #define READ_CHAINED(k, T, follow)             \
   run run##k = {at.of[k] + i * step##k, 0, 1}; \
   follow;                                      \
-  const T input##k = run##k.is_fill ? FROM_WORD(T, run##k.fill) : data##k[run##k.start];
+  const T input##k =                           \
+      run##k.is_fill ? FROM_WORDS(T, run##k.fill, run##k.second_fill) : data##k[run##k.start];

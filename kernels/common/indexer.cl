@@ -15,6 +15,7 @@
      SCALARS(X)         X(number, type)
      STORED(X)          X(operand, type, value), for the element-wise results
      FOLDED(X)          X(operand, type, value, fold, how blocks are merged), for the reductions
+     TOTAL_ROOM         a type as large as any total
      COMPUTE            declarations of the values, from input<operand> and scalar<number>
    The units that one work-item takes are its share.
 
@@ -31,6 +32,25 @@
 #define STRIDE(operand, axis) ((idx)table[ENTRY(operand) + 2 + (axis)])
 #define FROM_WORD(T, word) as_##T((BITS_##T)(word))
 #define TO_WORD(T, value) JOIN(as_, BITS_##T)(value)
+
+/* Only complex128 takes a second word. It is never packed, so its words are the first two lanes. */
+#define FROM_WORDS(T, low, high) as_##T(JOIN(WORDS_, BITS_##T)(low, high))
+#define WORDS_uchar(low, high) (uchar)(low)
+#define WORDS_ushort(low, high) (ushort)(low)
+#define WORDS_uint(low, high) (uint)(low)
+#define WORDS_ulong(low, high) (ulong)(low)
+#define WORDS_ulong2(low, high) (ulong2)((ulong)(low), (ulong)(high))
+#define GET_LANE(T, words, lane) \
+  FROM_WORDS(T, lane_of(words, lane, sizeof(T) > 8 ? 8 : sizeof(T)), lane_of(words, 1, 8))
+#define SET_LANE(T, words, lane, value) \
+  JOIN(SET_, BITS_##T)(words, lane, sizeof(T), TO_WORD(T, value))
+#define SET_uchar set_lane
+#define SET_ushort set_lane
+#define SET_uint set_lane
+#define SET_ulong set_lane
+#define SET_ulong2(words, lane, size, bits) \
+  set_lane(words, 0, 8, (bits).x), set_lane(words, 1, 8, (bits).y)
+
 #define DIVISOR(operand, T) FROM_WORD(T, table[ENTRY(OPERAND_COUNT) + SCALAR_COUNT + (operand)])
 
 #if TABLE_WORDS == 0
@@ -121,16 +141,15 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
 #define HOLD_PLAIN(k, T, home)                       \
   load_pack(held##k[turn], data##home + at.of[home], \
             (IS_PACKED(home) ? PACK_WIDTH : 1) * sizeof(T));
-#define HOLD_CHAINED(k, T, follow)                               \
-  {                                                              \
-    const idx i = 0;                                             \
-    READ_CHAINED(k, T, follow)                                   \
-    set_lane(held##k[turn], 0, sizeof(T), TO_WORD(T, input##k)); \
+#define HOLD_CHAINED(k, T, follow)           \
+  {                                          \
+    const idx i = 0;                         \
+    READ_CHAINED(k, T, follow)               \
+    SET_LANE(T, held##k[turn], 0, input##k); \
   }
-#define READ_LANE(k, T, ...) \
-  const T input##k = FROM_WORD(T, lane_of(held##k[turn], IS_PACKED(k) ? i : 0, sizeof(T)));
+#define READ_LANE(k, T, ...) const T input##k = GET_LANE(T, held##k[turn], IS_PACKED(k) ? i : 0);
 #define DECLARE_PACK(k, T, value) uint pack##k[PACK_WORDS(PACK_WIDTH * sizeof(T))];
-#define WRITE_LANE(k, T, value) set_lane(pack##k, i, sizeof(T), TO_WORD(T, value));
+#define WRITE_LANE(k, T, value) SET_LANE(T, pack##k, i, value);
 #define STORE_PACK(k, T, value) store_pack(data##k + at.of[k], pack##k, PACK_WIDTH * sizeof(T));
 
 /* Works as ELEMENT does, on every element of the units at `starts` for which `is_wanted` is set.

@@ -94,7 +94,7 @@ shuffle_channels(TRANSPOSE_PARAMETERS) {
 
 /* Exchanges the bits of `a` under `mask << shift` with the bits of `b` under `mask`. */
 static inline void swap_bits(WORD *a, WORD *b, uint mask, int shift) {
-  const uint difference = (*a >> shift ^ *b) & mask;
+  const WORD difference = (*a >> shift ^ *b) & mask;
   *a ^= difference << shift;
   *b ^= difference;
 }

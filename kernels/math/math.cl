@@ -1,6 +1,6 @@
 /* The element-wise operations, with the CPU back end's meaning. Each is named after its entry in
-   the operation list, real_ for floats and whole_ for integers and bools, and takes the type of its
-   operands first. Operands are variables, so they may be read twice. */
+   the operation list, real_ for floats, whole_ for integers and bools, or complex_, and takes the
+   type of its operands first. Operands are variables, so they may be read twice. */
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
@@ -16,6 +16,9 @@
 #define BITS_long ulong
 #define BITS_ulong ulong
 #define BITS_double ulong
+#define BITS_float2 ulong
+#define BITS_double2 ulong2
+#define BITS_ulong2 ulong2
 
 /* The type that integers are divided in. */
 #define WORKING_char int
@@ -163,6 +166,33 @@ DEFINE_REAL_FUNCTIONS(double)
 #define real_acosh(T, a) acosh(a)
 #define real_atanh(T, a) atanh(a)
 #define real_erf(T, a) erf(a)
+
+/* A complex value is a vector of its two parts. src/core/complex.h explains the division. */
+#define DEFINE_COMPLEX_ARITHMETIC(T, largest)                                       \
+  static inline T##2 multiply_##T##2(T##2 a, T##2 b) {                              \
+    return (T##2)(a.x * b.x - a.y * b.y, a.y * b.x + a.x * b.y);                    \
+  }                                                                                 \
+  static inline T##2 divide_##T##2(T##2 a, T##2 b) {                                \
+    if (fmax(fmax(fabs(a.x), fabs(a.y)), fmax(fabs(b.x), fabs(b.y))) > largest / 2) \
+      a *= (T)0.5f, b *= (T)0.5f;                                                   \
+    if (fabs(b.x) < fabs(b.y)) a = (T##2)(a.y, -a.x), b = (T##2)(b.y, -b.x);        \
+    const T ratio = b.y == 0 ? b.y : b.y / b.x, size = b.x + b.y * ratio;           \
+    return (T##2)((a.x + a.y * ratio) / size, (a.y - a.x * ratio) / size);          \
+  }
+DEFINE_COMPLEX_ARITHMETIC(float, FLT_MAX)
+#if HAS_FP64
+DEFINE_COMPLEX_ARITHMETIC(double, DBL_MAX)
+#endif
+
+#define complex_add(T, a, b) (a + b)
+#define complex_sub(T, a, b) (a - b)
+#define complex_mul(T, a, b) JOIN(multiply_, T)(a, b)
+#define complex_div(T, a, b) JOIN(divide_, T)(a, b)
+#define complex_neg(T, a) (-a)
+#define complex_conj(T, a) ((T)(a.x, -a.y))
+#define complex_real(T, a) a.x
+#define complex_imag(T, a) a.y
+#define real_complex(T, a, b) ((T##2)(a, b))
 
 /* Casts. From the float type F to the integer type T, the upper bound may have rounded up, and is
    then the first value that is too large. */

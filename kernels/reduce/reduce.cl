@@ -13,18 +13,21 @@
 #define LAST_KEPT (KEPT - 1)
 
 #define DIRECTLY(T, fold, total, excess, block) total = fold(T, total, block);
-#define COMPENSATED(T, fold, total, excess, block)            \
-  {                                                           \
-    const T term = block - excess, sum = total + term;        \
-    excess = fabs(sum) < INFINITY ? (sum - total) - term : 0; \
-    total = sum;                                              \
+#define COMPENSATED(T, fold, total, excess, block)               \
+  {                                                              \
+    const T term = block - excess, sum = total + term;           \
+    excess = fabs(sum) < INFINITY ? (sum - total) - term : (T)0; \
+    total = sum;                                                 \
   }
 
-/* A float sum is a mean if the host gives it a divisor. */
+#define BY_PARTS COMPENSATED
+
+/* A float sum is a mean if the host gives it a divisor. A complex sum never has one. */
+#define FINISH_BY_PARTS(k, T, total) total
 #define FINISH_DIRECTLY(k, T, total) total
 #define FINISH_COMPENSATED(k, T, total) (DIVISOR(k, T) == 1 ? total : total / DIVISOR(k, T))
 
-#define IDENTITY(k, T) FROM_WORD(T, EXTRA(k))
+#define IDENTITY(k, T) FROM_WORDS(T, EXTRA(k), 0)
 #define BEGIN_TOTAL(k, T, value, fold, merge) T total##k = IDENTITY(k, T), excess##k = 0;
 #define BEGIN_BLOCK(k, T, value, fold, merge) T block##k = IDENTITY(k, T);
 #define FOLD_VALUE(k, T, value, fold, merge) block##k = fold(T, block##k, value);
@@ -120,7 +123,7 @@ enum { FOLDED(NUMBER_SLOT) };
 /* Each output is shared by 2 ^ lane_bits work-items, its lanes. Neighbouring work-items take
    neighbouring lanes or neighbouring outputs, whichever is dense in memory. Positions count units,
    and a block is the units that a work-item holds at once. */
-kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local ulong *shared) {
+kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local TOTAL_ROOM *shared) {
   PREPARE_PART
   const int item = get_local_id(0), size = get_local_size(0), lanes = 1 << (int)lane_bits;
   const int per_group = size >> (int)lane_bits;

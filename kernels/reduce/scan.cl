@@ -1,6 +1,6 @@
 /* Computes running sums and products down blocks of `length` rows of `width` elements, and converts
-   from SOURCE to ELEMENT. FOLD is the addition or the multiplication of math.cl, and MULTIPLIES
-   says which. The target may be the source.
+   from SOURCE to ELEMENT. FOLD is the addition or the multiplication of math.cl, and IDENTITY
+   is what it starts from. The target may be the source.
 
    On a GPU, long blocks are cut into `parts`. A first launch only finds each part's total, the
    totals are scanned in turn, and a last launch scans each part from the total of those before it.
@@ -8,10 +8,16 @@
 
 #define APPLY(fold, type, a, b) fold(type, a, b)
 #define COMBINE(a, b) APPLY(FOLD, ELEMENT, a, b)
-#define CONVERT(value) (FROM_BOOL ? (ELEMENT)((value) != 0) : (ELEMENT)(value))
+#if FROM_BOOL
+#define CONVERT(value) ((ELEMENT)((value) != 0))
+#else
+#define CONVERT(value) ((ELEMENT)(value))
+#endif
 
 /* Adding -0 changes no float, not even -0 itself. */
-#define IDENTITY ((ELEMENT)(MULTIPLIES ? 1.0f : -0.0f))
+#define ZERO ((ELEMENT)(-0.0f))
+#define ONE ((ELEMENT)1)
+#define COMPLEX_ONE ((ELEMENT)(1, 0))
 
 #if GPU_SHAPE
 

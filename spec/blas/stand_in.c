@@ -81,6 +81,10 @@ void cblas_dgemm(int order, int a_form, int b_form, int rows, int columns, int d
 UNUSED(cblas_sgemm)
 UNUSED(cblas_sgemv)
 UNUSED(cblas_dgemv)
+UNUSED(cblas_cgemm)
+UNUSED(cblas_zgemm)
+UNUSED(cblas_cgemv)
+UNUSED(cblas_zgemv)
 UNUSED(cblas_sdot)
 UNUSED(cblas_ddot)
 

@@ -88,7 +88,7 @@ struct st_backend {
      loop. The host's copy also runs with no engine, and then cannot fail. */
   st_status (*copy)(st_engine *engine, st_loop *loop);
   /* Optional. Copies the later operands of a planned loop into the channels of dense pixels, whose
-     first channel is operand 0. They have one itemsize, and none overlaps the pixels. */
+     first channel is operand 0. They are words of one size, and none overlaps the pixels. */
   st_status (*interleave)(st_engine *engine, const st_loop *loop);
   /* These two transpose in place. ST_NO_MEMORY from them means that nothing has moved. */
   st_status (*transpose_squares)(st_engine *engine, const st_squares *job);
@@ -171,6 +171,7 @@ struct st_backend {
   /* If this is set, search converts its input as it reads it. Its job's comment says how. */
   bool search_converts;
   bool take_checks_indices;
+  bool multiplies_complex; /* If this is not set, matmul gets only real dtypes. */
   /* These say that a primitive reads a chained view, or a strided image, with no dense copy. */
   bool take_reads_chains, histogram_reads_chains;
   bool convolve_reads_strides, resize_reads_strides;
@@ -200,14 +201,15 @@ static inline st_status st_step_status(st_status status, bool has_begun) {
   return status == ST_NO_MEMORY && has_begun ? ST_DEVICE_FAILED : status;
 }
 
-/* Refuses float64 on a device that cannot compute with it. */
+/* Refuses float64 and complex128 on a device that cannot compute with them. */
 static inline st_status st_check_device_dtype(st_engine *engine, const st_device *device,
                                               st_dtype dtype) {
-  if (!device || dtype != ST_FLOAT64 || st_facts_of(device)->fp64) return ST_OK;
+  if (!device || st_part_dtype(dtype) != ST_FLOAT64 || st_facts_of(device)->fp64) return ST_OK;
   return st_refuse(engine,
-                   "%s (%s) cannot compute in float64, as it has no fp64; ask for float32, or "
+                   "%s (%s) cannot compute in %s, as it has no fp64; ask for %s, or "
                    "move the tensor with to(\"cpu\")",
-                   st_facts_of(device)->id, st_facts_of(device)->name);
+                   st_facts_of(device)->id, st_facts_of(device)->name, st_dtype_name(dtype),
+                   st_is_complex(dtype) ? "complex64" : "float32");
 }
 
 #endif

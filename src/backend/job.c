@@ -7,13 +7,13 @@
 #define WORD_NODES(operation)                                                             \
   {                                                                                       \
     {operation, ST_UINT8, {0}}, {operation, ST_UINT16, {0}}, {operation, ST_UINT32, {0}}, \
-        {operation, ST_UINT64, {0}},                                                      \
+        {operation, ST_UINT64, {0}}, {operation, ST_COMPLEX128, {0}},                     \
   }
 static const st_node word_inputs[] = WORD_NODES(ST_OP_INPUT);
 static const st_node word_scalars[] = WORD_NODES(ST_OP_SCALAR);
 
 void st_job_use_words(st_job *job) {
-  int word = (int)st_word_dtype(job->loop.operands[0].itemsize) - ST_UINT8;
+  int word = __builtin_ctzll((uint64_t)job->loop.operands[0].itemsize);
   job->program.nodes = job->program.scalar_count ? &word_scalars[word] : &word_inputs[word];
 }
 

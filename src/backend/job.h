@@ -35,7 +35,7 @@ static inline bool st_job_is_copy(const st_job *job) {
          program->result_count == 1 && program->results[0].fold == ST_OP_NONE && !job->in_place;
 }
 
-/* Rewrites the program of a job of one node to use the unsigned integers of its elements' size, so
+/* Rewrites the program of a job of one node to use the st_word_dtype of its elements' size, so
    that one kernel serves every dtype of that size. */
 void st_job_use_words(st_job *job);
 

@@ -12,7 +12,8 @@ static inline st_dtype st_product_dtype(st_dtype dtype) {
   switch (st_dtype_kind(dtype)) {
   case ST_KIND_BOOL: return ST_INT64;
   case ST_KIND_INTEGER: return st_itemsize(dtype) < 4 ? ST_INT32 : dtype;
-  case ST_KIND_FLOAT: return st_working_dtype(dtype);
+  case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX: return st_working_dtype(dtype);
   }
   __builtin_unreachable();
 }

@@ -13,6 +13,7 @@ st_dtype st_default_dtype(st_kind kind) {
   case ST_KIND_BOOL: return ST_BOOL;
   case ST_KIND_INTEGER: return ST_INT64;
   case ST_KIND_FLOAT: return ST_FLOAT64;
+  case ST_KIND_COMPLEX: return ST_COMPLEX128;
   }
   __builtin_unreachable();
 }
@@ -26,17 +27,27 @@ static bool holds(st_dtype wide, st_dtype narrow) {
 }
 
 st_dtype st_promote(st_dtype a, st_dtype b) {
+  if (st_is_complex(a) || st_is_complex(b))
+    return st_complex_dtype(st_promote(st_part_dtype(a), st_part_dtype(b)));
   if (holds(a, b)) return a;
   if (holds(b, a)) return b;
   static const st_dtype wider[] = {ST_INT16, ST_INT32, ST_INT64, ST_FLOAT32};
   for (int i = 0; i < ST_COUNT_OF(wider); i++)
     if (holds(wider[i], a) && holds(wider[i], b)) return wider[i];
-  return st_default_dtype(
-      (st_kind)st_max(ST_KIND_FLOAT, st_max(st_dtype_kind(a), st_dtype_kind(b))));
+  return ST_FLOAT64;
 }
 
 st_status st_check_conversion(st_engine *engine, st_dtype from, st_dtype to) {
   if (st_dtype_kind(from) <= st_dtype_kind(to)) return ST_OK;
+  if (st_is_complex(from))
+    return st_refuse(engine, "%s does not convert to %s; use real, imag or abs",
+                     st_dtype_name(from), st_dtype_name(to));
   return st_refuse(engine, "%s does not convert to %s by itself; use astype", st_dtype_name(from),
                    st_dtype_name(to));
+}
+
+st_status st_check_not_complex(st_engine *engine, st_dtype dtype) {
+  if (!st_is_complex(dtype)) return ST_OK;
+  return st_refuse(engine, "the operation is not defined for %s; use real, imag or abs",
+                   st_dtype_name(dtype));
 }

@@ -11,12 +11,13 @@ typedef union {
 
 /* Copies an element. Each size is a constant, so that no branch calls memcpy. */
 ST_INLINE void copy_element(void *to, const void *from, st_dtype dtype) {
-  _Static_assert(ST_MAX_ITEMSIZE == 8, "each size has a case");
+  _Static_assert(ST_MAX_ITEMSIZE == 16, "each size has a case");
   switch (st_itemsize(dtype)) {
   case 1: memcpy(to, from, 1); break;
   case 2: memcpy(to, from, 2); break;
   case 4: memcpy(to, from, 4); break;
-  default: memcpy(to, from, 8); break;
+  case 8: memcpy(to, from, 8); break;
+  default: memcpy(to, from, 16); break;
   }
 }
 
@@ -37,6 +38,8 @@ st_number st_element_load(st_dtype dtype, const void *element) {
   case ST_BFLOAT16: return st_real(st_from_bfloat16(value.bfloat16));
   case ST_FLOAT32: return st_real(value.float32);
   case ST_FLOAT64: return st_real(value.float64);
+  case ST_COMPLEX64: return st_complex(value.complex64.re, value.complex64.im);
+  case ST_COMPLEX128: return st_complex(value.complex128.re, value.complex128.im);
   case ST_NO_DTYPE: break;
   }
   __builtin_unreachable();
@@ -47,6 +50,7 @@ static uint64_t integer_bits(st_number number) {
   case ST_KIND_BOOL:
   case ST_KIND_INTEGER: return (uint64_t)number.integer;
   case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX:
     return number.real < 0 ? (uint64_t)(int64_t)number.real : (uint64_t)number.real;
   }
   __builtin_unreachable();
@@ -59,7 +63,7 @@ static float before_half(st_number number) {
 }
 
 static float to_float32(st_number number) {
-  return number.kind == ST_KIND_FLOAT ? (float)number.real : (float)number.integer;
+  return number.kind >= ST_KIND_FLOAT ? (float)number.real : (float)number.integer;
 }
 
 void st_element_store(st_dtype dtype, void *element, st_number number) {
@@ -78,6 +82,12 @@ void st_element_store(st_dtype dtype, void *element, st_number number) {
   case ST_BFLOAT16: value.bfloat16 = st_to_bfloat16(before_half(number)); break;
   case ST_FLOAT32: value.float32 = to_float32(number); break;
   case ST_FLOAT64: value.float64 = st_number_to_real(number); break;
+  case ST_COMPLEX64:
+    value.complex64 = (st_complex64){to_float32(number), (float)number.imag};
+    break;
+  case ST_COMPLEX128:
+    value.complex128 = (st_complex128){st_number_to_real(number), number.imag};
+    break;
   case ST_NO_DTYPE: __builtin_unreachable();
   }
   copy_element(element, &value, dtype);
@@ -86,7 +96,8 @@ void st_element_store(st_dtype dtype, void *element, st_number number) {
 st_number st_highest(st_dtype dtype) {
   switch (st_dtype_kind(dtype)) {
   case ST_KIND_BOOL: return st_boolean(true);
-  case ST_KIND_FLOAT: return st_real(INFINITY);
+  case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX: return st_real(INFINITY);
   case ST_KIND_INTEGER: break;
   }
   int64_t spare_bits = 64 - 8 * st_itemsize(dtype) + st_dtypes[dtype].is_signed;
@@ -96,13 +107,15 @@ st_number st_highest(st_dtype dtype) {
 st_number st_lowest(st_dtype dtype) {
   switch (st_dtype_kind(dtype)) {
   case ST_KIND_BOOL: return st_boolean(false);
-  case ST_KIND_FLOAT: return st_real(-INFINITY);
+  case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX: return st_real(-INFINITY);
   case ST_KIND_INTEGER: break;
   }
   return st_integer(st_is_unsigned(dtype) ? 0 : ~st_highest(dtype).integer);
 }
 
 bool st_number_fits(st_number number, st_dtype dtype) {
+  if (number.kind == ST_KIND_COMPLEX) return st_is_complex(dtype);
   if (!st_is_integer(dtype)) return true;
   if (number.kind == ST_KIND_FLOAT) {
     if (number.real != floor(number.real)) return false;
@@ -156,10 +169,19 @@ st_text st_real_text(double value, char style, int digits) {
   return result;
 }
 
+st_text st_complex_text(st_text real, st_text imag) {
+  st_text result;
+  snprintf(result.text, sizeof result.text, "%.100s%s%.100si", real.text,
+           imag.text[0] == '-' ? "" : "+", imag.text);
+  return result;
+}
+
 st_text st_number_text(st_number number) {
   switch (number.kind) {
   case ST_KIND_BOOL: return number.integer ? (st_text){"true"} : (st_text){"false"};
   case ST_KIND_FLOAT: return st_real_text(number.real, 'g', 15);
+  case ST_KIND_COMPLEX:
+    return st_complex_text(st_real_text(number.real, 'g', 15), st_real_text(number.imag, 'g', 15));
   case ST_KIND_INTEGER: break;
   }
   st_text result;

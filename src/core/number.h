@@ -1,5 +1,5 @@
-/* One boolean, integer or float, as a script would hold it, and its conversion to and from an
-   element. */
+/* One boolean, integer, float or complex value, as a script would hold it, and its conversion to
+   and from an element. */
 #ifndef ST_CORE_NUMBER_H
 #define ST_CORE_NUMBER_H
 
@@ -11,11 +11,12 @@ typedef struct {
     int64_t integer; /* 0 or 1 for a boolean; the bit pattern for uint64 */
     double real;
   };
+  double imag; /* 0 unless it is complex */
 } st_number;
 
 /* Room for one element of any dtype. */
 typedef struct {
-  _Alignas(ST_MAX_ITEMSIZE) unsigned char bytes[ST_MAX_ITEMSIZE];
+  _Alignas(ST_MAX_WORD_SIZE) unsigned char bytes[ST_MAX_ITEMSIZE];
 } st_element;
 
 static inline st_number st_boolean(bool value) {
@@ -30,11 +31,17 @@ static inline st_number st_real(double value) {
   return (st_number){.kind = ST_KIND_FLOAT, .real = value};
 }
 
+static inline st_number st_complex(double real, double imag) {
+  return (st_number){.kind = ST_KIND_COMPLEX, .real = real, .imag = imag};
+}
+
+/* Returns a number as a float, or its real part if it is complex. */
 static inline double st_number_to_real(st_number number) {
   switch (number.kind) {
   case ST_KIND_BOOL:
   case ST_KIND_INTEGER: return (double)number.integer;
-  case ST_KIND_FLOAT: return number.real;
+  case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX: return number.real;
   }
   __builtin_unreachable();
 }
@@ -52,7 +59,8 @@ ST_INLINE uint64_t st_high_product(uint64_t a, uint64_t b) {
 
 st_number st_element_load(st_dtype dtype, const void *element);
 
-/* Returns false only when `dtype` is an integer dtype that cannot hold `number` exactly. */
+/* Returns false only when `dtype` is an integer dtype that cannot hold `number` exactly, or when
+   `number` is complex and `dtype` is not. */
 bool st_number_fits(st_number number, st_dtype dtype);
 
 /* Stores `number` with no check. Integers wrap, and any number but zero becomes a true bool. A
@@ -66,12 +74,16 @@ st_status st_element_convert(st_engine *engine, st_dtype dtype, void *element, s
    does. */
 st_status st_element_assign(st_engine *engine, st_dtype dtype, void *element, st_number number);
 
-/* These return the lowest and highest values of a dtype, which for floats are the infinities. */
+/* These return the lowest and highest values of a real dtype, which for floats are the infinities.
+ */
 st_number st_lowest(st_dtype dtype);
 st_number st_highest(st_dtype dtype);
 
 /* Formats like printf's `%.*e`, `%.*f` or `%.*g`, but with a decimal point in every locale. */
 st_text st_real_text(double value, char style, int digits);
+
+/* Joins the texts of two parts, as in 1+2i. */
+st_text st_complex_text(st_text real, st_text imag);
 
 st_text st_number_text(st_number number);
 

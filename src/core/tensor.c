@@ -99,7 +99,7 @@ st_status st_tensor_before_access(st_engine *engine, const st_tensor *tensor) {
   st_storage *storage = tensor->storage;
   ST_TRY(storage->before_access(engine, storage));
   /* A host may rebind a loan of bytes while a script holds a wider bitcast of it. */
-  if ((uintptr_t)storage->data % (uintptr_t)st_itemsize(tensor->dtype) == 0) return ST_OK;
+  if ((uintptr_t)storage->data % (uintptr_t)st_alignment(tensor->dtype) == 0) return ST_OK;
   return st_refuse(engine, "the memory has moved to an address that is not aligned for %s",
                    st_dtype_name(tensor->dtype));
 }

@@ -112,7 +112,8 @@ st_status st_view_bitcast(st_engine *engine, st_tensor *view, st_dtype dtype) {
                        view->shape.lengths[last], st_dtype_name(view->dtype), st_dtype_name(dtype));
     ST_TRY(st_shape_check(engine, &result.shape, to));
     result.strides[last] = 1;
-    bool aligned = rescale(&result.offset, from, to) && (uintptr_t)view->storage->data % to == 0;
+    bool aligned = rescale(&result.offset, from, to) &&
+                   (uintptr_t)view->storage->data % st_alignment(dtype) == 0;
     for (int axis = 0; axis < last; axis++)
       aligned &= rescale(&result.strides[axis], from, to) || view->shape.lengths[axis] == 1;
     if (!aligned && !is_empty)
@@ -120,6 +121,38 @@ st_status st_view_bitcast(st_engine *engine, st_tensor *view, st_dtype dtype) {
                        st_dtype_name(dtype));
   }
   *view = result;
+  return ST_OK;
+}
+
+/* Makes a chain that reads one part of each element that `link` reads. Only the last link addresses
+   storage, so the others keep their strides. */
+static st_status chain_of_part(st_engine *engine, const st_chain *link, int64_t size, int part,
+                               st_chain **chain) {
+  st_chain copy = *link;
+  copy.fill = (st_element){{0}};
+  memcpy(&copy.fill, link->fill.bytes + part * size, (size_t)size);
+  if (link->below) {
+    ST_TRY(chain_of_part(engine, link->below, size, part, &copy.below));
+  } else {
+    copy.offset = 2 * link->offset + part;
+    for (int axis = 0; axis < link->ndim; axis++) copy.axes[axis].stride *= 2;
+  }
+  st_status status = st_chain_extend(engine, &copy, chain);
+  if (status != ST_OK) st_chain_release(copy.below);
+  return status;
+}
+
+st_status st_view_part(st_engine *engine, st_tensor *view, bool is_imaginary) {
+  st_dtype dtype = st_part_dtype(view->dtype);
+  st_chain *whole = view->chain;
+  if (whole) {
+    ST_TRY(chain_of_part(engine, whole, st_itemsize(dtype), is_imaginary, &view->chain));
+    st_chain_release(whole);
+  } else {
+    view->offset = 2 * view->offset + is_imaginary;
+    for (int axis = 0; axis < view->shape.ndim; axis++) view->strides[axis] *= 2;
+  }
+  view->dtype = dtype;
   return ST_OK;
 }
 

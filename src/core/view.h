@@ -53,7 +53,9 @@ st_status st_view_embed(st_engine *engine, st_tensor *view, int axis,
 st_status st_view_unfold(st_engine *engine, st_tensor *view, int axis, int64_t size, int64_t step,
                          int64_t dilation);
 
-/* These two may add to the chain, so `view` must own its references. */
+/* These three may change the chain, so `view` must own its references. The first gives the real or
+   the imaginary parts of a complex tensor. */
+st_status st_view_part(st_engine *engine, st_tensor *view, bool is_imaginary);
 st_status st_view_pad(st_engine *engine, st_tensor *view, const st_padding *padding);
 st_status st_view_merge(st_engine *engine, st_tensor *view, int first, int last);
 

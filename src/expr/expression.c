@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "expr/complex.h"
+
 void st_expression_begin(st_expression *expression, st_engine *engine) {
   memset(expression, 0, offsetof(st_expression, outputs));
   expression->engine = engine;
@@ -75,7 +77,8 @@ st_term st_expression_number(st_expression *expression, st_number number) {
   for (; index < expression->number_count; index++) {
     st_number known = expression->numbers[index];
     if (expression->origins[index] == ST_CONSTANT && known.kind == number.kind &&
-        known.integer == number.integer)
+        known.integer == number.integer &&
+        memcmp(&known.imag, &number.imag, sizeof known.imag) == 0)
       break;
   }
   return number_at(expression, index, number, ST_CONSTANT);
@@ -102,6 +105,9 @@ static st_term add_scalar(st_expression *expression, st_scalar_source source) {
 
 st_term st_expression_convert(st_expression *expression, st_term term, st_dtype dtype,
                               st_scalar_role role) {
+  if (term.node < 0 ? st_is_complex(dtype)
+                    : term.dtype != dtype && (st_is_complex(dtype) || st_is_complex(term.dtype)))
+    return st_convert_complex(expression, term, dtype);
   if (term.node < 0)
     return add_scalar(expression, (st_scalar_source){term.number, (uint8_t)dtype, (uint8_t)role});
   if (term.dtype == dtype) return term;
@@ -111,7 +117,15 @@ st_term st_expression_convert(st_expression *expression, st_term term, st_dtype 
 st_term st_expression_node(st_expression *expression, st_operation operation,
                            const st_term *operands) {
   const st_operation_facts *facts = &st_operations[operation];
-  st_dtype dtype = facts->form == ST_FORM_TEST ? ST_BOOL : operands[facts->arity - 1].dtype;
+  st_dtype dtype = st_kernel_result(operation, operands[facts->arity - 1].dtype);
+  if ((operation == ST_OP_REAL || operation == ST_OP_IMAG) && expression->status == ST_OK) {
+    /* The parts of a value that has just been made from them need no step. */
+    const st_node *whole = &expression->nodes[operands[0].node];
+    if (whole->operation == ST_OP_COMPLEX)
+      return (st_term){.node = whole->operands[operation == ST_OP_IMAG],
+                       .dtype = dtype,
+                       .inputs = operands[0].inputs};
+  }
   st_node node = {(uint8_t)operation, (uint8_t)dtype, {0}};
   uint64_t inputs = 0;
   for (int i = 0; i < facts->arity; i++) {

@@ -14,13 +14,21 @@ enum { ST_MAX_OUTPUTS = ST_MAX_RESULTS };
 typedef struct {
   int16_t node;   /* -1 for a Lua number, which is weak: it takes its dtype from where it is used */
   int16_t number; /* the index of such a number in `numbers` */
-  st_dtype dtype; /* for a number, this is bool, int64 or float64 */
+  st_dtype dtype; /* for a number, this is the default dtype of its kind */
   uint64_t inputs; /* a bit for each input that its shape depends on */
 } st_term;
 
 /* A role says what a number is used as. A divisor must not be 0. A forward shift takes a count's
-   positive part, and a backward shift the size of its negative part. Both are limited to 64. */
-typedef enum { ST_ANY_VALUE, ST_DIVISOR, ST_FORWARD_SHIFT, ST_BACKWARD_SHIFT } st_scalar_role;
+   positive part, and a backward shift the size of its negative part. Both are limited to 64. A
+   number in a complex dtype is a scalar for each of its parts. */
+typedef enum {
+  ST_ANY_VALUE,
+  ST_DIVISOR,
+  ST_FORWARD_SHIFT,
+  ST_BACKWARD_SHIFT,
+  ST_REAL_PART,
+  ST_IMAGINARY_PART
+} st_scalar_role;
 
 typedef enum {
   ST_CONSTANT,
@@ -85,7 +93,7 @@ enum { ST_TRAIT_BITS = 10 };
 static inline uint64_t st_number_traits(st_operation operation, st_number number) {
   uint64_t traits = 0;
   if (operation == ST_OP_POW) {
-    traits = st_number_to_real(number) == 2;
+    traits = st_number_to_real(number) == 2 && number.imag == 0;
   } else if (number.kind == ST_KIND_INTEGER) {
     /* The sign gives a shift's direction. With the bit length, it also says which dtypes hold the
        number. */

@@ -84,11 +84,17 @@
 typedef enum {
   ST_OP_NONE,
   ST_OPERATIONS(ST_OPERATION_CONSTANT)
+  /* These exist for the sake of complex dtypes, and are bound by hand: */
+  ST_OP_COMPLEX, /* makes a complex value from two floats */
+  ST_OP_REAL,
+  ST_OP_IMAG,
+  ST_OP_CONJ,
+  ST_OP_ANGLE,
   /* Only in programs: */
-  ST_OP_CAST,   /* astype, between any two different dtypes */
+  ST_OP_CAST,   /* astype, between any two different real dtypes */
   ST_OP_INPUT,  /* the elements of an input */
   ST_OP_INDEX,  /* an input's offset plus its strides times the position; int32 or int64 */
-  ST_OP_SCALAR, /* one value for every position */
+  ST_OP_SCALAR, /* one real value for every position */
 } st_operation;
 enum { ST_OP_FIRST = ST_OP_NONE + 1, ST_OP_END = ST_OP_CAST, ST_MAX_ARITY = 3 };
 
@@ -120,8 +126,21 @@ typedef struct {
 
 extern const st_operation_facts st_operations[ST_OP_SCALAR + 1];
 
+/* Complex dtypes have kernels for arithmetic and for their parts. expr/complex.c rewrites every
+   other operation into operations on the parts. */
 static inline bool st_has_kernel(st_operation operation, st_dtype dtype) {
+  if (st_is_complex(dtype))
+    return operation == ST_OP_ADD || operation == ST_OP_SUB || operation == ST_OP_MUL ||
+           operation == ST_OP_DIV || operation == ST_OP_NEG || operation == ST_OP_CONJ ||
+           operation == ST_OP_REAL || operation == ST_OP_IMAG;
   return !st_is_half(dtype) && (st_operations[operation].kernels >> st_dtype_kind(dtype) & 1);
+}
+
+/* Returns the dtype that the kernel of `operation` for `dtype` gives. */
+static inline st_dtype st_kernel_result(st_operation operation, st_dtype dtype) {
+  if (st_operations[operation].form == ST_FORM_TEST) return ST_BOOL;
+  if (operation == ST_OP_COMPLEX) return st_complex_dtype(dtype);
+  return operation == ST_OP_REAL || operation == ST_OP_IMAG ? st_part_dtype(dtype) : dtype;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* Promotion: rewrites an operation on any operands into casts and nodes that have kernels. */
-#include "expr/expression.h"
+#include "expr/complex.h"
 
 static bool is_number(st_term term) {
   return term.node < 0;
@@ -10,7 +10,8 @@ static bool is_variable(const st_expression *expression, st_term number) {
   return expression->origins[number.number] == ST_VARIABLE;
 }
 
-/* NumPy 2's rule: a number decides the dtype only if it is of a higher kind than every tensor. */
+/* NumPy 2's rule: a number decides the dtype only if it is of a higher kind than every tensor.
+   A complex one keeps the precision of floats. */
 static st_dtype common_dtype(const st_term *terms, int count) {
   st_dtype dtype = ST_BOOL;
   st_kind number_kind = ST_KIND_BOOL;
@@ -20,6 +21,7 @@ static st_dtype common_dtype(const st_term *terms, int count) {
     else if (st_dtype_kind(terms[i].dtype) > number_kind)
       number_kind = st_dtype_kind(terms[i].dtype);
   }
+  if (number_kind == ST_KIND_COMPLEX) return st_complex_dtype(dtype);
   return number_kind > st_dtype_kind(dtype) ? st_default_dtype(number_kind) : dtype;
 }
 
@@ -51,7 +53,7 @@ static st_term compute(st_expression *expression, st_operation operation, const 
     if (!is_mask) converted[i] = st_expression_cast(expression, converted[i], working);
   }
   st_term result = st_expression_node(expression, operation, converted);
-  return facts->form == ST_FORM_TEST ? result : st_expression_cast(expression, result, dtype);
+  return result.dtype == working ? st_expression_cast(expression, result, dtype) : result;
 }
 
 static st_term compute_two(st_expression *expression, st_operation operation, st_term a, st_term b,
@@ -155,25 +157,37 @@ static st_term shift_by_number(st_expression *expression, st_operation operation
 
 static bool is_known_two(const st_expression *expression, st_term term) {
   return is_number(term) && !is_variable(expression, term) &&
-         st_number_to_real(expression->numbers[term.number]) == 2;
+         st_number_to_real(expression->numbers[term.number]) == 2 &&
+         expression->numbers[term.number].imag == 0;
+}
+
+/* A real value is its own real part and conjugate, and has an imaginary part of 0. */
+static st_term treat_as_complex(st_expression *expression, st_operation operation, const st_term *x,
+                                st_dtype dtype) {
+  if (operation == ST_OP_REAL || operation == ST_OP_CONJ)
+    return st_expression_cast(expression, x[0], dtype);
+  st_term zero = st_expression_constant(expression, st_boolean(false), dtype);
+  zero.inputs = x[0].inputs;
+  if (operation == ST_OP_IMAG) return zero;
+  if (operation == ST_OP_ANGLE) return compute_two(expression, ST_OP_ATAN2, zero, x[0], dtype);
+  return compute(expression, ST_OP_COMPLEX, x, st_working_dtype(dtype));
 }
 
 static st_term rewrite(st_expression *expression, st_operation operation, const st_term *x,
                        st_dtype dtype) {
   const st_operation_facts *facts = &st_operations[operation];
+  if (operation == ST_OP_SQUARE ||
+      (operation == ST_OP_POW && st_is_inexact(dtype) && is_known_two(expression, x[1])))
+    return rewrite(expression, ST_OP_MUL, (st_term[ST_MAX_ARITY]){x[0], x[0]},
+                   dtype == ST_BOOL ? ST_INT8 : dtype);
+  if (st_is_complex(dtype)) return st_rewrite_complex(expression, operation, x, dtype);
+  if (operation >= ST_OP_COMPLEX) return treat_as_complex(expression, operation, x, dtype);
   if (operation == ST_OP_GT || operation == ST_OP_GE)
     return compare(expression, operation == ST_OP_GT ? ST_OP_LT : ST_OP_LE, (st_term[]){x[1], x[0]},
                    dtype);
   if (facts->form == ST_FORM_TEST && facts->arity == 2)
     return compare(expression, operation, x, dtype);
-  if (operation == ST_OP_SQUARE ||
-      (operation == ST_OP_POW && st_is_float(dtype) && is_known_two(expression, x[1])))
-    return compute_two(expression, ST_OP_MUL, x[0], x[0], dtype == ST_BOOL ? ST_INT8 : dtype);
-  switch (st_dtype_kind(dtype)) {
-  case ST_KIND_BOOL:
-  case ST_KIND_INTEGER: break;
-  case ST_KIND_FLOAT: return compute(expression, operation, x, dtype);
-  }
+  if (st_is_float(dtype)) return compute(expression, operation, x, dtype);
   if ((operation == ST_OP_SHL || operation == ST_OP_SHR) && is_number(x[1]) && dtype != ST_BOOL)
     return shift_by_number(expression, operation, x, dtype);
   if (facts->form == ST_FORM_ROUNDING) return st_expression_cast(expression, x[0], dtype);
@@ -205,5 +219,5 @@ st_term st_expression_apply(st_expression *expression, st_operation operation,
                            : st_expression_fail(expression, status);
   }
   return rewrite(expression, operation, operands,
-                 facts->form == ST_FORM_REAL && !st_is_float(common) ? ST_FLOAT64 : common);
+                 facts->form == ST_FORM_REAL && !st_is_inexact(common) ? ST_FLOAT64 : common);
 }

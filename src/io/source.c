@@ -179,7 +179,7 @@ st_status st_source_tensor(st_engine *engine, st_source *source, st_dtype dtype,
   snprintf(what.text, sizeof what.text, "%s data of shape %.300s", st_dtype_name(dtype),
            st_shape_text(shape).text);
   ST_TRY(st_source_expect(engine, source, bytes, what.text));
-  bool is_aligned = source->position % st_itemsize(dtype) == 0 || bytes == 0;
+  bool is_aligned = source->position % st_alignment(dtype) == 0 || bytes == 0;
   if (maps && is_aligned) return map_tensor(engine, source, dtype, shape, tensor);
   st_status status = st_tensor_allocate(engine, dtype, shape, tensor);
   ST_TRY(maps ? st_blame(engine, status, "the data is misaligned, so it must be read") : status);

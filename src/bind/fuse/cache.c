@@ -38,6 +38,8 @@ static void add_static(st_call *call, luaL_Buffer *key, int index, int spare, in
              MOST_BYTES);
   luaL_addchar(key, (char)(type << 2 | (int)number.kind));
   luaL_addlstring(key, (const char *)&number.integer, sizeof number.integer);
+  if (number.kind == ST_KIND_COMPLEX)
+    luaL_addlstring(key, (const char *)&number.imag, sizeof number.imag);
   if (type == LUA_TSTRING) luaL_addlstring(key, lua_tostring(L, index), (size_t)number.integer);
   for (int64_t i = 1; type == LUA_TTABLE && i <= number.integer; i++) {
     lua_rawgeti(L, index, i);

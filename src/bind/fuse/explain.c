@@ -155,7 +155,8 @@ void st_push_one_pass(st_call *call, st_evaluation *evaluation) {
       read = st_add_capped(read,
                            st_tensor_bytes(evaluation->arguments.inputs[plan->input_sources[i]]));
   for (int i = 0; i < expression->output_count; i++) {
-    st_require(call, st_shape_check(call->engine, st_result_shape(evaluation, i), ST_MAX_ITEMSIZE));
+    st_require(call,
+               st_shape_check(call->engine, st_result_shape(evaluation, i), ST_MAX_WORD_SIZE));
     written = st_add_capped(written, st_shape_size(st_result_shape(evaluation, i)) *
                                          st_itemsize(st_result_dtype(evaluation, i)));
   }

@@ -9,7 +9,7 @@
 enum { MOST_ARGUMENTS = ST_MOST_FUSED_ARGUMENTS, PEEKED_ARGUMENTS = 16 };
 
 /* A call's signature has a byte for each argument: a tensor's dtype, or one of these. */
-enum { INTEGER = ST_DTYPE_COUNT, REAL, IS_FALSE, IS_TRUE, ABSENT, STATIC };
+enum { INTEGER = ST_DTYPE_COUNT, REAL, COMPLEX, IS_FALSE, IS_TRUE, ABSENT, STATIC };
 
 typedef struct {
   int index; /* of `fused`, on the stack or among the upvalues */
@@ -58,6 +58,8 @@ ST_INLINE bool read_call(st_call *call, invocation *self, int top) {
       code = lua_isinteger(L, index) ? INTEGER : REAL;
     } else if (lua_isboolean(L, index)) {
       code = lua_toboolean(L, index) ? IS_TRUE : IS_FALSE;
+    } else if (st_to_object(call, index, &st_complex_class)) {
+      code = COMPLEX;
     } else if (!lua_isnil(L, index)) {
       st_raise(call,
                "argument %d must be a tensor, a number or a boolean, got %s; st.fuse's setting "
@@ -151,7 +153,7 @@ ST_INLINE void bind_numbers(st_call *call, const invocation *self, const st_flat
   for (int i = 0; i < flat->expression.number_count; i++) numbers[i] = flat->expression.numbers[i];
   st_number *next = numbers;
   for (int i = 0; i < self->count; i++)
-    if (self->signature[i] == INTEGER || self->signature[i] == REAL)
+    if (self->signature[i] >= INTEGER && self->signature[i] <= COMPLEX)
       st_to_number(call->L, i + 1, next++);
   for (const st_number_step *step = flat->steps; step < flat->steps + flat->step_count; step++)
     numbers[step->result] =

@@ -28,21 +28,6 @@ static int push_shaped(st_call *call, const st_value *value) {
   return push_value(call, value);
 }
 
-/* Lua does the arithmetic on numbers at each call, so it means what it does outside st.fuse. */
-static const st_value *add_arithmetic(st_call *call, st_operation operation, const st_value *a,
-                                      const st_value *b) {
-  if (a->dtype == ST_BOOL || b->dtype == ST_BOOL)
-    st_raise(call, "attempt to perform arithmetic on a boolean value");
-  bool is_real =
-      st_operations[operation].form == ST_FORM_REAL ||
-      (st_has_kernel(operation, ST_FLOAT64) && (st_is_float(a->dtype) || st_is_float(b->dtype)));
-  st_value model = {.kind = ST_VALUE_ARITHMETIC,
-                    .dtype = is_real ? ST_FLOAT64 : ST_INT64,
-                    .operation = operation,
-                    .count = 2};
-  return st_graph_add(graph_of(call), &model, (const st_value *[]){a, b});
-}
-
 int st_record_math(st_call *call, const st_function *function) {
   st_operation operation = (st_operation)call->variant;
   const st_operation_facts *facts = &st_operations[operation];
@@ -56,8 +41,9 @@ int st_record_math(st_call *call, const st_function *function) {
   const st_value *operands[ST_MAX_ARITY] = {st_check_value(call, 1, "an operand")};
   for (int i = 1; i < facts->arity; i++) operands[i] = st_check_value(call, i + 1, "an operand");
   const st_value *last = operands[facts->arity - 1];
-  if (is_operator && !operands[0]->shape && !last->shape)
-    return push_value(call, add_arithmetic(call, operation, operands[0], last));
+  bool gives_number = is_operator || (operation == ST_OP_COMPLEX && lua_isnil(call->L, 3));
+  if (gives_number && !operands[0]->shape && !last->shape)
+    return push_value(call, st_add_arithmetic(call, operation, operands[0], last));
   st_graph_step step;
   st_step_begin(&step, graph_of(call));
   st_term terms[ST_MAX_ARITY] = {{0}};

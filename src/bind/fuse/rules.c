@@ -2,6 +2,7 @@
    Lua: its body is then traced like the script's own code. */
 #include <string.h>
 
+#include "bind/api/compute/complex.h"
 #include "bind/api/compute/math.h"
 #include "bind/api/tensor/view.h"
 #include "bind/fuse/record.h"
@@ -92,7 +93,7 @@ static const struct {
     {" __index ", record_brackets},
     {" astype copy contiguous ", st_record_cast},
     {" shape ndim size __len nbytes axis axes ", read_shape},
-    {" dtype itemsize is_tensor free __close fuse profile __lt __le ", run_as_it_is},
+    {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq ", run_as_it_is},
     {" raise type characters ", run_as_it_is},
     {" pad ", st_record_pad},
     {" slice transform ", st_record_view},
@@ -127,7 +128,9 @@ static bool has_name(const char *names, const char *name) {
 }
 
 static st_recorder *find_recorder(const st_function *function) {
-  bool is_math = is_among(function, st_math_functions);
+  bool is_math = is_among(function, st_math_functions) ||
+                 is_among(function, st_complex_functions) ||
+                 is_among(function, st_complex_value_functions);
   if (is_math && function->variant != ST_OP_NONE && function->placement != ST_METHOD)
     return st_record_math;
   if (is_among(function, st_inplace_group)) return refuse_writing;

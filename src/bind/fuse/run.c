@@ -1,5 +1,6 @@
 #include "bind/fuse/run.h"
 
+#include "bind/api/compute/complex.h"
 #include "bind/fuse/template.h"
 #include "core/overlap.h"
 #include "ops/copy/copy.h"
@@ -58,6 +59,8 @@ st_number st_do_arithmetic(st_call *call, st_operation operation, st_number a, s
       [ST_OP_POW] = LUA_OPPOW,   [ST_OP_BAND] = LUA_OPBAND, [ST_OP_BOR] = LUA_OPBOR,
       [ST_OP_BXOR] = LUA_OPBXOR, [ST_OP_SHL] = LUA_OPSHL,   [ST_OP_SHR] = LUA_OPSHR,
       [ST_OP_NEG] = LUA_OPUNM,   [ST_OP_BNOT] = LUA_OPBNOT};
+  if (a.kind == ST_KIND_COMPLEX || b.kind == ST_KIND_COMPLEX || operation == ST_OP_COMPLEX)
+    return st_complex_arithmetic(call, operation, a, b);
   check_arithmetic(call, operation, a, b);
   st_push_number(call->L, a);
   if (st_operations[operation].arity == 2) st_push_number(call->L, b);
@@ -117,7 +120,7 @@ static void bind_arguments(st_call *call, st_frame *frame, const st_run_argument
     const st_tensor *tensor = st_to_tensor(call, index);
     if (tensor)
       st_tensor_share(input++, tensor);
-    else if (lua_type(call->L, index) == LUA_TNUMBER)
+    else if (lua_type(call->L, index) == LUA_TNUMBER || lua_type(call->L, index) == LUA_TUSERDATA)
       st_to_number(call->L, index, number++);
   }
   frame->device = st_tensor_device(frame->tensors);
@@ -126,7 +129,7 @@ static void bind_arguments(st_call *call, st_frame *frame, const st_run_argument
 static st_status check_out(st_engine *engine, const st_frame *frame, st_graph_result result,
                            const st_tensor *out, st_operation combine) {
   st_dtype dtype = combine ? st_promote(result.value->dtype, out->dtype) : result.value->dtype;
-  if (combine == ST_OP_DIV && !st_is_float(dtype)) dtype = ST_FLOAT64;
+  if (combine == ST_OP_DIV && !st_is_inexact(dtype)) dtype = ST_FLOAT64;
   return st_check_out(engine, out, dtype, result.shape ? result.shape : &(st_shape){0},
                       frame->device);
 }

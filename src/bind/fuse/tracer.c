@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backend/dry_run.h"
+#include "bind/api/compute/complex.h"
 #include "bind/api/compute/math.h"
 #include "ops/copy/copy.h"
 
@@ -28,14 +29,29 @@ static st_status before_access(st_engine *engine, st_storage *storage) {
   return check_current(engine, &((const traced_storage *)storage)->traced);
 }
 
-/* A traced number has the methods of element-wise math. */
+static bool push_method(st_call *call, const st_function *list, st_placement placement,
+                        const char *name) {
+  while (list->name && (list->placement != placement || strcmp(list->name, name) != 0)) list++;
+  if (list->name) st_push_function(call, list, 0);
+  return list->name;
+}
+
+/* A traced number has the methods of element-wise math. A complex one also has the fields and
+   methods of a complex value, which give numbers. */
 static int find_method(st_call *call) {
-  const char *name = lua_type(call->L, 2) == LUA_TSTRING ? lua_tostring(call->L, 2) : "";
-  for (const st_function *method = st_math_functions; method->name; method++) {
-    if (method->placement != ST_BOTH || strcmp(method->name, name) != 0) continue;
-    st_push_function(call, method, 0);
-    return 1;
+  lua_State *L = call->L;
+  const char *name = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+  const traced *self = lua_touserdata(L, 1);
+  if (check_current(call->engine, self) == ST_OK && st_is_complex(self->value->dtype)) {
+    st_operation field = st_complex_field(L, 2);
+    if (field) {
+      st_push_stand_in(call, st_add_arithmetic(call, field, self->value, self->value));
+      return 1;
+    }
+    if (name[0] != '_' && push_method(call, st_complex_value_functions, ST_METAMETHOD, name))
+      return 1;
   }
+  if (push_method(call, st_math_functions, ST_BOTH, name)) return 1;
   st_raise(call, "a traced number has no field %s", st_describe(call, 2).text);
 }
 
@@ -43,6 +59,25 @@ static int find_method(st_call *call) {
 static const st_class number_class = {
     "traced number, whose use here cannot be fused",
     (const st_function[]){{"__index", find_method, 2, ST_METAMETHOD, 0}, {0}}, NULL};
+
+const st_value *st_add_arithmetic(st_call *call, st_operation operation, const st_value *a,
+                                  const st_value *b) {
+  if (operation != ST_OP_COMPLEX && (a->dtype == ST_BOOL || b->dtype == ST_BOOL))
+    st_raise(call, "attempt to perform arithmetic on a boolean value");
+  bool is_real =
+      st_operations[operation].form == ST_FORM_REAL ||
+      (st_has_kernel(operation, ST_FLOAT64) && (st_is_float(a->dtype) || st_is_float(b->dtype)));
+  st_value model = {.kind = ST_VALUE_ARITHMETIC,
+                    .dtype = is_real ? ST_FLOAT64 : ST_INT64,
+                    .operation = operation,
+                    .count = 2};
+  if (st_is_complex(a->dtype) || st_is_complex(b->dtype) || operation == ST_OP_COMPLEX) {
+    /* A trial shows the result's kind, and refuses what is not defined. */
+    st_number x = {.kind = st_dtype_kind(a->dtype)}, y = {.kind = st_dtype_kind(b->dtype)};
+    model.dtype = st_default_dtype(st_complex_arithmetic(call, operation, x, y).kind);
+  }
+  return st_graph_add(call->state->tracer->graph, &model, (const st_value *[]){a, b});
+}
 
 void st_check_graph(st_call *call) {
   st_graph *graph = call->state->tracer->graph;
@@ -147,10 +182,11 @@ static int call_on_stand_ins(lua_State *L) {
   for (int index = 2; index <= lua_gettop(L); index++) {
     st_peek room;
     const st_tensor *tensor = st_peek_tensor(&call, index, &room);
-    if (is_static[index - 2] || (!tensor && lua_type(L, index) != LUA_TNUMBER)) continue;
-    st_kind kind = lua_isinteger(L, index) ? ST_KIND_INTEGER : ST_KIND_FLOAT;
+    st_number number = {.kind = ST_KIND_BOOL};
+    if (!tensor) st_to_number(L, index, &number);
+    if (is_static[index - 2] || (!tensor && number.kind == ST_KIND_BOOL)) continue;
     st_push_stand_in(&call, tensor ? st_graph_input(graph, tensor->dtype, &tensor->shape)
-                                   : st_graph_argument(graph, kind));
+                                   : st_graph_argument(graph, number.kind));
     lua_replace(L, index);
   }
   lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);

@@ -41,4 +41,8 @@ void st_push_templates(st_call *call);
 void st_run_tracer(st_call *call, st_tracer *tracer, int count, const bool *is_static,
                    int (*record)(st_call *call, const st_function *function));
 
+/* Adds arithmetic on numbers. It is done at each call, as it would be outside st.fuse. */
+const st_value *st_add_arithmetic(st_call *call, st_operation operation, const st_value *a,
+                                  const st_value *b);
+
 #endif

@@ -14,7 +14,8 @@ CHECK_CONSTANT(INT8)
 CHECK_CONSTANT(UINT8)
 CHECK_CONSTANT(FLOAT16)
 CHECK_CONSTANT(FLOAT64)
-_Static_assert(ST_DTYPE_COUNT == STRIATE_FLOAT64 + 1, "every dtype has a public constant");
+CHECK_CONSTANT(COMPLEX64)
+_Static_assert(ST_DTYPE_COUNT == STRIATE_COMPLEX128 + 1, "every dtype has a public constant");
 _Static_assert(STRIATE_MAX_NDIM == ST_MAX_NDIM, "the public rank limit is the core's");
 
 /* No address space is larger than this, and arithmetic on smaller offsets cannot overflow. */
@@ -66,8 +67,10 @@ static const char *address_problem(const layout *self, const void *data) {
 
 /* Like address_problem, but also requires the alignment that a tensor needs. */
 static const char *sharing_problem(const layout *self, const void *data) {
-  if (self->high > 0 && (uintptr_t)data % (uintptr_t)st_itemsize(self->raw.dtype) != 0)
-    return "the data pointer is not a multiple of the element size";
+  if (self->high > 0 && (uintptr_t)data % (uintptr_t)st_alignment(self->raw.dtype) != 0)
+    return self->raw.dtype == ST_COMPLEX128
+               ? "the data pointer is not a multiple of 8"
+               : "the data pointer is not a multiple of the element size";
   return address_problem(self, data);
 }
 

@@ -14,6 +14,7 @@ static int code_of(st_dtype dtype) {
   case ST_KIND_BOOL: return BOOL_CODE;
   case ST_KIND_INTEGER: return st_is_unsigned(dtype) ? kDLUInt : kDLInt;
   case ST_KIND_FLOAT: return dtype == ST_BFLOAT16 ? kDLBfloat : kDLFloat;
+  case ST_KIND_COMPLEX: return kDLComplex;
   }
   __builtin_unreachable();
 }

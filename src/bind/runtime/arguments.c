@@ -100,8 +100,17 @@ const char *st_check_string(st_call *call, int index, const char *what) {
   return text;
 }
 
+ST_OUT_OF_LINE bool to_complex(lua_State *L, int index, st_number *number) {
+  /* The size rules tensors out more quickly than the metatable does. */
+  if (lua_rawlen(L, index) != sizeof(st_complex128)) return false;
+  const st_complex128 *value = st_to_object(&(st_call){.L = L}, index, &st_complex_class);
+  if (value) *number = st_complex(value->re, value->im);
+  return value;
+}
+
 bool st_to_number(lua_State *L, int index, st_number *number) {
   int type = lua_type(L, index);
+  if (type == LUA_TUSERDATA) return to_complex(L, index, number);
   if (type == LUA_TBOOLEAN) *number = st_boolean(lua_toboolean(L, index));
   if (type == LUA_TNUMBER)
     *number = lua_isinteger(L, index) ? st_integer(lua_tointeger(L, index))
@@ -326,11 +335,21 @@ int st_read_settings(st_call *call, int index, const char *const *names) {
   return base;
 }
 
+ST_OUT_OF_LINE void push_complex(lua_State *L, double re, double im) {
+  luaL_checkstack(L, 1, NULL);
+  st_state *state = st_push_state(L);
+  lua_pop(L, 1);
+  st_call call = {.L = L, .state = state, .engine = &state->engine};
+  *(st_complex128 *)st_push_object(&call, &st_complex_class, sizeof(st_complex128), 0) =
+      (st_complex128){re, im};
+}
+
 void st_push_number(lua_State *L, st_number number) {
   switch (number.kind) {
   case ST_KIND_BOOL: lua_pushboolean(L, number.integer != 0); break;
   case ST_KIND_INTEGER: lua_pushinteger(L, number.integer); break;
   case ST_KIND_FLOAT: lua_pushnumber(L, number.real); break;
+  case ST_KIND_COMPLEX: push_complex(L, number.real, number.imag); break;
   }
 }
 

@@ -32,7 +32,10 @@ int64_t st_check_count(st_call *call, int index, const char *what); /* not negat
 double st_check_real(st_call *call, int index, const char *what);
 const char *st_check_string(st_call *call, int index, const char *what); /* with no zero byte */
 
-/* These two accept a number or a boolean. */
+/* A complex value is an object of this class that holds an st_complex128. */
+extern const st_class st_complex_class;
+
+/* These two accept a number, a boolean or a complex value. */
 bool st_to_number(lua_State *L, int index, st_number *number);
 st_number st_check_number(st_call *call, int index, const char *what);
 
@@ -77,6 +80,7 @@ int st_read_settings(st_call *call, int index, const char *const *names);
 #define ST_SETTINGS(call, index, ...) \
   st_read_settings(call, index, (const char *const[]){__VA_ARGS__, NULL})
 
+/* Pushing a complex value allocates, and so may run a finalizer. */
 void st_push_number(lua_State *L, st_number number);
 void st_push_integers(lua_State *L, const int64_t *values, int count);
 

@@ -33,7 +33,7 @@ typedef struct {
   st_packed_layout layout;
   uint32_t trace;
   bool is_freed;
-  _Alignas(ST_MAX_ITEMSIZE) char data[];
+  _Alignas(ST_MAX_WORD_SIZE) char data[];
 } st_tiny;
 
 ST_INLINE st_packed_layout st_pack_layout(st_dtype dtype, const st_shape *shape) {

@@ -14,6 +14,7 @@
 /* st_NAME_functions go into the module and onto tensors, as each one's placement says. */
 #define LISTS(X)  \
   X(accessor)     \
+  X(complex)      \
   X(constructor)  \
   X(copy)         \
   X(device)       \

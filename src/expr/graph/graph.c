@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "expr/graph/terms.h"
+
 typedef struct st_held_constant {
   struct st_held_constant *next;
   st_tensor tensor;
@@ -124,14 +126,28 @@ const st_value *st_graph_argument(st_graph *graph, st_kind kind) {
 const st_value *st_graph_literal(st_graph *graph, st_number number) {
   st_value model = {
       .kind = ST_VALUE_LITERAL, .dtype = st_default_dtype(number.kind), .index = number.integer};
+  if (number.kind == ST_KIND_COMPLEX)
+    model.imag = st_graph_intern(graph, &number.imag, sizeof number.imag);
   return st_graph_add(graph, &model, NULL);
 }
 
 st_number st_literal_number(const st_value *literal) {
-  return (st_number){.kind = st_dtype_kind(literal->dtype), .integer = literal->index};
+  return (st_number){.kind = st_dtype_kind(literal->dtype),
+                     .integer = literal->index,
+                     .imag = literal->imag ? *literal->imag : 0};
+}
+
+/* A conversion with a complex dtype on either side takes several steps, which an expression knows.
+ */
+static const st_value *convert_complex(st_graph *graph, const st_value *value, st_dtype dtype) {
+  st_graph_step step;
+  st_step_begin(&step, graph);
+  return st_step_value(&step,
+                       st_expression_cast(&step.expression, st_step_operand(&step, value), dtype));
 }
 
 const st_value *st_graph_scalar(st_graph *graph, const st_value *number, st_dtype dtype) {
+  if (st_is_complex(dtype)) return convert_complex(graph, number, dtype);
   st_value model = {.kind = ST_VALUE_SCALAR, .dtype = dtype, .count = 1, .shape = &no_axes};
   return st_graph_add(graph, &model, &number);
 }
@@ -182,12 +198,14 @@ const st_value *st_graph_map(st_graph *graph, st_operation operation,
                              const st_value *const *operands) {
   const st_operation_facts *facts = &st_operations[operation];
   st_value model = {.kind = ST_VALUE_MAP, .operation = operation, .count = facts->arity};
-  model.dtype = facts->form == ST_FORM_TEST ? ST_BOOL : operands[facts->arity - 1]->dtype;
+  model.dtype = st_kernel_result(operation, operands[facts->arity - 1]->dtype);
   return st_graph_broadcast(graph, &model, operands);
 }
 
 const st_value *st_graph_cast(st_graph *graph, const st_value *value, st_dtype dtype) {
   if (value->dtype == dtype) return value;
+  if (st_is_complex(value->dtype) || st_is_complex(dtype))
+    return convert_complex(graph, value, dtype);
   st_value model = {.kind = ST_VALUE_MAP, .dtype = dtype, .operation = ST_OP_CAST, .count = 1};
   return st_graph_broadcast(graph, &model, &value);
 }

@@ -18,14 +18,14 @@ enum { ST_MAX_VALUES = 1 << 19, ST_MAX_GRAPH_RESULTS = 128, ST_MAX_JOINED = 1 <<
 typedef enum {
   /* Lua numbers, which have no shape. */
   ST_VALUE_ARGUMENT,   /* the index among the arguments that are numbers */
-  ST_VALUE_LITERAL,    /* the index has its bits */
+  ST_VALUE_LITERAL,    /* the index has its bits; `imag` too, if it is complex */
   ST_VALUE_ARITHMETIC, /* Lua's operator for `operation`, on two numbers */
   ST_VALUE_ITEM,       /* the one element of a tensor */
 
   /* Tensors. */
   ST_VALUE_INPUT,    /* the index among the arguments that are tensors */
   ST_VALUE_CONSTANT, /* `constant` */
-  ST_VALUE_SCALAR,   /* a number in a dtype, with rank 0; the index is its st_scalar_role */
+  ST_VALUE_SCALAR,   /* a number in a real dtype, with rank 0; the index is its st_scalar_role */
   ST_VALUE_MAP,      /* `operation` on operands that broadcast; ST_OP_NONE copies */
   ST_VALUE_SPREAD,   /* the first operand, broadcast against the others */
   ST_VALUE_FOLD,     /* `fold`: a reduction as a script gives it, of a value and any `kept` mask */
@@ -80,13 +80,14 @@ typedef struct st_value {
   bool has_windows; /* true if such a tree reads a view whose windows overlap */
 
   uint8_t kind;       /* st_value_kind */
-  uint8_t dtype;      /* st_dtype; for a number it is bool, int64 or float64 */
+  uint8_t dtype;      /* st_dtype; for a number it is the default one of its kind */
   uint16_t operation; /* st_operation */
   int count;
   const st_shape *shape; /* NULL unless it is a tensor */
   int64_t index;
   union {
     const void *detail;
+    const double *imag;
     const st_tensor *constant; /* dense, and on the CPU */
     const st_fold_detail *fold;
     const st_index_map *map;

@@ -152,6 +152,7 @@ static const st_value *add_value(const simplifier *self, const st_value *model,
   st_graph *graph = self->graph;
   st_value copy = *model;
   switch (model->kind) {
+  case ST_VALUE_LITERAL: return st_graph_literal(graph, st_literal_number(model));
   case ST_VALUE_CONSTANT: return st_graph_constant(graph, model->constant);
   case ST_VALUE_MAP: return add_map(graph, model, operands);
   case ST_VALUE_SPREAD: return add_spread(graph, model, operands);

@@ -19,8 +19,11 @@ st_term st_step_operand(st_graph_step *step, const st_value *value) {
   return st_expression_variable(expression, st_dtype_kind(value->dtype));
 }
 
-/* Adds a node with all that it is computed from, and notes in `inputs` which inputs those are. */
-static const st_value *import_node(st_graph_step *step, int index, uint64_t *inputs) {
+/* Adds a node with all that it is computed from, and notes in `inputs` which inputs those are.
+   `imported` has the value of each operand that has been added so far. */
+static const st_value *import_node(st_graph_step *step, int index, const st_value **imported,
+                                   uint64_t *inputs) {
+  if (imported[index]) return imported[index];
   const st_expression *expression = &step->expression;
   const st_node *node = &expression->nodes[index];
   const st_value *operands[ST_MAX_ARITY];
@@ -39,7 +42,9 @@ static const st_value *import_node(st_graph_step *step, int index, uint64_t *inp
     model.index = source.role;
     return st_graph_add(step->graph, &model, operands);
   }
-  for (int i = 0; i < model.count; i++) operands[i] = import_node(step, node->operands[i], inputs);
+  for (int i = 0; i < model.count; i++)
+    operands[i] = imported[node->operands[i]] =
+        import_node(step, node->operands[i], imported, inputs);
   model.operation = node->operation;
   return st_graph_broadcast(step->graph, &model, operands);
 }
@@ -47,7 +52,9 @@ static const st_value *import_node(st_graph_step *step, int index, uint64_t *inp
 const st_value *st_step_value(st_graph_step *step, st_term term) {
   if (step->expression.status != ST_OK) return st_graph_fail(step->graph, step->expression.status);
   uint64_t read = 0;
-  const st_value *operands[1 + ST_MAX_ARITY] = {import_node(step, term.node, &read)};
+  const st_value *imported[ST_MAX_NODES];
+  for (int i = 0; i <= term.node; i++) imported[i] = NULL;
+  const st_value *operands[1 + ST_MAX_ARITY] = {import_node(step, term.node, imported, &read)};
   st_value spread = {.kind = ST_VALUE_SPREAD, .dtype = term.dtype, .count = 1};
   /* Promotion may have found that an input's values do not matter. Its shape still does. */
   for (uint64_t left = term.inputs & ~read; left; left &= left - 1)

@@ -15,7 +15,7 @@ bool st_is_scalar_use(const st_use *use) {
   return use->draft->stage.kind <= ST_STAGE_PAD &&
          (use->value->kind == ST_VALUE_SCALAR ||
           (use->value->kind == ST_VALUE_CONSTANT && st_is_fixed(use->map) &&
-           st_value_size(use->value) > 0));
+           st_value_size(use->value) > 0 && !st_is_complex(use->value->dtype)));
 }
 
 static const st_value *element_of_constant(st_graph *graph, const st_use *use) {

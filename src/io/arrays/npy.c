@@ -21,6 +21,7 @@ static st_text type_code(st_dtype dtype) {
   case ST_KIND_BOOL: letter = "b"; break;
   case ST_KIND_INTEGER: letter = st_is_unsigned(dtype) ? "u" : "i"; break;
   case ST_KIND_FLOAT: letter = "f"; break;
+  case ST_KIND_COMPLEX: letter = "c"; break;
   }
   st_text code;
   snprintf(code.text, sizeof code.text, "%s%d", letter, (int)st_itemsize(dtype));
@@ -73,7 +74,7 @@ static st_status parse_shape(st_engine *engine, const char **at, st_shape *shape
 
 static const char *family_of(char letter) {
   switch (letter) {
-  case 'c': return "complex";
+  case 'c': return "long double complex";
   case 'O': return "object (ragged or pickled)";
   case 'S':
   case 'U': return "string";
@@ -174,8 +175,8 @@ st_status st_npy_read(st_engine *engine, st_source *source, bool maps, st_tensor
   ST_TRY(st_source_tensor(engine, source, facts.dtype, &stored, maps, tensor));
   st_view_permute(tensor, order);
   if (!facts.is_big_endian) return ST_OK;
-  return st_swap_bytes(engine, st_tensor_data(tensor), st_tensor_size(tensor),
-                       st_itemsize(facts.dtype));
+  int64_t size = st_itemsize(st_part_dtype(facts.dtype));
+  return st_swap_bytes(engine, st_tensor_data(tensor), st_tensor_bytes(tensor) / size, size);
 }
 
 st_status st_npy_describe(st_engine *engine, const st_tensor *tensor, st_npy_header *header) {
@@ -185,7 +186,7 @@ st_status st_npy_describe(st_engine *engine, const st_tensor *tensor, st_npy_hea
   char *bytes = header->bytes;
   int length =
       snprintf(bytes + PREFIX_BYTES, sizeof header->bytes - PREFIX_BYTES,
-               "{'descr': '%c%.2s', 'fortran_order': False, 'shape': (%.*s%s), }",
+               "{'descr': '%c%.3s', 'fortran_order': False, 'shape': (%.*s%s), }",
                st_itemsize(tensor->dtype) > 1 ? '<' : '|', type_code(tensor->dtype).text,
                (int)strlen(lengths.text) - 2, lengths.text + 1, tensor->shape.ndim == 1 ? "," : "");
   header->length = st_round_up(PREFIX_BYTES + length + 1, DATA_ALIGNMENT);

@@ -18,6 +18,8 @@ const char *st_safetensors_dtype(st_dtype dtype) {
   case ST_BFLOAT16: return "BF16";
   case ST_FLOAT32: return "F32";
   case ST_FLOAT64: return "F64";
+  case ST_COMPLEX64: return "C64";
+  case ST_COMPLEX128: return NULL;
   case ST_NO_DTYPE: break;
   }
   __builtin_unreachable();
@@ -175,9 +177,9 @@ static st_status parse_entry(st_engine *engine, json_t *value, entry *found) {
   if (found->start < 0 || found->end < found->start)
     return st_reject(engine, "its offsets are %lld and %lld", found->start, found->end);
   if (!found->is_wanted) return ST_OK;
-  while (found->dtype < ST_NO_DTYPE && strcmp(st_safetensors_dtype(found->dtype), code) != 0)
+  while (found->dtype < ST_COMPLEX128 && strcmp(st_safetensors_dtype(found->dtype), code) != 0)
     found->dtype++;
-  if (found->dtype == ST_NO_DTYPE)
+  if (found->dtype == ST_COMPLEX128)
     return st_suggest_names(engine, st_reject(engine, "the %sdtype %s is not supported",
                                               code[0] == 'C' ? "complex " : "",
                                               st_span_text(st_span_of(code)).text));

@@ -9,7 +9,7 @@
 
 enum { ST_SAFETENSORS_LONGEST_HEADER = 100000000 }; /* The format sets this limit. */
 
-/* Returns the name that a header gives a dtype. */
+/* Returns the name that a header gives a dtype, or NULL for complex128, which the format lacks. */
 const char *st_safetensors_dtype(st_dtype dtype);
 
 st_writer st_safetensors_write;

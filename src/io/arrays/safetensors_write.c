@@ -99,6 +99,9 @@ static st_status put_header(header_writer *header, st_spans metadata, const st_c
     ST_TRY(header->status);
     if (st_span_equal(name, st_span_of(ST_SAFETENSORS_METADATA)))
       return st_refuse(header->engine, "a tensor cannot be named " ST_SAFETENSORS_METADATA);
+    if (!st_safetensors_dtype(tensor->dtype))
+      return st_refuse(header->engine, "safetensors has no %s; convert it with astype, or use npz",
+                       st_dtype_name(tensor->dtype));
     if (__builtin_add_overflow(start, st_tensor_bytes(tensor), data_bytes))
       return st_refuse(header->engine, "the tensors' bytes together do not fit in int64");
     if (needs_comma) put(header, ",");

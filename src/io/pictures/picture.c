@@ -11,6 +11,9 @@ st_status st_picture_check(st_engine *engine, const st_tensor *tensor,
                            const st_file_settings *settings, const st_picture_limits *limits,
                            st_picture *picture) {
   const st_shape *shape = &tensor->shape;
+  if (st_is_complex(tensor->dtype))
+    return st_refuse(engine, "%s cannot hold %s; use real, imag or abs", limits->name,
+                     st_dtype_name(tensor->dtype));
   st_dtype dtype = range_of(tensor, settings) ? ST_UINT8 : tensor->dtype;
   if (dtype != ST_UINT8 && !(dtype == ST_UINT16 && limits->takes_uint16))
     return st_refuse(engine,

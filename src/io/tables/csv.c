@@ -30,6 +30,7 @@ static st_status read_table(st_engine *engine, st_source *source, const st_file_
                         .settings = settings,
                         .contents = contents,
                         .dtype = settings->dtype == ST_NO_DTYPE ? ST_FLOAT64 : settings->dtype};
+  ST_TRY(st_csv_check_dtype(engine, table.dtype));
   st_status status = read_steps(&table, source, usual_separator);
   if (status == ST_FILE_FAILED && table.separator_complaint.text[0])
     st_explain(engine, "%s", table.separator_complaint.text);

@@ -67,7 +67,8 @@ static char *print_element(char *to, st_dtype dtype, const char *element) {
   switch (value.kind) {
   case ST_KIND_BOOL:
   case ST_KIND_INTEGER: break;
-  case ST_KIND_FLOAT: return st_print_double(to, value.real);
+  case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX: return st_print_double(to, value.real);
   }
   bool is_negative = value.integer < 0 && dtype != ST_UINT64;
   return st_print_integer(to, is_negative ? -(uint64_t)value.integer : (uint64_t)value.integer,
@@ -159,7 +160,7 @@ static bool is_cell_guarded(const st_contents *table, int64_t c, int64_t row, st
 static st_status write_block(output *out, st_gather *gather, const st_contents *table,
                              int64_t first, int64_t count, char *block) {
   const st_tensor *tensors = ST_LIST_ITEMS(&table->tensors, st_tensor);
-  int64_t stride = count * (int64_t)sizeof(st_element), width = st_table_width(table);
+  int64_t stride = count * ST_MAX_WORD_SIZE, width = st_table_width(table);
   ST_TRY(st_poll(out->engine));
   for (int64_t i = 0; i < ST_LIST_COUNT(&table->tensors, st_tensor); i++) {
     ST_TRY(st_tensor_check(out->engine, &tensors[i]));
@@ -190,7 +191,7 @@ static st_status write_columns(output *out, st_gather *gather, const st_contents
   for (int64_t c = 0; table->has_names && c < width; c++)
     ST_TRY(write_name(out, st_strings_get(&table->names, c), quotes_names, c + 1 == width));
   if (table->rows == 0) return ST_OK;
-  int64_t row_bytes = width * (int64_t)sizeof(st_element);
+  int64_t row_bytes = width * ST_MAX_WORD_SIZE;
   int64_t rows = st_min(table->rows, st_max(BLOCK_BYTES / row_bytes, FEWEST_BLOCK_ROWS));
   st_buffer block;
   ST_TRY(st_buffer_allocate(out->engine, rows * row_bytes, &block));
@@ -201,8 +202,17 @@ static st_status write_columns(output *out, st_gather *gather, const st_contents
   return status;
 }
 
+st_status st_csv_check_dtype(st_engine *engine, st_dtype dtype) {
+  if (!st_is_complex(dtype)) return ST_OK;
+  return st_refuse(engine, "a table cannot hold %s; give each part a column, or use npy",
+                   st_dtype_name(dtype));
+}
+
 st_status st_csv_write(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                        const st_contents *contents, char separator) {
+  if (!contents->is_by_column) ST_TRY(st_csv_check_dtype(engine, contents->tensor.dtype));
+  for (int64_t i = 0; i < ST_LIST_COUNT(&contents->tensors, st_tensor); i++)
+    ST_TRY(st_csv_check_dtype(engine, ST_LIST_ITEMS(&contents->tensors, st_tensor)[i].dtype));
   output out = {.engine = engine, .sink = sink, .separator = separator};
   ST_TRY(contents->is_by_column ? write_columns(&out, settings->gather, contents)
                                 : write_tensor(&out, settings, &contents->tensor));

@@ -7,4 +7,7 @@
 st_status st_csv_write(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                        const st_contents *contents, char separator);
 
+/* Refuses a dtype that no cell can hold. */
+st_status st_csv_check_dtype(st_engine *engine, st_dtype dtype);
+
 #endif

@@ -28,7 +28,8 @@ static st_status check_part(st_engine *engine, const st_joining *joining, int nu
 static st_dtype common_dtype(const st_joining *joining) {
   st_dtype dtype = ST_BOOL;
   for (int i = 0; i < joining->count; i++)
-    if (st_is_float(joining->parts[i]->dtype)) dtype = st_promote(dtype, joining->parts[i]->dtype);
+    if (st_is_inexact(joining->parts[i]->dtype))
+      dtype = st_promote(dtype, joining->parts[i]->dtype);
   for (int i = 0; i < joining->count; i++) dtype = st_promote(dtype, joining->parts[i]->dtype);
   return dtype;
 }
@@ -52,7 +53,8 @@ static st_status measure(st_engine *engine, const st_joining *joining, st_shape 
    one pass. */
 static bool can_interleave(const st_joining *joining, const st_tensor *result) {
   if (!st_tensor_backend(result)->interleave || joining->axis != result->shape.ndim - 1 ||
-      joining->count < 2 || joining->count >= ST_MAX_OPERANDS || st_tensor_size(result) == 0)
+      joining->count < 2 || joining->count >= ST_MAX_OPERANDS ||
+      st_itemsize(result->dtype) > ST_MAX_WORD_SIZE || st_tensor_size(result) == 0)
     return false;
   for (int i = 0; i < joining->count; i++) {
     const st_tensor *part = joining->parts[i];

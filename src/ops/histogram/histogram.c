@@ -144,6 +144,9 @@ static st_status count_between(st_engine *engine, const st_tensor *values, const
 st_status st_histogram(st_engine *engine, const st_tensor *values,
                        const st_histogram_settings *settings, st_tensor *counts, st_tensor *edges) {
   *counts = *edges = (st_tensor){0};
+  ST_TRY(st_check_not_complex(engine, values->dtype));
+  if (settings->edges) ST_TRY(st_check_not_complex(engine, settings->edges->dtype));
+  if (settings->weights) ST_TRY(st_check_not_complex(engine, settings->weights->dtype));
   ST_TRY(check_settings(engine, values, settings));
   /* Edges are made on the CPU, so that every device gets the same ones. */
   st_tensor host_edges = {0};

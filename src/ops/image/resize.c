@@ -131,6 +131,7 @@ st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *si
                     st_resize_mode mode, const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, image));
+  ST_TRY(st_check_not_complex(engine, image->dtype));
   st_device *device = st_tensor_device(image);
   st_result_spec spec = {image->dtype, image->shape, device, out, &image, 1};
   int64_t *lengths = spec.shape.lengths;

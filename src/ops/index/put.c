@@ -237,6 +237,7 @@ st_status st_bincount(st_engine *engine, const st_tensor *indices, const st_tens
   ST_TRY(st_check_pair(engine, indices, weights));
   if (!st_is_integer(indices->dtype))
     return st_refuse(engine, "the values must be integers, got %s", st_dtype_name(indices->dtype));
+  if (weights) ST_TRY(st_check_not_complex(engine, weights->dtype));
   if (weights && !st_shape_equal(&weights->shape, &indices->shape))
     return st_refuse(engine, "the weights have shape %s, but the values %s",
                      st_shape_text(&weights->shape).text, st_shape_text(&indices->shape).text);

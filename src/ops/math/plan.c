@@ -61,7 +61,7 @@ static st_status find_shape(planner *self) {
 static st_dtype combined_dtype(st_operation combine, st_dtype dtype, const st_tensor *out) {
   if (combine == ST_OP_NONE) return dtype;
   dtype = st_promote(dtype, out->dtype);
-  return combine == ST_OP_DIV && !st_is_float(dtype) ? ST_FLOAT64 : dtype;
+  return combine == ST_OP_DIV && !st_is_inexact(dtype) ? ST_FLOAT64 : dtype;
 }
 
 /* Works out the shape of an output's result, and checks that its out can take it. */
@@ -97,8 +97,9 @@ static void add_folded_targets(planner *self, int index) {
   const st_output *output = &planned->output;
   const st_tensor *out = st_out_of(self->evaluation, index);
   double divisor = fmax(self->folded_count - output->ddof, 0);
-  /* The job divides a total as it stores it, unless the finish has to run anyway. */
-  bool job_divides = output->divides && !output->counts && self->folded_count > 0;
+  /* The job divides a real total as it stores it, unless the finish has to run anyway. */
+  bool job_divides =
+      output->divides && !output->counts && self->folded_count > 0 && !st_is_complex(output->dtype);
   planned->divisor = output->divides && !job_divides ? divisor : -1;
   planned->uses_scratch = out ? out->dtype != output->value.dtype ||
                                     self->evaluation->arguments.combine ||

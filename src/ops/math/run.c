@@ -22,7 +22,7 @@ ST_INLINE int operand_count(const st_plan *plan) {
 static st_status plan_loop(st_engine *engine, st_plan *plan, const st_shape *shape,
                            const st_tensor *const *tensors) {
   st_job *job = &plan->job;
-  ST_TRY(st_shape_check(engine, shape, ST_MAX_ITEMSIZE));
+  ST_TRY(st_shape_check(engine, shape, ST_MAX_WORD_SIZE));
   st_loop_begin(&job->loop, shape, plan->reduced);
   plan->traffic = 0;
   for (int i = 0; i < operand_count(plan); i++) {

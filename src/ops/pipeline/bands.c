@@ -21,11 +21,11 @@ int64_t st_wanted_bands(const st_stage *root, int64_t groups) {
 static st_status open_totals(st_engine *engine, const st_bands *bands, const st_value *output,
                              st_tensor *totals) {
   int64_t count = total_count(bands->root);
-  bool is_sum = output->dtype == ST_FLOAT32 && output->operation == ST_OP_ADD;
+  bool is_sum = st_part_dtype(output->dtype) == ST_FLOAT32 && output->operation == ST_OP_ADD;
   if (count > MOST_TOTALS)
     st_tensor_share(totals, st_frame_tensor(bands->frame, output));
   else
-    ST_TRY(st_create(engine, is_sum ? ST_FLOAT64 : output->dtype,
+    ST_TRY(st_create(engine, is_sum ? st_promote(output->dtype, ST_FLOAT64) : output->dtype,
                      &(st_shape){2, {bands->count, count}}, NULL, totals));
   st_element identity = st_fold_identity(output->operation, totals->dtype);
   return st_fill(engine, totals, st_element_load(totals->dtype, &identity));

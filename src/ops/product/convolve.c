@@ -164,6 +164,7 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
   ST_TRY(check_shapes(engine, &self));
   st_dtype dtype = st_promote(images->dtype, weights->dtype);
   if (settings->bias) dtype = st_promote(dtype, settings->bias->dtype);
+  ST_TRY(st_check_not_complex(engine, dtype));
   st_device *device = st_tensor_device(images);
   ST_TRY(st_check_device_dtype(engine, device, dtype));
   st_result_spec spec = {dtype, images->shape, device, settings->out, self.operands, OPERAND_COUNT};

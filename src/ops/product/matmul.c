@@ -77,13 +77,55 @@ static st_status reduce_products(st_engine *engine, st_tensor c, st_tensor a, st
   return st_evaluate(engine, &expression, &arguments, &unused);
 }
 
+static st_status multiply_at_once(st_engine *engine, const st_tensor *c, const factors *self);
+
+/* Fills the dense `rows` with each row of b, followed by that row times i. */
+static st_status add_turned_rows(st_engine *engine, const st_tensor *b, st_tensor rows) {
+  int last = b->shape.ndim - 1;
+  st_view_slice(&rows, last - 1, 0, b->shape.lengths[last - 1], 2);
+  st_tensor turned = rows, unused;
+  turned.offset += b->shape.lengths[last];
+  ST_TRY(st_copy_elements(engine, &rows, b));
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term z = st_expression_input(&expression, b->dtype);
+  st_term re = ST_APPLY(&expression, ST_OP_NEG, ST_APPLY(&expression, ST_OP_IMAG, z));
+  st_expression_store(
+      &expression, ST_APPLY(&expression, ST_OP_COMPLEX, re, ST_APPLY(&expression, ST_OP_REAL, z)));
+  st_arguments arguments = {.inputs = &b, .outs = (const st_tensor *[]){&turned}};
+  return st_evaluate(engine, &expression, &arguments, &unused);
+}
+
+/* Multiplies complex matrices as real ones. Read as floats, a row of a has two parts for each row
+   of b, which multiply that row and that row times i. */
+static st_status multiply_as_reals(st_engine *engine, st_tensor c, const st_tensor *a,
+                                   const st_tensor *b) {
+  st_device *device = st_tensor_device(&c);
+  st_dtype part = st_part_dtype(c.dtype);
+  st_shape doubled = b->shape;
+  doubled.lengths[doubled.ndim - 2] *= 2;
+  factors reals = {0};
+  st_status status = st_dense(engine, a, c.dtype, device, &reals.a);
+  if (status == ST_OK) status = st_create(engine, c.dtype, &doubled, device, &reals.b);
+  if (status == ST_OK) status = add_turned_rows(engine, b, reals.b);
+  if (status == ST_OK) status = st_view_bitcast(engine, &reals.a, part);
+  if (status == ST_OK) status = st_view_bitcast(engine, &reals.b, part);
+  if (status == ST_OK) status = st_view_bitcast(engine, &c, part);
+  if (status == ST_OK) status = multiply_at_once(engine, &c, &reals);
+  st_tensor_release(&reals.a);
+  st_tensor_release(&reals.b);
+  return status;
+}
+
 static st_status multiply_held(st_engine *engine, st_tensor c, st_tensor a, st_tensor b) {
   st_device *device = st_tensor_device(&c);
   int64_t bytes = st_tensor_bytes(&a) + st_tensor_bytes(&b) + st_tensor_bytes(&c);
+  const st_backend *backend = st_backend_of(device);
+  if (st_is_complex(c.dtype) && !backend->multiplies_complex)
+    return multiply_as_reals(engine, c, &a, &b);
   ST_TRY(spread_over(engine, &a, c.shape));
   stack_rows(&c, &a, &b);
   ST_TRY(spread_over(engine, &b, c.shape));
-  const st_backend *backend = st_backend_of(device);
   st_matmul_job job = {&c, &a, &b};
   /* A reduction needs one more axis. */
   if (backend->matmul_suits && !backend->matmul_suits(&job) && c.shape.ndim < ST_MAX_NDIM)

@@ -7,13 +7,14 @@ st_dtype st_sum_dtype(st_dtype dtype) {
   switch (st_dtype_kind(dtype)) {
   case ST_KIND_BOOL:
   case ST_KIND_INTEGER: return st_is_unsigned(dtype) ? ST_UINT64 : ST_INT64;
-  case ST_KIND_FLOAT: return dtype;
+  case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX: return dtype;
   }
   __builtin_unreachable();
 }
 
 static st_dtype mean_dtype(st_dtype dtype) {
-  return st_is_float(dtype) ? dtype : ST_FLOAT64;
+  return st_is_inexact(dtype) ? dtype : ST_FLOAT64;
 }
 
 static st_dtype result_dtype(st_reduction reduction, st_dtype source, st_dtype given) {
@@ -21,9 +22,9 @@ static st_dtype result_dtype(st_reduction reduction, st_dtype source, st_dtype g
   switch (reduction) {
   case ST_SUM:
   case ST_PROD: return st_sum_dtype(source);
-  case ST_MEAN:
+  case ST_MEAN: return mean_dtype(source);
   case ST_VAR:
-  case ST_STD: return mean_dtype(source);
+  case ST_STD: return st_part_dtype(mean_dtype(source));
   case ST_ANY:
   case ST_ALL: return ST_BOOL;
   default: return source;
@@ -32,12 +33,14 @@ static st_dtype result_dtype(st_reduction reduction, st_dtype source, st_dtype g
 
 static st_status check_dtype(st_engine *engine, st_reduction reduction, st_dtype source,
                              st_dtype dtype) {
-  if (reduction == ST_MEAN && !st_is_float(dtype))
+  if (reduction == ST_MEAN ? !st_is_inexact(dtype)
+                           : (reduction == ST_VAR || reduction == ST_STD) && !st_is_float(dtype))
     return st_refuse(engine, "the dtype must be a float, not %s", st_dtype_name(dtype));
   if ((reduction == ST_ANY || reduction == ST_ALL) && dtype != ST_BOOL)
     return st_refuse(engine, "the dtype must be bool, not %s", st_dtype_name(dtype));
-  return reduction == ST_MIN || reduction == ST_MAX ? st_check_conversion(engine, source, dtype)
-                                                    : ST_OK;
+  if (reduction != ST_MIN && reduction != ST_MAX) return ST_OK;
+  ST_TRY(st_check_not_complex(engine, dtype));
+  return st_check_conversion(engine, source, dtype);
 }
 
 static st_operation fold_of(st_reduction reduction, st_dtype dtype) {
@@ -53,7 +56,7 @@ static st_operation fold_of(st_reduction reduction, st_dtype dtype) {
 }
 
 void st_skip_nans(st_expression *expression, st_output *output, st_term source) {
-  if (!st_is_float(source.dtype)) return;
+  if (!st_is_inexact(source.dtype)) return;
   st_dtype dtype = output->value.dtype;
   st_element identity = st_fold_identity(output->fold, dtype);
   st_term kept = ST_APPLY(expression, ST_OP_EQ, source, source);
@@ -163,6 +166,7 @@ static st_status find_extremes(st_engine *engine, bool is_max, const st_tensor *
                                const st_reduce_settings *settings, st_tensor *result) {
   st_axes axes;
   ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_check_not_complex(engine, source->dtype));
   ST_TRY(st_resolve_axes(engine, &settings->axes, source->shape.ndim, &axes));
   bool is_searched = can_search(source, axes, settings);
   /* To skip NaNs, the extremes are needed first, since they show whether a line has no number. */
@@ -215,8 +219,9 @@ st_status st_reduce(st_engine *engine, st_reduction reduction, const st_tensor *
   if (reduction == ST_ARGMIN || reduction == ST_ARGMAX)
     return find_extremes(engine, reduction == ST_ARGMAX, source, settings, result);
   st_dtype dtype = result_dtype(reduction, source->dtype, settings->dtype);
-  ST_TRY(check_dtype(engine, ST_MEAN, source->dtype, dtype));
-  return st_variance(engine, source, dtype, reduction == ST_STD, settings, result);
+  ST_TRY(check_dtype(engine, reduction, source->dtype, dtype));
+  return (st_is_complex(source->dtype) ? st_complex_variance : st_variance)(
+      engine, source, dtype, reduction == ST_STD, settings, result);
 }
 
 st_status st_reduce_to_value(st_engine *engine, st_reduction reduction, const st_tensor *source,

@@ -6,7 +6,7 @@
 
 /* Returns whether the scan can read the source where it is, which saves a pass. */
 static bool can_scan_directly(const st_tensor *source, const st_tensor *totals) {
-  bool are_whole = !st_is_float(source->dtype) && !st_is_float(totals->dtype);
+  bool are_whole = !st_is_inexact(source->dtype) && !st_is_inexact(totals->dtype);
   return st_tensor_is_contiguous(source) && (source->dtype == totals->dtype || are_whole) &&
          !st_may_overlap(source, totals);
 }

@@ -64,6 +64,7 @@ st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const
                      st_tensor *result) {
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_check_not_complex(engine, source->dtype));
   st_dtype dtype = st_is_float(source->dtype) ? source->dtype : ST_FLOAT64;
   const st_tensor *input = st_unless_in_place(source, out);
   st_result_spec spec = {dtype, source->shape, st_tensor_device(source), out, &input, 1};

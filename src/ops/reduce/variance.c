@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "core/view.h"
+#include "ops/math/math.h"
 
 /* A line is the elements that meet in one result. These tensors have an element for each line, and
    keep the reduced axes. The weighted error is the error with `ddof` taken off its count. */
@@ -247,5 +248,47 @@ st_status st_variance(st_engine *engine, const st_tensor *source, st_dtype dtype
   st_tensor_release(&self.lines[MEAN]);
   if (status == ST_OK) status = finish(&self, dtype, result);
   for (int i = 0; i < PER_LINE; i++) st_tensor_release(&self.lines[i]);
+  return status;
+}
+
+/* Makes `whole` own the source, or a copy in which an element with one NaN part has two. */
+static st_status spread_nans(st_engine *engine, const st_tensor *source, bool skips_nan,
+                             st_tensor *whole) {
+  if (!skips_nan) {
+    st_tensor_share(whole, source);
+    return ST_OK;
+  }
+  st_expression expression;
+  st_expression_begin(&expression, engine);
+  st_term value = st_expression_input(&expression, source->dtype);
+  st_expression_store(&expression,
+                      ST_APPLY(&expression, ST_OP_WHERE, ST_APPLY(&expression, ST_OP_ISNAN, value),
+                               st_expression_number(&expression, st_complex(NAN, NAN)), value));
+  return st_evaluate(engine, &expression, &(st_arguments){.inputs = &source}, whole);
+}
+
+st_status st_complex_variance(st_engine *engine, const st_tensor *source, st_dtype dtype,
+                              bool takes_root, const st_reduce_settings *settings,
+                              st_tensor *result) {
+  st_tensor whole, spreads[2] = {0};
+  ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(spread_nans(engine, source, settings->skipnan, &whole));
+  st_reduce_settings each = *settings;
+  each.out = NULL;
+  each.combine = ST_OP_NONE;
+  st_status status = ST_OK;
+  for (int i = 0; i < 2 && status == ST_OK; i++) {
+    st_tensor part;
+    st_tensor_share(&part, &whole);
+    status = st_view_part(engine, &part, i);
+    if (status == ST_OK) status = st_variance(engine, &part, dtype, takes_root, &each, &spreads[i]);
+    st_tensor_release(&part);
+  }
+  st_tensor_release(&whole);
+  if (status == ST_OK)
+    status = st_apply(engine, takes_root ? ST_OP_HYPOT : ST_OP_ADD,
+                      (st_operand[]){{.tensor = &spreads[0]}, {.tensor = &spreads[1]}},
+                      &(st_math_settings){ST_NO_DTYPE, settings->out, settings->combine}, result);
+  for (int i = 0; i < 2; i++) st_tensor_release(&spreads[i]);
   return status;
 }

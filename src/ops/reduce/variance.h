@@ -8,4 +8,9 @@
 st_status st_variance(st_engine *engine, const st_tensor *source, st_dtype dtype, bool takes_root,
                       const st_reduce_settings *settings, st_tensor *result);
 
+/* Does the same for complex elements, whose variance is real: the sum of those of the two parts. */
+st_status st_complex_variance(st_engine *engine, const st_tensor *source, st_dtype dtype,
+                              bool takes_root, const st_reduce_settings *settings,
+                              st_tensor *result);
+
 #endif

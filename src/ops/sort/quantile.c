@@ -149,6 +149,7 @@ st_status st_quantile(st_engine *engine, const st_tensor *source, const st_tenso
                       const st_quantile_settings *settings, st_tensor *result) {
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_check_not_complex(engine, source->dtype));
   if (shares) ST_TRY(st_tensor_check(engine, shares));
   if (shares && !st_is_on_host(shares))
     ST_TRY(st_check_device(engine, shares, st_tensor_device(source)));

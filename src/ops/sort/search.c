@@ -116,6 +116,7 @@ st_status st_searchsorted(st_engine *engine, const st_tensor *sorted, const st_t
   *result = (st_tensor){0};
   const st_tensor *inputs[] = {sorted, values};
   ST_TRY(st_check_pair(engine, sorted, values));
+  ST_TRY(st_check_not_complex(engine, st_promote(sorted->dtype, values->dtype)));
   if (sorted->shape.ndim != 1)
     return st_refuse(engine, "the sorted tensor must have one axis, got shape %s",
                      st_shape_text(&sorted->shape).text);

@@ -172,6 +172,7 @@ static st_status sort_whole(st_engine *engine, const st_tensor *source,
                             st_tensor *result) {
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_check_not_complex(engine, source->dtype));
   st_result_spec spec = {gives_positions ? ST_INT64 : source->dtype,
                          source->shape,
                          st_tensor_device(source),
@@ -223,6 +224,7 @@ st_status st_topk(st_engine *engine, const st_tensor *source, int64_t k, int axi
                   st_tensor *values, st_tensor *indices) {
   *values = *indices = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_check_not_complex(engine, source->dtype));
   st_status status = find_top(engine, source, k, axis, values, indices);
   return st_keep_if_ok(st_keep_if_ok(status, values), indices);
 }

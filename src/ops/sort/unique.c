@@ -16,6 +16,7 @@ st_status st_unique(st_engine *engine, const st_tensor *source, st_tensor *value
                     st_tensor *inverse, st_tensor *counts) {
   *values = *inverse = *counts = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
+  ST_TRY(st_check_not_complex(engine, source->dtype));
   st_device *device = st_tensor_device(source);
   st_tensor dense, distinct = {0};
   ST_TRY(

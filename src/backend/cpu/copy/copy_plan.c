@@ -64,7 +64,7 @@ static bool has_pixels(const st_loop *loop, int interleaved, int channel_axis, i
   const st_loop_operand *pixels = &loop->operands[interleaved],
                         *planes = &loop->operands[!interleaved];
   int64_t size = pixels->itemsize, channels = loop->shape.lengths[channel_axis];
-  return !loop->operands[1].chain && size <= ST_MAX_ITEMSIZE && (size & (size - 1)) == 0 &&
+  return !loop->operands[1].chain && size <= ST_MAX_WORD_SIZE && (size & (size - 1)) == 0 &&
          channels <= ST_MOST_CHANNELS && pixels->strides[channel_axis] == size &&
          pixels->strides[pixel_axis] == channels * size && planes->strides[pixel_axis] == size;
 }
@@ -81,7 +81,7 @@ static st_shuffle shuffle_of(const st_tiling *tiling) {
 static int64_t transposed_side(const st_tiling *tiling) {
   const st_loop_operand *target = &tiling->loop->operands[0];
   int64_t size = target->itemsize;
-  if (size > ST_MAX_ITEMSIZE) return size <= 16 ? 64 : 32;
+  if (size > ST_MAX_WORD_SIZE) return size <= 16 ? 64 : 32;
   if (is_large(tiling->loop)) return size <= 2 ? 256 : 128;
   bool crowds_alone = st_crowds_cache(st_row_stride(tiling, target)) &&
                       !st_crowds_cache(st_column_stride(tiling, target + 1));
@@ -141,7 +141,8 @@ static bool plan_streamed_shuffle(st_copy_plan *plan, const st_streaming_kernels
 static st_deliverer strip_kernel(const st_tiling *tiling, const st_streaming_kernels *kernels) {
   const st_loop_operand *source = &tiling->loop->operands[1];
   int64_t size = source->itemsize, pitch = st_column_stride(tiling, source);
-  if (source->chain || size > ST_MAX_ITEMSIZE || st_row_stride(tiling, source) != size) return NULL;
+  if (source->chain || size > ST_MAX_WORD_SIZE || st_row_stride(tiling, source) != size)
+    return NULL;
   bool thrashes = size >= 4 && st_crowds_cache(pitch) && pitch % ST_CACHE_LINE != 0;
   return thrashes ? NULL : kernels->transposed[size];
 }

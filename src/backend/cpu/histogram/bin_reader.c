@@ -43,7 +43,7 @@ st_rows st_bin_reader_read(const st_bin_reader *reader, const st_tile *tile, int
 
 void st_bin_reader_locate(const st_bin_reader *reader, const void *values, int64_t count,
                           uint32_t *slots) {
-  _Alignas(ST_CACHE_LINE) char converted[ST_BIN_READER_BLOCK * ST_MAX_ITEMSIZE];
+  _Alignas(ST_CACHE_LINE) char converted[ST_BIN_READER_BLOCK * ST_MAX_WORD_SIZE];
   if (reader->convert) reader->convert(count, converted, &values, 0);
   reader->locate(reader->job->binning, reader->convert ? converted : values, count, slots);
 }

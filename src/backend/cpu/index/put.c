@@ -51,24 +51,34 @@ DEFINE_UPDATE(add_float64, double, true)
 
 /* Rounding to double first does no harm to these operations on narrower floats. */
 static st_number combined(st_operation combine, st_number a, st_number b) {
-  switch (a.kind) {
-  case ST_KIND_BOOL:
-  case ST_KIND_INTEGER: break;
-  case ST_KIND_FLOAT:
+  if (a.kind == ST_KIND_FLOAT)
     return st_real(combine == ST_OP_ADD   ? a.real + b.real
                    : combine == ST_OP_SUB ? a.real - b.real
                    : combine == ST_OP_MUL ? a.real * b.real
                                           : a.real / b.real);
-  }
   uint64_t x = (uint64_t)a.integer, y = (uint64_t)b.integer;
   return st_integer((int64_t)(combine == ST_OP_SUB ? x - y : x * y));
 }
 
-static void update_column(st_operation combine, st_dtype dtype, scatter job) {
+static void update_complex(st_arch arch, st_operation combine, st_dtype dtype, scatter job) {
+  const st_math_kernels *kernels = st_math_for(arch, dtype);
+  for (int64_t i = 0; i < job.count; i++) {
+    char *to = job.to.data + job.places[i] * job.to.row_step;
+    const char *from = job.from.data + i * job.from.row_step;
+    if (combine == ST_OP_NONE)
+      memcpy(to, from, sizeof(st_complex128));
+    else
+      kernels->operations[combine](1, to, (const void *[ST_MAX_ARITY]){to, from}, 0);
+  }
+}
+
+static void update_column(st_arch arch, st_operation combine, st_dtype dtype, scatter job) {
   static void (*const sets[])(scatter) = {[1] = set_8, [2] = set_16, [4] = set_32, [8] = set_64};
   static void (*const adds[])(scatter) = {[1] = add_8, [2] = add_16, [4] = add_32, [8] = add_64};
-  if (combine == ST_OP_NONE) {
+  if (combine == ST_OP_NONE && st_itemsize(dtype) <= ST_MAX_WORD_SIZE) {
     sets[st_itemsize(dtype)](job);
+  } else if (st_is_complex(dtype)) {
+    update_complex(arch, combine, dtype, job);
   } else if (combine == ST_OP_ADD && st_dtype_kind(dtype) <= ST_KIND_INTEGER) {
     adds[st_itemsize(dtype)](job);
   } else if (combine == ST_OP_ADD && (dtype == ST_FLOAT32 || dtype == ST_FLOAT64)) {
@@ -107,7 +117,7 @@ static void update(const putting *self, scatter job, int64_t columns) {
     return;
   }
   for (int64_t column = 0; column < columns; column++) {
-    update_column(self->combine, dtype, job);
+    update_column(self->arch, self->combine, dtype, job);
     job.to.data += job.to.column_step;
     job.from.data += job.from.column_step;
   }

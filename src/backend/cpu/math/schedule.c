@@ -136,7 +136,7 @@ static void emit_kernel(scheduler *self, int index, int16_t out) {
   const st_node *node = &self->program->nodes[index];
   st_step *step = add_step(self, index, out);
   if (st_node_arity(node) == 0) return;
-  st_dtype dtype = st_operand_dtype(self->program, node);
+  st_dtype dtype = st_is_complex(node->dtype) ? node->dtype : st_operand_dtype(self->program, node);
   step->kernel = node->operation == ST_OP_CAST
                      ? st_cast_for(self->arch, dtype, node->dtype)
                      : st_math_for(self->arch, dtype)->operations[node->operation];

@@ -1,6 +1,6 @@
-/* Includes the file named by TEMPLATE once for each dtype that arithmetic is done in, through
-   typed.h. The preprocessor cannot loop over ST_DTYPES to include a file, but the tables that are
-   built from that list do not compile if a dtype is missing here. */
+/* Includes the file named by TEMPLATE once for each real dtype that arithmetic is done in, through
+   typed.h. The preprocessor cannot loop over ST_REAL_DTYPES to include a file, but the tables that
+   are built from that list do not compile if a dtype is missing here. */
 
 #define DTYPE boolean
 #define ELEMENT uint8_t

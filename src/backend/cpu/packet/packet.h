@@ -36,6 +36,14 @@ ST_INLINE void st_stream_line(char *to, const char *from) {
 #endif
 }
 
+/* Copies any bytes, and streams the whole lines among them. */
+ST_INLINE void st_stream_bytes(char *to, const char *from, int64_t bytes) {
+  int64_t at = st_min((int64_t)(-(uintptr_t)to % ST_CACHE_LINE), bytes);
+  if (at > 0) memcpy(to, from, (size_t)at);
+  for (; at + ST_CACHE_LINE <= bytes; at += ST_CACHE_LINE) st_stream_line(to + at, from + at);
+  if (at < bytes) memcpy(to + at, from + at, (size_t)(bytes - at));
+}
+
 /* A table, by itemsize, of what a template defines for each unsigned dtype if it has packets. */
 #if ST_PACKET_BYTES
 #define ST_BY_SIZE(name) \

@@ -29,6 +29,13 @@ static void multiply_vectors(const st_multiplication *job) {
     *(double *)job->c.data += st_blas.cblas_ddot(depth, job->a.data, a_step, job->b.data, b_step);
 }
 
+/* Returns the address of 1 or 0 in the job's complex dtype. */
+static const void *complex_factor(const st_multiplication *job, bool is_one) {
+  static const st_complex64 narrow[] = {{0, 0}, {1, 0}};
+  static const st_complex128 wide[] = {{0, 0}, {1, 0}};
+  return job->dtype == ST_COMPLEX64 ? (const void *)&narrow[is_one] : &wide[is_one];
+}
+
 static void multiply_by_column(const st_multiplication *job) {
   layout a = layout_of(job->a, job->rows, job->depth);
   int lines = (int)(a.form == AS_IT_IS ? job->rows : job->depth);
@@ -37,6 +44,10 @@ static void multiply_by_column(const st_multiplication *job) {
   if (job->dtype == ST_FLOAT32)
     st_blas.cblas_sgemv(ROW_MAJOR, a.form, lines, length, 1, job->a.data, a.pitch, job->b.data,
                         b_step, 1, job->c.data, c_step);
+  else if (st_is_complex(job->dtype))
+    (job->dtype == ST_COMPLEX64 ? st_blas.cblas_cgemv : st_blas.cblas_zgemv)(
+        ROW_MAJOR, a.form, lines, length, complex_factor(job, true), job->a.data, a.pitch,
+        job->b.data, b_step, complex_factor(job, true), job->c.data, c_step);
   else
     st_blas.cblas_dgemv(ROW_MAJOR, a.form, lines, length, 1, job->a.data, a.pitch, job->b.data,
                         b_step, 1, job->c.data, c_step);
@@ -56,11 +67,8 @@ static void multiply_to_vector(st_multiplication job) {
   bool is_dense = job.c.row_step == 1;
   if (!job.accumulates && is_dense) memset(job.c.data, 0, (size_t)(job.rows * size));
   for (int64_t row = 0; !job.accumulates && !is_dense && row < job.rows; row++)
-    if (job.dtype == ST_FLOAT32)
-      *(float *)(job.c.data + row * job.c.row_step * size) = 0;
-    else
-      *(double *)(job.c.data + row * job.c.row_step * size) = 0;
-  (job.rows == 1 ? multiply_vectors : multiply_by_column)(&job);
+    memset(job.c.data + row * job.c.row_step * size, 0, (size_t)size);
+  (job.rows == 1 && !st_is_complex(job.dtype) ? multiply_vectors : multiply_by_column)(&job);
 }
 
 static void multiply_matrices(const st_multiplication *job) {
@@ -71,6 +79,10 @@ static void multiply_matrices(const st_multiplication *job) {
   if (job->dtype == ST_FLOAT32)
     st_blas.cblas_sgemm(ROW_MAJOR, a.form, b.form, rows, columns, depth, 1, job->a.data, a.pitch,
                         job->b.data, b.pitch, job->accumulates, job->c.data, c_pitch);
+  else if (st_is_complex(job->dtype))
+    (job->dtype == ST_COMPLEX64 ? st_blas.cblas_cgemm : st_blas.cblas_zgemm)(
+        ROW_MAJOR, a.form, b.form, rows, columns, depth, complex_factor(job, true), job->a.data,
+        a.pitch, job->b.data, b.pitch, complex_factor(job, job->accumulates), job->c.data, c_pitch);
   else
     st_blas.cblas_dgemm(ROW_MAJOR, a.form, b.form, rows, columns, depth, 1, job->a.data, a.pitch,
                         job->b.data, b.pitch, job->accumulates, job->c.data, c_pitch);

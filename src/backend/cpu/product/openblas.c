@@ -178,7 +178,7 @@ static int most_workers_for(const st_engine *engine, const st_work *work) {
 }
 
 st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work) {
-  if (!st_is_float(dtype)) return st_parallel(engine, work);
+  if (!st_is_inexact(dtype)) return st_parallel(engine, work);
   ST_TRY(prepare_once(engine));
   st_work fitted = *work;
   fitted.most_workers = most_workers_for(engine, work);

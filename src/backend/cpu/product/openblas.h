@@ -16,6 +16,15 @@ enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112, UPPER = 121 };
                             real, void *, long);                                                \
   real cblas_##letter##dot(long, const void *, long, const void *, long)
 
+/* The complex routines take their factors by address. */
+#define ST_DECLARE_COMPLEX_BLAS(letter)                                                           \
+  void cblas_##letter##gemm(int, int, int, long, long, long, const void *, const void *, long,    \
+                            const void *, long, const void *, void *, long);                      \
+  void cblas_##letter##gemv(int, int, long, long, const void *, const void *, long, const void *, \
+                            long, const void *, void *, long)
+
+ST_DECLARE_COMPLEX_BLAS(c);
+ST_DECLARE_COMPLEX_BLAS(z);
 ST_DECLARE_BLAS(s, float);
 ST_DECLARE_BLAS(d, double);
 void cblas_dsyrk(int, int, int, long, long, double, const double *, long, double, double *, long);
@@ -28,6 +37,10 @@ void openblas_set_num_threads(int);
   X(cblas_dgemm)              \
   X(cblas_sgemv)              \
   X(cblas_dgemv)              \
+  X(cblas_cgemm)              \
+  X(cblas_zgemm)              \
+  X(cblas_cgemv)              \
+  X(cblas_zgemv)              \
   X(cblas_sdot)               \
   X(cblas_ddot)               \
   X(cblas_dsyrk)              \

@@ -57,7 +57,7 @@ void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication 
     plain(job);
     return;
   }
-  bool by_blas = st_is_float(job->dtype) && st_blas_takes(job->c, job->rows, job->columns) &&
+  bool by_blas = st_is_inexact(job->dtype) && st_blas_takes(job->c, job->rows, job->columns) &&
                  st_blas_takes(job->a, job->rows, job->depth) &&
                  st_blas_takes(job->b, job->depth, job->columns);
   int64_t rows = by_blas ? LONGEST_SIDE : 64, columns = by_blas ? LONGEST_SIDE : 512;
@@ -127,8 +127,9 @@ static st_matrix last_matrix(const st_tensor *tensor) {
 
 static int64_t cost_of(const st_multiplication *job) {
   double rows = (double)job->rows, columns = (double)job->columns, depth = (double)job->depth;
-  double cost = rows * columns * (1 + depth / (st_is_float(job->dtype) ? PER_OPERATION : 1)) +
+  double cost = rows * columns * (1 + depth / (st_is_inexact(job->dtype) ? PER_OPERATION : 1)) +
                 (rows + columns) * depth;
+  if (st_is_complex(job->dtype)) cost *= 4;
   return cost < 0x1p62 ? (int64_t)cost : INT64_C(1) << 62;
 }
 

@@ -32,11 +32,11 @@ ST_DECLARE_PER_ARCH(st_product_kernels, st_products);
 /* Returns true if the BLAS can read a matrix with no copy. */
 bool st_blas_takes(st_matrix matrix, int64_t rows, int64_t columns);
 
-/* Multiplies floats with the BLAS. It must be able to read all three matrices, and no length may be
-   above INT_MAX. */
+/* Multiplies floats or complex values with the BLAS. It must be able to read all three matrices,
+   and no length may be above INT_MAX. */
 void st_blas_multiply(const st_multiplication *job);
 
-/* Works as st_parallel does, for tasks that call st_multiply on `dtype`. If that is a float, it
+/* Works as st_parallel does, for tasks that call st_multiply on `dtype`. If that is inexact, it
    first loads the BLAS. */
 st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work);
 

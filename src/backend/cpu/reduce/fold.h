@@ -32,9 +32,11 @@ typedef struct {
 } st_fold_table;
 
 ST_DECLARE_PER_ARCH(st_fold_table, st_folds);
+ST_DECLARE_PER_ARCH(st_fold_table, st_complex_folds);
 
 /* Sums and products of signed integers have the bits of unsigned ones, and share their kernels. */
 static inline const st_fold_kernels *st_fold_for(st_arch arch, st_operation fold, st_dtype dtype) {
+  if (st_is_complex(dtype)) return &ST_FOR_ARCH(arch, st_complex_folds)->of[dtype][fold];
   if (st_is_integer(dtype) && (fold == ST_OP_ADD || fold == ST_OP_MUL))
     dtype = st_word_dtype(st_itemsize(dtype));
   return &ST_FOR_ARCH(arch, st_folds)->of[dtype][fold];
@@ -50,7 +52,7 @@ typedef struct {
   st_kernel combine; /* joins two lists of totals */
   st_kernel convert; /* NULL unless the totals have another dtype than the result */
   st_kernel divide;  /* NULL unless the result is a mean */
-  _Alignas(ST_MAX_ITEMSIZE) char divisor[ST_MAX_PACKET_BYTES];
+  _Alignas(ST_MAX_WORD_SIZE) char divisor[ST_MAX_PACKET_BYTES];
 } st_fold;
 
 /* `by_windows` says that the elements go to the `windows` kernel. */

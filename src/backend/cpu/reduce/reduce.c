@@ -228,7 +228,7 @@ static void list_folds(reduction *self, const st_job *job, st_arch arch) {
 static int64_t most_rows_down(const st_program *program) {
   for (int i = 0; i < program->result_count; i++) {
     st_result result = program->results[i];
-    bool rounds = st_is_float(program->nodes[result.node].dtype) &&
+    bool rounds = st_is_inexact(program->nodes[result.node].dtype) &&
                   (result.fold == ST_OP_ADD || result.fold == ST_OP_MUL);
     if (rounds) return MOST_ROUNDED_ROWS;
   }

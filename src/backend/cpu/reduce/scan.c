@@ -4,6 +4,7 @@
 
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "core/complex.h"
 #include "core/parallel.h"
 
 enum {
@@ -26,29 +27,29 @@ typedef struct {
 /* Scans `ways` lines at once, which hides the time that each total waits for the one before. Where
    too few lines are left, the last is repeated. That is safe in place, since reads precede writes.
  */
-#define SCAN_WAYS(type, running, operator, ways)                                           \
+#define SCAN_WAYS(running, combine, ways)                                                  \
   for (; line + ((ways) > 1) < each.count; line += (ways)) {                               \
     int64_t at[ways], end = each.length * each.step;                                       \
     running totals[ways];                                                                  \
     EACH_WAY(ways) at[way] = st_min(line + way, each.count - 1) * each.line_step;          \
     EACH_WAY(ways) totals[way] = each.continues ? to[at[way] - each.step] : from[at[way]]; \
-    if (!each.continues) EACH_WAY(ways) to[at[way]] = (type)totals[way];                   \
+    if (!each.continues) EACH_WAY(ways) to[at[way]] = totals[way];                         \
     for (int64_t i = each.continues ? 0 : each.step; i < end; i += each.step) {            \
-      EACH_WAY(ways) totals[way] = totals[way] operator from[at[way] + i];                 \
-      EACH_WAY(ways) to[at[way] + i] = (type)totals[way];                                  \
+      EACH_WAY(ways) totals[way] = combine(totals[way], from[at[way] + i]);                \
+      EACH_WAY(ways) to[at[way] + i] = totals[way];                                        \
     }                                                                                      \
   }
 #define EACH_WAY(ways) _Pragma("GCC unroll 4") for (int way = 0; way < (ways); way++)
 
-#define DEFINE_SCAN(name, type, running, operator)    \
+#define DEFINE_SCAN(name, type, running, combine)     \
   static void name(const lines *given) {              \
     const lines each = *given;                        \
     typedef type element;                             \
     const element *from = (const element *)each.from; \
     element *to = (element *)each.to;                 \
     int64_t line = 0;                                 \
-    SCAN_WAYS(type, running, operator, SIDE_BY_SIDE)  \
-    SCAN_WAYS(type, running, operator, 1)             \
+    SCAN_WAYS(running, combine, SIDE_BY_SIDE)         \
+    SCAN_WAYS(running, combine, 1)                    \
   }
 
 /* X(CONSTANT, type, type of a running total). Signed integers wrap as unsigned ones do. */
@@ -59,14 +60,23 @@ typedef struct {
   X(ST_UINT64, uint64_t, uint64_t) \
   X(ST_FLOAT32, float, float)      \
   X(ST_FLOAT64, double, double)
+#define PLUS(a, b) ((a) + (b))
+#define TIMES(a, b) ((a) * (b))
 #define DEFINE_SCANS(constant, type, running) \
-  DEFINE_SCAN(sum_##type, type, running, +) DEFINE_SCAN(product_##type, type, running, *)
+  DEFINE_SCAN(sum_##type, type, running, PLUS) DEFINE_SCAN(product_##type, type, running, TIMES)
 #define LIST_SCANS(constant, type, running) [constant] = {sum_##type, product_##type},
 
 SCANNED_DTYPES(DEFINE_SCANS)
+DEFINE_SCAN(sum_complex64, st_complex64, st_complex64, st_add_complex64)
+DEFINE_SCAN(product_complex64, st_complex64, st_complex64, st_mul_complex64)
+DEFINE_SCAN(sum_complex128, st_complex128, st_complex128, st_add_complex128)
+DEFINE_SCAN(product_complex128, st_complex128, st_complex128, st_mul_complex128)
 
 typedef void (*line_kernel)(const lines *each);
-static const line_kernel line_kernels[ST_DTYPE_COUNT][2] = {SCANNED_DTYPES(LIST_SCANS)};
+static const line_kernel line_kernels[ST_DTYPE_COUNT][2] = {
+    [ST_COMPLEX64] = {sum_complex64, product_complex64},
+    [ST_COMPLEX128] = {sum_complex128, product_complex128},
+    SCANNED_DTYPES(LIST_SCANS)};
 
 /* The tensors are seen as `blocks` blocks of `length` rows of `width` elements, scanned down each
    block. An item of work is one strip of columns in a group of blocks. */
@@ -146,7 +156,7 @@ static void scan_items(void *context, const st_worker *worker, int64_t first, in
 st_status st_cpu_scan(st_engine *engine, const st_scan_job *job) {
   const st_tensor *source = job->source, *target = job->target;
   int64_t size = st_itemsize(target->dtype);
-  st_dtype dtype = st_is_float(target->dtype) ? target->dtype : st_word_dtype(size);
+  st_dtype dtype = st_is_inexact(target->dtype) ? target->dtype : st_word_dtype(size);
   scan self = {.target = st_tensor_data(target),
                .source = st_tensor_data(source),
                .size = size,

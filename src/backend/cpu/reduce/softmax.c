@@ -22,7 +22,7 @@ typedef struct {
   int64_t lines, batches; /* how many lines a batch has, and how many batches a block's columns */
   const st_fold_kernels *maximum, *sum;
   st_element lowest, zero;
-  _Alignas(ST_MAX_ITEMSIZE) char ones[ST_MAX_PACKET_BYTES];
+  _Alignas(ST_MAX_WORD_SIZE) char ones[ST_MAX_PACKET_BYTES];
   const st_kernel *operations;
 } softmax;
 
@@ -62,7 +62,7 @@ static void apply_by_line(const softmax *self, st_operation operation, char *to,
 
 /* Computes exp(x - max), which cannot overflow, and scales each line of that to a sum of 1. */
 static void normalize(const softmax *self, int64_t first, st_rows rows, char *scratch) {
-  _Alignas(ST_CACHE_LINE) char per_line[MOST_LINES * ST_MAX_ITEMSIZE];
+  _Alignas(ST_CACHE_LINE) char per_line[MOST_LINES * ST_MAX_WORD_SIZE];
   rows.data = self->source + first * self->size;
   st_rows powers = {scratch, rows.rows, rows.columns, rows.columns * self->size};
   fold_lines(self, self->maximum, &self->lowest, &rows, per_line);

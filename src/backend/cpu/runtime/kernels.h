@@ -13,7 +13,8 @@ typedef void (*st_kernel)(int64_t count, void *out, const void *const *in, unsig
 
 typedef struct {
   st_kernel operations[ST_OP_END];
-  /* These exist for unsigned integers only. `stream` copies with stores that bypass the caches. */
+  /* These exist only for the dtypes of st_word_dtype. `stream` copies with stores that bypass the
+   * caches. */
   st_kernel copy, stream;
 } st_math_kernels;
 
@@ -32,7 +33,7 @@ typedef struct {
 typedef struct {
   /* Copies a rectangle of `size`-byte elements at any alignment. The grids must not overlap. */
   void (*move)(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size);
-  /* Interleaves `count` dense elements of each plane into dense pixels. `size` is a dtype's. */
+  /* Interleaves `count` dense elements of each plane into dense pixels. `size` is a word's. */
   void (*join)(char *to, const char *const *planes, int64_t channels, int64_t count, int64_t size);
   /* Gives each of two rectangles the transpose of the other. They may be the same square. It does
      nothing, and returns false, unless the sides of the upper one are whole packets, or nearly
@@ -52,11 +53,13 @@ typedef struct {
 } st_cast_table;
 
 ST_DECLARE_PER_ARCH(st_math_table, st_math);
+ST_DECLARE_PER_ARCH(st_math_table, st_complex_math);
 ST_DECLARE_PER_ARCH(st_cast_table, st_casts);
 ST_DECLARE_PER_ARCH(st_move_kernels, st_moves);
 
 static inline const st_math_kernels *st_math_for(st_arch arch, st_dtype dtype) {
-  return ST_FOR_ARCH(arch, st_math)->of[dtype];
+  return (st_is_complex(dtype) ? ST_FOR_ARCH(arch, st_complex_math) : ST_FOR_ARCH(arch, st_math))
+      ->of[dtype];
 }
 
 static inline st_kernel st_cast_for(st_arch arch, st_dtype from, st_dtype to) {

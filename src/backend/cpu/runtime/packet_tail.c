@@ -49,6 +49,7 @@ void st_splat(void *packet, const void *element, int64_t size) {
   case 1: splat_sized(packet, element, 1); break;
   case 2: splat_sized(packet, element, 2); break;
   case 4: splat_sized(packet, element, 4); break;
-  default: splat_sized(packet, element, 8); break;
+  case 8: splat_sized(packet, element, 8); break;
+  default: splat_sized(packet, element, 16); break;
   }
 }

@@ -16,7 +16,8 @@ static inline st_dtype st_key_dtype(st_dtype dtype) {
   switch (st_dtype_kind(dtype)) {
   case ST_KIND_BOOL:
   case ST_KIND_INTEGER: return st_itemsize(dtype) >= 4 ? dtype : ST_INT32;
-  case ST_KIND_FLOAT: return st_working_dtype(dtype);
+  case ST_KIND_FLOAT:
+  case ST_KIND_COMPLEX: return st_working_dtype(dtype);
   }
   __builtin_unreachable();
 }

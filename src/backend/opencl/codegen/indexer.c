@@ -134,7 +134,9 @@ int st_indexer_pack_width(const st_indexer *indexer) {
   for (int i = 0; i < job->loop.count; i++) {
     const st_loop_operand *operand = &job->loop.operands[i];
     if (st_is_folded(&job->program, i)) continue;
-    if (operand->chain || indexer->form.operands[i].step == ST_ANY_STEP) return 1;
+    if (operand->chain || indexer->form.operands[i].step == ST_ANY_STEP ||
+        operand->itemsize > ST_MAX_WORD_SIZE)
+      return 1;
     if (!operand->storage || indexer->form.operands[i].step == 0) continue;
     itemsize = st_max(itemsize, operand->itemsize);
     starts |= operand->offset / operand->itemsize;
@@ -170,7 +172,8 @@ static int64_t word_of(st_element element) {
 static void write_chain(const st_chain *chain, int64_t *next) {
   *next++ = chain->depth;
   for (; chain; chain = chain->below) {
-    int64_t head[ST_LINK_WORDS] = {chain->ndim, chain->mode, word_of(chain->fill), chain->offset};
+    int64_t head[ST_LINK_WORDS] = {chain->ndim, chain->mode, 0, 0, chain->offset};
+    memcpy(&head[2], &chain->fill, sizeof chain->fill);
     next = mempcpy(next, head, sizeof head);
     for (const st_link_axis *axis = chain->axes; axis < chain->axes + chain->ndim; axis++) {
       int64_t words[ST_LINK_AXIS_WORDS] = {axis->length, axis->before, axis->source_length,

@@ -12,7 +12,7 @@ enum { ST_USUAL_RANK = 6, ST_FULL_RANK = 2 * ST_MAX_NDIM };
 
 /* The table has this many words for a link, and for each of its axes, as in
    kernels/common/chain.cl. */
-enum { ST_LINK_WORDS = 4, ST_LINK_AXIS_WORDS = 5 };
+enum { ST_LINK_WORDS = 5, ST_LINK_AXIS_WORDS = 5 };
 
 enum { ST_ANY_STEP = 2 };
 

@@ -19,7 +19,8 @@ typedef struct {
 
 /* A device with no fp64 holds a float64 as a ulong, so that it can still move one. */
 static const char *type_of(const writer *self, st_dtype dtype) {
-  return dtype == ST_FLOAT64 && !self->device->facts.fp64 ? "ulong" : st_opencl_type(dtype);
+  if (st_part_dtype(dtype) != ST_FLOAT64 || self->device->facts.fp64) return st_opencl_type(dtype);
+  return st_is_complex(dtype) ? "ulong2" : "ulong";
 }
 
 static const char *family_of(st_operation operation, st_dtype dtype) {
@@ -27,6 +28,7 @@ static const char *family_of(st_operation operation, st_dtype dtype) {
   case ST_KIND_BOOL: return operation == ST_OP_BNOT ? "boolean" : "whole";
   case ST_KIND_INTEGER: return "whole";
   case ST_KIND_FLOAT: return "real";
+  case ST_KIND_COMPLEX: return "complex";
   }
   __builtin_unreachable();
 }
@@ -94,7 +96,9 @@ static void write_results(const writer *self, const char *list, bool folded) {
     if (folded)
       fprintf(self->text, ", %s_%s, %s", family_of((st_operation)result.fold, dtype),
               st_operations[result.fold].name,
-              result.fold == ST_OP_ADD && st_is_float(dtype) ? "COMPENSATED" : "DIRECTLY");
+              result.fold != ST_OP_ADD || !st_is_inexact(dtype) ? "DIRECTLY"
+              : st_is_complex(dtype)                            ? "BY_PARTS"
+                                                                : "COMPENSATED");
     fputc(')', self->text);
   }
 }
@@ -165,6 +169,11 @@ static void write_program(FILE *text, const void *context) {
   write_leaves(self, "SCALARS", ST_OP_SCALAR, false);
   write_results(self, "STORED", false);
   write_results(self, "FOLDED", true);
+  bool has_wide_total = false;
+  for (int i = 0; i < self->program->result_count; i++)
+    has_wide_total |= st_is_folded(self->program, i) &&
+                      indexer->job->loop.operands[i].itemsize > ST_MAX_WORD_SIZE;
+  fprintf(text, "\n#define TOTAL_ROOM %s", has_wide_total ? "ulong2" : "ulong");
   fputs("\n#define COMPUTE", self->text);
   for (int i = 0; i < self->program->node_count; i++) {
     fprintf(self->text, " \\\n  const %s v%d = ", type_of(self, self->program->nodes[i].dtype), i);
@@ -174,10 +183,15 @@ static void write_program(FILE *text, const void *context) {
   fputc('\n', self->text);
 }
 
+static bool only_moves(st_operation operation) {
+  return operation == ST_OP_WHERE || operation == ST_OP_COMPLEX || operation == ST_OP_REAL ||
+         operation == ST_OP_IMAG;
+}
+
 static st_status check_dtypes(st_engine *engine, const st_device *device,
                               const st_program *program) {
   for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++) {
-    if (st_node_arity(node) == 0 || node->operation == ST_OP_WHERE) continue;
+    if (st_node_arity(node) == 0 || only_moves(node->operation)) continue;
     if (st_is_emulated(device, program, node)) continue;
     ST_TRY(st_check_device_dtype(engine, device, node->dtype));
     ST_TRY(st_check_device_dtype(engine, device, st_operand_dtype(program, node)));

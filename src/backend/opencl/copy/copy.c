@@ -15,7 +15,7 @@ static bool is_dense_along(const st_loop *loop, int axis) {
 static void merge_last_axis(st_loop *loop) {
   int last = loop->shape.ndim - 1;
   int64_t bytes = loop->shape.lengths[last] * loop->operands[TARGET].itemsize, bits = 0;
-  if (last == 0 || !is_dense_along(loop, last) || ST_MAX_ITEMSIZE % bytes != 0) return;
+  if (last == 0 || !is_dense_along(loop, last) || ST_MAX_WORD_SIZE % bytes != 0) return;
   for (int i = TARGET; i <= SOURCE; i++) {
     bits |= loop->operands[i].offset;
     for (int axis = 0; axis < last; axis++) bits |= loop->operands[i].strides[axis];

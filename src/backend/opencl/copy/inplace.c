@@ -56,7 +56,7 @@ typedef struct {
 } division;
 
 static division divide_work(const st_segments *segments) {
-  int64_t distances = segments->offset | segments->segment_bytes | segments->gap | ST_MAX_ITEMSIZE;
+  int64_t distances = segments->offset | segments->segment_bytes | segments->gap | ST_MAX_WORD_SIZE;
   int64_t word = distances & -distances;
   if (segments->storage->device->gpu_shape) return (division){word, GPU_HELD_WORDS, 1};
   return (division){word, CPU_HELD_BYTES / word, ST_CUT_SPACING};

@@ -94,7 +94,7 @@ static bool count_in_words(tiling *self, int64_t per_word, cl_long *const *other
 static bool tile_channels(tiling *self) {
   copy_plan *plan = &self->plan;
   bool splits = splits_pixels(plan);
-  if (!splits && !joins_pixels(plan)) return false;
+  if ((!splits && !joins_pixels(plan)) || self->itemsize > ST_MAX_WORD_SIZE) return false;
   cl_long *along_planes[] = {splits ? &plan->column.length : &plan->row.length,
                              splits ? &plan->row.target : &plan->column.source};
   if (!count_in_words(self, PACK_BYTES / self->itemsize, along_planes, 2) &&
@@ -152,7 +152,8 @@ static void tile_for_cpu(tiling *self) {
   } else if (joins_pixels(plan)) {
     self->kernel = "join_channels";
     self->rows = pixels, self->columns = columns;
-  } else if (is_dense(plan) && st_min(rows, columns) >= CPU_BLOCK) {
+  } else if (is_dense(plan) && st_min(rows, columns) >= CPU_BLOCK &&
+             self->itemsize <= ST_MAX_WORD_SIZE) {
     self->kernel = "transpose_blocks";
     self->rows = self->columns = self->itemsize <= 2 ? 128 : 64;
   }

@@ -74,12 +74,13 @@ static st_status unravel(st_engine *engine, const st_tensor *places, const st_sh
                    ST_INT(st_shape_size(shape) <= INT32_MAX), ST_BUFFER(result->storage));
 }
 
-/* Single elements are stored as they are found. Longer rows are copied from a list of their
+/* Single words are stored as they are found. Longer rows are copied from a list of their
    positions, so that the work is shared out evenly. */
 st_status st_opencl_compress(st_engine *engine, const st_counted_mask *job, const st_tensor *table,
                              const st_tensor *result) {
   const st_shape *shape = &job->mask->shape;
-  if (table ? table->shape.lengths[2] == 1 : shape->ndim == 1)
+  if (table ? table->shape.lengths[2] == 1 && st_itemsize(table->dtype) <= ST_MAX_WORD_SIZE
+            : shape->ndim == 1)
     return compact(engine, job, table, result);
   st_tensor places;
   ST_TRY(st_opencl_scratch(engine, st_tensor_device(result), ST_INT64, job->count, &places));

@@ -42,17 +42,21 @@ static st_status find_kernel(st_engine *engine, const st_sorted_put_job *job, co
   st_dtype dtype = job->table->dtype;
   if (job->combine == ST_OP_NONE || st_dtype_kind(dtype) <= ST_KIND_INTEGER)
     dtype = st_word_dtype(st_itemsize(dtype));
-  ST_TRY(st_check_device_dtype(engine, device, dtype));
-  st_dtype working = st_is_float(dtype) ? st_working_dtype(dtype) : st_promote(dtype, ST_UINT32);
+  if (job->combine != ST_OP_NONE) ST_TRY(st_check_device_dtype(engine, device, dtype));
+  const bool is_complex = st_is_complex(dtype) && job->combine != ST_OP_NONE;
+  const char *element = job->combine ? st_opencl_type(dtype) : st_opencl_word(st_itemsize(dtype));
+  st_dtype working = st_is_inexact(dtype) ? st_working_dtype(dtype) : st_promote(dtype, ST_UINT32);
   const char *half = st_is_half(dtype) ? st_dtype_name(dtype) : "";
   char options[192];
   snprintf(options, sizeof options,
-           "-D PLACE=%s -D ELEMENT=%s -D WORKING=%s -D DIVIDES=%d -D LOAD=%s%s -D STORE=%s%s",
-           st_opencl_type(job->places->dtype), st_opencl_type(dtype), st_opencl_type(working),
-           st_is_float(dtype), *half ? "from_" : "UNCHANGED", half, *half ? "to_" : "UNCHANGED",
-           half);
-  st_kernel_source source = {.options = options,
-                             .files = {*half ? st_kernel_text_math : NULL, st_kernel_text_put}};
+           "-D PLACE=%s -D ELEMENT=%s -D WORKING=%s -D DIVIDES=%d -D COMPLEX=%d -D LOAD=%s%s -D "
+           "STORE=%s%s",
+           st_opencl_type(job->places->dtype), element,
+           st_is_complex(dtype) ? element : st_opencl_type(working), st_is_float(dtype), is_complex,
+           *half ? "from_" : "UNCHANGED", half, *half ? "to_" : "UNCHANGED", half);
+  st_kernel_source source = {
+      .options = options,
+      .files = {*half || is_complex ? st_kernel_text_math : NULL, st_kernel_text_put}};
   return st_opencl_kernel(engine, device, &source, name, kernel);
 }
 

@@ -40,6 +40,14 @@ static int folded_count(const st_job *job) {
   return count;
 }
 
+/* Returns the room that each total gets. */
+static int64_t total_bytes(const st_job *job) {
+  int64_t bytes = ST_MAX_WORD_SIZE;
+  for (int i = 0; i < job->program.result_count; i++)
+    if (st_is_folded(&job->program, i)) bytes = st_max(bytes, job->loop.operands[i].itemsize);
+  return bytes;
+}
+
 /* Returns true if the inputs are denser along the axis `kept` than along `reduced`. The loop's
    order cannot tell, since it follows the results first. */
 static bool is_dense_along_kept(const st_job *job, int kept, int reduced) {
@@ -82,7 +90,7 @@ static void place_axes(reduction *self, const st_job *job) {
   st_indexer_finish(indexer);
   /* Totals in scratch lie further apart than the outputs do, so they may need 64-bit positions. */
   indexer->form.is_wide |=
-      (double)self->outputs * folded_count(job) * 2 * ST_MAX_ITEMSIZE > INT32_MAX;
+      (double)self->outputs * folded_count(job) * 2 * (double)total_bytes(job) > INT32_MAX;
 }
 
 /* Cuts the reduced positions into parts of at least `shortest`, until there are `wanted`
@@ -122,7 +130,7 @@ static st_status plan_groups(st_engine *engine, reduction *self) {
   choose_units(indexer);
   ST_TRY(st_indexer_kernel(engine, indexer, st_kernel_text_reduce, NULL, "reduce_groups",
                            &self->kernel));
-  int64_t item_bytes = ST_MAX_ITEMSIZE * st_max(folded_count(indexer->job), 1);
+  int64_t item_bytes = total_bytes(indexer->job) * st_max(folded_count(indexer->job), 1);
   int64_t size = st_kernel_group_size(
       self->kernel, st_min(ST_GROUP_ITEMS, self->kernel->local_bytes / item_bytes));
   self->length /= indexer->form.width;
@@ -248,7 +256,8 @@ static void redirect(st_job *job, st_storage *scratch, int64_t bytes_each) {
 }
 
 static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction self) {
-  int64_t bytes_each = self.outputs * self.parts * ST_MAX_ITEMSIZE * (has_stretches(&self) ? 2 : 1);
+  int64_t bytes_each =
+      self.outputs * self.parts * total_bytes(job) * (has_stretches(&self) ? 2 : 1);
   st_storage *scratch;
   ST_TRY(st_opencl_allocate(engine, self.indexer.device, bytes_each * folded_count(job), &scratch));
   st_job first = *job;

@@ -40,15 +40,21 @@ static int64_t turns_of(const scan *self) {
 static st_status find_kernel(const scan *self, const char *name, int64_t lanes,
                              const st_device_kernel **kernel) {
   st_device *device = self->target.storage->device;
-  bool is_float = st_is_float(self->target.dtype);
+  st_dtype dtype = self->target.dtype;
   bool is_wide = !device->gpu_shape || st_is_wide(self->blocks * self->length * self->width);
   const char *type = st_opencl_type(self->target.dtype);
   char options[192];
   snprintf(options, sizeof options,
-           "-D SOURCE=%s -D FROM_BOOL=%d -D ELEMENT=%s -D FOLD=%s_%s -D MULTIPLIES=%d -D WIDE=%d "
+           "-D SOURCE=%s -D FROM_BOOL=%d -D ELEMENT=%s -D FOLD=%s_%s -D IDENTITY=%s -D WIDE=%d "
            "-D TURNS=%d -D LANES=%d",
            st_opencl_type(self->source.dtype), self->source.dtype == ST_BOOL, type,
-           is_float ? "real" : "whole", st_operations[self->fold].name, self->fold == ST_OP_MUL,
+           st_is_complex(dtype) ? "complex"
+           : st_is_float(dtype) ? "real"
+                                : "whole",
+           st_operations[self->fold].name,
+           self->fold == ST_OP_ADD ? "ZERO"
+           : st_is_complex(dtype)  ? "COMPLEX_ONE"
+                                   : "ONE",
            is_wide, (int)turns_of(self), (int)lanes);
   st_kernel_source source = {
       .options = options,
@@ -147,7 +153,7 @@ static st_status launch(const scan *self, const division *cut, elements totals, 
 }
 
 static st_status find_totals(const scan *self, division cut, elements totals) {
-  if (cut.by_rows && (self->fold == ST_OP_ADD || !st_is_float(self->target.dtype))) {
+  if (cut.by_rows && (self->fold == ST_OP_ADD || !st_is_inexact(self->target.dtype))) {
     const st_device_kernel *kernel;
     ST_TRY(find_kernel(self, "total_rows", cut.lanes, &kernel));
     if (kernel->group_size >= cut.group_size) cut.kernel = kernel;

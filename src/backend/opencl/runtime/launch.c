@@ -68,6 +68,8 @@ const char *st_opencl_type(st_dtype dtype) {
   case ST_INT64: return "long";
   case ST_FLOAT32: return "float";
   case ST_FLOAT64: return "double";
+  case ST_COMPLEX64: return "float2";
+  case ST_COMPLEX128: return "double2";
   case ST_BOOL:
   case ST_UINT8:
   case ST_UINT16:

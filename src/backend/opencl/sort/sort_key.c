@@ -10,7 +10,8 @@ st_key_rule st_key_rule_of(st_dtype dtype, bool descending) {
   st_element infinity = {0};
   switch (st_dtype_kind(dtype)) {
   case ST_KIND_BOOL: rule.ceiling = 1; break;
-  case ST_KIND_INTEGER: break;
+  case ST_KIND_INTEGER:
+  case ST_KIND_COMPLEX: break;
   case ST_KIND_FLOAT: st_element_store(dtype, &infinity, st_real(INFINITY)); break;
   }
   memcpy(&rule.infinity, &infinity, sizeof rule.infinity);

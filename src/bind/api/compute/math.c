@@ -55,7 +55,7 @@ static int apply_with_settings(st_call *call, int arity) {
   return 1;
 }
 
-static int apply_function(st_call *call) {
+int st_apply_function(st_call *call) {
   int arity = st_operations[call->variant].arity;
   if (!lua_isnil(call->L, arity + 1)) return apply_with_settings(call, arity);
   if (arity < ST_MAX_ARITY) return arity == 1 ? apply_to_one(call) : apply_to_two(call);
@@ -63,7 +63,7 @@ static int apply_function(st_call *call) {
   return 1;
 }
 
-static int apply_operator(st_call *call) {
+int st_apply_operator(st_call *call) {
   const st_operation_facts *facts = &st_operations[call->variant];
   call->name = facts->name;
   return facts->arity == 1 ? apply_to_one(call) : apply_to_two(call);
@@ -90,23 +90,23 @@ static int refuse_order(st_call *call) {
 }
 
 #define FUNCTION_OF(constant, name, arity, ...) \
-  {#name, apply_function, (arity) + 1, ST_BOTH, constant},
+  {#name, st_apply_function, (arity) + 1, ST_BOTH, constant},
 
 const st_function st_math_functions[] = {
-    {"__add", apply_operator, 2, ST_METAMETHOD, ST_OP_ADD},
-    {"__sub", apply_operator, 2, ST_METAMETHOD, ST_OP_SUB},
-    {"__mul", apply_operator, 2, ST_METAMETHOD, ST_OP_MUL},
-    {"__div", apply_operator, 2, ST_METAMETHOD, ST_OP_DIV},
-    {"__idiv", apply_operator, 2, ST_METAMETHOD, ST_OP_IDIV},
-    {"__mod", apply_operator, 2, ST_METAMETHOD, ST_OP_MOD},
-    {"__pow", apply_operator, 2, ST_METAMETHOD, ST_OP_POW},
-    {"__band", apply_operator, 2, ST_METAMETHOD, ST_OP_BAND},
-    {"__bor", apply_operator, 2, ST_METAMETHOD, ST_OP_BOR},
-    {"__bxor", apply_operator, 2, ST_METAMETHOD, ST_OP_BXOR},
-    {"__shl", apply_operator, 2, ST_METAMETHOD, ST_OP_SHL},
-    {"__shr", apply_operator, 2, ST_METAMETHOD, ST_OP_SHR},
-    {"__unm", apply_operator, 2, ST_METAMETHOD, ST_OP_NEG},
-    {"__bnot", apply_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
+    {"__add", st_apply_operator, 2, ST_METAMETHOD, ST_OP_ADD},
+    {"__sub", st_apply_operator, 2, ST_METAMETHOD, ST_OP_SUB},
+    {"__mul", st_apply_operator, 2, ST_METAMETHOD, ST_OP_MUL},
+    {"__div", st_apply_operator, 2, ST_METAMETHOD, ST_OP_DIV},
+    {"__idiv", st_apply_operator, 2, ST_METAMETHOD, ST_OP_IDIV},
+    {"__mod", st_apply_operator, 2, ST_METAMETHOD, ST_OP_MOD},
+    {"__pow", st_apply_operator, 2, ST_METAMETHOD, ST_OP_POW},
+    {"__band", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BAND},
+    {"__bor", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BOR},
+    {"__bxor", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BXOR},
+    {"__shl", st_apply_operator, 2, ST_METAMETHOD, ST_OP_SHL},
+    {"__shr", st_apply_operator, 2, ST_METAMETHOD, ST_OP_SHR},
+    {"__unm", st_apply_operator, 2, ST_METAMETHOD, ST_OP_NEG},
+    {"__bnot", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
     {"__lt", refuse_order, 2, ST_METAMETHOD, 0},
     {"__le", refuse_order, 2, ST_METAMETHOD, 0},
     {"add_", save, 2, ST_METHOD, ST_OP_ADD},

@@ -5,7 +5,7 @@
 
 #include "ops/copy/copy.h"
 
-enum { LUA_VALUE_BYTES = 16, POLL_EVERY = 1 << 16 };
+enum { LUA_VALUE_BYTES = 16, COMPLEX_VALUE_BYTES = 80, POLL_EVERY = 1 << 16 };
 
 typedef struct {
   st_call *call;
@@ -15,7 +15,8 @@ typedef struct {
   st_kind kind; /* the highest kind among the elements read so far */
   st_dtype dtype;
   bool assigns;
-  char *next; /* where the next element goes, or NULL in the pass that only finds the dtype */
+  bool is_inferred; /* true once the dtype has been taken from the first elements */
+  char *next;       /* where the next element goes, or NULL in the pass that only finds the dtype */
 } table_reader;
 
 static void count_visit(st_call *call, int64_t *visited) {
@@ -66,6 +67,7 @@ static void visit_element(table_reader *self, int depth) {
   st_number number;
   if (!st_to_number(self->call->L, -1, &number)) refuse_entry(self, depth);
   if (number.kind > self->kind) self->kind = number.kind;
+  if (self->is_inferred && self->kind > st_dtype_kind(self->dtype)) self->next = NULL;
   if (!self->next) return;
   st_engine *engine = self->call->engine;
   st_status status = self->assigns ? st_element_assign(engine, self->dtype, self->next, number)
@@ -121,8 +123,9 @@ static void visit(table_reader *self, int depth) {
     int64_t done =
         depth + 1 == self->shape.ndim && length > 0 ? read_leading_numbers(self, length) : 0;
     for (self->path[depth] = done + 1; self->path[depth] <= length; self->path[depth]++) {
-      /* One float settles the dtype, and the second pass finds any fault. */
-      if (!self->next && self->kind == ST_KIND_FLOAT) break;
+      /* One float nearly always settles the dtype. The second pass finds any fault, and stops at a
+         complex value. */
+      if (!self->next && self->kind >= ST_KIND_FLOAT) break;
       lua_rawgeti(L, -1, self->path[depth]);
       visit(self, depth + 1);
     }
@@ -139,6 +142,7 @@ void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device,
     lua_pushvalue(L, index);
     visit(&self, 0);
     self.dtype = st_shape_size(&self.shape) == 0 ? ST_FLOAT64 : st_default_dtype(self.kind);
+    self.is_inferred = true;
   }
   st_tensor *on_device = device ? st_push_handle(call) : NULL;
   st_peek room;
@@ -146,6 +150,12 @@ void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device,
   self.next = st_tensor_data(tensor);
   lua_pushvalue(L, index);
   visit(&self, 0);
+  if (self.is_inferred && self.kind > st_dtype_kind(self.dtype)) {
+    st_free_tensor(call, -1);
+    lua_pop(L, on_device ? 2 : 1);
+    st_push_nested(call, index, ST_COMPLEX128, device, assigns);
+    return;
+  }
   if (!on_device) return;
   ST_RUN(call, st_dense(call->engine, tensor, self.dtype, device, on_device));
   st_free_tensor(call, -1);
@@ -180,7 +190,8 @@ static void push_level(st_call *call, const st_tensor *source, int axis, int64_t
   }
   int64_t length = source->shape.lengths[axis];
   lua_createtable(call->L, (int)st_min(length, INT_MAX), 0);
-  if (axis + 1 == source->shape.ndim && !source->chain && length > 0 && length <= INT_MAX) {
+  if (axis + 1 == source->shape.ndim && !source->chain && length > 0 && length <= INT_MAX &&
+      !st_is_complex(source->dtype)) {
     /* Filling a table of the right size allocates nothing, so no finalizer can free the source. */
     st_require(call, st_tensor_check(call->engine, source));
     const int64_t size = st_itemsize(source->dtype);
@@ -201,7 +212,8 @@ static void push_level(st_call *call, const st_tensor *source, int axis, int64_t
 static int totable(st_call *call) {
   st_peek room;
   const st_tensor *source = st_peek_self(call, &room);
-  check_entry_count(call, &source->shape, LUA_VALUE_BYTES);
+  check_entry_count(call, &source->shape,
+                    st_is_complex(source->dtype) ? COMPLEX_VALUE_BYTES : LUA_VALUE_BYTES);
   luaL_checkstack(call->L, ST_MAX_NDIM + LUA_MINSTACK, NULL);
   st_tensor *on_cpu = st_tensor_device(source) ? st_push_handle(call) : NULL;
   if (on_cpu) {

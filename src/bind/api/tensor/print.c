@@ -73,18 +73,23 @@ static bool has_digits(double value) {
   return isfinite(value) && value != 0;
 }
 
+/* Counts through the real and imaginary parts of the elements that are shown. */
+static double part_at(const printer *self, int place) {
+  return place % 2 ? self->values[place / 2].imag : self->values[place / 2].real;
+}
+
 static void choose_float_style(printer *self) {
   double least = INFINITY, most = 0;
-  for (int i = 0; i < self->count; i++) {
-    if (!has_digits(self->values[i].real)) continue;
-    least = fmin(least, fabs(self->values[i].real));
-    most = fmax(most, fabs(self->values[i].real));
+  for (int i = 0; i < 2 * self->count; i++) {
+    if (!has_digits(part_at(self, i))) continue;
+    least = fmin(least, fabs(part_at(self, i)));
+    most = fmax(most, fabs(part_at(self, i)));
   }
   self->style = most >= 1e8 || least < 1e-4 || most > 1e6 * least ? 'e' : 'f';
   self->decimals = 1;
-  for (int i = 0; i < self->count; i++)
-    if (has_digits(self->values[i].real))
-      self->decimals = (int)st_max(self->decimals, decimals_for(self, self->values[i].real));
+  for (int i = 0; i < 2 * self->count; i++)
+    if (has_digits(part_at(self, i)))
+      self->decimals = (int)st_max(self->decimals, decimals_for(self, part_at(self, i)));
 }
 
 static st_text format(const printer *self, st_number value) {
@@ -92,6 +97,8 @@ static st_text format(const printer *self, st_number value) {
   case ST_KIND_BOOL:
   case ST_KIND_INTEGER: break;
   case ST_KIND_FLOAT: return st_real_text(value.real, self->style, self->decimals);
+  case ST_KIND_COMPLEX:
+    return st_complex_text(format(self, st_real(value.real)), format(self, st_real(value.imag)));
   }
   st_text text = st_number_text(value);
   if (self->tensor->dtype == ST_UINT64)
@@ -138,7 +145,7 @@ static void push_elements(st_call *call, const st_tensor *tensor) {
   choose_shown(&self);
   self.values = lua_newuserdatauv(call->L, (size_t)shown_count(&self) * sizeof(st_number), 0);
   read_shown(&self, 0, tensor->offset);
-  if (st_is_float(tensor->dtype)) choose_float_style(&self);
+  if (st_is_inexact(tensor->dtype)) choose_float_style(&self);
   for (int i = 0; i < self.count; i++)
     self.width = (int)st_max(self.width, (int64_t)strlen(format(&self, self.values[i]).text));
   luaL_buffinit(call->L, &self.text);

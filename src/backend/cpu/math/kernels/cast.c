@@ -1,5 +1,5 @@
-/* The kernels of astype, between every two dtypes. Packets of two widths do not line up, so most
-   are branch-free loops that the compiler widens and narrows with each architecture's own
+/* The kernels of astype, between every two real dtypes. Packets of two widths do not line up, so
+   most are branch-free loops that the compiler widens and narrows with each architecture's own
    instructions. truncate.h converts floats to integers. */
 #include "backend/cpu/math/kernels/truncate.h"
 #include "backend/cpu/packet/packet.h"
@@ -42,7 +42,7 @@ ST_INLINE int64_t convert_natively(st_dtype from, st_dtype to, int64_t count, vo
 }
 
 #define CONSTANT_OF(constant, name, ...) constant_##name = (constant),
-enum { ST_DTYPES(CONSTANT_OF) };
+enum { ST_REAL_DTYPES(CONSTANT_OF) };
 
 #define DEFINE_CAST(constant, name, type, ...)                                           \
   static void NAME(from_##name)(int64_t count, void *out, const void *const *in,         \
@@ -74,13 +74,13 @@ enum { ST_DTYPES(CONSTANT_OF) };
 #define CONVERT(value) NAME(st_to)(BEFORE_HALF(value))
 
 #define DTYPE float16
-ST_DTYPES(DEFINE_CAST)
-static const st_kernel casts_float16[ST_DTYPE_COUNT] = {ST_DTYPES(LIST_CAST)};
+ST_REAL_DTYPES(DEFINE_CAST)
+static const st_kernel casts_float16[ST_DTYPE_COUNT] = {ST_REAL_DTYPES(LIST_CAST)};
 #undef DTYPE
 
 #define DTYPE bfloat16
-ST_DTYPES(DEFINE_CAST)
-static const st_kernel casts_bfloat16[ST_DTYPE_COUNT] = {ST_DTYPES(LIST_CAST)};
+ST_REAL_DTYPES(DEFINE_CAST)
+static const st_kernel casts_bfloat16[ST_DTYPE_COUNT] = {ST_REAL_DTYPES(LIST_CAST)};
 
 #define LIST_DTYPE(constant, name, ...) [constant] = casts_##name,
-const st_cast_table ST_ARCH_NAME(st_casts) = {{ST_DTYPES(LIST_DTYPE)}};
+const st_cast_table ST_ARCH_NAME(st_casts) = {{ST_REAL_DTYPES(LIST_DTYPE)}};

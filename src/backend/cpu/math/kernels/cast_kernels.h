@@ -64,8 +64,8 @@ ST_INLINE int64_t NAME(truncate)(st_dtype from, int64_t i, int64_t count, ELEMEN
 #define TRUNCATE(from, first, ...) (first)
 #endif
 
-ST_DTYPES(DEFINE_CAST)
-static const st_kernel NAME(casts)[ST_DTYPE_COUNT] = {ST_DTYPES(LIST_CAST)};
+ST_REAL_DTYPES(DEFINE_CAST)
+static const st_kernel NAME(casts)[ST_DTYPE_COUNT] = {ST_REAL_DTYPES(LIST_CAST)};
 
 #undef CONVERT
 #undef TRUNCATE

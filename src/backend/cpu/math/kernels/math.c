@@ -1,4 +1,4 @@
-/* The element-wise kernels of every dtype. */
+/* The element-wise kernels of every real dtype. */
 #include "backend/cpu/packet/packet.h"
 #include "backend/cpu/runtime/kernels.h"
 
@@ -27,4 +27,4 @@
 static const st_math_kernels kernels_float16, kernels_bfloat16;
 
 #define LIST_DTYPE(constant, name, ...) [constant] = &kernels_##name,
-const st_math_table ST_ARCH_NAME(st_math) = {{ST_DTYPES(LIST_DTYPE)}};
+const st_math_table ST_ARCH_NAME(st_math) = {{ST_REAL_DTYPES(LIST_DTYPE)}};

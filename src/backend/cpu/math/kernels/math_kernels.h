@@ -171,13 +171,7 @@ DEFINE_KERNEL(ST_OP_NONE, copy, 1, ST_FORM_PLAIN, 1)
 
 static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
   (void)uniform;
-  const char *from = in[0];
-  const int64_t bytes = count * SIZE;
-  int64_t at = st_min((int64_t)(-(uintptr_t)out % ST_CACHE_LINE), bytes);
-  if (at > 0) memcpy(out, from, (size_t)at);
-  for (; at + ST_CACHE_LINE <= bytes; at += ST_CACHE_LINE)
-    st_stream_line((char *)out + at, from + at);
-  if (at < bytes) memcpy((char *)out + at, from + at, (size_t)(bytes - at));
+  st_stream_bytes(out, in[0], count * SIZE);
 }
 #endif
 

@@ -24,4 +24,4 @@ enum { RUNS = 4, CHUNK_PACKETS = 32 };
 #define searches_float16 NULL
 #define searches_bfloat16 NULL
 #define LIST_DTYPE(constant, name, ...) [constant] = searches_##name,
-const st_extreme_table ST_ARCH_NAME(st_extremes) = {{ST_DTYPES(LIST_DTYPE)}};
+const st_extreme_table ST_ARCH_NAME(st_extremes) = {{ST_REAL_DTYPES(LIST_DTYPE)}};

@@ -1,4 +1,4 @@
-/* The reduction kernels of every dtype. */
+/* The reduction kernels of every real dtype. */
 #include "backend/cpu/reduce/fold.h"
 
 #include "backend/cpu/packet/packet.h"
@@ -25,7 +25,7 @@ enum { RUNS = 4, LONG_ROW_BYTES = 1024 };
 #define folds_float16 NULL
 #define folds_bfloat16 NULL
 #define LIST_DTYPE(constant, name, ...) [constant] = folds_##name,
-const st_fold_table ST_ARCH_NAME(st_folds) = {{ST_DTYPES(LIST_DTYPE)},
+const st_fold_table ST_ARCH_NAME(st_folds) = {{ST_REAL_DTYPES(LIST_DTYPE)},
                                               {[ST_BOOL] = &widening_sums_boolean,
                                                [ST_INT8] = &widening_sums_int8,
                                                [ST_INT16] = &widening_sums_int16,

@@ -1,0 +1,116 @@
+/* One complex dtype's element-wise kernels. */
+
+ST_INLINE PACKET NAME(sub)(PACKET a, PACKET b) {
+  return a - b;
+}
+
+ST_INLINE PACKET NAME(div)(PACKET a, PACKET b) {
+  MASK is_huge = (MASK)(NAME(magnitudes)(a) > LARGEST_PART / 2) |
+                 (MASK)(NAME(magnitudes)(b) > LARGEST_PART / 2);
+  PACKET scale = NAME(select)(is_huge | SHUFFLE(is_huge, is_huge, OTHER_PART),
+                              NAME(pairs)(0.5F, 0.5F), NAME(pairs)(1, 1));
+  a *= scale, b *= scale;
+  PACKET re = SHUFFLE(b, b, OWN_REAL_PART), im = SHUFFLE(b, b, OWN_IMAGINARY_PART);
+  MASK is_tall = (MASK)(NAME(magnitudes)(re) < NAME(magnitudes)(im));
+  PACKET large = NAME(select)(is_tall, im, re), small = NAME(select)(is_tall, -re, im);
+  PACKET ratio = NAME(select)((MASK)(small == 0), small, small / large);
+  a = NAME(select)(is_tall, NAME(over_i)(a), a);
+  return (a + NAME(over_i)(a) * ratio) / (large + small * ratio);
+}
+
+ST_INLINE PACKET NAME(neg)(PACKET a, PACKET unused) {
+  (void)unused;
+  return -a;
+}
+
+ST_INLINE PACKET NAME(conj)(PACKET a, PACKET unused) {
+  (void)unused;
+  return NAME(flip)(a, NAME(pairs)(0, -0.0F));
+}
+
+ST_INLINE PACKET NAME(copy)(PACKET a, PACKET unused) {
+  (void)unused;
+  return a;
+}
+
+ST_INLINE void NAME(drive)(st_kernel self, NAME(body) body, int arity, int64_t count, char *out,
+                           const void *const *in, unsigned uniform) {
+  const char *a = in[0], *b = in[arity - 1];
+  const int64_t bytes = (count & -PER_PACKET) * SIZE;
+  const bool repeats_a = uniform & 1, repeats_b = uniform >> (arity - 1) & 1;
+  const PACKET first_a = NAME(repeat)(a, SIZE), first_b = NAME(repeat)(b, SIZE);
+  for (int64_t at = 0; at < bytes; at += BYTES)
+    NAME(store)
+    (out + at,
+     body(repeats_a ? first_a : NAME(load)(a + at), repeats_b ? first_b : NAME(load)(b + at)));
+  if (bytes < count * SIZE)
+    st_finish_tail(self, (st_signature){SIZE, {SIZE, arity > 1 ? SIZE : 0}, PER_PACKET}, count, out,
+                   in, uniform);
+}
+
+DEFINE_KERNEL(add, drive, NAME(add), 2)
+DEFINE_KERNEL(sub, drive, NAME(sub), 2)
+DEFINE_KERNEL(mul, drive, NAME(mul), 2)
+DEFINE_KERNEL(div, drive, NAME(div), 2)
+DEFINE_KERNEL(neg, drive, NAME(neg), 1)
+DEFINE_KERNEL(conj, drive, NAME(conj), 1)
+DEFINE_KERNEL(copy, drive, NAME(copy), 1)
+
+/* A step with one operand is never given a uniform one. */
+ST_INLINE void NAME(take_part)(int part, int64_t count, char *out, const char *in) {
+  int64_t i = 0;
+  for (; i + LANES <= count; i += LANES) {
+    PACKET low = NAME(load)(in + i * SIZE), high = NAME(load)(in + i * SIZE + BYTES);
+    NAME(store)
+    (out + i * SIZE / 2, part ? SHUFFLE(low, high, ODD_LANES) : SHUFFLE(low, high, EVEN_LANES));
+  }
+#pragma GCC unroll 1
+  for (; i < count; i++) memcpy(out + i * SIZE / 2, in + i * SIZE + part * SIZE / 2, SIZE / 2);
+}
+
+static void NAME(real_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
+  (void)uniform;
+  NAME(take_part)(0, count, out, in[0]);
+}
+
+static void NAME(imag_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
+  (void)uniform;
+  NAME(take_part)(1, count, out, in[0]);
+}
+
+static void NAME(complex_kernel)(int64_t count, void *out, const void *const *in,
+                                 unsigned uniform) {
+  const int64_t half = SIZE / 2;
+  const char *re = in[0], *im = in[1];
+  const PACKET first_re = NAME(repeat)(re, half), first_im = NAME(repeat)(im, half);
+  char *to = out;
+  int64_t i = 0;
+  for (; i + LANES <= count; i += LANES) {
+    PACKET a = uniform & 1 ? first_re : NAME(load)(re + i * half);
+    PACKET b = uniform & 2 ? first_im : NAME(load)(im + i * half);
+    NAME(store)(to + i * SIZE, SHUFFLE(a, b, ZIPPED_LOW));
+    NAME(store)(to + i * SIZE + BYTES, SHUFFLE(a, b, ZIPPED_HIGH));
+  }
+  for (; i < count; i++) {
+    memcpy(to + i * SIZE, re + (uniform & 1 ? 0 : i * half), (size_t)half);
+    memcpy(to + i * SIZE + half, im + (uniform & 2 ? 0 : i * half), (size_t)half);
+  }
+}
+
+static void NAME(stream_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
+  (void)uniform;
+  st_stream_bytes(out, in[0], count * SIZE);
+}
+
+static const st_math_kernels NAME(kernels) = {
+    .operations = {[ST_OP_ADD] = NAME(add_kernel),
+                   [ST_OP_SUB] = NAME(sub_kernel),
+                   [ST_OP_MUL] = NAME(mul_kernel),
+                   [ST_OP_DIV] = NAME(div_kernel),
+                   [ST_OP_NEG] = NAME(neg_kernel),
+                   [ST_OP_CONJ] = NAME(conj_kernel),
+                   [ST_OP_REAL] = NAME(real_kernel),
+                   [ST_OP_IMAG] = NAME(imag_kernel),
+                   [ST_OP_COMPLEX] = NAME(complex_kernel)},
+    .copy = NAME(copy_kernel),
+    .stream = NAME(stream_kernel)};

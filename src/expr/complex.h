@@ -1,0 +1,16 @@
+/* Rewrites operations on complex dtypes into the few that have complex kernels, and real operations
+   on the parts. So each runs on packets and devices, and fuses, with no code in any back end. */
+#ifndef ST_EXPR_COMPLEX_H
+#define ST_EXPR_COMPLEX_H
+
+#include "expr/expression.h"
+
+/* Converts a tensor to or from a complex dtype, or a number to one. The only real dtype that a
+   complex tensor converts to is bool. */
+st_term st_convert_complex(st_expression *expression, st_term term, st_dtype dtype);
+
+/* Computes in the complex `dtype`, or refuses an operation that has no complex form. */
+st_term st_rewrite_complex(st_expression *expression, st_operation operation,
+                           const st_term *operands, st_dtype dtype);
+
+#endif

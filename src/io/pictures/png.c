@@ -167,6 +167,8 @@ enum { ZLIB_FILTERED = 1, ZLIB_RUNS_ONLY = 3 };
 /* The thorough way picks a filter for each row, and searches for repeated strings. That search
    takes most of its time, and gains little on a photograph and nothing on noise. */
 static const packing thorough = {SPNG_FILTER_CHOICE_ALL, 6, ZLIB_FILTERED};
+/* The other filters cost a small picture more time than deflating it, and save next to nothing. */
+static const packing small = {SPNG_FILTER_CHOICE_SUB | SPNG_FILTER_CHOICE_UP, 6, ZLIB_FILTERED};
 static const packing stored = {SPNG_FILTER_CHOICE_NONE, 0, 0};
 static const packing quick[] = {{SPNG_FILTER_CHOICE_SUB, 1, ZLIB_RUNS_ONLY},
                                 {SPNG_FILTER_CHOICE_PAETH, 1, ZLIB_RUNS_ONLY},
@@ -221,15 +223,15 @@ static st_status encode(png_file *file, const st_picture *picture, packing way,
 }
 
 /* Finds the quickest way that packs a sample nearly as well as the thorough one. The sample is
-   evenly spread bands of rows. A picture too small for two bands is packed thoroughly. */
+   evenly spread bands of rows. A picture too small for two bands is always searched for repeats. */
 static st_status choose_packing(st_engine *engine, const st_picture *picture,
                                 const st_tensor *tensor, const st_file_settings *settings,
                                 packing *chosen) {
-  enum { LEAST_BAND_ROWS = 4, LEAST_BAND_BYTES = 2 << 10, SPACING = 24, SLACK_PERCENT = 4 };
+  enum { LEAST_BAND_ROWS = 4, LEAST_BAND_BYTES = 2 << 10, SPACING = 24, SLACK_PERCENT = 4, SMALL_BYTES = 32 << 10 };
   const int64_t row_bytes = picture->width * picture->channels * st_itemsize(picture->dtype);
   const int64_t rows = st_max(LEAST_BAND_ROWS, st_divide_up(LEAST_BAND_BYTES, row_bytes));
   const int64_t bands = picture->height / (SPACING * rows);
-  *chosen = thorough;
+  *chosen = picture->height <= SMALL_BYTES / row_bytes ? small : thorough;
   if (bands < 2) return ST_OK;
   const int64_t period = picture->height / bands;
   st_tensor sample = *tensor;

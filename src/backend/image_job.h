@@ -33,4 +33,14 @@ static inline st_neighbours st_neighbours_of(int64_t old_length, double scale, i
   return (st_neighbours){first, first + 1, weight};
 }
 
+/* The scale is the reciprocal of a quotient, so that it rounds as OpenCV's does. */
+static inline double st_nearest_scale(int64_t old_length, int64_t length) {
+  return 1 / ((double)length / (double)old_length);
+}
+
+/* Finds the old pixel under the start of a new one, along one axis. */
+static inline int64_t st_nearest_of(int64_t old_length, double scale, int64_t place) {
+  return st_min((int64_t)((double)place * scale), old_length - 1);
+}
+
 #endif

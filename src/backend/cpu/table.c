@@ -65,6 +65,7 @@ const st_backend st_host_backend = {
     .matmul = st_cpu_matmul,
     .convolve = st_cpu_convolve,
     .resize_linear = st_cpu_resize,
+    .resize_nearest = st_cpu_resize_nearest,
 
     .random = st_cpu_random,
 

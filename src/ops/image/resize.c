@@ -95,10 +95,8 @@ static st_status take_nearest(st_engine *engine, const st_tensor *image, int axi
   st_tensor indices;
   ST_TRY(st_create(engine, ST_INT64, &(st_shape){1, {length}}, NULL, &indices));
   int64_t old_length = image->shape.lengths[axis], *index = (int64_t *)st_tensor_data(&indices);
-  /* The scale is the reciprocal of a quotient, so that it rounds as OpenCV's does. */
-  double scale = 1 / ((double)length / (double)old_length);
-  for (int64_t i = 0; i < length; i++)
-    index[i] = st_min((int64_t)((double)i * scale) + 1, old_length);
+  double scale = st_nearest_scale(old_length, length);
+  for (int64_t i = 0; i < length; i++) index[i] = st_nearest_of(old_length, scale, i) + 1;
   return take_listed(engine, image, axis, &indices, out, result);
 }
 

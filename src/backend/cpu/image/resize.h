@@ -1,4 +1,5 @@
-/* Linear resizing blends across each source row that is needed, and then between two such rows. */
+/* The kernels of resizing. The linear kind blends across each source row that is needed, and then
+   between two such rows. */
 #ifndef ST_CPU_IMAGE_RESIZE_H
 #define ST_CPU_IMAGE_RESIZE_H
 
@@ -56,10 +57,27 @@ typedef struct {
                     const st_taps *taps);
 } st_resize_kernels;
 
+/* Says how shuffles copy the nearest pixels of a strip, a group of whole pixels from each window.
+ */
+typedef struct {
+  int64_t count;  /* of groups, which is even, and 0 if no shuffles are used */
+  int64_t pixels; /* that they copy; the stores of any more would pass the strip's end */
+  struct {
+    int64_t from, to; /* where the window starts in the old row, and its pixels in the new strip */
+  } groups[ST_RESIZE_STRIP / 2];
+  int8_t places[ST_RESIZE_STRIP / 2][ST_WINDOW_BYTES];
+} st_byte_picks;
+
 typedef struct {
   /* Blends are float64 for a float64 image, and float32 for any other. */
   st_resize_kernels of[ST_DTYPE_COUNT];
   st_resize_kernels in_units; /* for uint8, with blends of uint16 */
+
+  /* These two are NULL where there are no byte shuffles. `columns` never decrease, and `picks`
+     starts with no groups. The second returns how many pixels it has copied. */
+  void (*plan_nearest)(st_byte_picks *picks, const int64_t *columns, int64_t count,
+                       int64_t pixel_bytes, int64_t row_bytes);
+  int64_t (*nearest)(char *to, const char *row, const st_byte_picks *picks);
 } st_resize_table;
 
 ST_DECLARE_PER_ARCH(st_resize_table, st_resizes);
@@ -71,5 +89,6 @@ static inline st_dtype st_resize_dtype(st_dtype dtype) {
 }
 
 st_status st_cpu_resize(st_engine *engine, const st_resize_job *job);
+st_status st_cpu_resize_nearest(st_engine *engine, const st_resize_job *job);
 
 #endif

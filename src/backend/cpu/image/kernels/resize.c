@@ -1,4 +1,4 @@
-/* The kernels of linear resizing: one blends across a row, and the other between two rows. */
+/* The kernels of resizing, which blend across a row and between two rows, or pick pixels. */
 #include "backend/cpu/image/resize.h"
 
 #include "backend/cpu/packet/packet.h"
@@ -73,6 +73,47 @@ ST_INLINE void plan_picks(st_taps *taps, int64_t size, int64_t lane) {
     }
   }
 }
+
+/* Gives each group as many pixels as its window has and its store holds. Unless that makes two on
+   average, the plan is left with no groups. */
+ST_INLINE void plan_nearest_of(st_byte_picks *picks, const int64_t *columns, int64_t count,
+                               int64_t pixel, int64_t row_bytes) {
+  const int64_t most = ST_WINDOW_BYTES / pixel;
+  if (most < 2 || row_bytes < ST_WINDOW_BYTES) return;
+  int64_t groups = 0, at = 0;
+  for (; (count - at) * pixel >= ST_WINDOW_BYTES; groups++) {
+    if (groups >= count / 2) return;
+    const int64_t from = st_min(columns[at] * pixel, row_bytes - ST_WINDOW_BYTES);
+    picks->groups[groups].from = from;
+    picks->groups[groups].to = at * pixel;
+    int8_t *place = memset(picks->places[groups], 0, ST_WINDOW_BYTES);
+    for (const int64_t end = at + most;
+         at < end && (columns[at] + 1) * pixel - from <= ST_WINDOW_BYTES; at++)
+      for (int64_t byte = 0; byte < pixel; byte++)
+        *place++ = (int8_t)(columns[at] * pixel - from + byte);
+  }
+  picks->count = groups & -2;
+  picks->pixels = groups & 1 ? picks->groups[groups - 1].to / pixel : at;
+}
+
+static void plan_nearest(st_byte_picks *picks, const int64_t *columns, int64_t count,
+                         int64_t pixel_bytes, int64_t row_bytes) {
+  if (pixel_bytes == 1)
+    plan_nearest_of(picks, columns, count, 1, row_bytes);
+  else
+    plan_nearest_of(picks, columns, count, pixel_bytes, row_bytes);
+}
+
+static int64_t nearest(char *restrict to, const char *row, const st_byte_picks *restrict picks) {
+  for (int64_t i = 0; i < picks->count; i += 2) {
+    const int64_t from = picks->groups[i].from, at = picks->groups[i].to;
+    st_raw bytes = st_load_halves(row + from, picks->groups[i + 1].from - from);
+    st_raw places;
+    memcpy(&places, picks->places + i, sizeof places);
+    st_store_halves(to + at, picks->groups[i + 1].to - at, st_pick_bytes(bytes, places));
+  }
+  return picks->pixels;
+}
 #endif
 
 #define REAL uint16_t
@@ -133,8 +174,14 @@ ST_INLINE void plan_picks(st_taps *taps, int64_t size, int64_t lane) {
   { prepare_##type, across_##type, between_##type, NULL }
 #endif
 
-const st_resize_table ST_ARCH_NAME(st_resizes) = {{[ST_UINT8] = KERNELS(uint8),
-                                                   [ST_UINT16] = KERNELS(uint16),
-                                                   [ST_FLOAT32] = KERNELS(float32),
-                                                   [ST_FLOAT64] = KERNELS(float64)},
-                                                  KERNELS(in_units)};
+const st_resize_table ST_ARCH_NAME(st_resizes) = {
+    .of = {[ST_UINT8] = KERNELS(uint8),
+           [ST_UINT16] = KERNELS(uint16),
+           [ST_FLOAT32] = KERNELS(float32),
+           [ST_FLOAT64] = KERNELS(float64)},
+    .in_units = KERNELS(in_units),
+#if ST_HAS_BYTE_PICKS
+    .plan_nearest = plan_nearest,
+    .nearest = nearest,
+#endif
+};

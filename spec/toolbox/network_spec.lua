@@ -211,9 +211,9 @@ describe("conv2d", function()
       local dtype = ({"float32", "float64", "int32", "int64"})[case % 4 + 1]
       local channels, height, width, down, across = table.unpack(rng:integers(1, 3, {5}):totable())
       local filters = case % 9 + (case == 40 and 30 or 1)
-      local x = scrambled({case % 2 + 1, channels, 7 + case % 3, 10 + case}, dtype, -5, 5)
+      local x = scrambled({case % 2 + 1, channels, 7 + case % 3, 10 + 2 * case}, dtype, -5, 5)
       local w, bias = scrambled({filters, channels, height, width}, dtype, -5, 5, 2), scrambled({filters}, dtype, -5, 5)
-      local stride, padding, dilation = {down, 1}, {case % 3, case % 3 * 2}, {case % 2 + 1, across}
+      local stride, padding, dilation = {down, case % 5 % 3 + 1}, {case % 3, case % 3 * 2}, {case % 2 + 1, across}
       local expected = correlation(x, w, stride, padding, dilation) + bias:reshape{filters, 1, 1}
       local layouts = model.layouts(x)
       helpers.each_arch(function()
@@ -318,6 +318,18 @@ describe("resize", function()
     local t = st.range(1, 6):reshape{2, 3}
     assert.tensor_equal({{1, 2}, {1, 2}, {4, 5}}, t:resize({3, 2}, {mode = "nearest"}))
     assert.tensor_equal({{1, 1, 2, 2, 3}}, t:resize({1, 5}, {mode = "nearest"}))
+  end)
+
+  it("picks the same pixels from a dense image as from a view, on every architecture #math", function()
+    local rng = st.random(8)
+    for case = 1, 150 do
+      local dtype = ({"uint8", "uint8", "uint16", "float32", "int64"})[case % 5 + 1]
+      local width, new_width = table.unpack(rng:integers(1, case % 25 == 0 and 6000 or 90, {2}):totable())
+      local image = rng:integers(0, 255, {case % 7 + 2, width, case % 4 + 1}):astype(dtype)
+      local size = {case % 37 + 1, new_width}
+      local expected = image:flip(1):copy():flip(1):resize(size, {mode = "nearest"})
+      helpers.each_arch(function() assert.tensor_equal(expected, image:resize(size, {mode = "nearest"})) end)
+    end
   end)
 
   it("gives the same with threads #threads", function()

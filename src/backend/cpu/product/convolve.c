@@ -23,6 +23,7 @@ typedef struct {
   bool is_direct;
   char *room;
   int64_t tile_bytes;  /* of the matrix of a tile's windows */
+  int64_t band_bytes;  /* of the direct kernel's copy of a band, or 0 if it needs none */
   int64_t share_bytes; /* of `room`, for each worker */
 } convolution;
 
@@ -54,9 +55,20 @@ static st_tensor band_of(const convolution *self, int64_t image, const int64_t *
 static void convolve_directly(const convolution *self, st_tensor band, const int64_t *count,
                               char *room, char *to) {
   const int64_t *dilation = self->windowing->dilation, *shape = self->weights->shape.lengths;
-  st_storage storage;
-  if (self->share_bytes > 0) band = copy_into(room, &storage, &band);
+  st_storage storages[2];
+  if (self->band_bytes > 0) band = copy_into(room, &storages[0], &band);
   /* A step that is never taken may be too large to multiply. */
+  int64_t across = shape[3] > 1 ? dilation[WIDTH] * band.strides[2] : 0;
+  if (self->windowing->stride[WIDTH] > 1) {
+    /* Each column of the window gets rows of its own, in which neighbouring windows are neighbours.
+     */
+    st_tensor planes = band;
+    planes.shape = (st_shape){4, {shape[1], band.shape.lengths[1], shape[3], count[WIDTH]}};
+    planes.strides[2] = across;
+    planes.strides[3] = self->windowing->stride[WIDTH] * band.strides[2];
+    band = copy_into(room + self->band_bytes, &storages[1], &planes);
+    across = count[WIDTH];
+  }
   st_direct_convolution job = {
       .result = to,
       .band = st_tensor_data(&band),
@@ -70,7 +82,7 @@ static void convolve_directly(const convolution *self, st_tensor band, const int
       .band_row_step = count[HEIGHT] > 1 ? self->windowing->stride[HEIGHT] * band.strides[1] : 0,
       .window = {shape[1], shape[2], shape[3]},
       .window_steps = {band.strides[0], shape[2] > 1 ? dilation[HEIGHT] * band.strides[1] : 0,
-                       shape[3] > 1 ? dilation[WIDTH] : 0}};
+                       across}};
   ST_FOR_ARCH(self->arch, st_convolutions)->of[band.dtype](&job);
 }
 
@@ -156,18 +168,24 @@ static void prefer_direct(convolution *self) {
   const st_tensor *padded = self->padded;
   const int64_t size = st_itemsize(padded->dtype), channels = padded->shape.lengths[1];
   const int64_t filters = self->weights->shape.lengths[0];
-  if (self->windowing->stride[WIDTH] != 1 ||
-      (filters > MOST_DIRECT_FILTERS && st_is_float(padded->dtype)))
-    return;
+  const int64_t *stride = self->windowing->stride, width = self->weights->shape.lengths[3];
+  const bool is_strided = stride[WIDTH] > 1;
+  if (filters > MOST_DIRECT_FILTERS && st_is_float(padded->dtype)) return;
   convolution direct = *self;
-  int64_t columns = st_max(BAND_BYTES / (channels * size), 4 * GOOD_COLUMNS);
-  cut_tiles(&direct, st_clamp(MOST_DIRECT_PRODUCTS / (filters * self->depth), 1, columns));
+  int64_t columns = BAND_BYTES / (channels * size) / (is_strided ? width : 1);
+  cut_tiles(&direct, st_clamp(MOST_DIRECT_PRODUCTS / (filters * self->depth), 1,
+                              st_max(columns, 4 * (int64_t)GOOD_COLUMNS)));
   int64_t narrowest =
       self->result->shape.lengths[3] - (direct.tiles[WIDTH] - 1) * direct.tile[WIDTH];
-  int64_t band_bytes = channels * band_length(self, HEIGHT, direct.tile[HEIGHT]) *
-                       band_length(self, WIDTH, direct.tile[WIDTH]) * size;
-  bool is_readable = !padded->chain && padded->strides[3] == 1;
-  direct.share_bytes = is_readable ? 0 : st_round_up(band_bytes, ST_CACHE_LINE);
+  int64_t line_bytes = channels * band_length(self, HEIGHT, direct.tile[HEIGHT]) * size;
+  bool is_readable = !padded->chain && (is_strided || padded->strides[3] == 1);
+  if (is_strided && line_bytes > self->share_bytes / (width * direct.tile[WIDTH])) return;
+  if (!is_readable)
+    direct.band_bytes =
+        st_round_up(line_bytes * band_length(self, WIDTH, direct.tile[WIDTH]), ST_CACHE_LINE);
+  direct.share_bytes =
+      direct.band_bytes +
+      (is_strided ? st_round_up(line_bytes * width * direct.tile[WIDTH], ST_CACHE_LINE) : 0);
   direct.is_direct = true;
   if (narrowest * size >= ST_MAX_PACKET_BYTES && direct.share_bytes <= self->share_bytes)
     *self = direct;

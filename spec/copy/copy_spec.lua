@@ -64,6 +64,7 @@ describe("copy", function()
       function(t) return t:flip(2):flip(3) end,
       function(t) return t:transpose(1, 2) end,
       function(t) return t:flip(1):transpose(1, 2) end,
+      function(t) return t:flip(2):transpose(1, 2) end,
       function(t) return t[{{}, {-1, 1, -2}}] end,
     }
     for _, bytes in ipairs{2, 3, 4, 5, 6, 7, 12, 17, 40} do
@@ -88,7 +89,10 @@ describe("copy", function()
       local height, width, shift = table.unpack(rng:integers(1, 40, {3}):totable())
       local pixels = rng:integers(1, 255, {height % 14 + 1, width, 3}, dtype)
       local planes = pixels:permute{3, 1, 2}:copy()
-      for _, view in ipairs{pixels:transpose(1, 2), pixels:flip(3), planes:permute{2, 3, 1}} do
+      for _, view in ipairs{
+        pixels:transpose(1, 2), pixels:flip(3), planes:permute{2, 3, 1}, pixels:flip(2):transpose(1, 2),
+        pixels:flip(3):permute{3, 1, 2}, planes:reshape{-1, width}:flip(2):transpose(),
+      } do
         local expected = st.tensor(view:totable(), dtype):flatten():pad{{shift, 9}}
         helpers.each_arch(function()
           local frame = expected:zeros_like()

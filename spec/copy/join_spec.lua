@@ -47,6 +47,16 @@ describe("concat and stack", function()
     assert.tensor_equal({{2, 1}, {4, 3}}, pixels)
   end)
 
+  it("put several channels of one part beside those of another", function()
+    for _, dtype in ipairs{"uint8", "uint16", "float32"} do
+      local pixels = st.random(1):integers(0, 255, {9, 41, 4}):astype(dtype)
+      for cut = 0, 4 do
+        local left, right = pixels:narrow(3, 1, cut), pixels:flip(3):narrow(3, 1, 4 - cut):flip(3)
+        assert.tensor_equal(pixels, st.concat({left:copy(), right}, 3))
+      end
+    end
+  end)
+
   it("promote, and take empty parts, scalars and out", function()
     assert.tensor_equal(st.tensor({1, -1, 0.5}, "float16"), st.concat{
       st.tensor({1}, "uint8"), st.tensor({-1}, "int8"), st.zeros({0}, "bool"),

@@ -227,7 +227,13 @@ static st_status encode(png_file *file, const st_picture *picture, packing way,
 static st_status choose_packing(st_engine *engine, const st_picture *picture,
                                 const st_tensor *tensor, const st_file_settings *settings,
                                 packing *chosen) {
-  enum { LEAST_BAND_ROWS = 4, LEAST_BAND_BYTES = 2 << 10, SPACING = 24, SLACK_PERCENT = 4, SMALL_BYTES = 32 << 10 };
+  enum {
+    LEAST_BAND_ROWS = 4,
+    LEAST_BAND_BYTES = 2 << 10,
+    SPACING = 24,
+    SLACK_PERCENT = 4,
+    SMALL_BYTES = 32 << 10
+  };
   const int64_t row_bytes = picture->width * picture->channels * st_itemsize(picture->dtype);
   const int64_t rows = st_max(LEAST_BAND_ROWS, st_divide_up(LEAST_BAND_BYTES, row_bytes));
   const int64_t bands = picture->height / (SPACING * rows);

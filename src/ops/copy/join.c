@@ -48,18 +48,24 @@ static st_status measure(st_engine *engine, const st_joining *joining, st_shape 
   return ST_OK;
 }
 
-/* Returns whether each part is one channel of the result, and the back end can write them all in
-   one pass. */
+static int64_t channels_of(const st_joining *joining, int number) {
+  return joining->adds_axis ? 1 : joining->parts[number]->shape.lengths[joining->axis];
+}
+
+/* Returns whether the parts are channels of the result, which the back end can write in one pass. A
+   part may have several only if they make small pixels, as in RGB to RGBA. */
 static bool can_interleave(const st_joining *joining, const st_tensor *result) {
+  enum { MOST_CHANNELS = 4, MOST_PIXEL_BYTES = 8 };
   if (!st_tensor_backend(result)->interleave || joining->axis != result->shape.ndim - 1 ||
       joining->count < 2 || joining->count >= ST_MAX_OPERANDS || st_tensor_size(result) == 0)
     return false;
-  for (int i = 0; i < joining->count; i++) {
-    const st_tensor *part = joining->parts[i];
-    if (part->dtype != result->dtype) return false;
-    if (!joining->adds_axis && part->shape.lengths[joining->axis] != 1) return false;
-  }
-  return true;
+  const int64_t channels = result->shape.lengths[joining->axis];
+  const bool is_small =
+      channels <= MOST_CHANNELS && channels * st_itemsize(result->dtype) <= MOST_PIXEL_BYTES;
+  for (int i = 0; i < joining->count; i++)
+    if (joining->parts[i]->dtype != result->dtype || (channels_of(joining, i) != 1 && !is_small))
+      return false;
+  return channels > 1;
 }
 
 static st_status interleave_parts(st_engine *engine, const st_joining *joining,
@@ -69,10 +75,12 @@ static st_status interleave_parts(st_engine *engine, const st_joining *joining,
   st_loop loop;
   st_loop_begin(&loop, &view.shape, 0);
   st_loop_add(&loop, &view);
-  for (int i = 0; i < joining->count; i++) {
-    ST_TRY(view_part(engine, joining, i, &view));
-    st_loop_add(&loop, &view);
-  }
+  for (int i = 0; i < joining->count; i++)
+    for (int64_t channel = 0; channel < channels_of(joining, i); channel++) {
+      ST_TRY(view_part(engine, joining, i, &view));
+      if (!joining->adds_axis) st_view_slice(&view, joining->axis, channel, 1, 1);
+      st_loop_add(&loop, &view);
+    }
   st_loop_plan(&loop);
   st_note_traffic(engine, st_tensor_device(result), 2 * st_tensor_bytes(result));
   return st_tensor_backend(result)->interleave(engine, &loop);

@@ -45,6 +45,7 @@ typedef struct {
   pass first, second; /* the second has a count of 1 if it is not needed */
   spacing spacing;
   st_patch staged; /* the rows of a chained source that are copied to scratch */
+  int64_t run;     /* how many of its elements, such as a pixel's, are copied as one */
   int64_t buffer_bytes;
   st_work work;
   st_tiling tiling;
@@ -95,7 +96,10 @@ static void fold_tile(const windows_plan *self, const st_tile *tile, const char 
 static const char *find_source(const windows_plan *self, char *room) {
   const st_loop_operand *input = &self->job->loop.operands[1];
   if (!input->chain) return input->storage->data + input->offset;
-  st_gather(self->moves, (st_grid){room, self->staged.row_step, input->itemsize}, input,
+  st_loop_operand source = {input->storage, input->chain, self->run * input->itemsize, 0, {0}};
+  st_chain grouped;
+  if (self->run > 1 && st_chain_group(input->chain, self->run, &grouped)) source.chain = &grouped;
+  st_gather(self->moves, (st_grid){room, self->staged.row_step, source.itemsize}, &source,
             self->staged);
   return room + (input->offset - self->staged.offset);
 }
@@ -179,6 +183,12 @@ static bool plan_tiles(windows_plan *self) {
   st_tiling *tiling = &self->tiling;
   st_tiling_begin(tiling, loop, false);
   const st_loop_operand *source = &loop->operands[SOURCE];
+  /* Windows of pixels have short rows, which fold best as one with the next axis. */
+  const int next = loop->shape.ndim - 2;
+  if (next > 0 && st_tiling_row_length(tiling) < ST_SHORT_ROW && source->strides[next] > 0 &&
+      source->strides[next] <= MOST_WASTE * st_tiling_row_length(tiling) * source->itemsize &&
+      loop->shape.lengths[next] * source->strides[next] >= ST_COMMON_PACKET_BYTES)
+    tiling->row_axis = next;
   spacing *apart = &self->spacing;
   apart->step = st_column_stride(tiling, source) / source->itemsize;
   apart->pitch = st_row_stride(tiling, source) / source->itemsize;
@@ -215,11 +225,17 @@ static bool plan_staging(windows_plan *self) {
     int64_t span = (loop->shape.lengths[axis] - 1) * input->strides[axis];
     *(span < 0 ? &lowest : &highest) += span;
   }
-  int64_t columns = input->chain->axes[input->chain->ndim - 1].length, pitch = columns * size;
-  int64_t rows = highest / pitch - lowest / pitch + 1;
-  self->staged = (st_patch){lowest - lowest % pitch, pitch, size, rows, columns};
-  return rows * columns <= MOST_STAGED_BYTES / size &&
-         rows * columns / 2 <= st_shape_size(&loop->shape);
+  st_chain grouped;
+  const st_chain *link = input->chain;
+  self->run = link->axes[link->ndim - 1].length;
+  if (self->run < ST_SHORT_ROW && st_chain_group(link, self->run, &grouped))
+    link = &grouped;
+  else
+    self->run = 1;
+  int64_t columns = link->axes[link->ndim - 1].length, pitch = columns * self->run * size;
+  int64_t rows = highest / pitch - lowest / pitch + 1, elements = rows * columns * self->run;
+  self->staged = (st_patch){lowest - lowest % pitch, pitch, self->run * size, rows, columns};
+  return elements <= MOST_STAGED_BYTES / size && elements / 2 <= st_shape_size(&loop->shape);
 }
 
 st_status st_cpu_prepare_windows(st_engine *engine, st_job *job, st_job_plan **plan) {

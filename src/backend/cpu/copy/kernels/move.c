@@ -216,6 +216,11 @@ static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_
     rows = columns, columns = old_rows;
     to = turned(to), from = turned(from);
   }
+  /* A mirrored transposition, as in a quarter turn, is a plain one from the last row up. */
+  if (from.row_step == -size && columns > ST_MOST_CHANNELS) {
+    to = part_at(to, rows - 1, 0), from = part_at(from, rows - 1, 0);
+    to.row_step = -to.row_step, from.row_step = size;
+  }
 #if ST_HAS_BYTE_PICKS
   /* A pixel is a short row, or an element of an odd size. */
   if (columns <= ST_MOST_CHANNELS) {

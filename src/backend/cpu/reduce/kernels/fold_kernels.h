@@ -158,7 +158,7 @@ ST_INLINE void NAME(windows)(NAME(body) body, st_windows each, char *totals, con
   const int64_t bytes = each.rows.columns * SIZE, last = bytes - BYTES;
   for (int64_t row = 0; row < each.rows.rows; row++, totals += bytes) {
     const char *data = each.rows.data + row * each.rows.pitch;
-    if (last < 0) {
+    if ((size_t)bytes < BYTES) {
       PACKET total = identity;
       for (int k = 0; k < each.count; k++)
         total = FOLD(NAME(load_partly)(data + each.offsets[k], each.rows.columns, identity), total);
@@ -190,7 +190,7 @@ ST_INLINE void NAME(search)(NAME(body) body, const st_rows *rows, ELEMENT *total
     for (int64_t at = 0; !differs && at < quarter; at += LANES)
       differs =
           NAME(any)((MASK)(NAME(fold_rows)(body, data + at, quarter, RUNS, true) != identity));
-    if (last < 0)
+    if ((size_t)columns < LANES)
       differs = NAME(any)((MASK)(NAME(load_partly)(data, columns, identity) != identity));
     else
       for (int64_t at = RUNS * quarter; at < columns && !differs; at += LANES)

@@ -19,30 +19,34 @@ end
 
 local function add(a, b) return a + b end
 
+-- Lanes decide the order of a sum. Any one of these rows may round to the same sum in two orders,
+-- but not all of them.
+local UNEVEN_ROWS = "require 'striate'.random(1):uniform({64, 999}, {dtype = 'float32'})"
+
 describe("a repeated call", function()
   it("follows a change of architecture #math", function()
-    -- Lanes decide the order of a sum, so some architectures differ in its last bits.
-    local source = "print(('%a'):format((require 'striate'.range(1, 999):astype 'float32' ^ -0.7):sum()))"
-    local values, seen, distinct = st.range(1, 999):astype "float32" ^ -0.7, {}, 0
+    local source = ("io.write((%s):sum(2):tobytes())"):format(UNEVEN_ROWS)
+    local values, seen, distinct = load("return " .. UNEVEN_ROWS)(), {}, 0
     local tiny = counting{3}
     for _ = 1, 2 do
       helpers.each_arch(function(arch)
-        local sum = values:sum()
-        if not seen[sum] then seen[sum], distinct = true, distinct + 1 end
+        local sums = values:sum(2):tobytes()
+        if not seen[sums] then seen[sums], distinct = true, distinct + 1 end
         assert.same({2, 4, 6}, (tiny + tiny):totable())
         if os.getenv "STRIATE_EXPECTED_ARCHS" then return end -- an emulator starts no process
         local _, fresh = helpers.run_lua(source, "STRIATE_ARCH=" .. arch)
-        assert.equal(fresh, ("%a\n"):format(sum))
+        assert.equal(fresh, sums)
       end)
     end
     assert.is_true(distinct > 1 or #st.packet.archs() == 1)
   end)
 
   it("is not planned for the architecture that a finalizer chose during an earlier call", function()
-    local ok, output = helpers.run_lua [[
+    local ok, output = helpers.run_lua("local values = " .. UNEVEN_ROWS .. [[
       local st = require "striate"
-      local values, arch = (st.range(1, 999):astype "float32" ^ -0.7):reshape{1, 999}, st.packet.arch()
-      local expected, sum = values:sum(), st.sum
+      local arch, sum = st.packet.arch(), st.sum
+      -- Another shape has another plan.
+      local expected = values:reshape{1, 64, 999}:sum(3):tobytes()
       -- Each allocation now runs a whole collection.
       collectgarbage("incremental", 1, 1000, 40)
       collectgarbage()
@@ -50,8 +54,8 @@ describe("a repeated call", function()
       sum(values, 2)
       assert(st.packet.arch() == "plain")
       st.packet.set_arch(arch)
-      assert(sum(values, 2)[1] == expected)
-    ]]
+      assert(sum(values, 2):tobytes() == expected)
+    ]])
     assert(ok, output)
   end)
 

@@ -136,16 +136,18 @@ devices.describe_device("a device", function(device)
 
   -- A sanitizer maps terabytes, and so do some drivers of cards.
   if st.devices()[tonumber(device:match "%d+")].name:find "^pthread" and not os.getenv "STRIATE_SANITIZER" then
+    -- PoCL aborts if it has no room to compile, so the first sum builds all that the rest launches.
+    -- It also aborts if it cannot allocate in the way that a GPU's shape asks for.
     it("raises an error when PoCL runs out of address space, and then works", function()
       passes([[
         local settings, kept = {dtype = "uint8", device = "opencl"}, {}
-        assert(st.ones({5}, settings):sum() == 5)
+        assert(st.ones({5e7}, settings):sum() == 5e7)
         raises(function()
           for i = 1, 100 do kept[i] = st.ones({5e7}, settings) end
         end, "not enough memory")
         for _, t in ipairs(kept) do t:free() end
         assert(st.ones({5e7}, settings):sum() == 5e7)
-      ]], "POCL_MAX_PTHREAD_COUNT=2 prlimit --as=1258291200")
+      ]], "STRIATE_OPENCL_SHAPE=cpu POCL_MAX_PTHREAD_COUNT=2 prlimit --as=1258291200")
     end)
   end
 

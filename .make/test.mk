@@ -1,4 +1,5 @@
 # SPECS picks files or folders. Specs tagged #slow need gigabytes or minutes, and run only on request.
+# PROCESSES is the number of processes that share out the files.
 SPECS ?= spec
 BUSTED_FLAGS ?= --exclude-tags=slow
 
@@ -10,14 +11,18 @@ BUSTED = $(LUA_ENVIRONMENT) STRIATE_BUILD='$(abspath $(BUILD))' $(RUNNER) $(LUA)
 
 test:
 	@sh .make/deps run test
-	@$(MAKE) $(SUBMAKE_FLAGS) specs
+	@$(MAKE) $(SUBMAKE_FLAGS) specs PROCESSES=$(or $(PROCESSES),2)
 
 # Other files add the native programs that specs run to spec-programs.
 specs: $(MODULE) $(if $(EMULATED),,spec-programs)
-	@$(BUSTED)
+	@sh .make/share $(or $(PROCESSES),1) env $(BUSTED)
 
 test-slow:
 	@$(MAKE) $(SUBMAKE_FLAGS) specs BUSTED_FLAGS=--tags=slow
+
+# Forced inlining makes a sanitizer instrument each kernel's parts again at every use, which takes
+# several times as long to compile and checks nothing more.
+SANITIZED := -O1 -Dalways_inline=
 
 # LeakSanitizer can misread the thread-local blocks of a driver that is loaded late, and crash.
 ASAN_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
@@ -26,7 +31,7 @@ ASAN_RUNNER = LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) STRIATE_SANI
 	LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.supp:print_suppressions=0
 
 test-asan:
-	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/asan OPTIMIZE=-O1 \
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/asan OPTIMIZE='$(SANITIZED)' \
 		CFLAGS='$(CFLAGS) $(ASAN_FLAGS)' RUNNER='$(ASAN_RUNNER)'
 
 # ThreadSanitizer needs a fixed address space on kernels that randomise it widely. Only interpreters
@@ -37,5 +42,5 @@ TSAN_RUNNER = STRIATE_SANITIZER=thread TSAN_OPTIONS=halt_on_error=1 \
 	STRIATE_LUA="$(TSAN_LOADER) $(LUA_PROGRAM)" $(TSAN_LOADER)
 
 test-tsan:
-	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE=-O1 LUA=$(LUA_PROGRAM) \
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE='$(SANITIZED)' LUA=$(LUA_PROGRAM) \
 		CFLAGS='$(CFLAGS) -fsanitize=thread' RUNNER='$(TSAN_RUNNER)' BUSTED_FLAGS=--tags=threads

@@ -41,7 +41,8 @@ bool st_map_of_view(const st_tensor *view, const st_shape *source, st_index_map 
     map->axes[axis] = (uint8_t)along;
     map->steps[axis] = stride / strides[along];
   }
-  st_box reach = st_map_box(map, &(st_box){.shape = view->shape});
+  st_box reach;
+  st_map_box(map, &(st_box){.shape = view->shape}, &reach);
   for (int axis = 0; axis < source->ndim; axis++)
     if (reach.start[axis] < 0 ||
         reach.start[axis] + reach.shape.lengths[axis] > source->lengths[axis])
@@ -79,24 +80,23 @@ bool st_overlaps_itself(const st_index_map *map, const st_shape *shape) {
   int64_t reads = 1;
   for (int axis = 0; axis < map->ndim; axis++)
     if (map->steps[axis] != 0) reads *= shape->lengths[axis];
-  st_box reach = st_map_box(map, &(st_box){.shape = *shape});
+  st_box reach;
+  st_map_box(map, &(st_box){.shape = *shape}, &reach);
   return reads > st_shape_size(&reach.shape);
 }
 
-st_box st_map_box(const st_index_map *map, const st_box *box) {
-  st_box image;
-  image.shape.ndim = map->source_ndim;
+void st_map_box(const st_index_map *map, const st_box *box, st_box *image) {
+  image->shape.ndim = map->source_ndim;
   for (int axis = 0; axis < map->source_ndim; axis++) {
-    image.start[axis] = map->origin[axis];
-    image.shape.lengths[axis] = 1;
+    image->start[axis] = map->origin[axis];
+    image->shape.lengths[axis] = 1;
   }
   for (int axis = 0; axis < map->ndim; axis++) {
     int64_t step = map->steps[axis], span = step * (box->shape.lengths[axis] - 1);
     if (step == 0) continue;
-    image.start[map->axes[axis]] += step * box->start[axis] + st_min(span, 0);
-    image.shape.lengths[map->axes[axis]] += st_abs(span);
+    image->start[map->axes[axis]] += step * box->start[axis] + st_min(span, 0);
+    image->shape.lengths[map->axes[axis]] += st_abs(span);
   }
-  return image;
 }
 
 void st_view_through(const st_tensor *source, const st_index_map *map, const st_box *box,

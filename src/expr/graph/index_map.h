@@ -24,6 +24,15 @@ typedef struct {
   int64_t start[ST_MAX_NDIM];
 } st_box;
 
+/* Copies only the axes that there are, since every tile waits for many such copies. */
+static inline void st_copy_box(st_box *copy, const st_box *box) {
+  copy->shape.ndim = box->shape.ndim;
+  for (int axis = 0; axis < box->shape.ndim; axis++) {
+    copy->shape.lengths[axis] = box->shape.lengths[axis];
+    copy->start[axis] = box->start[axis];
+  }
+}
+
 /* Returns the map by which `source` broadcasts to `shape`. For equal shapes, that is the identity.
  */
 st_index_map st_broadcast_map(const st_shape *shape, const st_shape *source);
@@ -46,8 +55,8 @@ bool st_is_fixed(const st_index_map *map);
 /* Returns whether windows overlap in the map, so that it reads some elements several times. */
 bool st_overlaps_itself(const st_index_map *map, const st_shape *shape);
 
-/* Returns the smallest box of the source that holds all that a box, which is not empty, reads. */
-st_box st_map_box(const st_index_map *map, const st_box *box);
+/* Finds the smallest box of the source that holds all that a box, which is not empty, reads. */
+void st_map_box(const st_index_map *map, const st_box *box, st_box *image);
 
 /* Makes `view` a borrowed view of what a box reads of `source`. */
 void st_view_through(const st_tensor *source, const st_index_map *map, const st_box *box,

@@ -9,11 +9,13 @@ static void set_range(st_box *box, int axis, int64_t start, int64_t end) {
   box->shape.lengths[axis] = end - start;
 }
 
-st_box st_output_box(const st_value *output, const st_box *box) {
-  st_box part = *box;
-  for (int axis = 0; axis < box->shape.ndim; axis++)
-    if (output->shape->lengths[axis] == 1) set_range(&part, axis, 0, 1);
-  return part;
+void st_output_box(const st_value *output, const st_box *box, st_box *part) {
+  part->shape.ndim = box->shape.ndim;
+  for (int axis = 0; axis < box->shape.ndim; axis++) {
+    bool is_single = output->shape->lengths[axis] == 1;
+    part->start[axis] = is_single ? 0 : box->start[axis];
+    part->shape.lengths[axis] = is_single ? 1 : box->shape.lengths[axis];
+  }
 }
 
 st_box st_tile_box(const st_shape *extent, const st_shape *tile, const int64_t *places) {
@@ -77,7 +79,8 @@ static void add_need(const st_pass *pass, const st_member *reader, int load, con
   if (member == 0) return;
   const st_stage *stage = pass->members[member].stage;
   st_region *region = &regions[member];
-  st_box read = st_map_box(reader->stage->loads[load].map, box);
+  st_box read;
+  st_map_box(reader->stage->loads[load].map, box, &read);
   region->needed.shape.ndim = read.shape.ndim;
   for (int axis = 0; axis < read.shape.ndim; axis++) {
     int64_t start = read.start[axis], end = end_of(&read, axis);
@@ -125,7 +128,7 @@ static void find_work(st_region *region) {
   region->has_work = region->is_needed;
   if (!region->is_needed) return;
   const st_box *needed = &region->needed, *held = &region->held;
-  region->work = *needed;
+  st_copy_box(&region->work, needed);
   if (!region->is_held) return;
   int longer = -1;
   for (int axis = 0; axis < needed->shape.ndim; axis++) {
@@ -141,7 +144,7 @@ static void find_work(st_region *region) {
 
 void st_find_regions(const st_pass *pass, const st_box *tile, bool is_bound, st_region *regions) {
   for (int i = 0; i < pass->count; i++) regions[i].is_needed = i == 0;
-  regions[0].needed = *tile;
+  st_copy_box(&regions[0].needed, tile);
   regions[0].is_held = false;
   for (int i = 0; i < pass->count; i++) {
     find_work(&regions[i]);

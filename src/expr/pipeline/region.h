@@ -19,12 +19,12 @@ void st_find_regions(const st_pass *pass, const st_box *tile, bool is_bound, st_
 /* Notes that the work of a region is done. */
 static inline void st_finish_region(const st_pass *pass, st_region *region) {
   if (!region->has_work || !pass->keeps) return;
-  region->held = region->needed;
+  st_copy_box(&region->held, &region->needed);
   region->is_held = true;
 }
 
-/* Returns the part of an output that a box of its stage computes. */
-st_box st_output_box(const st_value *output, const st_box *box);
+/* Finds the part of an output that a box of its stage computes. */
+void st_output_box(const st_value *output, const st_box *box, st_box *part);
 
 /* Returns the box of a pass's tile at these places, which count in tiles. */
 st_box st_tile_box(const st_shape *extent, const st_shape *tile, const int64_t *places);

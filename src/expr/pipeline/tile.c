@@ -49,7 +49,8 @@ static double bytes_of(const st_pass *pass, const st_region *regions) {
   for (int i = 1; i < pass->count; i++)
     for (int k = 0; regions[i].is_needed && k < pass->members[i].stage->output_count; k++) {
       const st_value *output = pass->members[i].stage->outputs[k];
-      st_box box = st_output_box(output, &regions[i].needed);
+      st_box box;
+      st_output_box(output, &regions[i].needed, &box);
       bytes += (double)st_shape_size(&box.shape) * (double)st_itemsize(output->dtype);
     }
   return bytes;

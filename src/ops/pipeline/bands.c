@@ -64,7 +64,8 @@ st_status st_add_to_band(st_engine *engine, const st_bands *bands, int64_t band,
   for (int i = 0; i < bands->root->output_count; i++) {
     const st_value *output = bands->root->outputs[i];
     if (output->kind != ST_VALUE_TOTAL) continue;
-    st_box box = st_output_box(output, tile);
+    st_box box;
+    st_output_box(output, tile, &box);
     st_tensor whole = band_of(bands, i, band), running, fresh;
     st_view_box(&whole, &box, &running);
     st_view_box(&buffers[i], &box, &fresh);

@@ -9,9 +9,15 @@
 #include "ops/reduce/scan.h"
 
 void st_view_box(const st_tensor *whole, const st_box *box, st_tensor *part) {
-  *part = *whole;
+  part->storage = whole->storage;
+  part->chain = NULL;
+  part->dtype = whole->dtype;
+  part->readonly = false;
+  part->offset = whole->offset;
+  part->shape.ndim = whole->shape.ndim;
   for (int axis = 0; axis < whole->shape.ndim; axis++) {
     part->shape.lengths[axis] = box->shape.lengths[axis];
+    part->strides[axis] = whole->strides[axis];
     part->offset += box->start[axis] * whole->strides[axis];
   }
 }
@@ -25,7 +31,8 @@ static void view_load(const st_stage_run *run, int index, const st_box *box, st_
 }
 
 static void view_target(const st_stage_run *run, int output, const st_box *box, st_tensor *view) {
-  st_box part = st_output_box(run->member->stage->outputs[output], box);
+  st_box part;
+  st_output_box(run->member->stage->outputs[output], box, &part);
   st_view_box(run->targets[output], &part, view);
 }
 

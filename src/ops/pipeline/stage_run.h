@@ -17,7 +17,7 @@ typedef struct {
 
 st_status st_run_stage(const st_stage_run *run, const st_box *box);
 
-/* Makes `part` a borrowed view of a box of such a tensor. */
+/* Makes `part` a borrowed view of a box of such a tensor, which must not be chained. */
 void st_view_box(const st_tensor *whole, const st_box *box, st_tensor *part);
 
 /* Applies a function of lines, and keeps their axes. */

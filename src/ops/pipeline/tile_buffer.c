@@ -1,67 +1,89 @@
 #include "ops/pipeline/tile_buffer.h"
 
+#include <string.h>
+
 #include "ops/copy/copy.h"
 #include "ops/pipeline/stage_run.h"
 
-/* A padded value has rows of an odd length, so its long ones each start on a cache line. */
-static st_status allocate(st_engine *engine, const st_value *output, st_tensor *buffer) {
-  enum { LONG_ROW_BYTES = 1024 };
-  int64_t size = st_itemsize(output->dtype), count = 1;
+/* Gives the buffer storage and strides for its shape. */
+static st_status allocate(st_engine *engine, bool aligns_rows, st_tensor *buffer) {
+  enum { LONG_ROW_BYTES = 4 * ST_CACHE_LINE };
+  int64_t size = st_itemsize(buffer->dtype), count = 1;
   for (int axis = buffer->shape.ndim - 1; axis >= 0; axis--) {
-    if (output->kind == ST_VALUE_PAD && count * size >= LONG_ROW_BYTES)
+    if (aligns_rows && count * size >= LONG_ROW_BYTES)
       count = st_round_up(count, ST_CACHE_LINE / size);
     buffer->strides[axis] = count;
     count *= buffer->shape.lengths[axis];
   }
-  return st_storage_allocate(engine, count * size, &buffer->storage);
+  return st_storage_allocate(engine, count * size + ST_CACHE_LINE, &buffer->storage);
 }
 
-/* Copies a box between two placings of a value. If they share their storage, the elements move
-   toward its start, so it goes in slabs that do not overlap their sources. */
-static st_status move_box(st_engine *engine, const st_tensor *to, const st_tensor *from, st_box box,
-                          int axis, int64_t slab) {
-  for (int64_t end = box.start[axis] + box.shape.lengths[axis]; box.start[axis] < end;
-       box.start[axis] += slab) {
-    box.shape.lengths[axis] = st_min(slab, end - box.start[axis]);
-    st_tensor target, source;
-    st_view_box(to, &box, &target);
-    st_view_box(from, &box, &source);
-    ST_TRY(st_copy_elements(engine, &target, &source));
+/* Returns the offset that puts a box at the start of a buffer. A pad's source, which is what most
+   steps read and write, then starts on a cache line. */
+static int64_t offset_for(const st_value *output, const st_box *box, const st_tensor *buffer) {
+  int64_t first = 0, border = 0;
+  for (int axis = 0; axis < box->shape.ndim; axis++) {
+    first += box->start[axis] * buffer->strides[axis];
+    if (output->kind == ST_VALUE_PAD)
+      border += output->padding->before[axis] * buffer->strides[axis];
   }
-  return ST_OK;
+  return (-border & (ST_CACHE_LINE / st_itemsize(buffer->dtype) - 1)) - first;
+}
+
+/* Moves a box toward the start of its buffer. From `kept_axis` on it goes in one piece, with any
+   elements between its rows, since nothing else there is kept. */
+static void slide(char *from, int64_t distance, const st_tensor *buffer, const st_shape *box,
+                  int axis, int kept_axis) {
+  int64_t size = st_itemsize(buffer->dtype), span = 1;
+  if (axis < kept_axis) {
+    for (int64_t i = 0; i < box->lengths[axis]; i++)
+      slide(from + i * buffer->strides[axis] * size, distance, buffer, box, axis + 1, kept_axis);
+    return;
+  }
+  for (; axis < box->ndim; axis++) span += (box->lengths[axis] - 1) * buffer->strides[axis];
+  memmove(from - distance * size, from, (size_t)(span * size));
+}
+
+/* Replaces a buffer by one with room for `needed` too, and copies any box that is kept. */
+static st_status grow(st_engine *engine, const st_value *output, bool aligns_rows,
+                      const st_box *needed, const st_box *kept, st_tensor *buffer) {
+  st_tensor larger = {.dtype = output->dtype, .shape = needed->shape}, target, source;
+  for (int axis = 0; buffer->storage && axis < needed->shape.ndim; axis++)
+    larger.shape.lengths[axis] = st_max(needed->shape.lengths[axis], buffer->shape.lengths[axis]);
+  ST_TRY(allocate(engine, aligns_rows, &larger));
+  larger.offset = offset_for(output, needed, &larger);
+  st_status status = ST_OK;
+  if (kept) {
+    st_view_box(&larger, kept, &target);
+    st_view_box(buffer, kept, &source);
+    status = st_copy_elements(engine, &target, &source);
+  }
+  st_tensor_release(buffer);
+  *buffer = larger;
+  return status;
 }
 
 st_status st_place_buffer(st_engine *engine, const st_value *output, const st_region *region,
-                          st_tensor *buffer) {
-  st_box needed = st_output_box(output, &region->needed), kept = needed;
-  int ndim = needed.shape.ndim, kept_axis = -1, moved_axis = -1;
-  for (int axis = 0; axis < ndim; axis++) {
+                          bool aligns_rows, st_tensor *buffer) {
+  st_box needed, kept;
+  st_output_box(output, &region->needed, &needed);
+  st_copy_box(&kept, &needed);
+  int kept_axis = -1;
+  bool fits = buffer->storage;
+  for (int axis = 0; axis < needed.shape.ndim; axis++) {
+    fits = fits && needed.shape.lengths[axis] <= buffer->shape.lengths[axis];
     if (region->work.start[axis] == region->needed.start[axis]) continue;
     kept.shape.lengths[axis] = region->work.start[axis] - needed.start[axis];
     kept_axis = axis;
   }
-  for (int axis = ndim - 1; kept_axis >= 0 && axis >= 0; axis--)
-    if (needed.start[axis] != region->held.start[axis]) moved_axis = axis;
-  st_tensor placed = {.dtype = output->dtype, .shape = needed.shape};
-  bool fits = buffer->storage;
-  for (int axis = 0; buffer->storage && axis < ndim; axis++) {
-    fits &= needed.shape.lengths[axis] <= buffer->shape.lengths[axis];
-    placed.shape.lengths[axis] = st_max(needed.shape.lengths[axis], buffer->shape.lengths[axis]);
+  if (!fits)
+    return grow(engine, output, aligns_rows, &needed, kept_axis < 0 ? NULL : &kept, buffer);
+  int64_t offset = offset_for(output, &needed, buffer);
+  if (kept_axis >= 0) {
+    st_tensor held;
+    st_view_box(buffer, &kept, &held);
+    slide(st_tensor_data(&held), buffer->offset - offset, buffer, &kept.shape, 0, kept_axis);
   }
-  if (fits)
-    placed = *buffer;
-  else
-    ST_TRY(allocate(engine, output, &placed));
-  placed.offset = 0;
-  for (int axis = 0; axis < ndim; axis++)
-    placed.offset -= needed.start[axis] * placed.strides[axis];
-  st_status status = ST_OK;
-  if (kept_axis >= 0 && !fits)
-    status = move_box(engine, &placed, buffer, kept, kept_axis, kept.shape.lengths[kept_axis]);
-  else if (moved_axis >= 0)
-    status = move_box(engine, &placed, buffer, kept, moved_axis,
-                      needed.start[moved_axis] - region->held.start[moved_axis]);
-  if (!fits) st_tensor_release(buffer);
-  *buffer = placed;
-  return status;
+  buffer->offset = offset;
+  return ST_OK;
 }

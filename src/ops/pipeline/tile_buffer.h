@@ -6,8 +6,9 @@
 
 /* Makes `buffer` cover what a region needs of `output`, and moves there what the region keeps from
    earlier tiles. The buffer holds nothing at first. Its shape is the room that it has, and its
-   offset makes up for where the needed box starts. */
+   offset makes up for where the needed box starts. With `aligns_rows`, long rows each start on a
+   cache line. */
 st_status st_place_buffer(st_engine *engine, const st_value *output, const st_region *region,
-                          st_tensor *buffer);
+                          bool aligns_rows, st_tensor *buffer);
 
 #endif

@@ -100,6 +100,27 @@ describe("a fused function", function()
     end
   end)
 
+  it("gives the plain values for math on all pairs, which it computes along the longer axis", function()
+    local endings = {
+      function(d) return d end,
+      function(d) return d:argmin(-1), d:max(-1), d:sum{axis = -2} end,
+      function(d) return d:sqrt():argmax(ROWS), d:cumsum(-1), d:transpose() end,
+      function(d) return d:astype "uint8", (d - d:min(ROWS)):flip(-1) end,
+    }
+    for seed = 1, 60 do
+      math.randomseed(seed)
+      local function pick(...) return (select(math.random(select("#", ...)), ...)) end
+      local rng, features, ending = st.random(seed), pick(1, 3, 5, 40, 70), endings[seed % #endings + 1]
+      local points = rng:integers(-9, 9, pick({300, features}, {2, 257, features}, {9000, features})):astype "float32"
+      local centres = rng:integers(-9, 9, {pick(1, 2, 16, 64), features}):astype "float32"
+      local function body(p, c) return ending(((p:unsqueeze(-2) - (c or centres)) ^ 2):sum(-1)) end
+      if points:size() * #centres < 2e6 then
+        local expected, actual = {body(points)}, {st.fuse(body)(points, pick(centres, false))}
+        for i, wanted in ipairs(expected) do assert.tensor_equal(wanted, actual[i], "seed " .. seed) end
+      end
+    end
+  end)
+
   it("treats a reduction with no axis as the Lua number that it stands for", function()
     local bytes = st.tensor({1, 2, 100}, "uint8")
     assert.tensor_equal(st.tensor({0, 1, 99}, "uint8"), st.fuse(function(x) return x - x:min() end)(bytes))

@@ -2,10 +2,10 @@
 
 /* These are the user values. When RECENT is full it becomes OLDER, and what was there is dropped.
  */
-enum { FUNCTION = 1, FOR_GOOD, RECENT, OLDER, MOST_RECENT = 32 };
+enum { FUNCTION = 1, FOR_GOOD, RECENT, OLDER, LATEST, MOST_RECENT = 32 };
 
 st_fused *st_push_fused(lua_State *L) {
-  st_fused *fused = lua_newuserdatauv(L, sizeof *fused, OLDER);
+  st_fused *fused = lua_newuserdatauv(L, sizeof *fused, LATEST);
   *fused = (st_fused){0};
   lua_insert(L, -2);
   lua_setiuservalue(L, -2, FUNCTION);
@@ -18,6 +18,15 @@ st_fused *st_push_fused(lua_State *L) {
 
 void st_push_unfused(lua_State *L, int fused) {
   lua_getiuservalue(L, fused, FUNCTION);
+}
+
+void *st_push_latest_pipeline(lua_State *L, int fused) {
+  lua_getiuservalue(L, fused, LATEST);
+  return lua_touserdata(L, -1);
+}
+
+void st_set_latest_pipeline(lua_State *L, int fused) {
+  lua_setiuservalue(L, fused, LATEST);
 }
 
 /* Adds the static argument at `index` to the key. The buffer uses the top of the stack, so the

@@ -13,7 +13,8 @@ enum { ST_MOST_FUSED_ARGUMENTS = 128 };
 typedef struct {
   bool is_static[ST_MOST_FUSED_ARGUMENTS], has_statics;
   int recent_count;
-  /* This is the trace of the latest call, if that is kept for good. It saves looking it up. */
+  /* With no static arguments, the latest call is remembered, which saves writing the keys. This is
+     its trace if that is kept for good. */
   struct st_trace *latest;
   int latest_count;
   char latest_signature[ST_MOST_FUSED_ARGUMENTS];
@@ -24,6 +25,10 @@ st_fused *st_push_fused(lua_State *L);
 
 /* Pushes the function of the st_fused at `fused`. */
 void st_push_unfused(lua_State *L, int fused);
+
+/* These push the pipeline of the latest call or nil, and pop a new one. */
+void *st_push_latest_pipeline(lua_State *L, int fused);
+void st_set_latest_pipeline(lua_State *L, int fused);
 
 /* Pushes the key of a call, whose `count` arguments start the stack and have one byte each in
    `signature`. */

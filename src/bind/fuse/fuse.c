@@ -74,39 +74,27 @@ ST_INLINE bool runs_in_one_pass(const invocation *self, const st_trace *trace) {
          (!trace->minds_shapes || st_suits_one_pass(trace, self->inputs, self->out));
 }
 
-static void check_inputs(st_call *call, const invocation *self) {
-  st_require(call, st_check_operands(call->engine, self->inputs, self->tensor_count));
-}
-
-static void note_latest(const invocation *self, st_trace *trace) {
-  st_fused *fused = self->fused;
-  if (fused->has_statics || !trace) return;
-  fused->latest = trace;
-  fused->latest_count = self->count;
-  memcpy(fused->latest_signature, self->signature, (size_t)self->count);
-}
-
 /* Returns the trace if it can run in one pass, and otherwise NULL. It leaves that trace, or else
-   the pipeline, on top of the stack. Either is made if it is not cached. */
-static const st_trace *look_up(st_call *call, const invocation *self) {
+   the pipeline, on top of the stack. Either is made if it is not cached. `shared` gets any trace
+   that holds for all shapes. */
+static const st_trace *look_up(st_call *call, const invocation *self, st_trace **shared) {
   lua_State *L = call->L;
   bool is_for_good = !self->fused->has_statics;
   st_push_signature_key(call, self->fused, self->signature, self->count);
   int key = lua_gettop(L), found = key + 1, shape_key = key + 2;
-  st_trace *trace = st_push_cached(L, self->index, key, is_for_good);
-  note_latest(self, trace);
+  st_trace *trace = *shared = st_push_cached(L, self->index, key, is_for_good);
   if (runs_in_one_pass(self, trace)) return trace;
-  check_inputs(call, self);
+  st_require(call, st_check_operands(call->engine, self->inputs, self->tensor_count));
   st_device *device = st_tensor_device(self->inputs[0]);
   st_push_shape_key(L, key, self->inputs, self->tensor_count);
   const st_compiled *compiled = st_push_cached(L, self->index, shape_key, false);
   if (compiled && !compiled->is_finalized) return NULL;
   if (!trace || trace->graph.result_count == 0) {
     trace = st_push_trace(call, self->index, self->count, device);
-    if (!trace->uses_shapes) {
-      st_cache(L, self->index, key, is_for_good);
-      note_latest(self, trace);
-    }
+    *shared = trace->uses_shapes ? NULL : trace;
+    /* This may take the place of the latest trace. */
+    self->fused->latest_count = 0;
+    if (*shared) st_cache(L, self->index, key, is_for_good);
     if (runs_in_one_pass(self, trace)) return trace;
     lua_replace(L, found);
   }
@@ -117,13 +105,31 @@ static const st_trace *look_up(st_call *call, const invocation *self) {
   return NULL;
 }
 
+static const st_trace *look_up_and_remember(st_call *call, const invocation *self) {
+  st_trace *shared;
+  const st_trace *flat = look_up(call, self, &shared);
+  st_fused *fused = self->fused;
+  if (fused->has_statics) return flat;
+  if (flat)
+    lua_pushnil(call->L);
+  else
+    lua_pushvalue(call->L, -1);
+  st_set_latest_pipeline(call->L, self->index);
+  fused->latest = shared;
+  fused->latest_count = self->count;
+  memcpy(fused->latest_signature, self->signature, (size_t)self->count);
+  return flat;
+}
+
 ST_INLINE const st_trace *find_trace(st_call *call, const invocation *self) {
   const st_fused *fused = self->fused;
-  if (fused->latest_count == self->count &&
-      memcmp(fused->latest_signature, self->signature, (size_t)self->count) == 0 &&
-      runs_in_one_pass(self, fused->latest))
-    return fused->latest;
-  return look_up(call, self);
+  if (fused->latest_count != self->count ||
+      memcmp(fused->latest_signature, self->signature, (size_t)self->count) != 0)
+    return look_up_and_remember(call, self);
+  if (runs_in_one_pass(self, fused->latest)) return fused->latest;
+  const st_compiled *compiled = st_push_latest_pipeline(call->L, self->index);
+  return compiled && st_was_compiled_for(compiled, self->inputs) ? NULL
+                                                                 : look_up_and_remember(call, self);
 }
 
 /* Pushes the `count` tensors of the setting `out`, and returns the stack index of the first. */

@@ -5,6 +5,9 @@
 #include "ops/copy/copy.h"
 #include "ops/pipeline/frame.h"
 
+/* These are the user values of an st_compiled. */
+enum { TEMPLATES = 1, SPARE_RUN };
+
 static void release_compiled(void *object) {
   st_compiled *self = object;
   self->is_finalized = true;
@@ -32,11 +35,26 @@ st_compiled *st_push_compiled(st_call *call, const st_graph *graph,
   for (int i = 0; i < graph->input_count && i < MOST_INPUTS; i++) shapes[i] = &inputs[i]->shape;
   st_require(call, st_tensor_check(call->engine, inputs[0]));
   bool has_tiles = st_is_on_host(inputs[0]);
-  st_compiled *self = st_push_object(call, &compiled_class, sizeof *self, 1);
+  st_device *device = st_tensor_device(inputs[0]);
+  st_compiled *self = st_push_object(call, &compiled_class, sizeof *self, SPARE_RUN);
   lua_insert(call->L, -2);
-  lua_setiuservalue(call->L, -2, 1);
+  lua_setiuservalue(call->L, -2, TEMPLATES);
   ST_RUN(call, compile(call->state, graph, shapes, has_tiles, &self->pipeline));
+  self->device = device;
   return self;
+}
+
+bool st_was_compiled_for(const st_compiled *compiled, const st_tensor *const *inputs) {
+  const st_graph *graph = &compiled->pipeline.graph;
+  for (int id = 0; id < graph->input_count + graph->argument_count; id++) {
+    const st_value *value = graph->values[id];
+    if (value->kind != ST_VALUE_INPUT) continue;
+    const st_tensor *input = inputs[value->index];
+    if (!input->storage || st_tensor_device(input) != compiled->device ||
+        !st_shape_equal(&input->shape, value->shape))
+      return false;
+  }
+  return !compiled->is_finalized;
 }
 
 /* This raises the two errors of arithmetic on numbers. lua_arith would raise them too, but without
@@ -90,13 +108,20 @@ static st_frame *push_frame(st_call *call, int index) {
   lua_State *L = call->L;
   st_compiled *compiled = lua_touserdata(L, index);
   const st_pipeline *pipeline = &compiled->pipeline;
-  run *self = st_push_object(call, &run_class,
-                             sizeof *self + (size_t)pipeline->tensor_count * sizeof(st_tensor) +
-                                 (size_t)pipeline->number_count * sizeof(st_number),
-                             1);
+  /* The previous run is used again, unless it is still going on. */
+  lua_getiuservalue(L, index, SPARE_RUN);
+  run *self = lua_touserdata(L, -1);
+  if (!self || self->compiled) {
+    self = st_push_object(call, &run_class,
+                          sizeof *self + (size_t)pipeline->tensor_count * sizeof(st_tensor) +
+                              (size_t)pipeline->number_count * sizeof(st_number),
+                          1);
+    lua_pushvalue(L, index);
+    lua_setiuservalue(L, -2, 1);
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, index, SPARE_RUN);
+  }
   if (compiled->is_finalized) st_raise(call, "the function has been collected");
-  lua_pushvalue(L, index);
-  lua_setiuservalue(L, -2, 1);
   self->compiled = compiled;
   compiled->runs++;
   self->frame = (st_frame){pipeline, NULL, self->tensors,
@@ -187,7 +212,7 @@ static void run_template(st_call *call, const st_frame *frame, const st_stage *s
                          int compiled) {
   lua_State *L = call->L;
   int top = lua_gettop(L);
-  lua_getiuservalue(L, compiled, 1);
+  lua_getiuservalue(L, compiled, TEMPLATES);
   lua_rawgeti(L, -1, stage->value->index);
   lua_createtable(L, stage->load_count, 0);
   for (int i = 0; i < stage->load_count; i++) {

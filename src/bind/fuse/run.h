@@ -5,10 +5,12 @@
 #include "bind/runtime/arguments.h"
 #include "expr/pipeline/pipeline.h"
 
-/* This is a userdata, whose user value is the table of its templates. A finalizer can bring back a
-   fused function whose pipelines are due to be finalized, so a run in progress delays that. */
+/* This is a userdata, whose first user value is the table of its templates. A finalizer can bring
+   back a fused function whose pipelines are due to be finalized, so a run in progress delays that.
+ */
 typedef struct {
   st_pipeline pipeline;
+  st_device *device;
   int runs;
   bool is_finalized;
 } st_compiled;
@@ -16,6 +18,9 @@ typedef struct {
 /* Compiles a graph for these inputs, which must be live and on one device, and pushes the result.
    It pops the table of templates. */
 st_compiled *st_push_compiled(st_call *call, const st_graph *graph, const st_tensor *const *inputs);
+
+/* Returns whether a pipeline suits inputs that have its dtypes. */
+bool st_was_compiled_for(const st_compiled *compiled, const st_tensor *const *inputs);
 
 typedef struct {
   int count;             /* of the arguments, which start the stack */

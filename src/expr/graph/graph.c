@@ -44,6 +44,14 @@ static const st_shape *intern_shape(st_graph *graph, const st_shape *shape) {
   return st_graph_intern(graph, &clean, sizeof clean);
 }
 
+static st_axes varying_axes(const st_value *value) {
+  st_axes axes = 0;
+  for (int axis = 0; value->shape && axis < value->shape->ndim; axis++)
+    axes = axes << 1 | (value->kind == ST_VALUE_VIEW ? value->map->steps[axis] != 0
+                                                     : value->shape->lengths[axis] > 1);
+  return axes;
+}
+
 static void derive_facts(st_value *value) {
   bool is_tree = value->kind == ST_VALUE_MAP || value->kind == ST_VALUE_SPREAD;
   value->is_uniform = is_tree || value->kind == ST_VALUE_SCALAR ||
@@ -56,6 +64,7 @@ static void derive_facts(st_value *value) {
   }
   int64_t weight = value->kind == ST_VALUE_MAP ? st_operations[value->operation].cost : 0;
   int64_t leaves = !is_tree;
+  value->varying = varying_axes(value);
   for (int i = 0; is_tree && i < value->count; i++) {
     const st_value *operand = value->operands[i];
     value->is_uniform &= operand->is_uniform;
@@ -63,8 +72,9 @@ static void derive_facts(st_value *value) {
     if (operand->is_uniform || (i > 0 && operand == value->operands[0])) continue;
     weight += operand->weight;
     leaves += operand->leaves;
+    value->varying &= operand->varying;
   }
-  value->weight = (uint8_t)st_min(weight, UINT8_MAX);
+  value->weight = (uint8_t)st_min(weight, ST_MOST_WEIGHT);
   value->leaves = (uint8_t)st_min(leaves, UINT8_MAX);
 }
 
@@ -189,6 +199,11 @@ const st_value *st_graph_map(st_graph *graph, st_operation operation,
 const st_value *st_graph_cast(st_graph *graph, const st_value *value, st_dtype dtype) {
   if (value->dtype == dtype) return value;
   st_value model = {.kind = ST_VALUE_MAP, .dtype = dtype, .operation = ST_OP_CAST, .count = 1};
+  return st_graph_broadcast(graph, &model, &value);
+}
+
+const st_value *st_graph_copy(st_graph *graph, const st_value *value, int tag) {
+  st_value model = {.kind = ST_VALUE_MAP, .dtype = value->dtype, .count = 1, .index = tag};
   return st_graph_broadcast(graph, &model, &value);
 }
 

@@ -13,6 +13,7 @@
 #include "expr/operation.h"
 
 enum { ST_MAX_VALUES = 1 << 19, ST_MAX_GRAPH_RESULTS = 128, ST_MAX_JOINED = 1 << 15 };
+enum { ST_MOST_WEIGHT = UINT8_MAX };
 
 /* Each comment says what the operands are, and what `index` or the detail holds. */
 typedef enum {
@@ -78,10 +79,11 @@ typedef struct st_value {
   uint8_t leaves;   /* the tensors that such a tree reads, capped */
   bool is_uniform;  /* true if it is the same everywhere, or a number that no tensor affects */
   bool has_windows; /* true if such a tree reads a view whose windows overlap */
+  st_axes varying;  /* the axes, counted from the last, along which it broadcasts no tensor */
 
-  uint8_t kind;       /* st_value_kind */
-  uint8_t dtype;      /* st_dtype; for a number it is bool, int64 or float64 */
-  uint16_t operation; /* st_operation */
+  _Alignas(8) uint8_t kind; /* st_value_kind */
+  uint8_t dtype;            /* st_dtype; for a number it is bool, int64 or float64 */
+  uint16_t operation;       /* st_operation */
   int count;
   const st_shape *shape; /* NULL unless it is a tensor */
   int64_t index;
@@ -129,7 +131,8 @@ const void *st_graph_intern(st_graph *graph, const void *detail, size_t bytes);
 const st_value *st_graph_add(st_graph *graph, const st_value *model,
                              const st_value *const *operands);
 
-/* Inputs and arguments are each numbered in the order in which they are made. */
+/* Inputs and arguments are each numbered in the order in which they are made, and come before any
+   other value. */
 const st_value *st_graph_input(st_graph *graph, st_dtype dtype, const st_shape *shape);
 const st_value *st_graph_argument(st_graph *graph, st_kind kind);
 
@@ -149,6 +152,9 @@ const st_value *st_graph_map(st_graph *graph, st_operation operation,
   st_graph_map(graph, operation, (const st_value *const[ST_MAX_ARITY]){__VA_ARGS__})
 
 const st_value *st_graph_cast(st_graph *graph, const st_value *value, st_dtype dtype);
+
+/* `tag` tells apart copies of one value that must not be merged. */
+const st_value *st_graph_copy(st_graph *graph, const st_value *value, int tag);
 
 /* Does what st_graph_add does, but the shape is the one that its operands broadcast to. */
 const st_value *st_graph_broadcast(st_graph *graph, const st_value *model,

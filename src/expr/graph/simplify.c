@@ -1,7 +1,9 @@
 #include "expr/graph/simplify.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "expr/graph/early_view.h"
 #include "expr/graph/unroll.h"
 
 typedef struct {
@@ -57,14 +59,15 @@ static const st_value *add_totals(const simplifier *self, const st_value *value,
                                   st_operation operation, st_fold_detail fold,
                                   const st_shape *shape) {
   st_graph *graph = self->graph;
-  const st_value *totals = st_unroll_fold(graph, value, operation, fold.axes, self->has_tiles);
+  const st_value *totals =
+      st_unroll_fold(graph, value, operation, fold.axes, shape, self->has_tiles);
   if (!totals) {
     st_value model = {
         .kind = ST_VALUE_TOTAL, .dtype = value->dtype, .operation = operation, .count = 1};
     fold.keepdims = true;
+    if (self->has_tiles) value = st_with_long_rows(graph, value);
     return st_graph_reshape(graph, st_graph_fold(graph, &model, fold, &value), shape);
   }
-  totals = st_graph_reshape(graph, totals, shape);
   if (!fold.divides) return totals;
   st_shape folded = st_shape_reduced(value->shape, ~fold.axes, true);
   return ST_MAP(graph, ST_OP_DIV, totals,
@@ -88,12 +91,6 @@ static const st_value *add_fold(const simplifier *self, const st_value *model,
                  : ST_MAP(graph, ST_OP_WHERE, kept, totals, real_scalar(graph, NAN, totals->dtype));
   }
   return st_graph_cast(graph, totals, model->dtype);
-}
-
-/* `tag` tells apart copies of one value that must not be merged. */
-static const st_value *add_copy(st_graph *graph, const st_value *value, int tag) {
-  st_value model = {.kind = ST_VALUE_MAP, .dtype = value->dtype, .count = 1, .index = tag};
-  return st_graph_broadcast(graph, &model, &value);
 }
 
 static bool is_reshape(const st_value *value) {
@@ -141,16 +138,39 @@ static const st_value *add_layout(const simplifier *self, const st_value *model,
     return reshape_inputs(graph, source, model->shape);
   if ((source->kind == ST_VALUE_VIEW && !is_reshape(source)) ||
       (source->kind == ST_VALUE_PAD && !st_is_computed_pad(source, self->has_tiles)))
-    source = add_copy(graph, source, 0);
+    source = st_graph_copy(graph, source, 0);
   st_value layout = *model;
   layout.layout = st_graph_intern(graph, model->layout, sizeof *model->layout);
   return st_graph_add(graph, &layout, &source);
 }
 
+/* If the source is better computed transposed, a function along one axis is too. */
+static const st_value *add_along(const simplifier *self, const st_value *model,
+                                 const st_value *source) {
+  st_graph *graph = self->graph;
+  st_value along = *model;
+  st_along_detail detail;
+  memcpy(&detail, model->along, sizeof detail);
+  int axis = detail.axes ? __builtin_ctz(detail.axes) : 0;
+  bool may_turn = self->has_tiles && detail.axes == 1U << axis && source->shape->lengths[axis] > 1;
+  const st_value *same = may_turn ? st_with_long_rows(graph, source) : source;
+  bool is_turned = same != source && same->kind == ST_VALUE_VIEW;
+  st_shape shape = *model->shape;
+  if (is_turned) {
+    source = same->operands[0];
+    shape = *source->shape;
+    shape.lengths[same->map->axes[axis]] = model->shape->lengths[axis];
+    detail.axes = 1U << same->map->axes[axis];
+  }
+  along.shape = &shape;
+  along.along = st_graph_intern(graph, &detail, sizeof detail);
+  const st_value *made = st_graph_add(graph, &along, &source);
+  return is_turned ? st_graph_view(graph, made, model->shape, same->map) : made;
+}
+
 static const st_value *add_value(const simplifier *self, const st_value *model,
                                  const st_value *const *operands) {
   st_graph *graph = self->graph;
-  st_value copy = *model;
   switch (model->kind) {
   case ST_VALUE_CONSTANT: return st_graph_constant(graph, model->constant);
   case ST_VALUE_MAP: return add_map(graph, model, operands);
@@ -159,9 +179,7 @@ static const st_value *add_value(const simplifier *self, const st_value *model,
   case ST_VALUE_VIEW: return st_graph_view(graph, operands[0], model->shape, model->map);
   case ST_VALUE_LAYOUT: return add_layout(self, model, operands[0]);
   case ST_VALUE_PAD: return st_graph_pad(graph, operands[0], model->padding);
-  case ST_VALUE_ALONG:
-    copy.along = st_graph_intern(graph, model->along, sizeof *model->along);
-    return st_graph_add(graph, &copy, operands);
+  case ST_VALUE_ALONG: return add_along(self, model, operands[0]);
   default: return st_graph_add(graph, model, operands);
   }
 }
@@ -181,6 +199,7 @@ static bool is_computed(const simplifier *self, const st_value *value) {
 
 static void add_result(const simplifier *self, const st_value *value) {
   st_graph *graph = self->graph;
+  if (value->shape && self->has_tiles) value = st_with_long_rows(graph, value);
   st_graph_result result = {value, value->shape};
   /* A view of math needs no copy of its own, as the math can be computed in the view's shape. */
   if ((value->kind == ST_VALUE_LAYOUT ||
@@ -189,7 +208,7 @@ static void add_result(const simplifier *self, const st_value *value) {
     result.value = value->operands[0];
   bool is_own = is_computed(self, result.value);
   for (int i = 0; i < graph->result_count; i++) is_own &= graph->results[i].value != result.value;
-  if (value->shape && !is_own) result.value = add_copy(graph, value, 1 + graph->result_count);
+  if (value->shape && !is_own) result.value = st_graph_copy(graph, value, 1 + graph->result_count);
   graph->results[graph->result_count++] = result;
 }
 

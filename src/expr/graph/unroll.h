@@ -5,9 +5,9 @@
 
 #include "expr/graph/graph.h"
 
-/* Returns the totals of `value` along `axes`, which stay with length 1. Returns NULL if a
-   reduction's own kernels would be quicker. */
+/* Returns the totals of `value` along `axes`, in `shape`, which keeps or drops them. Returns NULL
+   if a reduction's own kernels would be quicker. */
 const st_value *st_unroll_fold(st_graph *graph, const st_value *value, st_operation fold,
-                               st_axes axes, bool has_tiles);
+                               st_axes axes, const st_shape *shape, bool has_tiles);
 
 #endif

@@ -95,7 +95,7 @@ static st_status add_member(st_graph *graph, st_pass *pass, const st_stage *stag
 }
 
 static bool may_join(const grouper *self, const st_stage *stage) {
-  enum { CHEAP_COST = 4, MOST_COST = 256, SMALLER = 16 };
+  enum { CHEAP_COST = 4, MOST_COST = 256, SMALLER = 16, MOST_SMALL = 16 << 10 };
   const stage_facts *facts = facts_of(self, stage);
   bool is_huge = false;
   for (int i = 0; i < stage->output_count; i++)
@@ -105,8 +105,8 @@ static bool may_join(const grouper *self, const st_stage *stage) {
   for (int i = 0; i < facts->count; i++) {
     const st_pass *pass = facts->passes[i];
     /* Something small that is broadcast is better computed once than for each tile. */
-    bool is_small =
-        st_shape_size(stage->extent) <= st_shape_size(pass->members[0].stage->extent) / SMALLER;
+    bool is_small = st_shape_size(stage->extent) <=
+                    st_min(st_shape_size(pass->members[0].stage->extent) / SMALLER, MOST_SMALL);
     if (pass->count == ST_MAX_MEMBERS || (is_small && !facts->follows_lines)) return false;
   }
   return facts->count > 0;

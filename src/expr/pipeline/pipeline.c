@@ -100,11 +100,30 @@ static void assign_slots(st_pipeline *pipeline, value_facts *facts, int *freed, 
   }
 }
 
+/* Returns whether a graph is one operation on views, apart from casts. Tiles would only add copies
+   to that, since the operation's own loops read any view. */
+static bool is_one_operation(const st_graph *traced) {
+  int count = 0;
+  for (int id = 0; id < traced->count && count <= 1; id++) {
+    const st_value *value = traced->values[id];
+    if (value->kind == ST_VALUE_MAP)
+      count += value->operation != ST_OP_CAST && !value->is_uniform;
+    else if (value->kind == ST_VALUE_FOLD)
+      count++;
+    else if (value->kind >= ST_VALUE_JOIN)
+      return false;
+    else if (value->kind == ST_VALUE_PAD && value->operands[0]->kind != ST_VALUE_INPUT)
+      return false;
+  }
+  return count <= 1;
+}
+
 st_status st_compile_pipeline(st_engine *engine, const st_graph *traced,
                               const st_shape *const *shapes, bool has_tiles, uint64_t *names,
                               st_pipeline *pipeline) {
   st_graph *graph = &pipeline->graph;
   st_graph_open(graph, engine);
+  has_tiles &= !is_one_operation(traced);
   ST_TRY(st_simplify(traced, shapes, has_tiles, graph));
   st_stages stages;
   ST_TRY(st_cut_stages(graph, has_tiles, &stages));

@@ -148,7 +148,7 @@ static bool is_better_recomputed(const cutter *self, const st_value *value) {
   if (count > MOST_USES) return false;
   /* If all of the value is needed anyway, gathering it is quicker than gathering its operands. */
   if (self->has_tiles && total >= st_max(size, COST_OF_A_STAGE) && value->leaves > 1 &&
-      is_strided(uses))
+      !value->has_windows && is_strided(uses))
     return false;
   if (total <= size || (is_cheap && !is_repeated && !reads_computed(value, size))) return true;
   if (count == 1 && (value->is_uniform || total <= COST_OF_A_STAGE / st_max(value->weight, 1)))

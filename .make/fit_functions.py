@@ -13,10 +13,10 @@ TANH_SCALE = 1.5
 
 
 class Precision:
-    def __init__(self, bits):
+    def __init__(self, bits, entries):
         self.bits = bits
         self.digits = self.pick(24, 53)
-        self.entries = self.pick(8, 16)
+        self.entries = entries
 
     def pick(self, for_float32, for_float64):
         return for_float32 if self.bits == 32 else for_float64
@@ -92,8 +92,11 @@ def exponentials(p):
     p.table("These are the logarithms of the factors that those powers lost in rounding.",
             "exp_tails", [p.round(mp.log(a / b)) for a, b in zip(exact, powers)])
     reach = mp.log(2) / (2 * p.entries) * 1.001
-    fit(p, "(exp(r) - 1 - r) / r^2", "exp_terms", (3, 6),
+    fit(p, "(exp(r) - 1 - r) / r^2", "exp_terms", (3, 6 if p.entries == 16 else 8),
         lambda r: (mp.expm1(r) - r) / r**2, lambda r: r, -reach, reach)
+
+
+def error_function(p):
     fit(p, "erf(x) / x - 1 for x^2", "erf_terms", (6, 12),
         lambda w: mp.erf(mp.sqrt(w)) / mp.sqrt(w) - 1, lambda w: 1, 0, 0.875**2)
     fit(p, "log(erfc(x)) + x^2 for x - 7/8", "erfc_terms", (7, 19),
@@ -104,12 +107,14 @@ def exponentials(p):
 def logarithms(p):
     inverses, ends = [], []
     for j in range(p.entries):
-        low = 1 + mp.mpf(j - 0.5 if j else -0.25) / p.entries
-        high = 1 + mp.mpf(j + 0.5) / p.entries
+        low = 1 + mp.mpf(j - 0.25 if j else -0.125) / p.entries
+        high = 1 + mp.mpf(j + 0.75) / p.entries
         # With an inverse of so few bits, z * inverse - 1 is exact if it is below 2 / steps.
         choices = [(max(abs(low * k / steps - 1), abs(high * k / steps - 1)), mp.mpf(k) / steps, steps)
                    for steps in (16, 32, 64, 128) for k in range(steps // 2, steps + 1)]
-        inverse = min(c for c in choices if c[0] <= mp.mpf(2) / c[2])[1] if j else mp.mpf(1)
+        inverse = min(c for c in choices if c[0] <= mp.mpf(2) / c[2])[1]
+        # On both sides of 1, no other term may cancel r.
+        inverse = {0: mp.mpf(1), p.entries - 1: mp.mpf(0.5)}.get(j, inverse)
         inverses.append(inverse)
         ends += [low * inverse - 1, high * inverse - 1]
     p.table(f"Entry j is a c near 1 / (1 + j / {p.entries}), plus j in the leading bits of its fraction. "
@@ -195,12 +200,16 @@ def half_turns(p):
 print("""/* The tables of the float functions, as .make/fit_functions.py prints them. A list of terms holds
    the coefficients of a minimax polynomial, from the lowest power up. */
 """)
-for precision in Precision(32), Precision(64):
-    print("#if BITS == 32" if precision.bits == 32 else "#else")
-    exponentials(precision)
-    logarithms(precision)
-    angles(precision)
-    if precision.bits == 32:
-        tanh_pieces(precision)
-        half_turns(Precision(64))
+single, double = Precision(32, 8), Precision(64, 16)
+print("#if BITS == 32")
+for tables in exponentials, error_function, logarithms, angles, tanh_pieces:
+    tables(single)
+half_turns(double)
+print("#else\n#if ST_HAS_LONG_LOOK_UP")
+exponentials(double)
+print("#else")
+exponentials(Precision(64, 4))
+print("#endif")
+for tables in error_function, logarithms, angles:
+    tables(double)
 print("#endif")

@@ -16,6 +16,10 @@
 enum { BATCH = 2048 };
 #define COUNT(array) ((int)(sizeof(array) / sizeof(array)[0]))
 
+static long double inverse_root(long double x) {
+  return 1 / sqrtl(x);
+}
+
 static long double sigmoidl(long double x) {
   return 1 / (1 + expl(-x));
 }
@@ -27,15 +31,15 @@ typedef struct {
 } function;
 
 static const function functions[] = {
-    {ST_OP_EXP, expl, NULL},         {ST_OP_EXP2, exp2l, NULL},   {ST_OP_EXPM1, expm1l, NULL},
-    {ST_OP_SINH, sinhl, NULL},       {ST_OP_COSH, coshl, NULL},   {ST_OP_TANH, tanhl, NULL},
-    {ST_OP_SIGMOID, sigmoidl, NULL}, {ST_OP_ERF, erfl, NULL},     {ST_OP_LOG, logl, NULL},
-    {ST_OP_LOG2, log2l, NULL},       {ST_OP_LOG10, log10l, NULL}, {ST_OP_LOG1P, log1pl, NULL},
-    {ST_OP_ASINH, asinhl, NULL},     {ST_OP_ACOSH, acoshl, NULL}, {ST_OP_ATANH, atanhl, NULL},
-    {ST_OP_CBRT, cbrtl, NULL},       {ST_OP_SIN, sinl, NULL},     {ST_OP_COS, cosl, NULL},
-    {ST_OP_TAN, tanl, NULL},         {ST_OP_ASIN, asinl, NULL},   {ST_OP_ACOS, acosl, NULL},
-    {ST_OP_ATAN, atanl, NULL},       {ST_OP_ATAN2, NULL, atan2l}, {ST_OP_HYPOT, NULL, hypotl},
-    {ST_OP_POW, NULL, powl},
+    {ST_OP_EXP, expl, NULL},         {ST_OP_EXP2, exp2l, NULL},         {ST_OP_EXPM1, expm1l, NULL},
+    {ST_OP_SINH, sinhl, NULL},       {ST_OP_COSH, coshl, NULL},         {ST_OP_TANH, tanhl, NULL},
+    {ST_OP_SIGMOID, sigmoidl, NULL}, {ST_OP_ERF, erfl, NULL},           {ST_OP_LOG, logl, NULL},
+    {ST_OP_LOG2, log2l, NULL},       {ST_OP_LOG10, log10l, NULL},       {ST_OP_LOG1P, log1pl, NULL},
+    {ST_OP_ASINH, asinhl, NULL},     {ST_OP_ACOSH, acoshl, NULL},       {ST_OP_ATANH, atanhl, NULL},
+    {ST_OP_CBRT, cbrtl, NULL},       {ST_OP_SIN, sinl, NULL},           {ST_OP_COS, cosl, NULL},
+    {ST_OP_TAN, tanl, NULL},         {ST_OP_ASIN, asinl, NULL},         {ST_OP_ACOS, acosl, NULL},
+    {ST_OP_ATAN, atanl, NULL},       {ST_OP_ATAN2, NULL, atan2l},       {ST_OP_HYPOT, NULL, hypotl},
+    {ST_OP_POW, NULL, powl},         {ST_OP_RSQRT, inverse_root, NULL},
 };
 
 typedef union {
@@ -194,7 +198,7 @@ static void mark_doubts(const float *got, const double *exact, double ulps, int3
       int32_t bits;
     } result = {got[i]}, rounded = {(float)exact[i]}, power = {(float)(exact[i] * (1 - 0x1p-24))};
     power.bits &= 0x7F800000;
-    const int32_t is_rounded = (result.bits == rounded.bits) & (ulps >= 0.5);
+    const int32_t is_rounded = result.bits == rounded.bits;
     const int32_t is_near = (fabsf((float)(got[i] - exact[i])) < margin * power.value) &
                             (power.value > 0x1p-90F) & (power.value < INFINITY);
     is_doubtful[i] = !(is_rounded | is_near |
@@ -205,7 +209,7 @@ static void mark_doubts(const float *got, const double *exact, double ulps, int3
 static bool check_float32(const function *f, st_arch arch, uint64_t step) {
   static batch x, wide_x, got, exact;
   static int32_t is_doubtful[BATCH];
-  worst_case worst = {0};
+  worst_case worst = {.ulps = 0.5}; /* which is the error of rounding alone */
   for (uint64_t first = 0; first <= UINT32_MAX; first += BATCH * step) {
     for (int i = 0; i < BATCH; i++) {
       const uint32_t bits = (uint32_t)first + (uint32_t)i * (uint32_t)step;

@@ -2,6 +2,7 @@
 local st = require "striate"
 local float32_error = require "spec.support.float32_error"
 local helpers = require "spec.support.helpers"
+local model = require "spec.support.number_model"
 require "striate.assertions"
 
 local OF_ONE = [[exp exp2 expm1 sinh cosh tanh sigmoid erf log log2 log10 log1p asinh acosh atanh cbrt
@@ -79,6 +80,22 @@ describe("a float function #math", function()
       end)
     end)
   end
+
+  it("gives the powers of zero and NaN among ordinary bases", function()
+    helpers.each_arch(function()
+      for _, dtype in ipairs{"float32", "float64"} do
+        for _, base in ipairs{0, NEGATIVE_ZERO, 0 / 0} do
+          local x = st.full({200}, 1, dtype)
+          x[77] = base
+          for _, exponent in ipairs{2.2, -2.2, 17, -17, math.huge} do
+            local powers = x ^ exponent
+            assert.is_true(model.same(base ^ exponent, powers[77]), base .. " ^ " .. exponent)
+            assert.equal(199, powers:eq(1):sum())
+          end
+        end
+      end
+    end)
+  end)
 
   it("is exact where the result is a whole number", function()
     helpers.each_arch(function()

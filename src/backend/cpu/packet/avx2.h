@@ -5,6 +5,7 @@
 #define ST_PACKET_BYTES 32
 #define ST_HAS_ROUNDING 1
 #define ST_HAS_FMA 1
+#define ST_HAS_LONG_LOOK_UP 0
 #define ST_HAS_FLOAT16 1
 #define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 1
@@ -53,6 +54,12 @@ ST_INLINE __m256 st_look_up_float32(const float *table, st_raw index) {
 ST_INLINE __m256d st_look_up_float64(const double *table, st_raw index) {
   index &= 15;
   return (__m256d){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
+/* This picks from 4 doubles, and is much quicker. */
+ST_INLINE __m256d st_short_look_up_float64(const double *table, st_raw index) {
+  st_raw twice = _mm256_slli_epi32(_mm256_shuffle_epi32(index, _MM_SHUFFLE(2, 2, 0, 0)), 1);
+  return (__m256d)_mm256_permutevar8x32_ps((__m256)_mm256_loadu_pd(table), twice | 1LL << 32);
 }
 
 ST_INLINE bool st_any(st_raw mask) {

@@ -6,6 +6,7 @@
 #define ST_PACKET_BYTES 64
 #define ST_HAS_ROUNDING 1
 #define ST_HAS_FMA 1
+#define ST_HAS_LONG_LOOK_UP 1
 #define ST_HAS_FLOAT16 1
 #define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 0

@@ -5,6 +5,7 @@
 #define ST_PACKET_BYTES 16
 #define ST_HAS_ROUNDING 1
 #define ST_HAS_FMA 1
+#define ST_HAS_LONG_LOOK_UP 0
 #define ST_HAS_FLOAT16 1
 #define ST_HAS_PIXEL_CASTS 0
 #define ST_HAS_BYTE_PICKS 0
@@ -52,6 +53,12 @@ ST_INLINE float32x4_t st_look_up_float32(const float *table, st_raw index) {
 ST_INLINE float64x2_t st_look_up_float64(const double *table, st_raw index) {
   uint64x2_t places = (uint64x2_t)index & 15;
   return (float64x2_t){table[places[0]], table[places[1]]};
+}
+
+ST_INLINE float64x2_t st_short_look_up_float64(const double *table, st_raw index) {
+  uint32x4_t entries = vtrn1q_u32((uint32x4_t)index, (uint32x4_t)index) & 3;
+  uint32x4_t places = entries * 0x08080808 + (uint32x4_t)vdupq_n_u64(0x0706050403020100);
+  return (float64x2_t)vqtbl2q_u8(vld1q_u8_x2((const uint8_t *)table), (st_raw)places);
 }
 
 ST_INLINE bool st_any(st_raw mask) {

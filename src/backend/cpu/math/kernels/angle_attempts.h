@@ -1,7 +1,7 @@
 /* The trigonometric functions and their inverses. */
 
 /* Up to this magnitude, a few parts of pi reduce an angle well enough. */
-#define ANGLE_LIMIT BY_WIDTH(0x1p22F, 0x1p22)
+#define ANGLE_LIMIT BY_WIDTH(0x1p30F, 0x1p22)
 
 #if BITS == 32
 /* These compute each half of a packet in float64, and round once at the end. That takes fewer
@@ -18,7 +18,6 @@ ST_INLINE PACKET in_float64(wide (*function)(wide), PACKET x) {
 /* Returns r p(r^2). */
 ST_INLINE wide odd_polynomial(wide r, const double *terms, int count) {
   wide sum = WIDE(terms[count - 1]);
-#pragma GCC unroll 8
   for (int i = count - 2; i >= 0; i--) sum = st_fma_float64(sum, r * r, WIDE(terms[i]));
   return r * sum;
 }
@@ -164,38 +163,33 @@ ST_INLINE ATTEMPT NAME(attempt_acos)(OPERANDS x) {
   return (ATTEMPT){.value = NAME(magnitude)(NAME(arc)(eighths, z, w, TERMS(asin_terms)))};
 }
 
-/* Returns the angle of the point (x, y), for y >= 0. Turning the point by up to two eighths of a
-   turn leaves a slope z with |z| <= 1/2, whose numerator is exact. */
-ST_INLINE PACKET NAME(angle_of)(PACKET y, PACKET x) {
-  PACKET run = NAME(magnitude)(x);
-  PACKET cosine = NAME(zero_unless)(y <= run + run, SPLAT(1));
-  PACKET sine = NAME(zero_unless)(y + y > run, SPLAT(1));
-  PACKET along = cosine * run, across = sine * y, above = FMA(cosine, y, -sine * run);
-  PACKET inverse = 1 / (along + across), z = above * inverse, w = z * z;
-  PACKET low = FMA(-z, across, FMA(-z, along, above)) * FMA(-w, inverse, inverse);
-  /* Left of the axis, this gives the angle less a half turn, which is minus the one wanted. */
-  PACKET eighths = sine - cosine + (NAME(with_sign)(SPLAT(2), x) - 1);
-  return NAME(magnitude)(NAME(arc)(eighths, (PAIR){z, low}, w, TERMS(atan_terms)));
-}
-
 /* atan(x) is atan(c) + atan(z), for z = (x - c) / (1 + x c). A table's c makes z either exact, or
    so small a part of the result that its rounding errors do not matter. */
 ST_INLINE ATTEMPT NAME(attempt_atan)(OPERANDS x) {
   PACKET size = NAME(at_most)(NAME(abs)(x), 0x1p60F);
   PACKET bounded = NAME(at_least)(NAME(at_most)(size, BY_WIDTH(4, 6)), 0.4375F);
   WRAPPING entry = (WRAPPING)bounded >> (FRACTION_BITS - INDEX_BITS + 2);
-  PACKET c = LOOK_UP(atan_slopes, entry), z = (size - c) / FMA(size, c, SPLAT(1)), w = z * z;
-  PACKET low = FMA(z * w, NAME(polynomial)(w, TERMS(atan_terms)), LOOK_UP(atan_lows, entry));
-  return (ATTEMPT){.value = NAME(with_sign)(LOOK_UP(atan_highs, entry) + (z + low), x.a)};
+  PACKET c = LOOK_UP(NAME(atan_slopes), entry), z = (size - c) / FMA(size, c, SPLAT(1)), w = z * z;
+  PACKET low = FMA(z * w, NAME(polynomial)(w, TERMS(atan_terms)), LOOK_UP(NAME(atan_lows), entry));
+  return (ATTEMPT){.value = NAME(with_sign)(LOOK_UP(NAME(atan_highs), entry) + (z + low), x.a)};
 }
 
-/* A residual that underflows would be wrong, and so would a sum that overflows. */
+/* Turning the point (run, rise) by up to two eighths of a turn leaves a slope z with |z| <= 1/2,
+   whose numerator is exact. A run above 0 gives the origin an angle too. */
 ST_INLINE ATTEMPT NAME(attempt_atan2)(OPERANDS x) {
-  const ELEMENT lowest = 0x1p30F * SMALLEST_NORMAL;
-  PACKET y = NAME(abs)(x);
-  MASK is_extreme =
-      NAME(is_outside)(y + NAME(magnitude)(x.b), lowest, 1 / lowest) | ((y < lowest) & (y != 0));
-  return (ATTEMPT){NAME(with_sign)(NAME(angle_of)(y, x.b), x.a), is_extreme};
+  PACKET rise = NAME(abs)(x), run = NAME(at_least)(NAME(magnitude)(x.b), SMALLEST_NORMAL);
+  PACKET cosine = NAME(zero_unless)(rise <= run + run, SPLAT(1));
+  PACKET sine = NAME(zero_unless)(rise + rise > run, SPLAT(1));
+  PACKET along = cosine * run, across = sine * rise, above = FMA(cosine, rise, -sine * run);
+  PACKET below = along + across, inverse = 1 / below, z = above * inverse, w = z * z;
+  PACKET low = FMA(-z, across, FMA(-z, along, above)) * FMA(-w, inverse, inverse);
+  /* Left of the axis, this gives the angle less a half turn, which is minus the one wanted. */
+  PACKET eighths = sine - cosine + (NAME(with_sign)(SPLAT(2), x.b) - 1);
+  PACKET size = NAME(magnitude)(NAME(arc)(eighths, (PAIR){z, low}, w, TERMS(atan_terms)));
+  /* Neither the inverse nor the residual may underflow, and the least run must be negligible. */
+  const ELEMENT lowest = BY_WIDTH(0x1p30F, 0x1p60) * SMALLEST_NORMAL;
+  MASK is_extreme = ~(below < 1 / lowest) | ((rise < lowest) & (rise != 0));
+  return (ATTEMPT){NAME(with_sign)(size, x.a), is_extreme};
 }
 
 #undef ANGLE_LIMIT

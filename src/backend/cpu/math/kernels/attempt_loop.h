@@ -9,6 +9,7 @@ typedef ATTEMPT (*NAME(attempter))(OPERANDS);
 #define LIST_ATTEMPT(constant, name, mender) [constant] = NAME(attempt_##name),
 static const NAME(attempter) NAME(attempts)[ST_OP_END] = {[ST_OP_POW] = NAME(attempt_pow),
                                                           [ST_OP_RSQRT] = NAME(attempt_rsqrt),
+                                                          [ST_OP_HYPOT] = NAME(attempt_hypot),
                                                           ATTEMPTED_FUNCTIONS(LIST_ATTEMPT)};
 #undef LIST_ATTEMPT
 
@@ -41,8 +42,9 @@ ST_INLINE bool NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERAND
            NAME(attempt_group)(attempt, out + i * SIZE, a + i * a_step, a_step, b + i * b_step,
                                b_step))
       i += GROUP * LANES;
+      /* Rare lanes come in crowds, so the next few groups are not worth trying either. */
 #pragma GCC unroll 1
-    for (const int64_t end = st_min(i + GROUP * LANES, count); i < end; i += LANES) {
+    for (const int64_t end = st_min(i + 8 * GROUP * LANES, count); i < end; i += LANES) {
       OPERANDS x = {.a = NAME(load)(a + i * a_step), .b = NAME(load)(b + i * b_step)};
       NAME(store)(out + i * SIZE, body(x));
     }

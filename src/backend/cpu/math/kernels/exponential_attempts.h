@@ -1,10 +1,20 @@
 /* The exponential, and the functions that are made of it. */
 
-/* Up to this magnitude of x, exp(x) is a normal number. */
+/* Up to the first magnitude of x, exp(x) is a normal number. Below the second, it rounds to 0. */
 #define EXP_LIMIT BY_WIDTH(87, 708)
-#define EXP_ROUNDER (ROUNDER / (1 << INDEX_BITS))
+#define EXP_FLOOR BY_WIDTH(-104, -746)
 
-/* The value `power` * exp(`rest`), where |rest| <= log(2) / 2^(INDEX_BITS + 1). */
+/* Unless long tables are as quick as short ones, a longer polynomial costs less. */
+#if BITS == 64 && !ST_HAS_LONG_LOOK_UP
+#define EXP_INDEX_BITS 2
+#define EXP_LOOK_UP(table, index) ((PACKET)st_short_look_up_float64(table, (st_raw)(index)))
+#else
+#define EXP_INDEX_BITS INDEX_BITS
+#define EXP_LOOK_UP LOOK_UP
+#endif
+#define EXP_ROUNDER (ROUNDER / (1 << EXP_INDEX_BITS))
+
+/* The value `power` * exp(`rest`), where |rest| <= log(2) / 2^(EXP_INDEX_BITS + 1). */
 typedef struct {
   PACKET power;
   PAIR rest;
@@ -13,9 +23,9 @@ typedef struct {
 
 /* Returns 2^n, for a sum of n and EXP_ROUNDER. The rest makes up for the table's rounding. */
 ST_INLINE REDUCED NAME(power_of_two)(PACKET rounded) {
-  WRAPPING exponent = (WRAPPING)rounded << (FRACTION_BITS - INDEX_BITS);
-  return (REDUCED){(PACKET)((WRAPPING)LOOK_UP(exp_powers, rounded) + exponent),
-                   {.low = LOOK_UP(exp_tails, rounded)}};
+  WRAPPING exponent = (WRAPPING)rounded << (FRACTION_BITS - EXP_INDEX_BITS);
+  return (REDUCED){(PACKET)((WRAPPING)EXP_LOOK_UP(NAME(exp_powers), rounded) + exponent),
+                   {.low = EXP_LOOK_UP(NAME(exp_tails), rounded)}};
 }
 
 /* Reduces exp(x), by a power that is picked for `nearby`. */
@@ -36,7 +46,7 @@ ST_INLINE PACKET NAME(exp_of_pair)(PAIR x) {
   return NAME(expand)(e.power, e.rest.high + x.low + e.rest.low);
 }
 
-/* The low part is up to about a thousandth of the result. */
+/* The low part is up to 0.4% of the result. */
 ST_INLINE PAIR NAME(exp_as_pair)(PACKET x) {
   REDUCED e = NAME(reduce_near)(x, x);
   PACKET r = NAME(total)(e.rest), high = FMA(e.power, e.rest.high, e.power);
@@ -52,14 +62,18 @@ ST_INLINE ATTEMPT NAME(attempt_exp)(OPERANDS x) {
 /* Returns exp(x) times `scale`, which is 1 or 1/2, for any x. It moves the power into range, and
    lets a last multiplication overflow or underflow as it should. */
 ST_INLINE PACKET NAME(scaled_exp)(PACKET x, ELEMENT scale) {
-  PACKET bounded = NAME(at_least)(NAME(at_most)(x, EXP_LIMIT + 3), BY_WIDTH(-105, -746));
+  /* Processors are slow to underflow, so a result that rounds to 0 comes from a factor of 0. */
+  MASK is_kept = ~(x < EXP_FLOOR);
+  PACKET bounded = NAME(zero_unless)(is_kept, NAME(at_most)(x, EXP_LIMIT + 3));
   PACKET factor = NAME(select)(x < 0, SPLAT(0x1p-64), SPLAT(0x1p64));
   REDUCED e = NAME(reduce_near)(bounded, bounded);
   PACKET power = (PACKET)((WRAPPING)e.power + (WRAPPING)SPLAT(1) - (WRAPPING)factor);
-  return NAME(expand)(power, NAME(total)(e.rest)) * (factor * scale);
+  return NAME(expand)(power, NAME(total)(e.rest)) * NAME(zero_unless)(is_kept, factor * scale);
 }
 
+/* A masked softmax and the tails of a bell curve have many results of 0. */
 ST_INLINE PACKET NAME(rare_exp)(OPERANDS x) {
+  if (!NAME(any)((NAME(abs)(x) > EXP_LIMIT) & (x.a >= EXP_FLOOR))) return SPLAT(0);
   return NAME(scaled_exp)(x.a, 1);
 }
 
@@ -109,13 +123,10 @@ ST_INLINE ATTEMPT NAME(attempt_tanh)(OPERANDS x) {
   const int count = sizeof NAME(tanh_terms) / sizeof NAME(tanh_terms)[0];
   PACKET size = NAME(at_most)(NAME(abs)(x), 9.5F);
   WRAPPING piece = (WRAPPING)FMA(size, SPLAT(1.5F), SPLAT(1)) >> (FRACTION_BITS - 1);
-  PACKET t = size - LOOK_UP(tanh_centres, piece), sum = SPLAT(0);
-#pragma GCC unroll 8
-  for (int i = count - 1; i >= 0; i--) {
-    PACKET term = NAME(st_look_up)(NAME(tanh_terms)[i], (st_raw)piece);
-    sum = i == count - 1 ? term : FMA(sum, t, term);
-  }
-  PACKET base = NAME(select)(t == size, size, LOOK_UP(tanh_bases, piece));
+  PACKET t = size - LOOK_UP(NAME(tanh_centres), piece),
+         sum = LOOK_UP(NAME(tanh_terms)[count - 1], piece);
+  for (int i = count - 2; i >= 0; i--) sum = FMA(sum, t, LOOK_UP(NAME(tanh_terms)[i], piece));
+  PACKET base = NAME(select)(t == size, size, LOOK_UP(NAME(tanh_bases), piece));
   return (ATTEMPT){.value = NAME(with_sign)(FMA(sum, t, base), x.a)};
 }
 
@@ -162,3 +173,6 @@ ST_INLINE ATTEMPT NAME(attempt_erf)(OPERANDS x) {
 
 #undef REDUCED
 #undef EXP_ROUNDER
+#undef EXP_FLOOR
+#undef EXP_LOOK_UP
+#undef EXP_INDEX_BITS

@@ -61,7 +61,7 @@ typedef struct {
 
 #define DEFINE_LISTED_BODY(constant, name, mender) DEFINE_BODY(name, mender)
 ATTEMPTED_FUNCTIONS(DEFINE_LISTED_BODY)
-DEFINE_BODY(any_power, library)
+DEFINE_BODY(any_power, rare)
 
 #undef DEFINE_LISTED_BODY
 #undef DEFINE_BODY

@@ -7,7 +7,7 @@
 
 /* A table has an entry for each value of this many bits. A lookup ignores the bits above them. */
 #define INDEX_BITS BY_WIDTH(3, 4)
-#define LOOK_UP(table, index) ((PACKET)NAME(st_look_up)(NAME(table), (st_raw)(index)))
+#define LOOK_UP(table, index) ((PACKET)NAME(st_look_up)(table, (st_raw)(index)))
 
 /* Adding this rounds a value to a whole number, which then fills the sum's lowest bits. */
 #define ROUNDER BY_WIDTH(0x1.8p23F, 0x1.8p52)
@@ -20,17 +20,15 @@
 /* A long polynomial takes its even and odd terms in two chains, which run side by side. The lowest
    term comes last, since the largest rounding error is then made only once. */
 ST_INLINE PACKET NAME(polynomial)(PACKET x, const ELEMENT *terms, int count) {
+  PACKET sum = SPLAT(terms[count - 1]);
   if (count < 8) {
-    PACKET sum = SPLAT(terms[count - 1]);
-#pragma GCC unroll 8
     for (int i = count - 2; i >= 0; i--) sum = FMA(sum, x, SPLAT(terms[i]));
     return sum;
   }
-  PACKET sums[2];
-#pragma GCC unroll 32
-  for (int i = count - 1; i > 0; i--)
-    sums[i % 2] = i >= count - 2 ? SPLAT(terms[i]) : FMA(sums[i % 2], x * x, SPLAT(terms[i]));
-  return FMA(FMA(sums[0], x, sums[1]), x, SPLAT(terms[0]));
+  PACKET other = SPLAT(terms[count - 2]);
+  for (int i = count - 3; i > 0; i -= 2) sum = FMA(sum, x * x, SPLAT(terms[i]));
+  for (int i = count - 4; i > 0; i -= 2) other = FMA(other, x * x, SPLAT(terms[i]));
+  return FMA(count % 2 ? FMA(sum, x, other) : FMA(other, x, sum), x, SPLAT(terms[0]));
 }
 
 /* These two keep a NaN in `x`. */

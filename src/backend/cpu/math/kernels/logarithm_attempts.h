@@ -3,14 +3,18 @@
 /* Below this, the logarithm's scaled inverse is a normal number. */
 #define LOG_LIMIT BY_WIDTH(0x1p125F, 0x1p1021)
 
-/* Returns the logarithm of a positive normal number, whose low part counts only if `has_low`. With
-   x = 2^n z and a table's c near 1 / z, it is n log(2) - log(c) + log(1 + r), for r = z c - 1. The
-   high part of the result is the sum of the three leading terms, which are exact. */
-ST_INLINE PAIR NAME(log_as_pair)(PAIR x, bool has_low) {
-  /* Half a step more makes the leading bits of the fraction those of the nearest entry j. `steps`
-     holds n above j, and the tables make up for what j then adds. */
+/* A logarithm as a sum of three terms. The first two are exact, and the last is small. */
+typedef struct {
+  PACKET coarse, r, rest;
+} NAME(log_sum);
+
+/* Takes the logarithm of a positive normal number, whose low part counts only if `has_low`. With
+   x = 2^n z and a table's c near 1 / z, it is n log(2) - log(c) + log(1 + r), for r = z c - 1. */
+ST_INLINE NAME(log_sum) NAME(log_as_sum)(PAIR x, bool has_low) {
+  /* The leading bits of the fraction pick entry j, after a quarter of a step puts 1 inside the
+     first entry. `steps` holds n above j, and the tables make up for what j then adds. */
   const int shift = FRACTION_BITS - INDEX_BITS;
-  WRAPPING bits = (WRAPPING)x.high + ((UNSIGNED_ELEMENT)1 << (shift - 1));
+  WRAPPING bits = (WRAPPING)x.high + ((UNSIGNED_ELEMENT)1 << (shift - 2));
 #if BITS == 32
   WRAPPING steps = (WRAPPING)((MASK)(bits - (WRAPPING)SPLAT(1)) >> shift);
   PACKET count = __builtin_convertvector((MASK)steps, PACKET);
@@ -19,18 +23,26 @@ ST_INLINE PAIR NAME(log_as_pair)(PAIR x, bool has_low) {
   WRAPPING steps = (bits >> shift) + ((WRAPPING)SPLAT(ROUNDER) - ((WRAPPING)SPLAT(1) >> shift));
   PACKET count = (PACKET)steps - ROUNDER;
 #endif
-  PACKET inverse = (PACKET)((WRAPPING)LOOK_UP(log_inverses, steps) - (steps << shift));
+  PACKET inverse = (PACKET)((WRAPPING)LOOK_UP(NAME(log_inverses), steps) - (steps << shift));
   PACKET r = FMA(x.high, inverse, SPLAT(-1));
   const double entries = 1 << INDEX_BITS, short_ln2 = BY_WIDTH(0x1.62e4p-1, 0x1.62e42fefa38p-1);
-  PAIR sum =
-      NAME(ordered_sum)(FMA(count, SPLAT(short_ln2 / entries), LOOK_UP(log_highs, steps)), r);
-  sum.low += FMA(count, SPLAT((M_LN2 - short_ln2 + LN2_REST) / entries), LOOK_UP(log_lows, steps));
-  if (has_low) sum.low = FMA(x.low, FMA(-r, inverse, inverse), sum.low);
-  return (PAIR){sum.high, FMA(r * r, NAME(polynomial)(r, TERMS(log_terms)), sum.low)};
+  PACKET coarse = FMA(count, SPLAT(short_ln2 / entries), LOOK_UP(NAME(log_highs), steps));
+  PACKET low =
+      FMA(count, SPLAT((M_LN2 - short_ln2 + LN2_REST) / entries), LOOK_UP(NAME(log_lows), steps));
+  if (has_low) low = FMA(x.low, FMA(-r, inverse, inverse), low);
+  return (NAME(log_sum)){coarse, r, FMA(r * r, NAME(polynomial)(r, TERMS(log_terms)), low)};
 }
 
-ST_INLINE PACKET NAME(log_of_pair)(PAIR x) {
-  return NAME(total)(NAME(log_as_pair)(x, true));
+ST_INLINE PAIR NAME(log_as_pair)(PAIR x, bool has_low) {
+  NAME(log_sum) terms = NAME(log_as_sum)(x, has_low);
+  PAIR leading = NAME(ordered_sum)(terms.coarse, terms.r);
+  return (PAIR){leading.high, leading.low + terms.rest};
+}
+
+/* Unless `coarse` is 0, r is below the result's power of 2, so rounding it costs a quarter ULP. */
+ST_INLINE PACKET NAME(rounded_log)(PAIR x, bool has_low) {
+  NAME(log_sum) terms = NAME(log_as_sum)(x, has_low);
+  return terms.coarse + (terms.r + terms.rest);
 }
 
 ST_INLINE MASK NAME(lacks_usual_log)(PACKET x) {
@@ -38,8 +50,7 @@ ST_INLINE MASK NAME(lacks_usual_log)(PACKET x) {
 }
 
 ST_INLINE ATTEMPT NAME(attempt_log)(OPERANDS x) {
-  PAIR natural = NAME(log_as_pair)((PAIR){.high = x.a}, false);
-  return (ATTEMPT){NAME(total)(natural), NAME(lacks_usual_log)(x.a)};
+  return (ATTEMPT){NAME(rounded_log)((PAIR){.high = x.a}, false), NAME(lacks_usual_log)(x.a)};
 }
 
 ST_INLINE ATTEMPT NAME(scaled_log)(PACKET x, double factor, double rest) {
@@ -77,7 +88,8 @@ ST_INLINE PACKET NAME(rare_log10)(OPERANDS x) {
 /* Where x is too large for the sum to be exact, its error is too small to matter. */
 ST_INLINE ATTEMPT NAME(attempt_log1p)(OPERANDS x) {
   PAIR sum = NAME(ordered_sum)(SPLAT(1), x.a);
-  return (ATTEMPT){NAME(with_sign)(NAME(log_of_pair)(sum), x.a), NAME(lacks_usual_log)(sum.high)};
+  return (ATTEMPT){NAME(with_sign)(NAME(rounded_log)(sum, true), x.a),
+                   NAME(lacks_usual_log)(sum.high)};
 }
 
 /* asinh(x) is log(x + sqrt(x^2 + 1)). */
@@ -86,7 +98,7 @@ ST_INLINE ATTEMPT NAME(attempt_asinh)(OPERANDS x) {
   PACKET residual = FMA(size, size, FMA(-root, root, SPLAT(1)));
   PAIR sum = NAME(ordered_sum)(root, size);
   sum.low = FMA(residual, NAME(rough_half_inverse)(root), sum.low);
-  return (ATTEMPT){NAME(odd_result)(NAME(log_of_pair)(sum), x.a),
+  return (ATTEMPT){NAME(odd_result)(NAME(rounded_log)(sum, true), x.a),
                    size > BY_WIDTH(0x1p60F, 0x1p500)};
 }
 
@@ -97,24 +109,32 @@ ST_INLINE ATTEMPT NAME(attempt_acosh)(OPERANDS x) {
   PACKET residual = FMA(-root, root, square.high - 1) + square.low;
   PAIR sum = NAME(ordered_sum)(x.a, root);
   sum.low = FMA(residual, NAME(rough_half_inverse)(root), sum.low);
-  return (ATTEMPT){NAME(log_of_pair)(sum), NAME(is_outside)(x.a, 1, BY_WIDTH(0x1p60F, 0x1p500))};
+  return (ATTEMPT){NAME(rounded_log)(sum, true),
+                   NAME(is_outside)(x.a, 1, BY_WIDTH(0x1p60F, 0x1p500))};
 }
 
 /* atanh(x) is log(q) / 2, for q = (1 + x) / (1 - x). The residual needs 1 - q to be exact. */
 ST_INLINE ATTEMPT NAME(attempt_atanh)(OPERANDS x) {
   PACKET size = NAME(abs)(x), inverse = 1 / (1 - size), q = FMA(size + size, inverse, SPLAT(1));
   PACKET residual = FMA(q, size, 1 - q) + size;
-  PACKET twice = NAME(log_of_pair)((PAIR){q, residual * inverse});
+  PACKET twice = NAME(total)(NAME(log_as_pair)((PAIR){q, residual * inverse}, true));
   return (ATTEMPT){NAME(odd_result)(twice * 0.5F, x.a), size > 1 - BY_WIDTH(0x1p-22F, 0x1p-51)};
 }
 
 /* The power is exp(b log(a)). The low part of that product carries a few rounding errors, so it
-   must be small. It is, for any exponent up to 12 in float32, and up to 50 in float64. */
+   must be small. It is, for any exponent up to 14 in float32, and up to 55 in float64. */
 ST_INLINE ATTEMPT NAME(attempt_any_power)(OPERANDS x) {
   PAIR exponent = NAME(pair_times)(NAME(log_as_pair)((PAIR){.high = x.a}, false), x.b);
   MASK is_usual =
-      (NAME(magnitude)(exponent.high) < EXP_LIMIT) & (NAME(magnitude)(exponent.low) < 0x1p-5F);
+      (NAME(magnitude)(exponent.high) < EXP_LIMIT) & (NAME(magnitude)(exponent.low) < 0x1p-4F);
   return (ATTEMPT){NAME(exp_of_pair)(exponent), ~is_usual | NAME(lacks_usual_log)(x.a)};
+}
+
+/* Black pixels and missing values are too common to leave to a library. */
+ST_INLINE PACKET NAME(rare_any_power)(OPERANDS x) {
+  MASK keeps_base = (((MASK)x.a == 0) & (x.b > 0)) | ((MASK)NAME(isnan)(x) & (x.b != 0));
+  if (!NAME(any)(NAME(attempt_any_power)(x).is_rare & ~keeps_base)) return x.a;
+  return NAME(library_any_power)(x);
 }
 
 /* Minus a third of the leading 32 bits of x gives x^(-1/3) to within 3.5%. A polynomial improves

@@ -178,14 +178,19 @@ ST_INLINE PACKET NAME(rsqrt)(OPERANDS x) {
 
 /* The sum of the squares is rounded only once, which keeps its root within 0.86 ULP. The C library
    computes the lanes whose sum is too near the ends of the dtype's range for that, or is NaN. */
-ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
+ST_INLINE ATTEMPT NAME(attempt_hypot)(OPERANDS x) {
   PAIR a = NAME(exact_product)(x.a, x.a), b = NAME(exact_product)(x.b, x.b);
   PAIR both = NAME(exact_sum)(a.high, b.high);
   PACKET sum = both.high, lost = both.low + (a.low + b.low);
   PACKET root = NAME(sqrt)((OPERANDS){.a = sum + lost});
   MASK is_zero = (MASK)((PACKET)((MASK)x.a | (MASK)x.b) == 0);
-  MASK is_extreme = ~((MASK)(sum < PAIR_LIMIT) & ((MASK)(sum > 1 / PAIR_LIMIT) | is_zero));
-  return NAME(any)(is_extreme) ? NAME(redo_lanes)(root, is_extreme, x.a, x.b, NULL, hypot) : root;
+  return (ATTEMPT){root, ~((MASK)(sum < PAIR_LIMIT) & ((MASK)(sum > 1 / PAIR_LIMIT) | is_zero))};
+}
+
+ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
+  ATTEMPT root = NAME(attempt_hypot)(x);
+  if (!NAME(any)(root.is_rare)) return root.value;
+  return NAME(redo_lanes)(root.value, root.is_rare, x.a, x.b, NULL, hypot);
 }
 
 #undef PAIR_LIMIT

@@ -52,7 +52,7 @@ static bool broadcast(const st_trace *trace, const st_tensor *const *inputs, uin
 }
 
 bool st_suits_one_pass(const st_trace *trace, const st_tensor *const *inputs, bool may_be_slow) {
-  enum { LEAST_WASTE = 1024, LEAST_REPEATS = 2 };
+  enum { LEAST_WASTE = 4096, LEAST_REPEATS = 2 };
   const st_expression *expression = &trace->flat.expression;
   st_shape whole, part;
   /* The one pass raises the error for shapes that do not broadcast. */

@@ -199,7 +199,11 @@ static bool is_computed(const simplifier *self, const st_value *value) {
 
 static void add_result(const simplifier *self, const st_value *value) {
   st_graph *graph = self->graph;
-  if (value->shape && self->has_tiles) value = st_with_long_rows(graph, value);
+  if (!value->shape) {
+    graph->results[graph->result_count++] = (st_graph_result){value, NULL};
+    return;
+  }
+  if (self->has_tiles) value = st_with_long_rows(graph, value);
   st_graph_result result = {value, value->shape};
   /* A view of math needs no copy of its own, as the math can be computed in the view's shape. */
   if ((value->kind == ST_VALUE_LAYOUT ||
@@ -208,7 +212,7 @@ static void add_result(const simplifier *self, const st_value *value) {
     result.value = value->operands[0];
   bool is_own = is_computed(self, result.value);
   for (int i = 0; i < graph->result_count; i++) is_own &= graph->results[i].value != result.value;
-  if (value->shape && !is_own) result.value = st_graph_copy(graph, value, 1 + graph->result_count);
+  if (!is_own) result.value = st_graph_copy(graph, value, 1 + graph->result_count);
   graph->results[graph->result_count++] = result;
 }
 

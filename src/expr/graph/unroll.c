@@ -106,7 +106,8 @@ static const st_value *narrow_for_sum(st_graph *graph, const st_value *value, in
 
 const st_value *st_unroll_fold(st_graph *graph, const st_value *value, st_operation fold,
                                st_axes axes, const st_shape *shape, bool has_tiles) {
-  if (!is_worth_unrolling(value, axes, has_tiles)) return NULL;
+  /* A very long function must not reach the limit of a graph by being unrolled. */
+  if (graph->count > ST_MAX_VALUES / 4 || !is_worth_unrolling(value, axes, has_tiles)) return NULL;
   st_dtype dtype = value->dtype;
   st_shape folded = st_shape_reduced(value->shape, ~axes, true);
   st_shape kept = st_shape_reduced(value->shape, axes, true);

@@ -106,14 +106,11 @@ static bool is_one_operation(const st_graph *traced) {
   int count = 0;
   for (int id = 0; id < traced->count && count <= 1; id++) {
     const st_value *value = traced->values[id];
-    if (value->kind == ST_VALUE_MAP)
-      count += value->operation != ST_OP_CAST && !value->is_uniform;
-    else if (value->kind == ST_VALUE_FOLD)
-      count++;
-    else if (value->kind >= ST_VALUE_JOIN)
+    if (value->kind >= ST_VALUE_JOIN ||
+        (value->kind == ST_VALUE_PAD && value->operands[0]->kind != ST_VALUE_INPUT))
       return false;
-    else if (value->kind == ST_VALUE_PAD && value->operands[0]->kind != ST_VALUE_INPUT)
-      return false;
+    count += value->kind == ST_VALUE_FOLD ||
+             (value->kind == ST_VALUE_MAP && value->operation != ST_OP_CAST && !value->is_uniform);
   }
   return count <= 1;
 }

@@ -46,6 +46,13 @@ conformance-float32: $(FUNCTIONS_CHECK)
 conformance-pipelines: $(MODULE)
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/pipelines.lua $(SEED) $(or $(PIPELINES),100000) $(DEVICE)
 
+.PHONY: conformance-complex
+conformance: conformance-complex
+
+conformance-complex: $(MODULE) $(PYTHON)
+	@$(PYTHON) spec/conformance/complex_functions.py $(SEED) $(BUILD)/complex_functions.npz
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/complex_functions.lua $(BUILD)/complex_functions.npz
+
 conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/numpy_cases.txt $(DEVICE_CASES)

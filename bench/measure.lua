@@ -117,7 +117,8 @@ end
 ---@param result any
 ---@return striate.Tensor
 local function as_floats(result)
-  return st.tensor(result):to "cpu":astype "float64"
+  local tensor = st.tensor(result):to "cpu"
+  return tensor:astype(tensor:dtype():find "complex" and "complex128" or "float64")
 end
 
 ---Stops the benchmark unless two results agree.

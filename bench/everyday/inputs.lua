@@ -84,6 +84,9 @@ local function make(name, dtype, size)
   local values
   if dtype == "bool" then
     values = rng:uniform(shape):lt(0.5)
+  elseif dtype:find "complex" then
+    local settings = {low = 0.001, dtype = dtype == "complex64" and "float32" or "float64"}
+    values = st.complex(rng:uniform(shape, settings), rng:uniform(shape, settings))
   elseif dtype:find "float" then
     values = rng:uniform(shape, {low = 0.001, dtype = dtype})
   else

@@ -52,6 +52,25 @@ local arithmetic = {
   {F64, "target:div_(ones)", py = "target /= ones"},
 }
 
+local COMPLEX = "complex64 complex128"
+local complex = {
+  {COMPLEX, "x * y", py = "x * y"},
+  {COMPLEX, "x * st.complex(1, 2)", py = "x * (1 + 2j)"},
+  {COMPLEX, "x + y", py = "x + y"},
+  {COMPLEX, "x / y", py = "x / y"},
+  {COMPLEX, "x:abs()", py = "abs(x)"},
+  {COMPLEX, "x:angle()", py = "xp.angle(x)"},
+  {COMPLEX, "x:conj()", np = "x.conj()", torch = "x.conj_physical()"},
+  {COMPLEX, "x:real() * x:imag()", py = "x.real * x.imag"},
+  {FLOATS, "st.complex(x, y)", np = "x + 1j * y", torch = "torch.complex(x, y)"},
+  {COMPLEX, "x:exp()", py = "xp.exp(x)"},
+  {COMPLEX, "x:log()", py = "xp.log(x)"},
+  {COMPLEX, "x:sqrt()", py = "xp.sqrt(x)"},
+  {COMPLEX, "x:sum()", py = "x.sum()"},
+  {COMPLEX, "x:matmul(tall)", py = "x @ tall"},
+  {COMPLEX, "tall:transpose():copy()", np = "tall.T.copy()", torch = "tall.T.contiguous()"},
+}
+
 local layouts = {
   {NUMBERS, "x + row", py = "x + row"},
   {WIDE, "x * column", py = "x * column"},
@@ -325,6 +344,7 @@ return {
   {name = "arithmetic", rows = arithmetic},
   {name = "layouts", rows = layouts},
   {name = "functions", rows = functions},
+  {name = "complex", rows = complex},
   {name = "logic", rows = logic},
   {name = "reductions", rows = reductions},
   {name = "ordering", rows = ordering},

@@ -28,7 +28,7 @@ local function prepare(worker, name, row, dtype, size)
   local work = calls.compile(row, dtype, size)
   local ours, timers = st.tensor(work()), {Striate = measure.timer(work)}
   -- The peers' float32 sums are less accurate than Striate's, and some of their float32 results stand for float64.
-  local job = {name = name, rtol = ours:dtype():find "float" and 1e-3 or 0, atol = row.atol or 1e-5}
+  local job = {name = name, rtol = (ours:dtype():find "float" or ours:dtype():find "complex") and 1e-3 or 0, atol = row.atol or 1e-5}
   if not worker then
     measure.check(job, ours, measure.plain_result(calls.compile(row, dtype, size)), "the plain kernels")
   end

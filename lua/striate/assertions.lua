@@ -12,10 +12,15 @@ local function braces(list)
 end
 
 ---Every digit that tells two values apart.
----@param value number|boolean
+---@param value any
 ---@param dtype striate.Dtype
 ---@return string
 local function format(value, dtype)
+  if type(value) == "userdata" then
+    local part = dtype == "complex64" and "float32" or "float64"
+    local im = format(value.im, part)
+    return format(value.re, part) .. (im:find "^%-" and "" or "+") .. im .. "i"
+  end
   if dtype == "uint64" and value < 0 then
     local tens = (value >> 1) // 5
     return ("%d%d"):format(tens, value - 10 * tens)
@@ -47,7 +52,15 @@ local function to_tensor(expected, dtype)
   if st.is_tensor(expected) then return expected:to "cpu" end
   local tensor = st.tensor(expected)
   local is_exact = dtype == "uint64" and tensor:dtype() == "int64"
-  return (is_exact or dtype:find "float") and tensor:astype(dtype) or tensor
+  local is_rounded = dtype:find "complex" or dtype:find "float" and not tensor:dtype():find "complex"
+  return (is_exact or is_rounded) and tensor:astype(dtype) or tensor
+end
+
+---@param a striate.Tensor
+---@param b striate.Tensor
+---@return striate.Tensor
+local function same_or_both_nan(a, b)
+  return a:eq(b) | (a:isnan() & b:isnan())
 end
 
 ---@param expected striate.Tensor
@@ -55,10 +68,13 @@ end
 ---@param tolerance? {rtol: number, atol: number}
 ---@return striate.Tensor
 local function agreement(expected, actual, tolerance)
-  local agrees = expected:eq(actual) | (expected:isnan() & actual:isnan())
+  local is_complex = (expected:dtype() .. actual:dtype()):find "complex"
+  local agrees = same_or_both_nan(expected:real(), actual:real())
+  if is_complex then agrees = agrees & same_or_both_nan(expected:imag(), actual:imag()) end
   if not tolerance then return agrees end
-  local target = expected:astype "float64"
-  local distance = (actual:astype "float64" - target):abs()
+  local wide = is_complex and "complex128" or "float64"
+  local target = expected:astype(wide)
+  local distance = (actual:astype(wide) - target):abs()
   local is_near = distance:le(tolerance.atol + tolerance.rtol * target:abs())
   return agrees | (is_near & target:isfinite())
 end

@@ -293,7 +293,7 @@ def read_numpy_file(path):
         return check_refused(path, "ragged")
     if path.suffix == ".npz":
         return check_loads(path, dict(value))
-    unsupported = {"c": "complex", "V": "structured"}.get(value.dtype.kind)
+    unsupported = {"V": "structured"}.get(value.dtype.kind)
     return check_refused(path, unsupported) if unsupported else check_loads(path, value)
 
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-DTYPES = ["bool", *INTEGERS, "float16", "float32", "float64", "float32", "float64"]
+DTYPES = ["bool", *INTEGERS, "float16", "float32", "float64", "float32", "float64", "complex64", "complex128"]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, math.inf, -math.inf, math.nan, 1e-40, 1e30, -1e300, 255.5]
 
 
@@ -39,6 +39,8 @@ def lua(value):
         return "{" + ", ".join(map(lua, value)) + "}"
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, complex):
+        return f"st.complex({lua(value.real)}, {lua(value.imag)})"
     if isinstance(value, float):
         return {"inf": "(1/0)", "-inf": "(-1/0)", "nan": "(0/0)"}.get(str(value), f"({value.hex()})")
     return repr(value)
@@ -47,6 +49,8 @@ def lua(value):
 def random_element(dtype, tame):
     if dtype == "bool":
         return random.random() < 0.5
+    if dtype.startswith("complex"):
+        return complex(random_element("float64", tame), random_element("float64", tame))
     wild = not tame and random.random() < 0.3
     if dtype not in INTEGERS:
         return random.choice(SPECIAL) if wild else random.choice([random.uniform(-4, 4), random.randint(-3, 3)])
@@ -98,7 +102,7 @@ def random_view(x):
 def random_partner(x):
     """Something that broadcasts with x: a number, or a tensor that may be a transposed view."""
     if random.random() < 0.3:
-        number = random.choice([0, 1, 2, -3, 7, 200, 70000, 0.5, -2.0, math.inf, math.nan, True])
+        number = random.choice([0, 1, 2, -3, 7, 200, 70000, 0.5, -2.0, math.inf, math.nan, True, 1 - 2j])
         # A Lua integer is the bit pattern of a uint64.
         number = 3 if number == -3 and x.array.dtype == np.uint64 else number
         return Value(lua(number), number)
@@ -178,6 +182,52 @@ ROUNDED_OF_ONE = {
 }
 
 
+def from_parts(re, im):
+    result = np.empty(np.shape(re), np.result_type(re, np.complex64))
+    result.real, result.imag = re, im
+    return result
+
+
+def complex_product(a, b):
+    """NumPy's own product fuses a multiplication and an addition on some processors."""
+    a, b = common(a, b)
+    return from_parts(a.real * b.real - a.imag * b.imag, a.imag * b.real + a.real * b.imag)
+
+
+def widely(function, has_real_result=False):
+    def apply(*operands):
+        operands = common(*operands)
+        dtype = (operands[0].real if has_real_result else operands[0]).dtype
+        return function(*(x.astype(np.clongdouble) for x in operands)).astype(dtype)
+    return apply
+
+
+PARTS = {"real": np.real, "imag": np.imag, "conj": lambda x: np.conj(x).astype(x.dtype)}
+# Any other element-wise function is refused, although NumPy orders complex values by their parts.
+EXACT_FOR_COMPLEX = {
+    **PARTS, "add": np.add, "sub": np.subtract, "mul": complex_product, "square": lambda x: complex_product(x, x),
+    "neg": np.negative, "round": np.rint, "eq": np.equal, "ne": np.not_equal, "isnan": np.isnan, "isinf": np.isinf,
+    "isfinite": np.isfinite,
+}
+ROUNDED_FOR_COMPLEX = {
+    "abs": widely(np.abs, True), "angle": widely(np.angle, True), "div": widely(np.divide),
+    **{name: widely(getattr(np, name))
+       for name in "sign sqrt exp log log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split()},
+}
+
+
+def refuse(*_):
+    raise TypeError
+
+
+def exact_call(name, function, *operands):
+    if not any(np.iscomplexobj(x.array) for x in operands):
+        return call(name, function, *operands)
+    if name in ROUNDED_FOR_COMPLEX:
+        return next(x for x in operands if isinstance(x.array, np.ndarray))
+    return call(name, EXACT_FOR_COMPLEX.get(name, refuse), *operands)
+
+
 def call(name, function, *operands, settings=None):
     source = f"st.{name}({', '.join([x.lua for x in operands] + ([settings] if settings else []))})"
     try:
@@ -187,7 +237,7 @@ def call(name, function, *operands, settings=None):
 
 
 def within_ulps(value, ulps, scale=0):
-    if value.array.dtype.kind == "f":
+    if value.array.dtype.kind in "fc":
         facts = np.finfo(value.array.dtype)
         value.relative = ulps * float(facts.eps)
         value.absolute = ulps * float(facts.smallest_subnormal) + value.relative * scale
@@ -208,24 +258,39 @@ def random_exact_step(x):
         return random_view(x)
     if style < 0.45:
         dtype = random.choice(DTYPES)
+        if x.array.dtype.kind == "c" and np.dtype(dtype).kind not in "bc":
+            raise Refused(f"{x.lua}:astype {dtype!r}")
         return Value(f"{x.lua}:astype {dtype!r}", saturate(x.array, dtype))
     if style < 0.6:
-        return call(*random.choice(list(EXACT_OF_ONE.items())), x)
+        return exact_call(*random.choice([*EXACT_OF_ONE.items(), *PARTS.items()]), x)
     if style < 0.65:
         mask = random_tensor(list(x.array.shape), "bool")
         return call("where", lambda m, a, b: np.where(m, *common(a, b)), mask, x, random_partner(x))
     name, function = random.choice(list(EXACT.items()))
-    result = call(name, function, *random.sample([x, random_partner(x)], 2))
+    result = exact_call(name, function, *random.sample([x, random_partner(x)], 2))
     # These may give a zero of either sign, which a division would turn into an infinity.
     if name in ("minimum", "maximum", "mod") and result.array.dtype.kind == "f":
         return call("add", np.add, result, Value("0", 0))
     return result
 
 
+def random_complex_function(x):
+    """complex_functions.py checks the special values."""
+    name, function = random.choice(list(ROUNDED_FOR_COMPLEX.items()))
+    operands = [x, random_partner(x)] if name == "div" else [x]
+    result = within_ulps(call(name, function, *operands), 6)
+    return result if all(np.isfinite(y).all() for y in [*common(*(y.array for y in operands)), result.array]) else x
+
+
 def random_function(x):
+    if x.array.dtype.kind == "c":
+        return random_complex_function(x)
     if random.random() < 0.8:
         return within_ulps(call(*random.choice(list(ROUNDED_OF_ONE.items())), x), 6)
-    return within_ulps(call(*random.choice(list(ROUNDED.items())), x, random_partner(x)), 6)
+    partner = random_partner(x)
+    if np.iscomplexobj(partner.array):
+        return x
+    return within_ulps(call(*random.choice(list(ROUNDED.items())), x, partner), 6)
 
 
 def random_reduction(x):
@@ -233,9 +298,14 @@ def random_reduction(x):
     array, ndim = x.array, x.array.ndim
     axes = random.sample(range(ndim), min(ndim, 1) if name.startswith("arg") else random.randint(0, ndim))
     adds = name in ("sum", "mean", "var", "std")
-    scale = float(np.abs(array[np.isfinite(array)].astype("float64")).max(initial=0))
+    if array.dtype.kind == "c" and name.endswith(("min", "max")):
+        return call(name, refuse, x)
+    # With an infinite part, how a mean is divided decides which parts are NaN.
+    if array.dtype.kind == "c" and adds and not np.isfinite(array).all():
+        return x
+    scale = float(np.abs(array[np.isfinite(array)].astype("complex128")).max(initial=0))
     # Where a partial sum can overflow, the order of additions decides the result.
-    if adds and array.dtype.kind == "f" and scale > float(np.finfo(array.dtype).max) ** 0.25:
+    if adds and array.dtype.kind in "fc" and scale > float(np.finfo(array.dtype).max) ** 0.25:
         return x
     skips = array.dtype.kind == "f" and name in ("sum", "mean", "min", "max") and random.random() < 0.3
     keeps = random.random() < 0.3
@@ -254,6 +324,8 @@ def random_reduction(x):
 
 
 def random_histogram(x):
+    if x.array.dtype.kind == "c":
+        return call("histogram", refuse, x)
     if x.array.dtype == np.bool_:
         return x
     bins, low = random.randint(1, 40), random.choice([-4, -1.5, 0, 0.1])

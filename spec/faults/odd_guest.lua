@@ -32,7 +32,7 @@ function shared(t)
 end
 
 function extremes(t)
-  local is_float = t:dtype():find "float"
+  local is_float = t:dtype():find "float" or t:dtype():find "complex"
   local pool = is_float and {0 / 0, math.huge, -math.huge, 1e308, -1e308, -0.0, 1e-320}
     or {math.mininteger, math.maxinteger, -1, 0, 1 << 31, (1 << 31) - 1, -128}
   local picked = st.tensor(pool, {device = device}):astype(t:dtype())

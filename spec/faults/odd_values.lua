@@ -18,10 +18,10 @@ local extreme = lines [[
   16; 17; 255; 256; 65536; 1000; 1 << 20; (1 << 31) - 1; 1 << 31; -(1 << 31); (1 << 32) - 1; 1 << 32
   (1 << 32) + 1; 1 << 40; 1 << 61; 1 << 62; -(1 << 62); math.maxinteger; math.maxinteger - 1
   math.mininteger; math.mininteger + 1; 2.0; -0.0; 1e-320; 1e308; -1e308; 2^63; -2^63; 2^64
-  math.huge; -math.huge; 0/0]]
+  math.huge; -math.huge; 0/0; st.complex(1, 2); st.complex(0/0, -math.huge)]]
 local dtypes = lines [[
   "bool"; "int8"; "int16"; "int32"; "int64"; "uint8"; "uint8"; "uint16"; "uint32"; "uint64"
-  "float16"; "bfloat16"; "float32"; "float32"; "float64"; "float64"]]
+  "float16"; "bfloat16"; "float32"; "float32"; "float64"; "float64"; "complex64"; "complex128"]]
 local shapes = lines [[
   {3, 4}; {3, 4}; {3, 4}; {4}; {4}; {3}; {4, 4}; {4, 3}; {1}; {}; {0}; {3, 0}; {0, 4}; {2, 3, 4}
   {4, 4, 3}; {1, 2, 4, 4}; {2, 2, 1, 1}; {256}; {33, 40}
@@ -31,7 +31,7 @@ local views = lines [[
   %s:flip(1); %s:transpose(); %s:unsqueeze(1); %s:slice({1, -1, 2}); %s:pad{{1, 1}}; %s:pad{{0, 0}}
   %s:pad({{1, 1}, {0, 1}}, {mode = "reflect"}); %s:transpose():merge(1, 2); %s:broadcast_to{3, 4}
   %s:unfold(1, 2); %s:pad{{0, 1 << 40}}; %s:broadcast_to{1 << 40, 3, 4}; moved(%s); freed(%s)
-  extremes(%s); extremes(%s); shared(%s); shared(%s):flip(1)]]
+  %s:real(); %s:imag(); extremes(%s); extremes(%s); shared(%s); shared(%s):flip(1)]]
 local tensors = lines [[
   lend(); revoked(); unmapped(); D():map(); D():map{blocking = false}; D():counters(); shared()
   st.zeros({3, 4}, {pitched = true}); st.load("a.npy", {mmap = true}); traced; traced:sum()

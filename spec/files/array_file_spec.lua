@@ -65,7 +65,7 @@ describe("npy", function()
 
   it("refuses by name what no tensor can hold", function()
     for descr, word in pairs{
-      ["'<c16'"] = "complex", ["[('a', '<i4')]"] = "structured", ["'|O'"] = "ragged or pickled",
+      ["'<c32'"] = "long double complex", ["[('a', '<i4')]"] = "structured", ["'|O'"] = "ragged or pickled",
       ["'<U3'"] = "string", ["'<M8[ns]'"] = "datetime", ["'<f16'"] = "long double",
     } do
       scratch.refuses("a.npy", npy(header(descr, "(1,)"), ("\0"):rep(16)), nil, word)
@@ -281,7 +281,7 @@ describe("safetensors", function()
       [file(SIX, entry("x", "U8", "1000000000000", "0,1000000000000"))] = "truncated",
       [file(SIX, entry("x", "I16", "-6", "0,12"))] = "{-6}",
       [file(SIX, entry("x", "I16", "6.0", "0,12"))] = "integers",
-      [file(SIX, entry("x", "C64", "1", "0,8"))] = "complex",
+      [file(SIX, entry("x", "C128", "1", "0,16"))] = "complex",
       [file(SIX, entry("x", "F8_E4M3", "12", "0,12"))] = "F8_E4M3",
       [file(SIX, '"x":1')] = "data_offsets",
       [("<s8"):pack "[]"] = "not a JSON object",

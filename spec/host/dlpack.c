@@ -58,10 +58,11 @@ TEST(dlpack_refuse_import, "deletes a DLPack tensor that it refuses") {
 }
 
 TEST(dlpack_round_trip, "shares every dtype with another state, beyond the first one's life") {
-  static const DLDataType types[] = {{6, 8, 1},  {0, 8, 1},  {0, 64, 1}, {1, 16, 1},
-                                     {2, 16, 1}, {4, 16, 1}, {2, 64, 1}};
+  static const DLDataType types[] = {{6, 8, 1},  {0, 8, 1},  {0, 64, 1}, {1, 16, 1}, {2, 16, 1},
+                                     {4, 16, 1}, {2, 64, 1}, {5, 64, 1}, {5, 128, 1}};
   static const char list[] =
-      "return 'bool', 'int8', 'int64', 'uint16', 'float16', 'bfloat16', 'float64'";
+      "return 'bool', 'int8', 'int64', 'uint16', 'float16', 'bfloat16', 'float64', "
+      "'complex64', 'complex128'";
   lua_State *from = new_state(NULL), *to = new_state(NULL);
   RUN(from, list);
   RUN(to, list);
@@ -80,7 +81,7 @@ TEST(dlpack_round_trip, "shares every dtype with another state, beyond the first
     CHECK_OK(to, striate_push_dlpack(to, shared[i]));
     lua_setglobal(to, "t");
     lua_setglobal(to, "dtype");
-    RUN(to, "assert(t:dtype() == dtype) holds(t:astype 'int8', {{0, 0, 1}, {0, 1, 1}})");
+    RUN(to, "assert(t:dtype() == dtype) holds(t:real():astype 'int8', {{0, 0, 1}, {0, 1, 1}})");
   }
   lua_close(to);
 }

@@ -36,17 +36,32 @@ TEST(lend_backward, "lends negative and zero strides, no axes, and no elements")
 }
 
 TEST(lend_dtypes, "names every dtype as scripts do") {
-  static const char *const names[] = {"bool",     "int8",    "int16",  "int32",  "int64",
-                                      "uint8",    "uint16",  "uint32", "uint64", "float16",
-                                      "bfloat16", "float32", "float64"};
+  static const char *const names[] = {"bool",     "int8",    "int16",   "int32",     "int64",
+                                      "uint8",    "uint16",  "uint32",  "uint64",    "float16",
+                                      "bfloat16", "float32", "float64", "complex64", "complex128"};
   lua_State *L = new_state(NULL);
-  double room = 0;
-  for (int dtype = STRIATE_BOOL; dtype <= STRIATE_FLOAT64; dtype++) {
-    striate_loan *loan = lend_as(L, "t", (striate_array){.data = &room, .dtype = dtype});
+  double room[2] = {0};
+  for (int dtype = STRIATE_BOOL; dtype <= STRIATE_COMPLEX128; dtype++) {
+    striate_loan *loan = lend_as(L, "t", (striate_array){.data = room, .dtype = dtype});
     RUN(L, "return t:dtype()");
     CHECK_THAT(strcmp(lua_tostring(L, -1), names[dtype]) == 0, names[dtype]);
     striate_revoke(loan);
   }
+  lua_close(L);
+}
+
+TEST(lend_complex, "shares C's complex arrays, which need only the alignment of a double") {
+  _Alignas(16) double parts[] = {0, 1, 2, 3, 4};
+  lua_State *L = new_state(NULL);
+  striate_loan *loan = lend_as(L, "t",
+                               (striate_array){.data = parts + 1,
+                                               .dtype = STRIATE_COMPLEX128,
+                                               .ndim = 1,
+                                               .shape = {2},
+                                               .strides = {16}});
+  RUN(L, "assert(t[2] == st.complex(3, 4)) t:mul_(st.complex(0, 1))");
+  CHECK(parts[0] == 0 && parts[1] == -2 && parts[2] == 1 && parts[3] == -4 && parts[4] == 3);
+  striate_revoke(loan);
   lua_close(L);
 }
 

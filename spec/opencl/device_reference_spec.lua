@@ -19,6 +19,8 @@ called_as("f(t)", [[t:shape t:strides t:ndim t:size t:dtype t:itemsize t:nbytes 
   st.any st.all st.median st.cumsum st.cumprod st.histogram st.nonzero st.sort st.argsort st.diff st.unique
   st.softmax st.colormap st.inplace.transpose st.inplace.transpose_square st.inplace.permute_to_half_width
   st.inplace.permute_to_double_width st.packet.check_align]])
+called_as("f(t, t)", "st.complex")
+called_as("f(st.complex(t, t:flip(1)))", "st.real st.imag st.conj st.angle")
 called_as("f(t, 1)", "t:flip t:unsqueeze t:fill st.full_like st.roll st.topk st.quantile t:add_ t:sub_ t:mul_ t:div_")
 called_as("f(t, 1, 2)", "t:get t:select t:unfold t:merge t:slice")
 called_as("f(t, 1, 2, 3)", "t:set t:narrow")

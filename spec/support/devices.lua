@@ -31,11 +31,11 @@ function devices.has_fp64(device)
   return device == "cpu" or st.devices()[tonumber(device:match "%d+")].fp64
 end
 
--- Runs `body`, which computes in `dtype` on `device`. Where that is float64 and the device has no
--- fp64, it asserts the refusal instead.
+-- Runs `body`, which computes in `dtype` on `device`. Where that is float64 or complex128 and the
+-- device has no fp64, it asserts the refusal instead.
 function devices.computing_in(device, dtype, body)
-  if dtype ~= "float64" or devices.has_fp64(device) then return body() end
-  helpers.raises(body, "cannot compute in float64", "no fp64")
+  if dtype ~= "float64" and dtype ~= "complex128" or devices.has_fp64(device) then return body() end
+  helpers.raises(body, "cannot compute in " .. (dtype == "float64" and dtype or ""), "no fp64")
 end
 
 local function to_device(values, device)
@@ -57,7 +57,7 @@ function devices.assert_agrees(device, tolerance, body, ...)
     else
       wanted, got = st.tensor(wanted), st.tensor(got)
     end
-    local is_close = tolerance and wanted:dtype():find "float"
+    local is_close = tolerance and (wanted:dtype():find "float" or wanted:dtype():find "complex")
     local ok, failure = pcall(assert[is_close and "tensor_close" or "tensor_equal"], wanted, got,
       is_close and tolerance or nil)
     if not ok then error(("result %d: %s"):format(i, tostring(failure)), 2) end

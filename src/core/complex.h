@@ -4,6 +4,7 @@
 #define ST_CORE_COMPLEX_H
 
 #include <float.h>
+#include <math.h>
 
 #include "core/dtype.h"
 

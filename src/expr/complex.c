@@ -2,28 +2,6 @@
 
 #include "expr/formulas.h"
 
-static st_term is_nonzero(const st_formulas *self, st_parts z) {
-  return OP(BOR, OP(NE, z.re, NUMBER(0)), OP(NE, z.im, NUMBER(0)));
-}
-
-st_term st_convert_complex(st_expression *expression, st_term term, st_dtype dtype) {
-  const st_formulas *self = &(st_formulas){expression, st_part_dtype(dtype)};
-  if (term.node < 0)
-    return st_join_parts(
-        self, (st_parts){st_expression_convert(expression, term, self->part, ST_REAL_PART),
-                         st_expression_convert(expression, term, self->part, ST_IMAGINARY_PART)});
-  if (!st_is_complex(term.dtype))
-    return st_join_parts(self,
-                         (st_parts){st_expression_cast(expression, term, self->part), NUMBER(0)});
-  st_parts z = st_split(self, term);
-  if (dtype == ST_BOOL) return is_nonzero(&(st_formulas){expression, z.re.dtype}, z);
-  if (!st_is_complex(dtype))
-    return st_expression_fail(expression,
-                              st_check_conversion(expression->engine, term.dtype, dtype));
-  return st_join_parts(self, (st_parts){st_expression_cast(expression, z.re, self->part),
-                                        st_expression_cast(expression, z.im, self->part)});
-}
-
 static st_term refuse(st_expression *expression, st_dtype dtype) {
   return st_expression_fail(expression, st_check_not_complex(expression->engine, dtype));
 }
@@ -35,7 +13,8 @@ st_term st_rewrite_complex(st_expression *expression, st_operation operation,
     if (st_is_complex(operands[0].dtype) || st_is_complex(operands[1].dtype))
       return st_expression_fail(expression,
                                 st_refuse(expression->engine, "the parts must be real"));
-    return st_expression_apply(expression, operation, operands, self->part);
+    return OP(COMPLEX, st_expression_cast(expression, operands[0], self->part),
+              st_expression_cast(expression, operands[1], self->part));
   }
   const st_operation_facts *facts = &st_operations[operation];
   const int first = facts->form == ST_FORM_CHOICE;

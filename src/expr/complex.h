@@ -5,10 +5,6 @@
 
 #include "expr/expression.h"
 
-/* Converts a tensor to or from a complex dtype, or a number to one. The only real dtype that a
-   complex tensor converts to is bool. */
-st_term st_convert_complex(st_expression *expression, st_term term, st_dtype dtype);
-
 /* Computes in the complex `dtype`, or refuses an operation that has no complex form. */
 st_term st_rewrite_complex(st_expression *expression, st_operation operation,
                            const st_term *operands, st_dtype dtype);

@@ -1,6 +1,8 @@
 /* The elementary functions of a complex value, as real operations on its parts. Their branch cuts
    and special values are those of the Array API standard, and the sign of a zero says on which side
    of a cut a value lies. Every case is computed for every element, and `where` picks among them. */
+#include <math.h>
+
 #include "expr/formulas.h"
 
 static st_term is_zero(const st_formulas *self, st_term x) {
@@ -36,7 +38,7 @@ static st_parts product(const st_formulas *self, st_parts z, st_parts w) {
 }
 
 static st_parts inverse(const st_formulas *self, st_parts z) {
-  return st_split(self, OP(DIV, NUMBER(1), st_join_parts(self, z)));
+  return st_split(self, OP(DIV, OP(COMPLEX, NUMBER(1), NUMBER(0)), st_join_parts(self, z)));
 }
 
 static st_term largest_part(const st_formulas *self, st_parts z) {
@@ -173,8 +175,8 @@ static st_parts tanh_of(const st_formulas *self, st_parts z) {
   st_term below = OP(ADD, NUMBER(1), OP(MUL, secant2, odd2));
   st_term above = OP(MUL, OP(MUL, secant2, OP(SQRT, OP(ADD, NUMBER(1), odd2))), odd);
   st_term tail = OP(MUL, times(self, OP(DIV, tangent, secant2), 4), OP(EXP, times(self, x, -2)));
-  st_parts flat = {with_sign(self, NUMBER(1), z.re),
-                   OP(WHERE, OP(ISINF, x), with_sign(self, NUMBER(0), z.im), tail)};
+  tail = OP(WHERE, OP(ISINF, x), with_sign(self, NUMBER(0), z.im), tail);
+  st_parts flat = {OP(WHERE, OP(ISNAN, tail), tail, with_sign(self, NUMBER(1), z.re)), tail};
   st_parts result = st_choose_parts(self, is_flat, flat,
                                     (st_parts){OP(DIV, above, below), OP(DIV, tangent, below)});
   return (st_parts){OP(WHERE, is_zero(self, x), z.re, result.re),

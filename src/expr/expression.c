@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "expr/complex.h"
+#include "expr/formulas.h"
 
 void st_expression_begin(st_expression *expression, st_engine *engine) {
   memset(expression, 0, offsetof(st_expression, outputs));
@@ -103,11 +103,27 @@ static st_term add_scalar(st_expression *expression, st_scalar_source source) {
   return add_node(expression, (st_node){ST_OP_SCALAR, source.dtype, {(int16_t)index}}, 0);
 }
 
+/* Converts part by part. The only real dtype that a complex tensor converts to is bool. */
+static st_term convert_complex(st_expression *expression, st_term term, st_dtype dtype) {
+  const st_formulas *self = &(st_formulas){expression, st_part_dtype(dtype)};
+  if (term.node < 0)
+    return OP(COMPLEX, st_expression_convert(expression, term, self->part, ST_REAL_PART),
+              st_expression_convert(expression, term, self->part, ST_IMAGINARY_PART));
+  if (!st_is_complex(term.dtype))
+    return OP(COMPLEX, st_expression_cast(expression, term, self->part), NUMBER(0));
+  if (dtype != ST_BOOL && !st_is_complex(dtype))
+    return st_expression_fail(expression,
+                              st_check_conversion(expression->engine, term.dtype, dtype));
+  st_term re = st_expression_cast(expression, OP(REAL, term), self->part);
+  st_term im = st_expression_cast(expression, OP(IMAG, term), self->part);
+  return dtype == ST_BOOL ? OP(BOR, re, im) : OP(COMPLEX, re, im);
+}
+
 st_term st_expression_convert(st_expression *expression, st_term term, st_dtype dtype,
                               st_scalar_role role) {
   if (term.node < 0 ? st_is_complex(dtype)
                     : term.dtype != dtype && (st_is_complex(dtype) || st_is_complex(term.dtype)))
-    return st_convert_complex(expression, term, dtype);
+    return convert_complex(expression, term, dtype);
   if (term.node < 0)
     return add_scalar(expression, (st_scalar_source){term.number, (uint8_t)dtype, (uint8_t)role});
   if (term.dtype == dtype) return term;

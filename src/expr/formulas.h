@@ -13,19 +13,24 @@ typedef struct {
   st_term re, im;
 } st_parts;
 
-#define OP(operation, ...) ST_APPLY(self->expression, ST_OP_##operation, __VA_ARGS__)
+/* Adds an operation on terms that need no promotion. */
+static inline st_term st_formula(const st_formulas *self, st_operation operation, st_term *x) {
+  if (operation == ST_OP_SQUARE) x[1] = x[0], operation = ST_OP_MUL;
+  if (operation == ST_OP_GT) x[2] = x[0], x++, operation = ST_OP_LT;
+  return st_expression_node(self->expression, operation, x);
+}
+
+#define OP(operation, ...) st_formula(self, ST_OP_##operation, (st_term[ST_MAX_ARITY]){__VA_ARGS__})
 #define NUMBER(value) st_expression_constant(self->expression, st_real(value), self->part)
 #define BY_WIDTH(for_float32, for_float64) \
   (self->part == ST_FLOAT32 ? (for_float32) : (for_float64))
 
 static inline st_parts st_split(const st_formulas *self, st_term z) {
-  st_term re = st_expression_node(self->expression, ST_OP_REAL, (st_term[ST_MAX_ARITY]){z});
-  return (st_parts){re,
-                    st_expression_node(self->expression, ST_OP_IMAG, (st_term[ST_MAX_ARITY]){z})};
+  return (st_parts){OP(REAL, z), OP(IMAG, z)};
 }
 
 static inline st_term st_join_parts(const st_formulas *self, st_parts z) {
-  return st_expression_node(self->expression, ST_OP_COMPLEX, (st_term[ST_MAX_ARITY]){z.re, z.im});
+  return OP(COMPLEX, z.re, z.im);
 }
 
 static inline st_parts st_choose_parts(const st_formulas *self, st_term mask, st_parts chosen,

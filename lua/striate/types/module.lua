@@ -23,12 +23,14 @@
 ---| "bfloat16"
 ---| "float32"
 ---| "float64"
+---| "complex64"
+---| "complex128"
 
 ---`"opencl"` is the first device, or `STRIATE_DEVICE`; `st.devices` lists the other ids.
 ---@alias striate.Device "cpu"|"opencl"|string
 
----@alias striate.Element number|boolean
----@alias striate.Operand striate.Tensor|number|boolean
+---@alias striate.Element number|boolean|striate.Complex
+---@alias striate.Operand striate.Tensor|number|boolean|striate.Complex
 
 ---A tensor or a Lua value, depending on the arguments.
 ---@alias striate.TensorOrValue striate.Tensor|any

@@ -58,7 +58,7 @@ ST_INLINE bool read_call(st_call *call, invocation *self, int top) {
       code = lua_isinteger(L, index) ? INTEGER : REAL;
     } else if (lua_isboolean(L, index)) {
       code = lua_toboolean(L, index) ? IS_TRUE : IS_FALSE;
-    } else if (st_to_object(call, index, &st_complex_class)) {
+    } else if (st_to_object(call, index, call->state->complex_class)) {
       code = COMPLEX;
     } else if (!lua_isnil(L, index)) {
       st_raise(call,

@@ -100,10 +100,18 @@ const char *st_check_string(st_call *call, int index, const char *what) {
   return text;
 }
 
+static st_state *state_of(lua_State *L) {
+  luaL_checkstack(L, 2, NULL);
+  st_state *state = st_push_state(L);
+  lua_pop(L, 1);
+  return state;
+}
+
 ST_OUT_OF_LINE bool to_complex(lua_State *L, int index, st_number *number) {
   /* The size rules tensors out more quickly than the metatable does. */
   if (lua_rawlen(L, index) != sizeof(st_complex128)) return false;
-  const st_complex128 *value = st_to_object(&(st_call){.L = L}, index, &st_complex_class);
+  const st_class *class = state_of(L)->complex_class;
+  const st_complex128 *value = st_to_object(&(st_call){.L = L}, index, class);
   if (value) *number = st_complex(value->re, value->im);
   return value;
 }
@@ -336,11 +344,9 @@ int st_read_settings(st_call *call, int index, const char *const *names) {
 }
 
 ST_OUT_OF_LINE void push_complex(lua_State *L, double re, double im) {
-  luaL_checkstack(L, 1, NULL);
-  st_state *state = st_push_state(L);
-  lua_pop(L, 1);
+  st_state *state = state_of(L);
   st_call call = {.L = L, .state = state, .engine = &state->engine};
-  *(st_complex128 *)st_push_object(&call, &st_complex_class, sizeof(st_complex128), 0) =
+  *(st_complex128 *)st_push_object(&call, state->complex_class, sizeof(st_complex128), 0) =
       (st_complex128){re, im};
 }
 

@@ -32,9 +32,6 @@ int64_t st_check_count(st_call *call, int index, const char *what); /* not negat
 double st_check_real(st_call *call, int index, const char *what);
 const char *st_check_string(st_call *call, int index, const char *what); /* with no zero byte */
 
-/* A complex value is an object of this class that holds an st_complex128. */
-extern const st_class st_complex_class;
-
 /* These two accept a number, a boolean or a complex value. */
 bool st_to_number(lua_State *L, int index, st_number *number);
 st_number st_check_number(st_call *call, int index, const char *what);

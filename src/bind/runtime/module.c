@@ -1,6 +1,7 @@
 /* Puts the module together from each file's list of functions. */
 #include "bind/runtime/module.h"
 
+#include "bind/api/compute/complex.h"
 #include "bind/library/library.h"
 #include "bind/runtime/handle.h"
 #include "bind/runtime/lifetime.h"
@@ -68,6 +69,7 @@ static void push_c_functions(st_call *call) {
 }
 
 static void open_tensors(st_call *call) {
+  call->state->complex_class = &st_complex_class;
   push_table_of(call, ST_METHOD);
   st_quicken_methods(call->L);
   push_c_functions(call);

@@ -41,10 +41,11 @@ typedef struct {
   int64_t survivors;                    /* tensor bytes after the latest full collection */
   uint32_t handles_made;                /* wraps around */
   uint64_t traces_begun, programs_named;
-  struct st_tracer *tracer;            /* NULL outside st.fuse's tracing */
-  uint32_t current_trace;              /* its serial number, or 0 */
-  const struct st_class *traced_class; /* of traced numbers; set by the first one */
-  bool is_dry;                         /* true while tracing calls a function on the dry device */
+  struct st_tracer *tracer;             /* NULL outside st.fuse's tracing */
+  uint32_t current_trace;               /* its serial number, or 0 */
+  const struct st_class *traced_class;  /* of traced numbers; set by the first one */
+  const struct st_class *complex_class; /* of complex values, which hold an st_complex128 */
+  bool is_dry;                          /* true while tracing calls a function on the dry device */
   int (*run_traced)(st_call *call, const st_function *function); /* set with the tracer */
   struct st_crew *crew;                                          /* made by the first tiled pass */
   struct st_profiler *profiler;                                  /* made by the first st.profile */

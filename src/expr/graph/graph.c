@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "expr/graph/terms.h"
+#include "expr/expression.h"
 
 typedef struct st_held_constant {
   struct st_held_constant *next;
@@ -147,19 +147,17 @@ st_number st_literal_number(const st_value *literal) {
                      .imag = literal->imag ? *literal->imag : 0};
 }
 
-/* A conversion with a complex dtype on either side takes several steps, which an expression knows.
- */
-static const st_value *convert_complex(st_graph *graph, const st_value *value, st_dtype dtype) {
-  st_graph_step step;
-  st_step_begin(&step, graph);
-  return st_step_value(&step,
-                       st_expression_cast(&step.expression, st_step_operand(&step, value), dtype));
+static const st_value *add_scalar(st_graph *graph, const st_value *number, st_dtype dtype,
+                                  st_scalar_role role) {
+  st_value model = {
+      .kind = ST_VALUE_SCALAR, .dtype = dtype, .count = 1, .shape = &no_axes, .index = role};
+  return st_graph_add(graph, &model, &number);
 }
 
 const st_value *st_graph_scalar(st_graph *graph, const st_value *number, st_dtype dtype) {
-  if (st_is_complex(dtype)) return convert_complex(graph, number, dtype);
-  st_value model = {.kind = ST_VALUE_SCALAR, .dtype = dtype, .count = 1, .shape = &no_axes};
-  return st_graph_add(graph, &model, &number);
+  if (!st_is_complex(dtype)) return add_scalar(graph, number, dtype, ST_ANY_VALUE);
+  const st_value *re = add_scalar(graph, number, st_part_dtype(dtype), ST_REAL_PART);
+  return ST_MAP(graph, ST_OP_COMPLEX, re, add_scalar(graph, number, re->dtype, ST_IMAGINARY_PART));
 }
 
 /* A loop meets the same constants again and again, so the latest few are searched for an equal. */
@@ -210,19 +208,6 @@ const st_value *st_graph_map(st_graph *graph, st_operation operation,
   st_value model = {.kind = ST_VALUE_MAP, .operation = operation, .count = facts->arity};
   model.dtype = st_kernel_result(operation, operands[facts->arity - 1]->dtype);
   return st_graph_broadcast(graph, &model, operands);
-}
-
-const st_value *st_graph_cast(st_graph *graph, const st_value *value, st_dtype dtype) {
-  if (value->dtype == dtype) return value;
-  if (st_is_complex(value->dtype) || st_is_complex(dtype))
-    return convert_complex(graph, value, dtype);
-  st_value model = {.kind = ST_VALUE_MAP, .dtype = dtype, .operation = ST_OP_CAST, .count = 1};
-  return st_graph_broadcast(graph, &model, &value);
-}
-
-const st_value *st_graph_copy(st_graph *graph, const st_value *value, int tag) {
-  st_value model = {.kind = ST_VALUE_MAP, .dtype = value->dtype, .count = 1, .index = tag};
-  return st_graph_broadcast(graph, &model, &value);
 }
 
 const st_value *st_graph_fold(st_graph *graph, const st_value *model, st_fold_detail fold,

@@ -152,8 +152,6 @@ const st_value *st_graph_map(st_graph *graph, st_operation operation,
 #define ST_MAP(graph, operation, ...) \
   st_graph_map(graph, operation, (const st_value *const[ST_MAX_ARITY]){__VA_ARGS__})
 
-const st_value *st_graph_cast(st_graph *graph, const st_value *value, st_dtype dtype);
-
 /* `tag` tells apart copies of one value that must not be merged. */
 const st_value *st_graph_copy(st_graph *graph, const st_value *value, int tag);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "expr/graph/early_view.h"
+#include "expr/graph/terms.h"
 #include "expr/graph/unroll.h"
 
 typedef struct {

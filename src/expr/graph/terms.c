@@ -62,6 +62,14 @@ const st_value *st_step_value(st_graph_step *step, st_term term) {
   return spread.count == 1 ? operands[0] : st_graph_broadcast(step->graph, &spread, operands);
 }
 
+const st_value *st_graph_cast(st_graph *graph, const st_value *value, st_dtype dtype) {
+  if (value->dtype == dtype) return value;
+  st_graph_step step;
+  st_step_begin(&step, graph);
+  return st_step_value(&step,
+                       st_expression_cast(&step.expression, st_step_operand(&step, value), dtype));
+}
+
 const st_value *st_step_fold(st_graph_step *step, const st_output *output,
                              const st_axis_list *axes) {
   const st_value *operands[] = {st_step_value(step, output->value),

@@ -21,6 +21,9 @@ st_term st_step_operand(st_graph_step *step, const st_value *value);
 
 /* These add a term or a folded output of the expression to the graph. */
 const st_value *st_step_value(st_graph_step *step, st_term term);
+
+/* Converts a tensor as astype does. */
+const st_value *st_graph_cast(st_graph *graph, const st_value *value, st_dtype dtype);
 const st_value *st_step_fold(st_graph_step *step, const st_output *output,
                              const st_axis_list *axes);
 

@@ -1,5 +1,7 @@
 #include "expr/graph/unroll.h"
 
+#include "expr/graph/terms.h"
+
 #include "expr/graph/early_view.h"
 
 enum {

@@ -159,7 +159,8 @@ static void build_finish(const st_evaluation *evaluation, st_expression *express
   if (planned->divisor >= 0) {
     st_term divisor = st_expression_number(expression, st_real(planned->divisor));
     if (output->counts) {
-      divisor = ST_APPLY(expression, ST_OP_SUB, st_expression_cast(expression, kept, value.dtype),
+      divisor = ST_APPLY(expression, ST_OP_SUB,
+                         st_expression_cast(expression, kept, st_part_dtype(value.dtype)),
                          st_expression_number(expression, st_real(output->ddof)));
       divisor = ST_APPLY(expression, ST_OP_MAXIMUM, divisor,
                          st_expression_number(expression, st_integer(0)));

@@ -7,10 +7,10 @@ local st, check, define = library.st, library.check, library.define
 ---@param operand striate.Tensor|number|boolean
 ---@return striate.Tensor
 local function as_tensor(operand)
-  return st.maximum(operand, operand)
+  return st.mul(operand, true)
 end
 
----Division gives floats, and keeps the dtype of floats.
+---Division gives floats, and keeps the dtype of floats and of complex values.
 ---@param t striate.Tensor
 ---@return boolean
 local function is_float(t)
@@ -34,7 +34,8 @@ local all_close = st.fuse(function(a, b, rtol, atol, equal_nan, has_float64)
   if not has_float64 and not is_float(as_tensor(a) + as_tensor(b)) then
     return are_integers_close(as_tensor(a), as_tensor(b), rtol, atol):all()
   end
-  local dtype = st.div(a, b):dtype() == "float64" and "float64" or "float32"
+  local dtype = st.div(a, b):dtype()
+  if dtype == "float16" or dtype == "bfloat16" then dtype = "float32" end
   local is_within = st.sub(a, b, dtype):abs():le(st.abs(b, dtype) * rtol + atol)
   -- An infinity is close only to itself.
   local is_close = is_within:band(st.isfinite(b, dtype)):bor(st.eq(a, b, dtype))

@@ -8,6 +8,8 @@
    entry that computes has its operation as its variant. */
 extern const st_function st_complex_functions[], st_complex_value_functions[];
 
+extern const st_class st_complex_class;
+
 /* Returns what a value's operator or method gives, or st.complex of two numbers. An operation with
    one operand ignores `b`. */
 st_number st_complex_arithmetic(st_call *call, st_operation operation, st_number a, st_number b);

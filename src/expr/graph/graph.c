@@ -210,6 +210,11 @@ const st_value *st_graph_map(st_graph *graph, st_operation operation,
   return st_graph_broadcast(graph, &model, operands);
 }
 
+const st_value *st_graph_copy(st_graph *graph, const st_value *value, int tag) {
+  st_value model = {.kind = ST_VALUE_MAP, .dtype = value->dtype, .count = 1, .index = tag};
+  return st_graph_broadcast(graph, &model, &value);
+}
+
 const st_value *st_graph_fold(st_graph *graph, const st_value *model, st_fold_detail fold,
                               const st_value *const *operands) {
   st_engine *engine = graph->arena.engine;

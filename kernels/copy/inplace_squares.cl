@@ -57,6 +57,8 @@ swap_tiles(long first_group, global WORD *data, long offset, long side, long pit
 
 #else
 
+/* A word of 16 bytes is a vector already, and moves by itself. */
+#if HAS_BLOCKS
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 typedef PASTE(WORD, 8) octet;
@@ -79,12 +81,15 @@ void transpose_block(WORD *to, global const WORD *from, long pitch) {
 #pragma unroll
   for (int i = 0; i < 8; i++) vstore8(rows[i], 0, to + i * TILE);
 }
+#endif
 
 void read_transposed(WORD *to, global const WORD *from, long pitch, int rows, int columns) {
-  int whole_rows = rows & ~7, whole_columns = columns & ~7;
+  int whole_rows = HAS_BLOCKS ? rows & ~7 : 0, whole_columns = columns & ~7;
+#if HAS_BLOCKS
   for (int row = 0; row < whole_rows; row += 8)
     for (int column = 0; column < whole_columns; column += 8)
       transpose_block(to + column * TILE + row, from + row * pitch + column, pitch);
+#endif
   for (int row = 0; row < rows; row++)
     for (int column = row < whole_rows ? whole_columns : 0; column < columns; column++)
       to[column * TILE + row] = from[row * pitch + column];
@@ -93,7 +98,9 @@ void read_transposed(WORD *to, global const WORD *from, long pitch, int rows, in
 void write_back(global WORD *to, const WORD *from, long pitch, int rows, int columns) {
   for (int row = 0; row < rows; row++, to += pitch, from += TILE) {
     int column = 0;
+#if HAS_BLOCKS
     for (; column + 8 <= columns; column += 8) vstore8(vload8(0, from + column), 0, to + column);
+#endif
     for (; column < columns; column++) to[column] = from[column];
   }
 }

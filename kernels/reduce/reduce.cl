@@ -20,7 +20,7 @@
     total = sum;                                                 \
   }
 
-#define BY_PARTS COMPENSATED
+#define BY_PARTS(T, fold, total, excess, block) COMPENSATED(T, fold, total, excess, block)
 
 /* A float sum is a mean if the host gives it a divisor. A complex sum never has one. */
 #define FINISH_BY_PARTS(k, T, total) total

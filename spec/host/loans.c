@@ -99,7 +99,7 @@ TEST(refuse_arrays, "refuses a bad description with a reason, and pushes nothing
       {{NULL, STRIATE_FLOAT32, 1, {2}, {4}, false}, "NULL"},
       {{(char *)room + 2, STRIATE_FLOAT32, 1, {2}, {4}, false}, "multiple of the element size"},
       {{room, STRIATE_FLOAT32, 1, {2}, {6}, false}, "strides {6} are not all multiples of 4"},
-      {{room, (striate_dtype)13, 1, {2}, {4}, false}, "15 is not a striate_dtype"},
+      {{room, (striate_dtype)15, 1, {2}, {4}, false}, "15 is not a striate_dtype"},
       {{room, STRIATE_FLOAT32, 17, {0}, {0}, false}, "got 17"},
       {{room, STRIATE_FLOAT32, -1, {0}, {0}, false}, "got -1"},
       {{room, STRIATE_FLOAT32, 1, {-2}, {4}, false}, "negative length"},

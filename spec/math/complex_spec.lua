@@ -82,7 +82,7 @@ devices.describe_each("a complex tensor", function(device)
   end
   local slow = device == "cpu" and "" or " #slow"
 
-  it("has writable parts, and pads and merges with them" .. slow, function()
+  it("has writable parts, and pads and merges with them", function()
     each_dtype(function(dtype, part)
       local z = st.tensor({{C(1, 2), C(3, 4)}, {C(5, 6), C(7, 8)}}, {dtype = dtype, device = device})
       local chained = z:transpose():pad({{0, 0}, {1, 0}}, {value = C(-1, -2)}):merge(1, 2):imag()
@@ -154,7 +154,7 @@ devices.describe_each("a complex tensor", function(device)
     end)
   end)
 
-  it("neither overflows nor underflows in abs and division" .. slow, function()
+  it("neither overflows nor underflows in abs and division", function()
     local z = st.tensor({C(3e20, 4e20), C(3e-30, 4e-30), C(1.8e38, 2.4e38)}, {dtype = "complex64", device = device})
     local size = st.tensor({5e20, 5e-30, 3e38}, {dtype = "float32", device = device})
     local close = {rtol = 1e-6, atol = 0}

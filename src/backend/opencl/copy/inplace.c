@@ -35,9 +35,9 @@ st_status st_opencl_transpose_squares(st_engine *engine, const st_squares *squar
     while (tile > group || 2 * tile * (tile + padding) * size >= device->local_bytes) tile /= 2;
     group = st_min(group, tile * tile);
   }
-  char options[64];
-  snprintf(options, sizeof options, "-D WORD=%s -D TILE=%d -D GROUP=%d", st_opencl_word(size),
-           (int)tile, (int)group);
+  char options[96];
+  snprintf(options, sizeof options, "-D WORD=%s -D TILE=%d -D GROUP=%d -D HAS_BLOCKS=%d",
+           st_opencl_word(size), (int)tile, (int)group, size <= ST_MAX_WORD_SIZE);
   st_kernel_source source = {.options = options, .files = {st_kernel_text_inplace_squares}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, device, &source, "swap_tiles", &kernel));

@@ -9,37 +9,31 @@ typedef union {
   ST_DTYPES(MEMBER)
 } any_element;
 
-/* Copies an element. Each size is a constant, so that no branch calls memcpy. */
-ST_INLINE void copy_element(void *to, const void *from, st_dtype dtype) {
-  _Static_assert(ST_MAX_ITEMSIZE == 16, "each size has a case");
-  switch (st_itemsize(dtype)) {
-  case 1: memcpy(to, from, 1); break;
-  case 2: memcpy(to, from, 2); break;
-  case 4: memcpy(to, from, 4); break;
-  case 8: memcpy(to, from, 8); break;
-  default: memcpy(to, from, 16); break;
-  }
-}
+/* Reads the element as one member, so that each case moves a constant size. */
+#define LOAD(name) (memcpy(&value.name, element, sizeof value.name), value.name)
 
 st_number st_element_load(st_dtype dtype, const void *element) {
-  any_element value = {.int64 = 0};
-  copy_element(&value, element, dtype);
+  any_element value;
   switch (dtype) {
-  case ST_BOOL: return st_boolean(value.boolean != 0);
-  case ST_INT8: return st_integer(value.int8);
-  case ST_INT16: return st_integer(value.int16);
-  case ST_INT32: return st_integer(value.int32);
-  case ST_UINT8: return st_integer(value.uint8);
-  case ST_UINT16: return st_integer(value.uint16);
-  case ST_UINT32: return st_integer(value.uint32);
+  case ST_BOOL: return st_boolean(LOAD(boolean) != 0);
+  case ST_INT8: return st_integer(LOAD(int8));
+  case ST_INT16: return st_integer(LOAD(int16));
+  case ST_INT32: return st_integer(LOAD(int32));
+  case ST_UINT8: return st_integer(LOAD(uint8));
+  case ST_UINT16: return st_integer(LOAD(uint16));
+  case ST_UINT32: return st_integer(LOAD(uint32));
   case ST_INT64:
-  case ST_UINT64: return st_integer(value.int64);
-  case ST_FLOAT16: return st_real(st_from_float16(value.float16));
-  case ST_BFLOAT16: return st_real(st_from_bfloat16(value.bfloat16));
-  case ST_FLOAT32: return st_real(value.float32);
-  case ST_FLOAT64: return st_real(value.float64);
-  case ST_COMPLEX64: return st_complex(value.complex64.re, value.complex64.im);
-  case ST_COMPLEX128: return st_complex(value.complex128.re, value.complex128.im);
+  case ST_UINT64: return st_integer(LOAD(int64));
+  case ST_FLOAT16: return st_real(st_from_float16(LOAD(float16)));
+  case ST_BFLOAT16: return st_real(st_from_bfloat16(LOAD(bfloat16)));
+  case ST_FLOAT32: return st_real(LOAD(float32));
+  case ST_FLOAT64: return st_real(LOAD(float64));
+  case ST_COMPLEX64:
+    memcpy(&value, element, sizeof value.complex64);
+    return st_complex(value.complex64.re, value.complex64.im);
+  case ST_COMPLEX128:
+    memcpy(&value, element, sizeof value.complex128);
+    return st_complex(value.complex128.re, value.complex128.im);
   case ST_NO_DTYPE: break;
   }
   __builtin_unreachable();
@@ -66,31 +60,28 @@ static float to_float32(st_number number) {
   return number.kind >= ST_KIND_FLOAT ? (float)number.real : (float)number.integer;
 }
 
+#define STORE(name, ...) \
+  memcpy(element, &(any_element){.name = __VA_ARGS__}, sizeof(any_element){0}.name)
+
 void st_element_store(st_dtype dtype, void *element, st_number number) {
-  any_element value = {.int64 = 0};
   switch (dtype) {
-  case ST_BOOL: value.boolean = st_number_to_real(number) != 0; break;
+  case ST_BOOL: STORE(boolean, st_number_to_real(number) != 0); break;
   case ST_INT8:
-  case ST_UINT8: value.uint8 = (uint8_t)integer_bits(number); break;
+  case ST_UINT8: STORE(uint8, (uint8_t)integer_bits(number)); break;
   case ST_INT16:
-  case ST_UINT16: value.uint16 = (uint16_t)integer_bits(number); break;
+  case ST_UINT16: STORE(uint16, (uint16_t)integer_bits(number)); break;
   case ST_INT32:
-  case ST_UINT32: value.uint32 = (uint32_t)integer_bits(number); break;
+  case ST_UINT32: STORE(uint32, (uint32_t)integer_bits(number)); break;
   case ST_INT64:
-  case ST_UINT64: value.uint64 = integer_bits(number); break;
-  case ST_FLOAT16: value.float16 = st_to_float16(before_half(number)); break;
-  case ST_BFLOAT16: value.bfloat16 = st_to_bfloat16(before_half(number)); break;
-  case ST_FLOAT32: value.float32 = to_float32(number); break;
-  case ST_FLOAT64: value.float64 = st_number_to_real(number); break;
-  case ST_COMPLEX64:
-    value.complex64 = (st_complex64){to_float32(number), (float)number.imag};
-    break;
-  case ST_COMPLEX128:
-    value.complex128 = (st_complex128){st_number_to_real(number), number.imag};
-    break;
+  case ST_UINT64: STORE(uint64, integer_bits(number)); break;
+  case ST_FLOAT16: STORE(float16, st_to_float16(before_half(number))); break;
+  case ST_BFLOAT16: STORE(bfloat16, st_to_bfloat16(before_half(number))); break;
+  case ST_FLOAT32: STORE(float32, to_float32(number)); break;
+  case ST_FLOAT64: STORE(float64, st_number_to_real(number)); break;
+  case ST_COMPLEX64: STORE(complex64, {to_float32(number), (float)number.imag}); break;
+  case ST_COMPLEX128: STORE(complex128, {st_number_to_real(number), number.imag}); break;
   case ST_NO_DTYPE: __builtin_unreachable();
   }
-  copy_element(element, &value, dtype);
 }
 
 st_number st_highest(st_dtype dtype) {

@@ -49,12 +49,13 @@ st_status st_extract_program(st_engine *engine, const st_expression *expression,
 
 st_status st_convert_scalar(st_engine *engine, st_scalar_source source, st_number number,
                             st_element *scalar) {
+  *scalar = (st_element){{0}};
+  if (source.role == ST_ANY_VALUE) return st_element_convert(engine, source.dtype, scalar, number);
   if (source.role == ST_REAL_PART && number.kind == ST_KIND_COMPLEX) number = st_real(number.real);
   if (source.role == ST_IMAGINARY_PART) number = st_real(number.imag);
   if (source.role == ST_DIVISOR && st_number_to_real(number) == 0)
     return st_refuse(engine, "integer division by the number 0");
   if (source.role == ST_FORWARD_SHIFT) number = st_integer(st_clamp(number.integer, 0, 64));
   if (source.role == ST_BACKWARD_SHIFT) number = st_integer(-st_clamp(number.integer, -64, 0));
-  *scalar = (st_element){{0}};
   return st_element_convert(engine, source.dtype, scalar, number);
 }

@@ -8,9 +8,9 @@ SEED ?= 1
 BATCHES ?= 50
 
 .PHONY: conformance conformance-ulp conformance-functions conformance-float32 conformance-numpy \
-	conformance-pipelines
+	conformance-pipelines conformance-everyday
 
-conformance: conformance-numpy conformance-functions $(if $(DATA),conformance-ulp)
+conformance: conformance-numpy conformance-everyday conformance-functions $(if $(DATA),conformance-ulp)
 
 $(PYTHON):
 	@sh .make/deps conformance
@@ -56,3 +56,7 @@ conformance-complex: $(MODULE) $(PYTHON)
 conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/numpy_cases.txt $(DEVICE_CASES)
+
+conformance-everyday: $(MODULE) $(PYTHON)
+	@$(PYTHON) spec/conformance/everyday_cases.py $(SEED) $(CASES) > $(BUILD)/everyday_cases.txt
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/everyday_cases.txt $(DEVICE_CASES)

@@ -65,6 +65,7 @@ local INPUTS = {
   some_rows = {shape = function(H) return {H} end, dtype = "int64", is_index = true, finish = st.argsort},
   some_columns = {shape = function(_, W) return {W} end, dtype = "int64", is_index = true, finish = st.argsort},
   labels = {shape = vector, dtype = "int64", is_index = true, high = 100},
+  row_orders = {shape = matrix, dtype = "int64", is_index = true, finish = st.argsort},
 }
 
 local inputs = {definitions = INPUTS}

@@ -353,6 +353,7 @@ return {
   {name = "copies", rows = copies},
   {name = "images", rows = images},
   {name = "products", rows = products},
+  {name = "composed", rows = require "bench.everyday.composed_rows"},
   {name = "constructors", rows = constructors},
   {name = "conversions", rows = conversions},
 }

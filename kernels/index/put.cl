@@ -3,8 +3,8 @@
    updates of an element, in order.
 
    The host defines ELEMENT, and PLACE as the type of the places. Arithmetic is in the type WORKING,
-   which LOAD converts to and STORE converts from. DIVIDES is 1 for floats, and COMPLEX for
-   complex values. */
+   which LOAD converts to and STORE converts from. DIVIDES is 1 for floats, COMPLEX for
+   complex values, and COMPARES for min and max. */
 
 #define BATCH 8
 #define UNCHANGED(value) (value)
@@ -46,12 +46,16 @@ kernel void put_last(long first_group, put_layout layout, global ELEMENT *table,
       values[task.values + row * layout.values_steps[1]];
 }
 
-/* `operation` is '+', '-', '*' or '/'. Every step rounds to the element's type. */
+/* `operation` is '+', '-', '*' or '/', or '<' or '>' to keep the lesser or the greater. Every step
+ * rounds to the element's type. */
 static inline ELEMENT combine(int operation, ELEMENT old, ELEMENT value) {
   const WORKING a = LOAD(old), b = LOAD(value);
 #if COMPLEX
   if (operation == '*') return complex_mul(WORKING, a, b);
   if (operation == '/') return complex_div(WORKING, a, b);
+#elif COMPARES
+  if (operation == '<') return a != a || a < b ? old : value;
+  if (operation == '>') return a != a || a > b ? old : value;
 #endif
   if (DIVIDES && operation == '/') return STORE(a / b);
   return STORE(operation == '+' ? a + b : operation == '-' ? a - b : a * b);

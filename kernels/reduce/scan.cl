@@ -1,5 +1,5 @@
-/* Computes running sums and products down blocks of `length` rows of `width` elements, and converts
-   from SOURCE to ELEMENT. FOLD is the addition or the multiplication of math.cl, and IDENTITY
+/* Computes running totals down blocks of `length` rows of `width` elements, and converts
+   from SOURCE to ELEMENT. FOLD is an operation of math.cl, and IDENTITY
    is what it starts from. The target may be the source.
 
    On a GPU, long blocks are cut into `parts`. A first launch only finds each part's total, the
@@ -18,6 +18,11 @@
 #define ZERO ((ELEMENT)(-0.0f))
 #define ONE ((ELEMENT)1)
 #define COMPLEX_ONE ((ELEMENT)(1, 0))
+#define REAL_TOP ((ELEMENT)INFINITY)
+#define REAL_BOTTOM ((ELEMENT)(-INFINITY))
+#define LIMIT(which, type) which(type)
+#define WHOLE_TOP LIMIT(HIGHEST, ELEMENT)
+#define WHOLE_BOTTOM LIMIT(LOWEST, ELEMENT)
 
 #if GPU_SHAPE
 

@@ -39,7 +39,8 @@ static const function functions[] = {
     {ST_OP_CBRT, cbrtl, NULL},       {ST_OP_SIN, sinl, NULL},           {ST_OP_COS, cosl, NULL},
     {ST_OP_TAN, tanl, NULL},         {ST_OP_ASIN, asinl, NULL},         {ST_OP_ACOS, acosl, NULL},
     {ST_OP_ATAN, atanl, NULL},       {ST_OP_ATAN2, NULL, atan2l},       {ST_OP_HYPOT, NULL, hypotl},
-    {ST_OP_POW, NULL, powl},         {ST_OP_RSQRT, inverse_root, NULL},
+    {ST_OP_POW, NULL, powl},         {ST_OP_RSQRT, inverse_root, NULL}, {ST_OP_ERFC, erfcl, NULL},
+    {ST_OP_LGAMMA, lgammal, NULL},
 };
 
 typedef union {
@@ -72,7 +73,8 @@ static double ulps_between(st_dtype dtype, long double got, long double exact) {
 
 static bool report(st_arch arch, st_dtype dtype, const function *f, worst_case worst) {
   const bool has_fma = arch != ST_ARCH_PLAIN && arch != ST_ARCH_SSE2;
-  const double limit = f->operation == ST_OP_SIGMOID && !(has_fma && dtype == ST_FLOAT64) ? 2.5 : 1;
+  double limit = f->operation == ST_OP_ERFC ? 1.5 : 1;
+  if (f->operation == ST_OP_SIGMOID && !(has_fma && dtype == ST_FLOAT64)) limit = 2.5;
   printf("%-6s float%d %-7s %.4f ULP at %.17g", st_arch_name(arch), dtype == ST_FLOAT64 ? 64 : 32,
          st_operations[f->operation].name, worst.ulps, worst.a);
   if (f->of_two) printf(", %.17g", worst.b);

@@ -89,7 +89,11 @@ for names, likely in pairs{
   ["dtype dtype"] = from(dtypes),
   ["out"] = list_of(tensor),
   ["columns missing text"] = list_of(from(strings)),
-  ["combine"] = from(lines [["+"; "-"; "*"; "/"]]),
+  ["combine"] = from(lines [["+"; "-"; "*"; "/"; "min"; "max"]]),
+  ["axes spacing nan posinf neginf"] = number,
+  ["axes range"] = list_of(list_of(number)),
+  ["spacing x"] = tensor,
+  ["indexing"] = from(lines [["xy"; "ij"]]),
   ["mode"] = from(lines [["constant"; "edge"; "reflect"; "wrap"; "linear"; "nearest"]]),
   ["side"] = from(lines [["left"; "right"]]),
   ["device"] = from(lines [["cpu"; "opencl"]]),
@@ -193,6 +197,9 @@ values.likely_lists = {
   {'("x"):rep(96)', '"int16"', {"3", "4"}}, {'"a.npy"'}, {'"a.npz"'}, {'"a.csv"'},
   {'"b.npy"', matrix}, {'"b.csv"', matrix}, {'"b.png"', 'T({3, 4}, "uint8")'},
   {'"b.npz"', {{name = "x", matrix}}}, {'"a.safetensors"'}, {matrix, '"npy"'},
+  {square, {row, row}}, {square, {{}, row}, "1"}, {row, row, row}, {row, row, '"max"'}, {square, row, '"mean"'},
+  {'"ij,jk"', matrix, square}, {'"...ii->i..."', square}, {'"int8"', '"float32"'}, {{'"a"', '"b"'}},
+  {{{"3", "1"}, {"4"}}},
   {'T({3, 4}, "bool")', '"png"'}, {'st.encode(st.eye(2), "npy")', '"npy"'}, {'"P1 2 1 01"', '"pbm"'},
 }
 

@@ -56,12 +56,12 @@ local function set_of(words)
 end
 
 local ARITY = {where = 3, clamp = 3, fma = 3}
-for name in pairs(set_of [[add sub mul div idiv mod pow band bor bxor shl shr minimum maximum atan2
-  hypot eq ne lt le gt ge]]) do ARITY[name] = 2 end
-local GIVES_FLOATS = set_of "div sqrt"
-local NO_FLOATS = set_of "band bor bxor bnot shl shr"
+for name in pairs(set_of [[add sub mul div idiv mod pow band bor bxor shl shr sar minimum maximum atan2
+  hypot copysign nextafter eq ne lt le gt ge]]) do ARITY[name] = 2 end
+local GIVES_FLOATS = set_of "div sqrt copysign nextafter"
+local NO_FLOATS = set_of "band bor bxor bnot shl shr sar"
 local NO_BOOLS = set_of "sub neg sign"
-local BOOLS_AS_INT8 = set_of "idiv mod shl shr square"
+local BOOLS_AS_INT8 = set_of "idiv mod shl shr sar square"
 
 local function computed_in(name, dtype)
   if GIVES_FLOATS[name] and not model.is_float(dtype) then return "float64" end
@@ -215,6 +215,13 @@ describe("float functions #math", function()
     end
     return 2 / sqrt(math.pi) * exp(-x * x) * sum
   end
+  local function erfc(x)
+    if x < 1 then return 1 - odd(erf)(x) end
+    if x > 30 then return 0.0 end
+    local fraction, high = x, math.floor(x * 2 ^ 20) / 2 ^ 20
+    for n = 400, 1, -1 do fraction = x + n / 2 / fraction end
+    return exp((high - x) * (high + x)) / sqrt(math.pi) / fraction * exp(-high * high)
+  end
   local REFERENCES = {
     {"exp", exp}, {"log", log}, {"sin", math.sin}, {"cos", math.cos}, {"tan", math.tan},
     {"asin", math.asin}, {"acos", math.acos}, {"atan", math.atan}, {"atan2", math.atan},
@@ -239,10 +246,11 @@ describe("float functions #math", function()
       local scale = abs(x) > abs(y) and abs(x) or abs(y)
       return scale == 0 and abs(x) or scale * sqrt((x / scale) ^ 2 + (y / scale) ^ 2)
     end},
+    {"erfc", erfc},
   }
 
   it("have a reference here, unless they have an exact model or a spec of their own", function()
-    local is_tested, missing = set_of "where fma", {}
+    local is_tested, missing = set_of "where fma lgamma", {}
     for _, entry in ipairs(REFERENCES) do is_tested[entry[1]] = true end
     for _, operation in ipairs(operations.list()) do
       if not is_tested[operation.name] and not model.exact[operation.name] then

@@ -59,6 +59,22 @@ called_as("f(d, 4):counters()", "d:set_range")
 called_as("f(rng, {5}, on)", "rng:uniform rng:normal")
 called_as("f(rng, 1, 6, {5}, {device = on.device})", "rng:integers")
 called_as("f(rng, 5, {device = on.device})", "rng:permutation")
+called_as("f(t)", [[st.cummin st.cummax st.diag st.tril st.triu st.trace st.nan_to_num st.unique_all st.count_nonzero
+  st.logsumexp st.gradient st.trapezoid]])
+called_as("f(t, t:flip(1))", "st.isclose st.isin st.outer st.kron st.vecdot st.tensordot")
+called_as("f(t, 'float32')", "st.cov st.corrcoef")
+called_as("f(t, 1, 2)", "st.moveaxis")
+called_as("f(t, 2)[2]", "st.split st.unstack")
+called_as("f{t[1], t[2]}[2]", "st.meshgrid st.broadcast_tensors")
+called_as("f(t, bytes)", "st.repeat_interleave")
+called_as("f(t, t:argsort())", "st.take_along_axis")
+called_as("f(t, bytes:unsqueeze(1), 5, {combine = 'min'})", "st.put_along_axis")
+called_as("f('ij,kj,k->i', t, t, t[1])", "st.einsum")
+called_as("f(t, {weights = t})", "st.average")
+called_as("(f(t, {bins = 2}))", "st.histogramdd")
+called_as("f(t, bytes, 'max')", "st.reduce_by")
+called_as("f(t, t[2]:sort(), t[1], 'float32')", "st.interp")
+called_as("f(t[1], t)", "st.polyval")
 called_as("f()", "st.synchronize")
 
 -- Element-wise functions are called together, inside fused functions, which saves a build for each.
@@ -144,7 +160,7 @@ devices.describe_device("the reference", function(device)
         local results = {}
         for i = first, math.min(first + 15, #element_wise) do
           local name, operands = element_wise[i].name, element_wise[i].operands
-          local operand = (name:find "^st%.b" or name:find "^st%.sh") and k or x
+          local operand = (name:find "^st%.b" or name:find "^st%.sh" or name == "st.sar") and k or x
           local arguments = {name == "st.where" and x:gt(1) or operand, operand, operand}
           results[#results + 1] = reference.exported[name](table.unpack(arguments, 1, operands))
         end

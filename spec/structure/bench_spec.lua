@@ -11,6 +11,7 @@ local NEEDS_NO_ROW = [[
   shares_storage get set item slice select narrow flip diagonal transpose permute squeeze unsqueeze broadcast_to
   bitcast embed unfold pad merge transform copy_plan metadata devices synchronize free memory set_memory_limit
   threads set_threads profile explain clock random to save load
+  moveaxis broadcast_tensors broadcast_shapes meshgrid unstack split finfo iinfo result_type can_cast isdtype
   d:num_bins d:offset d:range d:window d:size d:dimensions d:set_range d:counters d:map d:buffer d:unmap
 ]]
 local GROUPS_WITH_NO_LOOP = {"^st%.packet%.", "^st%.transform%.", "^x:"}

@@ -170,6 +170,32 @@ function exact.shr(a, count, dtype)
   return dtype == "uint64" and count < 0 and 0 or shift_left(a, -count, dtype)
 end
 
+function exact.sar(a, count, dtype)
+  if a >= 0 or count < 0 or dtype == "uint64" then return exact.shr(a, count, dtype) end
+  return ~(~a >> count)
+end
+
+function exact.signbit(a, dtype)
+  if a ~= a and dtype == "bfloat16" then return false end -- Storing it loses the sign of a NaN.
+  if model.is_float(dtype) then return string.pack(">d", a):byte() >= 128 end
+  return less(a, 0, dtype)
+end
+
+function exact.copysign(a, b, dtype)
+  return exact.signbit(b, dtype or "float64") and -math.abs(a) or math.abs(a)
+end
+
+function exact.nextafter(a, b, dtype)
+  if either_nan(a, b) or a == b then return a == a and b or a end
+  local bits, lowest, highest = table.unpack(FLOATS[dtype] or {53, -1022, 1023})
+  if math.abs(a) == math.huge then return exact.copysign((2 - 2.0 ^ (1 - bits)) * 2.0 ^ highest, a) end
+  local fraction, exponent = ("%a"):format(a):match "0x(.*)p(.*)"
+  local is_inward = a ~= 0 and (b < a) == (a > 0)
+  exponent = a == 0 and lowest or tonumber(exponent) - (is_inward and fraction == "1" and 1 or 0)
+  local spacing = 2.0 ^ (math.max(exponent, lowest) - bits + 1)
+  return exact.copysign(math.abs(a) + (is_inward and -spacing or spacing), a == 0 and b or a)
+end
+
 function exact.clamp(a, low, high, dtype)
   return exact.minimum(exact.maximum(a, low, dtype), high, dtype)
 end

@@ -5,8 +5,8 @@
 #include "core/tensor.h"
 #include "expr/operation.h"
 
-/* Stores the running sum or product along `axis`. The source is the target itself, or does not
-   overlap it. It has the target's dtype, unless neither of them holds floats. */
+/* Stores the running sum, product or extreme along `axis`. The source is the target itself, or does
+   not overlap it. It has the target's dtype, unless neither of them holds floats. */
 typedef struct {
   st_operation fold;
   const st_tensor *source, *target;

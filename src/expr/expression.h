@@ -97,10 +97,9 @@ static inline uint64_t st_number_traits(st_operation operation, st_number number
   } else if (number.kind == ST_KIND_INTEGER) {
     /* The sign gives a shift's direction. With the bit length, it also says which dtypes hold the
        number. */
-    bool is_shift = operation == ST_OP_SHL || operation == ST_OP_SHR;
     if (st_operations[operation].form == ST_FORM_TEST)
       traits = (uint64_t)(__builtin_clrsbll(number.integer) << 1 | (number.integer < 0));
-    else if (is_shift)
+    else if (st_is_shift(operation))
       traits = number.integer < 0;
   }
   return traits << 2 | number.kind;

@@ -17,67 +17,73 @@
      ALL, NUMBERS (no bool), BITS (no floats), INTEGERS, FLOATS, or NONE where expr/promote.c
      rewrites it into other operations
    cost, of one element, in additions: it decides when threads pay. */
-#define ST_OPERATIONS(X)                          \
-  X(ST_OP_ADD, add, 2, PLAIN, NUMBERS, 1)         \
-  X(ST_OP_SUB, sub, 2, PLAIN, NUMBERS, 1)         \
-  X(ST_OP_MUL, mul, 2, PLAIN, NUMBERS, 1)         \
-  X(ST_OP_DIV, div, 2, REAL, FLOATS, 2)           \
-  X(ST_OP_IDIV, idiv, 2, PLAIN, NUMBERS, 4)       \
-  X(ST_OP_MOD, mod, 2, PLAIN, NUMBERS, 64)        \
-  X(ST_OP_POW, pow, 2, REAL, FLOATS, 32)          \
-  X(ST_OP_BAND, band, 2, PLAIN, BITS, 1)          \
-  X(ST_OP_BOR, bor, 2, PLAIN, BITS, 1)            \
-  X(ST_OP_BXOR, bxor, 2, PLAIN, BITS, 1)          \
-  X(ST_OP_SHL, shl, 2, PLAIN, INTEGERS, 2)        \
-  X(ST_OP_SHR, shr, 2, PLAIN, INTEGERS, 2)        \
-  X(ST_OP_MINIMUM, minimum, 2, PLAIN, NUMBERS, 1) \
-  X(ST_OP_MAXIMUM, maximum, 2, PLAIN, NUMBERS, 1) \
-  X(ST_OP_ATAN2, atan2, 2, REAL, FLOATS, 32)      \
-  X(ST_OP_HYPOT, hypot, 2, REAL, FLOATS, 16)      \
-  X(ST_OP_EQ, eq, 2, TEST, ALL, 1)                \
-  X(ST_OP_NE, ne, 2, TEST, ALL, 1)                \
-  X(ST_OP_LT, lt, 2, TEST, ALL, 1)                \
-  X(ST_OP_LE, le, 2, TEST, ALL, 1)                \
-  X(ST_OP_GT, gt, 2, TEST, NONE, 1)               \
-  X(ST_OP_GE, ge, 2, TEST, NONE, 1)               \
-  X(ST_OP_NEG, neg, 1, PLAIN, NUMBERS, 1)         \
-  X(ST_OP_BNOT, bnot, 1, PLAIN, BITS, 1)          \
-  X(ST_OP_ABS, abs, 1, PLAIN, NUMBERS, 1)         \
-  X(ST_OP_SIGN, sign, 1, PLAIN, NUMBERS, 1)       \
-  X(ST_OP_SQUARE, square, 1, PLAIN, NONE, 1)      \
-  X(ST_OP_SQRT, sqrt, 1, REAL, FLOATS, 3)         \
-  X(ST_OP_RSQRT, rsqrt, 1, REAL, FLOATS, 4)       \
-  X(ST_OP_CBRT, cbrt, 1, REAL, FLOATS, 24)        \
-  X(ST_OP_FLOOR, floor, 1, ROUNDING, FLOATS, 1)   \
-  X(ST_OP_CEIL, ceil, 1, ROUNDING, FLOATS, 1)     \
-  X(ST_OP_TRUNC, trunc, 1, ROUNDING, FLOATS, 1)   \
-  X(ST_OP_ROUND, round, 1, ROUNDING, FLOATS, 1)   \
-  X(ST_OP_EXP, exp, 1, REAL, FLOATS, 8)           \
-  X(ST_OP_EXP2, exp2, 1, REAL, FLOATS, 8)         \
-  X(ST_OP_EXPM1, expm1, 1, REAL, FLOATS, 16)      \
-  X(ST_OP_LOG, log, 1, REAL, FLOATS, 16)          \
-  X(ST_OP_LOG2, log2, 1, REAL, FLOATS, 16)        \
-  X(ST_OP_LOG10, log10, 1, REAL, FLOATS, 16)      \
-  X(ST_OP_LOG1P, log1p, 1, REAL, FLOATS, 16)      \
-  X(ST_OP_SIN, sin, 1, REAL, FLOATS, 16)          \
-  X(ST_OP_COS, cos, 1, REAL, FLOATS, 16)          \
-  X(ST_OP_TAN, tan, 1, REAL, FLOATS, 24)          \
-  X(ST_OP_ASIN, asin, 1, REAL, FLOATS, 16)        \
-  X(ST_OP_ACOS, acos, 1, REAL, FLOATS, 16)        \
-  X(ST_OP_ATAN, atan, 1, REAL, FLOATS, 24)        \
-  X(ST_OP_SINH, sinh, 1, REAL, FLOATS, 24)        \
-  X(ST_OP_COSH, cosh, 1, REAL, FLOATS, 24)        \
-  X(ST_OP_TANH, tanh, 1, REAL, FLOATS, 24)        \
-  X(ST_OP_ASINH, asinh, 1, REAL, FLOATS, 32)      \
-  X(ST_OP_ACOSH, acosh, 1, REAL, FLOATS, 32)      \
-  X(ST_OP_ATANH, atanh, 1, REAL, FLOATS, 32)      \
-  X(ST_OP_ERF, erf, 1, REAL, FLOATS, 32)          \
-  X(ST_OP_SIGMOID, sigmoid, 1, REAL, FLOATS, 10)  \
-  X(ST_OP_ISNAN, isnan, 1, TEST, FLOATS, 1)       \
-  X(ST_OP_ISINF, isinf, 1, TEST, FLOATS, 1)       \
-  X(ST_OP_ISFINITE, isfinite, 1, TEST, FLOATS, 1) \
-  X(ST_OP_WHERE, where, 3, CHOICE, ALL, 1)        \
-  X(ST_OP_CLAMP, clamp, 3, PLAIN, NUMBERS, 1)     \
+#define ST_OPERATIONS(X)                            \
+  X(ST_OP_ADD, add, 2, PLAIN, NUMBERS, 1)           \
+  X(ST_OP_SUB, sub, 2, PLAIN, NUMBERS, 1)           \
+  X(ST_OP_MUL, mul, 2, PLAIN, NUMBERS, 1)           \
+  X(ST_OP_DIV, div, 2, REAL, FLOATS, 2)             \
+  X(ST_OP_IDIV, idiv, 2, PLAIN, NUMBERS, 4)         \
+  X(ST_OP_MOD, mod, 2, PLAIN, NUMBERS, 64)          \
+  X(ST_OP_POW, pow, 2, REAL, FLOATS, 32)            \
+  X(ST_OP_BAND, band, 2, PLAIN, BITS, 1)            \
+  X(ST_OP_BOR, bor, 2, PLAIN, BITS, 1)              \
+  X(ST_OP_BXOR, bxor, 2, PLAIN, BITS, 1)            \
+  X(ST_OP_SHL, shl, 2, PLAIN, INTEGERS, 2)          \
+  X(ST_OP_SHR, shr, 2, PLAIN, INTEGERS, 2)          \
+  X(ST_OP_SAR, sar, 2, PLAIN, INTEGERS, 2)          \
+  X(ST_OP_MINIMUM, minimum, 2, PLAIN, NUMBERS, 1)   \
+  X(ST_OP_MAXIMUM, maximum, 2, PLAIN, NUMBERS, 1)   \
+  X(ST_OP_ATAN2, atan2, 2, REAL, FLOATS, 32)        \
+  X(ST_OP_HYPOT, hypot, 2, REAL, FLOATS, 16)        \
+  X(ST_OP_COPYSIGN, copysign, 2, REAL, FLOATS, 1)   \
+  X(ST_OP_NEXTAFTER, nextafter, 2, REAL, FLOATS, 3) \
+  X(ST_OP_EQ, eq, 2, TEST, ALL, 1)                  \
+  X(ST_OP_NE, ne, 2, TEST, ALL, 1)                  \
+  X(ST_OP_LT, lt, 2, TEST, ALL, 1)                  \
+  X(ST_OP_LE, le, 2, TEST, ALL, 1)                  \
+  X(ST_OP_GT, gt, 2, TEST, NONE, 1)                 \
+  X(ST_OP_GE, ge, 2, TEST, NONE, 1)                 \
+  X(ST_OP_NEG, neg, 1, PLAIN, NUMBERS, 1)           \
+  X(ST_OP_BNOT, bnot, 1, PLAIN, BITS, 1)            \
+  X(ST_OP_ABS, abs, 1, PLAIN, NUMBERS, 1)           \
+  X(ST_OP_SIGN, sign, 1, PLAIN, NUMBERS, 1)         \
+  X(ST_OP_SQUARE, square, 1, PLAIN, NONE, 1)        \
+  X(ST_OP_SQRT, sqrt, 1, REAL, FLOATS, 3)           \
+  X(ST_OP_RSQRT, rsqrt, 1, REAL, FLOATS, 4)         \
+  X(ST_OP_CBRT, cbrt, 1, REAL, FLOATS, 24)          \
+  X(ST_OP_FLOOR, floor, 1, ROUNDING, FLOATS, 1)     \
+  X(ST_OP_CEIL, ceil, 1, ROUNDING, FLOATS, 1)       \
+  X(ST_OP_TRUNC, trunc, 1, ROUNDING, FLOATS, 1)     \
+  X(ST_OP_ROUND, round, 1, ROUNDING, FLOATS, 1)     \
+  X(ST_OP_EXP, exp, 1, REAL, FLOATS, 8)             \
+  X(ST_OP_EXP2, exp2, 1, REAL, FLOATS, 8)           \
+  X(ST_OP_EXPM1, expm1, 1, REAL, FLOATS, 16)        \
+  X(ST_OP_LOG, log, 1, REAL, FLOATS, 16)            \
+  X(ST_OP_LOG2, log2, 1, REAL, FLOATS, 16)          \
+  X(ST_OP_LOG10, log10, 1, REAL, FLOATS, 16)        \
+  X(ST_OP_LOG1P, log1p, 1, REAL, FLOATS, 16)        \
+  X(ST_OP_SIN, sin, 1, REAL, FLOATS, 16)            \
+  X(ST_OP_COS, cos, 1, REAL, FLOATS, 16)            \
+  X(ST_OP_TAN, tan, 1, REAL, FLOATS, 24)            \
+  X(ST_OP_ASIN, asin, 1, REAL, FLOATS, 16)          \
+  X(ST_OP_ACOS, acos, 1, REAL, FLOATS, 16)          \
+  X(ST_OP_ATAN, atan, 1, REAL, FLOATS, 24)          \
+  X(ST_OP_SINH, sinh, 1, REAL, FLOATS, 24)          \
+  X(ST_OP_COSH, cosh, 1, REAL, FLOATS, 24)          \
+  X(ST_OP_TANH, tanh, 1, REAL, FLOATS, 24)          \
+  X(ST_OP_ASINH, asinh, 1, REAL, FLOATS, 32)        \
+  X(ST_OP_ACOSH, acosh, 1, REAL, FLOATS, 32)        \
+  X(ST_OP_ATANH, atanh, 1, REAL, FLOATS, 32)        \
+  X(ST_OP_ERF, erf, 1, REAL, FLOATS, 32)            \
+  X(ST_OP_ERFC, erfc, 1, REAL, FLOATS, 64)          \
+  X(ST_OP_LGAMMA, lgamma, 1, REAL, FLOATS, 64)      \
+  X(ST_OP_SIGMOID, sigmoid, 1, REAL, FLOATS, 10)    \
+  X(ST_OP_ISNAN, isnan, 1, TEST, FLOATS, 1)         \
+  X(ST_OP_ISINF, isinf, 1, TEST, FLOATS, 1)         \
+  X(ST_OP_ISFINITE, isfinite, 1, TEST, FLOATS, 1)   \
+  X(ST_OP_SIGNBIT, signbit, 1, TEST, FLOATS, 1)     \
+  X(ST_OP_WHERE, where, 3, CHOICE, ALL, 1)          \
+  X(ST_OP_CLAMP, clamp, 3, PLAIN, NUMBERS, 1)       \
   X(ST_OP_FMA, fma, 3, PLAIN, NUMBERS, 1)
 
 #define ST_OPERATION_CONSTANT(constant, ...) constant,
@@ -125,6 +131,14 @@ typedef struct {
 } st_operation_facts;
 
 extern const st_operation_facts st_operations[ST_OP_SCALAR + 1];
+
+static inline bool st_is_shift(st_operation operation) {
+  return operation == ST_OP_SHL || operation == ST_OP_SHR || operation == ST_OP_SAR;
+}
+
+static inline bool st_is_extreme(st_operation operation) {
+  return operation == ST_OP_MINIMUM || operation == ST_OP_MAXIMUM;
+}
 
 /* Complex dtypes have kernels for arithmetic and for their parts. expr/complex.c rewrites every
    other operation into operations on the parts. */

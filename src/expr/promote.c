@@ -135,6 +135,7 @@ static st_term compute_on_bools(st_expression *expression, st_operation operatio
   case ST_OP_IDIV:
   case ST_OP_MOD:
   case ST_OP_SHL:
+  case ST_OP_SAR:
   case ST_OP_SHR: return compute(expression, operation, x, ST_INT8);
   default: return compute(expression, operation, x, ST_BOOL);
   }
@@ -153,6 +154,37 @@ static st_term shift_by_number(st_expression *expression, st_operation operation
     value = compute_two(expression, operation == ST_OP_SHL ? ST_OP_SHR : ST_OP_SHL, value,
                         st_expression_convert(expression, x[1], dtype, ST_BACKWARD_SHIFT), dtype);
   return value;
+}
+
+static st_term real_number(st_expression *expression, double value) {
+  return st_expression_number(expression, st_real(value));
+}
+
+/* A step to the next float32 would round back to where it began, so it is scaled up to a step of
+   the 16-bit dtype. */
+static st_term next_half(st_expression *expression, const st_term *x, st_dtype dtype) {
+  double scale = 1 << (st_dtypes[ST_FLOAT32].precision - st_dtypes[dtype].precision);
+  double least = dtype == ST_FLOAT16 ? 0x1p-24 : 0x1p-133;
+  double most = dtype == ST_FLOAT16 ? 0x1.ffcp15 : 0x1.fep127;
+  st_term from =
+      st_expression_cast(expression, st_expression_cast(expression, x[0], dtype), ST_FLOAT32);
+  st_term to =
+      st_expression_cast(expression, st_expression_cast(expression, x[1], dtype), ST_FLOAT32);
+  st_term next = ST_APPLY(expression, ST_OP_NEXTAFTER, from, to);
+  st_term gap = ST_APPLY(expression, ST_OP_SUB, next, from);
+  st_term step = ST_APPLY(expression, ST_OP_MUL, ST_APPLY(expression, ST_OP_ABS, gap),
+                          real_number(expression, scale));
+  step = ST_APPLY(expression, ST_OP_MAXIMUM, step, real_number(expression, least));
+  st_term moved =
+      ST_APPLY(expression, ST_OP_ADD, from, ST_APPLY(expression, ST_OP_COPYSIGN, step, gap));
+  st_term finite = ST_APPLY(expression, ST_OP_CLAMP, next, real_number(expression, -most),
+                            real_number(expression, most));
+  moved = ST_APPLY(expression, ST_OP_WHERE, ST_APPLY(expression, ST_OP_ISINF, from), finite,
+                   ST_APPLY(expression, ST_OP_COPYSIGN, moved, next));
+  return st_expression_cast(
+      expression,
+      ST_APPLY(expression, ST_OP_WHERE, ST_APPLY(expression, ST_OP_EQ, from, to), to, moved),
+      dtype);
 }
 
 static bool is_known_two(const st_expression *expression, st_term term) {
@@ -187,9 +219,13 @@ static st_term rewrite(st_expression *expression, st_operation operation, const 
                    dtype);
   if (facts->form == ST_FORM_TEST && facts->arity == 2)
     return compare(expression, operation, x, dtype);
+  if (operation == ST_OP_NEXTAFTER && st_is_half(dtype)) return next_half(expression, x, dtype);
   if (st_is_float(dtype)) return compute(expression, operation, x, dtype);
-  if ((operation == ST_OP_SHL || operation == ST_OP_SHR) && is_number(x[1]) && dtype != ST_BOOL)
+  if (st_is_shift(operation) && is_number(x[1]) && dtype != ST_BOOL)
     return shift_by_number(expression, operation, x, dtype);
+  if (operation == ST_OP_SIGNBIT)
+    return compute_two(expression, ST_OP_LT, x[0],
+                       st_expression_number(expression, st_boolean(false)), dtype);
   if (facts->form == ST_FORM_ROUNDING) return st_expression_cast(expression, x[0], dtype);
   if (facts->form == ST_FORM_TEST) {
     st_term answer =

@@ -11,10 +11,25 @@ end
 
 ---@param file string
 ---@param methods string[] The functions that are also methods.
----@param others? string[]
+---@param others string[]
 local function defer(file, methods, others)
   for i = 1, #methods do library.defer(file, methods[i], true) end
-  for i = 1, others and #others or 0 do library.defer(file, others[i], false) end
+  for i = 1, #others do library.defer(file, others[i], false) end
 end
 
-defer("allclose", {"allclose"})
+defer("allclose", {"allclose", "isclose"}, {})
+defer("calculus", {"gradient", "interp", "polyval", "trapezoid"}, {})
+defer("dtypes", {}, {"can_cast", "finfo", "iinfo", "isdtype", "result_type"})
+defer("einsum", {}, {"einsum"})
+defer("elementwise", {"deg", "logaddexp", "nan_to_num", "rad", "reciprocal"}, {})
+defer("grouping", {"reduce_by"}, {"factorize"})
+defer("matrices", {"diag", "trace", "tril", "triu"}, {})
+defer("products", {"kron", "outer", "tensordot", "vecdot"}, {})
+defer("selecting", {"isin", "put_along_axis", "take_along_axis", "unique_all"}, {})
+defer("shapes", {"moveaxis", "repeat_interleave", "split", "unstack"},
+  {"broadcast_shapes", "broadcast_tensors", "meshgrid"})
+defer("statistics", {"average", "corrcoef", "count_nonzero", "cov", "histogramdd", "logsumexp"}, {})
+
+function library.unique_slices(t, axis)
+  return library.import "selecting".unique_slices(t, axis)
+end

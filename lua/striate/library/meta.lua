@@ -16,6 +16,7 @@
 ---@field st striate A copy of the module that no script can change.
 ---@field check striate.Checks
 ---@field import fun(file: string): any Runs a file in `deferred`, once, and gives its result. Set by contents.lua.
+---@field unique_slices function Set by contents.lua, for C to call.
 ---@field chart function Set by chart.lua, for C to call.
 local library = {}
 
@@ -53,6 +54,22 @@ function library.poll() end
 ---Says that the values of `t` decide the shape of the result. It raises an error if `t` is traced.
 ---@param t striate.Tensor
 function library.shapes_result(t) end
+
+---A string that differs whenever the subscripts do, or the dtypes or shapes of some entries of a list. It raises an
+---error unless those are tensors.
+---@param subscripts any
+---@param list any[]
+---@param first integer
+---@param last integer
+---@return string
+function library.signature(subscripts, list, first, last) end
+
+---Does `t[key] = values` for a key with a tensor in it, and may combine as `put` does.
+---@param t striate.Tensor
+---@param key table
+---@param values any
+---@param combine? any
+function library.put_at(t, key, values, combine) end
 
 ---Raises an error. Each `%s` in the message shows the next value: `1.5`, `'abc'` or `{2, 3}`.
 ---@param message string

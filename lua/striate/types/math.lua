@@ -1,7 +1,7 @@
 ---@meta _
 -- luacheck: no unused
 
----@alias striate.Combine "+"|"-"|"*"|"/"
+---@alias striate.Combine "+"|"-"|"*"|"/"|"min"|"max"
 
 ---@class striate.MathSettings: striate.OutSettings
 ---@field dtype? striate.Dtype The dtype to compute in.
@@ -25,10 +25,14 @@
 ---@field bxor striate.Binary # `a ~ b`, on bits or bools.
 ---@field shl striate.Binary # `a << b`. A negative count shifts right, and the dtype's width or more gives 0.
 ---@field shr striate.Binary # `a >> b`, which shifts zeros in. A negative count shifts left.
+---@field sar striate.Binary # Shifts right and keeps the sign. A negative count shifts left.
 ---@field minimum striate.Binary # The lesser of each pair. NaN propagates.
 ---@field maximum striate.Binary # The greater of each pair. NaN propagates.
 ---@field atan2 striate.Binary # The angle of the point with y = `a` and x = `b`, in radians.
 ---@field hypot striate.Binary # `sqrt(a^2 + b^2)`, with no overflow on the way.
+---@field copysign striate.Binary # The magnitude of `a` with the sign of `b`.
+---@field nextafter striate.Binary # The next float after `a` in the direction of `b`.
+---@field logaddexp striate.Binary # `log(exp(a) + exp(b))`, with no overflow on the way.
 ---@field eq striate.Binary # A mask of where `a` equals `b`.
 ---@field ne striate.Binary # A mask of where `a` differs from `b`.
 ---@field lt striate.Binary # A mask of where `a < b`.
@@ -67,6 +71,12 @@
 ---@field acosh striate.Unary # The inverse hyperbolic cosine.
 ---@field atanh striate.Unary # The inverse hyperbolic tangent.
 ---@field erf striate.Unary # The error function.
+---@field erfc striate.Unary # `1 - erf(x)`, accurate for large `x`.
+---@field lgamma striate.Unary # The logarithm of the gamma function's magnitude.
+---@field reciprocal striate.Unary # `1 / x`, always as floats.
+---@field deg striate.Unary # Radians as degrees.
+---@field rad striate.Unary # Degrees as radians.
+---@field signbit striate.Unary # A mask of the elements whose sign is negative, -0.0 among them.
 ---@field sigmoid striate.Unary # `1 / (1 + exp(-x))`.
 ---@field isnan striate.Unary # A mask of the NaNs.
 ---@field isinf striate.Unary # A mask of the infinities.
@@ -96,6 +106,27 @@ function operations.clamp(x, low, high, settings) end
 ---@param settings? striate.Math
 ---@return striate.Tensor
 function operations.fma(a, b, c, settings) end
+
+---@class striate.ClosenessSettings: striate.CloseSettings
+---@field out? striate.Tensor
+
+---A mask of where `a` is within `atol + rtol * abs(b)` of `b`.
+---@param a striate.Operand
+---@param b striate.Operand
+---@param settings? striate.ClosenessSettings
+---@return striate.Tensor
+function operations.isclose(a, b, settings) end
+
+---@class striate.ReplacementSettings: striate.OutSettings
+---@field nan? number 0 by default.
+---@field posinf? number The dtype's greatest finite value by default.
+---@field neginf? number The dtype's least finite value by default.
+
+---A copy with numbers in place of NaN and the infinities.
+---@param t striate.Tensor
+---@param settings? striate.ReplacementSettings
+---@return striate.Tensor
+function operations.nan_to_num(t, settings) end
 
 ---@class striate.Tensor
 local Tensor = {}

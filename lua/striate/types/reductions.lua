@@ -74,6 +74,18 @@ function operations.cumsum(t, settings) end
 ---@return striate.Tensor
 function operations.cumprod(t, settings) end
 
+---The least element so far, along axis 1 by default. NaN propagates.
+---@param t striate.Tensor
+---@param settings? striate.ScanSettings|integer|striate.Dtype
+---@return striate.Tensor
+function operations.cummin(t, settings) end
+
+---The greatest element so far, along axis 1 by default. NaN propagates.
+---@param t striate.Tensor
+---@param settings? striate.ScanSettings|integer|striate.Dtype
+---@return striate.Tensor
+function operations.cummax(t, settings) end
+
 ---Whether the shapes and all elements are equal.
 ---@param a striate.Operand
 ---@param b striate.Operand

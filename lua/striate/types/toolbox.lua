@@ -21,6 +21,9 @@
 ---@field weights? striate.Tensor Each bin gets the sum of its values' weights instead of their count.
 ---@field length? integer How many bins. By default the greatest value.
 
+---@class striate.ProductSettings: striate.OutSettings
+---@field combine? striate.Combine Update `out` by this operator instead of overwriting it.
+
 ---@class striate.ConvolutionSettings: striate.OutSettings
 ---@field stride? integer|integer[] One number, or `{height, width}`. 1 by default.
 ---@field padding? integer|integer[] Zeros on each side, given like `stride`. 0 by default.
@@ -123,11 +126,13 @@ function operations.diff(t, settings) end
 function operations.searchsorted(sorted, values, settings) end
 
 ---The distinct values in order, each element's index among them, and how often each occurs.
+---With `axis`, the slices along it take the place of the elements.
 ---@param t striate.Tensor
+---@param settings? striate.AlongSettings|integer
 ---@return striate.Tensor values
 ---@return striate.Tensor inverse
 ---@return striate.Tensor counts
-function operations.unique(t) end
+function operations.unique(t, settings) end
 
 ---How often each of the integers 1, 2, … occurs: `v` counts in bin `v`.
 ---@param t striate.Tensor
@@ -138,14 +143,14 @@ function operations.bincount(t, settings) end
 ---The matrix product. Leading axes broadcast, and two vectors give a Lua number.
 ---@param a striate.Tensor
 ---@param b striate.Tensor
----@param settings? striate.OutSettings
+---@param settings? striate.ProductSettings
 ---@return striate.TensorOrValue
 function operations.matmul(a, b, settings) end
 
 ---Sums products over the last axis of `a` and the rows of `b`. Two vectors give a Lua number.
 ---@param a striate.Tensor
 ---@param b striate.Tensor
----@param settings? striate.OutSettings
+---@param settings? striate.ProductSettings
 ---@return striate.TensorOrValue
 function operations.dot(a, b, settings) end
 

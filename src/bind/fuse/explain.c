@@ -100,9 +100,9 @@ static void add_fold(lua_State *L, st_operation fold, bool divides) {
 
 static void add_stage(lua_State *L, const st_stage *stage, int compiled) {
   static const char *const alongs[] = {
-      [ST_ALONG_VAR] = "var",        [ST_ALONG_STD] = "std",         [ST_ALONG_ARGMIN] = "argmin",
-      [ST_ALONG_ARGMAX] = "argmax",  [ST_ALONG_SOFTMAX] = "softmax", [ST_ALONG_CUMSUM] = "cumsum",
-      [ST_ALONG_CUMPROD] = "cumprod"};
+      [ST_ALONG_VAR] = "var",         [ST_ALONG_STD] = "std",         [ST_ALONG_ARGMIN] = "argmin",
+      [ST_ALONG_ARGMAX] = "argmax",   [ST_ALONG_SOFTMAX] = "softmax", [ST_ALONG_CUMSUM] = "cumsum",
+      [ST_ALONG_CUMPROD] = "cumprod", [ST_ALONG_CUMMIN] = "cummin",   [ST_ALONG_CUMMAX] = "cummax"};
   const st_stage_program *program = stage->program;
   if (program) add_nodes(L, program->nodes, program->node_count);
   for (int i = 0; program && i < program->output_count; i++)

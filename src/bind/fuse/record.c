@@ -107,10 +107,13 @@ int st_record_reduction(st_call *call, const st_function *function) {
 
 int st_record_scan(st_call *call, const st_function *function) {
   enum { AXIS, DTYPE };
+  static const st_along_function functions[] = {[ST_OP_ADD] = ST_ALONG_CUMSUM,
+                                                [ST_OP_MUL] = ST_ALONG_CUMPROD,
+                                                [ST_OP_MINIMUM] = ST_ALONG_CUMMIN,
+                                                [ST_OP_MAXIMUM] = ST_ALONG_CUMMAX};
   int first = ST_SETTINGS(call, 2, "axis", "dtype", "out");
   const st_value *source = check_source(call);
-  st_along_detail along = {.function =
-                               function->variant == ST_OP_ADD ? ST_ALONG_CUMSUM : ST_ALONG_CUMPROD,
+  st_along_detail along = {.function = functions[function->variant],
                            .axes = 1U << st_opt_axis(call, first + AXIS, source->shape->ndim, 1),
                            .dtype = st_opt_dtype(call, first + DTYPE, ST_NO_DTYPE)};
   return push_value(call, add_along(call, source, along));

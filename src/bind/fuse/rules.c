@@ -64,12 +64,21 @@ static int record_brackets(st_call *call, const st_function *function) {
   st_peek room;
   const st_tensor *key = st_peek_tensor(call, 2, &room);
   if (!st_is_tensor(call, 1)) return function->run(call);
-  if (!key) return st_record_view(call, function);
-  return (key->dtype == ST_BOOL ? refuse_shape : st_record_template)(call, function);
+  if (key) return (key->dtype == ST_BOOL ? refuse_shape : st_record_template)(call, function);
+  st_recorder *record = st_record_view;
+  for (int place = 1; lua_istable(call->L, 2) && place <= ST_MAX_NDIM; place++) {
+    lua_rawgeti(call->L, 2, place);
+    key = st_peek_tensor(call, -1, &room);
+    if (key && key->dtype == ST_BOOL) refuse_shape(call, function);
+    if (key) record = st_record_template;
+    lua_pop(call->L, 1);
+  }
+  return record(call, function);
 }
 
-static int record_bincount(st_call *call, const st_function *function) {
-  int length = ST_SETTINGS(call, 2, "length", "weights", "out");
+static int record_groups(st_call *call, const st_function *function) {
+  const char *other = strcmp(function->name, "bincount") == 0 ? "weights" : "skipnan";
+  int length = ST_SETTINGS(call, function->arguments, "length", other, "out");
   if (lua_isnil(call->L, length))
     st_raise(call, "a shape that depends on values cannot be fused; give the setting length");
   lua_settop(call->L, function->arguments);
@@ -92,7 +101,7 @@ static const struct {
 } rules[] = {
     {" __index ", record_brackets},
     {" astype copy contiguous ", st_record_cast},
-    {" shape ndim size __len nbytes axis axes ", read_shape},
+    {" shape ndim size __len nbytes axis axes signature ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq ", run_as_it_is},
     {" raise type characters ", run_as_it_is},
     {" pad ", st_record_pad},
@@ -100,18 +109,18 @@ static const struct {
     {" roll ", st_record_roll},
     {" concat stack ", st_record_join},
     {" full empty_like zeros_like ones_like full_like ", st_record_filled},
-    {" cumsum cumprod ", st_record_scan},
+    {" cumsum cumprod cummin cummax ", st_record_scan},
     {" softmax ", st_record_softmax},
     {" lookup ", st_record_lookup},
     {" take tile sort argsort topk searchsorted median quantile histogram equalize colormap matmul "
-     "dot conv2d resize equal allclose ",
+     "dot conv2d resize equal allclose diag ",
      st_record_template},
-    {" bincount ", record_bincount},
+    {" bincount reduce_by ", record_groups},
     {" to ", record_transfer},
     {" device has_float64 ", read_device},
     {" __tostring ", describe},
     {" item get totable tobytes save encode ", refuse_reading},
-    {" __newindex set assign fill put copy_to add_ sub_ mul_ div_ ", refuse_writing},
+    {" __newindex set assign fill put put_at copy_to add_ sub_ mul_ div_ ", refuse_writing},
     {" nonzero unique shapes_result ", refuse_shape},
 };
 

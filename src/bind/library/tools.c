@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "bind/api/tensor/index.h"
 #include "bind/library/library.h"
 #include "bind/runtime/arguments.h"
 #include "core/parallel.h"
@@ -188,7 +189,37 @@ static int shapes_result(st_call *call) {
   return 0;
 }
 
+static int signature(st_call *call) {
+  lua_State *L = call->L;
+  st_check_string(call, 1, "the subscripts");
+  luaL_checktype(L, 2, LUA_TTABLE);
+  int64_t first = st_check_integer(call, 3, "the first place");
+  int64_t last = st_check_integer(call, 4, "the last place");
+  luaL_Buffer key;
+  luaL_buffinit(L, &key);
+  luaL_addlstring(&key, lua_tostring(L, 1), lua_rawlen(L, 1) + 1);
+  for (int64_t place = first; place <= last; place++) {
+    st_peek room;
+    lua_rawgeti(L, 2, place);
+    const st_tensor *tensor = st_peek_tensor(call, -1, &room);
+    if (!tensor) st_raise_expected(call, lua_gettop(L), "each operand", "a tensor");
+    st_shape shape = tensor->shape;
+    char head[] = {(char)tensor->dtype, (char)shape.ndim};
+    lua_pop(L, 1);
+    luaL_addlstring(&key, head, sizeof head);
+    luaL_addlstring(&key, (const char *)shape.lengths, (size_t)shape.ndim * sizeof *shape.lengths);
+  }
+  luaL_pushresult(&key);
+  return 1;
+}
+
+static int put_at(st_call *call) {
+  return st_assign_at(call, st_opt_combine(call, 4));
+}
+
 const st_function st_library_tools[] = {
+    {"signature", signature, 4, ST_FUNCTION, 0},
+    {"put_at", put_at, 4, ST_FUNCTION, 0},
     {"type", type_of, 1, ST_FUNCTION, 0},
     {"characters", characters, 2, ST_FUNCTION, 0},
     {"poll", poll_host, 0, ST_FUNCTION, 0},

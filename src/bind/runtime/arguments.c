@@ -287,8 +287,9 @@ st_tensor *st_opt_tensor(st_call *call, int index, const char *what) {
 }
 
 st_operation st_opt_combine(st_call *call, int index) {
-  static const char *const signs[] = {"+", "-", "*", "/", NULL};
-  static const st_operation savers[] = {ST_OP_ADD, ST_OP_SUB, ST_OP_MUL, ST_OP_DIV};
+  static const char *const signs[] = {"+", "-", "*", "/", "min", "max", NULL};
+  static const st_operation savers[] = {ST_OP_ADD, ST_OP_SUB,     ST_OP_MUL,
+                                        ST_OP_DIV, ST_OP_MINIMUM, ST_OP_MAXIMUM};
   return lua_isnoneornil(call->L, index) ? ST_OP_NONE
                                          : savers[st_check_choice(call, index, "combine", signs)];
 }

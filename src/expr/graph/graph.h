@@ -51,6 +51,8 @@ typedef enum {
   ST_ALONG_SOFTMAX,
   ST_ALONG_CUMSUM,
   ST_ALONG_CUMPROD,
+  ST_ALONG_CUMMIN,
+  ST_ALONG_CUMMAX,
 } st_along_function;
 
 /* Details are interned, so their padding and unused entries must be zeros. */

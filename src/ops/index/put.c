@@ -140,6 +140,18 @@ st_status st_put(st_engine *engine, const st_tensor *target, const st_tensor *in
   return finish(&self, status == ST_OK ? scatter(engine, &self, target, values) : status);
 }
 
+st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_key *key,
+                    const st_operand *values, st_operation combine) {
+  ST_TRY(st_check_pair(engine, target, values->tensor));
+  ST_TRY(st_tensor_check_writable(engine, target));
+  ST_TRY(check_combine(engine, combine, target->dtype));
+  st_flat_key flat;
+  ST_TRY(st_flatten_key(engine, target, key, &flat));
+  putting self = {
+      .span = flat.span, .numbering = flat.numbering, .combine = combine, .indices = flat.indices};
+  return finish(&self, scatter(engine, &self, &flat.view, values));
+}
+
 /* Writes one value to every selected element with `where`, which needs no list of their places. */
 static st_status blend(st_engine *engine, const st_tensor *target, const st_tensor *mask,
                        const st_operand *value) {

@@ -2,6 +2,7 @@
 #ifndef ST_OPS_INDEX_SELECT_H
 #define ST_OPS_INDEX_SELECT_H
 
+#include "ops/index/key.h"
 #include "ops/math/math.h"
 
 /* Gives the slices along `axis` that the indices name. The shape of `indices` replaces that
@@ -16,6 +17,12 @@ st_status st_lookup(st_engine *engine, const st_tensor *table, const st_tensor *
 /* Assigns or combines `values`, broadcast to what st_take would give, in the indices' order. */
 st_status st_put(st_engine *engine, const st_tensor *target, const st_tensor *indices, int axis,
                  const st_operand *values, st_operation combine);
+
+/* These two do the same along the axes of a key. */
+st_status st_take_at(st_engine *engine, const st_tensor *source, const st_index_key *key,
+                     st_tensor *result);
+st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_key *key,
+                    const st_operand *values, st_operation combine);
 
 /* A bool mask has the shape of the leading axes, which become one axis of its true elements. */
 st_status st_take_masked(st_engine *engine, const st_tensor *source, const st_tensor *mask,

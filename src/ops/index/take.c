@@ -5,7 +5,7 @@
 
 typedef struct {
   const st_tensor *source, *out;
-  int axis;
+  st_span span;
   st_numbering numbering;
   st_tensor indices; /* contiguous */
 } taking;
@@ -14,12 +14,12 @@ typedef struct {
 static st_status gather(st_engine *engine, const taking *self, const st_tensor *result) {
   st_device *device = st_tensor_device(result);
   bool is_empty = st_tensor_size(result) == 0 || self->numbering.length == 0, is_bad = false;
-  st_span span = {self->axis, 1};
+  st_span span = self->span;
   bool is_sparse =
       !is_empty && st_is_sparse_selection(self->source, span, st_tensor_size(&self->indices));
   if ((is_empty || is_sparse || self->out || !st_backend_of(device)->take_checks_indices) &&
       !st_all_name_places(self->indices.dtype, self->numbering))
-    ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
+    ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->span.first));
   if (is_empty) return ST_OK;
   if (is_sparse)
     return st_take_sparse(engine, self->source, span, &self->indices, self->numbering, result);
@@ -30,7 +30,7 @@ static st_status gather(st_engine *engine, const taking *self, const st_tensor *
   st_status status = ST_PRIMITIVE(engine, device, take, &job, &is_bad);
   st_tensor_release(&table);
   if (status != ST_OK || !is_bad) return status;
-  ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->axis));
+  ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->span.first));
   return st_refuse(engine, "the indices changed while they were read");
 }
 
@@ -39,8 +39,7 @@ static st_status take(st_engine *engine, taking *self, const st_tensor *indices,
   const st_tensor *source = self->source, *inputs[] = {source, indices};
   ST_TRY(st_check_pair(engine, source, indices));
   st_result_spec spec = {source->dtype, {0}, st_tensor_device(source), self->out, inputs, 2};
-  ST_TRY(st_replace_axes(engine, &source->shape, (st_span){self->axis, 1}, &indices->shape,
-                         &spec.shape));
+  ST_TRY(st_replace_axes(engine, &source->shape, self->span, &indices->shape, &spec.shape));
   ST_TRY(st_result_begin(engine, &spec, result));
   st_status status = st_dense(engine, indices, indices->dtype, spec.device, &self->indices);
   if (status == ST_OK) status = gather(engine, self, result);
@@ -51,9 +50,20 @@ static st_status take(st_engine *engine, taking *self, const st_tensor *indices,
 st_status st_take(st_engine *engine, const st_tensor *source, const st_tensor *indices, int axis,
                   const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
-  taking self = {.source = source, .out = out, .axis = axis};
+  taking self = {.source = source, .out = out, .span = {axis, 1}};
   ST_TRY(st_number_indices(engine, indices, source->shape.lengths[axis], &self.numbering));
   return take(engine, &self, indices, result);
+}
+
+st_status st_take_at(st_engine *engine, const st_tensor *source, const st_index_key *key,
+                     st_tensor *result) {
+  *result = (st_tensor){0};
+  st_flat_key flat;
+  ST_TRY(st_flatten_key(engine, source, key, &flat));
+  taking self = {.source = &flat.view, .span = flat.span, .numbering = flat.numbering};
+  st_status status = take(engine, &self, &flat.indices, result);
+  st_tensor_release(&flat.indices);
+  return status;
 }
 
 st_status st_lookup(st_engine *engine, const st_tensor *table, const st_tensor *values,
@@ -63,6 +73,9 @@ st_status st_lookup(st_engine *engine, const st_tensor *table, const st_tensor *
   if (!st_is_unsigned(values->dtype))
     return st_refuse(engine, "the values must be unsigned, got %s; use astype, or take",
                      st_dtype_name(values->dtype));
-  taking self = {.source = table, .out = out, .numbering = {.length = table->shape.lengths[0]}};
+  taking self = {.source = table,
+                 .out = out,
+                 .span = {0, 1},
+                 .numbering = {.length = table->shape.lengths[0]}};
   return take(engine, &self, values, result);
 }

@@ -209,6 +209,10 @@ st_status st_apply_along(st_engine *engine, const st_along_detail *along, const 
   case ST_ALONG_SOFTMAX: return st_softmax(engine, source, axis, out, result);
   case ST_ALONG_CUMSUM: return st_scan(engine, ST_OP_ADD, source, axis, along->dtype, out, result);
   case ST_ALONG_CUMPROD: return st_scan(engine, ST_OP_MUL, source, axis, along->dtype, out, result);
+  case ST_ALONG_CUMMIN:
+    return st_scan(engine, ST_OP_MINIMUM, source, axis, along->dtype, out, result);
+  case ST_ALONG_CUMMAX:
+    return st_scan(engine, ST_OP_MAXIMUM, source, axis, along->dtype, out, result);
   }
   __builtin_unreachable();
 }

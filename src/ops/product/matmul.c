@@ -286,3 +286,17 @@ st_status st_dot(st_engine *engine, const st_tensor *a, const st_tensor *b, cons
     ST_TRY(st_view_unsqueeze(engine, &self.a, a->shape.ndim - 1));
   return make_product(engine, &self, operands, true, out, result);
 }
+
+st_status st_combine_product(st_engine *engine, st_product *product, const st_tensor *a,
+                             const st_tensor *b, const st_tensor *out, st_operation combine) {
+  if (!out) return st_refuse(engine, "combine needs an out");
+  st_tensor values, unused;
+  ST_TRY(product(engine, a, b, NULL, &values));
+  st_status status =
+      st_check_out(engine, out, values.dtype, &values.shape, st_tensor_device(&values));
+  if (status == ST_OK)
+    status = st_apply(engine, combine, (st_operand[]){{.tensor = out}, {.tensor = &values}},
+                      &(st_math_settings){.dtype = ST_NO_DTYPE, .out = out}, &unused);
+  st_tensor_release(&values);
+  return status;
+}

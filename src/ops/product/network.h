@@ -2,6 +2,7 @@
 #ifndef ST_OPS_PRODUCT_NETWORK_H
 #define ST_OPS_PRODUCT_NETWORK_H
 
+#include "expr/operation.h"
 #include "ops/common/result.h"
 
 /* Follows NumPy's matmul: a vector is a row on the left and a column on the right, and leading axes
@@ -12,6 +13,13 @@ st_status st_matmul(st_engine *engine, const st_tensor *a, const st_tensor *b, c
 /* Follows NumPy's dot: each row of `a` meets each matrix of `b`, and a scalar multiplies. */
 st_status st_dot(st_engine *engine, const st_tensor *a, const st_tensor *b, const st_tensor *out,
                  st_tensor *result);
+
+typedef st_status st_product(st_engine *engine, const st_tensor *a, const st_tensor *b,
+                             const st_tensor *out, st_tensor *result);
+
+/* Updates `out` with the result of st_matmul or st_dot, by the operation `combine`. */
+st_status st_combine_product(st_engine *engine, st_product *product, const st_tensor *a,
+                             const st_tensor *b, const st_tensor *out, st_operation combine);
 
 typedef struct {
   st_windowing windowing;

@@ -28,7 +28,9 @@ st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source,
   *result = (st_tensor){0};
   ST_TRY(st_tensor_check(engine, source));
   if (dtype == ST_BOOL) return st_refuse(engine, "the dtype must be a number's, not bool");
-  if (dtype == ST_NO_DTYPE) dtype = st_sum_dtype(source->dtype);
+  if (dtype == ST_NO_DTYPE)
+    dtype = st_is_extreme(fold) ? source->dtype : st_sum_dtype(source->dtype);
+  if (st_is_extreme(fold)) ST_TRY(st_check_not_complex(engine, dtype));
   /* The source is converted into the totals before the scan, which may then run out of memory and
      be repeated. So the totals must not replace a source that they differ from. */
   const st_tensor *input = st_unless_in_place(source, out);

@@ -5,8 +5,8 @@
 #include "expr/operation.h"
 #include "ops/common/result.h"
 
-/* Gives the running sum or product (ST_OP_ADD or ST_OP_MUL) along `axis`. `dtype` may be
-   ST_NO_DTYPE. */
+/* Gives the running totals by ST_OP_ADD, ST_OP_MUL, ST_OP_MINIMUM or ST_OP_MAXIMUM along `axis`.
+ * `dtype` may be ST_NO_DTYPE. */
 st_status st_scan(st_engine *engine, st_operation fold, const st_tensor *source, int axis,
                   st_dtype dtype, const st_tensor *out, st_tensor *result);
 

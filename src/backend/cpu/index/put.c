@@ -1,8 +1,10 @@
 /* Writes to the rows that indices name. Threads share layers and columns, never indices, so each
    element meets its values in the order of the indices. */
+#include <math.h>
 #include <string.h>
 
 #include "backend/cpu/index/select.h"
+#include "backend/cpu/runtime/ordered_types.h"
 #include "core/parallel.h"
 
 enum { STRIP = 1024, WIDE = 16, BLOCK_ELEMENTS = 16 << 10 };
@@ -49,8 +51,27 @@ DEFINE_UPDATES(64)
 DEFINE_UPDATE(add_float32, float, true)
 DEFINE_UPDATE(add_float64, double, true)
 
+/* Each keeps the least or the greatest of an element's values, or else a NaN among them. */
+#define DEFINE_EXTREME(name, type, beats)                                                   \
+  static void name(scatter job) {                                                           \
+    typedef type element;                                                                   \
+    for (int64_t i = 0; i < job.count; i++) {                                               \
+      element *to = (element *)(job.to.data + job.places[i] * job.to.row_step);             \
+      element old = *to, value = *(const element *)(job.from.data + i * job.from.row_step); \
+      element better = old beats value ? old : value;                                       \
+      *to = isnan((double)old) ? old : better;                                              \
+    }                                                                                       \
+  }
+#define DEFINE_EXTREMES(constant, type) \
+  DEFINE_EXTREME(least_##type, type, <) DEFINE_EXTREME(greatest_##type, type, >)
+#define LIST_EXTREMES(constant, type) [constant] = {least_##type, greatest_##type},
+
+ST_ORDERED_TYPES(DEFINE_EXTREMES)
+
 /* Rounding to double first does no harm to these operations on narrower floats. */
 static st_number combined(st_operation combine, st_number a, st_number b) {
+  if (st_is_extreme(combine))
+    return isnan(a.real) || (combine == ST_OP_MINIMUM ? a.real < b.real : a.real > b.real) ? a : b;
   if (a.kind == ST_KIND_FLOAT)
     return st_real(combine == ST_OP_ADD   ? a.real + b.real
                    : combine == ST_OP_SUB ? a.real - b.real
@@ -75,10 +96,13 @@ static void update_complex(st_arch arch, st_operation combine, st_dtype dtype, s
 static void update_column(st_arch arch, st_operation combine, st_dtype dtype, scatter job) {
   static void (*const sets[])(scatter) = {[1] = set_8, [2] = set_16, [4] = set_32, [8] = set_64};
   static void (*const adds[])(scatter) = {[1] = add_8, [2] = add_16, [4] = add_32, [8] = add_64};
+  static void (*const extremes[ST_DTYPE_COUNT][2])(scatter) = {ST_ORDERED_TYPES(LIST_EXTREMES)};
   if (combine == ST_OP_NONE && st_itemsize(dtype) <= ST_MAX_WORD_SIZE) {
     sets[st_itemsize(dtype)](job);
   } else if (st_is_complex(dtype)) {
     update_complex(arch, combine, dtype, job);
+  } else if (st_is_extreme(combine) && extremes[dtype][0]) {
+    extremes[dtype][combine == ST_OP_MAXIMUM](job);
   } else if (combine == ST_OP_ADD && st_dtype_kind(dtype) <= ST_KIND_INTEGER) {
     adds[st_itemsize(dtype)](job);
   } else if (combine == ST_OP_ADD && (dtype == ST_FLOAT32 || dtype == ST_FLOAT64)) {

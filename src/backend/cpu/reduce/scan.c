@@ -1,9 +1,12 @@
-/* Running sums and products. Each element is joined to the total before it, as in NumPy, so a line
-   cannot use packets. Instead, neighbouring lines share packets or at least run side by side. */
+/* Running sums, products and extremes. Each element is joined to the total before it, as in NumPy,
+   so a line cannot use packets. Instead, neighbouring lines share packets or at least run side by
+   side. */
+#include <math.h>
 #include <string.h>
 
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/runtime/kernels.h"
+#include "backend/cpu/runtime/ordered_types.h"
 #include "core/complex.h"
 #include "core/parallel.h"
 
@@ -66,7 +69,14 @@ typedef struct {
   DEFINE_SCAN(sum_##type, type, running, PLUS) DEFINE_SCAN(product_##type, type, running, TIMES)
 #define LIST_SCANS(constant, type, running) [constant] = {sum_##type, product_##type},
 
+#define LEAST(a, b) ((a) < (b) || isnan((double)(a)) ? (a) : (b))
+#define GREATEST(a, b) ((a) > (b) || isnan((double)(a)) ? (a) : (b))
+#define DEFINE_EXTREMES(constant, type) \
+  DEFINE_SCAN(least_##type, type, type, LEAST) DEFINE_SCAN(greatest_##type, type, type, GREATEST)
+#define LIST_EXTREMES(constant, type) [constant] = {least_##type, greatest_##type},
+
 SCANNED_DTYPES(DEFINE_SCANS)
+ST_ORDERED_TYPES(DEFINE_EXTREMES)
 DEFINE_SCAN(sum_complex64, st_complex64, st_complex64, st_add_complex64)
 DEFINE_SCAN(product_complex64, st_complex64, st_complex64, st_mul_complex64)
 DEFINE_SCAN(sum_complex128, st_complex128, st_complex128, st_add_complex128)
@@ -77,6 +87,7 @@ static const line_kernel line_kernels[ST_DTYPE_COUNT][2] = {
     [ST_COMPLEX64] = {sum_complex64, product_complex64},
     [ST_COMPLEX128] = {sum_complex128, product_complex128},
     SCANNED_DTYPES(LIST_SCANS)};
+static const line_kernel extreme_kernels[ST_DTYPE_COUNT][2] = {ST_ORDERED_TYPES(LIST_EXTREMES)};
 
 /* The tensors are seen as `blocks` blocks of `length` rows of `width` elements, scanned down each
    block. An item of work is one strip of columns in a group of blocks. */
@@ -157,6 +168,8 @@ st_status st_cpu_scan(st_engine *engine, const st_scan_job *job) {
   const st_tensor *source = job->source, *target = job->target;
   int64_t size = st_itemsize(target->dtype);
   st_dtype dtype = st_is_inexact(target->dtype) ? target->dtype : st_word_dtype(size);
+  bool compares = st_is_extreme(job->fold);
+  if (compares && target->dtype != ST_BOOL) dtype = target->dtype;
   scan self = {.target = st_tensor_data(target),
                .source = st_tensor_data(source),
                .size = size,
@@ -165,7 +178,8 @@ st_status st_cpu_scan(st_engine *engine, const st_scan_job *job) {
                .width = 1,
                .group = 1,
                .combine = st_math_for(engine->arch, dtype)->operations[job->fold],
-               .scan_lines = line_kernels[dtype][job->fold == ST_OP_MUL]};
+               .scan_lines = compares ? extreme_kernels[dtype][job->fold == ST_OP_MAXIMUM]
+                                      : line_kernels[dtype][job->fold == ST_OP_MUL]};
   if (source->dtype != target->dtype)
     self.convert = st_cast_for(engine->arch, source->dtype, target->dtype);
   for (int inner = job->axis + 1; inner < target->shape.ndim; inner++)

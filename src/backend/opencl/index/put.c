@@ -40,20 +40,23 @@ static st_status find_kernel(st_engine *engine, const st_sorted_put_job *job, co
                              const st_device_kernel **kernel) {
   st_device *device = st_tensor_device(job->table);
   st_dtype dtype = job->table->dtype;
-  if (job->combine == ST_OP_NONE || st_dtype_kind(dtype) <= ST_KIND_INTEGER)
+  bool compares = st_is_extreme(job->combine);
+  if (job->combine == ST_OP_NONE || (st_dtype_kind(dtype) <= ST_KIND_INTEGER && !compares))
     dtype = st_word_dtype(st_itemsize(dtype));
   if (job->combine != ST_OP_NONE) ST_TRY(st_check_device_dtype(engine, device, dtype));
   const bool is_complex = st_is_complex(dtype) && job->combine != ST_OP_NONE;
   const char *element = job->combine ? st_opencl_type(dtype) : st_opencl_word(st_itemsize(dtype));
-  st_dtype working = st_is_inexact(dtype) ? st_working_dtype(dtype) : st_promote(dtype, ST_UINT32);
+  st_dtype working =
+      st_is_inexact(dtype) || compares ? st_working_dtype(dtype) : st_promote(dtype, ST_UINT32);
   const char *half = st_is_half(dtype) ? st_dtype_name(dtype) : "";
   char options[192];
   snprintf(options, sizeof options,
-           "-D PLACE=%s -D ELEMENT=%s -D WORKING=%s -D DIVIDES=%d -D COMPLEX=%d -D LOAD=%s%s -D "
+           "-D PLACE=%s -D ELEMENT=%s -D WORKING=%s -D DIVIDES=%d -D COMPLEX=%d -D COMPARES=%d -D "
+           "LOAD=%s%s -D "
            "STORE=%s%s",
            st_opencl_type(job->places->dtype), element,
            st_is_complex(dtype) ? element : st_opencl_type(working), st_is_float(dtype), is_complex,
-           *half ? "from_" : "UNCHANGED", half, *half ? "to_" : "UNCHANGED", half);
+           compares, *half ? "from_" : "UNCHANGED", half, *half ? "to_" : "UNCHANGED", half);
   st_kernel_source source = {
       .options = options,
       .files = {*half || is_complex ? st_kernel_text_math : NULL, st_kernel_text_put}};
@@ -64,8 +67,8 @@ static st_status find_kernel(st_engine *engine, const st_sorted_put_job *job, co
    updates a row has, so there are enough launches for the most that is possible. Launches after the
    first need work-items only for rows with more than one piece. */
 static st_status put_combined(st_engine *engine, const st_sorted_put_job *job) {
-  static const char signs[] = {
-      [ST_OP_ADD] = '+', [ST_OP_SUB] = '-', [ST_OP_MUL] = '*', [ST_OP_DIV] = '/'};
+  static const char signs[] = {[ST_OP_ADD] = '+', [ST_OP_SUB] = '-',     [ST_OP_MUL] = '*',
+                               [ST_OP_DIV] = '/', [ST_OP_MINIMUM] = '<', [ST_OP_MAXIMUM] = '>'};
   const st_device_kernel *kernel;
   ST_TRY(find_kernel(engine, job, "put_combined", &kernel));
   /* A piece's length is a power of two, and its work over all the columns of a row fits in a

@@ -1,4 +1,4 @@
-/* Running sums and products: the host's side of kernels/reduce/scan.cl. */
+/* Running sums, products and extremes: the host's side of kernels/reduce/scan.cl. */
 #include <stdio.h>
 
 #include "backend/opencl/codegen/indexer.h"
@@ -37,6 +37,14 @@ static int64_t turns_of(const scan *self) {
   return st_min(HELD_BYTES / st_itemsize(self->target.dtype), MOST_TURNS);
 }
 
+/* Names the macro of scan.cl that a fold starts from. */
+static const char *identity_of(st_operation fold, st_dtype dtype) {
+  if (fold == ST_OP_MINIMUM) return st_is_float(dtype) ? "REAL_TOP" : "WHOLE_TOP";
+  if (fold == ST_OP_MAXIMUM) return st_is_float(dtype) ? "REAL_BOTTOM" : "WHOLE_BOTTOM";
+  if (fold == ST_OP_ADD) return "ZERO";
+  return st_is_complex(dtype) ? "COMPLEX_ONE" : "ONE";
+}
+
 static st_status find_kernel(const scan *self, const char *name, int64_t lanes,
                              const st_device_kernel **kernel) {
   st_device *device = self->target.storage->device;
@@ -51,11 +59,8 @@ static st_status find_kernel(const scan *self, const char *name, int64_t lanes,
            st_is_complex(dtype) ? "complex"
            : st_is_float(dtype) ? "real"
                                 : "whole",
-           st_operations[self->fold].name,
-           self->fold == ST_OP_ADD ? "ZERO"
-           : st_is_complex(dtype)  ? "COMPLEX_ONE"
-                                   : "ONE",
-           is_wide, (int)turns_of(self), (int)lanes);
+           st_operations[self->fold].name, identity_of(self->fold, dtype), is_wide,
+           (int)turns_of(self), (int)lanes);
   st_kernel_source source = {
       .options = options,
       .files = {st_kernel_text_math, st_kernel_text_positions, st_kernel_text_scan}};

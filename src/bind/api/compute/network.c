@@ -6,11 +6,15 @@
 enum { MATMUL, DOT };
 
 static int multiply(st_call *call) {
-  int first = ST_SETTINGS(call, 3, "out");
+  enum { OUT, COMBINE };
+  int first = ST_SETTINGS(call, 3, "out", "combine");
   const st_tensor *a = st_check_self(call), *b = st_check_tensor(call, 2, "the second argument");
-  const st_tensor *out = st_opt_tensor(call, first, "out");
-  st_tensor spare, *result = st_push_result(call, first, &spare);
-  ST_RUN(call, (call->variant == MATMUL ? st_matmul : st_dot)(call->engine, a, b, out, result));
+  const st_tensor *out = st_opt_tensor(call, first + OUT, "out");
+  st_operation combine = st_opt_combine(call, first + COMBINE);
+  st_product *product = call->variant == MATMUL ? st_matmul : st_dot;
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call, combine ? st_combine_product(call->engine, product, a, b, out, combine)
+                       : product(call->engine, a, b, out, result));
   if (!out && result->shape.ndim == 0) st_unwrap_scalar(call, result);
   return 1;
 }

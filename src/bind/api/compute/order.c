@@ -3,6 +3,7 @@
 
 #include "bind/api/compute/select.h"
 #include "bind/api/tensor/nested.h"
+#include "bind/library/library.h"
 #include "ops/index/indices.h"
 
 enum { VALUES, POSITIONS };
@@ -60,7 +61,13 @@ static int searchsorted(st_call *call) {
 }
 
 static int unique(st_call *call) {
+  int axis = ST_SETTINGS(call, 2, "axis");
   const st_tensor *source = st_check_self(call);
+  if (!lua_isnil(call->L, axis)) {
+    lua_pushvalue(call->L, 1);
+    lua_pushvalue(call->L, axis);
+    return st_call_library(call, "unique_slices", 2);
+  }
   st_tensor *results[3];
   for (int i = 0; i < ST_COUNT_OF(results); i++) results[i] = st_push_handle(call);
   ST_RUN(call, st_unique(call->engine, source, results[0], results[1], results[2]));
@@ -99,7 +106,7 @@ const st_function st_order_functions[] = {
     {"argsort", sort, 2, ST_BOTH, POSITIONS},
     {"topk", topk, 3, ST_BOTH, 0},
     {"searchsorted", searchsorted, 3, ST_BOTH, 0},
-    {"unique", unique, 1, ST_BOTH, 0},
+    {"unique", unique, 2, ST_BOTH, 0},
     {"median", quantile, 2, ST_BOTH, MEDIAN},
     {"quantile", quantile, 3, ST_BOTH, QUANTILE},
     {0},

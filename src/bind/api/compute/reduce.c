@@ -70,6 +70,8 @@ static int equal(st_call *call) {
 const st_function st_reduce_functions[] = {
     {"cumsum", scan, 2, ST_BOTH, ST_OP_ADD},
     {"cumprod", scan, 2, ST_BOTH, ST_OP_MUL},
+    {"cummin", scan, 2, ST_BOTH, ST_OP_MINIMUM},
+    {"cummax", scan, 2, ST_BOTH, ST_OP_MAXIMUM},
     {"equal", equal, 2, ST_BOTH, 0},
     ST_REDUCTIONS(FUNCTION_OF){0},
 };

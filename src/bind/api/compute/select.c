@@ -109,6 +109,19 @@ int st_write_selected(st_call *call) {
   return 0;
 }
 
+int st_read_at(st_call *call, const st_tensor *view, const st_index_key *key) {
+  st_tensor *result = st_push_handle(call);
+  ST_RUN(call, st_take_at(call->engine, view, key, result));
+  if (result->shape.ndim == 0) st_unwrap_scalar(call, result);
+  return 1;
+}
+
+void st_write_at(st_call *call, const st_tensor *view, const st_index_key *key,
+                 st_operation combine) {
+  st_operand values = check_values(call, view);
+  ST_RUN(call, st_put_at(call->engine, view, key, &values, combine));
+}
+
 const st_function st_select_functions[] = {
     {"take", take, 3, ST_BOTH, 0},         {"put", put, 4, ST_BOTH, 0},
     {"lookup", lookup, 3, ST_BOTH, 0},     {"nonzero", nonzero, 1, ST_BOTH, 0},

@@ -98,23 +98,75 @@ static void apply_range(st_call *call, st_tensor *view, int axis, int named) {
   st_view_slice(view, axis, first - 1, (last - first) / step + 1, step);
 }
 
-/* `source` is the first argument, and must not be a peeked tiny tensor. */
+/* The layout borrows from the source, which a finalizer may free as the handle is made. */
+static st_tensor *push_view(st_call *call, const st_tensor *source, const st_tensor *layout) {
+  st_tensor *view = st_push_handle(call);
+  st_require(call, st_tensor_check(call->engine, source));
+  st_tensor_share(view, layout);
+  return view;
+}
+
+/* `source` is the first argument, and must not be a peeked tiny tensor. Returns NULL if the
+   selectors are a table with a tensor in it. */
 static st_tensor *push_slice(st_call *call, const st_tensor *source, selection selectors) {
   if (selectors.count > source->shape.ndim) refuse_count(call, source, selectors.count);
   st_tensor layout = *source;
   for (int place = 0, axis = 0; place < selectors.count; place++) {
-    if (push_selector(call, selectors, place) == LUA_TTABLE)
+    int type = push_selector(call, selectors, place);
+    if (type == LUA_TTABLE)
       apply_range(call, &layout, axis++, place + 1);
+    else if (type == LUA_TUSERDATA && selectors.in_table && st_is_tensor(call, -1))
+      return NULL;
     else
       st_view_select(&layout, axis, st_check_index(call, -1, place, layout.shape.lengths[axis]));
     /* A pop costs as much as a push, so the first few selectors stay on the stack. */
     if (place >= UNPOPPED_SELECTORS) lua_pop(call->L, 1);
   }
-  st_tensor *view = st_push_handle(call);
-  /* The layout borrows from the source, which a finalizer may just have freed. */
-  st_require(call, st_tensor_check(call->engine, source));
-  st_tensor_share(view, &layout);
-  return view;
+  return push_view(call, source, &layout);
+}
+
+/* Reads a table of selectors with tensors among them. Pushes the view that its numbers and ranges
+   leave, and fills `key` with the tensors, which stay on the stack. */
+static st_tensor *push_keyed_slice(st_call *call, selection selectors, st_index_key *key) {
+  const st_tensor *source = st_check_self(call), *tensors[ST_MAX_NDIM];
+  if (selectors.count > source->shape.ndim) refuse_count(call, source, selectors.count);
+  luaL_checkstack(call->L, ST_MAX_NDIM + LUA_MINSTACK, NULL);
+  int first = lua_gettop(call->L) + 1, count = (int)selectors.count, axes = 0;
+  for (int place = 0; place < count; place++) {
+    push_selector(call, selectors, place);
+    tensors[place] = st_to_tensor(call, -1);
+  }
+  for (int place = 0; place < count; place++) {
+    int selected = tensors[place] ? st_axes_selected(tensors[place]) : 1;
+    if (selected == 0) st_raise(call, "a mask inside a table must have an axis, got shape {}");
+    axes += selected;
+  }
+  if (axes > source->shape.ndim) refuse_count(call, source, axes);
+
+  /* As in NumPy, numbers count among the indices when a range comes between two of them. */
+  st_tensor layout = *source;
+  *key = (st_index_key){0};
+  for (int place = 0, axis = 0, named = 0, latest = -1; place < count; place++) {
+    int selected = tensors[place] ? st_axes_selected(tensors[place]) : 1;
+    if (lua_istable(call->L, first + place)) {
+      lua_pushvalue(call->L, first + place);
+      apply_range(call, &layout, axis++, ++named);
+      lua_pop(call->L, 1);
+      continue;
+    }
+    if (tensors[place]) {
+      key->entries[key->count++] = (st_key_entry){tensors[place], axis, named};
+      axis += selected;
+    } else {
+      st_view_select(&layout, axis,
+                     st_check_index(call, first + place, named, layout.shape.lengths[axis]));
+    }
+    key->goes_first |= latest >= 0 && latest < place - 1;
+    latest = place;
+    named += selected;
+  }
+  if (key->count == 0) st_raise(call, "the key must hold a tensor");
+  return push_view(call, source, &layout);
 }
 
 static int slice(st_call *call) {
@@ -133,7 +185,8 @@ static selection read_key(st_call *call) {
 static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection selectors) {
   bool drops = selectors.count == tensor->shape.ndim;
   for (int place = 0; drops && selectors.in_table && place < selectors.count; place++) {
-    drops = lua_rawgeti(call->L, selectors.first, place + 1) != LUA_TTABLE;
+    int type = lua_rawgeti(call->L, selectors.first, place + 1);
+    drops = type != LUA_TTABLE && type != LUA_TUSERDATA;
     lua_pop(call->L, 1);
   }
   return drops;
@@ -155,7 +208,11 @@ static int read_brackets(st_call *call) {
   selection selectors = read_key(call);
   if (drops_every_axis(call, tensor, selectors))
     return push_element(call, tensor, element_position(call, tensor, selectors));
-  push_slice(call, tensor == &room.tensor ? st_check_self(call) : tensor, selectors);
+  if (push_slice(call, tensor == &room.tensor ? st_check_self(call) : tensor, selectors)) return 1;
+  st_index_key key;
+  st_tensor *view = push_keyed_slice(call, selectors, &key);
+  st_read_at(call, view, &key);
+  st_tensor_release(view);
   return 1;
 }
 
@@ -180,6 +237,15 @@ void st_assign_value(st_call *call, const st_tensor *target, int index) {
   lua_pop(call->L, 1);
 }
 
+int st_assign_at(st_call *call, st_operation combine) {
+  st_require(call, st_tensor_check_writable(call->engine, st_check_self(call)));
+  st_index_key key;
+  st_tensor *view = push_keyed_slice(call, read_key(call), &key);
+  st_write_at(call, view, &key, combine);
+  st_tensor_release(view);
+  return 0;
+}
+
 static int write_brackets(st_call *call) {
   call->name = "assign";
   if (st_is_tensor(call, 2)) return st_write_selected(call);
@@ -195,6 +261,7 @@ static int write_brackets(st_call *call) {
   /* A part of a read-only view might pass for writable by itself. */
   st_require(call, st_tensor_check_writable(call->engine, tensor));
   st_tensor *view = push_slice(call, st_check_self(call), selectors);
+  if (!view) return st_assign_at(call, ST_OP_NONE);
   st_assign_value(call, view, 3);
   st_tensor_release(view);
   return 0;

@@ -39,10 +39,9 @@ ST_INLINE void NAME(drive)(st_kernel self, NAME(body) body, int arity, int64_t c
   const int64_t bytes = (count & -PER_PACKET) * SIZE;
   const bool repeats_a = uniform & 1, repeats_b = uniform >> (arity - 1) & 1;
   const PACKET first_a = NAME(repeat)(a, SIZE), first_b = NAME(repeat)(b, SIZE);
-  for (int64_t at = 0; at < bytes; at += BYTES)
-    NAME(store)
-    (out + at,
-     body(repeats_a ? first_a : NAME(load)(a + at), repeats_b ? first_b : NAME(load)(b + at)));
+  for (int64_t at = 0; at < bytes; at += BYTES) NAME(store)
+  (out + at,
+   body(repeats_a ? first_a : NAME(load)(a + at), repeats_b ? first_b : NAME(load)(b + at)));
   if (bytes < count * SIZE)
     st_finish_tail(self, (st_signature){SIZE, {SIZE, arity > 1 ? SIZE : 0}, PER_PACKET}, count, out,
                    in, uniform);

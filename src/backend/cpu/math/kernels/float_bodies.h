@@ -54,6 +54,23 @@ ST_INLINE PACKET NAME(isfinite)(OPERANDS x) {
   return (PACKET)(NAME(abs)(x) < INFINITY);
 }
 
+ST_INLINE PACKET NAME(copysign)(OPERANDS x) {
+  return NAME(with_sign)(NAME(abs)(x), x.b);
+}
+
+ST_INLINE PACKET NAME(signbit)(OPERANDS x) {
+  return (PACKET)(NAME(with_sign)(NAME(splat)(1), x.a) < 0);
+}
+
+/* The bits of a float count up with its magnitude. A step from 0 takes the sign of the target. */
+ST_INLINE PACKET NAME(nextafter)(OPERANDS x) {
+  PACKET from = NAME(select)((MASK)(x.a == 0), (PACKET)NAME(sign_bit)(x.b), x.a);
+  MASK inward = (MASK)(x.b < x.a) ^ (MASK)NAME(signbit)((OPERANDS){.a = from});
+  PACKET next = (PACKET)((WRAPPING)from + ((WRAPPING)inward | 1));
+  PACKET unmoved = NAME(select)((MASK)(x.a == x.b), x.b, x.a + x.b);
+  return NAME(select)((MASK)(x.a < x.b) | (MASK)(x.b < x.a), next, unmoved);
+}
+
 ST_INLINE PACKET NAME(round)(OPERANDS x) {
 #if ST_HAS_ROUNDING
   return NAME(st_round)(x.a);

@@ -76,10 +76,18 @@ ST_INLINE PACKET NAME(shr)(OPERANDS x) {
   return NAME(shift_either_way)(x, false);
 }
 
+/* A negative value is inverted before and after a shift to the right, which turns the zeros that
+   come in to ones. */
+ST_INLINE PACKET NAME(sar)(OPERANDS x) {
+  PACKET fill = (PACKET)(NAME(is_negative)(x.a) & ~NAME(is_negative)(x.b));
+  return NAME(shr)((OPERANDS){.a = x.a ^ fill, .b = x.b}) ^ fill;
+}
+
 /* Shifts by one count, which every architecture does in one instruction for lanes of 16 bits or
    more. Bytes go in pairs, and lose the bits that cross between them. */
 ST_INLINE bool NAME(shift_by_uniform)(int64_t count, char *out, const char *in, PACKET by,
-                                      bool leftward) {
+                                      st_operation operation) {
+  const bool leftward = operation == ST_OP_SHL;
 #if BITS == 8 && ST_PACKET_BYTES
   typedef uint16_t lanes __attribute__((vector_size(BYTES)));
 #else
@@ -89,16 +97,22 @@ ST_INLINE bool NAME(shift_by_uniform)(int64_t count, char *out, const char *in, 
   const int bits = (int)(UNSIGNED_ELEMENT)by[0];
   const WRAPPING kept = leftward ? ~(WRAPPING){0} << bits : ~(WRAPPING){0} >> bits;
   for (int64_t at = 0; at < count * SIZE; at += BYTES) {
-    const lanes x = (lanes)NAME(load)(in + at);
-    NAME(store)(out + at, (PACKET)((WRAPPING)(leftward ? x << bits : x >> bits) & kept));
+    const PACKET value = NAME(load)(in + at);
+    const PACKET fill = operation == ST_OP_SAR ? (PACKET)NAME(is_negative)(value) : (PACKET){0};
+    const lanes x = (lanes)(value ^ fill);
+    NAME(store)(out + at, (PACKET)((WRAPPING)(leftward ? x << bits : x >> bits) & kept) ^ fill);
   }
   return true;
 }
 
 static bool NAME(shl_by_uniform)(int64_t count, char *out, const char *in, PACKET by) {
-  return NAME(shift_by_uniform)(count, out, in, by, true);
+  return NAME(shift_by_uniform)(count, out, in, by, ST_OP_SHL);
 }
 
 static bool NAME(shr_by_uniform)(int64_t count, char *out, const char *in, PACKET by) {
-  return NAME(shift_by_uniform)(count, out, in, by, false);
+  return NAME(shift_by_uniform)(count, out, in, by, ST_OP_SHR);
+}
+
+static bool NAME(sar_by_uniform)(int64_t count, char *out, const char *in, PACKET by) {
+  return NAME(shift_by_uniform)(count, out, in, by, ST_OP_SAR);
 }

@@ -75,6 +75,33 @@ ST_INLINE PACKET NAME(library_exp)(OPERANDS x) {
   return result;
 }
 
+static inline double NAME(precise_erfc)(double x) {
+  return BITS == 64 ? (double)erfcl(x) : erfc(x);
+}
+
+/* SLEEF drops the last bits of results that are nearly subnormal. */
+ST_INLINE PACKET NAME(erfc)(OPERANDS x) {
+  PACKET result = FROM_NATIVE(NAME(ST_SLEEF)(erfc, u15)(NATIVE(x.a)));
+  MASK in_tail = (MASK)(x.a > BY_WIDTH(8, 25)) & (MASK)(x.a < BY_WIDTH(11, 28));
+  return NAME(any)(in_tail) ? NAME(redo_lanes)(result, in_tail, x.a, x.a, NAME(precise_erfc), NULL)
+                            : result;
+}
+
+/* The plain lgamma writes to a global, which threads would share. */
+static inline double NAME(precise_lgamma)(double x) {
+  int sign;
+  return BITS == 64 ? (double)lgammal_r(x, &sign) : lgamma_r(x, &sign);
+}
+
+/* SLEEF bounds only the absolute error for a negative operand, and overflows early. */
+ST_INLINE PACKET NAME(lgamma)(OPERANDS x) {
+  PACKET result = SLEEF(lgamma, x.a);
+  MASK outside = (MASK)(x.a < 0x1p30F * SMALLEST_NORMAL) | (MASK)(x.a > BY_WIDTH(1e30F, 1e290));
+  return NAME(any)(outside)
+             ? NAME(redo_lanes)(result, outside, x.a, x.a, NAME(precise_lgamma), NULL)
+             : result;
+}
+
 /* The sigmoid goes through exp(-|x|), which cannot overflow. */
 ST_INLINE PACKET NAME(sigmoid_from_decay)(PACKET x, PACKET decay) {
   return NAME(select)((MASK)(x < 0), decay, NAME(splat)(1)) / (1 + decay);

@@ -36,6 +36,7 @@ static const NAME(own_loop) NAME(own_loops)[ST_OP_END] = {
     [ST_OP_MOD] = NAME(mod_by_uniform),
     [ST_OP_SHL] = NAME(shl_by_uniform),
     [ST_OP_SHR] = NAME(shr_by_uniform),
+    [ST_OP_SAR] = NAME(sar_by_uniform),
 #endif
 };
 

@@ -1,0 +1,80 @@
+#include "ops/index/key.h"
+
+#include "core/view.h"
+#include "ops/copy/copy.h"
+#include "ops/index/select.h"
+#include "ops/index/table.h"
+
+static st_status find_true_places(st_engine *engine, const st_tensor *tensor,
+                                  const st_key_entry *entry, st_tensor *indices,
+                                  st_numbering *numbering) {
+  const st_tensor *mask = entry->tensor;
+  for (int axis = 0; axis < mask->shape.ndim; axis++)
+    if (mask->shape.lengths[axis] != tensor->shape.lengths[entry->axis + axis])
+      return st_refuse(engine, "a mask of shape %s does not match axis %d, of length %" PRId64,
+                       st_shape_text(&mask->shape).text, entry->named_axis + axis + 1,
+                       tensor->shape.lengths[entry->axis + axis]);
+  *numbering = (st_numbering){st_tensor_size(mask), 1, false};
+  st_tensor line;
+  ST_TRY(st_reshape(engine, mask, (st_shape){1, {numbering->length}}, true, &line));
+  st_status status = st_nonzero(engine, &line, indices);
+  st_tensor_release(&line);
+  if (status == ST_OK) st_view_select(indices, 1, 0);
+  return status;
+}
+
+/* Makes `indices` own what an entry names. Release it also after a failure. */
+static st_status read_entry(st_engine *engine, const st_tensor *tensor, const st_key_entry *entry,
+                            st_tensor *indices, st_numbering *numbering) {
+  const st_tensor *given = entry->tensor;
+  ST_TRY(st_check_pair(engine, tensor, given));
+  if (given->dtype == ST_BOOL) return find_true_places(engine, tensor, entry, indices, numbering);
+  ST_TRY(st_number_indices(engine, given, tensor->shape.lengths[entry->axis], numbering));
+  ST_TRY(st_dense(engine, given, given->dtype, st_tensor_device(tensor), indices));
+  return st_check_indices(engine, indices, *numbering, entry->named_axis);
+}
+
+/* Sets the flat key's indices and numbering from those of the entries, which `parts` holds. */
+static st_status join_entries(st_engine *engine, const st_tensor *tensor, const st_index_key *key,
+                              st_tensor *parts, st_flat_key *flat) {
+  st_expression storage, *expression = &storage;
+  st_expression_begin(expression, engine);
+  const st_tensor *inputs[ST_MAX_NDIM];
+  st_term place = {0};
+  flat->numbering = (st_numbering){1, 0, false};
+  for (int i = 0; i < key->count; i++) {
+    st_numbering numbering;
+    ST_TRY(read_entry(engine, tensor, &key->entries[i], &parts[i], &numbering));
+    inputs[i] = &parts[i];
+    st_term own = st_expression_places(expression, parts[i].dtype, numbering);
+    st_term length = st_expression_number(expression, st_integer(numbering.length));
+    place = i == 0 ? own : ST_APPLY(expression, ST_OP_FMA, place, length, own);
+    flat->numbering.length *= numbering.length;
+  }
+  st_expression_store(expression, place);
+  return st_evaluate(engine, expression, &(st_arguments){.inputs = inputs}, &flat->indices);
+}
+
+st_status st_flatten_key(st_engine *engine, const st_tensor *tensor, const st_index_key *key,
+                         st_flat_key *flat) {
+  st_tensor parts[ST_MAX_NDIM];
+  for (int i = 0; i < key->count; i++) parts[i] = (st_tensor){0};
+  st_status status = join_entries(engine, tensor, key, parts, flat);
+  for (int i = 0; i < key->count; i++) st_tensor_release(&parts[i]);
+  ST_TRY(status);
+
+  int order[ST_MAX_NDIM], count = 0;
+  st_axes selected = 0;
+  for (const st_key_entry *entry = key->entries; entry < key->entries + key->count; entry++)
+    for (int axis = entry->axis; axis < entry->axis + st_axes_selected(entry->tensor); axis++) {
+      order[count++] = axis;
+      selected |= (st_axes)1 << axis;
+    }
+  flat->view = *tensor;
+  flat->span = (st_span){key->goes_first ? 0 : key->entries[0].axis, count};
+  if (!key->goes_first) return ST_OK;
+  for (int axis = 0; axis < tensor->shape.ndim; axis++)
+    if (!(selected >> axis & 1)) order[count++] = axis;
+  st_view_permute(&flat->view, order);
+  return ST_OK;
+}

@@ -28,7 +28,8 @@ local function prepare(worker, name, row, dtype, size)
   local work = calls.compile(row, dtype, size)
   local ours, timers = st.tensor(work()), {Striate = measure.timer(work)}
   -- The peers' float32 sums are less accurate than Striate's, and some of their float32 results stand for float64.
-  local job = {name = name, rtol = (ours:dtype():find "float" or ours:dtype():find "complex") and 1e-3 or 0, atol = row.atol or 1e-5}
+  local is_rounded = ours:dtype():find "float" or ours:dtype():find "complex"
+  local job = {name = name, rtol = is_rounded and 1e-3 or 0, atol = row.atol or 1e-5}
   if not worker then
     measure.check(job, ours, measure.plain_result(calls.compile(row, dtype, size)), "the plain kernels")
   end

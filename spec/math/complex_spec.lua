@@ -70,7 +70,8 @@ describe("a complex value", function()
     raises(function() st.zeros{1}[1] = C(1, 2) end, "float64 cannot hold 1+2i")
     raises(function() st.zeros{1}:fill(C(1, 0)) end, "float64 cannot hold 1+0i")
     raises(function() st.tensor({C(1, 2)}, "int32") end, "int32 cannot hold")
-    assert.equal("tensor complex64 {2}\n{ 1.0+2.5i, -3.0-4.0i}", tostring(st.tensor({C(1, 2.5), C(-3, -4)}, "complex64")))
+    assert.equal("tensor complex64 {2}\n{ 1.0+2.5i, -3.0-4.0i}",
+      tostring(st.tensor({C(1, 2.5), C(-3, -4)}, "complex64")))
   end)
 end)
 
@@ -208,7 +209,8 @@ describe("complex math #math", function()
 
   it("has the standard's special values, and takes a cut's side from a zero", function()
     local cases = {
-      sqrt = {{-4, 0.0, 0.0, 2}, {NAN, INF, INF, INF}, {-INF, 1, 0.0, INF}, {INF, NAN, INF, NAN}, {-0.0, 0.0, 0.0, 0.0}},
+      sqrt = {{-4, 0.0, 0.0, 2}, {NAN, INF, INF, INF}, {-INF, 1, 0.0, INF}, {INF, NAN, INF, NAN},
+        {-0.0, 0.0, 0.0, 0.0}},
       exp = {{INF, 0.0, INF, 0.0}, {NAN, 0.0, NAN, 0.0}, {-INF, 1, 0.0, 0.0}, {INF, 2, -INF, INF}, {1, INF, NAN, NAN}},
       expm1 = {{-0.0, 0.0, 0.0, 0.0}, {-INF, 1, -1, 0.0}, {INF, 0.0, INF, 0.0}},
       log = {{-0.0, 0.0, -INF, PI}, {-1, 0.0, 0.0, PI}, {NAN, INF, INF, NAN}, {-INF, INF, INF, 3 * PI / 4}},
@@ -216,7 +218,8 @@ describe("complex math #math", function()
       sinh = {{0.0, 0.0, 0.0, 0.0}, {INF, 0.0, INF, 0.0}, {NAN, 0.0, NAN, 0.0}, {-INF, 1, -INF, INF}},
       cosh = {{0.0, 0.0, 1, 0.0}, {-INF, 0.0, INF, -0.0}, {INF, NAN, INF, NAN}},
       tanh = {{INF, 2, 1, 0.0}, {0.0, INF, 0.0, NAN}, {NAN, 0.0, NAN, 0.0}, {-INF, INF, -1, 0.0}},
-      acos = {{0.0, 0.0, PI / 2, -0.0}, {-0.0, NAN, PI / 2, NAN}, {-INF, 1, PI, -INF}, {2, 0.0, 0.0, -1.3169578969248166}},
+      acos = {{0.0, 0.0, PI / 2, -0.0}, {-0.0, NAN, PI / 2, NAN}, {-INF, 1, PI, -INF},
+        {2, 0.0, 0.0, -1.3169578969248166}},
       acosh = {{0.0, 0.0, 0.0, PI / 2}, {-INF, INF, INF, 3 * PI / 4}, {-1, 0.0, 0.0, PI}},
       asinh = {{INF, INF, INF, PI / 4}, {NAN, 0.0, NAN, 0.0}, {-0.0, 2, -1.3169578969248166, PI / 2}},
       atanh = {{1, 0.0, INF, 0.0}, {0.0, NAN, 0.0, NAN}, {INF, 1, 0.0, PI / 2}, {3, 0.0, math.log(2) / 2, PI / 2}},

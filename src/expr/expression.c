@@ -1,5 +1,6 @@
 #include "expr/expression.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "expr/formulas.h"
@@ -77,8 +78,8 @@ st_term st_expression_number(st_expression *expression, st_number number) {
   for (; index < expression->number_count; index++) {
     st_number known = expression->numbers[index];
     if (expression->origins[index] == ST_CONSTANT && known.kind == number.kind &&
-        known.integer == number.integer &&
-        memcmp(&known.imag, &number.imag, sizeof known.imag) == 0)
+        known.integer == number.integer && known.imag == number.imag &&
+        !signbit(known.imag) == !signbit(number.imag))
       break;
   }
   return number_at(expression, index, number, ST_CONSTANT);

@@ -1,6 +1,7 @@
 """Fits the polynomials and tables of the float functions, and prints them as function_tables.h.
 
-It needs mpmath and NumPy. The error of each fit goes to stderr, in roundings of its dtype.
+It needs mpmath and NumPy. Run `make format` on its output. The error of each fit goes to
+stderr, in roundings of its dtype.
 """
 import sys
 
@@ -9,7 +10,7 @@ import numpy as np
 
 mp.mp.prec = 200
 POINTS = 400
-TANH_SCALE = 1.5
+TANH_SCALE = 1.5  # as in attempt_tanh
 
 
 class Precision:
@@ -97,8 +98,9 @@ def exponentials(p):
 
 
 def error_function(p):
-    fit(p, "erf(x) / x - 1 for x^2", "erf_terms", (6, 12),
-        lambda w: mp.erf(mp.sqrt(w)) / mp.sqrt(w) - 1, lambda w: 1, 0, 0.875**2)
+    # The rounding errors grow with x, which leaves less for the fit there.
+    fit(p, "erf(x) / x - 1 for x^2", "erf_terms", (7, 12),
+        lambda w: mp.erf(mp.sqrt(w)) / mp.sqrt(w) - 1, lambda w: 1 + 6 * w, 0, 0.875**2)
     fit(p, "log(erfc(x)) + x^2 for x - 7/8", "erfc_terms", (7, 19),
         lambda t: mp.log(mp.erfc(t + 0.875)) + (t + 0.875) ** 2, lambda t: mp.erfc(t + 0.875),
         0, p.pick(4, 6) - 0.875)
@@ -169,16 +171,19 @@ def tanh_pieces(p):
         # A centre whose tanh is very nearly a float needs no low part for that.
         nearby = [p.round((low + high) / 2 * (1 + mp.mpf(i) / 2**16)) for i in range(-2000, 2000)]
         centre = min(nearby, key=lambda c: abs(mp.tanh(c) - p.round(mp.tanh(c)))) if low else 0
+        # Near 1, so few floats lie in a piece that a search would miss them.
         if low > 7:
             centre = mp.atanh(1 - mp.mpf(2) ** -23)
         centre = p.round(centre)
         base = p.round(mp.tanh(centre))
-        terms = polynomial(p, "tanh", count, lambda t: (mp.tanh(centre + t) - mp.tanh(centre)) / t - (low == 0),
+        terms = polynomial(p, "tanh", count,
+                           lambda t: (mp.tanh(centre + t) - mp.tanh(centre)) / t - (low == 0),
                            lambda t: t / mp.tanh(centre + t), low * 0.9999 - centre, high * 1.0001 - centre)
         pieces.append([centre, base] + terms)
     # The bits of 1 pick entry 6.
     rows = list(zip(*(pieces[2:] + pieces[:2])))
-    p.table("These are the centres c of the pieces of tanh. That of the first piece is 0.", "tanh_centres", rows[0])
+    p.table("These are the centres c of the pieces of tanh. That of the first piece is 0.",
+            "tanh_centres", rows[0])
     p.table("These are tanh(c).", "tanh_bases", rows[1])
     print("/* Row k has term k of each piece's (tanh(c + t) - tanh(c)) / t, less 1 in the first piece. */")
     print(f"static const float NAME(tanh_terms)[][8] = {{{', '.join(map(p.braces, rows[2:]))}}};")

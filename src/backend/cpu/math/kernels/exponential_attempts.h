@@ -163,7 +163,10 @@ ST_INLINE PACKET NAME(rare_sigmoid)(OPERANDS x) {
 ST_INLINE ATTEMPT NAME(attempt_erf)(OPERANDS x) {
   PACKET size = NAME(at_most)(NAME(abs)(x), BY_WIDTH(4, 6));
   PAIR square = NAME(exact_product)(size, size);
-  PACKET near = FMA(size, NAME(polynomial)(square.high, TERMS(erf_terms)), size);
+  /* The second term is too large to round twice, as it would in one long polynomial. */
+  const int count = sizeof NAME(erf_terms) / sizeof NAME(erf_terms)[0];
+  PACKET slope = NAME(polynomial)(square.high, NAME(erf_terms) + 1, count - 1);
+  PACKET near = FMA(size, FMA(slope, square.high, SPLAT(NAME(erf_terms)[0])), size);
   PACKET p = NAME(polynomial)(size - 0.875F, TERMS(erfc_terms));
   PAIR exponent = NAME(ordered_sum)(-square.high, p);
   REDUCED e = NAME(reduce_near)(exponent.high, exponent.high);

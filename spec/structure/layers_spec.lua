@@ -104,7 +104,9 @@ describe("the object files", function()
     it(("of %s do not use one another in a circle"):format(table.concat(folders, " and ")), function()
       local uses = uses_among(folders)
       assert.is_true(#uses > 0)
-      assert(helpers.shell(("echo %s | tsort >/dev/null"):format(helpers.quote(table.concat(uses, " ")))))
+      -- tsort frees nothing, which a preloaded sanitizer would report as a failure.
+      local command = "echo %s | env -u LD_PRELOAD tsort >/dev/null"
+      assert(helpers.shell(command:format(helpers.quote(table.concat(uses, " ")))))
     end)
   end
 end)

@@ -72,6 +72,7 @@ const st_backend st_host_backend = {
     .sort_dtype = st_key_dtype,
     .resize_dtype = st_resize_dtype,
     .threshold_dtype = st_cpu_threshold_dtype,
+    .matmul_suits = st_cpu_matmul_suits,
     .softmax_suits = st_cpu_softmax_suits,
     .most_unsorted_quantiles = 5, /* for more, one sort is quicker than a selection for each */
     .stages_in_cache = true,

@@ -1,6 +1,8 @@
 #include "ops/histogram/binning.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 enum { EDGES_PER_POLL = 1 << 18 };
 
@@ -58,22 +60,38 @@ double st_round_to_real(st_number number, st_dtype dtype, bool upward) {
   return is_negative ? -real : real;
 }
 
-static float round_to_float32(double real, bool upward) {
+/* Defines a function that gives the number next to `value`, which is neither 0 nor NaN, without the
+   call that nextafter costs. */
+#define DEFINE_NEIGHBOUR(real, integer)                     \
+  static inline real next_##real(real value, bool upward) { \
+    integer bits;                                           \
+    memcpy(&bits, &value, sizeof bits);                     \
+    bits += (value > 0) == upward ? 1 : -1;                 \
+    memcpy(&value, &bits, sizeof bits);                     \
+    return value;                                           \
+  }
+DEFINE_NEIGHBOUR(float, int32_t)
+DEFINE_NEIGHBOUR(double, int64_t)
+
+static inline float round_to_float32(double real, bool upward) {
   float nearest = (float)real;
   if (upward ? nearest >= real : nearest <= real) return nearest;
-  return nextafterf(nearest, upward ? INFINITY : -INFINITY);
+  return nearest == 0 ? (upward ? FLT_TRUE_MIN : -FLT_TRUE_MIN) : next_float(nearest, upward);
 }
 
-static st_number edge_at(const st_tensor *edges, int64_t index) {
+ST_INLINE st_number edge_at(const st_tensor *edges, int64_t index) {
+  if (edges->dtype == ST_FLOAT64) return st_real(((const double *)st_tensor_data(edges))[index]);
+  if (edges->dtype == ST_FLOAT32) return st_real(((const float *)st_tensor_data(edges))[index]);
   return st_element_load(edges->dtype, st_tensor_data(edges) + index * st_itemsize(edges->dtype));
 }
 
-static range_side store_threshold(const st_tensor *edges, int64_t index, bool upward,
-                                  st_dtype dtype, void *thresholds, int64_t place) {
+ST_INLINE range_side store_threshold(const st_tensor *edges, int64_t index, bool upward,
+                                     st_dtype dtype, void *thresholds, int64_t place) {
   st_number edge = edge_at(edges, index);
   if (st_is_integer(dtype))
     return round_to_integer(edge, edges->dtype, dtype, upward, (int64_t *)thresholds + place);
-  double real = st_round_to_real(edge, edges->dtype, upward);
+  double real =
+      edge.kind == ST_KIND_FLOAT ? edge.real : st_round_to_real(edge, edges->dtype, upward);
   if (dtype == ST_FLOAT64)
     ((double *)thresholds)[place] = real;
   else
@@ -98,25 +116,30 @@ static st_status store_thresholds(st_engine *engine, const st_tensor *edges, voi
 /* Defines a function that sets a binning's scale, margin, is_even and is_exact. Each operation must
    round as it does in the kernels. Rounding keeps order, so what holds for the thresholds then
    holds for the values between them. */
-#define DEFINE_MEASURE(real, next_after)                                              \
-  static void measure_##real(st_binning *binning) {                                   \
-    const real *thresholds = binning->thresholds;                                     \
-    real scale = (real)binning->bins / (thresholds[binning->bins] - thresholds[0]);   \
-    binning->scale = scale;                                                           \
-    binning->is_even = binning->is_exact = true;                                      \
-    for (int64_t i = 0; i <= binning->bins && binning->is_even; i++) {                \
-      real position = (thresholds[i] - thresholds[0]) * scale;                        \
-      double error = fabs((double)(position - (real)i));                              \
-      binning->is_even = error < 0.5 && scale > 0;                                    \
-      if (binning->is_exact && i > 0 && i < binning->bins)                            \
-        binning->is_exact =                                                           \
-            position >= (real)i &&                                                    \
-            (next_after(thresholds[i], -INFINITY) - thresholds[0]) * scale < (real)i; \
-      if (error > binning->margin) binning->margin = error;                           \
-    }                                                                                 \
+#define DEFINE_MEASURE(real, tiniest)                                             \
+  static void measure_##real(st_binning *binning) {                               \
+    const real *thresholds = binning->thresholds, first = thresholds[0];          \
+    const int64_t bins = binning->bins;                                           \
+    const real scale = (real)bins / (thresholds[bins] - first);                   \
+    bool is_even = true, is_exact = true;                                         \
+    double margin = 0;                                                            \
+    for (int64_t i = 0; i <= bins && is_even; i++) {                              \
+      real threshold = thresholds[i], position = (threshold - first) * scale;     \
+      double error = fabs((double)(position - (real)i));                          \
+      is_even = error < 0.5 && scale > 0;                                         \
+      if (is_exact && i > 0 && i < bins) {                                        \
+        real below = threshold == 0 ? -(tiniest) : next_##real(threshold, false); \
+        is_exact = position >= (real)i && (below - first) * scale < (real)i;      \
+      }                                                                           \
+      if (error > margin) margin = error;                                         \
+    }                                                                             \
+    binning->scale = scale;                                                       \
+    binning->margin = margin;                                                     \
+    binning->is_even = is_even;                                                   \
+    binning->is_exact = is_exact;                                                 \
   }
-DEFINE_MEASURE(float, nextafterf)
-DEFINE_MEASURE(double, nextafter)
+DEFINE_MEASURE(float, FLT_TRUE_MIN)
+DEFINE_MEASURE(double, DBL_TRUE_MIN)
 
 static bool is_below_2_to_53(const st_tensor *edges, int64_t index) {
   return fabs(st_round_to_real(edge_at(edges, index), edges->dtype, true)) < 0x1p53;

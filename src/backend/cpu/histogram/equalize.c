@@ -1,8 +1,7 @@
 /* Histogram equalisation. The bytes of one view pass through a table of levels into another, with
    no copy of either. */
-#include <string.h>
-
 #include "backend/cpu/histogram/count.h"
+#include "backend/cpu/index/select.h"
 #include "backend/cpu/math/gather.h"
 #include "core/parallel.h"
 
@@ -11,22 +10,9 @@ enum { TILE_BYTES = 16 << 10, TRANSPOSED_COLUMNS = 128 };
 typedef struct {
   st_tiling tiling;
   const st_move_kernels *moves;
+  const st_select_kernels *selects;
   const uint8_t *levels;
 } lookup_plan;
-
-/* Replaces each byte by its level, loading and storing eight at a time. `to` may be `from`. */
-static void look_up_row(char *to, const char *from, int64_t count, const uint8_t *levels) {
-  int64_t done = 0;
-  for (; done + 8 <= count; done += 8) {
-    uint64_t word, result = 0;
-    memcpy(&word, from + done, sizeof word);
-#pragma GCC unroll 8
-    for (int shift = 0; shift < 64; shift += 8)
-      result |= (uint64_t)levels[word >> shift & UINT8_MAX] << shift;
-    memcpy(to + done, &result, sizeof result);
-  }
-  for (; done < count; done++) to[done] = (char)levels[(uint8_t)from[done]];
-}
 
 static void look_up_tile(const lookup_plan *plan, const st_tile *tile, st_grid staging) {
   const st_loop_operand *target = &plan->tiling.loop->operands[0], *source = target + 1;
@@ -38,8 +24,9 @@ static void look_up_tile(const lookup_plan *plan, const st_tile *tile, st_grid s
   else
     from = st_patch_grid(source, patch);
   for (int64_t row = 0; row < tile->rows; row++)
-    look_up_row(to.data + row * to.row_step, from.data + row * from.row_step, tile->columns,
-                plan->levels);
+    plan->selects->translate((uint8_t *)to.data + row * to.row_step,
+                             (const uint8_t *)from.data + row * from.row_step, tile->columns,
+                             plan->levels);
   if (place.column_step != 1) plan->moves->move(place, staging, tile->rows, tile->columns, 1);
 }
 
@@ -52,7 +39,9 @@ static void look_up_tiles(void *context, const st_worker *worker, int64_t first,
 }
 
 static st_status look_up(st_engine *engine, const st_loop *loop, const uint8_t *levels) {
-  lookup_plan plan = {.moves = st_moves_for(engine->arch), .levels = levels};
+  lookup_plan plan = {.moves = st_moves_for(engine->arch),
+                      .selects = ST_FOR_ARCH(engine->arch, st_selects),
+                      .levels = levels};
   st_tiling *tiling = &plan.tiling;
   st_tiling_begin(tiling, loop, true);
   st_tiling_cut(tiling, TILE_BYTES, tiling->is_transposed ? TRANSPOSED_COLUMNS : TILE_BYTES);
@@ -67,12 +56,17 @@ static st_status look_up(st_engine *engine, const st_loop *loop, const uint8_t *
    byte, scaled to 255 and rounded. The result fits in memory, so 510 times its size cannot
    overflow. */
 static void find_levels(const int64_t *counts, int64_t size, uint8_t *levels) {
-  int64_t first = 0, total = 0;
-  for (int value = 0; value < ST_BYTE_VALUES; value++) {
-    total += counts[value];
-    if (first == 0) first = total;
-    int64_t spread = size - first;
-    levels[value] = (uint8_t)(spread ? (510 * (total - first) + spread) / (2 * spread) : value);
+  int lowest = 0;
+  while (lowest < UINT8_MAX && counts[lowest] == 0) levels[lowest++] = 0;
+  const int64_t spread = size - counts[lowest], divisor = 2 * spread;
+  levels[lowest] = (uint8_t)(spread ? 0 : lowest);
+  /* A product gives each quotient, or one less, in a fraction of the time of a division. */
+  const double reciprocal = spread ? (1 - 0x1p-40) / (double)divisor : 0;
+  int64_t dividend = spread;
+  for (int value = lowest + 1; value < ST_BYTE_VALUES; value++) {
+    dividend += 510 * counts[value];
+    int64_t level = (int64_t)((double)dividend * reciprocal);
+    levels[value] = (uint8_t)(level + (dividend - level * divisor >= divisor));
   }
 }
 

@@ -9,7 +9,7 @@
 /* What a clause makes of the running value v and the slots x and y. */
 typedef enum {
   ST_CLAUSE_LOAD,        /* x */
-  ST_CLAUSE_LOAD_BYTES,  /* x, which is uint8 */
+  ST_CLAUSE_LOAD_BYTES,  /* x, which is uint8; only in float32 */
   ST_CLAUSE_SQUARE,      /* v * v */
   ST_CLAUSE_ADD,         /* v + x */
   ST_CLAUSE_SUB,         /* v - x */

@@ -59,7 +59,8 @@ static bool can_carry(const scheduler *self, const st_node *reader, int k) {
   const node_state *state = &self->nodes[reader->operands[k]];
   if (state->is_uniform || state->readers != (is_square(reader) ? 2 : 1)) return false;
   return (state->is_clause && state->clauses + 1 < ST_MOST_CLAUSES) ||
-         (node->operation == ST_OP_CAST && st_operand_dtype(self->program, node) == ST_UINT8);
+         (node->operation == ST_OP_CAST && node->dtype == ST_FLOAT32 &&
+          st_operand_dtype(self->program, node) == ST_UINT8);
 }
 
 static bool is_lone_product(const scheduler *self, const st_node *reader, int k) {

@@ -10,6 +10,7 @@
 #define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 1
 #define ST_HAS_PARTIAL_MOVES 0
+#define ST_RSQRT_ESTIMATES_TO_BITS 32
 #define ST_LANE_SHIFTS_FROM_BITS 32
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2
@@ -23,6 +24,9 @@
 #define st_floor_float64 _mm256_floor_pd
 #define st_round_float32(x) _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 #define st_round_float64(x) _mm256_round_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
+
+/* This is accurate to 11 bits. */
+#define st_estimate_rsqrt_float32 _mm256_rsqrt_ps
 
 /* These give `b` where it is a NaN. */
 #define st_min_float32(a, b) _mm256_min_ps(a, b)
@@ -61,6 +65,9 @@ ST_INLINE __m256d st_short_look_up_float64(const double *table, st_raw index) {
   st_raw twice = _mm256_slli_epi32(_mm256_shuffle_epi32(index, _MM_SHUFFLE(2, 2, 0, 0)), 1);
   return (__m256d)_mm256_permutevar8x32_ps((__m256)_mm256_loadu_pd(table), twice | 1LL << 32);
 }
+
+/* Gives the sum of each eight unsigned bytes, in a 64-bit lane. */
+#define st_sum_bytes(x) _mm256_sad_epu8(x, _mm256_setzero_si256())
 
 ST_INLINE bool st_any(st_raw mask) {
   return _mm256_movemask_epi8(mask) != 0;

@@ -1,5 +1,5 @@
 /* 64-byte packets, with AVX-512 F, DQ, BW and VL. The copy kernels are not built for them, so this
-   header lacks the steps of a transpose. */
+   header lacks some steps of a transpose. */
 #include <immintrin.h>
 
 #define ST_ARCH_NAME(name) name##_avx512
@@ -11,6 +11,7 @@
 #define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 0
 #define ST_HAS_PARTIAL_MOVES 1
+#define ST_RSQRT_ESTIMATES_TO_BITS 64
 #define ST_LANE_SHIFTS_FROM_BITS 16
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f16_##accuracy##avx512f
@@ -77,6 +78,18 @@ ST_INLINE st_raw st_load_widened(const char *from, int size) {
   __m256i half = _mm256_loadu_si256((const __m256i *)from);
   if (size == 1) return _mm512_cvtepu8_epi16(half);
   return size == 2 ? _mm512_cvtepu16_epi32(half) : _mm512_cvtepu32_epi64(half);
+}
+
+ST_INLINE st_raw st_zip_low(st_raw a, st_raw b, int size) {
+  if (size == 1) return _mm512_unpacklo_epi8(a, b);
+  if (size == 2) return _mm512_unpacklo_epi16(a, b);
+  return size == 4 ? _mm512_unpacklo_epi32(a, b) : _mm512_unpacklo_epi64(a, b);
+}
+
+ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
+  if (size == 1) return _mm512_unpackhi_epi8(a, b);
+  if (size == 2) return _mm512_unpackhi_epi16(a, b);
+  return size == 4 ? _mm512_unpackhi_epi32(a, b) : _mm512_unpackhi_epi64(a, b);
 }
 
 ST_INLINE st_raw st_load_flags(const char *flags, int size) {

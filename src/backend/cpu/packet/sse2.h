@@ -9,6 +9,7 @@
 #define ST_HAS_PIXEL_CASTS 0
 #define ST_HAS_BYTE_PICKS 0
 #define ST_HAS_PARTIAL_MOVES 0
+#define ST_RSQRT_ESTIMATES_TO_BITS 0
 #define ST_LANE_SHIFTS_FROM_BITS 128
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_cinz_##name##f4_##accuracy##sse2
@@ -29,6 +30,8 @@ typedef __m128i st_raw;
 
 #define st_multiply_high_16 _mm_mulhi_epu16
 #define st_multiply_low_32 _mm_mul_epu32
+
+#define st_sum_bytes(x) _mm_sad_epu8(x, _mm_setzero_si128())
 
 ST_INLINE bool st_any(st_raw mask) {
   return _mm_movemask_epi8(mask) != 0;

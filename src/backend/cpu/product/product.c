@@ -11,6 +11,7 @@ enum {
   READ_PER_PIECE = 1 << 24,
   LONGEST_SIDE = 2048,
   SHORTEST_SIDE = 16,
+  LONG_SUM = 64 << 10,
   /* This many float multiplications take the time of one simple operation on an element. */
   PER_OPERATION = 16,
 };
@@ -130,6 +131,11 @@ static int64_t cost_of(const st_multiplication *job) {
   double cost = rows * columns * (1 + depth / (st_is_float(job->dtype) ? PER_OPERATION : 1)) +
                 (rows + columns) * depth;
   return cost < 0x1p62 ? (int64_t)cost : INT64_C(1) << 62;
+}
+
+/* Tiles cannot share one long sum among threads, but a reduction can. */
+bool st_cpu_matmul_suits(const st_matmul_job *job) {
+  return st_tensor_size(job->c) > 1 || job->a->shape.lengths[job->a->shape.ndim - 1] < LONG_SUM;
 }
 
 st_status st_cpu_matmul(st_engine *engine, const st_matmul_job *job) {

@@ -46,6 +46,7 @@ enum { ST_MOST_PRODUCT_WORKERS = 32 };
 /* Computes one product on the calling worker, in pieces between which the worker can be stopped. */
 void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication *job);
 
+bool st_cpu_matmul_suits(const st_matmul_job *job);
 st_status st_cpu_matmul(st_engine *engine, const st_matmul_job *job);
 st_status st_cpu_convolve(st_engine *engine, const st_convolution_job *job, bool *lacks_bias);
 

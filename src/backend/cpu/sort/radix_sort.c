@@ -57,15 +57,21 @@ ST_INLINE void sort_by_ranks(int size, bool carries, st_records records, int64_t
   }
 }
 
-/* Copies the records whose indices are under `mask` in the words. */
-ST_INLINE void gather(int size, bool carries, st_records to, st_records from, int64_t count,
+/* Copies the records whose indices are under `mask` in the words. Returns whether they then are in
+   order. */
+ST_INLINE bool gather(int size, bool carries, st_records to, st_records from, int64_t count,
                       const uint32_t *words, uint32_t mask) {
+  uint64_t previous = 0, descents = 0;
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
     int64_t index = words[i] & mask;
-    st_set_key(to.keys, i, size, st_key_at(from.keys, index, size));
+    uint64_t key = st_key_at(from.keys, index, size);
+    st_set_key(to.keys, i, size, key);
     if (carries) to.positions[i] = from.positions[index];
+    descents += key < previous;
+    previous = key;
   }
+  return descents == 0;
 }
 
 /* Returns whether the records are bare keys of 32 bits, which the network sorts as they are. */
@@ -88,9 +94,10 @@ static __attribute__((noinline)) st_digit sort_by_network(st_sorter sorter, st_r
   if (digit.bits == 0) return digit;
   sorter.kernels->pack(words, records.keys, count, digit, index_bits);
   sorter.network->sort(words, words, count);
-  SPECIALIZE(sorter.size, records, gather, spare, records, count, words, (1u << index_bits) - 1);
+  bool is_done = SPECIALIZE(sorter.size, records, gather, spare, records, count, words,
+                            (1u << index_bits) - 1);
   copy_records(records, spare, count, sorter.size);
-  return digit;
+  return is_done ? (st_digit){0} : digit;
 }
 
 /* Moves each record to the next place of its bucket, which is the digit under `mask`. A place takes

@@ -1,6 +1,8 @@
 /* Finds the first k of each line in sorted order. Candidates gather in a pool of at least 2k. Each
    time the pool is full it is sorted and cut back to k, and its last key becomes the bar that later
    candidates must beat. */
+#include <string.h>
+
 #include "backend/cpu/sort/order.h"
 #include "core/parallel.h"
 
@@ -54,7 +56,13 @@ static st_status cut_back(const search *self, pool *best) {
 ST_INLINE void append(int size, pool *best, const char *keys, int64_t first, int64_t count) {
   st_records records = best->records;
   int64_t filled = best->count;
-  uint64_t highest = best->has_bar ? best->bar - 1 : UINT64_MAX;
+  if (!best->has_bar) {
+    memcpy(records.keys + filled * size, keys, (size_t)(count * size));
+    for (int64_t i = 0; i < count; i++) records.positions[filled + i] = first + i + 1;
+    best->count += count;
+    return;
+  }
+  const uint64_t highest = best->bar - 1;
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
     uint64_t key = st_key_at(keys, i, size);

@@ -16,7 +16,33 @@ static bool resolve(int64_t *places, const int64_t *given, int64_t count, st_num
   return outside >> 63 == 0;
 }
 
-#if defined(ST_TARGET_avx2)
+#if defined(ST_TARGET_avx512)
+/* Looks up the byte at the bottom of each 16-bit lane. The table is read as 128 pairs of entries,
+   of which one permutation picks among half. The pair that holds the entry is returned. */
+ST_INLINE __m512i find_pairs(const __m512i *quarters, __m512i index) {
+  __m512i pair = _mm512_srli_epi16(index, 1);
+  return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(index, _mm512_set1_epi16(0x80)),
+                                 _mm512_permutex2var_epi16(quarters[0], pair, quarters[1]),
+                                 _mm512_permutex2var_epi16(quarters[2], pair, quarters[3]));
+}
+
+static int64_t translate_packets(uint8_t *to, const uint8_t *from, int64_t count,
+                                 const uint8_t *table) {
+  __m512i quarters[4];
+  memcpy(quarters, table, sizeof quarters);
+  const __m512i pair_starts = _mm512_set4_epi32(0x0E0E0C0C, 0x0A0A0808, 0x06060404, 0x02020000);
+  const __mmask64 odd_bytes = UINT64_C(0xAAAAAAAAAAAAAAAA);
+  int64_t done = 0;
+  for (; done + ST_PACKET_BYTES <= count; done += ST_PACKET_BYTES) {
+    __m512i index = _mm512_loadu_si512(from + done);
+    __m512i places = pair_starts | (index & _mm512_set1_epi8(1));
+    __m512i even = _mm512_shuffle_epi8(find_pairs(quarters, index), places);
+    __m512i odd_pairs = find_pairs(quarters, _mm512_srli_epi16(index, 8));
+    _mm512_storeu_si512(to + done, _mm512_mask_shuffle_epi8(even, odd_bytes, odd_pairs, places));
+  }
+  return done;
+}
+#elif defined(ST_TARGET_avx2)
 /* A shuffle looks 16 entries up, and gives 0 for a negative index. As the index drops by 16 for
    each part of the table, a byte collects the differences between the parts up to its own. */
 static int64_t translate_packets(uint8_t *to, const uint8_t *from, int64_t count,
@@ -92,7 +118,9 @@ static int64_t count_true(const uint8_t *flags, int64_t count) {
 /* Gives a bit for each of 64 flags. */
 ST_INLINE uint64_t flags_to_bits(const uint8_t *flags) {
   uint64_t bits = 0;
-#if defined(ST_TARGET_avx2)
+#if defined(ST_TARGET_avx512)
+  bits = _mm512_movepi8_mask(st_load_flags((const char *)flags, 1));
+#elif defined(ST_TARGET_avx2)
   for (int at = 0; at < 64; at += ST_PACKET_BYTES)
     bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(st_load_flags((const char *)flags + at, 1))
             << at;
@@ -115,6 +143,13 @@ ST_INLINE uint64_t flags_to_bits(const uint8_t *flags) {
 /* Appends `first` plus the number of each set bit, and returns the new end of the list. It stores
    more places than it keeps, since a branch for each would be mispredicted. */
 ST_INLINE int64_t *append_places(int64_t *places, int64_t first, uint64_t bits) {
+#if defined(ST_TARGET_avx512)
+  __m512i numbers = _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7) + first;
+  for (int byte = 0; byte < 8; byte++, bits >>= 8, numbers += 8) {
+    _mm512_storeu_si512(places, _mm512_mask_compress_epi64(numbers, (__mmask8)bits, numbers));
+    places += __builtin_popcount(bits & UINT8_MAX);
+  }
+#else
   static const int64_t set_bits[16][4] __attribute__((aligned(32))) = {
       {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
       {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
@@ -131,6 +166,7 @@ ST_INLINE int64_t *append_places(int64_t *places, int64_t first, uint64_t bits) 
     }
     places += counts[bits & 15];
   }
+#endif
   return places;
 }
 

@@ -28,11 +28,9 @@ typedef struct {
   any_piece piece;
 } instruction;
 
-/* A span is a run of whole groups, whose values go `step` bytes apart. The second starts `jump`
-   elements after the first, the third `pair` after the first, and so on. */
+/* A span is a run of whole groups, whose values go `step` bytes apart. */
 typedef struct {
   int64_t first, count;
-  int64_t jump, pair;
   char *to;
   int64_t step;
 } span;
@@ -74,7 +72,7 @@ ST_INLINE void go_to_next_row(instruction *next, const st_formula *formula) {
   }                                                                                          \
   static void NAME(open_##name##_##is_uniform)(const instruction *program, bool loads_bytes, \
                                                const span *groups) {                         \
-    if (loads_bytes)                                                                         \
+    if (BITS == 32 && loads_bytes)                                                           \
       NAME(open)(program, groups, ST_CLAUSE_LOAD_BYTES, ST_CLAUSE_##name, is_uniform);       \
     else                                                                                     \
       NAME(open)(program, groups, ST_CLAUSE_LOAD, ST_CLAUSE_##name, is_uniform);             \

@@ -56,7 +56,9 @@ ST_INLINE PACKET NAME(evaluate)(const st_formula *formula, const instruction *no
     switch (clause->code) {
       EACH_CLAUSE(CLAUSE_CASE)
       CLAUSE_CASE(LOAD, 0)
-    default: NAME(update)(&v, 1, lanes, ST_CLAUSE_LOAD_BYTES, false, xs, ys, at); break;
+    default:
+      if (BITS == 32) NAME(update)(&v, 1, lanes, ST_CLAUSE_LOAD_BYTES, false, xs, ys, at);
+      break;
     }
   }
   return v;
@@ -91,20 +93,33 @@ ST_INLINE void NAME(go_on)(const instruction *now, int64_t at, char *to, const P
   ((NAME(piece))now->piece)(now, at, to, EACH_VALUE(VALUE_IN_ARRAY));
 }
 
-/* Loads each group of the span, applies the first clause, and starts the pieces after it. */
+ST_INLINE void NAME(condense)(char *to, const PACKET *v) {
+  const PACKET *last = v + GROUP - 4, sum = (last[0] + last[1]) + (last[2] + last[3]);
+  NAME(store)(to, GROUP == 4 ? sum : (v[0] + v[1]) + (v[2] + v[3]) + sum);
+}
+
+static void NAME(condense_group)(PIECE_PARAMETERS) {
+  (void)now, (void)at;
+  NAME(condense)(to, (const PACKET[]){RUNNING_VALUES});
+}
+
+/* Loads each group of the span, applies the first clause, and starts the pieces after it. A sum
+   that follows at once is not worth a call. */
 ST_INLINE void NAME(open)(const instruction *program, const span *groups, int load, int code,
                           bool is_uniform) {
   const instruction first = program[0], second = program[1];
-  const int64_t pair = groups->pair, step = groups->step;
+  const int64_t step = groups->step;
   char *to = groups->to, *end = to + groups->count * step;
-  for (int64_t at = groups->first, jump = groups->jump; to < end;
-       at += jump, jump = pair - jump, to += step) {
+  for (int64_t at = groups->first; to < end; at += GROUP * LANES, to += step) {
     PACKET v[GROUP];
     EACH_PACKET(GROUP) {
       NAME(update)(&v[i], 1, LANES, load, false, first.x, NULL, at + i * LANES);
       NAME(update)(&v[i], 1, LANES, code, is_uniform, second.x, second.y, at + i * LANES);
     }
-    NAME(go_on)(program + 2, at, to, v);
+    if (program[2].piece == (any_piece)NAME(condense_group))
+      NAME(condense)(to, v);
+    else
+      NAME(go_on)(program + 2, at, to, v);
   }
 }
 
@@ -128,13 +143,6 @@ static void NAME(stream_group)(PIECE_PARAMETERS) {
 #endif
 }
 
-static void NAME(condense_group)(PIECE_PARAMETERS) {
-  (void)now, (void)at;
-  const PACKET v[] = {RUNNING_VALUES}, *last = v + GROUP - 4;
-  PACKET sum = (last[0] + last[1]) + (last[2] + last[3]);
-  NAME(store)(to, GROUP == 4 ? sum : (v[0] + v[1]) + (v[2] + v[3]) + sum);
-}
-
 static const any_piece NAME(pieces)[] = {
     [ENDINGS + ST_ENDING_STORE] = (any_piece)NAME(store_group),
     [ENDINGS + ST_ENDING_STREAM] = (any_piece)NAME(stream_group),
@@ -146,20 +154,6 @@ ST_INLINE void NAME(run_groups)(const st_formula *formula, instruction *program,
   const st_clause *clauses = formula->clauses;
   program[formula->end - clauses].piece = NAME(pieces)[ENDINGS + ending];
   NAME(openings)[clauses[1].code](program, clauses[0].code == ST_CLAUSE_LOAD_BYTES, &groups);
-}
-
-ST_INLINE span NAME(in_order)(int64_t first, int64_t count, char *to, int64_t step) {
-  return (span){first, count, GROUP * LANES, 2 * GROUP * LANES, to, step};
-}
-
-/* The order does not matter to a sum, and memory serves two halves side by side faster. */
-ST_INLINE void NAME(condense)(const st_formula *formula, instruction *program, int64_t count,
-                              char *to) {
-  const int64_t half = count / 2, length = GROUP * LANES;
-  span halves = {0, 2 * half, half * length, length, to, BYTES};
-  span odd_one = NAME(in_order)(2 * half * length, 1, to + 2 * half * BYTES, BYTES);
-  NAME(run_groups)(formula, program, ST_ENDING_CONDENSE, halves);
-  if (count % 2 != 0) NAME(run_groups)(formula, program, ST_ENDING_CONDENSE, odd_one);
 }
 
 /* Copies less than a group. memcpy would become a string instruction, which is slow to start. */
@@ -186,7 +180,7 @@ ST_INLINE void NAME(run_end)(const st_formula *formula, instruction *program, in
                              int64_t count, char *to) {
   _Alignas(BYTES) char values[GROUP * BYTES];
   int64_t length = count > LANES ? GROUP * LANES : LANES, first = st_max(at + count - length, 0);
-  span group = NAME(in_order)(first, 1, values, GROUP * BYTES);
+  span group = {first, 1, values, GROUP * BYTES};
   if (count > LANES)
     NAME(run_groups)(formula, program, ST_ENDING_STORE, group);
   else
@@ -206,11 +200,9 @@ ST_INLINE int64_t NAME(run_row)(const st_formula *formula, instruction *program,
   int64_t tail = (count - head) & (GROUP * LANES - 1), middle = count - head - tail;
   if (head > 0) NAME(run_end)(formula, program, 0, head, out);
   bool condenses = formula->ending == ST_ENDING_CONDENSE;
-  span groups = NAME(in_order)(head, middle / (GROUP * LANES), out + head * SIZE, GROUP * BYTES);
-  if (condenses)
-    NAME(condense)(formula, program, groups.count, out);
-  else
-    NAME(run_groups)(formula, program, formula->ending, groups);
+  span groups = {head, middle / (GROUP * LANES), out + head * SIZE,
+                 condenses ? BYTES : GROUP * BYTES};
+  NAME(run_groups)(formula, program, formula->ending, groups);
   int64_t written = head + (condenses ? middle / GROUP : middle);
   if (tail > 0) NAME(run_end)(formula, program, count - tail, tail, out + written * SIZE);
   return written + tail;

@@ -127,34 +127,38 @@ static bool NAME(pow_by_uniform)(int64_t count, char *out, const char *in, PACKE
   return true;
 }
 
-/* Returns 1 / sqrt(x) to 9 bits in float32, and to 27 in float64. Halving the bits of a float
-   nearly halves its logarithm, which gives 4 bits, and each step of Newton's method doubles them.
- */
+/* Returns nearly 1 / sqrt(x). Halving the bits of a float nearly halves its logarithm, which is
+   right to 4 bits, and each step of Newton's method doubles those. */
 ST_INLINE PACKET NAME(rough_rsqrt)(PACKET x) {
-#if defined(st_estimate_rsqrt_float32)
-  PACKET y = NAME(st_estimate_rsqrt)(x);
-  const int steps = BY_WIDTH(0, 1);
+#if BITS <= ST_RSQRT_ESTIMATES_TO_BITS
+  return NAME(st_estimate_rsqrt)(x);
 #elif ST_HAS_FMA
   const double bias = BY_WIDTH(127, 1023), unit = BY_WIDTH(0x1p23, 0x1p52);
   PACKET y = (PACKET)((UNSIGNED_ELEMENT)((1.5 * bias - 0.0676) * unit) - ((WRAPPING)x >> 1));
-  const int steps = BY_WIDTH(1, 3);
-#else
-  PACKET y = 1 / NAME(sqrt)((OPERANDS){.a = x});
-  const int steps = 0;
-#endif
-#pragma GCC unroll 3
-  for (int step = 0; step < steps; step++)
-    y *= NAME(multiply_add)(x * -0.5F * y, y, NAME(splat)(1.5F));
+#pragma GCC unroll 2
+  for (int step = 0; step < BY_WIDTH(1, 2); step++)
+    y *= NAME(st_fma)(x * -0.5F, y * y, NAME(splat)(1.5F));
   return y;
+#else
+  return 1 / NAME(sqrt)((OPERANDS){.a = x});
+#endif
 }
 
-/* With x y^2 = 1 + e, the result is y (1 + e)^(-1/2), of whose series this takes three terms. */
+/* The estimate y keeps half of its bits, so that its square is exact. With x y^2 = 1 + e, the
+   result is y (1 + e)^(-1/2), of whose series this takes as many terms as the estimate needs. */
 ST_INLINE PACKET NAME(moderate_rsqrt)(PACKET x) {
-  const PACKET y = NAME(rough_rsqrt)(x);
-  const PAIR root = NAME(exact_product)(x, y);
-  PACKET e = NAME(multiply_add)(root.low, y, NAME(product_error)(root.high, y, NAME(splat)(1)));
-  return NAME(multiply_add)(y * e, NAME(multiply_add)(e, NAME(splat)(0.375F), NAME(splat)(-0.5F)),
-                            y);
+  static const ELEMENT series[] = {-1.0F / 2, 3.0F / 8, -5.0F / 16, 35.0F / 128};
+#if BITS <= ST_RSQRT_ESTIMATES_TO_BITS
+  const int terms = BY_WIDTH(2, 4);
+#else
+  const int terms = ST_HAS_FMA ? 3 : 2;
+#endif
+  const PACKET y = (PACKET)((MASK)NAME(rough_rsqrt)(x) & -(1 << BY_WIDTH(12, 27)));
+  const PACKET e = NAME(product_error)(x, y * y, NAME(splat)(1));
+  PACKET sum = NAME(splat)(series[terms - 1]);
+#pragma GCC unroll 3
+  for (int i = terms - 2; i >= 0; i--) sum = NAME(multiply_add)(sum, e, NAME(splat)(series[i]));
+  return NAME(multiply_add)(y * e, sum, y);
 }
 
 /* Scales the lanes in `mask` by an even power of two, toward 1. */

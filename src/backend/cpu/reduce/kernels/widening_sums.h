@@ -56,17 +56,27 @@ ST_INLINE NAME(longs) NAME(add_neighbours)(WIDE lanes) {
 }
 
 /* A packet is read as wide lanes that each hold two elements. `both` sums those lanes as they are,
-   and `high` their upper elements, from which the sum of the lower ones follows. */
+   and `high` their upper elements, from which the sum of the lower ones follows. Where one
+   instruction sums bytes, `both` takes those sums and `high` stays 0. */
 ST_INLINE void NAME(add_pairs)(PACKET packet, WIDE *both, WIDE *high) {
   WIDE pairs = (WIDE)((WRAPPING)packet ^ BIAS);
+#if BITS == 8 && defined(st_sum_bytes)
+  (void)high;
+  *both += (WIDE)st_sum_bytes((st_raw)pairs);
+#else
   *both += pairs;
   *high += pairs >> BITS;
+#endif
 }
 
 ST_INLINE int64_t NAME(sum_row)(const char *data, int64_t columns) {
-  /* A wide lane can hold the sum of 256 elements. It takes two from each packet, and the first
-     batch has up to four packets more. */
+  /* A wide lane can hold the sum of 256 elements. It takes two or eight from each packet, and the
+     first batch has up to four packets more. */
+#if BITS == 8 && defined(st_sum_bytes)
+  enum { BATCH_BYTES = (32 / RUNS - 1) * BYTES };
+#else
   enum { BATCH_BYTES = (128 / RUNS - 1) * BYTES };
+#endif
   const int64_t rest = columns % LANES, quarter = columns / (RUNS * LANES) * BYTES;
   NAME(longs) sums = {0};
   WIDE both = {0}, high = {0};

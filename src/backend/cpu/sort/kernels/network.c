@@ -17,7 +17,7 @@
 enum { GROUP = 8 };
 
 /* The work for each word grows with their number, and is less for wide packets with a minimum. */
-#if defined(ST_TARGET_avx2)
+#if ST_PACKET_BYTES >= 32
 enum { MOST_WORDS = ST_MOST_NETWORK_WORDS };
 #elif defined(ST_TARGET_neon)
 enum { MOST_WORDS = 1024 };
@@ -28,7 +28,11 @@ enum { MOST_WORDS = 32 * LANES };
 /* Lanes are signed, as SSE2 compares no others. Words have their top bit flipped to suit. */
 typedef int32_t packet __attribute__((vector_size(4 * LANES)));
 
-#if LANES == 8
+#if LANES == 16
+#define EACH_LANE(f)                                                                         \
+  ((packet){f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), \
+            f(13), f(14), f(15)})
+#elif LANES == 8
 #define EACH_LANE(f) ((packet){f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)})
 #elif LANES == 4
 #define EACH_LANE(f) ((packet){f(0), f(1), f(2), f(3)})
@@ -39,7 +43,10 @@ typedef int32_t packet __attribute__((vector_size(4 * LANES)));
 /* Leaves the lesser word of each lane in `low`, and the greater in `high`. */
 ST_INLINE void order(packet *low, packet *high) {
   packet a = *low, b = *high;
-#if defined(ST_TARGET_avx2)
+#if defined(ST_TARGET_avx512)
+  *low = (packet)_mm512_min_epi32((st_raw)a, (st_raw)b);
+  *high = (packet)_mm512_max_epi32((st_raw)a, (st_raw)b);
+#elif defined(ST_TARGET_avx2)
   *low = (packet)_mm256_min_epi32((st_raw)a, (st_raw)b);
   *high = (packet)_mm256_max_epi32((st_raw)a, (st_raw)b);
 #elif defined(ST_TARGET_neon)
@@ -132,6 +139,7 @@ ST_INLINE void merge_columns(packet *rows, int64_t count, int width) {
     order(&low, &high);
     packet a = blend_lanes(low, high, width);
     packet b = flip_lanes(blend_lanes(high, low, width), 2 * width - 1);
+    if (width > 4) a = order_lanes(a, 4), b = order_lanes(b, 4);
     if (width > 2) a = order_lanes(a, 2), b = order_lanes(b, 2);
     if (width > 1) a = order_lanes(a, 1), b = order_lanes(b, 1);
     *top = a, *bottom = b;
@@ -190,10 +198,18 @@ ST_INLINE void sort_matrix(packet *rows, int64_t count, uint32_t *sorted, const 
   if (LANES > 1) merge_columns(rows, count, 1);
   if (LANES > 2) merge_columns(rows, count, 2);
   if (LANES > 4) merge_columns(rows, count, 4);
+  if (LANES > 8) merge_columns(rows, count, 8);
   store_columns(sorted, rows, count);
 }
 
 static void sort_words(uint32_t *sorted, const void *words, int64_t length) {
+#if defined(ST_TARGET_avx512)
+  /* Half a group of these packets is a whole one of AVX2's. */
+  if (length <= GROUP * LANES / 2) {
+    st_networks_avx2.sort(sorted, words, length);
+    return;
+  }
+#endif
   packet group[GROUP], rows[MOST_WORDS / LANES];
   int64_t count = GROUP;
   while (count * LANES < length) count *= 2;

@@ -122,6 +122,26 @@ describe("a fused function #math", function()
     end
   end)
 
+  it("gives the bits of a contiguous copy from a transposed argument, run after run", function()
+    local functions = {
+      function(a) return a * 2 end, function(a, b) return b - a end, function(a, b) return a * a + b * 3 end,
+      function(a, b) return a:lt(b) end, function(a) return a:astype "int32" end,
+    }
+    for _, dtype in ipairs{"uint8", "float32", "float64"} do
+      for _, shape in ipairs{{33, 41}, {150, 1100}} do
+        local a = st.random(1):integers(0, 99, {shape[2], shape[1]}):astype(dtype):transpose()
+        local b = st.random(2):integers(0, 99, shape):astype(dtype)
+        for _, eager in ipairs(functions) do
+          local fused, expected = st.fuse(eager), eager(a:copy(), b)
+          assert.tensor_equal(expected, fused(a, b))
+          assert.tensor_equal(expected, fused(a, b))
+        end
+        local expected = b + a:copy()
+        assert.tensor_equal(expected, b:add_(a))
+      end
+    end
+  end)
+
   it("replaces NaN among other steps", function()
     local functions = {
       function(a) return st.where(a:eq(a), a, 2) end,

@@ -131,6 +131,21 @@ describe("matmul", function()
 end)
 
 describe("dot", function()
+  it("of long vectors is the same on any number of threads", function()
+    for _, dtype in ipairs{"float32", "float64", "int32", "uint8", "float16"} do
+      local a = (st.range(1, 300007) % 3):astype(dtype)
+      local b = (st.range(1, 600014) % 101):eq(0):astype(dtype)[{{1, -1, 2}}]
+      assert.equal((a * b):astype "float64":sum{keepdims = true}:astype "int64":astype(dtype)[1], a:dot(b))
+    end
+    local v, threads = st.random(1):normal({300007}, "float32"), st.threads()
+    finally(function() st.set_threads(threads) end)
+    st.set_threads(1)
+    local alone = v:dot(v)
+    st.set_threads(3)
+    assert.equal(alone, v:dot(v))
+    assert.equal(alone, v:dot(v))
+  end)
+
   it("gives a number for vectors, and pairs every row with every matrix", function()
     assert.equal(11, st.dot(st.tensor{1, 2}, st.tensor{3, 4}))
     assert.tensor_equal({2, 4}, st.dot(st.tensor{1, 2}, st.tensor(2)))

@@ -42,6 +42,13 @@ static void stage(st_interpreter *self, int index, st_patch patch) {
   const st_tile_plan *plan = self->plan;
   const st_loop_operand *operand = &plan->job->loop.operands[index];
   st_cursor *cursor = &self->cursors[index];
+  if (plan->stages_in_result) {
+    cursor->tile = self->cursors[0].tile;
+    cursor->pitch = self->cursors[0].pitch;
+    st_gather(plan->moves, (st_grid){cursor->tile, cursor->pitch, operand->itemsize}, operand,
+              patch);
+    return;
+  }
   cursor->tile = self->scratch + plan->staging_offset[index];
   cursor->pitch = plan->staging_pitch[index];
   const st_patch *held = &cursor->patch;

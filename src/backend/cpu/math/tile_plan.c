@@ -8,6 +8,7 @@ enum {
   SPLIT_BYTES = 8 << 10,       /* Split pixels share that cache with the next tile's. */
   TRANSPOSED_COLUMNS = 128,
   CACHED_TRANSPOSED_COLUMNS = 256, /* Wider tiles pay if the operands are in cache. */
+  WIDEST_IN_RESULT = 1024,
   LONG_ROW = 128,
   REVERSED_RUN_BYTES = 192 << 10, /* Prefetchers start anew with each run. */
   STEP_COST = 100, /* As many elements are staged in the time that a step takes to start and end. */
@@ -75,11 +76,35 @@ static bool is_worth_streaming(const st_tile_plan *plan, int index, int64_t traf
          st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / bytes_each;
 }
 
+/* Returns whether the only staged operand is a transposed input that fits in the result's place.
+   Reading it and writing the result then go on at the same time. */
+static bool can_stage_in_result(const st_tile_plan *plan, int64_t staged_size) {
+  const st_job *job = plan->job;
+  const st_loop_operand *result = &job->loop.operands[0];
+  if (!plan->takes_tiles || job->program.result_count > 1 || job->in_place ||
+      plan->access[0] != ST_ACCESS_DIRECT || st_crowds_cache(st_row_stride(&plan->tiling, result)))
+    return false;
+  for (int i = 1; i < job->loop.count; i++) {
+    const st_loop_operand *input = &job->loop.operands[i];
+    if (plan->access[i] == ST_ACCESS_STAGED)
+      return input->itemsize == staged_size && result->itemsize == staged_size && !input->chain;
+  }
+  return false;
+}
+
 static void propose_tile(st_tile_plan *plan, int64_t staged_size, int64_t traffic) {
   const st_tiling *tiling = &plan->tiling;
   int64_t elements = st_clamp(MOST_TILE_COST / plan->schedule.cost, CACHED_BLOCK, TILE_ELEMENTS);
   bool is_square = tiling->is_transposed && !plan->is_flat &&
                    tiling->loop->shape.lengths[tiling->row_axis] >= ST_SHORT_ROW;
+  plan->stages_in_result = is_square && traffic == 0 && can_stage_in_result(plan, staged_size);
+  if (plan->stages_in_result) {
+    plan->tile_columns = st_min(st_tiling_row_length(tiling), WIDEST_IN_RESULT);
+    plan->tile_elements =
+        plan->tile_columns * st_max(2 * ST_CACHE_LINE / staged_size, ST_SHORT_ROW);
+    plan->tile_elements = st_max(plan->tile_elements, elements);
+    return;
+  }
   int64_t bytes = is_square ? TRANSPOSED_BYTES : plan->interleaved ? SPLIT_BYTES : STAGED_BYTES;
   if (staged_size > 0) elements = st_clamp(bytes / staged_size, CACHED_BLOCK, elements);
   plan->tile_elements = elements;
@@ -224,7 +249,7 @@ void st_tile_plan_cut(st_tile_plan *plan) {
     int64_t size = loop->operands[i].itemsize, row_bytes = tiling->columns * size;
     plan->staging_offset[i] = bytes;
     if (plan->access[i] == ST_ACCESS_CHAINED) bytes += st_padded_pitch(plan->block * size);
-    if (plan->access[i] != ST_ACCESS_STAGED) continue;
+    if (plan->access[i] != ST_ACCESS_STAGED || plan->stages_in_result) continue;
     plan->staging_pitch[i] = plan->is_flat ? row_bytes : st_padded_pitch(row_bytes);
     bytes += st_padded_pitch(tiling->rows * plan->staging_pitch[i]);
   }

@@ -17,9 +17,10 @@ typedef struct {
   const st_job *job;
   const st_move_kernels *moves;
   st_tiling tiling;
-  bool is_flat;     /* rows are short, so a whole tile is run as one */
-  bool takes_tiles; /* the one step is given whole tiles, since nothing happens between rows */
-  bool streaming;   /* some result bypasses the caches */
+  bool is_flat;          /* rows are short, so a whole tile is run as one */
+  bool takes_tiles;      /* the one step is given whole tiles, since nothing happens between rows */
+  bool stages_in_result; /* the one staged input goes to the result, where the step replaces it */
+  bool streaming;        /* some result bypasses the caches */
   /* Each has a bit for each operand. Dense ones are direct or staged. */
   uint64_t uniform, dense, chained, prefetched;
   uint64_t interleaved; /* inputs in main memory whose channels are split as they are staged */

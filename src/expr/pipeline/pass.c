@@ -3,9 +3,10 @@
 #include "expr/pipeline/region.h"
 
 enum {
-  MOST_SHARERS = 4,        /* passes that each compute the same stage */
-  PROBED_ELEMENTS = 1024,  /* A piece of the root this large... */
-  MOST_NEEDED = 128 << 10, /* ...may need this many elements of a member. */
+  MOST_SHARERS = 4,         /* passes that each compute the same stage */
+  PROBED_ELEMENTS = 1024,   /* A piece of the root this large... */
+  MOST_NEEDED = 128 << 10,  /* ...may need this many elements of a member... */
+  MOST_BUFFERED = 32 << 20, /* ...and this many bytes of all of them. */
 };
 
 typedef struct {
@@ -81,6 +82,7 @@ static bool stays_local(const st_pass *pass) {
     if (axis >= 0 && piece.start[axis] == 0) continue;
     st_find_regions(pass, &piece, true, regions);
     if (last->is_needed && st_shape_size(&last->needed.shape) > MOST_NEEDED) return false;
+    if (st_buffered_bytes(pass, regions) > MOST_BUFFERED) return false;
   }
   return true;
 }
@@ -159,6 +161,20 @@ static st_status group_stage(const grouper *self, const st_stage *stage, bool ha
   return ST_OK;
 }
 
+static bool may_keep(const st_pass *pass) {
+  const st_stage *root = pass->members[0].stage;
+  for (int i = 0; i < root->output_count; i++) {
+    const st_value *output = root->outputs[i];
+    bool accumulates = output->kind == ST_VALUE_ALONG ||
+                       (output->kind == ST_VALUE_TOTAL &&
+                        (output->operation == ST_OP_ADD || output->operation == ST_OP_MUL));
+    if (accumulates && st_dtype_kind(output->dtype) >= ST_KIND_FLOAT) return false;
+  }
+  for (int i = 1; i < pass->count; i++)
+    if (pass->members[i].stage->lines != 0) return false;
+  return true;
+}
+
 st_status st_group_passes(st_graph *graph, const st_stages *stages, bool has_tiles,
                           st_pass **passes) {
   grouper self = {graph, stages, st_largest_given(graph),
@@ -173,8 +189,7 @@ st_status st_group_passes(st_graph *graph, const st_stages *stages, bool has_til
   for (int i = 0; i < stages->count; i++) {
     st_pass *pass = passes[i];
     if (!pass || pass->count == 1) continue;
-    pass->keeps = true;
-    for (int k = 1; k < pass->count; k++) pass->keeps &= pass->members[k].stage->lines == 0;
+    pass->keeps = may_keep(pass);
     st_choose_tile(pass);
   }
   return ST_OK;

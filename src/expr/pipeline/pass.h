@@ -23,8 +23,9 @@ typedef struct {
   int count;
   st_member *members;
   /* If this is set, a buffer keeps what the previous tile left in it, and only the rest is
-     computed. The last bits of a total may depend on the box around it, and so on where a thread
-     began, which is why a pass with such a member does not keep. */
+     computed. Boxes and strides then depend on where a thread began, and the last bits of a float
+     sum depend on those. So a pass does not keep if its root has such a sum, or if another member
+     works along lines. */
   bool keeps;
   /* A pass of one member has no tiles, since its back end cuts the work. */
   st_shape tile;

@@ -152,3 +152,15 @@ void st_find_regions(const st_pass *pass, const st_box *tile, bool is_bound, st_
       add_needs(pass, &pass->members[i], &regions[i].work, is_bound, regions);
   }
 }
+
+double st_buffered_bytes(const st_pass *pass, const st_region *regions) {
+  double bytes = 0;
+  for (int i = 1; i < pass->count; i++)
+    for (int k = 0; regions[i].is_needed && k < pass->members[i].stage->output_count; k++) {
+      const st_value *output = pass->members[i].stage->outputs[k];
+      st_box box;
+      st_output_box(output, &regions[i].needed, &box);
+      bytes += (double)st_shape_size(&box.shape) * (double)st_itemsize(output->dtype);
+    }
+  return bytes;
+}

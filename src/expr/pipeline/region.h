@@ -16,6 +16,9 @@ typedef struct {
    they could be larger for another tile of that size: at a join, and at a wrapped edge. */
 void st_find_regions(const st_pass *pass, const st_box *tile, bool is_bound, st_region *regions);
 
+/* Returns the size of what the regions need of all members but the root. */
+double st_buffered_bytes(const st_pass *pass, const st_region *regions);
+
 /* Notes that the work of a region is done. */
 static inline void st_finish_region(const st_pass *pass, st_region *region) {
   if (!region->has_work || !pass->keeps) return;

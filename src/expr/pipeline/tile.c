@@ -16,8 +16,12 @@ enum {
   SHORT_AXIS = 8,
 };
 
+/* This says which of the root's tiles is measured. */
+typedef enum { IN_THE_MIDDLE, AT_THE_START, AT_THE_END } tile_place;
+
 typedef struct {
   st_shape tile;
+  tile_place place;
   int slide_axis;
   double work; /* for each element of the root */
   double bytes;
@@ -45,15 +49,8 @@ static double work_of(const st_stage *stage, const st_region *region, double row
 
 /* The root's own elements pass through the cache too, at about this many bytes each. */
 static double bytes_of(const st_pass *pass, const st_region *regions) {
-  double bytes = sizeof(float) * (double)st_shape_size(&regions[0].needed.shape);
-  for (int i = 1; i < pass->count; i++)
-    for (int k = 0; regions[i].is_needed && k < pass->members[i].stage->output_count; k++) {
-      const st_value *output = pass->members[i].stage->outputs[k];
-      st_box box;
-      st_output_box(output, &regions[i].needed, &box);
-      bytes += (double)st_shape_size(&box.shape) * (double)st_itemsize(output->dtype);
-    }
-  return bytes;
+  return sizeof(float) * (double)st_shape_size(&regions[0].needed.shape) +
+         st_buffered_bytes(pass, regions);
 }
 
 static double work_of_tile(const st_pass *pass, const st_box *tile, double row_cost,
@@ -67,7 +64,7 @@ static double work_of_tile(const st_pass *pass, const st_box *tile, double row_c
   return work;
 }
 
-/* Measures a tile in the middle of the root, and the next one, which may keep some of the first. */
+/* Measures a tile, and the next one, which may keep some of the first. */
 static void measure(const st_pass *pass, double row_cost, choice *self) {
   enum { COST_OF_A_TOTAL = 4 };
   const st_stage *root = pass->members[0].stage;
@@ -78,7 +75,10 @@ static void measure(const st_pass *pass, double row_cost, choice *self) {
   bool cuts_lines = false;
   for (int axis = 0; axis < extent->ndim; axis++) {
     int64_t length = self->tile.lengths[axis], room = extent->lengths[axis] - length;
-    tile.start[axis] = st_max(axis == self->slide_axis ? room - length : room, 0) / 2;
+    int64_t last = st_max(axis == self->slide_axis ? room - length : room, 0);
+    tile.start[axis] = self->place == AT_THE_START ? 0
+                       : self->place == AT_THE_END ? last
+                                                   : last / 2;
     cuts_lines |= room > 0 && st_has_axis(root->lines, axis);
   }
   double work = work_of_tile(pass, &tile, row_cost, regions);
@@ -103,14 +103,15 @@ static int64_t half_of(int64_t length, bool is_innermost) {
 
 /* Returns the best of the tiles that are half of this one, or one with endless work if it has
    none. Short axes, such as channels, are cut only for a clear gain. */
-static choice best_half(const st_pass *pass, const st_shape *tile, double row_cost) {
+static choice best_half(const st_pass *pass, const choice *whole, double row_cost) {
+  const st_shape *tile = &whole->tile;
   const st_stage *root = pass->members[0].stage;
   choice best = {.work = INFINITY};
   double best_score = INFINITY;
   for (int axis = 0; axis < tile->ndim; axis++) {
     if (tile->lengths[axis] == 1) continue;
     if (st_has_axis(root->lines, axis) && root->kind != ST_STAGE_PROGRAM) continue;
-    choice half = {.tile = *tile};
+    choice half = {.tile = *tile, .place = whole->place};
     half.tile.lengths[axis] = half_of(tile->lengths[axis], axis == tile->ndim - 1);
     for (half.slide_axis = tile->ndim - 1; half.slide_axis >= 0; half.slide_axis--) {
       if (half.tile.lengths[half.slide_axis] == root->extent->lengths[half.slide_axis]) continue;
@@ -123,19 +124,31 @@ static choice best_half(const st_pass *pass, const st_shape *tile, double row_co
   return best;
 }
 
-void st_choose_tile(st_pass *pass) {
-  double bytes = wanted_bytes(), row_cost = bytes / BYTES_PER_ROW_COST;
-  choice now = {.tile = *pass->members[0].stage->extent, .slide_axis = -1};
+static choice choose(const st_pass *pass, tile_place place, double bytes, double row_cost) {
+  choice now = {.tile = *pass->members[0].stage->extent, .place = place, .slide_axis = -1};
   measure(pass, row_cost, &now);
   for (;;) {
     double elements = (double)st_shape_size(&now.tile);
     if (now.bytes <= bytes && (now.work * elements <= MOST_COST || elements <= LEAST_ELEMENTS))
       break;
-    choice half = best_half(pass, &now.tile, row_cost);
+    choice half = best_half(pass, &now, row_cost);
     if (isinf(half.work)) break;
     if (half.work > 1.4 * now.work && (now.bytes <= MOST_BYTES || half.bytes > 0.9 * now.bytes))
       break;
     now = half;
+  }
+  return now;
+}
+
+void st_choose_tile(st_pass *pass) {
+  double bytes = wanted_bytes(), row_cost = bytes / BYTES_PER_ROW_COST;
+  choice now = choose(pass, IN_THE_MIDDLE, bytes, row_cost);
+  /* Where a value meets its own mirror image, a tile in a corner needs far more of it. */
+  for (tile_place place = AT_THE_START; now.slide_axis >= 0 && place <= AT_THE_END; place++) {
+    choice corner = now;
+    corner.place = place;
+    measure(pass, row_cost, &corner);
+    if (corner.bytes > 2 * fmax(now.bytes, bytes)) now = choose(pass, place, bytes, row_cost);
   }
   pass->tile = now.tile;
   pass->slide_axis = now.slide_axis;

@@ -64,10 +64,13 @@ static st_status grow(st_engine *engine, const st_value *output, bool aligns_row
 }
 
 st_status st_place_buffer(st_engine *engine, const st_value *output, const st_region *region,
-                          bool aligns_rows, st_tensor *buffer) {
+                          st_buffer_layout layout, st_tensor *buffer) {
   st_box needed, kept;
   st_output_box(output, &region->needed, &needed);
   st_copy_box(&kept, &needed);
+  /* The first length affects no stride. */
+  for (int axis = 1; layout.is_exact && buffer->storage && axis < needed.shape.ndim; axis++)
+    if (needed.shape.lengths[axis] != buffer->shape.lengths[axis]) st_tensor_release(buffer);
   int kept_axis = -1;
   bool fits = buffer->storage;
   for (int axis = 0; axis < needed.shape.ndim; axis++) {
@@ -77,7 +80,7 @@ st_status st_place_buffer(st_engine *engine, const st_value *output, const st_re
     kept_axis = axis;
   }
   if (!fits)
-    return grow(engine, output, aligns_rows, &needed, kept_axis < 0 ? NULL : &kept, buffer);
+    return grow(engine, output, layout.aligns_rows, &needed, kept_axis < 0 ? NULL : &kept, buffer);
   int64_t offset = offset_for(output, &needed, buffer);
   if (kept_axis >= 0) {
     st_tensor held;

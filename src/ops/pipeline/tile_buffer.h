@@ -4,11 +4,15 @@
 
 #include "expr/pipeline/region.h"
 
+typedef struct {
+  bool aligns_rows; /* true if long rows each start on a cache line */
+  bool is_exact;    /* true if the strides follow from the needed box, whatever came before it */
+} st_buffer_layout;
+
 /* Makes `buffer` cover what a region needs of `output`, and moves there what the region keeps from
    earlier tiles. The buffer holds nothing at first. Its shape is the room that it has, and its
-   offset makes up for where the needed box starts. With `aligns_rows`, long rows each start on a
-   cache line. */
+   offset makes up for where the needed box starts. */
 st_status st_place_buffer(st_engine *engine, const st_value *output, const st_region *region,
-                          bool aligns_rows, st_tensor *buffer);
+                          st_buffer_layout layout, st_tensor *buffer);
 
 #endif

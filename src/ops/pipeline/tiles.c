@@ -31,7 +31,7 @@ typedef struct {
   /* A group is the tiles whose totals meet. An item is the tiles of one group in one band. */
   int64_t groups, per_group, per_item;
   st_bands bands;
-  bool aligns_rows; /* false if some member is quicker on contiguous operands */
+  st_buffer_layout layout;
   atomic_bool has_failed;
   worker_state *states[ST_MAX_THREADS];
 } tiled_pass;
@@ -60,8 +60,7 @@ static st_status run_tile(const tiled_pass *self, worker_state *state, const st_
       const st_value *output = run.member->stage->outputs[i];
       bool is_buffered = member > 0 || (run.leaves_undivided && output->kind == ST_VALUE_TOTAL);
       st_tensor *buffer = &state->buffers[member][i];
-      if (is_buffered)
-        ST_TRY(st_place_buffer(state->engine, output, region, self->aligns_rows, buffer));
+      if (is_buffered) ST_TRY(st_place_buffer(state->engine, output, region, self->layout, buffer));
       run.targets[i] = is_buffered ? buffer : st_frame_tensor(&self->frame, output);
     }
     ST_TRY(st_run_stage(&run, &region->work));
@@ -149,9 +148,10 @@ static st_status run_on_crew(st_engine *engine, st_crew **crew, tiled_pass *self
 }
 
 static st_status run_checked(st_engine *engine, st_crew **crew, tiled_pass *self) {
-  self->aligns_rows = true;
+  self->layout = (st_buffer_layout){.aligns_rows = true, .is_exact = !self->pass->keeps};
+  /* Joins, lookups and functions of lines are quicker on contiguous operands. */
   for (int i = 0; i < self->pass->count; i++)
-    self->aligns_rows &= self->pass->members[i].stage->kind <= ST_STAGE_PAD;
+    self->layout.aligns_rows &= self->pass->members[i].stage->kind <= ST_STAGE_PAD;
   count_tiles(self);
   self->per_item = self->per_group;
   self->bands.count = 0;

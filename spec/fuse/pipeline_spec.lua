@@ -73,6 +73,7 @@ describe("a fused function", function()
       accessors = function(a) return a * (#a + a:size() + a:ndim() + a:shape()[2] + a:nbytes() + a:itemsize()) end,
       constructors = function(a) return a + st.ones(a:shape(), {device = a:device()}) + st.full({8}, a:max()) end,
       like = function(a) return a:full_like(a:min(), "float64") + a:ones_like() + a:zeros_like "int8" end,
+      tensors = function(a) return st.tensor(a, "int8"), a:flatten():take(st.tensor(a:argmax())), st.tensor(a:max()) end,
       copies = function(a) return a:to "cpu":transpose():contiguous():copy():reshape({-1}, {copy = true}) end,
       rows = function(a)
         local total = 0
@@ -148,6 +149,47 @@ describe("a fused function", function()
       assert.tensor_equal(x:diff(), slope(x))
     end
     assert.same({1, 2}, {centre_traces(), slope_traces()})
+  end)
+
+  it("is traced again for new shapes if it has caught an error about them", function()
+    local add_if_able = st.fuse(function(x, y)
+      local is_able, sum = pcall(st.add, x, y)
+      return is_able and sum or x
+    end)
+    assert.tensor_equal({1, 2}, add_if_able(st.tensor{1, 2}, st.tensor{1, 2, 3}))
+    assert.tensor_equal({2, 4}, add_if_able(st.tensor{1, 2}, st.tensor{1, 2}))
+  end)
+
+  it("may make another that closes over its arguments", function()
+    local weights = st.tensor{1, 10}
+    local weigh = st.fuse(function(x) return st.fuse(function(w) return w * x end)(weights) end)
+    assert.tensor_equal({3, 40}, weigh(st.tensor{3, 4}))
+  end)
+
+  it("recurses until Lua stops it, within 1 MB of stack", function()
+    local ok, output = helpers.run_lua([[
+      local st = require "striate"
+      local t, f, g = st.ones{3}, nil, nil
+      f, g = st.fuse(function(x) return f(x) end), st.fuse(function() return g(t) end)
+      for _, endless in ipairs{f, g} do assert(select(2, pcall(endless, t)):find "stack overflow") end
+    ]], "ulimit -s 1024;")
+    assert(ok, output)
+  end)
+
+  it("lets go of its tensors when it fails in a coroutine that is never closed", function()
+    local pick = st.fuse(function(x, places) return (x * 2):take(places) end)
+    collectgarbage()
+    local used = st.memory().used
+    assert.is_false((coroutine.resume(coroutine.create(pick), st.ones{1000}, st.tensor{0})))
+    collectgarbage()
+    collectgarbage()
+    assert.equal(used, st.memory().used)
+    assert.tensor_equal({2.0}, pick(st.ones{1000}, st.tensor{1}))
+  end)
+
+  it("refuses to roll an endless axis, as its plain form does", function()
+    local long = st.ones({1}, "uint8"):broadcast_to{math.maxinteger}
+    raises(function() st.fuse(function(x) return x:roll(1) end)(long) end, "roll: ", "too large")
   end)
 
   it("keeps its latest traces, and not all", function()
@@ -300,6 +342,54 @@ describe("a fused function's passes", function()
       assert.same({expected[1]:tobytes(), expected[2]}, {actual[1]:tobytes(), actual[2]})
       assert.is_true(expected[3]:equal(actual[3]))
     end
+  end)
+end)
+
+describe("a fused function's tiles", function()
+  it("give the same totals whichever tile a thread starts with #threads", function()
+    local ok, output = helpers.run_lua([[
+      local st = require "striate"
+      local x, fused = st.random(1):normal{60, 25, 272}, st.fuse(function(t)
+        for _ = 1, 8 do t = t:sin() end
+        return t:pad(1, {mode = "edge"}):sum{axis = {1, 2}}
+      end)
+      st.set_threads(1)
+      local expected = fused(x):tobytes()
+      for trial = 1, 24 do
+        st.set_threads(2 + trial % 6)
+        assert(fused(x):tobytes() == expected, st.threads() .. " threads")
+      end]], "STRIATE_TILE_BYTES=65536")
+    assert(ok, output)
+  end)
+
+  it("do not hold very many long rows", function()
+    local function mixed(x)
+      local rows, total = {}, 0
+      for i = 1, 12 do rows[i] = (x + i):sqrt() end
+      for _ = 1, 3 do
+        local earlier = {table.unpack(rows)}
+        for i = 1, 12 do rows[i] = (earlier[i] + earlier[i % 12 + 1]:flip(2)):sqrt() end
+      end
+      for _, row in ipairs(rows) do total = total + row end
+      return total:cumsum(2)
+    end
+    assert.equal(1, select(2, written_by(mixed, st.empty{16, 1000})))
+    assert.is_true(select(2, written_by(mixed, st.empty{16, 130000})) > 1)
+  end)
+
+  it("stay small where a value meets its mirror image", function()
+    local ok, output = helpers.run_lua([[
+      local st = require "striate"
+      local function peak() return 1024 * io.open "/proc/self/status":read "a":match "VmHWM:%s*(%d+)" end
+      local x, out = st.ones({100, 100000}, "float32"), st.ones({100, 100000}, "float32")
+      local fused = st.fuse(function(t) return t:exp():sin() + t:exp():sin():flip(1) end)
+      st.set_threads(1)
+      fused(x[{{}, {1, 2000}}])
+      local before = peak()
+      fused(x, {out = out})
+      -- A sanitizer holds on to freed memory.
+      assert(peak() - before < 4e6 or os.getenv "STRIATE_SANITIZER", peak() - before)]])
+    assert(ok, output)
   end)
 end)
 

@@ -12,6 +12,7 @@ enum { ST_MOST_FUSED_ARGUMENTS = 128 };
 
 typedef struct {
   bool is_static[ST_MOST_FUSED_ARGUMENTS], has_statics;
+  uint32_t made_in; /* the serial of the trace that was current at st.fuse, or 0 */
   int recent_count;
   /* With no static arguments, the latest call is remembered, which saves writing the keys. This is
      its trace if that is kept for good. */

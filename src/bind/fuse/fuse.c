@@ -3,6 +3,7 @@
 
 #include "bind/fuse/explain.h"
 #include "bind/fuse/trace.h"
+#include "bind/fuse/tracer.h"
 #include "bind/runtime/results.h"
 #include "ops/copy/copy.h"
 
@@ -190,18 +191,13 @@ static void unwrap_totals(st_call *call, const st_expression *expression) {
   }
 }
 
-/* Calls the function as it is. That is right when no argument is a tensor, and when another fused
-   function is being traced, whose trace then records the steps. */
-static int call_plainly(st_call *call, const invocation *self) {
-  lua_State *L = call->L;
-  if (self->out || self->combine)
-    st_raise(call,
-             "out and combine need a tensor argument, and cannot be fused into another function");
-  lua_settop(L, self->count);
-  st_push_unfused(L, self->index);
-  lua_insert(L, 1);
-  lua_call(L, self->count, LUA_MULTRET);
-  return lua_gettop(L);
+/* Returns whether a call during another function's trace should become part of that trace, although
+   no argument is a stand-in. A function made during the trace may have stand-ins as upvalues, and
+   each nested trace takes much of the C stack. */
+static bool joins_trace(const st_tracer *outer, const invocation *self) {
+  enum { MOST_NESTED_TRACES = 8 };
+  return outer->depth >= MOST_NESTED_TRACES ||
+         (self->fused->made_in == outer->serial && !self->out);
 }
 
 static int call_pipeline(st_call *call, const invocation *self) {
@@ -214,11 +210,20 @@ static int call_pipeline(st_call *call, const invocation *self) {
   return count;
 }
 
-static int call_fused(st_call *call) {
+/* Returns the number of results. If the call is not one to fuse, it returns 0 and leaves only the
+   arguments on the stack. Its frame is large, and so is gone before any plain call recurses. */
+ST_OUT_OF_LINE int try_fused(st_call *call) {
   invocation self;
   self.index = lua_upvalueindex(ST_FIRST_UPVALUE);
   self.fused = lua_touserdata(call->L, self.index);
-  if (!read_call(call, &self, lua_gettop(call->L))) return call_plainly(call, &self);
+  const st_tracer *outer = call->state->tracer;
+  if (!read_call(call, &self, lua_gettop(call->L)) || (outer && joins_trace(outer, &self))) {
+    if (self.out || self.combine)
+      st_raise(call,
+               "out and combine need a tensor argument, and cannot be fused into another function");
+    lua_settop(call->L, self.count);
+    return 0;
+  }
   const st_trace *trace = find_trace(call, &self);
   if (!trace) return call_pipeline(call, &self);
   st_evaluation evaluation = begin_evaluation(call, &self, trace);
@@ -231,6 +236,18 @@ static int call_fused(st_call *call) {
   return evaluation.output_count;
 }
 
+/* The function is called as it is when no argument is a tensor, and when another fused function is
+   being traced, whose trace then records the steps. */
+static int call_fused(st_call *call) {
+  lua_State *L = call->L;
+  int count = try_fused(call);
+  if (count > 0) return count;
+  st_push_unfused(L, lua_upvalueindex(ST_FIRST_UPVALUE));
+  lua_insert(L, 1);
+  lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+  return lua_gettop(L);
+}
+
 static const st_function fused_function = {"fuse", call_fused, ST_ANY_COUNT, ST_FUNCTION, 0};
 
 static int fuse(st_call *call) {
@@ -240,6 +257,7 @@ static int fuse(st_call *call) {
   int64_t count = lua_isnil(L, statics) ? 0 : st_check_list(call, statics, "static");
   lua_pushvalue(L, 1);
   st_fused *fused = st_push_fused(L);
+  fused->made_in = call->state->current_trace;
   for (int64_t i = 1; i <= count; i++) {
     lua_rawgeti(L, statics, i);
     int64_t place = st_check_integer(call, -1, "each entry of static");

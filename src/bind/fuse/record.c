@@ -149,6 +149,19 @@ int st_record_cast(st_call *call, const st_function *function) {
   return push_value(call, st_graph_cast(graph_of(call), source, dtype));
 }
 
+/* This is st.tensor, of a tensor or a number. The result lies where the arguments do. */
+int st_record_tensor(st_call *call, const st_function *function) {
+  (void)function;
+  if (lua_istable(call->L, 1))
+    st_raise(call,
+             "a table of traced values cannot be fused; make a tensor of each, and stack them");
+  int setting = ST_SETTINGS(call, 2, "dtype", "device");
+  const st_value *source = st_check_value(call, 1, "the first argument");
+  st_dtype dtype = st_opt_dtype(call, setting, source->dtype);
+  return push_value(
+      call, (source->shape ? st_graph_cast : st_graph_scalar)(graph_of(call), source, dtype));
+}
+
 /* This is st.full, or one of the constructors that end in _like. The result lies where the
    arguments do, whatever the setting `device` says. */
 int st_record_filled(st_call *call, const st_function *function) {
@@ -197,9 +210,10 @@ int st_record_pad(st_call *call, const st_function *function) {
 /* A roll is a slice of a wrapped pad. That pad is as wide on both sides, so opposite shifts share
    it. */
 int st_record_roll(st_call *call, const st_function *function) {
-  (void)function;
-  int setting = ST_SETTINGS(call, 3, "axis", "out");
   const st_value *source = check_source(call);
+  /* The pad may be twice as large, which must not overflow. */
+  if (st_value_bytes(source) > INT64_MAX / 2) return st_record_template(call, function);
+  int setting = ST_SETTINGS(call, 3, "axis", "out");
   int64_t shift = st_check_integer(call, 2, "the shift");
   int axis = st_opt_axis(call, setting, source->shape->ndim, 1);
   int64_t length = source->shape->lengths[axis];

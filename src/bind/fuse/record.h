@@ -11,7 +11,7 @@ int st_record_call(st_call *call, const st_function *function);
 typedef int st_recorder(st_call *call, const st_function *function);
 
 st_recorder st_record_math, st_record_reduction, st_record_scan, st_record_softmax, st_record_cast,
-    st_record_filled, st_record_view, st_record_pad, st_record_roll, st_record_join,
-    st_record_lookup, st_record_template;
+    st_record_tensor, st_record_filled, st_record_view, st_record_pad, st_record_roll,
+    st_record_join, st_record_lookup, st_record_template;
 
 #endif

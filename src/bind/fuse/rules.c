@@ -91,6 +91,7 @@ static const struct {
 } rules[] = {
     {" __index ", record_brackets},
     {" astype copy contiguous ", st_record_cast},
+    {" tensor ", st_record_tensor},
     {" shape ndim size __len nbytes axis ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le ", run_as_it_is},
     {" raise finite nonnegative count boolean ", run_as_it_is},

@@ -108,9 +108,12 @@ static st_frame *push_frame(st_call *call, int index) {
   lua_State *L = call->L;
   st_compiled *compiled = lua_touserdata(L, index);
   const st_pipeline *pipeline = &compiled->pipeline;
-  /* The previous run is used again, unless it is still going on. */
+  /* The run is taken from the spare's place until it succeeds. A coroutine that fails does not
+     close it, and the collector can then free its tensors. */
   lua_getiuservalue(L, index, SPARE_RUN);
   run *self = lua_touserdata(L, -1);
+  lua_pushnil(L);
+  lua_setiuservalue(L, index, SPARE_RUN);
   if (!self || self->compiled) {
     self = st_push_object(call, &run_class,
                           sizeof *self + (size_t)pipeline->tensor_count * sizeof(st_tensor) +
@@ -118,8 +121,6 @@ static st_frame *push_frame(st_call *call, int index) {
                           1);
     lua_pushvalue(L, index);
     lua_setiuservalue(L, -2, 1);
-    lua_pushvalue(L, -1);
-    lua_setiuservalue(L, index, SPARE_RUN);
   }
   if (compiled->is_finalized) st_raise(call, "the function has been collected");
   self->compiled = compiled;
@@ -253,6 +254,7 @@ static void run_task(st_call *call, const st_frame *frame, const st_task *task, 
 void st_run_compiled(st_call *call, int index, const st_run_arguments *arguments) {
   lua_State *L = call->L;
   st_frame *frame = push_frame(call, index);
+  int run_index = lua_gettop(L);
   const st_pipeline *pipeline = frame->pipeline;
   luaL_checkstack(L, pipeline->graph.result_count + LUA_MINSTACK, NULL);
   bind_arguments(call, frame, arguments);
@@ -277,4 +279,6 @@ void st_run_compiled(st_call *call, int index, const st_run_arguments *arguments
     }
   }
   call->engine->last_device = frame->device;
+  lua_pushvalue(L, run_index);
+  lua_setiuservalue(L, index, SPARE_RUN);
 }

@@ -49,7 +49,11 @@ static void copy_value(copier *self, int depth) {
     lua_remove(L, -2);
   } else if (st_is_tensor(call, -1)) {
     make_gap(self);
-  } else if (lua_islightuserdata(L, -1) || st_is_traced(call, -1)) {
+  } else if (st_is_traced(call, -1)) {
+    st_raise(call,
+             "a traced number cannot be fused here; where a tensor will do, st.tensor makes one of "
+             "it, and otherwise an argument can be listed in st.fuse's setting static");
+  } else if (lua_islightuserdata(L, -1)) {
     st_raise_expected(call, lua_gettop(L), "an argument", "a tensor or a plain value");
   }
 }

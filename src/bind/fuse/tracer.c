@@ -48,6 +48,8 @@ void st_check_graph(st_call *call) {
   st_graph *graph = call->state->tracer->graph;
   st_status status = graph->status;
   graph->status = ST_OK;
+  /* The function may catch the error, which other shapes might not raise. */
+  call->state->tracer->uses_shapes |= status != ST_OK;
   st_require(call, status);
 }
 
@@ -188,6 +190,7 @@ void st_run_tracer(st_call *call, st_tracer *tracer, int count, const bool *is_s
   /* Nothing raises from here until the outer tracer is restored. */
   st_tracer *outer = state->tracer;
   tracer->serial = (uint32_t)(state->traces_begun++ % UINT32_MAX + 1);
+  tracer->depth = outer ? outer->depth + 1 : 1;
   state->run_traced = record;
   state->tracer = tracer;
   state->current_trace = tracer->serial;

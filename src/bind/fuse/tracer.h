@@ -14,6 +14,7 @@ enum { ST_MOST_CONSTANT_ELEMENTS = 65536 };
 typedef struct st_tracer {
   st_graph *graph;
   uint32_t serial;
+  int depth;         /* 1, unless it began during another trace */
   st_device *device; /* of the arguments */
   bool uses_shapes;  /* true once the graph holds only for these shapes and this device */
   int call_count;    /* of the templates that st_push_templates has */

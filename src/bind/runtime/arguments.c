@@ -26,7 +26,8 @@ st_text st_describe(st_call *call, int index) {
     snprintf(result.text, sizeof result.text, "'%.40s%s'", lua_tostring(L, index),
              lua_rawlen(L, index) > 40 ? "..." : "");
   else if (is_traced_number(call, index))
-    snprintf(result.text, sizeof result.text, "a traced number, which cannot be fused here");
+    snprintf(result.text, sizeof result.text,
+             "a traced number, which cannot be fused here (see st.fuse's setting static)");
   else if (!lua_isnoneornil(L, index))
     snprintf(result.text, sizeof result.text, "a %s", luaL_typename(L, index));
   return result;

@@ -31,8 +31,8 @@ int st_long_axis(const st_shape *shape) {
 }
 
 /* Returns a view of an operand. Long rows that are strided and broadcast are gathered only once. */
-static const st_value *view_operand(st_graph *graph, const st_value *value, const st_shape *shape,
-                                    const st_index_map *map) {
+ST_OUT_OF_LINE const st_value *view_operand(st_graph *graph, const st_value *value,
+                                            const st_shape *shape, const st_index_map *map) {
   const st_value *view = st_graph_view(graph, value, shape, map);
   int last = shape->ndim - 1;
   if (view->kind != ST_VALUE_VIEW || last < 0 || shape->lengths[last] < LONG_ROW) return view;
@@ -51,14 +51,21 @@ static const st_value *view_operand(st_graph *graph, const st_value *value, cons
   return st_graph_view(graph, copy, shape, &broadcast);
 }
 
+/* This is out of line, like view_operand, to keep the frames of a deep recursion small. */
+ST_OUT_OF_LINE void map_to_operand(const st_index_map *map, const st_value *value,
+                                   const st_value *operand, st_index_map *through) {
+  st_index_map broadcast = st_broadcast_map(value->shape, operand->shape);
+  *through = st_compose_maps(map, &broadcast);
+}
+
 const st_value *st_view_early(st_graph *graph, const st_value *value, const st_shape *shape,
                               const st_index_map *map) {
   if (!st_broadcasts(value)) return view_operand(graph, value, shape, map);
   const st_value *operands[ST_MAX_ARITY];
   for (int i = 0; i < value->count; i++) {
     const st_value *operand = value->operands[i];
-    st_index_map broadcast = st_broadcast_map(value->shape, operand->shape);
-    st_index_map through = st_compose_maps(map, &broadcast);
+    st_index_map through;
+    map_to_operand(map, value, operand, &through);
     if (i > 0 && operand == value->operands[0])
       operands[i] = operands[0];
     else if (operand->is_uniform && operand->shape->ndim == 0)

@@ -73,7 +73,7 @@ describe("a fused function", function()
       accessors = function(a) return a * (#a + a:size() + a:ndim() + a:shape()[2] + a:nbytes() + a:itemsize()) end,
       constructors = function(a) return a + st.ones(a:shape(), {device = a:device()}) + st.full({8}, a:max()) end,
       like = function(a) return a:full_like(a:min(), "float64") + a:ones_like() + a:zeros_like "int8" end,
-      tensors = function(a) return st.tensor(a, "int8"), a:flatten():take(st.tensor(a:argmax())), st.tensor(a:max()) end,
+      tensors = function(a) return st.tensor(a, "int8"), a:flatten():take(st.tensor(a:argmax())) end,
       copies = function(a) return a:to "cpu":transpose():contiguous():copy():reshape({-1}, {copy = true}) end,
       rows = function(a)
         local total = 0

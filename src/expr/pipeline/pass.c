@@ -161,18 +161,37 @@ static st_status group_stage(const grouper *self, const st_stage *stage, bool ha
   return ST_OK;
 }
 
-static bool may_keep(const st_pass *pass) {
-  const st_stage *root = pass->members[0].stage;
-  for (int i = 0; i < root->output_count; i++) {
-    const st_value *output = root->outputs[i];
+static bool accumulates_floats(const st_stage *stage) {
+  for (int i = 0; i < stage->output_count; i++) {
+    const st_value *output = stage->outputs[i];
     bool accumulates = output->kind == ST_VALUE_ALONG ||
                        (output->kind == ST_VALUE_TOTAL &&
                         (output->operation == ST_OP_ADD || output->operation == ST_OP_MUL));
-    if (accumulates && st_dtype_kind(output->dtype) >= ST_KIND_FLOAT) return false;
+    if (accumulates && st_dtype_kind(output->dtype) >= ST_KIND_FLOAT) return true;
   }
-  for (int i = 1; i < pass->count; i++)
-    if (pass->members[i].stage->lines != 0) return false;
-  return true;
+  return false;
+}
+
+/* Returns a bit for each member that one reads. */
+static uint32_t members_read(const st_member *reader) {
+  uint32_t read = 0;
+  for (int i = 0; i < reader->stage->load_count; i++)
+    if (reader->sources[i].member != 0) read |= 1U << reader->sources[i].member;
+  return read;
+}
+
+/* No float sum may depend on where a thread began. So a pass keeps nothing if a member works along
+   lines, or if what is needed of a buffer that the root sums depends on another member's work. */
+static void decide_keeping(st_pass *pass) {
+  bool has_lines = false;
+  uint32_t read_by_others = 0;
+  for (int i = 1; i < pass->count; i++) {
+    has_lines |= pass->members[i].stage->lines != 0;
+    read_by_others |= members_read(&pass->members[i]);
+  }
+  bool root_sums = accumulates_floats(pass->members[0].stage);
+  pass->minds_strides = has_lines || root_sums;
+  pass->keeps = !has_lines && !(root_sums && (members_read(pass->members) & read_by_others));
 }
 
 st_status st_group_passes(st_graph *graph, const st_stages *stages, bool has_tiles,
@@ -189,7 +208,7 @@ st_status st_group_passes(st_graph *graph, const st_stages *stages, bool has_til
   for (int i = 0; i < stages->count; i++) {
     st_pass *pass = passes[i];
     if (!pass || pass->count == 1) continue;
-    pass->keeps = may_keep(pass);
+    decide_keeping(pass);
     st_choose_tile(pass);
   }
   return ST_OK;

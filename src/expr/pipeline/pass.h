@@ -23,10 +23,11 @@ typedef struct {
   int count;
   st_member *members;
   /* If this is set, a buffer keeps what the previous tile left in it, and only the rest is
-     computed. Boxes and strides then depend on where a thread began, and the last bits of a float
-     sum depend on those. So a pass does not keep if its root has such a sum, or if another member
-     works along lines. */
+     computed. What the members compute then depends on where a thread began. */
   bool keeps;
+  /* The last bits of a float sum depend on the strides that it reads. So if a pass may have one,
+     this is set, and a buffer's strides follow from the box that is needed of it now. */
+  bool minds_strides;
   /* A pass of one member has no tiles, since its back end cuts the work. */
   st_shape tile;
   int slide_axis; /* along which consecutive tiles follow each other */

@@ -123,13 +123,15 @@ static void add_needs(const st_pass *pass, const st_member *member, const st_box
   }
 }
 
-/* What is held can be kept if it lacks only a slab at the far end of one axis. */
-static void find_work(st_region *region) {
+/* What is held can be kept if it lacks only a slab at the far end of one axis, and its strides will
+   do. */
+static void find_work(const st_pass *pass, st_region *region) {
   region->has_work = region->is_needed;
   if (!region->is_needed) return;
   const st_box *needed = &region->needed, *held = &region->held;
   st_copy_box(&region->work, needed);
   if (!region->is_held) return;
+  if (pass->minds_strides && !st_have_same_strides(&needed->shape, &held->shape)) return;
   int longer = -1;
   for (int axis = 0; axis < needed->shape.ndim; axis++) {
     if (needed->start[axis] < held->start[axis] || needed->start[axis] >= end_of(held, axis))
@@ -147,7 +149,7 @@ void st_find_regions(const st_pass *pass, const st_box *tile, bool is_bound, st_
   st_copy_box(&regions[0].needed, tile);
   regions[0].is_held = false;
   for (int i = 0; i < pass->count; i++) {
-    find_work(&regions[i]);
+    find_work(pass, &regions[i]);
     if (regions[i].has_work)
       add_needs(pass, &pass->members[i], &regions[i].work, is_bound, regions);
   }

@@ -19,6 +19,13 @@ void st_find_regions(const st_pass *pass, const st_box *tile, bool is_bound, st_
 /* Returns the size of what the regions need of all members but the root. */
 double st_buffered_bytes(const st_pass *pass, const st_region *regions);
 
+/* Returns whether buffers of two shapes of one rank get the same strides. */
+static inline bool st_have_same_strides(const st_shape *a, const st_shape *b) {
+  for (int axis = 1; axis < a->ndim; axis++)
+    if (a->lengths[axis] != b->lengths[axis]) return false;
+  return true;
+}
+
 /* Notes that the work of a region is done. */
 static inline void st_finish_region(const st_pass *pass, st_region *region) {
   if (!region->has_work || !pass->keeps) return;

@@ -68,9 +68,8 @@ st_status st_place_buffer(st_engine *engine, const st_value *output, const st_re
   st_box needed, kept;
   st_output_box(output, &region->needed, &needed);
   st_copy_box(&kept, &needed);
-  /* The first length affects no stride. */
-  for (int axis = 1; layout.is_exact && buffer->storage && axis < needed.shape.ndim; axis++)
-    if (needed.shape.lengths[axis] != buffer->shape.lengths[axis]) st_tensor_release(buffer);
+  if (layout.is_exact && buffer->storage && !st_have_same_strides(&needed.shape, &buffer->shape))
+    st_tensor_release(buffer);
   int kept_axis = -1;
   bool fits = buffer->storage;
   for (int axis = 0; axis < needed.shape.ndim; axis++) {

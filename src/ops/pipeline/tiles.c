@@ -148,7 +148,7 @@ static st_status run_on_crew(st_engine *engine, st_crew **crew, tiled_pass *self
 }
 
 static st_status run_checked(st_engine *engine, st_crew **crew, tiled_pass *self) {
-  self->layout = (st_buffer_layout){.aligns_rows = true, .is_exact = !self->pass->keeps};
+  self->layout = (st_buffer_layout){.aligns_rows = true, .is_exact = self->pass->minds_strides};
   /* Joins, lookups and functions of lines are quicker on contiguous operands. */
   for (int i = 0; i < self->pass->count; i++)
     self->layout.aligns_rows &= self->pass->members[i].stage->kind <= ST_STAGE_PAD;

@@ -26,11 +26,9 @@ local function stretch(x) return ((x:astype "float32" - 4) * 1.5):clamp(0, 255):
 
 ---@param x striate.Tensor
 ---@return striate.Tensor
-local function edges(x)
-  local padded = x:pad(BORDER, {mode = "edge"})
-  local down, across = padded[{{3, -1}, {2, -2}}] - x, padded[{{2, -2}, {3, -1}}] - x
-  local strength = st.hypot(down, across)
-  return strength / strength:max()
+local function halve(x)
+  local half = x:unfold(1, 2, 2):unfold(2, 2, 2):mean{axis = {3, 4}} --[[@as striate.Tensor]]
+  return half / half:max()
 end
 
 ---@type bench.CountedJob[]
@@ -53,8 +51,8 @@ local jobs = {
     body = function(t) return t:softmax() end},
   {name = "five passes from uint8 to uint8", dtype = "uint8", shape = SQUARE, body = stretch},
   {name = "the same, fused", dtype = "uint8", shape = SQUARE, body = st.fuse(stretch), is_fused = true},
-  {name = "edges, scaled by their maximum", dtype = "float32", shape = SQUARE, body = edges},
-  {name = "the same, fused", dtype = "float32", shape = SQUARE, body = st.fuse(edges), is_fused = true},
+  {name = "2 × 2 means, over their maximum", dtype = "float32", shape = SQUARE, body = halve},
+  {name = "the same, fused", dtype = "float32", shape = SQUARE, body = st.fuse(halve), is_fused = true},
 }
 
 ---Runs a job, checks it against the CPU, and prints its elements and the least bytes that it moves.

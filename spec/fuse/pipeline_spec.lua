@@ -59,6 +59,18 @@ devices.describe_each("a fused pipeline", function(device)
     assert.tensor_equal(expected[3], actual[3]:to "cpu")
   end)
 
+  if device ~= "cpu" then
+    it("reads a picture only once for the means of its blocks", function()
+      local picture, read = noise{64, 64}:to(device), 0
+      local function halve(x)
+        local half = x:unfold(1, 2, 2):unfold(2, 2, 2):mean{axis = {3, 4}}
+        return half / half:max()
+      end
+      for _, pass in ipairs(st.explain(st.fuse(halve), picture)) do read = read + pass.read end
+      assert.equal(1.25 * picture:nbytes(), read)
+    end)
+  end
+
   it("never stores the differences between all pairs", function()
     local passes = st.explain(st.fuse(forces), noise{3, 2000}:to(device))
     for _, pass in ipairs(passes) do assert.is_true(pass.written < 3 * 2000 * 2000, tostring(passes)) end

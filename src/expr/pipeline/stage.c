@@ -130,7 +130,13 @@ static bool reads_computed(const st_value *value, int64_t size) {
 
 /* Returns whether each stage that uses a value should compute it, rather than read it. */
 static bool is_better_recomputed(const cutter *self, const st_value *value) {
-  enum { MOST_USES = 64, CHEAP_WEIGHT = 4, COST_OF_A_STAGE = 1024, MOST_REPEATS = 8 };
+  enum {
+    MOST_USES = 64,
+    CHEAP_WEIGHT = 4,
+    COST_OF_A_STAGE = 1024,
+    MOST_REPEATS = 8,
+    MOST_REREAD = 3
+  };
   st_use *uses = self->demands[value->id].uses;
   int64_t size = st_value_size(value), total = 0, count = 0;
   for (st_use *use = uses; use; use = use->next) use->draft->demand = use->draft->growth = 0;
@@ -146,6 +152,9 @@ static bool is_better_recomputed(const cutter *self, const st_value *value) {
   bool is_cheap = value->weight <= CHEAP_WEIGHT;
   if (value->is_uniform && is_cheap) return true;
   if (count > MOST_USES) return false;
+  /* A device would move more data to read many tensors again than to store the value. */
+  if (!self->has_tiles && !st_is_huge(value, self->largest) && is_cheap)
+    is_cheap = value->leaves <= MOST_REREAD && !reads_computed(value, size);
   /* If all of the value is needed anyway, gathering it is quicker than gathering its operands. */
   if (self->has_tiles && total >= st_max(size, COST_OF_A_STAGE) && value->leaves > 1 &&
       !value->has_windows && is_strided(uses))

@@ -6,19 +6,34 @@ static bool varies_along(const st_value *value, int axis) {
   return st_has_axis(value->varying, value->shape->ndim - 1 - axis);
 }
 
-static bool broadcasts_after(const st_value *value, int axis) {
-  while (++axis < value->shape->ndim)
-    if (value->shape->lengths[axis] > 1 && !varies_along(value, axis)) return true;
+bool st_broadcasts(const st_value *value) {
+  for (int axis = 0; value->kind == ST_VALUE_MAP && axis < value->shape->ndim; axis++)
+    if (value->shape->lengths[axis] > 1 && !varies_along(value, axis)) return !value->is_uniform;
   return false;
 }
 
-bool st_broadcasts(const st_value *value) {
-  return value->kind == ST_VALUE_MAP && !value->is_uniform && broadcasts_after(value, -1);
+/* Returns whether the math reads a tensor that has all the axes of `having`, and lacks one of
+   `lacking`. Both count from the last axis. */
+static bool reads_tensor(const st_value *value, st_axes having, st_axes lacking) {
+  if (value->is_uniform) return false;
+  if (!st_broadcasts(value))
+    return (value->varying & having) == having && ~value->varying & lacking;
+  for (int i = 0; i < value->count; i++)
+    if ((i == 0 || value->operands[i] != value->operands[0]) &&
+        reads_tensor(value->operands[i], having, lacking))
+      return true;
+  return false;
 }
 
 bool st_is_all_pairs(const st_value *value, int axis) {
-  return axis >= 0 && st_broadcasts(value) && !varies_along(value, axis) &&
-         broadcasts_after(value, axis);
+  if (axis < 0 || !st_broadcasts(value) || value->weight == ST_MOST_WEIGHT ||
+      varies_along(value, axis))
+    return false;
+  int last = value->shape->ndim - 1;
+  st_axes later = 0;
+  for (int other = axis + 1; other <= last; other++)
+    later |= (st_axes)(value->shape->lengths[other] > 1) << (last - other);
+  return reads_tensor(value, 1U << (last - axis), later);
 }
 
 int st_long_axis(const st_shape *shape) {
@@ -78,7 +93,7 @@ const st_value *st_view_early(st_graph *graph, const st_value *value, const st_s
 
 const st_value *st_with_long_rows(st_graph *graph, const st_value *value) {
   int axis = st_long_axis(value->shape), last = value->shape->ndim - 1;
-  if (!st_is_all_pairs(value, axis) || value->weight == ST_MOST_WEIGHT) return value;
+  if (!st_is_all_pairs(value, axis)) return value;
   st_shape turned = *value->shape;
   st_index_map forth = st_broadcast_map(&turned, &turned), back = forth;
   for (int place = axis; place <= last; place++) {

@@ -10,7 +10,7 @@
 bool st_broadcasts(const st_value *value);
 
 /* Returns whether a value is math on all pairs, such as the distances from points to centres: one
-   tensor is broadcast along `axis`, and another along a later axis. */
+   tensor is broadcast along `axis`, and another, which is not, along a later axis. */
 bool st_is_all_pairs(const st_value *value, int axis);
 
 /* Returns the innermost axis that is long enough for packets, or -1 if the axes after it are not

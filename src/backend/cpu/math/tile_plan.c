@@ -137,7 +137,10 @@ static int64_t choose_block(const st_tile_plan *plan, int64_t traffic) {
   }
   int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
   if (traffic > 0) most = st_min(most, BLOCK_TRAFFIC / traffic);
-  return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, CACHED_BLOCK);
+  /* Narrow elements get longer blocks, so that starting a step costs them as little for each byte.
+   */
+  int64_t longest = CACHED_BLOCK * st_max((int64_t)sizeof(float) / schedule->widest, 1);
+  return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, longest);
 }
 
 static uint64_t choose_prefetched(const st_tile_plan *plan) {

@@ -199,9 +199,10 @@ describe("a fused function", function()
     assert.tensor_equal({2.0}, pick(st.ones{1000}, st.tensor{1}))
   end)
 
-  it("refuses to roll an endless axis, as its plain form does", function()
+  it("refuses to roll or sort more than any memory holds", function()
     local long = st.ones({1}, "uint8"):broadcast_to{math.maxinteger}
     raises(function() st.fuse(function(x) return x:roll(1) end)(long) end, "roll: ", "too large")
+    raises(function() st.explain(st.fuse(st.sort), long:narrow(1, 1, 1 << 62)) end, "sort: ", "too large")
   end)
 
   it("keeps its latest traces, and not all", function()

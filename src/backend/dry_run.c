@@ -4,7 +4,9 @@
 
 static st_status allocate(st_engine *engine, st_device *device, int64_t bytes,
                           st_storage **storage) {
-  (void)bytes;
+  /* Operations rely on a real allocation to fail before their sizes could overflow. */
+  if (bytes > INT64_C(1) << 56)
+    return st_refuse(engine, "a tensor of %" PRId64 " bytes is too large for any device", bytes);
   ST_TRY(st_storage_adopt(engine, NULL, NULL, NULL, storage));
   (*storage)->device = device;
   return ST_OK;

@@ -205,6 +205,12 @@ describe("a fused function", function()
     raises(function() st.explain(st.fuse(st.sort), long:narrow(1, 1, 1 << 62)) end, "sort: ", "too large")
   end)
 
+  it("finishes a reduction that has no results", function()
+    local means = st.fuse(function(x) return x:flip(1):mean{axis = 3, skipnan = true}, x:argmin(3) end)
+    assert.same({4, 0}, means(st.ones{4, 0, 7}):shape())
+    assert.same({4, 0}, st.ones{4, 0, 7}:mean{axis = 3, skipnan = true, out = st.empty{4, 0}}:shape())
+  end)
+
   it("keeps its latest traces, and not all", function()
     local reverse, traces = counting(function(x) return x:flip(1) end)
     for length = 1, 200 do reverse(st.ones{length}) end

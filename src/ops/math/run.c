@@ -217,7 +217,8 @@ ST_OUT_OF_LINE st_status run_and_finish(st_engine *engine, const st_evaluation *
     if (!plan->outputs[i].needs_finish) continue;
     status = finish_output(engine, evaluation, i, &tensors[first_targets[i]], results[i]);
     /* The job, or an earlier finish, may have changed an out that a second try would read. */
-    status = st_step_status(status, plan->has_outs && (plan->job.overwrites_source || i > 0));
+    bool has_overwritten = !plan->is_empty && plan->job.overwrites_source;
+    status = st_step_status(status, plan->has_outs && (has_overwritten || i > 0));
   }
   while (scratch_count > 0) st_tensor_release(&scratch[--scratch_count]);
   return status;

@@ -24,6 +24,13 @@ local function transpose(t) return t:transpose():copy() end
 ---@return striate.Tensor
 local function stretch(x) return ((x:astype "float32" - 4) * 1.5):clamp(0, 255):astype "uint8" end
 
+---@param x striate.Tensor
+---@return striate.Tensor
+local function halve(x)
+  local half = x:unfold(1, 2, 2):unfold(2, 2, 2):mean{axis = {3, 4}} --[[@as striate.Tensor]]
+  return half / half:max()
+end
+
 ---@type bench.CountedJob[]
 local jobs = {
   {name = "3 × 3 mean through `pad` and `unfold`", dtype = "float32", shape = SQUARE, instructions = 300, traffic = 6,
@@ -44,6 +51,8 @@ local jobs = {
     body = function(t) return t:softmax() end},
   {name = "five passes from uint8 to uint8", dtype = "uint8", shape = SQUARE, body = stretch},
   {name = "the same, fused", dtype = "uint8", shape = SQUARE, body = st.fuse(stretch), is_fused = true},
+  {name = "2 × 2 means, over their maximum", dtype = "float32", shape = SQUARE, body = halve},
+  {name = "the same, fused", dtype = "float32", shape = SQUARE, body = st.fuse(halve), is_fused = true},
 }
 
 ---Runs a job, checks it against the CPU, and prints its elements and the least bytes that it moves.

@@ -101,6 +101,7 @@ static const struct {
 } rules[] = {
     {" __index ", record_brackets},
     {" astype copy contiguous ", st_record_cast},
+    {" tensor ", st_record_tensor},
     {" shape ndim size __len nbytes axis axes signature ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq ", run_as_it_is},
     {" raise type characters ", run_as_it_is},

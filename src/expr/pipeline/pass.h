@@ -23,9 +23,11 @@ typedef struct {
   int count;
   st_member *members;
   /* If this is set, a buffer keeps what the previous tile left in it, and only the rest is
-     computed. The last bits of a total may depend on the box around it, and so on where a thread
-     began, which is why a pass with such a member does not keep. */
+     computed. What the members compute then depends on where a thread began. */
   bool keeps;
+  /* The last bits of a float sum depend on the strides that it reads. So if a pass may have one,
+     this is set, and a buffer's strides follow from the box that is needed of it now. */
+  bool minds_strides;
   /* A pass of one member has no tiles, since its back end cuts the work. */
   st_shape tile;
   int slide_axis; /* along which consecutive tiles follow each other */

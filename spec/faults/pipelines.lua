@@ -82,6 +82,11 @@ return {
     local x = t:astype "float32"
     return t:matmul(t), x:matmul(x:flip(1)), x[1]:dot(x[2]), x:softmax(), x:resize{9, 31},
       x:reshape{1, 4, 10, 10}:conv2d(x[{{1, 8}, {1, 9}}]:reshape{2, 4, 3, 3}, {padding = 1})]]},
+  {name = "complex numbers", on_device = true, [[
+    local t = st.range(1, 40, on):reshape{5, 8}:astype "float32"
+    local z = t * st.complex(1, 2)
+    return z:pad(1):transpose():merge(1, 2):imag():copy(), z:matmul(z:transpose()):abs(),
+      z:std{axis = 2, skipnan = true}, tostring(z:sum() ^ 2), z[1]:totable()[2].im]]},
   {name = "random numbers", on_device = true, [[
     local rng = st.random(1)
     return rng:uniform({99}, on), rng:normal({99}, on), rng:integers(1, 6, {99}, on),

@@ -1,5 +1,6 @@
 -- Complex tensors and values. spec/conformance/complex_cases.py checks the functions more widely.
 require "striate.assertions"
+local cases = require "spec.support.device_cases"
 local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
@@ -357,6 +358,19 @@ describe("a fused function of complex tensors", function()
   end)
 end)
 
-describe("complex tensors on a device", function()
+devices.describe_device("complex tensors", function()
+  it("need fp64 only to compute in complex128 #slow", function()
+    cases.passes_without_fp64 [[
+      local z = st.tensor{{st.complex(1, 2), 3}, {st.complex(0, -1), 5}}
+      agrees(function(t)
+        return t:transpose():copy(), t:pad(1, {value = st.complex(7, 8)}):copy(), st.complex(t:imag(), t:real()),
+          st.full_like(t, st.complex(1, 2)), t:copy():put({1}, t[2])
+      end, z)
+      agrees(function(t) return t * t:conj(), t:mean(1) end, z:astype "complex64")
+      raises(function() return z:to "opencl" * 2 end, "cannot compute in complex128", "no fp64")
+      raises(function() return z:to "opencl":sum() end, "cannot compute in complex128", "no fp64")
+    ]]
+  end)
+
   devices.repeat_in_gpu_shape("spec/math/complex_spec.lua", "slow")
 end)

@@ -13,13 +13,6 @@ static st_term times(const st_formulas *self, st_term x, double factor) {
   return OP(MUL, x, NUMBER(factor));
 }
 
-/* Gives `size`, which is not negative, the sign of `source`. A zero shows its sign when divided by.
- */
-static st_term with_sign(const st_formulas *self, st_term size, st_term source) {
-  st_term is_negative = OP(LT, OP(ADD, source, OP(DIV, NUMBER(1), source)), NUMBER(0));
-  return OP(WHERE, is_negative, OP(NEG, size), size);
-}
-
 static st_parts times_i(const st_formulas *self, st_parts z) {
   return (st_parts){OP(NEG, z.im), z.re};
 }
@@ -97,7 +90,7 @@ static st_parts unsigned_root(const st_formulas *self, st_parts z) {
 
 static st_parts sqrt_of(const st_formulas *self, st_parts z) {
   st_parts root = unsigned_root(self, z);
-  return (st_parts){root.re, with_sign(self, root.im, z.im)};
+  return (st_parts){root.re, OP(COPYSIGN, root.im, z.im)};
 }
 
 /* Near the unit circle, the logarithm is taken of 1 plus |z|² - 1. */
@@ -163,7 +156,7 @@ static st_parts hyperbolic(const st_formulas *self, st_parts z, bool is_odd) {
       self,
       (st_parts){OP(MUL, turn.re, is_odd ? odd : even), OP(MUL, turn.im, is_odd ? even : odd)},
       rest);
-  st_term zero = is_odd ? z.im : OP(MUL, z.im, with_sign(self, NUMBER(1), x));
+  st_term zero = is_odd ? z.im : OP(MUL, z.im, OP(COPYSIGN, NUMBER(1), x));
   return (st_parts){result.re, OP(WHERE, is_zero(self, z.im), zero, result.im)};
 }
 
@@ -175,8 +168,8 @@ static st_parts tanh_of(const st_formulas *self, st_parts z) {
   st_term below = OP(ADD, NUMBER(1), OP(MUL, secant2, odd2));
   st_term above = OP(MUL, OP(MUL, secant2, OP(SQRT, OP(ADD, NUMBER(1), odd2))), odd);
   st_term tail = OP(MUL, times(self, OP(DIV, tangent, secant2), 4), OP(EXP, times(self, x, -2)));
-  tail = OP(WHERE, OP(ISINF, x), with_sign(self, NUMBER(0), z.im), tail);
-  st_parts flat = {OP(WHERE, OP(ISNAN, tail), tail, with_sign(self, NUMBER(1), z.re)), tail};
+  tail = OP(WHERE, OP(ISINF, x), OP(COPYSIGN, NUMBER(0), z.im), tail);
+  st_parts flat = {OP(WHERE, OP(ISNAN, tail), tail, OP(COPYSIGN, NUMBER(1), z.re)), tail};
   st_parts result = st_choose_parts(self, is_flat, flat,
                                     (st_parts){OP(DIV, above, below), OP(DIV, tangent, below)});
   return (st_parts){OP(WHERE, is_zero(self, x), z.re, result.re),
@@ -211,17 +204,17 @@ static st_parts arc(const st_formulas *self, st_parts z, bool is_cosine) {
 
 static st_parts asin_of(const st_formulas *self, st_parts z) {
   st_parts found = arc(self, z, false);
-  return (st_parts){found.re, with_sign(self, found.im, z.im)};
+  return (st_parts){found.re, OP(COPYSIGN, found.im, z.im)};
 }
 
 static st_parts acos_of(const st_formulas *self, st_parts z) {
   st_parts found = arc(self, z, true);
-  return (st_parts){found.re, OP(NEG, with_sign(self, found.im, z.im))};
+  return (st_parts){found.re, OP(NEG, OP(COPYSIGN, found.im, z.im))};
 }
 
 static st_parts acosh_of(const st_formulas *self, st_parts z) {
   st_parts found = arc(self, z, true);
-  return (st_parts){found.im, with_sign(self, found.re, z.im)};
+  return (st_parts){found.im, OP(COPYSIGN, found.re, z.im)};
 }
 
 /* The real part is log(|1 + z| / |1 - z|) / 2, and far from 0 that of 1 / z. */
@@ -238,10 +231,9 @@ static st_parts atanh_of(const st_formulas *self, st_parts z) {
       OP(WHERE, OP(BOR, OP(ISINF, size), is_zero(self, x)), NUMBER(0), OP(WHERE, far, tail, near));
   st_term across = OP(SUB, OP(MUL, gap, OP(ADD, NUMBER(1), x)), OP(SQUARE, z.im));
   st_term is_right = OP(BOR, OP(GT, size, NUMBER(BY_WIDTH(0x1p26, 0x1p55))), OP(ISINF, z.im));
-  st_term im =
-      OP(WHERE, OP(BAND, is_right, OP(EQ, z.im, z.im)), with_sign(self, NUMBER(M_PI_2), z.im),
-         times(self, OP(ATAN2, times(self, z.im, 2), across), 0.5));
-  return (st_parts){with_sign(self, re, z.re), im};
+  st_term im = OP(WHERE, OP(BAND, is_right, OP(EQ, z.im, z.im)), OP(COPYSIGN, NUMBER(M_PI_2), z.im),
+                  times(self, OP(ATAN2, times(self, z.im, 2), across), 0.5));
+  return (st_parts){OP(COPYSIGN, re, z.re), im};
 }
 
 /* A small whole exponent takes multiplications, which keep a power of whole parts exact. Each step

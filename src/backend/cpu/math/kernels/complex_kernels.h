@@ -39,9 +39,11 @@ ST_INLINE void NAME(drive)(st_kernel self, NAME(body) body, int arity, int64_t c
   const int64_t bytes = (count & -PER_PACKET) * SIZE;
   const bool repeats_a = uniform & 1, repeats_b = uniform >> (arity - 1) & 1;
   const PACKET first_a = NAME(repeat)(a, SIZE), first_b = NAME(repeat)(b, SIZE);
-  for (int64_t at = 0; at < bytes; at += BYTES) NAME(store)
-  (out + at,
-   body(repeats_a ? first_a : NAME(load)(a + at), repeats_b ? first_b : NAME(load)(b + at)));
+  for (int64_t at = 0; at < bytes; at += BYTES) {
+    PACKET left = repeats_a ? first_a : NAME(load)(a + at);
+    PACKET right = repeats_b ? first_b : NAME(load)(b + at);
+    NAME(store)(out + at, body(left, right));
+  }
   if (bytes < count * SIZE)
     st_finish_tail(self, (st_signature){SIZE, {SIZE, arity > 1 ? SIZE : 0}, PER_PACKET}, count, out,
                    in, uniform);
@@ -60,8 +62,8 @@ ST_INLINE void NAME(take_part)(int part, int64_t count, char *out, const char *i
   int64_t i = 0;
   for (; i + LANES <= count; i += LANES) {
     PACKET low = NAME(load)(in + i * SIZE), high = NAME(load)(in + i * SIZE + BYTES);
-    NAME(store)
-    (out + i * SIZE / 2, part ? SHUFFLE(low, high, ODD_LANES) : SHUFFLE(low, high, EVEN_LANES));
+    PACKET parts = part ? SHUFFLE(low, high, ODD_LANES) : SHUFFLE(low, high, EVEN_LANES);
+    NAME(store)(out + i * SIZE / 2, parts);
   }
 #pragma GCC unroll 1
   for (; i < count; i++) memcpy(out + i * SIZE / 2, in + i * SIZE + part * SIZE / 2, SIZE / 2);

@@ -66,5 +66,6 @@ return {
   {F64, "v:interp(sorted, sorted)", np = "np.interp(v, sorted, sorted)"},
   {FLOATS, "x:gradient()", np = "np.gradient(x, axis=1)", torch = "torch.gradient(x, dim=1)[0]"},
   {FLOATS, "x:trapezoid()", py = "xp.trapezoid(x)"},
+  {F64, "v:polyfit(w, 3)", np = "np.polyfit(v, w, 3)"},
   {F32, "colour:polyval(x)", np = "np.polyval(colour, x)"},
 }

@@ -422,6 +422,13 @@ def polynomials():
     return call("polyval", coefficients, x), np.polyval(coefficients, x), True
 
 
+@case
+def fits():
+    x, degree = rng.uniform(-1, 1, between(30, 300)), between(0, 3)
+    y = array([len(x)] + pick([[], [1], [3]]), NUMBERS + COMPLEX)
+    return call("polyfit", x, y, degree), np.polyfit(x, y, degree), np.array([100])
+
+
 def main():
     for number in range(int(sys.argv[2])):
         source, expected, rounds = CASES[number % len(CASES)]()

@@ -19,7 +19,7 @@ for source in ([[
   x:reduce_by(k, "mean", {length = 3}); (-k):reduce_by(k, "min", {length = 4})
   x:reduce_by(k, "max", {length = 3, skipnan = true}); x:interp(v, v * v, "float32")
   st.interp(x:mean(), v, v, "float32"); x:gradient(); x:gradient{spacing = v}; x:trapezoid{x = v}; v:trapezoid()
-  v:polyval(x); x:astype "float16":nextafter(9)
+  v:polyval(x); v:polyfit(x[1], 2, "float32"); x:astype "float16":nextafter(9)
 ]]):gmatch "%s*([^;\n]+)" do
   CALLS[#CALLS + 1] = {source = source, run = assert(load("local st, x, v, k = ... return (" .. source .. ")"))}
 end
@@ -73,6 +73,20 @@ devices.describe_device("the everyday functions", function(device)
       return t:put(places, t:flip(2), {combine = "max"}):cummin(2)
     end
     assert.tensor_equal(run(x:copy(), k), run(x:to(device), k:to(device)))
+  end)
+
+  it("keep extremes along long lines, with signs and NaN #slow", function()
+    for _, dtype in ipairs{"int8", "uint64", "float16", "float32"} do
+      local t = rng:integers(-99, 99, {2, 70000}):astype(dtype)
+      if dtype:find "float" then t[{2, 60000}] = 0 / 0 end
+      devices.assert_agrees(device, nil, function(values, places)
+        local line, combined = values[2]:narrow(1, 59900, 300), {}
+        for i, how in ipairs{"min", "max"} do
+          combined[i] = values[1]:narrow(1, 1, 7):copy():put(places, line, {combine = how})
+        end
+        return values:cummax(2), values:cummin(2), values:cummax(1), combined[1], combined[2]
+      end, t, rng:integers(1, 7, {300}))
+    end
   end)
 
   it("give the CPU's results #slow", function()

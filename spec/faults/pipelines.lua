@@ -21,6 +21,10 @@ return {
     local f = st.fuse(function(x, k) return x * k + 1, (x * x):sum() end)
     t:add_(t:flip(1))
     return st.where(t:gt(3), t, 0), st.tensor{1, 2} + 1, f(t, 2)]]},
+  {name = "tensors in brackets", [[
+    local t, k = st.range(1, 200, on):reshape{10, 20}, st.tensor({3, 1, 3}, on)
+    t[{k, k}] = t[{t:select(2, 1):lt(50), k}]
+    return t:cummax()]]},
   {name = "fused pipelines", on_device = true, [[
     local t, weights = st.range(1, 600, on):astype "float32":reshape{20, 30}, st.tensor({1, 2, 1}, "float32")
     local f = st.fuse(function(x, k)

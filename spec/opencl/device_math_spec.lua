@@ -13,8 +13,8 @@ local function words(text)
 end
 
 local arities = {clamp = 3, fma = 3}
-for _, name in ipairs(words [[add sub mul div idiv mod pow band bor bxor shl shr minimum maximum
-  atan2 hypot eq ne lt le gt ge]]) do
+for _, name in ipairs(words [[add sub mul div idiv mod pow band bor bxor shl shr sar minimum maximum
+  atan2 hypot copysign nextafter eq ne lt le gt ge]]) do
   arities[name] = 2
 end
 

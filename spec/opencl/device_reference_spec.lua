@@ -74,6 +74,7 @@ called_as("f(t, {weights = t})", "st.average")
 called_as("(f(t, {bins = 2}))", "st.histogramdd")
 called_as("f(t, bytes, 'max')", "st.reduce_by")
 called_as("f(t, t[2]:sort(), t[1], 'float32')", "st.interp")
+called_as("f(t[2], t[1], 1, 'float32')", "st.polyfit")
 called_as("f(t[1], t)", "st.polyval")
 called_as("f()", "st.synchronize")
 

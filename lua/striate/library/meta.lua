@@ -86,7 +86,7 @@ function library.raise(message, ...) end
 function library.new_result(input, shape, dtype, out) end
 
 ---Whether the device of an operand can compute in float64. A number or a boolean is on the CPU.
----@param operand striate.Tensor|number|boolean
+---@param operand striate.Operand
 ---@return boolean
 function library.has_float64(operand) end
 

@@ -137,6 +137,14 @@ function operations.gradient(t, settings) end
 ---@return striate.TensorOrValue
 function operations.trapezoid(y, settings) end
 
+---The coefficients of the polynomial that fits samples by least squares. The highest power comes first.
+---@param x striate.TensorLike
+---@param y striate.TensorLike A vector, or a matrix with a set of samples in each column.
+---@param degree integer
+---@param settings? striate.WideSettings|striate.Dtype
+---@return striate.Tensor
+function operations.polyfit(x, y, degree, settings) end
+
 ---A polynomial at `x`. The highest power comes first, and a number gives a Lua value.
 ---@param coefficients striate.TensorLike
 ---@param x striate.TensorLike

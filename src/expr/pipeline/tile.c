@@ -12,6 +12,7 @@ enum {
   MOST_COST = 2 << 20,   /* Above this, a tile is too coarse to share among threads. */
   LEAST_ELEMENTS = 2048, /* Below this, a tile is not halved for its cost. */
   BYTES_PER_ROW_COST = 4096,
+  BYTES_PER_STAGE_WORK = 12,
   PACKET_MULTIPLE = 64,
   SHORT_AXIS = 8,
 };
@@ -133,8 +134,10 @@ static choice choose(const st_pass *pass, tile_place place, double bytes, double
       break;
     choice half = best_half(pass, &now, row_cost);
     if (isinf(half.work)) break;
-    if (half.work > 1.4 * now.work && (now.bytes <= MOST_BYTES || half.bytes > 0.9 * now.bytes))
-      break;
+    /* Starting a stage takes time too, so each needs enough of a tile to pay for that. */
+    double stage_work = half.work * (double)st_shape_size(&half.tile) / pass->count;
+    bool is_wasteful = half.work > 1.4 * now.work || stage_work < bytes / BYTES_PER_STAGE_WORK;
+    if (is_wasteful && (now.bytes <= MOST_BYTES || half.bytes > 0.9 * now.bytes)) break;
     now = half;
   }
   return now;

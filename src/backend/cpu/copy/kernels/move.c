@@ -216,6 +216,15 @@ static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_
     rows = columns, columns = old_rows;
     to = turned(to), from = turned(from);
   }
+  bool has_dense_rows = to.column_step == size && from.column_step == size;
+  if (rows == 1 && (has_dense_rows || columns == 1)) {
+    memcpy(to.data, from.data, (size_t)(columns * size));
+    return;
+  }
+  if (has_dense_rows && columns > ST_MOST_CHANNELS) {
+    move_elements(turned(to), turned(from), 1, rows, columns * size);
+    return;
+  }
   /* A mirrored transposition, as in a quarter turn, is a plain one from the last row up. */
   if (from.row_step == -size && columns > ST_MOST_CHANNELS) {
     to = part_at(to, rows - 1, 0), from = part_at(from, rows - 1, 0);

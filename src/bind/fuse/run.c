@@ -77,7 +77,7 @@ st_number st_do_arithmetic(st_call *call, st_operation operation, st_number a, s
       [ST_OP_POW] = LUA_OPPOW,   [ST_OP_BAND] = LUA_OPBAND, [ST_OP_BOR] = LUA_OPBOR,
       [ST_OP_BXOR] = LUA_OPBXOR, [ST_OP_SHL] = LUA_OPSHL,   [ST_OP_SHR] = LUA_OPSHR,
       [ST_OP_NEG] = LUA_OPUNM,   [ST_OP_BNOT] = LUA_OPBNOT};
-  if (a.kind == ST_KIND_COMPLEX || b.kind == ST_KIND_COMPLEX || operation == ST_OP_COMPLEX)
+  if (a.kind == ST_KIND_COMPLEX || b.kind == ST_KIND_COMPLEX || operation >= ST_OP_COMPLEX)
     return st_complex_arithmetic(call, operation, a, b);
   check_arithmetic(call, operation, a, b);
   st_push_number(call->L, a);

@@ -157,7 +157,9 @@ static const st_value *add_scalar(st_graph *graph, const st_value *number, st_dt
 const st_value *st_graph_scalar(st_graph *graph, const st_value *number, st_dtype dtype) {
   if (!st_is_complex(dtype)) return add_scalar(graph, number, dtype, ST_ANY_VALUE);
   const st_value *re = add_scalar(graph, number, st_part_dtype(dtype), ST_REAL_PART);
-  return ST_MAP(graph, ST_OP_COMPLEX, re, add_scalar(graph, number, re->dtype, ST_IMAGINARY_PART));
+  const st_value *im = add_scalar(graph, number, re->dtype, ST_IMAGINARY_PART);
+  st_value model = {.kind = ST_VALUE_MAP, .dtype = dtype, .operation = ST_OP_COMPLEX, .count = 2};
+  return st_graph_broadcast(graph, &model, (const st_value *[]){re, im});
 }
 
 /* A loop meets the same constants again and again, so the latest few are searched for an equal. */

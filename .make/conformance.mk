@@ -57,6 +57,14 @@ conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/numpy_cases.txt $(DEVICE_CASES)
 
+.PHONY: conformance-linalg
+conformance: conformance-linalg
+
+# Factorisations do not run on a device, so none gets these cases.
+conformance-linalg: $(MODULE) $(PYTHON)
+	@$(PYTHON) spec/conformance/linalg_cases.py $(SEED) $(CASES) > $(BUILD)/linalg_cases.txt
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/linalg_cases.txt 0
+
 conformance-everyday: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/everyday_cases.py $(SEED) $(CASES) > $(BUILD)/everyday_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/everyday_cases.txt $(DEVICE_CASES)

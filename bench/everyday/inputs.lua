@@ -18,6 +18,13 @@ local function matrix(H, W) return {H, W} end
 local function vector(_, _, N) return {N} end
 local function picture(H, W) return {H, floor(W / 3), 3} end
 local function small_matrices(_, _, N) return {floor(N / 16), 4, 4} end
+local function square(H) return {floor(2 * H / 3), floor(2 * H / 3)} end
+local function stack_of(rows, columns)
+  return function(_, _, N) return {floor(N / 21), rows, columns} end
+end
+-- These are well conditioned, and have determinants near 1 at any size.
+local function dominant(t) return (t - 0.5) / t:size(-1) + st.eye(t:size(-1), t:dtype()) end
+local function definite(t) return dominant((t + t:transpose()) / 2) end
 local function fixed(...)
   local shape = {...}
   return function() return shape end
@@ -58,6 +65,13 @@ local INPUTS = {
   rotation = {shape = fixed(3, 3)},
   matrices = {shape = small_matrices},
   others = {shape = small_matrices},
+  system = {shape = square, finish = dominant},
+  definite = {shape = square, finish = definite},
+  systems = {shape = stack_of(3, 3), finish = dominant},
+  definites = {shape = stack_of(3, 3), finish = definite},
+  system3 = {shape = fixed(3, 3), finish = dominant},
+  sides = {shape = function(H) return {floor(2 * H / 3), 1} end},
+  triples = {shape = stack_of(3, 1)},
   features = {shape = function(H, W) return {1, 4, floor(H / 2), floor(W / 2)} end},
   filters = {shape = fixed(8, 4, 3, 3)},
   kernel = {shape = fixed(1, 1, 5, 5)},

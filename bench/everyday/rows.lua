@@ -354,6 +354,7 @@ return {
   {name = "images", rows = images},
   {name = "products", rows = products},
   {name = "composed", rows = require "bench.everyday.composed_rows"},
+  {name = "linalg", rows = require "bench.everyday.linalg_rows"},
   {name = "constructors", rows = constructors},
   {name = "conversions", rows = conversions},
 }

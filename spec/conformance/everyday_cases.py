@@ -429,9 +429,9 @@ def fits():
     return call("polyfit", x, y, degree), np.polyfit(x, y, degree), np.array([100])
 
 
-def main():
+def main(cases):
     for number in range(int(sys.argv[2])):
-        source, expected, rounds = CASES[number % len(CASES)]()
+        source, expected, rounds = cases[number % len(cases)]()
         expected = np.asarray(expected)
         if expected.ndim == 0:
             source = f'(function(x) return st.is_tensor(x) and x or st.tensor(x, "{expected.dtype}") end)({source})'
@@ -444,4 +444,5 @@ def main():
         print(source, expected.dtype, lua(expected.shape), expected.tobytes().hex(), tolerance, tolerance * scale, sep="\t")
 
 
-main()
+if __name__ == "__main__":
+    main(CASES)

@@ -2,7 +2,7 @@
 local helpers = require "spec.support.helpers"
 local exported = require "spec.support.reference".exported
 
-local FUNCTIONS_IN_THE_STANDARD = 135
+local FUNCTIONS_IN_THE_STANDARD = 160
 
 local function codes_in(cell)
   local list = {}

@@ -53,6 +53,7 @@ describe("a failure", function()
     it_survives("the system runs out of memory", pipeline.name, "", "system", "cpu", "bare")
   end
   it_survives("the host interrupts", "threads", "", "interrupt", "cpu", "loaded")
+  it_survives("the host interrupts", "batches of matrices", "", "interrupt", "cpu", "loaded")
 end)
 
 devices.describe_device("a failure", function(device)

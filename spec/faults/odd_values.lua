@@ -93,6 +93,8 @@ for names, likely in pairs{
   ["axes spacing nan posinf neginf"] = number,
   ["axes range"] = list_of(list_of(number)),
   ["spacing x"] = tensor,
+  ["ord"] = number,
+  ["mode ord"] = from(lines [["reduced"; "complete"; "fro"; "nuc"]]),
   ["indexing"] = from(lines [["xy"; "ij"]]),
   ["mode"] = from(lines [["constant"; "edge"; "reflect"; "wrap"; "linear"; "nearest"]]),
   ["side"] = from(lines [["left"; "right"]]),

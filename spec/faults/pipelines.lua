@@ -54,6 +54,13 @@ return {
     local t = st.range(1, 300000, "float32"):reshape{300, 1000}
     return (t + t):max(), t:sum(1), t:transpose():copy():mean(),
       t:astype "uint8":equalize():flatten():sort()[7], (t:histogram())]]},
+  {name = "linear algebra", [[
+    local a, linalg = st.eye(12, "int8") * 2, st.linalg
+    return linalg.solve(a, a), linalg.det(a), (linalg.svd(a:astype "float16")),
+      linalg.inv(st.eye(3), {out = st.eye(3)})]]},
+  {name = "batches of matrices", [[
+    return st.linalg.det(st.eye(3):broadcast_to{20000, 3, 3}):sum(),
+      st.linalg.inv(st.eye(20):broadcast_to{300, 20, 20}):sum()]]},
   {name = "in-place transposition", on_device = true, [[
     local function matrix() return st.range(1, 1440, on):reshape{30, 48} end
     return st.inplace.transpose(matrix()), st.inplace.transpose_square(matrix()),

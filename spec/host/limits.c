@@ -12,6 +12,7 @@ TEST(preload, "serves every module from memory, and starts no thread") {
   lua_State *L = new_state(&(striate_options){0});
   RUN(L,
       "assert(st.range(1, 4):sum() == 10 and require 'striate.core' == st)\n"
+      "assert(require 'striate.linalg' == st.linalg and st.linalg.matrix_rank(st.eye(2)) == 2)\n"
       "raises('striate/assertions.lua:2: module \\'luassert\\'', require, 'striate.assertions')");
   CHECK(count_threads() == threads);
   lua_close(L);

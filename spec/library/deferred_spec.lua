@@ -38,8 +38,10 @@ describe("a deferred function", function()
     local _, listing = helpers.shell "cat lua/striate/library/deferred/*.lua"
     local t, count = st.ones{2}, 0
     for name, rest in listing:gmatch '\n  name = "([%w_]+)",([^\n]*)' do
-      assert.is_function(st[name], name)
-      assert.equal(rest:find "method = true" ~= nil, t[name] ~= nil, name)
+      local owner = st[rest:match 'group = "(%a+)"'] or st
+      assert.is_function(owner[name], name)
+      assert.equal(rest:find "method = true" ~= nil, t[name] == owner[name], name)
+      if owner == st and t[name] ~= owner[name] then assert.is_nil(t[name], name) end
       count = count + 1
     end
     assert.is_true(count > 0)

@@ -6,12 +6,14 @@ local reference = require "spec.support.reference"
 
 -- These have no loop over elements, or in the case of `to`, `save` and `load` one whose time is the device's or
 -- the disk's. `make bench-device` times the first, and `encode` and `decode` stand for the other two.
+-- The products of st.linalg are timed under their names in `st`.
 local NEEDS_NO_ROW = [[
   empty empty_like shape strides ndim size dtype device itemsize nbytes pitch is_contiguous is_writable is_tensor
   shares_storage get set item slice select narrow flip diagonal transpose permute squeeze unsqueeze broadcast_to
   bitcast embed unfold pad merge transform copy_plan metadata devices synchronize free memory set_memory_limit
   threads set_threads profile explain clock random to save load
   moveaxis broadcast_tensors broadcast_shapes meshgrid unstack split finfo iinfo result_type can_cast isdtype
+  linalg.diagonal linalg.matrix_transpose linalg.matmul linalg.outer linalg.tensordot linalg.trace linalg.vecdot
   d:num_bins d:offset d:range d:window d:size d:dimensions d:set_range d:counters d:map d:buffer d:unmap
 ]]
 local GROUPS_WITH_NO_LOOP = {"^st%.packet%.", "^st%.transform%.", "^x:"}

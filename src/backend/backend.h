@@ -21,6 +21,7 @@
 #include "backend/sort_job.h"
 
 typedef struct st_backend st_backend;
+typedef struct st_linalg_job st_linalg_job; /* backend/linalg_job.h describes it */
 
 /* What every layer may know about a device. Each back end's st_device starts with it. */
 typedef struct {
@@ -147,6 +148,11 @@ struct st_backend {
   st_status (*resize_linear)(st_engine *engine, const st_resize_job *job);
   /* Optional. Resizes by taking the nearest pixel. */
   st_status (*resize_nearest)(st_engine *engine, const st_resize_job *job);
+
+  /* ---- Linear algebra. */
+
+  /* Stops at a matrix that has no answer, and records it in the job. That is not a failure. */
+  st_status (*linalg)(st_engine *engine, st_linalg_job *job);
 
   /* ---- Random numbers. */
 

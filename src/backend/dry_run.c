@@ -42,6 +42,7 @@ DO_NOTHING(quantiles, const st_quantile_job *)
 DO_NOTHING(histogram, const st_histogram_job *)
 DO_NOTHING(equalize, const st_equalize_job *)
 DO_NOTHING(matmul, const st_matmul_job *)
+DO_NOTHING(linalg, st_linalg_job *)
 DO_NOTHING(resize, const st_resize_job *)
 
 static st_status prepare(st_engine *engine, st_job *job, st_job_plan **plan) {
@@ -96,6 +97,7 @@ static const st_backend backend = {
     .equalize = equalize,
     .matmul = matmul,
     .convolve = convolve,
+    .linalg = linalg,
     .resize_linear = resize,
     .resize_nearest = resize,
     .sort_dtype = same_dtype,

@@ -12,9 +12,10 @@ end
 ---@param file string
 ---@param methods string[] The functions that are also methods.
 ---@param others string[]
-local function defer(file, methods, others)
+---@param group? string The table of the module that holds the others.
+local function defer(file, methods, others, group)
   for i = 1, #methods do library.defer(file, methods[i], true) end
-  for i = 1, #others do library.defer(file, others[i], false) end
+  for i = 1, #others do library.defer(file, others[i], false, group) end
 end
 
 defer("allclose", {"allclose", "isclose"}, {})
@@ -30,6 +31,12 @@ defer("selecting", {"isin", "put_along_axis", "take_along_axis", "unique_all"}, 
 defer("shapes", {"moveaxis", "repeat_interleave", "split", "unstack"},
   {"broadcast_shapes", "broadcast_tensors", "meshgrid"})
 defer("statistics", {"average", "corrcoef", "count_nonzero", "cov", "histogramdd", "logsumexp"}, {})
+
+defer("linalg", {}, {"cross", "diagonal", "matrix_power", "matrix_rank", "matrix_transpose", "outer", "pinv"}, "linalg")
+defer("norms", {}, {"matrix_norm", "vector_norm"}, "linalg")
+
+local st = library.st
+st.linalg.matmul, st.linalg.tensordot, st.linalg.trace, st.linalg.vecdot = st.matmul, st.tensordot, st.trace, st.vecdot
 
 function library.unique_slices(t, axis)
   return library.import "selecting".unique_slices(t, axis)

@@ -30,7 +30,8 @@ function library.define(definition) end
 ---@param file string
 ---@param name string
 ---@param is_method boolean
-function library.defer(file, name, is_method) end
+---@param group? string The table of the module that it goes in.
+function library.defer(file, name, is_method, group) end
 
 ---A file in the folder `deferred`, as a function. `library.import` is the way to run one.
 ---@param file string

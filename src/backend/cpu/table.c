@@ -4,6 +4,7 @@
 #include "backend/cpu/histogram/count.h"
 #include "backend/cpu/image/resize.h"
 #include "backend/cpu/index/select.h"
+#include "backend/cpu/linalg/linalg.h"
 #include "backend/cpu/product/product.h"
 #include "backend/cpu/random/random.h"
 #include "backend/cpu/runtime/cpu.h"
@@ -62,6 +63,7 @@ const st_backend st_host_backend = {
     .weighted_histogram = st_cpu_weighted_histogram,
     .equalize = st_cpu_equalize,
 
+    .linalg = st_cpu_linalg,
     .matmul = st_cpu_matmul,
     .convolve = st_cpu_convolve,
     .resize_linear = st_cpu_resize,

@@ -9,7 +9,7 @@
 #include "bind/library/library.h"
 #include "ops/common/device.h"
 
-extern const st_function st_inplace_group[];
+extern const st_function st_inplace_group[], st_linalg_group[];
 
 static int run_as_it_is(st_call *call, const st_function *function) {
   return function->run(call);
@@ -114,7 +114,7 @@ static const struct {
     {" softmax ", st_record_softmax},
     {" lookup ", st_record_lookup},
     {" take tile sort argsort topk searchsorted median quantile histogram equalize colormap matmul "
-     "dot conv2d resize equal allclose diag ",
+     "dot conv2d resize equal allclose diag pinv matrix_rank matrix_power vector_norm matrix_norm ",
      st_record_template},
     {" bincount reduce_by ", record_groups},
     {" to ", record_transfer},
@@ -144,6 +144,7 @@ static st_recorder *find_recorder(const st_function *function) {
   if (is_math && function->variant != ST_OP_NONE && function->placement != ST_METHOD)
     return st_record_math;
   if (is_among(function, st_inplace_group)) return refuse_writing;
+  if (is_among(function, st_linalg_group)) return st_record_template;
   for (int i = 0; i < ST_COUNT_OF(rules); i++)
     if (has_name(rules[i].names, function->name)) return rules[i].record;
   if (is_among(function, st_view_functions)) return st_record_view;

@@ -94,19 +94,29 @@ static int dispatch_deferred(lua_State *L) {
   return st_dispatch(L);
 }
 
+/* Pushes the group whose name is at `index`, or the module for nil, and returns its stack index. */
+static int push_group(st_call *call, int index) {
+  lua_State *L = call->L;
+  lua_pushvalue(L, lua_upvalueindex(MODULE));
+  if (!lua_isnil(L, index) &&
+      lua_getfield(L, -1, st_check_string(call, index, "group")) != LUA_TTABLE)
+    st_raise_expected(call, index, "group", "the name of a table in the module");
+  return lua_gettop(L);
+}
+
 static int defer(st_call *call) {
-  enum { FILE_NAME = 1, NAME, IS_METHOD };
+  enum { FILE_NAME = 1, NAME, IS_METHOD, GROUP };
   lua_State *L = call->L;
   const char *name = st_check_string(call, NAME, "the name");
-  if (lua_getfield(L, lua_upvalueindex(MODULE), name) != LUA_TNIL)
-    st_raise(call, "%s is already defined", name);
+  int group = push_group(call, GROUP);
+  if (lua_getfield(L, group, name) != LUA_TNIL) st_raise(call, "%s is already defined", name);
   st_push_state(L);
   lua_pushnil(L);
   lua_pushvalue(L, FILE_NAME);
   lua_pushnil(L);
   lua_pushcclosure(L, dispatch_deferred, BODY);
   lua_pushvalue(L, -1);
-  lua_setfield(L, lua_upvalueindex(MODULE), name);
+  lua_setfield(L, group, name);
   if (lua_toboolean(L, IS_METHOD)) lua_setfield(L, lua_upvalueindex(METHODS), name);
   return 0;
 }
@@ -135,11 +145,7 @@ static int define(st_call *call) {
   int count =
       lua_isnil(L, first + SETTINGS) ? 0 : (int)st_check_list(call, first + SETTINGS, "settings");
   if (!lua_isfunction(L, first + CODE)) st_raise_expected(call, first + CODE, "body", "a function");
-  lua_pushvalue(L, lua_upvalueindex(MODULE));
-  if (!lua_isnil(L, first + GROUP) &&
-      lua_getfield(L, -1, st_check_string(call, first + GROUP, "group")) != LUA_TTABLE)
-    st_raise_expected(call, first + GROUP, "group", "the name of a table in the module");
-  int group = lua_gettop(L);
+  int group = push_group(call, first + GROUP);
   bool is_taken = lua_getfield(L, group, name) != LUA_TNIL;
   bool is_deferred = lua_tocfunction(L, -1) == dispatch_deferred;
   if (!is_deferred &&
@@ -206,7 +212,7 @@ static void run_file(st_call *call, const st_lua_module *file) {
 void st_open_library(st_call *call) {
   static const st_function loaders[] = {
       {.name = "define", .run = define, .arguments = 1},
-      {.name = "defer", .run = defer, .arguments = 3},
+      {.name = "defer", .run = defer, .arguments = 4},
       {.name = "compile", .run = compile_deferred, .arguments = 1}};
   lua_State *L = call->L;
   luaL_checkstack(L, LUA_MINSTACK, NULL);

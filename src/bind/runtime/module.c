@@ -41,6 +41,7 @@
 /* st_NAME_group becomes the table st.NAME. */
 #define GROUPS(X) \
   X(inplace)      \
+  X(linalg)       \
   X(packet)       \
   X(transform)
 

@@ -84,6 +84,16 @@ function common.refuse_complex(t, what)
   if KINDS[t:dtype()] == "complex" then library.raise(what .. " must be real, got " .. t:dtype()) end
 end
 
+---Returns a function's first argument, which must be a matrix or a stack of them.
+---@param t any
+---@return striate.Tensor
+function common.check_matrices(t)
+  if check.tensor(t, "the first argument"):ndim() < 2 then
+    library.raise("expected a matrix or a stack of them, got shape %s", t:shape())
+  end
+  return t
+end
+
 ---A tensor as it is, or a number or a nested table as a new tensor on the device of `beside`.
 ---@param value any
 ---@param what string

@@ -12,8 +12,7 @@ local common = library.import "common" ---@type striate.Common
 ---@return integer columns
 local function read_offset(t, given)
   local offset = given == nil and 0 or check.integer(given, "offset")
-  if t:ndim() < 2 then library.raise("expected a matrix or a stack of them, got shape %s", t:shape()) end
-  local rows, columns = t:size(-2), t:size(-1)
+  local rows, columns = common.check_matrices(t):size(-2), t:size(-1)
   return offset > columns and columns or offset < -rows and -rows or offset, rows, columns
 end
 
@@ -77,3 +76,5 @@ define{
     return lines:sum{axis = (t:ndim() > 2 or settings.out) and -1 or nil, dtype = settings.dtype, out = settings.out}
   end,
 }
+
+return {diagonals = diagonals}

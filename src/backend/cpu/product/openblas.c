@@ -14,21 +14,17 @@ enum { SERIAL_BUILD, PTHREADS_BUILD, OPENMP_BUILD };
 int omp_get_max_threads(void);
 void omp_set_num_threads(int);
 
-/* Fedora gives the usual name to its serial build, and Alpine uses another version number. */
-#define BLAS_FILES \
-  "libopenblasp.so.0", "libopenblas.so.0", "libopenblaso.so.0", "libopenblas.so.3", "libopenblas.so"
-
 st_blas_functions st_blas;
 static st_library blas_library = {
     .name = "OpenBLAS",
     .package = "libopenblas-dev",
-    .files = (const char *const[]){BLAS_FILES, NULL},
+    .files = (const char *const[]){ST_BLAS_FILES, NULL},
     .symbols = (const char *const[]){ST_BLAS_FUNCTIONS(ST_LIBRARY_SYMBOL) NULL},
     .functions = &st_blas};
 
 /* These are looked up through OpenBLAS, so that they come from the runtime that it is linked to. */
 #define OPENMP_FUNCTIONS(X) X(omp_get_max_threads) X(omp_set_num_threads)
-ST_LIBRARY(openmp, OPENMP_FUNCTIONS, "OpenBLAS", "libopenblas-dev", BLAS_FILES);
+ST_LIBRARY(openmp, OPENMP_FUNCTIONS, "OpenBLAS", "libopenblas-dev", ST_BLAS_FILES);
 
 /* All the engines of a process share this state. */
 static struct {
@@ -122,7 +118,7 @@ static st_status prepare(st_engine *engine) {
   return ST_OK;
 }
 
-static st_status prepare_once(st_engine *engine) {
+st_status st_blas_open(st_engine *engine) {
   static st_once watching = ST_ONCE_INITIALIZER;
   if (shared.is_ready) return ST_OK;
   st_call_once(&watching, watch_forks); /* This must come before the lock is first taken. */
@@ -179,7 +175,7 @@ static int most_workers_for(const st_engine *engine, const st_work *work) {
 
 st_status st_run_products(st_engine *engine, st_dtype dtype, const st_work *work) {
   if (!st_is_inexact(dtype)) return st_parallel(engine, work);
-  ST_TRY(prepare_once(engine));
+  ST_TRY(st_blas_open(engine));
   st_work fitted = *work;
   fitted.most_workers = most_workers_for(engine, work);
   unsigned forks = shared.forks;

@@ -4,6 +4,10 @@
 
 #include "core/library.h"
 
+/* Fedora gives the usual name to its serial build, and Alpine uses another version number. */
+#define ST_BLAS_FILES \
+  "libopenblasp.so.0", "libopenblas.so.0", "libopenblaso.so.0", "libopenblas.so.3", "libopenblas.so"
+
 /* The parts of CBLAS that are used are declared here, so that the build needs no header for it. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112, UPPER = 121 };
 
@@ -53,6 +57,9 @@ typedef struct {
 } st_blas_functions;
 
 extern st_blas_functions st_blas;
+
+/* Loads OpenBLAS, unless it is loaded already. */
+st_status st_blas_open(st_engine *engine);
 
 /* Records what st_blas_enter took or changed, for st_blas_leave to restore. */
 typedef struct {

@@ -1,0 +1,127 @@
+-- qr, svd, the eigenvalues, and what is built on the singular values.
+local st = require "striate"
+local helpers = require "spec.support.helpers"
+local support = require "spec.linalg.support"
+local linalg, close, random, adjoint = st.linalg, support.close, support.random, support.adjoint
+
+local SHAPES = {{1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 2}, {2, 5}, {1, 4}, {4, 2}, {3, 4}, {40, 33}, {3, 70}}
+
+local function for_each_kind(check)
+  local rng = st.random(1)
+  for _, dtype in ipairs(support.dtypes) do
+    for _, shape in ipairs(SHAPES) do check(random(rng, {2, shape[1], shape[2]}, dtype), shape[1], shape[2]) end
+  end
+end
+
+local function has_orthonormal_columns(q)
+  support.is_identity(adjoint(q):matmul(q))
+end
+
+describe("qr", function()
+  it("gives orthonormal columns and a triangle, in both modes", function()
+    for_each_kind(function(a, m, n)
+      for mode, inner in pairs{reduced = math.min(m, n), complete = m} do
+        local q, r = linalg.qr(a, {mode = mode})
+        assert.same({2, inner, n}, r:shape())
+        assert.tensor_equal(r, r:triu())
+        has_orthonormal_columns(q)
+        close(a, q:matmul(r))
+      end
+    end)
+  end)
+end)
+
+describe("svd", function()
+  it("gives orthonormal vectors and falling values, full by default", function()
+    for_each_kind(function(a, m, n)
+      local k = math.min(m, n)
+      local u, s, vh = linalg.svd(a)
+      assert.same({{2, m, m}, {2, k}, {2, n, n}}, {u:shape(), s:shape(), vh:shape()})
+      assert.tensor_equal(s:abs():sort{descending = true}, s)
+      has_orthonormal_columns(u)
+      has_orthonormal_columns(vh)
+      close(a, (u:narrow(3, 1, k) * s:unsqueeze(2)):matmul(vh:narrow(2, 1, k)))
+      close(s, linalg.svdvals(a))
+      u, s, vh = linalg.svd(a, {full_matrices = false})
+      close(a, (u * s:unsqueeze(2)):matmul(vh))
+    end)
+  end)
+
+  it("gives whole bases for a matrix of low rank, at any scale", function()
+    for n = 1, 5 do
+      for _, scale in ipairs{0, 1e-305, 1, 1e305} do
+        local eye = st.eye(n)
+        for _, a in ipairs{st.ones{n, n}, st.range(1, n * n):reshape{n, n}, eye:flip(1), eye:roll(1):triu()} do
+          local u, s, vh = linalg.svd(a * scale)
+          has_orthonormal_columns(u)
+          has_orthonormal_columns(vh)
+          close(a * scale, (u * s):matmul(vh))
+          local symmetric = (a + a:transpose()) * scale
+          local values, vectors = linalg.eigh(symmetric)
+          has_orthonormal_columns(vectors)
+          close(symmetric, (vectors * values):matmul(vectors:transpose()))
+        end
+      end
+    end
+  end)
+end)
+
+describe("eigenvalues", function()
+  it("of a Hermitian matrix are real and rise, and come from its lower triangle", function()
+    for_each_kind(function(root)
+      local a = root:matmul(adjoint(root)) - 1
+      local values, vectors = linalg.eigh(a:tril())
+      assert.tensor_equal(values:sort(), values)
+      has_orthonormal_columns(vectors)
+      close(a:matmul(vectors), vectors * values:unsqueeze(2))
+      close(values, linalg.eigvalsh(a:tril()))
+    end)
+  end)
+
+  it("of any matrix are complex, with vectors of length 1", function()
+    for_each_kind(function(wide, m, n)
+      local k = math.min(m, n)
+      local a = wide:narrow(2, 1, k):narrow(3, 1, k)
+      local values, vectors = linalg.eig(a)
+      assert.equal(a:real():dtype() == "float32" and "complex64" or "complex128", values:dtype())
+      close(a:matmul(vectors), vectors * values:unsqueeze(2))
+      close(st.ones{2, k}, linalg.vector_norm(vectors, {axis = 2}))
+      close(values:abs():sort(), linalg.eigvals(a):abs():sort())
+    end)
+  end)
+end)
+
+describe("lstsq, pinv and matrix_rank", function()
+  it("give the solution of least norm", function()
+    local a, b = st.range(1, 9):reshape{3, 3}, st.tensor{1, 4, 7}
+    assert.equal(1, select("#", linalg.lstsq(a, b)))
+    close({5 / 6, 1 / 3, -1 / 6}, linalg.lstsq(a, b))
+    close({5 / 6, 1 / 3, -1 / 6}, linalg.pinv(a):matmul(b))
+    assert.equal(2, linalg.matrix_rank(a))
+  end)
+
+  it("agree for tall, wide and deficient matrices", function()
+    for_each_kind(function(full, m, n)
+      local b = random(st.random(2), {m, 3}, full:dtype())
+      local doubled = st.concat({full, full}, {axis = 3})
+      for _, a in ipairs{full, doubled, st.concat({doubled, doubled}, {axis = 2}):narrow(2, 1, m)} do
+        local inverse = linalg.pinv(a)
+        close(a, a:matmul(inverse):matmul(a))
+        close(inverse:matmul(b), linalg.lstsq(a, b))
+        assert.same({math.min(m, n), math.min(m, n)}, linalg.matrix_rank(a):totable())
+      end
+    end)
+  end)
+
+  it("drop the singular values up to rtol times the greatest", function()
+    local a, b = st.tensor{1, 1e-3, 1e-30}:diag(), st.ones{3}
+    for rtol, expected in pairs{[0] = {1, 1e3, 1e30}, [1e-6] = {1, 1e3, 0}, [0.1] = {1, 0, 0}, [1] = {0, 0, 0}} do
+      close(expected, linalg.lstsq(a, b, {rtol = rtol}))
+      close(expected, linalg.pinv(a, {rtol = rtol}):matmul(b))
+      assert.equal(st.tensor(expected):count_nonzero(), linalg.matrix_rank(a, {rtol = rtol}))
+    end
+    assert.same({3, 1}, linalg.matrix_rank(st.stack{a, a}, {rtol = st.tensor{0, 0.1}}):totable())
+    helpers.raises(function() linalg.lstsq(a, b, {rtol = -1}) end, "rtol must be 0 or more")
+    helpers.raises(function() linalg.pinv(a, {rtol = 0 / 0}) end, "rtol must be 0 or more")
+  end)
+end)

@@ -1,0 +1,56 @@
+/* The routines of LAPACK that OpenBLAS exports, by their Fortran symbols. Every argument goes by
+   address, and the length of each character argument follows at the end. */
+#ifndef ST_CPU_LINALG_LAPACK_H
+#define ST_CPU_LINALG_LAPACK_H
+
+#include "core/dtype.h"
+
+typedef const int *st_int_in;
+typedef const char *st_letter;
+
+/* An array of four holds a routine's s, d, c and z forms, by st_lapack_form. An array of two holds
+   the single and the double one, by st_lapack_precision. */
+typedef struct {
+  void (*getrf[4])(st_int_in, st_int_in, void *, st_int_in, int *, int *);
+  void (*getrs[4])(st_letter, st_int_in, st_int_in, void *, st_int_in, int *, void *, st_int_in,
+                   int *, size_t);
+  void (*getri[4])(st_int_in, void *, st_int_in, int *, void *, st_int_in, int *);
+  void (*potrf[4])(st_letter, st_int_in, void *, st_int_in, int *, size_t);
+  void (*geqrf[4])(st_int_in, st_int_in, void *, st_int_in, void *, void *, st_int_in, int *);
+  void (*orgqr[4])(st_int_in, st_int_in, st_int_in, void *, st_int_in, void *, void *, st_int_in,
+                   int *);
+  void (*gesdd[2])(st_letter, st_int_in, st_int_in, void *, st_int_in, void *, void *, st_int_in,
+                   void *, st_int_in, void *, st_int_in, int *, int *, size_t);
+  void (*complex_gesdd[2])(st_letter, st_int_in, st_int_in, void *, st_int_in, void *, void *,
+                           st_int_in, void *, st_int_in, void *, st_int_in, void *, int *, int *,
+                           size_t);
+  void (*syevd[2])(st_letter, st_letter, st_int_in, void *, st_int_in, void *, void *, st_int_in,
+                   int *, st_int_in, int *, size_t, size_t);
+  void (*heevd[2])(st_letter, st_letter, st_int_in, void *, st_int_in, void *, void *, st_int_in,
+                   void *, st_int_in, int *, st_int_in, int *, size_t, size_t);
+  void (*geev[2])(st_letter, st_letter, st_int_in, void *, st_int_in, void *, void *, void *,
+                  st_int_in, void *, st_int_in, void *, st_int_in, int *, size_t, size_t);
+  void (*complex_geev[2])(st_letter, st_letter, st_int_in, void *, st_int_in, void *, void *,
+                          st_int_in, void *, st_int_in, void *, st_int_in, void *, int *, size_t,
+                          size_t);
+  void (*gelsd[2])(st_int_in, st_int_in, st_int_in, void *, st_int_in, void *, st_int_in, void *,
+                   const void *, int *, void *, st_int_in, int *, int *);
+  void (*complex_gelsd[2])(st_int_in, st_int_in, st_int_in, void *, st_int_in, void *, st_int_in,
+                           void *, const void *, int *, void *, st_int_in, void *, int *, int *);
+} st_lapack_functions;
+
+extern st_lapack_functions st_lapack;
+
+static inline int st_lapack_precision(st_dtype dtype) {
+  return st_part_dtype(dtype) == ST_FLOAT64;
+}
+
+static inline int st_lapack_form(st_dtype dtype) {
+  return 2 * st_is_complex(dtype) + st_lapack_precision(dtype);
+}
+
+/* Fills st_lapack. Any call but a query of workspace must then come from a task of st_run_products,
+   between st_blas_enter and st_blas_leave. */
+st_status st_lapack_open(st_engine *engine);
+
+#endif

@@ -1,6 +1,6 @@
 -- Complex tensors and values. spec/conformance/complex_cases.py checks the functions more widely.
 require "striate.assertions"
-local cases = require "spec.support.device_cases"
+local device_cases = require "spec.support.device_cases"
 local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
@@ -360,7 +360,7 @@ end)
 
 devices.describe_device("complex tensors", function()
   it("need fp64 only to compute in complex128 #slow", function()
-    cases.passes_without_fp64 [[
+    device_cases.passes_without_fp64 [[
       local z = st.tensor{{st.complex(1, 2), 3}, {st.complex(0, -1), 5}}
       agrees(function(t)
         return t:transpose():copy(), t:pad(1, {value = st.complex(7, 8)}):copy(), st.complex(t:imag(), t:real()),

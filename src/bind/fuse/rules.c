@@ -145,11 +145,13 @@ static st_recorder *find_recorder(const st_function *function) {
     return st_record_math;
   if (is_among(function, st_inplace_group)) return refuse_writing;
   if (is_among(function, st_linalg_group)) return st_record_template;
+  /* The library's check of a tensor shares its name with the constructor. */
+  bool is_check = is_among(function, st_library_checks);
+  if (is_check && strcmp(function->name, "tensor") == 0) return run_as_it_is;
   for (int i = 0; i < ST_COUNT_OF(rules); i++)
     if (has_name(rules[i].names, function->name)) return rules[i].record;
   if (is_among(function, st_view_functions)) return st_record_view;
   if (is_among(function, st_reduce_functions)) return st_record_reduction;
-  bool is_check = is_among(function, st_library_checks);
   return is_check || st_is_written_in_lua(function) ? run_as_it_is : refuse;
 }
 

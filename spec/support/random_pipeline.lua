@@ -103,6 +103,8 @@ local function choose_outs(g, results)
   need(combine ~= "/" or not g.is_for_device)
   for i, result in ipairs(results) do
     need(not (combine and result.slack))
+    -- As outside st.fuse, a sum of unsigned integers reaches its out as uint64, not as a Lua integer.
+    need(not (combine and not result.is_tensor and result.uses[1].dtype:find "^uint"))
     local dtype = result.is_tensor and not result.slack and chance(0.3) and Graph.dtype() or result.dtype
     outs[i] = i == overlapping and chance(0.6) and g:attempt(overlapping_out, result)
       or g:tensor("out", result.shape, dtype)

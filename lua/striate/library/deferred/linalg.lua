@@ -61,15 +61,14 @@ define{
     if exponent == 0 then
       return st.eye(a:size(-1), {dtype = dtype, device = a:device()}):broadcast_to(a:shape()):copy()
     end
-    local square, power = exponent < 0 and linalg.inv(a) or a, nil
-    -- The bits of the exponent are read from a tensor, whose shifts are exact for every integer.
-    local rest = st.tensor(exponent, "int64"):abs()
-    repeat
-      if rest:band(1):item() == 1 then power = power and power:matmul(square) or square end
-      rest = rest:shr(1)
-      local is_done = rest:item() == 0
-      if not is_done then square = square:matmul(square) end
-    until is_done
+    local base, power = exponent < 0 and linalg.inv(a) or a, nil
+    -- The bits are weighed as negative numbers, since the least integer has no positive counterpart.
+    local rest, weights = exponent < 0 and exponent or -exponent, {-1}
+    while #weights < 64 and 2 * weights[#weights] >= rest do weights[#weights + 1] = 2 * weights[#weights] end
+    for bit = #weights, 1, -1 do
+      power = power and power:matmul(power)
+      if rest <= weights[bit] then rest, power = rest - weights[bit], power and power:matmul(base) or base end
+    end
     ---@cast power striate.Tensor
     return exponent == 1 and power:astype(dtype) or common.in_dtype(power, dtype)
   end,

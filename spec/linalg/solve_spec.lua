@@ -41,6 +41,25 @@ describe("solve and inv", function()
     end
   end)
 
+  it("give each matrix of a batch the bits that it has alone, as det does", function()
+    for _, dtype in ipairs{"float32", "float64"} do
+      for n = 2, 4 do
+        local rng = st.random(n)
+        local a, b = random(rng, {2, 9, n, n}, dtype), random(rng, {9, n, 2}, dtype)
+        a[{1, 4, 1}] = a[{1, 4, 1}] * 1e-30
+        a[{2, 7}] = a[{2, 7}] * (st.finfo(dtype).max / 64)
+        local solutions, inverses, determinants = linalg.solve(a, b), linalg.inv(a), linalg.det(a)
+        for i = 1, 2 do
+          for j = 1, 9 do
+            assert.tensor_equal(linalg.solve(a[i][j], b[j]), solutions[i][j])
+            assert.tensor_equal(linalg.inv(a[i][j]), inverses[i][j])
+            assert.equal(linalg.det(a[i][j]), determinants[i][j])
+          end
+        end
+      end
+    end
+  end)
+
   it("refuse the matrix of 1 to 9, and any other that rounding alone makes regular", function()
     helpers.raises(function() linalg.solve(st.range(1, 9):reshape{3, 3}, st.ones{3}) end,
       "solve: the matrix is singular to working precision")

@@ -145,7 +145,7 @@ static void run_matrices(void *context, const st_worker *worker, int64_t first, 
       self->uses_lapack ? self->space.data + worker->index * self->space_bytes : small_space;
   take_work_arrays(&problem);
   int64_t taken = problem.taken;
-  bool has_elements = self->routine != answer_empty;
+  bool has_elements = self->routine != answer_empty, takes_pairs = st_pairs_suit(&problem);
   st_blas_visit visit = self->uses_lapack ? st_blas_enter() : (st_blas_visit){0};
   for (int64_t place = first; place < end && place < self->first_fault / FAULT_KINDS; place++) {
     if (has_elements) problem.a = matrix_at(job->a, index, axes);
@@ -156,7 +156,12 @@ static void run_matrices(void *context, const st_worker *worker, int64_t first, 
       if (!has_elements) memset(problem.results[i], 0, (size_t)self->result_bytes[i]);
     }
     problem.taken = taken;
-    st_matrix_fault fault = self->routine(&problem);
+    int64_t done =
+        takes_pairs
+            ? st_eliminate_pairs(&problem, st_min(end - place, lengths[axes - 1] - index[axes - 1]))
+            : 0;
+    if (done > 0) place += done - 1, index[axes - 1] += done - 1;
+    st_matrix_fault fault = done > 0 ? ST_MATRIX_OK : self->routine(&problem);
     if (fault != ST_MATRIX_OK) note_fault(self, place, fault);
     for (int axis = axes - 1; axis >= 0 && ++index[axis] == lengths[axis]; axis--) index[axis] = 0;
   }

@@ -26,6 +26,11 @@ ST_INLINE void exchange_parts(st_complex128 *x, st_complex128 *y, int64_t mask) 
   exchange_reals(&x->im, &y->im, mask);
 }
 
+#define REAL double
+#define BITS int64_t
+#define IS_ABOVE(x, y) (-(int64_t)((x) > (y)))
+#define GREATER(x, y) ((x) > (y) ? (x) : (y))
+
 #define NUMBER double
 #define NAME(name) name##_real
 #define OF_REAL(x) ((double)(x))

@@ -16,4 +16,10 @@ st_routine st_small_cholesky;
 enum { ST_TINY_ORDER = 4 };
 st_routine st_tiny_qr, st_tiny_svd, st_tiny_eigh;
 
+/* Does up to `count` matrices along the last axis of the batch, from the problem's own, if
+   st_pairs_suit accepts it. It stops before a pair that needs st_eliminate, and returns how many it
+   has done. */
+bool st_pairs_suit(const st_problem *problem);
+int64_t st_eliminate_pairs(const st_problem *problem, int64_t count);
+
 #endif

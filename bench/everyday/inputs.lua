@@ -25,6 +25,15 @@ end
 -- These are well conditioned, and have determinants near 1 at any size.
 local function dominant(t) return (t - 0.5) / t:size(-1) + st.eye(t:size(-1), t:dtype()) end
 local function definite(t) return dominant((t + t:transpose()) / 2) end
+-- A photo has shading, sharp edges and a little noise. Its levels go from 0 to 255 in every dtype.
+local function full_hd(H, W) return {floor(H * 9 / 5), floor(W * 96 / 35), 3} end
+local function photograph(noise)
+  local rng, size = st.random(1), {noise:size(1), noise:size(2)}
+  local function blotches(count) return rng:uniform({count, 2 * count, 3}, "float32"):resize(size) end
+  local objects = blotches(24):narrow(3, 1, 1):gt(0.6):astype "float32"
+  return (150 * blotches(6) + 90 * objects + noise:astype "float32"):astype(noise:dtype())
+end
+local function grey_photograph(noise) return photograph(noise):select(3, 2):copy() end
 local function fixed(...)
   local shape = {...}
   return function() return shape end
@@ -56,6 +65,8 @@ local INPUTS = {
   sparse = {shape = matrix, dtype = "float32", finish = function(t) return t:lt(0.02) end},
   grey = {shape = matrix, high = 255},
   pixels = {shape = picture, high = 255},
+  photo = {shape = full_hd, high = 12, finish = photograph},
+  grey_photo = {shape = full_hd, high = 12, finish = grey_photograph},
   planes = {shape = function(H, W) return {3, H, floor(W / 3)} end, high = 255},
   colour = {shape = fixed(3), dtype = "float32"},
   palette = {shape = fixed(256, 3)},

@@ -352,6 +352,7 @@ return {
   {name = "histograms", rows = histograms},
   {name = "copies", rows = copies},
   {name = "images", rows = images},
+  {name = "filters", rows = require "bench.everyday.filter_rows"},
   {name = "products", rows = products},
   {name = "composed", rows = require "bench.everyday.composed_rows"},
   {name = "linalg", rows = require "bench.everyday.linalg_rows"},

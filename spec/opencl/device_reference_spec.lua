@@ -57,6 +57,7 @@ called_as("f(t)", [[st.linalg.vector_norm st.linalg.matrix_norm st.linalg.diagon
 called_as("f(t, t:flip(1))", "st.linalg.matmul st.linalg.tensordot st.linalg.vecdot")
 called_as("f(t[1]:narrow(1, 1, 3), t[2]:narrow(1, 1, 3))", "st.linalg.cross st.linalg.outer")
 called_as("f(t, 3)", "st.linalg.matrix_power")
+called_as("f(t)", "st.image.integral")
 called_as("f(d)", "d:num_bins d:offset d:range d:window d:size d:dimensions d:counters")
 called_as("f(d, bytes):counters()", "d:compute d:accumulate")
 called_as("f(d):counters()", "d:clear")

@@ -35,6 +35,9 @@ defer("statistics", {"average", "corrcoef", "count_nonzero", "cov", "histogramdd
 defer("linalg", {}, {"cross", "diagonal", "matrix_power", "matrix_rank", "matrix_transpose", "outer", "pinv"}, "linalg")
 defer("norms", {}, {"matrix_norm", "vector_norm"}, "linalg")
 
+library.st.image = {}
+defer("image_filters", {}, {"integral"}, "image")
+
 local st = library.st
 st.linalg.matmul, st.linalg.tensordot, st.linalg.trace, st.linalg.vecdot = st.matmul, st.tensordot, st.trace, st.vecdot
 

@@ -110,9 +110,23 @@ static inline double fmod_double(double a, double b) {
     T decay = exp(-fabs(a));                                     \
     return (a < 0 ? decay : 1) / (1 + decay);                    \
   }
+
+/* This works on the bits, because Mesa's nextafter steps over the subnormal numbers. */
+#define DEFINE_NEXTAFTER(T, Bits)                                  \
+  static inline T nextafter_##T(T a, T b) {                        \
+    const Bits sign = (Bits)1 << (WIDTH(T) - 1);                   \
+    const Bits x = as_##Bits(a), y = as_##Bits(b);                 \
+    if (a != a || b != b) return a + b;                            \
+    if (x == y || ((x | y) & ~sign) == 0) return b;                \
+    if ((x & ~sign) == 0) return as_##T((y & sign) | 1);           \
+    return as_##T(((x ^ y) & sign) != 0 || x > y ? x - 1 : x + 1); \
+  }
+
 DEFINE_REAL_FUNCTIONS(float)
+DEFINE_NEXTAFTER(float, uint)
 #if HAS_FP64
 DEFINE_REAL_FUNCTIONS(double)
+DEFINE_NEXTAFTER(double, ulong)
 #endif
 
 #define real_add(T, a, b) (a + b)
@@ -170,7 +184,7 @@ DEFINE_REAL_FUNCTIONS(double)
 #define real_erfc(T, a) erfc(a)
 #define real_lgamma(T, a) lgamma(a)
 #define real_copysign(T, a, b) copysign(a, b)
-#define real_nextafter(T, a, b) (a == b ? b : nextafter(a, b))
+#define real_nextafter(T, a, b) nextafter_##T(a, b)
 #define real_signbit(T, a) (signbit(a) != 0)
 
 /* A complex value is a vector of its two parts. src/core/complex.h explains the division. */

@@ -21,7 +21,8 @@
 #include "backend/sort_job.h"
 
 typedef struct st_backend st_backend;
-typedef struct st_linalg_job st_linalg_job; /* backend/linalg_job.h describes it */
+typedef struct st_fourier_job st_fourier_job; /* backend/fourier_job.h describes it */
+typedef struct st_linalg_job st_linalg_job;   /* backend/linalg_job.h describes it */
 
 /* What every layer may know about a device. Each back end's st_device starts with it. */
 typedef struct {
@@ -153,6 +154,10 @@ struct st_backend {
 
   /* Stops at a matrix that has no answer, and records it in the job. That is not a failure. */
   st_status (*linalg)(st_engine *engine, st_linalg_job *job);
+
+  /* ---- Fourier transforms. */
+
+  st_status (*fourier)(st_engine *engine, const st_fourier_job *job);
 
   /* ---- Random numbers. */
 

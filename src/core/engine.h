@@ -37,6 +37,7 @@ struct st_engine {
   int64_t debt;                /* bytes of memory taken that Lua's collector has not been told of */
   uint64_t traffic;            /* bytes that operations have read and written, for profiles */
   st_device *last_device;      /* where the latest of them ran */
+  struct st_fourier_plan *fourier_plans; /* a list, with the most recently used first */
   char error[4096];
 };
 

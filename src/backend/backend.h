@@ -22,7 +22,9 @@
 
 typedef struct st_backend st_backend;
 typedef struct st_fourier_job st_fourier_job; /* backend/fourier_job.h describes it */
-typedef struct st_linalg_job st_linalg_job;   /* backend/linalg_job.h describes it */
+typedef struct st_iir_job st_iir_job;         /* backend/signal_job.h describes these two */
+typedef struct st_peaks_job st_peaks_job;
+typedef struct st_linalg_job st_linalg_job; /* backend/linalg_job.h describes it */
 
 /* What every layer may know about a device. Each back end's st_device starts with it. */
 typedef struct {
@@ -158,6 +160,11 @@ struct st_backend {
   /* ---- Fourier transforms. */
 
   st_status (*fourier)(st_engine *engine, const st_fourier_job *job);
+
+  /* ---- Signals. */
+
+  st_status (*iir_filter)(st_engine *engine, const st_iir_job *job);
+  st_status (*find_peaks)(st_engine *engine, st_peaks_job *job);
 
   /* ---- Random numbers. */
 

@@ -21,6 +21,7 @@
 #include "backend/sort_job.h"
 
 typedef struct st_backend st_backend;
+typedef struct st_filter_job st_filter_job;   /* backend/filter_job.h describes it */
 typedef struct st_fourier_job st_fourier_job; /* backend/fourier_job.h describes it */
 typedef struct st_iir_job st_iir_job;         /* backend/signal_job.h describes these two */
 typedef struct st_peaks_job st_peaks_job;
@@ -151,6 +152,14 @@ struct st_backend {
   st_status (*resize_linear)(st_engine *engine, const st_resize_job *job);
   /* Optional. Resizes by taking the nearest pixel. */
   st_status (*resize_nearest)(st_engine *engine, const st_resize_job *job);
+
+  /* ---- Filters of pictures. st.image composes the first three where they are missing. */
+
+  st_status (*correlate)(st_engine *engine, const st_filter_job *job);
+  st_status (*fold_windows)(st_engine *engine, const st_filter_job *job);
+  st_status (*integral)(st_engine *engine, const st_filter_job *job);
+  st_status (*median_filter)(st_engine *engine, const st_filter_job *job);
+  st_status (*canny)(st_engine *engine, const st_filter_job *job);
 
   /* ---- Linear algebra. */
 

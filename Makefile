@@ -1,15 +1,21 @@
 # Striate. `make` builds the module; docs/contributing.md lists the other targets, which .make/*.mk define.
 
-BUILD ?= build
-LUA ?= lua5.4
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -g1
+
+include .make/lua-version
+
+# Only the binding depends on the Lua, so by default the builds for all Luas share the rest, which is
+# in ENGINE_BUILD.
+ifeq ($(origin BUILD),undefined)
+BUILD := build$(if $(LUA_SUFFIX),/$(LUA_NAME))
+ENGINE_BUILD ?= build
+endif
+ENGINE_BUILD ?= $(BUILD)
 
 # Packagers replace CFLAGS, so what results and speed depend on is kept apart.
 OPTIMIZE ?= -O3
 WARNINGS := -Wall -Wextra -Wshadow
-LUA_CFLAGS ?= $(shell for name in lua5.4 lua-5.4 lua54 lua; do \
-	$(PKG_CONFIG) --cflags $$name 2>/dev/null && break; done)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) $(WARNINGS) \
 	-Werror=implicit-function-declaration -Werror=switch $(CPPFLAGS)
 REQUIRED_CFLAGS = $(SOURCE_FLAGS) $(OPTIMIZE) -fPIC -pthread -fvisibility=hidden -fno-plt \
@@ -31,7 +37,7 @@ ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 ifeq ($(IS_CLANG),)
 # Without these, GCC on x86 does not interleave the packets that the float functions take at once.
-$(BUILD)/objects/avx%/math/kernels/math.o: REQUIRED_CFLAGS += -fschedule-insns -fsched-pressure
+$(ENGINE_BUILD)/objects/avx%/math/kernels/math.o: REQUIRED_CFLAGS += -fschedule-insns -fsched-pressure
 endif
 
 KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)
@@ -41,18 +47,21 @@ KERNEL_SOURCES_avx512 := src/backend/cpu/product/kernels/convolve.c \
 	$(wildcard src/backend/cpu/math/kernels/*.c)
 kernel_sources = $(or $(KERNEL_SOURCES_$(1)),$(KERNEL_SOURCES))
 SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(shell find src -name '*.c')))
-OBJECTS := $(foreach arch,$(ARCHS),\
-		$(patsubst src/backend/cpu/%.c,$(BUILD)/objects/$(arch)/%.o,$(call kernel_sources,$(arch)))) \
-	$(SOURCES:src/%.c=$(BUILD)/objects/%.o) \
-	$(foreach part,kernels modules library deferred,$(BUILD)/objects/embedded_$(part).o)
+ENGINE_OBJECTS := $(foreach arch,$(ARCHS),\
+		$(patsubst src/backend/cpu/%.c,$(ENGINE_BUILD)/objects/$(arch)/%.o,$(call kernel_sources,$(arch)))) \
+	$(patsubst src/%.c,$(ENGINE_BUILD)/objects/%.o,$(filter-out src/bind/%,$(SOURCES))) \
+	$(ENGINE_BUILD)/objects/embedded_kernels.o
+BINDING_OBJECTS := $(patsubst src/%.c,$(BUILD)/objects/%.o,$(filter src/bind/%,$(SOURCES))) \
+	$(foreach part,modules library deferred,$(BUILD)/objects/embedded_$(part).o)
+OBJECTS := $(ENGINE_OBJECTS) $(BINDING_OBJECTS)
 MODULE := $(BUILD)/striate/core.so
 LUA_SOURCES := $(wildcard lua/striate/*.lua)
 LUA_LIBRARY := $(filter-out %/meta.lua,$(sort $(wildcard lua/striate/library/*.lua)))
 LUA_DEFERRED := $(sort $(wildcard lua/striate/library/deferred/*.lua))
 
 # What runs a script against this build.
-LUA_ENVIRONMENT = LUA_PATH_5_4='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;./?.lua;$(LUA_PATH);;' \
-	LUA_CPATH_5_4='$(abspath $(BUILD))/?.so;$(LUA_CPATH);;'
+LUA_ENVIRONMENT = LUA_PATH$(LUA_VARIABLE_SUFFIX)='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;./?.lua;$(LUA_PATH);;' \
+	LUA_CPATH$(LUA_VARIABLE_SUFFIX)='$(abspath $(BUILD))/?.so;$(LUA_CPATH);;'
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 1)
 SUBMAKE_FLAGS = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
@@ -80,13 +89,25 @@ $(BUILD)/objects/%.o: src/%.c
 $(BUILD)/objects/%.o: $(BUILD)/generated/%.c
 	$(call compile)
 
+$(ENGINE_BUILD)/objects/%.o: src/%.c
+	$(call compile)
+
+$(ENGINE_BUILD)/objects/%.o: $(ENGINE_BUILD)/generated/%.c
+	$(call compile)
+
+# This names the Lua that a folder's binding was compiled for, so that choosing another recompiles it.
+LUA_STAMP := $(BUILD)/objects/for-$(LUA_NAME)
+$(BINDING_OBJECTS): $(LUA_STAMP)
+$(LUA_STAMP):
+	@mkdir -p $(@D) && rm -f $(@D)/for-lua* && touch $@
+
 define arch_rule
-$$(BUILD)/objects/$(1)/%.o: src/backend/cpu/%.c
+$$(ENGINE_BUILD)/objects/$(1)/%.o: src/backend/cpu/%.c
 	$$(call compile,-DST_TARGET_$(1) $$(ARCH_FLAGS_$(1)))
 endef
 $(foreach arch,$(ARCHS),$(eval $(call arch_rule,$(arch))))
 
-$(BUILD)/generated/embedded_kernels.c: $(wildcard kernels/*/*.cl) .make/embed
+$(ENGINE_BUILD)/generated/embedded_kernels.c: $(wildcard kernels/*/*.cl) .make/embed
 	@mkdir -p $(@D)
 	@sh .make/embed st_kernel_text_ $(filter %.cl,$^) > $@
 

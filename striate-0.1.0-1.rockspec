@@ -7,13 +7,14 @@ version = "0.1.0-1"
 source = {url = "git+file:///usr/local/src/striate"}
 
 description = {
-  summary = "A tensor engine for Lua 5.4",
+  summary = "A tensor engine for Lua",
   detailed = "Strided views, packet math, fusion and OpenCL, with a C interface for hosts.",
   license = "MIT",
 }
 
 supported_platforms = {"linux"}
-dependencies = {"lua >= 5.4, < 5.5"}
+-- LuaRocks counts LuaJIT as Lua 5.1. The build refuses the original Lua 5.1.
+dependencies = {"lua >= 5.1, ~= 5.2, < 5.6"}
 
 build = {
   type = "make",
@@ -21,6 +22,7 @@ build = {
   install_target = "install-module",
   variables = {
     CFLAGS = "$(CFLAGS)",
+    LUA = "$(LUA)",
     LUA_CFLAGS = "-I$(LUA_INCDIR)",
   },
   install_variables = {

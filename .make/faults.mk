@@ -9,7 +9,7 @@ spec-programs: $(BUILD)/host/faults
 $(FAULT_OBJECTS): $(BUILD)/objects/%.o: %.c
 	$(call compile)
 
-$(BUILD)/host/faults: $(FAULT_OBJECTS) $(BUILD)/lib/libstriate.a
+$(BUILD)/host/faults: $(FAULT_OBJECTS) $(BUILD)/lib/libstriate$(LUA_SUFFIX).a
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(LUA_LIBS) $(LIBRARIES)

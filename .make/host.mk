@@ -1,13 +1,11 @@
 # The libraries that hosts link, and the C programs that the specs run.
 OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/.*STRIATE_VERSION "\(.*\)"/\1/p' src/striate.h)
-SONAME := libstriate.so.0
-STATIC_LIBRARY := $(BUILD)/lib/libstriate.a
+LIBRARY_NAME := striate$(LUA_SUFFIX)
+SONAME := lib$(LIBRARY_NAME).so.0
+STATIC_LIBRARY := $(BUILD)/lib/lib$(LIBRARY_NAME).a
 SHARED_LIBRARY := $(BUILD)/lib/$(SONAME)
 PUBLIC_HEADERS := src/striate.h src/striate_dlpack.h
-LUA_PACKAGE ?= $(shell for name in lua5.4 lua-5.4 lua54 lua; do \
-	$(PKG_CONFIG) --atleast-version=5.4 $$name 2>/dev/null && echo $$name && break; done)
-LUA_LIBS ?= $(if $(LUA_PACKAGE),$(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE)),-llua)
 
 .PHONY: library host-programs
 

@@ -1,8 +1,8 @@
 PREFIX ?= /usr/local
 INCLUDEDIR ?= $(PREFIX)/include
 LIBDIR ?= $(PREFIX)/lib
-LUA_LIBDIR ?= $(PREFIX)/lib/lua/5.4
-LUA_SHAREDIR ?= $(PREFIX)/share/lua/5.4
+LUA_LIBDIR ?= $(PREFIX)/lib/lua/$(LUA_FOLDER)
+LUA_SHAREDIR ?= $(PREFIX)/share/lua/$(LUA_FOLDER)
 ANNOTATIONS := $(wildcard lua/striate/types/*.lua)
 
 .PHONY: install install-module install-library parallel-module test-install
@@ -24,14 +24,14 @@ install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 	install -m 644 $(PUBLIC_HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
 	install -m 644 $(STATIC_LIBRARY) "$(DESTDIR)$(LIBDIR)"
 	install -m 755 $(SHARED_LIBRARY) "$(DESTDIR)$(LIBDIR)"
-	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libstriate.so"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/lib$(LIBRARY_NAME).so"
 	@printf '%s\n' 'prefix=$(PREFIX)' \
 		'includedir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(INCLUDEDIR))' \
 		'libdir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))' '' \
-		'Name: Striate' 'Description: A tensor engine for Lua 5.4' 'Version: $(VERSION)' \
-		'Requires: $(LUA_PACKAGE)' 'Cflags: -I"$${includedir}"' 'Libs: -L"$${libdir}" -lstriate' \
-		'Libs.private: $(LIBRARIES)' > $(BUILD)/lib/striate.pc
-	install -m 644 $(BUILD)/lib/striate.pc "$(DESTDIR)$(LIBDIR)/pkgconfig"
+		'Name: Striate' 'Description: A tensor engine for $(LUA_TITLE)' 'Version: $(VERSION)' \
+		'Requires: $(LUA_PACKAGE)' 'Cflags: -I"$${includedir}"' 'Libs: -L"$${libdir}" -l$(LIBRARY_NAME)' \
+		'Libs.private: $(LIBRARIES)' > $(BUILD)/lib/$(LIBRARY_NAME).pc
+	install -m 644 $(BUILD)/lib/$(LIBRARY_NAME).pc "$(DESTDIR)$(LIBDIR)/pkgconfig"
 
 # CHECKS picks among the ways to install: make, rock, git and minimal.
 test-install:

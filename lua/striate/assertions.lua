@@ -22,13 +22,11 @@ local function format(value, dtype)
     return format(value.re, part) .. (im:find "^%-" and "" or "+") .. im .. "i"
   end
   if dtype == "uint64" and value < 0 then
-    local tens = (value >> 1) // 5
+    local tens = st.full({}, value):astype "uint64":idiv(10):item()
     return ("%d%d"):format(tens, value - 10 * tens)
   end
-  if math.type(value) ~= "float" or tonumber(tostring(value)) == value then
-    return tostring(value)
-  end
-  return (dtype == "float64" and "%.17g" or "%.9g"):format(value)
+  if type(value) ~= "number" or tonumber(tostring(value)) == value then return tostring(value) end
+  return ((dtype == "float64" or dtype:find "int") and "%.17g" or "%.9g"):format(value)
 end
 
 ---The index of the element at a place in row-major order.
@@ -38,7 +36,7 @@ end
 local function index_at(place, shape)
   local index, rest = {}, place - 1
   for axis = #shape, 1, -1 do
-    index[axis], rest = rest % shape[axis] + 1, rest // shape[axis]
+    index[axis], rest = rest % shape[axis] + 1, math.floor(rest / shape[axis])
   end
   return index
 end
@@ -60,7 +58,7 @@ end
 ---@param b striate.Tensor
 ---@return striate.Tensor
 local function same_or_both_nan(a, b)
-  return a:eq(b) | (a:isnan() & b:isnan())
+  return a:eq(b):bor(a:isnan():band(b:isnan()))
 end
 
 ---@param expected striate.Tensor
@@ -70,13 +68,13 @@ end
 local function agreement(expected, actual, tolerance)
   local is_complex = (expected:dtype() .. actual:dtype()):find "complex"
   local agrees = same_or_both_nan(expected:real(), actual:real())
-  if is_complex then agrees = agrees & same_or_both_nan(expected:imag(), actual:imag()) end
+  if is_complex then agrees = agrees:band(same_or_both_nan(expected:imag(), actual:imag())) end
   if not tolerance then return agrees end
   local wide = is_complex and "complex128" or "float64"
   local target = expected:astype(wide)
   local distance = (actual:astype(wide) - target):abs()
   local is_near = distance:le(tolerance.atol + tolerance.rtol * target:abs())
-  return agrees | (is_near & target:isfinite())
+  return agrees:bor(is_near:band(target:isfinite()))
 end
 
 ---@param expected striate.Tensor
@@ -84,7 +82,7 @@ end
 ---@param agrees striate.Tensor
 ---@return string
 local function list_differences(expected, actual, agrees)
-  local differs, shape = (~agrees):flatten(), actual:shape()
+  local differs, shape = agrees:bnot():flatten(), actual:shape()
   local count = differs:sum() --[[@as integer]]
   local lines = {("%d of %d elements differ, in shape %s:"):format(count, #differs, braces(shape))}
   for _ = 1, math.min(count, DIFFERENCES_SHOWN) do

@@ -1,4 +1,4 @@
----Striate: strided tensors, packet math and OpenCL for Lua 5.4.
+---Striate: strided tensors, packet math and OpenCL for Lua.
 ---@type striate
 local striate = require "striate.core"
 

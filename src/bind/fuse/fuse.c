@@ -56,7 +56,7 @@ ST_INLINE bool read_call(st_call *call, invocation *self, int top) {
       self->inputs[self->tensor_count++] = tensor;
       code = (int)tensor->dtype;
     } else if (lua_type(L, index) == LUA_TNUMBER) {
-      code = lua_isinteger(L, index) ? INTEGER : REAL;
+      code = st_is_weak_integer(L, index) ? INTEGER : REAL;
     } else if (lua_isboolean(L, index)) {
       code = lua_toboolean(L, index) ? IS_TRUE : IS_FALSE;
     } else if (st_to_object(call, index, call->state->complex_class)) {
@@ -161,7 +161,7 @@ ST_INLINE void bind_numbers(st_call *call, const invocation *self, const st_flat
   st_number *next = numbers;
   for (int i = 0; i < self->count; i++)
     if (self->signature[i] >= INTEGER && self->signature[i] <= COMPLEX)
-      st_to_number(call->L, i + 1, next++);
+      st_to_weak_number(call->L, i + 1, next++);
   for (const st_number_step *step = flat->steps; step < flat->steps + flat->step_count; step++)
     numbers[step->result] =
         st_do_arithmetic(call, (st_operation)step->operation, numbers[step->a], numbers[step->b]);
@@ -186,9 +186,11 @@ static void unwrap_totals(st_call *call, const st_expression *expression) {
     int index = lua_absindex(call->L, i - expression->output_count);
     st_peek room;
     st_number value;
-    st_require(call, st_read_element(call->engine, st_peek_tensor(call, index, &room), 0, &value));
+    const st_tensor *total = st_peek_tensor(call, index, &room);
+    st_dtype dtype = total->dtype;
+    st_require(call, st_read_element(call->engine, total, 0, &value));
     st_free_tensor(call, index);
-    st_push_number(call->L, value);
+    st_push_element(call->L, dtype, value);
     lua_replace(call->L, index);
   }
 }

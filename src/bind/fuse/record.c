@@ -138,6 +138,11 @@ int st_record_cast(st_call *call, const st_function *function) {
   return push_value(call, st_graph_cast(graph_of(call), source, dtype));
 }
 
+static st_dtype inferred_dtype(const st_call *call, const st_value *value) {
+  return !value->shape && value->dtype == ST_INT64 ? st_inferred_dtype(call, ST_KIND_INTEGER)
+                                                   : value->dtype;
+}
+
 /* This is st.tensor, of a tensor or a number. The result lies where the arguments do. */
 int st_record_tensor(st_call *call, const st_function *function) {
   (void)function;
@@ -146,7 +151,7 @@ int st_record_tensor(st_call *call, const st_function *function) {
              "a table of traced values cannot be fused; make a tensor of each, and stack them");
   int setting = ST_SETTINGS(call, 2, "dtype", "device");
   const st_value *source = st_check_value(call, 1, "the first argument");
-  st_dtype dtype = st_opt_dtype(call, setting, source->dtype);
+  st_dtype dtype = st_opt_dtype(call, setting, inferred_dtype(call, source));
   return push_value(
       call, (source->shape ? st_graph_cast : st_graph_scalar)(graph_of(call), source, dtype));
 }
@@ -162,8 +167,8 @@ int st_record_filled(st_call *call, const st_function *function) {
                                ? st_check_value(call, 2, "the value")
                                : st_graph_literal(graph, st_boolean(function->name[0] == 'o'));
   int dtype = ST_SETTINGS(call, function->arguments, "dtype", "device", "pitched");
-  const st_value *scalar =
-      st_graph_scalar(graph, number, st_opt_dtype(call, dtype, like ? like->dtype : number->dtype));
+  const st_value *scalar = st_graph_scalar(
+      graph, number, st_opt_dtype(call, dtype, like ? like->dtype : inferred_dtype(call, number)));
   if (like) {
     st_value spread = {.kind = ST_VALUE_SPREAD, .dtype = scalar->dtype, .count = 2};
     return push_value(call, st_graph_broadcast(graph, &spread, (const st_value *[]){scalar, like}));

@@ -70,6 +70,21 @@ static void check_arithmetic(st_call *call, st_operation operation, st_number a,
              st_number_text(st_number_fits(a, ST_INT64) ? b : a).text);
 }
 
+/* Where Lua has no integers, a result has the kind that tracing gave it, even if it happens to be
+   whole. An integer that overflows becomes a float, as it does outside a fused function. */
+static st_number do_on_doubles(lua_State *L, st_operation operation, int lua_operation, st_number a,
+                               st_number b) {
+  bool is_integer = a.kind == ST_KIND_INTEGER && b.kind == ST_KIND_INTEGER &&
+                    st_operations[operation].form != ST_FORM_REAL;
+  lua_pushnumber(L, st_number_to_real(a));
+  if (st_operations[operation].arity == 2) lua_pushnumber(L, st_number_to_real(b));
+  lua_arith(L, lua_operation);
+  st_number result = st_real(lua_tonumber(L, -1));
+  if (is_integer) st_to_weak_number(L, -1, &result);
+  lua_pop(L, 1);
+  return result;
+}
+
 st_number st_do_arithmetic(st_call *call, st_operation operation, st_number a, st_number b) {
   static const int operators[] = {
       [ST_OP_ADD] = LUA_OPADD,   [ST_OP_SUB] = LUA_OPSUB,   [ST_OP_MUL] = LUA_OPMUL,
@@ -80,6 +95,7 @@ st_number st_do_arithmetic(st_call *call, st_operation operation, st_number a, s
   if (a.kind == ST_KIND_COMPLEX || b.kind == ST_KIND_COMPLEX || operation >= ST_OP_COMPLEX)
     return st_complex_arithmetic(call, operation, a, b);
   check_arithmetic(call, operation, a, b);
+  if (!ST_LUA_HAS_INTEGERS) return do_on_doubles(call->L, operation, operators[operation], a, b);
   st_push_number(call->L, a);
   if (st_operations[operation].arity == 2) st_push_number(call->L, b);
   lua_arith(call->L, operators[operation]);
@@ -88,8 +104,9 @@ st_number st_do_arithmetic(st_call *call, st_operation operation, st_number a, s
   return a;
 }
 
-/* A run is a userdata, which is closed as the call ends in any way. Its tensors follow it, and then
-   its numbers. Its user value keeps `compiled` alive. */
+/* A run is a userdata, which is closed as the call ends in any way, or else by its finalizer where
+   Lua cannot close values. Its tensors follow it, and then its numbers. Its user value keeps
+   `compiled` alive. */
 typedef struct {
   st_frame frame;
   st_compiled *compiled;
@@ -147,7 +164,7 @@ static void bind_arguments(st_call *call, st_frame *frame, const st_run_argument
     if (tensor)
       st_tensor_share(input++, tensor);
     else if (lua_type(call->L, index) == LUA_TNUMBER || lua_type(call->L, index) == LUA_TUSERDATA)
-      st_to_number(call->L, index, number++);
+      st_to_weak_number(call->L, index, number++);
   }
   frame->device = st_tensor_device(frame->tensors);
 }
@@ -282,6 +299,7 @@ void st_run_compiled(st_call *call, int index, const st_run_arguments *arguments
     }
   }
   call->engine->last_device = frame->device;
+  if (!ST_LUA_HAS_CLOSE) release_run(lua_touserdata(L, run_index));
   lua_pushvalue(L, run_index);
   lua_setiuservalue(L, index, SPARE_RUN);
 }

@@ -150,7 +150,7 @@ const st_value *st_check_value(st_call *call, int index, const char *what) {
     st_require(call, check_current(call->engine, known));
     return known->value;
   }
-  if (st_to_number(call->L, index, &number)) {
+  if (st_to_weak_number(call->L, index, &number)) {
     value = st_graph_literal(tracer->graph, number);
   } else if (tensor) {
     /* A tensor that the function has made itself could not be passed as an argument. */
@@ -185,7 +185,7 @@ static int call_on_stand_ins(lua_State *L) {
     st_peek room;
     const st_tensor *tensor = st_peek_tensor(&call, index, &room);
     st_number number = {.kind = ST_KIND_BOOL};
-    if (!tensor) st_to_number(L, index, &number);
+    if (!tensor) st_to_weak_number(L, index, &number);
     if (is_static[index - 2] || (!tensor && number.kind == ST_KIND_BOOL)) continue;
     st_push_stand_in(&call, tensor ? st_graph_input(graph, tensor->dtype, &tensor->shape)
                                    : st_graph_argument(graph, number.kind));

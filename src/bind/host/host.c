@@ -21,11 +21,11 @@ const st_entries st_own_entries = {
 /* Constants such as the registry's index differ between versions of Lua, so every exported function
    asks this before it touches the state. */
 static bool is_our_lua(lua_State *L) {
-  return lua_version(L) == LUA_VERSION_NUM;
+  return st_running_version(L) == LUA_VERSION_NUM;
 }
 
 static st_text other_lua_text(lua_State *L) {
-  int version = (int)lua_version(L);
+  int version = st_running_version(L);
   st_text result;
   snprintf(result.text, sizeof result.text,
            "Striate was built for Lua %d.%d, and cannot run in Lua %d.%d", LUA_VERSION_NUM / 100,
@@ -77,13 +77,9 @@ static int run_request(lua_State *L) {
 }
 
 /* Returns the Lua thread to run a request on. Lua allows no call on a suspended or dead coroutine,
-   but hosts read its results and push its next arguments, so those requests use the main thread. */
+   but hosts read its results and push its next arguments, so those requests use a spare one. */
 static lua_State *thread_for(lua_State *L) {
-  if (lua_status(L) == LUA_OK) return L;
-  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-  lua_State *main_thread = lua_tothread(L, -1);
-  lua_pop(L, 1);
-  return main_thread;
+  return lua_status(L) == LUA_OK ? L : st_spare_thread(L);
 }
 
 static void push_value_for(lua_State *L, const st_request *request) {
@@ -95,17 +91,22 @@ static void push_value_for(lua_State *L, const st_request *request) {
     lua_pushnil(L);
 }
 
-/* Outside the protected call, only lua_checkstack allocates, and it never raises an error. */
+/* Outside the protected call, nothing that allocates raises an error. */
 int st_host_run(lua_State *L, st_request request) {
   if (!is_our_lua(L)) return fail(L, STRIATE_INVALID, other_lua_text(L).text);
-  lua_State *runner = lua_checkstack(L, 1) ? thread_for(L) : NULL;
-  if (!runner || !lua_checkstack(runner, 3))
-    return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
+  if (!lua_checkstack(L, 1)) return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
+  lua_State *runner = thread_for(L);
+  if (!runner) return fail(L, STRIATE_INVALID, "Striate cannot start on a suspended coroutine");
+  if (!lua_checkstack(runner, 3)) return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
   int top = lua_gettop(runner);
   pending_request self = {request, STRIATE_OK};
   push_value_for(L, &request);
   lua_xmove(L, runner, 1);
-  lua_pushcfunction(runner, run_request);
+  static const lua_CFunction function = run_request;
+  if (!st_try_push_function(runner, &function)) {
+    lua_settop(runner, top);
+    return fail(L, STRIATE_NO_MEMORY, "not enough memory");
+  }
   lua_insert(runner, -2);
   lua_pushlightuserdata(runner, &self);
   int lua_status = lua_pcall(runner, 2, request.pushes, 0);

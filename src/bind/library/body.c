@@ -8,7 +8,8 @@
    weak, so that a long loop's garbage can still be collected. */
 static const char thread_key, weak_key;
 
-/* A host's hook may yield, which it could not do from inside a body, so the thread has none. */
+/* A host's hook may yield, which it could not do from inside a body, so the thread has none.
+   Where threads have no hooks of their own, bodies run on the caller's thread. */
 static lua_State *body_thread(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &thread_key) == LUA_TNIL) {
     lua_createtable(L, 0, 1);
@@ -17,13 +18,14 @@ static lua_State *body_thread(lua_State *L) {
     lua_rawsetp(L, LUA_REGISTRYINDEX, &weak_key);
     lua_pushboolean(L, false);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
-    lua_sethook(lua_newthread(L), NULL, 0, 0);
+    lua_State *made = lua_newthread(L);
+    if (ST_LUA_HAS_THREAD_HOOKS) lua_sethook(made, NULL, 0, 0);
     lua_copy(L, -1, -2);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &thread_key);
   }
   lua_State *thread = lua_tothread(L, -1);
   lua_pop(L, 1);
-  return thread;
+  return ST_LUA_HAS_THREAD_HOOKS ? thread : L;
 }
 
 /* Takes the value on top of the stack out of the set at `temporaries`, and pops it. If another body
@@ -77,7 +79,7 @@ static int run_body(lua_State *L) {
   return 1;
 }
 
-/* Lua knows this message, and gives it the status of a failed allocation. */
+/* Lua 5.4 and later know this message, and give it the status of a failed allocation. */
 static void raise_memory_error(lua_State *L) {
   lua_pushliteral(L, "not enough memory");
   lua_error(L);

@@ -187,8 +187,7 @@ static int define(st_call *call) {
 /* Pushes a file as a function with no globals. */
 static void push_file(lua_State *L, const st_lua_module *file) {
   if (luaL_loadbufferx(L, file->source, strlen(file->source), file->chunk_name, "t")) lua_error(L);
-  lua_pushnil(L);
-  lua_setupvalue(L, -2, 1);
+  st_hide_globals(L);
 }
 
 static int compile_deferred(st_call *call) {

@@ -142,7 +142,7 @@ st_number st_check_number(st_call *call, int index, const char *what) {
 
 st_operand st_check_operand(st_call *call, int index, st_peek *room) {
   st_operand operand = {.tensor = st_peek_tensor(call, index, room)};
-  if (!operand.tensor && !st_to_number(call->L, index, &operand.number))
+  if (!operand.tensor && !st_to_weak_number(call->L, index, &operand.number))
     st_raise_expected(call, index, "an operand", "a tensor, a number or a boolean");
   return operand;
 }
@@ -358,7 +358,21 @@ ST_OUT_OF_LINE void push_complex(lua_State *L, double re, double im) {
       (st_complex128){re, im};
 }
 
+void st_refuse_inexact(lua_State *L, st_number number, bool is_unsigned) {
+  st_state *state = state_of(L);
+  st_text digits = st_number_text(number);
+  if (is_unsigned) snprintf(digits.text, sizeof digits.text, "%" PRIu64, (uint64_t)number.integer);
+  st_raise(&(st_call){L, state, &state->engine, "striate", 0},
+           "the integer %s is beyond 2^53, so LuaJIT cannot hold it exactly; to round it, convert "
+           "the tensor to float64",
+           digits.text);
+}
+
 void st_push_number(lua_State *L, st_number number) {
+  const int64_t most_exact = INT64_C(1) << 53;
+  if (!ST_LUA_HAS_INTEGERS && number.kind == ST_KIND_INTEGER &&
+      (number.integer > most_exact || number.integer < -most_exact))
+    st_refuse_inexact(L, number, false);
   switch (number.kind) {
   case ST_KIND_BOOL: lua_pushboolean(L, number.integer != 0); break;
   case ST_KIND_INTEGER: lua_pushinteger(L, number.integer); break;
@@ -384,7 +398,8 @@ st_tensor *st_push_result(st_call *call, int out_index, st_tensor *spare) {
 void st_unwrap_scalar(st_call *call, st_tensor *result) {
   st_number value;
   st_require(call, st_read_element(call->engine, result, result->offset, &value));
+  st_dtype dtype = result->dtype;
   st_tensor_release(result);
   lua_pop(call->L, 1);
-  st_push_number(call->L, value);
+  st_push_element(call->L, dtype, value);
 }

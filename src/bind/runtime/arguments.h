@@ -36,6 +36,28 @@ const char *st_check_string(st_call *call, int index, const char *what); /* with
 bool st_to_number(lua_State *L, int index, st_number *number);
 st_number st_check_number(st_call *call, int index, const char *what);
 
+/* Works as st_to_number, for a number whose kind helps to choose a result's dtype. Where Lua has no
+   integers, whole numbers such as -n and 0 * -1 may be a negative zero, which so counts as 0. */
+ST_INLINE bool st_to_weak_number(lua_State *L, int index, st_number *number) {
+  if (!st_to_number(L, index, number)) return false;
+  if (!ST_LUA_HAS_INTEGERS && number->kind == ST_KIND_FLOAT && number->real == 0)
+    *number = st_integer(0);
+  return true;
+}
+
+/* Returns whether that gives an integer for the number at `index`. */
+ST_INLINE bool st_is_weak_integer(lua_State *L, int index) {
+  return lua_isinteger(L, index) || (!ST_LUA_HAS_INTEGERS && lua_tonumber(L, index) == 0);
+}
+
+/* Returns the dtype that st.tensor and st.full give to numbers of this kind. Where Lua has no
+   integers, that is float64 for whole numbers too. The library's code is exempt, so that its lists
+   of indices are integers in every Lua. */
+static inline st_dtype st_inferred_dtype(const st_call *call, st_kind kind) {
+  if (!ST_LUA_HAS_INTEGERS && kind == ST_KIND_INTEGER && !st_is_in_body(call)) return ST_FLOAT64;
+  return st_default_dtype(kind);
+}
+
 /* Accepts a number, a boolean or a tensor. It reads a tensor as st_peek_tensor does. */
 st_operand st_check_operand(st_call *call, int index, st_peek *room);
 
@@ -77,8 +99,20 @@ int st_read_settings(st_call *call, int index, const char *const *names);
 #define ST_SETTINGS(call, index, ...) \
   st_read_settings(call, index, (const char *const[]){__VA_ARGS__, NULL})
 
-/* Pushing a complex value allocates, and so may run a finalizer. */
+/* Pushing a complex value allocates, and so may run a finalizer. Where Lua has no integers, one
+   beyond 2^53 raises an error. */
 void st_push_number(lua_State *L, st_number number);
+
+_Noreturn void st_refuse_inexact(lua_State *L, st_number number, bool is_unsigned);
+
+/* Works as st_push_number, for a value of `dtype`. The high values of uint64 look negative. */
+ST_INLINE void st_push_element(lua_State *L, st_dtype dtype, st_number number) {
+  if (!ST_LUA_HAS_INTEGERS && dtype == ST_UINT64 && number.kind == ST_KIND_INTEGER &&
+      number.integer < 0)
+    st_refuse_inexact(L, number, true);
+  st_push_number(L, number);
+}
+
 void st_push_integers(lua_State *L, const int64_t *values, int count);
 
 /* Pushes the value that the call will return: the `out` setting at `out_index`, or a new handle if

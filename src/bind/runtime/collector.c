@@ -1,12 +1,22 @@
 #include "bind/runtime/collector.h"
 
-#include <limits.h>
-
 enum { GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 64 };
+
+/* A short step is half of what Lua allocates between its own steps by default. */
+enum {
+  SMALL_HEAP = 1 << 20,
+  SHORT_STEP = 4 << 10,
+  LONG_STEP = 512 << 10,
+  MOST_HANDLES_PER_STEP = 64
+};
+
+static int64_t heap_bytes(lua_State *L) {
+  return (int64_t)lua_gc(L, LUA_GCCOUNT, 0) << 10;
+}
 
 bool st_collect(st_call *call) {
   if (!st_collector_is_running(call->L)) return false;
-  lua_gc(call->L, LUA_GCCOLLECT);
+  lua_gc(call->L, LUA_GCCOLLECT, 0);
   call->state->survivors = st_memory_report(call->engine->memory).used;
   return true;
 }
@@ -19,16 +29,26 @@ void st_pay_debt(st_call *call) {
   int64_t debt = call->engine->debt;
   call->engine->debt = 0;
   if (!st_collector_is_running(L)) return;
-  lua_gc(L, LUA_GCSTEP, (int)st_min(debt >> 10, INT_MAX >> 11));
   st_state *state = call->state;
+  int64_t heap = heap_bytes(L), earlier_step = state->debt_per_step;
+  state->debt_per_step = heap < SMALL_HEAP ? LONG_STEP : SHORT_STEP;
+  /* If the heap has outgrown long steps, what was saved up for one is not paid. */
+  st_advance_collector(L, debt - st_max(earlier_step - state->debt_per_step, 0));
   int64_t used = st_memory_report(call->engine->memory).used;
-  int64_t heap = (int64_t)lua_gc(L, LUA_GCCOUNT) << 10;
   state->survivors = st_min(state->survivors, used);
   /* The allowance shrinks with Lua's heap, since collecting a small heap costs less than the fresh
      pages that garbage would take. */
   int64_t allowance =
       st_min(state->survivors + 2 * heap + GARBAGE_ALLOWANCE, GARBAGE_PER_HEAP_BYTE * heap);
   if (used - state->survivors > allowance) st_collect(call);
+}
+
+void st_pay_for_handles(st_call *call, int64_t bytes_each) {
+  int count = MOST_HANDLES_PER_STEP;
+  bool is_running = st_collector_is_running(call->L);
+  if (is_running && heap_bytes(call->L) >= SMALL_HEAP) count = (int)(SHORT_STEP / bytes_each);
+  call->state->handles_until_step = count - 1;
+  if (is_running) st_advance_collector(call->L, count * bytes_each);
 }
 
 void st_check_lua_bytes(st_call *call, int64_t count, int64_t bytes_each) {

@@ -66,16 +66,8 @@ const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
   return value.small ? checked(call, st_unpack_tiny(value.small, room)) : NULL;
 }
 
-/* Steps the collector as if handles were larger than they are. Otherwise Lua's incremental
-   collector falls ever further behind a loop that makes only objects with finalizers. */
-static void hasten_collector(st_call *call) {
-  enum { HANDLES_PER_STEP = 64, KILOBYTES = sizeof(st_handle) * 2 * HANDLES_PER_STEP >> 10 };
-  if (++call->state->handles_made % HANDLES_PER_STEP == 0 && st_collector_is_running(call->L))
-    lua_gc(call->L, LUA_GCSTEP, (int)KILOBYTES);
-}
-
 ST_INLINE st_tensor *push_handle(st_call *call) {
-  hasten_collector(call);
+  st_count_handle(call, 2 * sizeof(st_handle));
   st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
   made->tensor.storage = NULL;
   made->tensor.chain = NULL;
@@ -95,6 +87,7 @@ static void move_out(st_call *call, int index, st_tiny *small) {
   luaL_checkstack(call->L, 2, NULL);
   /* The handle is never a temporary, since the tiny tensor owns it. */
   st_tensor *tensor = push_handle(call);
+  st_wrap_anchored(call->L);
   st_peek room;
   const st_tensor *source = st_unpack_tiny(small, &room);
   ST_RUN(call, st_tensor_allocate(call->engine, source->dtype, &source->shape, tensor));
@@ -105,7 +98,7 @@ static void move_out(st_call *call, int index, st_tiny *small) {
   }
   memcpy(st_tensor_data(tensor), small->data, (size_t)st_tensor_bytes(tensor));
   small->moved = (st_handle *)tensor;
-  lua_setiuservalue(call->L, index, 1);
+  st_anchor(call->L, index);
 }
 
 st_tensor *st_to_tensor(st_call *call, int index) {

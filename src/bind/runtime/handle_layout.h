@@ -29,7 +29,7 @@ typedef struct {
 } st_handle;
 
 typedef struct {
-  st_handle *moved; /* kept alive as the user value */
+  st_handle *moved; /* kept alive by st_anchor */
   st_packed_layout layout;
   uint32_t trace;
   bool is_freed;
@@ -47,7 +47,7 @@ ST_INLINE st_packed_layout st_pack_layout(st_dtype dtype, const st_shape *shape)
 }
 
 ST_INLINE st_tiny *st_push_tiny(st_call *call, st_packed_layout layout, int64_t bytes) {
-  st_tiny *made = lua_newuserdatauv(call->L, sizeof *made + (size_t)bytes, 1);
+  st_tiny *made = st_new_anchor(call->L, sizeof *made + (size_t)bytes);
   *made = (st_tiny){.layout = layout, .trace = call->state->current_trace};
   lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->tiny_reference);
   lua_setmetatable(call->L, -2);

@@ -46,8 +46,10 @@ st_call st_open_state(lua_State *L, const st_policy *policy) {
   st_state *state = st_push_state(L);
   lua_pop(L, 1);
   if (state) return (st_call){L, state, &state->engine, "striate", 0};
-  /* The state may be closing, and then nothing would ever close the engine. */
-  if (lua_gc(L, LUA_GCISRUNNING) < 0) luaL_error(L, "striate: cannot start inside a finalizer");
+  /* The state may be closing, and then nothing would ever close the engine. Only Lua 5.4 and
+     later can tell. */
+  if (lua_gc(L, LUA_GCISRUNNING, 0) < 0) luaL_error(L, "striate: cannot start inside a finalizer");
+  st_keep_spare_thread(L);
   state = push_new_state(L);
   st_call call = {L, state, &state->engine, "striate", 0};
   st_require(&call, st_engine_open(call.engine, policy));

@@ -198,7 +198,8 @@ enum { SESSION = 1, EARLIER };
 
 /* The report takes the place of the earlier totals, in front of the function's results. */
 static int finish_profile(lua_State *L, int status, lua_KContext earlier_count) {
-  (void)status;
+  end_session(lua_touserdata(L, SESSION));
+  if (status != LUA_OK && status != LUA_YIELD) return lua_error(L);
   st_state *state = lua_touserdata(L, lua_upvalueindex(1));
   st_call call = {L, state, &state->engine, "profile", 0};
   if (!state->is_open) st_raise(&call, "the Lua state is closing");
@@ -220,8 +221,14 @@ static int profile(st_call *call) {
   opened->state = call->state;
   call->state->open_profiles++;
   st_update_plainness(call->state);
-  lua_callk(L, lua_gettop(L) - EARLIER - 1, LUA_MULTRET, earlier_count, finish_profile);
-  return finish_profile(L, LUA_OK, earlier_count);
+  int count = lua_gettop(L) - EARLIER - 1, status = LUA_OK;
+  /* Catching an error cuts its traceback short, so that is done only if nothing else would end the
+     session. */
+  if (ST_LUA_HAS_CLOSE)
+    lua_callk(L, count, LUA_MULTRET, earlier_count, finish_profile);
+  else
+    status = lua_pcallk(L, count, LUA_MULTRET, 0, earlier_count, finish_profile);
+  return finish_profile(L, status, earlier_count);
 }
 
 const st_function st_profile_functions[] = {

@@ -54,7 +54,7 @@ ST_INLINE int push_element(lua_State *L, st_dtype dtype, const char *element) {
   else if (dtype == ST_FLOAT32)
     lua_pushnumber(L, *(const float *)element);
   else
-    st_push_number(L, st_element_load(dtype, element));
+    st_push_element(L, dtype, st_element_load(dtype, element));
   return 1;
 }
 

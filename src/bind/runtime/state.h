@@ -2,9 +2,7 @@
 #ifndef ST_BIND_RUNTIME_STATE_H
 #define ST_BIND_RUNTIME_STATE_H
 
-#include <lauxlib.h>
-#include <lua.h>
-
+#include "bind/runtime/compat.h"
 #include "core/storage.h"
 #include "expr/operation.h"
 
@@ -39,7 +37,8 @@ typedef struct {
   const void *handle_metatable, *tiny_metatable;
   int handle_reference, tiny_reference; /* of those, in the registry */
   int64_t survivors;                    /* tensor bytes after the latest full collection */
-  uint32_t handles_made;                /* wraps around */
+  int64_t debt_per_step;                /* see bind/runtime/collector.h */
+  int handles_until_step;
   uint64_t traces_begun, programs_named;
   struct st_tracer *tracer;             /* NULL outside st.fuse's tracing */
   uint32_t current_trace;               /* its serial number, or 0 */
@@ -70,7 +69,7 @@ static inline void st_update_plainness(st_state *state) {
 
 /* Returns false when the collector is stopped or a finalizer is running. */
 static inline bool st_collector_is_running(lua_State *L) {
-  return lua_gc(L, LUA_GCISRUNNING) == 1;
+  return lua_gc(L, LUA_GCISRUNNING, 0) == 1;
 }
 
 /* Returns whether a body made this call. A script's finalizer may run in the middle of a body, and

@@ -5,6 +5,7 @@
 #ifndef ST_BIND_API_COMPUTE_LATEST_PLAN_H
 #define ST_BIND_API_COMPUTE_LATEST_PLAN_H
 
+#include "bind/runtime/arguments.h"
 #include "bind/runtime/results.h"
 #include "ops/math/math.h"
 
@@ -29,7 +30,7 @@ ST_INLINE void st_find_argument(st_call *call, int index, st_argument *argument)
                                ? st_pack_layout(tensor->dtype, &tensor->shape)
                                : (st_packed_layout){.word = ST_UNPACKABLE};
     argument->word = value.full->layout.word;
-  } else if (st_to_number(call->L, index, &argument->number)) {
+  } else if (st_to_weak_number(call->L, index, &argument->number)) {
     uint64_t traits = st_number_traits((st_operation)call->variant, argument->number);
     argument->word = (st_packed_layout){{ST_NO_DTYPE, 0, {traits & UINT8_MAX, traits >> 8}}}.word;
   }

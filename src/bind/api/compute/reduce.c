@@ -29,7 +29,10 @@ static int reduce(st_call *call) {
   if (!settings.axes.is_given && !settings.keepdims && !settings.out) {
     st_number value;
     ST_RUN(call, st_reduce_to_value(call->engine, reduction, source, &settings, &value));
-    st_push_number(call->L, value);
+    /* Sums and products of unsigned integers are uint64. */
+    st_dtype dtype = settings.dtype == ST_NO_DTYPE ? source->dtype : settings.dtype;
+    st_push_element(call->L, !ST_LUA_HAS_INTEGERS && st_is_unsigned(dtype) ? ST_UINT64 : dtype,
+                    value);
     /* The value makes no garbage, so this lets finalizers run in a loop that only reduces. */
     call->engine->debt += ST_CACHE_LINE;
   } else if (st_reduction_fuses(reduction)) {

@@ -1,6 +1,4 @@
 /* st.memory, st.threads, their setters, and st.clock. */
-#include <math.h>
-
 #include "bind/runtime/arguments.h"
 #include "core/parallel.h"
 #include "platform/clock.h"
@@ -21,7 +19,7 @@ static int memory(st_call *call) {
 }
 
 static int set_memory_limit(st_call *call) {
-  bool is_unlimited = st_check_real(call, 1, "the limit") == INFINITY;
+  bool is_unlimited = st_check_real(call, 1, "the limit") >= 0x1p63;
   st_memory_set_limit(call->engine,
                       is_unlimited ? INT64_MAX : st_check_count(call, 1, "the limit"));
   return 0;

@@ -13,7 +13,7 @@ static int make_filled(st_call *call, const st_shape *shape, st_dtype dtype, st_
                                           : st_boolean(call->variant == ONES);
   int settings = ST_SETTINGS(call, call->variant == FULL ? 3 : 2, "dtype", "device", "pitched");
   if (dtype == ST_NO_DTYPE)
-    dtype = call->variant == FULL ? st_default_dtype(value.kind) : ST_FLOAT64;
+    dtype = call->variant == FULL ? st_inferred_dtype(call, value.kind) : ST_FLOAT64;
   dtype = st_opt_dtype(call, settings + DTYPE, dtype);
   device = st_opt_device(call, settings + DEVICE, device);
   st_element element;
@@ -56,7 +56,9 @@ static dtype_and_device read_dtype_and_device(st_call *call, int index, st_dtype
 
 static st_number check_bound(st_call *call, int index, const char *what) {
   st_check_real(call, index, what);
-  return st_check_number(call, index, what);
+  st_number bound;
+  st_to_weak_number(call->L, index, &bound);
+  return bound;
 }
 
 static int range(st_call *call) {

@@ -69,7 +69,8 @@ static int tobytes(st_call *call) {
   const st_tensor *source = st_peek_self(call, &room);
   int64_t bytes = opt_limit(call, 2, st_tensor_bytes(source));
   st_check_lua_bytes(call, bytes, 1);
-  if (bytes > 0 && !st_tensor_device(source) && st_tensor_is_contiguous(source)) {
+  if (ST_LUA_COPIES_FIRST && bytes > 0 && !st_tensor_device(source) &&
+      st_tensor_is_contiguous(source)) {
     lua_pushlstring(call->L, st_tensor_data(source), (size_t)bytes);
     return 1;
   }

@@ -44,7 +44,7 @@ static int64_t element_position(st_call *call, const st_tensor *tensor, selectio
 static int push_element(st_call *call, const st_tensor *tensor, int64_t position) {
   st_number value;
   st_require(call, st_read_element(call->engine, tensor, position, &value));
-  st_push_number(call->L, value);
+  st_push_element(call->L, tensor->dtype, value);
   return 1;
 }
 

@@ -133,7 +133,9 @@ static void visit(table_reader *self, int depth) {
   lua_pop(L, 1);
 }
 
-void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device, bool assigns) {
+/* `whole_dtype` is the dtype to infer for integers. */
+static void push_nested(st_call *call, int index, st_dtype dtype, st_dtype whole_dtype,
+                        st_device *device, bool assigns) {
   lua_State *L = call->L;
   luaL_checkstack(L, ST_MAX_NDIM + LUA_MINSTACK, NULL);
   table_reader self = {.call = call, .dtype = dtype, .assigns = assigns};
@@ -142,6 +144,7 @@ void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device,
     lua_pushvalue(L, index);
     visit(&self, 0);
     self.dtype = st_shape_size(&self.shape) == 0 ? ST_FLOAT64 : st_default_dtype(self.kind);
+    if (self.dtype == ST_INT64) self.dtype = whole_dtype;
     self.is_inferred = true;
   }
   st_tensor *on_device = device ? st_push_handle(call) : NULL;
@@ -162,13 +165,17 @@ void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device,
   lua_pop(L, 1);
 }
 
+void st_push_nested(st_call *call, int index, st_dtype dtype, st_device *device, bool assigns) {
+  push_nested(call, index, dtype, ST_INT64, device, assigns);
+}
+
 static int tensor(st_call *call) {
   int settings = ST_SETTINGS(call, 2, "dtype", "device");
   st_dtype dtype = st_opt_dtype(call, settings, ST_NO_DTYPE);
   const st_tensor *source = st_to_tensor(call, 1);
   st_device *device = st_opt_device(call, settings + 1, source ? st_tensor_device(source) : NULL);
   if (!source) {
-    st_push_nested(call, 1, dtype, device, false);
+    push_nested(call, 1, dtype, st_inferred_dtype(call, ST_KIND_INTEGER), device, false);
     return 1;
   }
   if (dtype == ST_NO_DTYPE) dtype = source->dtype;
@@ -185,7 +192,7 @@ static void push_level(st_call *call, const st_tensor *source, int axis, int64_t
   if (axis == source->shape.ndim) {
     st_number value;
     st_require(call, st_read_element(call->engine, source, position, &value));
-    st_push_number(call->L, value);
+    st_push_element(call->L, source->dtype, value);
     return;
   }
   int64_t length = source->shape.lengths[axis];
@@ -198,7 +205,7 @@ static void push_level(st_call *call, const st_tensor *source, int axis, int64_t
     for (int64_t i = 0; i < length; i++) {
       count_visit(call, visited);
       const char *element = source->storage->data + (position + i * source->strides[axis]) * size;
-      st_push_number(call->L, st_element_load(source->dtype, element));
+      st_push_element(call->L, source->dtype, st_element_load(source->dtype, element));
       lua_rawseti(call->L, -2, i + 1);
     }
     return;

@@ -15,7 +15,8 @@ conformance: conformance-numpy conformance-everyday conformance-functions $(if $
 $(PYTHON):
 	@sh .make/deps conformance
 	python3 -m venv $(BUILD)/python
-	$@ -m pip install --quiet 'numpy>=2.1' pillow pypng safetensors || { rm -rf $(BUILD)/python; exit 1; }
+	$@ -m pip install --quiet 'numpy>=2.1' pillow pypng safetensors scipy opencv-python-headless || \
+		{ rm -rf $(BUILD)/python; exit 1; }
 
 conformance-ulp: $(MODULE)
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/ulp.lua "$(DATA)/ulp"
@@ -64,6 +65,14 @@ conformance: conformance-linalg
 conformance-linalg: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/linalg_cases.py $(SEED) $(CASES) > $(BUILD)/linalg_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/linalg_cases.txt 0
+
+.PHONY: conformance-filters
+conformance: conformance-filters
+
+# The specs compare a device's filters with the CPU's, so none gets these cases.
+conformance-filters: $(MODULE) $(PYTHON)
+	@$(PYTHON) spec/conformance/filter_cases.py $(SEED) $$(($(CASES) / 2)) > $(BUILD)/filter_cases.txt
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/filter_cases.txt 0
 
 conformance-everyday: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/everyday_cases.py $(SEED) $(CASES) > $(BUILD)/everyday_cases.txt

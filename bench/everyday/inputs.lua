@@ -34,6 +34,11 @@ local function photograph(noise)
   return (150 * blotches(6) + 90 * objects + noise:astype "float32"):astype(noise:dtype())
 end
 local function grey_photograph(noise) return photograph(noise):select(3, 2):copy() end
+local function normalised(t) return t / t:sum() end
+local function disc(t)
+  local offsets = st.linspace(-1, 1, #t)
+  return st.hypot(offsets, offsets:unsqueeze(2)):lt(1.05)
+end
 local function fixed(...)
   local shape = {...}
   return function() return shape end
@@ -67,6 +72,10 @@ local INPUTS = {
   pixels = {shape = picture, high = 255},
   photo = {shape = full_hd, high = 12, finish = photograph},
   grey_photo = {shape = full_hd, high = 12, finish = grey_photograph},
+  weights3 = {shape = fixed(3, 3), dtype = "float32", finish = normalised},
+  weights7 = {shape = fixed(7, 7), dtype = "float32", finish = normalised},
+  taps = {shape = fixed(9), dtype = "float32", finish = normalised},
+  disc = {shape = fixed(11), finish = disc},
   planes = {shape = function(H, W) return {3, H, floor(W / 3)} end, high = 255},
   colour = {shape = fixed(3), dtype = "float32"},
   palette = {shape = fixed(256, 3)},

@@ -61,6 +61,10 @@ return {
   {name = "batches of matrices", [[
     return st.linalg.det(st.eye(3):broadcast_to{20000, 3, 3}):sum(),
       st.linalg.inv(st.eye(20):broadcast_to{300, 20, 20}):sum()]]},
+  {name = "filters of pictures", [[
+    local t, image = st.range(1, 1200, "uint16"):reshape{30, 40}:transpose(), st.image
+    return image.gaussian(t, 1), image.open(t, t:narrow(1, 1, 2):gt(5)), image.median(t:astype "uint8", 13),
+      image.canny(t, 1, 2), image.integral(t)]]},
   {name = "in-place transposition", on_device = true, [[
     local function matrix() return st.range(1, 1440, on):reshape{30, 48} end
     return st.inplace.transpose(matrix()), st.inplace.transpose_square(matrix()),

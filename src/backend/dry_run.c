@@ -42,6 +42,7 @@ DO_NOTHING(quantiles, const st_quantile_job *)
 DO_NOTHING(histogram, const st_histogram_job *)
 DO_NOTHING(equalize, const st_equalize_job *)
 DO_NOTHING(matmul, const st_matmul_job *)
+DO_NOTHING(filter, const st_filter_job *)
 DO_NOTHING(linalg, st_linalg_job *)
 DO_NOTHING(resize, const st_resize_job *)
 
@@ -97,6 +98,11 @@ static const st_backend backend = {
     .equalize = equalize,
     .matmul = matmul,
     .convolve = convolve,
+    .correlate = filter,
+    .fold_windows = filter,
+    .integral = filter,
+    .median_filter = filter,
+    .canny = filter,
     .linalg = linalg,
     .resize_linear = resize,
     .resize_nearest = resize,

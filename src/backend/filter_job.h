@@ -4,9 +4,6 @@
 
 #include "backend/backend.h"
 
-/* A window has at most this many rows, and as many columns. */
-enum { ST_MOST_WINDOW_SIDE = 1 << 20 };
-
 /* Returns the most pixels in the window of a median. */
 static inline int64_t st_most_median_area(st_dtype dtype) {
   return dtype == ST_UINT8 || dtype == ST_BOOL ? UINT32_MAX : UINT16_MAX;
@@ -18,8 +15,9 @@ struct st_filter_job {
      dense. For `canny` the result is bools, with one channel. */
   const st_tensor *picture, *result;
 
-  /* These give the rows and columns of the window, and how many of them lie before the pixel that
-     is computed. A constant border is 0. Only `correlate` and sums take any but an edge border. */
+  /* These give the rows and columns of the window, at most 2^20 each, and how many of them lie
+     before the pixel that is computed. A constant border is 0. Only `correlate` and sums take any
+     but an edge border. */
   int64_t window[2], before[2];
   st_pad_mode border;
 

@@ -36,7 +36,8 @@ defer("linalg", {}, {"cross", "diagonal", "matrix_power", "matrix_rank", "matrix
 defer("norms", {}, {"matrix_norm", "vector_norm"}, "linalg")
 
 library.st.image = {}
-defer("image_filters", {}, {"integral"}, "image")
+defer("image_filters", {}, {"box", "filter", "filter_separable", "gaussian", "integral", "sobel"}, "image")
+defer("image_ranks", {}, {"canny", "close", "dilate", "erode", "median", "open"}, "image")
 
 local st = library.st
 st.linalg.matmul, st.linalg.tensordot, st.linalg.trace, st.linalg.vecdot = st.matmul, st.tensordot, st.trace, st.vecdot

@@ -15,6 +15,7 @@
 ---@class striate.Library
 ---@field st striate A copy of the module that no script can change.
 ---@field check striate.Checks
+---@field filters striate.Filters
 ---@field import fun(file: string): any Runs a file in `deferred`, once, and gives its result. Set by contents.lua.
 ---@field unique_slices function Set by contents.lua, for C to call.
 ---@field chart function Set by chart.lua, for C to call.
@@ -51,6 +52,11 @@ function library.characters(text, what) end
 
 ---Raises an error if the host asks for an interrupt. A long loop calls it.
 function library.poll() end
+
+---Whether a value is a stand-in of `st.fuse`.
+---@param value any
+---@return boolean
+function library.is_traced(value) end
 
 ---Says that the values of `t` decide the shape of the result. It raises an error if `t` is traced.
 ---@param t striate.Tensor
@@ -100,6 +106,17 @@ function library.itemsize(dtype) end
 ---@param number number
 ---@return integer
 function library.round_down(number) end
+
+---The primitives that filter a checked picture. src/backend/filter_job.h says what they compute. Each takes the picture
+---and any `out`, and then its own arguments. A linear one takes a window, a border, the working dtype and the result's.
+---@class striate.Filters
+---@field correlate function Then it takes a kernel, or the weights down and across.
+---@field average function
+---@field min function Takes a window and any footprint, as `max` does.
+---@field max function
+---@field median function Takes a window.
+---@field integral function Takes the result's dtype.
+---@field canny function Takes the two thresholds.
 
 ---Each check returns its value in a normal form, or raises the error that a C function would.
 ---`what` is what that error calls the value.

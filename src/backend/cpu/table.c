@@ -1,6 +1,7 @@
 /* The CPU's table of primitives. */
 #include "backend/backend.h"
 #include "backend/cpu/copy/inplace.h"
+#include "backend/cpu/filter/filter.h"
 #include "backend/cpu/histogram/count.h"
 #include "backend/cpu/image/resize.h"
 #include "backend/cpu/index/select.h"
@@ -68,6 +69,12 @@ const st_backend st_host_backend = {
     .convolve = st_cpu_convolve,
     .resize_linear = st_cpu_resize,
     .resize_nearest = st_cpu_resize_nearest,
+
+    .correlate = st_cpu_correlate,
+    .fold_windows = st_cpu_fold_windows,
+    .integral = st_cpu_integral,
+    .median_filter = st_cpu_median_filter,
+    .canny = st_cpu_canny,
 
     .random = st_cpu_random,
 

@@ -104,7 +104,7 @@ static const struct {
     {" tensor ", st_record_tensor},
     {" shape ndim size __len nbytes axis axes signature ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq ", run_as_it_is},
-    {" raise type characters ", run_as_it_is},
+    {" raise type characters is_traced ", run_as_it_is},
     {" pad ", st_record_pad},
     {" slice transform ", st_record_view},
     {" roll ", st_record_roll},
@@ -145,6 +145,7 @@ static st_recorder *find_recorder(const st_function *function) {
     return st_record_math;
   if (is_among(function, st_inplace_group)) return refuse_writing;
   if (is_among(function, st_linalg_group)) return st_record_template;
+  if (is_among(function, st_library_filters)) return st_record_template;
   /* The library's check of a tensor shares its name with the constructor. */
   bool is_check = is_among(function, st_library_checks);
   if (is_check && strcmp(function->name, "tensor") == 0) return run_as_it_is;

@@ -221,6 +221,9 @@ void st_open_library(st_call *call) {
   lua_newtable(L);
   st_set_functions(call, -1, st_library_checks, ST_FUNCTION);
   lua_setfield(L, -2, "check");
+  lua_newtable(L);
+  st_set_functions(call, -1, st_library_filters, ST_FUNCTION);
+  lua_setfield(L, -2, "filters");
   lua_pushvalue(L, module);
   lua_setfield(L, -2, "st");
   for (int i = 0; i < ST_COUNT_OF(loaders); i++) {

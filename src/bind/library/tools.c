@@ -168,6 +168,11 @@ static int type_of(st_call *call) {
   return 1;
 }
 
+static int is_traced(st_call *call) {
+  lua_pushboolean(call->L, st_is_traced(call, 1));
+  return 1;
+}
+
 static int characters(st_call *call) {
   const char *text = st_check_string(call, 1, name_of_value(call));
   lua_newtable(call->L);
@@ -221,6 +226,7 @@ const st_function st_library_tools[] = {
     {"signature", signature, 4, ST_FUNCTION, 0},
     {"put_at", put_at, 4, ST_FUNCTION, 0},
     {"type", type_of, 1, ST_FUNCTION, 0},
+    {"is_traced", is_traced, 1, ST_FUNCTION, 0},
     {"characters", characters, 2, ST_FUNCTION, 0},
     {"poll", poll_host, 0, ST_FUNCTION, 0},
     {"shapes_result", shapes_result, 1, ST_FUNCTION, 0},

@@ -195,21 +195,24 @@ static void read_widths(st_call *call, int ndim, st_padding *padding) {
   }
 }
 
-void st_push_padded(st_call *call, st_padding *padding) {
+st_pad_mode st_check_pad_mode(st_call *call, int index, const char *what) {
   static const char *const modes[] = {[ST_PAD_CONSTANT] = "constant",
                                       [ST_PAD_EDGE] = "edge",
                                       [ST_PAD_REFLECT] = "reflect",
                                       [ST_PAD_WRAP] = "wrap",
                                       NULL};
+  return (st_pad_mode)st_check_choice(call, index, what, modes);
+}
+
+void st_push_padded(st_call *call, st_padding *padding) {
   int mode = ST_SETTINGS(call, 3, "mode", "value"), value = mode + 1;
   st_tensor *view = st_push_view(call);
-  *padding = (st_padding){.mode = lua_isnil(call->L, mode)
-                                      ? ST_PAD_CONSTANT
-                                      : (st_pad_mode)st_check_choice(call, mode, "mode", modes)};
+  *padding = (st_padding){.mode = lua_isnil(call->L, mode) ? ST_PAD_CONSTANT
+                                                           : st_check_pad_mode(call, mode, "mode")};
   read_widths(call, view->shape.ndim, padding);
   if (!lua_isnil(call->L, value)) {
     if (padding->mode != ST_PAD_CONSTANT)
-      st_raise(call, "mode '%s' takes no value", modes[padding->mode]);
+      st_raise(call, "mode '%s' takes no value", lua_tostring(call->L, mode));
     st_require(call, st_element_convert(call->engine, view->dtype, &padding->fill,
                                         st_check_number(call, value, "the value")));
   }

@@ -17,4 +17,7 @@ void st_push_padded(st_call *call, st_padding *padding);
    `index`. */
 void st_check_embedding(st_call *call, int index, st_embedding *embedding);
 
+/* Reads the name of a mode of `pad`. */
+st_pad_mode st_check_pad_mode(st_call *call, int index, const char *what);
+
 #endif

@@ -1,0 +1,63 @@
+/* The kernels of lines.c for one dtype. */
+#include "backend/cpu/math/kernels/common_bodies.h"
+
+#define DEFINE_FOLDER(body)                                                                      \
+  static void NAME(fold_##body)(char *to, const char *const *sources, int64_t taps,              \
+                                int64_t count) {                                                 \
+    /* Packets of 64-bit integers are seldom folded, and most architectures compare them slowly. \
+     */                                                                                          \
+    enum { PACKETS = BITS == 64 && (ELEMENT)0.5 == 0 ? 1 : FOLDED_PACKETS };                     \
+    EACH_BLOCK(at, count *SIZE, PACKETS *BYTES) {                                                \
+      PACKET folds[PACKETS];                                                                     \
+      UNROLLED(i, PACKETS) folds[i] = NAME(load)(sources[0] + at + i * BYTES);                   \
+      for (int64_t tap = 1; tap < taps; tap++) UNROLLED(i, PACKETS) {                            \
+          const PACKET next = NAME(load)(sources[tap] + at + i * BYTES);                         \
+          folds[i] = NAME(body)((OPERANDS){.a = folds[i], .b = next});                           \
+        }                                                                                        \
+      UNROLLED(i, PACKETS) NAME(store)(to + at + i * BYTES, folds[i]);                           \
+    }                                                                                            \
+  }
+
+DEFINE_FOLDER(minimum)
+DEFINE_FOLDER(maximum)
+#if defined(IS_FLOAT) || (defined(IS_UNSIGNED) && BITS == 16)
+DEFINE_FOLDER(add)
+#endif
+#undef DEFINE_FOLDER
+
+#ifdef IS_FLOAT
+/* Sums the block that starts at element `at`. `load` reads elements of `size` bytes. No product is
+   fused with its sum, so every architecture gives the bits that element-wise math would. */
+ST_INLINE void NAME(weigh_block)(PACKET *sums, const char *const *sources, const ELEMENT *weights,
+                                 int64_t taps, int64_t at, PACKET (*load)(const char *),
+                                 int64_t size) {
+  UNROLLED(i, WEIGHED_PACKETS) {
+    sums[i] = load(sources[0] + (at + i * LANES) * size) * weights[0];
+  }
+  for (int64_t tap = 1; tap < taps; tap++) UNROLLED(i, WEIGHED_PACKETS) {
+      sums[i] += load(sources[tap] + (at + i * LANES) * size) * weights[tap];
+    }
+}
+
+static void NAME(weigh)(char *to, const char *const *sources, const void *weights, int64_t taps,
+                        int64_t count) {
+  EACH_BLOCK(at, count, WEIGHED_PACKETS * LANES) {
+    PACKET sums[WEIGHED_PACKETS];
+    NAME(weigh_block)(sums, sources, weights, taps, at, NAME(load), SIZE);
+    UNROLLED(i, WEIGHED_PACKETS) NAME(store)(to + (at + i * LANES) * SIZE, sums[i]);
+  }
+}
+#endif
+
+static const st_line_kernels NAME(kernels) = {
+    .minimum = NAME(fold_minimum),
+    .maximum = NAME(fold_maximum),
+#ifdef IS_FLOAT
+    .add = NAME(fold_add),
+    .weigh = NAME(weigh),
+    .weigh_to_bytes = BITS == 32 ? weigh_floats_to_bytes : NULL,
+#elif defined(IS_UNSIGNED) && BITS == 16
+    .add = NAME(fold_add),
+    .weigh_to_bytes = weigh_words_to_bytes,
+#endif
+};

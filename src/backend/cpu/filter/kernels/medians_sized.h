@@ -1,0 +1,96 @@
+/* The kernels of medians.c for unsigned integers of one size. */
+#ifdef IS_UNSIGNED
+#include "backend/cpu/math/kernels/common_bodies.h"
+
+ST_INLINE void NAME(order)(PACKET *low, PACKET *high) {
+  const PACKET a = *low, b = *high;
+  *low = NAME(pick)(false, a, b);
+  *high = NAME(pick)(true, a, b);
+}
+
+/* Sorts the lanes of 3 or 5 packets. The compiler drops the steps whose results are not used. */
+ST_INLINE void NAME(sort_packets)(PACKET *v, int side) {
+  if (side == 3) {
+    NAME(order)(v, v + 1), NAME(order)(v + 1, v + 2), NAME(order)(v, v + 1);
+    return;
+  }
+  NAME(order)(v, v + 1), NAME(order)(v + 3, v + 4), NAME(order)(v + 2, v + 4);
+  NAME(order)(v + 2, v + 3), NAME(order)(v + 1, v + 4), NAME(order)(v, v + 3);
+  NAME(order)(v, v + 2), NAME(order)(v + 1, v + 3), NAME(order)(v + 1, v + 2);
+}
+
+ST_INLINE void NAME(sort_rows)(int side, char *to, int64_t pitch, const char *line, int64_t step,
+                               int64_t count) {
+  EACH_BLOCK(at, count * SIZE, BYTES) {
+    PACKET row[MOST_SIDE];
+    UNROLLED(i, side) row[i] = NAME(load)(line + at + i * step);
+    NAME(sort_packets)(row, side);
+    UNROLLED(i, side) NAME(store)(to + at + i * pitch, row[i]);
+  }
+}
+
+/* Once a window's rows and then its columns are sorted, its median lies on the diagonal from the
+   lower left to the upper right. With a side of 5 it may also be the greatest on the diagonal
+   before that one, or the least on the one after, and it is the median of those three candidates.
+ */
+ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorted_rows,
+                                    int64_t pitch, int64_t count) {
+  const char *rows[MOST_SIDE];
+  UNROLLED(i, side) rows[i] = sorted_rows[i];
+  EACH_BLOCK(at, count * SIZE, BYTES) {
+    PACKET diagonal[MOST_SIDE], candidates[3] = {{0}, {0}, ~(PACKET){0}};
+    UNROLLED(rank, side) {
+      PACKET column[MOST_SIDE];
+      UNROLLED(i, side) column[i] = NAME(load)(rows[i] + rank * pitch + at);
+      NAME(sort_packets)(column, side);
+      const int64_t place = side - 1 - rank;
+      diagonal[rank] = column[place];
+      if (side == 3) continue;
+      if (place > 0) candidates[0] = NAME(pick)(true, candidates[0], column[place - 1]);
+      if (rank > 0) candidates[2] = NAME(pick)(false, candidates[2], column[place + 1]);
+    }
+    NAME(sort_packets)(diagonal, side);
+    candidates[1] = diagonal[side / 2];
+    if (side == 5) NAME(sort_packets)(candidates, 3);
+    NAME(store)(to + at, candidates[1]);
+  }
+}
+
+#define DEFINE_NETWORK(side)                                                             \
+  static void NAME(sort_##side)(char *to, int64_t pitch, const char *line, int64_t step, \
+                                int64_t count) {                                         \
+    NAME(sort_rows)(side, to, pitch, line, step, count);                                 \
+  }                                                                                      \
+  static void NAME(select_##side)(char *to, const char *const *rows, int64_t pitch,      \
+                                  int64_t count) {                                       \
+    NAME(select_medians)(side, to, rows, pitch, count);                                  \
+  }
+DEFINE_NETWORK(3)
+#if BITS < 64
+DEFINE_NETWORK(5)
+#endif
+#undef DEFINE_NETWORK
+
+/* Finds, a bit at a time, the greatest value that no more than half of the taps are below. */
+static void NAME(bisect)(char *to, const char *const *sources, int64_t taps, int64_t count) {
+  EACH_BLOCK(at, count * SIZE, BISECTED_PACKETS * BYTES) {
+    PACKET found[BISECTED_PACKETS] = {0};
+    for (ELEMENT bit = (ELEMENT)1 << (BITS - 1); bit; bit >>= 1) {
+      PACKET below[BISECTED_PACKETS] = {0};
+      for (int64_t tap = 0; tap < taps; tap++) UNROLLED(i, BISECTED_PACKETS) {
+          below[i] -= (PACKET)(NAME(load)(sources[tap] + at + i * BYTES) < (found[i] | bit));
+        }
+      UNROLLED(i, BISECTED_PACKETS) found[i] |= (PACKET)(below[i] <= (ELEMENT)(taps / 2)) & bit;
+    }
+    UNROLLED(i, BISECTED_PACKETS) NAME(store)(to + at + i * BYTES, found[i]);
+  }
+}
+
+static const st_median_kernels NAME(kernels) = {
+    .of_3 = {NAME(sort_3), NAME(select_3)},
+#if BITS < 64
+    .of_5 = {NAME(sort_5), NAME(select_5)},
+#endif
+    .bisect = NAME(bisect),
+};
+#endif

@@ -1,0 +1,145 @@
+/* Medians of windows. Small squares have networks of comparisons, and large windows of bytes have
+   histograms. Any other is found by bisection. All three work on keys, as a sort does. */
+#include <string.h>
+
+#include "backend/cpu/filter/filter.h"
+#include "backend/cpu/filter/sweep.h"
+#include "backend/cpu/runtime/kernels.h"
+#include "backend/cpu/sort/keys.h"
+
+/* The histograms of this many columns fit in the L2 cache. */
+enum { HISTOGRAM_COLUMNS = 512, HISTOGRAM_COST = 12 };
+
+typedef struct {
+  const st_median_network *network; /* NULL for bisection */
+  st_line_folder *bisect;
+} ranking;
+
+/* Turns values into keys, or back. An unsigned integer is its own key. */
+static void convert_keys(const st_sweep *sweep, char *line, int64_t count, bool is_back) {
+  const st_ordering ordering = {.dtype = sweep->dtype};
+  const int64_t size = st_itemsize(sweep->dtype);
+  if (st_is_unsigned(sweep->dtype)) return;
+  if (sweep->dtype == ST_INT16) {
+    const int16_t sign = INT16_MIN;
+    const st_kernel flip = st_math_for(sweep->arch, ST_INT16)->operations[ST_OP_BXOR];
+    flip(count, line, (const void *[]){line, &sign}, 2);
+  } else if (is_back) {
+    st_keys_for(sweep->arch, size)->decode(line, line, count, ordering);
+  } else {
+    st_keys_for(sweep->arch, size)->encode(line, line, count, ordering);
+  }
+}
+
+static void rank_across(const st_cursor *cursor, char *slot) {
+  const st_sweep *sweep = cursor->sweep;
+  const ranking *self = sweep->filter;
+  convert_keys(sweep, self->network ? cursor->spare : slot, cursor->padded_count, false);
+  if (self->network)
+    self->network->sort(slot, sweep->pitch, cursor->spare, sweep->step, cursor->count);
+}
+
+static void rank_down(const st_cursor *cursor, char *results) {
+  const st_sweep *sweep = cursor->sweep;
+  const ranking *self = sweep->filter;
+  if (self->network) {
+    self->network->select(results, cursor->slots, sweep->pitch, cursor->count);
+  } else {
+    const char **source = cursor->sources;
+    for (int64_t row = 0; row < sweep->job->window[0]; row++)
+      for (int64_t column = 0; column < sweep->job->window[1]; column++)
+        *source++ = cursor->slots[row] + column * sweep->step;
+    self->bisect(results, cursor->sources, sweep->sources, cursor->count);
+  }
+  convert_keys(sweep, results, cursor->count, true);
+}
+
+typedef struct {
+  const st_filter_job *job;
+  const st_histogram_kernels *kernels;
+  int64_t plane_bytes;
+} counting;
+
+static void count_channel(const counting *self, st_band *band, int64_t channel) {
+  const st_filter_job *job = self->job;
+  const int64_t *size = job->picture->shape.lengths, *window = job->window, last = size[0] - 1;
+  const int64_t first = band->left - job->before[1], left = st_max(first, 0);
+  const int64_t right = st_min(band->right - job->before[1] + window[1] - 1, size[1]);
+  const st_column_histograms histograms = {.planes = band->room,
+                                           .plane_bytes = self->plane_bytes,
+                                           .columns = right - left,
+                                           .step = size[2],
+                                           .first = first - left,
+                                           .length = window[1],
+                                           .rank = window[0] * window[1] / 2};
+  const uint8_t *pixels = (const uint8_t *)st_picture_row(job, 0) + left * size[2] + channel;
+  const int64_t pitch = job->picture->strides[0], cost = histograms.columns * HISTOGRAM_COST;
+  memset(band->room, 0, (size_t)((ST_BINS + 1) * self->plane_bytes));
+  int64_t top = band->top - job->before[0], bottom = top + window[0] - 1;
+  for (int64_t row = st_max(top, 0); row <= st_min(bottom, last); row++) {
+    if (st_band_stopped(band, cost)) return;
+    const int64_t repeats = (row == 0 ? -top : 0) + (row == last ? bottom - last : 0);
+    self->kernels->add_row(&histograms, pixels + row * pitch, 1 + repeats);
+  }
+  uint8_t *results = (uint8_t *)st_tensor_data(job->result) + band->left * size[2] + channel;
+  for (int64_t row = band->top; row < band->bottom && !st_band_stopped(band, cost); row++) {
+    if (row > band->top)
+      self->kernels->replace_row(&histograms, pixels + st_max(top++, 0) * pitch,
+                                 pixels + st_min(++bottom, last) * pitch);
+    self->kernels->find_medians(&histograms, results + row * size[1] * size[2],
+                                band->right - band->left);
+  }
+}
+
+static void count_band(void *context, st_band *band) {
+  const counting *self = context;
+  for (int64_t channel = 0; channel < self->job->picture->shape.lengths[2]; channel++) {
+    if (st_worker_stopped(band->worker)) return;
+    count_channel(self, band, channel);
+  }
+}
+
+static st_status count_bytes(st_engine *engine, const st_filter_job *job) {
+  const st_median_histogram_table *table = ST_FOR_ARCH(engine->arch, st_median_histograms);
+  const int64_t *size = job->picture->shape.lengths;
+  const bool is_wide = job->window[0] * job->window[1] > UINT16_MAX;
+  const int64_t width = st_strip_width(job, st_max(HISTOGRAM_COLUMNS, 4 * job->window[1]));
+  const int64_t bytes = st_min(width + job->window[1] - 1, size[1]) * ST_BINS * (is_wide ? 4 : 2);
+  counting self = {.job = job,
+                   .kernels = is_wide ? &table->wide : &table->narrow,
+                   .plane_bytes = st_round_up(bytes, ST_CACHE_LINE) | ST_CACHE_LINE};
+  return st_run_strips(engine, &(st_strips){.job = job,
+                                            .task = count_band,
+                                            .context = &self,
+                                            .width = width,
+                                            .pixel_cost = size[2] * HISTOGRAM_COST,
+                                            .room_bytes = (ST_BINS + 1) * self.plane_bytes});
+}
+
+st_status st_cpu_median_filter(st_engine *engine, const st_filter_job *job) {
+  const st_median_table *table = ST_FOR_ARCH(engine->arch, st_medians);
+  const st_dtype given = job->picture->dtype;
+  const st_dtype dtype = given == ST_BOOL   ? ST_UINT8
+                         : given == ST_INT8 ? ST_INT16
+                                            : st_working_dtype(given);
+  const st_median_kernels *kernels = table->of[st_itemsize(dtype)];
+  const int64_t side = job->window[0], area = side * job->window[1];
+  ranking self = {.bisect = kernels->bisect};
+  if (side == job->window[1] && side == 3) self.network = &kernels->of_3;
+  if (side == job->window[1] && side == 5 && kernels->of_5.sort) self.network = &kernels->of_5;
+  if (!self.network && dtype == ST_UINT8 && area > table->most_bisected_bytes)
+    return count_bytes(engine, job);
+  st_sweep sweep = {.job = job,
+                    .filter = &self,
+                    .dtype = dtype,
+                    .made = dtype,
+                    .slot_lines = self.network ? side : 1,
+                    .spare_lines = self.network ? 1 : 0,
+                    .sources = area,
+                    .cost = area * st_itemsize(dtype) / (self.network ? 8 : 1) + 1,
+                    .reads_into_slot = !self.network,
+                    .across = rank_across,
+                    .down = rank_down};
+  ST_TRY(st_plan_sweep(engine, &sweep));
+  return st_run_sweep(engine, &sweep);
+}

@@ -53,6 +53,7 @@ function calls.define_peers(worker, row, dtype, size)
   local keys = {}
   for peer, code in pairs{
     NumPy = row.np or row.py, PyTorch = row.torch or row.py, OpenCV = OPENCV_DTYPES[dtype] and row.cv or nil,
+    SciPy = row.scipy,
   } do
     local files = {}
     for i, name in ipairs(inputs_in((code:gsub(":", ": ")))) do

@@ -43,6 +43,9 @@ local function fixed(...)
   local shape = {...}
   return function() return shape end
 end
+local function either(small, large)
+  return function(H) return H < 100 and small or large end
+end
 
 -- Floats lie between 0 and 1. Integers start at 1, and two of uint8 add without overflow, so that
 -- OpenCV, which saturates, gives the same sum.
@@ -92,6 +95,13 @@ local INPUTS = {
   system3 = {shape = fixed(3, 3), finish = dominant},
   sides = {shape = function(H) return {floor(2 * H / 3), 1} end},
   triples = {shape = stack_of(3, 1)},
+  -- The lengths of transforms are a power of two, one of small factors and a prime, at each size.
+  samples = {shape = either({256}, {4096})},
+  long_samples = {shape = either({16384}, {1048576})},
+  smooth_samples = {shape = either({1000}, {44100})},
+  prime_samples = {shape = either({1009}, {10007})},
+  frames = {shape = either({50, 128}, {500, 1024})},
+  field = {shape = either({64, 64}, {512, 512})},
   features = {shape = function(H, W) return {1, 4, floor(H / 2), floor(W / 2)} end},
   filters = {shape = fixed(8, 4, 3, 3)},
   kernel = {shape = fixed(1, 1, 5, 5)},

@@ -8,6 +8,7 @@
 ---@field py? string the expression for both NumPy and PyTorch
 ---@field np? string NumPy's, where it differs
 ---@field torch? string PyTorch's, where it differs
+---@field scipy? string SciPy's
 ---@field cv? string OpenCV's, which is timed in the dtypes that OpenCV has
 ---@field setup? string Lua statements that run once, beforehand
 ---@field is_index? boolean whether the peers' result is one less, because they count from 0
@@ -355,6 +356,7 @@ return {
   {name = "filters", rows = require "bench.everyday.filter_rows"},
   {name = "products", rows = products},
   {name = "composed", rows = require "bench.everyday.composed_rows"},
+  {name = "fourier", rows = require "bench.everyday.fourier_rows"},
   {name = "linalg", rows = require "bench.everyday.linalg_rows"},
   {name = "constructors", rows = constructors},
   {name = "conversions", rows = conversions},

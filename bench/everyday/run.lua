@@ -8,7 +8,7 @@ local measure = require "bench.measure"
 local ROUNDS, ROUND_SECONDS = 5, 0.002
 local HOPELESS = 2 -- a peer that is this many times slower than another after two rounds is not timed again
 local WEAKEST = 3 -- how many rows of each family the summary names
-local CONTENDERS = {"Striate", "NumPy", "OpenCV", "PyTorch"}
+local CONTENDERS = {"Striate", "NumPy", "OpenCV", "PyTorch", "SciPy"}
 
 ---One row in one dtype and at one size.
 ---@class bench.Case

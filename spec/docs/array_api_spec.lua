@@ -2,7 +2,7 @@
 local helpers = require "spec.support.helpers"
 local exported = require "spec.support.reference".exported
 
-local FUNCTIONS_IN_THE_STANDARD, FOURIER_TRANSFORMS = 174, 14
+local FUNCTIONS_IN_THE_STANDARD = 174
 
 local function codes_in(cell)
   local list = {}
@@ -23,8 +23,8 @@ for left, right in section:gmatch "\n| (`[^|]*) | ([^|]*) |" do
 end
 
 describe("the table of the Array API standard", function()
-  it("has all of its functions but the Fourier transforms", function()
-    assert.equal(FUNCTIONS_IN_THE_STANDARD - FOURIER_TRANSFORMS, count)
+  it("has all of its functions", function()
+    assert.equal(FUNCTIONS_IN_THE_STANDARD, count)
   end)
 
   it("names only counterparts that exist", function()

@@ -184,6 +184,8 @@ static const char *const long_jobs[] = {
     "st.histogram(v)",
     "st.equalize(u)",
     "v:roll(5)",
+    "st.fft.rfft(m)",
+    "st.fft.fft(v)",
     "st.concat{m, m}",
     "m:softmax()",
     "v:flip(1):nonzero()",

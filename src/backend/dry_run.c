@@ -43,6 +43,7 @@ DO_NOTHING(histogram, const st_histogram_job *)
 DO_NOTHING(equalize, const st_equalize_job *)
 DO_NOTHING(matmul, const st_matmul_job *)
 DO_NOTHING(filter, const st_filter_job *)
+DO_NOTHING(fourier, const st_fourier_job *)
 DO_NOTHING(linalg, st_linalg_job *)
 DO_NOTHING(resize, const st_resize_job *)
 
@@ -103,6 +104,7 @@ static const st_backend backend = {
     .integral = filter,
     .median_filter = filter,
     .canny = filter,
+    .fourier = fourier,
     .linalg = linalg,
     .resize_linear = resize,
     .resize_nearest = resize,

@@ -32,6 +32,7 @@ defer("shapes", {"moveaxis", "repeat_interleave", "split", "unstack"},
   {"broadcast_shapes", "broadcast_tensors", "meshgrid"})
 defer("statistics", {"average", "corrcoef", "count_nonzero", "cov", "histogramdd", "logsumexp"}, {})
 
+defer("frequencies", {}, {"fftfreq", "fftshift", "ifftshift", "rfftfreq"}, "fft")
 defer("linalg", {}, {"cross", "diagonal", "matrix_power", "matrix_rank", "matrix_transpose", "outer", "pinv"}, "linalg")
 defer("norms", {}, {"matrix_norm", "vector_norm"}, "linalg")
 

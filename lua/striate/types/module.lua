@@ -3,6 +3,7 @@
 
 ---@class striate: striate.Operations
 ---@field packet striate.packet Packet architectures and alignment.
+---@field fft striate.fft Fourier transforms.
 ---@field linalg striate.linalg Linear algebra on the last two axes.
 ---@field image striate.image Pictures of rows × columns, with or without channels.
 ---@field inplace striate.inplace Transposes that move elements within their own storage.

@@ -2,6 +2,7 @@
 #include "backend/backend.h"
 #include "backend/cpu/copy/inplace.h"
 #include "backend/cpu/filter/filter.h"
+#include "backend/cpu/fourier/fourier.h"
 #include "backend/cpu/histogram/count.h"
 #include "backend/cpu/image/resize.h"
 #include "backend/cpu/index/select.h"
@@ -64,6 +65,7 @@ const st_backend st_host_backend = {
     .weighted_histogram = st_cpu_weighted_histogram,
     .equalize = st_cpu_equalize,
 
+    .fourier = st_cpu_fourier,
     .linalg = st_cpu_linalg,
     .matmul = st_cpu_matmul,
     .convolve = st_cpu_convolve,

@@ -9,7 +9,7 @@
 #include "bind/library/library.h"
 #include "ops/common/device.h"
 
-extern const st_function st_inplace_group[], st_linalg_group[];
+extern const st_function st_fft_group[], st_inplace_group[], st_linalg_group[];
 
 static int run_as_it_is(st_call *call, const st_function *function) {
   return function->run(call);
@@ -143,6 +143,7 @@ static st_recorder *find_recorder(const st_function *function) {
                  is_among(function, st_complex_value_functions);
   if (is_math && function->variant != ST_OP_NONE && function->placement != ST_METHOD)
     return st_record_math;
+  if (is_among(function, st_fft_group)) return st_record_template;
   if (is_among(function, st_inplace_group)) return refuse_writing;
   if (is_among(function, st_linalg_group)) return st_record_template;
   if (is_among(function, st_library_filters)) return st_record_template;

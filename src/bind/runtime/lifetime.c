@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backend/arch.h"
+#include "backend/fourier_plan.h"
 #include "backend/registry.h"
 #include "bind/host/host.h"
 #include "bind/runtime/object.h"
@@ -19,6 +20,7 @@ static int close_state(lua_State *L) {
   st_storage_release(state->host_reason);
   state->host_reason = NULL;
   if (state == st_push_state(L)) st_finalize_late(L);
+  st_fourier_plans_close(&state->engine);
   st_backends_close(&state->engine);
   st_crew_close(&state->crew);
   st_plan_cache_close(&state->engine);

@@ -40,6 +40,7 @@
 
 /* st_NAME_group becomes the table st.NAME. */
 #define GROUPS(X) \
+  X(fft)          \
   X(inplace)      \
   X(linalg)       \
   X(packet)       \

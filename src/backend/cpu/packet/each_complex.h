@@ -27,6 +27,10 @@
 #define OWN_IMAGINARY_PART(i) ((i) | 1)
 #define OTHER_PART(i) ((i) ^ 1)
 #define ALTERNATELY(i) ((i) + (i) % 2 * LANES)
+#define EVEN_LANES(i) (2 * (i))
+#define ODD_LANES(i) (2 * (i) + 1)
+#define ZIPPED_LOW(i) ((i) / 2 + (i) % 2 * LANES)
+#define ZIPPED_HIGH(i) (ZIPPED_LOW(i) + LANES / 2)
 
 #if ST_PACKET_BYTES == 64
 #define LANES_complex64 16

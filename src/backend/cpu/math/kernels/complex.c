@@ -1,11 +1,6 @@
 /* The element-wise kernels of the complex dtypes. */
 #include "backend/cpu/runtime/kernels.h"
 
-#define EVEN_LANES(i) (2 * (i))
-#define ODD_LANES(i) (2 * (i) + 1)
-#define ZIPPED_LOW(i) ((i) / 2 + (i) % 2 * LANES)
-#define ZIPPED_HIGH(i) (ZIPPED_LOW(i) + LANES / 2)
-
 #define DEFINE_KERNEL(name, driver, ...)                                           \
   static void NAME(name##_kernel)(int64_t count, void *out, const void *const *in, \
                                   unsigned uniform) {                              \

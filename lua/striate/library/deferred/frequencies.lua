@@ -1,0 +1,48 @@
+---The functions of st.fft that list frequencies and put them in order.
+---@type striate.Library
+local library = ...
+local st, check, define = library.st, library.check, library.define
+local common = library.import "common" ---@type striate.Common
+
+---@param name string
+---@param is_halved boolean Whether it lists only the frequencies that are not negative.
+local function define_frequencies(name, is_halved)
+  define{
+    name = name, group = "fft", arguments = 1, settings = {"spacing", "dtype", "device"},
+    body = function(n, settings)
+      n = check.integer(n, "n")
+      if n < 1 then library.raise("n must be 1 or more, got %s", n) end
+      local spacing = settings.spacing == nil and 1 or check.finite(settings.spacing, "spacing")
+      if spacing == 0 then library.raise("spacing must not be 0") end
+      local half = library.round_down(n / 2)
+      local cycles = st.range(is_halved and 0 or -half, is_halved and half or n - half - 1, {device = settings.device})
+      local dtype = common.wide_dtype(settings.dtype, cycles)
+      if common.kinds[dtype] ~= "float" then library.raise("the dtype must be a float's, got %s", dtype) end
+      if not is_halved then cycles = cycles:roll(-half) end
+      return common.in_dtype(cycles:astype(common.wide_dtype(nil, cycles)) / (n * spacing), dtype)
+    end,
+  }
+end
+
+define_frequencies("fftfreq", false)
+define_frequencies("rfftfreq", true)
+
+---@param name string
+---@param direction integer
+local function define_shift(name, direction)
+  define{
+    name = name, group = "fft", arguments = 1, settings = {"axes", "out"},
+    body = function(t, settings)
+      local axes = check.axes(settings.axes, check.tensor(t, "the first argument"))
+      if #axes == 0 then return t:copy() end
+      for i = 1, #axes do
+        local half = library.round_down(t:size(axes[i]) / 2)
+        t = t:roll(direction * half, {axis = axes[i], out = i == #axes and settings.out or nil})
+      end
+      return t
+    end,
+  }
+end
+
+define_shift("fftshift", 1)
+define_shift("ifftshift", -1)

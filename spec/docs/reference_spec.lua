@@ -12,6 +12,7 @@ local PREFIXES_OF_CLASS = {
   ["striate.Transform"] = {"x:"},
   ["striate.Distribution"] = {"d:"},
   ["striate.Generator"] = {"rng:"},
+  ["striate.Figure"] = {"figure:"},
 }
 
 for name, member in pairs(st) do

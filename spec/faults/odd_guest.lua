@@ -105,12 +105,18 @@ local function under_ambush(delay, arguments, body)
   return ok, results
 end
 
+local figures = 0
+
 local function read(value, depth)
   if st.is_tensor(value) then
     if value:size() <= 4096 then assert(#value:tobytes() == value:nbytes()) end
     local _ = tostring(value)
   elseif type(value) == "table" and depth < 2 then
     for _, item in next, value do read(item, depth + 1) end
+  elseif getmetatable(value) == "striate.figure" then
+    -- Each drawing starts a process, so only one figure in so many is drawn.
+    figures = figures + 1
+    if figures % 8 == 0 then local _ = tostring(value) end
   elseif type(value) == "userdata" then
     local _ = tostring(value)
   end
@@ -130,7 +136,7 @@ end
 
 local function judge_result(results, delay)
   local ok, message = pcall(read, results, 0)
-  if ok or delay or has_any(message, "freed", "revoked", "unmapped", "fuse", "interrupt") then
+  if ok or delay or has_any(message, "freed", "revoked", "unmapped", "fuse", "interrupt", "cannot draw") then
     return "accepted"
   end
   return "FAULT: the result cannot be read: " .. message
@@ -201,6 +207,7 @@ function list_targets()
   for _, owner in ipairs{
     'T({4, 4}, "int32")', "D()", "mapped(D())", "st.random(1)", "traced", "(st.profile(st.clock))",
     "st.transform.embed({2, 2}, {2, 1})", "st.transform.pad(3, 1, 1)", "st.transform.merge{3, 4}",
+    "st.plot.line{1, 2}",
   } do
     local value = load("local traced = ... return " .. owner)(escaped[1])
     add("metamethod(" .. owner .. ", %q)", debug.getmetatable(value), owner)

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -131,5 +133,24 @@ TEST(leased_file, "loads a file on which a file server holds a lease") {
   fcntl(leased, F_SETLEASE, F_WRLCK); /* not every file system has leases */
   RUN(L, "assert(st.load 'a.npy':sum() == 3) os.remove 'a.npy'");
   close(leased);
+  end(L);
+}
+
+TEST(interrupt_plot, "kills a gnuplot that hangs, and draws for a host that ignores its children") {
+  lua_State *L = begin();
+  RUN(L, "figure = st.plot.line{1, 2, 3} write('a.svg', 'old')\n"
+         "write('gnuplot', '#!/bin/sh\\nkill -STOP $$')");
+  const char *usual = getenv("PATH");
+  char *path = strdup(usual ? usual : "/usr/bin");
+  CHECK(chmod("gnuplot", 0700) == 0 && setenv("PATH", folder, 1) == 0);
+  RUN(L, "local descriptors = entries '/proc/self/fd'\n"
+         "stop_at(10) raises('interrupted by the host', figure.save, figure, 'a.svg') stop_at()\n"
+         "assert(read 'a.svg' == 'old' and entries '.' == 2)\n"
+         "assert(entries '/proc/self/fd' == descriptors)");
+  CHECK(wait(NULL) < 0);
+  CHECK(setenv("PATH", path, 1) == 0 && signal(SIGCHLD, SIG_IGN) != SIG_ERR);
+  free(path);
+  RUN(L, "figure:save 'a.svg' assert(read 'a.svg':find '</svg>')\n"
+         "os.remove 'a.svg' os.remove 'gnuplot'");
   end(L);
 }

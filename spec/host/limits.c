@@ -95,7 +95,8 @@ TEST(rounding_mode, "rounds as the host does on every thread #threads") {
 
 TEST(no_files, "keeps scripts from files") {
   lua_State *L = new_state(NULL);
-  RUN(L, "name = os.tmpname() st.save(name, st.eye(2), {format = 'npy'})");
+  RUN(L, "name = os.tmpname() st.save(name, st.eye(2), {format = 'npy'})\n"
+         "figure = require 'striate.plot'.line{1, 2}");
   CHECK_OK(L, striate_preload(L, &(striate_options){.no_files = true}));
   RUN(L, "local _ <close> = setmetatable({}, {__close = function() os.remove(name) end})\n"
          "raises('host', st.load, name, {format = 'npy'})\n"
@@ -105,6 +106,8 @@ TEST(no_files, "keeps scripts from files") {
          "  raises('host', st.save, path, (format == 'npz' or #format > 3) and {t = t} or t)\n"
          "  raises('host', st.load, path) assert(not io.open(path))\n"
          "end");
+  RUN(L, "raises('host', st.plot.line, {1}) raises('host', tostring, figure)\n"
+         "raises('host', figure.save, figure, name .. '.svg') assert(not io.open(name .. '.svg'))");
   RUN(L, "raises('host', st.metadata, name, {format = 'safetensors'})\n"
          "assert(st.equal(st.eye(2), st.decode(st.encode(st.eye(2), 'npy'), 'npy')))");
   lua_close(L);

@@ -6,6 +6,7 @@ local reference = require "spec.support.reference"
 
 -- These have no loop over elements, or in the case of `to`, `save` and `load` one whose time is the device's or
 -- the disk's. `make bench-device` times the first, and `encode` and `decode` stand for the other two.
+-- The time of a plot is gnuplot's.
 -- The products of st.linalg are timed under their names in `st`.
 local NEEDS_NO_ROW = [[
   empty empty_like shape strides ndim size dtype device itemsize nbytes pitch is_contiguous is_writable is_tensor
@@ -16,7 +17,7 @@ local NEEDS_NO_ROW = [[
   linalg.diagonal linalg.matrix_transpose linalg.matmul linalg.outer linalg.tensordot linalg.trace linalg.vecdot
   d:num_bins d:offset d:range d:window d:size d:dimensions d:set_range d:counters d:map d:buffer d:unmap
 ]]
-local GROUPS_WITH_NO_LOOP = {"^st%.packet%.", "^st%.transform%.", "^x:"}
+local GROUPS_WITH_NO_LOOP = {"^st%.packet%.", "^st%.transform%.", "^x:", "^st%.plot%.", "^figure:"}
 local OPERATORS = {add = " + ", sub = " - ", mul = " * ", div = " / ", pow = " ^ ", mod = " % ", neg = "\n-"}
 
 local function each_row(visit)

@@ -8,6 +8,7 @@ local OBJECTS = {
   ["x:"] = st.transform.merge{2, 2},
   ["d:"] = st.distribution(2, 0, 2),
   ["rng:"] = st.random(1),
+  ["figure:"] = st.plot.line{1},
 }
 
 -- A tensor's __index is a function, which keeps the methods in an upvalue.

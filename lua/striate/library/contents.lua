@@ -43,6 +43,14 @@ defer("image_ranks", {}, {"canny", "close", "dilate", "erode", "median", "open"}
 local st = library.st
 st.linalg.matmul, st.linalg.tensordot, st.linalg.trace, st.linalg.vecdot = st.matmul, st.tensordot, st.trace, st.vecdot
 
+function library.plot_layer(...)
+  return library.import "plot"(...)
+end
+
+function library.plot_script(...)
+  return library.import "gnuplot"(...)
+end
+
 function library.unique_slices(t, axis)
   return library.import "selecting".unique_slices(t, axis)
 end

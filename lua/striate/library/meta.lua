@@ -18,6 +18,8 @@
 ---@field filters striate.Filters
 ---@field import fun(file: string): any Runs a file in `deferred`, once, and gives its result. Set by contents.lua.
 ---@field unique_slices function Set by contents.lua, for C to call.
+---@field plot_layer function Set by contents.lua, for C to call.
+---@field plot_script function Set by contents.lua, for C to call.
 ---@field chart function Set by chart.lua, for C to call.
 local library = {}
 

@@ -45,7 +45,7 @@ local striate = {}
 
 ---Copies a nested table, a number, a boolean or a tensor. The values choose the default dtype:
 ---bool, int64 or float64.
----@param data table|striate.Operand
+---@param data any[]|striate.Operand
 ---@param settings? striate.Home
 ---@return striate.Tensor
 function striate.tensor(data, settings) end

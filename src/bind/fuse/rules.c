@@ -10,6 +10,7 @@
 #include "ops/common/device.h"
 
 extern const st_function st_fft_group[], st_inplace_group[], st_linalg_group[];
+extern const st_function st_plot_group[];
 
 static int run_as_it_is(st_call *call, const st_function *function) {
   return function->run(call);
@@ -145,6 +146,7 @@ static st_recorder *find_recorder(const st_function *function) {
     return st_record_math;
   if (is_among(function, st_fft_group)) return st_record_template;
   if (is_among(function, st_inplace_group)) return refuse_writing;
+  if (is_among(function, st_plot_group)) return refuse_reading;
   if (is_among(function, st_linalg_group)) return st_record_template;
   if (is_among(function, st_library_filters)) return st_record_template;
   /* The library's check of a tensor shares its name with the constructor. */

@@ -44,6 +44,7 @@
   X(inplace)      \
   X(linalg)       \
   X(packet)       \
+  X(plot)         \
   X(transform)
 
 LISTS(DECLARE_LIST)

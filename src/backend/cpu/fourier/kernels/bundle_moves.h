@@ -142,9 +142,8 @@ ST_INLINE void NAME(store_columns)(const PACKET *bundle, const st_bundled_lines 
   char *to = lines->starts[0];
   const int64_t step = lines->step, length = lines->length, count = lines->count;
   if (lines->is_real) {
-    for (int64_t t = 0; t < length; t++)
-      NAME(store_some)
-      (to + t * step, bundle[NAME(slot_after)(route, t)] * scale, count * PART_SIZE);
+    for (int64_t t = 0; t < length; t++) NAME(store_some)
+    (to + t * step, bundle[NAME(slot_after)(route, t)] * scale, count * PART_SIZE);
     return;
   }
   for (int64_t k = 0; k < length; k++) {

@@ -60,9 +60,8 @@ static void NAME(multiply)(char *to, const char *from, const char *factors, bool
                            int64_t first, int64_t end) {
   PACKET signs = NAME(pairs)(0, conjugates_factors ? -0.0F : 0);
   int64_t at = first * SIZE;
-  for (; at + BYTES <= end * SIZE; at += BYTES)
-    NAME(store)
-    (to + at, NAME(mul)(NAME(load)(from + at), NAME(flip)(NAME(load)(factors + at), signs)));
+  for (; at + BYTES <= end * SIZE; at += BYTES) NAME(store)
+  (to + at, NAME(mul)(NAME(load)(from + at), NAME(flip)(NAME(load)(factors + at), signs)));
   for (; at < end * SIZE; at += SIZE) {
     PACKET factor = NAME(flip)(NAME(repeat)(factors + at, SIZE), signs);
     PACKET product = NAME(mul)(NAME(repeat)(from + at, SIZE), factor);

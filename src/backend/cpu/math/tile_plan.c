@@ -198,7 +198,7 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
     streamed |= (uint64_t)is_worth_streaming(plan, i, traffic) << i;
   plan->streaming = streamed != 0;
   bool may_condense = job->program.result_count == 1 && job->program.results[0].fold == ST_OP_ADD &&
-                      st_has_axis(job->loop.reduced, plan->tiling.column_axis);
+                      !plan->is_flat && st_has_axis(job->loop.reduced, plan->tiling.column_axis);
   st_result results[ST_MAX_RESULTS];
   st_program program = job->program;
   for (int i = 0; i < program.result_count; i++)
@@ -217,13 +217,32 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
   propose_tile(plan, staged_size, traffic);
 }
 
-/* Returns whether starting and ending each step on each row would cost more than staging the
-   operands so that a tile is one row. */
-static bool has_many_steps(const st_tile_plan *plan) {
+/* Returns whether starting and ending each step on each row would cost more than running a tile as
+   one row. That stages the operands whose rows do not follow each other, and computes for each
+   element what is now computed for each row. */
+static bool is_worth_flattening(const st_tile_plan *plan) {
+  const st_schedule *schedule = &plan->schedule;
+  const st_job *job = plan->job;
   const int64_t width = st_tiling_row_length(&plan->tiling);
-  const int64_t steps = plan->schedule.step_count - plan->schedule.uniform_count;
-  return steps > 1 && !plan->chained && !plan->tiling.is_transposed && width < CACHED_BLOCK &&
-         steps * STEP_COST > plan->job->loop.count * width;
+  const bool folds = st_program_folds(&job->program);
+  if (plan->takes_tiles || plan->chained || plan->tiling.is_transposed || width >= CACHED_BLOCK ||
+      schedule->step_count == schedule->uniform_count)
+    return false;
+  int64_t starts = folds ? 2 : 0, added = folds;
+  for (int i = 0; i < schedule->step_count; i++) {
+    const st_step *step = &schedule->steps[i];
+    if (i < schedule->uniform_count && !plan->uniform) continue;
+    starts += step->formula ? 2 : 1;
+    if (i < schedule->uniform_count && step->kernel)
+      added += st_operations[job->program.nodes[step->node].operation].cost;
+  }
+  for (int i = 0; i < job->loop.count; i++) {
+    const st_loop_operand *operand = &job->loop.operands[i];
+    const int64_t down = st_row_stride(&plan->tiling, operand);
+    added += plan->access[i] == ST_ACCESS_UNIFORM ||
+             (plan->access[i] == ST_ACCESS_DIRECT && down != width * operand->itemsize);
+  }
+  return starts * STEP_COST > added * width;
 }
 
 void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch) {
@@ -231,10 +250,10 @@ void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_ar
   plan->job = job;
   plan->moves = st_moves_for(arch);
   st_tiling_begin(&plan->tiling, &job->loop, folds);
-  const bool can_be_flat = !folds && plan->tiling.row_axis >= 0;
-  plan->is_flat = can_be_flat && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
+  const bool has_rows = plan->tiling.row_axis >= 0;
+  plan->is_flat = has_rows && !folds && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
   plan_steps(plan, room, arch);
-  if (!can_be_flat || plan->is_flat || !has_many_steps(plan)) return;
+  if (!has_rows || plan->is_flat || !is_worth_flattening(plan)) return;
   plan->is_flat = true;
   plan_steps(plan, room, arch);
 }
@@ -245,6 +264,8 @@ void st_tile_plan_cut(st_tile_plan *plan) {
   st_tiling_cut(tiling, plan->tile_elements, plan->tile_columns);
   plan->block =
       st_min(plan->block, plan->is_flat ? tiling->rows * tiling->columns : tiling->columns);
+  if (plan->is_flat && st_program_folds(&plan->job->program))
+    plan->block = st_max(plan->block / tiling->columns, 1) * tiling->columns;
   plan->register_pitch = st_padded_pitch(plan->block * plan->schedule.widest);
   int64_t bytes = (int64_t)plan->schedule.uniform_count * ST_CACHE_LINE +
                   plan->schedule.register_count * plan->register_pitch;

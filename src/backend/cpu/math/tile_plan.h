@@ -17,7 +17,7 @@ typedef struct {
   const st_job *job;
   const st_move_kernels *moves;
   st_tiling tiling;
-  bool is_flat;          /* rows are short, so a whole tile is run as one */
+  bool is_flat;          /* a tile is run as one row. A fold's blocks then hold whole rows */
   bool takes_tiles;      /* the one step is given whole tiles, since nothing happens between rows */
   bool stages_in_result; /* the one staged input goes to the result, where the step replaces it */
   bool streaming;        /* some result bypasses the caches */

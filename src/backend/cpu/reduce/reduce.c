@@ -73,6 +73,28 @@ static const char *folded_block(const st_interpreter *interpreter, const st_fold
   return interpreter->slots[interpreter->plan->schedule.folded[each->result]];
 }
 
+/* Runs a flat tile, and folds each block's rows: across into one total each, or else down. The
+   folds' totals are `pitch` bytes apart. */
+static void fold_flat_tile(const reduction *self, st_interpreter *interpreter, int64_t width,
+                           char *totals, int64_t pitch) {
+  const int64_t block = self->plan.block, elements = interpreter->columns;
+  const st_job *job = self->plan.job;
+  st_interpreter_row(interpreter, 0);
+  for (int64_t first = 0; first < elements; first += block) {
+    int64_t count = st_interpreter_block(interpreter, first, st_min(block, elements - first));
+    for (int i = 0; i < self->fold_count; i++) {
+      const st_fold *each = &self->folds[i];
+      int64_t size = st_itemsize(job->program.nodes[st_folded_node(job, each->result)].dtype);
+      st_rows rows = {folded_block(interpreter, each), count / width, width, width * size};
+      char *own = totals + i * pitch;
+      if (self->across)
+        each->of_elements->across(&rows, own + first / width * each->size, &each->identity);
+      else
+        each->of_elements->down(&rows, own);
+    }
+  }
+}
+
 static void fold_row_across(const reduction *self, st_interpreter *interpreter, char *row_totals,
                             char *block_totals) {
   int64_t block = self->plan.block, blocks = 0, columns = interpreter->columns;
@@ -91,10 +113,11 @@ static void fold_row_across(const reduction *self, st_interpreter *interpreter, 
               row_totals + i * self->line_pitch + interpreter->row * self->folds[i].size);
 }
 
-static void fold_tile_across(const reduction *self, st_interpreter *interpreter, char *level,
-                             char *lines) {
-  bool is_whole = reads_tiles_whole(&self->plan);
-  for (int64_t row = 0; !is_whole && row < interpreter->rows; row++) {
+static void fold_tile_across(const reduction *self, st_interpreter *interpreter,
+                             const st_tile *tile, char *level, char *lines) {
+  const bool is_flat = self->plan.is_flat, is_whole = !is_flat && reads_tiles_whole(&self->plan);
+  if (is_flat) fold_flat_tile(self, interpreter, tile->columns, lines, self->line_pitch);
+  for (int64_t row = 0; !is_flat && !is_whole && row < tile->rows; row++) {
     st_interpreter_row(interpreter, row);
     fold_row_across(self, interpreter, lines, lines + self->fold_count * self->line_pitch);
   }
@@ -106,10 +129,10 @@ static void fold_tile_across(const reduction *self, st_interpreter *interpreter,
       each->of_elements->across(&rows, row_totals, &each->identity);
     }
     if (self->rows_fold)
-      fold_line(each, row_totals, interpreter->rows, totals);
+      fold_line(each, row_totals, tile->rows, totals);
     else
       self->plan.moves->move((st_grid){totals, 0, each->size}, (st_grid){row_totals, 0, each->size},
-                             1, interpreter->rows, each->size);
+                             1, tile->rows, each->size);
   }
 }
 
@@ -126,9 +149,11 @@ static void fold_row_down(const reduction *self, st_interpreter *interpreter, ch
   }
 }
 
-static void fold_tile_down(const reduction *self, st_interpreter *interpreter, char *level) {
-  bool is_whole = reads_tiles_whole(&self->plan) && self->rows_fold;
-  int64_t count = total_rows(self, interpreter->rows) * interpreter->columns;
+static void fold_tile_down(const reduction *self, st_interpreter *interpreter, const st_tile *tile,
+                           char *level) {
+  const bool is_flat = self->plan.is_flat && self->rows_fold;
+  const bool is_whole = !is_flat && reads_tiles_whole(&self->plan) && self->rows_fold;
+  int64_t count = total_count(self, tile);
   for (int i = 0; i < self->fold_count; i++) {
     const st_fold *each = &self->folds[i];
     st_grid totals = {level + i * self->pitch, 0, each->size};
@@ -137,7 +162,8 @@ static void fold_tile_down(const reduction *self, st_interpreter *interpreter, c
     st_rows rows = whole_tile(interpreter, each);
     each->of_elements->down(&rows, totals.data);
   }
-  for (int64_t row = 0; !is_whole && row < interpreter->rows; row++) {
+  if (is_flat) fold_flat_tile(self, interpreter, tile->columns, level, self->pitch);
+  for (int64_t row = 0; !is_flat && !is_whole && row < interpreter->rows; row++) {
     st_interpreter_row(interpreter, row);
     fold_row_down(self, interpreter, level);
   }
@@ -173,9 +199,9 @@ static void fold_tiles(const reduction *self, st_interpreter *interpreter, const
     unpolled += tile_cost;
     st_interpreter_load(interpreter, &tile);
     if (self->across)
-      fold_tile_across(self, interpreter, top, lines);
+      fold_tile_across(self, interpreter, &tile, top, lines);
     else
-      fold_tile_down(self, interpreter, top);
+      fold_tile_down(self, interpreter, &tile, top);
     st_interpreter_store(interpreter);
     for (int64_t carry = done; top > stack && (carry % 2 == 0 || done == count); carry /= 2) {
       merge_levels(self, top - self->level_bytes, top, totals);

@@ -48,13 +48,14 @@ static void list_taps(weighing *step, const st_tensor *kernel, int64_t columns,
 }
 
 st_status st_cpu_correlate(st_engine *engine, const st_filter_job *job) {
-  const st_line_kernels *kernels = ST_FOR_ARCH(engine->arch, st_lines)->of[job->working];
+  const st_line_table *table = ST_FOR_ARCH(engine->arch, st_lines);
+  const st_line_kernels *kernels = table->of[job->working];
   const bool is_separable = !job->kernel;
-  const bool makes_bytes = job->result->dtype == ST_UINT8 && kernels->weigh_to_bytes;
+  const bool makes_bytes = job->result->dtype == ST_UINT8 && job->working == ST_FLOAT32;
   const st_tensor *down = is_separable ? job->down : job->kernel;
   const int64_t count = st_tensor_size(down) + (is_separable ? job->window[1] : 0);
   correlating self = {.across.weigh = kernels->weigh,
-                      .down.weigh = makes_bytes ? kernels->weigh_to_bytes : kernels->weigh};
+                      .down.weigh = makes_bytes ? table->weigh_to_bytes : kernels->weigh};
   st_sweep sweep = {.job = job,
                     .filter = &self,
                     .dtype = job->working,

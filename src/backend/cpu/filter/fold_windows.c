@@ -4,7 +4,10 @@
    few taps of those cover any run of pixels. Down, the rows fall into groups as tall as the window,
    so that each window is the end of one group and the start of the next, as van Herk showed.
 
-   Nothing is ever subtracted. So a NaN or a huge value affects only the windows that hold it. */
+   No float is ever subtracted, so a NaN or a huge value affects only the windows that hold it. Sums
+   of bytes are exact, and so can simply run down the strip. */
+#include <string.h>
+
 #include "backend/cpu/filter/filter.h"
 #include "backend/cpu/filter/sweep.h"
 #include "core/memory.h"
@@ -12,16 +15,18 @@
 /* Up to MOST_DIRECT rows or columns are quicker to fold one by one. */
 enum { RADIX = 4, RADIX_BITS = 2, MOST_DIRECT = 2 * RADIX - 1 };
 
-/* The spare lines that follow the levels. Two take turns to hold the start of a group. */
-enum { SUMS, STARTS, ENDS = STARTS + 2 };
+/* The spare lines that follow the levels. Two take turns to hold the start of a group. Running sums
+   have two pairs of lines there instead, which take turns too. */
+enum { SUMS, STARTS, ENDS = STARTS + 2, RUNNING_LINES = 1 + 2 * 2 };
 
 typedef struct {
+  const st_line_table *table;
   st_line_folder *fold;
   int levels; /* with the line itself */
   st_tap *taps;
   int64_t tap_count;
 
-  /* Only sums have these. */
+  /* Only sums have these, and those of bytes have no kernel here. */
   st_line_weigher *scale;
   union {
     float narrow;
@@ -102,12 +107,37 @@ static void fold_down(const st_cursor *cursor, char *results) {
   if (self->scale) self->scale(results, (const char *[]){folds}, &self->factor, 1, cursor->count);
 }
 
+static void average_bytes(const st_cursor *cursor, char *results) {
+  const folding *self = cursor->sweep->filter;
+  const int64_t *window = cursor->sweep->job->window;
+  self->table->average_words(results, cursor->slots, window[0], window[0] * window[1], cursor->count);
+}
+
+static void slide_sums(const st_cursor *cursor, int64_t turn, const char *entering,
+                       const char *leaving, char *results) {
+  const folding *self = cursor->sweep->filter;
+  const st_running_sums sums = {spare_line(cursor, STARTS + turn % 2 * 2),
+                                spare_line(cursor, STARTS + (turn + 1) % 2 * 2)};
+  self->table->slide_words(results, sums, entering, leaving, self->factor.narrow, cursor->count);
+}
+
+/* Between rows, the sums hold all but the last row of the next window. */
+static void slide_bytes(const st_cursor *cursor, char *results) {
+  const int64_t last = cursor->sweep->job->window[0] - 1, done = cursor->row - cursor->band->top;
+  if (done == 0) {
+    char *zeros = spare_line(cursor, SUMS);
+    memset(zeros, 0, (size_t)((STARTS + 2) * cursor->sweep->pitch));
+    for (int64_t i = 0; i < last; i++) slide_sums(cursor, i, cursor->slots[i], zeros, results);
+  }
+  slide_sums(cursor, last + done, cursor->slots[last], cursor->slots[0], results);
+}
+
 /* Adds the taps that cover a run of pixels. Only those of a sum must not overlap. */
 static void cover_run(folding *self, const st_sweep *sweep, int64_t row, int64_t first,
                       int64_t length) {
   int level = self->levels - 1;
   for (int64_t done = 0; done < length; done += span_of(level)) {
-    while (span_of(level) > (self->scale ? length - done : length)) level--;
+    while (span_of(level) > (sweep->job->fold == ST_OP_ADD ? length - done : length)) level--;
     const int64_t column = first + st_min(done, length - span_of(level));
     self->taps[self->tap_count++] = (st_tap){row, level * sweep->pitch + column * sweep->step};
   }
@@ -123,46 +153,59 @@ static void cover_footprint(folding *self, const st_sweep *sweep) {
     }
 }
 
-/* Chooses the dtypes and the kernels. Sums of bytes are exact in 16 bits, if they fit. */
-static void choose_kernels(st_arch arch, folding *self, st_sweep *sweep) {
+static void plan_extremes(folding *self, st_sweep *sweep) {
   const st_filter_job *job = sweep->job;
-  const st_line_kernels *const *kernels = ST_FOR_ARCH(arch, st_lines)->of;
-  if (job->fold != ST_OP_ADD) {
-    sweep->dtype = sweep->made = st_working_dtype(job->picture->dtype);
-    self->fold = job->fold == ST_OP_MINIMUM ? kernels[sweep->dtype]->minimum
-                                            : kernels[sweep->dtype]->maximum;
-    return;
-  }
+  const st_dtype given = st_working_dtype(job->picture->dtype);
+  sweep->dtype = sweep->made = given == ST_INT8 ? ST_INT16 : given == ST_UINT32 ? ST_INT64 : given;
+  const st_line_kernels *kernels = self->table->of[sweep->dtype];
+  self->fold = job->fold == ST_OP_MINIMUM ? kernels->minimum : kernels->maximum;
+  if (!job->footprint) return;
+  sweep->slot_lines = self->levels, sweep->spare_lines = 0;
+  sweep->sources = st_tensor_size(job->footprint);
+  sweep->reads_into_slot = true;
+  sweep->across = make_levels, sweep->down = fold_footprint;
+}
+
+static void plan_means(folding *self, st_sweep *sweep) {
+  const st_filter_job *job = sweep->job;
   const int64_t area = job->window[0] * job->window[1];
   const bool makes_bytes = job->result->dtype == ST_UINT8 && job->working == ST_FLOAT32;
-  const bool fits_words = job->picture->dtype == ST_UINT8 && area <= UINT16_MAX / UINT8_MAX;
-  sweep->dtype = makes_bytes && fits_words ? ST_UINT16 : job->working;
+  /* A row's sum must fit in a uint16, and the window's in a float32. */
+  const bool has_words = makes_bytes && st_itemsize(job->picture->dtype) == 1 &&
+                         job->picture->dtype != ST_INT8 &&
+                         job->window[1] <= UINT16_MAX / UINT8_MAX && area <= UINT16_MAX;
+  sweep->dtype = has_words ? ST_UINT16 : job->working;
   sweep->made = makes_bytes ? ST_UINT8 : job->working;
-  self->fold = kernels[sweep->dtype]->add;
-  self->scale = makes_bytes ? kernels[sweep->dtype]->weigh_to_bytes : kernels[sweep->dtype]->weigh;
+  self->fold = self->table->of[sweep->dtype]->add;
   if (job->working == ST_FLOAT32)
     self->factor.narrow = (float)(1 / (double)area);
   else
     self->factor.wide = 1 / (double)area;
+  if (!has_words) {
+    self->scale = makes_bytes ? self->table->weigh_to_bytes : self->table->of[job->working]->weigh;
+  } else if (area % 2 == 1 && area > 1 && area <= ST_MOST_WORD_DIVISOR &&
+             job->window[0] <= MOST_DIRECT) {
+    sweep->down = average_bytes;
+  } else {
+    sweep->down = slide_bytes;
+    sweep->spare_lines = self->levels + RUNNING_LINES;
+  }
 }
 
 st_status st_cpu_fold_windows(st_engine *engine, const st_filter_job *job) {
-  folding self = {.levels = 1};
+  folding self = {.table = ST_FOR_ARCH(engine->arch, st_lines), .levels = 1};
   while (job->window[1] / span_of(self.levels - 1) > MOST_DIRECT) self.levels++;
-  st_sweep sweep = {.job = job, .filter = &self, .least_width = 2 * job->window[1]};
-  choose_kernels(engine->arch, &self, &sweep);
-  if (job->footprint) {
-    sweep.slot_lines = self.levels;
-    sweep.sources = st_tensor_size(job->footprint);
-    sweep.reads_into_slot = true;
-    sweep.across = make_levels, sweep.down = fold_footprint;
-  } else {
-    const int64_t ends = st_min(job->window[0], job->picture->shape.lengths[0]);
-    sweep.slot_lines = 1;
-    sweep.spare_lines = self.levels + (job->window[0] > MOST_DIRECT ? ENDS + ends : SUMS + 1);
-    sweep.sources = MOST_DIRECT * self.levels;
-    sweep.across = fold_across, sweep.down = fold_down;
-  }
+  const int64_t ends = st_min(job->window[0], job->picture->shape.lengths[0]);
+  st_sweep sweep = {
+      .job = job,
+      .filter = &self,
+      .slot_lines = 1,
+      .spare_lines = self.levels + (job->window[0] > MOST_DIRECT ? ENDS + ends : SUMS + 1),
+      .sources = MOST_DIRECT * self.levels,
+      .least_width = 4 * job->window[1],
+      .across = fold_across,
+      .down = fold_down};
+  (job->fold == ST_OP_ADD ? plan_means : plan_extremes)(&self, &sweep);
   ST_TRY(st_plan_sweep(engine, &sweep));
   st_buffer taps;
   ST_TRY(st_buffer_allocate(engine, sweep.sources * (int64_t)sizeof(st_tap), &taps));

@@ -3,18 +3,32 @@
 #include "backend/cpu/filter/strips.h"
 #include "backend/cpu/runtime/kernels.h"
 
-/* Sums each channel of a row in place, and adds the row above if there is one. */
-typedef void row_summer(void *row, const void *above, int64_t count, int64_t channels);
+/* Each addition waits for the one before it in its row, so several rows go together. */
+enum { GROUP = 4 };
 
-#define DEFINE_SUMMER(name, type)                                                          \
-  static void name(void *row, const void *above, int64_t count, int64_t channels) {        \
-    typedef type element;                                                                  \
-    element *restrict values = row;                                                        \
-    for (int64_t channel = 0; channel < channels; channel++) {                             \
-      element sum = 0;                                                                     \
-      for (int64_t i = channel; i < count; i += channels) values[i] = sum += values[i];    \
-    }                                                                                      \
-    for (int64_t i = 0; above && i < count; i++) values[i] += ((const element *)above)[i]; \
+/* Replaces `rows` dense rows, which are 1 or GROUP, by their sums. `above` is NULL at the top. */
+typedef void row_summer(void *values, const void *above, int64_t rows, int64_t count,
+                        int64_t channels);
+
+#define DEFINE_SUMMER(name, type)                                                              \
+  typedef type name##_element;                                                                 \
+  ST_INLINE void name##_rows(name##_element *values, const name##_element *above, int64_t rows, \
+                             int64_t count, int64_t channels) {                                \
+    for (int64_t channel = 0; channel < channels; channel++) {                                 \
+      name##_element across[GROUP] = {0};                                                      \
+      for (int64_t i = channel; i < count; i += channels) {                                    \
+        name##_element sum = above ? above[i] : 0;                                             \
+        for (int64_t row = 0; row < rows; row++)                                               \
+          values[row * count + i] = sum += across[row] += values[row * count + i];             \
+      }                                                                                        \
+    }                                                                                          \
+  }                                                                                            \
+  static void name(void *values, const void *above, int64_t rows, int64_t count,               \
+                   int64_t channels) {                                                         \
+    if (rows == GROUP)                                                                         \
+      name##_rows(values, above, GROUP, count, channels);                                      \
+    else                                                                                       \
+      name##_rows(values, above, 1, count, channels);                                          \
   }
 DEFINE_SUMMER(sum_uint32, uint32_t)
 DEFINE_SUMMER(sum_uint64, uint64_t)
@@ -31,10 +45,16 @@ st_status st_cpu_integral(st_engine *engine, const st_filter_job *job) {
                                               : sum_uint64;
   const st_kernel read = st_cast_for(engine->arch, job->picture->dtype, dtype);
   char *sums = st_tensor_data(job->result);
-  for (int64_t row = 0; row < size[0]; row++, sums += pitch) {
-    if ((row + 1) % st_divide_up(ST_COST_PER_POLL, count) == 0) ST_TRY(st_poll(engine));
-    read(count, sums, (const void *[]){st_picture_row(job, row)}, 0);
-    sum(sums, row > 0 ? sums - pitch : NULL, count, size[2]);
+  for (int64_t row = 0, unpolled = 0; row < size[0];) {
+    const int64_t rows = row + GROUP <= size[0] ? GROUP : 1;
+    if ((unpolled += rows * count) > ST_COST_PER_POLL) {
+      unpolled = 0;
+      ST_TRY(st_poll(engine));
+    }
+    for (int64_t i = 0; i < rows; i++)
+      read(count, sums + i * pitch, (const void *[]){st_picture_row(job, row + i)}, 0);
+    sum(sums, row > 0 ? sums - pitch : NULL, rows, count, size[2]);
+    row += rows, sums += rows * pitch;
   }
   return ST_OK;
 }

@@ -22,12 +22,29 @@ typedef struct {
   st_line_folder *minimum, *maximum;
   st_line_folder *add;    /* for floats and uint16 */
   st_line_weigher *weigh; /* for floats */
-  /* For float32 and uint16. It computes in float32, and then rounds and saturates to uint8. */
-  st_line_weigher *weigh_to_bytes;
 } st_line_kernels;
 
+/* Up to this divisor, one product of 16-bit integers gives the exact mean of bytes. */
+enum { ST_MOST_WORD_DIVISOR = 127 };
+
+/* Holds the lines of uint32 that a step of a running sum reads and writes. */
 typedef struct {
-  const st_line_kernels *of[ST_DTYPE_COUNT]; /* empty for 16-bit floats and complex dtypes */
+  const char *old;
+  char *next;
+} st_running_sums;
+
+typedef struct {
+  /* Empty for int8, uint32, 16-bit floats and complex dtypes, which another dtype stands in for. */
+  const st_line_kernels *of[ST_DTYPE_COUNT];
+
+  /* These give uint8, rounded and saturated. The first weighs float32. */
+  st_line_weigher *weigh_to_bytes;
+  /* Adds up lines of uint16, and divides by an odd number from 3 to ST_MOST_WORD_DIVISOR. */
+  void (*average_words)(char *to, const char *const *sources, int64_t taps, int64_t divisor,
+                        int64_t count);
+  /* Adds a line of uint16 to the sums, gives them times `factor`, and takes another line away. */
+  void (*slide_words)(char *to, st_running_sums sums, const char *entering, const char *leaving,
+                      float factor, int64_t count);
 } st_line_table;
 
 ST_DECLARE_PER_ARCH(st_line_table, st_lines);
@@ -41,7 +58,16 @@ typedef struct {
   void (*select)(char *to, const char *const *rows, int64_t pitch, int64_t count);
 } st_median_network;
 
+/* Tells how the bits of a value become a key, an unsigned integer that is ordered as the values are.
+   Every NaN gets the greatest key. Only floats have the last two. */
 typedef struct {
+  uint64_t sign, magnitude, infinity;
+} st_key_code;
+
+typedef struct {
+  /* These two are empty for bytes. The first works in place, and may pass the end by a packet. */
+  void (*encode)(char *line, const st_key_code *code, int64_t count);
+  void (*decode)(char *to, const char *from, const st_key_code *code, int64_t count);
   st_median_network of_3, of_5; /* The second is empty for 8 bytes. */
   /* Finds the element of rank `taps` / 2, from 0. The count of taps must fit in an element. */
   st_line_folder *bisect;

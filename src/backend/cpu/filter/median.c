@@ -4,54 +4,45 @@
 
 #include "backend/cpu/filter/filter.h"
 #include "backend/cpu/filter/sweep.h"
-#include "backend/cpu/runtime/kernels.h"
-#include "backend/cpu/sort/keys.h"
 
 /* The histograms of this many columns fit in the L2 cache. */
 enum { HISTOGRAM_COLUMNS = 512, HISTOGRAM_COST = 12 };
 
 typedef struct {
+  const st_median_kernels *kernels;
   const st_median_network *network; /* NULL for bisection */
-  st_line_folder *bisect;
+  st_key_code code;                 /* all zeros for values that are their own keys */
 } ranking;
 
-/* Turns values into keys, or back. An unsigned integer is its own key. */
-static void convert_keys(const st_sweep *sweep, char *line, int64_t count, bool is_back) {
-  const st_ordering ordering = {.dtype = sweep->dtype};
-  const int64_t size = st_itemsize(sweep->dtype);
-  if (st_is_unsigned(sweep->dtype)) return;
-  if (sweep->dtype == ST_INT16) {
-    const int16_t sign = INT16_MIN;
-    const st_kernel flip = st_math_for(sweep->arch, ST_INT16)->operations[ST_OP_BXOR];
-    flip(count, line, (const void *[]){line, &sign}, 2);
-  } else if (is_back) {
-    st_keys_for(sweep->arch, size)->decode(line, line, count, ordering);
-  } else {
-    st_keys_for(sweep->arch, size)->encode(line, line, count, ordering);
-  }
+static st_key_code code_of(st_dtype dtype) {
+  if (!st_dtypes[dtype].is_signed) return (st_key_code){0};
+  const uint64_t sign = UINT64_C(1) << (8 * st_itemsize(dtype) - 1);
+  if (!st_is_float(dtype)) return (st_key_code){.sign = sign};
+  return (st_key_code){sign, sign - 1, sign - (UINT64_C(1) << (st_dtypes[dtype].precision - 1))};
 }
 
 static void rank_across(const st_cursor *cursor, char *slot) {
   const st_sweep *sweep = cursor->sweep;
   const ranking *self = sweep->filter;
-  convert_keys(sweep, self->network ? cursor->spare : slot, cursor->padded_count, false);
-  if (self->network)
-    self->network->sort(slot, sweep->pitch, cursor->spare, sweep->step, cursor->count);
+  char *line = self->network ? cursor->spare : slot;
+  if (self->code.sign) self->kernels->encode(line, &self->code, cursor->padded_count);
+  if (self->network) self->network->sort(slot, sweep->pitch, line, sweep->step, cursor->count);
 }
 
 static void rank_down(const st_cursor *cursor, char *results) {
   const st_sweep *sweep = cursor->sweep;
   const ranking *self = sweep->filter;
+  char *keys = self->code.sign ? cursor->spare : results;
   if (self->network) {
-    self->network->select(results, cursor->slots, sweep->pitch, cursor->count);
+    self->network->select(keys, cursor->slots, sweep->pitch, cursor->count);
   } else {
     const char **source = cursor->sources;
     for (int64_t row = 0; row < sweep->job->window[0]; row++)
       for (int64_t column = 0; column < sweep->job->window[1]; column++)
         *source++ = cursor->slots[row] + column * sweep->step;
-    self->bisect(results, cursor->sources, sweep->sources, cursor->count);
+    self->kernels->bisect(keys, cursor->sources, sweep->sources, cursor->count);
   }
-  convert_keys(sweep, results, cursor->count, true);
+  if (self->code.sign) self->kernels->decode(results, keys, &self->code, cursor->count);
 }
 
 typedef struct {
@@ -119,22 +110,20 @@ static st_status count_bytes(st_engine *engine, const st_filter_job *job) {
 st_status st_cpu_median_filter(st_engine *engine, const st_filter_job *job) {
   const st_median_table *table = ST_FOR_ARCH(engine->arch, st_medians);
   const st_dtype given = job->picture->dtype;
-  const st_dtype dtype = given == ST_BOOL   ? ST_UINT8
-                         : given == ST_INT8 ? ST_INT16
-                                            : st_working_dtype(given);
+  const st_dtype dtype = given == ST_INT8 ? ST_INT16 : given;
   const st_median_kernels *kernels = table->of[st_itemsize(dtype)];
   const int64_t side = job->window[0], area = side * job->window[1];
-  ranking self = {.bisect = kernels->bisect};
+  ranking self = {.kernels = kernels, .code = code_of(dtype)};
   if (side == job->window[1] && side == 3) self.network = &kernels->of_3;
   if (side == job->window[1] && side == 5 && kernels->of_5.sort) self.network = &kernels->of_5;
-  if (!self.network && dtype == ST_UINT8 && area > table->most_bisected_bytes)
+  if (!self.network && st_itemsize(dtype) == 1 && area > table->most_bisected_bytes)
     return count_bytes(engine, job);
   st_sweep sweep = {.job = job,
                     .filter = &self,
                     .dtype = dtype,
                     .made = dtype,
                     .slot_lines = self.network ? side : 1,
-                    .spare_lines = self.network ? 1 : 0,
+                    .spare_lines = 1,
                     .sources = area,
                     .cost = area * st_itemsize(dtype) / (self.network ? 8 : 1) + 1,
                     .reads_into_slot = !self.network,

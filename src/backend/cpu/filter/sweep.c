@@ -5,24 +5,32 @@
 #include "backend/cpu/runtime/kernels.h"
 
 /* The lines of a sweep should fit in the L1 cache, but a short line costs more for each element. */
-enum { CACHE_BYTES = 32 << 10, LEAST_LINE_BYTES = 2 << 10 };
+enum { CACHE_BYTES = 32 << 10, LEAST_LINE_BYTES = 1 << 10 };
 
-/* These stand where the number of a row or a column would. */
-enum { FILL = -1, NOTHING = -2 };
+/* The hardware foresees the rest of a run that is longer than this. */
+enum { MOST_PREFETCHED_BYTES = 8 << 10 };
 
-/* Says where the parts of a worker's room start. */
+/* This stands for a row or a column of a constant border. */
+enum { FILL = -1 };
+
 typedef struct {
   const st_sweep *sweep;
-  int64_t slot_count, border_count;
-  int64_t spare, staging, border, picks, held, window, sources;
+  int64_t slot_count;
+  /* If this is set, the window is as tall as the picture. Each row of the picture then keeps a slot
+     of its own, after one for a constant border. Otherwise the rows take turns. */
+  bool keeps_rows;
+  int64_t spare, staging, border, picks, is_filled, window, sources; /* offsets into a room */
   st_kernel read, round, write; /* Each is NULL if it is not needed. */
 } sweeping;
 
 /* Tells how the lines of one strip are read. */
 typedef struct {
+  const char *rows;
+  int64_t pitch, size;           /* of the picture's rows and elements, in bytes */
   int64_t before, inside, after; /* the elements of a line, by where they lie in the picture */
   int64_t start;                 /* the first of those inside, in its row */
   const int64_t *picks;          /* the places in the row of the others */
+  int64_t turn;                  /* the slot that the next row takes */
 } reading;
 
 /* Returns the place in the picture that a place beyond its border shows. */
@@ -37,9 +45,12 @@ static int64_t source_of(st_pad_mode border, int64_t place, int64_t length) {
 
 static reading plan_reading(const st_filter_job *job, const st_band *band, int64_t *picks) {
   const int64_t columns = job->picture->shape.lengths[1], channels = job->picture->shape.lengths[2];
-  const int64_t first = band->left - job->before[1];
+  const int64_t first = band->left - job->before[1], size = st_itemsize(job->picture->dtype);
   const int64_t end = band->right - job->before[1] + job->window[1] - 1;
-  const reading plan = {.before = st_max(-first, 0) * channels,
+  const reading plan = {.rows = st_tensor_data(job->picture),
+                        .pitch = job->picture->strides[0] * size,
+                        .size = size,
+                        .before = st_max(-first, 0) * channels,
                         .inside = (st_min(end, columns) - st_max(first, 0)) * channels,
                         .after = st_max(end - columns, 0) * channels,
                         .start = st_max(first, 0) * channels,
@@ -55,21 +66,27 @@ static reading plan_reading(const st_filter_job *job, const st_band *band, int64
   return plan;
 }
 
+/* The rows of a strip lie apart, so the hardware does not foresee the next. */
+static void prefetch_run(const char *row, int64_t offset, int64_t bytes) {
+  for (int64_t at = 0; at < st_min(bytes, MOST_PREFETCHED_BYTES); at += ST_CACHE_LINE)
+    st_prefetch(row, offset + at);
+}
+
 ST_INLINE void pick_sized(char *to, const char *row, const int64_t *picks, int64_t count,
                           int64_t size) {
+#pragma GCC unroll 1
   for (int64_t i = 0; i < count; i++) memcpy(to + i * size, row + picks[i] * size, (size_t)size);
 }
 
-static void read_border(const sweeping *self, char *to, const char *row, const int64_t *picks,
-                        int64_t count, char *room) {
-  const st_filter_job *job = self->sweep->job;
+ST_INLINE void read_border(const sweeping *self, const reading *plan, char *to, const char *row,
+                           const int64_t *picks, int64_t count, char *room) {
   if (count == 0) return;
-  if (job->border == ST_PAD_CONSTANT) {
+  if (self->sweep->job->border == ST_PAD_CONSTANT) {
     memset(to, 0, (size_t)(count * st_itemsize(self->sweep->dtype)));
     return;
   }
   char *picked = self->read ? room + self->border : to;
-  switch (st_itemsize(job->picture->dtype)) {
+  switch (plan->size) {
   case 1: pick_sized(picked, row, picks, count, 1); break;
   case 2: pick_sized(picked, row, picks, count, 2); break;
   case 4: pick_sized(picked, row, picks, count, 4); break;
@@ -80,69 +97,57 @@ static void read_border(const sweeping *self, char *to, const char *row, const i
 
 static void read_line(const sweeping *self, const reading *plan, char *line, int64_t source,
                       char *room) {
-  const st_filter_job *job = self->sweep->job;
   const int64_t size = st_itemsize(self->sweep->dtype);
   if (source == FILL) {
     memset(line, 0, (size_t)((plan->before + plan->inside + plan->after) * size));
     return;
   }
-  const char *row = st_picture_row(job, source);
-  const char *inside = row + plan->start * st_itemsize(job->picture->dtype);
+  const char *row = plan->rows + source * plan->pitch, *inside = row + plan->start * plan->size;
+  read_border(self, plan, line, row, plan->picks, plan->before, room);
+  read_border(self, plan, line + (plan->before + plan->inside) * size, row,
+              plan->picks + plan->before, plan->after, room);
   if (self->read)
     self->read(plan->inside, line + plan->before * size, (const void *[]){inside}, 0);
   else
     memcpy(line + plan->before * size, inside, (size_t)(plan->inside * size));
-  read_border(self, line, row, plan->picks, plan->before, room);
-  read_border(self, line + (plan->before + plan->inside) * size, row, plan->picks + plan->before,
-              plan->after, room);
+  prefetch_run(inside, plan->pitch, plan->inside * plan->size);
 }
 
-/* Returns the slot of a row, which may lie beyond the border, and fills it if need be. The rows of
-   the picture that one window shows are consecutive, unless it wraps, and so never share a slot.
-   The last slot is for a constant border. */
-static const char *fetch_slot(const sweeping *self, const st_cursor *cursor, const reading *plan,
+/* Returns the slot of the next row, which may lie beyond the border, and fills it if need be. */
+static const char *fetch_slot(const sweeping *self, const st_cursor *cursor, reading *plan,
                               int64_t row) {
   const st_sweep *sweep = self->sweep;
-  const st_filter_job *job = sweep->job;
-  const int64_t rows = job->picture->shape.lengths[0], source = source_of(job->border, row, rows);
-  const bool wraps = job->border == ST_PAD_WRAP && job->window[0] < rows;
-  const int64_t index = source == FILL ? self->slot_count - 1
-                                       : (wraps ? row + job->before[0] : source) % job->window[0];
+  const int64_t source = source_of(sweep->job->border, row, sweep->job->picture->shape.lengths[0]);
+  const int64_t index = self->keeps_rows ? source - FILL : plan->turn;
   char *room = cursor->band->room, *slot = room + index * sweep->slot_lines * sweep->pitch;
-  int64_t *held = (int64_t *)(room + self->held);
-  if (held[index] == source) return slot;
-  held[index] = source;
+  if (self->keeps_rows && room[self->is_filled + index]) return slot;
+  room[self->is_filled + index] = true;
+  plan->turn = index + 1 < self->slot_count ? index + 1 : 0;
   read_line(self, plan, sweep->reads_into_slot ? slot : cursor->spare, source, room);
   if (sweep->across) sweep->across(cursor, slot);
   return slot;
 }
 
-static void write_row(const sweeping *self, const st_cursor *cursor) {
-  const st_sweep *sweep = self->sweep;
-  const st_tensor *result = sweep->job->result;
-  const st_band *band = cursor->band;
-  const int64_t channels = result->shape.lengths[2], size = st_itemsize(result->dtype);
-  const int64_t count = (band->right - band->left) * channels;
-  char *to =
-      st_tensor_data(result) + (cursor->row * result->strides[0] + band->left * channels) * size;
-  if (!self->write && count * size >= ST_BLOCK_BYTES) {
-    sweep->down(cursor, to);
+static void write_row(const sweeping *self, const st_cursor *cursor, char *to, int64_t count,
+                      int64_t bytes) {
+  if (!self->write && bytes >= ST_BLOCK_BYTES) {
+    self->sweep->down(cursor, to);
     return;
   }
-  char *staged = band->room + self->staging;
-  sweep->down(cursor, staged);
+  char *staged = cursor->band->room + self->staging;
+  self->sweep->down(cursor, staged);
   if (self->round) self->round(count, staged, (const void *[]){staged}, 0);
   if (self->write)
     self->write(count, to, (const void *[]){staged}, 0);
   else
-    memcpy(to, staged, (size_t)(count * size));
+    memcpy(to, staged, (size_t)bytes);
 }
 
 static void sweep_band(void *context, st_band *band) {
   const sweeping *self = context;
   const st_sweep *sweep = self->sweep;
   const st_filter_job *job = sweep->job;
-  const reading plan = plan_reading(job, band, (int64_t *)(band->room + self->picks));
+  reading plan = plan_reading(job, band, (int64_t *)(band->room + self->picks));
   const char **window = (const char **)(band->room + self->window);
   st_cursor cursor = {.sweep = sweep,
                       .band = band,
@@ -154,24 +159,28 @@ static void sweep_band(void *context, st_band *band) {
   /* Kernels read past the end of a short line, and would be slow on subnormal leftovers. */
   if (cursor.count * st_itemsize(sweep->dtype) < ST_BLOCK_BYTES)
     memset(band->room, 0, (size_t)self->staging);
-  for (int64_t i = 0; i < self->slot_count; i++)
-    ((int64_t *)(band->room + self->held))[i] = NOTHING;
+  memset(band->room + self->is_filled, false, (size_t)self->slot_count);
   const int64_t last = job->window[0] - 1, cost = cursor.count * sweep->cost;
   for (int64_t i = 0; i < last; i++) {
     if (st_band_stopped(band, cost)) return;
     window[i] = fetch_slot(self, &cursor, &plan, band->top - job->before[0] + i);
   }
+  const int64_t channels = job->result->shape.lengths[2], size = st_itemsize(job->result->dtype);
+  const int64_t count = (band->right - band->left) * channels, pitch = job->result->strides[0] * size;
+  char *results = st_tensor_data(job->result) + band->left * channels * size;
   for (cursor.row = band->top; cursor.row < band->bottom; cursor.row++, cursor.slots++) {
     if (st_band_stopped(band, cost)) return;
     if (cursor.slots > window + last)
       cursor.slots = memmove(window, cursor.slots, (size_t)last * sizeof *window);
     cursor.slots[last] = fetch_slot(self, &cursor, &plan, cursor.row - job->before[0] + last);
-    write_row(self, &cursor);
+    write_row(self, &cursor, results + cursor.row * pitch, count, count * size);
+    prefetch_run(results, (cursor.row + 1) * pitch, count * size);
   }
 }
 
 static int64_t slot_count_of(const st_filter_job *job) {
-  return st_min(job->window[0], job->picture->shape.lengths[0]) + (job->border == ST_PAD_CONSTANT);
+  const int64_t rows = job->picture->shape.lengths[0];
+  return job->window[0] < rows ? job->window[0] : rows + 1;
 }
 
 st_status st_plan_sweep(st_engine *engine, st_sweep *sweep) {
@@ -194,16 +203,17 @@ st_status st_run_sweep(st_engine *engine, const st_sweep *sweep) {
   const st_filter_job *job = sweep->job;
   const st_dtype from = job->picture->dtype, to = job->result->dtype;
   const int64_t channels = job->picture->shape.lengths[2], word = ST_MAX_WORD_SIZE;
+  const int64_t border_bytes = (job->window[1] - 1) * channels * word;
   sweeping self = {.sweep = sweep,
                    .slot_count = slot_count_of(job),
-                   .border_count = (job->window[1] - 1) * channels};
+                   .keeps_rows = job->window[0] >= job->picture->shape.lengths[0]};
   self.spare = self.slot_count * sweep->slot_lines * sweep->pitch;
   self.staging = self.spare + sweep->spare_lines * sweep->pitch;
   self.border = self.staging + sweep->pitch;
-  self.picks = self.border + self.border_count * word;
-  self.held = self.picks + self.border_count * word;
-  self.window = self.held + self.slot_count * word;
+  self.picks = self.border + border_bytes;
+  self.window = self.picks + border_bytes;
   self.sources = self.window + 2 * job->window[0] * word;
+  self.is_filled = self.sources + sweep->sources * word;
   if (from != sweep->dtype) self.read = st_cast_for(sweep->arch, from, sweep->dtype);
   if (to != sweep->made) self.write = st_cast_for(sweep->arch, sweep->made, to);
   if (st_is_float(sweep->made) && !st_is_float(to))
@@ -213,5 +223,5 @@ st_status st_run_sweep(st_engine *engine, const st_sweep *sweep) {
                                             .context = &self,
                                             .width = sweep->width,
                                             .pixel_cost = channels * sweep->cost,
-                                            .room_bytes = self.sources + sweep->sources * word});
+                                            .room_bytes = self.is_filled + self.slot_count});
 }

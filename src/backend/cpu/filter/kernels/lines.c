@@ -5,62 +5,94 @@
 enum { WEIGHED_PACKETS = ST_PACKET_BYTES == 64 ? 4 : ST_PACKET_BYTES ? 8 : 1 };
 enum { FOLDED_PACKETS = ST_PACKET_BYTES ? 4 : 1 };
 
-static st_line_weigher weigh_floats_to_bytes, weigh_words_to_bytes;
-
 #define TEMPLATE "backend/cpu/filter/kernels/lines_typed.h"
 #include "backend/cpu/packet/each_dtype.h"
 
-ST_INLINE packet_float32 load_words(const char *from) {
-#if ST_PACKET_BYTES
-  return __builtin_convertvector((int32_lanes)st_load_widened(from, 2), packet_float32);
-#else
-  return (packet_float32){load_uint16(from)[0]};
-#endif
-}
+enum { FLOAT_LANES = sizeof(packet_float32) / sizeof(float) };
 
-/* Rounds to a level from 0 to 255, less 128. A sum with SHIFTER has no bits for a fraction, and has
-   the integer in its lowest bits. */
+/* Rounds values from 0 to 255, and takes 128 away. A sum with `shifter` has no bits for a fraction,
+   and has the integer in its lowest bits. */
 ST_INLINE int32_lanes to_level(packet_float32 value) {
   const packet_float32 shifter = splat_float32(0x1.8p23F);
-  value = pick_float32(false, pick_float32(true, value, splat_float32(0)), splat_float32(255));
   return (int32_lanes)(value + (shifter - 128)) - (int32_lanes)shifter;
 }
 
-ST_INLINE void weigh_to_bytes(bool reads_words, char *to, const char *const *sources,
-                              const float *weights, int64_t taps, int64_t count) {
-  const int64_t lanes = sizeof(packet_float32) / sizeof(float);
-  EACH_BLOCK(at, count, WEIGHED_PACKETS * lanes) {
+static void weigh_to_bytes(char *to, const char *const *sources, const void *weights, int64_t taps,
+                           int64_t count) {
+  EACH_BLOCK(at, count, WEIGHED_PACKETS * FLOAT_LANES) {
     packet_float32 sums[WEIGHED_PACKETS];
-    weigh_block_float32(sums, sources, weights, taps, at, reads_words ? load_words : load_float32,
-                        reads_words ? sizeof(uint16_t) : sizeof(float));
+    weigh_block_float32(sums, sources, weights, taps, at * (int64_t)sizeof(float));
     int32_lanes levels[WEIGHED_PACKETS];
-    UNROLLED(i, WEIGHED_PACKETS) levels[i] = to_level(sums[i]);
+    UNROLLED(i, WEIGHED_PACKETS) {
+      const packet_float32 positive = pick_float32(true, sums[i], splat_float32(0));
+      levels[i] = to_level(pick_float32(false, positive, splat_float32(UINT8_MAX)));
+    }
     UNROLLED(i, WEIGHED_PACKETS / PACKETS_PER_BYTES) {
-      store_bytes(to + at + i * PACKETS_PER_BYTES * lanes, levels + i * PACKETS_PER_BYTES, 128);
+      store_bytes(to + at + i * PACKETS_PER_BYTES * FLOAT_LANES, levels + i * PACKETS_PER_BYTES, 128);
     }
   }
 }
 
-static void weigh_floats_to_bytes(char *to, const char *const *sources, const void *weights,
-                                  int64_t taps, int64_t count) {
-  weigh_to_bytes(false, to, sources, weights, taps, count);
+ST_INLINE packet_uint16 multiply_high(packet_uint16 a, uint16_t b) {
+#if ST_PACKET_BYTES
+  return (packet_uint16)st_multiply_high_16((st_raw)a, (st_raw)splat_uint16(b));
+#else
+  return (packet_uint16){(uint16_t)((uint32_t)a[0] * b >> 16)};
+#endif
 }
 
-static void weigh_words_to_bytes(char *to, const char *const *sources, const void *weights,
-                                 int64_t taps, int64_t count) {
-  weigh_to_bytes(true, to, sources, weights, taps, count);
+static void average_words(char *to, const char *const *sources, int64_t taps, int64_t divisor,
+                          int64_t count) {
+  enum { WORD_BYTES = sizeof(packet_uint16), WORD_LANES = WORD_BYTES / 2 };
+  typedef uint8_t narrow __attribute__((vector_size(WORD_LANES)));
+  const int shift = 31 - __builtin_clz((unsigned)divisor);
+  const uint16_t reciprocal = (uint16_t)((1U << (16 + shift)) / (unsigned)divisor + 1);
+  EACH_BLOCK(at, count, FOLDED_PACKETS * WORD_LANES) {
+    packet_uint16 sums[FOLDED_PACKETS];
+    UNROLLED(i, FOLDED_PACKETS) sums[i] = splat_uint16((uint16_t)(divisor / 2));
+    for (int64_t tap = 0; tap < taps; tap++) {
+      UNROLLED(i, FOLDED_PACKETS) sums[i] += load_uint16(sources[tap] + 2 * at + i * WORD_BYTES);
+    }
+    UNROLLED(i, FOLDED_PACKETS) {
+      const narrow means = __builtin_convertvector(multiply_high(sums[i], reciprocal) >> shift, narrow);
+      memcpy(to + at + i * WORD_LANES, &means, sizeof means);
+    }
+  }
 }
 
-const st_line_table ST_ARCH_NAME(st_lines) = {{
-    [ST_BOOL] = &kernels_boolean,
-    [ST_INT8] = &kernels_int8,
+ST_INLINE packet_int32 load_words(const char *from) {
+#if ST_PACKET_BYTES
+  return (packet_int32)st_load_widened(from, 2);
+#else
+  return (packet_int32){load_uint16(from)[0]};
+#endif
+}
+
+static void slide_words(char *to, st_running_sums sums, const char *entering, const char *leaving,
+                        float factor, int64_t count) {
+  EACH_BLOCK(block, count, PACKETS_PER_BYTES * FLOAT_LANES) {
+    int32_lanes levels[PACKETS_PER_BYTES];
+    UNROLLED(i, PACKETS_PER_BYTES) {
+      const int64_t at = block + i * FLOAT_LANES;
+      const packet_int32 sum = load_int32(sums.old + 4 * at) + load_words(entering + 2 * at);
+      store_int32(sums.next + 4 * at, sum - load_words(leaving + 2 * at));
+      levels[i] = to_level(__builtin_convertvector(sum, packet_float32) * factor);
+    }
+    store_bytes(to + block, levels, 128);
+  }
+}
+
+const st_line_table ST_ARCH_NAME(st_lines) = {
+    .of = {[ST_BOOL] = &kernels_uint8,
     [ST_INT16] = &kernels_int16,
     [ST_INT32] = &kernels_int32,
     [ST_INT64] = &kernels_int64,
     [ST_UINT8] = &kernels_uint8,
     [ST_UINT16] = &kernels_uint16,
-    [ST_UINT32] = &kernels_uint32,
     [ST_UINT64] = &kernels_uint64,
     [ST_FLOAT32] = &kernels_float32,
-    [ST_FLOAT64] = &kernels_float64,
-}};
+    [ST_FLOAT64] = &kernels_float64},
+    .weigh_to_bytes = weigh_to_bytes,
+    .average_words = average_words,
+    .slide_words = slide_words,
+};

@@ -1,4 +1,5 @@
 /* The kernels of lines.c for one dtype. */
+#if !defined(IS_BOOL) && !(defined(IS_SIGNED) && BITS == 8) && !(defined(IS_UNSIGNED) && BITS == 32)
 #include "backend/cpu/math/kernels/common_bodies.h"
 
 #define DEFINE_FOLDER(body)                                                                      \
@@ -26,25 +27,22 @@ DEFINE_FOLDER(add)
 #undef DEFINE_FOLDER
 
 #ifdef IS_FLOAT
-/* Sums the block that starts at element `at`. `load` reads elements of `size` bytes. No product is
-   fused with its sum, so every architecture gives the bits that element-wise math would. */
+/* Sums the block that starts `at` bytes into the sources. No product is fused with its sum, so every
+   architecture gives the bits that element-wise math would. */
 ST_INLINE void NAME(weigh_block)(PACKET *sums, const char *const *sources, const ELEMENT *weights,
-                                 int64_t taps, int64_t at, PACKET (*load)(const char *),
-                                 int64_t size) {
-  UNROLLED(i, WEIGHED_PACKETS) {
-    sums[i] = load(sources[0] + (at + i * LANES) * size) * weights[0];
+                                 int64_t taps, int64_t at) {
+  UNROLLED(i, WEIGHED_PACKETS) sums[i] = NAME(load)(sources[0] + at + i * BYTES) * weights[0];
+  for (int64_t tap = 1; tap < taps; tap++) {
+    UNROLLED(i, WEIGHED_PACKETS) sums[i] += NAME(load)(sources[tap] + at + i * BYTES) * weights[tap];
   }
-  for (int64_t tap = 1; tap < taps; tap++) UNROLLED(i, WEIGHED_PACKETS) {
-      sums[i] += load(sources[tap] + (at + i * LANES) * size) * weights[tap];
-    }
 }
 
 static void NAME(weigh)(char *to, const char *const *sources, const void *weights, int64_t taps,
                         int64_t count) {
-  EACH_BLOCK(at, count, WEIGHED_PACKETS * LANES) {
+  EACH_BLOCK(at, count * SIZE, WEIGHED_PACKETS * BYTES) {
     PACKET sums[WEIGHED_PACKETS];
-    NAME(weigh_block)(sums, sources, weights, taps, at, NAME(load), SIZE);
-    UNROLLED(i, WEIGHED_PACKETS) NAME(store)(to + (at + i * LANES) * SIZE, sums[i]);
+    NAME(weigh_block)(sums, sources, weights, taps, at);
+    UNROLLED(i, WEIGHED_PACKETS) NAME(store)(to + at + i * BYTES, sums[i]);
   }
 }
 #endif
@@ -55,9 +53,8 @@ static const st_line_kernels NAME(kernels) = {
 #ifdef IS_FLOAT
     .add = NAME(fold_add),
     .weigh = NAME(weigh),
-    .weigh_to_bytes = BITS == 32 ? weigh_floats_to_bytes : NULL,
 #elif defined(IS_UNSIGNED) && BITS == 16
     .add = NAME(fold_add),
-    .weigh_to_bytes = weigh_words_to_bytes,
 #endif
 };
+#endif

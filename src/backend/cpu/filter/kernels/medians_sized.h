@@ -1,11 +1,34 @@
 /* The kernels of medians.c for unsigned integers of one size. */
 #ifdef IS_UNSIGNED
-#include "backend/cpu/math/kernels/common_bodies.h"
 
+#if BITS > 8
+static void NAME(encode)(char *line, const st_key_code *code, int64_t count) {
+  const ELEMENT sign = (ELEMENT)code->sign, magnitude = (ELEMENT)code->magnitude;
+  const SIGNED_ELEMENT infinity = (SIGNED_ELEMENT)code->infinity;
+  for (int64_t at = 0; at < count * SIZE; at += BYTES) {
+    const PACKET bits = NAME(load)(line + at), is_nan = (PACKET)((MASK)(bits & magnitude) > infinity);
+    NAME(store)(line + at, (bits ^ (((PACKET)((MASK)bits >> (BITS - 1)) & magnitude) | sign)) | is_nan);
+  }
+}
+
+static void NAME(decode)(char *to, const char *from, const st_key_code *code, int64_t count) {
+  const ELEMENT sign = (ELEMENT)code->sign, magnitude = (ELEMENT)code->magnitude;
+  EACH_BLOCK(at, count * SIZE, BYTES) {
+    const PACKET key = NAME(load)(from + at);
+    NAME(store)(to + at, key ^ ((~(PACKET)((MASK)key >> (BITS - 1)) & magnitude) | sign));
+  }
+}
+#endif
+
+/* Leaves the lesser of each two lanes in `low`, and the greater in `high`. */
 ST_INLINE void NAME(order)(PACKET *low, PACKET *high) {
   const PACKET a = *low, b = *high;
-  *low = NAME(pick)(false, a, b);
-  *high = NAME(pick)(true, a, b);
+#if BITS <= MOST_ORDERED_BITS
+  *low = (PACKET)EXTREME(min, a, b), *high = (PACKET)EXTREME(max, a, b);
+#else
+  const PACKET change = (a ^ b) & (PACKET)(a > b);
+  *low = a ^ change, *high = b ^ change;
+#endif
 }
 
 /* Sorts the lanes of 3 or 5 packets. The compiler drops the steps whose results are not used. */
@@ -46,8 +69,8 @@ ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorte
       const int64_t place = side - 1 - rank;
       diagonal[rank] = column[place];
       if (side == 3) continue;
-      if (place > 0) candidates[0] = NAME(pick)(true, candidates[0], column[place - 1]);
-      if (rank > 0) candidates[2] = NAME(pick)(false, candidates[2], column[place + 1]);
+      if (place > 0) NAME(order)(&column[place - 1], &candidates[0]);
+      if (rank > 0) NAME(order)(&candidates[2], &column[place + 1]);
     }
     NAME(sort_packets)(diagonal, side);
     candidates[1] = diagonal[side / 2];
@@ -87,6 +110,10 @@ static void NAME(bisect)(char *to, const char *const *sources, int64_t taps, int
 }
 
 static const st_median_kernels NAME(kernels) = {
+#if BITS > 8
+    .encode = NAME(encode),
+    .decode = NAME(decode),
+#endif
     .of_3 = {NAME(sort_3), NAME(select_3)},
 #if BITS < 64
     .of_5 = {NAME(sort_5), NAME(select_5)},

@@ -87,7 +87,7 @@ describe("st.image.median", function()
         check(noise(i, shape, "uint8"), size[1], size[2])
       end
     end
-    check(noise(1, {2, 700}, "uint8"), 3, 45)
+    check(noise(1, {2, 700}, "int8"), 3, 45)
     check(st.range(0, 599):reshape{2, 300}:mod(256):astype "uint8", 1, 131)
   end)
 

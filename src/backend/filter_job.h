@@ -6,7 +6,7 @@
 
 /* Returns the most pixels in the window of a median. */
 static inline int64_t st_most_median_area(st_dtype dtype) {
-  return dtype == ST_UINT8 || dtype == ST_BOOL ? UINT32_MAX : UINT16_MAX;
+  return st_itemsize(dtype) == 1 ? UINT32_MAX : UINT16_MAX;
 }
 
 /* Floats become integer results by rounding, with ties to even, and saturate. */

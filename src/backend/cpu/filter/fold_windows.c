@@ -160,6 +160,8 @@ static void plan_extremes(folding *self, st_sweep *sweep) {
   const st_line_kernels *kernels = self->table->of[sweep->dtype];
   self->fold = job->fold == ST_OP_MINIMUM ? kernels->minimum : kernels->maximum;
   if (!job->footprint) return;
+  /* A level serves all rows of a footprint, so it pays as soon as it fits. */
+  if (job->window[1] > span_of(self->levels)) self->levels++;
   sweep->slot_lines = self->levels, sweep->spare_lines = 0;
   sweep->sources = st_tensor_size(job->footprint);
   sweep->reads_into_slot = true;

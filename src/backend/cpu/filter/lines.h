@@ -49,32 +49,33 @@ typedef struct {
 
 ST_DECLARE_PER_ARCH(st_line_table, st_lines);
 
-/* A network finds the medians of square windows of one size, in two steps. */
-typedef struct {
-  /* Sorts each row of a window, whose elements are `step` bytes apart in `line`. The least of each
-     go to `to`, and the next to the lines after it, which are `pitch` bytes apart. */
-  void (*sort)(char *to, int64_t pitch, const char *line, int64_t step, int64_t count);
-  /* Finds the medians, from what `sort` has made of each row of the windows. */
-  void (*select)(char *to, const char *const *rows, int64_t pitch, int64_t count);
-} st_median_network;
-
 /* Tells how the bits of a value become a key, an unsigned integer that is ordered as the values are.
-   Every NaN gets the greatest key. Only floats have the last two. */
+   Every NaN gets the greatest key. Only floats have the last two, and unsigned integers have none. */
 typedef struct {
   uint64_t sign, magnitude, infinity;
 } st_key_code;
 
+/* A network finds the medians of square windows of one size, in two steps. */
 typedef struct {
-  /* These two are empty for bytes. The first works in place, and may pass the end by a packet. */
-  void (*encode)(char *line, const st_key_code *code, int64_t count);
-  void (*decode)(char *to, const char *from, const st_key_code *code, int64_t count);
+  /* Sorts each row of a window, whose keys are `step` bytes apart in `line`. The least of each go to
+     `to`, and the next to the lines after it, which are `pitch` bytes apart. */
+  void (*sort)(char *to, int64_t pitch, const char *line, int64_t step, int64_t count);
+  /* Gives the medians as values, from what `sort` has made of each row of the windows. */
+  void (*select)(char *to, const char *const *rows, int64_t pitch, const st_key_code *code,
+                 int64_t count);
+} st_median_network;
+
+typedef struct {
+  /* Turns values into keys, and touches nothing past `count` of either. */
+  void (*encode)(char *to, const char *from, const st_key_code *code, int64_t count);
   st_median_network of_3, of_5; /* The second is empty for 8 bytes. */
-  /* Finds the element of rank `taps` / 2, from 0. The count of taps must fit in an element. */
-  st_line_folder *bisect;
+  /* Gives the value whose key has rank `taps` / 2, from 0. The count of taps must fit in a key. */
+  void (*bisect)(char *to, const char *const *sources, int64_t taps, const st_key_code *code,
+                 int64_t count);
 } st_median_kernels;
 
 typedef struct {
-  /* These are for unsigned integers, by their size. */
+  /* These are by the size of a key. */
   const st_median_kernels *of[ST_MAX_WORD_SIZE + 1];
   /* For a window of more bytes than this, histograms are quicker than bisection. */
   int64_t most_bisected_bytes;
@@ -93,6 +94,7 @@ typedef struct {
   int64_t step;          /* from one pixel's byte to the next, in the picture and in the result */
   int64_t first, length; /* The columns of the first window, where the outer ones repeat. */
   int64_t rank;
+  uint8_t sign; /* as in st_key_code */
 } st_column_histograms;
 
 typedef struct {

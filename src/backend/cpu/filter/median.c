@@ -11,7 +11,7 @@ enum { HISTOGRAM_COLUMNS = 512, HISTOGRAM_COST = 12 };
 typedef struct {
   const st_median_kernels *kernels;
   const st_median_network *network; /* NULL for bisection */
-  st_key_code code;                 /* all zeros for values that are their own keys */
+  st_key_code code;                 
 } ranking;
 
 static st_key_code code_of(st_dtype dtype) {
@@ -21,28 +21,30 @@ static st_key_code code_of(st_dtype dtype) {
   return (st_key_code){sign, sign - 1, sign - (UINT64_C(1) << (st_dtypes[dtype].precision - 1))};
 }
 
-static void rank_across(const st_cursor *cursor, char *slot) {
-  const st_sweep *sweep = cursor->sweep;
+static void read_keys(const st_sweep *sweep, char *to, const char *from, int64_t count) {
   const ranking *self = sweep->filter;
-  char *line = self->network ? cursor->spare : slot;
-  if (self->code.sign) self->kernels->encode(line, &self->code, cursor->padded_count);
-  if (self->network) self->network->sort(slot, sweep->pitch, line, sweep->step, cursor->count);
+  self->kernels->encode(to, from, &self->code, count);
 }
 
-static void rank_down(const st_cursor *cursor, char *results) {
+static void sort_across(const st_cursor *cursor, char *slot) {
   const st_sweep *sweep = cursor->sweep;
   const ranking *self = sweep->filter;
-  char *keys = self->code.sign ? cursor->spare : results;
-  if (self->network) {
-    self->network->select(keys, cursor->slots, sweep->pitch, cursor->count);
-  } else {
-    const char **source = cursor->sources;
-    for (int64_t row = 0; row < sweep->job->window[0]; row++)
-      for (int64_t column = 0; column < sweep->job->window[1]; column++)
-        *source++ = cursor->slots[row] + column * sweep->step;
-    self->kernels->bisect(keys, cursor->sources, sweep->sources, cursor->count);
-  }
-  if (self->code.sign) self->kernels->decode(results, keys, &self->code, cursor->count);
+  self->network->sort(slot, sweep->pitch, cursor->spare, sweep->step, cursor->count);
+}
+
+static void select_down(const st_cursor *cursor, char *results) {
+  const ranking *self = cursor->sweep->filter;
+  self->network->select(results, cursor->slots, cursor->sweep->pitch, &self->code, cursor->count);
+}
+
+static void bisect_down(const st_cursor *cursor, char *results) {
+  const st_sweep *sweep = cursor->sweep;
+  const ranking *self = sweep->filter;
+  const char **source = cursor->sources;
+  for (int64_t row = 0; row < sweep->job->window[0]; row++)
+    for (int64_t column = 0; column < sweep->job->window[1]; column++)
+      *source++ = cursor->slots[row] + column * sweep->step;
+  self->kernels->bisect(results, cursor->sources, sweep->sources, &self->code, cursor->count);
 }
 
 typedef struct {
@@ -62,7 +64,8 @@ static void count_channel(const counting *self, st_band *band, int64_t channel) 
                                            .step = size[2],
                                            .first = first - left,
                                            .length = window[1],
-                                           .rank = window[0] * window[1] / 2};
+                                           .rank = window[0] * window[1] / 2,
+.sign = (uint8_t)code_of(job->picture->dtype).sign};
   const uint8_t *pixels = (const uint8_t *)st_picture_row(job, 0) + left * size[2] + channel;
   const int64_t pitch = job->picture->strides[0], cost = histograms.columns * HISTOGRAM_COST;
   memset(band->room, 0, (size_t)((ST_BINS + 1) * self->plane_bytes));
@@ -109,8 +112,7 @@ static st_status count_bytes(st_engine *engine, const st_filter_job *job) {
 
 st_status st_cpu_median_filter(st_engine *engine, const st_filter_job *job) {
   const st_median_table *table = ST_FOR_ARCH(engine->arch, st_medians);
-  const st_dtype given = job->picture->dtype;
-  const st_dtype dtype = given == ST_INT8 ? ST_INT16 : given;
+  const st_dtype dtype = job->picture->dtype;
   const st_median_kernels *kernels = table->of[st_itemsize(dtype)];
   const int64_t side = job->window[0], area = side * job->window[1];
   ranking self = {.kernels = kernels, .code = code_of(dtype)};
@@ -123,12 +125,13 @@ st_status st_cpu_median_filter(st_engine *engine, const st_filter_job *job) {
                     .dtype = dtype,
                     .made = dtype,
                     .slot_lines = self.network ? side : 1,
-                    .spare_lines = 1,
+                    .spare_lines = self.network ? 1 : 0,
                     .sources = area,
                     .cost = area * st_itemsize(dtype) / (self.network ? 8 : 1) + 1,
                     .reads_into_slot = !self.network,
-                    .across = rank_across,
-                    .down = rank_down};
+                    .read = self.code.sign ? read_keys : NULL,
+.across = self.network ? sort_across : NULL,
+                    .down = self.network ? select_down : bisect_down};
   ST_TRY(st_plan_sweep(engine, &sweep));
   return st_run_sweep(engine, &sweep);
 }

@@ -20,7 +20,7 @@ typedef struct {
      of its own, after one for a constant border. Otherwise the rows take turns. */
   bool keeps_rows;
   int64_t spare, staging, border, picks, is_filled, window, sources; /* offsets into a room */
-  st_kernel read, round, write; /* Each is NULL if it is not needed. */
+  st_kernel cast, round, write; /* Each is NULL if it is not needed. */
 } sweeping;
 
 /* Tells how the lines of one strip are read. */
@@ -72,6 +72,15 @@ static void prefetch_run(const char *row, int64_t offset, int64_t bytes) {
     st_prefetch(row, offset + at);
 }
 
+static void read_elements(const sweeping *self, char *to, const char *from, int64_t count) {
+  if (self->sweep->read)
+    self->sweep->read(self->sweep, to, from, count);
+  else if (self->cast)
+    self->cast(count, to, (const void *[]){from}, 0);
+  else
+    memcpy(to, from, (size_t)(count * st_itemsize(self->sweep->dtype)));
+}
+
 ST_INLINE void pick_sized(char *to, const char *row, const int64_t *picks, int64_t count,
                           int64_t size) {
 #pragma GCC unroll 1
@@ -85,14 +94,14 @@ ST_INLINE void read_border(const sweeping *self, const reading *plan, char *to, 
     memset(to, 0, (size_t)(count * st_itemsize(self->sweep->dtype)));
     return;
   }
-  char *picked = self->read ? room + self->border : to;
+  char *picked = self->cast || self->sweep->read ? room + self->border : to;
   switch (plan->size) {
   case 1: pick_sized(picked, row, picks, count, 1); break;
   case 2: pick_sized(picked, row, picks, count, 2); break;
   case 4: pick_sized(picked, row, picks, count, 4); break;
   default: pick_sized(picked, row, picks, count, 8); break;
   }
-  if (self->read) self->read(count, to, (const void *[]){picked}, 0);
+  if (picked != to) read_elements(self, to, picked, count);
 }
 
 static void read_line(const sweeping *self, const reading *plan, char *line, int64_t source,
@@ -106,10 +115,7 @@ static void read_line(const sweeping *self, const reading *plan, char *line, int
   read_border(self, plan, line, row, plan->picks, plan->before, room);
   read_border(self, plan, line + (plan->before + plan->inside) * size, row,
               plan->picks + plan->before, plan->after, room);
-  if (self->read)
-    self->read(plan->inside, line + plan->before * size, (const void *[]){inside}, 0);
-  else
-    memcpy(line + plan->before * size, inside, (size_t)(plan->inside * size));
+  read_elements(self, line + plan->before * size, inside, plan->inside);
   prefetch_run(inside, plan->pitch, plan->inside * plan->size);
 }
 
@@ -214,7 +220,7 @@ st_status st_run_sweep(st_engine *engine, const st_sweep *sweep) {
   self.window = self.picks + border_bytes;
   self.sources = self.window + 2 * job->window[0] * word;
   self.is_filled = self.sources + sweep->sources * word;
-  if (from != sweep->dtype) self.read = st_cast_for(sweep->arch, from, sweep->dtype);
+  if (from != sweep->dtype) self.cast = st_cast_for(sweep->arch, from, sweep->dtype);
   if (to != sweep->made) self.write = st_cast_for(sweep->arch, sweep->made, to);
   if (st_is_float(sweep->made) && !st_is_float(to))
     self.round = st_math_for(sweep->arch, sweep->made)->operations[ST_OP_ROUND];

@@ -36,6 +36,8 @@ struct st_sweep {
   /* If this is set, a row is read into the first line of its slot. Otherwise it is read into the
      first spare line. */
   bool reads_into_slot;
+  /* If this is NULL, the picture's elements are converted as astype does. */
+  void (*read)(const st_sweep *sweep, char *to, const char *from, int64_t count);
   void (*across)(const st_cursor *cursor, char *slot); /* may be NULL */
   void (*down)(const st_cursor *cursor, char *results);
 

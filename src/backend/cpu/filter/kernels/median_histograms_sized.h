@@ -30,14 +30,14 @@ ST_INLINE void NAME(count_value)(const st_column_histograms *self, int64_t colum
 static void NAME(add_row)(const st_column_histograms *given, const uint8_t *row, int64_t times) {
   const st_column_histograms self = *given;
   for (int64_t x = 0; x < self.columns; x++)
-    NAME(count_value)(&self, x, row[x * self.step], (ELEMENT)times);
+    NAME(count_value)(&self, x, row[x * self.step] ^ self.sign, (ELEMENT)times);
 }
 
 static void NAME(replace_row)(const st_column_histograms *given, const uint8_t *old,
                               const uint8_t *row) {
   const st_column_histograms self = *given;
   for (int64_t x = 0; x < self.columns; x++) {
-    const int leaving = old[x * self.step], entering = row[x * self.step];
+    const int leaving = old[x * self.step] ^ self.sign, entering = row[x * self.step] ^ self.sign;
     NAME(count_value)(&self, x, leaving, (ELEMENT)-1);
     NAME(count_value)(&self, x, entering, 1);
   }
@@ -99,7 +99,7 @@ static void NAME(find_medians)(const st_column_histograms *given, uint8_t *to, i
     }
     memcpy(totals + 1, &coarse, sizeof coarse);
     const ELEMENT rank = (ELEMENT)(self.rank - totals[latest]);
-    to[x * self.step] = (uint8_t)(latest * ST_BINS + NAME(find_bin)(fine, rank));
+    to[x * self.step] = (uint8_t)(latest * ST_BINS + NAME(find_bin)(fine, rank)) ^ self.sign;
     NAME(advance)(&self, &coarse, NAME(plane)(&self, ST_BINS), x);
     NAME(advance)(&self, &fine, NAME(plane)(&self, latest), x);
   }

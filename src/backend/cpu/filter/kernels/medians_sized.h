@@ -1,24 +1,35 @@
-/* The kernels of medians.c for unsigned integers of one size. */
+/* The kernels of medians.c for keys of one size. */
 #ifdef IS_UNSIGNED
 
-#if BITS > 8
-static void NAME(encode)(char *line, const st_key_code *code, int64_t count) {
-  const ELEMENT sign = (ELEMENT)code->sign, magnitude = (ELEMENT)code->magnitude;
-  const SIGNED_ELEMENT infinity = (SIGNED_ELEMENT)code->infinity;
-  for (int64_t at = 0; at < count * SIZE; at += BYTES) {
-    const PACKET bits = NAME(load)(line + at), is_nan = (PACKET)((MASK)(bits & magnitude) > infinity);
-    NAME(store)(line + at, (bits ^ (((PACKET)((MASK)bits >> (BITS - 1)) & magnitude) | sign)) | is_nan);
-  }
+/* Gives the bits in which a value and its key differ, from a packet that has the value's sign. */
+ST_INLINE PACKET NAME(flips)(PACKET signs, st_key_code code) {
+  const PACKET is_negative = BITS > 8 ? (PACKET)((MASK)signs >> (BITS - 1)) : (PACKET){0};
+  return (is_negative & (ELEMENT)code.magnitude) | (ELEMENT)code.sign;
 }
 
-static void NAME(decode)(char *to, const char *from, const st_key_code *code, int64_t count) {
-  const ELEMENT sign = (ELEMENT)code->sign, magnitude = (ELEMENT)code->magnitude;
-  EACH_BLOCK(at, count * SIZE, BYTES) {
-    const PACKET key = NAME(load)(from + at);
-    NAME(store)(to + at, key ^ ((~(PACKET)((MASK)key >> (BITS - 1)) & magnitude) | sign));
+ST_INLINE PACKET NAME(key_of)(PACKET bits, st_key_code code) {
+  const MASK is_nan = (MASK)(bits & (ELEMENT)code.magnitude) > (SIGNED_ELEMENT)code.infinity;
+  return (bits ^ NAME(flips)(bits, code)) | (PACKET)is_nan;
+}
+
+ST_INLINE PACKET NAME(value_of)(PACKET key, st_key_code code) {
+  return key ^ NAME(flips)(~key, code);
+}
+
+static void NAME(encode)(char *to, const char *from, const st_key_code *given, int64_t count) {
+  const st_key_code code = *given;
+  if (count >= LANES) {
+    EACH_BLOCK(at, count * SIZE, BYTES) NAME(store)(to + at, NAME(key_of)(NAME(load)(from + at), code));
+    return;
+  }
+#pragma GCC unroll 1
+  for (int64_t at = 0; at < count * SIZE; at += SIZE) {
+    ELEMENT element;
+    memcpy(&element, from + at, sizeof element);
+    element = NAME(key_of)(NAME(splat)(element), code)[0];
+    memcpy(to + at, &element, sizeof element);
   }
 }
-#endif
 
 /* Leaves the lesser of each two lanes in `low`, and the greater in `high`. */
 ST_INLINE void NAME(order)(PACKET *low, PACKET *high) {
@@ -57,7 +68,7 @@ ST_INLINE void NAME(sort_rows)(int side, char *to, int64_t pitch, const char *li
    before that one, or the least on the one after, and it is the median of those three candidates.
  */
 ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorted_rows,
-                                    int64_t pitch, int64_t count) {
+                                    int64_t pitch, st_key_code code, int64_t count) {
   const char *rows[MOST_SIDE];
   UNROLLED(i, side) rows[i] = sorted_rows[i];
   EACH_BLOCK(at, count * SIZE, BYTES) {
@@ -75,7 +86,7 @@ ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorte
     NAME(sort_packets)(diagonal, side);
     candidates[1] = diagonal[side / 2];
     if (side == 5) NAME(sort_packets)(candidates, 3);
-    NAME(store)(to + at, candidates[1]);
+    NAME(store)(to + at, NAME(value_of)(candidates[1], code));
   }
 }
 
@@ -84,9 +95,9 @@ ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorte
                                 int64_t count) {                                         \
     NAME(sort_rows)(side, to, pitch, line, step, count);                                 \
   }                                                                                      \
-  static void NAME(select_##side)(char *to, const char *const *rows, int64_t pitch,      \
-                                  int64_t count) {                                       \
-    NAME(select_medians)(side, to, rows, pitch, count);                                  \
+  static void NAME(select_##side)(char *to, const char *const *rows, int64_t pitch, \
+                                  const st_key_code *code, int64_t count) { \
+    NAME(select_medians)(side, to, rows, pitch, *code, count); \
   }
 DEFINE_NETWORK(3)
 #if BITS < 64
@@ -94,8 +105,8 @@ DEFINE_NETWORK(5)
 #endif
 #undef DEFINE_NETWORK
 
-/* Finds, a bit at a time, the greatest value that no more than half of the taps are below. */
-static void NAME(bisect)(char *to, const char *const *sources, int64_t taps, int64_t count) {
+/* Finds, a bit at a time, the greatest key that no more than half of the taps are below. */
+static void NAME(bisect)(char *to, const char *const *sources, int64_t taps, const st_key_code *code, int64_t count) {
   EACH_BLOCK(at, count * SIZE, BISECTED_PACKETS * BYTES) {
     PACKET found[BISECTED_PACKETS] = {0};
     for (ELEMENT bit = (ELEMENT)1 << (BITS - 1); bit; bit >>= 1) {
@@ -105,15 +116,12 @@ static void NAME(bisect)(char *to, const char *const *sources, int64_t taps, int
         }
       UNROLLED(i, BISECTED_PACKETS) found[i] |= (PACKET)(below[i] <= (ELEMENT)(taps / 2)) & bit;
     }
-    UNROLLED(i, BISECTED_PACKETS) NAME(store)(to + at + i * BYTES, found[i]);
+    UNROLLED(i, BISECTED_PACKETS) NAME(store)(to + at + i * BYTES, NAME(value_of)(found[i], *code));
   }
 }
 
 static const st_median_kernels NAME(kernels) = {
-#if BITS > 8
     .encode = NAME(encode),
-    .decode = NAME(decode),
-#endif
     .of_3 = {NAME(sort_3), NAME(select_3)},
 #if BITS < 64
     .of_5 = {NAME(sort_5), NAME(select_5)},

@@ -143,6 +143,16 @@ describe("st.image.box", function()
     check_box(noise(1, {2, 9000}, "uint8"), 1, 35, "wrap")
   end)
 
+  it("rounds the mean of bytes exactly, whatever their sum #math", function()
+    for _, size in ipairs{3, 25, 127, 129} do
+      local ramp = st.range(0, 256 * size - 1):idiv(size):astype "uint8":unsqueeze(1)
+      local exact = ramp:pad({{0, 0}, {(size - 1) / 2, (size - 1) / 2}}, {mode = "edge"}):unfold(2, size):mean(3)
+      helpers.each_arch(function()
+        assert.tensor_equal(exact:round():astype "uint8", image.box(ramp, {1, size}, {border = "edge"}))
+      end)
+    end
+  end)
+
   it("sums the brightest bytes without overflow", function()
     local white = st.full({4, 300}, 255, "uint8")
     for _, size in ipairs{{1, 257}, {1, 258}, 16, 17, 1001} do assert.tensor_equal(white, image.box(white, size)) end
@@ -174,16 +184,19 @@ describe("st.image.sobel", function()
 end)
 
 describe("st.image.integral", function()
-  it("gives the bits of running sums across and then down", function()
-    for _, dtype in ipairs(helpers.dtypes) do
-      for _, shape in ipairs{{1, 1}, {5, 37}, {4, 19, 2}, {3, 21, 3}, {2, 9, 4}, {2, 3, 5}} do
-        local picture = noise(1, shape, dtype)
-        for _, sums in ipairs{"int32", "int64", "float32", "float64", "int16"} do
-          assert.tensor_equal(picture:cumsum{axis = 2, dtype = sums}:cumsum{axis = 1, dtype = sums},
-            image.integral(picture, sums))
-        end
-      end
+  local function check_sums(picture)
+    for _, sums in ipairs{"int32", "int64", "float32", "float64", "int16"} do
+      assert.tensor_equal(picture:cumsum{axis = 2, dtype = sums}:cumsum{axis = 1, dtype = sums},
+        image.integral(picture, sums))
     end
+  end
+
+  it("gives the bits of running sums across and then down #math", function()
+    for _, shape in ipairs{{1, 1}, {4, 3}, {9, 37}, {4, 19, 2}, {10, 21, 3}, {5, 9, 4}, {6, 3, 5}} do
+      for _, dtype in ipairs(helpers.dtypes) do check_sums(noise(1, shape, dtype)) end
+      helpers.each_arch(function() check_sums(noise(2, shape, "uint8")) end)
+    end
+    check_sums(st.full({4, 66000}, 255, "uint8"))
   end)
 
   it("sums integers in 64 bits, and 16-bit floats in float32", function()

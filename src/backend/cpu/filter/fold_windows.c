@@ -110,7 +110,8 @@ static void fold_down(const st_cursor *cursor, char *results) {
 static void average_bytes(const st_cursor *cursor, char *results) {
   const folding *self = cursor->sweep->filter;
   const int64_t *window = cursor->sweep->job->window;
-  self->table->average_words(results, cursor->slots, window[0], window[0] * window[1], cursor->count);
+  self->table->average_words(results, cursor->slots, window[0], window[0] * window[1],
+                             cursor->count);
 }
 
 static void slide_sums(const st_cursor *cursor, int64_t turn, const char *entering,
@@ -198,15 +199,15 @@ st_status st_cpu_fold_windows(st_engine *engine, const st_filter_job *job) {
   folding self = {.table = ST_FOR_ARCH(engine->arch, st_lines), .levels = 1};
   while (job->window[1] / span_of(self.levels - 1) > MOST_DIRECT) self.levels++;
   const int64_t ends = st_min(job->window[0], job->picture->shape.lengths[0]);
-  st_sweep sweep = {
-      .job = job,
-      .filter = &self,
-      .slot_lines = 1,
-      .spare_lines = self.levels + (job->window[0] > MOST_DIRECT ? ENDS + ends : SUMS + 1),
-      .sources = MOST_DIRECT * self.levels,
-      .least_width = 4 * job->window[1],
-      .across = fold_across,
-      .down = fold_down};
+  st_sweep sweep = {.job = job,
+                    .filter = &self,
+                    .slot_lines = 1,
+                    .spare_lines =
+                        self.levels + (job->window[0] > MOST_DIRECT ? ENDS + ends : SUMS + 1),
+                    .sources = MOST_DIRECT * self.levels,
+                    .least_width = 4 * job->window[1],
+                    .across = fold_across,
+                    .down = fold_down};
   (job->fold == ST_OP_ADD ? plan_means : plan_extremes)(&self, &sweep);
   ST_TRY(st_plan_sweep(engine, &sweep));
   st_buffer taps;

@@ -1,8 +1,8 @@
 /* The kernels of the filters. Each computes one line of `count` elements from several others.
 
-   All but the histograms work in blocks of up to ST_BLOCK_BYTES, and their last block steps back to
-   end with the line. So a line never overlaps its sources, and one that is shorter than a block
-   still needs the room of a block. */
+   All but those of histograms and integrals work in blocks of up to ST_BLOCK_BYTES, and their last
+   block steps back to end with the line. So a line never overlaps its sources, and one that is
+   shorter than a block still needs the room of a block. */
 #ifndef ST_CPU_FILTER_LINES_H
 #define ST_CPU_FILTER_LINES_H
 
@@ -49,16 +49,17 @@ typedef struct {
 
 ST_DECLARE_PER_ARCH(st_line_table, st_lines);
 
-/* Tells how the bits of a value become a key, an unsigned integer that is ordered as the values are.
-   Every NaN gets the greatest key. Only floats have the last two, and unsigned integers have none. */
+/* Tells how the bits of a value become a key, an unsigned integer that is ordered as the values
+   are. Every NaN gets the greatest key. Only floats have the last two, and unsigned integers have
+   none. */
 typedef struct {
   uint64_t sign, magnitude, infinity;
 } st_key_code;
 
 /* A network finds the medians of square windows of one size, in two steps. */
 typedef struct {
-  /* Sorts each row of a window, whose keys are `step` bytes apart in `line`. The least of each go to
-     `to`, and the next to the lines after it, which are `pitch` bytes apart. */
+  /* Sorts each row of a window, whose keys are `step` bytes apart in `line`. The least of each go
+     to `to`, and the next to the lines after it, which are `pitch` bytes apart. */
   void (*sort)(char *to, int64_t pitch, const char *line, int64_t step, int64_t count);
   /* Gives the medians as values, from what `sort` has made of each row of the windows. */
   void (*select)(char *to, const char *const *rows, int64_t pitch, const st_key_code *code,
@@ -108,6 +109,27 @@ typedef struct {
 } st_median_histogram_table;
 
 ST_DECLARE_PER_ARCH(st_median_histogram_table, st_median_histograms);
+
+/* Each addition of an integral waits for the one before it in its row, so several rows go together.
+ */
+enum { ST_GROUP_ROWS = 4, ST_MOST_SUMMED_CHANNELS = 4 };
+
+typedef struct {
+  char *sums;         /* dense rows */
+  const char *above;  /* the sums of the row before them, or NULL */
+  const char *values; /* may be `sums` */
+  int64_t pitch;      /* of the values, in elements */
+  int64_t count, channels;
+} st_row_group;
+
+typedef struct {
+  /* Sums the whole packets of a group of uint8, and returns how many elements of a row those are.
+     For each row, `ends` gets ST_MOST_SUMMED_CHANNELS sums across, from which the next elements go
+     on. A row's sum must fit in a float32. This is NULL on some architectures. */
+  int64_t (*sum)(st_dtype dtype, st_row_group group, int32_t *ends);
+} st_byte_sum_kernels;
+
+ST_DECLARE_PER_ARCH(st_byte_sum_kernels, st_byte_sums);
 
 /* What Canny's detector makes of a pixel. */
 enum { ST_NO_EDGE, ST_WEAK_EDGE, ST_STRONG_EDGE };

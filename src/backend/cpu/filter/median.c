@@ -11,7 +11,7 @@ enum { HISTOGRAM_COLUMNS = 512, HISTOGRAM_COST = 12 };
 typedef struct {
   const st_median_kernels *kernels;
   const st_median_network *network; /* NULL for bisection */
-  st_key_code code;                 
+  st_key_code code;
 } ranking;
 
 static st_key_code code_of(st_dtype dtype) {
@@ -65,7 +65,7 @@ static void count_channel(const counting *self, st_band *band, int64_t channel) 
                                            .first = first - left,
                                            .length = window[1],
                                            .rank = window[0] * window[1] / 2,
-.sign = (uint8_t)code_of(job->picture->dtype).sign};
+                                           .sign = (uint8_t)code_of(job->picture->dtype).sign};
   const uint8_t *pixels = (const uint8_t *)st_picture_row(job, 0) + left * size[2] + channel;
   const int64_t pitch = job->picture->strides[0], cost = histograms.columns * HISTOGRAM_COST;
   memset(band->room, 0, (size_t)((ST_BINS + 1) * self->plane_bytes));
@@ -130,7 +130,7 @@ st_status st_cpu_median_filter(st_engine *engine, const st_filter_job *job) {
                     .cost = area * st_itemsize(dtype) / (self.network ? 8 : 1) + 1,
                     .reads_into_slot = !self.network,
                     .read = self.code.sign ? read_keys : NULL,
-.across = self.network ? sort_across : NULL,
+                    .across = self.network ? sort_across : NULL,
                     .down = self.network ? select_down : bisect_down};
   ST_TRY(st_plan_sweep(engine, &sweep));
   return st_run_sweep(engine, &sweep);

@@ -172,7 +172,8 @@ static void sweep_band(void *context, st_band *band) {
     window[i] = fetch_slot(self, &cursor, &plan, band->top - job->before[0] + i);
   }
   const int64_t channels = job->result->shape.lengths[2], size = st_itemsize(job->result->dtype);
-  const int64_t count = (band->right - band->left) * channels, pitch = job->result->strides[0] * size;
+  const int64_t count = (band->right - band->left) * channels,
+                pitch = job->result->strides[0] * size;
   char *results = st_tensor_data(job->result) + band->left * channels * size;
   for (cursor.row = band->top; cursor.row < band->bottom; cursor.row++, cursor.slots++) {
     if (st_band_stopped(band, cost)) return;
@@ -180,7 +181,8 @@ static void sweep_band(void *context, st_band *band) {
       cursor.slots = memmove(window, cursor.slots, (size_t)last * sizeof *window);
     cursor.slots[last] = fetch_slot(self, &cursor, &plan, cursor.row - job->before[0] + last);
     write_row(self, &cursor, results + cursor.row * pitch, count, count * size);
-    prefetch_run(results, (cursor.row + 1) * pitch, count * size);
+    if (sweep->width < job->result->shape.lengths[1])
+      prefetch_run(results, (cursor.row + 1) * pitch, count * size);
   }
 }
 

@@ -28,7 +28,8 @@ static void weigh_to_bytes(char *to, const char *const *sources, const void *wei
       levels[i] = to_level(pick_float32(false, positive, splat_float32(UINT8_MAX)));
     }
     UNROLLED(i, WEIGHED_PACKETS / PACKETS_PER_BYTES) {
-      store_bytes(to + at + i * PACKETS_PER_BYTES * FLOAT_LANES, levels + i * PACKETS_PER_BYTES, 128);
+      store_bytes(to + at + i * PACKETS_PER_BYTES * FLOAT_LANES, levels + i * PACKETS_PER_BYTES,
+                  128);
     }
   }
 }
@@ -54,7 +55,8 @@ static void average_words(char *to, const char *const *sources, int64_t taps, in
       UNROLLED(i, FOLDED_PACKETS) sums[i] += load_uint16(sources[tap] + 2 * at + i * WORD_BYTES);
     }
     UNROLLED(i, FOLDED_PACKETS) {
-      const narrow means = __builtin_convertvector(multiply_high(sums[i], reciprocal) >> shift, narrow);
+      const narrow means =
+          __builtin_convertvector(multiply_high(sums[i], reciprocal) >> shift, narrow);
       memcpy(to + at + i * WORD_LANES, &means, sizeof means);
     }
   }
@@ -84,14 +86,14 @@ static void slide_words(char *to, st_running_sums sums, const char *entering, co
 
 const st_line_table ST_ARCH_NAME(st_lines) = {
     .of = {[ST_BOOL] = &kernels_uint8,
-    [ST_INT16] = &kernels_int16,
-    [ST_INT32] = &kernels_int32,
-    [ST_INT64] = &kernels_int64,
-    [ST_UINT8] = &kernels_uint8,
-    [ST_UINT16] = &kernels_uint16,
-    [ST_UINT64] = &kernels_uint64,
-    [ST_FLOAT32] = &kernels_float32,
-    [ST_FLOAT64] = &kernels_float64},
+           [ST_INT16] = &kernels_int16,
+           [ST_INT32] = &kernels_int32,
+           [ST_INT64] = &kernels_int64,
+           [ST_UINT8] = &kernels_uint8,
+           [ST_UINT16] = &kernels_uint16,
+           [ST_UINT64] = &kernels_uint64,
+           [ST_FLOAT32] = &kernels_float32,
+           [ST_FLOAT64] = &kernels_float64},
     .weigh_to_bytes = weigh_to_bytes,
     .average_words = average_words,
     .slide_words = slide_words,

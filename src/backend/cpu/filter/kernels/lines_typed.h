@@ -27,13 +27,14 @@ DEFINE_FOLDER(add)
 #undef DEFINE_FOLDER
 
 #ifdef IS_FLOAT
-/* Sums the block that starts `at` bytes into the sources. No product is fused with its sum, so every
-   architecture gives the bits that element-wise math would. */
+/* Sums the block that starts `at` bytes into the sources. No product is fused with its sum, so
+   every architecture gives the bits that element-wise math would. */
 ST_INLINE void NAME(weigh_block)(PACKET *sums, const char *const *sources, const ELEMENT *weights,
                                  int64_t taps, int64_t at) {
   UNROLLED(i, WEIGHED_PACKETS) sums[i] = NAME(load)(sources[0] + at + i * BYTES) * weights[0];
   for (int64_t tap = 1; tap < taps; tap++) {
-    UNROLLED(i, WEIGHED_PACKETS) sums[i] += NAME(load)(sources[tap] + at + i * BYTES) * weights[tap];
+    UNROLLED(i, WEIGHED_PACKETS)
+    sums[i] += NAME(load)(sources[tap] + at + i * BYTES) * weights[tap];
   }
 }
 

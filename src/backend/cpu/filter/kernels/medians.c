@@ -3,8 +3,8 @@
 
 enum { MOST_SIDE = 5, BISECTED_PACKETS = ST_PACKET_BYTES ? 4 : 1 };
 
-/* EXTREME gives the `min` or `max` of unsigned lanes of up to MOST_ORDERED_BITS. A compiler finds these
-   instructions in a loop too, but takes long over the hundreds in a network. */
+/* EXTREME gives the `min` or `max` of unsigned lanes of up to MOST_ORDERED_BITS. A compiler finds
+   these instructions in a loop too, but takes long over the hundreds in a network. */
 #if defined(ST_TARGET_avx512)
 #define MOST_ORDERED_BITS 64
 #define EXTREME(which, a, b) ST_PASTE(_mm512_##which##_epu, BITS)((st_raw)(a), (st_raw)(b))

@@ -19,7 +19,8 @@ ST_INLINE PACKET NAME(value_of)(PACKET key, st_key_code code) {
 static void NAME(encode)(char *to, const char *from, const st_key_code *given, int64_t count) {
   const st_key_code code = *given;
   if (count >= LANES) {
-    EACH_BLOCK(at, count * SIZE, BYTES) NAME(store)(to + at, NAME(key_of)(NAME(load)(from + at), code));
+    EACH_BLOCK(at, count * SIZE, BYTES)
+    NAME(store)(to + at, NAME(key_of)(NAME(load)(from + at), code));
     return;
   }
 #pragma GCC unroll 1
@@ -95,9 +96,9 @@ ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorte
                                 int64_t count) {                                         \
     NAME(sort_rows)(side, to, pitch, line, step, count);                                 \
   }                                                                                      \
-  static void NAME(select_##side)(char *to, const char *const *rows, int64_t pitch, \
-                                  const st_key_code *code, int64_t count) { \
-    NAME(select_medians)(side, to, rows, pitch, *code, count); \
+  static void NAME(select_##side)(char *to, const char *const *rows, int64_t pitch,      \
+                                  const st_key_code *code, int64_t count) {              \
+    NAME(select_medians)(side, to, rows, pitch, *code, count);                           \
   }
 DEFINE_NETWORK(3)
 #if BITS < 64
@@ -106,7 +107,8 @@ DEFINE_NETWORK(5)
 #undef DEFINE_NETWORK
 
 /* Finds, a bit at a time, the greatest key that no more than half of the taps are below. */
-static void NAME(bisect)(char *to, const char *const *sources, int64_t taps, const st_key_code *code, int64_t count) {
+static void NAME(bisect)(char *to, const char *const *sources, int64_t taps,
+                         const st_key_code *code, int64_t count) {
   EACH_BLOCK(at, count * SIZE, BISECTED_PACKETS * BYTES) {
     PACKET found[BISECTED_PACKETS] = {0};
     for (ELEMENT bit = (ELEMENT)1 << (BITS - 1); bit; bit >>= 1) {

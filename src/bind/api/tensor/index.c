@@ -175,21 +175,23 @@ static int slice(st_call *call) {
   return 1;
 }
 
-static selection read_key(st_call *call) {
-  if (lua_istable(call->L, 2)) return (selection){2, st_check_list(call, 2, "the key"), true};
-  if (lua_type(call->L, 2) != LUA_TNUMBER)
+/* The key is the second argument, and `type` is its Lua type. */
+static selection read_key(st_call *call, int type) {
+  if (type == LUA_TTABLE) return (selection){2, st_check_list(call, 2, "the key"), true};
+  if (type != LUA_TNUMBER)
     st_raise_expected(call, 2, "the key", "an index, a table of indices and ranges, or a tensor");
   return (selection){2, 1, false};
 }
 
+/* This may leave one value on the stack. */
 static bool drops_every_axis(st_call *call, const st_tensor *tensor, selection selectors) {
-  bool drops = selectors.count == tensor->shape.ndim;
-  for (int place = 0; drops && selectors.in_table && place < selectors.count; place++) {
+  if (selectors.count != tensor->shape.ndim) return false;
+  for (int place = 0; selectors.in_table && place < selectors.count; place++) {
     int type = lua_rawgeti(call->L, selectors.first, place + 1);
-    drops = type != LUA_TTABLE && type != LUA_TUSERDATA;
+    if (type == LUA_TTABLE || type == LUA_TUSERDATA) return false;
     lua_pop(call->L, 1);
   }
-  return drops;
+  return true;
 }
 
 /* Reading there gives nil, which is where ipairs stops. */
@@ -205,7 +207,7 @@ static int read_brackets(st_call *call) {
   const st_tensor *tensor = st_peek_operand(call, 1, &room);
   if (!tensor || st_tensor_check(call->engine, tensor) != ST_OK) tensor = st_peek_self(call, &room);
   if (type == LUA_TNUMBER && is_just_past_the_end(call, tensor)) return 0;
-  selection selectors = read_key(call);
+  selection selectors = read_key(call, type);
   if (drops_every_axis(call, tensor, selectors))
     return push_element(call, tensor, element_position(call, tensor, selectors));
   if (push_slice(call, tensor == &room.tensor ? st_check_self(call) : tensor, selectors)) return 1;
@@ -240,7 +242,7 @@ void st_assign_value(st_call *call, const st_tensor *target, int index) {
 int st_assign_at(st_call *call, st_operation combine) {
   st_require(call, st_tensor_check_writable(call->engine, st_check_self(call)));
   st_index_key key;
-  st_tensor *view = push_keyed_slice(call, read_key(call), &key);
+  st_tensor *view = push_keyed_slice(call, read_key(call, lua_type(call->L, 2)), &key);
   st_write_at(call, view, &key, combine);
   st_tensor_release(view);
   return 0;
@@ -251,7 +253,7 @@ static int write_brackets(st_call *call) {
   if (st_is_tensor(call, 2)) return st_write_selected(call);
   st_peek room;
   const st_tensor *tensor = st_peek_self(call, &room);
-  selection selectors = read_key(call);
+  selection selectors = read_key(call, lua_type(call->L, 2));
   st_number number;
   if (drops_every_axis(call, tensor, selectors) && st_to_number(call->L, 3, &number)) {
     st_require(call, st_write_element(call->engine, tensor,

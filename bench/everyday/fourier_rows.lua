@@ -8,8 +8,8 @@ local REAL, COMPLEX = "float32 float64", "complex64 complex128"
 ---@return bench.Row
 local function same(dtypes, name, input)
   local call = ("fft.%s(%s"):format(name, input)
-  return {dtypes, "st." .. call .. ")", py = "xp." .. call .. ")", scipy = "scipy." .. call .. ", workers=threads())",
-    atol = name:find "^i" and 1e-5 or 0.05}
+  return {dtypes, "st." .. call .. ")", np = "np." .. call .. ")", scipy = "scipy." .. call .. ", workers=threads())",
+    torch = "torch." .. call .. (name == "ihfft" and ").resolve_conj()" or ")"), atol = name:find "^i" and 1e-5 or 0.05}
 end
 
 ---@type bench.Row[]

@@ -65,9 +65,9 @@ return {
     local t, image = st.range(1, 1200, "uint16"):reshape{30, 40}:transpose(), st.image
     return image.gaussian(t, 1), image.open(t, t:narrow(1, 1, 2):gt(5)), image.median(t:astype "uint8", 13),
       image.canny(t, 1, 2), image.integral(t)]]},
-  {name = "Fourier transforms", [[
+  {name = "Fourier transforms", on_device = true, [[
     local t, fft = st.range(1, 786, on):reshape{6, 131}:astype "float32", st.fft
-    return fft.irfft2(fft.rfft2(t, {shape = {8, 262}})), fft.hfft(t:pad(1), {axis = 1}), fft.fftshift(t)]]},
+    return fft.irfft2(fft.rfft2(t, {shape = {8, 514}})), fft.hfft(t:pad(1), {axis = 1}), fft.fftshift(t)]]},
   {name = "in-place transposition", on_device = true, [[
     local function matrix() return st.range(1, 1440, on):reshape{30, 48} end
     return st.inplace.transpose(matrix()), st.inplace.transpose_square(matrix()),

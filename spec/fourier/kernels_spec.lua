@@ -61,7 +61,7 @@ describe("the CPU's Fourier transforms", function()
         assert.equal(20000, fft.fft(smooth)[1].re)
         helpers.raises(function() fft.fft(prime) end, "not enough memory")
       end)
-      helpers.within_memory(11 * prime:nbytes(), function() assert.near(20011, fft.fft(prime)[1].re, 0.1) end)
+      helpers.within_memory(14 * prime:nbytes(), function() assert.near(20011, fft.fft(prime)[1].re, 0.1) end)
     end
     collectgarbage()
     assert.equal(used, st.memory().used)

@@ -57,6 +57,9 @@ called_as("f(t)", [[st.linalg.vector_norm st.linalg.matrix_norm st.linalg.diagon
 called_as("f(t, t:flip(1))", "st.linalg.matmul st.linalg.tensordot st.linalg.vecdot")
 called_as("f(t[1]:narrow(1, 1, 3), t[2]:narrow(1, 1, 3))", "st.linalg.cross st.linalg.outer")
 called_as("f(t, 3)", "st.linalg.matrix_power")
+called_as("f(t)", [[st.fft.fft st.fft.ifft st.fft.rfft st.fft.irfft st.fft.hfft st.fft.ihfft st.fft.fftn st.fft.ifftn
+  st.fft.rfftn st.fft.irfftn st.fft.fft2 st.fft.ifft2 st.fft.rfft2 st.fft.irfft2 st.fft.fftshift st.fft.ifftshift]])
+called_as("f(5, on)", "st.fft.fftfreq st.fft.rfftfreq")
 called_as("f(t)", "st.image.integral st.image.sobel")
 called_as("f(t, 2)", "st.image.gaussian st.image.box st.image.erode st.image.dilate st.image.open st.image.close")
 called_as("f(t, t)", "st.image.filter")

@@ -43,6 +43,7 @@ st_status st_opencl_convolve(st_engine *engine, const st_convolution_job *convol
 st_status st_opencl_resize_linear(st_engine *engine, const st_resize_job *job);
 st_status st_opencl_resize_nearest(st_engine *engine, const st_resize_job *job);
 
+st_status st_opencl_fourier(st_engine *engine, const st_fourier_job *job);
 st_status st_opencl_random(st_engine *engine, const st_random_job *job);
 
 #endif

@@ -75,6 +75,7 @@ const st_backend st_opencl_backend = {
     .resize_linear = st_opencl_resize_linear,
     .resize_nearest = st_opencl_resize_nearest,
 
+    .fourier = st_opencl_fourier,
     .random = st_opencl_random,
 
     .sort_dtype = sort_dtype,

@@ -13,7 +13,7 @@ static bool suits_bundles(const st_fourier_lines *lines, int64_t length, int lan
   int64_t longest = 4 * lines->count < lanes ? 2 * lanes : are_rows ? LONGEST_ROW : LONGEST_COLUMN;
   if (lines->count == 1) longest = 2 * lanes;
   if (length > st_max(longest, ST_LARGEST_RADIX)) return false;
-  int radices[ST_MOST_RADICES], count = st_fourier_radices(length, radices);
+  int radices[ST_MOST_RADICES], count = st_fourier_radices(length, ST_LARGEST_RADIX, radices);
   return count >= 0 && (length <= longest || count == 1);
 }
 

@@ -13,7 +13,7 @@
 #include "backend/cpu/runtime/arch.h"
 #include "core/dtype.h"
 
-enum { ST_MOST_BUNDLED = ST_MAX_PACKET_BYTES / sizeof(float) };
+enum { ST_MOST_BUNDLED = ST_MAX_PACKET_BYTES / sizeof(float), ST_LARGEST_RADIX = 127 };
 
 /* A pass joins `radix` neighbouring transforms of `span` elements into one. */
 typedef struct {

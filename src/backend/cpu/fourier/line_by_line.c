@@ -288,10 +288,3 @@ st_status st_fourier_line_by_line(st_engine *engine, const st_fourier_job *job,
   st_buffer_free(&spares);
   return status;
 }
-
-st_status st_fourier_working_line(st_engine *engine, const st_cpu_fourier_plan *plan, char *to,
-                                  char *from, double scale) {
-  line_job self = {.plan = plan};
-  add_matrix(&self, SOURCE, TARGET, false, scale);
-  return share_steps(engine, &self, (char *[PLACE_COUNT]){[SOURCE] = from, [TARGET] = to});
-}

@@ -28,7 +28,7 @@ static st_status plan_pass(st_engine *engine, st_cpu_fourier_plan *plan, st_four
 
 static st_status plan_passes(st_engine *engine, st_cpu_fourier_plan *plan, int64_t length,
                              st_fourier_passes *made) {
-  int radices[ST_MOST_RADICES], count = st_fourier_radices(length, radices);
+  int radices[ST_MOST_RADICES], count = st_fourier_radices(length, ST_LARGEST_RADIX, radices);
   int64_t list_bytes = count * (int64_t)sizeof(st_fourier_pass), span = 1;
   void *table;
   ST_TRY(st_fourier_table(engine, &plan->base, list_bytes + (length + 1) * 4, &table));
@@ -47,7 +47,7 @@ static st_status plan_passes(st_engine *engine, st_cpu_fourier_plan *plan, int64
 /* Estimates the time for the columns of a matrix. A bundle that they do not fill takes as long as a
    full one, and loading and storing it take as long as two passes. */
 static double columns_cost(int64_t rows, int64_t columns, int lanes) {
-  int radices[ST_MOST_RADICES], count = st_fourier_radices(rows, radices);
+  int radices[ST_MOST_RADICES], count = st_fourier_radices(rows, ST_LARGEST_RADIX, radices);
   double passes = 2;
   for (int i = 0; i < count; i++) passes += radices[i] > 8 ? radices[i] / 4.0 : 1;
   return (double)st_round_up(columns, lanes) * ((double)rows * passes + lanes);
@@ -90,20 +90,6 @@ static st_status plan_matrix(st_engine *engine, st_cpu_fourier_plan *plan) {
   return ST_OK;
 }
 
-static st_status plan_convolution(st_engine *engine, st_cpu_fourier_plan *plan) {
-  const st_fourier_key *key = &plan->base.key;
-  int64_t length = plan->working_length;
-  st_buffer taps;
-  ST_TRY(add_table(engine, plan, key->length, &plan->chirp));
-  ST_TRY(add_table(engine, plan, length, &plan->filter));
-  ST_TRY(st_buffer_allocate(engine, length * plan->itemsize, &taps));
-  st_status status = st_fill_chirp(engine, key->dtype, key->length, plan->chirp, length, taps.data);
-  if (status == ST_OK)
-    status = st_fourier_working_line(engine, plan, plan->filter, taps.data, 1 / (double)length);
-  st_buffer_free(&taps);
-  return status;
-}
-
 st_status st_cpu_plan_fourier(st_engine *engine, st_fourier_plan *base) {
   st_cpu_fourier_plan *plan = (st_cpu_fourier_plan *)base;
   st_dtype dtype = base->key.dtype;
@@ -117,7 +103,11 @@ st_status st_cpu_plan_fourier(st_engine *engine, st_fourier_plan *base) {
         st_fill_roots(engine, plan->unzip.twiddles, dtype, length / 2 + 1, length, 2, 4 * length));
   }
   if (base->key.form & ST_FORM_IN_BUNDLES) return plan_passes(engine, plan, length, &plan->first);
-  plan->working_length = st_fourier_working_length(length);
+  plan->working_length = st_fourier_working_length(length, ST_LARGEST_RADIX);
   ST_TRY(plan_matrix(engine, plan));
-  return plan->working_length == length ? ST_OK : plan_convolution(engine, plan);
+  if (plan->working_length == length) return ST_OK;
+  ST_TRY(add_table(engine, plan, length, &plan->chirp));
+  ST_TRY(add_table(engine, plan, plan->working_length, &plan->filter));
+  return st_fill_convolution(engine, dtype, length, plan->chirp, plan->working_length,
+                             plan->filter);
 }

@@ -41,8 +41,4 @@ st_status st_fourier_in_bundles(st_engine *engine, const st_fourier_job *job,
 st_status st_fourier_line_by_line(st_engine *engine, const st_fourier_job *job,
                                   const st_fourier_lines *lines, const st_cpu_fourier_plan *plan);
 
-/* Transforms a contiguous line of the plan's working length, as its filter needs. */
-st_status st_fourier_working_line(st_engine *engine, const st_cpu_fourier_plan *plan, char *to,
-                                  char *from, double scale);
-
 #endif

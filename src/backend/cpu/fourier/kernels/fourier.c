@@ -1,6 +1,5 @@
 /* The kernels of Fourier transforms, for both complex dtypes. */
 #include "backend/cpu/fourier/kernels.h"
-#include "backend/fourier_math.h"
 
 /* This is an element of a bundle. */
 #define SPLIT NAME(split)

@@ -127,8 +127,13 @@ $(BUILD)/generated/embedded_deferred.c: $(LUA_DEFERRED) lua/striate/library/defe
 	@mkdir -p $(@D)
 	@sh .make/embed-modules st_lua_deferred $(LUA_DEFERRED) > $@
 
+# Debian 12 has no Lua 5.5, so that comes from conda-forge.
 deps:
-	@sh .make/deps run
+	@sh .make/deps run $(LUA_NAME)
+ifeq ($(LUA_VERSION),5.5)
+	@command -v $(LUA) >/dev/null || micromamba create -y -q -p $(abspath $(FETCHED_LUA)) -c conda-forge lua=5.5 || \
+		{ echo "Install Lua 5.5, or micromamba to fetch it."; exit 1; }
+endif
 
 run: deps
 	@$(MAKE) $(SUBMAKE_FLAGS) module

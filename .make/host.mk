@@ -36,7 +36,7 @@ $(HOST_TEST_OBJECTS) $(HOST_EXAMPLE_OBJECTS): $(BUILD)/objects/%.o: %.c
 	$(call compile)
 
 $(BUILD)/host/tests: $(HOST_TEST_OBJECTS) $(STATIC_LIBRARY)
-$(BUILD)/host/tests: WRAP_FLAGS := -Wl,--wrap=lua_version,--wrap=lua_rawgetp
+$(BUILD)/host/tests: WRAP_FLAGS := $(if $(LUA_SUFFIX),,-Xlinker --wrap=lua_version -Xlinker --wrap=lua_rawgetp)
 $(BUILD)/host/frames: $(HOST_EXAMPLE_OBJECTS) $(STATIC_LIBRARY)
 $(BUILD)/host/tests $(BUILD)/host/frames:
 	@mkdir -p $(@D)

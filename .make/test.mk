@@ -2,6 +2,7 @@
 # PROCESSES is the number of processes that share out the files.
 SPECS ?= spec
 BUSTED_FLAGS ?= --exclude-tags=slow
+SPEC_PROGRAMS ?= spec-programs
 
 # Bare `busted` may start another version of Lua.
 BUSTED = $(LUA_ENVIRONMENT) STRIATE_BUILD='$(abspath $(BUILD))' $(RUNNER) $(LUA) \
@@ -9,12 +10,12 @@ BUSTED = $(LUA_ENVIRONMENT) STRIATE_BUILD='$(abspath $(BUILD))' $(RUNNER) $(LUA)
 
 .PHONY: test test-slow test-asan test-tsan specs spec-programs
 
-test:
-	@sh .make/deps run test
+test: deps
+	@sh .make/deps test test-$(LUA_NAME)
 	@$(MAKE) $(SUBMAKE_FLAGS) specs PROCESSES=$(or $(PROCESSES),2)
 
 # Other files add the native programs that specs run to spec-programs.
-specs: $(MODULE) $(if $(EMULATED),,spec-programs)
+specs: $(MODULE) $(if $(EMULATED),,$(SPEC_PROGRAMS))
 	@sh .make/share $(or $(PROCESSES),1) env $(BUSTED)
 
 test-slow:

@@ -16,7 +16,7 @@ local function prepare(images)
 end
 
 for _, device in ipairs(st.devices()) do
-  print(("%s is %s (%s, %d MiB)"):format(device.id, device.name, device.type, device.memory >> 20))
+  print(("%s is %s (%s, %d MiB)"):format(device.id, device.name, device.type, math.floor(device.memory / 2 ^ 20)))
 end
 
 local shape = {8, 96, 128, 3}

@@ -15,12 +15,12 @@ end
 ---@param position integer
 ---@return integer
 local function integer_argument(position)
-  local value = math.tointeger(tonumber(arg[position] or ""))
-  if not value then
+  local value = tonumber(arg[position] or "")
+  if not value or value % 1 ~= 0 then
     io.stderr:write "usage: embed_text.lua [--device DEVICE] MODEL.safetensors HEADS ID...\n"
     os.exit(1, true)
   end
-  return value
+  return math.floor(value)
 end
 
 local heads, ids = integer_argument(2), {}
@@ -99,4 +99,4 @@ while find(("encoder.layer.%d.output.dense.weight"):format(layer)) do
   layer = layer + 1
 end
 
-for _, value in ipairs(x:mean(1):to "cpu") do print(("%.9g"):format(value)) end
+for _, value in ipairs(x:mean(1):totable()) do print(("%.9g"):format(value)) end

@@ -21,7 +21,7 @@ local is_known = (columns[x_name] + columns[y_name]):isfinite()
 
 local figure = st.plot.line({}, {}, {title = y_name .. " by " .. group, xlabel = x_name, ylabel = y_name})
 for code, name in ipairs(names) do
-  local rows = codes:eq(code) & is_known
+  local rows = codes:eq(code):band(is_known)
   local x, y = columns[x_name][rows], columns[y_name][rows]
   if #x > 1 then
     local fit, ends = st.polyfit(x, y, 1), st.tensor{x:min(), x:max()}

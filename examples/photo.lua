@@ -54,7 +54,7 @@ local function load_picture(path)
     and (picture:dtype() == "uint8" or picture:dtype() == "uint16")
     and (picture:ndim() == 2 or picture:ndim() == 3 and picture:size(3) <= 4)
   if not is_picture then or_exit(error, path .. " holds data, not a picture", 0) end
-  if picture:dtype() == "uint16" then picture = (picture >> 8):astype "uint8" end
+  if picture:dtype() == "uint16" then picture = picture:shr(8):astype "uint8" end
   if picture:ndim() == 2 then return picture end
   return picture:size(3) < 3 and picture:select(3, 1) or picture:narrow(3, 1, 3)
 end

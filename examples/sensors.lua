@@ -9,15 +9,16 @@ local WINDOW = 6
 ---Writes two days of hourly readings from three sensors, which now and then miss one.
 ---@param path string
 local function write_readings(path)
-  local file <close> = assert(io.open(path, "w"))
+  local file = assert(io.open(path, "w"))
   file:write "Greenhouse log\n\ntime;sensor;celsius\n"
   for hour = 0, 47 do
     for sensor = 1, 3 do
       local celsius = 16 + 2 * sensor - 5 * math.cos(hour / 12 * math.pi)
       local cell = (hour + 5 * sensor) % 13 == 0 and "" or ("%.1f"):format(celsius):gsub("%.", ",")
-      file:write(("2024-06-%02d %02d:00;%d;%s\n"):format(1 + hour // 24, hour % 24, sensor, cell))
+      file:write(("2024-06-%02d %02d:00;%d;%s\n"):format(1 + math.floor(hour / 24), hour % 24, sensor, cell))
     end
   end
+  assert(file:close())
 end
 
 write_readings(prefix .. "readings.csv")
@@ -25,7 +26,7 @@ write_readings(prefix .. "readings.csv")
 -- The title, the semicolons and the decimal commas need no settings. A gap becomes NaN.
 local readings = st.load(prefix .. "readings.csv", {named = true})
 local sensor, celsius = readings.sensor:astype "int64", readings.celsius
-local is_present = ~celsius:isnan()
+local is_present = celsius:isnan():bnot()
 local present = celsius[is_present]
 print(("%d readings, %d missing"):format(#celsius, #celsius - #present))
 print("warmest: " .. readings.time[celsius:argmax{skipnan = true}])
@@ -40,10 +41,10 @@ print(("quartiles: %.2f %.2f %.2f"):format(
 
 local sensors, group, sizes = sensor[is_present]:unique()
 local means = group:bincount{weights = present} / sizes
-for i, id in ipairs(sensors) do print(("sensor %d: mean %.2f"):format(id, means[i])) end
+for i, id in ipairs(sensors:totable()) do print(("sensor %d: mean %.2f"):format(id, means[i])) end
 
 local counts, edges = present:histogram{bins = 8, range = {12, 28}}
-for i, count in ipairs(counts) do
+for i, count in ipairs(counts:totable()) do
   print(("%2.0f to %2.0f %3d %s"):format(edges[i], edges[i + 1], count, ("#"):rep(count)))
 end
 print(("saved %sreadings.csv and %srolling.csv"):format(prefix, prefix))

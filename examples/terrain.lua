@@ -3,8 +3,10 @@
 local st = require "striate"
 
 local path = arg[1] or "terrain.png"
-local seed, side = math.tointeger(arg[2] or 7), math.tointeger(arg[3] or 512)
-assert(seed and side and side >= 8, "SEED must be an integer, and SIDE one of 8 or more")
+local seed, side = tonumber(arg[2] or 7), tonumber(arg[3] or 512)
+assert(seed and side and seed % 1 == 0 and side % 1 == 0 and side >= 8,
+  "SEED must be an integer, and SIDE one of 8 or more")
+seed, side = math.floor(seed), math.floor(side)
 
 local SEA_SHARE = 0.45
 local RELIEF = 0.15 -- the height of the highest peak, as a share of the side

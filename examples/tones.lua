@@ -17,10 +17,11 @@ local tones = st.fft.rfftfreq(#time, {spacing = 1 / RATE})[level:gt(5 * level:me
 local phases = st.outer(time, TAU * tones)
 local model = st.concat({st.stack({st.ones_like(time), time}, 2), phases:cos(), phases:sin()}, 2)
 local fit = st.linalg.lstsq(model, signal)
-local line, cosines, sines = table.unpack(fit:split{2, #tones, #tones})
+local parts = fit:split{2, #tones, #tones}
+local line, cosines, sines = parts[1], parts[2], parts[3]
 
 print(("drift: %.2f + %.2f t"):format(line[1], line[2]))
-for i, amplitude in ipairs(st.hypot(cosines, sines)) do
+for i, amplitude in ipairs(st.hypot(cosines, sines):totable()) do
   print(("tone at %.2f Hz, of amplitude %.2f"):format(tones[i], amplitude))
 end
 print(("noise: %.2f"):format((signal - model:matmul(fit)):std()))

@@ -29,6 +29,10 @@ static void use_input(int number) {
          plane[SIDE - 1][0], plane[SIDE - 1][SIDE - 1]);
 }
 
+static const char *error_text(lua_State *L) {
+  return lua_isstring(L, -1) ? lua_tostring(L, -1) : "the script raised an error with no text";
+}
+
 /* These return why they failed, or NULL. This one leaves the script's function on the stack. */
 static const char *start(lua_State *L, const char *script, striate_loan *loans[2]) {
   striate_options limits = {.memory_limit = 64 << 20, .no_files = true, .no_opencl = true};
@@ -44,11 +48,11 @@ static const char *start(lua_State *L, const char *script, striate_loan *loans[2
                          .shape = {CHANNELS, SIDE, SIDE},
                          .strides = {sizeof network_input[0], sizeof(float[SIDE]), sizeof(float)}};
   if (striate_preload(L, &limits) != STRIATE_OK) return striate_error(L);
-  if (luaL_loadfile(L, script) || lua_pcall(L, 0, 1, 0)) return luaL_tolstring(L, -1, NULL);
+  if (luaL_loadfile(L, script) || lua_pcall(L, 0, 1, 0)) return error_text(L);
   loans[0] = striate_lend(L, &frame);
   loans[1] = striate_lend(L, &input);
   if (!loans[0] || !loans[1]) return striate_error(L);
-  return lua_pcall(L, 2, 1, 0) ? luaL_tolstring(L, -1, NULL) : NULL;
+  return lua_pcall(L, 2, 1, 0) ? error_text(L) : NULL;
 }
 
 static const char *process_frames(lua_State *L, striate_loan *frame) {
@@ -58,7 +62,7 @@ static const char *process_frames(lua_State *L, striate_loan *frame) {
     if (striate_rebind(frame, capture(number)) != STRIATE_OK) return striate_error(L);
     lua_pushvalue(L, -1);
     if (lua_pcall(L, 0, 0, 0) || (number == 1 && luaL_dostring(L, allow_no_more)))
-      return luaL_tolstring(L, -1, NULL);
+      return error_text(L);
     use_input(number);
   }
   return NULL;

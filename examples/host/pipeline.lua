@@ -5,7 +5,7 @@ local MEAN, DEVIATION = 0.5, 0.25
 
 local to_grey = st.fuse(function(blue, green, red)
   local sum = blue:astype "uint16" * 29 + green:astype "uint16" * 150 + red:astype "uint16" * 77
-  return ((sum + 128) >> 8):astype "uint8"
+  return (sum + 128):shr(8):astype "uint8"
 end)
 
 local normalize = st.fuse(function(level)
@@ -19,7 +19,7 @@ end)
 ---@return fun() process fills `input` from the middle of the frame, mirrored
 return function(frame, input)
   local rows, columns = input:size(2), input:size(3)
-  local top, left = (frame:size(1) - rows) // 2 + 1, (frame:size(2) - columns) // 2 + 1
+  local top, left = math.floor((frame:size(1) - rows) / 2) + 1, math.floor((frame:size(2) - columns) / 2) + 1
   local mirrored = frame:narrow(1, top, rows):narrow(2, left, columns):flip(2)
   local blue, green, red = mirrored:select(3, 1), mirrored:select(3, 2), mirrored:select(3, 3)
   local grey = st.empty({rows, columns}, "uint8")

@@ -11,7 +11,8 @@ local sensors = {}
 ---@return striate.Tensor
 function sensors.smooth(readings, width)
   if width % 2 ~= 1 then error(("smooth: the width must be odd, got %s"):format(width), 2) end
-  local padded = readings:pad({{width // 2, width // 2}, {0, 0}}, {mode = "edge"})
+  local half = math.floor(width / 2)
+  local padded = readings:pad({{half, half}, {0, 0}}, {mode = "edge"})
   return padded:unfold(1, width):mean(3) --[[@as striate.Tensor]]
 end
 

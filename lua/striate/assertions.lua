@@ -21,12 +21,18 @@ local function format(value, dtype)
     local im = format(value.im, part)
     return format(value.re, part) .. (im:find "^%-" and "" or "+") .. im .. "i"
   end
-  if dtype == "uint64" and value < 0 then
-    local tens = st.full({}, value):astype "uint64":idiv(10):item()
-    return ("%d%d"):format(tens, value - 10 * tens)
-  end
   if type(value) ~= "number" or tonumber(tostring(value)) == value then return tostring(value) end
-  return ((dtype == "float64" or dtype:find "int") and "%.17g" or "%.9g"):format(value)
+  return (dtype == "float64" and "%.17g" or "%.9g"):format(value)
+end
+
+---A Lua number cannot hold every integer element, but a tensor's text can.
+---@param t striate.Tensor
+---@param index integer[]
+---@return string
+local function format_element(t, index)
+  if not t:dtype():find "int" then return format(t[index], t:dtype()) end
+  for _, place in ipairs(index) do t = t:select(1, place) end
+  return tostring(t):match "\n(.*)"
 end
 
 ---The index of the element at a place in row-major order.
@@ -90,7 +96,7 @@ local function list_differences(expected, actual, agrees)
     local index = index_at(place, shape)
     differs[place] = false
     lines[#lines + 1] = ("  at %s: expected %s, got %s"):format(braces(index),
-      format(expected[index], expected:dtype()), format(actual[index], actual:dtype()))
+      format_element(expected, index), format_element(actual, index))
   end
   if count > DIFFERENCES_SHOWN then lines[#lines + 1] = "  ..." end
   return table.concat(lines, "\n")

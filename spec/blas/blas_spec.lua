@@ -74,7 +74,7 @@ describe("OpenBLAS", function()
     it("gets fewer callers, or is refused, when address space is short", function()
       for _, limit in ipairs{"-v", "-d"} do
         local function within(megabytes)
-          return output_with(("ulimit %s %d; timeout 20"):format(limit, megabytes << 10))
+          return output_with(("ulimit %s %d; timeout 20"):format(limit, megabytes * 1024))
         end
         assert.matches("matmul: not enough memory: OpenBLAS needs 192 MB", within(120), 1, true)
         assert.equal(SUMS, within(300))

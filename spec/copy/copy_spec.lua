@@ -3,7 +3,7 @@ local helpers = require "spec.support.helpers"
 local devices = require "spec.support.devices"
 require "striate.assertions"
 
-local raises = helpers.raises
+local raises, two_to, ints = helpers.raises, helpers.two_to, helpers.ints
 
 local function counting(shape, dtype)
   return st.range(1, st.empty(shape):size()):astype(dtype or "int64"):reshape(shape)
@@ -16,7 +16,7 @@ describe("copy", function()
     assert.equal(t, t:to "cpu")
     assert.is_false(st.shares_storage(t, t:copy()))
     assert.same({2, 1}, t:transpose():contiguous():strides())
-    assert.tensor_equal(st.tensor(4), t:slice(2, 1):copy())
+    assert.tensor_equal(st.tensor(4, "int64"), t:slice(2, 1):copy())
     assert.same({0, 3}, t[{{2, 1}}]:copy():shape())
   end)
 
@@ -187,12 +187,12 @@ describe("assign and fill", function()
     local t = st.zeros({2, 2}, "float32")
     assert.equal(t, t:assign(st.tensor({1, 2}, "int8")))
     assert.tensor_equal({{1, 2}, {1, 2}}, t)
-    assert.tensor_equal({{5, 6}, {5, 6}}, t:assign(st.tensor{{{5, 6}}}))
+    assert.tensor_equal({{5, 6}, {5, 6}}, t:assign(ints{{{5, 6}}}))
     assert.equal(t, t:fill(true))
     assert.tensor_equal({{1, 1}, {1, 1}}, t)
-    assert.tensor_equal({44}, st.zeros({1}, "uint8"):assign(st.tensor{300}))
+    assert.tensor_equal({44}, st.zeros({1}, "uint8"):assign(ints{300}))
     raises(function() t:fill{1} end, "fill: the value must be")
-    raises(function() st.zeros({1}, "bool"):assign(st.tensor{1}) end, "astype")
+    raises(function() st.zeros({1}, "bool"):assign(ints{1}) end, "astype")
   end)
 
   it("read the whole source before they write", function()
@@ -221,7 +221,7 @@ describe("bytes", function()
   end)
 
   it("stop at the limit, however large the view", function()
-    local vast = st.tensor({1, 2, 3}, "uint8"):broadcast_to{1 << 30, 1 << 30, 3}
+    local vast = st.tensor({1, 2, 3}, "uint8"):broadcast_to{two_to(30), two_to(30), 3}
     assert.equal("\1\2\3\1\2", vast:tobytes(5))
     assert.same({4, 0}, {vast:copy_to(st.zeros({1}, "float32"))})
     raises(function() vast:tobytes() end, "not enough memory")
@@ -238,7 +238,7 @@ describe("bytes", function()
       st.frombytes("abc" .. large:tobytes(), "float64", {70, 90}, {offset = 3, strides = {8, 560}}))
   end)
 
-  it("are never read from outside the string", function()
+  it("are never read from outside the string #integers", function()
     for _, settings in ipairs{
       {offset = 1}, {offset = -1}, {strides = {5}}, {strides = {-4}}, {offset = math.maxinteger},
       {strides = {math.maxinteger}}, {strides = {math.mininteger}, offset = 4},
@@ -285,16 +285,16 @@ describe("past 2^31 elements #slow", function()
   it("views, copies and reductions are right", function()
     local rows, columns = 46349, 46351
     local across, down = st.range(1, columns):astype "uint8", (st.range(1, rows) * 7):astype "uint8"
-    local large <close> = across + down:unsqueeze(2)
-    assert.is_true(large:size() > 1 << 31)
+    local large = across + down:unsqueeze(2)
+    assert.is_true(large:size() > two_to(31))
     local function expected(row, column) return (7 * row + column) % 256 end
-    local line <close> = large:flatten()
+    local line = large:flatten()
     assert.equal(expected(rows, columns), line[rows * columns])
     assert.equal(expected(rows, columns - 2), line:embed(1, {2, 2}, {-1, -1}, #line - 1):get(2, 2))
     assert.equal(expected(rows, columns), large:pad{{1, 1}, {1, 1}}:merge(1, 2)[-columns - 4])
 
-    local turned <close> = large:transpose():copy()
-    local flipped <close> = line:flip(1):copy()
+    local turned = large:transpose():copy()
+    local flipped = line:flip(1):copy()
     for _, place in ipairs{{1, 1}, {rows, columns}, {rows, 1}, {1, columns}, {46340, 40000}} do
       local row, column = table.unpack(place)
       assert.equal(expected(row, column), turned:get(column, row))
@@ -305,5 +305,6 @@ describe("past 2^31 elements #slow", function()
     flipped:fill(0)
     flipped[-2] = 1
     assert.equal(#flipped - 1, flipped:argmax())
+    for _, t in ipairs{large, line, turned, flipped} do t:free() end
   end)
 end)

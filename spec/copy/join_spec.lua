@@ -3,7 +3,7 @@ require "striate.assertions"
 local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 local model = require "spec.support.model"
-local raises = helpers.raises
+local raises, two_to = helpers.raises, helpers.two_to
 
 describe("concat and stack", function()
   it("put each part in its place, along each axis and from any layout", function()
@@ -77,7 +77,7 @@ describe("concat and stack", function()
     raises(function() st.concat{a, 5} end, "must be a tensor, got 5")
     raises(function() st.concat(a, a) end, "must be a table")
     raises(function() st.stack({a}, 4) end, "axis 4")
-    local long = st.zeros({1}, "uint8"):broadcast_to{1 << 62}
+    local long = st.zeros({1}, "uint8"):broadcast_to{two_to(62)}
     raises(function() st.concat{long, long} end, "overflow")
   end)
 end)
@@ -122,7 +122,7 @@ describe("tile", function()
 
   it("refuses negative and overflowing counts", function()
     raises(function() st.zeros{2}:tile{-1} end, "{2} cannot be repeated {-1}")
-    raises(function() st.zeros{2}:tile{1 << 62} end, "cannot be repeated")
+    raises(function() st.zeros{2}:tile{two_to(62)} end, "cannot be repeated")
   end)
 end)
 

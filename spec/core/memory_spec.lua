@@ -2,7 +2,8 @@ require "striate.assertions"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
-local MB = 1 << 20
+local two_to = helpers.two_to
+local MB = two_to(20)
 
 local function used()
   return st.memory().used
@@ -10,7 +11,7 @@ end
 
 -- In a process of its own, whose memory no other spec has touched.
 local function run_alone(source, environment)
-  local ok, output = helpers.run_lua("local st, MB = require 'striate', 1 << 20 " .. source,
+  local ok, output = helpers.run_lua("local st, MB = require 'striate', 1048576 " .. source,
     environment)
   assert(ok, output)
   return output
@@ -23,14 +24,15 @@ describe("tensor memory", function()
   end)
 
   for _, mode in ipairs{"incremental", "generational"} do
-    it("stays bounded in a loop that keeps its last two results: " .. mode, function()
+    local title = mode == "generational" and mode .. " #lua54" or mode
+    it("stays bounded in a loop that keeps its last two results: " .. title, function()
       local peak, resident, mode_after = run_alone(([[
         collectgarbage %q
         local older, newer = nil, st.ones{8 * MB}
         for _ = 1, 32 do older, newer = newer, newer + 1 end
         assert(older[1] == 32)
         local resident = io.open "/proc/self/status":read "a":match "VmHWM:%%s*(%%d+) kB"
-        print(st.memory().peak, resident * 1024, collectgarbage "incremental")
+        print(st.memory().peak, tonumber(resident) * 1024, collectgarbage "incremental")
       ]]):format(mode)):match "(%d+)%s+(%d+)%s+(%a+)"
       assert.equal(mode, mode_after)
       assert.is_true(tonumber(peak) < 900 * MB, peak)
@@ -39,7 +41,7 @@ describe("tensor memory", function()
       assert.is_true(tonumber(resident) < 1e9, resident)
     end)
 
-    it("keeps Lua's heap bounded in a loop of views: " .. mode, function()
+    it("keeps Lua's heap bounded in a loop of views: " .. title, function()
       run_alone(([[
         collectgarbage %q
         local t, most = st.ones{30, 30}, 0
@@ -51,7 +53,7 @@ describe("tensor memory", function()
       ]]):format(mode))
     end)
 
-    it("stays bounded in a loop of small temporaries: " .. mode, function()
+    it("stays bounded in a loop of small temporaries: " .. title, function()
       run_alone(([[
         collectgarbage %q
         for _ = 1, 20000 do st.empty{8192} end
@@ -68,20 +70,18 @@ describe("tensor memory", function()
     assert.is_true(st.memory().peak >= used() and #views == 3)
   end)
 
-  it("goes at once with the last handle that is freed or closed", function()
+  it("goes at once with the last handle that is freed or closed #lua54", function()
     local before = used()
     local t = st.range(1, 1000)
-    do
-      local view <close> = t:flip(1)
+    helpers.closing(t:flip(1), function(view)
       t:free()
       t:free()
       assert.equal(1000, view[1])
       assert.equal(before + 8000, used())
-    end
+    end)
     assert.equal(before, used())
     helpers.raises(function()
-      local _ <close> = st.zeros{1000}
-      error "left early"
+      helpers.closing(st.zeros{1000}, function() error "left early" end)
     end, "left early")
     assert.equal(before, used())
   end)
@@ -98,7 +98,7 @@ describe("tensor memory", function()
 
   it("is collected when a request is over the limit, and then refused", function()
     helpers.within_memory(MB, function(limit)
-      for _ = 1, 20 do st.zeros({MB // 3}, "uint8") end
+      for _ = 1, 20 do st.zeros({math.floor(MB / 3)}, "uint8") end
       local kept = st.zeros({MB}, "uint8")
       helpers.raises(function() return kept + 1 end, "add: not enough memory", MB .. " bytes",
         "limit of " .. limit)
@@ -127,7 +127,7 @@ describe("tensor memory", function()
     local installed = helpers.read_file "/proc/meminfo":match "MemTotal:%s*(%d+) kB" * 1024
     local limit = tonumber(run_alone "print(st.memory().limit)")
     assert.is_true(limit > 0 and limit <= installed)
-    helpers.raises(function() st.empty({1 << 50}, "uint8") end, "not enough memory")
+    helpers.raises(function() st.empty({two_to(50)}, "uint8") end, "not enough memory")
     for _, bad in ipairs{-1, 1.5, 0 / 0, "1000"} do
       helpers.raises(function() st.set_memory_limit(bad) end, "set_memory_limit: the limit")
     end

@@ -3,7 +3,7 @@ local st = require "striate"
 local helpers = require "spec.support.helpers"
 require "striate.assertions"
 
-local raises = helpers.raises
+local raises, two_to, ints = helpers.raises, helpers.two_to, helpers.ints
 
 describe("require", function()
   it("sets no global, starts no thread and loads no optional library", function()
@@ -19,7 +19,7 @@ describe("require", function()
 end)
 
 describe("st.tensor", function()
-  it("picks bool, int64 or float64", function()
+  it("picks bool, int64 or float64 #integers", function()
     for dtype, data in pairs{bool = {true, false}, int64 = {{1}, {true}}, float64 = {1, 2.0}} do
       assert.equal(dtype, st.tensor(data):dtype())
     end
@@ -27,7 +27,7 @@ describe("st.tensor", function()
     assert.equal("float64", st.tensor{}:dtype())
   end)
 
-  it("round-trips every dtype, as booleans, integers or floats", function()
+  it("round-trips every dtype, as booleans, integers or floats #integers", function()
     for _, dtype in ipairs(helpers.dtypes) do
       for _, rows in ipairs{1, 100} do
         local data = {}
@@ -58,7 +58,8 @@ describe("st.tensor", function()
     raises(function() st.tensor(late_loop) end, "refers to itself")
     raises(function() st.tensor{1, "2"} end, "entry {2} must be a number or a boolean, got '2'")
     raises(function() st.tensor{1, 2, dtype = "int8"} end, "has the key 'dtype'")
-    raises(function() st.tensor{1, nil, 3} end, "got nil")
+    local gapped = {1, nil, 3}
+    raises(function() st.tensor(gapped) end, #gapped == 3 and "got nil" or "has the key 3")
     raises(function() st.tensor{st.ones{1}} end, "stack")
     raises(function() st.tensor(setmetatable({}, {__len = print})) end, "plain list")
     raises(function() st.tensor "1" end, "the data must be")
@@ -104,15 +105,15 @@ describe("constructors", function()
     raises(function() st.zeros(3) end, "zeros: the shape must be a table, got 3")
     raises(function() st.zeros{2, -1} end, "negative length")
     raises(function() st.zeros{2.5} end, "entry 1 is 2.5")
-    raises(function() st.zeros{1 << 32, 1 << 32} end, "overflows")
-    raises(function() st.zeros{1 << 61} end, "overflows")
-    raises(function() st.zeros{0, 1 << 40, 1 << 40} end, "overflows")
-    raises(function() st.zeros{1 << 50} end, "not enough memory")
+    raises(function() st.zeros{two_to(32), two_to(32)} end, "overflows")
+    raises(function() st.zeros{two_to(61)} end, "overflows")
+    raises(function() st.zeros{0, two_to(40), two_to(40)} end, "overflows")
+    raises(function() st.zeros{two_to(50)} end, "not enough memory")
     raises(function() st.zeros{string.byte(("\1"):rep(17), 1, -1)} end, "limit of 16")
     raises(function() st.full({1}, 256, "uint8") end, "cannot hold 256")
   end)
 
-  it("count exactly on either side of the limits of int32", function()
+  it("count exactly on either side of the limits of int32 #integers", function()
     for _, first in ipairs{2147483600, 2147483630, -2147483600, -2147483630, 0} do
       for _, step in ipairs{1, -1, 53687091, -53687092, 2147483647} do
         local expected = {}
@@ -124,9 +125,9 @@ describe("constructors", function()
     assert.tensor_equal({5}, st.range(5, 6, math.maxinteger))
   end)
 
-  it("count in ranges that include both ends", function()
-    assert.tensor_equal(st.tensor{1, 2, 3}, st.range(1, 3))
-    assert.tensor_equal(st.tensor{10, 7, 4}, st.range(10, 2, -3))
+  it("count in ranges that include both ends #integers", function()
+    assert.tensor_equal(ints{1, 2, 3}, st.range(1, 3))
+    assert.tensor_equal(ints{10, 7, 4}, st.range(10, 2, -3))
     assert.tensor_equal(st.tensor{0, 0.25, 0.5}, st.range(0, 0.6, 0.25))
     assert.tensor_equal(st.tensor({254, 255}, "uint8"), st.range(254, 255, "uint8"))
     assert.tensor_equal({math.mininteger, -1, math.maxinteger - 1},
@@ -183,7 +184,8 @@ describe("accessors", function()
       local view = t:flip(1)
       t:free()
       t:free()
-      do local _ <close> = untouched end
+      local close = helpers.closing or untouched.free
+      close(untouched)
       for _, use in ipairs{tostring, st.sum, st.neg, t.shape, t.copy, t.flatten, function(x) return x[1] end} do
         raises(function() use(t) end, "has been freed")
         raises(function() use(untouched) end, "has been freed")
@@ -196,7 +198,7 @@ end)
 describe("brackets", function()
   local function matrix() return st.range(1, 12):reshape{3, 4} end
 
-  it("give rows, elements and slices", function()
+  it("give rows, elements and slices #integers", function()
     local t = matrix()
     assert.tensor_equal({9, 10, 11, 12}, t[-1])
     assert.same({2, 2, 7}, {t[1][2], t[{1, 2}], t[{2.0, -2}]})
@@ -208,7 +210,7 @@ describe("brackets", function()
     assert.is_nil(t.no_such_method)
   end)
 
-  it("allow any empty range, and no other outside the axis", function()
+  it("allow any empty range, and no other outside the axis #integers", function()
     local t = matrix()
     for _, range in ipairs{{3, 2}, {1, 0}, {99, 5}, {1, 3, -1}, {1, -4}} do
       assert.same({0, 4}, t[{range}]:shape())
@@ -221,7 +223,7 @@ describe("brackets", function()
     raises(function() return t[{{1}}] end, "a range must be")
   end)
 
-  it("stop ipairs one past the end, and refuse other indices", function()
+  it("stop ipairs one past the end, and refuse other indices #lua53", function()
     local t, sums = matrix(), {}
     for i, row in ipairs(t) do sums[i] = row:sum() end
     assert.same({10, 26, 42}, sums)
@@ -260,7 +262,7 @@ end)
 
 describe("tostring", function()
   it("aligns columns under the dtype and shape", function()
-    assert.equal("tensor int64 {2, 2}\n{{  1, -20},\n {300,   4}}", tostring(st.tensor{{1, -20}, {300, 4}}))
+    assert.equal("tensor int64 {2, 2}\n{{  1, -20},\n {300,   4}}", tostring(ints{{1, -20}, {300, 4}}))
     assert.equal("tensor float32 {3}\n{0.10, 2.25,  nan}", tostring(st.tensor({0.1, 2.25, 0 / 0}, "float32")))
     assert.equal("tensor float64 {2}\n{1.0e-09, 2.5e+00}", tostring(st.tensor{1e-9, 2.5}))
     assert.equal("tensor bool {2, 1, 1}\n{{{ true}},\n\n {{false}}}", tostring(st.tensor{{{true}}, {{false}}}))

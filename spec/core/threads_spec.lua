@@ -34,10 +34,10 @@ describe("threads #threads", function()
       local st = require "striate"
       local function threads() return io.open "/proc/self/status":read "a":match "Threads:%s*(%d+)" end
       local before, tiny = threads(), st.ones{4}
-      for _ = 1, 1000000 // (os.getenv "STRIATE_SANITIZER" and 100 or 1) do local _ = tiny + tiny end
+      for _ = 1, os.getenv "STRIATE_SANITIZER" and 10000 or 1000000 do local _ = tiny + tiny end
       st.ones{1000}:sum()
       local after_small = threads()
-      st.ones{1 << 22}:sum()
+      st.ones{2 ^ 22}:sum()
       io.write(st.threads(), " ", after_small - before, " ", tostring(threads() - before >= 2))]], "STRIATE_THREADS=3")
     assert.same({true, "3 0 true"}, {ok, output})
   end)

@@ -76,7 +76,7 @@ describe("st.transform", function()
     end
   end)
 
-  it("refuses what does not fit", function()
+  it("refuses what does not fit #integers", function()
     local pad = transform.pad(3, 1, 1)
     raises(function() transform.embed({3}, {math.maxinteger}) end, "overflow")
     raises(function() transform.pad(3, -1, 0) end, "must not be negative")

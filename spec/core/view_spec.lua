@@ -3,7 +3,7 @@ local helpers = require "spec.support.helpers"
 local model = require "spec.support.view_model"
 require "striate.assertions"
 
-local raises = helpers.raises
+local raises, two_to = helpers.raises, helpers.two_to
 
 local function counting(shape, dtype)
   return st.range(1, model.size(shape)):astype(dtype or "int64"):reshape(shape)
@@ -22,7 +22,7 @@ describe("random chains of views #math", function()
   local function packed(values, dtype)
     local parts = {}
     for i, value in ipairs(values) do
-      parts[i] = string.pack(FORMATS[dtype], dtype == "uint8" and value & 255 or value)
+      parts[i] = string.pack(FORMATS[dtype], dtype == "uint8" and value % 256 or value)
     end
     return table.concat(parts)
   end
@@ -76,23 +76,23 @@ describe("embed", function()
     assert.tensor_equal({{1, 3}, {1, 3}}, st.range(0, 4):embed(1, {2, 2}, {0, 2}, 1))
   end)
 
-  it("cannot reach outside its axis, however the sum wraps", function()
+  it("cannot reach outside its axis, however the sum wraps #integers", function()
     local ten = st.range(1, 10)
     for _, case in ipairs{
       {{5}, {2}, math.maxinteger - 9999}, {{5}, {2}, 2}, {{2}, {-1}, 0}, {{1}, {1}, -1}, {{}, {}, 10},
-      {{5}, {1 << 62}, 0}, {{2, 2}, {math.maxinteger, math.maxinteger}, 2}, {{2}, {math.mininteger}, 0},
+      {{5}, {two_to(62)}, 0}, {{2, 2}, {math.maxinteger, math.maxinteger}, 2}, {{2}, {math.mininteger}, 0},
     } do
       raises(function() ten:embed(1, table.unpack(case)) end, "embed: ", "outside axis 1, of length 10")
     end
     raises(function() counting{4, 3}:embed(2, {4}, {1}) end, "outside axis 2")
-    raises(function() ten:embed(1, {1 << 40, 1 << 40}, {0, 0}) end, "overflows")
+    raises(function() ten:embed(1, {two_to(40), two_to(40)}, {0, 0}) end, "overflows")
     raises(function() ten:embed(1, {2}, {1, 1}) end, "equally many")
     raises(function() ten:embed(1, {-1}, {1}) end, "negative length")
   end)
 
-  it("lets an empty or single position have any coefficient", function()
+  it("lets an empty or single position have any coefficient #integers", function()
     local ten = st.range(1, 10)
-    assert.same({0, 5}, ten:embed(1, {0, 5}, {1, math.maxinteger}, 1 << 62):flip(2):copy():shape())
+    assert.same({0, 5}, ten:embed(1, {0, 5}, {1, math.maxinteger}, two_to(62)):flip(2):copy():shape())
     assert.tensor_equal({{3}}, ten:embed(1, {1, 1}, {math.mininteger, math.maxinteger}, 2):flip(1))
   end)
 end)
@@ -135,7 +135,7 @@ describe("chained views", function()
     end
   end)
 
-  it("read a large one's interior by strides, to the same values #math", function()
+  it("read a large one's interior by strides, to the same values #math #lua53", function()
     for seed = 1, 30 do
       math.randomseed(seed)
       local function width() return {math.random(0, 3), math.random(0, 3)} end
@@ -174,7 +174,7 @@ describe("chained views", function()
     raises(function() view:pad{{1, 0}} end, "at most 8")
   end)
 
-  it("refuse bad widths and settings", function()
+  it("refuse bad widths and settings #integers", function()
     local bytes = st.zeros({2, 2}, "uint8")
     raises(function() bytes:pad{{1, 1}} end, "each of 2 axes")
     raises(function() bytes:pad{1, 1} end, "must be a table")
@@ -221,7 +221,7 @@ describe("strided views", function()
     assert.is_true(st.range(1, 6):broadcast_to{1, 6}:flip(2):is_writable())
   end)
 
-  it("refuse bad axes and lengths by name", function()
+  it("refuse bad axes and lengths by name #integers", function()
     local matrix = counting{2, 3}
     raises(function() matrix:flip(3) end, "flip: axis 3 is out of range for rank 2")
     raises(function() matrix:flip(0) end, "count from 1")
@@ -235,7 +235,7 @@ describe("strided views", function()
     raises(function() matrix[1]:diagonal() end, "two axes")
     raises(function() matrix:squeeze(1) end, "length 2, not 1")
     raises(function() matrix:broadcast_to{3, 3} end, "{2, 3} does not broadcast to {3, 3}")
-    raises(function() matrix:broadcast_to{1 << 60, 2, 3} end, "overflows")
+    raises(function() matrix:broadcast_to{two_to(60), 2, 3} end, "overflows")
     raises(function() matrix:unfold(2, 4) end, "does not fit")
     raises(function() matrix:unfold(2, 2, 0) end, "at least 1")
     raises(function() matrix:unfold(2, 3, 1, math.maxinteger) end, "does not fit")
@@ -247,13 +247,14 @@ end)
 
 describe("the memory of views", function()
   it("is nothing, for a tensor of 1 GB", function()
-    local large <close> = st.empty({1 << 15, 1 << 15}, "uint8")
+    local large = st.empty({two_to(15), two_to(15)}, "uint8")
     collectgarbage()
     local before = st.memory().used
-    assert.is_true(before >= 1 << 30)
-    local views <const> = {large:transpose(), large:pad{{1, 1}, {1, 1}}:unfold(1, 3):merge(1, 2), large[5]}
+    assert.is_true(before >= two_to(30))
+    local views = {large:transpose(), large:pad{{1, 1}, {1, 1}}:unfold(1, 3):merge(1, 2), large[5]}
     assert.equal(before, st.memory().used)
     for _, view in ipairs(views) do view:free() end
+    large:free()
   end)
 
   it("is only the result, for pad, unfold and copy", function()

@@ -2,7 +2,7 @@
 local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
-local raises, T = helpers.raises, st.tensor
+local raises, T = helpers.raises, helpers.tensor
 local INF, NAN = math.huge, 0 / 0
 
 -- NaN matches NaN.
@@ -140,7 +140,7 @@ describe("interp", function()
     for _, dtype in ipairs{"float32", "float64"} do
       for _, odd in ipairs{INF, -INF, NAN} do
         for place = 1, 4 do
-          local ys = T{5.0, 6, 7, 8}
+          local ys = st.tensor{5.0, 6, 7, 8}
           ys[place] = odd
           assert_values(ys:totable(), xs:interp(xs, ys, dtype))
           assert_values({odd}, st.interp({place + (place < 4 and 0.5 or -0.5)}, xs, ys, dtype))
@@ -193,22 +193,22 @@ describe("polyfit", function()
   it("finds the line of least squares, for each column", function()
     assert.tensor_close(T{1.5, -1 / 6}, st.polyfit({0, 1, 2}, {0, 1, 3}, 1), close)
     assert.tensor_close(T{{1.5, 0}, {-1 / 6, 2}}, T{0, 1, 2}:polyfit({{0, 2}, {1, 2}, {3, 2}}, 1), close)
-    assert.tensor_close(T{2.0}, st.polyfit({5, 6}, {1, 3}, 0), close)
+    assert.tensor_close(st.tensor{2.0}, st.polyfit({5, 6}, {1, 3}, 0), close)
   end)
 
   it("recovers a polynomial of high degree, far from 0, or of complex values", function()
     local x, coefficients = st.linspace(-1, 1, 50), st.random(1):normal{13}
     assert.tensor_close(coefficients, x:polyfit(coefficients:polyval(x), 12), close)
     local years = st.range(2000, 2030)
-    assert.tensor_close(T{1.0, -4020, 2010 ^ 2}, years:polyfit((years - 2010) ^ 2, 2), close)
+    assert.tensor_close(st.tensor{1.0, -4020, 2010 ^ 2}, years:polyfit((years - 2010) ^ 2, 2), close)
     local z, terms = st.complex(x, x * x), st.complex(T{1.0, 2, 3}, T{4.0, 5, 6})
     assert.tensor_close(terms, z:polyfit(terms:polyval(z), 2), close)
   end)
 
   it("uses no more powers than the points decide", function()
-    assert.tensor_close(T{0.0, 0, 2, 1}, st.polyfit({0, 1}, {1, 3}, 3), close)
-    assert.tensor_close(T{0.0, 0, 20, 0}, st.polyfit({0.1, 0.1, 0.3, 0.3, 0.3}, {1, 3, 5, 6, 7}, 3), close)
-    assert.tensor_close(T{0.0, 2}, st.polyfit({0.1, 0.1, 0.1}, {1, 2, 3}, 1), close)
+    assert.tensor_close(st.tensor{0.0, 0, 2, 1}, st.polyfit({0, 1}, {1, 3}, 3), close)
+    assert.tensor_close(st.tensor{0.0, 0, 20, 0}, st.polyfit({0.1, 0.1, 0.3, 0.3, 0.3}, {1, 3, 5, 6, 7}, 3), close)
+    assert.tensor_close(st.tensor{0.0, 2}, st.polyfit({0.1, 0.1, 0.1}, {1, 2, 3}, 1), close)
   end)
 
   it("refuses samples that do not pair up", function()

@@ -2,7 +2,7 @@
 local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
-local raises, T = helpers.raises, st.tensor
+local raises, T = helpers.raises, helpers.tensor
 
 describe("the functions that give views", function()
   local t = st.range(1, 24):reshape{2, 3, 4}
@@ -61,7 +61,7 @@ describe("repeat_interleave", function()
     assert.is_false(st.shares_storage(t, t:repeat_interleave(1)))
   end)
 
-  it("refuses bad counts", function()
+  it("refuses bad counts #integers", function()
     for message, counts in pairs{
       ["0 or more, got -1"] = {1, -1}, ["must be integers"] = {1.5, 1}, ["got shape {3}"] = {1, 1, 1},
       ["too large"] = {math.maxinteger, math.maxinteger},
@@ -72,7 +72,7 @@ describe("repeat_interleave", function()
 end)
 
 describe("diagonals and triangles", function()
-  it("part each matrix in two, at any offset", function()
+  it("part each matrix in two, at any offset #integers", function()
     local t = st.range(1, 24):reshape{2, 3, 4}
     for _, offset in ipairs{-9, -2, 0, 1, 4, math.maxinteger - 1, math.mininteger} do
       assert.tensor_equal(t, t:tril{offset = offset} + t:triu{offset = offset + 1})
@@ -104,7 +104,7 @@ describe("isin", function()
     end
   end)
 
-  it("finds no NaN, and compares large integers exactly", function()
+  it("finds no NaN, and compares large integers exactly #integers", function()
     for _, others in ipairs{1, 50} do
       assert.tensor_equal(T{false, true}, T{0 / 0, -0.0}:isin(st.concat{T{0 / 0}, st.zeros{others}}))
       local values = st.full({others}, math.maxinteger)

@@ -2,7 +2,7 @@
 local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
-local raises, T = helpers.raises, st.tensor
+local raises, T = helpers.raises, helpers.tensor
 
 local function cube()
   return st.range(1, 60):reshape{3, 4, 5}
@@ -57,7 +57,7 @@ describe("tensors in brackets", function()
     assert.tensor_equal(T{{7, 1}, {0, 8}}, t)
   end)
 
-  it("refuse a bad key, and then write nothing", function()
+  it("refuse a bad key, and then write nothing #integers", function()
     local t = cube()
     for message, key in pairs{
       ["index 6 is out of range for axis 3"] = {1, T{1, 1}, T{1, 6}},

@@ -2,7 +2,7 @@
 local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
-local raises, T = helpers.raises, st.tensor
+local raises, T = helpers.raises, helpers.tensor
 local INF, NAN = math.huge, 0 / 0
 
 describe("lgamma #math", function()
@@ -73,7 +73,7 @@ describe("the questions about dtypes", function()
     raises(function() st.finfo "int8" end, "finfo: 'int8' is not a float's dtype")
   end)
 
-  it("give each integer's limits", function()
+  it("give each integer's limits #integers", function()
     assert.same({dtype = "int16", bits = 16, min = -32768, max = 32767}, st.iinfo "int16")
     assert.same({math.mininteger, 0, -1}, {st.iinfo "int64".min, st.iinfo "uint64".min, st.iinfo "uint64".max})
     raises(function() st.iinfo "bool" end, "iinfo: 'bool' is not an integer's dtype")

@@ -4,6 +4,8 @@ require "striate.assertions"
 local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 
+local ints = helpers.ints
+
 -- Expressions of a float32 matrix `x` of 4 × 5, a sorted vector `v` of 5, and 4 indices `k` from 1 to 3.
 local CALLS = {}
 for source in ([[
@@ -25,7 +27,7 @@ for source in ([[
 end
 
 local rng = st.random(1)
-local x, v, k = rng:normal({4, 5}, "float32"), rng:normal({5}, "float32"):sort(), st.tensor{3, 1, 3, 2}
+local x, v, k = rng:normal({4, 5}, "float32"), rng:normal({5}, "float32"):sort(), ints{3, 1, 3, 2}
 
 local function assert_same_result(call, actual)
   local expected = call.run(st, x, v, k)
@@ -59,7 +61,7 @@ describe("the everyday functions", function()
     local before = st.memory().used
     st.einsum("ij,jk,kl->", large, large, large)
     large:cov():free()
-    large[{{}, st.tensor{1, 2}}]:free()
+    large[{{}, ints{1, 2}}]:free()
     local after = st.memory().used
     collectgarbage "restart"
     assert.is_true(after - before < large:nbytes() / 10)

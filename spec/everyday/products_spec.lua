@@ -2,7 +2,7 @@
 local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
-local raises, T = helpers.raises, st.tensor
+local raises, T = helpers.raises, helpers.tensor
 
 -- Sums one product for each combination of the letters' values.
 local function einsum_by_loops(terms, output, operands, lengths)
@@ -139,7 +139,7 @@ describe("the other products", function()
 end)
 
 describe("matmul with combine", function()
-  it("updates out, which may be a factor", function()
+  it("updates out, which may be a factor #integers", function()
     local m = T{{1.0, 2}, {3, 4}}
     assert.tensor_equal(T{{8.0, 12}, {18, 26}}, m:matmul(m, {out = m, combine = "+"}))
     assert.tensor_equal(T(-4), T{1, 2}:dot(T{1, 2}, {out = T(1), combine = "-"}))

@@ -30,11 +30,11 @@ describe("examples/photo.lua", function()
     helpers.with_folder(function(folder)
       for name, case in pairs{
         ["a.pgm"] = {grey, expected}, ["b.ppm"] = {coloured(grey), coloured(expected)},
-        ["c.png"] = {grey:astype "uint16" << 8, expected},
+        ["c.png"] = {grey:astype "uint16":shl(8), expected},
       } do
         st.save(folder .. "/" .. name, case[1])
         assert(run("photo.lua", {folder .. "/" .. name, folder}, NO_DEVICE))
-        assert.tensor_close(case[2], st.load(folder .. "/photo.png") * 1.0, {atol = 0.5}, name)
+        assert.tensor_close(case[2], st.load(folder .. "/photo.png"):astype "float64", {atol = 0.5}, name)
       end
       st.save(folder .. "/d.jpg", coloured(grey))
       assert(run("photo.lua", {folder .. "/d.jpg", folder}, NO_DEVICE))

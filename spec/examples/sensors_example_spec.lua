@@ -23,7 +23,7 @@ describe("examples/sensors.lua", function()
       expect "warmest: 2024-06-01 12:00"
       for id, values in ipairs(groups) do expect("sensor %d: mean %.2f", id, mean(values, #values)) end
       table.sort(all)
-      expect(" %.2f ", (all[(#all + 1) // 2] + all[#all // 2 + 1]) / 2)
+      expect(" %.2f ", (all[math.floor((#all + 1) / 2)] + all[math.floor(#all / 2) + 1]) / 2)
       assert.equal(#all, select(2, output:gsub("#", "")))
       local rolling = st.load(folder .. "/rolling.csv")
       assert.same({43, 1}, rolling:shape())

@@ -62,7 +62,7 @@ describe("examples/embed_text.lua", function()
       return affine(name .. ".LayerNorm", function(w) return w * (x - x:mean()) / x:std() end)
     end
     local function attend(tokens, x, name)
-      local mixed, width = st.zeros{FEATURES}, FEATURES // HEADS
+      local mixed, width = st.zeros{FEATURES}, math.floor(FEATURES / HEADS)
       for first = 1, FEATURES, width do
         local function part(t, kind) return linear(t, name .. kind):narrow(1, first, width) end
         local total, sum = 0, 0

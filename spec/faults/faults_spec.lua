@@ -67,3 +67,10 @@ devices.describe_device("a failure", function(device)
   it_survives("a call to the driver fails", "starting", " #slow", "opencl", device, "loaded")
   it_survives("the system runs out of memory", "starting", " #slow", "system", device, "loaded")
 end)
+
+describe("the manual's real-time callback", function()
+  it("asks for no memory from Lua or from the system", function()
+    local _, page = helpers.shell "realpath docs/realtime.md"
+    assert.equal(1000, run("realtime.lua", page:match "[^\n]+"))
+  end)
+end)

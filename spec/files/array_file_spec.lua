@@ -3,6 +3,7 @@ local files = require "spec.support.files"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
+local two_to = helpers.two_to
 local npy, header = files.npy, files.npy_header
 local SHAPES = {{}, {0}, {5}, {3, 0}, {2, 3, 4}, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2}}
 local SIX = ("<i2"):rep(6):pack(1, 2, 3, 4, 5, 6)
@@ -149,20 +150,20 @@ describe("npz", function()
   end)
 
   it("keeps a member of more than 4 GB, and one that lies beyond it #slow", function()
-    local row = st.range(1, 1 << 17)
+    local row = st.range(1, two_to(17))
     local rows = row:broadcast_to{4100, #row}
     st.save(scratch.path "a.npz", {large = rows, last = row})
     local loaded = st.load(scratch.path "a.npz")
-    local large <close> = loaded.large
-    assert.is_true(st.equal(rows, large))
+    assert.is_true(st.equal(rows, loaded.large))
+    loaded.large:free()
     assert.tensor_equal(row, loaded.last)
   end)
 
   it("names the member at fault", function()
     scratch.refuses("a.npz", zip64("x.npy", npy(header("'|O'", "(1,)"), "")), nil, "'x'", "pickled")
     scratch.refuses("a.npz", zip64("notes.txt", "some words"), nil, "'notes.txt'", "not a NumPy")
-    scratch.refuses("a.npz", zip64("x.npy", member, 1 << 40), nil, "'x'", "claims 1099511627776")
-    scratch.refuses("a.npz", zip64("x.npy", member):gsub("\5\0\6\0", "\5\0\7\0"), nil, "'x'", "CRC")
+    scratch.refuses("a.npz", zip64("x.npy", member, two_to(40)), nil, "'x'", "claims 1099511627776")
+    scratch.refuses("a.npz", zip64("x.npy", member):gsub("\5%z\6%z", "\5\0\7\0"), nil, "'x'", "CRC")
   end)
 
   it("passes over a member that is no tensor when names leaves it out", function()
@@ -323,8 +324,9 @@ describe("mmap", function()
 
     it("reduces " .. name .. " when that is larger than the memory limit", function()
       st.save(scratch.path(name), wrap(st.range(1, 1000000)))
-      helpers.within_memory(1 << 20, function()
+      helpers.within_memory(two_to(20), function()
         helpers.raises(function() st.load(scratch.path(name)) end, name, "memory limit")
+        collectgarbage()
         local before = st.memory().used
         local mapped = map()
         assert.equal(before, st.memory().used)

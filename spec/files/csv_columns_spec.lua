@@ -3,6 +3,8 @@ local files = require "spec.support.files"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
+local ints = helpers.ints
+
 local NAN = 0 / 0
 
 describe("a table by column", function()
@@ -47,7 +49,7 @@ describe("a table by column", function()
     assert.tensor_equal({2, 4}, columns.b)
   end)
 
-  it("is saved from tensors of any dtypes and lists of strings", function()
+  it("is saved from tensors of any dtypes and lists of strings #integers", function()
     local columns = {
       id = st.tensor{math.maxinteger, -1}, on = st.tensor{true, false}, day = {"2024-05-01", 'a, "b"'},
       x = st.tensor({{0.5, 9}, {NAN, 9}}, "float32"):select(2, 1),
@@ -56,7 +58,7 @@ describe("a table by column", function()
       scratch.saved("a.csv", columns))
     assert.equal("x\ton\n0.5\t1\nnan\t0\n", scratch.saved("a.tsv", columns, {columns = {"x", "on"}}))
     assert.equal("1,3\n2,4\n", scratch.saved("a.csv", {st.range(1, 2), st.range(3, 4)}))
-    assert.equal('b,"\'",c\n1,2,3\n', scratch.saved("a.csv", {b = st.tensor{1}, [2] = st.tensor{2}, c = st.tensor{3}}))
+    assert.equal('b,"\'",c\n1,2,3\n', scratch.saved("a.csv", {b = ints{1}, [2] = ints{2}, c = ints{3}}))
     assert.equal("a,b\n", scratch.saved("a.csv", {a = {}, b = st.zeros{0}}))
     expect_round_trip({}, {})
   end)

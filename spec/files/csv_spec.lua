@@ -10,7 +10,7 @@ local function utf16(text, layout)
   return (text:gsub(utf8.charpattern, function(character)
     local code = utf8.codepoint(character)
     if code < 0x10000 then return layout:pack(code) end
-    return layout:pack(0xd7c0 + (code >> 10)) .. layout:pack(0xdc00 + (code & 0x3ff))
+    return layout:pack(0xd7c0 + math.floor(code / 1024)) .. layout:pack(0xdc00 + code % 1024)
   end))
 end
 
@@ -431,7 +431,7 @@ describe("a table", function()
     }
     math.randomseed(1)
     for _ = 1, 20000 do
-      local digits = ("%d%018d"):format(math.random(0, 99999), math.random(0, 10 ^ 18 - 128 | 0))
+      local digits = ("%d%018d"):format(math.random(0, 99999), math.random(0, math.floor(10 ^ 18 - 128)))
       digits = digits:sub(1, math.random(22))
       local point = math.random(0, #digits)
       cells[#cells + 1] = ("%s.%se%d"):format(digits:sub(1, point), digits:sub(point + 1), math.random(-35, 35))
@@ -443,7 +443,7 @@ describe("a table", function()
     expect("1.00000005960464477539062500001", "float32", {{1 + 2 ^ -23}})
   end)
 
-  it("holds integers exactly in an integer dtype", function()
+  it("holds integers exactly in an integer dtype #integers", function()
     expect("9007199254740993,-9223372036854775808,2.50e1,-0", "int64",
       {{9007199254740993, math.mininteger, 25, 0}})
     expect("18446744073709551615", "uint64", st.tensor({{-1}}, "uint64"))
@@ -521,7 +521,7 @@ describe("a table", function()
     local text = "1.5,1.2345678901234567e-200,INF\n"
     local ok, output = helpers.run_lua(([[
       local st = require "striate"
-      assert(os.setlocale "de_DE" and ("%%.1f"):format(1.5) == "1,5")
+      assert(os.setlocale "de_DE" and (jit or ("%%.1f"):format(1.5) == "1,5"))
       st.save(%q, (st.load(%q)))]]):format(scratch.path "b.csv", scratch.write("a.csv", text)),
       "LOCPATH=" .. scratch.folder)
     assert(ok, output)

@@ -5,6 +5,7 @@ local files = require "spec.support.files"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
+local two_to = helpers.two_to
 local FORMATS = {"npy", "npz", "safetensors", "csv", "tsv", "pbm", "pgm", "ppm", "pnm", "png", "jpg"}
 
 -- A uint8 matrix as a value that the format takes.
@@ -72,10 +73,11 @@ describe("files", function()
 
     it("of " .. format .. " load or are refused with any byte changed, and leak nothing", function()
       local bytes = scratch.saved(name, value_for(format, small))
-      helpers.within_memory(1 << 24, function()
+      helpers.within_memory(two_to(24), function()
         local before = st.memory().used
         for i = 1, #bytes do
-          local changed = bytes:sub(1, i - 1) .. string.char(bytes:byte(i) ~ 1 << i % 8) .. bytes:sub(i + 1)
+          local flipped = files.xor(bytes:byte(i), two_to(i % 8))
+          local changed = bytes:sub(1, i - 1) .. string.char(flipped) .. bytes:sub(i + 1)
           local ok, message = pcall(scratch.load, name, changed)
           assert(ok or message:find(name, 1, true), message)
         end
@@ -192,7 +194,7 @@ describe("files", function()
       block:permute{3, 1, 2}, block:flip(2):slice({}, {}, {1, -1, 2}), block:pad{{1, 0}, {0, 3}, {2, 2}},
       block:flatten():flip(1), block[1][1]:broadcast_to{2000, 500}, block:permute{1, 3, 2}:merge(2, 3),
     } do
-      helpers.within_memory(1 << 16, function()
+      helpers.within_memory(two_to(16), function()
         for _, format in ipairs{"npy", "npz", "safetensors"} do
           os.remove(scratch.path("a." .. format))
           st.save(scratch.path("a." .. format), value_for(format, view))

@@ -78,7 +78,7 @@ local function png(width, height, depth, colour_type, rows, chunks, interlace)
     low = (low + rows:byte(i)) % 65521
     high = (high + low) % 65521
   end
-  local deflated = ("<c3I2I2"):pack("\x78\1\1", #rows, #rows ~ 0xffff) .. rows .. (">I2I2"):pack(high, low)
+  local deflated = ("<c3I2I2"):pack("\x78\1\1", #rows, 0xffff - #rows) .. rows .. (">I2I2"):pack(high, low)
   return "\x89PNG\r\n\x1a\n"
     .. chunk("IHDR", (">I4I4BBxxB"):pack(width, height, depth, colour_type, interlace or 0))
     .. (chunks or "") .. chunk("IDAT", deflated) .. chunk("IEND", "")
@@ -154,7 +154,7 @@ describe("JPEG", function()
   local ramp = (st.range(0, 49):unsqueeze(2) + st.range(0, 69) * 2):astype "uint8"
 
   it("keeps grey and colour closely", function()
-    local tinted = ramp:unsqueeze(3) // st.tensor({1, 2, 3}, "uint8")
+    local tinted = ramp:unsqueeze(3):idiv(st.tensor({1, 2, 3}, "uint8"))
     for _, pixels in ipairs{ramp, tinted} do
       assert.tensor_close(pixels, scratch.round_trip("a.jpeg", pixels), {atol = 4})
     end
@@ -175,7 +175,7 @@ describe("JPEG", function()
   end)
 
   it("refuses a size that the file cannot hold", function()
-    local bytes = scratch.saved("a.jpg", ramp):gsub("\8\0\50\0\70", "\8\xf0\0\xf0\0")
+    local bytes = scratch.saved("a.jpg", ramp):gsub("\8%z\50%z\70", "\8\xf0\0\xf0\0")
     scratch.refuses("a.jpg", bytes, nil, "cannot hold 61440 rows")
   end)
 

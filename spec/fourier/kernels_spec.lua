@@ -30,7 +30,7 @@ describe("the CPU's Fourier transforms", function()
   it("agree with it at some bins of long lines and columns, and return to the values", function()
     for _, shape in ipairs{{1, 4096}, {1, 3 * 5 * 7 * 11 * 13}, {2, 25013}, {1, 100000}, {9, 2560}} do
       local n = shape[2]
-      local bins = st.tensor{0, 1, 77, math.floor(n / 3), math.floor(n / 2)}
+      local bins = helpers.ints{0, 1, 77, math.floor(n / 3), math.floor(n / 2)}
       local z = support.random(shape, "complex128")
       local expected, real_expected = support.sums(z, bins), support.sums(z:real(), bins)
       for _, precision in ipairs(support.precisions) do

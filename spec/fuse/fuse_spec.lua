@@ -1,10 +1,9 @@
 local st = require "striate"
 local helpers = require "spec.support.helpers"
-local numbers = require "spec.support.number_model"
 local views = require "spec.support.view_model"
 require "striate.assertions"
 
-local raises, random = helpers.raises, math.random
+local raises, random, two_to, ints = helpers.raises, math.random, helpers.two_to, helpers.ints
 
 local function pick(list)
   return list[random(#list)]
@@ -55,9 +54,9 @@ end
 local function random_tensor(shape, is_dense)
   local dtype = pick{"float32", "float32", "float64", pick(helpers.dtypes), pick(helpers.dtypes)}
   local values = {}
-  for i = 1, 61 do values[i] = numbers.random(dtype) end
+  for i = 1, 61 do values[i] = require "spec.support.number_model".random(dtype) end
   local function dense(lengths)
-    return st.tensor(values, dtype):pad({{0, 1 << 20}}, {mode = "wrap"})
+    return st.tensor(values, dtype):pad({{0, two_to(20)}}, {mode = "wrap"})
       :narrow(1, 1, views.size(lengths)):reshape(lengths):copy()
   end
   local rows, columns = table.unpack(shape)
@@ -76,7 +75,7 @@ local function bits(tensor)
 end
 
 describe("a fused function #math", function()
-  it("gives the bits of its eager form", function()
+  it("gives the bits of its eager form #lua54", function()
     local archs = st.packet.archs()
     for seed = 1, 400 do
       math.randomseed(seed)
@@ -220,11 +219,11 @@ describe("a fused function #math", function()
     assert.equal(0, out:sum())
   end)
 
-  it("is traced once for each combination of dtypes", function()
+  it("is traced once for each combination of dtypes #integers", function()
     local traces = 0
     local scale = st.fuse(function(x, k)
       traces = traces + 1
-      return x * (k // 2)
+      return x * helpers.operator "a // b"(k, 2)
     end)
     assert.tensor_equal({2, 4}, scale(st.tensor{1, 2}, 5))
     assert.tensor_equal({{-4}}, scale(st.tensor{{1}}, -7))
@@ -240,12 +239,16 @@ describe("a fused function #math", function()
     for k, expected in pairs{[100] = {true, false}, [256] = {true, true}, [-1] = {false, false}} do
       assert.tensor_equal(expected, below(bytes, k))
     end
-    local divide = st.fuse(function(x, k, m) return x // (k % m) end)
+    local divide = st.fuse(function(x, k, m) return x:idiv(k % m) end)
     assert.tensor_equal({0, 100}, divide(bytes, 2, 3))
     raises(function() divide(bytes, 3, 3) end, "by the number 0")
     raises(function() divide(bytes, 3, 0) end, "by the number 0")
     raises(function() divide(bytes, 300, 400) end, "uint8 cannot hold 300")
-    raises(function() st.fuse(function(x, k) return x + (k & 1) end)(bytes, 0.5) end, "no integer representation")
+  end)
+
+  it("refuses a fraction in an operator on bits #integers", function()
+    local masked = st.fuse(helpers.operator "a + (b & 1)")
+    raises(function() masked(st.ones{2}, 0.5) end, "no integer representation")
   end)
 
   it("fixes at tracing whatever involves no argument", function()
@@ -253,10 +256,10 @@ describe("a fused function #math", function()
     local scale = st.fuse(function(x, negate)
       return (negate and -x or x) * factor / st.sqrt(4) * (x:dtype() == "int64" and 10 or 1)
     end)
-    assert.tensor_equal({10}, scale(st.tensor{1}, false))
+    assert.tensor_equal({10}, scale(ints{1}, false))
     factor = 4
-    assert.tensor_equal({10}, scale(st.tensor{1}, false))
-    assert.tensor_equal({-20}, scale(st.tensor{1}, true))
+    assert.tensor_equal({10}, scale(ints{1}, false))
+    assert.tensor_equal({-20}, scale(ints{1}, true))
   end)
 
   it("computes a shared subexpression once", function()
@@ -329,7 +332,7 @@ describe("a fused function #math", function()
     assert.tensor_equal({false, false}, st.fuse(st.isnan)(st.tensor{1, 2}))
   end)
 
-  it("says what cannot be fused", function()
+  it("says what cannot be fused #lua53", function()
     local t, large, leaked, leaked_number = st.ones{2}, st.ones{65537, 1}, nil, nil
     st.fuse(function(x, k) leaked, leaked_number = x, k return x end)(t, 1)
     for _, case in ipairs{

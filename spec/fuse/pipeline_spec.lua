@@ -4,7 +4,7 @@ local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 require "striate.assertions"
 
-local raises = helpers.raises
+local raises, two_to, ints = helpers.raises, helpers.two_to, helpers.ints
 local BEFORE, INSIDE, AFTER = {1, -3}, {2, -2}, {3, -1}
 local ROWS = {axis = -1, keepdims = true}
 
@@ -78,14 +78,14 @@ devices.describe_each("a fused pipeline", function(device)
 end)
 
 describe("a fused function", function()
-  it("may call every function whose shapes follow from its arguments' shapes", function()
+  it("may call every function whose shapes follow from its arguments' shapes #lua53", function()
     local x, levels = noise{6, 8}, st.random(2):integers(0, 9, {6, 8}, "uint8")
     local padding = st.transform.pad(6, 1, 2)
     for name, body in pairs{
       accessors = function(a) return a * (#a + a:size() + a:ndim() + a:shape()[2] + a:nbytes() + a:itemsize()) end,
       constructors = function(a) return a + st.ones(a:shape(), {device = a:device()}) + st.full({8}, a:max()) end,
       like = function(a) return a:full_like(a:min(), "float64") + a:ones_like() + a:zeros_like "int8" end,
-      tensors = function(a) return st.tensor(a, "int8"), a:flatten():take(st.tensor(a:argmax())) end,
+      tensors = function(a) return st.tensor(a, "int8"), a:flatten():take(st.tensor(a:argmax(), "int64")) end,
       copies = function(a) return a:to "cpu":transpose():contiguous():copy():reshape({-1}, {copy = true}) end,
       rows = function(a)
         local total = 0
@@ -146,8 +146,8 @@ describe("a fused function", function()
     raises(function() st.fuse(function(x) return x:narrow(1, 2, 9) end)(st.ones{3}) end, "narrow: ", "out of range")
     raises(function() st.fuse(function(x) return x:matmul(x) end)(st.ones{3, 2}) end, "matmul: ")
     local pick = st.fuse(function(x, places) return x:take(places) + 1 end)
-    assert.tensor_equal({2.0}, pick(st.ones{3}, st.tensor{3}))
-    raises(function() pick(st.ones{3}, st.tensor{4}) end, "pipeline_spec.lua:", "take: ", "4")
+    assert.tensor_equal({2.0}, pick(st.ones{3}, ints{3}))
+    raises(function() pick(st.ones{3}, ints{4}) end, "pipeline_spec.lua:", "take: ", "4")
     local curve = st.fuse(function(x, entries) return st.lookup(entries, x + 1) * 2 end)
     raises(function() curve(st.full({300, 300}, 7, "uint8"), st.ones{8}) end, "pipeline_spec.lua:", "8")
   end)
@@ -192,17 +192,17 @@ describe("a fused function", function()
     local pick = st.fuse(function(x, places) return (x * 2):take(places) end)
     collectgarbage()
     local used = st.memory().used
-    assert.is_false((coroutine.resume(coroutine.create(pick), st.ones{1000}, st.tensor{0})))
+    assert.is_false((coroutine.resume(coroutine.create(pick), st.ones{1000}, ints{0})))
     collectgarbage()
     collectgarbage()
     assert.equal(used, st.memory().used)
-    assert.tensor_equal({2.0}, pick(st.ones{1000}, st.tensor{1}))
+    assert.tensor_equal({2.0}, pick(st.ones{1000}, ints{1}))
   end)
 
-  it("refuses to roll or sort more than any memory holds", function()
+  it("refuses to roll or sort more than any memory holds #integers", function()
     local long = st.ones({1}, "uint8"):broadcast_to{math.maxinteger}
     raises(function() st.fuse(function(x) return x:roll(1) end)(long) end, "roll: ", "too large")
-    raises(function() st.explain(st.fuse(st.sort), long:narrow(1, 1, 1 << 62)) end, "sort: ", "too large")
+    raises(function() st.explain(st.fuse(st.sort), long:narrow(1, 1, two_to(62))) end, "sort: ", "too large")
   end)
 
   it("finishes a reduction that has no results", function()
@@ -340,7 +340,7 @@ describe("a fused function's passes", function()
     assert.tensor_equal(scale(picture, picture[1]), st.fuse(scale)(picture, picture[1]))
   end)
 
-  it("stop at the memory limit, and give back what they took", function()
+  it("stop at the memory limit, and give back what they took #lua54", function()
     local fused = st.fuse(function(u) return diffuse(u, 1):sort() + 1 end)
     collectgarbage()
     local used = st.memory().used

@@ -4,14 +4,14 @@ local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
-local raises = helpers.raises
+local raises, two_to, ints = helpers.raises, helpers.two_to, helpers.ints
 local MOST = 0xffffffff
 
 local function model(tensor, bins, offset, range)
   local counts, is_unsigned = counting.zeros(bins), tensor:dtype() == "uint64"
   for _, value in ipairs(counting.values_of(tensor)) do
     if value >= offset and value < offset + range and not (is_unsigned and value < 0) then
-      local bin = 1 + (value - offset) * bins // range
+      local bin = 1 + math.floor((value - offset) * bins / range)
       counts[bin] = counts[bin] + 1
     end
   end
@@ -55,7 +55,7 @@ devices.describe_each("a distribution", function(device)
     local bytes = st.range(0, 255, {dtype = "uint8"}):to(device)
     assert.tensor_equal({4, 3, 3}, new(3, 0, 10):compute(bytes):counts())
     assert.tensor_equal({0, 0, 5, 5}, new(4, -10, 20):compute(bytes):counts())
-    assert.tensor_equal(st.tensor{4, 7, 10}, new(3, 0, 10):compute(bytes):cumulative())
+    assert.tensor_equal(ints{4, 7, 10}, new(3, 0, 10):compute(bytes):cumulative())
   end)
 
   for _, dtype in ipairs(helpers.integer_dtypes) do
@@ -63,24 +63,24 @@ devices.describe_each("a distribution", function(device)
       local near = st.tensor(counting.integers(1500, -300, 300)):astype(dtype)
       check(near, 7, -100, 333)
       check(near, 1000, -17, 90)
-      local far = counting.integers(1100, -1 << 32, 1 << 33)
-      for _, edge in ipairs{0, 1 << 7, 1 << 15, 1 << 31, 1 << 32, 3 << 31, math.mininteger} do
+      local far = counting.integers(1100, -two_to(32), two_to(33))
+      for _, edge in ipairs{0, two_to(7), two_to(15), two_to(31), two_to(32), 3 * two_to(31), math.mininteger} do
         for step = -3, 2 do table.move({edge + step, -edge + step}, 1, 2, #far + 1, far) end
       end
       local values = st.tensor(far):astype(dtype)
-      check(values, 13, -1 << 31, MOST)
-      check(values, 999, (1 << 31) - 1, MOST)
-      check(values, 1, -1 << 31, 1)
+      check(values, 13, -two_to(31), MOST)
+      check(values, 999, two_to(31) - 1, MOST)
+      check(values, 1, -two_to(31), 1)
       check(values, 5, -70000, 69999)
     end)
   end
 
-  it("puts the values on both sides of each boundary in their own bins", function()
-    for _, case in ipairs{{1000, MOST}, {997, MOST - 4}, {3, MOST}, {1023, 1 << 31}, {640, 1000}} do
+  it("puts the values on both sides of each boundary in their own bins #integers", function()
+    for _, case in ipairs{{1000, MOST}, {997, MOST - 4}, {3, MOST}, {1023, two_to(31)}, {640, 1000}} do
       local bins, range = case[1], case[2]
       local values = {}
       for bin = 0, bins do
-        local start = (bin * range + bins - 1) // bins
+        local start = math.floor((bin * range + bins - 1) / bins)
         table.move({start - 1, start}, 1, 2, #values + 1, values)
       end
       check(st.tensor(values), bins, 0, range)
@@ -100,7 +100,7 @@ devices.describe_each("a distribution", function(device)
     for _, dtype in ipairs{"uint8", "uint16", "uint32", "uint64"} do
       local values = st.full({2100, 64}, 3, dtype)
       values[{{1, 64}}]:diagonal():fill(4)
-      for period = 1, 3 do values[{{100 * period, 100 * period + 9}, {1, -1, 1 << period}}] = 5 end
+      for period = 1, 3 do values[{{100 * period, 100 * period + 9}, {1, -1, two_to(period)}}] = 5 end
       local fives = 10 * (32 + 16 + 8)
       counting.each_kernel(device, function()
         assert.tensor_equal({2100 * 64 - 64 - fives, 64, fives},
@@ -123,14 +123,14 @@ devices.describe_each("a distribution", function(device)
   it("takes more bins than any local memory holds", function()
     local bins = 3000000
     local d = new(bins, -5, 2 * bins)
-    d:compute(tensor({-6, -5, -4, -3, 2 * bins - 6, 1 << 30}, "int32"))
+    d:compute(tensor({-6, -5, -4, -3, 2 * bins - 6, two_to(30)}, "int32"))
     local counts = d:accumulate(tensor{1, 1, 2}):counts()
     assert.tensor_equal({2, 1, 0, 3, 0}, counts:narrow(1, 1, 5))
     assert.same({1, 7}, {counts[-1], counts:sum()})
   end)
 
   it("counts 2^24 + 1 equal values", function()
-    local values = st.full({(1 << 24) + 1}, 9, "uint8"):to(device)
+    local values = st.full({two_to(24) + 1}, 9, "uint8"):to(device)
     assert.tensor_equal({0, 16777217}, new(2, 0, 10):compute(values):counts())
   end)
 
@@ -166,7 +166,7 @@ devices.describe_each("a distribution", function(device)
   end)
 
   describe("near the limit of a counter", function()
-    it("fills one exactly, and then refuses and keeps its counts", function()
+    it("fills one exactly, and then refuses and keeps its counts #integers", function()
       local d = new(2, 0, 2):compute(repeated(1, MOST - 1)):accumulate(tensor{0, 1})
       assert.tensor_equal({1, MOST}, d:counts())
       raises(function() d:accumulate(tensor{0, 0, 1}) end, "bin 2 would count 4294967296")
@@ -227,14 +227,13 @@ devices.describe_each("a distribution", function(device)
     assert.tensor_equal({4}, d:buffer())
   end)
 
-  it("leaves its views valid when it is closed, and its memory goes with them", function()
+  it("leaves its views valid when it is closed, and its memory goes with them #lua54", function()
     collectgarbage()
     local used = st.memory().used
     local mapped, counters, closed
-    do
-      local d <close> = new(1000, 0, 1000)
+    helpers.closing(new(1000, 0, 1000), function(d)
       counters, mapped, closed = d:counters(), d:map{blocking = false}, d
-    end
+    end)
     raises(function() closed:counts() end, "the distribution has been closed")
     raises(function() closed:buffer() end, "the distribution has been closed")
     assert.equal("distribution (closed)", tostring(closed))
@@ -267,13 +266,13 @@ devices.describe_each("a distribution", function(device)
 
   it("refuses bad arguments, and changes nothing", function()
     raises(function() new(0, 0, 1) end, "num_bins must be from 1 to 2147483647, got 0")
-    raises(function() new(1 << 31, 0, 1) end, "num_bins", "2147483648")
-    raises(function() new(1, 1 << 31, 1) end, "offset must be from -2147483648 to 2147483647")
+    raises(function() new(two_to(31), 0, 1) end, "num_bins", "2147483648")
+    raises(function() new(1, two_to(31), 1) end, "offset must be from -2147483648 to 2147483647")
     raises(function() new(1, 0, 0) end, "range must be from 1 to 4294967295, got 0")
     raises(function() new(1.5, 0, 1) end, "num_bins must be an integer, got 1.5")
     raises(function() st.distribution(1, 0, 1, {bins = 2}) end, "bins")
     local d = new(2, 0, 2):compute(tensor{1})
-    raises(function() d:set_range(1 << 32) end, "set_range: range", "4294967296")
+    raises(function() d:set_range(two_to(32)) end, "set_range: range", "4294967296")
     raises(function() d:compute(tensor({1}, "float32")) end, "counts integers, not float32")
     raises(function() d:compute(tensor({true}, "bool")) end, "counts integers, not bool")
     raises(function() d:compute{1} end, "the values must be a tensor, got a table")
@@ -297,21 +296,21 @@ describe("a distribution on the CPU", function()
     helpers.with_folder(function(folder)
       st.save(folder .. "/steps.npy", st.range(0, 499999, {dtype = "int32"}):reshape{1000, 500})
       local counts = helpers.within_memory(1000, function()
-        local steps <close> = st.load(folder .. "/steps.npy", {mmap = true})
+        local steps = st.load(folder .. "/steps.npy", {mmap = true})
         return st.distribution(5, 0, 500000):compute(steps[{{}, {1, -1, 2}}]):counts()
       end)
-      assert.tensor_equal(st.full({5}, 50000), counts)
+      assert.tensor_equal(st.full({5}, 50000, "int64"), counts)
     end)
   end)
 
   it("gives the same counts with any number of threads #threads", function()
     local size = 600 * 1000
     local values = st.range(0, size - 1) * 7919 % size
-    for _, case in ipairs{{"uint8", 64, 256}, {"uint16", 1 << 16, 1 << 16}, {"int32", 50, size},
+    for _, case in ipairs{{"uint8", 64, 256}, {"uint16", two_to(16), two_to(16)}, {"int32", 50, size},
       {"int64", 6000, size}, {"int32", 100000, size}, {"int32", size, size}} do
       local dtype, bins, range = table.unpack(case)
       local typed = (values % range):astype(dtype)
-      local expected = (size + range - 1 - st.range(0, range - 1)) // range
+      local expected = (size + range - 1 - st.range(0, range - 1)):idiv(range)
       for _, threads in ipairs{1, 2, 5} do
         helpers.with_threads(threads, function()
           assert.tensor_equal(expected:reshape{bins, -1}:sum(2),
@@ -326,16 +325,16 @@ describe("a distribution on the CPU", function()
     helpers.with_threads(3, function()
       helpers.within_memory(0, function() d:compute(values) end)
     end)
-    assert.tensor_equal(st.full({100000}, 6), d:counts())
+    assert.tensor_equal(st.full({100000}, 6, "int64"), d:counts())
   end)
 end)
 
 devices.describe_each("a distribution of more than 2^32 values #slow", function(device)
   it("counts them all, or refuses", function()
-    local ends = st.zeros({1 << 17}, "uint8")
+    local ends = st.zeros({two_to(17)}, "uint8")
     ends[{{1, -1, 2}}] = 1
-    local windows = ends:to(device):unfold(1, 1 << 16)
-    local half = windows:size() // 2
+    local windows = ends:to(device):unfold(1, two_to(16))
+    local half = math.floor(windows:size() / 2)
     local d = st.distribution(2, 0, 2, {device = device})
     assert.tensor_equal({half, half}, d:compute(windows):counts())
     raises(function() st.distribution(1, 0, 2, {device = device}):compute(windows) end,

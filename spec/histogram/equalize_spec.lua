@@ -14,7 +14,7 @@ local function model(image)
   end
   for i, value in ipairs(values) do
     local spread = total - first
-    if spread > 0 then values[i] = (510 * (cumulative[value] - first) + spread) // (2 * spread) end
+    if spread > 0 then values[i] = math.floor((510 * (cumulative[value] - first) + spread) / (2 * spread)) end
   end
   return st.tensor(values, "uint8"):reshape(image:shape())
 end

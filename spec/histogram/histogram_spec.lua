@@ -4,7 +4,7 @@ local devices = require "spec.support.devices"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
-local raises = helpers.raises
+local raises, two_to, ints = helpers.raises, helpers.two_to, helpers.ints
 local NAN, INF = 0 / 0, math.huge
 
 -- Lua compares integers with floats exactly, so this is the edge rule itself.
@@ -13,7 +13,7 @@ local function bin_of(value, edges)
   if not (value >= edges[1] and value <= edges[#edges]) then return nil end
   local low, high = 1, #edges - 1
   while low < high do
-    local middle = (low + high + 1) // 2
+    local middle = math.floor((low + high + 1) / 2)
     if edges[middle] <= value then low = middle else high = middle - 1 end
   end
   return low
@@ -62,14 +62,14 @@ devices.describe_each("histogram", function(device)
 
   it("gives int64 counts and the edges of ten bins, where the values are", function()
     local counts, edges = st.range(0, 20):to(device):histogram()
-    assert.tensor_equal(st.tensor{2, 2, 2, 2, 2, 2, 2, 2, 2, 3}, counts)
+    assert.tensor_equal(ints{2, 2, 2, 2, 2, 2, 2, 2, 2, 3}, counts)
     assert.tensor_equal(st.linspace(0, 20, 11), edges)
     assert.same({device, device}, {counts:device(), edges:device()})
   end)
 
   it("counts 0 to 99 once each in 100 bins over 0 to 100", function()
     for _, dtype in ipairs{"int64", "float32", "float64"} do
-      check(st.range(0, 99, {dtype = dtype}), {bins = 100, range = {0, 100}}, st.full({100}, 1))
+      check(st.range(0, 99, {dtype = dtype}), {bins = 100, range = {0, 100}}, st.full({100}, 1, "int64"))
     end
   end)
 
@@ -100,7 +100,7 @@ devices.describe_each("histogram", function(device)
   it("refuses edges that coincide", function()
     raises(function() histogram(st.tensor{2 ^ 53}) end,
       devices.has_fp64(device) and "coincide in float64" or "no fp64")
-    raises(function() histogram(st.tensor{1 << 53}) end, "the edges of 10 bins",
+    raises(function() histogram(st.tensor{two_to(53)}) end, "the edges of 10 bins",
       "coincide in float64")
     raises(function() histogram(st.ones({1}, "float32"), {range = {1, 1 + 1e-7}}) end,
       "coincide in float32")
@@ -108,7 +108,7 @@ devices.describe_each("histogram", function(device)
 
   it("counts 2^24 + 1 equal values, and more than 2^32", function()
     local settings = {bins = 2, range = {0, 2}}
-    assert.tensor_equal({0, 16777217}, (histogram(st.ones({(1 << 24) + 1}, "float32"), settings)))
+    assert.tensor_equal({0, 16777217}, (histogram(st.ones({two_to(24) + 1}, "float32"), settings)))
     local values = st.tensor({0, 1, 2}, "float32"):to(device):broadcast_to{0x100fffffffe, 3}
     assert.tensor_equal({#values, 2 * #values}, (st.histogram(values, settings)))
   end)
@@ -148,8 +148,8 @@ devices.describe_each("histogram", function(device)
     check(flags, {bins = 2}, {200, 600})
   end)
 
-  it("compares 64-bit integers exactly", function()
-    local big = 1 << 60
+  it("compares 64-bit integers exactly #integers", function()
+    local big = two_to(60)
     local values = st.tensor{big - 1, big, big + 1, big + 1023, big + 1024, big + 2048, big + 2049}
     check(values, {bins = 2, range = {big, big + 2048}}, {3, 2})
     check(-values, {bins = 2, range = {-big - 2048, -big}}, {1, 4})
@@ -196,7 +196,7 @@ devices.describe_each("histogram", function(device)
   end)
 
   it("takes more bins than any local memory holds", function()
-    local bins = 1 << 21
+    local bins = two_to(21)
     local values = st.tensor({0, 0.5, 1, 1.5, 2, 3, 3, 3, bins - 0.5, bins, bins + 0.5}, "float32")
     local counts = histogram(values, {bins = bins, range = {0, bins}}):to "cpu"
     assert.tensor_equal({2, 2, 1, 3, 0}, counts:narrow(1, 1, 5))
@@ -215,7 +215,7 @@ devices.describe_each("histogram", function(device)
     local values = st.zeros({3}, "float32")
     for message, settings in pairs{
       ["bins must be from 1 to 2147483647, got 0"] = {bins = 0},
-      ["got 2147483648"] = {bins = 1 << 31},
+      ["got 2147483648"] = {bins = two_to(31)},
       ["bins must be an integer, got 2.5"] = {bins = 2.5},
       ["bins must be a count or a tensor of edges, got 'auto'"] = {bins = "auto"},
       ["must have one axis, of length 2 to 2147483648, got shape {1}"] = {bins = st.zeros{1}},

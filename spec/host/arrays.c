@@ -24,12 +24,13 @@ TEST(give, "releases a gift once: with its last view, or when the state closes")
 }
 
 /* The memory is never touched, so one small array can pose as many large ones. */
-TEST(give_paces, "tells the collector of gifts, in both of its modes") {
-  static const int modes[] = {LUA_GCINC, LUA_GCGEN};
+TEST(give_paces, "tells the collector of gifts, in each of its modes") {
+  static const char *const modes[] = {"pcall(collectgarbage, 'incremental')",
+                                      "pcall(collectgarbage, 'generational')"};
   static uint8_t room[1];
   for (int i = 0; i < COUNT_OF(modes); i++) {
     lua_State *L = new_state(NULL);
-    lua_gc(L, modes[i], 0, 0, 0);
+    RUN(L, modes[i]);
     striate_array array = bytes(room, 64, 1 << 20);
     int released = 0;
     for (int given = 1; given <= 200; given++) {
@@ -78,11 +79,11 @@ TEST(get, "describes a view in bytes, and writes reach the script") {
 
 TEST(get_survives_free, "keeps a description valid though the script frees the tensor") {
   lua_State *L = new_state(NULL);
-  RUN(L, "t = st.full({1 << 16}, 5, 'uint8') return t");
+  RUN(L, "t = st.full({2 ^ 16}, 5, 'uint8') return t");
   striate_array array;
   CHECK_OK(L, striate_get(L, 1, &array));
   RUN(L, "t:free() raises('freed', t.sum, t) t = nil collectgarbage()\n"
-         "st.full({1 << 16}, 6, 'uint8'):free()");
+         "st.full({2 ^ 16}, 6, 'uint8'):free()");
   CHECK(((uint8_t *)array.data)[1000] == 5);
   lua_pop(L, 1);
   RUN(L, "collectgarbage() assert(st.memory().used == 0)");

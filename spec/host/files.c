@@ -43,8 +43,8 @@ static lua_State *begin(void) {
   lua_State *L = new_state(&(striate_options){.interrupt = count_poll});
   lua_register(L, "stop_at", set_stop);
   lua_register(L, "entries", count_entries);
-  RUN(L, "function read(name) local file <close> = io.open(name) return file:read 'a' end\n"
-         "function write(name, s) local file <close> = io.open(name, 'w') file:write(s) end");
+  RUN(L, "function read(name) local f = io.open(name) local s = f:read 'a' f:close() return s end\n"
+         "function write(name, s) local f = io.open(name, 'w') f:write(s) f:close() end");
   return L;
 }
 
@@ -97,7 +97,7 @@ int fdatasync(int fildes) {
 
 TEST(interrupt_sync, "waits for the disk in short pieces, and only to replace a file") {
   lua_State *L = begin();
-  RUN(L, "t = st.zeros({40 << 20}, 'uint8') st.save('a.npy', t)");
+  RUN(L, "t = st.zeros({40 * 2 ^ 20}, 'uint8') st.save('a.npy', t)");
   CHECK(synced == 0);
   RUN(L, "st.save('a.npy', t) os.remove 'a.npy'");
   CHECK(synced > 40 << 20 && longest_wait < 20 << 20);
@@ -106,7 +106,7 @@ TEST(interrupt_sync, "waits for the disk in short pieces, and only to replace a 
 
 TEST(interrupt_headers, "polls while a library works through a long header") {
   lua_State *L = begin();
-  RUN(L, "write('a.safetensors', ('<s8'):pack('{' .. (' '):rep(1 << 20) .. '?'))\n"
+  RUN(L, "write('a.safetensors', ('<s8'):pack('{' .. (' '):rep(2 ^ 20) .. '?'))\n"
          "st.save('a.png', st.eye(1, 'uint8')) local png = read 'a.png'\n"
          "write('a.png', png:sub(1, 33) .. ('\\0\\0\\0\\0noTe\\0\\0\\0\\0'):rep(1000))\n"
          "local named = {} for i = 1, 2000 do named['tensor' .. i] = st.zeros{1} end\n"

@@ -23,13 +23,15 @@ void check_text_at(const char *file, int line, const char *text, const char *pie
 }
 
 void run_at(const char *file, int line, lua_State *L, const char *source) {
-  if (luaL_dostring(L, source)) fail_at(file, line, source, luaL_tolstring(L, -1, NULL));
+  if (luaL_dostring(L, source))
+    fail_at(file, line, source, lua_isstring(L, -1) ? lua_tostring(L, -1) : "");
 }
 
 lua_State *new_bare_state(void) {
   lua_State *L = luaL_newstate();
   CHECK(L);
   luaL_openlibs(L);
+  if (LUA_VERSION_NUM != 504) RUN(L, "dofile(os.getenv 'STRIATE_LUA_INIT')");
   RUN(L, "package.path, package.cpath = '', ''");
   return L;
 }

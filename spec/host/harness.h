@@ -7,6 +7,8 @@
 #include <lualib.h>
 #include <striate.h>
 
+#include "other_luas.h"
+
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 typedef struct test {

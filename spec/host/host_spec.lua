@@ -21,7 +21,7 @@ describe("the host interface", function()
   end
 
   it("serves C++ through the shared library", function()
-    assert.equal("6.0\n", output_of(program "cplusplus"))
+    assert.equal(tostring(6.0) .. "\n", output_of(program "cplusplus"))
   end)
 end)
 
@@ -36,9 +36,10 @@ describe("the libraries", function()
     return names
   end
 
-  for file, flag in pairs{
-    ["/lib/libstriate.a"] = "-g", ["/lib/libstriate.so.0"] = "-D", ["/striate/core.so"] = "-D",
-  } do
+  local version = _VERSION == "Lua 5.1" and "luajit" or _VERSION:sub(5)
+  local library = "/lib/libstriate" .. (version == "5.4" and "" or "-" .. version)
+
+  for file, flag in pairs{[library .. ".a"] = "-g", [library .. ".so.0"] = "-D", ["/striate/core.so"] = "-D"} do
     it("export only the public functions from " .. file, function()
       assert.same({
         "luaopen_striate_core", "striate_check", "striate_copy", "striate_error", "striate_get",
@@ -49,7 +50,7 @@ describe("the libraries", function()
   end
 
   it("have no way to print, exit or abort", function()
-    local imports = " " .. table.concat(symbols("-D -u", "/lib/libstriate.so.0"), " ") .. " "
+    local imports = " " .. table.concat(symbols("-D -u", library .. ".so.0"), " ") .. " "
     assert.matches(" pthread_create ", imports)
     for name in ("printf __printf_chk puts putchar perror stdout stderr exit _exit abort "
       .. "__assert_fail"):gmatch "%S+" do
@@ -63,20 +64,20 @@ describe("examples/host", function()
   local function expected_corners(number)
     local function grey_at(row, column)
       local y, x = 8 + row, 38 + 223 - column
-      local function level(channel) return (x * number + y * channel) // 8 % 256 end
-      return (29 * level(0) + 150 * level(1) + 77 * level(2) + 128) >> 8
+      local function level(channel) return math.floor((x * number + y * channel) / 8) % 256 end
+      return math.floor((29 * level(0) + 150 * level(1) + 77 * level(2) + 128) / 256)
     end
     local corners = {grey_at(0, 0), grey_at(0, 223), grey_at(223, 0), grey_at(223, 223)}
     local counts, darkest = {}, 255
     for pixel = 0, 224 * 224 - 1 do
-      local grey = grey_at(pixel // 224, pixel % 224)
+      local grey = grey_at(math.floor(pixel / 224), pixel % 224)
       counts[grey], darkest = (counts[grey] or 0) + 1, math.min(darkest, grey)
     end
     local span = 224 * 224 - counts[darkest]
     for i, corner in ipairs(corners) do
       local below = 0
       for grey = darkest + 1, corner do below = below + (counts[grey] or 0) end
-      corners[i] = ((510 * below + span) // (2 * span) / 255 - 0.5) / 0.25
+      corners[i] = (math.floor((510 * below + span) / (2 * span)) / 255 - 0.5) / 0.25
     end
     return corners
   end

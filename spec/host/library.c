@@ -19,7 +19,7 @@ static void check_library(lua_State *L) {
 TEST(library_unrequired, "gives a lent tensor every method, with no standard library or require") {
   lua_State *L = luaL_newstate();
   check_library(L);
-  RUN(L, "return _ENV");
+  lua_pushglobaltable(L);
   lua_pushnil(L);
   CHECK(lua_next(L, -2) && lua_isuserdata(L, -1));
   lua_pop(L, 1);
@@ -51,7 +51,7 @@ static void yield_now(lua_State *L, lua_Debug *event) {
   lua_yield(L, 0);
 }
 
-TEST(library_preempted, "lets a hook yield at every instruction of a script") {
+TEST(library_preempted, "lets a hook yield at every instruction of a script #lua53") {
   lua_State *L = luaL_newstate(), *script = lua_newthread(L);
   lua_sethook(script, yield_now, LUA_MASKCOUNT, 1);
   uint8_t levels[] = {0, 1};

@@ -9,7 +9,7 @@
 #include "harness.h"
 
 static const char threaded_work[] =
-    "st.set_threads(3) assert(st.ones{1}:broadcast_to{1 << 20}:sum() == 1 << 20)";
+    "st.set_threads(3) assert(st.ones{1}:broadcast_to{2 ^ 20}:sum() == 2 ^ 20)";
 
 static void *live_alone(void *argument) {
   int number = *(int *)argument;
@@ -24,7 +24,7 @@ static void *live_alone(void *argument) {
            "  for _ = 1, 5 do assert((st.zeros{300, 300} + own):transpose():sum() == 9e4 * n) end\n"
            "end)\n"
            "for _, entry in ipairs(report) do assert(entry.calls == 5) end\n"
-           "assert(st.memory().limit == (64 << 20) + n and st.packet.arch() == arch)");
+           "assert(st.memory().limit == 64 * 2 ^ 20 + n and st.packet.arch() == arch)");
     striate_revoke(loan);
     lua_close(L);
   }
@@ -171,7 +171,7 @@ static void work_while_closing(lua_State *L, int round) {
   RUN(L, "last = setmetatable({}, {__gc = function()\n"
          "  local t = st.ones{100000} + st.tensor{1}:flip(1)\n"
          "  st.fuse(function(x) return x * 2 end)(t:pad{{1, 1}}) st.distribution(10000, 0, 10000)\n"
-         "  coroutine.wrap(st.profile)(coroutine.yield) assert(give_one())\n"
+         "  pcall(coroutine.wrap(st.profile), coroutine.yield) assert(give_one())\n"
          "end})");
 }
 
@@ -187,7 +187,8 @@ static int report(lua_State *L) {
 
 /* Finalizers run newest first, so this one comes after the engine's. */
 TEST(closed, "refuses work from a finalizer that outlives the engine, or would start one") {
-  for (int is_loaded = 0; is_loaded <= 1; is_loaded++) {
+  /* An older Lua cannot tell a finalizer from a stopped collector, so there one may start it. */
+  for (int is_loaded = LUA_VERSION_NUM < 504; is_loaded <= 1; is_loaded++) {
     lua_State *L = new_bare_state();
     int releases = 0;
     bool was_refused = false;
@@ -266,7 +267,7 @@ static void raise_from_hook(lua_State *L, lua_Debug *event) {
   luaL_error(L, "stopped by a hook");
 }
 
-TEST(hooks, "returns a status when a hook raises on the way in or out") {
+TEST(hooks, "returns a status when a hook raises on the way in or out #lua53") {
   static const int masks[] = {LUA_MASKCALL, LUA_MASKRET};
   lua_State *L = new_state(NULL);
   int releases = 0;
@@ -289,7 +290,7 @@ static void check_one_engine(lua_State *L) {
   int releases = 0;
   striate_loan *loan = lend_as(L, "t", floats(values, 1));
   CHECK_OK(L, striate_rebind(loan, values + 1));
-  RUN(L, "holds(other.add(t, st.ones{1}), {3}) other.set_memory_limit(1 << 30)\n"
+  RUN(L, "holds(other.add(t, st.ones{1}), {3}) other.set_memory_limit(2 ^ 30)\n"
          "assert(st.memory().limit == 5000) raises('limit of 5000', other.zeros, {1000})\n"
          "return other.tensor{1.5}");
   striate_array array;

@@ -54,23 +54,22 @@ TEST(preload_again, "imposes limits on a state that is already in use") {
 
 TEST(memory_cap, "holds the memory cap against a script") {
   lua_State *L = new_state(&(striate_options){.memory_limit = 1 << 20});
-  RUN(L,
-      "st.set_memory_limit(math.huge) st.set_memory_limit(1 << 40)\n"
-      "package.loaded.striate, package.loaded['striate.core'] = nil\n"
-      "st = require 'striate' assert(st.memory().limit == 1 << 20)\n"
-      "local wide, kept = st.zeros{1}:broadcast_to{1 << 20}, {}\n"
-      "for _, name in ipairs{'copy', 'neg', 'totable', 'tobytes', 'cumsum', 'sort'} do\n"
-      "  raises('memory limit', wide[name], wide)\n"
-      "end\n"
-      "raises('memory limit', function() for i = 1, 200 do kept[i] = st.zeros{1000} end end)\n"
-      "kept = nil for _ = 1, 200 do st.zeros{100000} end\n"
-      "assert(st.memory().peak <= 1 << 20 and st.memory().used + st.memory().cached <= 1 << 20)\n"
-      "st.set_memory_limit(1000) assert(st.memory().limit == 1000)");
+  RUN(L, "st.set_memory_limit(math.huge) st.set_memory_limit(2 ^ 40)\n"
+         "package.loaded.striate, package.loaded['striate.core'] = nil\n"
+         "st = require 'striate' assert(st.memory().limit == 2 ^ 20)\n"
+         "local wide, kept = st.zeros{1}:broadcast_to{2 ^ 20}, {}\n"
+         "for _, name in ipairs{'copy', 'neg', 'totable', 'tobytes', 'cumsum', 'sort'} do\n"
+         "  raises('memory limit', wide[name], wide)\n"
+         "end\n"
+         "raises('memory limit', function() for i = 1, 200 do kept[i] = st.zeros{1000} end end)\n"
+         "kept = nil for _ = 1, 200 do st.zeros{100000} end\n"
+         "assert(st.memory().peak <= 2 ^ 20 and st.memory().used + st.memory().cached <= 2 ^ 20)\n"
+         "st.set_memory_limit(1000) assert(st.memory().limit == 1000)");
   lua_close(L);
 }
 
 TEST(thread_cap, "holds the thread cap against a script and the environment") {
-  static const char work[] = "st.set_threads(64) assert((st.ones{1 << 21} * 2):sum() == 1 << 22)\n"
+  static const char work[] = "st.set_threads(64) assert((st.ones{2 ^ 21} * 2):sum() == 2 ^ 22)\n"
                              "local m = st.ones{300, 300} assert(st.matmul(m, m):sum() == 27e6)\n"
                              "return st.threads()";
   CHECK(setenv("STRIATE_THREADS", "8", 1) == 0);
@@ -86,7 +85,7 @@ TEST(thread_cap, "holds the thread cap against a script and the environment") {
 
 TEST(rounding_mode, "rounds as the host does on every thread #threads") {
   lua_State *L = new_state(NULL);
-  RUN(L, "st.set_threads(4) ones = st.ones({1 << 23}, 'float32') ones:sum()");
+  RUN(L, "st.set_threads(4) ones = st.ones({2 ^ 23}, 'float32') ones:sum()");
   CHECK(fesetround(FE_UPWARD) == 0);
   RUN(L, "for _ = 1, 5 do assert((ones + 1e-20):min() > 1) end");
   CHECK(fesetround(FE_TONEAREST) == 0);
@@ -98,8 +97,7 @@ TEST(no_files, "keeps scripts from files") {
   RUN(L, "name = os.tmpname() st.save(name, st.eye(2), {format = 'npy'})\n"
          "figure = require 'striate.plot'.line{1, 2}");
   CHECK_OK(L, striate_preload(L, &(striate_options){.no_files = true}));
-  RUN(L, "local _ <close> = setmetatable({}, {__close = function() os.remove(name) end})\n"
-         "raises('host', st.load, name, {format = 'npy'})\n"
+  RUN(L, "raises('host', st.load, name, {format = 'npy'})\n"
          "raises('host', st.load, name, {format = 'npy', mmap = true})\n"
          "for _, format in ipairs{'npy', 'npz', 'safetensors', 'csv', 'pgm', 'png', 'jpg'} do\n"
          "  local path, t = name .. '.' .. format, st.eye(2, 'uint8')\n"
@@ -109,7 +107,8 @@ TEST(no_files, "keeps scripts from files") {
   RUN(L, "raises('host', st.plot.line, {1}) raises('host', tostring, figure)\n"
          "raises('host', figure.save, figure, name .. '.svg') assert(not io.open(name .. '.svg'))");
   RUN(L, "raises('host', st.metadata, name, {format = 'safetensors'})\n"
-         "assert(st.equal(st.eye(2), st.decode(st.encode(st.eye(2), 'npy'), 'npy')))");
+         "assert(st.equal(st.eye(2), st.decode(st.encode(st.eye(2), 'npy'), 'npy')))\n"
+         "os.remove(name)");
   lua_close(L);
 }
 
@@ -212,8 +211,7 @@ static const char *const long_jobs[] = {
 TEST(interrupt_often, "polls at least once for each 2^20 elements, and stops at the poll") {
   watch seen;
   lua_State *L = new_watched_state(&seen, 1);
-  RUN(L,
-      "v = st.linspace(0, 255, 1 << 22, 'float32') m = v:reshape{-1, 1024} u = m:astype 'uint8'");
+  RUN(L, "v = st.linspace(0, 255, 2 ^ 22, 'float32') m = v:reshape{-1, 1024} u = m:astype 'uint8'");
   for (int i = 0; i < COUNT_OF(long_jobs); i++) {
     seen.polls = 0;
     seen.stop_at = 3;
@@ -229,10 +227,10 @@ TEST(interrupt_often, "polls at least once for each 2^20 elements, and stops at 
 TEST(interrupt_early, "has done only a bounded part of the work when it stops") {
   watch seen;
   lua_State *L = new_watched_state(&seen, 1);
-  RUN(L, "out = st.zeros({1 << 24}, 'uint8')");
+  RUN(L, "out = st.zeros({2 ^ 24}, 'uint8')");
   seen = (watch){seen.caller, 0, 1};
   RUN(L, "raises('add_: interrupted by the host', out.add_, out, 1)\n"
-         "assert(out:sum() <= 1 << 20) out:fill(2) assert(out:sum() == 1 << 25)");
+         "assert(out:sum() <= 2 ^ 20) out:fill(2) assert(out:sum() == 2 ^ 25)");
   lua_close(L);
 }
 
@@ -242,13 +240,13 @@ TEST(interrupt_endless, "stops endless work on every thread, polling only on its
                                      "st.allclose(huge, huge)", "huge:pad{{1, 1}, {1, 1}}:sum()"};
   watch seen;
   lua_State *L = new_watched_state(&seen, 4);
-  RUN(L, "huge = st.ones{1000}:broadcast_to{1 << 40, 1000}:transpose()");
+  RUN(L, "huge = st.ones{1000}:broadcast_to{2 ^ 40, 1000}:transpose()");
   for (int i = 0; i < COUNT_OF(jobs); i++) {
     seen.polls = 0;
     seen.stop_at = 2;
     CHECK(luaL_dostring(L, jobs[i]) && seen.polls == 2);
     CHECK_THAT(strstr(lua_tostring(L, -1), "interrupted by the host"), lua_tostring(L, -1));
   }
-  RUN(L, "assert(st.ones{1 << 21}:sum() == 1 << 21)");
+  RUN(L, "assert(st.ones{2 ^ 21}:sum() == 2 ^ 21)");
   lua_close(L);
 }

@@ -118,7 +118,7 @@ TEST(refuse_arrays, "refuses a bad description with a reason, and pushes nothing
     CHECK(striate_give(L, &cases[i].array, count_release, &releases) == STRIATE_INVALID);
     CHECK_REASON(L, cases[i].reason);
     CHECK(releases == 1 && lua_gettop(L) == 0);
-    lua_gc(L, LUA_GCCOLLECT);
+    lua_gc(L, LUA_GCCOLLECT, 0);
     CHECK(releases == 1);
   }
   lua_close(L);
@@ -214,7 +214,7 @@ TEST(revoke_after_transfer, "has finished with a loan when a device transfer ret
   striate_loan *loan = lend_as(L, "t", bytes(pixels, 1 << 10, 1 << 10));
   RUN(L, "moved = t:to(#st.devices() > 0 and 'opencl' or 'cpu')");
   memset(pixels, 0, 1 << 20);
-  RUN(L, "assert(moved == t or moved:to 'cpu':sum() == 3 << 20)");
+  RUN(L, "assert(moved == t or moved:to 'cpu':sum() == 3 * 2 ^ 20)");
   striate_revoke(loan);
   free(pixels);
   lua_close(L);

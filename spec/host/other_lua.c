@@ -4,6 +4,9 @@
 
 #include "harness.h"
 
+/* The wrapped functions differ in the other versions. spec/luas tries the real mismatches. */
+#if LUA_VERSION_NUM == 504
+
 static int versions_ahead;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -48,3 +51,5 @@ TEST(other_lua, "refuses another version of Lua before it touches the state") {
   }
   lua_close(L);
 }
+
+#endif

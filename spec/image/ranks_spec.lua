@@ -95,7 +95,7 @@ describe("st.image.median", function()
     check(noise(1, {2, 2}, "uint8"), 257, 257)
   end)
 
-  it("takes every dtype", function()
+  it("takes every dtype #integers", function()
     for _, dtype in ipairs(helpers.dtypes) do
       for _, size in ipairs{3, 4, 5} do check(noise(size, {6, 45}, dtype), size, size) end
     end

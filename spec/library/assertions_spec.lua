@@ -2,6 +2,8 @@ local st = require "striate"
 local helpers = require "spec.support.helpers"
 require "striate.assertions"
 
+local ints = helpers.ints
+
 local function failure(body)
   local ok, reason = pcall(body)
   assert.is_false(ok)
@@ -9,7 +11,7 @@ local function failure(body)
 end
 
 describe("tensor_equal", function()
-  it("takes a nested table or a tensor", function()
+  it("takes a nested table or a tensor #integers", function()
     assert.tensor_equal({{1, 2}, {3, 4}}, st.range(1, 4, "uint8"):reshape{2, 2})
     assert.tensor_equal({0.1, 0 / 0}, st.tensor({0.1, 0 / 0}, "float32"))
     assert.tensor_equal({-1}, st.tensor({-1}, "uint64"))
@@ -20,9 +22,9 @@ describe("tensor_equal", function()
 
   it("names a wrong shape, dtype or type", function()
     assert.matches("expected shape {2}, got {1, 2}",
-      failure(function() assert.tensor_equal({1, 2}, st.tensor{{1, 2}}) end))
+      failure(function() assert.tensor_equal({1, 2}, ints{{1, 2}}) end))
     assert.matches("expected dtype int64, got float64",
-      failure(function() assert.tensor_equal(st.tensor{1}, st.tensor{1.0}) end))
+      failure(function() assert.tensor_equal(ints{1}, st.tensor{1.0}) end))
     assert.matches("expected a tensor, got 1", failure(function() assert.tensor_equal({1}, 1) end))
   end)
 

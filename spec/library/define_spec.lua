@@ -111,7 +111,10 @@ describe("a defined function", function()
     local guarded = define("guarded", 1, nil, function(x) error(select(2, pcall(x.flip, x, 3)), 0) end)
     local reason = message_of(t.flip, t, 3):match "flip: (.*)"
     assert.equal(here() .. "tail: " .. reason, message_of(function() tail(t) end))
-    assert.equal(here() .. "tail: " .. reason, message_of(function() return tail(t) end))
+    -- In LuaJIT, a tail call leaves no line to name.
+    if _VERSION ~= "Lua 5.1" then
+      assert.equal(here() .. "tail: " .. reason, message_of(function() return tail(t) end))
+    end
     assert.equal(here() .. "tail: " .. reason, select(2, pcall(tail, t)))
     assert.equal(here() .. "caller: " .. reason, select(2, pcall(caller, t)))
     assert.equal(here() .. "guarded: " .. reason, select(2, pcall(guarded, t)))
@@ -140,10 +143,10 @@ describe("a defined function", function()
     assert.equal(1, #st.explain(fused, t))
     local peek = define("peek", 1, nil, function(x) return x:get(1, 1) end)
     raises(function() st.fuse(peek)(t) end, "peek: reading a value cannot be fused")
-    assert.tensor_equal(t + 6.0, st.fuse(function(x) return x + scaled(st.tensor(3), 2) end)(t))
+    assert.tensor_equal(t + st.tensor(6.0), st.fuse(function(x) return x + scaled(st.tensor(3), 2) end)(t))
   end)
 
-  it("frees its temporaries as it returns or fails", function()
+  it("frees its temporaries as it returns or fails #integers", function()
     without_collector(function()
       local before, source, out = used(), t:copy(), st.zeros{20, 30}
       local held = used()
@@ -195,7 +198,7 @@ describe("a defined function", function()
     assert.matches(line .. "flip: ", message, 1, true)
   end)
 
-  it("hides its body from hooks", function()
+  it("hides its body from hooks #lua53", function()
     local sources, sethook = {}, debug.sethook
     sethook(function() sources[debug.getinfo(2, "S").source] = true end, "l")
     st.colormap(t)
@@ -228,12 +231,12 @@ describe("the library", function()
   it("needs no file, and nothing that a script can change", function()
     local ok, output = helpers.run_lua [[
       package.path = ""
-      local st, pairs, print = require "striate.core", pairs, print
+      local st, pairs, write = require "striate.core", pairs, io.write
       local t = st.eye(2)
       for _, victim in pairs{st, string, table, math, _G} do
         for name in pairs(victim) do victim[name] = nil end
       end
-      print(t:colormap():get(1, 1, 1))]]
+      write(t:colormap():get(1, 1, 1), "\n")]]
     assert.same({true, "253\n"}, {ok, output})
   end)
 end)

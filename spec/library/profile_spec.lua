@@ -82,7 +82,7 @@ describe("st.profile", function()
     end)))
   end)
 
-  it("goes on across a yield, and survives being abandoned", function()
+  it("goes on across a yield, and survives being abandoned #lua53", function()
     local function start()
       local resume = coroutine.wrap(st.profile)
       resume(function() return t:neg(), coroutine.yield() end)

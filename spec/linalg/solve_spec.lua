@@ -2,6 +2,8 @@
 local st = require "striate"
 local helpers = require "spec.support.helpers"
 local support = require "spec.linalg.support"
+
+local ints = helpers.ints
 local linalg, close, random, regular = st.linalg, support.close, support.random, support.regular
 
 local ORDERS = {1, 2, 3, 4, 5, 8, 9, 40}
@@ -172,8 +174,8 @@ describe("cholesky", function()
 end)
 
 describe("matrix_power", function()
-  it("takes exponents of either sign", function()
-    local a = st.tensor{{1, 1}, {1, 0}}
+  it("takes exponents of either sign #integers", function()
+    local a = ints{{1, 1}, {1, 0}}
     assert.same({{89, 55}, {55, 34}}, linalg.matrix_power(a, 10):totable())
     assert.same({{-1, 2}, {2, -3}}, linalg.matrix_power(a, -3):totable())
     assert.tensor_equal(st.eye(2):broadcast_to{3, 2, 2}, linalg.matrix_power(st.zeros{3, 2, 2}, 0))

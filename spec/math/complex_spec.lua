@@ -97,7 +97,7 @@ devices.describe_each("a complex tensor", function(device)
   end)
 
   it("moves as its parts do" .. slow, function()
-    local picks = st.tensor({3, 1, 3, 20}, {device = device})
+    local picks = st.tensor({3, 1, 3, 20}, {dtype = "int64", device = device})
     each_dtype(function(dtype)
       local z = whole(1, {21, 34}, dtype):to(device)
       local mask = whole(2, {21, 34}, dtype):real():gt(0):to(device)
@@ -118,7 +118,7 @@ devices.describe_each("a complex tensor", function(device)
   end)
 
   it("adds up as its parts do" .. slow, function()
-    local picks = st.tensor({3, 1, 3}, {device = device})
+    local picks = st.tensor({3, 1, 3}, {dtype = "int64", device = device})
     each_computed(function(dtype)
       for _, body in ipairs{
         function(t) return t:sum{keepdims = true} end,

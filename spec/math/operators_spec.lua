@@ -3,7 +3,7 @@ local st = require "striate"
 local helpers = require "spec.support.helpers"
 require "striate.assertions"
 
-local raises = helpers.raises
+local raises, operator, two_to, ints = helpers.raises, helpers.operator, helpers.two_to, helpers.ints
 local NAN = 0 / 0
 
 local function filled(value, dtype)
@@ -11,7 +11,7 @@ local function filled(value, dtype)
 end
 
 describe("operators #math", function()
-  it("mean what they mean in Lua", function()
+  it("mean what they mean in Lua #integers", function()
     for _, sign in ipairs{"+", "-", "*", "/", "//", "%", "^", "&", "|", "~", "<<", ">>"} do
       local operate = load("local a, b = ... return a " .. sign .. " b")
       for _, pair in ipairs{{-7, 2}, {7, -2}, {5, 3}} do
@@ -23,7 +23,7 @@ describe("operators #math", function()
       end
     end
     assert.tensor_equal({-1, 2}, -st.tensor{1, -2})
-    assert.tensor_equal({-2, 1}, ~st.tensor{1, -2})
+    assert.tensor_equal({-2, 1}, operator "~a"(st.tensor{1, -2}))
   end)
 
   it("give for tiny tensors what their functions give", function()
@@ -55,15 +55,15 @@ describe("operators #math", function()
 
   it("are the logic of bools, whatever their bytes", function()
     local a, b = st.frombytes("\0\0\2\4", "bool", {4}), st.frombytes("\0\8\0\1", "bool", {4})
-    assert.tensor_equal({false, false, false, true}, a & b)
-    assert.tensor_equal({false, true, true, true}, a | b)
-    assert.tensor_equal({false, true, true, false}, a ~ b)
-    assert.tensor_equal({true, true, false, false}, ~a)
+    assert.tensor_equal({false, false, false, true}, a:band(b))
+    assert.tensor_equal({false, true, true, true}, a:bor(b))
+    assert.tensor_equal({false, true, true, false}, a:bxor(b))
+    assert.tensor_equal({true, true, false, false}, a:bnot())
     assert.tensor_equal({true, false, false, true}, a:eq(b))
     assert.equal(2, a:sum())
   end)
 
-  it("refuse to order, and keep == for identity", function()
+  it("refuse to order, and keep == for identity #lua53", function()
     local a = st.ones{2}
     raises(function() return a < a end, "use lt")
     raises(function() return 1 >= a end, "use lt")
@@ -81,25 +81,25 @@ describe("operators #math", function()
     raises(function() return st.sqrt(st.ones{2}, nil, 2) end, "at most 2 arguments")
   end)
 
-  it("survive the inputs that trap or differ elsewhere", function()
+  it("survive the inputs that trap or differ elsewhere #integers", function()
     helpers.each_arch(function()
-      assert.tensor_equal(filled(math.mininteger), filled(math.mininteger) // -1)
+      assert.tensor_equal(filled(math.mininteger), filled(math.mininteger):idiv(-1))
       assert.tensor_equal(filled(0), filled(math.mininteger) % filled(-1))
-      assert.tensor_equal(filled(0), filled(7) // filled(0))
+      assert.tensor_equal(filled(0), filled(7):idiv(filled(0)))
       assert.tensor_equal(filled(0), filled(7) % filled(0))
       assert.tensor_equal(filled(225), filled(-135) % 360)
       assert.tensor_equal(filled(225.0), filled(-135.0) % 360)
-      assert.tensor_equal(st.zeros({10}, "uint64"), st.range(0, 9, "uint64") << 64)
+      assert.tensor_equal(st.zeros({10}, "uint64"), st.range(0, 9, "uint64"):shl(64))
       assert.tensor_equal({0, 255, 0}, st.tensor({-2, 300, NAN}, "float32"):astype "uint8")
       assert.tensor_equal(filled(NAN), st.maximum(1, filled(NAN)))
       assert.tensor_equal(filled(NAN), st.maximum(filled(NAN), 1))
     end)
   end)
 
-  it("refuse an integer division by the number 0, even of nothing", function()
-    raises(function() return st.tensor{1} // 0 end, "idiv: ", "by the number 0")
+  it("refuse an integer division by the number 0, even of nothing #integers", function()
+    raises(function() return ints{1}:idiv(0) end, "idiv: ", "by the number 0")
     raises(function() return st.zeros({0}, "int8") % 0 end, "mod: ", "by the number 0")
-    assert.tensor_equal({math.huge}, st.tensor{1} // 0.0)
+    assert.tensor_equal({math.huge}, ints{1}:idiv(0.0))
   end)
 end)
 
@@ -129,7 +129,7 @@ describe("promotion #math", function()
     end
   end)
 
-  it("keeps Lua numbers weak", function()
+  it("keeps Lua numbers weak #integers", function()
     for _, length in ipairs{2, 200} do
       local function dtype_of(dtype, number) return (st.ones({length}, dtype) * number):dtype() end
       assert.equal("float32", dtype_of("float32", 0.5))
@@ -143,7 +143,7 @@ describe("promotion #math", function()
     assert.tensor_equal(st.tensor(3), st.add(1, 2))
   end)
 
-  it("refuses a number that does not fit, unless it is compared or the result is a float", function()
+  it("refuses a number that does not fit, unless it is compared or the result is a float #integers", function()
     local bytes = st.tensor({0, 255}, "uint8")
     raises(function() return bytes + 256 end, "add: uint8 cannot hold 256")
     raises(function() return bytes * -1 end, "uint8 cannot hold -1")
@@ -154,8 +154,8 @@ describe("promotion #math", function()
     assert.tensor_equal({-1, 254}, bytes:astype "uint64" + -1)
   end)
 
-  it("shifts by a number of any size or sign, fused or not", function()
-    local function both_ways(x, count) return x << count, x >> count end
+  it("shifts by a number of any size or sign, fused or not #integers", function()
+    local function both_ways(x, count) return x:shl(count), x:shr(count) end
     for _, shift in ipairs{both_ways, st.fuse(both_ways)} do
       for _, dtype in ipairs{"uint8", "int8", "uint64"} do
         for count, expected in pairs{[1] = {12, 3}, [-1] = {3, 12}, [300] = {0, 0}, [math.mininteger] = {0, 0}} do
@@ -166,9 +166,9 @@ describe("promotion #math", function()
     end
   end)
 
-  it("compares uint64 with signed integers exactly", function()
-    local unsigned = st.tensor({-1, 0, (1 << 62) + 1, 5}, "uint64")
-    local signed = st.tensor{-1, -1, 1 << 62, 5}
+  it("compares uint64 with signed integers exactly #integers", function()
+    local unsigned = st.tensor({-1, 0, two_to(62) + 1, 5}, "uint64")
+    local signed = ints{-1, -1, two_to(62), 5}
     assert.tensor_equal({false, false, false, true}, unsigned:eq(signed))
     assert.tensor_equal({true, true, true, false}, unsigned:gt(signed))
     assert.tensor_equal({true, true, true, true}, signed:le(unsigned))
@@ -224,7 +224,7 @@ describe("out and the savers #math", function()
   end)
 
   it("refuse what does not fit, and change nothing", function()
-    local out = st.tensor{1, 2}
+    local out = ints{1, 2}
     raises(function() out:div_(2) end, "div_: float64 does not convert to int64", "astype")
     raises(function() st.add(out, 1, {out = out, combine = "/"}) end, "astype")
     raises(function() out:add_(st.ones({3, 2}, "int8")) end, "{3, 2} does not broadcast to {2}")
@@ -254,10 +254,10 @@ describe("out and the savers #math", function()
   end)
 
   it("are right where a large result bypasses the caches", function()
-    local count = (1 << 21) + 77
+    local count = two_to(21) + 77
     local out = st.empty({count + 1}, "int64"):narrow(1, 2, count)
     assert.is_true(st.equal(st.range(3, 3 * count, 3), st.mul(st.range(1, count), 3, {out = out})))
-    assert.equal(3 * count * (count + 1) // 2, out:sum())
+    assert.equal(3 * count * (count + 1) / 2, out:sum())
     helpers.each_arch(function()
       local reals = st.empty{count + 3}:narrow(1, 4, count)
       assert.is_true(st.equal(out, st.mul(st.range(1.0, count), 3, {out = reals})))

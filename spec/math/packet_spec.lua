@@ -28,7 +28,7 @@ describe("st.packet #math", function()
     assert.equal(packet.lanes("uint8", packet.arch()), packet.lanes "uint8")
   end)
 
-  it("rounds counts to the alignment", function()
+  it("rounds counts to the alignment #integers", function()
     assert.equal(8, packet.upper_align(5, "float32", "sse2"))
     assert.equal(4, packet.lower_align(5, "float32", "sse2"))
     assert.equal(32, packet.upper_align(32, "uint8", "avx2"))

@@ -4,7 +4,7 @@ local numbers = require "spec.support.number_model"
 local views = require "spec.support.view_model"
 require "striate.assertions"
 
-local raises, random = helpers.raises, math.random
+local raises, random, two_to = helpers.raises, math.random, helpers.two_to
 local NAN = 0 / 0
 
 local function fold(start, step)
@@ -109,7 +109,7 @@ describe("reductions #math", function()
     helpers.each_arch(function()
       for _, dtype in ipairs(helpers.dtypes) do
         for _, length in ipairs{1, 2, 3, 7, 8, 9, 31, 32, 33, 129, 161} do
-          for _, place in ipairs{1, (length + 1) // 2, length} do
+          for _, place in ipairs{1, math.floor((length + 1) / 2), length} do
             local line = st.zeros({length}, dtype)
             line[place] = true
             assert.same({1, place, true}, {line:sum(), line:argmax(), line:any()})
@@ -198,8 +198,9 @@ end)
 
 describe("float sums", function()
   it("count 20,000,000 float32 ones along the outer axis", function()
-    local ones <close> = st.ones({20000000, 2}, "float32")
+    local ones = st.ones({20000000, 2}, "float32")
     assert.tensor_equal({20000000, 20000000}, ones:sum(1))
+    ones:free()
   end)
 
   it("are equal for equal rows, and for equal columns #math", function()
@@ -216,7 +217,7 @@ describe("float sums", function()
     local tenth = st.tensor(0.1, "float32"):item()
     local doubled = st.fuse(function(x) return (x + x):sum(1), x:sum(1) end)
     helpers.each_arch(function()
-      for _, shape in ipairs{{1 << 20, 1}, {1 << 18, 3}, {30000, 40}, {5000, 300}} do
+      for _, shape in ipairs{{two_to(20), 1}, {two_to(18), 3}, {30000, 40}, {5000, 300}} do
         local t = st.full(shape, tenth, "float32")
         for _, sums in ipairs{t:sum(1), t:transpose():copy():sum(2), doubled(t) / 2} do
           assert.tensor_close(st.full({shape[2]}, tenth * shape[1], "float32"), sums, {rtol = 4e-7})

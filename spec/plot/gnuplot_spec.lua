@@ -18,8 +18,8 @@ describe("gnuplot", function()
       local name = "|" .. text:gsub("/", "-") .. ".svg"
       figure:save(scratch.path(name))
       local shown = {}
-      for line in helpers.read_file(scratch.path(name)):gmatch ">([^<>\n][^<\n]*)</t[es]" do
-        line = line:gsub("&[#%w]+;", {["&lt;"] = "<", ["&gt;"] = ">", ["&amp;"] = "&", ["&#x26;"] = "&"})
+      for escaped in helpers.read_file(scratch.path(name)):gmatch ">([^<>\n][^<\n]*)</t[es]" do
+        local line = escaped:gsub("&[#%w]+;", {["&lt;"] = "<", ["&gt;"] = ">", ["&amp;"] = "&", ["&#x26;"] = "&"})
         shown[line] = (shown[line] or 0) + 1
       end
       for line in text:gmatch "[^\n]+" do assert.equal(text:find "\n" and 4 or 6, shown[line], line) end
@@ -40,7 +40,7 @@ describe("gnuplot", function()
     end
     local source = [[local st = require "striate"
       print(select(2, pcall(function() st.plot.heatmap(st.eye(300)):save(%q) end)))]]
-    local lua = select(2, helpers.shell "command -v lua5.4"):match "[^\n]+"
+    local lua = select(2, helpers.shell("command -v " .. helpers.lua)):match "[^\n]+"
     local ok, output = helpers.shell(("PATH=%s %s -e %s"):format(scratch.folder, lua,
       helpers.quote(source:format(scratch.write("old.png", "old")))))
     assert(ok, output)

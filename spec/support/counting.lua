@@ -1,4 +1,5 @@
 -- What the specs of distributions, histograms and equalisation share.
+local congruential = require "spec.support.congruential"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
@@ -11,10 +12,10 @@ end
 
 -- The same integers from `low` to `high` in every run, with stretches of one value among them.
 function counting.integers(count, low, high)
-  local list, state = {}, count
+  local list, draw = {}, congruential(count)
   for i = 1, count do
-    state = state * 6364136223846793005 + 1442695040888963407
-    list[i] = i % 500 > 350 and list[i - 1] or low + (state >> 8) % (high - low + 1)
+    local value = low + draw(8, high - low + 1)
+    list[i] = i % 500 > 350 and list[i - 1] or value
   end
   return list
 end
@@ -50,7 +51,7 @@ counting.views = {
 }
 
 function counting.matrix(rows, columns, low, high, dtype)
-  local values = st.tensor(counting.integers(rows * columns, low, high))
+  local values = st.tensor(counting.integers(rows * columns, low, high), "int64")
   return values:astype(dtype):reshape{rows, columns}
 end
 

@@ -59,7 +59,7 @@ end
 function files.noise(shape, dtype)
   local count = st.zeros(shape, dtype):nbytes()
   local steps = st.range(1, count)
-  local bytes = (steps * steps * 2654435761 // 65536 % 251):astype "uint8"
+  local bytes = ((steps * steps * 2654435761):idiv(65536) % 251):astype "uint8"
   if dtype == "bool" then return bytes:gt(125):reshape(shape) end
   return st.frombytes(bytes:tobytes(), dtype, shape)
 end
@@ -82,14 +82,17 @@ function files.npy_header(descr, shape, fortran_order)
     descr, fortran_order or "False", shape)
 end
 
+local xor = helpers.operator "a ~ b" or helpers.operator "bit.bxor(a, b) % 2 ^ 32"
+files.xor = xor
+
 -- The checksum of ZIP and PNG.
 function files.crc32(bytes)
   local crc = 0xffffffff
   for i = 1, #bytes do
-    crc = crc ~ bytes:byte(i)
-    for _ = 1, 8 do crc = crc >> 1 ~ (crc & 1) * 0xedb88320 end
+    crc = xor(crc, bytes:byte(i))
+    for _ = 1, 8 do crc = xor(math.floor(crc / 2), crc % 2 * 0xedb88320) end
   end
-  return crc ~ 0xffffffff
+  return 0xffffffff - crc
 end
 
 return files

@@ -12,6 +12,34 @@ table.move(helpers.float_dtypes, 1, #helpers.float_dtypes, #helpers.dtypes + 1, 
 -- The build under test, which `make` names.
 helpers.build = os.getenv "STRIATE_BUILD" or "build"
 
+-- Specs are written in the syntax that every Lua has. These three stand for the rest of Lua 5.4's.
+
+-- `1 << power`, for a power up to 62.
+function helpers.two_to(power)
+  return math.floor(2 ^ power)
+end
+
+-- The function of an operator, such as `operator "a // b"`. A spec that calls one is tagged #integers.
+function helpers.operator(expression)
+  return load("local a, b = ... return " .. expression)
+end
+
+-- Calls `body(value)`, if there is a body, and closes `value`. A spec that calls this is tagged #lua54.
+helpers.closing = load "local value <close>, body = ... if body then body(value) end"
+
+-- In LuaJIT, st.tensor takes whole numbers for floats. `ints` makes int64 in every Lua, and `tensor`
+-- infers it as the other Luas do.
+function helpers.ints(data)
+  return st.tensor(data, "int64")
+end
+
+function helpers.tensor(data, settings)
+  local t = st.tensor(data, settings)
+  if math.type or settings or t:dtype() ~= "float64" or t:size() == 0 then return t end
+  local whole = t:astype "int64"
+  return st.equal(whole, t) and whole or t
+end
+
 local function call_with(get, set, value, body)
   local before = get()
   set(value)
@@ -56,9 +84,11 @@ end
 
 -- Runs a shell command. Returns whether it succeeded, and all that it printed.
 function helpers.shell(command)
-  local pipe = assert(io.popen("(" .. command .. ") 2>&1"))
+  -- LuaJIT does not report the status of a pipe.
+  local pipe = assert(io.popen("(" .. command .. ") 2>&1; printf '%4d' $?"))
   local output = pipe:read "a"
-  return pipe:close() == true, output
+  pipe:close()
+  return tonumber(output:sub(-4)) == 0, output:sub(1, -5)
 end
 
 -- The command that starts this interpreter.
@@ -79,13 +109,16 @@ function helpers.with_folder(body)
 end
 
 function helpers.read_file(path)
-  local file <close> = assert(io.open(path, "rb"))
-  return file:read "a"
+  local file = assert(io.open(path, "rb"))
+  local contents = file:read "a"
+  file:close()
+  return contents
 end
 
 function helpers.write_file(path, contents)
-  local file <close> = assert(io.open(path, "wb"))
+  local file = assert(io.open(path, "wb"))
   assert(file:write(contents))
+  assert(file:close())
 end
 
 return helpers

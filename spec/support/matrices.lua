@@ -1,4 +1,5 @@
 -- Test data for the transposes.
+local congruential = require "spec.support.congruential"
 local st = require "striate"
 
 local matrices = {}
@@ -16,14 +17,11 @@ local noise
 -- `count` bytes that look random.
 function matrices.bytes(count)
   if not noise then
-    local pieces, state = {}, 1
-    for i = 1, PERIOD do
-      state = state * 6364136223846793005 + 1442695040888963407
-      pieces[i] = string.char(state >> 56)
-    end
+    local pieces, draw = {}, congruential(1)
+    for i = 1, PERIOD do pieces[i] = string.char(draw(56, 256)) end
     noise = table.concat(pieces)
   end
-  return count <= PERIOD and noise:sub(1, count) or noise:rep(count // PERIOD + 1):sub(1, count)
+  return count <= PERIOD and noise:sub(1, count) or noise:rep(math.floor(count / PERIOD) + 1):sub(1, count)
 end
 
 -- A dense tensor of those bytes.

@@ -1,4 +1,5 @@
 -- Plain Lua stand-ins for tensors, and tensors in awkward layouts, for the toolbox's specs.
+local congruential = require "spec.support.congruential"
 local st = require "striate"
 
 local model = {}
@@ -15,12 +16,9 @@ end
 
 -- Whole numbers from `low` to `high`, the same for each seed.
 function model.scrambled(shape, dtype, low, high, seed)
-  local count, state, list = 1, seed or 1, {}
+  local count, draw, list = 1, congruential(seed or 1), {}
   for _, length in ipairs(shape) do count = count * length end
-  for i = 1, count do
-    state = state * 6364136223846793005 + 1442695040888963407
-    list[i] = low + (state >> 33) % (high - low + 1)
-  end
+  for i = 1, count do list[i] = low + draw(33, high - low + 1) end
   return model.tensor(list, shape, "int64"):astype(dtype)
 end
 

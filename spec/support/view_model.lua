@@ -29,7 +29,7 @@ end
 
 local function unravel(place, shape)
   local index = {}
-  for axis = #shape, 1, -1 do index[axis], place = place % shape[axis] + 1, place // shape[axis] end
+  for axis = #shape, 1, -1 do index[axis], place = place % shape[axis] + 1, math.floor(place / shape[axis]) end
   return index
 end
 
@@ -113,14 +113,14 @@ function steps.slice(tensor, source, axis)
   for before = 1, axis - 1 do ranges[before] = {} end
   ranges[axis] = {spell(first, length), spell(last, length), step}
   return random(2) == 1 and tensor[ranges] or tensor:slice(table.unpack(ranges)),
-    embedded(source, axis, {math.max((last - first) // step + 1, 0)}, {step}, first - 1)
+    embedded(source, axis, {math.max(math.floor((last - first) / step) + 1, 0)}, {step}, first - 1)
 end
 
 function steps.narrow(tensor, source, axis)
   local length = source.shape[axis]
   if length == 0 then return end
-  local first = random((length + 1) // 2)
-  local count = random((length - first) // 2 + 1, length - first + 1)
+  local first = random(math.floor((length + 1) / 2))
+  local count = random(math.floor((length - first) / 2) + 1, length - first + 1)
   return tensor:narrow(axis, spell(first, length), count), embedded(source, axis, {count}, {1}, first - 1)
 end
 
@@ -172,7 +172,7 @@ function steps.reshape(tensor, source)
   local rest, shape = model.size(source.shape), {}
   for _ = 1, random(0, 6) do
     local length = random(5)
-    if rest % length == 0 and #shape < 3 then shape[#shape + 1], rest = length, rest // length end
+    if rest % length == 0 and #shape < 3 then shape[#shape + 1], rest = length, math.floor(rest / length) end
   end
   local place = random(#shape + 1)
   return tensor:reshape(splice(shape, place, 0, {-1})), reshaped(source, splice(shape, place, 0, {rest}))
@@ -195,7 +195,7 @@ function steps.unfold(tensor, source, axis)
   local size, step, dilation = random(3), random(2), random(2)
   local room = source.shape[axis] - (size - 1) * dilation
   if room < 1 then return end
-  local windows = embedded(source, axis, {(room - 1) // step + 1, size}, {step, dilation}, 0)
+  local windows = embedded(source, axis, {math.floor((room - 1) / step) + 1, size}, {step, dilation}, 0)
   local order = splice(identity(#windows.shape), axis + 1, 1, {})
   order[#order + 1] = axis + 1
   return tensor:unfold(axis, size, step, dilation), permuted(windows, order)

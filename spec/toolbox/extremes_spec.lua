@@ -10,7 +10,7 @@ local big, quarter = math.floor(2 ^ 62), math.floor(2 ^ 60)
 devices.describe_each("extreme values", function(device)
   local function tensor(values, dtype) return st.tensor(values, dtype):to(device) end
 
-  it("are searched exactly across uint64 and signed integers", function()
+  it("are searched exactly across uint64 and signed integers #integers", function()
     local near = st.range(big, big + 99):to(device)
     assert.tensor_equal({26}, near:astype "uint64":searchsorted(tensor{big + 25}))
     assert.tensor_equal({26}, near:astype "uint64":searchsorted{big + 25})
@@ -28,7 +28,7 @@ devices.describe_each("extreme values", function(device)
     end
   end)
 
-  it("are counted exactly between edges of the other signedness", function()
+  it("are counted exactly between edges of the other signedness #integers", function()
     for dtype, other in pairs{int64 = "uint64", uint64 = "int64"} do
       local values = st.range(big, big + 99):astype(dtype):to(device)
       local counts = values:histogram{bins = tensor({big + 1, big + 25, big + 30}, other)}
@@ -36,7 +36,7 @@ devices.describe_each("extreme values", function(device)
     end
   end)
 
-  it("have a median that is rounded once", function()
+  it("have a median that is rounded once #integers", function()
     devices.computing_in(device, "float64", function()
       assert.equal(-0.5, tensor{least, greatest}:median())
       assert.equal(1, tensor{-big + 1, big + 1}:median())

@@ -2,7 +2,7 @@ local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
 local model = require "spec.support.model"
-local raises, scrambled = helpers.raises, model.scrambled
+local raises, scrambled, two_to, ints = helpers.raises, model.scrambled, helpers.two_to, helpers.ints
 
 -- The product by its definition. Small whole numbers keep floats exact in any order.
 local function product(a, b)
@@ -96,7 +96,7 @@ describe("matmul", function()
         end
       end
     end
-    local long = st.ones({(1 << 23) + 5}, "float32")
+    local long = st.ones({two_to(23) + 5}, "float32")
     assert.equal(#long + 0.0, long:dot(long))
   end)
 
@@ -116,7 +116,7 @@ describe("matmul", function()
       end
       local _, output = helpers.run_lua([[
         local st = require "striate"
-        print(st.tensor{1, 2}:dot(st.tensor{3, 4}), pcall(st.matmul, st.eye(2), st.eye(2)))
+        print(st.range(1, 2):dot(st.range(3, 4)), pcall(st.matmul, st.eye(2), st.eye(2)))
       ]], "LD_LIBRARY_PATH=" .. helpers.quote(folder))
       assert.matches("^11\tfalse.*install the package libopenblas%-dev", output)
     end)
@@ -203,7 +203,7 @@ describe("conv2d", function()
     assert.tensor_equal({{{51, 62}, {84, 95}}}, x:conv2d(w))
   end)
 
-  it("follows stride, padding, dilation and bias, in any layout", function()
+  it("follows stride, padding, dilation and bias, in any layout #integers", function()
     for _, dtype in ipairs{"float32", "float64", "int16", "float16"} do
       local x, w = scrambled({2, 3, 9, 11}, dtype, -5, 5), scrambled({4, 3, 3, 2}, dtype, -5, 5, 2)
       local bias = scrambled({4}, dtype, -5, 5)
@@ -244,7 +244,7 @@ describe("conv2d", function()
       local expected = correlation(x, w, {1, 1}, {2, 2}, {1, 1})
       for step = 1, 2 do
         helpers.with_threads(3, function()
-          local result = helpers.within_memory(4 << 20, function()
+          local result = helpers.within_memory(4 * two_to(20), function()
             return x:conv2d(w, {padding = 2, stride = {1, step}})
           end)
           assert.tensor_equal(expected:slice({}, {}, {}, {1, -1, step}), result)
@@ -253,11 +253,11 @@ describe("conv2d", function()
     end
   end)
 
-  it("takes empty operands, and refuses ones that do not fit", function()
+  it("takes empty operands, and refuses ones that do not fit #integers", function()
     local x, w = st.zeros{1, 2, 4, 4}, st.zeros{3, 2, 2, 2}
     assert.same({0, 3, 3, 3}, x:slice{1, 0}:conv2d(w):shape())
     assert.tensor_equal({{{5}}},
-      st.zeros{0, 1, 1}:conv2d(st.zeros{1, 0, 1, 1}, {bias = st.tensor{5}}))
+      st.zeros{0, 1, 1}:conv2d(st.zeros{1, 0, 1, 1}, {bias = ints{5}}))
     assert.tensor_equal(st.zeros{3, 1, 1}, st.zeros{2, 0, 0}:conv2d(w, {padding = 1}))
     raises(function() x[1][1]:conv2d(w) end, "got shape {4, 4}")
     raises(function() x:conv2d(st.zeros{3, 1, 2, 2}) end, "filters x 2", "{3, 1, 2, 2}")
@@ -357,7 +357,7 @@ describe("resize", function()
     raises(function() st.zeros{3}:resize{1, 1} end, "got shape {3}")
     raises(function() st.zeros{0, 3}:resize{1, 1} end, "got shape {0, 3}")
     raises(function() st.eye(2):resize{0, 1} end, "at least 1, got {0, 1}")
-    raises(function() st.eye(2):resize{1 << 40, 1 << 40} end, "resize:")
+    raises(function() st.eye(2):resize{two_to(40), two_to(40)} end, "resize:")
     raises(function() st.eye(2):resize({1, 1}, {mode = "cubic"}) end, "unknown mode 'cubic'")
   end)
 end)

@@ -2,7 +2,7 @@ local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
 local model = require "spec.support.model"
-local raises = helpers.raises
+local raises, two_to, ints = helpers.raises, helpers.two_to, helpers.ints
 
 local nan, inf = 0 / 0, math.huge
 
@@ -28,11 +28,11 @@ end
 
 -- Lines that lead a radix sort down each of its ways.
 local function awkward_lines(length)
-  local spread = model.scrambled({length}, "int64", -(1 << 29), 1 << 29)
-  local clustered = spread % 5 * (1 << 50) + spread % 1000
+  local spread = model.scrambled({length}, "int64", -two_to(29), two_to(29))
+  local clustered = spread % 5 * two_to(50) + spread % 1000
   local special = st.tensor{nan, -inf, inf, 0.0, -0.0, 5e-324, -1.5, -nan}[spread % 8 + 1]
   local outlier = spread % 3
-  outlier[1] = math.mininteger
+  outlier[1] = -2 ^ 63
   return {
     spread:astype "int32", (spread / 7):astype "float32", clustered, special, outlier,
     special:astype "float32", (spread / 2 ^ 22):exp(), st.range(length, 1, -1), st.ones{length},
@@ -47,8 +47,8 @@ local function assert_sorts(t, descending)
   assert.tensor_equal(t[order], sorted)
   assert.tensor_equal(1 / t[order], 1 / sorted)
   local a, b = sorted:slice{1, -2}, sorted:slice{2, -1}
-  local ties = a:eq(b) | (a:ne(a) & b:ne(b))
-  local rises = (descending and a:gt(b) or a:lt(b)) | b:ne(b)
+  local ties = a:eq(b):bor(a:ne(a):band(b:ne(b)))
+  local rises = (descending and a:gt(b) or a:lt(b)):bor(b:ne(b))
   assert.is_true(st.where(ties, order:diff():gt(0), rises):all())
 end
 
@@ -80,7 +80,7 @@ describe("sort and argsort", function()
     end
   end)
 
-  it("are stable on awkward lines, on each architecture #math", function()
+  it("are stable on awkward lines, on each architecture #math #integers", function()
     for _, length in ipairs{2, 24, 25, 1500} do
       for _, t in ipairs(awkward_lines(length)) do
         local order = argsorted(t, 1, false)
@@ -97,7 +97,7 @@ describe("sort and argsort", function()
     for _, length in ipairs{3, 10, 11, 32, 33, 63, 64, 65, 128, 129, 300, 1024, 1025, 4096, 4097, 9000} do
       local lines = awkward_lines(length)
       lines[#lines + 1] = st.where(lines[1]:gt(-500000000), lines[1] % 600, lines[1])
-      lines[#lines + 1] = (lines[1] | 1):astype "uint32" * (1 << 30) - (lines[1] % 2):astype "uint32"
+      lines[#lines + 1] = lines[1]:bor(1):astype "uint32" * two_to(30) - (lines[1] % 2):astype "uint32"
       helpers.each_arch(function()
         for i, t in ipairs(lines) do assert_sorts(t, (i + length) % 2 == 0) end
       end)
@@ -122,7 +122,7 @@ describe("sort and argsort", function()
     assert.tensor_equal(rows:flip(2), rows:sort())
   end)
 
-  it("order the ends of the 64-bit ranges", function()
+  it("order the ends of the 64-bit ranges #integers", function()
     local t = st.tensor{math.maxinteger, -1, math.mininteger, 0}
     assert.tensor_equal({3, 2, 4, 1}, t:argsort())
     assert.tensor_equal({4, 1, 3, 2}, t:bitcast "uint64":argsort())
@@ -154,7 +154,7 @@ describe("topk", function()
     end
   end)
 
-  it("keeps the first of equal values, also of the greatest that a dtype has", function()
+  it("keeps the first of equal values, also of the greatest that a dtype has #integers", function()
     for _, length in ipairs{5, 63, 64, 65, 200} do
       local t = math.maxinteger - st.random(length):integers(0, 2, {6, length})
       for _, k in ipairs{1, 5, math.min(length, 33), length - 1} do
@@ -222,15 +222,15 @@ describe("unique", function()
   it("gives values, inverse and counts", function()
     local values, inverse, counts = st.tensor({{5, nan, -1}, {nan, 5, 5}}, "float16"):unique()
     assert.tensor_equal(st.tensor({-1, 5, nan}, "float16"), values)
-    assert.tensor_equal(st.tensor{{2, 3, 1}, {3, 2, 2}}, inverse)
-    assert.tensor_equal(st.tensor{1, 3, 2}, counts)
+    assert.tensor_equal(ints{{2, 3, 1}, {3, 2, 2}}, inverse)
+    assert.tensor_equal(ints{1, 3, 2}, counts)
     assert.same({0}, st.zeros{2, 0}:unique():shape())
     assert.tensor_equal({true}, (st.tensor(true):unique()))
   end)
 
-  it("gives the same for values that are close enough to count, and for others", function()
+  it("gives the same for values that are close enough to count, and for others #integers", function()
     for _, span in ipairs{1, 7, 69999, 70000, 70001} do
-      local offsets = st.random(span):integers(0, span - 1, {70000}):put({1, -1}, st.tensor{0, span - 1})
+      local offsets = st.random(span):integers(0, span - 1, {70000}):put({1, -1}, ints{0, span - 1})
       local far, far_inverse, far_counts = (offsets * 100000):unique()
       for _, lowest in ipairs{-3, math.mininteger, math.maxinteger - span + 1} do
         local values, inverse, counts = (offsets + lowest):unique()
@@ -262,7 +262,7 @@ describe("median and quantile", function()
     return low == high and low or low * (1 - part) + high * part
   end
 
-  it("interpolate between ranks, by selection and by sorting", function()
+  it("interpolate between ranks, by selection and by sorting #integers", function()
     local shares = {0, 0.001, 0.25, 0.5, 0.6, 0.61, 0.999, 1}
     for _, length in ipairs{1, 2, 24, 25, 26, 1000, 9000} do
       for _, t in ipairs(awkward_lines(length)) do

@@ -2,7 +2,7 @@ local st = require "striate"
 require "striate.assertions"
 local helpers = require "spec.support.helpers"
 local model = require "spec.support.model"
-local raises = helpers.raises
+local raises, two_to, ints = helpers.raises, helpers.two_to, helpers.ints
 
 local function taken(t, indices, axis)
   return model.along(t, axis, #indices, t:dtype(), function(line)
@@ -22,7 +22,7 @@ describe("take", function()
       for axis = 1, 3 do
         local expected = taken(t, indices, axis)
         for _, view in ipairs(model.layouts(t)) do
-          assert.tensor_equal(expected, view:take(st.tensor(indices), axis))
+          assert.tensor_equal(expected, view:take(ints(indices), axis))
         end
       end
     end
@@ -47,12 +47,12 @@ describe("take", function()
       end
     end)
     assert.same({}, t:take(2):shape())
-    assert.equal(102, t[st.tensor(2)])
+    assert.equal(102, t[ints(2)])
     assert.same({0, 2}, st.zeros{0, 2}:take{}:shape())
   end)
 
   it("writes to out, even over its own operands", function()
-    local t = st.tensor{2, 3, 1}
+    local t = ints{2, 3, 1}
     assert.equal(t, t:take(t, {out = t}))
     assert.tensor_equal({3, 1, 2}, t)
     assert.tensor_equal(st.tensor{2.0, 3.0}, t:take({3, 1}, {out = st.zeros{2}}))
@@ -156,7 +156,7 @@ describe("lookup", function()
     raises(function() st.zeros({255}, "uint8"):lookup(st.tensor({3, 255}, "uint8")) end,
       "value 255 is out of range for a table of length 255")
     raises(function() st.zeros{2}:lookup(st.tensor({-1}, "uint64")) end, "18446744073709551615")
-    raises(function() st.zeros{2}:lookup(st.tensor{1}) end, "must be unsigned, got int64")
+    raises(function() st.zeros{2}:lookup(ints{1}) end, "must be unsigned, got int64")
     raises(function() st.tensor(1):lookup(st.tensor({0}, "uint8")) end, "must have an axis")
   end)
 end)
@@ -181,12 +181,12 @@ describe("put", function()
   end)
 
   it("takes numbers, tables and brackets, and reads its operands first", function()
-    local t = st.tensor{2, 3, 1}
+    local t = ints{2, 3, 1}
     t[t] = t * 10
     assert.tensor_equal({10, 20, 30}, t)
     t:put({3, 2, 1}, t)
     assert.tensor_equal({30, 20, 10}, t)
-    t[st.tensor{1, 2}] = {7, 8}
+    t[ints{1, 2}] = {7, 8}
     assert.tensor_equal({9, 8, 10}, t:put({1, 1}, 1, {combine = "+"}))
     assert.tensor_equal({2, 8}, st.tensor{8.0, 8.0}:put({1, 1}, 2, {combine = "/"}))
   end)
@@ -196,7 +196,7 @@ describe("put", function()
     raises(function() t:put({1, 4}, 9) end, "put: index 4")
     raises(function() t:put({1}, 256) end, "256")
     raises(function() t:put({1}, st.tensor{0.5}) end, "astype")
-    raises(function() t:put({1, 2}, st.tensor{1, 2, 3}) end, "{3}", "{2}")
+    raises(function() t:put({1, 2}, ints{1, 2, 3}) end, "{3}", "{2}")
     raises(function() t:put({1}, 2, {combine = "/"}) end, "div", "uint8")
     raises(function() t:put({1}, "2") end, "the values must be")
     raises(function() t:broadcast_to{2, 3}:put({1}, 2) end, "read-only")
@@ -205,7 +205,7 @@ describe("put", function()
 end)
 
 describe("masks", function()
-  it("select what nonzero lists, at any density and in any layout", function()
+  it("select what nonzero lists, at any density and in any layout #integers", function()
     local t = st.range(1, 3 * 70 * 50):reshape{3, 70, 50}
     for _, rarity in ipairs{0, 1, 200} do
       local mask = model.scrambled(t:shape(), "int64", 0, rarity):eq(0)
@@ -213,7 +213,7 @@ describe("masks", function()
       for i, flag in ipairs(model.flat(mask)) do
         if flag then
           values[#values + 1] = i
-          places[#values] = {(i - 1) // 3500 + 1, (i - 1) // 50 % 70 + 1, (i - 1) % 50 + 1}
+          places[#values] = {math.floor((i - 1) / 3500) + 1, math.floor((i - 1) / 50) % 70 + 1, (i - 1) % 50 + 1}
         end
       end
       values, places = st.tensor(values), st.tensor(places)
@@ -235,15 +235,15 @@ describe("masks", function()
   end)
 
   it("take a number, a row or one value each", function()
-    local t = st.tensor{{1, 2}, {3, 4}, {5, 6}}
+    local t = ints{{1, 2}, {3, 4}, {5, 6}}
     t[t:gt(4)] = 0
     assert.tensor_equal({{1, 2}, {3, 4}, {0, 0}}, t)
     t[st.tensor{true, false, true}] = {8, 9}
     assert.tensor_equal({{8, 9}, {3, 4}, {8, 9}}, t)
     local turned = t:transpose()
-    turned[turned:gt(4)] = st.tensor{10, 20, 30, 40}
-    t[st.tensor{false, true, false}] = st.tensor(7)
-    raises(function() t[t:gt(7)] = st.tensor{1, 2, 3} end, "{3}", "{4}")
+    turned[turned:gt(4)] = ints{10, 20, 30, 40}
+    t[st.tensor{false, true, false}] = ints(7)
+    raises(function() t[t:gt(7)] = ints{1, 2, 3} end, "{3}", "{4}")
     raises(function() t[t:gt(7)] = 0.5 end, "0.5")
     assert.tensor_equal({{10, 30}, {7, 7}, {20, 40}}, t)
   end)
@@ -252,18 +252,18 @@ end)
 describe("bincount", function()
   it("counts value v in bin v, or sums its weights", function()
     local t = st.tensor({{3, 1}, {3, 4}}, "uint8")
-    assert.tensor_equal(st.tensor{1, 0, 2, 1}, t:bincount())
+    assert.tensor_equal(ints{1, 0, 2, 1}, t:bincount())
     assert.tensor_equal(st.tensor{2, 0, 4.5, 4, 0},
       t:bincount{weights = st.tensor{{1.5, 2}, {3, 4}}, length = 5})
     assert.same({0}, st.zeros({0}, "int32"):bincount():shape())
   end)
 
   it("refuses values that have no bin", function()
-    raises(function() st.tensor{1, 0}:bincount() end, "value 0 has no bin (bins count from 1)")
-    raises(function() st.tensor{1, 3}:bincount{length = 2} end, "value 3", "length is 2")
+    raises(function() ints{1, 0}:bincount() end, "value 0 has no bin (bins count from 1)")
+    raises(function() ints{1, 3}:bincount{length = 2} end, "value 3", "length is 2")
     raises(function() st.tensor{1.0}:bincount() end, "must be integers")
-    raises(function() st.tensor{1 << 50}:bincount() end, "not enough memory")
-    raises(function() st.tensor{1}:bincount{weights = st.ones{2}} end, "{2}", "{1}")
+    raises(function() ints{two_to(50)}:bincount() end, "not enough memory")
+    raises(function() ints{1}:bincount{weights = st.ones{2}} end, "{2}", "{1}")
   end)
 end)
 
@@ -274,7 +274,7 @@ describe("selecting #threads", function()
       assert.tensor_equal(t:flip(1), t[-t])
       assert.tensor_equal(t:slice{3, -1, 3}, t[(t % 3):eq(0)])
       local bytes = t:astype "uint8"
-      assert.tensor_equal(~bytes, st.range(255, 0, -1, "uint8"):lookup(bytes))
+      assert.tensor_equal(bytes:bnot(), st.range(255, 0, -1, "uint8"):lookup(bytes))
       local rows = t:reshape{2, -1}
       assert.tensor_equal(rows:sum{axis = 1, keepdims = true},
         st.zeros({1, 300000}, "int64"):put({1, 1}, rows, {combine = "+"}))

@@ -42,7 +42,7 @@ describe("the toolbox, short of memory,", function()
           break
         end
         assert.matches("not enough memory", result)
-        bytes = bytes * 3 // 2
+        bytes = math.floor(bytes * 3 / 2)
       end
       assert.is_true(bytes > 256)
       assert.equal(before, used())

@@ -248,7 +248,7 @@ static int call_fused(st_call *call) {
   if (count > 0) return count;
   st_push_unfused(L, lua_upvalueindex(ST_FIRST_UPVALUE));
   lua_insert(L, 1);
-  lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+  st_call_script(call, lua_gettop(L) - 1);
   return lua_gettop(L);
 }
 

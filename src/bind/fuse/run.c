@@ -251,7 +251,10 @@ static void run_template(st_call *call, const st_frame *frame, const st_stage *s
       const st_tensor *returned = st_check_tensor(call, index, "a step's result");
       ST_RUN(call, keep_returned(call->engine, frame, value, returned));
     } else {
-      *st_frame_slot(frame, value) = st_check_number(call, index, "a step's result");
+      st_number number = st_check_number(call, index, "a step's result");
+      if (!ST_LUA_HAS_INTEGERS && value->dtype == ST_FLOAT64)
+        number = st_real(st_number_to_real(number));
+      *st_frame_slot(frame, value) = number;
     }
   }
   for (int index = first; index <= lua_gettop(L); index++) st_free_tensor(call, index);

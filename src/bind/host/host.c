@@ -63,7 +63,7 @@ typedef struct {
 } pending_request;
 
 static int run_request(lua_State *L) {
-  pending_request *self = lua_touserdata(L, -1);
+  pending_request *self = st_to_address(L, -1);
   lua_pop(L, 1);
   st_call call = st_open(L, &(st_policy){0});
   call.name = NULL;
@@ -108,11 +108,11 @@ int st_host_run(lua_State *L, st_request request) {
     return fail(L, STRIATE_NO_MEMORY, "not enough memory");
   }
   lua_insert(runner, -2);
-  lua_pushlightuserdata(runner, &self);
+  st_push_address(runner, &self);
   int lua_status = lua_pcall(runner, 2, request.pushes, 0);
   if (lua_status != LUA_OK)
     self.status =
-        fail(L, lua_status == LUA_ERRMEM ? STRIATE_NO_MEMORY : STRIATE_INVALID,
+        fail(L, st_lacked_memory(runner, lua_status) ? STRIATE_NO_MEMORY : STRIATE_INVALID,
              lua_type(runner, -1) == LUA_TSTRING ? lua_tostring(runner, -1) : "Lua error");
   if (self.status == STRIATE_OK)
     lua_xmove(runner, L, request.pushes);

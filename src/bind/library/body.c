@@ -79,7 +79,7 @@ static int run_body(lua_State *L) {
   return 1;
 }
 
-/* Lua 5.4 and later know this message, and give it the status of a failed allocation. */
+/* st_lacked_memory knows this message, as does Lua itself from 5.4 on. */
 static void raise_memory_error(lua_State *L) {
   lua_pushliteral(L, "not enough memory");
   lua_error(L);
@@ -121,7 +121,7 @@ int st_call_body(st_call *call, int count) {
   lua_rawsetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
 
   free_temporaries(call, temporaries);
-  if (status == LUA_ERRMEM) raise_memory_error(L);
+  if (st_lacked_memory(L, status)) raise_memory_error(L);
   if (status != LUA_OK) st_raise(call, "%s", st_check_string(call, -1, "the error"));
   lua_rotate(L, outer_temporaries, -2);
   lua_pop(L, 2);

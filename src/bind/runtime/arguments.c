@@ -373,6 +373,10 @@ void st_push_number(lua_State *L, st_number number) {
   if (!ST_LUA_HAS_INTEGERS && number.kind == ST_KIND_INTEGER &&
       (number.integer > most_exact || number.integer < -most_exact))
     st_refuse_inexact(L, number, false);
+  /* A dry run reads only zeros. A fraction in their place tells the tracer that they are floats. */
+  if (!ST_LUA_HAS_INTEGERS && number.kind == ST_KIND_FLOAT && number.real == 0 &&
+      state_of(L)->is_dry)
+    number.real = 0.5;
   switch (number.kind) {
   case ST_KIND_BOOL: lua_pushboolean(L, number.integer != 0); break;
   case ST_KIND_INTEGER: lua_pushinteger(L, number.integer); break;

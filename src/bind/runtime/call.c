@@ -33,6 +33,23 @@ int st_dispatch(lua_State *L) {
   return function->run(&call);
 }
 
+void st_check_depth(st_call *call, int64_t depth) {
+  enum { MOST_DEPTH = 200 };
+  if (!ST_LUA_LIMITS_C_CALLS && depth >= MOST_DEPTH) st_raise(call, "C stack overflow");
+}
+
+void st_call_script(st_call *call, int count) {
+  if (ST_LUA_LIMITS_C_CALLS) {
+    lua_call(call->L, count, LUA_MULTRET);
+    return;
+  }
+  st_check_depth(call, call->state->script_depth);
+  call->state->script_depth++;
+  int status = lua_pcall(call->L, count, LUA_MULTRET, 0);
+  call->state->script_depth--;
+  if (status != LUA_OK) lua_error(call->L);
+}
+
 void st_push_function(st_call *call, const st_function *function, int upvalues) {
   st_push_state(call->L);
   lua_pushlightuserdata(call->L, (void *)function);

@@ -31,6 +31,13 @@ void st_push_function(st_call *call, const st_function *function, int upvalues);
 void st_set_functions(st_call *call, int index, const st_function *functions,
                       st_placement placement);
 
+/* Calls a script's function as lua_call does, and keeps all its results. Endless recursion through
+   this ends in an error, in any Lua. */
+void st_call_script(st_call *call, int count);
+
+/* Raises an error if C functions have called scripts `depth` deep, and Lua itself would not. */
+void st_check_depth(st_call *call, int64_t depth);
+
 /* The lua_CFunction behind every st_function. */
 int st_dispatch(lua_State *L);
 

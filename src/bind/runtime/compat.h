@@ -29,6 +29,8 @@ enum {
   ST_LUA_HAS_CLOSE = LUA_VERSION_NUM >= 504,
   /* Without this a state has one hook, which setting any thread's replaces. */
   ST_LUA_HAS_THREAD_HOOKS = !ST_LUAJIT,
+  /* Without this a script that recurses through C functions can overflow the C stack. */
+  ST_LUA_LIMITS_C_CALLS = !ST_LUAJIT,
   /* Without this lua_pushlstring may run a finalizer before it reads its bytes. */
   ST_LUA_COPIES_FIRST = !ST_LUAJIT,
 };
@@ -77,6 +79,8 @@ static inline int lua_isinteger(lua_State *L, int index) {
 #define lua_getfield(L, index, name) ST_PUSHED_TYPE(L, (lua_getfield)(L, index, name))
 #define lua_gettable(L, index) ST_PUSHED_TYPE(L, (lua_gettable)(L, index))
 #define lua_rawget(L, index) ST_PUSHED_TYPE(L, (lua_rawget)(L, index))
+#define luaL_getmetafield(L, index, name) \
+  ((luaL_getmetafield)(L, index, name) ? lua_type(L, -1) : LUA_TNIL)
 
 static inline int st_jit_rawgeti(lua_State *L, int index, lua_Integer key) {
   if (key == (int)key) return ST_PUSHED_TYPE(L, lua_rawgeti(L, index, (int)key));
@@ -86,15 +90,25 @@ static inline int st_jit_rawgeti(lua_State *L, int index, lua_Integer key) {
 }
 #define lua_rawgeti st_jit_rawgeti
 
+/* A light userdata may allocate here, so an address is pushed as a number, which holds its 47 bits
+   exactly. The fraction keeps it apart from the registry's integer keys. */
+static inline void st_push_address(lua_State *L, const void *address) {
+  lua_pushnumber(L, (double)(uintptr_t)address + 0.5);
+}
+
+static inline void *st_to_address(lua_State *L, int index) {
+  return (void *)(uintptr_t)lua_tonumber(L, index); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static inline int lua_rawgetp(lua_State *L, int index, const void *key) {
   index = lua_absindex(L, index);
-  lua_pushlightuserdata(L, (void *)key);
+  st_push_address(L, key);
   return lua_rawget(L, index);
 }
 
 static inline void lua_rawsetp(lua_State *L, int index, const void *key) {
   index = lua_absindex(L, index);
-  lua_pushlightuserdata(L, (void *)key);
+  st_push_address(L, key);
   lua_insert(L, -2);
   lua_rawset(L, index);
 }
@@ -159,7 +173,15 @@ typedef int (*lua_KFunction)(lua_State *L, int status, lua_KContext context);
 #define lua_pcallk(L, count, results, handler, context, resume) \
   lua_pcall(L, count, results, handler)
 
-#elif LUA_VERSION_NUM == 503
+#else
+
+/* These pass an address on the stack, and never raise. */
+#define st_push_address lua_pushlightuserdata
+#define st_to_address lua_touserdata
+
+#endif
+
+#if LUA_VERSION_NUM == 503
 #define luaL_bufflen(buffer) ((buffer)->n)
 #endif
 
@@ -232,6 +254,13 @@ static inline void st_advance_collector(lua_State *L, int64_t bytes) {
 #else
   lua_gc(L, LUA_GCSTEP, (int)(bytes >> 10));
 #endif
+}
+
+/* Returns whether a protected call that gave `status` ran out of memory. Before Lua 5.4, raising
+   that error again gave it the status of any other. */
+static inline bool st_lacked_memory(lua_State *L, int status) {
+  return status == LUA_ERRMEM || (status == LUA_ERRRUN && lua_type(L, -1) == LUA_TSTRING &&
+                                  strcmp(lua_tostring(L, -1), "not enough memory") == 0);
 }
 
 /* Takes all globals from the chunk on top of the stack. */

@@ -212,6 +212,7 @@ static int finish_profile(lua_State *L, int status, lua_KContext earlier_count) 
 static int profile(st_call *call) {
   lua_State *L = call->L;
   if (!lua_isfunction(L, 1)) st_raise_expected(call, 1, "the first argument", "a function");
+  st_check_depth(call, call->state->open_profiles);
   st_require(call, st_backends_synchronize(call->engine));
   session *opened = st_push_object(call, &session_class, sizeof *opened, 0);
   int earlier_count;

@@ -50,6 +50,7 @@ typedef struct {
   struct st_profiler *profiler;                                  /* made by the first st.profile */
   int64_t open_profiles;
   int (*run_profiled)(st_call *call, const st_function *function); /* set with the profiler */
+  int script_depth;                                                /* counted by st_call_script */
   st_body *body;           /* the library function that is running, or NULL */
   st_storage *host_reason; /* the text of striate_error, which loans share */
   st_latest_plan latest_plans[ST_OP_END];

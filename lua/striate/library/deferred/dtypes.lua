@@ -32,6 +32,9 @@ define{
   end,
 }
 
+-- LuaJIT rounds both of these to one number, as it must the limits of the 64-bit dtypes.
+local HAS_INTEGERS = 9007199254740993 ~= 9007199254740992
+
 define{
   name = "iinfo", arguments = 1,
   body = function(given)
@@ -41,6 +44,7 @@ define{
     end
     -- The infinities saturate.
     local ends = st.range(-1, 1, 2):div(0):astype(dtype)
+    if not HAS_INTEGERS then ends = ends:astype "float64" end
     return {dtype = dtype, bits = 8 * library.itemsize(dtype), min = ends[1], max = ends[2]}
   end,
 }

@@ -26,13 +26,13 @@ define{
 ---@param codes striate.Tensor
 ---@param length integer
 ---@param dtype striate.Dtype
----@param start number
+---@param start number|striate.Tensor
 ---@param combine striate.Combine
 ---@return striate.Tensor
 local function fold_groups(values, codes, length, dtype, start, combine)
   local shape = values:shape()
   shape[1] = length
-  return library.new_result(values, shape, dtype):fill(start):put(codes, values, {combine = combine})
+  return library.new_result(values, shape, dtype):assign(start):put(codes, values, {combine = combine})
 end
 
 ---@param values striate.Tensor
@@ -46,10 +46,12 @@ local function extremes(values, codes, counts, is_gap, how)
   local dtype = values:dtype()
   if dtype == "bool" then
     return fold_groups(values, codes, #counts, "uint8", how == "min" and 1 or 0, how):astype "bool"
-  elseif not common.is_inexact(dtype) then
-    return fold_groups(values, codes, #counts, dtype, st.iinfo(dtype)[how == "min" and "max" or "min"], how)
   end
   local start = how == "min" and 1 / 0 or -1 / 0
+  if not common.is_inexact(dtype) then
+    -- The infinity saturates, to a value that a Lua number may not hold.
+    return fold_groups(values, codes, #counts, dtype, st.full({}, start):astype(dtype):to(values:device()), how)
+  end
   local found = fold_groups(is_gap and st.where(is_gap, start, values) or values, codes, #counts, dtype, start, how)
   return st.where(counts:eq(0), 0 / 0, found)
 end

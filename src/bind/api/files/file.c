@@ -19,11 +19,21 @@ static const st_function no_functions[] = {{0}};
 static const st_class contents_class = {"striate.contents", no_functions, release_contents};
 static const st_class bytes_class = {"striate.bytes", no_functions, release_bytes};
 
-/* Pushes a zeroed object that is released as the call ends, even by an error. */
+/* Pushes a zeroed object that is released as the call ends, even by an error. Where Lua cannot
+   close values, `finish` releases it, or after an error the collector does. */
 static void *push_temporary(st_call *call, const st_class *class, size_t bytes) {
   void *object = st_push_object(call, class, bytes, 0);
   lua_toclose(call->L, -1);
   return object;
+}
+
+static int finish(st_call *call, int results) {
+  for (int index = 1; !ST_LUA_HAS_CLOSE && index <= lua_gettop(call->L); index++) {
+    if (st_to_object(call, index, &contents_class))
+      release_contents(lua_touserdata(call->L, index));
+    if (st_to_object(call, index, &bytes_class)) release_bytes(lua_touserdata(call->L, index));
+  }
+  return results;
 }
 
 static st_contents *push_contents(st_call *call) {
@@ -88,7 +98,7 @@ static int load(st_call *call) {
   settings.may_change_format = !is_format_given;
   st_contents *contents = push_contents(call);
   ST_RUN(call, st_load(call->engine, path, format, &settings, contents));
-  return push_results(call, path, format, &settings, contents);
+  return finish(call, push_results(call, path, format, &settings, contents));
 }
 
 static int decode(st_call *call) {
@@ -97,7 +107,7 @@ static int decode(st_call *call) {
   st_file_settings settings = st_check_file_settings(call, 3, format->load_settings, false);
   st_contents *contents = push_contents(call);
   ST_RUN(call, st_decode(call->engine, bytes, format, &settings, contents));
-  return push_results(call, format->name, format, &settings, contents);
+  return finish(call, push_results(call, format->name, format, &settings, contents));
 }
 
 static int metadata(st_call *call) {
@@ -113,7 +123,7 @@ static int metadata(st_call *call) {
     push_span(call->L, st_strings_get(&contents->metadata, i + 1));
     lua_rawset(call->L, -3);
   }
-  return 1;
+  return finish(call, 1);
 }
 
 /* The tensors go in the order of their names, so that equal tables give equal files. */
@@ -153,7 +163,7 @@ static int save(st_call *call) {
   st_file_settings settings = st_check_file_settings(call, 3, format->save_settings, true);
   st_contents *contents = push_collected(call, 2, format, &settings);
   ST_RUN(call, st_save(call->engine, path, format, settings, contents));
-  return 0;
+  return finish(call, 0);
 }
 
 static int encode(st_call *call) {
@@ -163,7 +173,7 @@ static int encode(st_call *call) {
   st_list *bytes = push_temporary(call, &bytes_class, sizeof *bytes);
   ST_RUN(call, st_encode(call->engine, format, settings, contents, bytes));
   push_span(call->L, (st_span){bytes->buffer.data, bytes->used});
-  return 1;
+  return finish(call, 1);
 }
 
 const st_function st_file_functions[] = {

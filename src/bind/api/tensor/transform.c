@@ -129,12 +129,14 @@ static int to_string(st_call *call) {
   const st_transform *self = check_transform(call, 1);
   const st_embedding *upper = &self->upper;
   if (self->kind == ST_TRANSFORM_EMBED)
-    lua_pushfstring(call->L, "embed(%s, %s, %I)", st_shape_text(&upper->lengths).text,
+    lua_pushfstring(call->L, "embed(%s, %s, %s)", st_shape_text(&upper->lengths).text,
                     st_list_text(upper->coefficients, upper->lengths.ndim).text,
-                    (lua_Integer)upper->offset);
+                    st_number_text(st_integer(upper->offset)).text);
   else if (self->kind == ST_TRANSFORM_PAD)
-    lua_pushfstring(call->L, "pad(%I, %I, %I)", (lua_Integer)self->lower.lengths[0],
-                    (lua_Integer)st_transform_before(self), (lua_Integer)st_transform_after(self));
+    lua_pushfstring(call->L, "pad(%s, %s, %s)",
+                    st_number_text(st_integer(self->lower.lengths[0])).text,
+                    st_number_text(st_integer(st_transform_before(self))).text,
+                    st_number_text(st_integer(st_transform_after(self))).text);
   else
     lua_pushfstring(call->L, "merge(%s)", st_shape_text(&self->lower).text);
   return 1;

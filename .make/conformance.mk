@@ -15,7 +15,7 @@ conformance: conformance-numpy conformance-everyday conformance-functions $(if $
 $(PYTHON):
 	@sh .make/deps conformance
 	python3 -m venv $(BUILD)/python
-	$@ -m pip install --quiet 'numpy>=2.1' pillow pypng safetensors scipy opencv-python-headless || \
+	$@ -m pip install --quiet 'numpy>=2.1' pillow pypng tifffile safetensors scipy opencv-python-headless || \
 		{ rm -rf $(BUILD)/python; exit 1; }
 
 conformance-ulp: $(MODULE)

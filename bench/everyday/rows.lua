@@ -336,6 +336,10 @@ local conversions = {
   {I64, "st.decode(st.encode(x, 'csv'), 'csv')",
     np = "np.loadtxt(written(np.savetxt, x, '%d', ','), delimiter=',')"},
   {U8, "st.decode(st.encode(pixels, 'png'), 'png')", cv = "cv2.imdecode(cv2.imencode('.png', pixels)[1], -1)"},
+  {"uint8 float32", "st.decode(st.encode(grey, 'tif'), 'tif')",
+    cv = "cv2.imdecode(cv2.imencode('.tif', grey, [cv2.IMWRITE_TIFF_COMPRESSION, 1])[1], -1)"},
+  {U8, "st.decode(st.encode(pixels, 'tif', {compress = true}), 'tif')",
+    cv = "cv2.imdecode(cv2.imencode('.tif', pixels, [cv2.IMWRITE_TIFF_COMPRESSION, 8])[1], -1)"},
   {U8, "st.decode(st.encode(grey, 'jpg', {quality = 90}), 'jpg')", atol = 8,
     cv = "cv2.imdecode(cv2.imencode('.jpg', grey, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], -1)"},
 }

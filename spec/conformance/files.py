@@ -1,4 +1,4 @@
-"""Exchanges files with NumPy, safetensors, Pillow and PyPNG, in both directions.
+"""Exchanges files with NumPy, safetensors, Pillow, PyPNG, OpenCV and tifffile, in both directions.
 
 Usage: files.py LUA_COMMAND [DATA], where DATA holds npy/, pngsuite/ and photos/.
 """
@@ -14,9 +14,11 @@ import zipfile
 from pathlib import Path
 from shlex import quote
 
+import cv2
 import numpy as np
 import png
 import safetensors.numpy
+import tifffile
 from PIL import Image, ImageOps
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
@@ -182,11 +184,15 @@ def pillow_reference(path, orient=False):
     return pixels if pixels.dtype == "uint8" else pixels.astype("uint16")
 
 
+def check_near(path, expected, levels, settings="{}"):
+    actual = load(path, settings)
+    close = expected.shape == actual.shape and np.abs(expected - actual.astype(int)).max() <= levels
+    check(f"{path} is within {levels} of Pillow's pixels", close)
+
+
 def check_jpeg(path, orient=False):
     """Decoders may round differently from one version to the next."""
-    expected, actual = pillow_reference(path, orient), load(path, "{orient = true}" if orient else "{}")
-    close = expected.shape == actual.shape and np.abs(expected - actual.astype(int)).max() <= 2
-    check(f"{path} is within 2 of Pillow's pixels", close)
+    check_near(path, pillow_reference(path, orient), 2, "{orient = true}" if orient else "{}")
 
 
 def exchange_pictures(folder):
@@ -244,6 +250,80 @@ def exchange_odd_pictures(folder):
         save(path, values, "{range = {10, 110}}")
         levels = ((values.astype("float64") - 10) / 100 * 255).round().clip(0, 255).astype("uint8")
         check(f"our range scales {dtype} as NumPy does", same(levels, pillow_reference(path)))
+
+
+def swap_red_and_blue(pixels):
+    return pixels[:, :, [2, 1, 0, 3][: pixels.shape[2]]] if pixels.ndim == 3 else pixels
+
+
+def exchange_tiffs(folder):
+    path = folder / "picture.tif"
+    for dtype, channels in itertools.product(("uint8", "int8", "uint16", "int16", "float32"), ((), (2,), (3,), (4,))):
+        pixels = noise((211, 103, *channels), dtype)
+        save(path, pixels)
+        check(f"tifffile reads our {dtype} {channels}", same(pixels, tifffile.imread(path)))
+        for settings in ("{}", "{compress = true}"):
+            save(path, pixels, settings)
+            label = f"reads our TIFF of {dtype} {channels} with {settings}"
+            if dtype == "uint8" or (dtype in ("uint16", "float32") and not channels):
+                check(f"Pillow {label}", same(pixels, np.array(Image.open(path))))
+            # OpenCV drops the alpha of grey, and multiplies colours of 8 bits by theirs.
+            if channels in ((), (3,)):
+                check(f"OpenCV {label}", same(swap_red_and_blue(pixels), cv2.imread(path, cv2.IMREAD_UNCHANGED)))
+        if channels != (2,):
+            cv2.imwrite(path, swap_red_and_blue(pixels))
+            check_loads(path, pixels)
+
+
+def read_tiff_layouts(folder):
+    path = folder / "layout.tiff"
+    layouts = itertools.product(({"rowsperstrip": 7}, {"tile": (16, 32)}), ("contig", "separate"), "<>", (False, True))
+    for (blocks, planes, order, is_big), dtype in zip(list(layouts) * 4, itertools.cycle(DTYPES[1:])):
+        pages = noise((3, 37, 53, random.integers(3, 7)), dtype)
+        packing = random.choice([None, "zlib", "lzma"])
+        tifffile.imwrite(path, np.moveaxis(pages, 3, 1) if planes == "separate" else pages, byteorder=order,
+                         bigtiff=is_big, photometric="minisblack", planarconfig=planes, compression=packing,
+                         predictor=bool(packing) and "int" in dtype and "64" not in dtype, **blocks)
+        page = random.integers(3)
+        check_loads(path, pages[page], f"{{page = {page + 1}}}")
+    stack = noise((4, 37, 53), "uint16")
+    tifffile.imwrite(path, stack, imagej=True, byteorder=">")
+    check_loads(path, stack[3], "{page = 4}")
+
+
+def read_tiff_colours(folder):
+    path = folder / "colours.tif"
+    picture = Image.fromarray(noise((37, 53, 4), "uint8"))
+    lossless = ["raw", "packbits", "tiff_lzw", "tiff_adobe_deflate"]
+    for mode, schemes, shown in (
+        ("1", lossless + ["group3", "group4", "tiff_ccitt"], "L"),
+        ("L", lossless, "L"),
+        ("LA", lossless, "LA"),
+        ("P", lossless, "RGB"),
+        ("PA", lossless, "RGBA"),
+        ("RGB", lossless, "RGB"),
+        ("RGBA", lossless, "RGBA"),
+        ("CMYK", lossless, "RGB"),
+    ):
+        source = picture if mode.endswith("A") else picture.convert("RGB")
+        source = source.convert("RGB").convert("P") if mode == "PA" else source
+        for scheme in schemes:
+            source.convert(mode).save(path, compression=scheme)
+            check_loads(path, np.array(Image.open(path).convert(shown)))
+    for mode, shown in (("L", "L"), ("RGB", "RGB"), ("YCbCr", "RGB"), ("CMYK", "RGB")):
+        picture.convert("RGB").convert(mode).save(path, compression="jpeg", strip_size=1000)
+        check_near(path, np.array(Image.open(path).convert(shown)), 2)
+    for dtype in ("bool", "uint8"):
+        tifffile.imwrite(path, noise((37, 53), dtype), photometric="miniswhite", tile=(16, 16))
+        check_loads(path, pillow_reference(path))
+    tifffile.imwrite(path, np.array(picture.convert("RGBa")), photometric="rgb", extrasamples=["assocalpha"])
+    check_near(path, pillow_reference(path), 1)
+    for orientation in range(1, 9):
+        picture.convert("RGB").save(path, tiffinfo={0x0112: orientation})
+        check_loads(path, pillow_reference(path, orient=True), "{orient = true}")
+    for mode, word in (("LAB", "Lab"), ("YCbCr", "YCbCr")):
+        Image.new(mode, (8, 8)).save(path)
+        check_refused(path, word)
 
 
 def exchange_tables(folder):
@@ -318,6 +398,9 @@ with tempfile.TemporaryDirectory() as scratch:
         exchange_members,
         exchange_pictures,
         exchange_odd_pictures,
+        exchange_tiffs,
+        read_tiff_layouts,
+        read_tiff_colours,
         exchange_tables,
     ):
         exchange(Path(scratch))

@@ -46,6 +46,7 @@ describe("a library that does not fit in memory", function()
   for format, library in pairs{
     png = {"libspng", {"libspng.so.0"}, "t"},
     jpg = {"libturbojpeg", {"libturbojpeg.so.0"}, "t"},
+    tif = {"libtiff", {"libtiff.so.6"}, "t"},
     npz = {"libzip", {"libzip.so.4", "libzip.so.5"}, "{t = t}"},
     safetensors = {"jansson", {"libjansson.so.4"}, "{t = t}"},
   } do

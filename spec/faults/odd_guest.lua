@@ -220,7 +220,7 @@ function list_targets()
   return table.concat(found, "\n")
 end
 
-for _, extension in ipairs{"npy", "csv", "pgm", "png", "jpg"} do
+for _, extension in ipairs{"npy", "csv", "pgm", "png", "jpg", "tif"} do
   st.save("a." .. extension, st.ones({3, 4}, "uint8"))
 end
 st.save("a.npz", {x = st.ones{3}})

@@ -42,8 +42,8 @@ local objects = lines [[
   st.transform.embed({2, 2}, {2, 1}); st.transform.pad(3, 1, 1); st.transform.merge{3, 4}]]
 -- No name leads out of the working folder.
 local strings = lines [[
-  "a.npy"; "a.npz"; "a.safetensors"; "a.csv"; "a.pgm"; "a.png"; "a.jpg"; "b.npy"; "b.npz"; "b.tsv"
-  "b.safetensors"; "b.csv"; "b.pgm"; "b.ppm"; "b.PNG"; "b.jpg"; "none/b.npy"; ""; "1"; "%s%n"; "a\0b"
+  "a.npy"; "a.npz"; "a.safetensors"; "a.csv"; "a.pgm"; "a.png"; "a.jpg"; "a.tif"; "b.npy"; "b.npz"; "b.tsv"
+  "b.safetensors"; "b.csv"; "b.pgm"; "b.ppm"; "b.PNG"; "b.jpg"; "b.tif"; "none/b.npy"; ""; "1"; "%s%n"; "a\0b"
   ("x"):rep(5000); ("\255"):rep(96); "cpu"; "opencl"; "opencl:0"; "opencl:99999999999999999999"
   "plain"]]
 local others = lines [[
@@ -81,7 +81,7 @@ local boolean = from{"true", "true", "false"}
 -- Each setting, and what makes a likely value for it.
 local settings = {}
 for names, likely in pairs{
-  ["axis ddof low high value rtol atol length mean std offset quality"] = number,
+  ["axis ddof low high value rtol atol length mean std offset quality page"] = number,
   ["axis range strides stride padding dilation columns text"] = list_of(number),
   ["bins stride padding dilation"] = number,
   ["out out out bins weights bias"] = tensor,
@@ -101,7 +101,7 @@ for names, likely in pairs{
   ["mode"] = from(lines [["constant"; "edge"; "reflect"; "wrap"; "linear"; "nearest"]]),
   ["side"] = from(lines [["left"; "right"]]),
   ["device"] = from(lines [["cpu"; "opencl"]]),
-  ["format"] = from(lines [["npy"; "npz"; "safetensors"; "csv"; "pbm"; "pgm"; "png"; "jpg"]]),
+  ["format"] = from(lines [["npy"; "npz"; "safetensors"; "csv"; "pbm"; "pgm"; "png"; "jpg"; "tif"]]),
   ["names metadata"] = list_of(from(strings)),
   ["named"] = boolean,
   ["encoding"] = from(lines [["UTF-8"; "UTF-16"; "latin1"; "Elvish"]]),

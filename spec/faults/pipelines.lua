@@ -126,8 +126,8 @@ return {
     return columns[1], columns.n, columns.name[1], order[3] ]]},
   {name = "pictures", [[
     local picture = st.colormap(st.range(1, 400):reshape{20, 20})
-    for _, name in ipairs{"a.ppm", "a.png", "a.jpg"} do st.save(name, picture:flip(1)) end
-    return st.load "a.ppm", st.load "a.png", st.load "a.jpg"]]},
+    for _, name in ipairs{"a.ppm", "a.png", "a.jpg", "a.tif"} do st.save(name, picture:flip(1)) end
+    return st.load "a.ppm", st.load "a.png", st.load "a.jpg", st.load "a.tif"]]},
   {name = "files in strings", [[
     local t = st.range(1, 400):reshape{20, 20}:transpose()
     st.save("a.safetensors", {x = t}, {metadata = {note = "a\0b"}})

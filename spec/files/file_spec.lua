@@ -6,7 +6,7 @@ local helpers = require "spec.support.helpers"
 local st = require "striate"
 
 local two_to = helpers.two_to
-local FORMATS = {"npy", "npz", "safetensors", "csv", "tsv", "pbm", "pgm", "ppm", "pnm", "png", "jpg"}
+local FORMATS = {"npy", "npz", "safetensors", "csv", "tsv", "pbm", "pgm", "ppm", "pnm", "png", "jpg", "tif"}
 
 -- A uint8 matrix as a value that the format takes.
 local function value_for(format, matrix)
@@ -158,16 +158,16 @@ describe("files", function()
   end)
 
   it("name the package to install when a library will not open", function()
-    in_folder "touch libspng.so.0 libturbojpeg.so.0 libzip.so.4 libzip.so.5 libjansson.so.4"
+    in_folder "touch libspng.so.0 libtiff.so.6 libturbojpeg.so.0 libzip.so.4 libzip.so.5 libjansson.so.4"
     local ok, output = helpers.run_lua(([[
       local st = require "striate"
       local path, t = %q, st.eye(2, "uint8")
-      for format, value in pairs{png = t, jpg = t, npz = {t = t}, safetensors = {t = t}} do
+      for format, value in pairs{png = t, jpg = t, tif = t, npz = {t = t}, safetensors = {t = t}} do
         print(pcall(st.save, path .. format, value))
       end
       st.save(path .. "npy", t)]]):format(scratch.path "a."), "LD_LIBRARY_PATH=" .. scratch.folder)
     assert(ok, output)
-    for _, package in ipairs{"libspng-dev", "libturbojpeg0-dev", "libzip-dev", "libjansson-dev"} do
+    for _, package in ipairs{"libspng-dev", "libturbojpeg0-dev", "libtiff-dev", "libzip-dev", "libjansson-dev"} do
       assert.matches("install the package " .. package, output, 1, true)
     end
   end)

@@ -42,6 +42,11 @@ local CALLS = {
   {"reads JPEG", [[st.load, {"spec/fixtures/progressive.jpg"}]]},
   {"reads a faulty JPEG", [[st.decode, {fixture "progressive.jpg":gsub("\255\219", "\0%0"), "jpg"}]]},
   {"turns a JPEG", [[st.load, {"spec/fixtures/cmyk.jpg", {orient = true}}]]},
+  {"reads TIFF", [[st.load, {"spec/fixtures/big_tiled.tif", {page = 2}}]]},
+  {"reads a TIFF of JPEG", [[st.load, {"spec/fixtures/jpeg.tif"}]]},
+  {"reads a TIFF of LZW", [[st.load, {"spec/fixtures/lzw.tif"}]]},
+  {"reads a TIFF of a fax", [[st.load, {"spec/fixtures/fax.tif"}]]},
+  {"writes TIFF", [[st.encode, {t, "tif", {compress = true}}]]},
   {"writes JPEG", [[st.encode, {t, "jpg"}]]},
 }
 

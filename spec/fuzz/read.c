@@ -27,7 +27,7 @@ static st_file_settings settings_for(size_t size) {
     settings.encoding = encodings[size / 8 % 4];
     break;
   case 6: settings.comment = size / 8 % 2 ? '#' : 0; break;
-  default: break;
+  default: settings.page = 2;
   }
   settings.named = size % 3 == 0;
   return settings;

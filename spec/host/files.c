@@ -68,7 +68,7 @@ TEST(interrupt_files, "stops a save or a load at any poll, and keeps the old fil
          "end\n"
          "for _, case in ipairs{{'a.npy', t}, {'a.npz', named}, {'a.safetensors', named},\n"
          "    {'a.npz', named, {compress = true}}, {'a.csv', t}, {'a.pgm', t}, {'a.png', t},\n"
-         "    {'a.jpg', t}} do\n"
+         "    {'a.jpg', t}, {'a.tif', t}} do\n"
          "  local name = case[1]\n"
          "  at_each_poll(function(is_first)\n"
          "    if is_first then os.remove(name) end assert(entries '.' == 0)\n"

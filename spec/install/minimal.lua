@@ -15,6 +15,7 @@ end
 
 needs("libspng", st.save, "t.png", t)
 needs("libturbojpeg", st.save, "t.jpg", t)
+needs("libtiff", st.save, "t.tif", t)
 needs("libzip", st.save, "t.npz", {t = t})
 needs("libjansson", st.save, "t.safetensors", {t = t})
 if #st.devices() > 0 then

@@ -5,12 +5,12 @@
 
 extern const st_format st_npy_format, st_npz_format, st_safetensors_format, st_csv_format,
     st_tsv_format, st_pbm_format, st_pgm_format, st_ppm_format, st_pnm_format, st_png_format,
-    st_jpeg_format;
+    st_jpeg_format, st_tiff_format;
 
-static const st_format *const formats[] = {&st_npy_format, &st_npz_format, &st_safetensors_format,
-                                           &st_csv_format, &st_tsv_format, &st_pbm_format,
-                                           &st_pgm_format, &st_ppm_format, &st_pnm_format,
-                                           &st_png_format, &st_jpeg_format};
+static const st_format *const formats[] = {&st_npy_format, &st_npz_format,  &st_safetensors_format,
+                                           &st_csv_format, &st_tsv_format,  &st_pbm_format,
+                                           &st_pgm_format, &st_ppm_format,  &st_pnm_format,
+                                           &st_png_format, &st_jpeg_format, &st_tiff_format};
 
 st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
                           st_tensor **tensor) {
@@ -82,13 +82,20 @@ st_status st_format_find(st_engine *engine, const char *path, const char *name,
                    list_formats().text);
 }
 
+bool st_is_tiff(st_span start) {
+  static const char signatures[][5] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
+  for (int i = 0; i < ST_COUNT_OF(signatures) && start.length >= 4; i++)
+    if (memcmp(start.data, signatures[i], 4) == 0) return true;
+  return false;
+}
+
 const char *st_format_of_signature(st_span start) {
   static const char *const signatures[][2] = {
       {"\x93NUMPY", "npy"},    {"PK\3\4", "npz"}, {"PK\5\6", "npz"}, {"\x89PNG", "png"},
       {"\xff\xd8\xff", "jpg"}, {"P5\n", "pgm"},   {"P6\n", "ppm"}};
   for (int i = 0; i < ST_COUNT_OF(signatures); i++)
     if (st_span_starts(start, signatures[i][0])) return signatures[i][1];
-  return NULL;
+  return st_is_tiff(start) ? "tif" : NULL;
 }
 
 void st_explain_signature(st_engine *engine, st_span start, const char *expected) {
@@ -128,6 +135,10 @@ st_status st_format_read(st_engine *engine, const st_format *format, st_source *
     if (st_span_starts(start, "\x89PNG")) format = &st_png_format;
     if (st_span_starts(start, "\xff\xd8")) format = &st_jpeg_format;
     if (bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '7') format = &st_pnm_format;
+    if (st_is_tiff(start)) format = &st_tiff_format;
+    if (settings->page > 1 && format != &st_tiff_format)
+      return st_refuse(engine, "it is a %s file, so there is no page %" PRId64, format->name,
+                       settings->page);
   }
   return format->read(engine, source, settings, contents);
 }

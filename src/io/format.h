@@ -77,6 +77,7 @@ typedef struct {
   bool orient, has_range;
   st_value_range range;
   int quality;
+  int64_t page; /* It counts from 1, and is 0 if not given. */
 
   st_dtype dtype;                   /* or ST_NO_DTYPE */
   char separator, decimal, comment; /* 0 if not given */
@@ -125,6 +126,9 @@ st_status st_format_read(st_engine *engine, const st_format *format, st_source *
 
 /* Whether `text` is the lower-case ASCII `word` in any letter case, whatever the locale. */
 bool st_is_word(st_span text, const char *word);
+
+/* Whether `start` begins a TIFF or a BigTIFF, in either byte order. */
+bool st_is_tiff(st_span start);
 
 /* Returns the name of the format whose signature `start` begins with, or NULL. */
 const char *st_format_of_signature(st_span start);

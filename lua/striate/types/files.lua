@@ -2,6 +2,7 @@
 -- luacheck: no unused
 
 ---@alias striate.Format "npy"|"npz"|"safetensors"|"csv"|"tsv"|"pbm"|"pgm"|"ppm"|"pnm"|"png"|"jpg"|"jpeg"|"jfif"
+---|"tif"|"tiff"
 
 ---A list of column names or positions, or a single name or position.
 ---@alias striate.Columns string|integer|(string|integer)[]
@@ -10,6 +11,7 @@
 ---@class striate.DecodeSettings
 ---@field names? string|string[] npz, safetensors: the only tensors to load.
 ---@field orient? boolean pictures: turn the picture as its EXIF tag says.
+---@field page? integer tif: the page to load, which is 1 by default.
 ---@field dtype? striate.Dtype csv, tsv: float64 by default.
 ---@field separator? ","|";"|"|"|":"|"\t"|" " csv, tsv: found from the file by default.
 ---@field decimal? "."|"," csv, tsv: found from the file by default.
@@ -27,7 +29,7 @@
 
 ---A format refuses the settings of the others.
 ---@class striate.EncodeSettings
----@field compress? boolean npz: deflate each tensor.
+---@field compress? boolean npz, tif: deflate the data.
 ---@field metadata? table<string, string> safetensors: strings to keep with the tensors.
 ---@field range? [number, number] pictures: the values of any dtype that become 0 and 255.
 ---@field columns? (string|integer)[] csv, tsv: the names of a tensor's columns, or the keys to write, in order.

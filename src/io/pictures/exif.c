@@ -1,13 +1,12 @@
 #include "io/pictures/exif.h"
 
 #include "core/library.h"
+#include "io/pictures/picture.h"
 
 #if __has_include(<libexif/exif-data.h>)
 #include <errno.h>
 #include <libexif/exif-data.h>
 #include <stdlib.h>
-
-#include "core/view.h"
 
 #define EXIF_FUNCTIONS(X)     \
   X(exif_mem_new)             \
@@ -68,11 +67,6 @@ static st_status read_orientation(st_engine *engine, const st_list *block, uint3
 }
 
 st_status st_exif_orient(st_engine *engine, st_span block, st_tensor *picture) {
-  enum { SWAP = 1, FLIP_ROWS = 2, FLIP_COLUMNS = 4 };
-  static const int steps[] = {[2] = FLIP_COLUMNS,        [3] = FLIP_ROWS | FLIP_COLUMNS,
-                              [4] = FLIP_ROWS,           [5] = SWAP,
-                              [6] = SWAP | FLIP_COLUMNS, [7] = SWAP | FLIP_ROWS | FLIP_COLUMNS,
-                              [8] = SWAP | FLIP_ROWS};
   ST_TRY(st_library_open(engine, &exif_library));
   st_list prefixed = {0};
   uint32_t orientation = 0;
@@ -81,11 +75,8 @@ st_status st_exif_orient(st_engine *engine, st_span block, st_tensor *picture) {
     status = st_list_append(engine, &prefixed, block.data, st_min(block.length, LONGEST_BLOCK));
   if (status == ST_OK) status = read_orientation(engine, &prefixed, &orientation);
   st_list_free(&prefixed);
-  if (status != ST_OK || orientation >= ST_COUNT_OF(steps)) return status;
-  if (steps[orientation] & SWAP) st_view_swap(picture, 0, 1);
-  if (steps[orientation] & FLIP_ROWS) st_view_flip(picture, 0);
-  if (steps[orientation] & FLIP_COLUMNS) st_view_flip(picture, 1);
-  return ST_OK;
+  if (status == ST_OK) st_turn_upright(picture, orientation);
+  return status;
 }
 #else
 st_status st_exif_orient(st_engine *engine, st_span block, st_tensor *picture) {

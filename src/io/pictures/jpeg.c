@@ -175,8 +175,8 @@ static st_status encode(st_engine *engine, tjhandle codec, const st_picture *pic
 
 static st_status write_jpeg(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                             const st_contents *contents) {
-  static const st_picture_limits limits = {"JPEG", 1 << 1 | 1 << 3, "{H, W} or {H, W, 3}", false,
-                                           65500};
+  static const st_picture_limits limits = {"JPEG", 1 << 1 | 1 << 3, "{H, W} or {H, W, 3}",
+                                           ST_BYTE_SAMPLES, 65500};
   const st_tensor *tensor = &contents->tensor;
   st_picture picture;
   ST_TRY(st_picture_check(engine, tensor, settings, &limits, &picture));

@@ -9,12 +9,14 @@ typedef struct {
   st_dtype dtype;
 } st_picture;
 
+typedef enum { ST_BYTE_SAMPLES, ST_UNSIGNED_SAMPLES, ST_SIGNED_AND_FLOAT_SAMPLES } st_sample_set;
+
 /* The pictures that a format can hold. `name` and `shapes` are for messages. */
 typedef struct {
   const char *name;
   unsigned channels; /* Bit n is set if the format takes n channels. */
   const char *shapes;
-  bool takes_uint16;
+  st_sample_set samples;
   int64_t longest_side;
 } st_picture_limits;
 
@@ -36,5 +38,9 @@ static inline st_shape st_picture_shape(const st_picture *picture) {
 /* Refuses a picture that needs more bytes than the `size` of its file, however well it packs. */
 st_status st_picture_expect(st_engine *engine, const st_picture *picture, double least_bytes,
                             int64_t size);
+
+/* Makes `picture` an upright view of itself, by the orientation tag of TIFF and EXIF. An invalid
+   value leaves it as it is. */
+void st_turn_upright(st_tensor *picture, uint32_t orientation);
 
 #endif

@@ -267,7 +267,8 @@ static st_status choose_packing(st_engine *engine, const st_picture *picture,
 static st_status write_png(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                            const st_contents *contents) {
   static const st_picture_limits limits = {"PNG", 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4,
-                                           "{H, W} or {H, W, 1 to 4}", true, INT32_MAX};
+                                           "{H, W} or {H, W, 1 to 4}", ST_UNSIGNED_SAMPLES,
+                                           INT32_MAX};
   st_picture picture;
   ST_TRY(st_picture_check(engine, &contents->tensor, settings, &limits, &picture));
   packing way;

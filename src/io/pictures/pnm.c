@@ -165,20 +165,21 @@ static st_status write_samples(st_engine *engine, st_sink *sink, const st_pictur
 
 static st_status write_pgm(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                            const st_contents *contents) {
-  static const st_picture_limits grey = {"PGM", 1 << 1, "{H, W}", true, INT32_MAX};
+  static const st_picture_limits grey = {"PGM", 1 << 1, "{H, W}", ST_UNSIGNED_SAMPLES, INT32_MAX};
   return write_samples(engine, sink, &grey, settings, &contents->tensor);
 }
 
 static st_status write_ppm(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                            const st_contents *contents) {
-  static const st_picture_limits colour = {"PPM", 1 << 3, "{H, W, 3}", true, INT32_MAX};
+  static const st_picture_limits colour = {"PPM", 1 << 3, "{H, W, 3}", ST_UNSIGNED_SAMPLES,
+                                           INT32_MAX};
   return write_samples(engine, sink, &colour, settings, &contents->tensor);
 }
 
 static st_status write_pnm(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                            const st_contents *contents) {
-  static const st_picture_limits either = {"PNM", 1 << 1 | 1 << 3, "{H, W} or {H, W, 3}", true,
-                                           INT32_MAX};
+  static const st_picture_limits either = {"PNM", 1 << 1 | 1 << 3, "{H, W} or {H, W, 3}",
+                                           ST_UNSIGNED_SAMPLES, INT32_MAX};
   return write_samples(engine, sink, &either, settings, &contents->tensor);
 }
 
@@ -205,7 +206,7 @@ static st_status write_packed_rows(st_engine *engine, st_sink *sink, st_element_
 
 static st_status write_pbm(st_engine *engine, st_sink *sink, const st_file_settings *settings,
                            const st_contents *contents) {
-  static const st_picture_limits bitmap = {"PBM", 1 << 1, "{H, W}", false, INT32_MAX};
+  static const st_picture_limits bitmap = {"PBM", 1 << 1, "{H, W}", ST_BYTE_SAMPLES, INT32_MAX};
   st_picture picture;
   ST_TRY(st_picture_check(engine, &contents->tensor, settings, &bitmap, &picture));
   char header[64];

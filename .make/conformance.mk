@@ -74,6 +74,16 @@ conformance-filters: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/filter_cases.py $(SEED) $$(($(CASES) / 2)) > $(BUILD)/filter_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/filter_cases.txt 0
 
+.PHONY: conformance-networks
+conformance: conformance-networks
+
+# NETWORK_PYTHON may name a Python that has PyTorch, such as that of `make peers`.
+conformance-networks: $(MODULE) $(PYTHON)
+	@$(or $(NETWORK_PYTHON),$(PYTHON)) spec/conformance/network_cases.py $(SEED) $$(($(CASES) / 5)) \
+		> $(BUILD)/network_cases.txt
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/network_cases.txt \
+		$$(($(DEVICE_CASES) / 6))
+
 conformance-everyday: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/everyday_cases.py $(SEED) $(CASES) > $(BUILD)/everyday_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/everyday_cases.txt $(DEVICE_CASES)

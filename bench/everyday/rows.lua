@@ -362,6 +362,7 @@ return {
   {name = "composed", rows = require "bench.everyday.composed_rows"},
   {name = "fourier", rows = require "bench.everyday.fourier_rows"},
   {name = "linalg", rows = require "bench.everyday.linalg_rows"},
+  {name = "networks", rows = require "bench.everyday.network_rows"},
   {name = "constructors", rows = constructors},
   {name = "conversions", rows = conversions},
 }

@@ -113,7 +113,7 @@ __attribute__((reqd_work_group_size(ITEMS, 1, 1))) kernel void multiply_tiles(PR
   UNROLLED for (int i = 0; i < 4 * ROW_QUADS; i++) {
     const idx row = top + 4 * (i / 4 * SIDE + y) + i % 4;
     if (row >= rows) continue;
-    const ELEMENT added = bias_start < 0 || accumulates ? 0 : bias[bias_start + row];
+    const ELEMENT added = bias_start < 0 || accumulates ? 0 : bias[bias_start + start.bias + row];
     UNROLLED for (int j = 0; j < COLUMN_QUADS; j++)
         write_quad(c, start.c, &job, row, first_column + 4 * (j * SIDE + x), columns,
                    sums[i][j] + added, accumulates);

@@ -13,9 +13,10 @@
       global const ELEMENT *restrict b, global const ELEMENT *restrict bias, long bias_start, \
       operands job
 
-/* Holds the offsets of the three matrices of one product in a batch. */
+/* Holds the offsets of the three matrices of one product in a batch, and of its share of the bias.
+ */
 typedef struct {
-  long a, b, c;
+  long a, b, c, bias;
 } starts;
 
 /* Without tiles, each work-item makes `run` of the `total` results. */

@@ -65,6 +65,10 @@ return {
     local t, image = st.range(1, 1200, "uint16"):reshape{30, 40}:transpose(), st.image
     return image.gaussian(t, 1), image.open(t, t:narrow(1, 1, 2):gt(5)), image.median(t:astype "uint8", 13),
       image.canny(t, 1, 2), image.integral(t)]]},
+  {name = "depthwise convolution and attention", [[
+    local t = st.range(1, 768, "float32"):reshape{16, 6, 8} / 768
+    local x = t:conv2d(t:narrow(2, 1, 2):unsqueeze(2), {groups = 16, padding = "same"})
+    return st.nn.attention(x, t, t, {causal = true, mask = st.ones({6}, "bool")})]]},
   {name = "Fourier transforms", on_device = true, [[
     local t, fft = st.range(1, 786, on):reshape{6, 131}:astype "float32", st.fft
     return fft.irfft2(fft.rfft2(t, {shape = {8, 514}})), fft.hfft(t:pad(1), {axis = 1}), fft.fftshift(t)]]},

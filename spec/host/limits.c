@@ -190,6 +190,7 @@ static const char *const long_jobs[] = {
     "st.fft.fft(v)",
     "st.concat{m, m}",
     "m:softmax()",
+    "st.nn.attention(m, m, m)",
     "v:flip(1):nonzero()",
     "st.lookup(v, u)",
     "v:sort()",

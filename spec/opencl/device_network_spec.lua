@@ -106,6 +106,11 @@ devices.describe_device("networks", function(device)
       convolves(noise, "int32", {2, 2, 4, 3}, {5, 2, 2, 2}, uneven)
     end)
 
+    it("runs groups in both ways, with an uneven padding #oclgrind", function()
+      convolves(noise, "int32", {2, 6, 3, 4}, {6, 2, 2, 3}, {groups = 3, padding = "same"})
+      convolves(noise, "int32", {2, 4, 4, 3}, {10, 2, 2, 2}, {groups = 2, padding = "same"})
+    end)
+
     it("covers many tiles in float32", function()
       convolves(sample, "float32", {3, 5, 21, 19}, {70, 5, 3, 3}, uneven)
     end)

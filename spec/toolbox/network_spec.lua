@@ -238,6 +238,50 @@ describe("conv2d", function()
     end
   end)
 
+  local function in_groups(x, w, groups, ...)
+    local images, filters, parts = x:split(x:size(2) / groups, 2), w:split(#w / groups, 1), {}
+    for group = 1, groups do parts[group] = correlation(images[group], filters[group], ...) end
+    return st.concat(parts, 2)
+  end
+
+  it("gives each group of filters its own channels, on every architecture #math", function()
+    for case, counts in ipairs{{2, 3, 2}, {3, 1, 2}, {2, 2, 34}, {3, 1, 1}, {9, 1, 1}, {16, 1, 1}, {35, 1, 1}} do
+      local groups, channels, filters = table.unpack(counts)
+      for kind, dtype in ipairs{"float32", "float64", "int32"} do
+        local x = scrambled({kind % 2 + 1, groups * channels, 4 + case, 3 + 7 * kind}, dtype, -5, 5)
+        local w = scrambled({groups * filters, channels, 3, kind + 1}, dtype, -5, 5, 2)
+        local bias, stride, padding = scrambled({#w}, dtype, -5, 5), {case % 2 + 1, kind}, {case % 3, kind - 1}
+        local expected = in_groups(x, w, groups, stride, padding, {kind % 2 + 1, 2}) + bias:reshape{#w, 1, 1}
+        local layouts = model.layouts(x)
+        helpers.each_arch(function()
+          assert.tensor_equal(expected, layouts[(case + kind) % #layouts + 1]:conv2d(w,
+            {groups = groups, stride = stride, padding = padding, dilation = {kind % 2 + 1, 2}, bias = bias}))
+        end)
+      end
+    end
+  end)
+
+  it("convolves each channel of large, wide and empty planes #threads", function()
+    for _, shape in ipairs{{1, 17, 90, 70}, {1, 8, 2, 3000}, {1, 8, 3000, 1}, {1, 8, 0, 2}, {1, 8, 2, 0}} do
+      local x, w = scrambled(shape, "float32", -5, 5), scrambled({shape[2], 1, 3, 3}, "float32", -5, 5)
+      for _, stride in ipairs{1, math.maxinteger} do
+        assert.tensor_equal(in_groups(x, w, #w, {stride, stride}, {2, 2}, {1, 1}),
+          helpers.with_threads(3, function() return x:conv2d(w, {groups = #w, padding = 2, stride = stride}) end))
+      end
+    end
+  end)
+
+  it("keeps the size with padding 'same', whose larger half comes last", function()
+    assert.tensor_equal({{{21, 32, 3}}}, st.tensor{{{1, 2, 3}}}:conv2d(st.tensor{{{{1, 10}}}}, {padding = "same"}))
+    for _, groups in ipairs{1, 16} do
+      local x, w = scrambled({2, 16, 3, 21}, "float32", -5, 5), scrambled({16, 16 / groups, 4, 2}, "float32", -5, 5)
+      local expected = in_groups(x:pad{{0, 0}, {0, 0}, {1, 2}, {1, 2}}, w, groups, {1, 1}, {0, 0}, {1, 3})
+      for _, view in ipairs(model.layouts(x)) do
+        assert.tensor_equal(expected, view:conv2d(w, {padding = "same", dilation = {1, 3}, groups = groups}))
+      end
+    end
+  end)
+
   it("works in tiles of bounded size #threads", function()
     for _, shape in ipairs{{1, 8, 150, 150}, {2, 8, 2, 3000}} do
       local x, w = scrambled(shape, "float32", -5, 5), scrambled({2, 8, 5, 5}, "float32", -5, 5)
@@ -267,6 +311,12 @@ describe("conv2d", function()
     raises(function() x:conv2d(w, {padding = math.maxinteger}) end, "huge")
     raises(function() x:conv2d(w, {dilation = {1, 4}}) end, "does not fit in a padded width of 4")
     raises(function() x:conv2d(w, {stride = {1}}) end, "{height, width}")
+    raises(function() x:conv2d(w, {groups = 0}) end, "groups must divide the input's 2 channels, got 0")
+    raises(function() x:conv2d(w, {groups = 2}) end, "filters x 1")
+    raises(function() x:conv2d(w:narrow(2, 1, 1), {groups = 2}) end, "groups must divide the 3 filters")
+    raises(function() x:conv2d(w, {padding = "same", stride = 2}) end, "needs a stride of 1")
+    raises(function() x:conv2d(w, {padding = "same", dilation = math.maxinteger}) end, "cannot pad")
+    raises(function() x:conv2d(w, {padding = "full"}) end, "known: same")
   end)
 end)
 

@@ -42,7 +42,8 @@ typedef struct {
   const st_tensor *c, *a, *b;
 } st_matmul_job;
 
-/* Says where the windows of a convolution lie. Each pair is for the height and the width. */
+/* Says where the windows of a convolution lie. Each pair is for the height and the width. The
+   padding is that before the image; after it comes as much as the result's shape needs. */
 typedef struct {
   int64_t stride[2], padding[2], dilation[2];
 } st_windowing;
@@ -54,6 +55,7 @@ typedef struct {
   const st_tensor *bias; /* may be NULL */
   const st_windowing *windowing;
   const st_tensor *result;
+  int64_t groups; /* Each takes an equal share of the channels, and of the filters. */
 } st_convolution_job;
 
 #endif

@@ -40,6 +40,8 @@ library.st.image = {}
 defer("image_filters", {}, {"box", "filter", "filter_separable", "gaussian", "integral", "sobel"}, "image")
 defer("image_ranks", {}, {"canny", "close", "dilate", "erode", "median", "open"}, "image")
 
+defer("layers", {}, {"avg_pool2d", "gelu", "layer_norm", "log_softmax", "max_pool2d"}, "nn")
+
 local st = library.st
 st.linalg.matmul, st.linalg.tensordot, st.linalg.trace, st.linalg.vecdot = st.matmul, st.tensordot, st.trace, st.vecdot
 

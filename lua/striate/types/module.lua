@@ -2,6 +2,7 @@
 -- luacheck: no unused
 
 ---@class striate: striate.Operations
+---@field nn striate.nn The layers of networks.
 ---@field packet striate.packet Packet architectures and alignment.
 ---@field fft striate.fft Fourier transforms.
 ---@field linalg striate.linalg Linear algebra on the last two axes.

@@ -26,7 +26,8 @@
 
 ---@class striate.ConvolutionSettings: striate.OutSettings
 ---@field stride? integer|integer[] One number, or `{height, width}`. 1 by default.
----@field padding? integer|integer[] Zeros on each side, given like `stride`. 0 by default.
+---@field padding? integer|integer[]|"same" Zeros on each side, given like `stride`, or as many as keep the size.
+---@field groups? integer How many equal shares the channels and the filters are cut into. 1 by default.
 ---@field dilation? integer|integer[] The spacing of a window's elements, given like `stride`. 1 by default.
 ---@field bias? striate.Tensor One value for each filter.
 
@@ -160,7 +161,7 @@ function operations.dot(a, b, settings) end
 ---@return striate.Tensor
 function operations.softmax(t, settings) end
 
----Cross-correlates `{[batch,] in, height, width}` images with `{out, in, height, width}` weights.
+---Cross-correlates `{[batch,] in, height, width}` images with `{out, in / groups, height, width}` weights.
 ---@param images striate.Tensor
 ---@param weights striate.Tensor
 ---@param settings? striate.ConvolutionSettings

@@ -117,6 +117,7 @@ static const struct {
     {" take tile sort argsort topk searchsorted median quantile histogram equalize colormap matmul "
      "dot conv2d resize equal allclose diag pinv matrix_rank matrix_power vector_norm matrix_norm ",
      st_record_template},
+    {" attention ", st_record_template},
     {" bincount reduce_by ", record_groups},
     {" to ", record_transfer},
     {" device has_float64 ", read_device},

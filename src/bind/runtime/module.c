@@ -43,6 +43,7 @@
   X(fft)          \
   X(inplace)      \
   X(linalg)       \
+  X(nn)           \
   X(packet)       \
   X(plot)         \
   X(transform)

@@ -11,7 +11,8 @@ enum { ROWS = 2 }; /* the axis of the height, in a batch and in the weights */
 
 typedef struct {
   const st_tensor *operands[OPERAND_COUNT];
-  const st_windowing *windowing;
+  st_windowing windowing;
+  int64_t groups;
   st_tensor held[OPERAND_COUNT]; /* the weights and the bias, dense in the working dtype */
 } convolution;
 
@@ -67,8 +68,8 @@ static st_status run_on_copy(st_engine *engine, void *context, const st_part *pa
                              : st_dense(engine, &images, result.dtype, device, &copy);
   if (status == ST_OK && is_band)
     status = st_create(engine, result.dtype, &result.shape, device, &sums);
-  st_convolution_job job = {&copy, whole->weights, whole->bias, &windowing,
-                            is_band ? &sums : &result};
+  st_convolution_job job = {
+      &copy, whole->weights, whole->bias, &windowing, is_band ? &sums : &result, whole->groups};
   if (status == ST_OK) status = run_job(engine, &job);
   if (status == ST_OK && is_band) status = st_copy_elements(engine, &result, &sums);
   st_tensor_release(&copy);
@@ -111,8 +112,8 @@ static st_status convolve(st_engine *engine, void *context, const st_tensor *val
   if (batch.shape.ndim == 3) ST_TRY(st_view_unsqueeze(engine, &batch, 0));
   st_note_traffic(engine, device, st_tensor_bytes(self->operands[IMAGES]));
   st_note_traffic(engine, device, st_tensor_bytes(&held[WEIGHTS]) + st_tensor_bytes(values));
-  return run_on_any_images(
-      engine, (st_convolution_job){&images, &held[WEIGHTS], bias, self->windowing, &batch});
+  return run_on_any_images(engine, (st_convolution_job){&images, &held[WEIGHTS], bias,
+                                                        &self->windowing, &batch, self->groups});
 }
 
 static st_status check_shapes(st_engine *engine, const convolution *self) {
@@ -122,12 +123,18 @@ static st_status check_shapes(st_engine *engine, const convolution *self) {
   if (images->ndim != 3 && images->ndim != 4)
     return st_refuse(engine, "the input must be [batch x] channels x height x width, got shape %s",
                      st_shape_text(images).text);
-  if (weights->ndim != 4 || weights->lengths[1] != images->lengths[images->ndim - 3])
+  int64_t channels = images->lengths[images->ndim - 3], groups = self->groups;
+  if (groups < 1 || channels % groups != 0)
+    return st_refuse(engine, "groups must divide the input's %" PRId64 " channels, got %" PRId64,
+                     channels, groups);
+  if (weights->ndim != 4 || weights->lengths[1] != channels / groups)
     return st_refuse(engine,
                      "for an input of shape %s, the weights must be filters x %" PRId64
                      " x height x width, got shape %s",
-                     st_shape_text(images).text, images->lengths[images->ndim - 3],
-                     st_shape_text(weights).text);
+                     st_shape_text(images).text, channels / groups, st_shape_text(weights).text);
+  if (weights->lengths[0] % groups != 0)
+    return st_refuse(engine, "groups must divide the %" PRId64 " filters, got %" PRId64,
+                     weights->lengths[0], groups);
   if (bias && !st_shape_equal(&bias->shape, &(st_shape){1, {weights->lengths[0]}}))
     return st_refuse(engine, "the bias must have shape {%" PRId64 "}, got %s", weights->lengths[0],
                      st_shape_text(&bias->shape).text);
@@ -137,7 +144,7 @@ static st_status check_shapes(st_engine *engine, const convolution *self) {
 /* Replaces the length of a side by the number of windows along it. */
 static st_status count_windows(st_engine *engine, const convolution *self, int side,
                                int64_t *length) {
-  const st_windowing *given = self->windowing;
+  const st_windowing *given = &self->windowing;
   int64_t stride = given->stride[side], padding = given->padding[side];
   int64_t dilation = given->dilation[side], padded, span;
   int64_t window = self->operands[WEIGHTS]->shape.lengths[2 + side];
@@ -156,10 +163,28 @@ static st_status count_windows(st_engine *engine, const convolution *self, int s
   return ST_OK;
 }
 
+/* Chooses the padding that keeps the length of a side. As in PyTorch, an odd total has its larger
+   half after the image. */
+static st_status pad_to_keep_size(st_engine *engine, convolution *self, int side, int64_t length) {
+  st_windowing *given = &self->windowing;
+  int64_t window = self->operands[WEIGHTS]->shape.lengths[2 + side], total;
+  if (given->stride[side] != 1)
+    return st_refuse(engine, "padding 'same' needs a stride of 1, got %" PRId64,
+                     given->stride[side]);
+  if (window < 1 || given->dilation[side] < 1 ||
+      __builtin_mul_overflow(window - 1, given->dilation[side], &total) ||
+      total >= INT64_MAX - length)
+    return st_refuse(engine, "cannot pad for a window of size %" PRId64 " and dilation %" PRId64,
+                     window, given->dilation[side]);
+  given->padding[side] = total / 2;
+  return ST_OK;
+}
+
 st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor *weights,
                     const st_convolution_settings *settings, st_tensor *result) {
   *result = (st_tensor){0};
-  convolution self = {{images, weights, settings->bias}, &settings->windowing, {{0}}};
+  convolution self = {
+      {images, weights, settings->bias}, settings->windowing, settings->groups, {{0}}};
   ST_TRY(st_check_operands(engine, self.operands, OPERAND_COUNT));
   ST_TRY(check_shapes(engine, &self));
   st_dtype dtype = st_promote(images->dtype, weights->dtype);
@@ -171,7 +196,8 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
   int64_t *lengths = spec.shape.lengths + spec.shape.ndim - 3;
   lengths[0] = weights->shape.lengths[0];
   for (int side = 0; side < 2; side++)
-    ST_TRY(count_windows(engine, &self, side, &lengths[1 + side]));
+    ST_TRY(settings->keeps_size ? pad_to_keep_size(engine, &self, side, lengths[1 + side])
+                                : count_windows(engine, &self, side, &lengths[1 + side]));
   st_status status = st_compute_as(engine, &spec, st_product_dtype(dtype), convolve, &self, result);
   for (int i = 0; i < OPERAND_COUNT; i++) st_tensor_release(&self.held[i]);
   return status;

@@ -1,4 +1,5 @@
-/* Matrix products, convolution, softmax and resizing. ops/common/result.h has the conventions. */
+/* Matrix products, convolution, attention, softmax and resizing. ops/common/result.h has the
+ * conventions. */
 #ifndef ST_OPS_PRODUCT_NETWORK_H
 #define ST_OPS_PRODUCT_NETWORK_H
 
@@ -23,6 +24,8 @@ st_status st_combine_product(st_engine *engine, st_product *product, const st_te
 
 typedef struct {
   st_windowing windowing;
+  bool keeps_size; /* Whether to choose the padding so that the result has the images' size. */
+  int64_t groups;
   const st_tensor *bias, *out; /* may be NULL */
 } st_convolution_settings;
 
@@ -31,6 +34,16 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
 
 st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
                      st_tensor *result);
+
+typedef struct {
+  bool is_causal;
+  const st_tensor *mask, *out; /* may be NULL */
+} st_attention_settings;
+
+/* Follows PyTorch's scaled_dot_product_attention. */
+st_status st_attention(st_engine *engine, const st_tensor *q, const st_tensor *k,
+                       const st_tensor *v, const st_attention_settings *settings,
+                       st_tensor *result);
 
 typedef enum { ST_RESIZE_LINEAR, ST_RESIZE_NEAREST } st_resize_mode;
 

@@ -2,7 +2,7 @@
 
    With many filters this is a matrix product: a worker copies the tile's windows into a matrix with
    a column for each, and multiplies the weights by that. With few, the copy would cost more than
-   the product, so a kernel reads the windows where they lie. */
+   the product, so a kernel reads the windows where they lie. Each group has tiles of its own. */
 #include "backend/cpu/product/convolve.h"
 
 #include "backend/cpu/product/product.h"
@@ -18,6 +18,7 @@ typedef struct {
   st_arch arch;
   const st_tensor *padded, *weights, *bias, *result;
   const st_windowing *windowing;
+  int64_t groups, filters;   /* the second counts those of one group */
   int64_t depth;             /* elements in a window */
   int64_t tile[2], tiles[2]; /* a tile is whole rows of the result, or a part of one */
   bool is_direct;
@@ -42,18 +43,25 @@ static int64_t band_length(const convolution *self, int side, int64_t count) {
 }
 
 /* Returns a view of what `count` results, from `first` on, read. */
-static st_tensor band_of(const convolution *self, int64_t image, const int64_t *first,
-                         const int64_t *count) {
+static st_tensor band_of(const convolution *self, int64_t image, int64_t group,
+                         const int64_t *first, const int64_t *count) {
   st_tensor band = *self->padded;
+  int64_t channels = self->weights->shape.lengths[1];
   st_view_select(&band, 0, image);
+  st_view_slice(&band, 0, group * channels, channels, 1);
   for (int side = HEIGHT; side <= WIDTH; side++)
     st_view_slice(&band, 1 + side, first[side] * self->windowing->stride[side],
                   band_length(self, side, count[side]), 1);
   return band;
 }
 
-static void convolve_directly(const convolution *self, st_tensor band, const int64_t *count,
-                              char *room, char *to) {
+/* Returns a group's share of the weights or of the bias, which may be NULL. */
+static char *share_of(const convolution *self, const st_tensor *tensor, int64_t group) {
+  return tensor ? st_tensor_data(tensor) + group * (st_tensor_bytes(tensor) / self->groups) : NULL;
+}
+
+static void convolve_directly(const convolution *self, int64_t group, st_tensor band,
+                              const int64_t *count, char *room, char *to) {
   const int64_t *dilation = self->windowing->dilation, *shape = self->weights->shape.lengths;
   st_storage storages[2];
   if (self->band_bytes > 0) band = copy_into(room, &storages[0], &band);
@@ -72,9 +80,9 @@ static void convolve_directly(const convolution *self, st_tensor band, const int
   st_direct_convolution job = {
       .result = to,
       .band = st_tensor_data(&band),
-      .weights = st_tensor_data(self->weights),
-      .bias = self->bias ? st_tensor_data(self->bias) : NULL,
-      .filters = shape[0],
+      .weights = share_of(self, self->weights, group),
+      .bias = share_of(self, self->bias, group),
+      .filters = self->filters,
       .rows = count[HEIGHT],
       .columns = count[WIDTH],
       .filter_step = self->result->strides[1],
@@ -109,7 +117,7 @@ static void gather_windows(const convolution *self, st_tensor band, const int64_
 static void convolve_tiles(void *context, const st_worker *worker, int64_t begin, int64_t end) {
   const convolution *self = context;
   const st_tensor *result = self->result;
-  int64_t size = st_itemsize(result->dtype), filters = result->shape.lengths[1];
+  int64_t size = st_itemsize(result->dtype), filters = self->filters;
   char *room = self->share_bytes ? self->room + self->share_bytes * worker->index : NULL;
   for (int64_t item = begin; item < end; item++) {
     int64_t first[2], count[2], image = item;
@@ -117,22 +125,25 @@ static void convolve_tiles(void *context, const st_worker *worker, int64_t begin
       first[side] = image % self->tiles[side] * self->tile[side];
       count[side] = st_min(self->tile[side], result->shape.lengths[2 + side] - first[side]);
     }
-    st_tensor band = band_of(self, image, first, count);
+    int64_t group = image % self->groups;
+    image /= self->groups;
+    st_tensor band = band_of(self, image, group, first, count);
     int64_t columns = count[HEIGHT] * count[WIDTH], plane = result->strides[1];
-    int64_t start = image * result->strides[0] + first[HEIGHT] * result->strides[2] + first[WIDTH];
+    int64_t start = image * result->strides[0] + group * filters * plane +
+                    first[HEIGHT] * result->strides[2] + first[WIDTH];
     char *to = st_tensor_data(result) + start * size;
     if (self->is_direct) {
-      convolve_directly(self, band, count, room, to);
+      convolve_directly(self, group, band, count, room, to);
       continue;
     }
     gather_windows(self, band, count, room);
     if (self->bias)
       st_moves_for(self->arch)
-          ->move((st_grid){to, plane * size, size}, (st_grid){st_tensor_data(self->bias), size, 0},
-                 filters, columns, size);
+          ->move((st_grid){to, plane * size, size},
+                 (st_grid){share_of(self, self->bias, group), size, 0}, filters, columns, size);
     st_multiplication job = {.dtype = result->dtype,
                              .c = {to, plane, 1},
-                             .a = {st_tensor_data(self->weights), self->depth, 1},
+                             .a = {share_of(self, self->weights, group), self->depth, 1},
                              .b = {room, columns, 1},
                              .rows = filters,
                              .columns = columns,
@@ -166,8 +177,8 @@ static void plan_products(convolution *self) {
    Integers have no BLAS, so for them it suits any number of filters. */
 static void prefer_direct(convolution *self) {
   const st_tensor *padded = self->padded;
-  const int64_t size = st_itemsize(padded->dtype), channels = padded->shape.lengths[1];
-  const int64_t filters = self->weights->shape.lengths[0];
+  const int64_t size = st_itemsize(padded->dtype), channels = self->weights->shape.lengths[1];
+  const int64_t filters = self->filters;
   const int64_t *stride = self->windowing->stride, width = self->weights->shape.lengths[3];
   const bool is_strided = stride[WIDTH] > 1;
   if (filters > MOST_DIRECT_FILTERS && st_is_float(padded->dtype)) return;
@@ -194,24 +205,26 @@ static void prefer_direct(convolution *self) {
 static st_status convolve_padded(st_engine *engine, const st_convolution_job *job,
                                  const st_tensor *padded) {
   const st_tensor *weights = job->weights, *result = job->result;
-  int64_t filters = weights->shape.lengths[0];
+  int64_t filters = weights->shape.lengths[0] / job->groups;
   convolution self = {.arch = engine->arch,
                       .padded = padded,
                       .weights = weights,
                       .bias = job->bias,
                       .result = result,
                       .windowing = job->windowing,
-                      .depth = st_tensor_size(weights) / filters};
+                      .groups = job->groups,
+                      .filters = filters,
+                      .depth = st_tensor_size(weights) / weights->shape.lengths[0]};
   plan_products(&self);
   prefer_direct(&self);
   int64_t elements = self.tile[HEIGHT] * self.tile[WIDTH] * self.depth;
-  st_work work = {.task = convolve_tiles,
-                  .context = &self,
-                  .items = result->shape.lengths[0] * self.tiles[HEIGHT] * self.tiles[WIDTH],
-                  .item_cost = self.is_direct
-                                   ? elements * filters / 4 + 1
-                                   : self.tile_bytes / 4 * (1 + st_min(filters, 1024) / 16),
-                  .most_workers = ST_MOST_PRODUCT_WORKERS};
+  st_work work = {
+      .task = convolve_tiles,
+      .context = &self,
+      .items = result->shape.lengths[0] * job->groups * self.tiles[HEIGHT] * self.tiles[WIDTH],
+      .item_cost = self.is_direct ? elements * filters / 4 + 1
+                                  : self.tile_bytes / 4 * (1 + st_min(filters, 1024) / 16),
+      .most_workers = ST_MOST_PRODUCT_WORKERS};
   st_buffer room = {0};
   if (self.share_bytes > 0)
     ST_TRY(st_buffer_allocate(engine, self.share_bytes * st_work_workers(engine, &work), &room));
@@ -224,10 +237,19 @@ static st_status convolve_padded(st_engine *engine, const st_convolution_job *jo
 
 st_status st_cpu_convolve(st_engine *engine, const st_convolution_job *job, bool *lacks_bias) {
   *lacks_bias = false;
-  const int64_t *widths = job->windowing->padding;
-  if (widths[HEIGHT] == 0 && widths[WIDTH] == 0) return convolve_padded(engine, job, job->images);
-  st_padding padding = {.before = {0, 0, widths[HEIGHT], widths[WIDTH]},
-                        .after = {0, 0, widths[HEIGHT], widths[WIDTH]}};
+  if (st_depthwise_suits(job)) return st_convolve_depthwise(engine, job);
+  const st_windowing *given = job->windowing;
+  st_padding padding = {0};
+  bool is_padded = false;
+  for (int side = HEIGHT; side <= WIDTH; side++) {
+    int axis = 2 + side;
+    int64_t read = (job->result->shape.lengths[axis] - 1) * given->stride[side] +
+                   (job->weights->shape.lengths[axis] - 1) * given->dilation[side] + 1;
+    padding.before[axis] = given->padding[side];
+    padding.after[axis] = st_max(read - given->padding[side] - job->images->shape.lengths[axis], 0);
+    is_padded |= padding.before[axis] + padding.after[axis] > 0;
+  }
+  if (!is_padded) return convolve_padded(engine, job, job->images);
   st_tensor padded;
   st_tensor_share(&padded, job->images);
   st_status status = st_view_pad(engine, &padded, &padding);

@@ -9,7 +9,7 @@
    is depth x columns. */
 typedef struct {
   const st_tensor *c, *a, *b;
-  const st_tensor *bias; /* dense, with an element for each row, or NULL */
+  const st_tensor *bias; /* dense, with an element for each row of each product, or NULL */
   int64_t products, rows, columns, depth;
   int64_t largest_position;          /* no position or length in the job is larger */
   bool a_along_depth, b_along_depth; /* whether the terms of a sum are neighbours in memory */

@@ -1,4 +1,4 @@
-/* st.matmul, st.dot, st.softmax, st.conv2d and st.resize. */
+/* st.matmul, st.dot, st.softmax, st.conv2d, st.nn.attention and st.resize. */
 #include "ops/product/network.h"
 
 #include "bind/runtime/arguments.h"
@@ -46,14 +46,20 @@ static void opt_pair(st_call *call, int index, const char *what, int64_t otherwi
 }
 
 static int conv2d(st_call *call) {
-  enum { STRIDE, PADDING, DILATION, BIAS, OUT };
-  int first = ST_SETTINGS(call, 3, "stride", "padding", "dilation", "bias", "out");
+  enum { STRIDE, PADDING, DILATION, GROUPS, BIAS, OUT };
+  int first = ST_SETTINGS(call, 3, "stride", "padding", "dilation", "groups", "bias", "out");
   const st_tensor *images = st_check_self(call), *weights = st_check_tensor(call, 2, "the weights");
   st_convolution_settings settings = {.bias = st_opt_tensor(call, first + BIAS, "bias")};
   settings.out = st_opt_tensor(call, first + OUT, "out");
   opt_pair(call, first + STRIDE, "stride", 1, settings.windowing.stride);
-  opt_pair(call, first + PADDING, "padding", 0, settings.windowing.padding);
+  static const char *const named_paddings[] = {"same", NULL};
+  settings.keeps_size = lua_type(call->L, first + PADDING) == LUA_TSTRING;
+  if (settings.keeps_size)
+    st_check_choice(call, first + PADDING, "padding", named_paddings);
+  else
+    opt_pair(call, first + PADDING, "padding", 0, settings.windowing.padding);
   opt_pair(call, first + DILATION, "dilation", 1, settings.windowing.dilation);
+  settings.groups = st_opt_integer(call, first + GROUPS, "groups", 1);
   st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
   ST_RUN(call, st_conv2d(call->engine, images, weights, &settings, result));
   return 1;
@@ -73,6 +79,22 @@ static int resize(st_call *call) {
   ST_RUN(call, st_resize(call->engine, image, size, mode, out, result));
   return 1;
 }
+
+static int attention(st_call *call) {
+  enum { MASK, CAUSAL, OUT };
+  int first = ST_SETTINGS(call, 4, "mask", "causal", "out");
+  const st_tensor *q = st_check_tensor(call, 1, "the queries");
+  const st_tensor *k = st_check_tensor(call, 2, "the keys");
+  const st_tensor *v = st_check_tensor(call, 3, "the values");
+  st_attention_settings settings = {.mask = st_opt_tensor(call, first + MASK, "mask")};
+  settings.is_causal = st_opt_boolean(call, first + CAUSAL, "causal", false);
+  settings.out = st_opt_tensor(call, first + OUT, "out");
+  st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
+  ST_RUN(call, st_attention(call->engine, q, k, v, &settings, result));
+  return 1;
+}
+
+const st_function st_nn_group[] = {{"attention", attention, 4, ST_FUNCTION, 0}, {0}};
 
 const st_function st_network_functions[] = {
     {"matmul", multiply, 3, ST_BOTH, MATMUL}, {"dot", multiply, 3, ST_BOTH, DOT},

@@ -66,4 +66,40 @@ static void NAME(convolve)(const st_direct_convolution *job) {
   if (done < job->filters) NAME(apply_filters)(job, done, 1, 8);
 }
 
+#ifdef IS_FLOAT
+static void NAME(depthwise)(const st_depthwise_convolution *restrict job) {
+  enum { PIXEL = ST_MAX_PACKET_BYTES, WIDTH = ST_DEPTHWISE_PIXELS };
+  char *to = job->sums;
+  for (int64_t row = 0, column = 0; row < job->rows; to += WIDTH * PIXEL) {
+    int64_t sources[WIDTH];
+#pragma GCC unroll 8
+    for (int i = 0; i < WIDTH; i++) {
+      sources[i] = st_min(row, job->rows - 1) * job->steps[0] + column * job->steps[1];
+      row += ++column == job->columns;
+      column = column == job->columns ? 0 : column;
+    }
+#pragma GCC unroll 1
+    for (int part = 0; part < PIXEL; part += (int)sizeof(PACKET)) {
+      PACKET sums[WIDTH];
+#pragma GCC unroll 8
+      for (int i = 0; i < WIDTH; i++) sums[i] = NAME(load)(job->bias + part);
+      const char *weight = job->weights + part;
+      for (int64_t y = 0; y < job->window[0]; y++) {
+        const char *pixel = job->band + part + y * job->window_steps[0];
+        const char *end = weight + job->window[1] * PIXEL;
+        do {
+#pragma GCC unroll 8
+          for (int i = 0; i < WIDTH; i++)
+            sums[i] =
+                NAME(add_product)(sums[i], NAME(load)(pixel + sources[i]), NAME(load)(weight));
+          pixel += job->window_steps[1];
+        } while ((weight += PIXEL) < end);
+      }
+#pragma GCC unroll 8
+      for (int i = 0; i < WIDTH; i++) NAME(store)(to + i * PIXEL + part, sums[i]);
+    }
+  }
+}
+#endif
+
 #endif

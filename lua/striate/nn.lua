@@ -1,0 +1,5 @@
+---The table `st.nn`, as a module.
+---@type striate
+local striate = require "striate"
+
+return striate.nn

@@ -15,7 +15,10 @@ local function seedlings()
 end
 
 local columns = path and st.load(path, {named = true}) or st.decode(seedlings(), "csv", {named = true})
-for _, name in ipairs{group, x_name, y_name} do assert(columns[name], "the table has no column " .. name) end
+assert(type(columns[group]) == "table", "no column of text is named " .. group)
+for _, name in ipairs{x_name, y_name} do
+  assert(st.is_tensor(columns[name]), "no column of numbers is named " .. name)
+end
 local codes, names = st.factorize(columns[group])
 local is_known = (columns[x_name] + columns[y_name]):isfinite()
 

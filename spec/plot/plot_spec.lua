@@ -127,6 +127,10 @@ describe("st.plot", function()
     assert.matches(">second<", svg)
   end)
 
+  it("sets a label apart from its sample in text", function()
+    assert.matches("%* sine", tostring(plot.line({1, 2}, {label = "sine"})))
+  end)
+
   it("keeps its own copy of the data, and frees it when it is collected", function()
     collectgarbage()
     local before, y = st.memory().used, st.range(1, 1000, "float64")

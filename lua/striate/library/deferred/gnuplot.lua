@@ -133,6 +133,8 @@ end
 ---@param is_sheer boolean Whether what lies under boxes shows through.
 local function plot_mark(script, mark, series, label, is_sheer)
   local commands, style, colour = script.commands, mark.style, COLOURS[(series - 1) % #COLOURS + 1]
+  -- In text, gnuplot leaves no room between a sample and its label.
+  if script.is_text and label ~= "" then label = " " .. label end
   add_plot(script, mark.rows, style == "boxes" and "using 1:4:1:2:3:4" or "using 1:2", " axes x2y2 title ", {label},
     style == "boxes" and " with boxxyerror" or style == "line" and " with lines" or " with points")
   if script.is_text then

@@ -54,6 +54,7 @@ describe("a failure", function()
   end
   it_survives("the host interrupts", "threads", "", "interrupt", "cpu", "loaded")
   it_survives("the host interrupts", "batches of matrices", "", "interrupt", "cpu", "loaded")
+  it_survives("the host interrupts", "a matrix in blocks", "", "interrupt", "cpu", "loaded")
 end)
 
 devices.describe_device("a failure", function(device)

@@ -93,10 +93,11 @@ static call *const calls[] = {CALLS(ADDRESS) NULL};
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 __typeof__(dlsym) __real_dlsym;
 
-/* An OpenCL function that is not listed above is not found, so that the list stays whole. */
+/* An OpenCL function that is not listed above is not found, so that the list stays whole.
+   Its third letter is a capital, which that of LAPACK's claswp_ is not. */
 void *__wrap_dlsym(void *library, const char *name) {
   void *address = __real_dlsym(library, name);
-  if (!address || strncmp(name, "cl", 2) != 0) return address;
+  if (!address || strncmp(name, "cl", 2) != 0 || name[2] > 'Z') return address;
   for (call *const *each = calls; *each; each++) {
     if (strcmp((*each)->name, name) != 0) continue;
     (*each)->real = (entry *)address;

@@ -58,6 +58,9 @@ return {
     local a, linalg = st.eye(12, "int8") * 2, st.linalg
     return linalg.solve(a, a), linalg.det(a), (linalg.svd(a:astype "float16")),
       linalg.inv(st.eye(3), {out = st.eye(3)})]]},
+  {name = "a matrix in blocks", [[
+    local a = st.eye(130, "float32") + 1
+    return st.linalg.inv(a):sum(), st.linalg.cholesky(a):sum(), st.linalg.qr(a):sum()]]},
   {name = "batches of matrices", [[
     return st.linalg.det(st.eye(3):broadcast_to{20000, 3, 3}):sum(),
       st.linalg.inv(st.eye(20):broadcast_to{300, 20, 20}):sum()]]},

@@ -196,6 +196,8 @@ static const char *const long_jobs[] = {
     "v:sort()",
     "v:median()",
     "st.matmul(m:transpose(), m)",
+    "st.linalg.det(m:narrow(1, 1, 1024))",
+    "st.linalg.qr(m:narrow(2, 1, 100))",
     "st.resize(m, {5000, 1000})",
     "st.image.gaussian(u, 1)",
     "st.image.dilate(u, 3)",

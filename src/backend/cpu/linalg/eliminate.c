@@ -5,7 +5,7 @@
  */
 #include <limits.h>
 
-#include "backend/cpu/linalg/lapack.h"
+#include "backend/cpu/linalg/panels.h"
 #include "backend/cpu/linalg/small.h"
 
 /* LAPACK reads the rows of `lu` as columns, and so factorises the transpose. */
@@ -16,9 +16,7 @@ typedef struct {
 
 static void solve_with(const st_problem *problem, const workspace *space, const char *form,
                        int sides) {
-  int n = problem->rows, info;
-  st_lapack.getrs[st_lapack_form(problem->dtype)](form, &n, &sides, space->lu, &n, space->pivots,
-                                                  space->sides, &n, &info, 1);
+  st_solve_with_lu(problem, form, space->lu, space->pivots, space->sides, sides);
 }
 
 /* Returns whether the norm of the inverse is below `limit`, by one step of Hager's estimate. That
@@ -68,15 +66,9 @@ static void solve_sides(const st_problem *problem, const workspace *space) {
   st_copy_matrix(problem->dtype, st_by_rows(problem->results[0], sides), x, n, sides);
 }
 
-static void invert(const st_problem *problem, const workspace *space) {
-  int n = problem->rows, info;
-  st_lapack.getri[st_lapack_form(problem->dtype)](&n, space->lu, &n, space->pivots,
-                                                  problem->work.data, &problem->work.length, &info);
-}
-
 /* Works as st_small_eliminate does, for any order. */
 static bool try_matrix(st_problem *problem, const workspace *space, st_determinant *determinant) {
-  int n = problem->rows, info;
+  int n = problem->rows;
   st_dtype dtype = problem->dtype;
   if (n <= ST_SMALL_ORDER) return st_small_eliminate(problem, determinant);
   if (problem->factorised != problem->a.data) {
@@ -84,13 +76,14 @@ static bool try_matrix(st_problem *problem, const workspace *space, st_determina
     st_copy_matrix(dtype, st_by_rows(space->lu, n), problem->a, n, n);
     double norm = st_row_norm(dtype, space->lu, n);
     if (!isfinite(norm)) return false;
-    st_lapack.getrf[st_lapack_form(dtype)](&n, &n, space->lu, &n, space->pivots, &info);
+    st_factorise_lu(problem, space->lu, space->pivots);
+    if (problem->team->status != ST_OK) return false;
     if (determinant) return multiply_pivots(problem, space, determinant);
     /* Some builds skip a subnormal pivot, and leave wrong factors that no norm would show. */
     if (!multiply_pivots(problem, space, &(st_determinant){0})) return false;
     if (problem->job->task == ST_LINALG_INV) {
-      invert(problem, space);
-      return norm * st_row_norm(dtype, space->lu, n) * st_epsilon_of(dtype) < 1;
+      st_invert_with_lu(problem, space->lu, space->pivots, problem->results[0]);
+      return norm * st_row_norm(dtype, problem->results[0], n) * st_epsilon_of(dtype) < 1;
     }
     if (!is_inverse_below(problem, space, 1 / st_epsilon_of(dtype) / norm)) return false;
     if (problem->a.data != space->lu) problem->factorised = problem->a.data;
@@ -177,22 +170,17 @@ st_matrix_fault st_eliminate(st_problem *problem) {
   int64_t n = problem->rows;
   st_linalg_task task = problem->job->task;
   workspace space;
-  space.lu = task == ST_LINALG_INV && !problem->is_query
-                 ? problem->results[0]
-                 : st_take_elements(problem, n, task == ST_LINALG_INV ? 0 : n);
+  space.lu = st_take_elements(problem, n, n);
   space.sides = st_take_elements(problem, n, n > ST_SMALL_ORDER ? problem->sides : 0);
   space.pivots = st_take_space(problem, 3 * n, sizeof(int));
-  if (problem->is_query) {
-    if (task == ST_LINALG_INV) invert(problem, &space);
-    return ST_MATRIX_OK;
-  }
+  if (problem->is_query) return ST_MATRIX_OK;
   space.row_shifts = space.pivots + n, space.column_shifts = space.row_shifts + n;
   st_determinant product = {0};
   st_determinant *determinant =
       task == ST_LINALG_DET || task == ST_LINALG_SLOGDET ? &product : NULL;
-  st_matrix_fault fault = try_matrix(problem, &space, determinant)
-                              ? ST_MATRIX_OK
-                              : try_scaled(problem, &space, determinant);
+  st_matrix_fault fault = ST_MATRIX_OK;
+  if (!try_matrix(problem, &space, determinant) && problem->team->status == ST_OK)
+    fault = try_scaled(problem, &space, determinant);
   if (determinant) store_determinant(problem, product);
   return fault;
 }

@@ -28,23 +28,6 @@ static st_matrix_fault fault_of(int info) {
   return info == 0 ? ST_MATRIX_OK : ST_MATRIX_NO_CONVERGENCE;
 }
 
-/* This works in the result, whose lower triangle is LAPACK's upper one. */
-st_matrix_fault st_lapack_cholesky(st_problem *problem) {
-  if (problem->is_query) return ST_MATRIX_OK;
-  st_dtype dtype = problem->dtype;
-  char *factor = problem->results[0];
-  bool is_upper = problem->job->is_upper;
-  int n = problem->rows, info;
-  st_copy_matrix(dtype, st_by_rows(factor, n), problem->a, n, n);
-  if (!st_are_finite(dtype, factor, (int64_t)n * n)) return ST_MATRIX_NOT_FINITE;
-  st_lapack.potrf[st_lapack_form(dtype)](is_upper ? "L" : "U", &n, factor, &n, &info, 1);
-  st_clear_triangle(dtype, factor, n, n, !is_upper);
-  /* An overflow reaches the diagonal as NaN, which OpenBLAS takes for a positive number. */
-  for (int64_t i = 0; i < n && info == 0; i++)
-    info = !(st_load_entry(dtype, factor, i * n + i).re > 0);
-  return info == 0 ? ST_MATRIX_OK : ST_MATRIX_NOT_POSITIVE;
-}
-
 st_matrix_fault st_lapack_qr(st_problem *problem) {
   int m = problem->rows, n = problem->columns, k = (int)st_min(m, n), info;
   int inner = problem->job->is_full ? m : k, form = st_lapack_form(problem->dtype);

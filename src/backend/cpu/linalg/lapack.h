@@ -1,5 +1,5 @@
-/* The routines of LAPACK that OpenBLAS exports, by their Fortran symbols. Every argument goes by
-   address, and the length of each character argument follows at the end. */
+/* The routines of LAPACK and the BLAS that OpenBLAS exports, by their Fortran symbols. Every
+   argument goes by address, and the length of each character argument follows at the end. */
 #ifndef ST_CPU_LINALG_LAPACK_H
 #define ST_CPU_LINALG_LAPACK_H
 
@@ -14,11 +14,24 @@ typedef struct {
   void (*getrf[4])(st_int_in, st_int_in, void *, st_int_in, int *, int *);
   void (*getrs[4])(st_letter, st_int_in, st_int_in, void *, st_int_in, int *, void *, st_int_in,
                    int *, size_t);
-  void (*getri[4])(st_int_in, void *, st_int_in, int *, void *, st_int_in, int *);
+  void (*laswp[4])(st_int_in, void *, st_int_in, st_int_in, st_int_in, int *, st_int_in);
+  void (*swap[4])(st_int_in, void *, st_int_in, void *, st_int_in);
+  void (*trsm[4])(st_letter, st_letter, st_letter, st_letter, st_int_in, st_int_in, const void *,
+                  void *, st_int_in, void *, st_int_in, size_t, size_t, size_t, size_t);
+  void (*gemm[4])(st_letter, st_letter, st_int_in, st_int_in, st_int_in, const void *, void *,
+                  st_int_in, void *, st_int_in, const void *, void *, st_int_in, size_t, size_t);
+  void (*herk[4])(st_letter, st_letter, st_int_in, st_int_in, const void *, void *, st_int_in,
+                  const void *, void *, st_int_in, size_t, size_t);
   void (*potrf[4])(st_letter, st_int_in, void *, st_int_in, int *, size_t);
   void (*geqrf[4])(st_int_in, st_int_in, void *, st_int_in, void *, void *, st_int_in, int *);
   void (*orgqr[4])(st_int_in, st_int_in, st_int_in, void *, st_int_in, void *, void *, st_int_in,
                    int *);
+  void (*geqrt[4])(st_int_in, st_int_in, st_int_in, void *, st_int_in, void *, st_int_in, void *,
+                   int *);
+  void (*larfb[4])(st_letter, st_letter, st_letter, st_letter, st_int_in, st_int_in, st_int_in,
+                   void *, st_int_in, void *, st_int_in, void *, st_int_in, void *, st_int_in,
+                   size_t, size_t, size_t, size_t);
+  void (*lacgv[2])(st_int_in, void *, st_int_in);
   void (*gesdd[2])(st_letter, st_int_in, st_int_in, void *, st_int_in, void *, void *, st_int_in,
                    void *, st_int_in, void *, st_int_in, int *, int *, size_t);
   void (*complex_gesdd[2])(st_letter, st_int_in, st_int_in, void *, st_int_in, void *, void *,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backend/cpu/linalg/lapack.h"
+#include "backend/cpu/linalg/panels.h"
 #include "backend/cpu/linalg/small.h"
 #include "backend/cpu/product/openblas.h"
 #include "core/memory.h"
@@ -17,7 +18,7 @@ enum { FAULT_KINDS = 8 };
 typedef struct {
   st_problem model;
   st_routine *routine;
-  bool uses_lapack;
+  bool uses_lapack, goes_by_blocks; /* Blocks enter the BLAS themselves. */
   int batch_axes;
   int64_t count;
   int64_t result_bytes[ST_MOST_LINALG_RESULTS]; /* for one matrix */
@@ -48,7 +49,7 @@ static void choose_routine(batch *self) {
                  [ST_LINALG_INV] = {st_eliminate, st_eliminate, false},
                  [ST_LINALG_DET] = {st_eliminate, st_eliminate, false},
                  [ST_LINALG_SLOGDET] = {st_eliminate, st_eliminate, false},
-                 [ST_LINALG_CHOLESKY] = {st_lapack_cholesky, st_small_cholesky, false},
+                 [ST_LINALG_CHOLESKY] = {st_blocked_cholesky, st_small_cholesky, false},
                  [ST_LINALG_QR] = {st_lapack_qr, st_tiny_qr, true},
                  [ST_LINALG_SVD] = {st_lapack_svd, st_tiny_svd, true},
                  [ST_LINALG_SVDVALS] = {st_lapack_svd, st_tiny_svd, true},
@@ -66,6 +67,11 @@ static void choose_routine(batch *self) {
   self->uses_lapack =
       !choices[task].own || !(choices[task].needs_tiny ? is_tiny : order <= ST_SMALL_ORDER);
   self->routine = self->uses_lapack ? choices[task].general : choices[task].own;
+  /* Reflectors are quicker one at a time, unless they are many and long. */
+  if (task == ST_LINALG_QR && st_min(model->rows, model->columns) > 32 && order > 96)
+    self->routine = st_blocked_qr;
+  self->goes_by_blocks = self->routine == st_eliminate || self->routine == st_blocked_cholesky ||
+                         self->routine == st_blocked_qr;
 }
 
 /* LAPACK counts the elements of its matrices and of its workspace in 32 bits. */
@@ -132,21 +138,20 @@ static void note_fault(batch *self, int64_t place, st_matrix_fault fault) {
   while (code < least && !atomic_compare_exchange_weak(&self->first_fault, &least, code)) continue;
 }
 
-static void run_matrices(void *context, const st_worker *worker, int64_t first, int64_t end) {
-  batch *self = context;
+static void run_with_team(batch *self, st_team *team, int64_t first, int64_t end) {
   st_problem problem = self->model;
+  problem.team = team;
   const st_linalg_job *job = problem.job;
   const int64_t *lengths = job->a->shape.lengths;
   int axes = self->batch_axes;
   int64_t index[ST_MAX_NDIM] = {0}, rest = first;
   for (int axis = axes - 1; axis >= 0; rest /= lengths[axis--]) index[axis] = rest % lengths[axis];
   _Alignas(ST_CACHE_LINE) char small_space[SMALL_SPACE];
-  problem.space =
-      self->uses_lapack ? self->space.data + worker->index * self->space_bytes : small_space;
+  int member = team->worker ? team->worker->index : 0;
+  problem.space = self->uses_lapack ? self->space.data + member * self->space_bytes : small_space;
   take_work_arrays(&problem);
   int64_t taken = problem.taken;
   bool has_elements = self->routine != answer_empty, takes_pairs = st_pairs_suit(&problem);
-  st_blas_visit visit = self->uses_lapack ? st_blas_enter() : (st_blas_visit){0};
   for (int64_t place = first; place < end && place < self->first_fault / FAULT_KINDS; place++) {
     if (has_elements) problem.a = matrix_at(job->a, index, axes);
     if (has_elements && job->b) problem.b = matrix_at(job->b, index, axes);
@@ -162,20 +167,33 @@ static void run_matrices(void *context, const st_worker *worker, int64_t first, 
             : 0;
     if (done > 0) place += done - 1, index[axes - 1] += done - 1;
     st_matrix_fault fault = done > 0 ? ST_MATRIX_OK : self->routine(&problem);
+    if (team->status != ST_OK) return;
     if (fault != ST_MATRIX_OK) note_fault(self, place, fault);
     for (int axis = axes - 1; axis >= 0 && ++index[axis] == lengths[axis]; axis--) index[axis] = 0;
   }
-  if (self->uses_lapack) st_blas_leave(visit);
 }
 
-/* Fewer workers run if the memory limit has no room for the workspace of them all. */
+static void run_matrices(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  batch *self = context;
+  bool enters = self->uses_lapack && !self->goes_by_blocks;
+  st_blas_visit visit = enters ? st_blas_enter() : (st_blas_visit){0};
+  run_with_team(self, &(st_team){.worker = worker}, first, end);
+  if (enters) st_blas_leave(visit);
+}
+
+/* Threads share the blocks of each large matrix, unless there are matrices enough for them all.
+   Fewer workers run if the memory limit has no room for the workspace of them all. */
 static st_status run_with_lapack(st_engine *engine, batch *self, st_work *work) {
   ST_TRY(st_lapack_open(engine));
   measure_space(self);
-  int64_t room = st_memory_left(engine->memory, false) / self->space_bytes;
+  bool shares_blocks = self->goes_by_blocks && self->count <= st_max(engine->threads / 2, 1) &&
+                       st_min(self->model.rows, self->model.columns) > ST_LONGEST_UNSHARED;
+  int64_t room = shares_blocks ? 1 : st_memory_left(engine->memory, false) / self->space_bytes;
   work->most_workers = (int)st_clamp(room, 1, st_work_workers(engine, work));
   ST_TRY(st_buffer_allocate(engine, work->most_workers * self->space_bytes, &self->space));
-  st_status status = st_run_products(engine, self->model.dtype, work);
+  st_team team = {.engine = engine};
+  if (shares_blocks) run_with_team(self, &team, 0, self->count);
+  st_status status = shares_blocks ? team.status : st_run_products(engine, self->model.dtype, work);
   st_buffer_free(&self->space);
   return status;
 }

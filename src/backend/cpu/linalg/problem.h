@@ -16,8 +16,16 @@ typedef struct {
   int length;
 } st_work_array;
 
+/* Says who runs the blocks of a matrix: one worker, or if that is NULL, the engine's threads. */
+typedef struct {
+  st_engine *engine;
+  const st_worker *worker;
+  st_status status; /* The team has stopped if this is not ST_OK. */
+} st_team;
+
 typedef struct {
   const st_linalg_job *job;
+  st_team *team;
   st_dtype dtype;
   int rows, columns, sides; /* `a` is rows x columns, and `b` is rows x sides */
   st_matrix a, b;
@@ -48,7 +56,6 @@ static inline void *st_take_elements(st_problem *problem, int64_t rows, int64_t 
 /* This does solve, inv, det and slogdet. It needs LAPACK only above ST_SMALL_ORDER. */
 st_routine st_eliminate;
 
-st_routine st_lapack_cholesky, st_lapack_qr, st_lapack_svd, st_lapack_eigh, st_lapack_eig,
-    st_lapack_lstsq;
+st_routine st_lapack_qr, st_lapack_svd, st_lapack_eigh, st_lapack_eig, st_lapack_lstsq;
 
 #endif

@@ -69,6 +69,13 @@ describe("cov and corrcoef", function()
     assert_values({{NAN}}, T{{1}}:cov())
   end)
 
+  it("find no correlation for any constant, or for a variance that is out of range", function()
+    for _, column in ipairs{T{0.1, 0.1, 0.1}, T{1, 2, 3} * 1e200, T{1, 2, 3} * 1e-200} do
+      assert_values({{NAN, NAN}, {NAN, 1}}, st.stack({column, T{1.0, 2, 4}}, 2):corrcoef())
+    end
+    assert.equal(0, T{0.1, 0.1, 0.1}:cov())
+  end)
+
   it("refuse other ranks and dtypes", function()
     raises(function() st.ones{2, 2, 2}:cov() end, "cov: expected a vector, or a matrix")
     raises(function() samples:corrcoef "int64" end, "corrcoef: the dtype must be a float's")
@@ -194,6 +201,15 @@ describe("polyfit", function()
     assert.tensor_close(T{1.5, -1 / 6}, st.polyfit({0, 1, 2}, {0, 1, 3}, 1), close)
     assert.tensor_close(T{{1.5, 0}, {-1 / 6, 2}}, T{0, 1, 2}:polyfit({{0, 2}, {1, 2}, {3, 2}}, 1), close)
     assert.tensor_close(st.tensor{2.0}, st.polyfit({5, 6}, {1, 3}, 0), close)
+  end)
+
+  it("takes an x whose squares are out of range", function()
+    for dtype, scale in pairs{float32 = 1e25, float64 = 1e200} do
+      for _, unit in ipairs{scale, 1 / scale} do
+        local line = st.polyfit(T{1, 2, 3} * unit, {3, 5, 7}, 1, dtype)
+        assert.tensor_close(T{2.0, 1}, line * T{unit, 1}, {rtol = 1e-5})
+      end
+    end
   end)
 
   it("recovers a polynomial of high degree, far from 0, or of complex values", function()

@@ -19,13 +19,16 @@ end
 ---@return striate.Tensor coefficients
 local function orthonormal_basis(x, degree)
   local centre, negligible = x:mean(1), 64 * st.finfo(x).eps
+  -- In units of the greatest distance from the centre, no square overflows or underflows.
   local centred = x - centre
+  local unit = centred:abs():max(1):maximum(st.finfo(x).smallest_normal)
+  centred = centred / unit
   local values = st.full_like(x, (#x) ^ -0.5):unsqueeze(1)
   local coefficients = values:narrow(2, 1, 1):pad{{0, 0}, {degree, 0}}
   for _ = 1, degree < #x and degree or #x - 1 do
     library.poll()
     local last = coefficients:select(1, -1)
-    local row, terms = centred * values:select(1, -1), last:roll(-1) - centre * last
+    local row, terms = centred * values:select(1, -1), (last:roll(-1) - centre * last) / unit
     local floor = length_of(row) * negligible
     -- The second round removes what rounding left of the first.
     for _ = 1, 2 do
@@ -33,9 +36,9 @@ local function orthonormal_basis(x, degree)
       row, terms = row - parts:matmul(values), terms - parts:matmul(coefficients)
     end
     local length = length_of(row)
-    local scale = st.where(length:le(floor), 0, 1 / length)
-    values = st.concat{values, (row * scale):unsqueeze(1)}
-    coefficients = st.concat{coefficients, (terms * scale):unsqueeze(1)}
+    local is_lost = length:le(floor)
+    values = st.concat{values, (row * st.where(is_lost, 0, 1 / length)):unsqueeze(1)}
+    coefficients = st.concat{coefficients, st.where(is_lost, 0, terms / length):unsqueeze(1)}
   end
   return values, coefficients
 end

@@ -83,6 +83,13 @@ define{
   end,
 }
 
+-- Measured from the first row, the mean of a constant column is exactly that constant.
+local column_means = st.fuse(function(t, dtype)
+  if #t == 0 then return t:mean{axis = 1, dtype = dtype} end
+  local first = t:select(1, 1):astype(dtype)
+  return first + st.sub(t, first, dtype):mean(1)
+end, {static = {2}})
+
 ---The sums of products of the columns' deviations from their means.
 ---@param t striate.Tensor
 ---@param dtype striate.Dtype
@@ -92,7 +99,7 @@ local function scatter_matrix(t, dtype)
     library.raise("expected a vector, or a matrix with a variable in each column, got shape %s", t:shape())
   end
   local columns, working = t:ndim() == 1 and t:unsqueeze(2) or t, common.working_dtype(dtype)
-  local deviations = st.sub(columns, columns:mean{axis = 1, dtype = working}, working)
+  local deviations = st.sub(columns, column_means(columns, working), working)
   return deviations:transpose():matmul(common.conjugate(deviations))
 end
 
@@ -112,6 +119,7 @@ define{
     local dtype = common.wide_dtype(settings.dtype, t)
     local matrix = scatter_matrix(t, dtype)
     local spreads = matrix:diagonal():abs():sqrt()
+    spreads = st.where(spreads:gt(0):band(spreads:isfinite()), spreads, 0 / 0)
     matrix = matrix / spreads:unsqueeze(2) / spreads
     matrix = common.in_dtype(common.kinds[dtype] == "complex" and matrix or matrix:clamp(-1, 1), dtype)
     return t:ndim() == 1 and common.result(matrix:reshape{}, settings.out) or matrix

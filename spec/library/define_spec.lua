@@ -181,6 +181,21 @@ describe("a defined function", function()
     assert.tensor_equal(t + 50, helpers.within_memory(5 * t:nbytes(), function() return count_up(t) end))
   end)
 
+  it("leaves the results of earlier calls alone, however many tensors those made", function()
+    local rows = define("rows", 1, nil, function(x)
+      local list = {}
+      for i = 1, #x do list[i] = (x + i)[i] end
+      return list
+    end)
+    for _, count in ipairs{3, 1000, 5} do
+      local source = st.zeros{count, 40}
+      local first = rows(source)
+      message_of(scaled, source, "x")
+      rows(source + 1)
+      assert.tensor_equal(source + st.range(1, count):unsqueeze(2), st.stack(first))
+    end
+  end)
+
   it("does not take a finalizer's calls for its own", function()
     local made, defined, message, line
     local interrupted = define("interrupted", 0, nil, function()

@@ -72,6 +72,7 @@ ST_INLINE st_tensor *push_handle(st_call *call) {
   made->tensor.storage = NULL;
   made->tensor.chain = NULL;
   made->trace = call->state->current_trace;
+  made->returned_at = call->state->temporaries.sweeps;
   made->layout.word = ST_NOT_PACKED_YET;
   made->pinned = NULL;
   lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
@@ -111,21 +112,20 @@ st_tensor *st_to_tensor(st_call *call, int index) {
   return value.full ? checked(call, &value.full->tensor) : NULL;
 }
 
-const char st_temporaries_key;
-
-void st_note_temporary(st_call *call) {
+static void note_temporary(st_call *call) {
   lua_State *L = call->L;
-  luaL_checkstack(L, 3, NULL);
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &st_temporaries_key);
+  luaL_checkstack(L, 2, NULL);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, call->state->temporaries.list);
   lua_pushvalue(L, -2);
-  lua_pushboolean(L, true);
-  lua_rawset(L, -3);
+  /* Old entries lie past the count, so it must not grow if the list cannot. */
+  lua_rawseti(L, -2, call->state->temporaries.count + 1);
+  call->state->temporaries.count++;
   lua_pop(L, 1);
 }
 
 st_tensor *st_push_handle(st_call *call) {
   st_tensor *tensor = push_handle(call);
-  if (st_is_in_body(call)) st_note_temporary(call);
+  if (st_is_in_body(call)) note_temporary(call);
   return tensor;
 }
 

@@ -16,13 +16,6 @@ void st_make_metatables(st_call *call);
 /* Pops both metatables, and keeps them in the state. */
 void st_keep_metatables(st_call *call);
 
-/* The registry key of the weak set that holds the temporaries of the running library function. */
-extern const char st_temporaries_key;
-
-/* Adds the new tensor on top of the stack to that set, so that it is freed when the function ends,
-   unless the function returns it. */
-void st_note_temporary(st_call *call);
-
 bool st_is_tensor(st_call *call, int index);
 
 /* Returns the tensor at `index`, or NULL if the value is not a tensor. A freed or revoked tensor
@@ -40,7 +33,9 @@ typedef struct {
    written to after a Lua allocation. */
 const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room);
 
-/* Pushes a handle that holds nothing yet, for an operation to fill. */
+/* Pushes a handle that holds nothing yet, for an operation to fill. Inside a library function it
+   joins the state's list of temporaries, which are freed when the function ends unless it returns
+   them. */
 st_tensor *st_push_handle(st_call *call);
 
 /* Pushes a new dense tensor, which is tiny if it can be. The caller fills it under the rules of

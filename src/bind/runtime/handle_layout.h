@@ -25,7 +25,8 @@ typedef struct {
   st_tensor tensor;
   st_packed_layout layout;
   uint32_t trace;
-  st_storage *pinned; /* a second reference to the storage, which only the finalizer releases */
+  uint32_t returned_at; /* the latest sweep of temporaries at which it was a result */
+  st_storage *pinned;   /* a second reference to the storage, which only the finalizer releases */
 } st_handle;
 
 typedef struct {

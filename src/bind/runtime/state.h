@@ -16,6 +16,14 @@ typedef struct {
   bool collector_was_running;
 } st_body;
 
+/* The handles that the running bodies have made, in a weak Lua list with the innermost's last. */
+typedef struct {
+  int list; /* a reference in the registry, to false unless `has_list` */
+  bool has_list;
+  lua_Integer count, most;
+  uint32_t sweeps; /* how many times a body has freed its own */
+} st_temporaries;
+
 /* What bind/api/compute/latest_plan.h remembers of an element-wise function's latest call. */
 typedef struct {
   uint64_t words[ST_MAX_ARITY]; /* of its arguments */
@@ -51,7 +59,9 @@ typedef struct {
   int64_t open_profiles;
   int (*run_profiled)(st_call *call, const st_function *function); /* set with the profiler */
   int script_depth;                                                /* counted by st_call_script */
-  st_body *body;           /* the library function that is running, or NULL */
+  st_body *body;          /* the library function that is running, or NULL */
+  lua_State *body_thread; /* see bind/library/body.h */
+  st_temporaries temporaries;
   st_storage *host_reason; /* the text of striate_error, which loans share */
   st_latest_plan latest_plans[ST_OP_END];
 } st_state;

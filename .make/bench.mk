@@ -11,7 +11,7 @@ BENCH = $(LUA_ENVIRONMENT) env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(LUA)
 peers:
 	@test -z '$(PEERS)' || test -x '$(PEERS)/bin/python' || \
 		micromamba create -y -q -p '$(abspath $(PEERS))' -c conda-forge \
-			python=3.12 pip numpy scipy numba pytorch-cpu py-opencv threadpoolctl || \
+			python=3.12 pip numpy scipy numba pytorch-cpu py-opencv pysoundfile threadpoolctl || \
 		echo "The peers could not be set up (that takes micromamba), so Striate runs alone."
 	@test ! -x '$(PEERS)/bin/python' || for package in jax halide; do \
 		'$(PEERS)/bin/python' -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$$package'))" || \

@@ -1,4 +1,4 @@
-# Checks the file formats against NumPy, safetensors, Pillow, PyPNG, OpenCV and tifffile, and on the files in DATA.
+# Checks the file formats against NumPy, safetensors, Pillow, PyPNG, OpenCV, tifffile and SciPy, and on the files in DATA.
 .PHONY: conformance-files
 
 conformance: conformance-files
@@ -7,7 +7,7 @@ conformance-files: $(MODULE) $(PYTHON)
 	@$(LUA_ENVIRONMENT) $(PYTHON) spec/conformance/files.py '$(RUNNER) $(LUA)' $(if $(DATA),"$(DATA)")
 
 # Feeds each reader mutations of spec/fixtures, with clang's libFuzzer. Findings go to $(BUILD)/fuzz.
-FUZZ_FORMATS ?= npy npz safetensors csv pgm png jpg tif
+FUZZ_FORMATS ?= npy npz safetensors csv pgm png jpg tif wav flac ogg mp3
 FUZZ_SECONDS ?= 20
 FUZZ_SOURCES := spec/fuzz/read.c $(filter src/platform/% src/core/% src/io/%,$(SOURCES))
 

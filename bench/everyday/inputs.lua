@@ -39,6 +39,12 @@ local function disc(t)
   local offsets = st.linspace(-1, 1, #t)
   return st.hypot(offsets, offsets:unsqueeze(2)):lt(1.05)
 end
+-- A sound is a tone and some noise, between -0.5 and 0.5.
+local function ten_seconds(N) return floor(N * 8 / 7) end
+local function recording(noise)
+  return (noise - 0.5) / 8 + (0.4 * (st.range(1, noise:size(-1)) * 0.05):sin()):astype(noise:dtype())
+end
+local function low_pass(t) return st.signal.butter(2 * #t, 0.1):astype(t:dtype()) end
 local function fixed(...)
   local shape = {...}
   return function() return shape end
@@ -118,6 +124,15 @@ local INPUTS = {
   queries = {shape = either({1, 4, 24, 32}, {1, 12, 512, 64})},
   keys = {shape = either({1, 4, 24, 32}, {1, 12, 512, 64})},
   mixed = {shape = either({1, 4, 24, 32}, {1, 12, 512, 64})},
+  sound = {shape = function(_, _, N) return {2, ten_seconds(N)} end, finish = recording},
+  voice = {shape = function(_, _, N) return {ten_seconds(N)} end, finish = recording},
+  spectra = {shape = function(_, _, N) return {2, floor(ten_seconds(N) / 256) - 3, 513} end},
+  taps9 = {shape = fixed(9)},
+  taps31 = {shape = fixed(31)},
+  taps101 = {shape = fixed(101)},
+  taps1001 = {shape = fixed(1001)},
+  biquad = {shape = fixed(1), finish = low_pass},
+  sections = {shape = fixed(4), finish = low_pass},
   picks = {shape = vector, dtype = "int64", is_index = true, high = function(_, _, N) return N end},
   some_rows = {shape = function(H) return {H} end, dtype = "int64", is_index = true, finish = st.argsort},
   some_columns = {shape = function(_, W) return {W} end, dtype = "int64", is_index = true, finish = st.argsort},

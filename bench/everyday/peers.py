@@ -6,6 +6,7 @@ import io
 import cv2
 import numpy as np
 import scipy
+import soundfile
 import torch
 
 
@@ -26,7 +27,8 @@ def compile_row(peer, dtype, paths, code):
     """Returns a function that runs `code` on the inputs, whose files `paths` gives by name."""
     xp = torch if peer == "PyTorch" else np
     names = {"np": np, "torch": torch, "cv2": cv2, "scipy": scipy, "xp": xp, "F": torch.nn.functional,
-             "written": written, "threads": torch.get_num_threads, "dtype": getattr(xp, dtype), "rng": np.random.default_rng(1)}
+             "soundfile": soundfile, "written": written, "threads": torch.get_num_threads,
+             "dtype": getattr(xp, dtype), "rng": np.random.default_rng(1)}
     for name, path in paths.items():
         array = load(path).copy() if name == "target" else load(path)
         names[name] = torch.from_numpy(array) if xp is torch else array

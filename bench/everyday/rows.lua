@@ -363,6 +363,7 @@ return {
   {name = "fourier", rows = require "bench.everyday.fourier_rows"},
   {name = "linalg", rows = require "bench.everyday.linalg_rows"},
   {name = "networks", rows = require "bench.everyday.network_rows"},
+  {name = "signal", rows = require "bench.everyday.signal_rows"},
   {name = "constructors", rows = constructors},
   {name = "conversions", rows = conversions},
 }

@@ -1,4 +1,4 @@
-"""Exchanges files with NumPy, safetensors, Pillow, PyPNG, OpenCV and tifffile, in both directions.
+"""Exchanges files with NumPy, safetensors, Pillow, PyPNG, OpenCV, tifffile and SciPy, in both directions.
 
 Usage: files.py LUA_COMMAND [DATA], where DATA holds npy/, pngsuite/ and photos/.
 """
@@ -20,11 +20,13 @@ import png
 import safetensors.numpy
 import tifffile
 from PIL import Image, ImageOps
+from scipy.io import wavfile
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
 SHAPES = [(), (0,), (5,), (3, 0), (4, 7), (2, 3, 4), (1,) * 16]
 random = np.random.default_rng(1)
 warnings.filterwarnings("ignore", ".*created on Python 2")
+warnings.filterwarnings("ignore", "Chunk .* not understood")
 failures = []
 checks = 0
 
@@ -377,6 +379,17 @@ def read_numpy_file(path):
     return check_refused(path, unsupported) if unsupported else check_loads(path, value)
 
 
+def exchange_sounds(folder):
+    path = folder / "a.wav"
+    for dtype, shape in itertools.product(["uint8", "int16", "int32", "float32", "float64"], [(1, 1), (2, 9001), (6, 50)]):
+        sound = random.normal(size=shape).astype(dtype) if "float" in dtype else noise(shape, dtype)
+        wavfile.write(path, 44100, sound.T)
+        check_loads(path, sound, f"{{dtype = '{dtype}'}}")
+        save(path, sound, f"{{rate = 22050, bits = {8 * sound.itemsize}}}")
+        rate, frames = wavfile.read(path)
+        check(f"SciPy reads another sound of {dtype} {shape}", rate == 22050 and same(sound, np.atleast_2d(frames.T)))
+
+
 def read_data(data):
     for name in ("npy", "pngsuite", "photos"):
         paths = sorted(path for path in (data / name).rglob("*") if path.is_file())
@@ -402,6 +415,7 @@ with tempfile.TemporaryDirectory() as scratch:
         read_tiff_layouts,
         read_tiff_colours,
         exchange_tables,
+        exchange_sounds,
     ):
         exchange(Path(scratch))
 if len(sys.argv) > 2:

@@ -75,6 +75,10 @@ return {
   {name = "Fourier transforms", on_device = true, [[
     local t, fft = st.range(1, 786, on):reshape{6, 131}:astype "float32", st.fft
     return fft.irfft2(fft.rfft2(t, {shape = {8, 514}})), fft.hfft(t:pad(1), {axis = 1}), fft.fftshift(t)]]},
+  {name = "a stream's state", [[
+    local x, state, y = st.range(1, 90, "int16"), st.ones{1, 2}, st.zeros({90}, "float16")
+    st.signal.sosfilt({{1, 2, 1, 4, -1, 0.5}}, x, {state = state, out = y})
+    return y, state, st.signal.find_peaks(x % 7, {distance = 2, prominence = 1})]]},
   {name = "in-place transposition", on_device = true, [[
     local function matrix() return st.range(1, 1440, on):reshape{30, 48} end
     return st.inplace.transpose(matrix()), st.inplace.transpose_square(matrix()),

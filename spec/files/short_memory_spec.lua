@@ -64,4 +64,23 @@ describe("a shortage of memory", function()
       assert.is_true(tonumber(output) > 0, output)
     end)
   end
+
+  -- These libraries crash if malloc fails, so they must not be called when it might.
+  it("is named as the cause before a sound's library can run out", function()
+    local ok, output = helpers.run_lua([[
+      local st = require "striate"
+      local calls, filler = {}, {}
+      for _, format in ipairs{"wav", "flac", "ogg", "mp3"} do
+        calls[#calls + 1] = {st.load, "spec/fixtures/tones." .. format}
+        if format ~= "mp3" then calls[#calls + 1] = {st.encode, st.zeros{2, 900}, format, {rate = 8000}} end
+      end
+      for _, call in ipairs(calls) do assert(pcall(table.unpack(call))) end
+      repeat
+        local fits, block = pcall(st.empty, {8 << 20}, "uint8")
+        filler[#filler + 1] = block
+      until not fits
+      for _, call in ipairs(calls) do print(select(2, pcall(table.unpack(call)))) end]], "ulimit -v 400000;")
+    assert(ok, output)
+    assert.equal(7, select(2, output:gsub("not enough memory for the sound's codec", "")), output)
+  end)
 end)

@@ -16,6 +16,8 @@ end
 needs("libspng", st.save, "t.png", t)
 needs("libturbojpeg", st.save, "t.jpg", t)
 needs("libtiff", st.save, "t.tif", t)
+needs("libsndfile", st.save, "t.wav", t, {rate = 8000})
+needs("libmpg123", st.decode, "\255\251\144\0", "mp3")
 needs("libzip", st.save, "t.npz", {t = t})
 needs("libjansson", st.save, "t.safetensors", {t = t})
 if #st.devices() > 0 then

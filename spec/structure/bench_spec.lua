@@ -50,7 +50,7 @@ describe("the benchmark's everyday calls", function()
 
   it("each have a peer, and run in each of their dtypes", function()
     each_row(function(row)
-      assert.is_string(row.py or row.np or row.torch or row.cv, row[2])
+      assert.is_string(row.py or row.np or row.torch or row.cv or row.scipy, row[2])
       for dtype in row[1]:gmatch "%w+" do assert.is_not_nil(calls.compile(row, dtype, inputs.sizes[1])(), row[2]) end
     end)
   end)

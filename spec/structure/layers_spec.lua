@@ -17,7 +17,7 @@ local PORTABLE = {
     time.h wchar.h wctype.h]],
   compilers = "arm_neon.h cpuid.h emmintrin.h immintrin.h",
   libraries = [[CL/cl.h clblast_c.h dlpack/dlpack.h iconv.h jansson.h jerror.h jpeglib.h lauxlib.h
-    libexif/exif-data.h lua.h lualib.h sleef.h spng.h tiffio.h turbojpeg.h zip.h]],
+    libexif/exif-data.h lua.h lualib.h mpg123.h sleef.h sndfile.h spng.h tiffio.h turbojpeg.h zip.h]],
 }
 
 local function lines_of(command)

@@ -35,6 +35,7 @@ DO_NOTHING(run, st_job_plan *)
 DO_NOTHING(zero, const st_tensor *)
 DO_NOTHING(copy, st_loop *)
 DO_NOTHING(scan, const st_scan_job *)
+DO_NOTHING(iir_filter, const st_iir_job *)
 DO_NOTHING(put, const st_put_job *)
 DO_NOTHING(sort, const st_sort_job *)
 DO_NOTHING(search, const st_search_job *)
@@ -88,6 +89,7 @@ static const st_backend backend = {
     .prepare = prepare,
     .copy = copy,
     .scan = scan,
+    .iir_filter = iir_filter,
     .check_indices = check_indices,
     .take = take,
     .put = put,

@@ -18,6 +18,7 @@ typedef struct {
   st_tensor tensor;
   st_list tensors;  /* of st_tensor, in a format that holds several */
   st_strings names; /* of those, or of a table's columns */
+  int64_t rate;     /* of a loaded sound, in frames a second */
 
   /* A loaded table has its numbers in `tensor`, which is transposed under the setting `named`. A
      table to be saved is just `tensor`, or if it `is_by_column` has its numbers in `tensors`. */
@@ -67,7 +68,7 @@ typedef struct {
 
 typedef struct {
   st_gather *gather;
-  bool may_change_format; /* Only the extension chose the format, so a picture may belie it. */
+  bool may_change_format; /* Only the extension chose the format, so the file may belie it. */
 
   bool mmap, compress;
   bool wants_metadata;
@@ -78,6 +79,8 @@ typedef struct {
   st_value_range range;
   int quality;
   int64_t page; /* It counts from 1, and is 0 if not given. */
+
+  int64_t rate, bits; /* of a sound to be saved, or 0 if not given */
 
   st_dtype dtype;                   /* or ST_NO_DTYPE */
   char separator, decimal, comment; /* 0 if not given */
@@ -103,7 +106,8 @@ typedef enum {
   ST_HOLDS_TENSOR,
   ST_HOLDS_PICTURE,
   ST_HOLDS_NAMED_TENSORS,
-  ST_HOLDS_TABLE
+  ST_HOLDS_TABLE,
+  ST_HOLDS_SOUND
 } st_holding;
 
 typedef struct {

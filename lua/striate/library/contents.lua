@@ -36,6 +36,12 @@ defer("frequencies", {}, {"fftfreq", "fftshift", "ifftshift", "rfftfreq"}, "fft"
 defer("linalg", {}, {"cross", "diagonal", "matrix_power", "matrix_rank", "matrix_transpose", "outer", "pinv"}, "linalg")
 defer("norms", {}, {"matrix_norm", "vector_norm"}, "linalg")
 
+defer("signal_convolution", {}, {"convolve", "correlate"}, "signal")
+defer("signal_resample", {}, {"resample"}, "signal")
+defer("signal_sections", {}, {"butter", "sosfiltfilt"}, "signal")
+defer("signal_spectra", {}, {"istft", "stft", "welch"}, "signal")
+defer("signal_windows", {}, {"firwin", "window"}, "signal")
+
 library.st.image = {}
 defer("image_filters", {}, {"box", "filter", "filter_separable", "gaussian", "integral", "sobel"}, "image")
 defer("image_ranks", {}, {"canny", "close", "dilate", "erode", "median", "open"}, "image")

@@ -2,7 +2,7 @@
 -- luacheck: no unused
 
 ---@alias striate.Format "npy"|"npz"|"safetensors"|"csv"|"tsv"|"pbm"|"pgm"|"ppm"|"pnm"|"png"|"jpg"|"jpeg"|"jfif"
----|"tif"|"tiff"
+---|"tif"|"tiff"|"wav"|"flac"|"ogg"|"mp3"
 
 ---A list of column names or positions, or a single name or position.
 ---@alias striate.Columns string|integer|(string|integer)[]
@@ -12,7 +12,7 @@
 ---@field names? string|string[] npz, safetensors: the only tensors to load.
 ---@field orient? boolean pictures: turn the picture as its EXIF tag says.
 ---@field page? integer tif: the page to load, which is 1 by default.
----@field dtype? striate.Dtype csv, tsv: float64 by default.
+---@field dtype? striate.Dtype csv, tsv: float64 by default. sounds: float32 by default.
 ---@field separator? ","|";"|"|"|":"|"\t"|" " csv, tsv: found from the file by default.
 ---@field decimal? "."|"," csv, tsv: found from the file by default.
 ---@field header? boolean|integer csv, tsv: whether there is one, or its line number.
@@ -34,6 +34,8 @@
 ---@field range? [number, number] pictures: the values of any dtype that become 0 and 255.
 ---@field columns? (string|integer)[] csv, tsv: the names of a tensor's columns, or the keys to write, in order.
 ---@field quality? integer jpg: from 1 to 100, and 90 by default.
+---@field rate? integer sounds: the samples a second, which must be given.
+---@field bits? 8|16|24|32|64 wav, flac: the size of a sample, 16 by default.
 
 ---@class striate.SaveSettings: striate.EncodeSettings
 ---@field format? striate.Format By default the path's extension.
@@ -47,11 +49,11 @@ local striate = {}
 
 ---Reads a tensor, or from npz and safetensors a table of them by name. csv and tsv also give the
 ---names of the number columns, if any, and the text columns; or with `named`, all columns by name
----and the names in order.
+---and the names in order. A sound also gives its rate.
 ---@param path string
 ---@param settings? striate.LoadSettings|striate.Dtype
 ---@return striate.TensorOrValue value
----@return string[]? names
+---@return any names_or_rate
 ---@return table<string|integer, string[]>? text
 function striate.load(path, settings) end
 
@@ -66,7 +68,7 @@ function striate.save(path, value, settings) end
 ---@param format striate.Format
 ---@param settings? striate.DecodeSettings|striate.Dtype
 ---@return striate.TensorOrValue value
----@return string[]? names
+---@return any names_or_rate
 ---@return table<string|integer, string[]>? text
 function striate.decode(bytes, format, settings) end
 

@@ -8,6 +8,7 @@
 ---@field linalg striate.linalg Linear algebra on the last two axes.
 ---@field image striate.image Pictures of rows × columns, with or without channels.
 ---@field plot striate.plot Figures, drawn by gnuplot.
+---@field signal striate.signal Filters, spectra and peaks of samples along an axis.
 ---@field inplace striate.inplace Transposes that move elements within their own storage.
 ---@field transform striate.transform Index transforms as values.
 

@@ -11,6 +11,7 @@
 #include "backend/cpu/random/random.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "backend/cpu/runtime/storage.h"
+#include "backend/cpu/signal/signal.h"
 #include "backend/cpu/sort/order.h"
 
 static st_status copy(st_engine *engine, st_loop *loop) {
@@ -77,6 +78,9 @@ const st_backend st_host_backend = {
     .integral = st_cpu_integral,
     .median_filter = st_cpu_median_filter,
     .canny = st_cpu_canny,
+
+    .iir_filter = st_cpu_iir_filter,
+    .find_peaks = st_cpu_find_peaks,
 
     .random = st_cpu_random,
 

@@ -86,6 +86,13 @@ static int record_groups(st_call *call, const st_function *function) {
   return st_record_template(call, function);
 }
 
+static int record_filter(st_call *call, const st_function *function) {
+  if (!lua_isnil(call->L, ST_SETTINGS(call, function->arguments, "state", "axis", "out")))
+    st_raise(call, "updating a state cannot be fused; filter before or after the function");
+  lua_settop(call->L, function->arguments);
+  return st_record_template(call, function);
+}
+
 static int record_transfer(st_call *call, const st_function *function) {
   st_tracer *tracer = call->state->tracer;
   st_check_string(call, 2, "the device");
@@ -119,12 +126,14 @@ static const struct {
      st_record_template},
     {" attention ", st_record_template},
     {" bincount reduce_by ", record_groups},
+    {" sosfilt lfilter ", record_filter},
+    {" sosfiltfilt convolve correlate resample stft istft welch ", st_record_template},
     {" to ", record_transfer},
     {" device has_float64 ", read_device},
     {" __tostring ", describe},
     {" item get totable tobytes save encode ", refuse_reading},
     {" __newindex set assign fill put put_at copy_to add_ sub_ mul_ div_ ", refuse_writing},
-    {" nonzero unique shapes_result ", refuse_shape},
+    {" nonzero unique find_peaks shapes_result ", refuse_shape},
 };
 
 static bool is_among(const st_function *function, const st_function *list) {

@@ -46,6 +46,7 @@
   X(nn)           \
   X(packet)       \
   X(plot)         \
+  X(signal)       \
   X(transform)
 
 LISTS(DECLARE_LIST)

@@ -80,7 +80,9 @@ static int push_results(st_call *call, const char *subject, const st_format *for
     push_named_tensors(call, subject, settings->names, contents);
   else
     push_moved(call, &contents->tensor);
-  return 1;
+  if (format->holds != ST_HOLDS_SOUND) return 1;
+  lua_pushinteger(call->L, contents->rate);
+  return 2;
 }
 
 static const st_format *check_format_name(st_call *call, int index) {

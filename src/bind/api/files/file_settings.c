@@ -104,17 +104,19 @@ static int check_quality(st_call *call, int index) {
   return (int)quality;
 }
 
-static int64_t check_page(st_call *call, int index) {
-  int64_t page = st_check_integer(call, index, "page");
-  if (page < 1) st_raise_expected(call, index, "page", "at least 1");
-  return page;
+static int64_t check_positive(st_call *call, int index, const char *name) {
+  int64_t value = st_check_integer(call, index, name);
+  if (value < 1) st_raise_expected(call, index, name, "at least 1");
+  return value;
 }
 
 static void read_setting(st_call *call, int index, const char *name, st_file_settings *settings) {
   if (strcmp(name, "mmap") == 0) settings->mmap = st_opt_boolean(call, index, name, false);
   if (strcmp(name, "compress") == 0) settings->compress = st_opt_boolean(call, index, name, false);
   if (strcmp(name, "quality") == 0) settings->quality = check_quality(call, index);
-  if (strcmp(name, "page") == 0) settings->page = check_page(call, index);
+  if (strcmp(name, "page") == 0) settings->page = check_positive(call, index, name);
+  if (strcmp(name, "rate") == 0) settings->rate = check_positive(call, index, name);
+  if (strcmp(name, "bits") == 0) settings->bits = check_positive(call, index, name);
   if (strcmp(name, "names") == 0) settings->names = check_names(call, index);
   if (strcmp(name, "metadata") == 0) settings->metadata = check_metadata(call, index);
   if (strcmp(name, "orient") == 0) settings->orient = st_opt_boolean(call, index, name, false);

@@ -1,0 +1,5 @@
+---The table `st.signal`, as a module.
+---@type striate
+local striate = require "striate"
+
+return striate.signal

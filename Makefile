@@ -54,7 +54,7 @@ ENGINE_OBJECTS := $(foreach arch,$(ARCHS),\
 	$(patsubst src/%.c,$(ENGINE_BUILD)/objects/%.o,$(filter-out src/bind/%,$(SOURCES))) \
 	$(ENGINE_BUILD)/objects/embedded_kernels.o
 BINDING_OBJECTS := $(patsubst src/%.c,$(BUILD)/objects/%.o,$(filter src/bind/%,$(SOURCES))) \
-	$(foreach part,modules library deferred,$(BUILD)/objects/embedded_$(part).o)
+	$(foreach part,modules library deferred help,$(BUILD)/objects/embedded_$(part).o)
 OBJECTS := $(ENGINE_OBJECTS) $(BINDING_OBJECTS)
 MODULE := $(BUILD)/striate/core.so
 LUA_SOURCES := $(wildcard lua/striate/*.lua)

@@ -102,19 +102,33 @@ local function list_differences(expected, actual, agrees)
   return table.concat(lines, "\n")
 end
 
+---@param value any
+---@return boolean
+local function is_number(value)
+  return type(value) == "number" or getmetatable(value) == "striate.complex"
+end
+
+---@param t striate.Tensor
+---@return string? kind "float" or "complex", or nil for any other dtype
+local function float_kind(t)
+  return t:dtype():match "float" or t:dtype():match "complex"
+end
+
 ---How two values differ, or nil if they do not.
 ---@param expected any
 ---@param actual any
 ---@param tolerance? {rtol: number, atol: number}
 ---@return string?
 local function find_difference(expected, actual, tolerance)
+  if tolerance and is_number(actual) then actual = st.tensor(actual, type(actual) == "number" and "float64" or nil) end
   if not st.is_tensor(actual) then return "expected a tensor, got " .. tostring(actual) end
   local wanted, got = to_tensor(expected, actual:dtype()), actual:to "cpu"
   local wanted_shape, got_shape = braces(wanted:shape()), braces(got:shape())
   if wanted_shape ~= got_shape then
     return ("expected shape %s, got %s"):format(wanted_shape, got_shape)
   end
-  if st.is_tensor(expected) and wanted:dtype() ~= got:dtype() then
+  local may_differ = tolerance and float_kind(wanted) and float_kind(wanted) == float_kind(got)
+  if st.is_tensor(expected) and wanted:dtype() ~= got:dtype() and not may_differ then
     return ("expected dtype %s, got %s"):format(wanted:dtype(), got:dtype())
   end
   local agrees = agreement(wanted, got, tolerance)

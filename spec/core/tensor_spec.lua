@@ -102,7 +102,7 @@ describe("constructors", function()
   end)
 
   it("refuse bad shapes", function()
-    raises(function() st.zeros(3) end, "zeros: the shape must be a table, got 3")
+    raises(function() st.zeros "3" end, "zeros: the shape must be a table, got '3'")
     raises(function() st.zeros{2, -1} end, "negative length")
     raises(function() st.zeros{2.5} end, "entry 1 is 2.5")
     raises(function() st.zeros{two_to(32), two_to(32)} end, "overflows")

@@ -106,7 +106,7 @@ local function accepted_settings(name, parameters, text)
   local samples = {
     ["integer"] = 1, ["number"] = 1, ["integer[]"] = {1}, ["string"] = text,
     ["striate.Dtype"] = "uint8", ["striate.Device"] = "cpu", ["striate.Element"] = 1,
-    ["striate.Format"] = text, ["function"] = print,
+    ["striate.Format"] = text, ["function"] = print, ["integer[]|integer"] = {1},
   }
   local arguments = {}
   for place, parameter in ipairs(parameters) do
@@ -139,8 +139,8 @@ describe("the annotations", function()
     assert.equal("", missing_from(exported, annotated))
   end)
 
-  it("give the module its groups", function()
-    local groups = {}
+  it("give the module its groups and its version", function()
+    local groups = {version = type(st.version)}
     for name, member in pairs(st) do
       if type(member) == "table" then groups[name] = "striate." .. name end
     end

@@ -54,6 +54,25 @@ describe("tensor_close", function()
     assert.tensor_close({5}, st.tensor({4}, "uint8"), {atol = 1})
   end)
 
+  it("takes numbers", function()
+    assert.tensor_close(0.3, 0.1 + 0.2)
+    assert.tensor_close(2.5, 2, {atol = 0.5})
+    assert.tensor_close(st.tensor(2, "float32"), st.tensor{1, 3}:mean())
+    assert.tensor_close(st.complex(0, 2), st.tensor({-4}, "complex64"):sqrt():sum())
+    assert.matches("expected 1.0, got 1.5", failure(function() assert.tensor_close(1, 1.5) end))
+    assert.matches("expected shape {1}, got {}", failure(function() assert.tensor_close({1}, 1) end))
+  end)
+
+  it("takes a reference of another float dtype, and does not round it", function()
+    local tenth = st.tensor{0.1}
+    assert.tensor_close(tenth, tenth:astype "float32")
+    assert.tensor_close(tenth:astype "complex128", tenth:astype "complex64")
+    assert.is_not.tensor_close(tenth, tenth:astype "float16")
+    assert.matches("expected dtype int64, got float64",
+      failure(function() assert.tensor_close(st.tensor{1}, st.tensor{1.0}) end))
+    assert.is_not.tensor_equal(st.tensor{0.5}, st.tensor({0.5}, "float32"))
+  end)
+
   it("refuses bad settings", function()
     local one = st.ones{1}
     helpers.raises(function() assert.tensor_close(one, one, {tol = 1}) end, "unknown setting 'tol'")

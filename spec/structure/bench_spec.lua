@@ -13,6 +13,7 @@ local NEEDS_NO_ROW = [[
   shares_storage get set item slice select narrow flip diagonal transpose permute squeeze unsqueeze broadcast_to
   bitcast embed unfold pad merge transform copy_plan metadata devices synchronize free memory set_memory_limit
   threads set_threads profile explain clock random to save load
+  help features
   moveaxis broadcast_tensors broadcast_shapes meshgrid unstack split finfo iinfo result_type can_cast isdtype
   linalg.diagonal linalg.matrix_transpose linalg.matmul linalg.outer linalg.tensordot linalg.trace linalg.vecdot
   d:num_bins d:offset d:range d:window d:size d:dimensions d:set_range d:counters d:map d:buffer d:unmap

@@ -27,7 +27,7 @@ local function collect(prefix, members)
   for name, member in pairs(members) do
     if type(member) == "table" then
       collect(prefix .. name .. ".", member)
-    else
+    elseif type(member) == "function" then
       exported[prefix .. name] = member
     end
   end

@@ -5,6 +5,7 @@
 #include "platform/locks.h"
 
 static st_mutex filling = ST_MUTEX_INITIALIZER;
+static st_library *enlisted;
 
 /* Returns a handle to the file if it has every symbol, or else fills in `failure`. */
 static void *open_complete(const st_library *library, const char *file, st_load_failure *failure) {
@@ -56,6 +57,18 @@ st_status st_library_fail(st_engine *engine, const st_library *library,
 st_status st_library_open(st_engine *engine, st_library *library) {
   st_load_failure failure;
   return st_library_load(library, &failure) ? ST_OK : st_library_fail(engine, library, &failure);
+}
+
+void st_library_enlist(st_library *library) {
+  library->next = enlisted;
+  enlisted = library;
+}
+
+bool st_library_loads(const char *title) {
+  st_library *library = enlisted;
+  while (library && strcmp(library->name, title) != 0) library = library->next;
+  st_load_failure failure;
+  return library && st_library_load(library, &failure);
 }
 
 st_status st_library_not_built(st_engine *engine, const char *name, const char *package) {

@@ -15,12 +15,13 @@
 #include "core/base.h"
 #include "platform/shared_object.h"
 
-typedef struct {
+typedef struct st_library {
   const char *name, *package; /* for messages */
   const char *const *files;   /* tried in order; ends with NULL */
   const char *const *symbols; /* ends with NULL */
   void *functions;            /* a struct of one function pointer for each symbol */
   atomic_bool is_open;
+  struct st_library *next; /* in the list that st_library_loads searches */
 } st_library;
 
 #define ST_LIBRARY_POINTER(function) __typeof__(function) *(function);
@@ -31,6 +32,10 @@ typedef struct {
   static struct { FUNCTIONS(ST_LIBRARY_POINTER) }(table);                           \
   static const char *const table##_files[] = {__VA_ARGS__, NULL};                   \
   static const char *const table##_symbols[] = {FUNCTIONS(ST_LIBRARY_SYMBOL) NULL}; \
+  static st_library table##_library;                                                \
+  __attribute__((constructor)) static void table##_enlist(void) {                   \
+    st_library_enlist(&table##_library);                                            \
+  }                                                                                 \
   static st_library table##_library = {.name = (title),                             \
                                        .package = (package_name),                   \
                                        .files = table##_files,                      \
@@ -46,6 +51,13 @@ st_status st_library_open(st_engine *engine, st_library *library);
 bool st_library_load(st_library *library, st_load_failure *failure);
 st_status st_library_fail(st_engine *engine, const st_library *library,
                           const st_load_failure *failure);
+
+/* Loads the library that ST_LIBRARY has defined with that title. Returns false if that fails, or
+   if this build has none, as when the library's header was missing. */
+bool st_library_loads(const char *title);
+
+/* Only ST_LIBRARY calls this, as Striate is loaded. */
+void st_library_enlist(st_library *library);
 
 /* Returns the error for a build that did not find the library's header. */
 st_status st_library_not_built(st_engine *engine, const char *name, const char *package);

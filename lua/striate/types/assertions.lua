@@ -15,9 +15,9 @@ local luassert = {}
 ---@param message? string
 function luassert.tensor_equal(expected, actual, message) end
 
----As `tensor_equal`, but an element may be off by `atol + rtol * abs(expected)`.
+---As `tensor_equal`, but an element may be off by `atol + rtol * abs(expected)`, and two floats' dtypes may differ.
 ---@param expected striate.Operand|table
----@param actual striate.Tensor
+---@param actual striate.Tensor|number|striate.Complex
 ---@param settings? striate.ToleranceSettings
 ---@param message? string
 function luassert.tensor_close(expected, actual, settings, message) end

@@ -3,6 +3,7 @@
 
 ---@class striate: striate.Operations
 ---@field nn striate.nn The layers of networks.
+---@field version string Such as `"0.1.0"`.
 ---@field packet striate.packet Packet architectures and alignment.
 ---@field fft striate.fft Fourier transforms.
 ---@field linalg striate.linalg Linear algebra on the last two axes.
@@ -69,6 +70,15 @@
 
 ---@class striate
 local striate = {}
+
+---The reference's entry for a function, a group or a topic. With no name, a list of them all.
+---@param name? string|function
+---@return string
+function striate.help(name) end
+
+---Loads each optional library that it can, and says which did.
+---@return table<string, boolean>
+function striate.features() end
 
 ---This Lua state's tensor memory. The smallest tensors count in Lua's own heap instead.
 ---@return striate.Memory

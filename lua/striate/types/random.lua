@@ -18,8 +18,8 @@
 ---@class striate
 local striate = {}
 
----A generator. A seed gives the same numbers in every release.
----@param seed integer
+---A generator. A seed gives the same numbers in every release. With none, the system supplies one.
+---@param seed? integer
 ---@return striate.Generator
 function striate.random(seed) end
 
@@ -27,13 +27,13 @@ function striate.random(seed) end
 local Generator = {}
 
 ---Uniformly distributed floats, float64 by default.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.UniformSettings|striate.Dtype
 ---@return striate.Tensor
 function Generator:uniform(shape, settings) end
 
 ---Normally distributed floats, float64 by default.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.NormalSettings|striate.Dtype
 ---@return striate.Tensor
 function Generator:normal(shape, settings) end
@@ -41,7 +41,7 @@ function Generator:normal(shape, settings) end
 ---Uniformly distributed integers, both ends included, int64 by default.
 ---@param low integer
 ---@param high integer
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.DrawSettings|striate.Dtype
 ---@return striate.Tensor
 function Generator:integers(low, high, shape, settings) end

@@ -21,6 +21,7 @@
 ---@operator shr(striate.Operand): striate.Tensor
 ---@operator unm: striate.Tensor
 ---@operator bnot: striate.Tensor
+---@operator concat(string|number): string
 ---@operator len: integer
 
 ---@class striate.HomeSettings
@@ -51,25 +52,25 @@ local striate = {}
 function striate.tensor(data, settings) end
 
 ---A tensor whose values are unspecified, float64 by default.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.FillSettings|striate.Dtype
 ---@return striate.Tensor
 function striate.empty(shape, settings) end
 
 ---A tensor of zeros, float64 by default.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.FillSettings|striate.Dtype
 ---@return striate.Tensor
 function striate.zeros(shape, settings) end
 
 ---A tensor of ones, float64 by default.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.FillSettings|striate.Dtype
 ---@return striate.Tensor
 function striate.ones(shape, settings) end
 
 ---A tensor of one value. By default bool, int64 or float64, to suit that value.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param value striate.Element
 ---@param settings? striate.FillSettings|striate.Dtype
 ---@return striate.Tensor
@@ -129,7 +130,7 @@ function striate.eye(length, settings) end
 ---Copies elements out of a string. A layout that reaches outside it is an error.
 ---@param bytes string
 ---@param dtype striate.Dtype
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.BytesSettings
 ---@return striate.Tensor
 function striate.frombytes(bytes, dtype, shape, settings) end

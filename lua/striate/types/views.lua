@@ -63,7 +63,7 @@ function Tensor:squeeze(axis) end
 function Tensor:unsqueeze(axis) end
 
 ---A view that repeats elements to fill `shape`, and is read-only if it does repeat them.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@return striate.Tensor
 function Tensor:broadcast_to(shape) end
 
@@ -73,7 +73,7 @@ function Tensor:broadcast_to(shape) end
 function Tensor:bitcast(dtype) end
 
 ---A view where strides allow, else a copy. One length may be -1.
----@param shape integer[]
+---@param shape integer[]|integer
 ---@param settings? striate.ReshapeSettings
 ---@return striate.Tensor
 function Tensor:reshape(shape, settings) end

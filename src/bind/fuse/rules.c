@@ -111,7 +111,7 @@ static const struct {
     {" astype copy contiguous ", st_record_cast},
     {" tensor ", st_record_tensor},
     {" shape ndim size __len nbytes axis axes signature ", read_shape},
-    {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq ", run_as_it_is},
+    {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq __concat ", run_as_it_is},
     {" raise type characters is_traced ", run_as_it_is},
     {" pad ", st_record_pad},
     {" slice transform ", st_record_view},

@@ -43,9 +43,19 @@ bool st_is_traced(st_call *call, int index) {
   return is_traced_number(call, index);
 }
 
+/* Returns advice on the usual reasons for a value of the wrong type, or an empty string. */
+static const char *hint_for(st_call *call, int index, const char *expected) {
+  st_peek room;
+  const st_tensor *tensor = st_peek_tensor(call, index, &room);
+  if (tensor && tensor->shape.ndim == 0) return " (t:item() gives its value)";
+  bool lacks_self = index == 1 && lua_isnoneornil(call->L, 1) && strcmp(expected, "a tensor") == 0;
+  return lacks_self ? " (a method takes a colon, as in t:sum())" : "";
+}
+
 void st_raise_expected(st_call *call, int index, const char *what, const char *expected) {
   if (!is_traced_number(call, index))
-    st_raise(call, "%s must be %s, got %s", what, expected, st_describe(call, index).text);
+    st_raise(call, "%s must be %s, got %s%s", what, expected, st_describe(call, index).text,
+             hint_for(call, index, expected));
   if (!call->state->tracer)
     st_raise(call, "a traced value cannot be used outside the function that it was passed to");
   st_raise(
@@ -142,9 +152,11 @@ st_number st_check_number(st_call *call, int index, const char *what) {
 
 st_operand st_check_operand(st_call *call, int index, st_peek *room) {
   st_operand operand = {.tensor = st_peek_tensor(call, index, room)};
-  if (!operand.tensor && !st_to_weak_number(call->L, index, &operand.number))
-    st_raise_expected(call, index, "an operand", "a tensor, a number or a boolean");
-  return operand;
+  if (operand.tensor || st_to_weak_number(call->L, index, &operand.number)) return operand;
+  if (lua_istable(call->L, index))
+    st_raise(call, "an operand must be a tensor, a number or a boolean, got a table (st.tensor "
+                   "makes a tensor of one)");
+  st_raise_expected(call, index, "an operand", "a tensor, a number or a boolean");
 }
 
 static bool is_list_key(lua_State *L, int64_t length) {
@@ -202,7 +214,10 @@ int st_check_integers(st_call *call, int index, const char *what, int64_t *value
 }
 
 void st_check_shape(st_call *call, int index, st_shape *shape) {
-  shape->ndim = st_check_integers(call, index, "the shape", shape->lengths);
+  if (lua_type(call->L, index) == LUA_TNUMBER)
+    *shape = (st_shape){1, {st_check_integer(call, index, "the length")}};
+  else
+    shape->ndim = st_check_integers(call, index, "the shape", shape->lengths);
 }
 
 int st_check_axis(st_call *call, int index, int ndim) {
@@ -322,6 +337,14 @@ static _Noreturn void refuse_setting(st_call *call, const char *const *names) {
            list_names(names).text);
 }
 
+static _Noreturn void refuse_bare_setting(st_call *call, int index, const char *const *names) {
+  bool are_lengths =
+      index > 1 && lua_isinteger(call->L, index - 1) && lua_isinteger(call->L, index);
+  st_raise(call, "the settings (%s) must be a table, got %s%s", list_names(names).text,
+           st_describe(call, index).text,
+           are_lengths ? " (a shape goes in braces, as in {2, 3})" : "");
+}
+
 static void read_settings_table(st_call *call, int index, const char *const *names, int base) {
   lua_State *L = call->L;
   for (lua_pushnil(L); lua_next(L, index);) {
@@ -344,9 +367,7 @@ int st_read_settings(st_call *call, int index, const char *const *names) {
   int place = type == LUA_TSTRING   ? find_name(names, "dtype")
               : type == LUA_TNUMBER ? find_name(names, "axis")
                                     : -1;
-  if (place < 0)
-    st_raise(call, "the settings (%s) must be a table, got %s", list_names(names).text,
-             st_describe(call, index).text);
+  if (place < 0) refuse_bare_setting(call, index, names);
   lua_copy(L, index, base + place);
   return base;
 }

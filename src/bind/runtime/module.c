@@ -6,6 +6,7 @@
 #include "bind/runtime/handle.h"
 #include "bind/runtime/lifetime.h"
 #include "bind/runtime/quick.h"
+#include "striate.h"
 
 #define DECLARE_LIST(name) extern const st_function st_##name##_functions[];
 #define ADDRESS_OF_LIST(name) st_##name##_functions,
@@ -20,8 +21,10 @@
   X(copy)         \
   X(device)       \
   X(distribution) \
+  X(features)     \
   X(file)         \
   X(fuse)         \
+  X(help)         \
   X(histogram)    \
   X(index)        \
   X(join)         \
@@ -66,6 +69,8 @@ static void push_table_of(st_call *call, st_placement placement) {
 
 static void push_c_functions(st_call *call) {
   push_table_of(call, ST_FUNCTION);
+  lua_pushliteral(call->L, STRIATE_VERSION);
+  lua_setfield(call->L, -2, "version");
   for (int i = 0; i < ST_COUNT_OF(groups); i++) {
     lua_newtable(call->L);
     st_set_functions(call, -1, groups[i].functions, ST_FUNCTION);

@@ -70,6 +70,11 @@ st_status st_check_indices(st_engine *engine, const st_tensor *indices, st_numbe
   if (bad.integer < 0 && !numbering.counts_back)
     return st_refuse(engine, "index %" PRIu64 " is out of range for any axis",
                      (uint64_t)bad.integer);
+  if (bad.integer == 0 && st_is_unsigned(indices->dtype))
+    return st_refuse(engine,
+                     "index 0 is out of range for axis %d, of length %" PRId64
+                     " (indices count from 1; lookup takes values that count from 0)",
+                     axis + 1, numbering.length);
   return st_refuse_index(engine, bad.integer, axis, numbering.length);
 }
 

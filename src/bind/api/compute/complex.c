@@ -4,6 +4,7 @@
 
 #include "bind/api/compute/math.h"
 #include "bind/api/tensor/view.h"
+#include "bind/runtime/printable.h"
 #include "core/complex.h"
 #include "ops/copy/copy.h"
 
@@ -123,6 +124,7 @@ const st_function st_complex_value_functions[] = {
     {"__lt", refuse_order, 2, ST_METAMETHOD, 0},
     {"__le", refuse_order, 2, ST_METAMETHOD, 0},
     {"__tostring", value_text, 1, ST_METAMETHOD, 0},
+    {"__concat", st_concat_as_text, 2, ST_METAMETHOD, 0},
     {0},
 };
 

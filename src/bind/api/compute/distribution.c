@@ -3,6 +3,7 @@
 
 #include "bind/library/library.h"
 #include "bind/runtime/arguments.h"
+#include "bind/runtime/printable.h"
 
 enum { BUFFER_VALUE = 1 };
 
@@ -167,6 +168,7 @@ static const st_function methods[] = {
     {"buffer", buffer, 1, ST_METHOD, 0},
     {"unmap", unmap, 1, ST_METHOD, 0},
     {"__tostring", to_string, 1, ST_METAMETHOD, 0},
+    {"__concat", st_concat_as_text, 2, ST_METAMETHOD, 0},
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include "ops/create/random.h"
 
 #include "bind/runtime/arguments.h"
+#include "platform/entropy.h"
 
 static const st_class generator_class;
 
@@ -68,9 +69,10 @@ static const st_function generator_functions[] = {
 static const st_class generator_class = {"striate.random", generator_functions, NULL};
 
 static int make_generator(st_call *call) {
-  int64_t seed = st_check_integer(call, 1, "the seed");
+  uint64_t seed =
+      lua_isnil(call->L, 1) ? st_fresh_seed() : (uint64_t)st_check_integer(call, 1, "the seed");
   st_draw *next = st_push_object(call, &generator_class, sizeof *next, 0);
-  next->seed = (uint64_t)seed;
+  next->seed = seed;
   return 1;
 }
 

@@ -1,6 +1,7 @@
 /* st.devices and st.synchronize. */
 #include "backend/registry.h"
 #include "bind/runtime/arguments.h"
+#include "bind/runtime/printable.h"
 
 static void push_facts(lua_State *L, const st_device_facts *facts) {
   lua_createtable(L, 0, 5);
@@ -18,11 +19,13 @@ static void push_facts(lua_State *L, const st_device_facts *facts) {
 
 static int devices(st_call *call) {
   lua_newtable(call->L);
+  st_make_printable(call);
   for (int index = 0;; index++) {
     st_device *device;
     st_require(call, st_device_at(call->engine, index, &device));
     if (!device) return 1;
     push_facts(call->L, st_facts_of(device));
+    st_make_printable(call);
     lua_rawseti(call->L, -2, index + 1);
   }
 }

@@ -1,5 +1,6 @@
 /* st.memory, st.threads, their setters, and st.clock. */
 #include "bind/runtime/arguments.h"
+#include "bind/runtime/printable.h"
 #include "core/parallel.h"
 #include "platform/clock.h"
 
@@ -15,6 +16,7 @@ static int memory(st_call *call) {
   set_integer_field(call->L, "peak", usage.peak);
   set_integer_field(call->L, "cached", usage.cached);
   set_integer_field(call->L, "limit", usage.limit);
+  if (!st_is_in_body(call)) st_make_printable(call);
   return 1;
 }
 

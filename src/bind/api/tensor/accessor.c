@@ -1,5 +1,6 @@
 /* A tensor's properties, such as its shape and dtype, and t:free. */
 #include "bind/runtime/arguments.h"
+#include "bind/runtime/printable.h"
 
 typedef enum {
   SHAPE,
@@ -20,6 +21,11 @@ static int64_t pitch_of(const st_tensor *tensor) {
                   : tensor->strides[ndim - 2] * st_itemsize(tensor->dtype);
 }
 
+static void push_list(st_call *call, const int64_t *values, int count) {
+  st_push_integers(call->L, values, count);
+  if (!st_is_in_body(call)) st_make_printable(call);
+}
+
 static int get_property(st_call *call) {
   lua_State *L = call->L;
   st_peek room;
@@ -29,8 +35,8 @@ static int get_property(st_call *call) {
     return 1;
   }
   switch ((property)call->variant) {
-  case SHAPE: st_push_integers(L, tensor->shape.lengths, tensor->shape.ndim); break;
-  case STRIDES: st_push_integers(L, tensor->strides, tensor->shape.ndim); break;
+  case SHAPE: push_list(call, tensor->shape.lengths, tensor->shape.ndim); break;
+  case STRIDES: push_list(call, tensor->strides, tensor->shape.ndim); break;
   case NDIM: lua_pushinteger(L, tensor->shape.ndim); break;
   case DTYPE: lua_pushstring(L, st_dtype_name(tensor->dtype)); break;
   case ITEMSIZE: lua_pushinteger(L, st_itemsize(tensor->dtype)); break;

@@ -24,8 +24,11 @@ static int push_selector(st_call *call, selection selectors, int place) {
 }
 
 static _Noreturn void refuse_count(st_call *call, const st_tensor *tensor, int64_t count) {
-  st_raise(call, "shape %s has rank %d, got %" PRId64 " %s", st_shape_text(&tensor->shape).text,
-           tensor->shape.ndim, count, count == 1 ? "index" : "indices");
+  st_raise(call, "shape %s has rank %d, got %" PRId64 " %s%s", st_shape_text(&tensor->shape).text,
+           tensor->shape.ndim, count, count == 1 ? "index" : "indices",
+           tensor->shape.ndim == 1 && count > 1
+               ? " (a range is {{first, last}}, and a list of indices must be a tensor)"
+               : "");
 }
 
 static int64_t element_position(st_call *call, const st_tensor *tensor, selection indices) {
@@ -81,7 +84,9 @@ static void apply_range(st_call *call, st_tensor *view, int axis, int named) {
   int count = st_check_integers(call, lua_gettop(call->L), "a range", range);
   if (count == 0) return;
   if (count != 2 && count != 3)
-    st_raise(call, "a range must be {}, {first, last} or {first, last, step}, got %s",
+    st_raise(call,
+             "a range must be {}, {first, last} or {first, last, step}, got %s (a list of indices "
+             "must be a tensor)",
              st_list_text(range, count).text);
   int64_t step = count == 3 ? range[2] : 1;
   if (step == 0)

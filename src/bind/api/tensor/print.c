@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bind/runtime/arguments.h"
+#include "bind/runtime/printable.h"
 #include "ops/copy/copy.h"
 
 enum { MOST_SHOWN = 1000, EDGE = 3, LINE_WIDTH = 80 };
@@ -171,5 +172,6 @@ static int to_string(st_call *call) {
 
 const st_function st_print_functions[] = {
     {"__tostring", to_string, 1, ST_METAMETHOD, 0},
+    {"__concat", st_concat_as_text, 2, ST_METAMETHOD, 0},
     {0},
 };

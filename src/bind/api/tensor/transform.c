@@ -2,6 +2,7 @@
 #include "core/transform.h"
 
 #include "bind/api/tensor/view.h"
+#include "bind/runtime/printable.h"
 
 static const st_class transform_class;
 
@@ -161,6 +162,7 @@ static const st_function methods[] = {
     {"update_lower_index", update_lower_index, 4, ST_METHOD, 0},
     {"is_valid", is_valid, 2, ST_METHOD, 0},
     {"__tostring", to_string, 1, ST_METAMETHOD, 0},
+    {"__concat", st_concat_as_text, 2, ST_METAMETHOD, 0},
     {0},
 };
 

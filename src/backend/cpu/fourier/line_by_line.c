@@ -18,6 +18,7 @@ typedef struct {
   const step *step;
   char *from, *to;
   void *bundle;
+  char *const *next; /* the places of the line to prefetch, or NULL */
 } site;
 
 struct step {
@@ -113,6 +114,17 @@ static void find_columns(const st_cpu_fourier_plan *plan, char *matrix, int64_t 
   found->step = columns * plan->itemsize;
 }
 
+/* A matrix's columns are read and written in an order that the processor cannot foresee, so each
+   bundle prefetches its share of one side of the next line. Unless this is inlined, GCC finds that
+   it has no effect and drops it. */
+ST_INLINE void prefetch_share(const site *at, place where, const st_fourier_side *side,
+                              int64_t number) {
+  if (!at->next || side->step != side->itemsize) return;
+  int64_t bytes = side->length * side->step, share = st_divide_up(bytes, at->step->items);
+  for (int64_t i = number * share; i < st_min((number + 1) * share, bytes); i += ST_CACHE_LINE)
+    st_prefetch(at->next[where], i);
+}
+
 static void transform_columns(const site *at, int64_t first, int64_t end) {
   const st_cpu_fourier_plan *plan = at->job->plan;
   const st_fourier_kernels *kernels = plan->kernels;
@@ -122,6 +134,7 @@ static void transform_columns(const site *at, int64_t first, int64_t end) {
     find_columns(plan, at->from, rows, plan->second.length, number, &lines);
     lines.is_swapped = at->step->is_inverse;
     kernels->load(at->bundle, &lines, plan->first.places, rows);
+    prefetch_share(at, SOURCE, &at->job->lines->source, number);
     kernels->transform(at->bundle, &plan->first);
     kernels->twiddle(at->bundle, rows, plan->lane_twiddles,
                      (const char *)plan->bundle_twiddles + number * row_bytes);
@@ -141,6 +154,7 @@ static void transform_rest(const site *at, int64_t first, int64_t end) {
     st_bundled_lines lines;
     find_columns(plan, at->to, plan->second.length, plan->first.length, number, &lines);
     kernels->load(at->bundle, &lines, plan->second.places, lines.length);
+    prefetch_share(at, TARGET, &at->job->lines->target, number);
     kernels->transform(at->bundle, &plan->second);
     lines.is_swapped = at->step->is_inverse;
     kernels->store(at->bundle, &lines, at->step->scale);
@@ -227,11 +241,17 @@ static void find_places(const line_job *self, int64_t line, char *spares, char *
 
 static void run_lines(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const line_job *self = context;
-  char *bundle = self->scratch.data + worker->index * self->worker_bytes, *places[PLACE_COUNT];
+  char *bundle = self->scratch.data + worker->index * self->worker_bytes;
+  char *places[PLACE_COUNT], *next[PLACE_COUNT];
+  find_places(self, first, bundle + self->bundle_bytes, next);
   for (int64_t line = first; line < end; line++) {
-    find_places(self, line, bundle + self->bundle_bytes, places);
+    memcpy(places, next, sizeof places);
+    bool has_next = line + 1 < self->lines->count;
+    if (has_next) find_places(self, line + 1, bundle + self->bundle_bytes, next);
     for (const step *each = self->steps; each < self->steps + self->count; each++)
-      each->run(&(site){self, each, places[each->from], places[each->to], bundle}, 0, each->items);
+      each->run(
+          &(site){self, each, places[each->from], places[each->to], bundle, has_next ? next : NULL},
+          0, each->items);
   }
 }
 
@@ -261,7 +281,7 @@ static st_status share_steps(st_engine *engine, line_job *self, char *const *pla
   st_status status = ST_OK;
   for (const step *each = self->steps; each < self->steps + self->count && status == ST_OK;
        each++) {
-    site at = {self, each, places[each->from], places[each->to], NULL};
+    site at = {self, each, places[each->from], places[each->to], NULL, NULL};
     work.context = &at;
     work.items = each->items;
     work.item_cost = each->item_cost;

@@ -6,9 +6,9 @@
 #include "backend/cpu/packet/packet.h"
 
 /* Loops over the starts of the blocks of a line, as lines.h describes them. */
-#define EACH_BLOCK(at, count, block)                                          \
-  for (int64_t last_ = st_max((count) - (block), 0), (at) = 0; (at) <= last_; \
-       (at) = (at) < last_ ? st_min((at) + (block), last_) : last_ + 1)
+#define EACH_BLOCK(at, count, block)                                                       \
+  for (int64_t last_ = st_max((count) - (block), 0), next_ = 0, (at) = 0; next_ < (count); \
+       next_ += (block), (at) = st_min(next_, last_))
 
 #define UNROLLED(i, count) _Pragma("GCC unroll 8") for (int64_t(i) = 0; (i) < (count); (i)++)
 

@@ -44,6 +44,14 @@ ST_INLINE int32_lanes load_bytes(const char *from) {
 #endif
 }
 
+/* The sums within a packet fit in 16 bits, so two rows share the shuffles, in the halves of a lane.
+ */
+ST_INLINE int32_lanes sum_pair(const shuffles *moves, const char *values, int64_t pitch) {
+  int32_lanes sums = load_bytes(values) | load_bytes(values + pitch) << 16;
+  UNROLLED(step, STEPS) sums += shuffle(sums, moves->places[step]) & moves->is_inside[step];
+  return sums;
+}
+
 /* Adds sums across to the one or two packets of `totals`, which have the result's dtype. */
 ST_INLINE void add_down(st_dtype dtype, st_raw *totals, int32_lanes across) {
   if (dtype == ST_UINT32) {
@@ -75,9 +83,10 @@ ST_INLINE int64_t sum_rows(st_dtype dtype, st_row_group group, int32_t *ends) {
       if (group.above)
         memcpy(&totals[i], group.above + at * size + i * ST_PACKET_BYTES, sizeof(st_raw));
     }
+    int32_lanes pair = {0};
     UNROLLED(row, ST_GROUP_ROWS) {
-      int32_lanes sums = load_bytes(group.values + row * group.pitch + at);
-      UNROLLED(step, STEPS) sums += shuffle(sums, moves.places[step]) & moves.is_inside[step];
+      if (row % 2 == 0) pair = sum_pair(&moves, group.values + row * group.pitch + at, group.pitch);
+      const int32_lanes sums = row % 2 == 0 ? pair & UINT16_MAX : pair >> 16;
       latest[row] = sums + shuffle(latest[row], moves.carried);
       add_down(dtype, totals, latest[row]);
       char *to = group.sums + (row * group.count + at) * size;

@@ -163,6 +163,15 @@ describe("loading a TIFF", function()
       decode{"\1\2", "\3", width = 1, height = 3, strip_rows = 2, counts = {2, 9000}, [65000] = {1, 2, 3}})
   end)
 
+  it("takes a deflated last strip that is padded, and shows no old memory for any other that is too long", function()
+    local sevens = "\120\156\99\103\39\13\0\0\32\88\1\81" -- 48 of them
+    local page = {sevens, sevens, width = 12, height = 7, strip_rows = 4, compression = 8}
+    assert.tensor_equal(st.full({7, 12}, 7, "uint8"), decode(page))
+    page = {sevens, sevens, sevens, sevens, width = 40, height = 4, strip_rows = 1, compression = 8}
+    st.full({4, 40}, 99, "uint8"):free()
+    assert.equal(7, decode(page):max())
+  end)
+
   it("names what it does not support", function()
     for cause, page in pairs{
       ["Lab"] = {samples = 3, photometric = 8}, ["YCbCr"] = {samples = 3, photometric = 6},

@@ -211,6 +211,15 @@ static st_status check_blocks(const st_tiff_file *file, const page *layout, int6
   return ST_OK;
 }
 
+/* libtiff passes a deflated block that is too long, though libdeflate then leaves the end of `to`
+   unwritten. zlib is slower but fills it, so it takes the last strip, which some writers pad. */
+static void prepare_to_inflate(const st_tiff_file *file, const page *layout,
+                               const st_tiff_block *block, char *to) {
+  memset(to, 0, (size_t)(block->rows * block->row_bytes));
+  if (!layout->is_tiled && block->rows < long_tag(file, TIFFTAG_ROWSPERSTRIP))
+    st_tiff.TIFFSetField(file->codec, TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
+}
+
 /* Without a `scratch`, each block is decoded straight into the picture. */
 static st_status decode_blocks(st_tiff_file *file, const page *layout, char *scratch,
                                char *picture) {
@@ -220,6 +229,8 @@ static st_status decode_blocks(st_tiff_file *file, const page *layout, char *scr
     int64_t bytes = block.rows * block.row_bytes;
     char *to = scratch ? scratch : picture + block.top * block.row_bytes;
     file->allowance += 2 * bytes + BLOCK_OVERHEAD;
+    if (layout->scheme == COMPRESSION_ADOBE_DEFLATE || layout->scheme == COMPRESSION_DEFLATE)
+      prepare_to_inflate(file, layout, &block, to);
     tmsize_t decoded = layout->is_tiled
                            ? st_tiff.TIFFReadEncodedTile(file->codec, (uint32_t)i, to, bytes)
                            : st_tiff.TIFFReadEncodedStrip(file->codec, (uint32_t)i, to, bytes);

@@ -93,7 +93,8 @@ describe("loading a TIFF", function()
   end)
 
   it("makes 0 black where it is stored as white", function()
-    assert.tensor_equal({{0, 255}}, decode{"\128", bits = 1, photometric = WHITE_IS_ZERO})
+    assert.tensor_equal({{0, 0, 255, 0, 255, 255, 255, 255, 0, 255}},
+      decode{"\208\128", width = 10, bits = 1, photometric = WHITE_IS_ZERO})
     assert.tensor_equal({{65534, 0}}, decode{"\1\0\255\255", bits = 16, photometric = WHITE_IS_ZERO})
     assert.tensor_equal({{{254, 2}, {252, 4}}},
       decode{"\1\2\3\4", samples = 2, extras = ALPHA, photometric = WHITE_IS_ZERO})

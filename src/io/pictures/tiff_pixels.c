@@ -43,28 +43,26 @@ ST_INLINE void store_level(void *levels, bool is_wide, int64_t i, uint32_t level
     ((uint8_t *)levels)[i] = (uint8_t)level;
 }
 
-/* Samples are packed from the highest bit of each byte on. `scale` has 32 bits of fraction. */
-ST_INLINE void unpack(const uint8_t *from, int bits, uint64_t scale, int64_t count, char *to,
-                      int64_t step) {
-  uint32_t window = 0;
-  int held = 0;
-  for (int64_t i = 0; i < count; i++) {
-    for (; held < bits; held += 8) window = window << 8 | *from++;
-    held -= bits;
-    uint64_t sample = window >> held & ((1u << bits) - 1);
-    store_level(to, bits > 8, i * step, (uint32_t)((sample * scale + (1u << 31)) >> 32));
-  }
-}
-
+/* Samples are packed from the highest bit of each byte on. */
 static void unpack_row(const st_tiff_pixels *pixels, const uint8_t *from, int64_t count, char *to,
                        int64_t step) {
-  int bits = pixels->bits;
-  uint64_t most = (1u << bits) - 1, white = bits > 8 ? UINT16_MAX : UINT8_MAX;
-  uint64_t scale = ((pixels->colours == ST_TIFF_PALETTE ? most : white) << 32) / most;
-  if (bits == 1) /* Scanned pages are large, and a constant makes their loop much quicker. */
-    unpack(from, 1, scale, count, to, step);
-  else
-    unpack(from, bits, scale, count, to, step);
+  const int bits = pixels->bits;
+  const uint64_t most = (1U << bits) - 1, white = bits > 8 ? UINT16_MAX : UINT8_MAX;
+  const uint64_t top = pixels->colours == ST_TIFF_PALETTE ? most : white,
+                 scale = (top << 32) / most;
+  int64_t i = 0;
+  /* Scanned pages are large. One product puts each bit of a byte into a byte of its own. */
+  for (; bits == 1 && step == 1 && i + 8 <= count; i += 8) {
+    uint64_t levels = (*from++ * UINT64_C(0x8040201008040201) >> 7 & 0x0101010101010101) * top;
+    memcpy(to + i, &levels, sizeof levels);
+  }
+  uint32_t window = 0;
+  for (int held = 0; i < count; i++) {
+    for (; held < bits; held += 8) window = window << 8 | *from++;
+    held -= bits;
+    uint64_t sample = window >> held & most;
+    store_level(to, bits > 8, i * step, (uint32_t)((sample * scale + (1U << 31)) >> 32));
+  }
 }
 
 ST_INLINE void spread(const char *from, size_t itemsize, int64_t count, char *to, int64_t step) {
@@ -130,7 +128,12 @@ static void invert(void *context, const st_worker *worker, int64_t first, int64_
   (void)worker;
   const conversion job = *(conversion *)context;
   const bool is_wide = job.pixels->stored.dtype == ST_UINT16;
-  for (int64_t at = first * job.channels; at < end * job.channels; at += job.channels)
+  int64_t at = first * job.channels;
+  for (uint64_t eight; !is_wide && job.channels == 1 && at + 8 <= end; at += 8) {
+    memcpy(&eight, (char *)job.stored + at, sizeof eight);
+    memcpy((char *)job.stored + at, &(uint64_t){~eight}, sizeof eight);
+  }
+  for (; at < end * job.channels; at += job.channels)
     store_level(job.stored, is_wide, at, ~load_level(job.stored, is_wide, at));
 }
 

@@ -284,7 +284,8 @@ st_status st_tiff_read(st_engine *engine, st_source *source, const st_file_setti
     return st_reject_signature(engine, (st_span){start, length}, "a TIFF image");
   st_tiff_file file = {.engine = engine, .source = source};
   loading job = {.settings = settings, .tensor = &contents->tensor};
-  st_status status = st_tiff_run(&file, "rm", read_page, &job);
+  /* The mode asks for no mapping, and for a large strip to be read whole and not in small parts. */
+  st_status status = st_tiff_run(&file, "rmc", read_page, &job);
   st_buffer_free(&job.scratch);
   return status;
 }

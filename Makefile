@@ -48,7 +48,7 @@ KERNEL_SOURCES_avx512 := src/backend/cpu/product/kernels/convolve.c \
 	src/backend/cpu/fourier/kernels/fourier.c \
 	$(wildcard src/backend/cpu/math/kernels/*.c)
 kernel_sources = $(or $(KERNEL_SOURCES_$(1)),$(KERNEL_SOURCES))
-SOURCES := $(filter-out $(KERNEL_SOURCES),$(sort $(shell find src -name '*.c')))
+SOURCES := $(filter-out $(KERNEL_SOURCES) src/command/%,$(sort $(shell find src -name '*.c')))
 ENGINE_OBJECTS := $(foreach arch,$(ARCHS),\
 		$(patsubst src/backend/cpu/%.c,$(ENGINE_BUILD)/objects/$(arch)/%.o,$(call kernel_sources,$(arch)))) \
 	$(patsubst src/%.c,$(ENGINE_BUILD)/objects/%.o,$(filter-out src/bind/%,$(SOURCES))) \

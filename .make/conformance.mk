@@ -58,6 +58,13 @@ conformance-numpy: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/numpy_cases.py $(SEED) $(CASES) > $(BUILD)/numpy_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/numpy_cases.txt $(DEVICE_CASES)
 
+.PHONY: conformance-dlpack
+conformance: conformance-dlpack
+
+# This tries PyTorch too, if PYTHON has it.
+conformance-dlpack: $(MODULE) $(PYTHON)
+	@$(LUA_ENVIRONMENT) $(PYTHON) spec/conformance/dlpack.py $(MODULE)
+
 .PHONY: conformance-linalg
 conformance: conformance-linalg
 

@@ -19,6 +19,9 @@ install-module: $(MODULE)
 	install -m 644 $(LUA_SOURCES) "$(DESTDIR)$(LUA_SHAREDIR)/striate"
 	$(if $(ANNOTATIONS),install -m 644 $(ANNOTATIONS) "$(DESTDIR)$(LUA_SHAREDIR)/striate/types")
 
+# The argument of sed that replaces @NAME@, given the name and a text.
+fill = -e 's|@$(1)@|$(subst |,\|,$(subst &,\&,$(2)))|g'
+
 install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	install -m 644 $(PUBLIC_HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
@@ -32,10 +35,18 @@ install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 		'Requires: $(LUA_PACKAGE)' 'Cflags: -I"$${includedir}"' 'Libs: -L"$${libdir}" -l$(LIBRARY_NAME)' \
 		'Libs.private: $(LIBRARIES)' > $(BUILD)/lib/$(LIBRARY_NAME).pc
 	install -m 644 $(BUILD)/lib/$(LIBRARY_NAME).pc "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	@for file in config config-version; do \
+		sed $(call fill,NAME,$(LIBRARY_NAME)) $(call fill,VERSION,$(VERSION)) $(call fill,SONAME,$(SONAME)) \
+			$(call fill,INCLUDEDIR,$(INCLUDEDIR)) $(call fill,LIBDIR,$(LIBDIR)) \
+			$(call fill,LUA_CFLAGS,$(LUA_CFLAGS)) $(call fill,LUA_LIBS,$(LUA_LIBS)) \
+			.make/cmake/$$file.cmake > $(BUILD)/lib/$(LIBRARY_NAME)-$$file.cmake || exit; \
+	done
+	install -d "$(DESTDIR)$(LIBDIR)/cmake/$(LIBRARY_NAME)"
+	install -m 644 $(BUILD)/lib/$(LIBRARY_NAME)-config*.cmake "$(DESTDIR)$(LIBDIR)/cmake/$(LIBRARY_NAME)"
 
-# CHECKS picks among the ways to install: make, rock, git and minimal.
+# CHECKS picks among the ways to install: make, cmake, rock, git, minimal and missing.
 test-install:
 	@sh .make/deps run install
-	@$(MAKE) $(SUBMAKE_FLAGS) module library
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(BUILD)/host/typist
 	@MAKE='$(MAKE) $(SUBMAKE_FLAGS)' BUILD='$(BUILD)' CC='$(CC)' LUA='$(LUA)' \
 		sh .make/test-install $(CHECKS)

@@ -2,7 +2,7 @@ C_FILES = $(shell find src spec examples bench kernels -name '*.[ch]' -o -name '
 LUA_FOLDERS = $(wildcard lua spec examples bench)
 LUA_LANGUAGE_SERVER ?= $(or $(shell command -v lua-language-server),$(BUILD)/tools/bin/lua-language-server)
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(KERNEL_SOURCES) \
-	$(wildcard spec/*/*.c examples/*/*.c bench/*.c))
+	$(wildcard src/command/*.c spec/*/*.c examples/*/*.c bench/*.c))
 # A kernel is checked in the widest form that is built.
 TIDY_ARCH = $(lastword $(filter-out $(if $(filter $<,$(KERNEL_SOURCES_avx512)),,avx512),$(ARCHS)))
 

@@ -16,7 +16,7 @@ ifneq ($(LUA_VERSION),5.4)
 SPECS ?= $(filter-out $(DEFAULT_LUA_SPECS) $(if $(filter luajit,$(LUA_VERSION)),$(INTEGER_SPECS)),\
 	$(sort $(wildcard spec/*/*_spec.lua)))
 BUSTED_FLAGS ?= --exclude-tags=slow,device$(LACKED_TAGS_$(LUA_VERSION))
-SPEC_PROGRAMS := host-programs $(BUILD)/blas_stand_in.so
+SPEC_PROGRAMS := host-programs command $(BUILD)/host/typist $(BUILD)/blas_stand_in.so
 # The interpreters and hosts that specs start get the same preparation.
 LUA_INIT_FILE := $(CURDIR)/spec/support/other_luas.lua
 RUNNER ?= STRIATE_LUA='$(LUA)' STRIATE_ENGINE_BUILD='$(abspath $(ENGINE_BUILD))' \

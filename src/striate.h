@@ -76,6 +76,14 @@ typedef struct striate_loan striate_loan;
    it again replaces the options. */
 STRIATE_API int striate_preload(struct lua_State *L, const striate_options *options);
 
+/* Lets scripts `require "striate.unsafe"`, with which they can read and write any address. */
+STRIATE_API int striate_allow_unsafe(struct lua_State *L);
+
+/* Describes writable memory in row-major order. It checks nothing: a function that takes the array
+   refuses a bad dtype, rank or shape. */
+STRIATE_API striate_array striate_dense(void *data, striate_dtype dtype, int ndim,
+                                        const int64_t *shape);
+
 /* Pushes a tensor over the host's memory, which must stay valid until it is rebound or revoked.
    The pointer and the strides must be multiples of the element size. */
 STRIATE_API striate_loan *striate_lend(struct lua_State *L, const striate_array *array);

@@ -86,6 +86,7 @@ describe("an error has a hint for", function()
     ["a method with a dot"] = {function() v.sum() end, "a method takes a colon"},
     ["a list as an operand"] = {function() return v + {1} end, "st.tensor makes"},
     ["a list of indices"] = {function() return v[{3, 2, 1}] end, "a list of indices must be a tensor"},
+    ["== as a mask"] = {function() return v[v == 2] end, "use eq"},
     ["a long range"] = {function() return v[{{4, 3, 2, 1}}] end, "a list of indices must be a tensor"},
     ["levels as indices"] = {function() return v[st.zeros(2, "uint8")] end, "lookup takes values that count from 0"},
     ["a tensor as a number"] = {function() st.range(1, v:sum(1)) end, "t:item() gives its value"},

@@ -38,6 +38,8 @@ describe("st.help", function()
   it("names the counterpart of each name from another library, and shadows none of its own", function()
     has(st.help "arange", "For arange, use st.range.", "st.range(first, last")
     has(st.help "multiply", "use st.mul.")
+    has(st.help "np.equal", "use st.eq.")
+    has(st.help "equal", "st.equal(")
     local count, own = 0, {}
     for name in pairs(exported) do own[name:match "[%w_]+$"] = name end
     local section = helpers.read_file "docs/numpy.md":match "\n## Other names\n(.-)\n## "
@@ -79,7 +81,7 @@ end)
 describe("st.features", function()
   it("has the keys in the manual, and is true of the libraries that the specs need", function()
     local listed = {}
-    for cell in helpers.read_file "docs/installing.md":match "\n| For |(.-)\n\n":gmatch "([^|]*)|\n" do
+    for cell in helpers.read_file "docs/installing.md":match "\n| For |[^\n]*(.-\n)\n":gmatch "([^|]*)|\n" do
       for key in cell:gmatch "`(%w+)`" do listed[key] = true end
     end
     assert.same(listed, st.features())

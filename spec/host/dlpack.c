@@ -74,7 +74,7 @@ TEST(dlpack_round_trip, "shares every dtype with another state, beyond the first
     CHECK_THAT(shared[i] = striate_to_dlpack(from, -1), striate_error(from));
     const DLTensor *tensor = &shared[i]->dl_tensor;
     CHECK(tensor->dtype.code == types[i].code && tensor->dtype.bits == types[i].bits);
-    CHECK(tensor->ndim == 2 && tensor->shape[1] == 3 && tensor->strides[1] == -1);
+    CHECK(tensor->ndim == 2 && tensor->shape[1] == 3 && tensor->strides[1] == 1);
   }
   lua_close(from);
   for (int i = COUNT_OF(types) - 1; i >= 0; i--) {
@@ -108,6 +108,68 @@ TEST(dlpack_refuse_export, "exports no loan, and nothing that is read-only") {
     CHECK_REASON(L, reasons[i]);
   }
   striate_revoke(loan);
+  lua_close(L);
+}
+
+#ifndef DLPACK_MAJOR_VERSION
+struct DLManagedTensorVersioned {
+  struct {
+    uint32_t major, minor;
+  } version;
+  void *manager_ctx;
+  void (*deleter)(struct DLManagedTensorVersioned *self);
+  uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
+static void count_versioned_deletion(struct DLManagedTensorVersioned *self) {
+  count_release(self->manager_ctx);
+}
+
+TEST(dlpack_versioned_import, "obeys the version and the read-only flag of DLPack 1.x") {
+  lua_State *L = new_state(NULL);
+  float values[] = {1, 2};
+  int deletions = 0;
+  struct DLManagedTensorVersioned fixed = {{1, 9},
+                                           &deletions,
+                                           count_versioned_deletion,
+                                           1,
+                                           managed(values, (int64_t[]){1, 2}, NULL).dl_tensor},
+                                  open = fixed, later = fixed;
+  open.flags = 0;
+  later.version.major = 2;
+  CHECK(striate_push_dlpack_versioned(L, &later) == STRIATE_INVALID && deletions == 1);
+  CHECK_REASON(L, "version 2.9");
+  CHECK(striate_push_dlpack_versioned(L, NULL) == STRIATE_INVALID);
+  CHECK_OK(L, striate_push_dlpack_versioned(L, &fixed));
+  lua_setglobal(L, "fixed");
+  CHECK_OK(L, striate_push_dlpack_versioned(L, &open));
+  lua_setglobal(L, "open");
+  RUN(L, "raises('only be read', fixed.fill, fixed, 0) open:add_(1) holds(fixed, {{2, 3}})");
+  lua_close(L);
+  CHECK(deletions == 3);
+}
+
+TEST(dlpack_versioned_export,
+     "flags exports that are read-only or copied, with no negative stride") {
+  static const uint64_t flags[] = {0, 0, 1, 2, 2, 0};
+  lua_State *L = new_state(NULL);
+  RUN(L, "t = st.ones{20, 30} return t, t:slice{1, 1}:flip(1), t[1]:broadcast_to{2, 30}, t:flip(2),"
+         "t[1]:flip(1):broadcast_to{2, 30}, t:flip(2):slice{2, 1}");
+  striate_array source;
+  CHECK_OK(L, striate_get(L, 1, &source));
+  for (int i = 0; i < COUNT_OF(flags); i++) {
+    struct DLManagedTensorVersioned *made = striate_to_dlpack_versioned(L, i + 1);
+    CHECK_THAT(made, striate_error(L));
+    CHECK(made->version.major == 1 && made->flags == flags[i]);
+    CHECK(made->dl_tensor.strides[0] >= 0 && made->dl_tensor.strides[1] >= 0);
+    CHECK((made->dl_tensor.data == source.data) == (i < 3));
+    made->deleter(made);
+  }
+  RUN(L, "st.set_memory_limit(st.memory().used)");
+  CHECK(!striate_to_dlpack_versioned(L, 4));
+  CHECK_REASON(L, "not enough memory");
   lua_close(L);
 }
 

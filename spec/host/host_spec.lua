@@ -42,9 +42,10 @@ describe("the libraries", function()
   for file, flag in pairs{[library .. ".a"] = "-g", [library .. ".so.0"] = "-D", ["/striate/core.so"] = "-D"} do
     it("export only the public functions from " .. file, function()
       assert.same({
-        "luaopen_striate_core", "striate_check", "striate_copy", "striate_error", "striate_get",
-        "striate_give", "striate_lend", "striate_preload", "striate_push_dlpack", "striate_rebind",
-        "striate_revoke", "striate_to_dlpack",
+        "luaopen_striate_core", "luaopen_striate_unsafe", "striate_allow_unsafe", "striate_check", "striate_copy",
+        "striate_dense", "striate_error", "striate_get", "striate_give", "striate_lend", "striate_preload",
+        "striate_push_dlpack", "striate_push_dlpack_versioned", "striate_rebind", "striate_revoke",
+        "striate_to_dlpack", "striate_to_dlpack_versioned",
       }, symbols(flag .. " --defined-only", file))
     end)
   end

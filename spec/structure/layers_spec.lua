@@ -28,10 +28,10 @@ local function lines_of(command)
   return lines
 end
 
--- Calls `check(folder, text, report)` for each source in a folder of src, and returns all that it
--- reports.
+-- Calls `check(folder, text, report)` for each source of the library, and returns all that it
+-- reports. src/command is a host of the library, and no part of it.
 local function faults_in_sources(check)
-  local faults, paths = {}, lines_of "find src -mindepth 2 -name '*.[ch]'"
+  local faults, paths = {}, lines_of "find src -mindepth 2 -name '*.[ch]' ! -path 'src/command/*'"
   assert(#paths > 100, "the sources are missing")
   for _, path in ipairs(paths) do
     check(path:match "^src/([^/]+)", helpers.read_file(path), function(fault)
@@ -63,6 +63,10 @@ describe("the sources", function()
         if other ~= folder and (LAYERS[other] or math.huge) >= LAYERS[folder] then report(header) end
       end
     end))
+  end)
+
+  it("of the command include only the public header", function()
+    assert.same({'#include "striate.h"'}, lines_of [[grep -h '#.*include.*"' src/command/*.c | sort -u]])
   end)
 
   it("have no default in a switch over dtypes or kinds, so that the compiler finds a missing one", function()

@@ -56,7 +56,7 @@ st_status st_library_fail(st_engine *engine, const st_library *library,
    if this build has none, as when the library's header was missing. */
 bool st_library_loads(const char *title);
 
-/* Only ST_LIBRARY calls this, as Striate is loaded. */
+/* A constructor calls this as Striate is loaded. ST_LIBRARY defines one. */
 void st_library_enlist(st_library *library);
 
 /* Returns the error for a build that did not find the library's header. */

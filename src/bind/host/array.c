@@ -1,5 +1,5 @@
-/* Arrays that a host shares with its scripts: striate_lend, striate_give, striate_get and
-   striate_copy. */
+/* Arrays that a host shares with its scripts: striate_lend, striate_give, striate_get,
+   striate_copy and striate_dense. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -100,6 +100,13 @@ static st_status describe(st_engine *engine, const striate_array *array, layout 
     tensor->strides[axis] = raw->strides[axis] / itemsize;
   }
   return ST_OK;
+}
+
+st_status st_host_borrow(st_engine *engine, const striate_array *array, st_tensor *tensor) {
+  layout borrowed;
+  ST_TRY(describe(engine, array, &borrowed, tensor));
+  return st_storage_adopt(engine, storage_start(&borrowed, array->data), NULL, NULL,
+                          &tensor->storage);
 }
 
 /* Every view of a loan shares its storage and calls that storage's before_access, so rebinding or
@@ -288,4 +295,17 @@ size_t striate_copy(const striate_array *array, void *out, size_t limit) {
   if (limit < bytes) bytes = limit;
   if (bytes > 0) st_gather_raw(NULL, &source.raw, out, (int64_t)bytes);
   return bytes;
+}
+
+striate_array striate_dense(void *data, striate_dtype dtype, int ndim, const int64_t *shape) {
+  striate_array array = {.data = data, .dtype = dtype, .ndim = ndim > 0 && !shape ? -1 : ndim};
+  if ((unsigned)dtype >= ST_DTYPE_COUNT || array.ndim > ST_MAX_NDIM) return array;
+  /* This wraps around only for a shape that read_layout refuses. */
+  uint64_t stride = (uint64_t)st_itemsize((st_dtype)dtype);
+  for (int axis = array.ndim - 1; axis >= 0; axis--) {
+    array.shape[axis] = shape[axis];
+    array.strides[axis] = (int64_t)stride;
+    stride *= (uint64_t)shape[axis];
+  }
+  return array;
 }

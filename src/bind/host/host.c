@@ -16,6 +16,10 @@ const st_entries st_own_entries = {
     .push_dlpack = st_host_push_dlpack,
     .to_dlpack = st_host_to_dlpack,
     .error = st_host_error,
+    .open_unsafe = st_open_unsafe,
+    .allow_unsafe = st_host_allow_unsafe,
+    .push_dlpack_versioned = st_host_push_dlpack_versioned,
+    .to_dlpack_versioned = st_host_to_dlpack_versioned,
 };
 
 /* Constants such as the registry's index differ between versions of Lua, so every exported function
@@ -37,6 +41,13 @@ const st_entries *st_entries_for(lua_State *L) {
   const st_entries *owner = is_our_lua(L) && lua_checkstack(L, 1) ? st_state_owner(L) : NULL;
   return owner ? owner : &st_own_entries;
 }
+
+const st_entries *st_newer_entries_for(lua_State *L) {
+  const st_entries *owner = st_entries_for(L);
+  return owner->size > offsetof(st_entries, open_unsafe) ? owner : &st_own_entries;
+}
+
+#define OLDER_OWNER "an older Striate, which lacks this function, already runs in this Lua state"
 
 /* Returns the buffer for the text of striate_error. A state with no open engine has none of its
    own, and uses a thread-local one. */
@@ -94,6 +105,7 @@ static void push_value_for(lua_State *L, const st_request *request) {
 /* Outside the protected call, nothing that allocates raises an error. */
 int st_host_run(lua_State *L, st_request request) {
   if (!is_our_lua(L)) return fail(L, STRIATE_INVALID, other_lua_text(L).text);
+  if (st_entries_for(L) != &st_own_entries) return fail(L, STRIATE_INVALID, OLDER_OWNER);
   if (!lua_checkstack(L, 1)) return fail(L, STRIATE_NO_MEMORY, "the Lua stack cannot grow");
   lua_State *runner = thread_for(L);
   if (!runner) return fail(L, STRIATE_INVALID, "Striate cannot start on a suspended coroutine");
@@ -124,6 +136,16 @@ int st_host_run(lua_State *L, st_request request) {
 STRIATE_API int luaopen_striate_core(lua_State *L) {
   if (!is_our_lua(L)) return luaL_error(L, "%s", other_lua_text(L).text);
   return st_entries_for(L)->open(L);
+}
+
+STRIATE_API int luaopen_striate_unsafe(lua_State *L) {
+  if (!is_our_lua(L)) return luaL_error(L, "%s", other_lua_text(L).text);
+  if (st_newer_entries_for(L) != st_entries_for(L)) return luaL_error(L, OLDER_OWNER);
+  return st_entries_for(L)->open_unsafe(L);
+}
+
+int striate_allow_unsafe(lua_State *L) {
+  return st_newer_entries_for(L)->allow_unsafe(L);
 }
 
 int striate_preload(lua_State *L, const striate_options *options) {

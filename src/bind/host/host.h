@@ -11,6 +11,7 @@
 #include "striate.h"
 
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 /* The copies may be of different releases, so this struct and the next only ever grow at the end,
    and hold nothing but public types. */
@@ -24,6 +25,11 @@ typedef struct st_entries {
   int (*push_dlpack)(lua_State *L, struct DLManagedTensor *tensor);
   struct DLManagedTensor *(*to_dlpack)(lua_State *L, int index);
   const char *(*error)(lua_State *L);
+  /* The first release ends here. */
+  lua_CFunction open_unsafe;
+  int (*allow_unsafe)(lua_State *L);
+  int (*push_dlpack_versioned)(lua_State *L, struct DLManagedTensorVersioned *tensor);
+  struct DLManagedTensorVersioned *(*to_dlpack_versioned)(lua_State *L, int index);
 } st_entries;
 
 struct striate_loan {
@@ -36,6 +42,10 @@ extern const st_entries st_own_entries;
 /* Returns the entry points of the copy that owns the state, or this copy's if none does yet. */
 const st_entries *st_entries_for(lua_State *L);
 
+/* Does the same, for an entry point that the first release lacks. If such a release owns the state,
+   this copy's entry points refuse the call. */
+const st_entries *st_newer_entries_for(lua_State *L);
+
 int st_host_preload(lua_State *L, const striate_options *options);
 striate_loan *st_host_lend(lua_State *L, const striate_array *array);
 int st_host_give(lua_State *L, const striate_array *array, void (*release)(void *), void *context);
@@ -43,6 +53,13 @@ int st_host_get(lua_State *L, int index, striate_array *array);
 int st_host_push_dlpack(lua_State *L, struct DLManagedTensor *tensor);
 struct DLManagedTensor *st_host_to_dlpack(lua_State *L, int index);
 const char *st_host_error(lua_State *L);
+int st_open_unsafe(lua_State *L);
+int st_host_allow_unsafe(lua_State *L);
+int st_host_push_dlpack_versioned(lua_State *L, struct DLManagedTensorVersioned *tensor);
+struct DLManagedTensorVersioned *st_host_to_dlpack_versioned(lua_State *L, int index);
+
+/* Makes `require "striate.unsafe"` an error, unless this call or an earlier one allows it. */
+void st_guard_unsafe(lua_State *L, bool allows);
 
 /* One call from a host. `run` may raise a Lua error, or return a failure. */
 typedef struct {
@@ -67,6 +84,9 @@ typedef struct {
 
 /* Pushes a tensor that owns the memory. `release` runs exactly once, even if the call fails. */
 int st_host_push_given(lua_State *L, st_given_array given_array);
+
+/* Makes `tensor` see the array's memory, which it neither frees nor counts. */
+st_status st_host_borrow(st_engine *engine, const striate_array *array, st_tensor *tensor);
 
 /* Reads a request's first argument, which must be a strided CPU tensor. */
 st_status st_host_tensor(st_call *call, const st_tensor **tensor);

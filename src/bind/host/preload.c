@@ -44,10 +44,12 @@ static st_status preload(st_call *call, void *options) {
   lua_State *L = call->L;
   ST_TRY(check_options(call->engine, options));
   ST_TRY(apply_options(call->engine, options));
+  st_guard_unsafe(L, false);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, st_own_entries.open);
   lua_setfield(L, -2, "striate.core");
   for (const st_lua_module *module = st_lua_modules; module->name; module++) {
+    if (strcmp(module->name, "striate.unsafe") == 0) continue;
     lua_pushlightuserdata(L, (void *)module);
     lua_pushcclosure(L, load_embedded, 1);
     lua_setfield(L, -2, module->name);

@@ -48,6 +48,8 @@ static const char *hint_for(st_call *call, int index, const char *expected) {
   st_peek room;
   const st_tensor *tensor = st_peek_tensor(call, index, &room);
   if (tensor && tensor->shape.ndim == 0) return " (t:item() gives its value)";
+  if (lua_isboolean(call->L, index) && strstr(expected, "a tensor"))
+    return " (== and not give no mask: use eq and bnot)";
   bool lacks_self = index == 1 && lua_isnoneornil(call->L, 1) && strcmp(expected, "a tensor") == 0;
   return lacks_self ? " (a method takes a colon, as in t:sum())" : "";
 }

@@ -11,6 +11,10 @@ static st_library library = {.name = "libtiff",
                                  (const char *const[]){ST_TIFF_FUNCTIONS(ST_LIBRARY_SYMBOL) NULL},
                              .functions = &st_tiff};
 
+__attribute__((constructor)) static void enlist(void) {
+  st_library_enlist(&library);
+}
+
 enum {
   MOST_PASSES = 4,       /* Finding a page reads some bytes again, but not this often. */
   TABLE_BYTES = 1 << 20, /* libtiff cannot do without its own tables, which are smaller. */

@@ -4,8 +4,9 @@
 #include "core/library.h"
 
 /* Each of these is both a key of the result and the name that its ST_LIBRARY has. */
-static const char *const file_libraries[] = {"jansson", "libexif",      "libjpeg",
-                                             "libspng", "libturbojpeg", "libzip"};
+static const char *const file_libraries[] = {"jansson",   "libexif",      "libjpeg",
+                                             "libmpg123", "libsndfile",   "libspng",
+                                             "libtiff",   "libturbojpeg", "libzip"};
 
 static void set_feature(lua_State *L, const char *name, bool is_there) {
   lua_pushboolean(L, is_there);

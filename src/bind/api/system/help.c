@@ -46,8 +46,8 @@ static bool add_entries(luaL_Buffer *text, const char *name, const st_help_topic
   return latest;
 }
 
-static char lower(char character) {
-  return character >= 'A' && character <= 'Z' ? (char)(character - 'A' + 'a') : character;
+static int lower(char character) {
+  return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
 }
 
 /* Counts the letters to add, drop or change, and the neighbours to swap, that turn `a` into the
@@ -103,6 +103,10 @@ static bool add_counterpart(luaL_Buffer *text, const char *name) {
   return false;
 }
 
+static bool is_function_name(const char *name) {
+  return strcmp(last_part(nearest_name(name).text), name) == 0;
+}
+
 static bool add_nearest(luaL_Buffer *text, const char *name) {
   st_text nearest = nearest_name(name);
   if (!nearest.text[0]) return false;
@@ -145,17 +149,21 @@ static const char *check_name(st_call *call) {
   return st_check_string(call, 1, "the name");
 }
 
+/* A function's own name comes before another library's, which comes before a prefix such as t. */
+static bool add_answer(luaL_Buffer *text, const char *name) {
+  const char *part = last_part(name);
+  bool may_be_foreign = strncmp(name, "np.", 3) == 0 || !is_function_name(part);
+  return (may_be_foreign && add_counterpart(text, part)) || add_entries(text, name, NULL) ||
+         add_topic(text, name) || add_entries(text, part, NULL) || add_nearest(text, part);
+}
+
 static int help(st_call *call) {
   const char *name = lua_isnil(call->L, 1) ? NULL : check_name(call);
-  const char *part = name ? last_part(name) : NULL;
   luaL_Buffer text;
   luaL_buffinit(call->L, &text);
   if (!name)
     add_contents(&text);
-  else if (strlen(name) > LONGEST_NAME ||
-           !(add_counterpart(&text, name) || add_entries(&text, name, NULL) ||
-             add_topic(&text, name) || add_counterpart(&text, part) ||
-             add_entries(&text, part, NULL) || add_nearest(&text, part)))
+  else if (strlen(name) > LONGEST_NAME || !add_answer(&text, name))
     st_raise(call, "nothing is called %s; st.help() lists every name", st_describe(call, 1).text);
   luaL_pushresult(&text);
   return 1;

@@ -223,5 +223,6 @@ end
 for _, extension in ipairs{"npy", "csv", "pgm", "png", "jpg", "tif"} do
   st.save("a." .. extension, st.ones({3, 4}, "uint8"))
 end
+st.save("a.wav", st.ones{3, 4}, {rate = 8000})
 st.save("a.npz", {x = st.ones{3}})
 st.save("a.safetensors", {x = st.ones{3}})

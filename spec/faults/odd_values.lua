@@ -99,6 +99,11 @@ for names, likely in pairs{
   ["mode ord"] = from(lines [["reduced"; "complete"; "fro"; "nuc"]]),
   ["indexing"] = from(lines [["xy"; "ij"]]),
   ["mode"] = from(lines [["constant"; "edge"; "reflect"; "wrap"; "linear"; "nearest"]]),
+  ["rate bits hop beta height distance prominence"] = number,
+  ["height prominence"] = list_of(number),
+  ["state window"] = tensor,
+  ["mode"] = from(lines [["full"; "same"; "valid"]]),
+  ["type window"] = from(lines [["highpass"; "bandpass"; "bandstop"; "kaiser"; "hamming"]]),
   ["side"] = from(lines [["left"; "right"]]),
   ["device"] = from(lines [["cpu"; "opencl"]]),
   ["format"] = from(lines [["npy"; "npz"; "safetensors"; "csv"; "pbm"; "pgm"; "png"; "jpg"; "tif"]]),
@@ -205,6 +210,8 @@ values.likely_lists = {
   {'"ij,jk"', matrix, square}, {'"...ii->i..."', square}, {'"int8"', '"float32"'}, {{'"a"', '"b"'}},
   {{{"3", "1"}, {"4"}}},
   {'T({3, 4}, "bool")', '"png"'}, {'st.encode(st.eye(2), "npy")', '"npy"'}, {'"P1 2 1 01"', '"pbm"'},
+  {'"a.wav"'}, {matrix, '"flac"', {{name = "rate", "8000"}}}, {'"b.ogg"', row, {{name = "rate", "8000"}}},
+  {'"hann"', "4"}, {"3", "0.5"}, {"st.signal.butter(3, 0.5)", 'T({33, 40}, "float32")'}, {square, "6"},
 }
 
 return values

@@ -75,6 +75,9 @@ return {
   {name = "Fourier transforms", on_device = true, [[
     local t, fft = st.range(1, 786, on):reshape{6, 131}:astype "float32", st.fft
     return fft.irfft2(fft.rfft2(t, {shape = {8, 514}})), fft.hfft(t:pad(1), {axis = 1}), fft.fftshift(t)]]},
+  {name = "sound files", [[
+    st.save("a.flac", st.linspace(-1, 1, 600):reshape{2, 300}:flip(2), {rate = 8000})
+    return st.decode(st.encode(st.load "a.flac", "wav", {rate = 8000}), "wav")]]},
   {name = "a stream's state", [[
     local x, state, y = st.range(1, 90, "int16"), st.ones{1, 2}, st.zeros({90}, "float16")
     st.signal.sosfilt({{1, 2, 1, 4, -1, 0.5}}, x, {state = state, out = y})

@@ -3,6 +3,7 @@ local devices = require "spec.support.devices"
 local files = require "spec.support.files"
 local helpers = require "spec.support.helpers"
 local st = require "striate"
+local two_to = helpers.two_to
 
 local RATE = 8000
 local AT_RATE = {rate = RATE}
@@ -32,7 +33,7 @@ local function chunk(tag, body)
 end
 
 local function format_chunk(coding, channels, bits)
-  local frame = channels * bits // 8
+  local frame = math.floor(channels * bits / 8)
   return chunk("fmt ", ("<I2I2I4I4I2I2"):pack(coding, channels, RATE, RATE * frame % 2 ^ 32, frame % 65536, bits))
 end
 
@@ -58,7 +59,7 @@ describe("sound files", function()
     local bytes = wav(PCM, chunk("data", LEVELS))
     for dtype, expected in pairs{
       float64 = {-1, 0, 0.5}, float16 = {-1, 0, 0.5}, int8 = {-128, 0, 64}, uint8 = {0, 128, 192},
-      int16 = {-32768, 0, 16384}, int32 = {-1 << 31, 0, 1 << 30},
+      int16 = {-32768, 0, 16384}, int32 = {-two_to(31), 0, two_to(30)},
     } do
       local samples = st.decode(bytes, "wav", dtype)
       files.assert_identical(st.tensor({expected}, dtype), samples)
@@ -71,7 +72,7 @@ describe("sound files", function()
     local noise = files.noise({3, 9000}, "int32")
     for format, depths in pairs{wav = {8, 16, 24, 32}, flac = {8, 16, 24}} do
       for _, bits in ipairs(depths) do
-        local levels = noise >> 32 - bits << 32 - bits
+        local levels = noise - noise % two_to(32 - bits)
         local bytes = st.encode(levels, format, {rate = 96000, bits = bits})
         files.assert_identical(levels, (st.decode(bytes, format, "int32")))
       end
@@ -163,7 +164,7 @@ describe("sound files", function()
   for _, case in ipairs(FIXTURES) do
     local name, format = case[1], case[1]:match "%w+$"
     local bytes = fixture(name)
-    local step = #bytes // 150 + 1
+    local step = math.ceil(#bytes / 150)
 
     it("like " .. name .. " are refused when cut short", function()
       for length = #bytes - 1, 1, -step do
@@ -174,10 +175,11 @@ describe("sound files", function()
 
     it("like " .. name .. " load or are refused with a byte changed, and leak nothing", function()
       local has_checksums = format == "flac" or format == "ogg"
-      helpers.within_memory(1 << 24, function()
+      helpers.within_memory(two_to(24), function()
         local before, clean = st.memory().used, st.decode(bytes, format):tobytes()
         for i = 1, #bytes, step do
-          local ok, result = pcall(st.decode, replaced(bytes, i, string.char(bytes:byte(i) ~ 1 << i % 8)), format)
+          local flipped = string.char(files.xor(bytes:byte(i), two_to(i % 8)))
+          local ok, result = pcall(st.decode, replaced(bytes, i, flipped), format)
           assert(ok or result:find("decode: " .. format, 1, true), result)
           -- No checksum covers the header of FLAC.
           if ok and has_checksums and i > 42 then assert(result:tobytes() == clean, i) end
@@ -193,8 +195,9 @@ describe("sound files", function()
     local long = files.noise({1, 40000}, "int16")
     for _, format in ipairs{"flac", "ogg"} do
       local bytes = st.encode(long, format, AT_RATE)
-      scratch.refuses("a." .. format, bytes:sub(1, #bytes // 2) .. bytes:sub(#bytes // 2 + 100), nil, "damaged")
-      scratch.refuses("a." .. format, replaced(bytes, #bytes // 2, "damage"), nil, "damaged")
+      local middle = math.floor(#bytes / 2)
+      scratch.refuses("a." .. format, bytes:sub(1, middle) .. bytes:sub(middle + 100), nil, "damaged")
+      scratch.refuses("a." .. format, replaced(bytes, middle, "damage"), nil, "damaged")
     end
     local head, _, tail = st.encode(long, "ogg", AT_RATE):match "^(OggS.-OggS.-)(OggS.-)(OggS.*)$"
     scratch.refuses("a.ogg", head .. tail, nil, "a page is missing")
@@ -203,7 +206,7 @@ describe("sound files", function()
   end)
 
   it("are refused before any memory is taken if they claim too much", function()
-    helpers.within_memory(1 << 20, function()
+    helpers.within_memory(two_to(20), function()
       scratch.refuses("a.wav", replaced(wav(PCM, chunk("data", LEVELS)), 41, "\0\0\0\64"), nil,
         "truncated", "1073741824 bytes")
       scratch.refuses("a.wav", wav(format_chunk(1, 60000, 16), chunk("data", LEVELS)), nil, "channel")

@@ -29,7 +29,7 @@ describe("st.signal.convolve and correlate", function()
       local full = by_definition(x[2], taps[2])
       assert.tensor_close(full, signal.convolve(x, taps[2])[2], CLOSE)
       assert.tensor_close(full, signal.convolve(x, taps)[2], CLOSE)
-      assert.tensor_close(full:narrow(1, (lengths[2] + 1) // 2, lengths[1]),
+      assert.tensor_close(full:narrow(1, math.ceil(lengths[2] / 2), lengths[1]),
         signal.convolve(x, taps[2], {mode = "same"})[2], CLOSE)
       x, taps = st.complex(x[1], x[2]), st.complex(taps[1], taps[2])
       assert.near(0, (by_definition(x, taps:conj():flip(1)) - signal.correlate(x, taps)):abs():max(), 1e-9)
@@ -37,7 +37,7 @@ describe("st.signal.convolve and correlate", function()
   end)
 
   it("are exact for integers of any length", function()
-    local x, taps = st.range(1, 2000) + (1 << 53), st.range(1, 300) % 3 - 1
+    local x, taps = st.range(1, 2000, "int64") + helpers.two_to(53), st.range(1, 300, "int64") % 3 - 1
     assert.tensor_equal(by_definition(x, taps), signal.convolve(x, taps))
     assert.same({1, 2, 1}, signal.convolve(st.ones({2}, "bool"), st.ones({2}, "bool")):totable())
   end)
@@ -82,6 +82,6 @@ describe("st.signal.resample", function()
     assert.same({2, 0}, signal.resample(st.ones{2, 0}, 3, 2):shape())
     helpers.raises(function() signal.resample(st.ones{4}, 0, 1) end, "up must be 1 or more")
     helpers.raises(function() signal.resample(st.ones{4}, 1, 1.5) end, "down must be an integer")
-    helpers.raises(function() signal.resample(st.ones{4}, 1, 1 << 30) end, "none above 2^24")
+    helpers.raises(function() signal.resample(st.ones{4}, 1, 1e9) end, "none above 2^24")
   end)
 end)

@@ -46,10 +46,11 @@ describe("st.signal.butter", function()
     } do
       for order = 1, 6 do
         local sections = signal.butter(order, case[1], {rate = 1000, type = kind})
-        assert.same({kind:find "band" and order or (order + 1) // 2, 6}, sections:shape())
+        assert.same({kind:find "band" and order or math.ceil(order / 2), 6}, sections:shape())
         for _, hertz in ipairs{5, 100, 130, 450} do
           local total = 1
-          for _, row in ipairs(sections) do
+          for i = 1, #sections do
+            local row = sections[i]
             total = total * gain(row[{{1, 3}}], hertz / 1000) / gain(row[{{4, 6}}], hertz / 1000)
             assert.is_true(math.abs(row[6]) < 1)
           end

@@ -57,8 +57,8 @@ describe("st.signal.sosfilt", function()
     local x = noise{9, 300}
     for count = 1, 9 do
       local sections, expected = signal.butter(2 * count, 0.3), x[9]
-      for _, row in ipairs(sections) do
-        expected = by_definition(row[{{1, 3}}]:totable(), row[{{4, 6}}]:totable(), expected)
+      for _, row in ipairs(sections:totable()) do
+        expected = by_definition({row[1], row[2], row[3]}, {row[4], row[5], row[6]}, expected)
       end
       local y = signal.sosfilt(sections, x)
       assert.tensor_close(expected, y[9], CLOSE)

@@ -102,7 +102,7 @@ for names, likely in pairs{
   ["rate bits hop beta height distance prominence"] = number,
   ["height prominence"] = list_of(number),
   ["state window"] = tensor,
-  ["mode"] = from(lines [["full"; "same"; "valid"]]),
+  ["mode mode"] = from(lines [["full"; "same"; "valid"]]),
   ["type window"] = from(lines [["highpass"; "bandpass"; "bandstop"; "kaiser"; "hamming"]]),
   ["side"] = from(lines [["left"; "right"]]),
   ["device"] = from(lines [["cpu"; "opencl"]]),

@@ -65,6 +65,21 @@ describe("a shortage of memory", function()
     end)
   end
 
+  it("cannot strike a block of a filtered stream", function()
+    local ok, output = helpers.run_lua(([[
+      local st = require "striate"
+      local sections, taps, block = st.signal.butter(6, 0.1), st.ones{2000}, st.ones({2, 256}, "float32")
+      local first, second = {state = st.zeros{3, 2, 2}, out = block}, {state = st.zeros{2, 1999}, out = block}
+      local function filter()
+        st.signal.sosfilt(sections, block, first)
+        st.signal.lfilter(taps, taps, block, second)
+      end
+      filter()
+      print(package.loadlib(%q, "fail_allocations")(0, filter))]]):format(library),
+      "LD_PRELOAD=" .. helpers.quote(library))
+    assert.same({true, "true\tnil\tfalse\n"}, {ok, output})
+  end)
+
   -- These libraries crash if malloc fails, so they must not be called when it might.
   it("is named as the cause before a sound's library can run out", function()
     local ok, output = helpers.run_lua([[

@@ -37,12 +37,12 @@ static int64_t add_maxima(search *found, st_interval height, int64_t place, int6
   search self = *found;
   for (; place < end; place++) {
     double value = sample_at(&self, place);
-    bool is_candidate = (sample_at(&self, place - 1) < value) & is_inside(value, height);
+    bool rises = sample_at(&self, place - 1) < value, fits = is_inside(value, height);
     int64_t start = place;
     if (__builtin_expect(sample_at(&self, place + 1) == value, 0))
       while (place + 2 < self.length && sample_at(&self, place + 1) == value) place++;
     self.places[self.count] = (start + place) >> 1;
-    self.count += is_candidate & (sample_at(&self, place + 1) < value);
+    self.count += rises & fits & (sample_at(&self, place + 1) < value);
   }
   found->count = self.count;
   return place;

@@ -62,6 +62,44 @@ describe("tensor memory", function()
     end)
   end
 
+  -- What one call sweeps stands for its stall, since that does not depend on the machine.
+  it("advances the collector in short steps beside a large heap", function()
+    local most, total = run_alone [[
+      collectgarbage "incremental"
+      local block, heap = st.ones({512}, "float32"), {}
+      while collectgarbage "count" < 28 * 1024 do heap[#heap + 1] = {} end
+      collectgarbage()
+      for i = 1, #heap do heap[i] = false end
+      heap[1] = {}   -- Lua sweeps at once all that is newer than its newest live object.
+      local most, total = 0, 0
+      for _ = 1, 20000 do
+        local before = collectgarbage "count"
+        local _ = block * 2 + 1
+        local swept = math.max(before - collectgarbage "count", 0)
+        most, total = math.max(most, swept), total + swept
+      end
+      print(most, total)
+    ]]:match "(%S+)%s+(%S+)"
+    assert.is_true(tonumber(total) > 20 * 1024, total)
+    assert.is_true(tonumber(most) < 10 * 1024, most)
+  end)
+
+  it("lets the collector pause between its cycles, beside a large heap", function()
+    local cycles = run_alone [[
+      collectgarbage "incremental"
+      local block, heap, cycles = st.ones({512}, "float32"), {}, 0
+      while collectgarbage "count" < 8 * 1024 do heap[#heap + 1] = {} end
+      local marker = setmetatable({}, {__mode = "v"})
+      local function count_cycle() cycles, marker[1] = cycles + 1, {} end
+      for _ = 1, 20000 do
+        if not marker[1] then count_cycle() end
+        local _ = block + #heap
+      end
+      print(cycles)
+    ]]
+    assert.is_true(tonumber(cycles) > 1 and tonumber(cycles) < 20, cycles)
+  end)
+
   it("is counted by the byte, but for tiny tensors", function()
     local before = used()
     local t, tiny = st.zeros({1000}, "int16"), st.zeros{4}

@@ -14,6 +14,18 @@ static int64_t heap_bytes(lua_State *L) {
   return (int64_t)lua_gc(L, LUA_GCCOUNT, 0) << 10;
 }
 
+/* After a cycle, Lua pauses until as much again as its heap has been allocated. Where its steps do
+   not keep that pause, this does. */
+static void advance(st_call *call, int64_t bytes) {
+  int64_t *pause = &call->state->pause_bytes;
+  if (ST_LUA_STEPS_KEEP_PAUSE)
+    st_advance_collector(call->L, bytes);
+  else if (bytes < *pause)
+    *pause -= bytes;
+  else
+    *pause = st_advance_collector(call->L, bytes - *pause) ? heap_bytes(call->L) : 0;
+}
+
 bool st_collect(st_call *call) {
   if (!st_collector_is_running(call->L)) return false;
   lua_gc(call->L, LUA_GCCOLLECT, 0);
@@ -33,7 +45,7 @@ void st_pay_debt(st_call *call) {
   int64_t heap = heap_bytes(L), earlier_step = state->debt_per_step;
   state->debt_per_step = heap < SMALL_HEAP ? LONG_STEP : SHORT_STEP;
   /* If the heap has outgrown long steps, what was saved up for one is not paid. */
-  st_advance_collector(L, debt - st_max(earlier_step - state->debt_per_step, 0));
+  advance(call, debt - st_max(earlier_step - state->debt_per_step, 0));
   int64_t used = st_memory_report(call->engine->memory).used;
   state->survivors = st_min(state->survivors, used);
   /* The allowance shrinks with Lua's heap, since collecting a small heap costs less than the fresh
@@ -48,7 +60,7 @@ void st_pay_for_handles(st_call *call, int64_t bytes_each) {
   bool is_running = st_collector_is_running(call->L);
   if (is_running && heap_bytes(call->L) >= SMALL_HEAP) count = (int)(SHORT_STEP / bytes_each);
   call->state->handles_until_step = count - 1;
-  if (is_running) st_advance_collector(call->L, count * bytes_each);
+  if (is_running) advance(call, count * bytes_each);
 }
 
 void st_check_lua_bytes(st_call *call, int64_t count, int64_t bytes_each) {

@@ -33,6 +33,8 @@ enum {
   ST_LUA_LIMITS_C_CALLS = !ST_LUAJIT,
   /* Without this lua_pushlstring may run a finalizer before it reads its bytes. */
   ST_LUA_COPIES_FIRST = !ST_LUAJIT,
+  /* Without this any step of the collector starts a cycle, even just after the last one. */
+  ST_LUA_STEPS_KEEP_PAUSE = !ST_LUAJIT,
 };
 
 /* What LuaJIT lacks of Lua 5.3. */
@@ -243,16 +245,16 @@ static inline int st_running_version(lua_State *L) {
 #endif
 }
 
-/* Tells the collector that `bytes` have been allocated. */
-static inline void st_advance_collector(lua_State *L, int64_t bytes) {
+/* Tells the collector that `bytes` have been allocated. Returns whether that ended a cycle. */
+static inline bool st_advance_collector(lua_State *L, int64_t bytes) {
   enum { MOST_BYTES = (1 << 30) - 1 };
   /* To Lua, a size of zero asks for a step whether or not one is due. */
-  if (bytes < 1 << 10) return;
+  if (bytes < 1 << 10) return false;
   if (bytes > MOST_BYTES) bytes = MOST_BYTES;
 #if LUA_VERSION_NUM >= 505
-  lua_gc(L, LUA_GCSTEP, (size_t)bytes);
+  return lua_gc(L, LUA_GCSTEP, (size_t)bytes);
 #else
-  lua_gc(L, LUA_GCSTEP, (int)(bytes >> 10));
+  return lua_gc(L, LUA_GCSTEP, (int)(bytes >> 10));
 #endif
 }
 

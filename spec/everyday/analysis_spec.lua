@@ -207,7 +207,7 @@ describe("polyfit", function()
     for dtype, scale in pairs{float32 = 1e25, float64 = 1e200} do
       for _, unit in ipairs{scale, 1 / scale} do
         local line = st.polyfit(T{1, 2, 3} * unit, {3, 5, 7}, 1, dtype)
-        assert.tensor_close(T{2.0, 1}, line * T{unit, 1}, {rtol = 1e-5})
+        assert.tensor_close(st.tensor{2.0, 1}, line * st.tensor{unit, 1}, {rtol = 1e-5})
       end
     end
   end)

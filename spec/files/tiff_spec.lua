@@ -25,7 +25,9 @@ local function tiff(pages, order)
     for name, value in pairs(page) do tags[name] = type(value) ~= "string" and value or nil end
     for name, values in pairs(tags) do
       values = type(values) == "table" and values or {values}
-      local data = (order .. ("I4"):rep(#values)):pack(table.unpack(values))
+      local packed = {}
+      for i, value in ipairs(values) do packed[i] = (order .. "I4"):pack(value) end
+      local data = table.concat(packed)
       local field = #values > 1 and (order .. "I4"):pack(append(data)) or data
       entries[#entries + 1] = (order .. "I2I2I4"):pack(TAGS[name] or name, 4, #values) .. field
     end

@@ -59,7 +59,7 @@ describe("tensor_close", function()
     assert.tensor_close(2.5, 2, {atol = 0.5})
     assert.tensor_close(st.tensor(2, "float32"), st.tensor{1, 3}:mean())
     assert.tensor_close(st.complex(0, 2), st.tensor({-4}, "complex64"):sqrt():sum())
-    assert.matches("expected 1.0, got 1.5", failure(function() assert.tensor_close(1, 1.5) end))
+    assert.matches("expected " .. 1.0 .. ", got 1.5", failure(function() assert.tensor_close(1, 1.5) end))
     assert.matches("expected shape {1}, got {}", failure(function() assert.tensor_close({1}, 1) end))
   end)
 
@@ -69,7 +69,7 @@ describe("tensor_close", function()
     assert.tensor_close(tenth:astype "complex128", tenth:astype "complex64")
     assert.is_not.tensor_close(tenth, tenth:astype "float16")
     assert.matches("expected dtype int64, got float64",
-      failure(function() assert.tensor_close(st.tensor{1}, st.tensor{1.0}) end))
+      failure(function() assert.tensor_close(ints{1}, st.tensor{1.0}) end))
     assert.is_not.tensor_equal(st.tensor{0.5}, st.tensor({0.5}, "float32"))
   end)
 

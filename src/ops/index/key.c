@@ -30,8 +30,7 @@ static st_status read_entry(st_engine *engine, const st_tensor *tensor, const st
   ST_TRY(st_check_pair(engine, tensor, given));
   if (given->dtype == ST_BOOL) return find_true_places(engine, tensor, entry, indices, numbering);
   ST_TRY(st_number_indices(engine, given, tensor->shape.lengths[entry->axis], numbering));
-  ST_TRY(st_dense(engine, given, given->dtype, st_tensor_device(tensor), indices));
-  return st_check_indices(engine, indices, *numbering, entry->named_axis);
+  return st_dense(engine, given, given->dtype, st_tensor_device(tensor), indices);
 }
 
 /* Sets the flat key's indices and numbering from those of the entries, which `parts` holds. */
@@ -45,8 +44,9 @@ static st_status join_entries(st_engine *engine, const st_tensor *tensor, const 
   for (int i = 0; i < key->count; i++) {
     st_numbering numbering;
     ST_TRY(read_entry(engine, tensor, &key->entries[i], &parts[i], &numbering));
+    ST_TRY(st_check_indices(engine, &parts[i], numbering, key->entries[i].named_axis));
     inputs[i] = &parts[i];
-    st_term own = st_expression_places(expression, parts[i].dtype, numbering);
+    st_term own = st_expression_unbounded_places(expression, parts[i].dtype, numbering);
     st_term length = st_expression_number(expression, st_integer(numbering.length));
     place = i == 0 ? own : ST_APPLY(expression, ST_OP_FMA, place, length, own);
     flat->numbering.length *= numbering.length;
@@ -59,7 +59,10 @@ st_status st_flatten_key(st_engine *engine, const st_tensor *tensor, const st_in
                          st_flat_key *flat) {
   st_tensor parts[ST_MAX_NDIM];
   for (int i = 0; i < key->count; i++) parts[i] = (st_tensor){0};
-  st_status status = join_entries(engine, tensor, key, parts, flat);
+  st_status status = key->count == 1
+                         ? read_entry(engine, tensor, key->entries, parts, &flat->numbering)
+                         : join_entries(engine, tensor, key, parts, flat);
+  if (status == ST_OK && key->count == 1) st_tensor_share(&flat->indices, parts);
   for (int i = 0; i < key->count; i++) st_tensor_release(&parts[i]);
   ST_TRY(status);
 

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
   st_tensor view; /* borrowed: the tensor, with the key's axes brought together as `span` */
   st_span span;
-  st_tensor indices; /* owned and dense; each names a place */
+  st_tensor indices; /* owned and dense; a lone entry's own, which the caller must check */
   st_numbering numbering;
 } st_flat_key;
 
@@ -31,7 +31,7 @@ static inline int st_axes_selected(const st_tensor *tensor) {
   return tensor->dtype == ST_BOOL ? tensor->shape.ndim : 1;
 }
 
-/* Checks the key, which has at least one entry, and makes it flat. */
+/* Makes a key flat. It has at least one entry. */
 st_status st_flatten_key(st_engine *engine, const st_tensor *tensor, const st_index_key *key,
                          st_flat_key *flat);
 

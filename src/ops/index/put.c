@@ -119,6 +119,17 @@ static st_status scatter(st_engine *engine, putting *self, const st_tensor *targ
   return st_copy_elements(engine, target, &self->table);
 }
 
+/* Does the same for a script's own indices, and finishes. */
+static st_status check_and_scatter(st_engine *engine, putting *self, const st_tensor *target,
+                                   const st_tensor *indices, int named_axis,
+                                   const st_operand *values) {
+  ST_TRY(st_may_overlap(target, indices)
+             ? st_astype(engine, indices, indices->dtype, NULL, &self->indices)
+             : st_dense(engine, indices, indices->dtype, st_tensor_device(target), &self->indices));
+  st_status status = st_check_indices(engine, &self->indices, self->numbering, named_axis);
+  return finish(self, status == ST_OK ? scatter(engine, self, target, values) : status);
+}
+
 static st_status check_combine(st_engine *engine, st_operation combine, st_dtype dtype) {
   if (combine == ST_OP_NONE || st_has_kernel(combine, st_working_dtype(dtype))) return ST_OK;
   return st_refuse(engine, "the result of %s cannot be stored in %s; convert with astype",
@@ -133,11 +144,7 @@ st_status st_put(st_engine *engine, const st_tensor *target, const st_tensor *in
   ST_TRY(check_combine(engine, combine, target->dtype));
   putting self = {.span = {axis, 1}, .combine = combine};
   ST_TRY(st_number_indices(engine, indices, target->shape.lengths[axis], &self.numbering));
-  ST_TRY(st_may_overlap(target, indices)
-             ? st_astype(engine, indices, indices->dtype, NULL, &self.indices)
-             : st_dense(engine, indices, indices->dtype, st_tensor_device(target), &self.indices));
-  st_status status = st_check_indices(engine, &self.indices, self.numbering, axis);
-  return finish(&self, status == ST_OK ? scatter(engine, &self, target, values) : status);
+  return check_and_scatter(engine, &self, target, indices, axis, values);
 }
 
 st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_key *key,
@@ -147,9 +154,15 @@ st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_k
   ST_TRY(check_combine(engine, combine, target->dtype));
   st_flat_key flat;
   ST_TRY(st_flatten_key(engine, target, key, &flat));
-  putting self = {
-      .span = flat.span, .numbering = flat.numbering, .combine = combine, .indices = flat.indices};
-  return finish(&self, scatter(engine, &self, &flat.view, values));
+  putting self = {.span = flat.span, .numbering = flat.numbering, .combine = combine};
+  if (key->count > 1) {
+    self.indices = flat.indices;
+    return finish(&self, scatter(engine, &self, &flat.view, values));
+  }
+  st_status status = check_and_scatter(engine, &self, &flat.view, &flat.indices,
+                                       key->entries[0].named_axis, values);
+  st_tensor_release(&flat.indices);
+  return status;
 }
 
 /* Writes one value to every selected element with `where`, which needs no list of their places. */

@@ -76,15 +76,19 @@ static st_term with_integer(st_expression *expression, st_operation operation, s
   return ST_APPLY(expression, operation, term, st_expression_number(expression, st_integer(value)));
 }
 
-st_term st_expression_places(st_expression *expression, st_dtype dtype, st_numbering numbering) {
+st_term st_expression_unbounded_places(st_expression *expression, st_dtype dtype,
+                                       st_numbering numbering) {
   st_term index = st_expression_cast(expression, st_expression_input(expression, dtype), ST_INT64);
   st_term step =
       ST_APPLY(expression, ST_OP_WHERE, with_integer(expression, ST_OP_LT, index, 0),
                st_expression_constant(expression, st_integer(numbering.length), ST_INT64),
                st_expression_number(expression, st_integer(-numbering.first)));
-  /* Another process may change indices that are mapped from a file after they were checked. */
-  return ST_APPLY(expression, ST_OP_CLAMP, ST_APPLY(expression, ST_OP_ADD, index, step),
-                  st_expression_number(expression, st_integer(0)),
+  return ST_APPLY(expression, ST_OP_ADD, index, step);
+}
+
+st_term st_expression_places(st_expression *expression, st_dtype dtype, st_numbering numbering) {
+  st_term place = st_expression_unbounded_places(expression, dtype, numbering);
+  return ST_APPLY(expression, ST_OP_CLAMP, place, st_expression_number(expression, st_integer(0)),
                   st_expression_number(expression, st_integer(numbering.length - 1)));
 }
 

@@ -31,7 +31,11 @@ st_status st_find_rows(st_engine *engine, const st_tensor *source, st_span span,
 st_status st_take_sparse(st_engine *engine, const st_tensor *source, st_span span,
                          const st_tensor *indices, st_numbering numbering, const st_tensor *result);
 
-/* Adds the indices as the next input, and gives the int64 places from 0 that they name. */
+/* Adds the indices as the next input, and gives the int64 places from 0 that they name. Another
+   process may change indices that are mapped from a file after they were checked, so only places
+   that become the indices of a take or a put may be unbounded. */
+st_term st_expression_unbounded_places(st_expression *expression, st_dtype dtype,
+                                       st_numbering numbering);
 st_term st_expression_places(st_expression *expression, st_dtype dtype, st_numbering numbering);
 
 #endif

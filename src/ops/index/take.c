@@ -6,6 +6,7 @@
 typedef struct {
   const st_tensor *source, *out;
   st_span span;
+  int named_axis; /* in messages, from 0 */
   st_numbering numbering;
   st_tensor indices; /* contiguous */
 } taking;
@@ -19,7 +20,7 @@ static st_status gather(st_engine *engine, const taking *self, const st_tensor *
       !is_empty && st_is_sparse_selection(self->source, span, st_tensor_size(&self->indices));
   if ((is_empty || is_sparse || self->out || !st_backend_of(device)->take_checks_indices) &&
       !st_all_name_places(self->indices.dtype, self->numbering))
-    ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->span.first));
+    ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->named_axis));
   if (is_empty) return ST_OK;
   if (is_sparse)
     return st_take_sparse(engine, self->source, span, &self->indices, self->numbering, result);
@@ -30,7 +31,7 @@ static st_status gather(st_engine *engine, const taking *self, const st_tensor *
   st_status status = ST_PRIMITIVE(engine, device, take, &job, &is_bad);
   st_tensor_release(&table);
   if (status != ST_OK || !is_bad) return status;
-  ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->span.first));
+  ST_TRY(st_check_indices(engine, &self->indices, self->numbering, self->named_axis));
   return st_refuse(engine, "the indices changed while they were read");
 }
 
@@ -50,7 +51,7 @@ static st_status take(st_engine *engine, taking *self, const st_tensor *indices,
 st_status st_take(st_engine *engine, const st_tensor *source, const st_tensor *indices, int axis,
                   const st_tensor *out, st_tensor *result) {
   *result = (st_tensor){0};
-  taking self = {.source = source, .out = out, .span = {axis, 1}};
+  taking self = {.source = source, .out = out, .span = {axis, 1}, .named_axis = axis};
   ST_TRY(st_number_indices(engine, indices, source->shape.lengths[axis], &self.numbering));
   return take(engine, &self, indices, result);
 }
@@ -60,7 +61,10 @@ st_status st_take_at(st_engine *engine, const st_tensor *source, const st_index_
   *result = (st_tensor){0};
   st_flat_key flat;
   ST_TRY(st_flatten_key(engine, source, key, &flat));
-  taking self = {.source = &flat.view, .span = flat.span, .numbering = flat.numbering};
+  taking self = {.source = &flat.view,
+                 .span = flat.span,
+                 .named_axis = key->entries[0].named_axis,
+                 .numbering = flat.numbering};
   st_status status = take(engine, &self, &flat.indices, result);
   st_tensor_release(&flat.indices);
   return status;

@@ -15,7 +15,7 @@ conformance: conformance-numpy conformance-everyday conformance-functions $(if $
 $(PYTHON):
 	@sh .make/deps conformance
 	python3 -m venv $(BUILD)/python
-	$@ -m pip install --quiet 'numpy>=2.1' pillow pypng tifffile safetensors scipy opencv-python-headless || \
+	$@ -m pip install --quiet 'numpy>=2.1' 'pillow>=13' pypng tifffile safetensors scipy opencv-python-headless || \
 		{ rm -rf $(BUILD)/python; exit 1; }
 
 conformance-ulp: $(MODULE)
@@ -90,6 +90,14 @@ conformance-networks: $(MODULE) $(PYTHON)
 		> $(BUILD)/network_cases.txt
 	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/network_cases.txt \
 		$$(($(DEVICE_CASES) / 6))
+
+.PHONY: conformance-vision
+conformance: conformance-vision
+
+# The specs compare a device's results with the CPU's, so none gets these cases.
+conformance-vision: $(MODULE) $(PYTHON)
+	@$(PYTHON) spec/conformance/vision_cases.py $(SEED) $$(($(CASES) / 8)) > $(BUILD)/vision_cases.txt
+	@$(LUA_ENVIRONMENT) $(RUNNER) $(LUA) spec/conformance/numpy_cases.lua $(BUILD)/vision_cases.txt 0
 
 conformance-everyday: $(MODULE) $(PYTHON)
 	@$(PYTHON) spec/conformance/everyday_cases.py $(SEED) $(CASES) > $(BUILD)/everyday_cases.txt

@@ -45,6 +45,15 @@ local function recording(noise)
   return (noise - 0.5) / 8 + (0.4 * (st.range(1, noise:size(-1)) * 0.05):sin()):astype(noise:dtype())
 end
 local function low_pass(t) return st.signal.butter(2 * #t, 0.1):astype(t:dtype()) end
+local function unit_photograph(noise) return photograph(noise) / 255 end
+local function bright_parts(noise) return grey_photograph(noise):gt(150) end
+-- These are the rows or the columns of a photo, each moved a little by a wave along the other axis.
+local function rippled(axis)
+  return function(noise)
+    local function places(along) return st.range(1, noise:size(along), "float32"):unsqueeze(3 - along) end
+    return places(axis) + 5 * (places(3 - axis) / 20):sin()
+  end
+end
 local function fixed(...)
   local shape = {...}
   return function() return shape end
@@ -85,6 +94,10 @@ local INPUTS = {
   weights7 = {shape = fixed(7, 7), dtype = "float32", finish = normalised},
   taps = {shape = fixed(9), dtype = "float32", finish = normalised},
   disc = {shape = fixed(11), finish = disc},
+  unit_photo = {shape = full_hd, finish = unit_photograph},
+  blobs = {shape = full_hd, dtype = "uint8", high = 12, finish = bright_parts},
+  rippled_rows = {shape = full_hd, dtype = "float32", is_index = true, finish = rippled(1)},
+  rippled_columns = {shape = full_hd, dtype = "float32", is_index = true, finish = rippled(2)},
   planes = {shape = function(H, W) return {3, H, floor(W / 3)} end, high = 255},
   colour = {shape = fixed(3), dtype = "float32"},
   palette = {shape = fixed(256, 3)},

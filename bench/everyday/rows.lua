@@ -358,6 +358,7 @@ return {
   {name = "copies", rows = copies},
   {name = "images", rows = images},
   {name = "filters", rows = require "bench.everyday.filter_rows"},
+  {name = "vision", rows = require "bench.everyday.vision_rows"},
   {name = "products", rows = products},
   {name = "composed", rows = require "bench.everyday.composed_rows"},
   {name = "fourier", rows = require "bench.everyday.fourier_rows"},

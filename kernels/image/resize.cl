@@ -7,12 +7,12 @@
 #define IN_FLOAT64 2
 #define INTEGERS_IN_FLOAT64 3
 
-/* These two structs must match those in backend/opencl/image/resize.c. A scale is the old length
-   divided by the new. */
+/* These two structs must match those in backend/opencl/image/resize.c. New pixel i lies over
+   (i + shift) * scale in the old image. */
 typedef struct {
   long length, step;
   long holds_pairs; /* whether the image has only the two neighbours of each place, in turn */
-  binary64 scale;
+  binary64 shift, scale;
 } side;
 
 typedef struct {
@@ -42,10 +42,9 @@ typedef struct {
 
 static inline taps taps_of(side along, idx place) {
   const idx last = along.length - 1, step = along.step;
-  const binary64 corner = binary64_from_ulong(place);
-  if (BLEND == NEAREST)
-    return (taps){min((idx)binary64_floor(binary64_mul(corner, along.scale)), last) * step};
-  binary64 centre = binary64_mul(binary64_add(corner, BINARY64_HALF), along.scale);
+  binary64 centre =
+      binary64_mul(binary64_add(binary64_from_ulong(place), along.shift), along.scale);
+  if (BLEND == NEAREST) return (taps){min((idx)binary64_floor(centre), last) * step};
   centre = binary64_less(BINARY64_HALF, centre) ? binary64_sub(centre, BINARY64_HALF) : 0;
   const idx first = min((idx)binary64_floor(centre), last);
   const binary64 weight = binary64_sub(centre, binary64_from_ulong(first));
@@ -61,6 +60,7 @@ static inline real to_real(ELEMENT value) {
 }
 
 static inline real blend(real first, real second, real weight) {
+  if (first == second) return first;
   return binary64_add(binary64_mul(first, binary64_sub(BINARY64_ONE, weight)),
                       binary64_mul(second, weight));
 }
@@ -77,7 +77,7 @@ static inline real to_real(ELEMENT value) {
 }
 
 static inline real blend(real first, real second, real weight) {
-  return first * (1 - weight) + second * weight;
+  return sizeof(ELEMENT) >= 4 && first == second ? first : first * (1 - weight) + second * weight;
 }
 
 static inline ELEMENT finish(real value) {

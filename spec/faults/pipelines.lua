@@ -72,6 +72,13 @@ return {
     local t = st.range(1, 768, "float32"):reshape{16, 6, 8} / 768
     local x = t:conv2d(t:narrow(2, 1, 2):unsqueeze(2), {groups = 16, padding = "same"})
     return st.nn.attention(x, t, t, {causal = true, mask = st.ones({6}, "bool")})]]},
+  {name = "warps and local contrast", on_device = true, [[
+    local t, image = st.range(1, 1200, on):astype "uint8":reshape{30, 40}:transpose(), st.image
+    return t:resize({9, 50}, {mode = "cubic"}), image.rotate(t, 90), image.sample(t, t[1], 2), image.clahe(t)]]},
+  {name = "objects in pictures", [[
+    local t, image = (st.range(1, 1200) % 7):astype "uint8":reshape{30, 40}:transpose(), st.image
+    local found = image.regions(image.label(t:gt(image.otsu(t))))
+    return found.area, found.box, image.distance(t), image.convert(t, "grey", "lab")]]},
   {name = "Fourier transforms", on_device = true, [[
     local t, fft = st.range(1, 786, on):reshape{6, 131}:astype "float32", st.fft
     return fft.irfft2(fft.rfft2(t, {shape = {8, 514}})), fft.hfft(t:pad(1), {axis = 1}), fft.fftshift(t)]]},

@@ -26,6 +26,14 @@ typedef struct st_fourier_job st_fourier_job; /* backend/fourier_job.h describes
 typedef struct st_iir_job st_iir_job;         /* backend/signal_job.h describes these two */
 typedef struct st_peaks_job st_peaks_job;
 typedef struct st_linalg_job st_linalg_job; /* backend/linalg_job.h describes it */
+typedef struct st_colour_job st_colour_job; /* backend/colour_job.h describes it */
+/* backend/resample_job.h and backend/measure_job.h describe these. */
+typedef struct st_resample_job st_resample_job;
+typedef struct st_sample_job st_sample_job;
+typedef struct st_clahe_job st_clahe_job;
+typedef struct st_label_job st_label_job;
+typedef struct st_regions_job st_regions_job;
+typedef struct st_distance_job st_distance_job;
 
 /* What every layer may know about a device. Each back end's st_device starts with it. */
 typedef struct {
@@ -152,6 +160,14 @@ struct st_backend {
   st_status (*resize_linear)(st_engine *engine, const st_resize_job *job);
   /* Optional. Resizes by taking the nearest pixel. */
   st_status (*resize_nearest)(st_engine *engine, const st_resize_job *job);
+  /* Optional. st.image composes it where it is missing. */
+  st_status (*convert_colours)(st_engine *engine, const st_colour_job *job);
+  st_status (*resample)(st_engine *engine, const st_resample_job *job);
+  st_status (*sample)(st_engine *engine, const st_sample_job *job);
+  st_status (*clahe)(st_engine *engine, const st_clahe_job *job);
+  st_status (*label)(st_engine *engine, st_label_job *job);
+  st_status (*regions)(st_engine *engine, const st_regions_job *job);
+  st_status (*distance)(st_engine *engine, const st_distance_job *job);
 
   /* ---- Filters of pictures. st.image composes the first three where they are missing. */
 

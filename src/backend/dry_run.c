@@ -47,6 +47,10 @@ DO_NOTHING(filter, const st_filter_job *)
 DO_NOTHING(fourier, const st_fourier_job *)
 DO_NOTHING(linalg, st_linalg_job *)
 DO_NOTHING(resize, const st_resize_job *)
+DO_NOTHING(sample, const st_sample_job *)
+DO_NOTHING(clahe, const st_clahe_job *)
+DO_NOTHING(label, st_label_job *)
+DO_NOTHING(distance, const st_distance_job *)
 
 static st_status prepare(st_engine *engine, st_job *job, st_job_plan **plan) {
   (void)job;
@@ -110,6 +114,10 @@ static const st_backend backend = {
     .linalg = linalg,
     .resize_linear = resize,
     .resize_nearest = resize,
+    .sample = sample,
+    .clahe = clahe,
+    .label = label,
+    .distance = distance,
     .sort_dtype = same_dtype,
     .resize_dtype = same_dtype,
     .threshold_dtype = threshold_dtype,

@@ -13,6 +13,7 @@ typedef struct {
   /* This is the original height and width. Along an axis where `image` has another length, it holds
      only the two neighbours of each of the result's pixels, in order. */
   const int64_t *old_size;
+  bool is_centred; /* whether the nearest pixel is the one under the centre, not under the corner */
 } st_resize_job;
 
 /* Holds the two old pixels that a new one is blended from, and the weight of the second. */
@@ -33,14 +34,23 @@ static inline st_neighbours st_neighbours_of(int64_t old_length, double scale, i
   return (st_neighbours){first, first + 1, weight};
 }
 
-/* The scale is the reciprocal of a quotient, so that it rounds as OpenCV's does. */
-static inline double st_nearest_scale(int64_t old_length, int64_t length) {
-  return 1 / ((double)length / (double)old_length);
+/* Along one axis, new pixel i takes the old one under (i + shift) * scale. */
+typedef struct {
+  int64_t last; /* old pixel */
+  double shift, scale;
+} st_nearest_axis;
+
+/* For corners, the scale is the reciprocal of a quotient, so that it rounds as OpenCV's does. For
+   centres it is a little too large, so that one on a boundary always takes the later pixel. */
+static inline st_nearest_axis st_nearest_along(int64_t old_length, int64_t length,
+                                               bool is_centred) {
+  const double before = (double)old_length, after = (double)length;
+  if (is_centred) return (st_nearest_axis){old_length - 1, 0.5, before / after * (1 + 0x1p-50)};
+  return (st_nearest_axis){old_length - 1, 0, 1 / (after / before)};
 }
 
-/* Finds the old pixel under the start of a new one, along one axis. */
-static inline int64_t st_nearest_of(int64_t old_length, double scale, int64_t place) {
-  return st_min((int64_t)((double)place * scale), old_length - 1);
+static inline int64_t st_nearest_of(st_nearest_axis axis, int64_t place) {
+  return st_min((int64_t)(((double)place + axis.shift) * axis.scale), axis.last);
 }
 
 #endif

@@ -45,6 +45,9 @@ defer("signal_windows", {}, {"firwin", "window"}, "signal")
 library.st.image = {}
 defer("image_filters", {}, {"box", "filter", "filter_separable", "gaussian", "integral", "sobel"}, "image")
 defer("image_ranks", {}, {"canny", "close", "dilate", "erode", "median", "open"}, "image")
+defer("image_colours", {}, {"convert"}, "image")
+defer("image_objects", {}, {"clahe", "distance", "label", "otsu", "regions"}, "image")
+defer("image_warps", {}, {"rotate", "sample", "warp"}, "image")
 
 defer("layers", {}, {"avg_pool2d", "gelu", "layer_norm", "log_softmax", "max_pool2d"}, "nn")
 

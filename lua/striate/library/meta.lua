@@ -16,6 +16,7 @@
 ---@field st striate A copy of the module that no script can change.
 ---@field check striate.Checks
 ---@field filters striate.Filters
+---@field vision striate.Vision
 ---@field import fun(file: string): any Runs a file in `deferred`, once, and gives its result. Set by contents.lua.
 ---@field unique_slices function Set by contents.lua, for C to call.
 ---@field plot_layer function Set by contents.lua, for C to call.
@@ -119,6 +120,16 @@ function library.round_down(number) end
 ---@field median function Takes a window.
 ---@field integral function Takes the result's dtype.
 ---@field canny function Takes the two thresholds.
+
+---The primitives that warp and measure a checked picture. src/ops/image/vision.h says what they compute.
+---@class striate.Vision
+---@field sample function Takes the picture, tensors of rows and of columns, and the settings.
+---@field warp function Takes the picture, nine entries in row-major order, two lengths in a list, and the settings.
+---@field convert function Takes the picture, an `st_conversion` and any `out`.
+---@field clahe function Takes the picture, two counts of tiles in a list, the clip and any `out`.
+---@field label function Takes the mask and whether corners touch. Gives the labels and their count.
+---@field regions function Takes the labels and their count. Gives the areas, centroids and boxes.
+---@field distance function Takes the mask, the dtype and any `out`.
 
 ---Each check returns its value in a normal form, or raises the error that a C function would.
 ---`what` is what that error calls the value.

@@ -32,7 +32,7 @@
 ---@field bias? striate.Tensor One value for each filter.
 
 ---@class striate.ResizeSettings: striate.OutSettings
----@field mode? "linear"|"nearest" Linear between pixel centres by default.
+---@field mode? "linear"|"nearest"|"nearest_centre"|"area"|"cubic"|"lanczos" Linear between pixel centres by default.
 
 ---@class striate.Operations
 local operations = {}

@@ -5,6 +5,7 @@
 #include "backend/cpu/fourier/fourier.h"
 #include "backend/cpu/histogram/count.h"
 #include "backend/cpu/image/resize.h"
+#include "backend/cpu/image/vision.h"
 #include "backend/cpu/index/select.h"
 #include "backend/cpu/linalg/linalg.h"
 #include "backend/cpu/product/product.h"
@@ -72,6 +73,13 @@ const st_backend st_host_backend = {
     .convolve = st_cpu_convolve,
     .resize_linear = st_cpu_resize,
     .resize_nearest = st_cpu_resize_nearest,
+    .convert_colours = st_cpu_convert_colours,
+    .resample = st_cpu_resample,
+    .sample = st_cpu_sample,
+    .clahe = st_cpu_clahe,
+    .label = st_cpu_label,
+    .regions = st_cpu_regions,
+    .distance = st_cpu_distance,
 
     .correlate = st_cpu_correlate,
     .fold_windows = st_cpu_fold_windows,
@@ -85,7 +93,7 @@ const st_backend st_host_backend = {
     .random = st_cpu_random,
 
     .sort_dtype = st_key_dtype,
-    .resize_dtype = st_resize_dtype,
+    .resize_dtype = st_pixel_dtype,
     .threshold_dtype = st_cpu_threshold_dtype,
     .matmul_suits = st_cpu_matmul_suits,
     .softmax_suits = st_cpu_softmax_suits,

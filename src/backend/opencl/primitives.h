@@ -42,6 +42,9 @@ st_status st_opencl_convolve(st_engine *engine, const st_convolution_job *convol
                              bool *lacks_bias);
 st_status st_opencl_resize_linear(st_engine *engine, const st_resize_job *job);
 st_status st_opencl_resize_nearest(st_engine *engine, const st_resize_job *job);
+st_status st_opencl_resample(st_engine *engine, const st_resample_job *job);
+st_status st_opencl_sample(st_engine *engine, const st_sample_job *job);
+st_status st_opencl_clahe(st_engine *engine, const st_clahe_job *job);
 
 st_status st_opencl_fourier(st_engine *engine, const st_fourier_job *job);
 st_status st_opencl_random(st_engine *engine, const st_random_job *job);

@@ -74,6 +74,9 @@ const st_backend st_opencl_backend = {
     .convolve = st_opencl_convolve,
     .resize_linear = st_opencl_resize_linear,
     .resize_nearest = st_opencl_resize_nearest,
+    .resample = st_opencl_resample,
+    .sample = st_opencl_sample,
+    .clahe = st_opencl_clahe,
 
     .fourier = st_opencl_fourier,
     .random = st_opencl_random,

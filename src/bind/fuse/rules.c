@@ -125,6 +125,7 @@ static const struct {
      "dot conv2d resize equal allclose diag pinv matrix_rank matrix_power vector_norm matrix_norm ",
      st_record_template},
     {" attention ", st_record_template},
+    {" otsu clahe label distance sample warp rotate ", st_record_template},
     {" bincount reduce_by ", record_groups},
     {" sosfilt lfilter ", record_filter},
     {" sosfiltfilt convolve correlate resample stft istft welch ", st_record_template},

@@ -224,6 +224,9 @@ void st_open_library(st_call *call) {
   lua_newtable(L);
   st_set_functions(call, -1, st_library_filters, ST_FUNCTION);
   lua_setfield(L, -2, "filters");
+  lua_newtable(L);
+  st_set_functions(call, -1, st_library_vision, ST_FUNCTION);
+  lua_setfield(L, -2, "vision");
   lua_pushvalue(L, module);
   lua_setfield(L, -2, "st");
   for (int i = 0; i < ST_COUNT_OF(loaders); i++) {

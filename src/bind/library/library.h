@@ -21,8 +21,8 @@ extern const st_lua_module st_lua_modules[], st_lua_library[], st_lua_deferred[]
 /* What library code may call besides the module: `check.NAME` and `library.NAME`. */
 extern const st_function st_library_checks[], st_library_tools[];
 
-/* These are `library.filters.NAME`. */
-extern const st_function st_library_filters[];
+/* These are `library.filters.NAME` and `library.vision.NAME`. */
+extern const st_function st_library_filters[], st_library_vision[];
 
 /* Runs the library's files. They add their functions to the module on top of the stack, and their
    methods to the table below it. Pops the module, and keeps it for the library's own use. */

@@ -1,16 +1,18 @@
-/* Resizing images, with OpenCV's choice of pixels. */
+/* Resizing images. The linear and nearest modes have OpenCV's choice of pixels. */
+#include "backend/resample_job.h"
 #include "ops/common/compute_as.h"
 #include "ops/common/parts.h"
 #include "ops/copy/copy.h"
+#include "ops/image/picture.h"
+#include "ops/image/resample.h"
 #include "ops/index/select.h"
-#include "ops/math/math.h"
-#include "ops/product/network.h"
 
 /* If an axis gets this many times shorter, its pixels are picked before anything is copied. */
 enum { LEAST_SHRINK = 4 };
 
 typedef struct {
   const st_tensor *image;
+  st_resize_mode mode;
 } resizing;
 
 static bool can_read(const st_tensor *image, st_dtype dtype) {
@@ -79,24 +81,26 @@ static st_status blend(st_engine *engine, void *context, const st_tensor *values
   st_status status = make_readable(engine, &held, values);
   if (status == ST_OK) {
     st_note_traffic(engine, device, st_tensor_bytes(&held) + st_tensor_bytes(values));
-    st_resize_job job = {&held, values, image->shape.lengths};
+    st_resize_job job = {&held, values, image->shape.lengths, false};
     status = ST_PRIMITIVE(engine, device, resize_linear, &job);
   }
   st_tensor_release(&held);
-  if (status != ST_OK) return status;
-  if (st_is_float(image->dtype) || !st_is_float(values->dtype)) return ST_OK;
-  st_tensor unused;
-  return st_apply(engine, ST_OP_ROUND, &(st_operand){.tensor = values},
-                  &(st_math_settings){.dtype = ST_NO_DTYPE, .out = values}, &unused);
+  return status == ST_OK ? st_round_blends(engine, values, image->dtype) : status;
+}
+
+static st_status resample(st_engine *engine, void *context, const st_tensor *values) {
+  const resizing *self = context;
+  ST_TRY(st_resample(engine, self->image, self->mode, values));
+  return st_round_blends(engine, values, self->image->dtype);
 }
 
 static st_status take_nearest(st_engine *engine, const st_tensor *image, int axis, int64_t length,
-                              const st_tensor *out, st_tensor *result) {
+                              bool is_centred, const st_tensor *out, st_tensor *result) {
   st_tensor indices;
   ST_TRY(st_create(engine, ST_INT64, &(st_shape){1, {length}}, NULL, &indices));
-  int64_t old_length = image->shape.lengths[axis], *index = (int64_t *)st_tensor_data(&indices);
-  double scale = st_nearest_scale(old_length, length);
-  for (int64_t i = 0; i < length; i++) index[i] = st_nearest_of(old_length, scale, i) + 1;
+  int64_t *index = (int64_t *)st_tensor_data(&indices);
+  st_nearest_axis along = st_nearest_along(image->shape.lengths[axis], length, is_centred);
+  for (int64_t i = 0; i < length; i++) index[i] = st_nearest_of(along, i) + 1;
   return take_listed(engine, image, axis, &indices, out, result);
 }
 
@@ -104,11 +108,13 @@ static st_status take_nearest(st_engine *engine, const st_tensor *image, int axi
    within rows is the slower one, so it runs on whichever of the old and new rows are fewer. */
 static st_status pick(st_engine *engine, void *context, const st_tensor *values) {
   const st_tensor *image = ((const resizing *)context)->image;
+  const bool is_centred = ((const resizing *)context)->mode == ST_RESIZE_NEAREST_CENTRE;
   const st_backend *backend = st_tensor_backend(image);
   if (backend->resize_nearest && can_read(image, values->dtype)) {
     st_note_traffic(engine, st_tensor_device(image),
                     st_tensor_bytes(image) + st_tensor_bytes(values));
-    return backend->resize_nearest(engine, &(st_resize_job){image, values, image->shape.lengths});
+    return backend->resize_nearest(
+        engine, &(st_resize_job){image, values, image->shape.lengths, is_centred});
   }
   const int64_t *size = values->shape.lengths;
   int axis = size[0] > image->shape.lengths[0];
@@ -119,8 +125,9 @@ static st_status pick(st_engine *engine, void *context, const st_tensor *values)
       image->shape.lengths[0] / LEAST_SHRINK < size[0])
     axis = 1;
   st_tensor halfway, unused;
-  ST_TRY(take_nearest(engine, image, axis, size[axis], NULL, &halfway));
-  st_status status = take_nearest(engine, &halfway, !axis, size[!axis], values, &unused);
+  ST_TRY(take_nearest(engine, image, axis, size[axis], is_centred, NULL, &halfway));
+  st_status status =
+      take_nearest(engine, &halfway, !axis, size[!axis], is_centred, values, &unused);
   st_tensor_release(&halfway);
   return status;
 }
@@ -141,8 +148,17 @@ st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *si
     return st_refuse(engine, "the height and width must be at least 1, got %s",
                      st_list_text(size, 2).text);
   lengths[0] = size[0], lengths[1] = size[1];
-  bool blends = mode == ST_RESIZE_LINEAR;
-  st_dtype working = blends ? st_backend_of(device)->resize_dtype(image->dtype) : image->dtype;
-  if (blends) ST_TRY(st_check_device_dtype(engine, device, working));
-  return st_compute_as(engine, &spec, working, blends ? blend : pick, &(resizing){image}, result);
+  /* The mean of two pixels along each axis is also their linear blend, which is quicker. */
+  const int64_t *old_size = image->shape.lengths;
+  if (mode == ST_RESIZE_AREA && old_size[0] - size[0] == size[0] &&
+      old_size[1] - size[1] == size[1])
+    mode = ST_RESIZE_LINEAR;
+  resizing self = {image, mode};
+  if (mode == ST_RESIZE_NEAREST || mode == ST_RESIZE_NEAREST_CENTRE)
+    return st_compute_as(engine, &spec, image->dtype, pick, &self, result);
+  const bool is_linear = mode == ST_RESIZE_LINEAR;
+  const st_dtype working =
+      is_linear ? st_backend_of(device)->resize_dtype(image->dtype) : st_pixel_dtype(image->dtype);
+  ST_TRY(st_check_device_dtype(engine, device, working));
+  return st_compute_as(engine, &spec, working, is_linear ? blend : resample, &self, result);
 }

@@ -45,7 +45,14 @@ st_status st_attention(st_engine *engine, const st_tensor *q, const st_tensor *k
                        const st_tensor *v, const st_attention_settings *settings,
                        st_tensor *result);
 
-typedef enum { ST_RESIZE_LINEAR, ST_RESIZE_NEAREST } st_resize_mode;
+typedef enum {
+  ST_RESIZE_LINEAR,
+  ST_RESIZE_NEAREST,
+  ST_RESIZE_NEAREST_CENTRE,
+  ST_RESIZE_AREA,
+  ST_RESIZE_CUBIC,
+  ST_RESIZE_LANCZOS
+} st_resize_mode;
 
 /* `size` is the new height and width. */
 st_status st_resize(st_engine *engine, const st_tensor *image, const int64_t *size,

@@ -11,7 +11,7 @@ enum { BAND = 32 };
 typedef struct {
   const st_resize_job *job;
   st_arch arch;
-  double scales[2];
+  st_nearest_axis down, across;
   int64_t pixel_bytes, strip, bands;
   int64_t *starts; /* for each worker, that of the strip whose columns it holds, or -1 */
 } picking;
@@ -33,14 +33,13 @@ static void pick_bands(void *context, const st_worker *worker, int64_t first, in
     const int64_t count = st_min(self->strip, size[1] - start);
     if (self->starts[worker->index] != start) {
       self->starts[worker->index] = start;
-      for (int64_t i = 0; i < count; i++)
-        room->columns[i] = st_nearest_of(old_size[1], self->scales[1], start + i);
+      for (int64_t i = 0; i < count; i++) room->columns[i] = st_nearest_of(self->across, start + i);
       room->picks.count = 0;
       if (kernels->plan_nearest)
         kernels->plan_nearest(&room->picks, room->columns, count, pixel, old_pitch);
     }
     for (int64_t row = top, latest = -1; row < st_min(top + BAND, size[0]); row++) {
-      const int64_t source = st_nearest_of(old_size[0], self->scales[0], row);
+      const int64_t source = st_nearest_of(self->down, row);
       char *to = result + row * pitch + start * pixel, *from = image + source * old_pitch;
       if (source == latest) {
         memcpy(to, to - pitch, (size_t)(count * pixel));
@@ -62,8 +61,8 @@ st_status st_cpu_resize_nearest(st_engine *engine, const st_resize_job *job) {
   int64_t starts[ST_MAX_THREADS];
   picking self = {.job = job,
                   .arch = engine->arch,
-                  .scales = {st_nearest_scale(job->old_size[0], height),
-                             st_nearest_scale(job->old_size[1], width)},
+                  .down = st_nearest_along(job->old_size[0], height, job->is_centred),
+                  .across = st_nearest_along(job->old_size[1], width, job->is_centred),
                   .pixel_bytes = pixel_bytes,
                   .strip = st_divide_up(width, strips),
                   .bands = st_divide_up(height, BAND),

@@ -82,12 +82,6 @@ typedef struct {
 
 ST_DECLARE_PER_ARCH(st_resize_table, st_resizes);
 
-/* Returns a dtype that has kernels, and that holds the values of `dtype`. */
-static inline st_dtype st_resize_dtype(st_dtype dtype) {
-  if (dtype == ST_UINT8 || dtype == ST_UINT16 || dtype == ST_FLOAT32) return dtype;
-  return st_itemsize(dtype) < 4 ? ST_FLOAT32 : ST_FLOAT64;
-}
-
 st_status st_cpu_resize(st_engine *engine, const st_resize_job *job);
 st_status st_cpu_resize_nearest(st_engine *engine, const st_resize_job *job);
 

@@ -11,7 +11,7 @@ enum { BAND = 8, CPU_STRIP = 2048, ELEMENT_WORK = 16 };
 /* These two structs must match those in kernels/image/resize.cl. */
 typedef struct {
   cl_long length, step, holds_pairs;
-  double scale;
+  double shift, scale;
 } side;
 
 typedef struct {
@@ -22,10 +22,11 @@ typedef struct {
 
 /* Each scale is rounded as on the CPU, where the nearest pixel follows OpenCV. */
 static side side_of(const st_resize_job *job, int axis, bool blends) {
-  int64_t length = job->old_size[axis];
-  double before = (double)length, after = (double)job->result->shape.lengths[axis];
+  int64_t length = job->old_size[axis], after = job->result->shape.lengths[axis];
+  st_nearest_axis nearest = st_nearest_along(length, after, job->is_centred);
   return (side){length, job->image->strides[axis], job->image->shape.lengths[axis] != length,
-                blends ? before / after : 1 / (after / before)};
+                blends ? 0.5 : nearest.shift,
+                blends ? (double)length / (double)after : nearest.scale};
 }
 
 static const char *blend_of(st_dtype dtype) {

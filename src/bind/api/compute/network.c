@@ -67,7 +67,8 @@ static int conv2d(st_call *call) {
 
 static int resize(st_call *call) {
   enum { MODE, OUT };
-  static const char *const modes[] = {"linear", "nearest", NULL};
+  static const char *const modes[] = {"linear",  "nearest", "nearest_centre", "area", "cubic",
+                                      "lanczos", NULL};
   int first = ST_SETTINGS(call, 3, "mode", "out");
   const st_tensor *image = st_check_self(call), *out = st_opt_tensor(call, first + OUT, "out");
   int64_t size[2];

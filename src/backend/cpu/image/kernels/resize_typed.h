@@ -1,6 +1,18 @@
 /* The kernels for one ELEMENT type. An element is converted to WIDENED, and then blended as a REAL,
    with two weights that add up to WHOLE. */
 
+/* Blends two values, or two vectors of them. Equal floats stay as they are, which rounding the two
+   products would not ensure. */
+#ifndef MIX
+#define WEIGH(a, b, second) ((a) * (__typeof__(second))((REAL)WHOLE - (second)) + (b) * (second))
+#define IS_FLOAT ((ELEMENT)0.5 != 0)
+#define MIX(a, b, second) (IS_FLOAT && (a) == (b) ? (a) : WEIGH(a, b, second))
+#define MIX_LANES(a, b, second)                                                              \
+  (IS_FLOAT ? (__typeof__(a))((((a) == (b)) & (__typeof__((a) == (b)))(a)) |                 \
+                              (~((a) == (b)) & (__typeof__((a) == (b)))WEIGH(a, b, second))) \
+            : WEIGH(a, b, second))
+#endif
+
 static void NAME(prepare)(st_taps *taps) {
   taps->group = 0;
 #if ST_HAS_BYTE_PICKS
@@ -24,7 +36,14 @@ ST_INLINE NAME(reals)
     sides[side] = __builtin_convertvector((NAME(widened))st_pick_bytes(bytes, places), NAME(reals));
   }
   memcpy(&weight, picks->weights, sizeof weight);
-  return sides[0] * ((REAL)WHOLE - weight) + sides[1] * weight;
+  return MIX_LANES(sides[0], sides[1], weight);
+}
+
+ST_INLINE NAME(reals) NAME(blend_both)(const char *upper, const char *lower, REAL second,
+                                       const st_picks *picks, bool shares_window) {
+  const NAME(reals) above = NAME(blend_picks)(upper, picks, shares_window);
+  const NAME(reals) below = NAME(blend_picks)(lower, picks, shares_window);
+  return MIX_LANES(above, below, second);
 }
 
 ST_INLINE void NAME(across_by_picks)(REAL *to, const char *row, const st_taps *taps,
@@ -60,19 +79,14 @@ ST_INLINE void NAME(both_ways_by_picks)(ELEMENT *row, const char *upper, const c
                                         REAL second, const st_taps *taps, bool shares_window) {
   enum { LANES = ST_WINDOW_BYTES / sizeof(REAL) };
   const int64_t group = taps->group, count = taps->count;
-  const REAL first = WHOLE - second;
   /* Stores that would pass the end of the row go here. */
   ELEMENT last[4 * LANES];
   int64_t at = 0;
   const st_picks *picks = taps->picks;
-#define BLEND                                               \
-  (NAME(blend_picks)(upper, picks, shares_window) * first + \
-   NAME(blend_picks)(lower, picks, shares_window) * second)
-  for (; at + group + LANES <= count; at += 2 * group, picks++)
-    NAME(store_groups)(row + at, group, BLEND);
-  for (int64_t done = 0; at + done < count; done += 2 * group, picks++)
-    NAME(store_groups)(last + done, group, BLEND);
-#undef BLEND
+  for (; at + group + LANES <= count; at += 2 * group, picks++) NAME(store_groups)
+  (row + at, group, NAME(blend_both)(upper, lower, second, picks, shares_window));
+  for (int64_t done = 0; at + done < count; done += 2 * group, picks++) NAME(store_groups)
+  (last + done, group, NAME(blend_both)(upper, lower, second, picks, shares_window));
   memcpy(row + at, last, (size_t)(count - at) * sizeof(ELEMENT));
 }
 
@@ -106,7 +120,7 @@ static void NAME(across)(void *restrict blends, const void *row, const st_taps *
     pixel first = __builtin_convertvector((widened){a[0], a[1], a[2], a[3]}, pixel);
     pixel second = __builtin_convertvector((widened){b[0], b[1], b[2], b[3]}, pixel);
     REAL weight = taps->weights.WEIGHTS[i];
-    pixel blend = first * (REAL)(WHOLE - weight) + second * weight;
+    pixel blend = MIX_LANES(first, second, weight);
     memcpy(to + i, &blend, sizeof blend);
   }
   int64_t i = taps->whole;
@@ -116,13 +130,14 @@ static void NAME(across)(void *restrict blends, const void *row, const st_taps *
     widened second = {from[b[0]], from[b[1]], from[b[2]], from[b[3]]};
     pixel weight;
     memcpy(&weight, taps->weights.WEIGHTS + i, sizeof weight);
-    pixel blend = __builtin_convertvector(first, pixel) * ((REAL)WHOLE - weight) +
-                  __builtin_convertvector(second, pixel) * weight;
+    pixel left = __builtin_convertvector(first, pixel),
+          right = __builtin_convertvector(second, pixel);
+    pixel blend = MIX_LANES(left, right, weight);
     memcpy(to + i, &blend, sizeof blend);
   }
   for (; i < taps->count; i++) {
     REAL weight = taps->weights.WEIGHTS[i];
-    to[i] = (REAL)from[taps->first[i]] * (WHOLE - weight) + (REAL)from[taps->second[i]] * weight;
+    to[i] = MIX((REAL)from[taps->first[i]], (REAL)from[taps->second[i]], weight);
   }
 }
 
@@ -130,12 +145,11 @@ static void NAME(across)(void *restrict blends, const void *row, const st_taps *
    back to end with the row. */
 ST_INLINE void NAME(blend_rows)(ELEMENT *restrict row, const REAL *upper, const REAL *lower,
                                 REAL second, int64_t count, int64_t piece) {
-  const REAL first = WHOLE - second;
   for (int64_t next = 0; next < count; next += piece) {
     const int64_t at = st_min(next, count - piece);
 #pragma GCC unroll 1
     for (int64_t i = 0; i < piece; i++)
-      row[at + i] = (ELEMENT)FINISH(upper[at + i] * first + lower[at + i] * second);
+      row[at + i] = (ELEMENT)FINISH(MIX(upper[at + i], lower[at + i], second));
   }
 }
 

@@ -236,9 +236,9 @@ describe("loading a TIFF", function()
   end)
 
   it("counts its tags toward the memory limit, and refuses parts that share their bytes", function()
-    local page = {"\1\2", [65000] = st.range(1, 50000):totable()}
+    local page = {"\1\2", [65000] = st.range(1, 5000):totable()}
     local bytes = tiff(page)
-    helpers.within_memory(100000, function() scratch.refuses("a.tif", bytes, nil, "not enough memory") end)
+    helpers.within_memory(10000, function() scratch.refuses("a.tif", bytes, nil, "not enough memory") end)
     local shared = {("\1\7\7"):rep(9000), height = 500, strip_rows = 1, compression = 32773,
       offsets = st.full({500}, 8):totable(), counts = st.full({500}, 27000):totable()}
     scratch.refuses("a.tif", tiff(shared), nil, "overlap")

@@ -22,6 +22,9 @@ install-module: $(MODULE)
 # The argument of sed that replaces @NAME@, given the name and a text.
 fill = -e 's|@$(1)@|$(subst |,\|,$(subst &,\&,$(2)))|g'
 
+# Gives its flags if the Lua lies beside its interpreter, unknown to pkg-config.
+unpackaged = $(if $(LUA_PACKAGE),,$(if $(LUA_INCLUDE),$(1)))
+
 install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	install -m 644 $(PUBLIC_HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
@@ -32,7 +35,8 @@ install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 		'includedir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(INCLUDEDIR))' \
 		'libdir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))' '' \
 		'Name: Striate' 'Description: A tensor engine for $(LUA_TITLE)' 'Version: $(VERSION)' \
-		'Requires: $(LUA_PACKAGE)' 'Cflags: -I"$${includedir}"' 'Libs: -L"$${libdir}" -l$(LIBRARY_NAME)' \
+		'Requires: $(LUA_PACKAGE)' 'Cflags: -I"$${includedir}" $(call unpackaged,$(LUA_CFLAGS))' \
+		'Libs: -L"$${libdir}" -l$(LIBRARY_NAME) $(call unpackaged,$(LUA_LIBS))' \
 		'Libs.private: $(LIBRARIES)' > $(BUILD)/lib/$(LIBRARY_NAME).pc
 	install -m 644 $(BUILD)/lib/$(LIBRARY_NAME).pc "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	@for file in config config-version; do \
@@ -44,9 +48,11 @@ install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 	install -d "$(DESTDIR)$(LIBDIR)/cmake/$(LIBRARY_NAME)"
 	install -m 644 $(BUILD)/lib/$(LIBRARY_NAME)-config*.cmake "$(DESTDIR)$(LIBDIR)/cmake/$(LIBRARY_NAME)"
 
-# CHECKS picks among the ways to install: make, cmake, rock, git, minimal and missing.
+# CHECKS picks among the ways to install: make, cmake, rock, git, minimal and missing. For a Lua
+# other than 5.4, the default is the first.
 test-install:
 	@sh .make/deps run install
 	@$(MAKE) $(SUBMAKE_FLAGS) all $(BUILD)/host/typist
-	@MAKE='$(MAKE) $(SUBMAKE_FLAGS)' BUILD='$(BUILD)' CC='$(CC)' LUA='$(LUA)' \
-		sh .make/test-install $(CHECKS)
+	@MAKE='$(MAKE) $(SUBMAKE_FLAGS)' BUILD='$(BUILD)' $(if $(LUA_SUFFIX),ENGINE_BUILD='$(ENGINE_BUILD)') CC='$(CC)' LUA='$(LUA)' \
+		LUA_FOLDER=$(LUA_FOLDER) LUA_SUFFIX=$(LUA_SUFFIX) LUA_VARIABLE_SUFFIX=$(LUA_VARIABLE_SUFFIX) \
+		sh .make/test-install $(or $(CHECKS),$(if $(LUA_SUFFIX),make))

@@ -1,4 +1,4 @@
-# Runs the portable specs on the Luas other than 5.4. `make test LUA=5.3` does so for one of them.
+# Runs the portable specs and an install in each Lua but 5.4. `make test LUA=5.3` runs the specs in one.
 OTHER_LUAS := $(filter-out 5.4,$(LUA_VERSIONS))
 
 # These files check what does not depend on the Lua, such as devices, kernels and the manual.
@@ -34,5 +34,7 @@ test-luas:
 
 $(LUA_TESTS): test-lua-%:
 	@echo "With $(if $(filter luajit,$*),LuaJIT,Lua $*):"
-	@$(MAKE) --no-print-directory test LUA=$* BUILD=$(BUILD)/lua$(*:lua%=%) ENGINE_BUILD=$(ENGINE_BUILD) \
-		PROCESSES=$(or $(PROCESSES),1)
+	@for check in test test-install; do \
+		$(MAKE) --no-print-directory $$check LUA=$* BUILD=$(BUILD)/lua$(*:lua%=%) ENGINE_BUILD=$(ENGINE_BUILD) \
+			PROCESSES=$(or $(PROCESSES),1) || exit; \
+	done

@@ -2,6 +2,7 @@
 local st = require "striate"
 
 ---@class bench.Size
+---@field name string
 ---@field H integer the rows of a matrix
 ---@field W integer its columns
 ---@field N integer its elements
@@ -156,7 +157,7 @@ local INPUTS = {
 local inputs = {definitions = INPUTS}
 
 ---@type bench.Size[]
-inputs.sizes = {{H = 48, W = 60, N = 2880}, {H = 600, W = 700, N = 420000}}
+inputs.sizes = {{name = "small", H = 48, W = 60, N = 2880}, {name = "large", H = 600, W = 700, N = 420000}}
 
 ---@param name string
 ---@param dtype string

@@ -88,7 +88,7 @@ local function print_table(name, cases, counts)
   local sizes, heading = inputs.sizes, ("\n| %s |"):format(name)
   for _, threads in ipairs(counts) do
     for _, size in ipairs(sizes) do
-      heading = heading .. (" %d × %d, %d thread(s) | Ratio |"):format(size.H, size.W, threads)
+      heading = heading .. (" %s, %d thread(s) | Ratio |"):format(size.name, threads)
     end
   end
   print(heading .. "\n|---|" .. ("---|"):rep(2 * #counts * #sizes))
@@ -119,7 +119,7 @@ local function summarise(name, cases, counts)
   local order = least:argsort()
   for place = 1, math.min(WEAKEST, #cases) do
     local case = cases[order[place]]
-    weakest[place] = ("%s at %d × %d: %.2f×"):format(case.name, case.size.H, case.size.W, least[order[place]])
+    weakest[place] = ("%s, %s: %.2f×"):format(case.name, case.size.name, least[order[place]])
   end
   print(("| %s | %d | %s | %s |"):format(name, #cases, table.concat(cells, " | "), table.concat(weakest, "; ")))
   return ratios

@@ -14,9 +14,34 @@
           (constant) == ST_BFLOAT16, st_from_bfloat16((uint16_t)(element)), \
           __builtin_choose_expr((constant) == ST_BOOL, (uint8_t)((element) != 0), element)))
 
-/* Converts what the processor can by itself, and returns how many elements that was. */
+#if defined(ST_TARGET_sse2) || defined(ST_TARGET_avx2)
+/* These have no conversion from 64-bit integers. Each half of one becomes the last bits of a
+   double, whose excess then comes off exactly, so that only the final sum rounds. */
+ST_INLINE int64_t convert_by_halves(bool is_signed, int64_t count, double *out, const char *in) {
+  typedef uint64_t words __attribute__((vector_size(ST_PACKET_BYTES)));
+  typedef double reals __attribute__((vector_size(ST_PACKET_BYTES)));
+  const uint64_t two_to_52 = UINT64_C(0x433) << 52, two_to_84 = UINT64_C(0x453) << 52;
+  const double excess = 0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0);
+  const int64_t lanes = sizeof(words) / sizeof *out;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < (count & -lanes); i += lanes) {
+    words x;
+    memcpy(&x, in + i * sizeof *out, sizeof x);
+    reals high = (reals)(x >> 32 ^ (two_to_84 | (uint64_t)is_signed << 31));
+    reals sum = (high - excess) + (reals)((x & UINT32_MAX) | two_to_52);
+    memcpy(out + i, &sum, sizeof sum);
+  }
+  return count & -lanes;
+}
+#endif
+
+/* Converts what the compiler would not put in packets, and returns how many elements that was. */
 ST_INLINE int64_t convert_natively(st_dtype from, st_dtype to, int64_t count, void *out,
                                    const void *in) {
+#if defined(ST_TARGET_sse2) || defined(ST_TARGET_avx2)
+  if ((from == ST_INT64 || from == ST_UINT64) && to == ST_FLOAT64)
+    return convert_by_halves(from == ST_INT64, count, out, in);
+#endif
   int64_t done = 0;
 #if ST_HAS_FLOAT16
   const int64_t lanes = ST_PACKET_BYTES / sizeof(float);

@@ -52,8 +52,9 @@ st_status st_cpu_regions(st_engine *engine, const st_regions_job *job) {
                                         .item_cost = 4 * size[1],
                                         .most_workers = 1}));
   const int64_t *areas = (const int64_t *)st_tensor_data(job->areas);
-  double *centroids = (double *)st_tensor_data(job->centroids);
-  for (int64_t i = 0; i < st_tensor_size(job->centroids); i++)
-    centroids[i] = areas[i / 2] ? centroids[i] / (double)areas[i / 2] : NAN;
+  double(*centroids)[2] = (double(*)[2])st_tensor_data(job->centroids);
+  for (int64_t i = 0; i < st_tensor_size(job->areas); i++)
+    for (int axis = 0; axis < 2; axis++)
+      centroids[i][axis] = areas[i] ? centroids[i][axis] / (double)areas[i] : NAN;
   return ST_OK;
 }

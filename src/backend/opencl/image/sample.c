@@ -18,42 +18,42 @@ typedef struct {
   cl_long fill;
 } layout;
 
-st_status st_opencl_sample(st_engine *engine, const st_sample_job *given) {
-  const st_tensor *picture = given->picture, *rows = given->rows, *columns = given->columns;
+st_status st_opencl_sample(st_engine *engine, const st_sample_job *job) {
+  const st_tensor *picture = job->picture, *rows = job->rows, *columns = job->columns;
   st_device *device = st_tensor_device(picture);
   const st_dtype dtype = picture->dtype;
   char options[128];
   snprintf(options, sizeof options, "-D ELEMENT=%s -D REAL=%s -D WIDTH=%d%s%s",
-           given->mode == ST_SAMPLE_NEAREST ? st_opencl_word(st_itemsize(dtype))
-                                            : st_opencl_type(dtype),
-           st_opencl_type(st_weight_dtype(dtype)), (int)given->mode, rows ? " -D PLACE=" : "",
+           job->mode == ST_SAMPLE_NEAREST ? st_opencl_word(st_itemsize(dtype))
+                                          : st_opencl_type(dtype),
+           st_opencl_type(st_weight_dtype(dtype)), (int)job->mode, rows ? " -D PLACE=" : "",
            rows ? st_opencl_type(rows->dtype) : "");
   st_kernel_source source = {.options = options, .files = {st_kernel_text_sample}};
   const st_device_kernel *kernel;
   ST_TRY(st_opencl_kernel(engine, device, &source, "sample", &kernel));
-  layout job = {.picture_offset = picture->offset,
-                .result_offset = given->result->offset,
-                .rows_offset = rows ? rows->offset : 0,
-                .columns_offset = rows ? columns->offset : 0,
-                .lengths = {picture->shape.lengths[0], picture->shape.lengths[1]},
-                .pitch = picture->strides[0],
-                .channels = st_channels_of(picture),
-                .width = given->width,
-                .total = given->height * given->width,
-                .border = given->border};
-  for (int i = 0; i < ST_COUNT_OF(job.matrix.wide); i++) {
+  layout arguments = {.picture_offset = picture->offset,
+                      .result_offset = job->result->offset,
+                      .rows_offset = rows ? rows->offset : 0,
+                      .columns_offset = rows ? columns->offset : 0,
+                      .lengths = {picture->shape.lengths[0], picture->shape.lengths[1]},
+                      .pitch = picture->strides[0],
+                      .channels = st_channels_of(picture),
+                      .width = job->width,
+                      .total = job->height * job->width,
+                      .border = job->border};
+  for (int i = 0; i < ST_COUNT_OF(arguments.matrix.wide); i++) {
     if (st_facts_of(device)->fp64)
-      job.matrix.wide[i] = given->matrix[i / 3][i % 3];
+      arguments.matrix.wide[i] = job->matrix[i / 3][i % 3];
     else
-      job.matrix.narrow[i] = (float)given->matrix[i / 3][i % 3];
+      arguments.matrix.narrow[i] = (float)job->matrix[i / 3][i % 3];
   }
-  memcpy(&job.fill, &given->fill, sizeof job.fill);
-  const int64_t work = 32 + 4 * job.channels * given->mode * given->mode;
-  const st_launch_grid grid = st_grid_of_runs(kernel, job.total, work, &job.run);
+  memcpy(&arguments.fill, &job->fill, sizeof arguments.fill);
+  const int64_t work = 32 + 4 * arguments.channels * job->mode * job->mode;
+  const st_launch_grid grid = st_grid_of_runs(kernel, arguments.total, work, &arguments.run);
   if (!rows)
-    return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(given->result->storage),
-                     ST_BUFFER(picture->storage), ST_BYTES(&job, sizeof job));
-  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(given->result->storage),
+    return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(job->result->storage),
+                     ST_BUFFER(picture->storage), ST_BYTES(&arguments, sizeof arguments));
+  return ST_LAUNCH(engine, kernel, &grid, ST_BUFFER(job->result->storage),
                    ST_BUFFER(picture->storage), ST_BUFFER(rows->storage),
-                   ST_BUFFER(columns->storage), ST_BYTES(&job, sizeof job));
+                   ST_BUFFER(columns->storage), ST_BYTES(&arguments, sizeof arguments));
 }

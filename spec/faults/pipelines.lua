@@ -77,8 +77,8 @@ return {
     return t:resize({9, 50}, {mode = "cubic"}), image.rotate(t, 90), image.sample(t, t[1], 2), image.clahe(t)]]},
   {name = "objects in pictures", [[
     local t, image = (st.range(1, 1200) % 7):astype "uint8":reshape{30, 40}:transpose(), st.image
-    local found = image.regions(image.label(t:gt(image.otsu(t))))
-    return found.area, found.box, image.distance(t), image.convert(t, "grey", "lab")]]},
+    local found = image.regions(image.label(t:gt(3)))
+    return found.area, found.box, image.distance(t), image.convert(t:reshape{20, 20, 3}, "rgb", "hsv")]]},
   {name = "Fourier transforms", on_device = true, [[
     local t, fft = st.range(1, 786, on):reshape{6, 131}:astype "float32", st.fft
     return fft.irfft2(fft.rfft2(t, {shape = {8, 514}})), fft.hfft(t:pad(1), {axis = 1}), fft.fftshift(t)]]},

@@ -46,14 +46,14 @@ describe("st.image.clahe", function()
 
   it("blends the equalisations of the nearest tiles", function()
     for dtype, top in pairs{uint8 = 255, uint16 = 65535} do
-      local picture = noise(1, {3, 600}, dtype)
+      local picture, within = noise(1, {3, 600}, dtype), {atol = 1, rtol = 0}
       local right = ((st.range(0, 599) - 150) / 300):clamp(0, 1)
       local expected = equalised(picture, picture:narrow(2, 1, 300), top) * (1 - right)
         + equalised(picture, picture:narrow(2, 301, 300), top) * right
       helpers.each_arch(function()
-        assert.tensor_close(expected, image.clahe(picture, {clip = 0, tiles = {1, 2}}) * 1.0, {atol = 1, rtol = 0})
+        assert.tensor_close(expected, image.clahe(picture, {clip = 0, tiles = {1, 2}}):astype "float64", within)
         local down = image.clahe(picture:transpose(), {clip = 0, tiles = {2, 1}})
-        assert.tensor_close(expected, down:transpose() * 1.0, {atol = 1, rtol = 0})
+        assert.tensor_close(expected, down:transpose():astype "float64", within)
       end)
     end
   end)

@@ -67,9 +67,10 @@ static void find_strays(const sampling *self, st_sample_block *block, int64_t co
   const double reach = job->border == ST_PAD_CONSTANT ? (double)width / 2 : INFINITY;
   const double lowest = 1 - reach, bottom = (double)lengths[0] + reach;
   const double right = (double)lengths[1] + reach;
+  const bool has_offsets = self->has_interior;
   int64_t blanks = 0, edges = 0;
   for (int64_t i = 0; i < count; i++) {
-    if (self->has_interior && block->offsets[i] != 0) continue;
+    if (has_offsets && block->offsets[i] != 0) continue;
     const double down = block->places[0][i], across = block->places[1][i];
     if (!(down >= lowest && down <= bottom && across >= lowest && across <= right)) {
       found->blanks[blanks++] = (int16_t)i;
@@ -148,6 +149,31 @@ static void pick_block(const sampling *self, workspace *room, char *to, int64_t 
   }
 }
 
+/* Puts the windows that meet the border into their lanes. */
+ST_INLINE void gather_edges(const sampling *self, workspace *room, int64_t first_channel,
+                            int64_t channels, int64_t step, int64_t size, int64_t word_size) {
+  const int64_t width = self->job->mode, pitch = self->pitch, pixel_bytes = self->pixel_bytes;
+  const int word_bits = __builtin_ctzll((uint64_t)word_size);
+  const char *pixels = self->pixels + first_channel * size, *fill = (const char *)&self->job->fill;
+  for (int64_t i = 0; i < room->strays.edge_count; i++) {
+    const int64_t *rows = room->strays.edges[i].indices[0];
+    const int64_t *columns = room->strays.edges[i].indices[1];
+    const int64_t lane = room->strays.edges[i].pixel * word_size;
+    for (int64_t row = 0; row < width; row++)
+      for (int64_t column = 0; column < width; column++) {
+        const bool is_fill = (rows[row] | columns[column]) < 0;
+        const char *from =
+            is_fill ? fill : pixels + rows[row] * pitch + columns[column] * pixel_bytes;
+#pragma GCC unroll 1
+        for (int64_t byte = column * step, end = byte + channels * size; byte < end; byte += size) {
+          copy_element(room->block.words[row][byte >> word_bits] + lane + (byte & (word_size - 1)),
+                       from, size);
+          from += is_fill ? 0 : size;
+        }
+      }
+  }
+}
+
 /* Fills the planes of words with some channels. Returns how far apart the pixels of a window's row
    are there: as in the picture if those are all the channels, and otherwise whole words. */
 static int64_t gather_windows(const sampling *self, workspace *room, int64_t count,
@@ -168,16 +194,13 @@ static int64_t gather_windows(const sampling *self, workspace *room, int64_t cou
              from + (is_whole ? byte : byte / step * self->pixel_bytes + byte % step),
              room->block.offsets, count, word_size);
   }
-  for (int64_t i = 0; i < room->strays.edge_count; i++) {
-    const int64_t *rows = room->strays.edges[i].indices[0];
-    const int64_t *columns = room->strays.edges[i].indices[1];
-    const int64_t lane = room->strays.edges[i].pixel * word_size;
-    for (int64_t row = 0; row < width; row++)
-      for (int64_t column = 0; column < width; column++)
-        for (int64_t channel = 0, byte = column * step; channel < channels; channel++, byte += size)
-          copy_element(room->block.words[row][byte >> word_bits] + lane + (byte & (word_size - 1)),
-                       element_at(self, rows[row], columns[column], first_channel + channel), size);
-  }
+  /* Constant sizes turn each copy into one move. */
+  if (size == 1)
+    gather_edges(self, room, first_channel, channels, step, 1, sizeof(float));
+  else if (size == sizeof(float))
+    gather_edges(self, room, first_channel, channels, step, sizeof(float), sizeof(float));
+  else
+    gather_edges(self, room, first_channel, channels, step, size, word_size);
   return step;
 }
 

@@ -208,7 +208,7 @@ values.likely_lists = {
   {'"b.npz"', {{name = "x", matrix}}}, {'"a.safetensors"'}, {matrix, '"npy"'},
   {square, {row, row}}, {square, {{}, row}, "1"}, {row, row, row}, {row, row, '"max"'}, {square, row, '"mean"'},
   {'"ij,jk"', matrix, square}, {'"...ii->i..."', square}, {'"int8"', '"float32"'}, {{'"a"', '"b"'}},
-  {{{"3", "1"}, {"4"}}},
+  {{{"3", "1"}, {"4"}}}, {matrix, 'T({3, 3}, "float32")', "4"}, {'T({3, 4, 3}, "uint8")', '"rgb"', '"hsv"'},
   {'T({3, 4}, "bool")', '"png"'}, {'st.encode(st.eye(2), "npy")', '"npy"'}, {'"P1 2 1 01"', '"pbm"'},
   {'"a.wav"'}, {matrix, '"flac"', {{name = "rate", "8000"}}}, {'"b.ogg"', row, {{name = "rate", "8000"}}},
   {'"hann"', "4"}, {"3", "0.5"}, {"st.signal.butter(3, 0.5)", 'T({33, 40}, "float32")'}, {square, "6"},

@@ -17,13 +17,13 @@ static int64_t heap_bytes(lua_State *L) {
 /* After a cycle, Lua pauses until as much again as its heap has been allocated. Where its steps do
    not keep that pause, this does. */
 static void advance(st_call *call, int64_t bytes) {
-  int64_t *pause = &call->state->pause_bytes;
-  if (ST_LUA_STEPS_KEEP_PAUSE)
+  if (ST_LUA_STEPS_KEEP_PAUSE) {
     st_advance_collector(call->L, bytes);
-  else if (bytes < *pause)
-    *pause -= bytes;
-  else
-    *pause = st_advance_collector(call->L, bytes - *pause) ? heap_bytes(call->L) : 0;
+    return;
+  }
+  st_state *state = call->state;
+  int64_t due = bytes - state->pause_bytes;
+  state->pause_bytes = st_advance_collector(call->L, due) ? heap_bytes(call->L) : st_max(-due, 0);
 }
 
 bool st_collect(st_call *call) {

@@ -138,7 +138,7 @@ devices.describe_device("the toolbox", function(device)
     local there = t:to(device)
     for axis = 1, 3 do assert_there(t:take({3, -3, 1}, axis), there:take({3, -3, 1}, axis)) end
     assert_there(t[2]:transpose():take{5, 1}, there[2]:transpose():take{5, 1})
-    assert_there(t[2][3]:take{5, 1}, there[2][3][st.tensor{9, 5, 1}:to(device):slice{2, 3}])
+    assert_there(t[2][3]:take{5, 1}, there[2][3][helpers.ints{9, 5, 1}:to(device):slice{2, 3}])
   end)
 
   it("looks bytes up, across runs and into out", function()
@@ -155,7 +155,7 @@ devices.describe_device("the toolbox", function(device)
       raises(function() t:to(device):take{1, bad} end, ("index %d is out of range"):format(bad))
     end
     raises(function() t:to(device):lookup(st.tensor({3}, "uint8"):to(device)) end, "value 3")
-    raises(function() return t:to(device)[st.tensor{1}] end, "different devices")
+    raises(function() return t:to(device)[helpers.ints{1}] end, "different devices")
   end)
 
   it("joins and rolls", function()

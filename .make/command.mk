@@ -11,14 +11,18 @@ command: $(COMMAND) $(COMMAND_MODULES) $(MODULE)
 
 install: install-command
 
-# Prints the script, given the folders of its Lua sources and of its modules.
-command_script = printf '%s\n' '\#!/usr/bin/env $(LUA)' \
-	'package.path = [[$(1)/?.lua;$(1)/?/init.lua;]] .. package.path' \
-	'package.cpath = [[$(2)/?.so;]] .. package.cpath' && tail -n 1 src/command/striate
+# Writes the script, given its path and the folders of its Lua sources and of its modules. It runs
+# from any folder, so an interpreter's path is made absolute.
+quote = '$(subst ','\'',$(1))'
+write_command = rm -f "$(1)" && { printf '\#!%s\n%s\n%s\n' \
+	$(call quote,/usr/bin/env $(if $(findstring /,$(LUA)),$(abspath $(LUA)),$(LUA))) \
+	$(call quote,package.path = [[$(2)/?.lua;$(2)/?/init.lua;]] .. package.path) \
+	$(call quote,package.cpath = [[$(3)/?.so;]] .. package.cpath) && \
+	tail -n 1 src/command/striate; } > "$(1)" && chmod 755 "$(1)"
 
 $(COMMAND): src/command/striate .make/command.mk
 	@mkdir -p $(@D)
-	@{ $(call command_script,$(CURDIR)/lua,$(abspath $(BUILD))); } > $@ && chmod +x $@
+	@$(call write_command,$@,$(CURDIR)/lua,$(abspath $(BUILD)))
 
 link_command_module = mkdir -p $(@D) && echo "compile $@" && \
 	$(CC) -shared -fPIC -fvisibility=hidden $(CFLAGS) $(SOURCE_FLAGS) $(LDFLAGS) -o $@ $< $(1)
@@ -36,9 +40,8 @@ install-command-modules: install-module $(COMMAND_MODULES)
 	install -m 644 $(COMMAND_SOURCES) "$(DESTDIR)$(LUA_SHAREDIR)/striate/command"
 
 install-command: install-command-modules
-	@{ $(call command_script,$(LUA_SHAREDIR),$(LUA_LIBDIR)); } > $(BUILD)/generated/striate
 	install -d "$(DESTDIR)$(BINDIR)"
-	install -m 755 $(BUILD)/generated/striate "$(DESTDIR)$(BINDIR)/striate$(LUA_SUFFIX)"
+	@$(call write_command,$(DESTDIR)$(BINDIR)/striate$(LUA_SUFFIX),$(LUA_SHAREDIR),$(LUA_LIBDIR))
 
 # The specs type at the prompt through this.
 spec-programs: $(BUILD)/host/typist

@@ -25,8 +25,12 @@ fill = -e 's|@$(1)@|$(subst |,\|,$(subst &,\&,$(2)))|g'
 # Gives its flags if the Lua lies beside its interpreter, unknown to pkg-config.
 unpackaged = $(if $(LUA_PACKAGE),,$(if $(LUA_INCLUDE),$(1)))
 
+PKG_CONFIG_FILE = "$(DESTDIR)$(LIBDIR)/pkgconfig/$(LIBRARY_NAME).pc"
+CMAKE_FOLDER = "$(DESTDIR)$(LIBDIR)/cmake/$(LIBRARY_NAME)"
+
+# Nothing is written in the checkout, where a file from `sudo make install` would block the next install.
 install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
-	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" $(CMAKE_FOLDER)
 	install -m 644 $(PUBLIC_HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
 	install -m 644 $(STATIC_LIBRARY) "$(DESTDIR)$(LIBDIR)"
 	install -m 755 $(SHARED_LIBRARY) "$(DESTDIR)$(LIBDIR)"
@@ -37,19 +41,17 @@ install-library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 		'Name: Striate' 'Description: A tensor engine for $(LUA_TITLE)' 'Version: $(VERSION)' \
 		'Requires: $(LUA_PACKAGE)' 'Cflags: -I"$${includedir}" $(call unpackaged,$(LUA_CFLAGS))' \
 		'Libs: -L"$${libdir}" -l$(LIBRARY_NAME) $(call unpackaged,$(LUA_LIBS))' \
-		'Libs.private: $(LIBRARIES)' > $(BUILD)/lib/$(LIBRARY_NAME).pc
-	install -m 644 $(BUILD)/lib/$(LIBRARY_NAME).pc "$(DESTDIR)$(LIBDIR)/pkgconfig"
+		'Libs.private: $(LIBRARIES)' > $(PKG_CONFIG_FILE)
 	@for file in config config-version; do \
 		sed $(call fill,NAME,$(LIBRARY_NAME)) $(call fill,VERSION,$(VERSION)) $(call fill,SONAME,$(SONAME)) \
 			$(call fill,INCLUDEDIR,$(INCLUDEDIR)) $(call fill,LIBDIR,$(LIBDIR)) \
 			$(call fill,LUA_CFLAGS,$(LUA_CFLAGS)) $(call fill,LUA_LIBS,$(LUA_LIBS)) \
-			.make/cmake/$$file.cmake > $(BUILD)/lib/$(LIBRARY_NAME)-$$file.cmake || exit; \
+			.make/cmake/$$file.cmake > $(CMAKE_FOLDER)/$(LIBRARY_NAME)-$$file.cmake || exit; \
 	done
-	install -d "$(DESTDIR)$(LIBDIR)/cmake/$(LIBRARY_NAME)"
-	install -m 644 $(BUILD)/lib/$(LIBRARY_NAME)-config*.cmake "$(DESTDIR)$(LIBDIR)/cmake/$(LIBRARY_NAME)"
+	chmod 644 $(PKG_CONFIG_FILE) $(CMAKE_FOLDER)/*.cmake
 
-# CHECKS picks among the ways to install: make, cmake, rock, git, minimal and missing. For a Lua
-# other than 5.4, the default is the first.
+# CHECKS picks among the ways to install: make, interpreter, cmake, rock, git, minimal and missing.
+# For a Lua other than 5.4, the default is the first.
 test-install:
 	@sh .make/deps run install
 	@$(MAKE) $(SUBMAKE_FLAGS) all $(BUILD)/host/typist

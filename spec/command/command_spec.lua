@@ -54,6 +54,7 @@ describe("the striate command", function()
 
   it("shows its version and its usage", function()
     has(run(COMMAND .. " --version"), "Striate " .. st.version .. " on Lua")
+    assert.equal(1, select(2, run(COMMAND .. " -v -i < /dev/null"):gsub("Striate", "")))
     local output, status = run(COMMAND .. " -x")
     has(output, "unknown option -x", "usage: striate")
     assert.equal(2, status)
@@ -84,6 +85,9 @@ describe("the striate command", function()
       ["st.zeors(2)"] = "Did you mean st.zeros?",
       ["t.shape[1]"] = "shape is a function, so call it:\n\nt:shape()",
       ["np.zeros(2)"] = "Striate is in the global st",
+      ["('a b'):split()"] = "\n\nIn Striate:\nst.unstack(",
+      ["exit"] = "Ctrl-D or os.exit() leaves.",
+      ["help"] = "Striate is in the global st",
       ["zeros(2)"] = "st.zeros(",
       ["t ** 2"] = "A power is a ^ b.",
       ["t[1:2, :]"] = "A slice is t[{{first, last}}]",
@@ -125,11 +129,43 @@ describe("the prompt", function()
       local history = folder .. "/history"
       has(finishes({
         "\n> ", "11 * 11" .. CTRL_A .. "1\n",
-        "\n1221", "", "\n> ", "t = st.linsp\t(0, 1, 3)\n",
-        "\n> ", "t:argm\t", "argmin", "a\t() * 1001\n",
+        "\n1221", "", "\n> ", "t = st.linsp\t", "ace", "(0, 1, 3)\n",
+        "\n> ", "t:argm\t", "argmin", "a\t", "x", "() * 1001\n",
         "\n> ", CTRL_D}, "", history), "argmax  argmin", "\n3003\n")
       has(finishes({"\n> ", UP .. UP .. UP .. " + 1\n", "\n> ", CTRL_D}, "", history), "\n1222\n")
     end)
+  end)
+
+  it("moves by words at Ctrl-Left and Ctrl-Right", function()
+    local LEFT, RIGHT = "\27[1;5D", "\27[1;5C"
+    has(finishes{"\n> ", "10 + 20" .. LEFT .. LEFT .. "3" .. RIGHT .. "4\n", "\n> ", CTRL_D}, "\n3124\n")
+  end)
+
+  it("keeps the tabs in pasted code", function()
+    local output = finishes{
+      "\n> ", "function f()\n\tne\t= 1000\n\treturn\tne + #'\t'\nend\nf()\n", "\n1001", "", "\n> ", CTRL_D}
+    assert.is_nil(output:find "next", output)
+  end)
+
+  it("recalls lines where it cannot save them, and overwrites nothing but a history", function()
+    helpers.with_folder(function(folder)
+      helpers.write_file(folder .. "/notes", "Buy milk.\n")
+      for _, path in ipairs{folder .. "/notes", folder .. "/no folder/history", folder} do
+        has(finishes({"\n> ", "6 * 7\n", "\n42", "", "\n> ", UP .. " + 1\n", "\n> ", CTRL_D}, "", path), "\n43\n")
+      end
+      assert.equal("Buy milk.\n", helpers.read_file(folder .. "/notes"))
+    end)
+  end)
+
+  it("works whichever globals the user has replaced", function()
+    local output = finishes({
+      "\n> ", "local t = st.ey\t", "e", "(2)\n",
+      "\n> ", "t:argm\t", "argmin", "ax(), {t:totable()}\n",
+      "\n> ", "st.linalg\n", "\n> ", "st.eye\n", "\n> ", "t:clone()\n", "\n> ", "t +\n", ">> ", "= 1\n",
+      "\n> ", CTRL_D},
+      [[-e 'local G = _G for name in pairs(G) do G[name] = name == "st" and st or 0 end' -e x=1 -i]])
+    has(output, "\n1\t{{{1", "st.linalg.solve(", "an identity matrix", "use t:copy()", "near '+'")
+    assert.is_nil(output:find "command/", output)
   end)
 
   it("drops the line at Ctrl-C", function()

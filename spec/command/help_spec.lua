@@ -18,6 +18,11 @@ describe("st.help", function()
     end
   end)
 
+  it("has the functions of striate.unsafe and the assertions", function()
+    for name in pairs(require "striate.unsafe") do has(st.help(name), "unsafe." .. name .. "(") end
+    for _, name in ipairs{"tensor_equal", "tensor_close"} do has(st.help(name), "assert." .. name .. "(") end
+  end)
+
   it("gives the reference's words, with no markup", function()
     assert.equal("st.eye(length [, {dtype, device}])\n    an identity matrix\nSee docs/tensors.md#making-and-reading.",
       st.help "eye")
@@ -38,6 +43,8 @@ describe("st.help", function()
   it("names the counterpart of each name from another library, and shadows none of its own", function()
     has(st.help "arange", "For arange, use st.range.", "st.range(first, last")
     has(st.help "multiply", "use st.mul.")
+    has(st.help "gels", "use st.linalg.lstsq(")
+    has(st.help "cv2.GaussianBlur", "use st.image.gaussian(")
     has(st.help "np.equal", "use st.eq.")
     has(st.help "equal", "st.equal(")
     local count, own = 0, {}

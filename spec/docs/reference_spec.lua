@@ -74,7 +74,8 @@ local documented = {}
 for cell in helpers.read_file "docs/reference.md":gmatch "\n| (`.-) |" do
   for code in cell:gmatch "`(.-)`" do
     local name = code:match "^(%a+[.:][%w_.]+)%(" or code:find "^[%w_]+$" and "st." .. code
-    if name then documented[name] = true end
+    local is_of_another_module = code:find "^assert%." or code:find "^unsafe%."
+    if name and not is_of_another_module then documented[name] = true end
   end
 end
 for name in pairs(exported) do

@@ -5,8 +5,10 @@
 #include <lauxlib.h>
 #include <locale.h>
 #include <lua.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "striate.h"
 
@@ -31,10 +33,16 @@ static const char *prompt_of(EditLine *line) {
   return lua_tostring(editor_of(line)->reader, 1);
 }
 
+/* Nobody types so fast that the next key is already waiting. */
+static bool is_pasted(void) {
+  return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) == 1;
+}
+
 /* Gives the text before the cursor to a Lua function, which returns what to insert, and perhaps a
-   list of choices to show. */
+   list of choices to show. A tab in pasted code stays a tab. */
 static unsigned char complete(EditLine *line, int key) {
   (void)key;
+  if (is_pasted()) return el_insertstr(line, "\t") == 0 ? CC_REFRESH : CC_ERROR;
   lua_State *L = editor_of(line)->reader;
   const LineInfo *typed = el_line(line);
   int top = lua_gettop(L);
@@ -48,13 +56,20 @@ static unsigned char complete(EditLine *line, int key) {
   return choices ? CC_REDISPLAY : CC_REFRESH;
 }
 
-/* libedit changes the permissions of the file that it saves to, which must not hit /dev/null. */
-static void remember(editor *self, const char *text, const char *path) {
+/* Returns whether the history may be saved there. Saving replaces a file's contents and its
+   permissions, which must not happen to /dev/null, or to a file that holds something else. */
+static bool load_history(editor *self, const char *path) {
   HistEvent event;
   struct stat file;
+  if (stat(path, &file) != 0) return true;
+  return S_ISREG(file.st_mode) &&
+         (file.st_size == 0 || history(self->history, &event, H_LOAD, path) >= 0);
+}
+
+static void remember(editor *self, const char *text, const char *path) {
+  HistEvent event;
   history(self->history, &event, H_ENTER, text);
-  if (path && (stat(path, &file) != 0 || S_ISREG(file.st_mode)))
-    history(self->history, &event, H_SAVE, path);
+  if (path) history(self->history, &event, H_SAVE, path);
 }
 
 /* Shows a prompt, and returns a line without its end. It returns nothing when the input ends. */
@@ -103,7 +118,10 @@ static int open_editor(lua_State *L) {
   HistEvent event;
   history(self->history, &event, H_SETSIZE, REMEMBERED_LINES);
   history(self->history, &event, H_SETUNIQUE, 1);
-  if (path) history(self->history, &event, H_LOAD, path);
+  if (path && !load_history(self, path)) {
+    lua_pushnil(L);
+    lua_replace(L, 1);
+  }
   el_set(self->line, EL_CLIENTDATA, self);
   el_set(self->line, EL_PROMPT, prompt_of);
   el_set(self->line, EL_HIST, history, self->history);
@@ -113,7 +131,9 @@ static int open_editor(lua_State *L) {
   static const char *const keys[][2] = {{"^I", "complete"},
                                         {"^R", "em-inc-search-prev"},
                                         {"^W", "ed-delete-prev-word"},
-                                        {"\\e[3~", "ed-delete-next-char"}};
+                                        {"\\e[3~", "ed-delete-next-char"},
+                                        {"\\e[1;5C", "em-next-word"},
+                                        {"\\e[1;5D", "ed-prev-word"}};
   for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
     el_set(self->line, EL_BIND, keys[i][0], keys[i][1], NULL);
   el_source(self->line, NULL);

@@ -1,4 +1,6 @@
 ---What the Tab key does at the prompt.
+local _G, ipairs, math, next, pairs, rawget, table, type = _G, ipairs, math, next, pairs, rawget, table, type
+
 local st = require "striate"
 
 local LINE_WIDTH = 78

@@ -1,10 +1,12 @@
 ---Explains those of Lua's own errors that come from the habits of NumPy or Torch7.
+local ipairs, pcall = ipairs, pcall
+
 local st = require "striate"
 
 local MODULE_HINT = "Striate is in the global st, and st.help() lists its names."
 local LEAVING_HINT = "Ctrl-D or os.exit() leaves."
 local GLOBAL_HINTS = {np = MODULE_HINT, numpy = MODULE_HINT, torch = MODULE_HINT, striate = MODULE_HINT,
-  exit = LEAVING_HINT, quit = LEAVING_HINT}
+  help = MODULE_HINT, exit = LEAVING_HINT, quit = LEAVING_HINT}
 local SYNTAX_HINTS = {
   {"^%s*import%s", MODULE_HINT},
   {"%*%*", "A power is a ^ b."},
@@ -52,7 +54,14 @@ function hints.for_error(message)
   if not text then return nil end
   if kind == "function" then return ("%s is a function, so call it:\n\n%s"):format(name, text) end
   -- A missing field is seldom Striate's, unless it was called or has a name from another library.
-  return (action == "call" or kind == "nil" and text:find "^For ") and text or nil
+  -- Even then it may be a string's or a table's, since Lua's message does not say whose it is.
+  return (action == "call" or kind == "nil" and text:find "^For ") and "In Striate:\n" .. text or nil
+end
+
+---@param source string Code whose value is nil.
+---@return string?
+function hints.for_nil(source)
+  return GLOBAL_HINTS[source:match "^%s*(%a+)%s*$"]
 end
 
 ---@param source string Code that does not compile.

@@ -1,5 +1,12 @@
 ---The `striate` command: reads its arguments, and runs a script or the prompt.
+---
+---The user's code may assign to any global, as in `table = st.load "rain.csv"`. So each file of the command is loaded
+---before that code runs, and keeps the globals that it needs in locals. None calls `print`, which before Lua 5.4
+---looks up the global `tostring`.
+local io, ipairs, load, loadfile, os = io, ipairs, load, loadfile, os
+
 local st = require "striate"
+local prompt = require "striate.command.prompt"
 local run = require "striate.command.run"
 local terminal = require "striate.command.native" "terminal"
 
@@ -91,10 +98,10 @@ return function(words)
 
   local jit = package.loaded.jit
   local version = ("Striate %s on %s"):format(st.version, jit and jit.version or _VERSION)
-  if options.wants_version then print(version) end
+  if options.wants_version and not options.wants_prompt then io.stdout:write(version, "\n") end
   for _, code in ipairs(options.codes) do run_or_exit({}, load(code, "=(command line)")) end
   if script then run_or_exit(arguments, loadfile(script ~= "-" and script or nil)) end
   if not options.wants_prompt then return end
-  print(version .. ". The module is st; st.help() lists its names, and Ctrl-D leaves.")
-  require "striate.command.prompt"()
+  io.stdout:write(version, ". The module is st; st.help() lists its names, and Ctrl-D leaves.\n")
+  prompt()
 end

@@ -1,3 +1,5 @@
+local assert, package = assert, package
+
 ---Opens one of the command's C modules. They act as a host, so `require` must not find them for a
 ---sandboxed script: they have no `luaopen` function, and only `package.loadlib` reaches them.
 ---@param name "terminal"|"editor"

@@ -1,5 +1,9 @@
 ---Reads lines, runs them and shows their values, until the input ends.
+local debug, getmetatable, io, load, os, pcall = debug, getmetatable, io, load, os, pcall
+local rawequal, select, table, tostring, type = rawequal, select, table, tostring, type
+
 local st = require "striate"
+local complete = require "striate.command.completion"
 local hints = require "striate.command.hints"
 local native = require "striate.command.native"
 local run = require "striate.command.run"
@@ -29,8 +33,8 @@ end
 local function open_reader()
   if not terminal.is_terminal(STANDARD_INPUT) or not terminal.is_terminal(STANDARD_OUTPUT) then return read_plainly end
   local has_editor, open_editor = pcall(native, "editor")
-  if has_editor then return open_editor(history_path(), (require "striate.command.completion")) end
-  print "Line editing needs libedit: install the package libedit-dev, and build Striate again."
+  if has_editor then return open_editor(history_path(), complete) end
+  io.stdout:write "Line editing needs libedit: install the package libedit-dev, and build Striate again.\n"
   return read_plainly
 end
 
@@ -75,6 +79,7 @@ end
 ---@param source string
 ---@return string
 local function text_of(value, source)
+  if value == nil then return hints.for_nil(source) or "nil" end
   if rawequal(value, st) then return st.help() end
   local group = type(value) == "table" and source:match "^%s*st%.(%l+)%s*$"
   if group and rawequal(value, st[group]) then return select(2, pcall(st.help, group)) end
@@ -91,7 +96,7 @@ local function show(results, source)
   local texts = {}
   for place = 2, results.n do texts[place - 1] = text_of(results[place], source) end
   local line = table.concat(texts, "\t")
-  if #texts > 0 then print(line:find "\n" and table.concat(texts, "\n") or line) end
+  if #texts > 0 then io.stdout:write(line:find "\n" and table.concat(texts, "\n") or line, "\n") end
 end
 
 ---@param problem any
@@ -106,7 +111,7 @@ end
 local function step(read)
   local was_read, source = pcall(read_source, read)
   if not was_read or not source then
-    print() -- Ctrl-C drops the line, and Ctrl-D ends the input.
+    io.stdout:write "\n" -- Ctrl-C drops the line, and Ctrl-D ends the input.
     return was_read
   end
   local chunk, problem = compile(source)

@@ -1,4 +1,6 @@
 ---Runs a user's code, and words its errors.
+local debug, select, tostring, type, xpcall = debug, select, tostring, type, xpcall
+
 local hints = require "striate.command.hints"
 
 local unpack = table.unpack or rawget(_G, "unpack")

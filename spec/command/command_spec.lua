@@ -159,7 +159,7 @@ describe("the prompt", function()
 
   it("works whichever globals the user has replaced", function()
     local output = finishes({
-      "\n> ", "local t = st.ey\t", "e", "(2)\n",
+      "\n> ", "local t = st.tens\t", "or", "{{1, 0}, {0, 1}}\n",
       "\n> ", "t:argm\t", "argmin", "ax(), {t:totable()}\n",
       "\n> ", "st.linalg\n", "\n> ", "st.eye\n", "\n> ", "t:clone()\n", "\n> ", "t +\n", ">> ", "= 1\n",
       "\n> ", CTRL_D},

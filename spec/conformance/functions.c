@@ -16,10 +16,6 @@
 enum { BATCH = 2048 };
 #define COUNT(array) ((int)(sizeof(array) / sizeof(array)[0]))
 
-static long double inverse_root(long double x) {
-  return 1 / sqrtl(x);
-}
-
 static long double sigmoidl(long double x) {
   return 1 / (1 + expl(-x));
 }
@@ -31,16 +27,15 @@ typedef struct {
 } function;
 
 static const function functions[] = {
-    {ST_OP_EXP, expl, NULL},         {ST_OP_EXP2, exp2l, NULL},         {ST_OP_EXPM1, expm1l, NULL},
-    {ST_OP_SINH, sinhl, NULL},       {ST_OP_COSH, coshl, NULL},         {ST_OP_TANH, tanhl, NULL},
-    {ST_OP_SIGMOID, sigmoidl, NULL}, {ST_OP_ERF, erfl, NULL},           {ST_OP_LOG, logl, NULL},
-    {ST_OP_LOG2, log2l, NULL},       {ST_OP_LOG10, log10l, NULL},       {ST_OP_LOG1P, log1pl, NULL},
-    {ST_OP_ASINH, asinhl, NULL},     {ST_OP_ACOSH, acoshl, NULL},       {ST_OP_ATANH, atanhl, NULL},
-    {ST_OP_CBRT, cbrtl, NULL},       {ST_OP_SIN, sinl, NULL},           {ST_OP_COS, cosl, NULL},
-    {ST_OP_TAN, tanl, NULL},         {ST_OP_ASIN, asinl, NULL},         {ST_OP_ACOS, acosl, NULL},
-    {ST_OP_ATAN, atanl, NULL},       {ST_OP_ATAN2, NULL, atan2l},       {ST_OP_HYPOT, NULL, hypotl},
-    {ST_OP_POW, NULL, powl},         {ST_OP_RSQRT, inverse_root, NULL}, {ST_OP_ERFC, erfcl, NULL},
-    {ST_OP_LGAMMA, lgammal, NULL},
+    {ST_OP_EXP, expl, NULL},         {ST_OP_EXP2, exp2l, NULL},   {ST_OP_EXPM1, expm1l, NULL},
+    {ST_OP_SINH, sinhl, NULL},       {ST_OP_COSH, coshl, NULL},   {ST_OP_TANH, tanhl, NULL},
+    {ST_OP_SIGMOID, sigmoidl, NULL}, {ST_OP_ERF, erfl, NULL},     {ST_OP_LOG, logl, NULL},
+    {ST_OP_LOG2, log2l, NULL},       {ST_OP_LOG10, log10l, NULL}, {ST_OP_LOG1P, log1pl, NULL},
+    {ST_OP_ASINH, asinhl, NULL},     {ST_OP_ACOSH, acoshl, NULL}, {ST_OP_ATANH, atanhl, NULL},
+    {ST_OP_CBRT, cbrtl, NULL},       {ST_OP_SIN, sinl, NULL},     {ST_OP_COS, cosl, NULL},
+    {ST_OP_TAN, tanl, NULL},         {ST_OP_ASIN, asinl, NULL},   {ST_OP_ACOS, acosl, NULL},
+    {ST_OP_ATAN, atanl, NULL},       {ST_OP_ATAN2, NULL, atan2l}, {ST_OP_HYPOT, NULL, hypotl},
+    {ST_OP_POW, NULL, powl},         {ST_OP_ERFC, erfcl, NULL},   {ST_OP_LGAMMA, lgammal, NULL},
 };
 
 typedef union {

@@ -86,24 +86,6 @@ describe("a small exponent #math", function()
   end)
 end)
 
-describe("rsqrt #math", function()
-  it("is within 1 ULP at every magnitude, and exact where it can be", function()
-    local x = st.range(1, 0x7f7fffff, 20011, "int32"):bitcast "float32"
-    local exact = 1 / x:astype "float64":sqrt()
-    local wide = st.linspace(-1074, 1023.9, 20000):exp2()
-    helpers.each_arch(function()
-      assert.is_true(float32_error.between(x:rsqrt(), exact) <= 1)
-      assert.is_true((wide:rsqrt():bitcast "int64" - (wide ^ -0.5):bitcast "int64"):abs():max() <= 1)
-      for _, dtype in ipairs{"float32", "float64"} do
-        local powers = st.range(-74, 63):exp2()
-        assert_same((1 / powers):astype(dtype), powers:square():astype(dtype):rsqrt(), dtype)
-        assert_same(st.tensor({math.huge, -math.huge, 0, 0 / 0, 0 / 0, 0 / 0}, dtype),
-          st.tensor({0, NEGATIVE_ZERO, math.huge, -math.huge, -1, 0 / 0}, dtype):rsqrt(), dtype)
-      end
-    end)
-  end)
-end)
-
 describe("hypot #math", function()
   it("is within 1 ULP at every magnitude, and exact where it can be", function()
     local angles = st.range(1, 20000)

@@ -58,7 +58,7 @@ end
 local ARITY = {where = 3, clamp = 3, fma = 3}
 for name in pairs(set_of [[add sub mul div idiv mod pow band bor bxor shl shr sar minimum maximum atan2
   hypot copysign nextafter eq ne lt le gt ge]]) do ARITY[name] = 2 end
-local GIVES_FLOATS = set_of "div sqrt copysign nextafter"
+local GIVES_FLOATS = set_of "div sqrt rsqrt copysign nextafter"
 local NO_FLOATS = set_of "band bor bxor bnot shl shr sar"
 local NO_BOOLS = set_of "sub neg sign"
 local BOOLS_AS_INT8 = set_of "idiv mod shl shr sar square"
@@ -226,7 +226,6 @@ describe("float functions #math", function()
     {"exp", exp}, {"log", log}, {"sin", math.sin}, {"cos", math.cos}, {"tan", math.tan},
     {"asin", math.asin}, {"acos", math.acos}, {"atan", math.atan}, {"atan2", math.atan},
     {"log1p", log1p}, {"expm1", expm1}, {"erf", odd(erf)},
-    {"rsqrt", function(x) return 1 / sqrt(x) end},
     {"exp2", function(x) return 2 ^ x end},
     {"log2", function(x) return log(x, 2) end},
     {"log10", function(x) return log(x, 10) end},

@@ -196,6 +196,10 @@ function exact.nextafter(a, b, dtype)
   return exact.copysign(math.abs(a) + (is_inward and -spacing or spacing), a == 0 and b or a)
 end
 
+function exact.rsqrt(a, dtype)
+  return 1 / model.round(math.sqrt(a), working(dtype))
+end
+
 function exact.clamp(a, low, high, dtype)
   return exact.minimum(exact.maximum(a, low, dtype), high, dtype)
 end

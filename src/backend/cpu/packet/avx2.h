@@ -10,7 +10,6 @@
 #define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 1
 #define ST_HAS_PARTIAL_MOVES 0
-#define ST_RSQRT_ESTIMATES_TO_BITS 32
 #define ST_LANE_SHIFTS_FROM_BITS 32
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f8_##accuracy##avx2
@@ -26,7 +25,6 @@
 #define st_round_float64(x) _mm256_round_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
 /* This is accurate to 11 bits. */
-#define st_estimate_rsqrt_float32 _mm256_rsqrt_ps
 
 /* These give `b` where it is a NaN. */
 #define st_min_float32(a, b) _mm256_min_ps(a, b)

@@ -11,7 +11,6 @@
 #define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 0
 #define ST_HAS_PARTIAL_MOVES 1
-#define ST_RSQRT_ESTIMATES_TO_BITS 64
 #define ST_LANE_SHIFTS_FROM_BITS 16
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_finz_##name##f16_##accuracy##avx512f
@@ -27,8 +26,6 @@
 #define st_round_float64(x) _mm512_roundscale_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
 /* These are accurate to 14 bits. */
-#define st_estimate_rsqrt_float32 _mm512_rsqrt14_ps
-#define st_estimate_rsqrt_float64 _mm512_rsqrt14_pd
 
 /* These give `b` where it is a NaN. */
 #define st_min_float32(a, b) _mm512_min_ps(a, b)

@@ -9,7 +9,6 @@
 #define ST_HAS_PIXEL_CASTS 0
 #define ST_HAS_BYTE_PICKS 0
 #define ST_HAS_PARTIAL_MOVES 0
-#define ST_RSQRT_ESTIMATES_TO_BITS 0
 #define ST_LANE_SHIFTS_FROM_BITS 128
 
 #define ST_SLEEF_float32(name, accuracy) Sleef_cinz_##name##f4_##accuracy##sse2

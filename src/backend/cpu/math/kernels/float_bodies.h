@@ -42,6 +42,11 @@ ST_INLINE PACKET NAME(sqrt)(OPERANDS x) {
   return FROM_NATIVE(NAME(st_sqrt)(NATIVE(x.a)));
 }
 
+/* A refined estimate would be quicker, but its last bit would depend on the processor. */
+ST_INLINE PACKET NAME(rsqrt)(OPERANDS x) {
+  return 1 / NAME(sqrt)(x);
+}
+
 ST_INLINE PACKET NAME(isnan)(OPERANDS x) {
   return NAME(ne)((OPERANDS){.a = x.a, .b = x.a});
 }

@@ -127,59 +127,6 @@ static bool NAME(pow_by_uniform)(int64_t count, char *out, const char *in, PACKE
   return true;
 }
 
-/* Returns nearly 1 / sqrt(x). Halving the bits of a float nearly halves its logarithm, which is
-   right to 4 bits, and each step of Newton's method doubles those. */
-ST_INLINE PACKET NAME(rough_rsqrt)(PACKET x) {
-#if BITS <= ST_RSQRT_ESTIMATES_TO_BITS
-  return NAME(st_estimate_rsqrt)(x);
-#elif ST_HAS_FMA
-  const double bias = BY_WIDTH(127, 1023), unit = BY_WIDTH(0x1p23, 0x1p52);
-  PACKET y = (PACKET)((UNSIGNED_ELEMENT)((1.5 * bias - 0.0676) * unit) - ((WRAPPING)x >> 1));
-#pragma GCC unroll 2
-  for (int step = 0; step < BY_WIDTH(1, 2); step++)
-    y *= NAME(st_fma)(x * -0.5F, y * y, NAME(splat)(1.5F));
-  return y;
-#else
-  return 1 / NAME(sqrt)((OPERANDS){.a = x});
-#endif
-}
-
-/* The estimate y keeps half of its bits, so that its square is exact. With x y^2 = 1 + e, the
-   result is y (1 + e)^(-1/2), of whose series this takes as many terms as the estimate needs. */
-ST_INLINE PACKET NAME(moderate_rsqrt)(PACKET x) {
-  static const ELEMENT series[] = {-1.0F / 2, 3.0F / 8, -5.0F / 16, 35.0F / 128};
-#if BITS <= ST_RSQRT_ESTIMATES_TO_BITS
-  const int terms = BY_WIDTH(2, 4);
-#else
-  const int terms = ST_HAS_FMA ? 3 : 2;
-#endif
-  const PACKET y = (PACKET)((MASK)NAME(rough_rsqrt)(x) & -(1 << BY_WIDTH(12, 27)));
-  const PACKET e = NAME(product_error)(x, y * y, NAME(splat)(1));
-  PACKET sum = NAME(splat)(series[terms - 1]);
-#pragma GCC unroll 3
-  for (int i = terms - 2; i >= 0; i--) sum = NAME(multiply_add)(sum, e, NAME(splat)(series[i]));
-  return NAME(multiply_add)(y * e, sum, y);
-}
-
-/* Scales the lanes in `mask` by an even power of two, toward 1. */
-__attribute__((noinline, cold)) static PACKET NAME(extreme_rsqrt)(PACKET x, MASK mask) {
-  const PACKET step = NAME(splat)(BY_WIDTH(0x1p45F, 0x1p450));
-  PACKET scale = NAME(select)(mask, NAME(select)((MASK)(x < 1), step, 1 / step), NAME(splat)(1));
-  return NAME(select)((MASK)(x > 0) & (MASK)(x < INFINITY),
-                      NAME(moderate_rsqrt)(x * (scale * scale)) * scale,
-                      1 / NAME(sqrt)((OPERANDS){.a = x}));
-}
-
-ST_INLINE ATTEMPT NAME(attempt_rsqrt)(OPERANDS x) {
-  return (ATTEMPT){NAME(moderate_rsqrt)(x.a),
-                   ~((MASK)(x.a > 1 / PAIR_LIMIT) & (MASK)(x.a < PAIR_LIMIT))};
-}
-
-ST_INLINE PACKET NAME(rsqrt)(OPERANDS x) {
-  ATTEMPT tried = NAME(attempt_rsqrt)(x);
-  return NAME(any)(tried.is_rare) ? NAME(extreme_rsqrt)(x.a, tried.is_rare) : tried.value;
-}
-
 /* The sum of the squares is rounded only once, which keeps its root within 0.86 ULP. The C library
    computes the lanes whose sum is too near the ends of the dtype's range for that, or is NaN. */
 ST_INLINE ATTEMPT NAME(attempt_hypot)(OPERANDS x) {

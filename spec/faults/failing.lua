@@ -10,8 +10,12 @@ local here = debug.getinfo(1, "S").source:match "^@(.*/)"
 
 local body
 for _, pipeline in ipairs(dofile(here .. "pipelines.lua")) do
-  if pipeline.name == name then body = pipeline[1] end
+  if pipeline.name == name then
+    assert(not body, "two pipelines have the name " .. name)
+    body = pipeline[1]
+  end
 end
+assert(body, "no pipeline has the name " .. name)
 
 -- Results are compared as text, with all the bytes of each tensor.
 local source = ([[

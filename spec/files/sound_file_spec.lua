@@ -139,6 +139,7 @@ describe("sound files", function()
         -32768, 0, 16384),
       "RF64\255\255\255\255WAVE" .. chunk("ds64", ("<I8I8I8I4"):pack(78, 6, 3, 0))
         .. PCM .. "data\255\255\255\255" .. LEVELS,
+      "RF64\255\255\255\255WAVE" .. chunk("ds64", ("\0"):rep(28)) .. PCM .. "data\255\255\255\255" .. LEVELS,
     } do
       assert.same({{-1, 0, 0.5}}, scratch.load("a.wav", bytes):totable())
     end
@@ -147,6 +148,7 @@ describe("sound files", function()
   it("load with tags around them, as MP3 in WAV, and as FLAC with no length", function()
     local mp3, flac = fixture "tones.mp3", fixture "tones.flac"
     for clean, variants in pairs{
+      [fixture "tones.wav"] = {ID3 .. fixture "tones.wav"}, [fixture "tones.ogg"] = {ID3 .. fixture "tones.ogg"},
       [mp3] = {ID3 .. mp3, mp3 .. "TAG" .. ("\0"):rep(125), wav(format_chunk(0x55, 2, 0), chunk("data", mp3))},
       [flac] = {ID3 .. flac, flac .. "TAG" .. ("\0"):rep(125), replaced(flac, 23, "\0\0\0\0")},
     } do
@@ -159,6 +161,23 @@ describe("sound files", function()
   it("load whole as an MP3 that does not state its length", function()
     local bare = fixture "tones.mp3":sub(289)
     assert.same({2, 16 * 576}, st.decode(bare, "mp3"):shape())
+  end)
+
+  it("load as an MP3 that starts with padding or within a frame, but not as other bytes", function()
+    local bare = fixture "tones.mp3":sub(289):rep(2)
+    for _, lead in ipairs{("\0"):rep(500), bare:sub(-50)} do
+      files.assert_identical((st.decode(bare, "mp3")), (scratch.load("a.mp3", lead .. bare)))
+    end
+    for _, bytes in ipairs{"text", ("\0"):rep(3000), "." .. files.noise({100000}, "int16"):tobytes()} do
+      scratch.refuses("a.mp3", bytes, nil, "not a sound in MP3 format")
+    end
+  end)
+
+  it("load as Opus under its own extension, and say so if Ogg holds another codec", function()
+    assert.same({2, 2000}, scratch.load("a.opus", fixture "opus.ogg"):shape())
+    scratch.refuses_to_save("b.opus", tones(9), AT_RATE, "Opus can only be read")
+    local page = "OggS\0\6" .. ("\0"):rep(16) .. ("<I4"):pack(0xa953f2bd) .. "\1\8Speex   "
+    scratch.refuses("a.ogg", page, nil, "neither Vorbis nor Opus")
   end)
 
   for _, case in ipairs(FIXTURES) do

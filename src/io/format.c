@@ -5,13 +5,14 @@
 
 extern const st_format st_npy_format, st_npz_format, st_safetensors_format, st_csv_format,
     st_tsv_format, st_pbm_format, st_pgm_format, st_ppm_format, st_pnm_format, st_png_format,
-    st_jpeg_format, st_tiff_format, st_wav_format, st_flac_format, st_ogg_format, st_mp3_format;
+    st_jpeg_format, st_tiff_format, st_wav_format, st_flac_format, st_ogg_format, st_opus_format,
+    st_mp3_format;
 
 static const st_format *const formats[] = {
-    &st_npy_format, &st_npz_format,  &st_safetensors_format, &st_csv_format,
-    &st_tsv_format, &st_pbm_format,  &st_pgm_format,         &st_ppm_format,
-    &st_pnm_format, &st_png_format,  &st_jpeg_format,        &st_tiff_format,
-    &st_wav_format, &st_flac_format, &st_ogg_format,         &st_mp3_format};
+    &st_npy_format,  &st_npz_format,  &st_safetensors_format, &st_csv_format,  &st_tsv_format,
+    &st_pbm_format,  &st_pgm_format,  &st_ppm_format,         &st_pnm_format,  &st_png_format,
+    &st_jpeg_format, &st_tiff_format, &st_wav_format,         &st_flac_format, &st_ogg_format,
+    &st_opus_format, &st_mp3_format};
 
 st_status st_contents_add(st_engine *engine, st_contents *contents, st_span name,
                           st_tensor **tensor) {

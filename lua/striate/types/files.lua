@@ -2,7 +2,7 @@
 -- luacheck: no unused
 
 ---@alias striate.Format "npy"|"npz"|"safetensors"|"csv"|"tsv"|"pbm"|"pgm"|"ppm"|"pnm"|"png"|"jpg"|"jpeg"|"jfif"
----|"tif"|"tiff"|"wav"|"flac"|"ogg"|"mp3"
+---|"tif"|"tiff"|"wav"|"flac"|"ogg"|"opus"|"mp3"
 
 ---A list of column names or positions, or a single name or position.
 ---@alias striate.Columns string|integer|(string|integer)[]

@@ -13,24 +13,34 @@ static bool is_tag(const uint8_t *bytes, const char *tag) {
   return memcmp(bytes, tag, strlen(tag)) == 0;
 }
 
-st_status st_identify_sound(st_engine *engine, st_source *source, st_sound_kind *kind) {
-  enum { ID3_HEADER_BYTES = 10, FORM = 8 };
+static st_status kind_at(st_engine *engine, st_source *source, int64_t place, st_sound_kind *kind) {
+  enum { FORM = 8 };
   uint8_t start[12] = {0};
-  int64_t length = st_min(source->size, sizeof start);
-  ST_TRY(read_at(engine, source, 0, start, length, "the signature"));
+  int64_t length = st_clamp(source->size - place, 1, sizeof start);
+  ST_TRY(read_at(engine, source, place, start, length, "the start of the sound"));
   bool is_riff = is_tag(start, "RIFF") || is_tag(start, "RIFX") || is_tag(start, "RF64");
   bool is_mpeg = start[0] == 0xff && start[1] >= 0xe0;
   *kind = is_riff && (length < (int64_t)sizeof start || is_tag(start + FORM, "WAVE")) ? ST_WAV
           : is_tag(start, "fLaC")                                                     ? ST_FLAC
           : is_tag(start, "OggS")                                                     ? ST_OGG
-          : is_tag(start, "ID3") || is_mpeg                                           ? ST_MP3
-                                            : ST_NOT_SOUND;
-  if (!is_tag(start, "ID3")) return ST_OK;
-  int64_t tag_bytes = 0;
-  for (int i = 6; i < ID3_HEADER_BYTES; i++) tag_bytes = tag_bytes << 7 | (start[i] & 0x7f);
-  ST_TRY(
-      read_at(engine, source, ID3_HEADER_BYTES + tag_bytes, start, 4, "the sound after its tag"));
-  if (is_tag(start, "fLaC")) *kind = ST_FLAC;
+          : is_mpeg                                                                   ? ST_MP3
+                    : ST_NOT_SOUND;
+  return ST_OK;
+}
+
+st_status st_identify_sound(st_engine *engine, st_source *source, st_sound_kind *kind,
+                            int64_t *start) {
+  enum { ID3_LENGTH = 6, ID3_HEADER_BYTES = 10 };
+  uint8_t head[ID3_HEADER_BYTES] = {0};
+  *start = 0;
+  ST_TRY(read_at(engine, source, 0, head, st_min(source->size, sizeof head), "the signature"));
+  if (!is_tag(head, "ID3")) return kind_at(engine, source, 0, kind);
+  for (int i = ID3_LENGTH; i < ID3_HEADER_BYTES; i++) *start = *start << 7 | (head[i] & 0x7f);
+  *start += ID3_HEADER_BYTES;
+  ST_TRY(kind_at(engine, source, *start, kind));
+  /* Padding, a footer or another tag may come before the first frame. */
+  if (*kind == ST_NOT_SOUND) *kind = ST_MP3;
+  if (*kind == ST_MP3) *start = 0;
   return ST_OK;
 }
 
@@ -50,11 +60,11 @@ static bool is_stand_in(int64_t length) {
 
 st_status st_check_wav(st_engine *engine, st_source *source, st_patch *patch, bool *holds_mp3) {
   enum { HEAD = 8, FIRST_CHUNK = 12, MOST_CHUNKS = 10000, MPEG_LAYER_3 = 0x55 };
-  uint8_t head[HEAD], field[8];
+  uint8_t head[HEAD], field[16];
   ST_TRY(read_at(engine, source, 0, head, HEAD, "the header"));
   const bool is_big_endian = is_tag(head, "RIFX"), is_rf64 = is_tag(head, "RF64");
-  const bool is_finished = HEAD + number_at(head + 4, 4, is_big_endian) == source->size;
-  int64_t place = FIRST_CHUNK, length, long_length = -1;
+  int64_t total = number_at(head + 4, 4, is_big_endian), place = FIRST_CHUNK, length;
+  int64_t long_lengths = 0; /* where RF64 has the total, and then the length of the samples */
   for (int chunks = 0;; chunks++, place += length + length % 2) {
     if (chunks == MOST_CHUNKS)
       return st_reject(engine, "it has no samples in its first %d chunks", MOST_CHUNKS);
@@ -66,20 +76,27 @@ st_status st_check_wav(st_engine *engine, st_source *source, st_patch *patch, bo
       ST_TRY(read_at(engine, source, place, field, 2, "the format"));
       *holds_mp3 |= number_at(field, 2, is_big_endian) == MPEG_LAYER_3;
     } else if (is_rf64 && is_tag(head, "ds64")) {
-      ST_TRY(read_at(engine, source, place + 8, field, 8, "the lengths"));
-      long_length = number_at(field, 8, false);
+      long_lengths = place;
     }
   }
-  int64_t left = source->size - place;
-  if (long_length >= 0) {
-    length = long_length;
-  } else if (length == 0 ? !is_finished : is_stand_in(length) && !(is_finished && length <= left)) {
-    if (left > UINT32_MAX)
+  st_patch stated = {.place = place - 4, .count = 4};
+  if (long_lengths) {
+    ST_TRY(read_at(engine, source, long_lengths, field, 16, "the lengths"));
+    total = number_at(field, 8, false);
+    length = number_at(field + 8, 8, false);
+    stated = (st_patch){.place = long_lengths + 8, .count = 8};
+  }
+  const int64_t left = source->size - place;
+  const bool is_finished = total == source->size - HEAD;
+  if (length == 0 ? !is_finished
+                  : !long_lengths && is_stand_in(length) && !(is_finished && length <= left)) {
+    if (!long_lengths && left > UINT32_MAX)
       return st_reject(engine,
                        "its header has no length, and its samples pass WAV's limit of 4 GB");
     length = left;
-    patch->place = place - 4;
-    for (int i = 0; i < 4; i++) patch->bytes[is_big_endian ? 3 - i : i] = (uint8_t)(left >> 8 * i);
+    *patch = stated;
+    for (int i = 0; i < patch->count; i++)
+      patch->bytes[is_big_endian ? patch->count - 1 - i : i] = (uint8_t)(left >> 8 * i);
   }
   if (length <= left) return ST_OK;
   return st_reject(engine,
@@ -130,6 +147,14 @@ static st_status check_page(st_engine *engine, st_source *source, const uint32_t
                    start);
 }
 
+/* libsndfile gives only an "unknown error" for the others. `head` is that of the first page. */
+static st_status check_codec(st_engine *engine, st_source *source, const uint8_t *head) {
+  uint8_t name[8];
+  ST_TRY(read_at(engine, source, PAGE_HEAD + head[SEGMENTS], name, sizeof name, "the first page"));
+  if (is_tag(name, "\1vorbis") || is_tag(name, "OpusHead")) return ST_OK;
+  return st_reject(engine, "its first stream is neither Vorbis nor Opus");
+}
+
 st_status st_check_ogg(st_engine *engine, st_source *source) {
   uint32_t table[256];
   fill_crc_table(table);
@@ -139,7 +164,10 @@ st_status st_check_ogg(st_engine *engine, st_source *source) {
     const int64_t start = place;
     ST_TRY(check_page(engine, source, table, &place, head));
     open_streams += !!(head[FLAGS] & BEGINS) - !!(head[FLAGS] & ENDS);
-    if (start == 0) first_stream = number_at(head + STREAM, 4, false);
+    if (start == 0) {
+      ST_TRY(check_codec(engine, source, head));
+      first_stream = number_at(head + STREAM, 4, false);
+    }
     if (number_at(head + STREAM, 4, false) != first_stream) continue;
     if (number_at(head + SEQUENCE, 4, false) != next_page++)
       return st_reject(engine, "the file is damaged: a page is missing at byte %" PRId64, start);

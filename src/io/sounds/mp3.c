@@ -27,6 +27,8 @@ enum {
   QUIET_FLOATS = MPG123_QUIET | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2,
   /* Stray bytes at the end may look like this many frames by chance. */
   MOST_CHANCE_FRAMES = 8 * 1152,
+  /* The first frame must start within this. */
+  MOST_LEADING_BYTES = 1 << 20,
 };
 
 typedef struct {
@@ -75,7 +77,9 @@ static st_status open_and_scan(reading *self, long flags, st_contents *contents,
   int channels = 0, encoding = 0;
   input->source->position = 0;
   ST_TRY(judge(self, mpg.mpg123_param(handle, MPG123_FLAGS, QUIET_FLOATS | flags, 0)));
-  ST_TRY(judge(self, mpg.mpg123_param(handle, MPG123_RESYNC_LIMIT, -1, 0)));
+  long search_limit = flags & MPG123_NO_RESYNC ? MOST_LEADING_BYTES : -1;
+  ST_TRY(judge(self, mpg.mpg123_param(handle, MPG123_RESYNC_LIMIT, search_limit, 0)));
+  ST_TRY(judge(self, mpg.mpg123_replace_reader_handle(handle, read_source, seek_source, NULL)));
   ST_TRY(judge(self, mpg.mpg123_open_handle(handle, input)));
   ST_TRY(judge(self, mpg.mpg123_getformat(handle, &rate, &channels, &encoding)));
   if (encoding != MPG123_ENC_FLOAT_32)
@@ -92,8 +96,6 @@ static st_status open_and_scan(reading *self, long flags, st_contents *contents,
 
 static st_status read_frames(reading *self, st_dtype dtype, st_contents *contents) {
   st_engine *engine = self->decoder.input.engine;
-  ST_TRY(
-      judge(self, mpg.mpg123_replace_reader_handle(self->handle, read_source, seek_source, NULL)));
   int64_t claimed, in_all, unbroken;
   ST_TRY(open_and_scan(self, 0, contents, &claimed, &in_all));
   ST_TRY(open_and_scan(self, MPG123_NO_RESYNC, contents, &claimed, &unbroken));
@@ -105,20 +107,40 @@ static st_status read_frames(reading *self, st_dtype dtype, st_contents *content
   return st_decode_frames(&self->decoder, dtype, unbroken, &contents->tensor);
 }
 
-st_status st_mp3_read(st_engine *engine, st_source *source, st_dtype dtype, st_contents *contents) {
+static st_status start_reading(st_engine *engine, st_source *source, reading *self) {
   ST_TRY(st_library_open(engine, &mpg_library));
   ST_TRY(st_check_codec_room(engine));
   mpg.mpg123_init();
-  reading self = {{.input = {engine, source, ST_OK}, .gives_float32 = true, .decode = decode},
-                  mpg.mpg123_new(NULL, NULL)};
-  if (!self.handle) return st_no_memory_for(engine, "libmpg123");
+  *self = (reading){{.input = {engine, source, ST_OK}, .gives_float32 = true, .decode = decode},
+                    mpg.mpg123_new(NULL, NULL)};
+  return self->handle ? ST_OK : st_no_memory_for(engine, "libmpg123");
+}
+
+st_status st_mp3_read(st_engine *engine, st_source *source, st_dtype dtype, st_contents *contents) {
+  reading self;
+  ST_TRY(start_reading(engine, source, &self));
   st_status status = read_frames(&self, dtype, contents);
   mpg.mpg123_delete(self.handle);
   return status;
 }
+
+st_status st_mp3_probe(st_engine *engine, st_source *source, bool *has_frames) {
+  reading self;
+  ST_TRY(start_reading(engine, source, &self));
+  int64_t claimed, found = 0;
+  st_status status = open_and_scan(&self, MPG123_NO_RESYNC, &(st_contents){0}, &claimed, &found);
+  mpg.mpg123_delete(self.handle);
+  *has_frames = found > MOST_CHANCE_FRAMES;
+  return status == ST_FILE_FAILED ? self.decoder.input.status : status;
+}
 #else
 st_status st_mp3_read(st_engine *engine, st_source *source, st_dtype dtype, st_contents *contents) {
   (void)source, (void)dtype, (void)contents;
+  return st_library_not_built(engine, "libmpg123", "libmpg123-dev");
+}
+
+st_status st_mp3_probe(st_engine *engine, st_source *source, bool *has_frames) {
+  (void)source, (void)has_frames;
   return st_library_not_built(engine, "libmpg123", "libmpg123-dev");
 }
 #endif

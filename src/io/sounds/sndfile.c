@@ -59,7 +59,7 @@ static sf_count_t read_source(void *to, sf_count_t bytes, void *context) {
   reading *self = context;
   int64_t patched = self->patch.place - source_position(context);
   bytes = st_sound_input_read(&self->decoder.input, to, bytes);
-  for (int i = 0; self->patch.place && i < ST_COUNT_OF(self->patch.bytes); i++)
+  for (int i = 0; i < self->patch.count; i++)
     if (patched + i >= 0 && patched + i < bytes)
       ((uint8_t *)to)[patched + i] = self->patch.bytes[i];
   return bytes;

@@ -16,23 +16,35 @@ static const struct {
     [ST_MP3] = {"mp3", "MP3", 0, 0, 0, NULL},
 };
 
+/* The context is a whole source, of which `rest` is the end. */
+static st_status fetch_rest(st_engine *engine, st_source *rest, char *to, int64_t bytes) {
+  st_source *whole = rest->context;
+  whole->position = whole->size - st_source_left(rest);
+  return whole->fetch(engine, whole, to, bytes);
+}
+
 static st_status read_sound(st_engine *engine, st_source *source, const st_file_settings *settings,
                             st_contents *contents, st_sound_kind expected) {
   st_dtype dtype = settings->dtype == ST_NO_DTYPE ? ST_FLOAT32 : settings->dtype;
   ST_TRY(st_check_sample_dtype(engine, dtype));
   st_sound_kind kind;
-  ST_TRY(st_identify_sound(engine, source, &kind));
+  int64_t start;
+  ST_TRY(st_identify_sound(engine, source, &kind, &start));
+  bool holds_mp3 = kind == ST_MP3;
+  if (kind == ST_NOT_SOUND && expected == ST_MP3) ST_TRY(st_mp3_probe(engine, source, &holds_mp3));
+  if (holds_mp3) kind = ST_MP3;
   if (kind == ST_NOT_SOUND)
     return st_reject(engine, "it is not a sound in %s format", kinds[expected].title);
   if (kind != expected && !settings->may_change_format)
     return st_reject(engine, "it is not a sound in %s format, but may load with format = \"%s\"",
                      kinds[expected].title, kinds[kind].format);
   st_patch patch = {0};
-  bool holds_mp3 = kind == ST_MP3;
-  if (kind == ST_WAV) ST_TRY(st_check_wav(engine, source, &patch, &holds_mp3));
-  if (kind == ST_OGG) ST_TRY(st_check_ogg(engine, source));
-  return holds_mp3 ? st_mp3_read(engine, source, dtype, contents)
-                   : st_sndfile_read(engine, source, patch, dtype, contents);
+  st_source sound = {
+      .size = source->size - start, .fetch = fetch_rest, .context = source, .descriptor = -1};
+  if (kind == ST_WAV) ST_TRY(st_check_wav(engine, &sound, &patch, &holds_mp3));
+  if (kind == ST_OGG) ST_TRY(st_check_ogg(engine, &sound));
+  return holds_mp3 ? st_mp3_read(engine, &sound, dtype, contents)
+                   : st_sndfile_read(engine, &sound, patch, dtype, contents);
 }
 
 static st_status describe(st_engine *engine, const st_tensor *tensor,
@@ -64,8 +76,8 @@ static st_status describe(st_engine *engine, const st_tensor *tensor,
 }
 
 static st_status write_sound(st_engine *engine, st_sink *sink, const st_file_settings *settings,
-                             const st_contents *contents, st_sound_kind kind) {
-  if (kind == ST_MP3) return st_refuse(engine, "MP3 can only be read; use ogg, flac or wav");
+                             const st_contents *contents, st_sound_kind kind, const char *refusal) {
+  if (refusal) return st_refuse(engine, "%s; use ogg, flac or wav", refusal);
   st_sound sound = {.kind = kind};
   st_tensor interleaved = contents->tensor;
   ST_TRY(describe(engine, &interleaved, settings, &sound));
@@ -77,14 +89,14 @@ static st_status write_sound(st_engine *engine, st_sink *sink, const st_file_set
   return status;
 }
 
-#define SOUND_FORMAT(id, kind, ...)                                                               \
+#define SOUND_FORMAT(id, kind, refusal, ...)                                                      \
   static st_status read_##id(st_engine *engine, st_source *source,                                \
                              const st_file_settings *settings, st_contents *contents) {           \
     return read_sound(engine, source, settings, contents, kind);                                  \
   }                                                                                               \
   static st_status write_##id(st_engine *engine, st_sink *sink, const st_file_settings *settings, \
                               const st_contents *contents) {                                      \
-    return write_sound(engine, sink, settings, contents, kind);                                   \
+    return write_sound(engine, sink, settings, contents, kind, refusal);                          \
   }                                                                                               \
   const st_format st_##id##_format = {.name = #id,                                                \
                                       .holds = ST_HOLDS_SOUND,                                    \
@@ -93,7 +105,8 @@ static st_status write_sound(st_engine *engine, st_sink *sink, const st_file_set
                                       .load_settings = {"dtype"},                                 \
                                       .save_settings = {__VA_ARGS__}}
 
-SOUND_FORMAT(wav, ST_WAV, "rate", "bits");
-SOUND_FORMAT(flac, ST_FLAC, "rate", "bits");
-SOUND_FORMAT(ogg, ST_OGG, "rate");
-SOUND_FORMAT(mp3, ST_MP3, "rate", "bits");
+SOUND_FORMAT(wav, ST_WAV, NULL, "rate", "bits");
+SOUND_FORMAT(flac, ST_FLAC, NULL, "rate", "bits");
+SOUND_FORMAT(ogg, ST_OGG, NULL, "rate");
+SOUND_FORMAT(opus, ST_OGG, "Opus can only be read", "rate", "bits");
+SOUND_FORMAT(mp3, ST_MP3, "MP3 can only be read", "rate", "bits");

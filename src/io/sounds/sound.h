@@ -61,16 +61,21 @@ st_status st_decode_frames(st_sound_decoder *decoder, st_dtype dtype, int64_t fr
 
 st_status st_reject_missing_frames(st_engine *engine, int64_t found, int64_t claimed);
 
-/* Four bytes that a decoder is to see in place of a file's own. A place of 0 means none. */
+/* The bytes, if any, that a decoder is to see in place of a file's own. */
 typedef struct {
   int64_t place;
-  uint8_t bytes[4];
+  int count;
+  uint8_t bytes[8];
 } st_patch;
 
 /* These run a library on a source whose container has been checked. */
 st_status st_sndfile_read(st_engine *engine, st_source *source, st_patch patch, st_dtype dtype,
                           st_contents *contents);
 st_status st_mp3_read(st_engine *engine, st_source *source, st_dtype dtype, st_contents *contents);
+
+/* Finds whether a source with no signature has MP3 frames soon after its start, as a recording of a
+   broadcast does. */
+st_status st_mp3_probe(st_engine *engine, st_source *source, bool *has_frames);
 
 typedef enum { ST_WAV, ST_FLAC, ST_OGG, ST_MP3, ST_NOT_SOUND } st_sound_kind;
 

@@ -52,7 +52,7 @@ describe("st.signal.convolve and correlate", function()
     local x = st.ones{2, 5}
     helpers.raises(function() signal.convolve(x, {1}, {mode = "wrap"}) end, "mode must be 'full', 'same' or 'valid'")
     helpers.raises(function() signal.convolve(x, st.ones{0}) end, "must each have a sample")
-    helpers.raises(function() signal.correlate(x, st.ones{3, 2}) end, "correlate: ", "broadcast")
+    helpers.raises(function() signal.correlate(x, st.ones{3, 2}) end, "correlate: 3 lines of taps do not match 2")
     helpers.raises(function() signal.convolve(x[1], x) end, "the taps must be a vector")
   end)
 end)

@@ -46,6 +46,7 @@ describe("st.signal.istft", function()
     helpers.raises(function() signal.istft(st.ones{3, 9}, 8) end, "a size of 8 needs 5 bins, got 9")
     helpers.raises(function() signal.istft(st.ones{5}, 8) end, "frames x bins")
     helpers.raises(function() signal.istft(st.ones{0, 5}, 8) end, "no frames")
+    assert.is_true(signal.istft(st.ones{3, 2}, 2, {window = {0 / 0, 1}}):isnan():any())
   end)
 end)
 

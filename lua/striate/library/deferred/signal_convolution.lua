@@ -82,7 +82,12 @@ local function convolve(given, given_taps, settings, correlates)
   end
   if h:ndim() > 1 then
     h = lines.of(h, axis)
-    st.broadcast_shapes{lines.shape(x, 1), lines.shape(h, 1)}
+    for other = 1, h:ndim() - 1 do
+      if h:size(other) ~= x:size(other) and h:size(other) ~= 1 and x:size(other) ~= 1 then
+        library.raise("%s lines of taps do not match %s of the signal; for two axes at once, use st.image.filter",
+          h:size(other), x:size(other))
+      end
+    end
   end
   if x:size(-1) == 0 or h:size(-1) == 0 then library.raise("the signal and the taps must each have a sample") end
   local skipped, count = span_of(settings.mode, x:size(-1), h:size(-1))

@@ -70,7 +70,7 @@ end
 
 -- Where the windows all but vanish, dividing by them would only magnify rounding errors.
 local unweight = st.fuse(function(sums, weights, eps)
-  return st.where(weights:gt(weights:max() * eps * eps), sums / weights, 0)
+  return st.where(weights:le(weights:max() * eps * eps), 0, sums / weights)
 end)
 
 define{

@@ -127,6 +127,28 @@ describe("st.plot", function()
     assert.matches(">second<", svg)
   end)
 
+  it("cuts the middle out of a label or a name that would leave no room for the plot", function()
+    local long = "first" .. ("é"):rep(200) .. "last"
+    for _, figure in ipairs{plot.line({1, 2}, {label = long}), plot.bars({long, "b", "c"}, {1, 2, 3})} do
+      local head, tail = saved(figure, "a.svg"):match ">first([é]*)…([é]*)last<"
+      assert.is_true(utf8.len(head .. tail) < 70)
+      assert.matches("first[é]*…[é]*last", tostring(figure))
+    end
+  end)
+
+  it("leaves room between long numbers, and numbers whole places of bars in whole steps", function()
+    local function ticks(figure) return tostring(figure):match "[^\n]*$" end
+    for _, ends in ipairs{{1700000000, 1700001000}, {-100.0008, -100.0001}} do
+      local count = 0
+      for word in ticks(plot.line(ends, {1, 2})):gmatch "%S+" do
+        count = count + 1
+        assert.near(ends[1], tonumber(word), 1.1 * (ends[2] - ends[1]))
+      end
+      assert.is_true(count >= 2)
+    end
+    assert.matches("^ +2020 +2021 +2022$", ticks(plot.bars({2020, 2021, 2022}, {1, 2, 3})))
+  end)
+
   it("sets a label apart from its sample in text", function()
     assert.matches("%* sine", tostring(plot.line({1, 2}, {label = "sine"})))
   end)
@@ -165,6 +187,7 @@ describe("st.plot", function()
       ["title is not valid UTF-8"] = function() plot.line({1}, {title = "\xff"}) end,
       ["label must have at most 1000 bytes"] = function() plot.line({1}, {label = ("a"):rep(1001)}) end,
       ["unknown setting 'bins'"] = function() plot.line({1}, {1}, {bins = 1}) end,
+      ["at most 1000000 bins, got 1000001"] = function() plot.histogram({1}, {bins = 1000001}) end,
       ["its own bins"] = function() plot.histogram(st.distribution(1, 0, 1), {bins = 2}) end,
       ["x must rise or fall in even steps"] = function() plot.heatmap(st.eye(3), {x = {1, 1, 100}}) end,
       ["y must have 2 or 3 values, got 1"] = function() plot.heatmap(st.eye(3), {y = {1}}) end,

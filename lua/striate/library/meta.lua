@@ -47,7 +47,7 @@ function library.compile(file) end
 ---@return string
 function library.type(value) end
 
----The bytes of a string, each as a string. It raises an error, about `what`, for any other value.
+---The characters of a string in UTF-8, each as a string. It raises an error, about `what`, for any other value.
 ---@param text any
 ---@param what string
 ---@return string[]

@@ -176,9 +176,12 @@ static int is_traced(st_call *call) {
 static int characters(st_call *call) {
   const char *text = st_check_string(call, 1, name_of_value(call));
   lua_newtable(call->L);
-  for (lua_Integer i = 0; text[i]; i++) {
-    lua_pushlstring(call->L, text + i, 1);
-    lua_rawseti(call->L, -2, i + 1);
+  for (lua_Integer count = 1; *text; count++) {
+    size_t length = 1;
+    while ((text[length] & 0xc0) == 0x80) length++;
+    lua_pushlstring(call->L, text, length);
+    lua_rawseti(call->L, -2, count);
+    text += length;
   }
   return 1;
 }

@@ -17,6 +17,7 @@ local SYMBOLS, SHADES = {"*", "#", "$", "%", "@", "&", "="}, {".", ":", "-", "="
 ---@field data any[]
 ---@field is_text boolean
 ---@field scale number How much larger than usual text and lines are.
+---@field columns number About how many characters fit across the picture.
 
 ---@param list any[]
 ---@param ... any
@@ -25,12 +26,29 @@ local function add(list, ...)
   for i = 1, #pieces do list[#list + 1] = pieces[i] end
 end
 
+---Text that does not fit would make gnuplot drop the legend, or leave no room for the plot. So this cuts the middle out
+---of a text that has a line of more than `most` characters. It also returns the length of the longest line.
 ---@param text string
+---@param most number
+---@param line_break string What a line break becomes.
 ---@return string
-local function on_one_line(text)
-  local characters, joined = library.characters(text, "the text"), ""
-  for i = 1, #characters do joined = joined .. (characters[i] == "\n" and " " or characters[i]) end
-  return joined
+---@return number
+local function fitted(text, most, line_break)
+  local characters, longest, length = library.characters(text, "the text"), 0, 0
+  for i = 1, #characters do
+    if characters[i] == "\n" then characters[i] = line_break end
+    length = characters[i] == "\n" and 0 or length + 1
+    longest = length > longest and length or longest
+  end
+  local joined, kept = "", longest > most and library.round_down((most - 1) / 2) or #characters
+  for i = 1, #characters do
+    if i <= kept or i > #characters - kept then
+      joined = joined .. characters[i]
+    elseif i == kept + 1 then
+      joined = joined .. "…"
+    end
+  end
+  return joined, longest > most and most or longest
 end
 
 ---@param script striate.GnuplotScript
@@ -57,19 +75,39 @@ local function set_terminal(script, format, width, height)
     "set tics out nomirror scale 0.6,0.3 textcolor '#333333'; set grid back linetype 1 linecolor '#e6e6e6'; ")
 end
 
+---The least step of 1, 2 or 5 times a power of ten that leaves room for the number at each tick. Gnuplot takes up to
+---about ten ticks, however long their numbers are, so this is nil if those fit.
+---@param axis striate.PlotAxis
+---@param columns number
+---@return number?
+local function roomy_step(axis, columns)
+  local span, size = axis.high - axis.low, -axis.low > axis.high and -axis.low or axis.high
+  local decades = st.tensor{size, span / 10}:log10():floor()
+  -- Such numbers have an exponent, which takes as much room as four more digits.
+  if decades[1] >= 12 or decades[1] < -4 then decades:sub_(decades[1] - 4) end
+  local width = (decades[1] > 0 and decades[1] or 0) + 3 + (decades[2] < 0 and 1 - decades[2] or 0)
+  if 10 * width <= columns then return nil end
+  local least = span * width / columns
+  local unit = 10 ^ st.tensor{least}:log10():floor()[1]
+  return unit * (least <= 2 * unit and 2 or least <= 5 * unit and 5 or 10)
+end
+
 ---@param commands any[]
 ---@param name "x"|"y"
 ---@param axis striate.PlotAxis
 ---@param is_reversed? boolean
-local function set_axis(commands, name, axis, is_reversed)
+---@param columns? number How many characters fit along the axis, if its numbers stand side by side.
+local function set_axis(commands, name, axis, is_reversed, columns)
   local ends = axis.is_log and {10 ^ axis.low, 10 ^ axis.high} or {axis.low, axis.high}
   local first, last = is_reversed and 2 or 1, is_reversed and 1 or 2
   add(commands, "set ", name, "range [", ends[first], ":", ends[last], "]; ")
   add(commands, "set ", name, "2range [", (first - 1) * SPAN, ":", (last - 1) * SPAN, "]; unset ", name, "2tics; ")
   if axis.is_log then
     add(commands, "set logscale ", name, "; ")
-  elseif axis.counts_cells and axis.high - axis.low < 10 then
-    add(commands, "set ", name, "tics 1; ")
+  else
+    local step = columns and roomy_step(axis, columns)
+    if axis.is_whole and axis.high - axis.low < 10 and (step or 0) < 1 then step = 1 end
+    if step then add(commands, "set ", name, "tics ", step, "; ") end
   end
   add(commands, "set format ", name, axis.is_log and " '%g'; " or " '%.12g'; ")
 end
@@ -154,23 +192,27 @@ local function plot_mark(script, mark, series, label, is_sheer)
 end
 
 local MOST_NAMES = 60
+-- The frame takes about this share of a picture's width, and a legend needs this many characters beside its labels.
+local FRAME_SHARE, LEGEND_MARGIN = 0.8, 12
 
 ---Names go in an array, since gnuplot reads those in `set xtics` as formats. Of many, only every so many are shown.
 ---@param script striate.GnuplotScript
 ---@param names string[]
----@param room number How many characters fit across the picture.
+---@param height integer
 ---@return striate.Tensor The places that have names.
-local function set_names(script, names, room)
+local function set_names(script, names, height)
   local most = script.is_text and 12 or MOST_NAMES
   local places, longest = st.range(1, #names, library.round_down((#names - 1) / most) + 1, "float64"), 0
+  -- A name lies under its bar, or else is turned, and takes up to half the height.
+  local across, down = script.columns / #places - 1, script.is_text and 5 or height / script.scale / 20
   add(script.commands, "array names[", #places, "]; ")
   for i = 1, #places do
-    local name = names[places:get(i)]
-    longest = #name > longest and #name or longest
+    local name, length = fitted(names[places:get(i)], across > down and across or down, "\n")
+    longest = length > longest and length or longest
     add(script.commands, "names[", i, "] = ", {name}, "; ")
   end
   add(script.commands, script.is_text and "" or "set grid noxtics; set xtics scale 0; ")
-  if not script.is_text and (longest + 1) * #places > room then
+  if not script.is_text and (longest + 1) * #places > script.columns then
     add(script.commands, "set xtics rotate by ", longest > 12 and 90 or 45, " right; ")
   end
   return places:unsqueeze(2)
@@ -185,24 +227,28 @@ end
 return function(layers, format, width, height, find_new_segments)
   local scale = (width / 800 < height / 500 and width / 800 or height / 500)
   local script = {commands = {}, data = {}, is_text = format == "text", scale = scale < 0.75 and 0.75 or scale}
+  script.columns = script.is_text and width or width / script.scale / 10
   local commands, figure = script.commands, plot_marks.lay_out(layers, width, height, script.is_text, find_new_segments)
-  local texts, histograms = {}, 0
+  local texts, histograms, labels, longest_label = {}, 0, {}, 0
   for i = 1, #layers do
     local layer = layers[i]
     texts.title, texts.xlabel = layer.title or texts.title, layer.xlabel or texts.xlabel
     texts.ylabel = layer.ylabel or texts.ylabel
-    if layer.kind == "heatmap" then texts.colours = layer.label or texts.colours end
+    local label, length = fitted(layer.label or "", script.columns - LEGEND_MARGIN, " ")
+    labels[i], longest_label = label, length > longest_label and length or longest_label
+    if layer.kind == "heatmap" and layer.label then texts.colours = label end
     if layer.kind == "histogram" then histograms = histograms + 1 end
   end
   set_terminal(script, format, width, height)
-  set_axis(commands, "x", figure.x)
+  set_axis(commands, "x", figure.x, false, #figure.names == 0 and script.columns * FRAME_SHARE or nil)
   set_axis(commands, "y", figure.y, figure.is_picture)
   add(commands, "set title ", {texts.title or ""}, script.is_text and "; " or " font ',13'; ")
   add(commands, "set xlabel ", {texts.xlabel or ""}, "; set ylabel ", {texts.ylabel or ""}, "; ")
+  local is_key_below = figure.low or longest_label > script.columns / 3
   add(commands, "set key noenhanced Left reverse samplen 2 ",
-    script.is_text and "below; " or figure.low and "below height 1; " or "outside right top; ")
-  if figure.low then set_colour_scale(script, figure, on_one_line(texts.colours or "")) end
-  local places = #figure.names > 0 and set_names(script, figure.names, width / script.scale / 10)
+    script.is_text and "below; " or is_key_below and "below height 1; " or "outside right top; ")
+  if figure.low then set_colour_scale(script, figure, texts.colours or "") end
+  local places = #figure.names > 0 and set_names(script, figure.names, height)
 
   -- The first clause draws nothing. It puts the axes x and y to use.
   add(commands, "plot NaN notitle")
@@ -216,7 +262,7 @@ return function(layers, format, width, height, find_new_segments)
     elseif label or #mark.rows > 0 then
       local is_new = not series_of[label or i]
       if is_new then count, series_of[label or i] = count + 1, count + 1 end
-      plot_mark(script, mark, series_of[label or i], is_new and label and on_one_line(label) or "",
+      plot_mark(script, mark, series_of[label or i], is_new and labels[i] or "",
         histograms > 1 and layers[i].kind == "histogram")
     end
   end

@@ -70,7 +70,7 @@ function makers.named_bars(layer, names, heights)
   if #names ~= #layer.y then library.raise("expected a height for each of %s names, got %s", #names, #layer.y) end
 end
 
-local FEWEST_BINS, MOST_BINS, MOST_LEVELS = 10, 60, 256
+local FEWEST_BINS, MOST_BINS, MOST_LEVELS, BIN_LIMIT = 10, 60, 256, 1000000
 
 ---Integers of few levels get a bin each, since bins that hold different numbers of levels would draw a comb.
 ---@param t striate.Tensor
@@ -95,6 +95,10 @@ function makers.histogram(layer, values)
   if st.is_tensor(bins) or library.type(bins) == "table" then
     bins = vector(bins, "bins")
     if not bins:isfinite():all() then library.raise("the edges of bins must be finite") end
+  end
+  local count = st.is_tensor(bins) and #bins - 1 or bins
+  if library.type(count) == "number" and count > BIN_LIMIT then
+    library.raise("a plot has at most %s bins, got %s", BIN_LIMIT, count)
   end
   local counts, edges = st.histogram(t, {bins = bins == nil and default_bins(t) or bins})
   layer.x, layer.y, layer.bins = edges:astype "float64", counts:astype "float64", nil

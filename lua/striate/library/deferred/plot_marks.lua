@@ -19,7 +19,7 @@ local LARGEST = 10 ^ MOST_DECADES
 
 ---@class striate.PlotAxis
 ---@field is_log boolean
----@field counts_cells? boolean Whether it numbers the rows or the columns of a heatmap.
+---@field is_whole? boolean Whether it numbers the cells of a heatmap, or has bars at whole numbers.
 ---@field pixels integer An upper bound.
 ---@field low number On a logarithmic axis, the ends and the bounds are logarithms.
 ---@field high number
@@ -205,7 +205,7 @@ end
 ---@param count integer
 local function include_cells(axis, edges, count)
   include(axis.frame, scaled(axis, st.linspace(edges[1], edges[2], count + 1)))
-  axis.counts_cells = edges[1] == 0.5 and edges[2] == count + 0.5
+  axis.is_whole = edges[1] == 0.5 and edges[2] == count + 0.5
 end
 
 ---Bars of the same place stand side by side, and together fill most of the least distance between two places.
@@ -231,7 +231,10 @@ local function bar_edges(layers, figure)
   local distinct = #places > 0 and st.concat(places):unique()
   if distinct and #distinct > 1 then include(gaps, distinct:diff()) end
   local width = 0.8 * (gaps[1] < INFINITY and gaps[1] or 1) / #places
-  if distinct then include(figure.x.data, st.concat{distinct - width * #places / 2, distinct + width * #places / 2}) end
+  if distinct and #distinct > 0 then
+    include(figure.x.data, st.concat{distinct - width * #places / 2, distinct + width * #places / 2})
+    figure.x.is_whole = st.equal(distinct, distinct:floor())
+  end
   for i = 1, #places do
     local left = places[i] + (i - 1 - #places / 2) * width
     edges[indices[i]] = {left, left + width}

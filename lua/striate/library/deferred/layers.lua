@@ -150,7 +150,7 @@ define{
 
 local gelu = st.fuse(function(given)
   local x, dtype = in_floats(given)
-  return common.in_dtype(0.5 * x * (1 + (x * 0.5 ^ 0.5):erf()), dtype)
+  return common.in_dtype(((x * 0.5 ^ 0.5):erf() + 1) * 0.5 * x, dtype)
 end)
 
 define{

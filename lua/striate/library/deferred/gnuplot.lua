@@ -88,7 +88,7 @@ local function roomy_step(axis, columns)
   local width = (decades[1] > 0 and decades[1] or 0) + 3 + (decades[2] < 0 and 1 - decades[2] or 0)
   if 10 * width <= columns then return nil end
   local least = span * width / columns
-  local unit = 10 ^ st.tensor{least}:log10():floor()[1]
+  local unit = 10 ^ st.tensor{least}:log10():floor():get(1) --[[@as number]]
   return unit * (least <= 2 * unit and 2 or least <= 5 * unit and 5 or 10)
 end
 

@@ -55,7 +55,9 @@ describe("st.image.convert", function()
         for channels = 3, pair[1] == "rgb" and 4 or 3 do
           local bytes = noise(1, {shape[1], shape[2], channels}, "uint8")
           local odd = st.tensor({0 / 0, 1 / 0, -1 / 0, 0, 0, 1, 1, -400.5, 0.25}, "float32")
-          for _, picture in ipairs{bytes, bytes:shr(6), bytes:astype "float32" / 255, odd:take(bytes % 9 + 1)} do
+          local pictures = {bytes, bytes:shr(6), bytes:astype "float32" / 255, odd:take(bytes % 9 + 1)}
+          if pair[2] == "grey" then pictures[5] = (bytes:astype "float32" * 401):astype "uint16" end
+          for _, picture in ipairs(pictures) do
             local expected = formulas(picture, pair[1], pair[2])
             helpers.each_arch(function() assert.tensor_equal(expected, convert(picture, pair[1], pair[2])) end)
           end

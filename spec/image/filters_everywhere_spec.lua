@@ -112,6 +112,7 @@ describe("the filters of st.image", function()
       local fused = st.fuse(steps)
       for _, picture in ipairs{
         noise(1, {20, 50}, "float32"), noise(1, {2, 30, 3}, "uint8"), noise(1, {9, 8}, "bool"),
+        noise(1, {1, 9, 3}, "float32") / 7, noise(1, {30, 1}, "float64") / 7,
       } do
         assert.tensor_equal(steps(picture), fused(picture))
       end

@@ -127,6 +127,19 @@ describe("st.image.label", function()
   end)
 end)
 
+describe("a histogram of a picture's levels", function()
+  it("has the counts of its own edges, wherever the range ends", function()
+    for _, dtype in ipairs{"uint8", "int8", "int16", "uint16"} do
+      local least, most = st.iinfo(dtype).min, st.iinfo(dtype).max
+      local picture = st.concat{st.range(least, most), st.range(most - 9, most)}:astype(dtype)
+      for _, range in ipairs{{least, most + 1}, {most - 64, most}, {most - 60, most + 4}, {most + 1, most + 65}} do
+        local counts, edges = picture:histogram{bins = 32, range = range}
+        assert.tensor_equal(picture:astype "float64":histogram{bins = edges}, counts)
+      end
+    end
+  end)
+end)
+
 describe("st.image.regions", function()
   it("measures the pixels of each label", function()
     each_mask(function(mask)
@@ -148,6 +161,18 @@ describe("st.image.regions", function()
     assert.tensor_equal(st.tensor{{0 / 0, 0 / 0}, {1, 2}, {0 / 0, 0 / 0}}, found.centroid)
     assert.same({{0, 0, 0, 0}, {1, 1, 1, 3}, {0, 0, 0, 0}}, found.box:totable())
     assert.same({0, 4}, image.regions(image.label(st.zeros{0, 3})).box:shape())
+  end)
+
+  it("touches no memory before it finds that a huge label needs too much", function()
+    local ok, output = helpers.run_lua([[
+      local st = require "striate"
+      local function peak() return 1024 * io.open "/proc/self/status":read "*a":match "VmHWM:%s*(%d+)" end
+      st.set_memory_limit(5e8)
+      local before = peak()
+      local _, message = pcall(st.image.regions, st.tensor({{2e7}}, "int32"))
+      assert(message:find "not enough memory", message)
+      assert(peak() - before < 2e8, peak() - before)]])
+    assert(ok, output)
   end)
 
   it("refuses what is no label", function()

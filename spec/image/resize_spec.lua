@@ -64,6 +64,22 @@ describe("st.resize", function()
     end)
   end
 
+  it("blends linearly to the same bits on every architecture, at any scale #math", function()
+    for _, dtype in ipairs{"uint8", "uint16", "int16", "float32", "float64"} do
+      for channels = 1, 4 do
+        local picture = st.random(channels):integers(-30000, 30000, {4, 90, channels}):astype(dtype)
+        for _, size in ipairs{{2, 45}, {2, 7}, {1, 30}, {3, 47}, {2, 63}, {5, 117}} do
+          local first
+          helpers.each_arch(function()
+            first = first or picture:resize(size)
+            assert.tensor_equal(first, picture:resize(size))
+          end)
+          assert.tensor_close(picture:astype "float64":resize(size), first:astype "float64", {atol = 0.52, rtol = 0})
+        end
+      end
+    end
+  end)
+
   it("keeps a constant exactly, in every mode and dtype", function()
     for _, mode in ipairs{"linear", "nearest", "nearest_centre", "area", "cubic", "lanczos"} do
       for _, dtype in ipairs(helpers.dtypes) do

@@ -28,6 +28,25 @@ local function model(picture, rows, columns, settings)
   return (st.tensordot(weights(rows, 1), padded, {axes = 1}) * weights(columns, 2):unsqueeze(3)):sum(2)
 end
 
+describe("an affine warp", function()
+  it("leaves blank just what sampling its places does, whichever way its rows cross the picture", function()
+    local picture = noise(1, {9, 14, 3}, "uint16")
+    local row, column = st.range(1, 12):astype "float64":unsqueeze(2), st.range(1, 300):astype "float64"
+    local steps = {0, 2 ^ -60, 1 / 16, -1 / 16, 1, -3, 2 ^ 70}
+    for mode in pairs(KERNELS) do
+      for i, down in ipairs(steps) do
+        for _, across in ipairs(steps) do
+          local m = {{1.5, down, -3 - 250 * down}, {-0.5, across, 4 - 250 * across}}
+          local function places(axis) return row * m[axis][1] + m[axis][3] + column * m[axis][2] end
+          local settings = {mode = mode, value = i % 2 * 300}
+          assert.tensor_equal(image.sample(picture, places(1), places(2), settings),
+            image.warp(picture, m, {12, 300}, settings))
+        end
+      end
+    end
+  end)
+end)
+
 describe("st.image.sample", function()
   for mode in pairs(KERNELS) do
     it("reads inside and past every border in mode " .. mode .. " #math", function()

@@ -13,8 +13,8 @@ typedef enum {
   ST_HSV_TO_RGB,
 } st_conversion;
 
-/* Both tensors are dense, and both are uint8 or both float32. The picture has three channels, or
-   a fourth that is ignored. */
+/* Both tensors are dense, and both are uint8, both float32, or for ST_RGB_TO_GREY both uint16. The
+   picture has three channels, or a fourth that is ignored. */
 struct st_colour_job {
   const st_tensor *picture, *result;
   st_conversion conversion;

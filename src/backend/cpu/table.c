@@ -93,7 +93,7 @@ const st_backend st_host_backend = {
     .random = st_cpu_random,
 
     .sort_dtype = st_key_dtype,
-    .resize_dtype = st_pixel_dtype,
+    .resize_dtype = st_cpu_resize_dtype,
     .threshold_dtype = st_cpu_threshold_dtype,
     .matmul_suits = st_cpu_matmul_suits,
     .softmax_suits = st_cpu_softmax_suits,

@@ -127,14 +127,32 @@ static st_status check_settings(st_engine *engine, const st_tensor *values,
                    real_text(low).text, real_text(high).text);
 }
 
-static st_status count_between(st_engine *engine, const st_tensor *values, const st_tensor *weights,
-                               const st_tensor *edges, st_tensor *counts) {
+/* Whether each bin holds the same whole number of integers, so that no edge need be looked at. The
+   last bin would also hold the end of the range, so that must be out of the dtype's reach. */
+static bool has_whole_bins(st_dtype dtype, const st_histogram_settings *settings) {
+  if (!st_is_integer(dtype) || st_itemsize(dtype) > 2 || settings->edges || !settings->has_range)
+    return false;
+  const double low = settings->low, high = settings->high;
+  if (fabs(low) > 1 << 20 || high > 1 << 20 || high <= fmax(low, (double)st_highest(dtype).integer))
+    return false;
+  return low == floor(low) && high == floor(high) && (int64_t)(high - low) % settings->bins == 0;
+}
+
+static st_status count_between(st_engine *engine, const st_tensor *values,
+                               const st_histogram_settings *settings, const st_tensor *edges,
+                               st_tensor *counts) {
+  const st_tensor *weights = settings->weights;
   if (weights) ST_TRY(st_check_device_dtype(engine, st_tensor_device(weights), ST_FLOAT64));
   ST_TRY(st_create(engine, weights ? ST_FLOAT64 : ST_INT64,
                    &(st_shape){1, {st_tensor_size(edges) - 1}}, st_tensor_device(values), counts));
   ST_TRY(st_clear_counts(engine, counts));
-  st_buffer room;
   st_binning binning;
+  if (!weights && has_whole_bins(values->dtype, settings)) {
+    binning = st_binning_by_ratio(values->dtype, settings->bins, (int64_t)settings->low,
+                                  (int64_t)(settings->high - settings->low));
+    return st_count(engine, &binning, values, NULL, counts);
+  }
+  st_buffer room;
   st_status status = st_binning_by_edges(engine, values, edges, &room, &binning);
   if (status == ST_OK) status = st_count(engine, &binning, values, weights, counts);
   st_buffer_free(&room);
@@ -154,8 +172,7 @@ st_status st_histogram(st_engine *engine, const st_tensor *values,
                                      : space_edges(engine, values, settings, &host_edges);
   if (status == ST_OK)
     status = st_dense(engine, &host_edges, host_edges.dtype, st_tensor_device(values), edges);
-  if (status == ST_OK)
-    status = count_between(engine, values, settings->weights, &host_edges, counts);
+  if (status == ST_OK) status = count_between(engine, values, settings, &host_edges, counts);
   st_tensor_release(&host_edges);
   return st_keep_if_ok(st_keep_if_ok(status, edges), counts);
 }

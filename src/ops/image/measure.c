@@ -81,10 +81,10 @@ static st_status measure(st_engine *engine, const st_tensor *labels, int64_t cou
                          st_tensor *const *results) {
   const st_shape shapes[] = {{1, {count}}, {2, {count, 2}}, {2, {count, 4}}};
   st_device *device = st_tensor_device(labels);
-  for (int i = 0; i < ST_COUNT_OF(shapes); i++) {
+  for (int i = 0; i < ST_COUNT_OF(shapes); i++)
     ST_TRY(st_create(engine, i == 1 ? ST_FLOAT64 : ST_INT64, &shapes[i], device, results[i]));
-    ST_TRY(st_clear(engine, results[i]));
-  }
+  /* No page is touched until all three are known to fit. */
+  for (int i = 0; i < ST_COUNT_OF(shapes); i++) ST_TRY(st_clear(engine, results[i]));
   st_note_traffic(engine, device, st_tensor_bytes(labels));
   if (st_tensor_size(labels) == 0) return ST_OK;
   return ST_PRIMITIVE(engine, device, regions,

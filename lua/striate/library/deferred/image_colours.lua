@@ -175,8 +175,8 @@ local convert = st.fuse(function(picture, from, to)
   return merged({SPACES[to].from_rgb(scale, rgb[1], rgb[2], rgb[3])}, dtype)
 end, {static = {2, 3}})
 
--- The CPU has a primitive for these pairs in bytes and float32, with the same values. It is several times quicker than
--- the formulas, but cannot share a pass. The numbers must match st_conversion.
+-- The CPU has a primitive for these pairs in bytes and float32, and for grey in uint16, with the same values. It is
+-- several times quicker than the formulas, but cannot share a pass. The numbers must match st_conversion.
 local CONVERSIONS = {rgb = {grey = 0, ycbcr = 1, hsv = 3}, ycbcr = {rgb = 2}, hsv = {rgb = 4}, grey = {}, lab = {}}
 
 ---@param name any
@@ -204,7 +204,8 @@ define{
     if from == "grey" then picture = picture:ndim() == 2 and picture or picture:select(3, 1) end
     if from == to then return (channels == 4 and picture:narrow(3, 1, 3) or picture):copy() end
     if from == "grey" and to == "rgb" then return st.stack({picture, picture, picture}, {axis = 3}) end
-    local conversion = (dtype == "uint8" or dtype == "float32") and CONVERSIONS[from][to]
+    local has_primitive = dtype == "uint8" or dtype == "float32" or dtype == "uint16" and to == "grey"
+    local conversion = has_primitive and CONVERSIONS[from][to]
     if conversion and picture:device() == "cpu" and not library.is_traced(picture) then
       return library.vision.convert(picture, conversion, settings.out)
     end

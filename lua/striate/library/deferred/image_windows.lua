@@ -45,7 +45,8 @@ end
 ---@return boolean
 function windows.is_composed(picture, is_small)
   if picture:device() ~= "cpu" then return true end
-  return is_small and library.is_traced(picture) and picture:size() > 0
+  -- With a side of 1, a sum would run along the window instead, and so add in another order than the primitive.
+  return is_small and library.is_traced(picture) and picture:size() > 0 and picture:size(1) > 1 and picture:size(2) > 1
 end
 
 ---A view of each pixel's window along some axes. Their places come last.

@@ -23,18 +23,14 @@ typedef struct {
   st_buffer rooms;
 } resampling;
 
-typedef struct {
-  int64_t first, end;
-} span;
-
 /* Gives the old columns that some new ones are made from. */
-static span span_of(const st_axis_weights *across, int64_t first, int64_t end) {
-  if (!across) return (span){first, end};
+static st_line_span span_of(const st_axis_weights *across, int64_t first, int64_t end) {
+  if (!across) return (st_line_span){first, end};
   const st_window *windows = (const st_window *)st_tensor_data(&across->windows);
-  span found = {INT64_MAX, 0};
+  st_line_span found = {INT64_MAX, 0};
   for (int64_t i = first; i < end; i++)
-    found = (span){st_min(found.first, windows[i].first),
-                   st_max(found.end, windows[i].first + windows[i].count)};
+    found = (st_line_span){st_min(found.first, windows[i].first),
+                           st_max(found.end, windows[i].first + windows[i].count)};
   return found;
 }
 
@@ -48,7 +44,7 @@ static void resample_tile(const resampling *self, char *room, int64_t top, int64
   const int64_t *size = job->result->shape.lengths, channels = self->channels;
   const int64_t rows = st_min(self->rows, size[0] - top);
   const int64_t columns = st_min(self->columns, size[1] - left), length = columns * channels;
-  const span old = span_of(job->across, left, left + columns);
+  const st_line_span old = span_of(job->across, left, left + columns);
   const int64_t old_length = (old.end - old.first) * channels;
   const int64_t real_size = st_itemsize(self->real), new_size = st_itemsize(job->result->dtype);
   const double bias = self->finish ? 0.5 : 0;
@@ -117,7 +113,7 @@ static int64_t choose_tile(resampling *self) {
   self->strips = st_divide_up(width, self->columns);
   int64_t longest = self->columns;
   for (int64_t left = 0; left < width; left += self->columns) {
-    const span old = span_of(job->across, left, st_min(left + self->columns, width));
+    const st_line_span old = span_of(job->across, left, st_min(left + self->columns, width));
     longest = st_max(longest, old.end - old.first);
   }
   return longest * self->channels;

@@ -1,5 +1,6 @@
 #include "backend/cpu/image/resize.h"
 
+#include "backend/resample_job.h"
 #include "core/parallel.h"
 
 enum { BAND = 32 };
@@ -87,6 +88,10 @@ static void resize_bands(void *context, const st_worker *worker, int64_t first, 
 /* Centres are half a step from the edge, so a step of whole eighths gives weights of sixteenths. */
 static bool has_whole_units(int64_t old_length, int64_t length) {
   return old_length % length * (ST_WEIGHT_UNITS / 2) % length == 0;
+}
+
+st_dtype st_cpu_resize_dtype(st_dtype dtype) {
+  return dtype == ST_INT16 ? dtype : st_pixel_dtype(dtype);
 }
 
 st_status st_cpu_resize(st_engine *engine, const st_resize_job *job) {

@@ -17,8 +17,15 @@ enum { ST_WINDOW_BYTES = 16 };
  */
 enum { ST_WEIGHT_UNITS = 16 };
 
+/* Says what the two windows of a group of blends hold. */
+typedef enum {
+  ST_ONE_WINDOW,      /* The first holds all the neighbours. */
+  ST_WINDOW_PER_SIDE, /* One holds the first neighbours, and the other the second ones. */
+  ST_WINDOW_PER_HALF, /* Each holds both neighbours for half of the group's lanes. */
+} st_window_use;
+
 /* Says how shuffles find the neighbours of two groups of consecutive blends, which make a packet.
-   Index 0 of `windows` and `places` is for the first neighbours, and 1 for the second. */
+   The first index of `windows` and `places` is for a group's two shuffles. */
 typedef struct {
   _Alignas(ST_CACHE_LINE) int8_t places[2][2 * ST_WINDOW_BYTES];
   char weights[2 * ST_WINDOW_BYTES];
@@ -42,8 +49,8 @@ typedef struct {
   /* The first `whole` elements can be blended a pixel at a time, since the unused lanes of their
      vectors stay within both rows. */
   int64_t whole;
-  int64_t group;      /* how many blends one window serves, or 0 if no shuffles are used */
-  bool shares_window; /* whether both neighbours always lie in the first one's window */
+  int64_t group; /* how many blends one window serves, or 0 if no shuffles are used */
+  st_window_use use;
   st_picks picks[ST_RESIZE_STRIP / 4];
 } st_taps;
 
@@ -82,6 +89,7 @@ typedef struct {
 
 ST_DECLARE_PER_ARCH(st_resize_table, st_resizes);
 
+st_dtype st_cpu_resize_dtype(st_dtype dtype);
 st_status st_cpu_resize(st_engine *engine, const st_resize_job *job);
 st_status st_cpu_resize_nearest(st_engine *engine, const st_resize_job *job);
 

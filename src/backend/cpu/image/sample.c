@@ -20,6 +20,7 @@ typedef struct {
   st_kernel widen, finish; /* cast places to float64, and blends to integers; each may be NULL */
   st_interior interior;
   bool has_interior;
+  double reach; /* No window of a place this far beyond the outer pixels' centres holds a pixel. */
   const char *pixels;
   int64_t size, word_size, channels, pixel_bytes, pitch;
   int64_t strips;
@@ -63,14 +64,16 @@ static void find_strays(const sampling *self, st_sample_block *block, int64_t co
                         strays *found) {
   const st_sample_job *job = self->job;
   const int64_t *lengths = job->picture->shape.lengths, width = job->mode;
-  /* No window of a place beyond these bounds has a pixel of the picture. */
-  const double reach = job->border == ST_PAD_CONSTANT ? (double)width / 2 : INFINITY;
-  const double lowest = 1 - reach, bottom = (double)lengths[0] + reach;
-  const double right = (double)lengths[1] + reach;
-  const bool has_offsets = self->has_interior;
-  int64_t blanks = 0, edges = 0;
+  const double lowest = 1 - self->reach, bottom = (double)lengths[0] + self->reach;
+  const double right = (double)lengths[1] + self->reach;
+  const bool has_offsets = self->has_interior, is_affine = self->interior.is_affine;
+  int64_t blanks = 0, edges = 0, last_inside = count - 1;
+  while (has_offsets && last_inside > 0 && block->offsets[last_inside] == 0) last_inside--;
   for (int64_t i = 0; i < count; i++) {
-    if (has_offsets && block->offsets[i] != 0) continue;
+    if (has_offsets && block->offsets[i] != 0) {
+      if (is_affine) i = last_inside; /* A straight line enters the picture only once. */
+      continue;
+    }
     const double down = block->places[0][i], across = block->places[1][i];
     if (!(down >= lowest && down <= bottom && across >= lowest && across <= right)) {
       found->blanks[blanks++] = (int16_t)i;
@@ -111,6 +114,7 @@ ST_OUT_OF_LINE void gather(char *to, const char *from, const int64_t *offsets, i
     memcpy(to + 3 * (count - 1), from + offsets[count - 1], 3);
     break;
   case 4: gather_sized(to, from, offsets, count, 4, 4); break;
+  case 6: gather_sized(to, from, offsets, count, 6, 6); break;
   case 8: gather_sized(to, from, offsets, count, 8, 8); break;
   case 12: gather_sized(to, from, offsets, count, 12, 12); break;
   case 16: gather_sized(to, from, offsets, count, 16, 16); break;
@@ -225,17 +229,46 @@ static void blend_block(const sampling *self, workspace *room, char *to, int64_t
   }
 }
 
+/* Unless the fill is 0, one element is written, and what has been written is doubled. */
+static void fill_pixels(const sampling *self, char *to, int64_t count) {
+  const int64_t bytes = count * self->pixel_bytes;
+  if (bytes == 0) return;
+  uint64_t bits = 0;
+  copy_element((char *)&bits, &self->job->fill, self->size);
+  if (bits == 0) {
+    memset(to, 0, (size_t)bytes);
+    return;
+  }
+  copy_element(to, &bits, self->size);
+  for (int64_t done = self->size; done < bytes; done *= 2)
+    memcpy(to + done, to, (size_t)st_min(done, bytes - done));
+}
+
 static void fill_blanks(const sampling *self, const strays *found, char *to) {
   for (int64_t i = 0, end; i < found->blank_count; i = end) {
     for (end = i + 1; end < found->blank_count && found->blanks[end] == found->blanks[end - 1] + 1;)
       end++;
-    /* One element is written, and what has been written is doubled until the run is full. */
-    char *run = to + found->blanks[i] * self->pixel_bytes;
-    const int64_t bytes = (end - i) * self->pixel_bytes;
-    copy_element(run, &self->job->fill, self->size);
-    for (int64_t done = self->size; done < bytes; done *= 2)
-      memcpy(run + done, run, (size_t)st_min(done, bytes - done));
+    fill_pixels(self, to + found->blanks[i] * self->pixel_bytes, end - i);
   }
+}
+
+/* Narrows some columns of a row to those that an affine warp may take into the picture. The margins
+   allow for rounding. */
+static st_line_span visible_part(const sampling *self, int64_t row, st_line_span columns) {
+  double first = (double)columns.first, end = (double)columns.end;
+  for (int axis = 0; axis < 2; axis++) {
+    const double *factors = self->job->matrix[axis], reach = self->reach + 0.125;
+    const double start = factors[0] * (double)(row + 1) + factors[2];
+    const double low = (1 - reach - start) / factors[1];
+    const double high =
+        ((double)self->job->picture->shape.lengths[axis] + reach - start) / factors[1];
+    const double enters = (low < high ? low : high) - 1, leaves = (low < high ? high : low) + 1;
+    if (isunordered(low, high)) continue;
+    if (enters > first) first = enters;
+    if (leaves < end) end = leaves;
+  }
+  return first < end ? (st_line_span){(int64_t)first, (int64_t)end}
+                     : (st_line_span){columns.end, columns.end};
 }
 
 /* Guesses how many bytes the windows will move in ROWS_AHEAD rows, from how the block's first place
@@ -243,7 +276,9 @@ static void fill_blanks(const sampling *self, const strays *found, char *to) {
 static int64_t bytes_ahead(const sampling *self, const st_sample_block *block, double *previous) {
   int64_t bytes = 0;
   for (int axis = 0; axis < 2; axis++) {
-    const double move = ROWS_AHEAD * (block->places[axis][0] - previous[axis]);
+    const double move =
+        ROWS_AHEAD * (self->interior.is_affine ? self->job->matrix[axis][0]
+                                               : block->places[axis][0] - previous[axis]);
     const int64_t pixels =
         (fabs(move) < TILE_ROWS ? (int64_t)move : 0) + (move > 0) * self->job->mode;
     bytes += pixels * (axis ? self->pixel_bytes : self->pitch);
@@ -252,28 +287,38 @@ static int64_t bytes_ahead(const sampling *self, const st_sample_block *block, d
   return bytes;
 }
 
+static void sample_block(const sampling *self, workspace *room, char *line, int64_t row,
+                         st_line_span columns, double *previous) {
+  const int64_t count = columns.end - columns.first;
+  char *to = line + columns.first * self->pixel_bytes;
+  find_places(self, &room->block, row, columns.first, count);
+  room->strays.blank_count = room->strays.edge_count = 0;
+  const int64_t ahead = bytes_ahead(self, &room->block, previous);
+  for (int64_t byte = 0; byte < count * self->pixel_bytes; byte += ST_CACHE_LINE)
+    st_prefetch(to, self->job->width * self->pixel_bytes + byte);
+  if (!self->has_interior || self->kernels->locate(&room->block, count, &self->interior, ahead) > 0)
+    find_strays(self, &room->block, count, &room->strays);
+  if (room->strays.blank_count < count)
+    (self->blend ? blend_block : pick_block)(self, room, to, count);
+  fill_blanks(self, &room->strays, to);
+}
+
 static void sample_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const sampling *self = context;
   const st_sample_job *job = self->job;
-  workspace *room = (workspace *)worker->scratch;
+  const bool trims = self->interior.is_affine && job->border == ST_PAD_CONSTANT;
   for (int64_t tile = first; tile < end; tile++) {
     const int64_t top = tile / self->strips * TILE_ROWS;
     const int64_t left = tile % self->strips * ST_SAMPLE_BLOCK;
-    const int64_t count = st_min(ST_SAMPLE_BLOCK, job->width - left);
+    const st_line_span all = {left, st_min(left + ST_SAMPLE_BLOCK, job->width)};
     double previous[2] = {0};
     for (int64_t row = top; row < st_min(top + TILE_ROWS, job->height); row++) {
-      char *to = st_tensor_data(job->result) + (row * job->width + left) * self->pixel_bytes;
-      find_places(self, &room->block, row, left, count);
-      room->strays.blank_count = room->strays.edge_count = 0;
-      const int64_t ahead = bytes_ahead(self, &room->block, previous);
-      for (int64_t line = 0; line < count * self->pixel_bytes; line += ST_CACHE_LINE)
-        st_prefetch(to, job->width * self->pixel_bytes + line);
-      if (!self->has_interior ||
-          self->kernels->locate(&room->block, count, &self->interior, ahead) > 0)
-        find_strays(self, &room->block, count, &room->strays);
-      if (room->strays.blank_count < count)
-        (self->blend ? blend_block : pick_block)(self, room, to, count);
-      fill_blanks(self, &room->strays, to);
+      char *line = st_tensor_data(job->result) + row * job->width * self->pixel_bytes;
+      const st_line_span seen = trims ? visible_part(self, row, all) : all;
+      fill_pixels(self, line + left * self->pixel_bytes, seen.first - left);
+      if (seen.first < seen.end)
+        sample_block(self, (workspace *)worker->scratch, line, row, seen, previous);
+      fill_pixels(self, line + seen.end * self->pixel_bytes, all.end - seen.end);
     }
   }
 }
@@ -302,6 +347,7 @@ st_status st_cpu_sample(st_engine *engine, const st_sample_job *job) {
   sampling self = {.job = job,
                    .kernels = kernels,
                    .moves = st_moves_for(engine->arch),
+                   .reach = job->border == ST_PAD_CONSTANT ? (double)job->mode / 2 : INFINITY,
                    .pixels = st_tensor_data(job->picture),
                    .size = size,
                    .word_size = st_itemsize(real),

@@ -15,6 +15,11 @@ st_status st_cpu_label(st_engine *engine, st_label_job *job);
 st_status st_cpu_regions(st_engine *engine, const st_regions_job *job);
 st_status st_cpu_distance(st_engine *engine, const st_distance_job *job);
 
+/* Names some columns, of which `end` is the first not included. */
+typedef struct {
+  int64_t first, end;
+} st_line_span;
+
 /* ---- Colours. */
 
 typedef struct {

@@ -179,12 +179,27 @@ static void convert_floats(char *to, const char *from, int64_t channels, st_conv
     memcpy(to, planes, sizeof *planes);
 }
 
+/* The weights add up to 1 within a few roundings, so the grey never rounds past the white. */
+static void grey_of_pairs(char *to, const char *from, int64_t channels, st_conversion conversion) {
+  (void)conversion;
+  float levels[BLOCK * 4 + 1];
+  for (int64_t i = 0; i < BLOCK * channels; i++) levels[i] = ((const uint16_t *)from)[i];
+  levels[BLOCK * channels] = 0;
+  plane planes[3];
+  split_floats(planes, (const char *)levels, channels);
+  change(planes, ST_RGB_TO_GREY, false);
+  for (int i = 0; i < BLOCK; i++)
+    ((uint16_t *)to)[i] = (uint16_t)(int32_t)(planes[0].values[i] + ROUNDER - ROUNDER);
+}
+
 static void convert(const st_colour_job *job, int64_t first, int64_t end) {
   const int64_t size = st_itemsize(job->picture->dtype), channels = st_channels_of(job->picture);
   const int64_t old_step = channels * size, step = st_channels_of(job->result) * size;
   const char *from = st_tensor_data(job->picture) + first * old_step;
   char *to = st_tensor_data(job->result) + first * step;
-  __typeof__(convert_bytes) *convert_block = size == 1 ? convert_bytes : convert_floats;
+  __typeof__(convert_bytes) *convert_block = size == 1   ? convert_bytes
+                                             : size == 2 ? grey_of_pairs
+                                                         : convert_floats;
   /* Two pixels always remain, to hold the word past a block. They go through copies. */
   for (; end - first >= BLOCK + 2; first += BLOCK, from += BLOCK * old_step, to += BLOCK * step)
     convert_block(to, from, channels, job->conversion);

@@ -16,6 +16,12 @@ static void count_whole_pixels(st_taps *taps) {
 #if ST_HAS_BYTE_PICKS
 _Static_assert(ST_PACKET_BYTES == 2 * ST_WINDOW_BYTES, "a packet has two windows");
 
+/* Makes int32 of the int16 at the low end of each lane. */
+ST_INLINE st_raw extend_signs(st_raw lanes) {
+  typedef int32_t words __attribute__((vector_size(ST_PACKET_BYTES)));
+  return (st_raw)(((words)lanes ^ 0x8000) - 0x8000);
+}
+
 typedef struct {
   int64_t lowest, highest;
 } extent;
@@ -27,49 +33,62 @@ ST_INLINE extent extent_of(const int64_t *offsets, int64_t count) {
   return found;
 }
 
-/* Finds the windows of each group of blends. Returns false if some group's neighbours lie further
-   apart than a window is long. */
-static bool find_windows(st_taps *taps, int64_t group, int64_t size) {
+/* Finds the windows of each group of blends. Returns false if some neighbours that should share a
+   window lie further apart than it is long. */
+static bool find_windows(st_taps *taps, int64_t group, int64_t size, st_window_use use) {
   const int64_t length = ST_WINDOW_BYTES / size, last = taps->row_length - length;
-  taps->shares_window = true;
   for (int64_t at = 0, number = 0; at < taps->count; at += group, number++) {
-    const int64_t count = st_min(group, taps->count - at);
-    const extent first = extent_of(taps->first + at, count);
-    const extent second = extent_of(taps->second + at, count);
-    if (st_max(first.highest - first.lowest, second.highest - second.lowest) >= length)
-      return false;
-    taps->shares_window &= second.highest - first.lowest < length;
-    /* A last group with no partner is read twice. */
-    for (int64_t half = number & 1; half < 2; half++) {
-      taps->picks[number / 2].windows[0][half] = st_min(first.lowest, last) * size;
-      taps->picks[number / 2].windows[1][half] = st_min(second.lowest, last) * size;
+    for (int shuffle = 0; shuffle < 2; shuffle++) {
+      const int64_t part = use == ST_WINDOW_PER_HALF ? group / 2 : group;
+      const int64_t start = st_min(at + shuffle * (group - part), taps->count - 1);
+      const int64_t count = st_min(part, taps->count - start);
+      const bool is_one_side = use == ST_WINDOW_PER_SIDE;
+      const extent low =
+          extent_of((is_one_side && shuffle ? taps->second : taps->first) + start, count);
+      const extent high = is_one_side ? low : extent_of(taps->second + start, count);
+      if (high.highest - low.lowest >= length) return false;
+      /* A last group with no partner is read twice. */
+      for (int64_t half = number & 1; half < 2; half++)
+        taps->picks[number / 2].windows[shuffle][half] = st_min(low.lowest, last) * size;
     }
   }
+  taps->group = group, taps->use = use;
   return true;
 }
 
-/* Plans shuffles that move elements of `size` bytes to the low ends of lanes of `lane` bytes, for
-   the longest groups that fit in windows. Groups of one would gain nothing. */
+/* Chooses the longest groups that fit in windows. Groups of one would gain nothing. */
+static void choose_windows(st_taps *taps, int64_t size, int64_t lanes) {
+  for (int64_t group = lanes; group > 1 && taps->row_length * size >= ST_WINDOW_BYTES; group--)
+    if (find_windows(taps, group, size, ST_ONE_WINDOW) ||
+        find_windows(taps, group, size, ST_WINDOW_PER_SIDE) ||
+        (group == lanes && find_windows(taps, group, size, ST_WINDOW_PER_HALF)))
+      return;
+}
+
+/* Plans shuffles that move elements of `size` bytes to the low ends of lanes of `lane` bytes. */
 ST_INLINE void plan_picks(st_taps *taps, int64_t size, int64_t lane) {
-  int64_t group = taps->row_length * size >= ST_WINDOW_BYTES ? ST_WINDOW_BYTES / lane : 0;
-  while (group > 1 && !find_windows(taps, group, size)) group--;
-  if (group > 1) taps->group = group;
-  for (int64_t at = 0, number = 0; group > 1 && at < taps->count; at += group, number++) {
+  enum { MIDDLE = ST_WINDOW_BYTES / 2 };
+  choose_windows(taps, size, ST_WINDOW_BYTES / lane);
+  const int64_t group = taps->group;
+  const bool is_by_halves = taps->use == ST_WINDOW_PER_HALF;
+  for (int64_t at = 0, number = 0; group && at < taps->count; at += group, number++) {
     st_picks *picks = &taps->picks[number / 2];
-    const int64_t half = number & 1;
+    const int64_t half = number & 1, start = half * ST_WINDOW_BYTES;
     if (half == 0) {
       memset(picks->places, -1, sizeof picks->places); /* A negative place picks zero. */
       memset(picks->weights, 0, sizeof picks->weights);
     }
-    const int64_t windows[] = {picks->windows[0][half], picks->windows[!taps->shares_window][half]};
     for (int64_t i = at; i < st_min(at + group, taps->count); i++) {
-      const int64_t byte = half * ST_WINDOW_BYTES + (i - at) * lane;
-      const int64_t places[] = {taps->first[i] * size - windows[0],
-                                taps->second[i] * size - windows[1]};
-      memcpy(picks->weights + byte, (const char *)&taps->weights + i * lane, (size_t)lane);
-      for (int side = 0; side < 2; side++)
+      const int64_t byte = (i - at) * lane;
+      memcpy(picks->weights + start + byte, (const char *)&taps->weights + i * lane, (size_t)lane);
+      for (int64_t side = 0; side < 2; side++) {
+        const int64_t shuffle = is_by_halves ? byte >= MIDDLE : side;
+        const int64_t to = start + (is_by_halves ? side * MIDDLE + (byte & (MIDDLE - 1)) : byte);
+        const int64_t from =
+            (side ? taps->second : taps->first)[i] * size - picks->windows[shuffle][half];
         for (int64_t part = 0; part < size; part++)
-          picks->places[side][byte + part] = (int8_t)(places[side] + part);
+          picks->places[shuffle][to + part] = (int8_t)(from + part);
+      }
     }
   }
 }
@@ -148,6 +167,16 @@ static int64_t nearest(char *restrict to, const char *row, const st_byte_picks *
 #define NAME(name) name##_uint16
 #include "backend/cpu/image/kernels/resize_typed.h"
 
+/* Adding this and taking it away rounds with ties to even, as for the other signed dtypes. */
+#define ROUNDER 0x1.8p23F
+#undef FINISH
+#undef FINISH_PACKET
+#define FINISH(blend) (int32_t)((blend) + ROUNDER - ROUNDER)
+#define FINISH_PACKET(blend) __builtin_convertvector((blend) + ROUNDER - ROUNDER, NAME(widened))
+#define ELEMENT int16_t
+#define NAME(name) name##_int16
+#include "backend/cpu/image/kernels/resize_typed.h"
+
 #undef WIDENED
 #undef FINISH
 #undef FINISH_PACKET
@@ -177,6 +206,7 @@ static int64_t nearest(char *restrict to, const char *row, const st_byte_picks *
 const st_resize_table ST_ARCH_NAME(st_resizes) = {
     .of = {[ST_UINT8] = KERNELS(uint8),
            [ST_UINT16] = KERNELS(uint16),
+           [ST_INT16] = KERNELS(int16),
            [ST_FLOAT32] = KERNELS(float32),
            [ST_FLOAT64] = KERNELS(float64)},
     .in_units = KERNELS(in_units),

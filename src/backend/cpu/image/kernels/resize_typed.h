@@ -14,7 +14,7 @@
 #endif
 
 static void NAME(prepare)(st_taps *taps) {
-  taps->group = 0;
+  taps->group = 0, taps->use = ST_ONE_WINDOW;
 #if ST_HAS_BYTE_PICKS
   plan_picks(taps, sizeof(ELEMENT), sizeof(REAL));
   if (taps->group) return;
@@ -26,32 +26,39 @@ static void NAME(prepare)(st_taps *taps) {
 typedef WIDENED NAME(widened) __attribute__((vector_size(ST_PACKET_BYTES)));
 typedef REAL NAME(reals) __attribute__((vector_size(ST_PACKET_BYTES)));
 
-ST_INLINE NAME(reals)
-    NAME(blend_picks)(const char *row, const st_picks *picks, bool shares_window) {
-  NAME(reals) sides[2], weight;
-  for (int side = 0; side < 2; side++) {
-    const int64_t *windows = picks->windows[shares_window ? 0 : side];
+ST_INLINE NAME(reals) NAME(blend_picks)(const char *row, const st_picks *picks, st_window_use use) {
+  st_raw picked[2];
+  for (int shuffle = 0; shuffle < 2; shuffle++) {
+    const int64_t *windows = picks->windows[use == ST_ONE_WINDOW ? 0 : shuffle];
     st_raw places, bytes = st_load_halves(row + windows[0], windows[1] - windows[0]);
-    memcpy(&places, picks->places[side], sizeof places);
-    sides[side] = __builtin_convertvector((NAME(widened))st_pick_bytes(bytes, places), NAME(reals));
+    memcpy(&places, picks->places[shuffle], sizeof places);
+    picked[shuffle] = st_pick_bytes(bytes, places);
+    if (!IS_FLOAT && (ELEMENT)-1 < 1) picked[shuffle] = extend_signs(picked[shuffle]);
   }
+  if (use == ST_WINDOW_PER_HALF) {
+    const st_raw firsts = st_zip_low(picked[0], picked[1], 8);
+    picked[1] = st_zip_high(picked[0], picked[1], 8), picked[0] = firsts;
+  }
+  NAME(reals) sides[2], weight;
+  for (int side = 0; side < 2; side++)
+    sides[side] = __builtin_convertvector((NAME(widened))picked[side], NAME(reals));
   memcpy(&weight, picks->weights, sizeof weight);
   return MIX_LANES(sides[0], sides[1], weight);
 }
 
 ST_INLINE NAME(reals) NAME(blend_both)(const char *upper, const char *lower, REAL second,
-                                       const st_picks *picks, bool shares_window) {
-  const NAME(reals) above = NAME(blend_picks)(upper, picks, shares_window);
-  const NAME(reals) below = NAME(blend_picks)(lower, picks, shares_window);
+                                       const st_picks *picks, st_window_use use) {
+  const NAME(reals) above = NAME(blend_picks)(upper, picks, use);
+  const NAME(reals) below = NAME(blend_picks)(lower, picks, use);
   return MIX_LANES(above, below, second);
 }
 
 ST_INLINE void NAME(across_by_picks)(REAL *to, const char *row, const st_taps *taps,
-                                     bool shares_window, bool fills_lanes) {
+                                     st_window_use use, bool fills_lanes) {
   const int64_t group = taps->group;
   const REAL *end = to + taps->count;
   for (const st_picks *picks = taps->picks; to < end; to += 2 * group, picks++) {
-    const NAME(reals) blend = NAME(blend_picks)(row, picks, shares_window);
+    const NAME(reals) blend = NAME(blend_picks)(row, picks, use);
     if (fills_lanes)
       memcpy(to, &blend, sizeof blend);
     else
@@ -76,26 +83,33 @@ ST_INLINE void NAME(store_groups)(ELEMENT *to, int64_t group, NAME(reals) blend)
 }
 
 ST_INLINE void NAME(both_ways_by_picks)(ELEMENT *row, const char *upper, const char *lower,
-                                        REAL second, const st_taps *taps, bool shares_window) {
+                                        REAL second, const st_taps *taps, st_window_use use) {
   enum { LANES = ST_WINDOW_BYTES / sizeof(REAL) };
   const int64_t group = taps->group, count = taps->count;
   /* Stores that would pass the end of the row go here. */
   ELEMENT last[4 * LANES];
   int64_t at = 0;
   const st_picks *picks = taps->picks;
-  for (; at + group + LANES <= count; at += 2 * group, picks++) NAME(store_groups)
-  (row + at, group, NAME(blend_both)(upper, lower, second, picks, shares_window));
-  for (int64_t done = 0; at + done < count; done += 2 * group, picks++) NAME(store_groups)
-  (last + done, group, NAME(blend_both)(upper, lower, second, picks, shares_window));
+  for (; at + group + LANES <= count; at += 2 * group, picks++) {
+    const NAME(reals) blend = NAME(blend_both)(upper, lower, second, picks, use);
+    NAME(store_groups)(row + at, group, blend);
+  }
+  for (int64_t done = 0; at + done < count; done += 2 * group, picks++) {
+    const NAME(reals) blend = NAME(blend_both)(upper, lower, second, picks, use);
+    NAME(store_groups)(last + done, group, blend);
+  }
   memcpy(row + at, last, (size_t)(count - at) * sizeof(ELEMENT));
 }
 
 static void NAME(both_ways)(void *row, const char *upper, const char *lower, double weight,
                             const st_taps *taps) {
-  if (taps->shares_window)
-    NAME(both_ways_by_picks)(row, upper, lower, (REAL)(weight * WHOLE), taps, true);
+  const REAL second = (REAL)(weight * WHOLE);
+  if (taps->use == ST_ONE_WINDOW)
+    NAME(both_ways_by_picks)(row, upper, lower, second, taps, ST_ONE_WINDOW);
+  else if (taps->use == ST_WINDOW_PER_SIDE)
+    NAME(both_ways_by_picks)(row, upper, lower, second, taps, ST_WINDOW_PER_SIDE);
   else
-    NAME(both_ways_by_picks)(row, upper, lower, (REAL)(weight * WHOLE), taps, false);
+    NAME(both_ways_by_picks)(row, upper, lower, second, taps, ST_WINDOW_PER_HALF);
 }
 #endif
 
@@ -107,11 +121,13 @@ static void NAME(across)(void *restrict blends, const void *row, const st_taps *
 #if ST_HAS_BYTE_PICKS
   if (taps->group) {
     if (taps->group * sizeof(REAL) < ST_WINDOW_BYTES)
-      NAME(across_by_picks)(to, row, taps, taps->shares_window, false);
-    else if (taps->shares_window)
-      NAME(across_by_picks)(to, row, taps, true, true);
+      NAME(across_by_picks)(to, row, taps, taps->use, false);
+    else if (taps->use == ST_ONE_WINDOW)
+      NAME(across_by_picks)(to, row, taps, ST_ONE_WINDOW, true);
+    else if (taps->use == ST_WINDOW_PER_SIDE)
+      NAME(across_by_picks)(to, row, taps, ST_WINDOW_PER_SIDE, true);
     else
-      NAME(across_by_picks)(to, row, taps, false, true);
+      NAME(across_by_picks)(to, row, taps, ST_WINDOW_PER_HALF, true);
     return;
   }
 #endif

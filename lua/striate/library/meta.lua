@@ -127,6 +127,7 @@ function library.round_down(number) end
 ---@field warp function Takes the picture, nine entries in row-major order, two lengths in a list, and the settings.
 ---@field convert function Takes the picture, an `st_conversion` and any `out`.
 ---@field clahe function Takes the picture, two counts of tiles in a list, the clip and any `out`.
+---@field best_split function Takes the counts that `histogram` gave on the CPU.
 ---@field label function Takes the mask and whether corners touch. Gives the labels and their count.
 ---@field regions function Takes the labels and their count. Gives the areas, centroids and boxes.
 ---@field distance function Takes the mask, the dtype and any `out`.

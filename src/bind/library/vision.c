@@ -77,6 +77,11 @@ static int clahe(st_call *call) {
   return 1;
 }
 
+static int best_split(st_call *call) {
+  lua_pushinteger(call->L, st_best_split(st_check_self(call)));
+  return 1;
+}
+
 static int label(st_call *call) {
   const st_tensor *mask = st_check_self(call);
   st_tensor *labels = st_push_handle(call);
@@ -105,8 +110,13 @@ static int distance(st_call *call) {
 }
 
 const st_function st_library_vision[] = {
-    {"sample", sample, 4, ST_FUNCTION, 0},     {"warp", warp, 4, ST_FUNCTION, 0},
-    {"convert", convert, 3, ST_FUNCTION, 0},   {"clahe", clahe, 4, ST_FUNCTION, 0},
-    {"label", label, 2, ST_FUNCTION, 0},       {"regions", regions, 2, ST_FUNCTION, 0},
-    {"distance", distance, 3, ST_FUNCTION, 0}, {0},
+    {"sample", sample, 4, ST_FUNCTION, 0},
+    {"warp", warp, 4, ST_FUNCTION, 0},
+    {"convert", convert, 3, ST_FUNCTION, 0},
+    {"clahe", clahe, 4, ST_FUNCTION, 0},
+    {"label", label, 2, ST_FUNCTION, 0},
+    {"regions", regions, 2, ST_FUNCTION, 0},
+    {"distance", distance, 3, ST_FUNCTION, 0},
+    {"best_split", best_split, 1, ST_FUNCTION, 0},
+    {0},
 };

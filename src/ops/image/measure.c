@@ -1,4 +1,4 @@
-/* Local equalisation, labels, regions and distances. */
+/* Local equalisation, thresholds, labels, regions and distances. */
 #include <math.h>
 
 #include "backend/measure_job.h"
@@ -50,6 +50,23 @@ st_status st_clahe(st_engine *engine, const st_tensor *picture, const int64_t *t
       picture->dtype, picture->shape, st_tensor_device(picture), out, &picture, 1};
   return st_compute_as(engine, &spec, picture->dtype, equalise, &(equalising){picture, tiles, clip},
                        result);
+}
+
+int64_t st_best_split(const st_tensor *counts) {
+  const int64_t *count = (const int64_t *)st_tensor_data(counts), bins = counts->shape.lengths[0];
+  int64_t light = 0, light_sum = 0, dark = 0, dark_sum = 0, best = 0;
+  for (int64_t bin = 0; bin < bins; bin++) light += count[bin], light_sum += count[bin] * (bin + 1);
+  double greatest = -1;
+  for (int64_t bin = 0; light > 0; bin++) {
+    if (count[bin] == 0) continue;
+    dark += count[bin], dark_sum += count[bin] * (bin + 1);
+    light -= count[bin], light_sum -= count[bin] * (bin + 1);
+    const double gap =
+        light > 0 ? (double)dark_sum / (double)dark - (double)light_sum / (double)light : 0;
+    const double variance = (double)dark * (double)light * (gap * gap);
+    if (variance > greatest) greatest = variance, best = bin;
+  }
+  return best;
 }
 
 /* The context is a job with the caller's own mask. */

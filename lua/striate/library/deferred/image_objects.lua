@@ -20,6 +20,8 @@ end, {static = {2}})
 ---@return integer
 local function last_dark_bin(bins, count)
   local counts = bins:histogram{bins = count, range = {0, count}}
+  -- The CPU's one loop saves the formula's passes, which take longer than counting a small picture does.
+  if counts:device() == "cpu" and not library.is_traced(counts) then return vision.best_split(counts) end
   return best_split(counts, common.wide_dtype(nil, bins))
 end
 

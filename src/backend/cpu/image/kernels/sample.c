@@ -118,6 +118,8 @@ static int64_t locate(st_sample_block *block, int64_t count, const st_interior *
 }
 
 #if ST_PACKET_BYTES
+typedef st_raw __attribute__((may_alias)) plane_packet;
+
 /* Loads two words from each of a packet's worth of offsets. */
 ST_INLINE void load_pairs(st_raw *packets, const char *from, const int64_t *offsets) {
   st_raw pairs[2];
@@ -149,8 +151,8 @@ ST_INLINE void gather_by(char (*planes)[ST_PLANE_BYTES], const char *from, const
                                       offsets[at + k + 4 * (QUADS - 1)] - offsets[at + k]);
         transpose_quads(packets);
       }
-      for (int k = 0; k < width; k++)
-        memcpy(planes[word + k] + 4 * at, &packets[k], sizeof(st_raw));
+      /* The planes are aligned. A memcpy here would go through the stack, in halves. */
+      for (int k = 0; k < width; k++) *(plane_packet *)(planes[word + k] + 4 * at) = packets[k];
     }
   }
 }

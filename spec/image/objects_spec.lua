@@ -21,6 +21,7 @@ describe("st.image.otsu", function()
         if spread < least then best, least = level, spread end
       end
       assert.equal(best, image.otsu(picture))
+      assert.equal(best, st.fuse(function(x) return image.otsu(x) end)(picture))
       assert.equal(best * 200, image.otsu(picture:astype "uint16" * 200))
       assert.equal(best - 1000, image.otsu(picture:astype "int32" - 1000))
     end
@@ -29,6 +30,7 @@ describe("st.image.otsu", function()
   it("splits floats and wide integers at one of their values", function()
     assert.equal(0.25, image.otsu(st.tensor{{0.1, 0.25, 0.9, 1, 0 / 0, 1 / 0, -1 / 0}}))
     assert.equal(-1e308, image.otsu(st.tensor{{-1.5e308, -1e308, 1.5e308}}))
+    assert.equal(-1 / 0, image.otsu(st.tensor{{0 / 0, 1 / 0}}))
     assert.equal(2 ^ 30, image.otsu(st.tensor({{0, 2 ^ 30, 2 ^ 40}}, "int64")))
   end)
 

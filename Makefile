@@ -60,7 +60,7 @@ OBJECTS := $(ENGINE_OBJECTS) $(BINDING_OBJECTS)
 MODULE := $(BUILD)/striate/core.so
 LUA_SOURCES := $(wildcard lua/striate/*.lua)
 LUA_LIBRARY := $(filter-out %/meta.lua,$(sort $(wildcard lua/striate/library/*.lua)))
-LUA_DEFERRED := $(sort $(wildcard lua/striate/library/deferred/*.lua))
+LUA_DEFERRED := $(sort $(shell find lua/striate/library/deferred -name '*.lua'))
 
 # What runs a script against this build.
 LUA_ENVIRONMENT = LUA_PATH$(LUA_VARIABLE_SUFFIX)='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;./?.lua;$(LUA_PATH);;' \
@@ -124,7 +124,7 @@ $(BUILD)/generated/embedded_library.c: $(LUA_LIBRARY) lua/striate/library .make/
 	@mkdir -p $(@D)
 	@sh .make/embed-modules st_lua_library $(LUA_LIBRARY) > $@
 
-$(BUILD)/generated/embedded_deferred.c: $(LUA_DEFERRED) lua/striate/library/deferred .make/embed .make/embed-modules
+$(BUILD)/generated/embedded_deferred.c: $(LUA_DEFERRED) $(sort $(dir $(LUA_DEFERRED))) .make/embed .make/embed-modules
 	@mkdir -p $(@D)
 	@sh .make/embed-modules st_lua_deferred $(LUA_DEFERRED) > $@
 

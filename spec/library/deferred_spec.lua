@@ -35,7 +35,7 @@ describe("a deferred function", function()
   end)
 
   it("is defined by its file, and is a method if that says so", function()
-    local _, listing = helpers.shell "cat lua/striate/library/deferred/*.lua"
+    local _, listing = helpers.shell "find lua/striate/library/deferred -name '*.lua' -exec cat {} +"
     local t, count = st.ones{2}, 0
     for name, rest in listing:gmatch '\n  name = "([%w_]+)",([^\n]*)' do
       local owner = st[rest:match 'group = "(%a+)"'] or st

@@ -1,5 +1,5 @@
 /* The job that converts colours. It gives the values of the formulas in
-   lua/striate/library/deferred/image_colours.lua, which serve wherever it does not. */
+   lua/striate/library/deferred/image/colours.lua, which serve wherever it does not. */
 #ifndef ST_BACKEND_COLOUR_JOB_H
 #define ST_BACKEND_COLOUR_JOB_H
 

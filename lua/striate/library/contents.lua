@@ -36,18 +36,18 @@ defer("frequencies", {}, {"fftfreq", "fftshift", "ifftshift", "rfftfreq"}, "fft"
 defer("linalg", {}, {"cross", "diagonal", "matrix_power", "matrix_rank", "matrix_transpose", "outer", "pinv"}, "linalg")
 defer("norms", {}, {"matrix_norm", "vector_norm"}, "linalg")
 
-defer("signal_convolution", {}, {"convolve", "correlate"}, "signal")
-defer("signal_resample", {}, {"resample"}, "signal")
-defer("signal_sections", {}, {"butter", "sosfiltfilt"}, "signal")
-defer("signal_spectra", {}, {"istft", "stft", "welch"}, "signal")
-defer("signal_windows", {}, {"firwin", "window"}, "signal")
+defer("signal.convolution", {}, {"convolve", "correlate"}, "signal")
+defer("signal.resample", {}, {"resample"}, "signal")
+defer("signal.sections", {}, {"butter", "sosfiltfilt"}, "signal")
+defer("signal.spectra", {}, {"istft", "stft", "welch"}, "signal")
+defer("signal.windows", {}, {"firwin", "window"}, "signal")
 
 library.st.image = {}
-defer("image_filters", {}, {"box", "filter", "filter_separable", "gaussian", "integral", "sobel"}, "image")
-defer("image_ranks", {}, {"canny", "close", "dilate", "erode", "median", "open"}, "image")
-defer("image_colours", {}, {"convert"}, "image")
-defer("image_objects", {}, {"clahe", "distance", "label", "otsu", "regions"}, "image")
-defer("image_warps", {}, {"rotate", "sample", "warp"}, "image")
+defer("image.filters", {}, {"box", "filter", "filter_separable", "gaussian", "integral", "sobel"}, "image")
+defer("image.ranks", {}, {"canny", "close", "dilate", "erode", "median", "open"}, "image")
+defer("image.colours", {}, {"convert"}, "image")
+defer("image.objects", {}, {"clahe", "distance", "label", "otsu", "regions"}, "image")
+defer("image.warps", {}, {"rotate", "sample", "warp"}, "image")
 
 defer("layers", {}, {"avg_pool2d", "gelu", "layer_norm", "log_softmax", "max_pool2d"}, "nn")
 
@@ -55,11 +55,11 @@ local st = library.st
 st.linalg.matmul, st.linalg.tensordot, st.linalg.trace, st.linalg.vecdot = st.matmul, st.tensordot, st.trace, st.vecdot
 
 function library.plot_layer(...)
-  return library.import "plot"(...)
+  return library.import "plot.layers"(...)
 end
 
 function library.plot_script(...)
-  return library.import "gnuplot"(...)
+  return library.import "plot.gnuplot"(...)
 end
 
 function library.unique_slices(t, axis)

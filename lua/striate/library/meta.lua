@@ -37,7 +37,7 @@ function library.define(definition) end
 ---@param group? string The table of the module that it goes in.
 function library.defer(file, name, is_method, group) end
 
----A file in the folder `deferred`, as a function. `library.import` is the way to run one.
+---A file in the folder `deferred`, named as "signal.bands" is, as a function. `library.import` runs one.
 ---@param file string
 ---@return function
 function library.compile(file) end

@@ -193,7 +193,7 @@ static void push_file(lua_State *L, const st_lua_module *file) {
 static int compile_deferred(st_call *call) {
   const char *name = st_check_string(call, 1, "the file's name");
   const st_lua_module *file = st_lua_deferred;
-  while (file->name && strcmp(strrchr(file->name, '.') + 1, name) != 0) file++;
+  while (file->name && strcmp(file->name + strlen("striate.library.deferred."), name) != 0) file++;
   if (!file->name) st_raise(call, "the library has no deferred file %s", name);
   push_file(call->L, file);
   return 1;

@@ -32,7 +32,7 @@ st_status st_clahe(st_engine *engine, const st_tensor *picture, const int64_t *t
                    const st_tensor *out, st_tensor *result);
 
 /* Gives the last bin of Otsu's dark class, from 0, for a dense vector of int64 counts on the CPU.
-   It has the value of the formula in lua/striate/library/deferred/image_objects.lua. */
+   It has the value of the formula in lua/striate/library/deferred/image/objects.lua. */
 int64_t st_best_split(const st_tensor *counts);
 
 st_status st_label(st_engine *engine, const st_tensor *mask, bool joins_corners, st_tensor *labels,

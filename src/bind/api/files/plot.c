@@ -1,6 +1,6 @@
 /* st.plot, and the figures that it returns. A figure holds a list of layers that no script can
-   reach. The library makes those in deferred/plot.lua, and turns them into commands in
-   deferred/gnuplot.lua. */
+   reach. The library makes those in deferred/plot/layers.lua, and turns them into commands in
+   deferred/plot/gnuplot.lua. */
 #include "bind/library/library.h"
 #include "bind/runtime/arguments.h"
 #include "io/format.h"
@@ -129,7 +129,7 @@ static void release_drawing(void *object) {
 static const st_function no_functions[] = {{0}};
 static const st_class drawing_class = {"striate.drawing", no_functions, release_drawing};
 
-/* Adds the piece on top of the stack to a script. deferred/gnuplot.lua describes the pieces. */
+/* Adds the piece on top of the stack to a script. deferred/plot/gnuplot.lua describes the pieces. */
 static void add_piece(st_call *call, st_list *script, bool is_for_svg) {
   lua_State *L = call->L;
   int index = lua_gettop(L);

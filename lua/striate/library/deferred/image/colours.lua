@@ -3,7 +3,7 @@
 local library = ...
 local st, define = library.st, library.define
 local common = library.import "common" ---@type striate.Common
-local checks = library.import "image_checks" ---@type striate.ImageChecks
+local checks = library.import "image.checks" ---@type striate.ImageChecks
 
 ---How a dtype holds colours. Only bytes and floats have the last three.
 ---@class striate.ColourScale

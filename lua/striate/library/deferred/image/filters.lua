@@ -3,8 +3,8 @@
 local library = ...
 local st, check, define, filters = library.st, library.check, library.define, library.filters
 local common = library.import "common" ---@type striate.Common
-local checks = library.import "image_checks" ---@type striate.ImageChecks
-local windows = library.import "image_windows" ---@type striate.ImageWindows
+local checks = library.import "image.checks" ---@type striate.ImageChecks
+local windows = library.import "image.windows" ---@type striate.ImageWindows
 
 -- Up to these, the composed forms add in the order of the primitives.
 local MOST_FUSED_WEIGHTS, MOST_FUSED_BOX = 16, 7

@@ -2,8 +2,8 @@
 ---@type striate.Library
 local library = ...
 local st, check, define, filters = library.st, library.check, library.define, library.filters
-local checks = library.import "image_checks" ---@type striate.ImageChecks
-local windows = library.import "image_windows" ---@type striate.ImageWindows
+local checks = library.import "image.checks" ---@type striate.ImageChecks
+local windows = library.import "image.windows" ---@type striate.ImageWindows
 
 local MOST_FUSED_SIDE, MOST_FUSED_FOOTPRINT = 7, 9
 

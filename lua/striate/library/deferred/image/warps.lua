@@ -3,7 +3,7 @@
 local library = ...
 local st, check, define, vision = library.st, library.check, library.define, library.vision
 local common = library.import "common" ---@type striate.Common
-local checks = library.import "image_checks" ---@type striate.ImageChecks
+local checks = library.import "image.checks" ---@type striate.ImageChecks
 
 local SETTINGS = {"mode", "border", "value", "out"}
 

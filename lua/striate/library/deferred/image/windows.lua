@@ -5,7 +5,7 @@
 ---caller's own steps.
 ---@type striate.Library
 local library = ...
-local checks = library.import "image_checks" ---@type striate.ImageChecks
+local checks = library.import "image.checks" ---@type striate.ImageChecks
 
 ---@class striate.ImageWindows
 local windows = {}

@@ -5,7 +5,7 @@
 ---@type striate.Library
 local library = ...
 local st = library.st
-local plot_marks = library.import "plot_marks" ---@type striate.PlotMarks
+local plot_marks = library.import "plot.marks" ---@type striate.PlotMarks
 local SPAN, LEVELS = plot_marks.span, plot_marks.levels
 
 -- The first six are from Okabe and Ito's palette for colour-blind readers.

@@ -2,7 +2,7 @@
 ---@type striate.Library
 local library = ...
 local st, check = library.st, library.check
-local lines = library.import "signal_lines" ---@type striate.SignalLines
+local lines = library.import "signal.lines" ---@type striate.SignalLines
 
 local CUTOFFS = {lowpass = 1, highpass = 1, bandpass = 2, bandstop = 2}
 

@@ -3,7 +3,7 @@
 local library = ...
 local st, define = library.st, library.define
 local common = library.import "common" ---@type striate.Common
-local lines = library.import "signal_lines" ---@type striate.SignalLines
+local lines = library.import "signal.lines" ---@type striate.SignalLines
 
 -- Transforms are quicker with more taps than this, unless the whole job has fewer products than LEAST_PRODUCTS.
 local MOST_DIRECT_TAPS = {float32 = 128, float64 = 128, complex64 = 8, complex128 = 8}

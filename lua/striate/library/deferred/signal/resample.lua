@@ -7,8 +7,8 @@
 local library = ...
 local st, define = library.st, library.define
 local common = library.import "common" ---@type striate.Common
-local lines = library.import "signal_lines" ---@type striate.SignalLines
-local windows = library.import "signal_windows" ---@type striate.SignalWindows
+local lines = library.import "signal.lines" ---@type striate.SignalLines
+local windows = library.import "signal.windows" ---@type striate.SignalWindows
 local quotient, quotient_up, least = lines.quotient, lines.quotient_up, lines.least
 
 -- The filter is SciPy's: it has this many zero crossings on each side, under a Kaiser window of this beta.

@@ -2,9 +2,9 @@
 ---@type striate.Library
 local library = ...
 local st, define = library.st, library.define
-local bands = library.import "signal_bands" ---@type striate.SignalBands
+local bands = library.import "signal.bands" ---@type striate.SignalBands
 local common = library.import "common" ---@type striate.Common
-local lines = library.import "signal_lines" ---@type striate.SignalLines
+local lines = library.import "signal.lines" ---@type striate.SignalLines
 
 local PI, GREATEST_ORDER = 3.141592653589793, 500
 

@@ -3,8 +3,8 @@
 local library = ...
 local st, check, define = library.st, library.check, library.define
 local common = library.import "common" ---@type striate.Common
-local lines = library.import "signal_lines" ---@type striate.SignalLines
-local windows = library.import "signal_windows" ---@type striate.SignalWindows
+local lines = library.import "signal.lines" ---@type striate.SignalLines
+local windows = library.import "signal.windows" ---@type striate.SignalWindows
 local quotient, quotient_up, least = lines.quotient, lines.quotient_up, lines.least
 
 ---A real signal's lines in the floats that transforms take, and its axis.

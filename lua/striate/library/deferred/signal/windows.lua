@@ -2,8 +2,8 @@
 ---@type striate.Library
 local library = ...
 local st, check, define = library.st, library.check, library.define
-local bands = library.import "signal_bands" ---@type striate.SignalBands
-local lines = library.import "signal_lines" ---@type striate.SignalLines
+local bands = library.import "signal.bands" ---@type striate.SignalBands
+local lines = library.import "signal.lines" ---@type striate.SignalLines
 
 local PI = 3.141592653589793
 local DEFAULT_BETA, GREATEST_BETA = 12, 700

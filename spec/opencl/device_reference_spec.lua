@@ -71,7 +71,7 @@ called_as("f(t, t[1])", "st.signal.convolve st.signal.correlate")
 called_as("f(t, 3, 2)", "st.signal.resample")
 called_as("f(t, 2)", "st.signal.stft st.signal.welch")
 called_as("f(t, 6, {window = 'hamming', hop = 6})", "st.signal.istft")
-called_as("f(bytes)", "st.image.otsu st.image.clahe")
+called_as("f(t:astype 'uint8')", "st.image.otsu st.image.clahe")
 called_as("f(t, 90)", "st.image.rotate")
 called_as("f(t, t[1], t[2])", "st.image.sample")
 called_as("f(t, {{1, 0, 0.5}, {0, 1, 0}}, 3)", "st.image.warp")
@@ -151,6 +151,15 @@ describe("each function of the reference", function()
     end
     table.sort(wrong)
     assert.same({}, wrong)
+  end)
+
+  it("accepts its call on the CPU", function()
+    local failures = {}
+    for name in pairs(calls) do
+      local ok, failure = pcall(evaluate, name, "cpu")
+      if not ok then failures[name] = failure end
+    end
+    assert.same({}, failures)
   end)
 end)
 

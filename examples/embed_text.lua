@@ -1,7 +1,8 @@
 -- A sentence embedding: the forward pass of a BERT encoder, averaged over the tokens.
 -- usage: lua5.4 examples/embed_text.lua [--device DEVICE] MODEL.safetensors HEADS ID...
 -- HEADS is num_attention_heads in the model's config.json. The ids are the tokenizer's, from 0.
--- With a DEVICE such as opencl, the weights and the ids are uploaded, and only the result comes back.
+-- With a DEVICE such as opencl, the weights and the ids are uploaded and the ids are checked there.
+-- After that, only the result comes back.
 local st = require "striate"
 
 local EPSILON = 1e-12
@@ -43,17 +44,12 @@ end
 
 local gelu = st.fuse(function(x) return 0.5 * x * (1 + (x / math.sqrt(2)):erf()) end)
 
-local standardize = st.fuse(function(x, mean, variance, gain, bias)
-  return (x - mean) * (variance + EPSILON):rsqrt() * gain + bias
-end)
-
 ---@param x striate.Tensor tokens x features
 ---@param name string
 ---@return striate.Tensor
 local function layer_norm(x, name)
-  local per_token = {axis = -1, keepdims = true}
-  return standardize(x, x:mean(per_token), x:var(per_token),
-    parameter(name .. ".LayerNorm.weight"), parameter(name .. ".LayerNorm.bias"))
+  local weight, bias = parameter(name .. ".LayerNorm.weight"), parameter(name .. ".LayerNorm.bias")
+  return st.nn.layer_norm(x, {weight = weight, bias = bias, epsilon = EPSILON})
 end
 
 ---The transposed weights go to the BLAS where they lie, in the mapped file or on the device.

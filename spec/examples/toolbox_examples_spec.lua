@@ -134,5 +134,22 @@ describe("examples/embed_text.lua", function()
           {atol = 1e-5})
       end)
     end)
+
+    it("downloads only the check of the ids, and the result", function()
+      helpers.with_folder(function(folder)
+        local weights, path = random_model(), folder .. "/model.safetensors"
+        for name, tensor in pairs(weights) do weights[name] = tensor:astype "float32" end
+        st.save(path, weights)
+        local layer = helpers.build .. "/opencl_layer.so"
+        local ok, output = helpers.run_lua(([[
+          local layer = assert(package.loadlib(%q, "luaopen_layer"))()
+          arg = {"--device", %q, %q, %d, 3, 0, 8, 3}
+          dofile "examples/embed_text.lua"
+          print("downloads: " .. select(3, layer.transfers()))
+        ]]):format(layer, device, path, HEADS), "OPENCL_LAYERS=" .. helpers.quote(layer))
+        assert(ok, output)
+        assert.equal("2", output:match "downloads: (%d+)")
+      end)
+    end)
   end)
 end)

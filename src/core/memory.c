@@ -12,7 +12,6 @@ enum {
   FREE_LISTS = 57,       /* one for each capacity up to that */
   FREE_LIST_BYTES = 4 << 20,
   CACHE_BYTES = 512 << 20,
-  CACHE_ABOVE_PEAK = 256 << 20, /* how far the cache may raise the process's footprint */
   HUGE_PAGES_FROM = 4 << 20,
 };
 
@@ -78,7 +77,7 @@ static int64_t bytes_left(const st_memory *memory, bool on_card) {
 
 static int64_t cache_room(const st_memory *memory) {
   const st_memory_usage *usage = &memory->usage;
-  int64_t room = st_min(bytes_left(memory, false), usage->peak - usage->used + CACHE_ABOVE_PEAK);
+  int64_t room = st_min(bytes_left(memory, false), st_room_for_spares(usage->peak, usage->used));
   return memory->closed ? 0 : st_min(room, CACHE_BYTES);
 }
 

@@ -21,6 +21,12 @@ typedef struct {
 /* The bytes in front of a buffer's data are its owner's too, and are not counted. */
 enum { ST_BUFFER_HEADER_BYTES = 2 * ST_CACHE_LINE };
 
+/* Returns how many freed bytes a cache may keep for reuse, if it is to raise the peak footprint by
+   at most 256 MiB. */
+static inline int64_t st_room_for_spares(int64_t peak, int64_t used) {
+  return peak - used + (256 << 20);
+}
+
 /* Returns a new account, or NULL. `cap` is the host's limit, or 0 if it sets none. */
 st_memory *st_memory_open(int64_t machine_bytes, int64_t cap);
 

@@ -9,7 +9,6 @@ enum {
   LINK_AXIS_WORK = 16,
   MOST_PARAMETER_BYTES = 4096,
   PACK_BYTES = 16,
-  NARROWEST_PACK = 4,
   /* All the lanes of a pack have at most this many operations, or the build would be slow. */
   MOST_PACK_CODE = 512,
 };
@@ -143,10 +142,10 @@ int st_indexer_pack_width(const st_indexer *indexer) {
     for (int axis = 0; axis < indexer->form.rank; axis++)
       if (axis != indexer->form.inner) starts |= st_indexer_stride(indexer, i, axis);
   }
-  int64_t width = st_max(PACK_BYTES / itemsize, NARROWEST_PACK);
+  int64_t width = st_max(PACK_BYTES / itemsize, ST_NARROWEST_PACK);
   while (width > 1 && (starts % width != 0 || width * indexer->code_size > MOST_PACK_CODE))
     width /= 2;
-  return width < NARROWEST_PACK ? 1 : (int)width;
+  return width < ST_NARROWEST_PACK ? 1 : (int)width;
 }
 
 static int64_t shares_along(const st_indexer *indexer, int axis) {

@@ -16,6 +16,9 @@ enum { ST_LINK_WORDS = 5, ST_LINK_AXIS_WORDS = 5 };
 
 enum { ST_ANY_STEP = 2 };
 
+/* A pack has at least this many elements. */
+enum { ST_NARROWEST_PACK = 4 };
+
 typedef struct {
   int8_t step; /* along the inner axis: 0, 1 or ST_ANY_STEP */
   int8_t home; /* the operand whose memory it uses: itself, unless in place */

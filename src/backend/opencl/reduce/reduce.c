@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "backend/opencl/codegen/indexer.h"
+#include "backend/opencl/reduce/windows.h"
 
 extern const char st_kernel_text_reduce[];
 
@@ -19,8 +20,6 @@ enum {
   /* A GPU's work-item must load this many units at once to keep memory busy. */
   TURNS = 4,
   MOST_CODE = 512, /* All the turns of a work-item have at most this many operations. */
-  /* This limits a window's rows and its columns, since a longer float sum needs compensation. */
-  LONGEST_WINDOW = 32,
 };
 
 typedef struct {
@@ -119,7 +118,7 @@ static bool runs_along_rows(const st_indexer *indexer) {
 static void choose_units(st_indexer *indexer) {
   int64_t width = runs_along_rows(indexer) ? st_indexer_pack_width(indexer) : 1, turns = TURNS;
   while (st_indexer_length(indexer, indexer->form.inner) % width != 0)
-    width = width > TURNS ? width / 2 : 1;
+    width = width > ST_NARROWEST_PACK ? width / 2 : 1;
   while (turns > 1 && turns * width * indexer->code_size > MOST_CODE) turns /= 2;
   indexer->form.width = (int8_t)width;
   indexer->form.turns = (int8_t)turns;
@@ -273,78 +272,25 @@ static st_status reduce_in_parts(st_engine *engine, const st_job *job, reduction
   return status;
 }
 
-static bool slide_alike(const st_indexer *indexer, int kept, int reduced) {
-  const st_job *job = indexer->job;
-  for (int i = job->program.result_count; i < job->loop.count; i++)
-    if (job->loop.operands[i].chain ||
-        st_indexer_stride(indexer, i, kept) != st_indexer_stride(indexer, i, reduced))
-      return false;
-  return true;
-}
-
-/* Returns true if the job reduces short sliding windows on a GPU, and then orders the axes as
-   reduce_windows needs them. */
-static bool place_windows(reduction *self) {
-  st_indexer *indexer = &self->indexer;
-  st_indexer_form *form = &indexer->form;
-  if (!indexer->device->gpu_shape ||
-      folded_count(indexer->job) < indexer->job->program.result_count)
-    return false;
-  for (int kept = 0; kept < form->kept; kept++)
-    for (int reduced = (int)form->kept; reduced < form->rank; reduced++) {
-      int64_t rows = st_indexer_length(indexer, reduced), columns = self->length / rows;
-      if (rows < 2 || rows > LONGEST_WINDOW || columns > LONGEST_WINDOW ||
-          columns * indexer->code_size > MOST_CODE / 4 ||
-          st_indexer_length(indexer, kept) < TURNS || !slide_alike(indexer, kept, reduced))
-        continue;
-      int sliding = indexer->axes[reduced];
-      indexer->axes[reduced] = indexer->axes[form->kept];
-      indexer->axes[form->kept] = sliding;
-      form->inner = (int8_t)(form->kept - 1);
-      st_indexer_finish(indexer);
-      form->turn_axis = (int8_t)kept;
-      form->turns = TURNS;
-      return true;
-    }
-  return false;
-}
-
 typedef struct {
   st_opencl_plan base;
   reduction reduction;
   bool has_windows;
 } reduction_plan;
 
-static st_status plan_windows(st_engine *engine, reduction *self) {
-  const st_indexer *indexer = &self->indexer;
-  int64_t rows = st_indexer_length(indexer, indexer->form.kept);
-  char options[64];
-  snprintf(options, sizeof options, "-D WINDOW_ROWS=%d -D WINDOW_COLUMNS=%d", (int)rows,
-           (int)(self->length / rows));
-  return st_indexer_kernel(engine, indexer, st_kernel_text_reduce, options, "reduce_windows",
-                           &self->kernel);
-}
-
-static st_status launch_windows(st_engine *engine, const reduction *self) {
-  const st_indexer *indexer = &self->indexer;
-  int64_t count = st_indexer_shares(indexer, indexer->form.kept),
-          size = st_kernel_group_size(self->kernel, ST_GROUP_ITEMS);
-  st_launch_grid grid = {
-      st_divide_up(count, size), {size}, size * TURNS * self->length * indexer->work};
-  return st_indexer_launch(engine, indexer, self->kernel, &grid, &ST_LONG(count), 1);
-}
-
 static st_status choose(st_engine *engine, st_opencl_plan *base) {
   reduction_plan *self = (reduction_plan *)base;
-  place_axes(&self->reduction, base->job);
-  self->has_windows = place_windows(&self->reduction);
-  return self->has_windows ? plan_windows(engine, &self->reduction)
-                           : plan(engine, &self->reduction);
+  reduction *chosen = &self->reduction;
+  place_axes(chosen, base->job);
+  self->has_windows = st_place_windows(&chosen->indexer, chosen->length);
+  if (!self->has_windows) return plan(engine, chosen);
+  return st_windows_kernel(engine, &chosen->indexer, chosen->length, &chosen->kernel);
 }
 
 static st_status launch_plan(st_engine *engine, st_opencl_plan *base) {
   const reduction *self = &((reduction_plan *)base)->reduction;
-  if (((reduction_plan *)base)->has_windows) return launch_windows(engine, self);
+  if (((reduction_plan *)base)->has_windows)
+    return st_launch_windows(engine, &self->indexer, self->length, self->kernel);
   return self->parts == 1 && !has_stretches(self) ? launch(engine, self)
                                                   : reduce_in_parts(engine, base->job, *self);
 }

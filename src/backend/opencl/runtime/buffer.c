@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "backend/opencl/runtime/launch.h"
+#include "core/memory.h"
 #include "platform/locks.h"
 
 enum {
-  SPARE_SLOTS = 1024,           /* The collector frees small tensors by the hundred. */
-  SPARE_ABOVE_PEAK = 256 << 20, /* Spare buffers may raise the device's peak memory by this much. */
+  SPARE_SLOTS = 1024, /* The collector frees small tensors by the hundred. */
   MOST_RETIRED_BYTES = 256 << 20,
   LOOSE_FROM = 1 << 20, /* From this size on, a slightly larger spare buffer will do. */
 };
@@ -93,7 +93,7 @@ st_status st_device_reclaim(st_engine *engine, st_device *device) {
 }
 
 static int64_t spare_room(const buffer_pool *pool) {
-  return st_min(pool->room, pool->peak - pool->used + SPARE_ABOVE_PEAK);
+  return st_min(pool->room, st_room_for_spares(pool->peak, pool->used));
 }
 
 static void release_buffer(void *owner) {

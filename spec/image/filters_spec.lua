@@ -72,6 +72,15 @@ describe("st.image.filter", function()
     assert.tensor_equal(st.zeros{2, 2}, image.filter(st.ones{2, 2}, {{0, 0}}))
   end)
 
+  it("gives zeros for weights that are all 0, whatever the pixels are", function()
+    local picture = st.tensor({{1, 0 / 0, 3}, {4, 5, 1 / 0}}, "float32"):tile{2, 30}
+    for _, dtype in ipairs{"uint8", "float32", "float64"} do
+      assert.tensor_equal(st.zeros({4, 90}, dtype), image.filter(picture, {{0, 0}}, dtype))
+      assert.tensor_equal(st.zeros({4, 90}, dtype), image.filter_separable(picture, {0}, {1, 2}, dtype))
+      assert.tensor_equal(st.zeros({4, 90}, dtype), image.filter_separable(picture, {1, 2}, {0, 0, 0}, dtype))
+    end
+  end)
+
   it("refuses a kernel that is not a real matrix", function()
     local picture = st.ones{3, 3}
     helpers.raises(function() image.filter(picture, {1, 2}) end, "kernel must be a matrix of weights, got shape {2}")

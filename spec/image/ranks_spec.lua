@@ -54,6 +54,10 @@ describe("st.image.erode and dilate", function()
     helpers.raises(function() image.erode(picture, 2.5) end, "the size must be an integer")
     helpers.raises(function() image.erode(picture, picture) end, "a matrix of bools, got float64 of shape {3, 3}")
     helpers.raises(function() image.erode(picture, {{false}}) end, "the footprint has no true element")
+    for _, name in ipairs{"erode", "dilate"} do
+      helpers.raises(function() st.fuse(function(x) return image[name](x, x:eq(0)) end)(picture) end,
+        name .. ": the footprint has no true element")
+    end
     helpers.raises(function() st.fuse(image.erode)(picture, picture:eq(0)) end, "the footprint has no true element")
   end)
 end)

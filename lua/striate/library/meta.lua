@@ -115,8 +115,8 @@ function library.round_down(number) end
 ---@class striate.Filters
 ---@field correlate function Then it takes a kernel, or the weights down and across.
 ---@field average function
----@field min function Takes a window and any footprint, as `max` does.
----@field max function
+---@field erode function Takes a window and any footprint, as `dilate` does.
+---@field dilate function
 ---@field median function Takes a window.
 ---@field integral function Takes the result's dtype.
 ---@field canny function Takes the two thresholds.

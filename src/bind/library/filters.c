@@ -73,8 +73,8 @@ static int canny(st_call *call) {
 const st_function st_library_filters[] = {
     {"correlate", correlate, WEIGHTS + 1, ST_FUNCTION, 0},
     {"average", average, DTYPE, ST_FUNCTION, 0},
-    {"min", find_extremes, WINDOW + 1, ST_FUNCTION, ST_OP_MINIMUM},
-    {"max", find_extremes, WINDOW + 1, ST_FUNCTION, ST_OP_MAXIMUM},
+    {"erode", find_extremes, WINDOW + 1, ST_FUNCTION, ST_OP_MINIMUM},
+    {"dilate", find_extremes, WINDOW + 1, ST_FUNCTION, ST_OP_MAXIMUM},
     {"median", median, WINDOW, ST_FUNCTION, 0},
     {"integral", integral, FIRST_OWN, ST_FUNCTION, 0},
     {"canny", canny, FIRST_OWN + 1, ST_FUNCTION, 0},

@@ -10,6 +10,7 @@ typedef struct {
   st_tap *taps;
   char *weights;
   int64_t count;
+  st_dtype made; /* what `weigh` gives */
   st_line_weigher *weigh;
 } weighing;
 
@@ -19,6 +20,10 @@ typedef struct {
 
 static void weigh(const st_cursor *cursor, const weighing *step, const char *const *rows,
                   char *to) {
+  if (step->count == 0) {
+    memset(to, 0, (size_t)(cursor->count * st_itemsize(step->made)));
+    return;
+  }
   step->weigh(to, st_aim_taps(cursor, rows, step->taps, step->count), step->weights, step->count,
               cursor->count);
 }
@@ -33,7 +38,7 @@ static void weigh_down(const st_cursor *cursor, char *results) {
   weigh(cursor, &self->down, cursor->slots, results);
 }
 
-/* Lists the taps of a kernel with rows of `columns`. One of all zeros keeps its last tap. */
+/* Lists the taps of a kernel with rows of `columns`. */
 static void list_taps(weighing *step, const st_tensor *kernel, int64_t columns,
                       int64_t pixel_step) {
   const int64_t size = st_itemsize(kernel->dtype), count = st_tensor_size(kernel);
@@ -41,7 +46,7 @@ static void list_taps(weighing *step, const st_tensor *kernel, int64_t columns,
   for (int64_t i = 0; i < count; i++) {
     const bool is_zero = kernel->dtype == ST_FLOAT32 ? ((const float *)weights)[i] == 0
                                                      : ((const double *)weights)[i] == 0;
-    if (is_zero && (step->count > 0 || i + 1 < count)) continue;
+    if (is_zero) continue;
     memcpy(step->weights + step->count * size, weights + i * size, (size_t)size);
     step->taps[step->count++] = (st_tap){i / columns, i % columns * pixel_step};
   }
@@ -54,12 +59,14 @@ st_status st_cpu_correlate(st_engine *engine, const st_filter_job *job) {
   const bool makes_bytes = job->result->dtype == ST_UINT8 && job->working == ST_FLOAT32;
   const st_tensor *down = is_separable ? job->down : job->kernel;
   const int64_t count = st_tensor_size(down) + (is_separable ? job->window[1] : 0);
-  correlating self = {.across.weigh = kernels->weigh,
+  correlating self = {.across.made = job->working,
+                      .across.weigh = kernels->weigh,
+                      .down.made = makes_bytes ? ST_UINT8 : job->working,
                       .down.weigh = makes_bytes ? table->weigh_to_bytes : kernels->weigh};
   st_sweep sweep = {.job = job,
                     .filter = &self,
                     .dtype = job->working,
-                    .made = makes_bytes ? ST_UINT8 : job->working,
+                    .made = self.down.made,
                     .slot_lines = 1,
                     .spare_lines = is_separable,
                     .sources = count,

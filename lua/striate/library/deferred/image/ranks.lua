@@ -49,7 +49,9 @@ end, {static = {3, 4}})
 local function find_extremes(fold, picture, window, footprint, out)
   local is_small = window[1] <= MOST_FUSED_SIDE and window[2] <= MOST_FUSED_SIDE
   if footprint then is_small = footprint:size() <= MOST_FUSED_FOOTPRINT and not library.is_traced(footprint) end
-  if not windows.is_composed(picture, is_small) then return filters[fold](picture, out, window, footprint) end
+  if not windows.is_composed(picture, is_small) then
+    return (fold == "min" and filters.erode or filters.dilate)(picture, out, window, footprint)
+  end
   if footprint and not footprint:any() then library.raise("the footprint has no true element") end
   return fold_windows(picture, footprint or false, window, fold)
 end

@@ -25,26 +25,22 @@ test-slow:
 # several times as long to compile and checks nothing more.
 SANITIZED := -O1 -Dalways_inline=
 
-# Only interpreters get a sanitizer's runtime. It would slow each tool that a spec starts, and a
-# shell cannot run under ThreadSanitizer.
-LUA_PROGRAM = $(shell command -v $(LUA))
-preloading = ld.so --preload $(shell $(CC) -print-file-name=lib$(1).so)
-starting_lua_by = STRIATE_LUA="$(1) $(LUA_PROGRAM)" $(1)
-
 # LeakSanitizer can misread the thread-local blocks of a driver that is loaded late, and crash.
 ASAN_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-ASAN_RUNNER = STRIATE_SANITIZER=address \
+ASAN_RUNNER = LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) STRIATE_SANITIZER=address \
 	ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 UBSAN_OPTIONS=print_stacktrace=1 \
-	LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.supp:print_suppressions=0 \
-	$(call starting_lua_by,$(call preloading,asan))
+	LSAN_OPTIONS=suppressions=$(CURDIR)/spec/support/leaks.supp:print_suppressions=0
 
 test-asan:
-	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/asan OPTIMIZE='$(SANITIZED)' LUA=$(LUA_PROGRAM) \
+	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/asan OPTIMIZE='$(SANITIZED)' \
 		CFLAGS='$(CFLAGS) $(ASAN_FLAGS)' RUNNER='$(ASAN_RUNNER)'
 
-# ThreadSanitizer needs a fixed address space on kernels that randomise it widely.
+# ThreadSanitizer needs a fixed address space on kernels that randomise it widely. Only interpreters
+# get it, because a shell cannot run under it.
+TSAN_LOADER = setarch -R ld.so --preload $(shell $(CC) -print-file-name=libtsan.so)
+LUA_PROGRAM = $(shell command -v $(LUA))
 TSAN_RUNNER = STRIATE_SANITIZER=thread TSAN_OPTIONS=halt_on_error=1 \
-	$(call starting_lua_by,setarch -R $(call preloading,tsan))
+	STRIATE_LUA="$(TSAN_LOADER) $(LUA_PROGRAM)" $(TSAN_LOADER)
 
 test-tsan:
 	@$(MAKE) $(SUBMAKE_FLAGS) specs BUILD=$(BUILD)/tsan OPTIMIZE='$(SANITIZED)' LUA=$(LUA_PROGRAM) \

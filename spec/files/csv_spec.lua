@@ -517,7 +517,7 @@ describe("a table", function()
   end)
 
   it("is the same while the host's locale has a decimal comma", function()
-    assert(helpers.shell("localedef -i de_DE -f ISO-8859-1 " .. scratch.path "de_DE"))
+    assert(helpers.shell("env -u LD_PRELOAD localedef -i de_DE -f ISO-8859-1 " .. scratch.path "de_DE"))
     local text = "1.5,1.2345678901234567e-200,INF\n"
     local ok, output = helpers.run_lua(([[
       local st = require "striate"

@@ -108,7 +108,8 @@ describe("the object files", function()
     it(("of %s do not use one another in a circle"):format(table.concat(folders, " and ")), function()
       local uses = uses_among(folders)
       assert.is_true(#uses > 0)
-      local command = "echo %s | tsort >/dev/null"
+      -- tsort frees nothing, which a preloaded sanitizer would report as a failure.
+      local command = "echo %s | env -u LD_PRELOAD tsort >/dev/null"
       assert(helpers.shell(command:format(helpers.quote(table.concat(uses, " ")))))
     end)
   end

@@ -66,7 +66,9 @@ describe("the sources", function()
   end)
 
   it("of the command include only the public header", function()
-    assert.same({'#include "striate.h"'}, lines_of [[grep -h '#.*include.*"' src/command/*.c | sort -u]])
+    local includes = lines_of [[grep -h '#.*include.*"' src/command/*.c]]
+    assert.is_true(#includes > 0)
+    for _, line in ipairs(includes) do assert.equal('#include "striate.h"', line) end
   end)
 
   it("have no default in a switch over dtypes or kinds, so that the compiler finds a missing one", function()

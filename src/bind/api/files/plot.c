@@ -129,7 +129,7 @@ static void release_drawing(void *object) {
 static const st_function no_functions[] = {{0}};
 static const st_class drawing_class = {"striate.drawing", no_functions, release_drawing};
 
-/* Adds the piece on top of the stack to a script. deferred/plot/gnuplot.lua describes the pieces. */
+/* Adds the piece on top of the stack to a script. deferred/plot/gnuplot.lua describes pieces. */
 static void add_piece(st_call *call, st_list *script, bool is_for_svg) {
   lua_State *L = call->L;
   int index = lua_gettop(L);

@@ -38,6 +38,7 @@ struct st_engine {
   uint64_t traffic;            /* bytes that operations have read and written, for profiles */
   st_device *last_device;      /* where the latest of them ran */
   struct st_fourier_plan *fourier_plans; /* a list, with the most recently used first */
+  struct st_read_ahead *read_ahead;      /* only while it runs the tiles of a pipeline */
   char error[4096];
 };
 

@@ -68,7 +68,7 @@ bool st_worker_stopped(const st_worker *worker) {
 
 static st_worker worker_of(st_batch *batch, int index) {
   return (st_worker){index, batch->scratch ? batch->scratch + index * batch->scratch_pitch : NULL,
-                     batch};
+                     batch, batch->engine->read_ahead};
 }
 
 /* Runs items `first` to `end` - 1, or in a backward batch their mirror images, which are `axis` - 1

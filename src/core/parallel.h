@@ -15,6 +15,7 @@ typedef struct {
   int index;     /* below st_work_workers; 0 is the calling thread */
   char *scratch; /* this worker's own, on a cache line; keeps its contents throughout one job */
   struct st_batch *batch;
+  struct st_read_ahead *read_ahead; /* the engine's */
 } st_worker;
 
 typedef struct {

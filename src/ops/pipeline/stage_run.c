@@ -1,5 +1,6 @@
 #include "ops/pipeline/stage_run.h"
 
+#include "core/read_ahead.h"
 #include "expr/pipeline/region.h"
 #include "ops/copy/copy.h"
 #include "ops/copy/join.h"
@@ -28,12 +29,15 @@ static void view_load(const st_stage_run *run, int index, const st_box *box, st_
   st_view_through(source.member ? &run->buffers[source.member][source.output]
                                 : st_frame_tensor(run->frame, load->value),
                   load->map, box, view);
+  if (run->engine->read_ahead && !source.member) st_note_access(run->engine->read_ahead, view);
 }
 
 static void view_target(const st_stage_run *run, int output, const st_box *box, st_tensor *view) {
   st_box part;
   st_output_box(run->member->stage->outputs[output], box, &part);
   st_view_box(run->targets[output], &part, view);
+  if (run->engine->read_ahead && !run->has_buffered_outputs)
+    st_note_access(run->engine->read_ahead, view);
 }
 
 static st_axis_list list_of(st_axes axes) {

@@ -12,6 +12,7 @@ typedef struct {
   const st_member *member;
   st_tensor *const *buffers; /* for each member of the pass, those of its outputs */
   const st_tensor *targets[ST_MAX_OUTPUTS];
+  bool has_buffered_outputs;
   bool leaves_undivided; /* true if the totals are only a part of a mean */
 } st_stage_run;
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/read_ahead.h"
 #include "ops/copy/copy.h"
 #include "ops/pipeline/bands.h"
 #include "ops/pipeline/stage_run.h"
@@ -18,6 +19,7 @@ typedef struct {
   st_status status;
   st_tensor *buffers[ST_MAX_MEMBERS]; /* the root's are for the totals of one tile */
   st_region regions[ST_MAX_MEMBERS];
+  st_read_ahead read_ahead;
   int buffer_count;
   st_tensor room[];
 } worker_state;
@@ -56,6 +58,7 @@ static st_status run_tile(const tiled_pass *self, worker_state *state, const st_
     if (!region->has_work) continue;
     run.member = &pass->members[member];
     run.leaves_undivided = member == 0 && self->bands.count > 0;
+    run.has_buffered_outputs = member > 0 || run.leaves_undivided;
     for (int i = 0; i < run.member->stage->output_count; i++) {
       const st_value *output = run.member->stage->outputs[i];
       bool is_buffered = member > 0 || (run.leaves_undivided && output->kind == ST_VALUE_TOTAL);
@@ -66,6 +69,7 @@ static st_status run_tile(const tiled_pass *self, worker_state *state, const st_
     ST_TRY(st_run_stage(&run, &region->work));
     st_finish_region(pass, region);
   }
+  st_end_tile(&state->read_ahead);
   return self->bands.count ? st_add_to_band(state->engine, &self->bands, band, tile, state->room)
                            : ST_OK;
 }
@@ -117,6 +121,8 @@ static worker_state *new_state(st_engine *engine, const st_pass *pass, st_engine
   if (!state) return NULL;
   state->engine = own;
   state->status = ST_OK;
+  state->read_ahead = (st_read_ahead){0};
+  own->read_ahead = &state->read_ahead;
   state->buffer_count = 0;
   for (int i = 0; i < pass->count; i++) {
     state->regions[i].is_held = false;
@@ -141,6 +147,7 @@ static st_status run_on_crew(st_engine *engine, st_crew **crew, tiled_pass *self
     if (status == ST_OK && state->status != ST_OK)
       status = st_fail(engine, state->status, "%s", state->engine->error);
     for (int k = 0; k < state->buffer_count; k++) st_tensor_release(&state->room[k]);
+    state->engine->read_ahead = NULL;
     free(state);
   }
   st_crew_trim(*crew, workers);

@@ -33,10 +33,11 @@ static bool can_join_tiles(const st_tile_plan *plan) {
 static void run_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const st_tile_plan *plan = context;
   st_interpreter interpreter;
-  st_interpreter_start(&interpreter, plan, worker->scratch);
+  st_interpreter_start(&interpreter, plan, worker);
   st_tile tile;
   st_tile_seek(&plan->tiling, first, &tile);
-  if (can_join_tiles(plan)) {
+  /* One long call of a kernel would leave no time between calls to read ahead. */
+  if (can_join_tiles(plan) && !worker->read_ahead) {
     tile.columns =
         st_min(end * plan->tiling.columns, st_tiling_row_length(&plan->tiling)) - tile.index[0];
     end = first + 1;

@@ -1,6 +1,8 @@
 #include "backend/cpu/math/interpreter.h"
 
-enum { PREFETCH_BYTES = 256 };
+#include "core/read_ahead.h"
+
+enum { PREFETCH_BYTES = 256, ELEMENTS_PER_NOTE = 1024 };
 
 static void fill_uniform_slots(st_interpreter *self) {
   const st_job *job = self->plan->job;
@@ -21,9 +23,10 @@ static void fill_uniform_slots(st_interpreter *self) {
   }
 }
 
-void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, char *scratch) {
+void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const st_worker *worker) {
+  char *scratch = self->scratch = worker->scratch;
   self->plan = plan;
-  self->scratch = scratch;
+  self->read_ahead = worker->read_ahead;
   int slot = 0;
   for (; slot < plan->job->loop.count; slot++) {
     self->cursors[slot].patch.rows = 0;
@@ -122,6 +125,10 @@ static void prefetch_ahead(const char *block, int64_t bytes) {
     st_prefetch(block, bytes + PREFETCH_BYTES + at);
 }
 
+static void note_elements(const st_interpreter *self, int64_t count) {
+  if (self->read_ahead) st_note_work(self->read_ahead, count * self->plan->schedule.cost);
+}
+
 int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count) {
   const st_tile_plan *plan = self->plan;
   for (uint64_t left = plan->dense; left; left &= left - 1) {
@@ -138,10 +145,33 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
     st_cursor *cursor = &self->cursors[__builtin_ctzll(left)];
     st_fetch_bytes(&cursor->ahead, count * cursor->itemsize);
   }
+  note_elements(self, count);
   const st_step *step = plan->schedule.steps + plan->schedule.uniform_count;
   for (const st_step *end = plan->schedule.steps + plan->schedule.step_count; step < end; step++)
     count = st_run_step(step, plan->schedule.clauses, self->slots, count);
   return count;
+}
+
+/* The slots point at the first of the rows. */
+static void run_on_rows(const st_interpreter *self, const st_step *step, int64_t rows,
+                        const int64_t *pitches) {
+  const int64_t columns = self->columns;
+  char *const *slots = self->slots, *out = slots[step->out];
+  if (step->formula) {
+    st_formula formula = st_formula_of(step, self->plan->schedule.clauses, slots);
+    formula.rows = rows;
+    formula.out_pitch = pitches[step->out];
+    formula.pitches = pitches;
+    step->formula(&formula, columns, out);
+    return;
+  }
+  const char *a = slots[step->in[0]], *b = slots[step->in[1]], *c = slots[step->in[2]];
+  const int64_t out_pitch = pitches[step->out], a_pitch = pitches[step->in[0]];
+  const int64_t b_pitch = pitches[step->in[1]], c_pitch = pitches[step->in[2]];
+  for (int64_t row = 0; row < rows; row++) {
+    const void *in[] = {a + row * a_pitch, b + row * b_pitch, c + row * c_pitch};
+    step->kernel(columns, out + row * out_pitch, in, step->uniform);
+  }
 }
 
 void st_interpreter_tile(st_interpreter *self) {
@@ -162,21 +192,14 @@ void st_interpreter_tile(st_interpreter *self) {
     self->slots[operands + i] = self->slots[program->result_count + node->operands[0]];
     pitches[operands + i] = pitches[program->result_count + node->operands[0]];
   }
-  if (step->formula) {
-    st_formula formula = st_formula_of(step, schedule->clauses, self->slots);
-    formula.rows = self->rows;
-    formula.out_pitch = pitches[step->out];
-    formula.pitches = pitches;
-    step->formula(&formula, self->columns, self->slots[step->out]);
-    return;
-  }
-  char *const *slots = self->slots, *out = slots[step->out];
-  const char *a = slots[step->in[0]], *b = slots[step->in[1]], *c = slots[step->in[2]];
-  const int64_t out_pitch = pitches[step->out], a_pitch = pitches[step->in[0]];
-  const int64_t b_pitch = pitches[step->in[1]], c_pitch = pitches[step->in[2]];
-  for (int64_t row = 0; row < self->rows; row++) {
-    const void *in[] = {a + row * a_pitch, b + row * b_pitch, c + row * c_pitch};
-    step->kernel(self->columns, out + row * out_pitch, in, step->uniform);
+  const int64_t band =
+      self->read_ahead ? st_divide_up(ELEMENTS_PER_NOTE, self->columns) : self->rows;
+  for (int64_t left = self->rows;; left -= band) {
+    note_elements(self, st_min(band, left) * self->columns);
+    run_on_rows(self, step, st_min(band, left), pitches);
+    if (left <= band) return;
+    for (int i = 0; i < operands + schedule->uniform_count; i++)
+      self->slots[i] += band * pitches[i];
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/math/gather.h"
 #include "backend/cpu/math/tile_plan.h"
+#include "core/parallel.h"
 
 typedef struct {
   st_patch patch; /* of the current tile */
@@ -17,12 +18,13 @@ typedef struct {
 typedef struct {
   const st_tile_plan *plan;
   char *scratch;
+  struct st_read_ahead *read_ahead;
   int64_t row, rows, columns; /* a flat tile has one row */
   st_cursor cursors[ST_MAX_OPERANDS];
   char *slots[ST_MAX_SLOTS];
 } st_interpreter;
 
-void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, char *scratch);
+void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const st_worker *worker);
 void st_interpreter_load(st_interpreter *self, const st_tile *tile);
 void st_interpreter_row(st_interpreter *self, int64_t row);
 

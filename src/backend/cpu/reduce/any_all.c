@@ -37,7 +37,7 @@ static bool tile_decides(const search *self, st_interpreter *interpreter) {
 static void search_tiles(void *context, const st_worker *worker, int64_t first, int64_t end) {
   search *self = context;
   st_interpreter interpreter;
-  st_interpreter_start(&interpreter, &self->plan, worker->scratch);
+  st_interpreter_start(&interpreter, &self->plan, worker);
   st_tile tile;
   st_tile_seek(&self->plan.tiling, self->first_tile + first, &tile);
   for (int64_t item = first; item < end && !atomic_load(&self->is_decided); item++) {

@@ -215,7 +215,7 @@ static void fold_slices(void *context, const st_worker *worker, int64_t first, i
   const reduction *self = context;
   const st_tiling *tiling = &self->plan.tiling;
   st_interpreter interpreter;
-  st_interpreter_start(&interpreter, &self->plan, worker->scratch);
+  st_interpreter_start(&interpreter, &self->plan, worker);
   char *stack = worker->scratch + self->plan.scratch_bytes;
   for (int64_t item = first; item < end; item++) {
     int64_t start = item % self->slices * self->tiles_per_slice;

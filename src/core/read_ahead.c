@@ -1,0 +1,49 @@
+#include "core/read_ahead.h"
+
+void st_note_access(st_read_ahead *self, const st_tensor *view) {
+  enum { LEAST_BYTES = 4 << 10 };
+  const int64_t size = st_itemsize(view->dtype);
+  int64_t low = view->offset, high = view->offset + 1, bytes = size;
+  for (int axis = 0; axis < view->shape.ndim; axis++) {
+    int64_t reach = (view->shape.lengths[axis] - 1) * view->strides[axis];
+    *(reach < 0 ? &low : &high) += reach;
+    if (reach != 0) bytes *= view->shape.lengths[axis];
+  }
+  if (view->chain || bytes < LEAST_BYTES) return;
+  st_sweep_ahead *sweep = self->sweeps;
+  while (sweep < self->sweeps + self->count && sweep->storage != view->storage) sweep++;
+  if (sweep == self->sweeps + ST_MOST_READ_AHEAD) return;
+  if (sweep == self->sweeps + self->count) self->sweeps[self->count++].storage = view->storage;
+  sweep->low = sweep->bytes ? st_min(sweep->low, low * size) : low * size;
+  sweep->high = sweep->bytes ? st_max(sweep->high, high * size) : high * size;
+  sweep->bytes += bytes;
+}
+
+/* The tile that starts next is taken to span as much again, so the fetch is of the one after it. */
+void st_end_tile(st_read_ahead *self) {
+  self->expected_work = 0;
+  for (st_sweep_ahead *sweep = self->sweeps; sweep < self->sweeps + self->count; sweep++) {
+    const int64_t span = sweep->high - sweep->low, end = sweep->high + 2 * span;
+    const bool is_dense = sweep->bytes > span / 2;
+    const bool goes_on = sweep->end > sweep->high && sweep->end <= end;
+    sweep->next = sweep->start = goes_on ? sweep->end : end - span;
+    sweep->end = is_dense ? end : sweep->start;
+    sweep->bytes = 0;
+    if (sweep->end > sweep->start) self->expected_work = self->work;
+  }
+  self->work = 0;
+}
+
+void st_note_work(st_read_ahead *self, int64_t work) {
+  const bool is_finished = self->work >= self->expected_work;
+  self->work += work;
+  if (is_finished) return;
+  double share = (double)st_min(self->work, self->expected_work) / (double)self->expected_work;
+  for (st_sweep_ahead *sweep = self->sweeps; sweep < self->sweeps + self->count; sweep++) {
+    const char *data = sweep->storage->data;
+    int64_t next = sweep->next;
+    int64_t goal = sweep->start + (int64_t)(share * (double)(sweep->end - sweep->start));
+    for (; next < goal; next += ST_CACHE_LINE) st_prefetch(data, next);
+    sweep->next = next;
+  }
+}

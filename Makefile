@@ -33,6 +33,10 @@ ifeq ($(PROCESSOR)$(IS_CLANG),aarch64)
 # GCC 12 joins two comparisons of one-lane vectors into a ccmp that gives 1 for true, not all ones.
 ARCH_FLAGS_plain += -fno-tree-ter
 endif
+ifeq ($(PROCESSOR)$(IS_CLANG),x86_64)
+# GCC would clear and copy a tensor's description by a string instruction, which is slow to start.
+REQUIRED_CFLAGS += -mstringop-strategy=libcall
+endif
 ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 ifeq ($(IS_CLANG),)

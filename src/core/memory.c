@@ -1,10 +1,11 @@
 #include "core/memory.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "platform/locks.h"
 #include "platform/pages.h"
+#include "platform/threads.h"
 
 enum {
   CACHE_SLOTS = 64,
@@ -26,7 +27,7 @@ typedef struct free_block {
 } free_block;
 
 struct st_memory {
-  st_mutex lock;
+  atomic_bool is_locked;
   st_memory_usage usage;
   int64_t on_cards;      /* the part of `used` that is in devices' own memory */
   int64_t machine_limit; /* the limit that stands for the machine's memory, or -1 under a cap */
@@ -37,10 +38,20 @@ struct st_memory {
   cached_block cache[CACHE_SLOTS]; /* oldest first */
 };
 
+/* Every result takes this lock twice, and another thread seldom wants it. A mutex would cost twice
+   the atomic instructions, in order to wake a waiter. */
+ST_INLINE void lock(st_memory *memory) {
+  while (atomic_exchange_explicit(&memory->is_locked, true, memory_order_acquire))
+    st_thread_yield();
+}
+
+ST_INLINE void unlock(st_memory *memory) {
+  atomic_store_explicit(&memory->is_locked, false, memory_order_release);
+}
+
 st_memory *st_memory_open(int64_t machine_bytes, int64_t cap) {
   st_memory *memory = calloc(1, sizeof *memory);
   if (!memory) return NULL;
-  st_mutex_init(&memory->lock);
   memory->usage.limit = cap ? st_min(cap, machine_bytes) : machine_bytes;
   memory->machine_limit = cap ? -1 : machine_bytes;
   return memory;
@@ -89,29 +100,27 @@ static void trim_cache(st_memory *memory, int64_t room) {
 ST_INLINE void settle_and_unlock(st_memory *memory) {
   if (memory->count > 0) trim_cache(memory, cache_room(memory));
   bool finished = memory->closed && memory->usage.used == 0;
-  st_mutex_unlock(&memory->lock);
-  if (!finished) return;
-  st_mutex_destroy(&memory->lock);
-  free(memory);
+  unlock(memory);
+  if (finished) free(memory);
 }
 
 void st_memory_close(st_memory *memory) {
-  st_mutex_lock(&memory->lock);
+  lock(memory);
   memory->closed = true;
   empty_free_lists(memory);
   settle_and_unlock(memory);
 }
 
 st_memory_usage st_memory_report(st_memory *memory) {
-  st_mutex_lock(&memory->lock);
+  lock(memory);
   st_memory_usage usage = memory->usage;
-  st_mutex_unlock(&memory->lock);
+  unlock(memory);
   return usage;
 }
 
 void st_memory_set_limit(st_engine *engine, int64_t limit) {
   int64_t cap = engine->policy.memory_cap;
-  st_mutex_lock(&engine->memory->lock);
+  lock(engine->memory);
   engine->memory->usage.limit = cap ? st_min(limit, cap) : limit;
   settle_and_unlock(engine->memory);
 }
@@ -164,7 +173,7 @@ ST_INLINE void add_listed(st_memory *memory, int64_t bytes, char *data) {
 
 ST_INLINE st_status charge(st_engine *engine, int64_t bytes, bool on_card, char **reused) {
   st_memory *memory = engine->memory;
-  st_mutex_lock(&memory->lock);
+  lock(memory);
   st_memory_usage before = memory->usage;
   bool allowed = bytes <= bytes_left(memory, on_card);
   if (allowed) {
@@ -177,7 +186,7 @@ ST_INLINE st_status charge(st_engine *engine, int64_t bytes, bool on_card, char 
                                    : take_cached(memory, capacity_for(bytes));
   }
   if (memory->count > 0) trim_cache(memory, cache_room(memory));
-  st_mutex_unlock(&memory->lock);
+  unlock(memory);
   if (allowed) return ST_OK;
   return st_fail(engine, ST_NO_MEMORY,
                  "not enough memory: %" PRId64 " bytes are needed, with %" PRId64
@@ -190,15 +199,15 @@ st_status st_memory_charge(st_engine *engine, int64_t bytes, bool on_card) {
 }
 
 int64_t st_memory_left(st_memory *memory, bool on_card) {
-  st_mutex_lock(&memory->lock);
+  lock(memory);
   int64_t left = bytes_left(memory, on_card);
-  st_mutex_unlock(&memory->lock);
+  unlock(memory);
   return left;
 }
 
 ST_INLINE void give_back(st_memory *memory, int64_t bytes, char *data) {
   int64_t capacity = capacity_for(bytes);
-  st_mutex_lock(&memory->lock);
+  lock(memory);
   memory->usage.used -= bytes;
   if (bytes < CACHE_FROM && !memory->closed) {
     add_listed(memory, bytes, data);
@@ -216,7 +225,7 @@ ST_INLINE void give_back(st_memory *memory, int64_t bytes, char *data) {
 }
 
 void st_memory_refund(st_memory *memory, int64_t bytes, bool on_card) {
-  st_mutex_lock(&memory->lock);
+  lock(memory);
   memory->usage.used -= bytes;
   memory->on_cards -= on_card ? bytes : 0;
   settle_and_unlock(memory);
@@ -240,10 +249,10 @@ static char *allocate_fresh(st_engine *engine, int64_t capacity) {
   size_t bytes = ST_BUFFER_HEADER_BYTES + (size_t)capacity;
   char *block = st_aligned_malloc(bytes);
   if (!block) {
-    st_mutex_lock(&engine->memory->lock);
+    lock(engine->memory);
     trim_cache(engine->memory, 0);
     empty_free_lists(engine->memory);
-    st_mutex_unlock(&engine->memory->lock);
+    unlock(engine->memory);
     block = explain_if_null(engine, st_aligned_malloc(bytes), (size_t)capacity);
   }
   if (!block) return NULL;
@@ -261,7 +270,7 @@ st_status st_buffer_allocate(st_engine *engine, int64_t bytes, st_buffer *buffer
   ST_TRY(charge(engine, bytes, false, &data));
   if (!data) data = allocate_fresh(engine, capacity_for(bytes));
   if (!data) {
-    st_mutex_lock(&engine->memory->lock);
+    lock(engine->memory);
     engine->memory->usage.used -= bytes;
     engine->memory->usage.peak = peak;
     settle_and_unlock(engine->memory);

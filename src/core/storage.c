@@ -37,7 +37,10 @@ st_status st_storage_adopt(st_engine *engine, void *data, void (*release)(void *
 }
 
 void st_storage_release(st_storage *storage) {
-  if (!storage || atomic_fetch_sub_explicit(&storage->references, 1, memory_order_acq_rel) > 1)
+  if (!storage) return;
+  /* The only owner has no other thread to race with, and so saves the atomic change. */
+  if (atomic_load_explicit(&storage->references, memory_order_acquire) > 1 &&
+      atomic_fetch_sub_explicit(&storage->references, 1, memory_order_acq_rel) > 1)
     return;
   if (storage->release) storage->release(storage->owner);
   st_buffer buffer = storage->buffer;

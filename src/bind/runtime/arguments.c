@@ -259,16 +259,20 @@ static int find_name(const char *const *names, const char *name) {
 }
 
 int st_check_choice(st_call *call, int index, const char *what, const char *const *choices) {
-  int choice = find_name(choices, st_check_string(call, index, what));
-  if (choice < 0)
-    st_raise(call, "unknown %s %s (known: %s)", what, st_describe(call, index).text,
-             list_names(choices).text);
-  return choice;
+  size_t length = 0;
+  const char *key =
+      lua_type(call->L, index) == LUA_TSTRING ? lua_tolstring(call->L, index, &length) : NULL;
+  int choice = key ? find_key(choices, key, length) : -1;
+  if (choice >= 0) return choice;
+  st_check_string(call, index, what);
+  st_raise(call, "unknown %s %s (known: %s)", what, st_describe(call, index).text,
+           list_names(choices).text);
 }
 
 st_dtype st_check_dtype(st_call *call, int index) {
-  const char *names[ST_DTYPE_COUNT + 1] = {0};
-  for (st_dtype dtype = ST_BOOL; dtype < ST_NO_DTYPE; dtype++) names[dtype] = st_dtype_name(dtype);
+#define NAME_OF(constant, name, ...) (constant) == ST_BOOL ? "bool" : #name,
+  static const char *const names[] = {ST_DTYPES(NAME_OF) NULL};
+#undef NAME_OF
   return (st_dtype)st_check_choice(call, index, "dtype", names);
 }
 

@@ -16,15 +16,16 @@ static int make_filled(st_call *call, const st_shape *shape, st_dtype dtype, st_
     dtype = call->variant == FULL ? st_inferred_dtype(call, value.kind) : ST_FLOAT64;
   dtype = st_opt_dtype(call, settings + DTYPE, dtype);
   device = st_opt_device(call, settings + DEVICE, device);
-  st_element element;
-  st_require(call, st_element_convert(call->engine, dtype, &element, value));
+  const bool is_zero = call->variant == EMPTY || call->variant == ZEROS;
+  st_element element = {0};
+  if (!is_zero) st_require(call, st_element_convert(call->engine, dtype, &element, value));
   st_peek room;
   st_tensor *pitched =
       st_opt_boolean(call, settings + PITCHED, "pitched", false) ? st_push_handle(call) : NULL;
   if (pitched) ST_RUN(call, st_create_pitched(call->engine, dtype, shape, device, pitched));
   const st_tensor *result = pitched ? pitched : st_push_new(call, dtype, shape, device, &room);
   if (call->variant == EMPTY && !call->engine->policy.zero_fill) return 1;
-  if ((call->variant == EMPTY || call->variant == ZEROS) && !pitched && !device)
+  if (is_zero && !pitched && !device)
     ST_RUN(call, st_clear(call->engine, result));
   else
     ST_RUN(call, st_fill(call->engine, result, st_element_load(dtype, &element)));

@@ -55,11 +55,19 @@ ST_INLINE void move_run(char *to, const char *from, int64_t bytes) {
 #endif
 }
 
+/* A compiler would move the widest pieces in halves. */
+ST_INLINE void move_piece(char *to, const char *from, int64_t bytes) {
+  if (bytes == ST_PACKET_BYTES)
+    store_uint8(to, load_uint8(from));
+  else
+    memcpy(to, from, (size_t)bytes);
+}
+
 /* Moves an element as two pieces of `half` bytes, which may overlap, or if `half` is 0 as a run. */
 ST_INLINE void move_one(char *to, const char *from, int64_t size, int64_t half) {
   if (half) {
-    memcpy(to, from, (size_t)half);
-    memcpy(to + size - half, from + size - half, (size_t)half);
+    move_piece(to, from, half);
+    move_piece(to + size - half, from + size - half, half);
   } else {
     move_run(to, from, size);
   }
@@ -80,7 +88,7 @@ ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns
       move_one(target, source, size, half);
 #pragma GCC unroll 4
       for (column = 1; column < columns - 1; column++)
-        memcpy(target + column * size, source + column * from.column_step, (size_t)(2 * half));
+        move_piece(target + column * size, source + column * from.column_step, 2 * half);
     }
     for (; column < columns; column++)
       move_one(target + column * to.column_step, source + column * from.column_step, size, half);

@@ -13,7 +13,7 @@ typedef struct {
   int64_t height, width, words;
   uint64_t *bits;
   int64_t *first_runs; /* for each row, and then the number of all runs */
-  int32_t *parents;    /* These become the labels. One before the first may be read. */
+  int32_t *parents;    /* These become the labels. A few on either side may be read. */
 } labelling;
 
 static st_run_row row_at(const labelling *self, int64_t row) {
@@ -88,7 +88,8 @@ static st_status label_rows(st_engine *engine, labelling *self) {
     return st_refuse(engine, "the mask has %" PRId64 " runs of true, too many for int32 labels",
                      runs);
   st_buffer parents;
-  ST_TRY(st_buffer_allocate(engine, (runs + 1) * (int64_t)sizeof(int32_t), &parents));
+  const int64_t bytes = (runs + 1) * (int64_t)sizeof(int32_t) + ST_COMMON_PACKET_BYTES;
+  ST_TRY(st_buffer_allocate(engine, bytes, &parents));
   self->parents = (int32_t *)parents.data + 1;
   st_status status = label_runs(engine, self);
   st_buffer_free(&parents);

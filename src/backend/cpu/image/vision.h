@@ -115,7 +115,8 @@ typedef struct {
   /* Joins the trees of the runs that touch. A run's parent is never a later run. */
   void (*link)(int32_t *parents, st_run_row upper, st_run_row lower, int64_t words,
                bool joins_corners);
-  /* Gives each pixel the label of its run, or 0. It may read the label before the first run's. */
+  /* Gives each pixel the label of its run, or 0. It may read the label before the first run's, and
+     a packet past the last. */
   void (*paint)(int32_t *to, st_run_row row, const int32_t *labels, int64_t width);
 } st_label_kernels;
 

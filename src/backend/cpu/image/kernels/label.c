@@ -11,6 +11,10 @@ ST_INLINE uint64_t starts_of(uint64_t bits, uint64_t previous) {
 }
 
 ST_INLINE uint64_t pack_word(const char *mask) {
+#if defined(ST_TARGET_avx2)
+  const uint32_t first = (uint32_t)_mm256_movemask_epi8(st_load_flags(mask, 1));
+  return (uint64_t)(uint32_t)_mm256_movemask_epi8(st_load_flags(mask + 32, 1)) << 32 | first;
+#else
   const uint64_t low = UINT64_C(0x7F7F7F7F7F7F7F7F);
   uint64_t eights[WORD_BITS / 8], any = 0, bits = 0;
   memcpy(eights, mask, sizeof eights);
@@ -22,15 +26,18 @@ ST_INLINE uint64_t pack_word(const char *mask) {
     bits |= tops * UINT64_C(0x0002040810204081) >> 56 << 8 * i;
   }
   return bits;
+#endif
 }
 
 static int64_t pack(uint64_t *bits, const char *mask, int64_t width) {
   int64_t runs = 0;
   uint64_t previous = 0;
-  char last[WORD_BITS] = {0};
-  memcpy(last, mask + (width & -WORD_BITS), (size_t)(width % WORD_BITS));
+  char short_row[WORD_BITS] = {0};
+  if (width < WORD_BITS) mask = memcpy(short_row, mask, (size_t)width);
   for (int64_t at = 0; at < width; at += WORD_BITS) {
-    const uint64_t word = pack_word(at + WORD_BITS <= width ? mask + at : last);
+    /* The last word steps back to end with the row. */
+    const int64_t start = st_clamp(width - WORD_BITS, 0, at);
+    const uint64_t word = pack_word(mask + start) >> (at - start);
     runs += __builtin_popcountll(starts_of(word, previous));
     previous = *bits++ = word;
   }
@@ -74,17 +81,39 @@ static void link(int32_t *parents, st_run_row upper, st_run_row lower, int64_t w
   }
 }
 
-/* Gives one label to the set bits of a word, and 0 to the others. */
-ST_INLINE void paint_alike(int32_t *to, uint64_t bits, int32_t label) {
-  typedef int32_t lanes __attribute__((vector_size(ST_PACKET_BYTES ? ST_PACKET_BYTES : 4)));
-  enum { LANES = sizeof(lanes) / sizeof(int32_t) };
+typedef int32_t lanes __attribute__((vector_size(ST_PACKET_BYTES ? ST_PACKET_BYTES : 4)));
+enum { LANES = sizeof(lanes) / sizeof(int32_t) };
+
+/* Gives all ones in the lanes whose bits are set. */
+ST_INLINE lanes lanes_of(uint64_t bits) {
   lanes powers = {0};
   for (int lane = 0; lane < LANES; lane++) powers[lane] = 1 << lane;
+  return ((int32_t)bits & powers) == powers;
+}
+
+/* Gives one label to the set bits of a word, and 0 to the others. */
+ST_INLINE void paint_alike(int32_t *to, uint64_t bits, int32_t label) {
 #pragma GCC unroll 8
   for (int at = 0; at < WORD_BITS; at += LANES) {
-    const lanes labels = (((int32_t)(bits >> at) & powers) == powers) & label;
+    const lanes labels = lanes_of(bits >> at) & label;
     memcpy(to + at, &labels, sizeof labels);
   }
+}
+
+/* Gives each lane the label of the latest run to have started. */
+ST_INLINE lanes latest_labels(const int32_t *latest, uint64_t starts) {
+#if defined(ST_TARGET_avx2)
+  /* The product adds up the starts so far, with a byte for each lane. */
+  const uint64_t ones = UINT64_C(0x0101010101010101);
+  const uint64_t alone = (starts & UINT8_MAX) * ones & UINT64_C(0x8040201008040201);
+  const uint64_t counts = ((alone + 0x7F * ones) >> 7 & ones) * ones;
+  return (lanes)st_look_up_float32((const float *)latest,
+                                   _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)counts)));
+#else
+  lanes labels = {0};
+  for (int lane = 0; lane < LANES; lane++, starts >>= 1) labels[lane] = *(latest += starts & 1);
+  return labels;
+#endif
 }
 
 static void paint(int32_t *restrict to, st_run_row row, const int32_t *labels, int64_t width) {
@@ -95,13 +124,21 @@ static void paint(int32_t *restrict to, st_run_row row, const int32_t *labels, i
     const int count = __builtin_popcountll(starts), is_continued = (int)(bits & ~starts & 1);
     previous = bits;
     int32_t differences = 0;
-    for (int i = !is_continued; i < count; i++) differences |= latest[i] ^ latest[count];
+    for (int i = !is_continued; i < count && !differences; i++)
+      differences = latest[i] ^ latest[count];
     if (!differences && at + WORD_BITS <= width) {
       latest += count;
       paint_alike(to + at, bits, *latest);
       continue;
     }
-    for (int64_t i = at; i < st_min(at + WORD_BITS, width); i++, bits >>= 1, starts >>= 1) {
+    const int64_t end = st_min(at + WORD_BITS, width);
+    int64_t i = at;
+    for (; i + LANES <= end; i += LANES, bits >>= LANES, starts >>= LANES) {
+      const lanes painted = lanes_of(bits) & latest_labels(latest, starts);
+      memcpy(to + i, &painted, sizeof painted);
+      latest += __builtin_popcount(starts & ((1 << LANES) - 1));
+    }
+    for (; i < end; i++, bits >>= 1, starts >>= 1) {
       latest += starts & 1;
       to[i] = *latest & -(int32_t)(bits & 1);
     }

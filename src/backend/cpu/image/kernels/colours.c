@@ -1,5 +1,6 @@
 /* Converts colours a block of pixels at a time: it is split into planes of floats, changed there by
    loops that the compiler turns into packets, and merged again. */
+#include "backend/cpu/filter/kernels/blocks.h"
 #include "backend/cpu/image/kernels/pixel_lanes.h"
 #include "backend/cpu/image/vision.h"
 
@@ -12,8 +13,11 @@ typedef union {
   reals packets[BLOCK / LANES];
 } plane;
 
+#define EACH_PACKET(i) _Pragma("GCC unroll 8") for (int64_t(i) = 0; (i) < BLOCK / LANES; (i)++)
+
 /* Adding this rounds a small float with ties to even, and leaves that integer in its low bits. */
 #define ROUNDER 0x1.8p23F
+enum { ROUNDER_BITS = 0x4B400000 };
 
 ST_INLINE float greater(float a, float b) {
   return a > b ? a : b;
@@ -28,9 +32,8 @@ ST_INLINE float clamped(float x, float most) {
   return lesser(most, greater(0, x));
 }
 
-ST_INLINE float luma(float red, float green, float blue) {
-  return red * 0.299F + green * 0.587F + blue * 0.114F;
-}
+/* This takes floats, or packets of them. */
+#define LUMA(red, green, blue) ((red)*0.299F + (green)*0.587F + (blue)*0.114F)
 
 ST_INLINE void to_hsv(float *red, float *green, float *blue, bool is_bytes) {
   const float r = *red, g = *green, b = *blue, white = is_bytes ? 255 : 1;
@@ -58,12 +61,10 @@ ST_INLINE void change(plane *planes, st_conversion conversion, bool is_bytes) {
   float *a = planes[0].values, *b = planes[1].values, *c = planes[2].values;
   const float neutral = is_bytes ? 128 : 0.5F;
   switch (conversion) {
-  case ST_RGB_TO_GREY:
-    for (int i = 0; i < BLOCK; i++) a[i] = luma(a[i], b[i], c[i]);
-    break;
+  case ST_RGB_TO_GREY: __builtin_unreachable();
   case ST_RGB_TO_YCBCR:
     for (int i = 0; i < BLOCK; i++) {
-      const float y = luma(a[i], b[i], c[i]);
+      const float y = LUMA(a[i], b[i], c[i]);
       b[i] = (c[i] - y) * 0.564F + neutral, c[i] = (a[i] - y) * 0.713F + neutral, a[i] = y;
     }
     break;
@@ -85,23 +86,66 @@ ST_INLINE void change(plane *planes, st_conversion conversion, bool is_bytes) {
 /* ---- Splitting may read a word past the block, and merging may write one. */
 
 ST_INLINE void split_bytes(plane *planes, const char *from, int64_t channels) {
-  words places = {0};
-  for (int lane = 0; lane < LANES; lane++)
-    places[lane] = 0x03020100 + 0x01010101 * (lane % 4) * (int)channels;
-  for (int i = 0; i < BLOCK / LANES; i++, from += LANES * channels) {
 #if ST_HAS_BYTE_PICKS
-    const words pixels = (words)st_pick_bytes(st_load_halves(from, 4 * channels), (st_raw)places);
+  /* A place with its top bit set gives a zero. */
+  words places = {0};
+  for (int lane = 0; lane < LANES; lane++) places[lane] = lane % 4 * (int)channels - 0x100;
+  EACH_PACKET(i) {
+    const st_raw pixels = st_load_halves(from + i * LANES * channels, 4 * channels);
+    for (int k = 0; k < 3; k++)
+      planes[k].packets[i] =
+          __builtin_convertvector((words)st_pick_bytes(pixels, (st_raw)(places + k)), reals);
+  }
 #else
-    words pixels = places;
+  for (int i = 0; i < BLOCK / LANES; i++, from += LANES * channels) {
+    words pixels = {0};
     for (int lane = 0, word; lane < LANES; lane++)
       memcpy(&word, from + lane * channels, sizeof word), pixels[lane] = word;
-#endif
     for (int k = 0; k < 3; k++)
       planes[k].packets[i] = __builtin_convertvector(pixels >> 8 * k & 0xFF, reals);
   }
+#endif
 }
 
+#if defined(ST_TARGET_avx2)
+/* In three packets of dense pixels, a channel is never in the same lane twice. This takes lanes 0,
+   3 and 6 of the first packet, 1, 4 and 7 of the second, and the others of the third. */
+ST_INLINE reals by_turns(reals first, reals second, reals third) {
+  return _mm256_blend_ps(_mm256_blend_ps(first, second, 0x92), third, 0x24);
+}
+
+ST_INLINE void split_dense_floats(plane *planes, const float *from) {
+  const words places = {0, 3, 6, 1, 4, 7, 2, 5};
+  EACH_PACKET(i) {
+    reals runs[3];
+    for (int k = 0; k < 3; k++) runs[k] = _mm256_loadu_ps(from + (3 * i + k) * LANES);
+    for (int k = 0; k < 3; k++)
+      planes[k].packets[i] = _mm256_permutevar8x32_ps(
+          by_turns(runs[(3 - k) % 3], runs[(4 - k) % 3], runs[(5 - k) % 3]), (st_raw)(places + k));
+  }
+}
+
+ST_INLINE void merge_dense_floats(float *to, const plane *planes) {
+  const words places = {0, 3, 6, 1, 4, 7, 2, 5};
+  EACH_PACKET(i) {
+    reals placed[3];
+    for (int k = 0; k < 3; k++)
+      placed[k] = _mm256_permutevar8x32_ps(planes[k].packets[i], (st_raw)(places + 5 * k));
+    for (int k = 0; k < 3; k++)
+      _mm256_storeu_ps(
+          to + (3 * i + k) * LANES,
+          by_turns(placed[2 * k % 3], placed[(2 * k + 1) % 3], placed[(2 * k + 2) % 3]));
+  }
+}
+#endif
+
 ST_INLINE void split_floats(plane *planes, const char *from, int64_t channels) {
+#if defined(ST_TARGET_avx2)
+  if (channels == 3) {
+    split_dense_floats(planes, (const float *)from);
+    return;
+  }
+#endif
   const int64_t step = channels * (int64_t)sizeof(float);
   for (int i = 0; i < BLOCK / LANES; i++, from += LANES * step) {
 #if ST_PACKET_BYTES
@@ -116,7 +160,7 @@ ST_INLINE void split_floats(plane *planes, const char *from, int64_t channels) {
 }
 
 ST_INLINE uint32_t byte_of(float level) {
-  const int32_t zero = 0x4B400000; /* the bits of ROUNDER */
+  const int32_t zero = ROUNDER_BITS;
   int32_t bits;
   memcpy(&bits, &(float){level + ROUNDER}, sizeof bits);
   bits = bits > zero ? bits : zero;
@@ -143,6 +187,9 @@ ST_INLINE void merge_bytes(char *to, const plane *planes) {
 }
 
 ST_INLINE void merge_floats(char *to, const plane *planes) {
+#if defined(ST_TARGET_avx2)
+  merge_dense_floats((float *)to, planes);
+#else
   const int64_t step = 3 * sizeof(float);
   for (int i = 0; i < BLOCK / LANES; i++, to += LANES * step) {
 #if ST_PACKET_BYTES
@@ -155,41 +202,80 @@ ST_INLINE void merge_floats(char *to, const plane *planes) {
     for (int k = 0; k < 3; k++) ((float *)to)[k] = planes[k].values[i];
 #endif
   }
+#endif
 }
+
+typedef void block_converter(char *to, const char *from, int64_t channels,
+                             st_conversion conversion);
 
 static void convert_bytes(char *to, const char *from, int64_t channels, st_conversion conversion) {
   plane planes[3];
   split_bytes(planes, from, channels);
   change(planes, conversion, true);
-  if (conversion != ST_RGB_TO_GREY)
-    merge_bytes(to, planes);
-  else
-    for (int i = 0; i < BLOCK; i++) ((uint8_t *)to)[i] = (uint8_t)byte_of(planes[0].values[i]);
+  merge_bytes(to, planes);
+}
+
+ST_INLINE void prefetch_floats(const char *pixels, int channels) {
+  for (int line = 0; line < BLOCK * channels * (int)sizeof(float); line += ST_CACHE_LINE)
+    st_prefetch(pixels, AHEAD + line);
 }
 
 static void convert_floats(char *to, const char *from, int64_t channels, st_conversion conversion) {
   plane planes[3];
-  for (int line = 0; line < BLOCK * 3 * (int)sizeof(float); line += ST_CACHE_LINE)
-    st_prefetch(from, AHEAD + line), st_prefetch(to, AHEAD + line);
+  prefetch_floats(from, 3), prefetch_floats(to, 3);
   split_floats(planes, from, channels);
   change(planes, conversion, false);
-  if (conversion != ST_RGB_TO_GREY)
-    merge_floats(to, planes);
-  else
-    memcpy(to, planes, sizeof *planes);
+  merge_floats(to, planes);
 }
 
-/* The weights add up to 1 within a few roundings, so the grey never rounds past the white. */
-static void grey_of_pairs(char *to, const char *from, int64_t channels, st_conversion conversion) {
+/* ---- A grey is so little work that its planes had better stay in registers. Its weights add up
+   to 1 within a few roundings, so it never rounds past the white. */
+
+ST_INLINE reals grey_at(const plane *planes, int64_t i) {
+  return LUMA(planes[0].packets[i], planes[1].packets[i], planes[2].packets[i]);
+}
+
+static void grey_of_bytes(char *to, const char *from, int64_t channels, st_conversion conversion) {
   (void)conversion;
-  float levels[BLOCK * 4 + 1];
+  plane planes[3];
+  split_bytes(planes, from, channels);
+  words levels[BLOCK / LANES];
+  /* The levels are 128 less, as signed bytes. */
+  EACH_PACKET(i) levels[i] = (words)(grey_at(planes, i) + (ROUNDER - 128)) - ROUNDER_BITS;
+  for (int64_t i = 0; i < BLOCK / LANES; i += PACKETS_PER_BYTES)
+    store_bytes(to + i * LANES, levels + i, 128);
+}
+
+ST_INLINE void store_greys(char *to, const char *from, int64_t channels) {
+  plane planes[3];
+  split_floats(planes, from, channels);
+  EACH_PACKET(i) {
+    const reals grey = grey_at(planes, i);
+    memcpy(to + i * sizeof grey, &grey, sizeof grey);
+  }
+}
+
+static void grey_of_floats(char *to, const char *from, int64_t channels, st_conversion conversion) {
+  (void)conversion;
+  prefetch_floats(from, 3);
+  if (channels == 3)
+    store_greys(to, from, 3);
+  else
+    store_greys(to, from, 4);
+}
+
+static void grey_of_pairs(char *to, const char *from, int64_t channels, st_conversion conversion) {
+  float levels[BLOCK * 4 + 1], greys[BLOCK];
   for (int64_t i = 0; i < BLOCK * channels; i++) levels[i] = ((const uint16_t *)from)[i];
   levels[BLOCK * channels] = 0;
-  plane planes[3];
-  split_floats(planes, (const char *)levels, channels);
-  change(planes, ST_RGB_TO_GREY, false);
+  grey_of_floats((char *)greys, (const char *)levels, channels, conversion);
   for (int i = 0; i < BLOCK; i++)
-    ((uint16_t *)to)[i] = (uint16_t)(int32_t)(planes[0].values[i] + ROUNDER - ROUNDER);
+    ((uint16_t *)to)[i] = (uint16_t)(int32_t)(greys[i] + ROUNDER - ROUNDER);
+}
+
+static block_converter *converter_for(st_conversion conversion, int64_t size) {
+  if (conversion != ST_RGB_TO_GREY) return size == 1 ? convert_bytes : convert_floats;
+  return size == 1 ? grey_of_bytes : size == 2 ? grey_of_pairs : grey_of_floats;
 }
 
 static void convert(const st_colour_job *job, int64_t first, int64_t end) {
@@ -197,9 +283,7 @@ static void convert(const st_colour_job *job, int64_t first, int64_t end) {
   const int64_t old_step = channels * size, step = st_channels_of(job->result) * size;
   const char *from = st_tensor_data(job->picture) + first * old_step;
   char *to = st_tensor_data(job->result) + first * step;
-  __typeof__(convert_bytes) *convert_block = size == 1   ? convert_bytes
-                                             : size == 2 ? grey_of_pairs
-                                                         : convert_floats;
+  block_converter *convert_block = converter_for(job->conversion, size);
   /* Two pixels always remain, to hold the word past a block. They go through copies. */
   for (; end - first >= BLOCK + 2; first += BLOCK, from += BLOCK * old_step, to += BLOCK * step)
     convert_block(to, from, channels, job->conversion);

@@ -198,3 +198,10 @@ function check.list(value, what) end
 ---@param what string
 ---@return striate.Tensor
 function check.tensor(value, what) end
+
+---A real tensor of rows × columns, with or without a last axis of channels.
+---@param value any
+---@return striate.Dtype
+---@return integer? channels The length of that axis.
+---@return boolean is_on_cpu False for a stand-in of `st.fuse`.
+function check.picture(value) end

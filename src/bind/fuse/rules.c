@@ -110,7 +110,7 @@ static const struct {
     {" __index ", record_brackets},
     {" astype copy contiguous ", st_record_cast},
     {" tensor ", st_record_tensor},
-    {" shape ndim size __len nbytes axis axes signature ", read_shape},
+    {" shape ndim size __len nbytes axis axes signature picture ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq __concat ", run_as_it_is},
     {" raise type characters is_traced ", run_as_it_is},
     {" pad ", st_record_pad},

@@ -90,7 +90,30 @@ static int check_tensor(st_call *call) {
   return 1;
 }
 
+/* One call gives all that a small picture would otherwise wait for several to tell. */
+static int check_picture(st_call *call) {
+  st_peek room;
+  const st_tensor *picture = st_peek_tensor(call, 1, &room);
+  if (!picture) st_raise_expected(call, 1, "the picture", "a tensor");
+  const st_shape *shape = &picture->shape;
+  if (shape->ndim != 2 && shape->ndim != 3)
+    st_raise(call, "the picture must be rows x columns, or rows x columns x channels, got shape %s",
+             st_shape_text(shape).text);
+  const st_dtype dtype = picture->dtype;
+  if (st_dtypes[dtype].kind == ST_KIND_COMPLEX)
+    st_raise(call, "the picture must be real, got %s", st_dtype_name(dtype));
+  if (shape->ndim == 3)
+    lua_pushinteger(call->L, shape->lengths[2]);
+  else
+    lua_pushnil(call->L);
+  lua_pushboolean(call->L, !st_tensor_device(picture));
+  lua_pushstring(call->L, st_dtype_name(dtype));
+  lua_insert(call->L, -3);
+  return 3;
+}
+
 const st_function st_library_checks[] = {
+    {"picture", check_picture, 1, ST_FUNCTION, 0},
     {"integer", check_integer, 2, ST_FUNCTION, 0},
     {"integers", check_integers, 2, ST_FUNCTION, 0},
     {"axes", check_axes, 2, ST_FUNCTION, 0},

@@ -7,20 +7,6 @@ local common = library.import "common" ---@type striate.Common
 ---@class striate.ImageChecks
 local checks = {}
 
----Returns a real tensor of rows × columns, with or without a last axis of channels.
----@param value any
----@param what? string "the picture" by default.
----@return striate.Tensor
-function checks.picture(value, what)
-  what = what or "the picture"
-  local ndim = check.tensor(value, what):ndim()
-  if ndim ~= 2 and ndim ~= 3 then
-    library.raise(what .. " must be rows x columns, or rows x columns x channels, got shape %s", value:shape())
-  end
-  common.refuse_complex(value, what)
-  return value
-end
-
 ---Returns a real tensor of rows × columns.
 ---@param value any
 ---@param what? string "the picture" by default.

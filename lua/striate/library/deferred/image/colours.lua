@@ -1,7 +1,7 @@
 ---st.image.convert. Every conversion goes through red, green and blue, as floats from 0 to `white`.
 ---@type striate.Library
 local library = ...
-local st, define = library.st, library.define
+local st, check, define = library.st, library.check, library.define
 local common = library.import "common" ---@type striate.Common
 local checks = library.import "image.checks" ---@type striate.ImageChecks
 
@@ -193,22 +193,20 @@ end
 define{
   name = "convert", group = "image", arguments = 3, settings = {"out"},
   body = function(picture, from, to, settings)
-    local dtype = checks.picture(picture):dtype()
+    local dtype, last_length, is_on_cpu = check.picture(picture)
     check_space(from, dtype)
     check_space(to, dtype)
-    local channels = picture:ndim() == 2 and 1 or picture:size(3)
+    local channels = last_length or 1
     if channels ~= (from == "grey" and 1 or 3) and not (from == "rgb" and channels == 4) then
       local wanted = from == "grey" and "one channel" or from == "rgb" and "3 or 4 channels" or "3 channels"
       library.raise("a picture in %s must have " .. wanted .. ", got shape %s", from, picture:shape())
     end
-    if from == "grey" then picture = picture:ndim() == 2 and picture or picture:select(3, 1) end
+    if from == "grey" and last_length then picture = picture:select(3, 1) end
     if from == to then return (channels == 4 and picture:narrow(3, 1, 3) or picture):copy() end
     if from == "grey" and to == "rgb" then return st.stack({picture, picture, picture}, {axis = 3}) end
     local has_primitive = dtype == "uint8" or dtype == "float32" or dtype == "uint16" and to == "grey"
     local conversion = has_primitive and CONVERSIONS[from][to]
-    if conversion and picture:device() == "cpu" and not library.is_traced(picture) then
-      return library.vision.convert(picture, conversion, settings.out)
-    end
+    if conversion and is_on_cpu then return library.vision.convert(picture, conversion, settings.out) end
     if from == "rgb" and to == "lab" and dtype == "uint8" then
       local levels = st.linspace(0, 1, 256, {dtype = "float32", device = picture:device()})
       return bytes_to_lab(picture, levels, settings.out and settings)

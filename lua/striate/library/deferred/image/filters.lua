@@ -26,7 +26,7 @@ local FITS_FLOAT32 = {
 ---@param settings table
 ---@return striate.Filtering
 local function read_call(picture, settings)
-  local given = checks.picture(picture):dtype()
+  local given = check.picture(picture)
   local dtype = checks.dtype(settings.dtype, given)
   local is_narrow = FITS_FLOAT32[given] and FITS_FLOAT32[dtype] or not library.has_float64(picture)
   return {
@@ -187,7 +187,7 @@ define{
 define{
   name = "sobel", group = "image", arguments = 1, settings = {"border"},
   body = function(picture, settings)
-    local dtype = checks.picture(picture):dtype() == "float64" and "float64" or "float32"
+    local dtype = check.picture(picture) == "float64" and "float64" or "float32"
     local call = read_call(picture, {border = settings.border, dtype = dtype})
     local slope, smooth = read_weights({-1, 0, 1}, 1, "", call), read_weights({1, 2, 1}, 1, "", call)
     return correlate(call, slope, smooth), correlate(call, smooth, slope)
@@ -200,7 +200,7 @@ local SUM_DTYPES = {bool = "int64", signed = "int64", unsigned = "uint64"}
 define{
   name = "integral", group = "image", arguments = 1, settings = {"dtype", "out"},
   body = function(picture, settings)
-    local given = checks.picture(picture):dtype()
+    local given = check.picture(picture)
     local dtype = checks.dtype(settings.dtype, SUM_DTYPES[common.kinds[given]] or common.working_dtype(given))
     if HAS_PRIMITIVE[dtype] and picture:device() == "cpu" then return filters.integral(picture, settings.out, dtype) end
     return picture:cumsum{axis = 2, dtype = dtype}:cumsum{axis = 1, dtype = dtype, out = settings.out}

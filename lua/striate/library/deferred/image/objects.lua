@@ -44,9 +44,10 @@ local LEVELS = {uint8 = 256, uint16 = 65536}
 define{
   name = "otsu", group = "image", arguments = 1,
   body = function(picture)
-    if checks.picture(picture):size() == 0 then library.raise("shape %s has no elements", picture:shape()) end
-    if picture:dtype() == "bool" then library.raise "the picture must have numbers, got bool" end
-    local levels = LEVELS[picture:dtype()]
+    local dtype = check.picture(picture)
+    if picture:size() == 0 then library.raise("shape %s has no elements", picture:shape()) end
+    if dtype == "bool" then library.raise "the picture must have numbers, got bool" end
+    local levels = LEVELS[dtype]
     if levels then return last_dark_bin(picture, levels) end
     return level_by_bins(picture)
   end,
@@ -55,7 +56,7 @@ define{
 define{
   name = "clahe", group = "image", arguments = 1, settings = {"clip", "tiles", "out"},
   body = function(picture, settings)
-    checks.picture(picture)
+    check.picture(picture)
     local clip = settings.clip == nil and 40 or check.nonnegative(settings.clip, "clip")
     local tiles = settings.tiles == nil and {8, 8} or {checks.pair(settings.tiles, "tiles", checks.positive)}
     if picture:ndim() == 2 or picture:size() == 0 then return vision.clahe(picture, tiles, clip, settings.out) end

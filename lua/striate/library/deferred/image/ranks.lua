@@ -64,7 +64,8 @@ local function define_morphology(name, first, second)
   define{
     name = name, group = "image", arguments = 2, settings = {"out"},
     body = function(picture, shape, settings)
-      local window, footprint = read_shape(shape, checks.picture(picture))
+      check.picture(picture)
+      local window, footprint = read_shape(shape, picture)
       if not second then return find_extremes(first, picture, window, footprint, settings.out) end
       local halfway = find_extremes(first, picture, window, footprint)
       local turned = {window[1], window[2], window[1] - 1 - window[3], window[2] - 1 - window[4]}
@@ -81,14 +82,15 @@ define_morphology("close", "max", "min")
 define{
   name = "median", group = "image", arguments = 2, settings = {"out"},
   body = function(picture, size, settings)
-    return filters.median(checks.picture(picture), settings.out, windows.of_size(size))
+    check.picture(picture)
+    return filters.median(picture, settings.out, windows.of_size(size))
   end,
 }
 
 define{
   name = "canny", group = "image", arguments = 3, settings = {"out"},
   body = function(picture, low, high, settings)
-    checks.picture(picture)
+    check.picture(picture)
     low, high = check.nonnegative(low, "low"), check.nonnegative(high, "high")
     if low > high then library.raise("low must not exceed high, got %s and %s", low, high) end
     return filters.canny(picture, settings.out, low, high)

@@ -20,7 +20,7 @@ end
 define{
   name = "sample", group = "image", arguments = 3, settings = SETTINGS,
   body = function(picture, rows, columns, settings)
-    checks.picture(picture)
+    check.picture(picture)
     rows, columns = real_tensor(rows, "the rows", picture), real_tensor(columns, "the columns", picture)
     return common.result(vision.sample(picture, rows, columns, settings), settings.out)
   end,
@@ -29,7 +29,7 @@ define{
 define{
   name = "warp", group = "image", arguments = 3, settings = SETTINGS,
   body = function(picture, matrix, shape, settings)
-    checks.picture(picture)
+    check.picture(picture)
     matrix = real_tensor(matrix, "the matrix")
     if matrix:ndim() ~= 2 or matrix:size(2) ~= 3 or (matrix:size(1) ~= 2 and matrix:size(1) ~= 3) then
       library.raise("the matrix must be 2 x 3 or 3 x 3, got shape %s", matrix:shape())
@@ -58,7 +58,8 @@ end
 define{
   name = "rotate", group = "image", arguments = 2, settings = SETTINGS,
   body = function(picture, degrees, settings)
-    local height, width = checks.picture(picture):size(1), picture:size(2)
+    check.picture(picture)
+    local height, width = picture:size(1), picture:size(2)
     local sine, cosine = sine_and_cosine(check.finite(degrees, "the angle"))
     local row, column = (height + 1) / 2, (width + 1) / 2
     return vision.warp(picture, {

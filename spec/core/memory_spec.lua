@@ -100,6 +100,23 @@ describe("tensor memory", function()
     assert.is_true(tonumber(cycles) > 1 and tonumber(cycles) < 20, cycles)
   end)
 
+  it("spends few cycles on temporaries that are as large as the heap, and little memory", function()
+    local cycles, peak = run_alone [[
+      collectgarbage "incremental"
+      local block, heap, cycles = st.ones({MB}, "uint8"), {}, 0
+      while collectgarbage "count" < 1024 do heap[#heap + 1] = {} end
+      local marker = setmetatable({}, {__mode = "v"})
+      local function count_cycle() cycles, marker[1] = cycles + 1, {} end
+      for _ = 1, 600 do
+        if not marker[1] then count_cycle() end
+        local _ = block + #heap % 2
+      end
+      print(cycles, st.memory().peak)
+    ]]:match "(%S+)%s+(%S+)"
+    assert.is_true(tonumber(cycles) > 10 and tonumber(cycles) < 100, cycles)
+    assert.is_true(tonumber(peak) < 40 * MB, peak)
+  end)
+
   it("is counted by the byte, but for tiny tensors", function()
     local before = used()
     local t, tiny = st.zeros({1000}, "int16"), st.zeros{4}

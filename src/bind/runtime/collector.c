@@ -1,6 +1,11 @@
 #include "bind/runtime/collector.h"
 
-enum { GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 64 };
+enum { GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 32 };
+
+/* A cycle takes about ten times as long for a byte of Lua's heap as an operation takes for a byte
+   of its result. So after each cycle, this much tensor memory goes unreported. A generational
+   collector's minor cycles are cheap, and Lua does not tell of their ends. */
+enum { GRACE_PER_HEAP_BYTE = 12, MOST_GRACE = 32 << 20 };
 
 /* A short step is half of what Lua allocates between its own steps by default. */
 enum {
@@ -17,13 +22,13 @@ static int64_t heap_bytes(lua_State *L) {
 /* After a cycle, Lua pauses until as much again as its heap has been allocated. Where its steps do
    not keep that pause, this does. */
 static void advance(st_call *call, int64_t bytes) {
-  if (ST_LUA_STEPS_KEEP_PAUSE) {
-    st_advance_collector(call->L, bytes);
-    return;
-  }
   st_state *state = call->state;
   int64_t due = bytes - state->pause_bytes;
-  state->pause_bytes = st_advance_collector(call->L, due) ? heap_bytes(call->L) : st_max(-due, 0);
+  state->pause_bytes = st_max(-due, 0);
+  if (!st_advance_collector(call->L, due)) return;
+  int64_t heap = heap_bytes(call->L);
+  if (!ST_LUA_STEPS_KEEP_PAUSE) state->pause_bytes = heap;
+  state->grace_bytes = st_min(GRACE_PER_HEAP_BYTE * heap, MOST_GRACE);
 }
 
 bool st_collect(st_call *call) {
@@ -45,7 +50,10 @@ void st_pay_debt(st_call *call) {
   int64_t heap = heap_bytes(L), earlier_step = state->debt_per_step;
   state->debt_per_step = heap < SMALL_HEAP ? LONG_STEP : SHORT_STEP;
   /* If the heap has outgrown long steps, what was saved up for one is not paid. */
-  advance(call, debt - st_max(earlier_step - state->debt_per_step, 0));
+  debt = st_max(debt - st_max(earlier_step - state->debt_per_step, 0), 0);
+  int64_t forgiven = st_min(debt, state->grace_bytes);
+  state->grace_bytes -= forgiven;
+  advance(call, debt - forgiven);
   int64_t used = st_memory_report(call->engine->memory).used;
   state->survivors = st_min(state->survivors, used);
   /* The allowance shrinks with Lua's heap, since collecting a small heap costs less than the fresh

@@ -131,6 +131,11 @@ describe("groups", function()
     assert.tensor_equal(tenths:narrow(1, 1, 1), tenths:reduce_by(st.ones_like(tenths, "int8"), "mean"))
   end)
 
+  it("tell an empty group from one of infinities", function()
+    assert_values({-INF, NAN, 2}, T{-INF, 2}:reduce_by(T{1, 3}, "max"))
+    assert_values({INF, 2, NAN}, T{INF, 2}:reduce_by(T{1, 2}, "min", {length = 3}))
+  end)
+
   it("refuse bad codes", function()
     raises(function() T{1, 2}:reduce_by(T{1, 0}, "sum") end, "reduce_by: value 0")
     raises(function() T{1, 2}:reduce_by(T{1, -1}, "max") end, "reduce_by: value -1")
@@ -231,5 +236,21 @@ describe("polyfit", function()
     raises(function() st.polyfit({1, 2}, {1}, 1) end, "polyfit: expected a vector x", "{2} and {1}")
     raises(function() st.polyfit({}, {}, 1) end, "polyfit: expected a vector x")
     raises(function() st.polyfit({1}, {1}, -1) end, "polyfit: the degree")
+  end)
+end)
+
+describe("isin of many integers", function()
+  it("agrees with a comparison, at the ends of the dtypes and of the values", function()
+    local rng = st.random(4)
+    for _, case in ipairs{
+      {"int8", "int64", -200, 200}, {"uint8", "int8", -128, 127}, {"int64", "uint8", 0, 255},
+      {"uint32", "int32", -5, 66000}, {"int64", "int64", 2 ^ 40, 2 ^ 40 + 99}, {"int32", "int32", -2 ^ 31, 2 ^ 31 - 1},
+    } do
+      local low, high = case[3], case[4]
+      local values = st.concat{rng:integers(low, high, {40}), st.tensor({low, high}, "int64")}
+      local t = st.concat{rng:integers(low - 9, high + 9, {17000}), values - 1, values, values + 1}:astype(case[1])
+      values = values:astype(case[2])
+      assert.tensor_equal(t:unsqueeze(2):eq(values):any(2), t:isin(values))
+    end
   end)
 end)

@@ -88,6 +88,52 @@ describe("take_along_axis and put_along_axis", function()
     assert.tensor_equal(T{{2, 1}, {4, 3}}, T{{1, 2}, {3, 4}}:take_along_axis{{-1, 1}})
   end)
 
+  it("agree with brackets for any layout and broadcast, past one block and on several threads", function()
+    local rng = st.random(3)
+    local dense = rng:normal{37, 50, 23}
+    local function key_along(t, indices, axis)
+      local key = {}
+      for i = 1, 3 do
+        local shape = {1, 1, 1}
+        shape[i] = t:size(i)
+        key[i] = i == axis and indices or st.range(1, t:size(i)):reshape(shape)
+      end
+      return key
+    end
+    helpers.with_threads(3, function()
+      for _, view in ipairs{
+        function(t) return t end, function(t) return t:flip(1):transpose() end,
+        function(t) return t:narrow(1, 2, 1) end,
+      } do
+        for axis = 1, 3 do
+          for _, lone in ipairs{0, 2} do
+            local t, shape = view(dense), view(dense):shape()
+            shape[1], shape[axis] = 37, 61
+            if lone > 0 then shape[lone] = 1 end
+            local indices = rng:integers(1, t:size(axis), shape) * (1 - lone)
+            local key = key_along(t, indices, axis)
+            local expected = t[key]
+            assert.tensor_equal(expected, t:take_along_axis(indices, axis))
+            assert.tensor_equal(expected, t:pad{{1, 0}, {0, 0}, {0, 0}}[{{2, -1}}]:take_along_axis(indices, axis))
+            local values, ours, theirs = rng:normal(expected:shape()), dense:copy(), dense:copy()
+            view(ours):put_along_axis(indices, values, axis)
+            view(theirs)[key] = values
+            assert.tensor_equal(theirs, ours)
+          end
+        end
+      end
+    end)
+  end)
+
+  it("read indices that they overwrite, and change nothing if one is bad", function()
+    local t = T{{2, 1}, {1, 2}}
+    assert.tensor_equal(T{{1, 2}, {1, 2}}, t:take_along_axis(t, {out = t}))
+    assert.tensor_equal(T{{2, 1}, {2, 1}}, t:put_along_axis(t, t:flip(2)))
+    raises(function() t:take_along_axis({{2, 1}, {1, 3}}, {out = t}) end, "index 3 is out of range for axis 2")
+    raises(function() t:put_along_axis({{2, 1}, {0, 1}}, 7) end, "index 0 is out of range for axis 2")
+    assert.tensor_equal(T{{2, 1}, {2, 1}}, t)
+  end)
+
   it("refuse indices of another shape or kind", function()
     raises(function() cube():take_along_axis{1} end, "take_along_axis: indices of shape {1} do not match")
     raises(function() T{1, 2}:take_along_axis{true, false} end, "must be integers")

@@ -48,7 +48,7 @@ end)
 describe("a defined function", function()
   local t = st.range(1, 600):reshape{20, 30}
 
-  it("gives its body the arguments, and a new table of the settings", function()
+  it("gives its body the arguments, and a copy of the settings", function()
     local echo = define("echo", 2, {"axis", "dtype", "flag"}, function(...) return {...}, select("#", ...) end)
     local settings = setmetatable({flag = false}, {__index = function() error "a metamethod ran" end})
     assert.same({{1, 2, {flag = false}}, 3}, {echo(1, 2, settings)})
@@ -194,6 +194,25 @@ describe("a defined function", function()
       rows(source + 1)
       assert.tensor_equal(source + st.range(1, count):unsqueeze(2), st.stack(first))
     end
+  end)
+
+  it("uses the handles of its temporaries again, but never those of its results", function()
+    local flipped = define("flipped", 2, nil, function(x, count)
+      for _ = 1, count do x = x:flip(1) end
+      return x
+    end)
+    without_collector(function()
+      local results = {}
+      for i, count in ipairs{5, 2, 8, 1, 5} do results[i] = flipped(t, count) end
+      results[2]:free()
+      flipped(t, 100)
+      local before = collectgarbage "count"
+      flipped(t, 99)
+      assert.is_true(collectgarbage "count" - before < 8)
+      raises(function() return results[2]:sum() end, "freed")
+      assert.tensor_equal(t, results[3])
+      for _, i in ipairs{1, 4, 5} do assert.tensor_equal(t:flip(1), results[i]) end
+    end)
   end)
 
   it("does not take a finalizer's calls for its own", function()

@@ -214,6 +214,7 @@ struct st_backend {
   /* If this is set, search converts its input as it reads it. Its job's comment says how. */
   bool search_converts;
   bool take_checks_indices;
+  bool follows_lines;      /* see st_index_lines */
   bool multiplies_complex; /* If this is not set, matmul gets only real dtypes. */
   /* These say that a primitive reads a chained view, or a strided image, with no dense copy. */
   bool take_reads_chains, histogram_reads_chains;

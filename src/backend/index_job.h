@@ -22,11 +22,21 @@ static inline bool st_all_name_places(st_dtype dtype, st_numbering numbering) {
          st_highest(dtype).integer < numbering.length;
 }
 
+/* Gives each index a line of its own to count along. The index at (u1, ..., un) in `shape` that
+   names place p stands for row u1 * strides[0] + ... + un * strides[n - 1] + p * step. The table
+   then has one layer and one column, and its rows lie on either side of its offset. Indices with
+   different values of u1 name different rows, unless that stride is 0. */
+typedef struct {
+  st_shape shape; /* has an axis */
+  int64_t strides[ST_MAX_NDIM], step;
+} st_index_lines;
+
 /* Copies the rows that `indices` name into the dense `result`. */
 typedef struct {
   const st_tensor *table, *indices;
   st_numbering numbering;
   const st_tensor *result;
+  const st_index_lines *lines; /* NULL, unless the back end has follows_lines */
 } st_take_job;
 
 /* Writes or combines the table `values`, which has a row for each index, in the order of the
@@ -36,6 +46,7 @@ typedef struct {
   st_numbering numbering;
   const st_tensor *values;
   st_operation combine;
+  const st_index_lines *lines; /* as in a take */
 } st_put_job;
 
 /* This is a put after a stable sort has brought the updates of each row together. The places and

@@ -10,7 +10,7 @@
 ---@field arguments? integer How many come before the settings. If nil, any number do, and the body gets a list of them.
 ---@field operands? boolean Whether each of those must be a tensor, a number or a boolean.
 ---@field settings? string[] The names of its settings.
----@field body function Gets the arguments, and then a new table of the settings if there are any.
+---@field body function Gets the arguments, and then a table of the settings if there are any, which it must not change.
 
 ---@class striate.Library
 ---@field st striate A copy of the module that no script can change.
@@ -74,12 +74,27 @@ function library.shapes_result(t) end
 ---@return string
 function library.signature(subscripts, list, first, last) end
 
----Does `t[key] = values` for a key with a tensor in it, and may combine as `put` does.
+---A view of one diagonal of each matrix in `t`, along the last axis.
 ---@param t striate.Tensor
----@param key table
----@param values any
----@param combine? any
-function library.put_at(t, key, values, combine) end
+---@param offset any The setting of that name.
+---@return striate.Tensor
+function library.diagonals(t, offset) end
+
+---A bool view in the shape of the matrices in `t`, which is true on one diagonal and to one side of it. It is nil if
+---`t` is empty.
+---@param t striate.Tensor
+---@param offset any The setting of that name.
+---@param is_upper boolean
+---@param device string
+---@return striate.Tensor?
+function library.triangle(t, offset, is_upper, device) end
+
+---A copy of `t` in which each slice along an axis comes `count` times.
+---@param t striate.Tensor
+---@param count any
+---@param axis any The setting of that name.
+---@return striate.Tensor
+function library.repeat_each(t, count, axis) end
 
 ---Raises an error. Each `%s` in the message shows the next value: `1.5`, `'abc'` or `{2, 3}`.
 ---@param message string

@@ -102,6 +102,7 @@ const st_backend st_host_backend = {
     .transposes_layers = true,
     .search_converts = true,
     .take_checks_indices = true,
+    .follows_lines = true,
     .multiplies_complex = true,
     .take_reads_chains = true,
     .histogram_reads_chains = true,

@@ -110,11 +110,11 @@ static const struct {
     {" __index ", record_brackets},
     {" astype copy contiguous ", st_record_cast},
     {" tensor ", st_record_tensor},
-    {" shape ndim size __len nbytes axis axes signature picture ", read_shape},
+    {" shape ndim size __len nbytes axis axes signature picture triangle ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq __concat ", run_as_it_is},
     {" raise type characters is_traced ", run_as_it_is},
     {" pad ", st_record_pad},
-    {" slice transform ", st_record_view},
+    {" slice transform diagonals ", st_record_view},
     {" roll ", st_record_roll},
     {" concat stack ", st_record_join},
     {" full empty_like zeros_like ones_like full_like ", st_record_filled},
@@ -124,7 +124,7 @@ static const struct {
     {" take tile sort argsort topk searchsorted median quantile histogram equalize colormap matmul "
      "dot conv2d resize equal allclose diag pinv matrix_rank matrix_power vector_norm matrix_norm ",
      st_record_template},
-    {" attention ", st_record_template},
+    {" attention take_along_axis repeat_each ", st_record_template},
     {" otsu clahe label distance sample warp rotate ", st_record_template},
     {" bincount reduce_by ", record_groups},
     {" sosfilt lfilter ", record_filter},
@@ -133,7 +133,7 @@ static const struct {
     {" device has_float64 ", read_device},
     {" __tostring ", describe},
     {" item get totable tobytes save encode ", refuse_reading},
-    {" __newindex set assign fill put put_at copy_to add_ sub_ mul_ div_ ", refuse_writing},
+    {" __newindex set assign fill put put_along_axis copy_to add_ sub_ mul_ div_ ", refuse_writing},
     {" nonzero unique find_peaks shapes_result ", refuse_shape},
 };
 

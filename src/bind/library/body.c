@@ -44,6 +44,12 @@ static void mark_result(lua_State *L, st_state *state, int index) {
   if (pushed) lua_pop(L, 1);
 }
 
+/* A trace may still know its own handles by their addresses, so those do not become spares. */
+static void retire(st_handle *handle) {
+  st_tensor_release(&handle->tensor);
+  if (!handle->trace && !handle->pinned) handle->layout.word = ST_SPARE_HANDLE;
+}
+
 /* Frees the temporaries that came after the first `older`, except those among the top `results`
    values of the stack, or directly inside such a value that is a table. If another body is the
    caller, those become its temporaries. */
@@ -65,7 +71,7 @@ static void free_temporaries(st_call *call, lua_Integer older, int results) {
     st_handle *handle = lua_touserdata(L, -1);
     lua_pop(L, 1);
     if (handle && handle->returned_at != state->temporaries.sweeps)
-      st_tensor_release(&handle->tensor);
+      retire(handle);
     else if (handle && is_nested)
       count = place;
   }

@@ -8,6 +8,9 @@
 /* The registry key of the table that the library's files receive. */
 static const char library_key;
 
+/* The registry key of the empty table that bodies get from all calls with no settings. */
+static const char no_settings_key;
+
 /* What `define` was told. Its strings belong to the table that it was given, which the userdata
    keeps alive. */
 typedef struct {
@@ -40,34 +43,50 @@ static void pack_arguments(lua_State *L, bool has_settings) {
   lua_settop(L, 1 + has_settings);
 }
 
-/* Runs a defined function. The body gets the arguments, and then a new table of the settings. */
-static int call_defined(st_call *call) {
+/* Replaces the settings, which are the last of `count` arguments, by the table that the body gets.
+   Pushes the setting `out`, or nil. */
+static void read_settings(st_call *call, const definition *self, int count) {
   lua_State *L = call->L;
-  const definition *self = lua_touserdata(L, lua_upvalueindex(DEFINITION));
-  if (self->is_variadic) pack_arguments(L, self->setting_count > 0);
-  int count = self->is_variadic ? lua_gettop(L) : self->function.arguments;
-  int first = self->setting_count ? st_read_settings(call, count, self->settings) : 0;
-  st_peek room;
-  if (self->takes_operands)
-    for (int index = 1; index <= count - (first > 0); index++) {
-      if (!call->state->tracer || !st_is_traced(call, index)) st_check_operand(call, index, &room);
-    }
-  else if (self->checks_self)
-    st_peek_self(call, &room);
-  if (first) {
-    lua_createtable(L, 0, lua_isnil(L, count) ? 0 : self->setting_count);
-    for (int i = 0; i < self->setting_count; i++) {
-      if (lua_isnil(L, first + i)) continue;
-      lua_pushvalue(L, first + i);
-      lua_setfield(L, -2, self->settings[i]);
-    }
+  if (lua_isnil(L, count)) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &no_settings_key);
     lua_replace(L, count);
+    lua_pushnil(L);
+    return;
   }
-  if (self->out >= 0 && st_opt_tensor(call, first + self->out, "out"))
+  int first = st_read_settings(call, count, self->settings);
+  lua_createtable(L, 0, self->setting_count);
+  for (int i = 0; i < self->setting_count; i++) {
+    if (lua_isnil(L, first + i)) continue;
+    lua_pushvalue(L, first + i);
+    lua_setfield(L, -2, self->settings[i]);
+  }
+  lua_replace(L, count);
+  if (self->out >= 0)
     lua_copy(L, first + self->out, count + 1);
   else
     lua_settop(L, count);
   lua_settop(L, count + 1);
+}
+
+/* Runs a defined function. The body gets the arguments, and then a table of the settings. */
+static int call_defined(st_call *call) {
+  lua_State *L = call->L;
+  const definition *self = lua_touserdata(L, lua_upvalueindex(DEFINITION));
+  bool has_settings = self->setting_count > 0;
+  if (self->is_variadic) pack_arguments(L, has_settings);
+  int count = self->is_variadic ? lua_gettop(L) : self->function.arguments;
+  if (has_settings)
+    read_settings(call, self, count);
+  else
+    lua_pushnil(L);
+  st_peek room;
+  if (self->takes_operands)
+    for (int index = 1; index <= count - has_settings; index++) {
+      if (!call->state->tracer || !st_is_traced(call, index)) st_check_operand(call, index, &room);
+    }
+  else if (self->checks_self)
+    st_peek_self(call, &room);
+  st_opt_tensor(call, count + 1, "out");
   lua_pushvalue(L, lua_upvalueindex(BODY));
   lua_rotate(L, 1, 2);
   return st_call_body(call, count);
@@ -217,7 +236,10 @@ void st_open_library(st_call *call) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   int module = lua_gettop(L), methods = module - 1;
   lua_newtable(L);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &no_settings_key);
+  lua_newtable(L);
   st_set_functions(call, -1, st_library_tools, ST_FUNCTION);
+  st_set_functions(call, -1, st_library_arranging, ST_FUNCTION);
   lua_newtable(L);
   st_set_functions(call, -1, st_library_checks, ST_FUNCTION);
   lua_setfield(L, -2, "check");

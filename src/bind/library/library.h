@@ -19,7 +19,7 @@ typedef struct {
 extern const st_lua_module st_lua_modules[], st_lua_library[], st_lua_deferred[];
 
 /* What library code may call besides the module: `check.NAME` and `library.NAME`. */
-extern const st_function st_library_checks[], st_library_tools[];
+extern const st_function st_library_checks[], st_library_tools[], st_library_arranging[];
 
 /* These are `library.filters.NAME` and `library.vision.NAME`. */
 extern const st_function st_library_filters[], st_library_vision[];

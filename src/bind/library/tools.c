@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "bind/api/tensor/index.h"
 #include "bind/library/library.h"
 #include "bind/runtime/arguments.h"
 #include "core/parallel.h"
@@ -244,13 +243,8 @@ static int signature(st_call *call) {
   return 1;
 }
 
-static int put_at(st_call *call) {
-  return st_assign_at(call, st_opt_combine(call, 4));
-}
-
 const st_function st_library_tools[] = {
     {"signature", signature, 4, ST_FUNCTION, 0},
-    {"put_at", put_at, 4, ST_FUNCTION, 0},
     {"type", type_of, 1, ST_FUNCTION, 0},
     {"is_traced", is_traced, 1, ST_FUNCTION, 0},
     {"characters", characters, 2, ST_FUNCTION, 0},

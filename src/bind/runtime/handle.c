@@ -10,6 +10,8 @@ static int collect_handle(lua_State *L) {
   st_tensor_release(&self->tensor);
   if (self->pinned) st_storage_release(self->pinned);
   self->pinned = NULL;
+  /* As its state closes, Lua finalizes a spare and leaves it in the list. */
+  self->layout.word = ST_NOT_PACKED_YET;
   return 0;
 }
 
@@ -66,15 +68,19 @@ const st_tensor *st_peek_tensor(st_call *call, int index, st_peek *room) {
   return value.small ? checked(call, st_unpack_tiny(value.small, room)) : NULL;
 }
 
+ST_INLINE void reset_handle(const st_state *state, st_handle *handle) {
+  handle->tensor.storage = NULL;
+  handle->tensor.chain = NULL;
+  handle->trace = state->current_trace;
+  handle->returned_at = state->temporaries.sweeps;
+  handle->layout.word = ST_NOT_PACKED_YET;
+  handle->pinned = NULL;
+}
+
 ST_INLINE st_tensor *push_handle(st_call *call) {
   st_count_handle(call, 2 * sizeof(st_handle));
   st_handle *made = lua_newuserdatauv(call->L, sizeof *made, 0);
-  made->tensor.storage = NULL;
-  made->tensor.chain = NULL;
-  made->trace = call->state->current_trace;
-  made->returned_at = call->state->temporaries.sweeps;
-  made->layout.word = ST_NOT_PACKED_YET;
-  made->pinned = NULL;
+  reset_handle(call->state, made);
   lua_rawgeti(call->L, LUA_REGISTRYINDEX, call->state->handle_reference);
   lua_setmetatable(call->L, -2);
   st_note_if_late(call->L);
@@ -112,21 +118,31 @@ st_tensor *st_to_tensor(st_call *call, int index) {
   return value.full ? checked(call, &value.full->tensor) : NULL;
 }
 
-static void note_temporary(st_call *call) {
+/* Old entries lie past the count of the list. A spare among them saves an allocation and a
+   finalizer, which are most of the cost of a view. */
+static st_tensor *push_temporary(st_call *call) {
   lua_State *L = call->L;
-  luaL_checkstack(L, 2, NULL);
-  lua_rawgeti(L, LUA_REGISTRYINDEX, call->state->temporaries.list);
-  lua_pushvalue(L, -2);
-  /* Old entries lie past the count, so it must not grow if the list cannot. */
-  lua_rawseti(L, -2, call->state->temporaries.count + 1);
-  call->state->temporaries.count++;
-  lua_pop(L, 1);
+  st_temporaries *temporaries = &call->state->temporaries;
+  luaL_checkstack(L, 3, NULL);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, temporaries->list);
+  lua_rawgeti(L, -1, temporaries->count + 1);
+  st_handle *made = lua_touserdata(L, -1);
+  if (made && made->layout.word == ST_SPARE_HANDLE) {
+    reset_handle(call->state, made);
+  } else {
+    lua_pop(L, 1);
+    made = (st_handle *)push_handle(call);
+    lua_pushvalue(L, -1);
+    /* The count must not grow if the list cannot. */
+    lua_rawseti(L, -3, temporaries->count + 1);
+  }
+  temporaries->count++;
+  lua_replace(L, -2);
+  return &made->tensor;
 }
 
 st_tensor *st_push_handle(st_call *call) {
-  st_tensor *tensor = push_handle(call);
-  if (st_is_in_body(call)) note_temporary(call);
-  return tensor;
+  return st_is_in_body(call) ? push_temporary(call) : push_handle(call);
 }
 
 const st_tensor *st_push_new(st_call *call, st_dtype dtype, const st_shape *shape,

@@ -18,6 +18,8 @@ typedef union {
 /* No real layout equals these words, since their first bytes are not dtypes. */
 #define ST_NOT_PACKED_YET UINT64_MAX
 #define ST_UNPACKABLE UINT64_C(0xfefefefefefefefe)
+/* This one marks a freed temporary that nothing refers to, which the next body may use again. */
+#define ST_SPARE_HANDLE UINT64_C(0xfdfdfdfdfdfdfdfd)
 
 _Static_assert(ST_TINY_BYTES <= UINT8_MAX, "a tiny tensor's lengths fit in a byte");
 

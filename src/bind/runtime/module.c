@@ -21,6 +21,7 @@
   X(copy)         \
   X(device)       \
   X(distribution) \
+  X(factorize)    \
   X(features)     \
   X(file)         \
   X(fuse)         \

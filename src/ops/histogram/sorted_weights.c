@@ -50,7 +50,7 @@ static st_status sum_by_key(st_engine *engine, st_tensor *held, int64_t first_ke
   st_shape levels = {1, {count + count / (ST_SUM_FAN_IN - 1)}};
   ST_TRY(st_create(engine, ST_FLOAT64, &levels, device, &held[TREE]));
   st_tensor leaves = part_of(&held[TREE], 0, count);
-  st_take_job in_order = {&held[WEIGHTS], &held[POSITIONS], {count, 1, false}, &leaves};
+  st_take_job in_order = {&held[WEIGHTS], &held[POSITIONS], {count, 1, false}, &leaves, NULL};
   bool is_bad;
   ST_TRY(ST_PRIMITIVE(engine, device, take, &in_order, &is_bad));
   ST_TRY(sum_levels(engine, &held[TREE], count));

@@ -22,8 +22,13 @@ typedef struct {
 typedef struct {
   st_tensor view; /* borrowed: the tensor, with the key's axes brought together as `span` */
   st_span span;
-  st_tensor indices; /* owned and dense; a lone entry's own, which the caller must check */
+  st_tensor indices; /* owned and dense */
   st_numbering numbering;
+  bool
+      is_checked; /* If this is not set, the caller checks the indices, as those of `named_axis`. */
+  int named_axis;
+  bool has_lines; /* If this is set, the indices count along `lines` instead. */
+  st_index_lines lines;
 } st_flat_key;
 
 /* Gives how many axes an entry's tensor selects along. */
@@ -34,5 +39,10 @@ static inline int st_axes_selected(const st_tensor *tensor) {
 /* Makes a key flat. It has at least one entry. */
 st_status st_flatten_key(st_engine *engine, const st_tensor *tensor, const st_index_key *key,
                          st_flat_key *flat);
+
+/* Makes the flat key in which `indices` select along `axis`, and each other axis keeps its own
+   places. The two have one rank, and broadcast on those other axes. */
+st_status st_key_along(st_engine *engine, const st_tensor *tensor, const st_tensor *indices,
+                       int axis, st_flat_key *flat);
 
 #endif

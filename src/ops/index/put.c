@@ -15,6 +15,7 @@ typedef struct {
   st_span span;
   st_numbering numbering;
   st_operation combine;
+  const st_index_lines *lines;
   bool are_distinct; /* whether the indices are known not to repeat */
   st_tensor indices, given, values, table;
 } putting;
@@ -105,14 +106,18 @@ static st_status scatter(st_engine *engine, putting *self, const st_tensor *targ
                          const st_operand *values) {
   ST_TRY(spread_values(engine, self, target, values));
   if (st_tensor_size(&self->values) == 0) return ST_OK;
-  ST_TRY(st_is_sparse_selection(target, self->span, st_tensor_size(&self->indices))
-             ? address_rows(engine, self, target)
-             : st_as_table(engine, target, self->span, &self->table));
+  if (self->lines)
+    st_as_table_of_lines(target, &self->table);
+  else if (st_is_sparse_selection(target, self->span, st_tensor_size(&self->indices)))
+    ST_TRY(address_rows(engine, self, target));
+  else
+    ST_TRY(st_as_table(engine, target, self->span, &self->table));
   st_device *device = st_tensor_device(target);
   st_note_traffic(engine, device, st_tensor_bytes(&self->indices));
   st_note_traffic(engine, device, st_tensor_bytes(&self->values));
   const st_backend *backend = st_backend_of(device);
-  st_put_job job = {&self->table, &self->indices, self->numbering, &self->values, self->combine};
+  st_put_job job = {&self->table,  &self->indices, self->numbering,
+                    &self->values, self->combine,  self->lines};
   ST_TRY(backend->put ? backend->put(engine, &job) : sort_and_put(engine, self));
   if (self->table.storage == target->storage) return ST_OK;
   st_view_reshape(&self->table, &target->shape);
@@ -136,33 +141,53 @@ static st_status check_combine(st_engine *engine, st_operation combine, st_dtype
                    st_operations[combine].name, st_dtype_name(dtype));
 }
 
+static st_status check_target(st_engine *engine, const st_tensor *target, const st_operand *values,
+                              st_operation combine) {
+  ST_TRY(st_check_pair(engine, target, values->tensor));
+  ST_TRY(st_tensor_check_writable(engine, target));
+  return check_combine(engine, combine, target->dtype);
+}
+
 st_status st_put(st_engine *engine, const st_tensor *target, const st_tensor *indices, int axis,
                  const st_operand *values, st_operation combine) {
   ST_TRY(st_check_pair(engine, target, indices));
-  ST_TRY(st_check_pair(engine, target, values->tensor));
-  ST_TRY(st_tensor_check_writable(engine, target));
-  ST_TRY(check_combine(engine, combine, target->dtype));
+  ST_TRY(check_target(engine, target, values, combine));
   putting self = {.span = {axis, 1}, .combine = combine};
   ST_TRY(st_number_indices(engine, indices, target->shape.lengths[axis], &self.numbering));
   return check_and_scatter(engine, &self, target, indices, axis, values);
 }
 
+/* Writes where a flat key names, and releases its indices. */
+static st_status put_flat(st_engine *engine, st_flat_key *flat, const st_operand *values,
+                          st_operation combine) {
+  putting self = {.span = flat->span,
+                  .numbering = flat->numbering,
+                  .combine = combine,
+                  .lines = flat->has_lines ? &flat->lines : NULL};
+  if (flat->is_checked) {
+    self.indices = flat->indices;
+    return finish(&self, scatter(engine, &self, &flat->view, values));
+  }
+  st_status status =
+      check_and_scatter(engine, &self, &flat->view, &flat->indices, flat->named_axis, values);
+  st_tensor_release(&flat->indices);
+  return status;
+}
+
 st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_key *key,
                     const st_operand *values, st_operation combine) {
-  ST_TRY(st_check_pair(engine, target, values->tensor));
-  ST_TRY(st_tensor_check_writable(engine, target));
-  ST_TRY(check_combine(engine, combine, target->dtype));
+  ST_TRY(check_target(engine, target, values, combine));
   st_flat_key flat;
   ST_TRY(st_flatten_key(engine, target, key, &flat));
-  putting self = {.span = flat.span, .numbering = flat.numbering, .combine = combine};
-  if (key->count > 1) {
-    self.indices = flat.indices;
-    return finish(&self, scatter(engine, &self, &flat.view, values));
-  }
-  st_status status = check_and_scatter(engine, &self, &flat.view, &flat.indices,
-                                       key->entries[0].named_axis, values);
-  st_tensor_release(&flat.indices);
-  return status;
+  return put_flat(engine, &flat, values, combine);
+}
+
+st_status st_put_along(st_engine *engine, const st_tensor *target, const st_tensor *indices,
+                       int axis, const st_operand *values, st_operation combine) {
+  ST_TRY(check_target(engine, target, values, combine));
+  st_flat_key flat;
+  ST_TRY(st_key_along(engine, target, indices, axis, &flat));
+  return put_flat(engine, &flat, values, combine);
 }
 
 /* Writes one value to every selected element with `where`, which needs no list of their places. */

@@ -24,6 +24,12 @@ st_status st_take_at(st_engine *engine, const st_tensor *source, const st_index_
 st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_key *key,
                     const st_operand *values, st_operation combine);
 
+/* These two give each line along `axis` its own indices, as st_key_along does. */
+st_status st_take_along(st_engine *engine, const st_tensor *source, const st_tensor *indices,
+                        int axis, const st_tensor *out, st_tensor *result);
+st_status st_put_along(st_engine *engine, const st_tensor *target, const st_tensor *indices,
+                       int axis, const st_operand *values, st_operation combine);
+
 /* A bool mask has the shape of the leading axes, which become one axis of its true elements. */
 st_status st_take_masked(st_engine *engine, const st_tensor *source, const st_tensor *mask,
                          st_tensor *result);

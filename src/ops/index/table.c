@@ -34,6 +34,12 @@ st_status st_as_table(st_engine *engine, const st_tensor *source, st_span span, 
   return ST_OK;
 }
 
+void st_as_table_of_lines(const st_tensor *source, st_tensor *table) {
+  st_tensor_share(table, source);
+  table->shape.ndim = 3;
+  for (int axis = 0; axis < 3; axis++) table->shape.lengths[axis] = table->strides[axis] = 1;
+}
+
 /* The last axes after the span, as far as they merge into one. */
 typedef struct {
   int first_axis;
@@ -194,7 +200,7 @@ st_status st_take_sparse(st_engine *engine, const st_tensor *source, st_span spa
   st_device *device = st_tensor_device(source);
   st_rows_of_table rows;
   st_status status = st_find_rows(engine, source, span, indices, numbering, &rows);
-  st_take_job job = {&rows.table, &rows.indices, rows.numbering, result};
+  st_take_job job = {&rows.table, &rows.indices, rows.numbering, result, NULL};
   bool is_bad = false;
   if (status == ST_OK) status = ST_PRIMITIVE(engine, device, take, &job, &is_bad);
   st_note_traffic(engine, device, 2 * st_tensor_bytes(result));

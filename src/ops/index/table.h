@@ -18,6 +18,9 @@ typedef struct {
    view if strides allow, else a copy. */
 st_status st_as_table(st_engine *engine, const st_tensor *source, st_span span, st_tensor *table);
 
+/* Makes `table` own the table of `source` in which st_index_lines count rows. */
+void st_as_table_of_lines(const st_tensor *source, st_tensor *table);
+
 /* Whether st_as_table would copy much more than `count` indices along `span` select. */
 bool st_is_sparse_selection(const st_tensor *source, st_span span, int64_t count);
 

@@ -65,7 +65,7 @@ define{
   name = "nan_to_num", method = true, arguments = 1, settings = {"nan", "posinf", "neginf", "out"},
   body = function(t, settings)
     local nan, posinf = replacement(settings.nan, "nan"), replacement(settings.posinf, "posinf")
-    local neginf, to = replacement(settings.neginf, "neginf"), {out = settings.out}
+    local neginf, to = replacement(settings.neginf, "neginf"), settings.out and {out = settings.out}
     if not common.is_inexact(t:dtype()) then return t:copy(to) end
     return replace_specials(t, nan, posinf, neginf, to)
   end,

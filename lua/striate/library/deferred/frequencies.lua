@@ -4,6 +4,11 @@ local library = ...
 local st, check, define = library.st, library.check, library.define
 local common = library.import "common" ---@type striate.Common
 
+local scale_cycles = st.fuse(function(counts, first_negative, n, duration, wide, dtype)
+  local cycles = first_negative and st.where(counts:lt(first_negative), counts, counts - n) or counts
+  return common.in_dtype(cycles:astype(wide) / duration, dtype)
+end, {static = {5, 6}})
+
 ---@param name string
 ---@param is_halved boolean Whether it lists only the frequencies that are not negative.
 local function define_frequencies(name, is_halved)
@@ -15,11 +20,11 @@ local function define_frequencies(name, is_halved)
       local spacing = settings.spacing == nil and 1 or check.finite(settings.spacing, "spacing")
       if spacing == 0 then library.raise("spacing must not be 0") end
       local half = library.round_down(n / 2)
-      local cycles = st.range(is_halved and 0 or -half, is_halved and half or n - half - 1, {device = settings.device})
-      local dtype = common.wide_dtype(settings.dtype, cycles)
+      local on = {dtype = n < 2 ^ 31 and "int32" or "int64", device = settings.device}
+      local counts = st.range(0, is_halved and half or n - 1, on)
+      local dtype = common.wide_dtype(settings.dtype, counts)
       if common.kinds[dtype] ~= "float" then library.raise("the dtype must be a float's, got %s", dtype) end
-      if not is_halved then cycles = cycles:roll(-half) end
-      return common.in_dtype(cycles:astype(common.wide_dtype(nil, cycles)) / (n * spacing), dtype)
+      return scale_cycles(counts, not is_halved and n - half, n, n * spacing, common.wide_dtype(nil, counts), dtype)
     end,
   }
 end

@@ -1,25 +1,8 @@
----Codes for strings, and reductions over the groups that codes name.
+---Reductions over the groups that codes name.
 ---@type striate.Library
 local library = ...
 local st, check, define = library.st, library.check, library.define
 local common = library.import "common" ---@type striate.Common
-
-define{
-  name = "factorize", arguments = 1,
-  body = function(strings)
-    local codes, distinct, code_of = check.list(strings, "the strings"), {}, {}
-    for i = 1, #codes do
-      local text = codes[i]
-      if not code_of[text] then
-        if library.type(text) ~= "string" then library.raise("entry %s of the list is not a string", i) end
-        distinct[#distinct + 1] = text
-        code_of[text] = #distinct
-      end
-      codes[i] = code_of[text]
-    end
-    return st.tensor(codes, "int64"), distinct
-  end,
-}
 
 ---A tensor with a row for each of `length` groups, which starts as `start` and is combined with their values.
 ---@param values striate.Tensor
@@ -35,42 +18,70 @@ local function fold_groups(values, codes, length, dtype, start, combine)
   return library.new_result(values, shape, dtype):assign(start):put(codes, values, {combine = combine})
 end
 
+---How many values each group has, in a shape that broadcasts with the groups' rows.
 ---@param values striate.Tensor
 ---@param codes striate.Tensor
----@param counts striate.Tensor
+---@param length any The setting of that name.
+---@param is_gap striate.Tensor|false
+---@return striate.Tensor
+local function count_members(values, codes, length, is_gap)
+  local counts, ndim = codes:bincount{length = length}, values:ndim()
+  if is_gap then return fold_groups(is_gap:bnot(), codes, #counts, "int64", 0, "+") end
+  return ndim == 1 and counts or common.along(counts, 1, ndim)
+end
+
+---How many groups there are. A code that has none is left to `bincount`, which has the errors.
+---@param codes striate.Tensor
+---@param length any The setting of that name.
+---@return integer
+local function count_groups(codes, length)
+  length = length ~= nil and check.count(length, "length") or nil
+  if #codes > 0 then
+    local least, greatest = common.bounds(codes)
+    if least >= 1 and greatest >= least and greatest <= (length or greatest) then return length or greatest end
+  end
+  return #codes:bincount{length = length}
+end
+
+---@param values striate.Tensor
+---@param codes striate.Tensor
+---@param given_length any
 ---@param is_gap striate.Tensor|false
 ---@param how "min"|"max"
 ---@return striate.Tensor
-local function extremes(values, codes, counts, is_gap, how)
+local function extremes(values, codes, given_length, is_gap, how)
+  local dtype, length = values:dtype(), count_groups(codes, given_length)
   common.refuse_complex(values, "the values")
-  local dtype = values:dtype()
   if dtype == "bool" then
-    return fold_groups(values, codes, #counts, "uint8", how == "min" and 1 or 0, how):astype "bool"
+    return fold_groups(values, codes, length, "uint8", how == "min" and 1 or 0, how):astype "bool"
   end
   local start = how == "min" and 1 / 0 or -1 / 0
   if not common.is_inexact(dtype) then
     -- The infinity saturates, to a value that a Lua number may not hold.
-    return fold_groups(values, codes, #counts, dtype, st.full({}, start):astype(dtype):to(values:device()), how)
+    return fold_groups(values, codes, length, dtype, st.full({}, start):astype(dtype):to(values:device()), how)
   end
-  local found = fold_groups(is_gap and st.where(is_gap, start, values) or values, codes, #counts, dtype, start, how)
-  return st.where(counts:eq(0), 0 / 0, found)
+  local found = fold_groups(is_gap and st.where(is_gap, start, values) or values, codes, length, dtype, start, how)
+  -- Only a group that is still at the start can be empty.
+  if not found:eq(start):any() then return found end
+  return st.where(count_members(values, codes, length, is_gap):eq(0), 0 / 0, found)
 end
 
 ---Floats are summed in the widest dtype that the device has, since each group's are added in order.
 ---@param values striate.Tensor
 ---@param codes striate.Tensor
----@param counts striate.Tensor
+---@param given_length any
 ---@param is_gap striate.Tensor|false
 ---@param how "sum"|"mean"
 ---@return striate.Tensor
-local function totals(values, codes, counts, is_gap, how)
-  local dtype = values:dtype()
-  if how == "sum" and not common.is_inexact(dtype) then
-    return fold_groups(values, codes, #counts, common.kinds[dtype] == "unsigned" and "uint64" or "int64", 0, "+")
+local function totals(values, codes, given_length, is_gap, how)
+  local counts = how == "mean" and count_members(values, codes, given_length, is_gap)
+  local dtype, length = values:dtype(), counts and #counts or count_groups(codes, given_length)
+  if not counts and not common.is_inexact(dtype) then
+    return fold_groups(values, codes, length, common.kinds[dtype] == "unsigned" and "uint64" or "int64", 0, "+")
   end
   local wide = common.wide_dtype(nil, values)
-  local sums = fold_groups(is_gap and st.where(is_gap, 0, values) or values, codes, #counts, wide, 0, "+")
-  return common.in_dtype(how == "mean" and st.div(sums, counts, wide) or sums, common.inexact_dtype(dtype))
+  local sums = fold_groups(is_gap and st.where(is_gap, 0, values) or values, codes, length, wide, 0, "+")
+  return common.in_dtype(counts and st.div(sums, counts, wide) or sums, common.inexact_dtype(dtype))
 end
 
 local REDUCERS = {sum = totals, mean = totals, min = extremes, max = extremes}
@@ -84,15 +95,13 @@ define{
     if check.tensor(codes, "the codes"):ndim() ~= 1 or values:ndim() == 0 or #codes ~= #values then
       library.raise("expected a code for each row of shape %s, got shape %s", values:shape(), codes:shape())
     end
-    if not st.isdtype(codes, "integral") then library.raise("the codes must be integers, got " .. codes:dtype()) end
-    local is_gap = check.boolean(settings.skipnan, "skipnan") and common.is_inexact(values:dtype()) and values:isnan()
-    local counts = codes:bincount{length = settings.length}
-    if is_gap then
-      counts = fold_groups(is_gap:bnot(), codes, #counts, "int64", 0, "+")
-    else
-      counts = common.along(counts, 1, values:ndim())
+    local kind = common.kinds[codes:dtype()]
+    if kind ~= "signed" and kind ~= "unsigned" then
+      library.raise("the codes must be integers, got " .. codes:dtype())
     end
-    if how ~= "count" then return REDUCERS[how](values, codes, counts, is_gap, how) end
+    local is_gap = check.boolean(settings.skipnan, "skipnan") and common.is_inexact(values:dtype()) and values:isnan()
+    if REDUCERS[how] then return REDUCERS[how](values, codes, settings.length, is_gap, how) end
+    local counts = count_members(values, codes, settings.length, is_gap)
     local shape = values:shape()
     shape[1] = #counts
     return counts:broadcast_to(shape):copy()

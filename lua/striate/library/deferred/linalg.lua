@@ -104,7 +104,7 @@ define{
 define{
   name = "diagonal", group = "linalg", arguments = 1, settings = {"offset"},
   body = function(a, settings)
-    return library.import "matrices".diagonals(common.check_matrices(a), settings.offset)
+    return library.diagonals(common.check_matrices(a), settings.offset)
   end,
 }
 

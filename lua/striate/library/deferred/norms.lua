@@ -24,11 +24,20 @@ local function magnitudes(t)
   return common.kinds[t:dtype()] == "complex" and t:abs() or t:astype(working_dtype(t)):abs()
 end
 
-local root_of_squares = st.fuse(function(t, axes)
+---@param t striate.Tensor
+---@param keepdims boolean
+---@param axes? integer[]
+---@return striate.Tensor
+local function root_of_squares(t, keepdims, axes)
   local is_complex = common.kinds[t:dtype()] == "complex"
   local squares = is_complex and t:real():square() + t:imag():square() or t:astype(working_dtype(t)):square()
-  return st.sqrt(squares:sum{axis = axes, keepdims = axes ~= nil})
-end, {static = {2}})
+  return squares:sum{axis = axes, keepdims = keepdims}:sqrt()
+end
+
+-- A fused function finds its trace more quickly if it has no static argument.
+local root_over_axes = st.fuse(root_of_squares, {static = {3}})
+local root_over_all = st.fuse(function(t) return root_of_squares(t, true) end)
+local root_over_matrices = st.fuse(function(t, keepdims) return root_of_squares(t, keepdims, {-2, -1}) end)
 
 local fold_magnitudes = st.fuse(function(t, fold, axes)
   return st[fold](magnitudes(t), {axis = axes, keepdims = true})
@@ -50,23 +59,34 @@ local function scaled_norm(t, power, axes)
   return st.where(is_ordinary, sum_powers(t, scale, power, axes) ^ (1 / power) * scale, extreme)
 end
 
----Scaling takes a second pass, so it is done only where the plain sum has overflowed or underflowed.
+---Scaling takes a second pass, so it is done only where the `plain` norms have overflowed or underflowed.
+---@param plain striate.Tensor
 ---@param t striate.Tensor
 ---@param axes integer[]
 ---@return striate.Tensor
-local function euclidean_norm(t, axes)
-  local plain, least = root_of_squares(t, axes), LEAST_SOUND[working_dtype(t)]
-  if t:size() == 0 or plain:min() >= least and plain:max() < INFINITY then return plain end
-  return st.where(plain:ge(least):band(plain:lt(INFINITY)), plain, scaled_norm(t, 2, axes))
+local function mend_euclidean(plain, t, axes)
+  if t:size() == 0 then return plain end
+  local least, lowest, highest = LEAST_SOUND[plain:dtype()], common.bounds(plain)
+  if lowest >= least and highest < INFINITY then return plain end
+  return st.where(plain:ge(least):band(plain:lt(INFINITY)), plain, scaled_norm(t, 2, axes):reshape(plain:shape()))
+end
+
+---The Euclidean norm of all the elements.
+---@param t striate.Tensor
+---@return number
+local function whole_norm(t)
+  local plain, dtype = root_over_all(t), NORM_DTYPES[t:dtype()] or "float64"
+  local value, least = plain:item(), LEAST_SOUND[dtype]
+  if least and value >= least and value < INFINITY then return value --[[@as number]] end
+  return common.in_dtype(mend_euclidean(plain, t, check.axes(nil, t)), dtype):item() --[[@as number]]
 end
 
 ---The result keeps the reduced axes.
 ---@param t striate.Tensor
----@param power number
+---@param power number Any but 2.
 ---@param axes integer[]
 ---@return striate.Tensor
 local function norm_over(t, power, axes)
-  if power == 2 then return euclidean_norm(t, axes) end
   if power == 0 then return t:ne(0):sum{axis = axes, keepdims = true}:astype(working_dtype(t)) end
   if power == 1 or power > 0 and t:size() == 0 then return fold_magnitudes(t, "sum", axes) end
   if t:size() == 0 then return fold_magnitudes(t, "sum", axes) + INFINITY end
@@ -76,7 +96,7 @@ local function norm_over(t, power, axes)
   return scaled_norm(t, power, axes)
 end
 
----Gives norms, which still have the reduced `axes`, the dtype and the shape of a result.
+---Gives norms, which may still have the reduced `axes`, the dtype and the shape of a result.
 ---@param norms striate.Tensor
 ---@param t striate.Tensor
 ---@param axes integer[]
@@ -86,12 +106,14 @@ end
 local function finish(norms, t, axes, settings, may_be_value)
   norms = common.in_dtype(norms, NORM_DTYPES[t:dtype()] or "float64")
   if settings.keepdims then return norms end
+  local rank = t:ndim() - #axes
+  if rank == 0 and may_be_value and not settings.out then return norms:item() end
+  if norms:ndim() == rank then return norms end
   local lengths, is_reduced, shape = t:shape(), {}, {}
   for i = 1, #axes do is_reduced[axes[i]] = true end
   for axis = 1, #lengths do
     if not is_reduced[axis] then shape[#shape + 1] = lengths[axis] end
   end
-  if #shape == 0 and may_be_value and not settings.out then return norms:item() end
   return norms:reshape(shape)
 end
 
@@ -100,13 +122,11 @@ define{
   body = function(t, settings)
     local power = settings.ord == nil and 2 or settings.ord
     if library.type(power) ~= "number" or power ~= power then library.raise("ord must be a number, got %s", power) end
-    local axes = common.reduction(check.tensor(t, "the first argument"), settings)
-    if not axes and power == 2 and not NORM_DTYPES[t:dtype()] then
-      local plain = root_of_squares(t, nil):item()
-      if plain >= LEAST_SOUND.float64 and plain < INFINITY then return plain end
-    end
+    local axes, keepdims = common.reduction(check.tensor(t, "the first argument"), settings)
+    if not axes and power == 2 then return whole_norm(t) end
     axes = axes or check.axes(nil, t)
-    return finish(norm_over(t, power, axes), t, axes, settings, settings.axis == nil)
+    local norms = power == 2 and mend_euclidean(root_over_axes(t, keepdims, axes), t, axes) or norm_over(t, power, axes)
+    return finish(norms, t, axes, settings, settings.axis == nil)
   end,
 }
 
@@ -119,9 +139,10 @@ define{
   body = function(a, settings)
     local ndim, ord = common.check_matrices(a):ndim(), settings.ord == nil and "fro" or settings.ord
     local axes, norms = {ndim - 1, ndim}, nil
-    check.boolean(settings.keepdims, "keepdims")
+    local keepdims = check.boolean(settings.keepdims, "keepdims")
     if ord == "fro" then
-      norms = euclidean_norm(a, axes)
+      if ndim == 2 and not keepdims and not settings.out then return whole_norm(a) end
+      norms = mend_euclidean(root_over_matrices(a, keepdims), a, axes)
     elseif OF_SINGULAR_VALUES[ord] then
       norms = norm_over(st.linalg.svdvals(a):unsqueeze(-1), OF_SINGULAR_VALUES[ord], axes)
     elseif SUMMED_AXES[ord] then

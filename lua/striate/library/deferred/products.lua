@@ -7,7 +7,8 @@ local common = library.import "common" ---@type striate.Common
 define{
   name = "outer", method = true, arguments = 2, settings = {"out"},
   body = function(a, b, settings)
-    return st.mul(a:reshape{a:size(), 1}, check.tensor(b, "the second argument"):flatten(), settings)
+    local column = (a:ndim() == 1 and a or a:flatten()):unsqueeze(2)
+    return st.mul(column, check.tensor(b, "the second argument"):flatten(), settings.out and settings)
   end,
 }
 
@@ -30,10 +31,14 @@ define{
 
 ---@param t striate.Tensor
 ---@param axis integer
+---@param ndim integer
 ---@return striate.Tensor
-local function with_axis_last(t, axis)
-  return axis == t:ndim() and t or t:permute(common.moved_order(t:ndim(), {axis}, {t:ndim()}))
+local function with_axis_last(t, axis, ndim)
+  return axis == ndim and t or t:permute(common.moved_order(ndim, {axis}, {ndim}))
 end
+
+local dot_rows = st.fuse(function(a, b) return common.sum_products(a, b, -1) end)
+local dot_vectors = st.fuse(function(a, b) return common.sum_products(a, b, nil) end)
 
 define{
   name = "vecdot", method = true, arguments = 2, settings = {"axis", "out"},
@@ -43,65 +48,83 @@ define{
     if a_length ~= b_length then
       library.raise("shapes %s and %s have vectors of lengths %s and %s", a:shape(), b:shape(), a_length, b_length)
     end
-    local is_value = a:ndim() == 1 and b:ndim() == 1 and not settings.out
-    a, b = common.conjugate(with_axis_last(a, a_axis)), with_axis_last(b, b_axis)
-    return common.sum_products(a, b, not is_value and -1 or nil)
+    local a_rank, b_rank = a:ndim(), b:ndim()
+    if a_rank == 1 and b_rank == 1 and not settings.out then return dot_vectors(common.conjugate(a), b) end
+    return dot_rows(common.conjugate(with_axis_last(a, a_axis, a_rank)), with_axis_last(b, b_axis, b_rank))
   end,
 }
 
----Reads the setting `axes`, and returns the axes of each factor that are summed over.
+---@param lengths integer[]
+---@param first integer
+---@param last integer
+---@return integer
+local function product(lengths, first, last)
+  local size = 1
+  for axis = first, last do size = size * lengths[axis] end
+  return size
+end
+
+---@param a striate.Tensor
+---@param left integer[]
+---@param b striate.Tensor
+---@param right integer[]
+local function check_summed_axes(a, left, b, right)
+  local matches = #left == #right
+  for i = 1, #left do matches = matches and a:size(left[i]) == b:size(right[i]) end
+  if not matches then
+    library.raise("axes %s of shape %s do not match axes %s of shape %s", left, a:shape(), right, b:shape())
+  end
+end
+
+---The last `count` of `ndim` axes, and the first `count` axes.
+---@param ndim integer
+---@param count integer
+---@return integer[]
+---@return integer[]
+local function meeting_axes(ndim, count)
+  local last, first = {}, {}
+  for i = 1, count do last[i], first[i] = ndim - count + i, i end
+  return last, first
+end
+
+---Reads the setting `axes`. Returns the factors with the summed axes last in `a` and first in `b`, and their count.
 ---@param given any
 ---@param a striate.Tensor
 ---@param b striate.Tensor
----@return integer[]
----@return integer[]
-local function summed_axes(given, a, b)
-  if library.type(given) == "table" then
-    local pair = check.list(given, "axes")
-    if #pair ~= 2 then library.raise("axes must be a count, or a list of the axes of each factor") end
-    return check.axes(pair[1], a), check.axes(pair[2], b)
-  end
-  local count, left, right = given == nil and 2 or check.count(given, "axes"), {}, {}
-  if count > a:ndim() or count > b:ndim() then
-    library.raise("shapes %s and %s do not both have %s axes to sum over", a:shape(), b:shape(), count)
-  end
-  for i = 1, count do left[i], right[i] = a:ndim() - count + i, i end
-  return left, right
-end
-
----Returns `t` as a matrix whose rows, or else columns, run over the `summed` axes. Its other lengths go on the end of
----`shape`.
----@param t striate.Tensor
----@param summed integer[]
----@param sums_rows boolean
----@param shape integer[]
 ---@return striate.Tensor
-local function as_matrix(t, summed, sums_rows, shape)
-  local lengths, places, depth, width = t:shape(), {}, 1, 1
-  for i = 1, #summed do places[i] = sums_rows and i or #lengths - #summed + i end
-  local order = common.moved_order(#lengths, summed, places)
-  for place = 1, #order do
-    local length = lengths[order[place]]
-    if sums_rows and place <= #summed or not sums_rows and place > #order - #summed then
-      depth = depth * length
-    else
-      width, shape[#shape + 1] = width * length, length
-    end
-  end
-  return t:permute(order):reshape(sums_rows and {depth, width} or {width, depth})
+---@return striate.Tensor
+---@return integer
+local function line_up(given, a, b)
+  if library.type(given) ~= "table" then return a, b, given == nil and 2 or check.count(given, "axes") end
+  local pair = check.list(given, "axes")
+  if #pair ~= 2 then library.raise("axes must be a count, or a list of the axes of each factor") end
+  local left, right = check.axes(pair[1], a), check.axes(pair[2], b)
+  check_summed_axes(a, left, b, right)
+  local last, first = meeting_axes(a:ndim(), #left)
+  a, b = a:permute(common.moved_order(a:ndim(), left, last)), b:permute(common.moved_order(b:ndim(), right, first))
+  return a, b, #left
 end
 
 define{
   name = "tensordot", method = true, arguments = 2, settings = {"axes", "out"},
-  body = function(a, b, settings)
-    local left, right = summed_axes(settings.axes, a, check.tensor(b, "the second argument"))
-    local matches, shape = #left == #right, {}
-    for i = 1, #left do matches = matches and a:size(left[i]) == b:size(right[i]) end
-    if not matches then
-      library.raise("axes %s of shape %s do not match axes %s of shape %s", left, a:shape(), right, b:shape())
+  body = function(left, right, settings)
+    local a, b, count = line_up(settings.axes, left, check.tensor(right, "the second argument"))
+    local shape, b_shape = a:shape(), b:shape()
+    local kept = #shape - count
+    if kept < 0 or count > #b_shape then
+      library.raise("shapes %s and %s do not both have %s axes to sum over", shape, b_shape, count)
     end
-    local rows = as_matrix(a, left, false, shape)
-    local columns = as_matrix(b, right, true, shape)
-    return common.result((#left == 0 and rows * columns or rows:matmul(columns)):reshape(shape), settings.out)
+    for i = 1, count do
+      if shape[kept + i] ~= b_shape[i] then
+        local last, first = meeting_axes(#shape, count)
+        check_summed_axes(a, last, b, first)
+      end
+    end
+    if kept == 1 and count == 1 and #b_shape == 2 then return a:matmul(b) end
+    local depth = product(b_shape, 1, count)
+    local rows = a:reshape{product(shape, 1, kept), depth}
+    local columns = b:reshape{depth, product(b_shape, count + 1, #b_shape)}
+    for i = 1, #shape + #b_shape do shape[kept + i] = b_shape[count + i] end
+    return common.result((count == 0 and rows * columns or rows:matmul(columns)):reshape(shape), settings.out)
   end,
 }

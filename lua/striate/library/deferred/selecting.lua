@@ -1,43 +1,8 @@
----Selecting along an axis, membership, and the distinct values and slices of a tensor.
+---Membership, and the distinct values and slices of a tensor.
 ---@type striate.Library
 local library = ...
 local st, check, define = library.st, library.check, library.define
 local common = library.import "common" ---@type striate.Common
-
----The key in which `indices` select along an axis, and each other axis keeps its own places.
----@param t striate.Tensor
----@param given any
----@param given_axis any
----@return striate.Tensor[]
-local function key_along(t, given, given_axis)
-  local axis, indices = check.axis(given_axis, t, -1), common.tensor_like(given, "the indices", t)
-  local shape, lengths, key = t:shape(), indices:shape(), {}
-  if indices:dtype() == "bool" then library.raise("indices must be integers, got bool") end
-  local matches = #lengths == #shape
-  for i = 1, #shape do
-    matches = matches and (i == axis or shape[i] == lengths[i] or shape[i] == 1 or lengths[i] == 1)
-  end
-  if not matches then
-    library.raise("indices of shape %s do not match shape %s on the axes other than %s", lengths, shape, axis)
-  end
-  for i = 1, #shape do
-    key[i] = i == axis and indices or common.along(st.range(1, shape[i], {device = t:device()}), i, #shape)
-  end
-  return key
-end
-
-define{
-  name = "take_along_axis", method = true, arguments = 2, settings = {"axis", "out"},
-  body = function(t, indices, settings) return t[key_along(t, indices, settings.axis)] end,
-}
-
-define{
-  name = "put_along_axis", method = true, arguments = 3, settings = {"axis", "combine"},
-  body = function(t, indices, values, settings)
-    library.put_at(t, key_along(t, indices, settings.axis), values, settings.combine)
-    return t
-  end,
-}
 
 -- Up to this many values, a comparison with each is quicker than a search.
 local FEW_VALUES = 32
@@ -50,6 +15,32 @@ local equals_any = st.fuse(function(t, values)
   return found
 end)
 
+-- Below this many elements, a search is over before a table of the values could be made.
+local FEW_ELEMENTS = 2048
+local FITS_INT64 = {int8 = true, int16 = true, int32 = true, int64 = true, uint8 = true, uint16 = true, uint32 = true}
+
+local places_in_table = st.fuse(function(t, below, above, dtype)
+  return (t:astype "int64":clamp(below, above) - below):astype(dtype)
+end, {static = {4}})
+
+---Looks integers up in a table that has a flag for each from the least value to the greatest. Gives nil for other
+---dtypes, and where that table would be larger than the scratch of a search.
+---@param t striate.Tensor
+---@param values striate.Tensor
+---@return striate.Tensor?
+local function look_up_integers(t, values)
+  if not FITS_INT64[t:dtype()] or not FITS_INT64[values:dtype()] or t:size() < FEW_ELEMENTS then return nil end
+  if library.is_traced(t) or library.is_traced(values) or t:device() ~= "cpu" then return nil end
+  local reals = values:astype "float64"
+  local least, greatest = reals:min(), reals:max()
+  if least < -2 ^ 52 or greatest > 2 ^ 52 or greatest - least > 4 * t:size() or greatest - least > 2 ^ 31 then
+    return nil
+  end
+  local below, above = library.round_down(least) - 1, library.round_down(greatest) + 1
+  local flags = st.zeros({above - below + 1}, "bool"):put(st.sub(values, below - 1, "int64"), true)
+  return flags:lookup(places_in_table(t, below, above, #flags <= 65536 and "uint16" or "uint32"))
+end
+
 ---@param t striate.Tensor
 ---@param values striate.Tensor A vector.
 ---@return striate.Tensor
@@ -60,6 +51,8 @@ local function is_among(t, values)
   elseif levels and t:size() > levels then
     return is_among(st.range(0, levels - 1, {dtype = t:dtype(), device = t:device()}), values):lookup(t)
   end
+  local found = look_up_integers(t, values)
+  if found then return found end
   local sorted = values:sort()
   return sorted:take(sorted:narrow(1, 1, #sorted - 1):searchsorted(t)):eq(t)
 end

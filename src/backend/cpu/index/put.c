@@ -1,5 +1,5 @@
-/* Writes to the rows that indices name. Threads share layers and columns, never indices, so each
-   element meets its values in the order of the indices. */
+/* Writes to the rows that indices name. Threads share layers, columns and lines, never the indices
+   of one row, so each element meets its values in the order of the indices. */
 #include <math.h>
 #include <string.h>
 
@@ -14,6 +14,7 @@ typedef struct {
   const st_tensor *table, *indices, *values;
   st_numbering numbering;
   st_operation combine;
+  const st_index_lines *lines;
   int64_t strips;
 } putting;
 
@@ -55,11 +56,10 @@ DEFINE_UPDATE(add_float64, double, true)
 #define DEFINE_EXTREME(name, type, beats)                                                   \
   static void name(scatter job) {                                                           \
     typedef type element;                                                                   \
-    for (int64_t i = 0; i < job.count; i++) {                                               \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {                       \
       element *to = (element *)(job.to.data + job.places[i] * job.to.row_step);             \
       element old = *to, value = *(const element *)(job.from.data + i * job.from.row_step); \
-      element better = old beats value ? old : value;                                       \
-      *to = isnan((double)old) ? old : better;                                              \
+      if (__builtin_expect(!isnan((double)old), true)) *to = old beats value ? old : value; \
     }                                                                                       \
   }
 #define DEFINE_EXTREMES(constant, type) \
@@ -172,19 +172,39 @@ static void put_strips(void *context, const st_worker *worker, int64_t first, in
   }
 }
 
+/* An item is one place along the first axis of the lines, or all of them if they share rows. */
+static int64_t count_line_items(const st_index_lines *lines) {
+  return lines->strides[0] ? lines->shape.lengths[0] : 1;
+}
+
+static void put_lines(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const putting *self = context;
+  int64_t each = st_tensor_size(self->indices) / count_line_items(self->lines);
+  int64_t places[ST_PLACES_PER_BLOCK];
+  for (int64_t start = first * each; start < end * each; start += ST_PLACES_PER_BLOCK) {
+    if (start > first * each && st_worker_stopped(worker)) return;
+    int64_t count = st_min(ST_PLACES_PER_BLOCK, end * each - start);
+    if (!st_read_places(self->arch, self->indices, start, count, self->numbering, places)) return;
+    ST_FOR_ARCH(self->arch, st_selects)->follow(places, start, count, self->lines);
+    scatter job = {grid_at(self->table, 0, 0, 0), grid_at(self->values, 0, start, 0), places,
+                   count};
+    update_column(self->arch, self->combine, self->table->dtype, job);
+  }
+}
+
 st_status st_cpu_put(st_engine *engine, const st_put_job *job) {
   const st_tensor *table = job->table, *indices = job->indices;
   int64_t width = table->shape.lengths[2];
-  putting self = {engine->arch,
-                  table,
-                  indices,
-                  job->values,
-                  job->numbering,
-                  job->combine,
-                  st_divide_up(width, STRIP)};
+  putting self = {engine->arch,   table,        indices,    job->values,
+                  job->numbering, job->combine, job->lines, st_divide_up(width, STRIP)};
   st_work work = {.task = put_strips,
                   .context = &self,
                   .items = table->shape.lengths[0] * self.strips,
                   .item_cost = st_tensor_size(indices) * st_min(width, STRIP)};
+  if (job->lines) {
+    work.task = put_lines;
+    work.items = count_line_items(job->lines);
+    work.item_cost = 4 * st_tensor_size(indices) / work.items;
+  }
   return st_parallel(engine, &work);
 }

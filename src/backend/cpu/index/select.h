@@ -9,6 +9,8 @@
 typedef struct {
   /* Turns integers into places, and returns whether each names one. `places` may be `given`. */
   bool (*resolve)(int64_t *places, const int64_t *given, int64_t count, st_numbering numbering);
+  /* Turns the places of `count` indices, from number `first` on, into the rows on their lines. */
+  void (*follow)(int64_t *places, int64_t first, int64_t count, const st_index_lines *lines);
   /* Sets to[i] to table[from[i]], for a table of 256 bytes. `to` may be `from`. */
   void (*translate)(uint8_t *to, const uint8_t *from, int64_t count, const uint8_t *table);
   int64_t (*count_true)(const uint8_t *flags, int64_t count);

@@ -108,6 +108,7 @@ typedef struct {
   st_arch arch;
   const st_tensor *table, *indices;
   st_numbering numbering;
+  const st_index_lines *lines;
   char *result;
   int64_t count, block, strip, strips;
   atomic_bool is_bad;
@@ -140,6 +141,7 @@ static void take_blocks(void *context, const st_worker *worker, int64_t first, i
       atomic_store(&self->is_bad, true);
       return;
     }
+    if (self->lines) ST_FOR_ARCH(self->arch, st_selects)->follow(places, start, count, self->lines);
     for (int64_t layer = item % layers; layer < layers && item < end; layer++, item++) {
       int64_t offset = table->offset + layer * table->strides[0] + column * table->strides[2];
       st_patch row = {offset * size, table->strides[1] * size, table->strides[2] * size, 1,
@@ -227,6 +229,7 @@ st_status st_cpu_take(st_engine *engine, const st_take_job *job, bool *is_bad) {
                  .table = table,
                  .indices = job->indices,
                  .numbering = job->numbering,
+                 .lines = job->lines,
                  .result = st_tensor_data(job->result),
                  .count = st_tensor_size(job->indices),
                  .strip = st_min(width, BLOCK_BYTES / size)};

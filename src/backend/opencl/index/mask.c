@@ -84,7 +84,7 @@ st_status st_opencl_compress(st_engine *engine, const st_counted_mask *job, cons
     return compact(engine, job, table, result);
   st_tensor places;
   ST_TRY(st_opencl_scratch(engine, st_tensor_device(result), ST_INT64, job->count, &places));
-  st_take_job rows = {table, &places, {st_shape_size(shape), 1, false}, result};
+  st_take_job rows = {table, &places, {st_shape_size(shape), 1, false}, result, NULL};
   bool is_bad;
   st_status status = compact(engine, job, NULL, &places);
   if (status == ST_OK)

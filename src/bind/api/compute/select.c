@@ -16,15 +16,23 @@ st_tensor *st_check_tensor_like(st_call *call, int index, const char *what, st_d
   return tensor;
 }
 
+/* The variants of `take` and `put`. */
+enum { SLICES, ALONG_LINES };
+
+static int read_axis(st_call *call, int index, const st_tensor *tensor) {
+  return st_opt_axis(call, index, tensor->shape.ndim, call->variant == SLICES ? 1 : -1);
+}
+
 static int take(st_call *call) {
   enum { AXIS, OUT };
   int first = ST_SETTINGS(call, 3, "axis", "out");
   const st_tensor *source = st_check_self(call);
   const st_tensor *indices = st_check_tensor_like(call, 2, "the indices", st_tensor_device(source));
   const st_tensor *out = st_opt_tensor(call, first + OUT, "out");
-  int axis = st_opt_axis(call, first + AXIS, source->shape.ndim, 1);
+  int axis = read_axis(call, first + AXIS, source);
   st_tensor spare, *result = st_push_result(call, first + OUT, &spare);
-  ST_RUN(call, st_take(call->engine, source, indices, axis, out, result));
+  ST_RUN(call, (call->variant == SLICES ? st_take : st_take_along)(call->engine, source, indices,
+                                                                   axis, out, result));
   return 1;
 }
 
@@ -58,9 +66,10 @@ static int put(st_call *call) {
   const st_tensor *target = st_check_self(call);
   const st_tensor *indices = st_check_tensor_like(call, 2, "the indices", st_tensor_device(target));
   st_operand values = check_values(call, target);
-  int axis = st_opt_axis(call, first + AXIS, target->shape.ndim, 1);
+  int axis = read_axis(call, first + AXIS, target);
   st_operation combine = st_opt_combine(call, first + COMBINE);
-  ST_RUN(call, st_put(call->engine, target, indices, axis, &values, combine));
+  ST_RUN(call, (call->variant == SLICES ? st_put : st_put_along)(call->engine, target, indices,
+                                                                 axis, &values, combine));
   lua_settop(call->L, 1);
   return 1;
 }
@@ -116,14 +125,14 @@ int st_read_at(st_call *call, const st_tensor *view, const st_index_key *key) {
   return 1;
 }
 
-void st_write_at(st_call *call, const st_tensor *view, const st_index_key *key,
-                 st_operation combine) {
+void st_write_at(st_call *call, const st_tensor *view, const st_index_key *key) {
   st_operand values = check_values(call, view);
-  ST_RUN(call, st_put_at(call->engine, view, key, &values, combine));
+  ST_RUN(call, st_put_at(call->engine, view, key, &values, ST_OP_NONE));
 }
 
 const st_function st_select_functions[] = {
-    {"take", take, 3, ST_BOTH, 0},         {"put", put, 4, ST_BOTH, 0},
+    {"take", take, 3, ST_BOTH, SLICES},    {"take_along_axis", take, 3, ST_BOTH, ALONG_LINES},
+    {"put", put, 4, ST_BOTH, SLICES},      {"put_along_axis", put, 4, ST_BOTH, ALONG_LINES},
     {"lookup", lookup, 3, ST_BOTH, 0},     {"nonzero", nonzero, 1, ST_BOTH, 0},
     {"bincount", bincount, 2, ST_BOTH, 0}, {0},
 };

@@ -11,8 +11,7 @@ int st_write_selected(st_call *call);
 
 /* `view` is what the key's numbers and ranges leave. The values to write are the third argument. */
 int st_read_at(st_call *call, const st_tensor *view, const st_index_key *key);
-void st_write_at(st_call *call, const st_tensor *view, const st_index_key *key,
-                 st_operation combine);
+void st_write_at(st_call *call, const st_tensor *view, const st_index_key *key);
 
 /* Returns the tensor at `index`. A nested table or a number there is first replaced by a new
    tensor, which is int64 if it is empty. */

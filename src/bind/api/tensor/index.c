@@ -244,11 +244,10 @@ void st_assign_value(st_call *call, const st_tensor *target, int index) {
   lua_pop(call->L, 1);
 }
 
-int st_assign_at(st_call *call, st_operation combine) {
-  st_require(call, st_tensor_check_writable(call->engine, st_check_self(call)));
+static int assign_at(st_call *call, selection selectors) {
   st_index_key key;
-  st_tensor *view = push_keyed_slice(call, read_key(call, lua_type(call->L, 2)), &key);
-  st_write_at(call, view, &key, combine);
+  st_tensor *view = push_keyed_slice(call, selectors, &key);
+  st_write_at(call, view, &key);
   st_tensor_release(view);
   return 0;
 }
@@ -268,7 +267,7 @@ static int write_brackets(st_call *call) {
   /* A part of a read-only view might pass for writable by itself. */
   st_require(call, st_tensor_check_writable(call->engine, tensor));
   st_tensor *view = push_slice(call, st_check_self(call), selectors);
-  if (!view) return st_assign_at(call, ST_OP_NONE);
+  if (!view) return assign_at(call, selectors);
   st_assign_value(call, view, 3);
   st_tensor_release(view);
   return 0;

@@ -7,8 +7,4 @@
 /* Assigns the tensor, number, boolean or nested table at `index` to the handle `target`. */
 void st_assign_value(st_call *call, const st_tensor *target, int index);
 
-/* Does `t[key] = values` for the first three arguments, where the key is a table with a tensor in
- * it. */
-int st_assign_at(st_call *call, st_operation combine);
-
 #endif

@@ -16,6 +16,32 @@ static bool resolve(int64_t *places, const int64_t *given, int64_t count, st_num
   return outside >> 63 == 0;
 }
 
+static void follow(int64_t *places, int64_t first, int64_t count, const st_index_lines *lines) {
+  const int64_t *lengths = lines->shape.lengths, *strides = lines->strides;
+  const int last = lines->shape.ndim - 1;
+  const int64_t step = lines->step, stride = strides[last];
+  int64_t at[ST_MAX_NDIM], origin = 0, skipped = first % lengths[last];
+  for (int axis = last - 1; axis >= 0; axis--) {
+    first /= lengths[axis + 1];
+    at[axis] = first % lengths[axis];
+    origin += at[axis] * strides[axis];
+  }
+  for (; count > 0; skipped = 0) {
+    int64_t run = st_min(count, lengths[last] - skipped), start = origin + skipped * stride;
+    if (step == 1 && stride == 0)
+      for (int64_t i = 0; i < run; i++) places[i] += start;
+    else
+      for (int64_t i = 0; i < run; i++) places[i] = places[i] * step + start + i * stride;
+    places += run, count -= run;
+    for (int axis = last - 1; axis >= 0; axis--) {
+      origin += strides[axis];
+      if (++at[axis] < lengths[axis]) break;
+      origin -= at[axis] * strides[axis];
+      at[axis] = 0;
+    }
+  }
+}
+
 #if defined(ST_TARGET_avx512)
 /* Looks up the byte at the bottom of each 16-bit lane. The table is read as 128 pairs of entries,
    of which one permutation picks among half. The pair that holds the entry is returned. */
@@ -187,4 +213,5 @@ static int64_t find_true(const uint8_t *flags, int64_t first, int64_t end, int64
   return next - places;
 }
 
-const st_select_kernels ST_ARCH_NAME(st_selects) = {resolve, translate, count_true, find_true};
+const st_select_kernels ST_ARCH_NAME(st_selects) = {resolve, follow, translate, count_true,
+                                                    find_true};

@@ -106,6 +106,30 @@ def error_function(p):
         0, p.pick(4, 6) - 0.875)
 
 
+def erfc_pieces(p):
+    """Fits a polynomial to g(x) = log(erfc(x)) + x^2 on each part of a power of 2 of x + 1."""
+    def g(x):
+        return mp.log(mp.erfc(x)) + x * x
+
+    parts, count = p.entries // 4, p.pick(7, 12)
+    edges = [2 ** (j // parts) * (1 + mp.mpf(j % parts) / parts) - 1 for j in range(p.entries + 1)]
+    pieces = []
+    for low, high in zip(edges, edges[1:]):
+        # A centre whose g is very nearly a float needs no low part for that.
+        nearby = [p.round((low + high) / 2 * (1 + mp.mpf(i) / 2**16)) for i in range(-500, 500)]
+        centre = min(nearby, key=lambda c: abs(g(c) - p.round(g(c)))) if low else 0
+        terms = polynomial(p, "erfc", count, lambda t: (g(centre + t) - g(centre)) / t, lambda t: t,
+                           low * 0.9999 - centre, high * 1.0001 - centre)
+        pieces.append([centre, p.round(g(centre))] + terms)
+    # The bits of 1 pick the entry that is `parts` from the end.
+    rows = list(zip(*(pieces[parts:] + pieces[:parts])))
+    p.table("These are the centres c of the pieces of g(x) = log(erfc(x)) + x^2.", "erfc_centres", rows[0])
+    p.table("These are g(c).", "erfc_bases", rows[1])
+    print("/* Row k has term k of each piece's (g(c + t) - g(c)) / t. */")
+    print(f"static const {p.pick('float', 'double')} NAME(erfc_slopes)[][{p.entries}] = "
+          f"{{{', '.join(map(p.braces, rows[2:]))}}};")
+
+
 def logarithms(p):
     inverses, ends = [], []
     for j in range(p.entries):
@@ -207,7 +231,7 @@ print("""/* The tables of the float functions, as .make/fit_functions.py prints 
 """)
 single, double = Precision(32, 8), Precision(64, 16)
 print("#if BITS == 32")
-for tables in exponentials, error_function, logarithms, angles, tanh_pieces:
+for tables in exponentials, error_function, erfc_pieces, logarithms, angles, tanh_pieces:
     tables(single)
 half_turns(double)
 print("#else\n#if ST_HAS_LONG_LOOK_UP")
@@ -215,6 +239,6 @@ exponentials(double)
 print("#else")
 exponentials(Precision(64, 4))
 print("#endif")
-for tables in error_function, logarithms, angles:
+for tables in error_function, erfc_pieces, logarithms, angles:
     tables(double)
 print("#endif")

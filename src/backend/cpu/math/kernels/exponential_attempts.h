@@ -174,6 +174,23 @@ ST_INLINE ATTEMPT NAME(attempt_erf)(OPERANDS x) {
   return (ATTEMPT){.value = NAME(with_sign)(NAME(select)(size >= 0.875F, far, near), x.a)};
 }
 
+/* erfc(|x|) is exp(g(|x|) - x^2), where each piece of g has a polynomial. */
+ST_INLINE ATTEMPT NAME(attempt_erfc)(OPERANDS x) {
+  const ELEMENT limit = BY_WIDTH(9, 14.5);
+  const int count = sizeof NAME(erfc_slopes) / sizeof NAME(erfc_slopes)[0];
+  PACKET size = NAME(at_most)(NAME(abs)(x), limit);
+  WRAPPING piece = (WRAPPING)(size + 1) >> (FRACTION_BITS + 2 - INDEX_BITS);
+  PACKET t = size - LOOK_UP(NAME(erfc_centres), piece),
+         slope = LOOK_UP(NAME(erfc_slopes)[count - 1], piece);
+  for (int i = count - 2; i >= 0; i--) slope = FMA(slope, t, LOOK_UP(NAME(erfc_slopes)[i], piece));
+  PAIR square = NAME(exact_product)(size, size);
+  PAIR exponent = NAME(exact_sum)(LOOK_UP(NAME(erfc_bases), piece), -square.high);
+  REDUCED e = NAME(reduce_near)(exponent.high, FMA(slope, t, exponent.high));
+  PACKET rest = FMA(slope, t, e.rest.high) + (e.rest.low + (exponent.low - square.low));
+  PACKET tail = NAME(expand)(e.power, rest);
+  return (ATTEMPT){NAME(select)(x.a < 0, 2 - tail, tail), x.a > limit};
+}
+
 #undef REDUCED
 #undef EXP_ROUNDER
 #undef EXP_FLOOR

@@ -43,6 +43,7 @@ typedef struct {
   X(ST_OP_TANH, tanh, library)    \
   X(ST_OP_SIGMOID, sigmoid, rare) \
   X(ST_OP_ERF, erf, library)      \
+  X(ST_OP_ERFC, erfc, library)    \
   X(ST_OP_LOG, log, rare)         \
   X(ST_OP_LOG2, log2, rare)       \
   X(ST_OP_LOG10, log10, rare)     \

@@ -80,7 +80,7 @@ static inline double NAME(precise_erfc)(double x) {
 }
 
 /* SLEEF drops the last bits of results that are nearly subnormal. */
-ST_INLINE PACKET NAME(erfc)(OPERANDS x) {
+ST_INLINE PACKET NAME(library_erfc)(OPERANDS x) {
   PACKET result = FROM_NATIVE(NAME(ST_SLEEF)(erfc, u15)(NATIVE(x.a)));
   MASK in_tail = (MASK)(x.a > BY_WIDTH(8, 25)) & (MASK)(x.a < BY_WIDTH(11, 28));
   return NAME(any)(in_tail) ? NAME(redo_lanes)(result, in_tail, x.a, x.a, NAME(precise_erfc), NULL)

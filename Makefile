@@ -48,7 +48,7 @@ KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)
 # Only these gain enough from AVX-512 to pay for their build. The others run their AVX2 form there.
 KERNEL_SOURCES_avx512 := src/backend/cpu/product/kernels/convolve.c \
 	src/backend/cpu/index/kernels/select.c $(wildcard src/backend/cpu/sort/kernels/*.c) \
-	$(addprefix src/backend/cpu/filter/kernels/,edges.c lines.c medians.c) \
+	$(addprefix src/backend/cpu/filter/kernels/,byte_sums.c edges.c lines.c medians.c) \
 	src/backend/cpu/fourier/kernels/fourier.c \
 	src/backend/cpu/image/kernels/resample.c \
 	$(wildcard src/backend/cpu/math/kernels/*.c)

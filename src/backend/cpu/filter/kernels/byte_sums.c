@@ -1,10 +1,10 @@
 /* The integral of a picture of bytes. Their sums across are exact, so a packet can take them in any
-   order: each lane adds those 1, 2 and 4 pixels before it, and then the end of the packet before.
+   order: each lane adds those 1, 2, 4... pixels before it, and then the end of the packet before.
  */
 #include "backend/cpu/filter/kernels/blocks.h"
 
 #if ST_HAS_FMA /* which comes with the shuffles that take their places from a packet */
-enum { WIDTH = ST_PACKET_BYTES / 4, STEPS = WIDTH == 8 ? 3 : 2 };
+enum { WIDTH = ST_PACKET_BYTES / 4, STEPS = WIDTH == 16 ? 4 : WIDTH == 8 ? 3 : 2 };
 
 typedef uint32_t uint32_lanes __attribute__((vector_size(ST_PACKET_BYTES)));
 typedef float float32_lanes __attribute__((vector_size(ST_PACKET_BYTES)));
@@ -15,26 +15,32 @@ typedef struct {
   int32_lanes places[STEPS], is_inside[STEPS], carried;
 } shuffles;
 
-static shuffles shuffles_for(int channels) {
-  shuffles made;
-  for (int lane = 0; lane < WIDTH; lane++) {
-    made.carried[lane] = WIDTH - channels + lane % channels;
-    for (int step = 0; step < STEPS; step++) {
-      made.places[step][lane] = lane - (channels << step);
-      made.is_inside[step][lane] = lane >= channels << step ? -1 : 0;
-    }
+ST_INLINE shuffles shuffles_for(int channels) {
+  int32_lanes lanes = {0};
+  for (int lane = 0; lane < WIDTH; lane++) lanes[lane] = lane;
+  shuffles made = {.carried =
+                       WIDTH - channels + (channels == 3 ? lanes % 3 : lanes & (channels - 1))};
+  UNROLLED(step, STEPS) {
+    made.places[step] = lanes - (channels << step);
+    made.is_inside[step] = made.places[step] >= 0;
   }
   return made;
 }
 
 ST_INLINE int32_lanes shuffle(int32_lanes values, int32_lanes places) {
+#if defined(ST_TARGET_avx512)
+  return (int32_lanes)_mm512_permutexvar_epi32((st_raw)places, (st_raw)values);
+#else
   float table[8] = {0};
   memcpy(table, &values, sizeof values);
   return (int32_lanes)st_look_up_float32(table, (st_raw)places);
+#endif
 }
 
 ST_INLINE int32_lanes load_bytes(const char *from) {
-#if defined(ST_TARGET_avx2)
+#if defined(ST_TARGET_avx512)
+  return (int32_lanes)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from));
+#elif defined(ST_TARGET_avx2)
   return (int32_lanes)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from));
 #else
   typedef uint8_t bytes __attribute__((vector_size(WIDTH)));

@@ -7,8 +7,11 @@
 /* The lines of a sweep should fit in the L1 cache, but a short line costs more for each element. */
 enum { CACHE_BYTES = 32 << 10, LEAST_LINE_BYTES = 1 << 10 };
 
-/* The hardware foresees the rest of a run that is longer than this. */
-enum { MOST_PREFETCHED_BYTES = 8 << 10 };
+/* The hardware foresees the rest of a longer run, and rows that lie closer. */
+enum { MOST_PREFETCHED_BYTES = 8 << 10, LEAST_PREFETCHED_PITCH = 1 << 10 };
+
+/* The list of a window's slots slides down an array, and goes back to its start this seldom. */
+enum { SLIDE_ROWS = 32 };
 
 /* This stands for a row or a column of a constant border. */
 enum { FILL = -1 };
@@ -30,7 +33,9 @@ typedef struct {
   int64_t before, inside, after; /* the elements of a line, by where they lie in the picture */
   int64_t start;                 /* the first of those inside, in its row */
   const int64_t *picks;          /* the places in the row of the others */
+  bool repeats_inside;           /* whether those are all among the ones inside */
   int64_t turn;                  /* the slot that the next row takes */
+  bool is_ahead;                 /* whether that row is already in the first spare line */
 } reading;
 
 /* Returns the place in the picture that a place beyond its border shows. */
@@ -47,20 +52,22 @@ static reading plan_reading(const st_filter_job *job, const st_band *band, int64
   const int64_t columns = job->picture->shape.lengths[1], channels = job->picture->shape.lengths[2];
   const int64_t first = band->left - job->before[1], size = st_itemsize(job->picture->dtype);
   const int64_t end = band->right - job->before[1] + job->window[1] - 1;
-  const reading plan = {.rows = st_tensor_data(job->picture),
-                        .pitch = job->picture->strides[0] * size,
-                        .size = size,
-                        .before = st_max(-first, 0) * channels,
-                        .inside = (st_min(end, columns) - st_max(first, 0)) * channels,
-                        .after = st_max(end - columns, 0) * channels,
-                        .start = st_max(first, 0) * channels,
-                        .picks = picks};
+  reading plan = {.rows = st_tensor_data(job->picture),
+                  .pitch = job->picture->strides[0] * size,
+                  .size = size,
+                  .before = st_max(-first, 0) * channels,
+                  .inside = (st_min(end, columns) - st_max(first, 0)) * channels,
+                  .after = st_max(end - columns, 0) * channels,
+                  .start = st_max(first, 0) * channels,
+                  .picks = picks,
+                  .repeats_inside = true};
   for (int64_t column = first; column < end; column++) {
     if (column >= 0 && column < columns) {
       column = columns - 1;
       continue;
     }
     const int64_t source = source_of(job->border, column, columns);
+    plan.repeats_inside &= source >= st_max(first, 0) && source < end;
     for (int64_t channel = 0; channel < channels; channel++) *picks++ = source * channels + channel;
   }
   return plan;
@@ -81,10 +88,22 @@ static void read_elements(const sweeping *self, char *to, const char *from, int6
     memcpy(to, from, (size_t)(count * st_itemsize(self->sweep->dtype)));
 }
 
-ST_INLINE void pick_sized(char *to, const char *row, const int64_t *picks, int64_t count,
-                          int64_t size) {
+ST_INLINE void pick_sized(char *to, const char *from, const int64_t *picks, int64_t start,
+                          int64_t count, int64_t size) {
 #pragma GCC unroll 1
-  for (int64_t i = 0; i < count; i++) memcpy(to + i * size, row + picks[i] * size, (size_t)size);
+  for (int64_t i = 0; i < count; i++)
+    memcpy(to + i * size, from + (picks[i] - start) * size, (size_t)size);
+}
+
+/* `from` holds a row's elements from place `start` on. */
+ST_INLINE void pick(char *to, const char *from, const int64_t *picks, int64_t start, int64_t count,
+                    int64_t size) {
+  switch (size) {
+  case 1: pick_sized(to, from, picks, start, count, 1); break;
+  case 2: pick_sized(to, from, picks, start, count, 2); break;
+  case 4: pick_sized(to, from, picks, start, count, 4); break;
+  default: pick_sized(to, from, picks, start, count, 8); break;
+  }
 }
 
 ST_INLINE void read_border(const sweeping *self, const reading *plan, char *to, const char *row,
@@ -95,12 +114,7 @@ ST_INLINE void read_border(const sweeping *self, const reading *plan, char *to, 
     return;
   }
   char *picked = self->cast || self->sweep->read ? room + self->border : to;
-  switch (plan->size) {
-  case 1: pick_sized(picked, row, picks, count, 1); break;
-  case 2: pick_sized(picked, row, picks, count, 2); break;
-  case 4: pick_sized(picked, row, picks, count, 4); break;
-  default: pick_sized(picked, row, picks, count, 8); break;
-  }
+  pick(picked, row, picks, 0, count, plan->size);
   if (picked != to) read_elements(self, to, picked, count);
 }
 
@@ -112,25 +126,38 @@ static void read_line(const sweeping *self, const reading *plan, char *line, int
     return;
   }
   const char *row = plan->rows + source * plan->pitch, *inside = row + plan->start * plan->size;
-  read_border(self, plan, line, row, plan->picks, plan->before, room);
-  read_border(self, plan, line + (plan->before + plan->inside) * size, row,
-              plan->picks + plan->before, plan->after, room);
-  read_elements(self, line + plan->before * size, inside, plan->inside);
-  prefetch_run(inside, plan->pitch, plan->inside * plan->size);
+  char *middle = line + plan->before * size, *after = middle + plan->inside * size;
+  read_elements(self, middle, inside, plan->inside);
+  if (plan->repeats_inside && (self->cast || self->sweep->read)) {
+    /* This saves converting a few elements, which takes as long as a short row does. */
+    pick(line, middle, plan->picks, plan->start, plan->before, size);
+    pick(after, middle, plan->picks + plan->before, plan->start, plan->after, size);
+  } else {
+    read_border(self, plan, line, row, plan->picks, plan->before, room);
+    read_border(self, plan, after, row, plan->picks + plan->before, plan->after, room);
+  }
+  if (st_abs(plan->pitch) >= LEAST_PREFETCHED_PITCH)
+    prefetch_run(inside, plan->pitch, plan->inside * plan->size);
 }
 
 /* Returns the slot of the next row, which may lie beyond the border, and fills it if need be. */
 static const char *fetch_slot(const sweeping *self, const st_cursor *cursor, reading *plan,
                               int64_t row) {
   const st_sweep *sweep = self->sweep;
-  const int64_t source = source_of(sweep->job->border, row, sweep->job->picture->shape.lengths[0]);
+  const int64_t rows = sweep->job->picture->shape.lengths[0];
+  const int64_t source = source_of(sweep->job->border, row, rows);
   const int64_t index = self->keeps_rows ? source - FILL : plan->turn;
   char *room = cursor->band->room, *slot = room + index * sweep->slot_lines * sweep->pitch;
   if (self->keeps_rows && room[self->is_filled + index]) return slot;
   room[self->is_filled + index] = true;
   plan->turn = index + 1 < self->slot_count ? index + 1 : 0;
-  read_line(self, plan, sweep->reads_into_slot ? slot : cursor->spare, source, room);
+  if (!plan->is_ahead)
+    read_line(self, plan, sweep->reads_into_slot ? slot : cursor->spare, source, room);
   if (sweep->across) sweep->across(cursor, slot);
+  /* A load that straddles recent stores waits for them, so the next line is read well before. */
+  plan->is_ahead = !sweep->reads_into_slot && !self->keeps_rows;
+  if (plan->is_ahead)
+    read_line(self, plan, cursor->spare, source_of(sweep->job->border, row + 1, rows), room);
   return slot;
 }
 
@@ -177,7 +204,7 @@ static void sweep_band(void *context, st_band *band) {
   char *results = st_tensor_data(job->result) + band->left * channels * size;
   for (cursor.row = band->top; cursor.row < band->bottom; cursor.row++, cursor.slots++) {
     if (st_band_stopped(band, cost)) return;
-    if (cursor.slots > window + last)
+    if (cursor.slots > window + last + SLIDE_ROWS)
       cursor.slots = memmove(window, cursor.slots, (size_t)last * sizeof *window);
     cursor.slots[last] = fetch_slot(self, &cursor, &plan, cursor.row - job->before[0] + last);
     write_row(self, &cursor, results + cursor.row * pitch, count, count * size);
@@ -220,7 +247,7 @@ st_status st_run_sweep(st_engine *engine, const st_sweep *sweep) {
   self.border = self.staging + sweep->pitch;
   self.picks = self.border + border_bytes;
   self.window = self.picks + border_bytes;
-  self.sources = self.window + 2 * job->window[0] * word;
+  self.sources = self.window + (2 * job->window[0] + SLIDE_ROWS) * word;
   self.is_filled = self.sources + sweep->sources * word;
   if (from != sweep->dtype) self.cast = st_cast_for(sweep->arch, from, sweep->dtype);
   if (to != sweep->made) self.write = st_cast_for(sweep->arch, sweep->made, to);

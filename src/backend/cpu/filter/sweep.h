@@ -34,7 +34,7 @@ struct st_sweep {
   int64_t cost;        /* of an element, in simple operations */
 
   /* If this is set, a row is read into the first line of its slot. Otherwise it is read into the
-     first spare line. */
+     first spare line, which only `across` may use. */
   bool reads_into_slot;
   /* If this is NULL, the picture's elements are converted as astype does. */
   void (*read)(const st_sweep *sweep, char *to, const char *from, int64_t count);

@@ -31,6 +31,32 @@ ST_INLINE void NAME(reverse)(LOOSE *restrict to, const LOOSE *restrict from, int
   NAME(gather)(to + last, from - last, piece, -1);
 }
 
+/* Takes every other element, for 16 bytes or more. Narrow ones are the halves of wider lanes. The
+   last 16 are high halves, so that no load passes the last element and none moves alone. */
+ST_INLINE void NAME(halve)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count) {
+#if ST_PACKET_BYTES && BITS <= 16
+  typedef __typeof__(_Generic((ELEMENT)0, uint8_t : (uint16_t)0, default : (uint32_t)0)) pair;
+  pair __attribute__((vector_size(32))) pairs;
+  ELEMENT __attribute__((vector_size(16))) halves;
+  const int64_t last = count - SIDE;
+  if (last == 0) {
+    NAME(gather)(to, from, SIDE, 2);
+    return;
+  }
+#pragma GCC unroll 2
+  for (int64_t at = 0; at < last; at += SIDE) {
+    memcpy(&pairs, from + 2 * at, sizeof pairs);
+    halves = __builtin_convertvector(pairs, __typeof__(halves));
+    memcpy(to + at, &halves, sizeof halves);
+  }
+  memcpy(&pairs, from + 2 * last - 1, sizeof pairs);
+  halves = __builtin_convertvector(pairs >> BITS, __typeof__(halves));
+  memcpy(to + last, &halves, sizeof halves);
+#else
+  NAME(gather)(to, from, count, 2);
+#endif
+}
+
 static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t from_step,
                            int64_t count) {
   LOOSE *dense = (LOOSE *)to;
@@ -39,7 +65,7 @@ static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t 
     switch (from_step) {
     case -SIZE: NAME(reverse)(dense, source, count); return;
     case 0: NAME(gather)(dense, source, count, 0); return;
-    case 2 * SIZE: NAME(gather)(dense, source, count, 2); return;
+    case 2 * SIZE: NAME(halve)(dense, source, count); return;
     case 3 * SIZE: NAME(gather)(dense, source, count, 3); return;
     case 4 * SIZE: NAME(gather)(dense, source, count, 4); return;
     default: break;

@@ -189,6 +189,10 @@ devices.describe_each("st.inplace", function(device)
     end)
   end)
 
+  it("transposes grids and panels on both sides of the size up to which one thread marks segments", function()
+    check_both_ways({{800, 900}, {900, 1000}, {881, 887}, {887, 907}}, "float32", device)
+  end)
+
   it("transposes large matrices", function()
     check_both_ways({{1048561, 4}, {1500, 2503}}, "uint8", device)
     check_both_ways({{1031, 1031}, {1200, 701}}, "float32", device)

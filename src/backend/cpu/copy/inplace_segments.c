@@ -9,6 +9,9 @@ enum {
   SLICE_BYTES = 4 << 10, /* longer segments move in slices, each on its own */
   PREFETCH_BYTES = 1 << 10,
   PREFETCH_SLOTS = 3,
+  MOST_MARKS = 32 << 10,
+  MOST_MARKED_BYTES = 3 << 20, /* which the caches hold, so that nothing needs a prefetch */
+  SHARED_FROM_BYTES = 1 << 10, /* threads gain nothing there on shorter segments */
 };
 
 typedef struct {
@@ -158,6 +161,26 @@ static void rotate_uncut_cycles(void *context, const st_worker *worker, int64_t 
   }
 }
 
+/* One thread can mark the slots that it has filled, and so needs neither cuts nor a search. */
+static void rotate_marked_cycles(const cycle_plan plan) {
+  uint64_t filled[MOST_MARKS / 64];
+  memset(filled, 0, (size_t)st_divide_up(plan.slots, 64) * sizeof *filled);
+  _Alignas(ST_CACHE_LINE) char held[SLICE_BYTES];
+  const slice part = slice_at(&plan, 0);
+  for (uint32_t start = 0; start < plan.slots; start++) {
+    if (filled[start / 64] >> start % 64 & 1) continue;
+    char *to = address_of(&plan, part, start);
+    memcpy(held, to, part.bytes);
+    for (uint32_t from = source_of(&plan, start); from != start; from = source_of(&plan, from)) {
+      filled[from / 64] |= UINT64_C(1) << from % 64;
+      char *source = address_of(&plan, part, from);
+      memcpy(to, source, part.bytes);
+      to = source;
+    }
+    memcpy(to, held, part.bytes);
+  }
+}
+
 st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segments) {
   cycle_plan plan = {.segments = *segments,
                      .over_rows = st_slot_reciprocal(segments->rows),
@@ -167,6 +190,11 @@ st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segmen
                      .cuts = (uint32_t)st_cut_count(segments),
                      .slices = st_divide_up(segments->segment_bytes, SLICE_BYTES)};
   plan.slice_bytes = st_round_up(st_divide_up(segments->segment_bytes, plan.slices), ST_CACHE_LINE);
+  if (plan.slots <= MOST_MARKS && plan.slots * segments->segment_bytes <= MOST_MARKED_BYTES &&
+      segments->segment_bytes <= (engine->threads > 1 ? SHARED_FROM_BYTES : SLICE_BYTES)) {
+    rotate_marked_cycles(plan);
+    return ST_OK;
+  }
   _Atomic int64_t unmoved = (plan.slots - count_fixed_slots(segments)) * plan.slices;
   plan.unmoved = &unmoved;
   st_work work = {.task = save_cuts,

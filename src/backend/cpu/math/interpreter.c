@@ -179,10 +179,14 @@ void st_interpreter_tile(st_interpreter *self) {
   const st_step *step = &schedule->steps[schedule->uniform_count];
   const int operands = self->plan->job->loop.count;
   int64_t pitches[ST_MAX_SLOTS];
+  bool is_one_run = !self->read_ahead && !self->plan->uniform;
   for (int i = 0; i < operands; i++) {
     self->slots[i] = self->cursors[i].tile;
     pitches[i] = self->cursors[i].pitch;
+    is_one_run &= pitches[i] == self->columns * self->cursors[i].itemsize;
   }
+  /* Rows that follow each other, as those staged in the result do, need only one call. */
+  if (is_one_run) self->columns *= self->rows, self->rows = 1;
   for (int i = 0; i < schedule->uniform_count; i++) {
     const st_program *program = &self->plan->job->program;
     const st_node *node = &program->nodes[schedule->steps[i].node];

@@ -9,17 +9,18 @@
 #include "core/parallel.h"
 
 /* A tile is one block wide and this high, so that a turned picture's lines are used while cached.
-   The windows of a row are prefetched some rows earlier. */
-enum { TILE_ROWS = 64, ROWS_AHEAD = 3 };
+   The windows of a row are prefetched some rows earlier, unless all fits the second-level cache. */
+enum { TILE_ROWS = 64, ROWS_AHEAD = 3, CACHED_BYTES = 512 << 10 };
 
 typedef struct {
   const st_sample_job *job;
   const st_sample_kernels *kernels;
+  const st_place_kernels *places;
   const st_move_kernels *moves;
   st_sample_blender blend;
   st_kernel widen, finish; /* cast places to float64, and blends to integers; each may be NULL */
   st_interior interior;
-  bool has_interior;
+  bool has_interior, prefetches;
   double reach; /* No window of a place this far beyond the outer pixels' centres holds a pixel. */
   const char *pixels;
   int64_t size, word_size, channels, pixel_bytes, pitch;
@@ -45,7 +46,7 @@ static void find_places(const sampling *self, st_sample_block *block, int64_t ro
                         int64_t count) {
   const st_sample_job *job = self->job;
   if (!job->rows) {
-    self->kernels->project(block, count, job, row + 1, left + 1);
+    self->places->project(block, count, job, row + 1, left + 1);
     return;
   }
   const int64_t start = (row * job->width + left) * st_itemsize(job->rows->dtype);
@@ -293,10 +294,10 @@ static void sample_block(const sampling *self, workspace *room, char *line, int6
   char *to = line + columns.first * self->pixel_bytes;
   find_places(self, &room->block, row, columns.first, count);
   room->strays.blank_count = room->strays.edge_count = 0;
-  const int64_t ahead = bytes_ahead(self, &room->block, previous);
-  for (int64_t byte = 0; byte < count * self->pixel_bytes; byte += ST_CACHE_LINE)
+  const int64_t ahead = self->prefetches ? bytes_ahead(self, &room->block, previous) : 0;
+  for (int64_t byte = 0; ahead && byte < count * self->pixel_bytes; byte += ST_CACHE_LINE)
     st_prefetch(to, self->job->width * self->pixel_bytes + byte);
-  if (!self->has_interior || self->kernels->locate(&room->block, count, &self->interior, ahead) > 0)
+  if (!self->has_interior || self->places->locate(&room->block, count, &self->interior, ahead) > 0)
     find_strays(self, &room->block, count, &room->strays);
   if (room->strays.blank_count < count)
     (self->blend ? blend_block : pick_block)(self, room, to, count);
@@ -346,6 +347,7 @@ st_status st_cpu_sample(st_engine *engine, const st_sample_job *job) {
   const int64_t size = st_itemsize(dtype), channels = st_channels_of(job->picture);
   sampling self = {.job = job,
                    .kernels = kernels,
+                   .places = ST_FOR_ARCH(engine->arch, st_places),
                    .moves = st_moves_for(engine->arch),
                    .reach = job->border == ST_PAD_CONSTANT ? (double)job->mode / 2 : INFINITY,
                    .pixels = st_tensor_data(job->picture),
@@ -360,6 +362,8 @@ st_status st_cpu_sample(st_engine *engine, const st_sample_job *job) {
   if (self.blend && dtype != real) self.finish = st_cast_for(engine->arch, real, dtype);
   if (job->rows && job->rows->dtype != ST_FLOAT64)
     self.widen = st_cast_for(engine->arch, job->rows->dtype, ST_FLOAT64);
+  const int64_t pixel_count = job->height * job->width;
+  self.prefetches = st_tensor_bytes(job->picture) + pixel_count * self.pixel_bytes > CACHED_BYTES;
   find_interior(&self);
   const int64_t pixels = st_min(job->height, TILE_ROWS) * st_min(job->width, ST_SAMPLE_BLOCK);
   return st_parallel(engine,

@@ -89,9 +89,14 @@ typedef struct {
   void (*project)(st_sample_block *block, int64_t count, const st_sample_job *job, int64_t row,
                   int64_t column);
   /* Fills `offsets` and `fractions`, and returns how many of the offsets may be 0. It
-     prefetches what lies `ahead` bytes past the windows. */
+     prefetches what lies `ahead` bytes past the windows, unless that is 0. */
   int64_t (*locate)(st_sample_block *block, int64_t count, const st_interior *interior,
                     int64_t ahead);
+} st_place_kernels;
+
+ST_DECLARE_PER_ARCH(st_place_kernels, st_places);
+
+typedef struct {
   /* Copies two or more words of 32 bits from each offset to as many planes. It may be NULL. */
   void (*gather)(char (*planes)[ST_PLANE_BYTES], const char *from, const int64_t *offsets,
                  int64_t count, int64_t words);

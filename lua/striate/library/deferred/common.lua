@@ -168,9 +168,6 @@ function common.same_list(a, b)
   return #a == #b
 end
 
----The least and the greatest element of a tensor that is not empty, in one pass.
-common.bounds = st.fuse(function(t) return t:min(), t:max() end)
-
 ---Sums `a * b` over some axes, or to a Lua value over all, in the dtype of the products as `matmul` does.
 common.sum_products = st.fuse(function(a, b, axes)
   local dtype = common.promote(a:dtype(), b:dtype())

@@ -30,6 +30,8 @@ local function count_members(values, codes, length, is_gap)
   return ndim == 1 and counts or common.along(counts, 1, ndim)
 end
 
+local bounds = st.fuse(function(codes) return codes:min(), codes:max() end)
+
 ---How many groups there are. A code that has none is left to `bincount`, which has the errors.
 ---@param codes striate.Tensor
 ---@param length any The setting of that name.
@@ -37,7 +39,7 @@ end
 local function count_groups(codes, length)
   length = length ~= nil and check.count(length, "length") or nil
   if #codes > 0 then
-    local least, greatest = common.bounds(codes)
+    local least, greatest = bounds(codes)
     if least >= 1 and greatest >= least and greatest <= (length or greatest) then return length or greatest end
   end
   return #codes:bincount{length = length}

@@ -14,6 +14,12 @@ local LEAST_SOUND = {float32 = 2 ^ -40, float64 = 2 ^ -450}
 
 ---@param t striate.Tensor
 ---@return striate.Dtype
+local function norm_dtype(t)
+  return NORM_DTYPES[t:dtype()] or "float64"
+end
+
+---@param t striate.Tensor
+---@return striate.Dtype
 local function working_dtype(t)
   return NORM_DTYPES[t:dtype()] and "float32" or "float64"
 end
@@ -59,23 +65,29 @@ local function scaled_norm(t, power, axes)
   return st.where(is_ordinary, sum_powers(t, scale, power, axes) ^ (1 / power) * scale, extreme)
 end
 
+---@param norms striate.Tensor
+---@return striate.Tensor
+local function is_sound(norms)
+  return norms:ge(LEAST_SOUND[norms:dtype()]):band(norms:lt(INFINITY))
+end
+
+local are_sound = st.fuse(function(norms) return is_sound(norms):all() end)
+
 ---Scaling takes a second pass, so it is done only where the `plain` norms have overflowed or underflowed.
 ---@param plain striate.Tensor
 ---@param t striate.Tensor
 ---@param axes integer[]
 ---@return striate.Tensor
 local function mend_euclidean(plain, t, axes)
-  if t:size() == 0 then return plain end
-  local least, lowest, highest = LEAST_SOUND[plain:dtype()], common.bounds(plain)
-  if lowest >= least and highest < INFINITY then return plain end
-  return st.where(plain:ge(least):band(plain:lt(INFINITY)), plain, scaled_norm(t, 2, axes):reshape(plain:shape()))
+  if are_sound(plain) or t:size() == 0 then return plain end
+  return st.where(is_sound(plain), plain, scaled_norm(t, 2, axes):reshape(plain:shape()))
 end
 
 ---The Euclidean norm of all the elements.
 ---@param t striate.Tensor
 ---@return number
 local function whole_norm(t)
-  local plain, dtype = root_over_all(t), NORM_DTYPES[t:dtype()] or "float64"
+  local plain, dtype = root_over_all(t), norm_dtype(t)
   local value, least = plain:item(), LEAST_SOUND[dtype]
   if least and value >= least and value < INFINITY then return value --[[@as number]] end
   return common.in_dtype(mend_euclidean(plain, t, check.axes(nil, t)), dtype):item() --[[@as number]]
@@ -104,7 +116,7 @@ end
 ---@param may_be_value boolean
 ---@return striate.TensorOrValue
 local function finish(norms, t, axes, settings, may_be_value)
-  norms = common.in_dtype(norms, NORM_DTYPES[t:dtype()] or "float64")
+  norms = common.in_dtype(norms, norm_dtype(t))
   if settings.keepdims then return norms end
   local rank = t:ndim() - #axes
   if rank == 0 and may_be_value and not settings.out then return norms:item() end
@@ -142,7 +154,7 @@ define{
     local keepdims = check.boolean(settings.keepdims, "keepdims")
     if ord == "fro" then
       if ndim == 2 and not keepdims and not settings.out then return whole_norm(a) end
-      norms = mend_euclidean(root_over_matrices(a, keepdims), a, axes)
+      return common.in_dtype(mend_euclidean(root_over_matrices(a, keepdims), a, axes), norm_dtype(a))
     elseif OF_SINGULAR_VALUES[ord] then
       norms = norm_over(st.linalg.svdvals(a):unsqueeze(-1), OF_SINGULAR_VALUES[ord], axes)
     elseif SUMMED_AXES[ord] then

@@ -140,3 +140,12 @@ describe("distinct values", function()
     raises(function() T{1}:unique(2) end, "unique: ")
   end)
 end)
+
+describe("repeat_interleave inside st.fuse", function()
+  it("computes its input as it repeats it", function()
+    local fused = st.fuse(function(x) return (x * 2):repeat_interleave(2):sum() end)
+    local x = st.ones{100, 100}
+    assert.equal(40000, fused(x))
+    assert.equal(2, #st.explain(fused, x))
+  end)
+end)

@@ -89,11 +89,12 @@ function library.diagonals(t, offset) end
 ---@return striate.Tensor?
 function library.triangle(t, offset, is_upper, device) end
 
----A copy of `t` in which each slice along an axis comes `count` times.
+---A copy of `t` in which each slice along an axis comes `count` times. It is nil if `t` is traced, or `count` is no
+---number.
 ---@param t striate.Tensor
 ---@param count any
 ---@param axis any The setting of that name.
----@return striate.Tensor
+---@return striate.Tensor?
 function library.repeat_each(t, count, axis) end
 
 ---Raises an error. Each `%s` in the message shows the next value: `1.5`, `'abc'` or `{2, 3}`.

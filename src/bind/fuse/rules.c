@@ -16,6 +16,12 @@ static int run_as_it_is(st_call *call, const st_function *function) {
   return function->run(call);
 }
 
+/* A shortcut of the library gives nothing, and its caller goes on with steps that can be fused. */
+static int decline(st_call *call, const st_function *function) {
+  (void)call, (void)function;
+  return 0;
+}
+
 static int read_shape(st_call *call, const st_function *function) {
   call->state->tracer->uses_shapes = true;
   return function->run(call);
@@ -113,6 +119,7 @@ static const struct {
     {" shape ndim size __len nbytes axis axes signature picture triangle ", read_shape},
     {" dtype itemsize is_tensor free __close fuse profile __lt __le __eq __concat ", run_as_it_is},
     {" raise type characters is_traced ", run_as_it_is},
+    {" repeat_each ", decline},
     {" pad ", st_record_pad},
     {" slice transform diagonals ", st_record_view},
     {" roll ", st_record_roll},
@@ -124,7 +131,7 @@ static const struct {
     {" take tile sort argsort topk searchsorted median quantile histogram equalize colormap matmul "
      "dot conv2d resize equal allclose diag pinv matrix_rank matrix_power vector_norm matrix_norm ",
      st_record_template},
-    {" attention take_along_axis repeat_each ", st_record_template},
+    {" attention take_along_axis ", st_record_template},
     {" otsu clahe label distance sample warp rotate ", st_record_template},
     {" bincount reduce_by ", record_groups},
     {" sosfilt lfilter ", record_filter},

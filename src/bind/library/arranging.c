@@ -71,6 +71,7 @@ static st_status repeat(st_engine *engine, const st_tensor *source, int axis, in
 }
 
 static int repeat_each(st_call *call) {
+  if (lua_type(call->L, 2) != LUA_TNUMBER) return 0;
   const st_tensor *source = st_check_self(call);
   int axis = st_opt_axis(call, 3, source->shape.ndim, 1);
   int64_t count = st_check_count(call, 2, "the count");

@@ -150,8 +150,12 @@ end
 define{
   name = "repeat_interleave", method = true, arguments = 2, settings = {"axis", "out"},
   body = function(t, counts, settings)
-    if library.type(counts) == "number" then return library.repeat_each(t, counts, settings.axis) end
+    local repeated = library.repeat_each(t, counts, settings.axis)
+    if repeated then return repeated end
     local axis, length = check.axis(settings.axis, t, 1)
+    if library.type(counts) == "number" then
+      return t:embed(axis, {length, check.count(counts, "the count")}, {1, 0}):copy():merge(axis, axis + 1)
+    end
     local given = common.tensor_like(counts, "the counts")
     if given:ndim() > 1 or (given:size() ~= 1 and given:size() ~= length) then
       library.raise("expected one count, or one for each of %s places, got shape %s", length, given:shape())

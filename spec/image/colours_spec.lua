@@ -80,6 +80,19 @@ describe("st.image.convert", function()
     end
   end)
 
+  it("repeats a grey of any size and layout, also into an out #math", function()
+    for _, dtype in ipairs{"uint8", "uint16", "float32", "float64"} do
+      for _, shape in ipairs{{0, 3}, {1, 1}, {3, 11}, {50, 171}} do
+        local grey = noise(1, shape, dtype):flip(2)
+        local expected = st.stack({grey, grey, grey}, {axis = 3})
+        helpers.each_arch(function() assert.tensor_equal(expected, convert(grey, "grey", "rgb")) end)
+        local out = st.zeros_like(expected):flip(1)
+        assert.equal(out, convert(grey, "grey", "rgb", {out = out}))
+        assert.tensor_equal(expected, out)
+      end
+    end
+  end)
+
   it("names a wrong space, dtype or number of channels", function()
     helpers.raises(function() convert(st.ones{2, 2, 3}, "rgb", "gray") end, "must be 'rgb', 'grey'", "'gray'")
     helpers.raises(function() convert(st.ones({2, 2, 3}, "int32"), "rgb", "hsv") end, "uint8 or floats, got int32")

@@ -1,5 +1,6 @@
 /* Shares the pixels of a colour conversion among threads. */
 #include "backend/cpu/image/vision.h"
+#include "backend/cpu/runtime/kernels.h"
 #include "core/parallel.h"
 
 enum { PIECE = 4096 };
@@ -7,6 +8,7 @@ enum { PIECE = 4096 };
 typedef struct {
   const st_colour_job *job;
   const st_colour_kernels *kernels;
+  const st_move_kernels *moves;
   int64_t pixels;
 } converting;
 
@@ -16,11 +18,25 @@ static void convert_pieces(void *context, const st_worker *worker, int64_t first
   self->kernels->convert(self->job, first * PIECE, st_min(end * PIECE, self->pixels));
 }
 
+static void repeat_pieces(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const converting *self = context;
+  const int64_t size = st_itemsize(self->job->picture->dtype), start = first * PIECE;
+  const char *greys = st_tensor_data(self->job->picture) + start * size;
+  self->moves->join(st_tensor_data(self->job->result) + 3 * start * size,
+                    (const char *[]){greys, greys, greys}, 3,
+                    st_min(end * PIECE, self->pixels) - start, size);
+}
+
 st_status st_cpu_convert_colours(st_engine *engine, const st_colour_job *job) {
   const int64_t *size = job->picture->shape.lengths;
-  converting self = {job, ST_FOR_ARCH(engine->arch, st_colours), size[0] * size[1]};
-  return st_parallel(engine, &(st_work){.task = convert_pieces,
-                                        .context = &self,
-                                        .items = st_divide_up(self.pixels, PIECE),
-                                        .item_cost = INT64_C(8) * PIECE});
+  converting self = {job, ST_FOR_ARCH(engine->arch, st_colours), st_moves_for(engine->arch),
+                     size[0] * size[1]};
+  const bool repeats = job->conversion == ST_GREY_TO_RGB;
+  return st_parallel(
+      engine,
+      &(st_work){.task = repeats ? repeat_pieces : convert_pieces,
+                 .context = &self,
+                 .items = st_divide_up(self.pixels, PIECE),
+                 .item_cost = (repeats ? 2 * st_itemsize(job->picture->dtype) : 8) * PIECE});
 }

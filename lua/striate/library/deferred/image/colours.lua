@@ -178,6 +178,7 @@ end, {static = {2, 3}})
 -- The CPU has a primitive for these pairs in bytes and float32, and for grey in uint16, with the same values. It is
 -- several times quicker than the formulas, but cannot share a pass. The numbers must match st_conversion.
 local CONVERSIONS = {rgb = {grey = 0, ycbcr = 1, hsv = 3}, ycbcr = {rgb = 2}, hsv = {rgb = 4}, grey = {}, lab = {}}
+local GREY_TO_RGB = 5 -- This one takes any dtype.
 
 ---@param name any
 ---@param dtype string
@@ -203,7 +204,10 @@ define{
     end
     if from == "grey" and last_length then picture = picture:select(3, 1) end
     if from == to then return (channels == 4 and picture:narrow(3, 1, 3) or picture):copy() end
-    if from == "grey" and to == "rgb" then return st.stack({picture, picture, picture}, {axis = 3}) end
+    if from == "grey" and to == "rgb" then
+      if is_on_cpu then return library.vision.convert(picture, GREY_TO_RGB, settings.out) end
+      return st.stack({picture, picture, picture}, {axis = 3})
+    end
     local has_primitive = dtype == "uint8" or dtype == "float32" or dtype == "uint16" and to == "grey"
     local conversion = has_primitive and CONVERSIONS[from][to]
     if conversion and is_on_cpu then return library.vision.convert(picture, conversion, settings.out) end

@@ -61,7 +61,8 @@ ST_INLINE void change(plane *planes, st_conversion conversion, bool is_bytes) {
   float *a = planes[0].values, *b = planes[1].values, *c = planes[2].values;
   const float neutral = is_bytes ? 128 : 0.5F;
   switch (conversion) {
-  case ST_RGB_TO_GREY: __builtin_unreachable();
+  case ST_RGB_TO_GREY:
+  case ST_GREY_TO_RGB: __builtin_unreachable();
   case ST_RGB_TO_YCBCR:
     for (int i = 0; i < BLOCK; i++) {
       const float y = LUMA(a[i], b[i], c[i]);

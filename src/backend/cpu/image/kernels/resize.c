@@ -86,8 +86,8 @@ ST_INLINE void plan_picks(st_taps *taps, int64_t size, int64_t lane) {
         const int64_t to = start + (is_by_halves ? side * MIDDLE + (byte & (MIDDLE - 1)) : byte);
         const int64_t from =
             (side ? taps->second : taps->first)[i] * size - picks->windows[shuffle][half];
-        for (int64_t part = 0; part < size; part++)
-          picks->places[shuffle][to + part] = (int8_t)(from + part);
+        const uint64_t places = (uint64_t)from * 0x0101010101010101 + 0x0706050403020100;
+        memcpy(picks->places[shuffle] + to, &places, (size_t)size);
       }
     }
   }

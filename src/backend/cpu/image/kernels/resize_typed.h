@@ -84,13 +84,18 @@ ST_INLINE void NAME(store_groups)(ELEMENT *to, int64_t group, NAME(reals) blend)
 
 ST_INLINE void NAME(both_ways_by_picks)(ELEMENT *row, const char *upper, const char *lower,
                                         REAL second, const st_taps *taps, st_window_use use) {
-  enum { LANES = ST_WINDOW_BYTES / sizeof(REAL) };
+  enum { LANES = ST_WINDOW_BYTES / sizeof(REAL), PREFETCH_BYTES = 2 << 10 };
   const int64_t group = taps->group, count = taps->count;
   /* Stores that would pass the end of the row go here. */
   ELEMENT last[4 * LANES];
   int64_t at = 0;
   const st_picks *picks = taps->picks;
   for (; at + group + LANES <= count; at += 2 * group, picks++) {
+    if (IS_FLOAT) {
+      const int64_t ahead = picks->windows[0][0] + PREFETCH_BYTES;
+      st_prefetch(upper, ahead), st_prefetch(lower, ahead);
+      st_prefetch((char *)(row + at), PREFETCH_BYTES);
+    }
     const NAME(reals) blend = NAME(blend_both)(upper, lower, second, picks, use);
     NAME(store_groups)(row + at, group, blend);
   }

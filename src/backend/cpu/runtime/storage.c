@@ -34,11 +34,12 @@ static void zero_elements(void *context, const st_worker *worker, int64_t first,
 }
 
 st_status st_cpu_zero(st_engine *engine, const st_tensor *tensor) {
-  st_work work = {.task = zero_elements,
-                  .context = (void *)tensor,
-                  .items = st_tensor_size(tensor),
-                  .item_cost = 1};
-  if (st_tensor_bytes(tensor) > MOST_BYTES_CLEARED_ALONE) return st_parallel(engine, &work);
-  zero_elements(work.context, NULL, 0, work.items);
+  const int64_t count = st_tensor_size(tensor);
+  if (count * st_itemsize(tensor->dtype) > MOST_BYTES_CLEARED_ALONE)
+    return st_parallel(engine, &(st_work){.task = zero_elements,
+                                          .context = (void *)tensor,
+                                          .items = count,
+                                          .item_cost = 1});
+  zero_elements((void *)tensor, NULL, 0, count);
   return ST_OK;
 }

@@ -220,7 +220,8 @@ void st_push_padded(st_call *call, st_padding *padding) {
 }
 
 static int pad(st_call *call) {
-  st_push_padded(call, &(st_padding){0});
+  st_padding padding;
+  st_push_padded(call, &padding);
   return 1;
 }
 

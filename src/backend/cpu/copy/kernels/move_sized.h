@@ -214,6 +214,7 @@ static bool NAME(transpose)(st_grid to, st_grid from, int64_t rows, int64_t colu
 
 /* With a constant number of columns, a row is a few moves with no loop of its own. */
 ST_INLINE void NAME(move_short_rows)(st_grid to, st_grid from, int64_t rows, int columns) {
+#pragma GCC unroll 4
   for (int64_t row = 0; row < rows; row++)
     for (int64_t column = 0; column < columns; column++)
       *(LOOSE *)(to.data + row * to.row_step + column * SIZE) =

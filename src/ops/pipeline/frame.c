@@ -60,7 +60,7 @@ st_status st_run_task(st_engine *engine, st_crew **crew, const st_frame *frame,
   }
   uint64_t traffic = engine->traffic;
   ST_TRY(task->pass->count == 1 ? st_run_stage(&run, &(st_box){.shape = *root->extent})
-                                : st_run_tiles(engine, crew, frame, task->pass));
+                                : st_run_tiles(engine, crew, frame, task));
   engine->traffic = traffic + (uint64_t)task->written;
   st_note_traffic(engine, frame->device, task->read);
   return ST_OK;

@@ -34,6 +34,7 @@ typedef struct {
   int64_t groups, per_group, per_item;
   st_bands bands;
   st_buffer_layout layout;
+  bool reads_ahead;
   atomic_bool has_failed;
   worker_state *states[ST_MAX_THREADS];
 } tiled_pass;
@@ -81,6 +82,7 @@ static bool is_stopped(void *worker) {
 static void run_items(void *context, const st_worker *worker, int64_t first, int64_t end) {
   tiled_pass *self = context;
   worker_state *state = self->states[worker->index];
+  state->engine->read_ahead = self->reads_ahead ? &state->read_ahead : NULL;
   state->engine->policy.interrupt = is_stopped;
   state->engine->policy.interrupt_data = (void *)worker;
   int64_t bands = st_max(self->bands.count, 1);
@@ -122,7 +124,6 @@ static worker_state *new_state(st_engine *engine, const st_pass *pass, st_engine
   state->engine = own;
   state->status = ST_OK;
   state->read_ahead = (st_read_ahead){0};
-  own->read_ahead = &state->read_ahead;
   state->buffer_count = 0;
   for (int i = 0; i < pass->count; i++) {
     state->regions[i].is_held = false;
@@ -179,11 +180,13 @@ static st_status run_checked(st_engine *engine, st_crew **crew, tiled_pass *self
 /* A loan or a mapped buffer is checked once, on the calling thread. The workers then get it as
    plain memory, through a copy of the frame's tensors. */
 st_status st_run_tiles(st_engine *engine, st_crew **crew, const st_frame *frame,
-                       const st_pass *pass) {
+                       const st_task *task) {
+  enum { MOST_CACHED_BYTES = 8 << 20 };
   tiled_pass self;
   self.frame = *frame;
-  self.pass = pass;
-  self.root = pass->members[0].stage;
+  self.pass = task->pass;
+  self.root = task->stage;
+  self.reads_ahead = task->read + task->written > MOST_CACHED_BYTES;
   atomic_init(&self.has_failed, false);
   int count = frame->pipeline->tensor_count;
   bool has_checks = false;

@@ -6,6 +6,6 @@
 
 /* The frame must have a tensor for each output of the root. */
 st_status st_run_tiles(st_engine *engine, st_crew **crew, const st_frame *frame,
-                       const st_pass *pass);
+                       const st_task *task);
 
 #endif

@@ -7,6 +7,8 @@
 #include "core/parallel.h"
 #include "core/regions.h"
 
+enum { REVERSED_RUN_BYTES = 96 << 10 }; /* of the target; prefetchers start anew with each run */
+
 /* The part of the source that a tile reads. */
 static st_patch source_patch(const st_copy_plan *plan, const st_tile *tile) {
   const st_tiling *tiling = &plan->tiling;
@@ -112,6 +114,8 @@ static st_status run_on_threads(st_engine *engine, st_copy_plan plan) {
                                    : elements * loop->operands[0].itemsize / 4 + 1,
                   .scratch_bytes =
                       (plan.shuffler ? ST_MOST_CHANNELS : plan.tiling.rows) * plan.staging_pitch};
+  if (!plan.streaming)
+    work.reversible_run = st_divide_up(REVERSED_RUN_BYTES, elements * loop->operands[0].itemsize);
   return st_parallel(engine, &work);
 }
 

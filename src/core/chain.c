@@ -50,7 +50,7 @@ static int64_t take_coordinate(const st_chain *link, int axis, int64_t *position
 }
 
 /* The first row sets the block's width, which then limits its height. */
-ST_INLINE st_block follow_link(const st_chain *link, st_block block) {
+ST_INLINE st_block follow_link(const st_chain *link, int ndim, st_block block) {
   st_block lower = {.start = link->offset, .rows = block.rows, .columns = block.columns};
   int64_t first = block.start, beside = block.columns > 1 ? first + block.column_step : first;
   struct {
@@ -58,14 +58,14 @@ ST_INLINE st_block follow_link(const st_chain *link, st_block block) {
     segment here;
   } places[ST_MAX_NDIM];
   int filled = -1;
-  for (int i = link->ndim - 1; i >= 0; i--) {
+  for (int i = ndim - 1; i >= 0; i--) {
     places[i].at = take_coordinate(link, i, &first);
     places[i].across = take_coordinate(link, i, &beside) - places[i].at;
     places[i].here = segment_at(&link->axes[i], link->mode, places[i].at);
     if (places[i].here.is_fill) filled = i;
   }
   if (filled >= 0) lower.fill = &link->fill;
-  for (int i = link->ndim - 1; i >= 0; i--) {
+  for (int i = ndim - 1; i >= 0; i--) {
     const st_link_axis *axis = &link->axes[i];
     /* While one axis stays in constant padding, the segments of the others do not matter. */
     if (filled >= 0 && i != filled) places[i].here = (segment){INT64_MAX, INT64_MAX, 0, 0, true};
@@ -81,7 +81,7 @@ ST_INLINE st_block follow_link(const st_chain *link, st_block block) {
   if (block.rows == 1) return lower;
 
   int64_t below = block.start + block.row_step;
-  for (int i = link->ndim - 1; i >= 0; i--) {
+  for (int i = ndim - 1; i >= 0; i--) {
     const st_link_axis *axis = &link->axes[i];
     int64_t at = places[i].at, down = take_coordinate(link, i, &below) - at;
     if (down == 0) continue;
@@ -96,14 +96,18 @@ ST_INLINE st_block follow_link(const st_chain *link, st_block block) {
 
 st_run st_chain_follow(const st_chain *chain, st_run run) {
   for (; chain && !run.fill; chain = chain->below) {
-    st_block row = follow_link(chain, (st_block){run.start, 0, run.step, 1, run.count, NULL});
+    st_block row =
+        follow_link(chain, chain->ndim, (st_block){run.start, 0, run.step, 1, run.count, NULL});
     run = (st_run){row.start, row.column_step, row.columns, row.fill};
   }
   return run;
 }
 
 void st_chain_follow_block(const st_chain *chain, st_block *block) {
-  for (; chain && !block->fill; chain = chain->below) *block = follow_link(chain, *block);
+  /* Most links are planes, whose loops over a constant number of axes unroll. */
+  for (; chain && !block->fill; chain = chain->below)
+    *block =
+        chain->ndim == 2 ? follow_link(chain, 2, *block) : follow_link(chain, chain->ndim, *block);
 }
 
 bool st_chain_group(const st_chain *chain, int64_t count, st_chain *grouped) {

@@ -38,11 +38,21 @@ struct st_memory {
   cached_block cache[CACHE_SLOTS]; /* oldest first */
 };
 
+ST_INLINE bool try_lock(st_memory *memory) {
+  return !atomic_exchange_explicit(&memory->is_locked, true, memory_order_acquire);
+}
+
+/* A host's real-time thread must not keep the processor from the thread that holds the lock. */
+ST_OUT_OF_LINE void wait_for_lock(st_memory *memory) {
+  enum { MOST_YIELDS = 64 };
+  for (int64_t tries = 0; !try_lock(memory); tries++)
+    (tries < MOST_YIELDS ? st_thread_yield : st_thread_nap)();
+}
+
 /* Every result takes this lock twice, and another thread seldom wants it. A mutex would cost twice
    the atomic instructions, in order to wake a waiter. */
 ST_INLINE void lock(st_memory *memory) {
-  while (atomic_exchange_explicit(&memory->is_locked, true, memory_order_acquire))
-    st_thread_yield();
+  if (!try_lock(memory)) wait_for_lock(memory);
 }
 
 ST_INLINE void unlock(st_memory *memory) {

@@ -1,5 +1,6 @@
 #include "platform/threads.h"
 
+#include <time.h>
 #include <unistd.h>
 
 #include "platform/signals.h"
@@ -13,6 +14,10 @@ bool st_thread_start(st_thread *thread, void *(*run)(void *argument), void *argu
 
 void st_thread_join(st_thread thread) {
   pthread_join(thread, NULL);
+}
+
+void st_thread_nap(void) {
+  nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
 }
 
 void st_thread_yield(void) {

@@ -18,6 +18,9 @@ void st_thread_join(st_thread thread);
 /* Lets another thread have this processor. */
 void st_thread_yield(void);
 
+/* Sleeps as briefly as the system can. Unlike a yield, that lets a thread of lower priority run. */
+void st_thread_nap(void);
+
 /* Tells the processor that the caller is spinning, so that it can favour a sibling thread. */
 ST_INLINE void st_spin_pause(void) {
 #if defined(__x86_64__)

@@ -177,7 +177,7 @@ static void run_on_rows(const st_interpreter *self, const st_step *step, int64_t
 void st_interpreter_tile(st_interpreter *self) {
   const st_schedule *schedule = &self->plan->schedule;
   const st_step *step = &schedule->steps[schedule->uniform_count];
-  const int operands = self->plan->job->loop.count;
+  const int operands = self->plan->job->loop.count, uniforms = schedule->uniform_count;
   int64_t pitches[ST_MAX_SLOTS];
   bool is_one_run = !self->read_ahead && !self->plan->uniform;
   for (int i = 0; i < operands; i++) {
@@ -187,7 +187,7 @@ void st_interpreter_tile(st_interpreter *self) {
   }
   /* Rows that follow each other, as those staged in the result do, need only one call. */
   if (is_one_run) self->columns *= self->rows, self->rows = 1;
-  for (int i = 0; i < schedule->uniform_count; i++) {
+  for (int i = 0; i < uniforms; i++) {
     const st_program *program = &self->plan->job->program;
     const st_node *node = &program->nodes[schedule->steps[i].node];
     pitches[operands + i] = 0;
@@ -202,8 +202,8 @@ void st_interpreter_tile(st_interpreter *self) {
     note_elements(self, st_min(band, left) * self->columns);
     run_on_rows(self, step, st_min(band, left), pitches);
     if (left <= band) return;
-    for (int i = 0; i < operands + schedule->uniform_count; i++)
-      self->slots[i] += band * pitches[i];
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the two loops set all */
+    for (int i = 0; i < operands + uniforms; i++) self->slots[i] += band * pitches[i];
   }
 }
 

@@ -166,7 +166,7 @@ static bool is_list_key(lua_State *L, int64_t length) {
   return lua_type(L, -1) == LUA_TSTRING && strcmp(lua_tostring(L, -1), "n") == 0;
 }
 
-ST_INLINE int64_t check_list(st_call *call, int index, const char *what) {
+int64_t st_check_list(st_call *call, int index, const char *what) {
   lua_State *L = call->L;
   if (lua_type(L, index) != LUA_TTABLE) st_raise_expected(call, index, what, "a table");
   if (index < 0) index = lua_absindex(L, index);
@@ -192,27 +192,46 @@ ST_INLINE int64_t check_list(st_call *call, int index, const char *what) {
   return length;
 }
 
-int64_t st_check_list(st_call *call, int index, const char *what) {
-  return check_list(call, index, what);
+/* Reads entries from the first on, and returns how many were integers. */
+ST_INLINE int read_integers(lua_State *L, int index, int count, int64_t *values) {
+  int done = 0, unpopped = 0;
+  for (int is_whole = true; is_whole && done < count; done += is_whole) {
+    /* A pop costs as much as a read, so entries are popped two at a time. */
+    if (unpopped == 2) lua_pop(L, unpopped), unpopped = 0;
+    unpopped++;
+    is_whole = lua_rawgeti(L, index, done + 1) == LUA_TNUMBER;
+    if (is_whole) values[done] = lua_tointegerx(L, -1, &is_whole);
+  }
+  lua_pop(L, unpopped);
+  return done;
 }
 
-int st_check_integers(st_call *call, int index, const char *what, int64_t *values) {
-  int64_t count = check_list(call, index, what);
+ST_OUT_OF_LINE int check_any_integers(st_call *call, int index, const char *what, int64_t *values) {
+  int64_t count = st_check_list(call, index, what);
   if (count > ST_MAX_NDIM)
     st_raise(call, "%s has %" PRId64 " entries, above the limit of %d axes", what, count,
              ST_MAX_NDIM);
-  if (index < 0) index = lua_absindex(call->L, index);
-  for (int i = 0; i < count; i++) {
-    int is_whole = false;
-    if (lua_rawgeti(call->L, index, i + 1) == LUA_TNUMBER)
-      values[i] = lua_tointegerx(call->L, -1, &is_whole);
-    if (!is_whole)
-      st_raise(call, "%s must hold integers, but entry %d is %s", what, i + 1,
-               st_describe(call, -1).text);
-    /* A pop costs as much as a read, so entries are popped two at a time. */
-    if (i % 2 == 1 || i + 1 == count) lua_pop(call->L, i % 2 + 1);
-  }
-  return (int)count;
+  int done = read_integers(call->L, index, (int)count, values);
+  if (done == count) return done;
+  lua_rawgeti(call->L, index, done + 1);
+  st_raise(call, "%s must hold integers, but entry %d is %s", what, done + 1,
+           st_describe(call, -1).text);
+}
+
+/* A table with as many leading integers as it has keys is a list, whatever Lua takes its length to
+   be. */
+int st_check_integers(st_call *call, int index, const char *what, int64_t *values) {
+  lua_State *L = call->L;
+  if (index < 0) index = lua_absindex(L, index);
+  if (!lua_istable(L, index)) return check_any_integers(call, index, what, values);
+  int keys = 0;
+  for (lua_pushnil(L); keys <= ST_MAX_NDIM && lua_next(L, index); lua_pop(L, 1)) keys++;
+  /* An empty table may have a __len. Either case leaves a value to pop. */
+  if (keys > ST_MAX_NDIM || (keys == 0 && lua_getmetatable(L, index)))
+    lua_pop(L, 1);
+  else if (keys == 0 || read_integers(L, index, keys, values) == keys)
+    return keys;
+  return check_any_integers(call, index, what, values);
 }
 
 void st_check_shape(st_call *call, int index, st_shape *shape) {

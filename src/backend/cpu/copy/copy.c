@@ -7,7 +7,9 @@
 #include "core/parallel.h"
 #include "core/regions.h"
 
-enum { REVERSED_RUN_BYTES = 96 << 10 }; /* of the target; prefetchers start anew with each run */
+/* These count the target. Prefetchers start anew with each run, which pays only for a copy that
+   outgrows the second-level cache. */
+enum { REVERSED_RUN_BYTES = 96 << 10, REVERSED_FROM_BYTES = 1 << 20 };
 
 /* The part of the source that a tile reads. */
 static st_patch source_patch(const st_copy_plan *plan, const st_tile *tile) {
@@ -114,7 +116,8 @@ static st_status run_on_threads(st_engine *engine, st_copy_plan plan) {
                                    : elements * loop->operands[0].itemsize / 4 + 1,
                   .scratch_bytes =
                       (plan.shuffler ? ST_MOST_CHANNELS : plan.tiling.rows) * plan.staging_pitch};
-  if (!plan.streaming)
+  if (!plan.streaming &&
+      st_shape_size(&loop->shape) >= REVERSED_FROM_BYTES / loop->operands[0].itemsize)
     work.reversible_run = st_divide_up(REVERSED_RUN_BYTES, elements * loop->operands[0].itemsize);
   return st_parallel(engine, &work);
 }

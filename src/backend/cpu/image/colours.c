@@ -33,10 +33,12 @@ st_status st_cpu_convert_colours(st_engine *engine, const st_colour_job *job) {
   converting self = {job, ST_FOR_ARCH(engine->arch, st_colours), st_moves_for(engine->arch),
                      size[0] * size[1]};
   const bool repeats = job->conversion == ST_GREY_TO_RGB;
-  return st_parallel(
-      engine,
-      &(st_work){.task = repeats ? repeat_pieces : convert_pieces,
-                 .context = &self,
-                 .items = st_divide_up(self.pixels, PIECE),
-                 .item_cost = (repeats ? 2 * st_itemsize(job->picture->dtype) : 8) * PIECE});
+  const int64_t pieces = st_divide_up(self.pixels, PIECE);
+  const int64_t pixel_cost = repeats ? st_divide_up(st_itemsize(job->picture->dtype), 2)
+                             : job->conversion == ST_RGB_TO_GREY ? 2
+                                                                 : 8;
+  return st_parallel(engine, &(st_work){.task = repeats ? repeat_pieces : convert_pieces,
+                                        .context = &self,
+                                        .items = pieces,
+                                        .item_cost = pixel_cost * self.pixels / pieces});
 }

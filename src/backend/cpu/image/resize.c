@@ -1,5 +1,6 @@
 #include "backend/cpu/image/resize.h"
 
+#include "backend/cpu/runtime/kernels.h"
 #include "backend/resample_job.h"
 #include "core/parallel.h"
 
@@ -33,6 +34,7 @@ static void find_taps(const resizing *self, int64_t start, st_taps *taps) {
   int64_t pixel = start / self->channels, channel = start % self->channels;
   taps->count = st_min(self->strip, self->row_length - start);
   taps->channels = self->channels;
+  taps->prefetches = st_tensor_bytes(self->image) > ST_CACHE_BYTES;
   taps->row_length = self->image->shape.lengths[1] * self->channels;
   for (int64_t i = 0; i < taps->count; pixel++, channel = 0) {
     st_neighbours near = neighbours_of(self, 1, pixel);

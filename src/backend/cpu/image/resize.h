@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
   int64_t count, channels;
   int64_t row_length; /* of the source, in elements */
+  bool prefetches;    /* whether the source outgrows the caches */
   int64_t first[ST_RESIZE_STRIP], second[ST_RESIZE_STRIP];
   union {
     uint16_t units[ST_RESIZE_STRIP];

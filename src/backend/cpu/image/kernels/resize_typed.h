@@ -86,12 +86,13 @@ ST_INLINE void NAME(both_ways_by_picks)(ELEMENT *row, const char *upper, const c
                                         REAL second, const st_taps *taps, st_window_use use) {
   enum { LANES = ST_WINDOW_BYTES / sizeof(REAL), PREFETCH_BYTES = 2 << 10 };
   const int64_t group = taps->group, count = taps->count;
+  const bool prefetches = IS_FLOAT && taps->prefetches;
   /* Stores that would pass the end of the row go here. */
   ELEMENT last[4 * LANES];
   int64_t at = 0;
   const st_picks *picks = taps->picks;
   for (; at + group + LANES <= count; at += 2 * group, picks++) {
-    if (IS_FLOAT) {
+    if (prefetches) {
       const int64_t ahead = picks->windows[0][0] + PREFETCH_BYTES;
       st_prefetch(upper, ahead), st_prefetch(lower, ahead);
       st_prefetch((char *)(row + at), PREFETCH_BYTES);

@@ -117,6 +117,21 @@ describe("tensor memory", function()
     assert.is_true(tonumber(peak) < 40 * MB, peak)
   end)
 
+  it("is not taken afresh for the partial totals of each reduction", function()
+    local grown = run_alone [[
+      local function resident() return io.open "/proc/self/status":read "*a":match "VmRSS:%s*(%d+) kB" * 1024 end
+      local pixels = st.ones({600, 233, 3}, "uint8")
+      pixels:mean{axis = {1, 2}}
+      collectgarbage()
+      collectgarbage "stop"
+      local before = resident()
+      for _ = 1, 300 do pixels:mean{axis = {1, 2}} end
+      print(resident() - before)
+    ]]
+    if os.getenv "STRIATE_SANITIZER" then return end
+    assert.is_true(tonumber(grown) < 8 * MB, grown)
+  end)
+
   it("is counted by the byte, but for tiny tensors", function()
     local before = used()
     local t, tiny = st.zeros({1000}, "int16"), st.zeros{4}

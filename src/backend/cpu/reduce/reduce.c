@@ -303,11 +303,14 @@ static void cut_slices(reduction *self) {
 static st_status run(st_engine *engine, st_job_plan *base) {
   reduction *self = (reduction *)base;
   if (self->slices == 1) return st_parallel(engine, &self->work);
-  self->partials = st_allocate_aligned(engine, (size_t)(self->work.items * self->level_bytes));
-  st_status status = self->partials ? st_parallel(engine, &self->work) : ST_NO_MEMORY;
+  /* The C library may fail to reuse a block that it has aligned, and give new pages at each run. */
+  char *block = st_allocate(engine, (size_t)(self->work.items * self->level_bytes + ST_CACHE_LINE));
+  if (!block) return ST_NO_MEMORY;
+  self->partials = block + -(uintptr_t)block % ST_CACHE_LINE;
+  st_status status = st_parallel(engine, &self->work);
   for (int64_t group = 0; status == ST_OK && group < self->work.items / self->slices; group++)
     join_slices(self, group);
-  free(self->partials);
+  free(block);
   return status;
 }
 

@@ -342,6 +342,7 @@ describe("a fused function #math", function()
       {"add_: writing to a tensor cannot be fused", function(x) return t:add_(x) end},
       {"assign: writing to a tensor cannot be fused", function(x) x[1] = 0 end},
       {"writing to a tensor cannot be fused", function(_, y) return st.inplace.transpose(y) end},
+      {"put_along_axis: writing to a tensor", function(x) return x:put_along_axis({1}, 2, {combine = "+"}) end},
       {"out cannot be fused", function(x) return st.neg(x, {out = t}) end},
       {"out cannot be fused", function(x) return st.sort(t, {out = x}) end},
       {"slice gives it as a tensor", function(x) return x[1] end},

@@ -206,7 +206,9 @@ int st_record_call(st_call *call, const st_function *function) {
     is_traced = holds_stand_in(call, index, MOST_DEPTH);
   if (!is_traced) return function->run(call);
   st_recorder *record = find_recorder(function);
-  if (record != run_as_it_is && (has_setting(L, "out") || has_setting(L, "combine")))
+  /* A function that writes to its first argument has `combine` and no `out`. */
+  if (record != run_as_it_is && record != refuse_writing &&
+      (has_setting(L, "out") || has_setting(L, "combine")))
     st_raise(call, "writing to out cannot be fused; return the result, and give out to the fused "
                    "function");
   return record(call, function);

@@ -48,6 +48,12 @@ end)
 describe("a defined function", function()
   local t = st.range(1, 600):reshape{20, 30}
 
+  it("keeps a body from changing the settings that calls with none share", function()
+    local careless = define("careless", 0, {"axis"}, function(settings) settings.axis = 1 end)
+    raises(careless, "careless: a body must not change its settings")
+    assert.equal(600, t:count_nonzero())
+  end)
+
   it("gives its body the arguments, and a copy of the settings", function()
     local echo = define("echo", 2, {"axis", "dtype", "flag"}, function(...) return {...}, select("#", ...) end)
     local settings = setmetatable({flag = false}, {__index = function() error "a metamethod ran" end})

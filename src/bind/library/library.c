@@ -43,6 +43,21 @@ static void pack_arguments(lua_State *L, bool has_settings) {
   lua_settop(L, 1 + has_settings);
 }
 
+static int refuse_change(lua_State *L) {
+  lua_pushliteral(L, "a body must not change its settings");
+  return lua_error(L);
+}
+
+/* An entry in the shared table would become a setting of every later call that has none. */
+static void make_no_settings(lua_State *L) {
+  lua_newtable(L);
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, refuse_change);
+  lua_setfield(L, -2, "__newindex");
+  lua_setmetatable(L, -2);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &no_settings_key);
+}
+
 /* Replaces the settings, which are the last of `count` arguments, by the table that the body gets.
    Pushes the setting `out`, or nil. */
 static void read_settings(st_call *call, const definition *self, int count) {
@@ -235,8 +250,7 @@ void st_open_library(st_call *call) {
   lua_State *L = call->L;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   int module = lua_gettop(L), methods = module - 1;
-  lua_newtable(L);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &no_settings_key);
+  make_no_settings(L);
   lua_newtable(L);
   st_set_functions(call, -1, st_library_tools, ST_FUNCTION);
   st_set_functions(call, -1, st_library_arranging, ST_FUNCTION);

@@ -24,8 +24,7 @@ typedef struct {
   st_span span;
   st_tensor indices; /* owned and dense */
   st_numbering numbering;
-  bool
-      is_checked; /* If this is not set, the caller checks the indices, as those of `named_axis`. */
+  bool is_checked; /* If this is not set, the caller checks them, as indices of `named_axis`. */
   int named_axis;
   bool has_lines; /* If this is set, the indices count along `lines` instead. */
   st_index_lines lines;

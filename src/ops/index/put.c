@@ -175,11 +175,11 @@ static st_status put_flat(st_engine *engine, st_flat_key *flat, const st_operand
 }
 
 st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_key *key,
-                    const st_operand *values, st_operation combine) {
-  ST_TRY(check_target(engine, target, values, combine));
+                    const st_operand *values) {
+  ST_TRY(check_target(engine, target, values, ST_OP_NONE));
   st_flat_key flat;
   ST_TRY(st_flatten_key(engine, target, key, &flat));
-  return put_flat(engine, &flat, values, combine);
+  return put_flat(engine, &flat, values, ST_OP_NONE);
 }
 
 st_status st_put_along(st_engine *engine, const st_tensor *target, const st_tensor *indices,

@@ -18,11 +18,11 @@ st_status st_lookup(st_engine *engine, const st_tensor *table, const st_tensor *
 st_status st_put(st_engine *engine, const st_tensor *target, const st_tensor *indices, int axis,
                  const st_operand *values, st_operation combine);
 
-/* These two do the same along the axes of a key. */
+/* These two do the same along the axes of a key, with nothing to combine. */
 st_status st_take_at(st_engine *engine, const st_tensor *source, const st_index_key *key,
                      st_tensor *result);
 st_status st_put_at(st_engine *engine, const st_tensor *target, const st_index_key *key,
-                    const st_operand *values, st_operation combine);
+                    const st_operand *values);
 
 /* These two give each line along `axis` its own indices, as st_key_along does. */
 st_status st_take_along(st_engine *engine, const st_tensor *source, const st_tensor *indices,

@@ -127,7 +127,7 @@ int st_read_at(st_call *call, const st_tensor *view, const st_index_key *key) {
 
 void st_write_at(st_call *call, const st_tensor *view, const st_index_key *key) {
   st_operand values = check_values(call, view);
-  ST_RUN(call, st_put_at(call->engine, view, key, &values, ST_OP_NONE));
+  ST_RUN(call, st_put_at(call->engine, view, key, &values));
 }
 
 const st_function st_select_functions[] = {

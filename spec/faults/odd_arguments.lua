@@ -46,6 +46,9 @@ local function call(target, list, delay)
   if verdict == "accepted" then
     tally.accepted = tally.accepted + 1
     table.insert(target.accepted, list)
+  elseif verdict == "many" then
+    -- An ambush collects at each allocation, so its time would grow with the square of these results.
+    tally.accepted = tally.accepted + 1
   elseif is_new and verdict:find "^FAULT" then
     print(verdict .. "\n  " .. source)
   elseif is_new then

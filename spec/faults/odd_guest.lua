@@ -137,7 +137,7 @@ end
 local function judge_result(results, delay)
   local ok, message = pcall(read, results, 0)
   if ok or delay or has_any(message, "freed", "revoked", "unmapped", "fuse", "interrupt", "cannot draw") then
-    return "accepted"
+    return type(results) == "table" and type(results[1]) == "table" and #results[1] > 1000 and "many" or "accepted"
   end
   return "FAULT: the result cannot be read: " .. message
 end

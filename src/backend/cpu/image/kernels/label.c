@@ -86,8 +86,10 @@ enum { LANES = sizeof(lanes) / sizeof(int32_t) };
 
 /* Gives all ones in the lanes whose bits are set. */
 ST_INLINE lanes lanes_of(uint64_t bits) {
-  lanes powers = {0};
-  for (int lane = 0; lane < LANES; lane++) powers[lane] = 1 << lane;
+  static const int32_t POWERS[] = {1, 2, 4, 8, 16, 32, 64, 128};
+  _Static_assert(sizeof POWERS >= sizeof(lanes), "each lane needs a power");
+  lanes powers;
+  memcpy(&powers, POWERS, sizeof powers);
   return ((int32_t)bits & powers) == powers;
 }
 
@@ -110,8 +112,10 @@ ST_INLINE lanes latest_labels(const int32_t *latest, uint64_t starts) {
   return (lanes)st_look_up_float32((const float *)latest,
                                    _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)counts)));
 #else
-  lanes labels = {0};
-  for (int lane = 0; lane < LANES; lane++, starts >>= 1) labels[lane] = *(latest += starts & 1);
+  int32_t each[LANES];
+  for (int lane = 0; lane < LANES; lane++, starts >>= 1) each[lane] = *(latest += starts & 1);
+  lanes labels;
+  memcpy(&labels, each, sizeof labels);
   return labels;
 #endif
 }

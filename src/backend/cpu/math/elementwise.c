@@ -56,6 +56,15 @@ typedef struct {
   st_tile_plan tiles;
 } elementwise_plan;
 
+/* Costs are those of float32. A packet holds more of narrower elements, which take less time. */
+static int64_t cost_of(const st_tile_plan *plan, int64_t elements) {
+  const st_loop *loop = &plan->job->loop;
+  const int64_t usual = sizeof(float);
+  int64_t widest = plan->schedule.widest;
+  for (int i = 0; i < loop->count; i++) widest = st_max(widest, loop->operands[i].itemsize);
+  return st_divide_up(elements * plan->schedule.cost * st_min(widest, usual), usual);
+}
+
 static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
   st_tile_plan *plan = &((elementwise_plan *)base)->tiles;
   st_tiling_recount(&plan->tiling);
@@ -63,7 +72,7 @@ static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
   st_work work = {.task = run_tiles,
                   .context = plan,
                   .items = plan->tiling.count,
-                  .item_cost = elements * plan->schedule.cost,
+                  .item_cost = cost_of(plan, elements),
                   .scratch_bytes = plan->scratch_bytes,
                   .reversible_run = st_reversible_run(plan, 1)};
   return st_parallel(engine, &work);

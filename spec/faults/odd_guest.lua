@@ -116,7 +116,10 @@ local function read(value, depth)
   elseif getmetatable(value) == "striate.figure" then
     -- Each drawing starts a process, so only one figure in so many is drawn.
     figures = figures + 1
-    if figures % 8 == 0 then local _ = tostring(value) end
+    if figures % 8 ~= 0 then return end
+    -- A figure's marks are made as it is drawn, so that too may meet the memory limit.
+    local ok, message = pcall(tostring, value)
+    if not ok and not message:find("under a memory limit", 1, true) then error(message, 0) end
   elseif type(value) == "userdata" then
     local _ = tostring(value)
   end

@@ -10,8 +10,7 @@
 #include "platform/threads.h"
 
 enum {
-  COST_PER_WORKER = 16 << 10, /* the least work that is worth a worker that is awake */
-  COST_TO_WAKE = 1 << 20,     /* the least that is worth waking one, unless more jobs follow */
+  COST_TO_WAKE = 1 << 20, /* the least that is worth waking one, unless more jobs follow */
   CHUNKS_PER_WORKER = 4,
 };
 static const double SPIN_SECONDS = 100e-6;
@@ -192,7 +191,7 @@ static int64_t total_cost(const st_work *work) {
 
 int st_work_workers(const st_engine *engine, const st_work *work) {
   int64_t most = work->most_workers ? st_min(work->most_workers, engine->threads) : engine->threads;
-  return (int)st_clamp(st_min(total_cost(work) / COST_PER_WORKER, work->items), 1, most);
+  return (int)st_clamp(st_min(total_cost(work) / ST_COST_PER_WORKER, work->items), 1, most);
 }
 
 static st_status prepare_pool(st_engine *engine, int64_t scratch_bytes) {

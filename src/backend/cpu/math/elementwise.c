@@ -57,12 +57,13 @@ typedef struct {
 } elementwise_plan;
 
 /* Costs are those of float32. A packet holds more of narrower elements, which take less time. */
-static int64_t cost_of(const st_tile_plan *plan, int64_t elements) {
+static int most_workers(const st_tile_plan *plan) {
   const st_loop *loop = &plan->job->loop;
   const int64_t usual = sizeof(float);
   int64_t widest = plan->schedule.widest;
   for (int i = 0; i < loop->count; i++) widest = st_max(widest, loop->operands[i].itemsize);
-  return st_divide_up(elements * plan->schedule.cost * st_min(widest, usual), usual);
+  int64_t least = st_divide_up(ST_COST_PER_WORKER * usual, plan->schedule.cost * widest);
+  return widest < usual ? (int)st_clamp(st_shape_size(&loop->shape) / least, 1, ST_MAX_THREADS) : 0;
 }
 
 static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
@@ -72,7 +73,8 @@ static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
   st_work work = {.task = run_tiles,
                   .context = plan,
                   .items = plan->tiling.count,
-                  .item_cost = cost_of(plan, elements),
+                  .item_cost = elements * plan->schedule.cost,
+                  .most_workers = most_workers(plan),
                   .scratch_bytes = plan->scratch_bytes,
                   .reversible_run = st_reversible_run(plan, 1)};
   return st_parallel(engine, &work);

@@ -7,7 +7,6 @@
 local seed, rounds, device, pattern = ...
 local here = debug.getinfo(1, "S").source:match "^@(.*/)"
 local values = dofile(here .. "odd_values.lua")
-math.randomseed(tonumber(seed))
 
 local latest <close> = assert(io.open("latest", "w"))
 latest:setvbuf "no"
@@ -64,7 +63,16 @@ local function next_list(target)
   return values.mutate(values.pick(#kept > 0 and kept or values.likely_lists), target.settings)
 end
 
+-- Some verdicts depend on the collector or the threads. Each function has a sequence of its own, so
+-- that those do not change the calls of the others.
+local function reseed(name)
+  local hash = 0
+  for place = 1, #name do hash = (31 * hash + name:byte(place)) % 1000003 end
+  math.randomseed(tonumber(seed), hash)
+end
+
 local function exercise(target)
+  reseed(target.source)
   local is_tensors = target.owner:find "^T"
   function target.owns(leaf)
     return leaf == target.owner or is_tensors and leaf:find "^[%a(]*T%("

@@ -7,6 +7,9 @@ enum { GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 32 };
    collector's minor cycles are cheap, and Lua does not tell of their ends. */
 enum { GRACE_PER_HEAP_BYTE = 12, MOST_GRACE = 32 << 20 };
 
+/* Smaller debts are always reported. Freeing that many small tensors at once would be a stall. */
+enum { LEAST_FORGIVEN = 32 << 10 };
+
 /* A short step is half of what Lua allocates between its own steps by default. */
 enum {
   SMALL_HEAP = 1 << 20,
@@ -51,7 +54,7 @@ void st_pay_debt(st_call *call) {
   state->debt_per_step = heap < SMALL_HEAP ? LONG_STEP : SHORT_STEP;
   /* If the heap has outgrown long steps, what was saved up for one is not paid. */
   debt = st_max(debt - st_max(earlier_step - state->debt_per_step, 0), 0);
-  int64_t forgiven = st_min(debt, state->grace_bytes);
+  int64_t forgiven = debt < LEAST_FORGIVEN ? 0 : st_min(debt, state->grace_bytes);
   state->grace_bytes -= forgiven;
   advance(call, debt - forgiven);
   int64_t used = st_memory_report(call->engine->memory).used;

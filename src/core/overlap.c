@@ -1,21 +1,14 @@
 #include "core/overlap.h"
 
-/* The bytes that a tensor may touch. Addresses, not storages, are compared on the CPU, because a
-   host may lend the same memory twice. */
-typedef struct {
-  int64_t low, high; /* of the elements' first bytes */
-  int64_t itemsize;
-} extent;
-
-static void extend_by_axis(extent *bounds, int64_t length, int64_t stride) {
+static void extend_by_axis(st_extent *bounds, int64_t length, int64_t stride) {
   int64_t span = (length - 1) * stride * bounds->itemsize;
   *(span < 0 ? &bounds->low : &bounds->high) += span;
 }
 
-static extent extent_of(const st_tensor *tensor) {
+st_extent st_extent_of(const st_tensor *tensor) {
   const st_chain *link = tensor->chain;
   while (link && link->below) link = link->below;
-  extent bounds = {.itemsize = st_itemsize(tensor->dtype)};
+  st_extent bounds = {.itemsize = st_itemsize(tensor->dtype)};
   bounds.low = bounds.high =
       (intptr_t)tensor->storage->data + (link ? link->offset : tensor->offset) * bounds.itemsize;
   if (link)
@@ -37,7 +30,7 @@ static int64_t common_stride(const st_tensor *tensor, int64_t bytes) {
 bool st_may_overlap(const st_tensor *a, const st_tensor *b) {
   if (st_are_separate(a, b)) return false;
   if (st_tensor_size(a) == 0 || st_tensor_size(b) == 0) return false;
-  extent first = extent_of(a), second = extent_of(b);
+  st_extent first = st_extent_of(a), second = st_extent_of(b);
   if (first.high + first.itemsize <= second.low || second.high + second.itemsize <= first.low)
     return false;
   if (a->chain || b->chain) return true;

@@ -4,6 +4,15 @@
 
 #include "core/tensor.h"
 
+/* The bytes that a tensor may touch. Addresses, not storages, are compared on the CPU, because a
+   host may lend the same memory twice. */
+typedef struct {
+  int64_t low, high; /* of the elements' first bytes */
+  int64_t itemsize;
+} st_extent;
+
+st_extent st_extent_of(const st_tensor *tensor);
+
 /* Returns true if the storages alone show that no byte is in both tensors. */
 static inline bool st_are_separate(const st_tensor *a, const st_tensor *b) {
   const st_storage *first = a->storage, *second = b->storage;

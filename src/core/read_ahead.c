@@ -1,21 +1,22 @@
 #include "core/read_ahead.h"
 
+#include "core/overlap.h"
+
 void st_note_access(st_read_ahead *self, const st_tensor *view) {
   enum { LEAST_BYTES = 4 << 10 };
-  const int64_t size = st_itemsize(view->dtype);
-  int64_t low = view->offset, high = view->offset + 1, bytes = size;
-  for (int axis = 0; axis < view->shape.ndim; axis++) {
-    int64_t reach = (view->shape.lengths[axis] - 1) * view->strides[axis];
-    *(reach < 0 ? &low : &high) += reach;
-    if (reach != 0) bytes *= view->shape.lengths[axis];
-  }
+  int64_t bytes = st_itemsize(view->dtype);
+  for (int axis = 0; axis < view->shape.ndim; axis++)
+    if (view->strides[axis] != 0) bytes *= view->shape.lengths[axis];
   if (view->chain || bytes < LEAST_BYTES) return;
   st_sweep_ahead *sweep = self->sweeps;
   while (sweep < self->sweeps + self->count && sweep->storage != view->storage) sweep++;
   if (sweep == self->sweeps + ST_MOST_READ_AHEAD) return;
   if (sweep == self->sweeps + self->count) self->sweeps[self->count++].storage = view->storage;
-  sweep->low = sweep->bytes ? st_min(sweep->low, low * size) : low * size;
-  sweep->high = sweep->bytes ? st_max(sweep->high, high * size) : high * size;
+  const st_extent extent = st_extent_of(view);
+  const int64_t start = (intptr_t)view->storage->data;
+  const int64_t low = extent.low - start, high = extent.high + extent.itemsize - start;
+  sweep->low = sweep->bytes ? st_min(sweep->low, low) : low;
+  sweep->high = sweep->bytes ? st_max(sweep->high, high) : high;
   sweep->bytes += bytes;
 }
 

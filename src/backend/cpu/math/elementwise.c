@@ -62,8 +62,9 @@ static int most_workers(const st_tile_plan *plan) {
   const int64_t usual = sizeof(float);
   int64_t widest = plan->schedule.widest;
   for (int i = 0; i < loop->count; i++) widest = st_max(widest, loop->operands[i].itemsize);
+  if (widest >= usual) return 0;
   int64_t least = st_divide_up(ST_COST_PER_WORKER * usual, plan->schedule.cost * widest);
-  return widest < usual ? (int)st_clamp(st_shape_size(&loop->shape) / least, 1, ST_MAX_THREADS) : 0;
+  return (int)st_clamp(st_shape_size(&loop->shape) / least, 1, ST_MAX_THREADS);
 }
 
 static st_status run_on_threads(st_engine *engine, st_job_plan *base) {

@@ -37,6 +37,11 @@ ifeq ($(PROCESSOR)$(IS_CLANG),x86_64)
 # GCC would clear and copy a tensor's description by a string instruction, which is slow to start.
 REQUIRED_CFLAGS += -mstringop-strategy=libcall
 endif
+# Planning copies small structures that it has just stored field by field, and a wider load of those
+# stalls the processor.
+PLANNING := core/loop core/tiling ops/math/% ops/copy/copy backend/cpu/copy/copy \
+	backend/cpu/copy/copy_plan backend/cpu/math/% backend/cpu/reduce/%
+$(PLANNING:%=$(ENGINE_BUILD)/objects/%.o): REQUIRED_CFLAGS += -fno-tree-slp-vectorize
 ARCH_FLAGS_avx2 := -mavx2 -mfma -mf16c
 ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 ifeq ($(IS_CLANG),)

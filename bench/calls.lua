@@ -41,6 +41,8 @@ local calls = {
   {code = "r = transposed:copy()", changes = true},
   {code = "a:add_(row)", changes = true},
   {code = "a:assign(row)", changes = true},
+  {code = "transposed:fill(1)", changes = true},
+  {code = "r = a:var()", changes = true},
 }
 
 local LOOP = [[

@@ -170,6 +170,26 @@ describe("a repeated call", function()
     assert(ok, output)
   end)
 
+  it("keeps its general plan from a finalizer that borrows it", function()
+    local ok, output = helpers.run_lua [[
+      local st = require "striate"
+      collectgarbage("incremental", 100, 400)
+      local wide, length = st.ones{3, 3000}, 0
+      local function arm()
+        setmetatable({}, {__gc = function()
+          length = length % 3000 + 1
+          wide:narrow(2, 1, length):sum(2)
+          arm()
+        end})
+      end
+      arm()
+      local tall = st.ones{3000, 5}
+      for rows = 1, 3000 do assert(tall:narrow(1, 1, rows):sum(2):sum() == 5 * rows) end
+      assert(length > 0)
+    ]]
+    assert(ok, output)
+  end)
+
   it("keeps a bounded number of plans", function()
     local ok, output = helpers.run_lua [[
       local st = require "striate"
@@ -225,6 +245,30 @@ devices.describe_each("a repeated call", function(device)
       local inputs, expected, other = {a, b, a:copy()}, st.stack{a * 4, a * -2}:to "cpu", a:copy()
       pair(a, b, inputs[3], {out = {inputs[replaced], other}})
       assert.tensor_equal(expected, st.stack{inputs[replaced], other}:to "cpu")
+    end
+  end)
+
+  it("follows shapes that change too often to have plans of their own", function()
+    local empty = st.ones{0}
+    for length = 1, 300 do empty:broadcast_to{length, 0}:sum() end
+    local memory, means = counting({1000}, "float32", device), st.zeros({9}, "float64"):to(device)
+    for rows = 0, 8 do
+      for columns = 2, 5 do
+        local a = memory:narrow(1, 1, rows * columns):reshape{rows, columns}
+        local row, out = memory:narrow(1, 1, columns), means:narrow(1, 1, rows)
+        local middle = (columns + 1) / 2 + (rows - 1) * columns
+        helpers.raises(function() return a + memory:narrow(1, 1, columns + 1) end, "do not broadcast")
+        assert.equal(a:sum() + rows * row:sum(), (a + row):sum())
+        if rows ~= 1 then helpers.raises(function() a:mean{axis = 2, out = means} end, "broadcast") end
+        a:mean{axis = 2, out = out}
+        if rows > 0 then
+          assert.same({middle, middle}, {out:get(rows), a:mean(2):get(rows)})
+          assert.same({rows * columns, rows * columns}, {a:max(2):get(rows), a:max(1):get(columns)})
+        else
+          helpers.raises(function() a:max(1) end, "no elements")
+        end
+        assert.equal(rows * row:sum(), a:copy():assign(row):sum())
+      end
     end
   end)
 

@@ -16,13 +16,11 @@ void st_loop_add(st_loop *loop, const st_tensor *tensor) {
   st_loop_operand *operand = &loop->operands[loop->count++];
   operand->storage = tensor->storage;
   operand->chain = tensor->chain;
-  operand->itemsize = st_itemsize(tensor->dtype);
-  operand->offset = tensor->offset * operand->itemsize;
-  int added = loop->shape.ndim - tensor->shape.ndim;
-  for (int axis = 0; axis < loop->shape.ndim; axis++) {
-    bool repeats = axis < added || tensor->shape.lengths[axis - added] == 1;
-    operand->strides[axis] = repeats ? 0 : tensor->strides[axis - added] * operand->itemsize;
-  }
+  const int64_t size = operand->itemsize = st_itemsize(tensor->dtype);
+  operand->offset = tensor->offset * size;
+  for (int64_t axis = loop->shape.ndim - 1, own = tensor->shape.ndim - 1; axis >= 0; axis--, own--)
+    operand->strides[axis] =
+        own < 0 || tensor->shape.lengths[own] == 1 ? 0 : tensor->strides[own] * size;
 }
 
 /* Returns a positive number if axis `a` belongs inside axis `b`, a negative one if it belongs
@@ -36,20 +34,33 @@ static int compare_axes(const st_loop *loop, int a, int b) {
   return 0;
 }
 
-/* Lists the axes longer than 1, outermost first, and returns their count. It sorts by insertion,
-   because the order is partial and ties must keep their places. */
-static int order_axes(const st_loop *loop, int *order) {
+static void swap_axes(st_loop *loop, int a, int b) {
+  int64_t *lengths = loop->shape.lengths, held = lengths[a];
+  lengths[a] = lengths[b];
+  lengths[b] = held;
+  if (st_has_axis(loop->reduced, a) != st_has_axis(loop->reduced, b))
+    loop->reduced ^= (st_axes)1 << a | (st_axes)1 << b;
+  for (int i = 0, count = loop->count; i < count; i++) {
+    int64_t *strides = loop->operands[i].strides;
+    held = strides[a];
+    strides[a] = strides[b];
+    strides[b] = held;
+  }
+}
+
+/* Moves the axes longer than 1 to the front, outermost first, and returns their count. It sorts by
+   insertion, because the order is partial and ties must keep their places. */
+static int order_axes(st_loop *loop) {
   int count = 0;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {
     if (loop->shape.lengths[axis] == 1) continue;
-    int place = count;
-    for (int before = count - 1; before >= 0; before--) {
-      int verdict = compare_axes(loop, order[before], axis);
+    int place = count++;
+    for (int before = place - 1; before >= 0; before--) {
+      int verdict = compare_axes(loop, before, axis);
       if (verdict < 0) break;
       if (verdict > 0) place = before;
     }
-    for (int later = count++; later > place; later--) order[later] = order[later - 1];
-    order[place] = axis;
+    for (int later = axis; later > place; later--) swap_axes(loop, later - 1, later);
   }
   return count;
 }
@@ -70,27 +81,20 @@ static bool can_merge(const st_loop *loop, int outer, int inner) {
 
 void st_loop_plan(st_loop *loop) {
   if (loop->shape.ndim == 1) return;
-  int order[ST_MAX_NDIM], count = order_axes(loop, order);
-  int sources[ST_MAX_NDIM], ndim = 0;
-  int64_t lengths[ST_MAX_NDIM];
-  st_axes reduced = 0;
-  for (int i = 0; i < count; i++) {
-    if (i == 0 || !can_merge(loop, order[i - 1], order[i])) lengths[ndim++] = 1;
-    lengths[ndim - 1] *= loop->shape.lengths[order[i]];
-    sources[ndim - 1] = order[i];
-    reduced |= (st_axes)st_has_axis(loop->reduced, order[i]) << (ndim - 1);
+  int64_t *lengths = loop->shape.lengths;
+  int count = order_axes(loop), last = 0;
+  for (int axis = 1; axis < count; axis++) {
+    if (can_merge(loop, last, axis))
+      lengths[axis] *= lengths[last];
+    else
+      last++;
+    if (last < axis) swap_axes(loop, last, axis);
   }
-  for (int i = 0; i < loop->count; i++) {
-    st_loop_operand *operand = &loop->operands[i];
-    int64_t strides[ST_MAX_NDIM];
-    for (int axis = 0; axis < ndim; axis++) strides[axis] = operand->strides[sources[axis]];
-    operand->strides[0] = operand->itemsize;
-    for (int axis = 0; axis < ndim; axis++) operand->strides[axis] = strides[axis];
-  }
-  loop->shape.ndim = (int)st_max(ndim, 1);
-  loop->shape.lengths[0] = 1;
-  for (int axis = 0; axis < ndim; axis++) loop->shape.lengths[axis] = lengths[axis];
-  loop->reduced = reduced;
+  loop->shape.ndim = last + 1;
+  loop->reduced &= st_all_axes(count > 0 ? last + 1 : 0);
+  if (count > 0) return;
+  lengths[0] = 1;
+  for (int i = 0; i < loop->count; i++) loop->operands[i].strides[0] = loop->operands[i].itemsize;
 }
 
 void st_loop_plan_copy(st_loop *loop, const st_tensor *target, const st_tensor *source) {
@@ -103,13 +107,14 @@ void st_loop_plan_copy(st_loop *loop, const st_tensor *target, const st_tensor *
 int st_loop_transposed_axis(const st_loop *loop, int column_axis) {
   for (int i = 0; i < loop->count; i++) {
     const st_loop_operand *operand = &loop->operands[i];
-    if (!operand->storage || operand->chain) continue;
-    int densest = column_axis;
+    int64_t least = st_abs(operand->strides[column_axis]);
+    if (!operand->storage || operand->chain || least == 0) continue;
+    int densest = -1;
     for (int axis = 0; axis < loop->shape.ndim; axis++) {
       int64_t stride = st_abs(operand->strides[axis]);
-      if (stride != 0 && stride < st_abs(operand->strides[densest])) densest = axis;
+      if (stride != 0 && stride < least) least = stride, densest = axis;
     }
-    if (densest != column_axis) return densest;
+    if (densest >= 0) return densest;
   }
   return -1;
 }

@@ -129,17 +129,7 @@ ST_OUT_OF_LINE bool to_complex(lua_State *L, int index, st_number *number) {
   return value;
 }
 
-bool st_to_number(lua_State *L, int index, st_number *number) {
-  int type = lua_type(L, index);
-  if (type == LUA_TNUMBER) {
-    bool is_integer = lua_isinteger(L, index);
-    *number = (st_number){.kind = is_integer ? ST_KIND_INTEGER : ST_KIND_FLOAT};
-    if (is_integer)
-      number->integer = lua_tointeger(L, index);
-    else
-      number->real = lua_tonumber(L, index);
-    return true;
-  }
+bool st_to_other_number(lua_State *L, int index, int type, st_number *number) {
   if (type != LUA_TBOOLEAN) return type == LUA_TUSERDATA && to_complex(L, index, number);
   *number = st_boolean(lua_toboolean(L, index));
   return true;

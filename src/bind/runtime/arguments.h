@@ -32,8 +32,24 @@ int64_t st_check_count(st_call *call, int index, const char *what); /* not negat
 double st_check_real(st_call *call, int index, const char *what);
 const char *st_check_string(st_call *call, int index, const char *what); /* with no zero byte */
 
-/* These two accept a number, a boolean or a complex value. */
-bool st_to_number(lua_State *L, int index, st_number *number);
+/* Reads a boolean or a complex value, given its lua_type. */
+bool st_to_other_number(lua_State *L, int index, int type, st_number *number);
+
+/* These two accept a number, a boolean or a complex value. The first is inline, since small calls
+   wait for it. */
+static inline bool st_to_number(lua_State *L, int index, st_number *number) {
+  int type = lua_type(L, index);
+  if (type != LUA_TNUMBER) return st_to_other_number(L, index, type, number);
+  if (lua_isinteger(L, index)) {
+    number->integer = lua_tointeger(L, index);
+    number->kind = ST_KIND_INTEGER;
+  } else {
+    number->real = lua_tonumber(L, index);
+    number->kind = ST_KIND_FLOAT;
+  }
+  number->imag = 0;
+  return true;
+}
 st_number st_check_number(st_call *call, int index, const char *what);
 
 /* Works as st_to_number, for a number whose kind helps to choose a result's dtype. Where Lua has no

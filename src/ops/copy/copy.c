@@ -2,7 +2,8 @@
 
 #include "core/overlap.h"
 #include "core/view.h"
-#include "ops/math/evaluate.h"
+#include "ops/math/prepare.h"
+#include "ops/math/run.h"
 
 st_status st_copy_elements(st_engine *engine, const st_tensor *target, const st_tensor *source) {
   if (st_tensor_size(target) == 0) return ST_OK;
@@ -28,24 +29,31 @@ static void build_conversion(const st_evaluation *evaluation, st_expression *exp
   st_expression_store(expression, st_expression_cast(expression, value, dtype));
 }
 
-/* Converts `source`, or `number` if that is NULL. */
-static st_status convert(st_engine *engine, const st_tensor *source, const st_number *number,
-                         st_dtype dtype, const st_tensor *out, st_tensor *result) {
-  conversion self = {{.name = (uint64_t)dtype << ST_NAME_SOURCE_BITS | ST_NAMED_BY_COPY,
-                      .build = build_conversion,
-                      .input_count = source != NULL,
-                      .output_count = 1,
-                      .is_elementwise = true,
-                      .number_count = source == NULL,
-                      .numbers = number,
-                      .arguments = {.inputs = &source, .outs = &out}},
-                     dtype};
-  return st_run_evaluation(engine, &self.evaluation, result);
+/* Stands for converting `*source`, or `number` if that is given. */
+ST_INLINE conversion conversion_of(const st_tensor *const *source, const st_number *number,
+                                   st_dtype dtype, const st_tensor *const *out) {
+  return (conversion){{.name = (uint64_t)dtype << ST_NAME_SOURCE_BITS | ST_NAMED_BY_COPY,
+                       .build = build_conversion,
+                       .input_count = number == NULL,
+                       .output_count = 1,
+                       .is_elementwise = true,
+                       .number_count = number != NULL,
+                       .numbers = number,
+                       .arguments = {.inputs = source, .outs = out}},
+                      dtype};
+}
+
+/* Each caller has its own copy of this, in which the loops over operands fall away. */
+ST_INLINE st_status convert_into(st_engine *engine, const st_tensor *target,
+                                 const st_tensor *source, const st_number *number, st_dtype dtype) {
+  conversion self = conversion_of(&source, number, dtype, &target);
+  ST_TRY(st_prepare(engine, &self.evaluation));
+  return st_run_plan(engine, &self.evaluation, &target);
 }
 
 st_status st_assign(st_engine *engine, const st_tensor *target, const st_tensor *source) {
   ST_TRY(st_tensor_check(engine, source));
-  st_tensor squeezed, unused;
+  st_tensor squeezed;
   if (source->shape.ndim > target->shape.ndim) {
     squeezed = *source;
     while (squeezed.shape.ndim > target->shape.ndim && squeezed.shape.lengths[0] == 1)
@@ -54,14 +62,13 @@ st_status st_assign(st_engine *engine, const st_tensor *target, const st_tensor 
   }
   if (source->dtype == target->dtype && st_same_elements(target, source))
     return st_check_out(engine, target, source->dtype, &source->shape, st_tensor_device(source));
-  return convert(engine, source, NULL, source->dtype, target, &unused);
+  return convert_into(engine, target, source, NULL, source->dtype);
 }
 
 st_status st_fill(st_engine *engine, const st_tensor *target, st_number value) {
   st_element element;
   ST_TRY(st_element_assign(engine, target->dtype, &element, value));
-  st_tensor unused;
-  return convert(engine, NULL, &value, target->dtype, target, &unused);
+  return convert_into(engine, target, NULL, &value, target->dtype);
 }
 
 st_status st_clear(st_engine *engine, const st_tensor *target) {
@@ -74,9 +81,12 @@ st_status st_clear(st_engine *engine, const st_tensor *target) {
 
 st_status st_astype(st_engine *engine, const st_tensor *source, st_dtype dtype,
                     const st_tensor *out, st_tensor *result) {
-  if (dtype != source->dtype || !out) return convert(engine, source, NULL, dtype, out, result);
-  *result = (st_tensor){0};
-  return st_assign(engine, out, source);
+  if (dtype == source->dtype && out) {
+    *result = (st_tensor){0};
+    return st_assign(engine, out, source);
+  }
+  conversion self = conversion_of(&source, NULL, dtype, out ? &out : NULL);
+  return st_run_evaluation(engine, &self.evaluation, result);
 }
 
 /* Between the CPU and a device, for contiguous tensors of one dtype and shape. */

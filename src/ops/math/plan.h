@@ -26,8 +26,10 @@ typedef struct {
 struct st_plan {
   st_cached_plan cached;
   st_device *device;
+  bool is_general; /* true if its key has no layouts, so that it is fitted to each call */
   bool is_empty, has_outs;
-  bool needs_finish; /* true if some output does */
+  bool needs_finish;   /* true if some output does */
+  bool needs_full_run; /* true if so, or if there is an out that is folded or is one of several */
   int output_count;
   st_planned_output *outputs;
   st_scalar_source *scalar_sources;
@@ -49,6 +51,13 @@ struct st_plan {
 /* Makes a plan for an evaluation whose tensors are live and on `device`, or refuses it. */
 st_status st_make_plan(st_engine *engine, const st_evaluation *evaluation, st_device *device,
                        const st_plan_key *key, st_plan **plan);
+
+/* Fits a plan to an evaluation that differs from its own only in layouts and axes, or refuses that.
+   After a refusal the plan can only be fitted again, or released. */
+st_status st_fit_plan(st_engine *engine, const st_evaluation *evaluation, st_plan *plan);
+
+/* Frees what the runs of a plan have made. */
+void st_forget_runs(st_cached_plan *cached);
 
 /* The result of an output that has no out is a dense tensor of this dtype and shape, on the plan's
    device. */

@@ -18,24 +18,36 @@ ST_INLINE int operand_count(const st_plan *plan) {
   return plan->job.program.result_count + plan->job.program.input_count;
 }
 
+/* Adds a folded result, whose reduced axes may have been dropped. */
+ST_OUT_OF_LINE void add_totals(st_loop *loop, const st_tensor *totals) {
+  st_loop_operand *operand = &loop->operands[loop->count++];
+  st_point_at(operand, totals);
+  operand->chain = NULL;
+  operand->itemsize = st_itemsize(totals->dtype);
+  const bool keeps_axes = totals->shape.ndim == loop->shape.ndim;
+  for (int axis = 0, own = 0; axis < loop->shape.ndim; axis++) {
+    bool is_reduced = st_has_axis(loop->reduced, axis);
+    operand->strides[axis] =
+        is_reduced || loop->shape.lengths[axis] == 1 ? 0 : totals->strides[own] * operand->itemsize;
+    own += keeps_axes || !is_reduced;
+  }
+}
+
 /* Plans the job's loop over these tensors, and counts its traffic. */
-static st_status plan_loop(st_engine *engine, st_plan *plan, const st_shape *shape,
-                           const st_tensor *const *tensors) {
+ST_INLINE st_status plan_loop(st_engine *engine, st_plan *plan, const st_shape *shape,
+                              const st_tensor *const *tensors) {
   st_job *job = &plan->job;
   ST_TRY(st_shape_check(engine, shape, ST_MAX_WORD_SIZE));
   st_loop_begin(&job->loop, shape, plan->reduced);
-  plan->traffic = 0;
-  for (int i = 0; i < operand_count(plan); i++) {
-    if (i < job->program.result_count && job->program.results[i].fold != ST_OP_NONE) {
-      st_tensor totals = *tensors[i];
-      st_shape kept = st_shape_reduced(shape, plan->reduced, true);
-      st_view_reshape(&totals, &kept);
-      st_loop_add(&job->loop, &totals);
-    } else {
+  uint64_t traffic = 0;
+  for (int i = 0, count = operand_count(plan); i < count; i++) {
+    if (plan->reduced && i < job->program.result_count && job->program.results[i].fold)
+      add_totals(&job->loop, tensors[i]);
+    else
       st_loop_add(&job->loop, tensors[i]);
-    }
-    if (tensors[i]->storage) plan->traffic += (uint64_t)st_tensor_bytes(tensors[i]);
+    if (tensors[i]->storage) traffic += (uint64_t)st_tensor_bytes(tensors[i]);
   }
+  plan->traffic = traffic;
   st_loop_plan(&job->loop);
   return ST_OK;
 }
@@ -46,8 +58,8 @@ static const st_shape *loop_shape(const st_evaluation *evaluation) {
 
 /* Runs the job with a loop and a back end's plan that are not kept. It is for operands that the key
    does not describe: chained views, and copies of inputs. */
-static st_status run_once(st_engine *engine, const st_evaluation *evaluation,
-                          const st_tensor *const *tensors) {
+ST_OUT_OF_LINE st_status run_once(st_engine *engine, const st_evaluation *evaluation,
+                                  const st_tensor *const *tensors) {
   st_plan *plan = evaluation->plan;
   free(plan->job_plan);
   plan->job_plan = NULL;
@@ -57,8 +69,8 @@ static st_status run_once(st_engine *engine, const st_evaluation *evaluation,
 }
 
 /* Has the back end prepare the job, and runs it. */
-ST_OUT_OF_LINE st_status run_first(st_engine *engine, const st_evaluation *evaluation,
-                                   const st_tensor *const *tensors) {
+ST_INLINE st_status run_first(st_engine *engine, const st_evaluation *evaluation,
+                              const st_tensor *const *tensors) {
   st_plan *plan = evaluation->plan;
   for (int i = 0; i < operand_count(plan); i++)
     if (tensors[i]->chain) return run_once(engine, evaluation, tensors);

@@ -2,6 +2,7 @@
 #ifndef ST_OPS_MATH_RUN_H
 #define ST_OPS_MATH_RUN_H
 
+#include "core/overlap.h"
 #include "expr/extract.h"
 #include "ops/math/plan.h"
 
@@ -56,15 +57,21 @@ ST_INLINE st_status st_run_plan(st_engine *engine, const st_evaluation *evaluati
   st_plan *plan = evaluation->plan;
   const st_program *program = &plan->job.program;
   st_loop_operand *operands = plan->job.loop.operands, *inputs = operands + program->result_count;
-  for (int i = 0; i < program->input_count; i++) {
+  /* A lone out that is stored needs no closer look if each input is that out, or far from it. */
+  const st_tensor *out = plan->has_outs ? results[0] : NULL;
+  if (out) ST_TRY(st_tensor_check(engine, out));
+  bool is_plain = plan->job_plan && !plan->needs_full_run;
+  for (int i = 0, count = program->input_count; i < count; i++) {
     const st_tensor *tensor = st_input_tensor(evaluation, results, i);
-    if (!(plan->index_inputs >> i & 1)) ST_TRY(st_tensor_check(engine, tensor));
+    if (tensor != out && !(plan->index_inputs >> i & 1)) {
+      ST_TRY(st_tensor_check(engine, tensor));
+      if (out && !st_are_separate(out, tensor)) is_plain = false;
+    }
     st_point_at(&inputs[i], tensor);
   }
   /* A bad number is refused even if the loop is empty. */
   ST_TRY(st_bind_numbers(engine, plan, evaluation->numbers, evaluation->number_count));
-  if (!plan->job_plan || plan->has_outs || plan->needs_finish)
-    return st_run_in_full(engine, evaluation, results);
+  if (!is_plain) return st_run_in_full(engine, evaluation, results);
   for (int i = 0; i < evaluation->output_count; i++) st_point_at(&operands[i], results[i]);
   return st_launch(engine, plan, evaluation->dense_count);
 }

@@ -128,8 +128,12 @@ static st_status run_copy(st_engine *engine, st_copy_plan *plan) {
   st_tiling_recount(tiling);
   if (tiling->count > 1) return run_on_threads(engine, *plan);
   const st_loop_operand *target = &tiling->loop->operands[0], *source = target + 1;
-  st_gather(plan->moves, st_patch_grid(target, st_whole_patch(tiling, target)), source,
-            st_whole_patch(tiling, source));
+  const st_grid to = st_patch_grid(target, st_whole_patch(tiling, target));
+  const st_patch from = st_whole_patch(tiling, source);
+  if (source->chain)
+    st_gather(plan->moves, to, source, from);
+  else
+    plan->moves->move(to, st_patch_grid(source, from), from.rows, from.columns, source->itemsize);
   return ST_OK;
 }
 

@@ -32,7 +32,7 @@ ST_INLINE void st_find_argument(st_call *call, int index, st_argument *argument)
     argument->word = value.full->layout.word;
   } else if (st_to_weak_number(call->L, index, &argument->number)) {
     uint64_t traits = st_number_traits((st_operation)call->variant, argument->number);
-    argument->word = (st_packed_layout){{ST_NO_DTYPE, 0, {traits & UINT8_MAX, traits >> 8}}}.word;
+    argument->word = (st_packed_layout){{ST_NO_DTYPE, 0, {0}}}.word | traits << 16;
   }
 }
 
@@ -79,7 +79,7 @@ ST_INLINE bool st_run_latest(st_call *call, int arity, const st_argument *argume
 /* Remembers an evaluation that has just given a tiny result for these arguments. */
 static inline void st_note_latest(st_call *call, int arity, const st_argument *arguments,
                                   const st_evaluation *evaluation) {
-  if (evaluation->plans_released != call->engine->plans_released ||
+  if (evaluation->plans_released != call->engine->plans_released || evaluation->plan->is_general ||
       evaluation->plan->job.program.input_count != evaluation->input_count)
     return;
   st_dtype dtype = st_result_dtype(evaluation, 0);

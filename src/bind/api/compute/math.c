@@ -73,7 +73,9 @@ static int save(st_call *call) {
   st_peek room;
   st_operand operands[2];
   operands[0].tensor = st_check_self(call);
-  operands[1] = st_check_operand(call, 2, &room);
+  operands[1].tensor = st_peek_operand(call, 2, &room);
+  if (!operands[1].tensor && !st_to_weak_number(call->L, 2, &operands[1].number))
+    operands[1] = st_check_operand(call, 2, &room);
   st_math_settings settings = {.dtype = ST_NO_DTYPE, .out = operands[0].tensor};
   st_operation_call self;
   st_push_evaluation(

@@ -55,9 +55,10 @@ static int assign(st_call *call) {
 }
 
 static int fill(st_call *call) {
-  st_check_self(call);
-  st_check_number(call, 2, "the value");
-  return assign(call);
+  const st_tensor *target = st_check_self(call);
+  st_number value = st_check_number(call, 2, "the value");
+  ST_RUN(call, st_fill(call->engine, target, value));
+  return return_self(call);
 }
 
 static int64_t opt_limit(st_call *call, int index, int64_t most) {

@@ -224,24 +224,23 @@ static int read_brackets(st_call *call) {
 }
 
 void st_assign_value(st_call *call, const st_tensor *target, int index) {
+  st_peek room;
   st_number number;
-  if (st_to_number(call->L, index, &number)) {
+  const st_tensor *source = st_peek_tensor(call, index, &room);
+  if (source) {
+    ST_RUN(call, st_assign(call->engine, target, source));
+  } else if (st_to_number(call->L, index, &number)) {
     ST_RUN(call, st_fill(call->engine, target, number));
-    return;
-  }
-  bool is_nested = lua_istable(call->L, index);
-  if (is_nested) {
+  } else if (lua_istable(call->L, index)) {
     st_require(call, st_tensor_check_writable(call->engine, target));
     st_push_nested(call, index, target->dtype, st_tensor_device(target), true);
-  }
-  st_peek room;
-  const st_tensor *source = st_peek_tensor(call, is_nested ? -1 : index, &room);
-  if (!source)
+    source = st_peek_tensor(call, -1, &room);
+    ST_RUN(call, st_assign(call->engine, target, source));
+    st_free_tensor(call, -1);
+    lua_pop(call->L, 1);
+  } else {
     st_raise_expected(call, index, "the value", "a tensor, a number, a boolean or a nested table");
-  ST_RUN(call, st_assign(call->engine, target, source));
-  if (!is_nested) return;
-  st_free_tensor(call, -1);
-  lua_pop(call->L, 1);
+  }
 }
 
 static int assign_at(st_call *call, selection selectors) {

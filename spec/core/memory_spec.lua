@@ -62,6 +62,17 @@ describe("tensor memory", function()
     end)
   end
 
+  it("is reused before a generational collector takes temporaries for old #lua54", function()
+    run_alone [[
+      collectgarbage "generational"
+      local heap, x = {}, st.zeros{60000}
+      for i = 1, 20000 do heap[i] = {i} end
+      collectgarbage()
+      for _ = 1, 100 do x = (x * x + x * x) * 0.5 + 1 end
+      assert(st.memory().peak < 45 * MB, st.memory().peak)
+    ]]
+  end)
+
   -- What one call sweeps stands for its stall, since that does not depend on the machine.
   it("advances the collector in short steps beside a large heap", function()
     local most, total = run_alone [[

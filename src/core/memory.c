@@ -8,7 +8,8 @@
 #include "platform/threads.h"
 
 enum {
-  CACHE_SLOTS = 64,
+  CACHE_SLOTS = 512,
+  SPARE_SLOTS = 64,      /* more are used only within the peak footprint */
   CACHE_FROM = 32 << 10, /* smaller buffers go to the free lists, not to the cache */
   FREE_LISTS = 57,       /* one for each capacity up to that */
   FREE_LIST_BYTES = 4 << 20,
@@ -103,7 +104,10 @@ static int64_t cache_room(const st_memory *memory) {
 }
 
 static void trim_cache(st_memory *memory, int64_t room) {
-  while (memory->count > 0 && memory->usage.cached > room) free_data(remove_cached(memory, 0));
+  const st_memory_usage *usage = &memory->usage;
+  while ((memory->count > 0 && usage->cached > room) ||
+         (memory->count > SPARE_SLOTS && usage->cached > usage->peak - usage->used))
+    free_data(remove_cached(memory, 0));
 }
 
 /* Ends every change: trims the cache to its bounds, and frees a closed account once it is empty. */

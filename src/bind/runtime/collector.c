@@ -22,6 +22,10 @@ static int64_t heap_bytes(lua_State *L) {
   return (int64_t)lua_gc(L, LUA_GCCOUNT, 0) << 10;
 }
 
+static int64_t most_grace(int64_t heap) {
+  return st_min(GRACE_PER_HEAP_BYTE * heap, MOST_GRACE);
+}
+
 /* After a cycle, Lua pauses until as much again as its heap has been allocated. Where its steps do
    not keep that pause, this does. */
 static void advance(st_call *call, int64_t bytes) {
@@ -31,13 +35,25 @@ static void advance(st_call *call, int64_t bytes) {
   if (!st_advance_collector(call->L, due)) return;
   int64_t heap = heap_bytes(call->L);
   if (!ST_LUA_STEPS_KEEP_PAUSE) state->pause_bytes = heap;
-  state->grace_bytes = st_min(GRACE_PER_HEAP_BYTE * heap, MOST_GRACE);
+  state->grace_bytes = most_grace(heap);
+}
+
+/* A result that is alive at two minor cycles becomes old, and then its memory is not reused until a
+   full collection. So while the cycles leave ever more tensor memory behind, they are spaced out.
+   Otherwise they draw together again, which keeps temporaries in cache. */
+static void space_cycles(st_state *state, int64_t heap, int64_t left) {
+  enum { PER_BYTE_LEFT = 2, FADING = 16 };
+  int64_t growth = st_clamp(left - state->left_by_cycle, -MOST_GRACE, MOST_GRACE);
+  int64_t spacing = state->spacing - state->spacing / FADING + PER_BYTE_LEFT * growth;
+  state->left_by_cycle = left;
+  state->spacing = st_clamp(spacing, 0, most_grace(heap));
+  state->grace_bytes = st_max(state->grace_bytes, state->spacing - state->debt_per_step);
 }
 
 bool st_collect(st_call *call) {
   if (!st_collector_is_running(call->L)) return false;
   lua_gc(call->L, LUA_GCCOLLECT, 0);
-  call->state->survivors = st_memory_report(call->engine->memory).used;
+  call->state->survivors = call->state->left_by_cycle = st_memory_report(call->engine->memory).used;
   return true;
 }
 
@@ -56,8 +72,10 @@ void st_pay_debt(st_call *call) {
   debt = st_max(debt - st_max(earlier_step - state->debt_per_step, 0), 0);
   int64_t forgiven = debt < LEAST_FORGIVEN ? 0 : st_min(debt, state->grace_bytes);
   state->grace_bytes -= forgiven;
+  int64_t before = debt < LEAST_FORGIVEN ? 0 : st_memory_report(call->engine->memory).used;
   advance(call, debt - forgiven);
   int64_t used = st_memory_report(call->engine->memory).used;
+  if (used < before) space_cycles(state, heap, used);
   state->survivors = st_min(state->survivors, used);
   /* The allowance shrinks with Lua's heap, since collecting a small heap costs less than the fresh
      pages that garbage would take. */

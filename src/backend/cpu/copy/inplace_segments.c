@@ -8,15 +8,16 @@
 enum {
   SLICE_BYTES = 4 << 10, /* longer segments move in slices, each on its own */
   PREFETCH_BYTES = 1 << 10,
-  PREFETCH_SLOTS = 3,
+  PREFETCH_SLOTS = 8, /* a power of two */
   MOST_MARKS = 32 << 10,
-  MOST_MARKED_BYTES = 3 << 20, /* which the caches hold, so that nothing needs a prefetch */
+  MOST_MARKED_BYTES = 3 << 20, /* which the caches hold */
   SHARED_FROM_BYTES = 1 << 10, /* threads gain nothing there on shorter segments */
 };
 
 typedef struct {
   st_segments segments;
-  uint64_t over_rows, over_layers, over_run; /* reciprocals */
+  uint64_t over_rows, over_column, over_run; /* reciprocals */
+  uint32_t per_slot, per_line;               /* the factors of source_of */
   uint32_t slots, cuts;
   int64_t slices, slice_bytes;
   _Atomic int64_t *unmoved; /* how many slices of segments have yet to move */
@@ -28,9 +29,10 @@ typedef struct {
   size_t bytes;
 } slice;
 
+/* Segments are used at once, so they go to the nearest cache. */
 ST_INLINE void prefetch_segment(const char *data, int64_t bytes) {
-  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) st_prefetch(data, at);
-  if ((uintptr_t)data % ST_CACHE_LINE != 0) st_prefetch(data, bytes - 1);
+  for (int64_t at = 0; at < bytes; at += ST_CACHE_LINE) __builtin_prefetch(data + at);
+  __builtin_prefetch(data + bytes - 1);
 }
 
 ST_INLINE uint32_t quotient(uint32_t slot, uint64_t reciprocal) {
@@ -39,13 +41,8 @@ ST_INLINE uint32_t quotient(uint32_t slot, uint64_t reciprocal) {
 
 /* The slot whose segment belongs in `slot`. The products may wrap, but the result cannot. */
 ST_INLINE uint32_t source_of(const cycle_plan *plan, uint32_t slot) {
-  const uint32_t columns = (uint32_t)plan->segments.columns,
-                 layers = (uint32_t)plan->segments.layers;
-  const uint32_t line = quotient(slot, plan->over_rows);
-  if (layers == 1) return slot * columns - line * (plan->slots - 1);
-  const uint32_t row = slot - line * (uint32_t)plan->segments.rows;
-  const uint32_t column = quotient(line, plan->over_layers);
-  return (row * layers + line - column * layers) * columns + column;
+  return slot * plan->per_slot - quotient(slot, plan->over_rows) * plan->per_line -
+         quotient(slot, plan->over_column) * (plan->per_slot - 1);
 }
 
 /* Counts the slots that are their own source. With layers, a row and a column have at most one. */
@@ -91,26 +88,31 @@ static char *saved_copy(const cycle_plan *plan, slice part, uint32_t cut) {
   return part.saved + cut / ST_CUT_SPACING * plan->segments.segment_bytes;
 }
 
+/* `path` is a ring of the latest addresses on a path. */
+ST_INLINE void move_along(char *const *path, int64_t step, size_t bytes) {
+  memcpy(path[step & (PREFETCH_SLOTS - 1)], path[(step + 1) & (PREFETCH_SLOTS - 1)], bytes);
+}
+
 /* Fills `start`, then its source, and so on, until the source is a cut, or is `start` again and so
-   comes from `held`. Returns how many slots it has filled. */
-static int64_t follow_path(const cycle_plan *plan, slice part, uint32_t start, const char *held) {
-  int64_t prefetched = st_min((int64_t)part.bytes, PREFETCH_BYTES);
-  uint32_t ahead = start, from = source_of(plan, start);
-  for (int i = 0; i < PREFETCH_SLOTS; i++) {
-    ahead = source_of(plan, ahead);
-    prefetch_segment(address_of(plan, part, ahead), prefetched);
+   comes from `held`. Returns how many slots it has filled. It sets a bit in `marks`, if that is
+   given, for each but `start`. */
+ST_INLINE int64_t follow_path(const cycle_plan *plan, slice part, uint32_t start, const char *held,
+                              uint64_t *marks) {
+  const int64_t prefetched = st_min((int64_t)part.bytes, PREFETCH_BYTES);
+  char *path[PREFETCH_SLOTS];
+  int64_t found = 0, moved = 0;
+  path[0] = address_of(plan, part, start);
+  uint32_t from = source_of(plan, start);
+  for (; from != start && (marks || !is_cut(plan, from)); from = source_of(plan, from)) {
+    if (marks) marks[from / 64] |= UINT64_C(1) << from % 64;
+    char *source = path[++found & (PREFETCH_SLOTS - 1)] = address_of(plan, part, from);
+    prefetch_segment(source, prefetched);
+    if (found >= PREFETCH_SLOTS - 1) move_along(path, moved++, part.bytes);
   }
-  char *to = address_of(plan, part, start);
-  int64_t filled = 1;
-  for (; from != start && !is_cut(plan, from); from = source_of(plan, from), filled++) {
-    ahead = source_of(plan, ahead);
-    prefetch_segment(address_of(plan, part, ahead), prefetched);
-    char *source = address_of(plan, part, from);
-    memcpy(to, source, part.bytes);
-    to = source;
-  }
-  memcpy(to, held ? held : saved_copy(plan, part, from), part.bytes);
-  return filled;
+  while (moved < found) move_along(path, moved++, part.bytes);
+  memcpy(path[found & (PREFETCH_SLOTS - 1)], held ? held : saved_copy(plan, part, from),
+         part.bytes);
+  return found + 1;
 }
 
 static slice slice_at(const cycle_plan *plan, int64_t number) {
@@ -138,7 +140,7 @@ static void follow_cuts(void *context, const st_worker *worker, int64_t first, i
   for (int64_t item = first; item < end; item++) {
     uint32_t cut = cut_of((uint32_t)(item / plan.slices));
     if (source_of(&plan, cut) != cut)
-      moved += follow_path(&plan, slice_at(&plan, item % plan.slices), cut, NULL);
+      moved += follow_path(&plan, slice_at(&plan, item % plan.slices), cut, NULL, NULL);
   }
   atomic_fetch_sub(plan.unmoved, moved);
 }
@@ -156,7 +158,7 @@ static void rotate_uncut_cycles(void *context, const st_worker *worker, int64_t 
     for (uint32_t slot = (uint32_t)lowest; slot < limit; slot++) {
       if (is_cut(&plan, slot) || !leads_cycle(&plan, slot)) continue;
       memcpy(held, address_of(&plan, part, slot), part.bytes);
-      atomic_fetch_sub(plan.unmoved, follow_path(&plan, part, slot, held));
+      atomic_fetch_sub(plan.unmoved, follow_path(&plan, part, slot, held, NULL));
     }
   }
 }
@@ -169,22 +171,17 @@ static void rotate_marked_cycles(const cycle_plan plan) {
   const slice part = slice_at(&plan, 0);
   for (uint32_t start = 0; start < plan.slots; start++) {
     if (filled[start / 64] >> start % 64 & 1) continue;
-    char *to = address_of(&plan, part, start);
-    memcpy(held, to, part.bytes);
-    for (uint32_t from = source_of(&plan, start); from != start; from = source_of(&plan, from)) {
-      filled[from / 64] |= UINT64_C(1) << from % 64;
-      char *source = address_of(&plan, part, from);
-      memcpy(to, source, part.bytes);
-      to = source;
-    }
-    memcpy(to, held, part.bytes);
+    memcpy(held, address_of(&plan, part, start), part.bytes);
+    follow_path(&plan, part, start, held, filled);
   }
 }
 
 st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segments) {
   cycle_plan plan = {.segments = *segments,
                      .over_rows = st_slot_reciprocal(segments->rows),
-                     .over_layers = st_slot_reciprocal(segments->layers),
+                     .over_column = st_slot_reciprocal(segments->rows * segments->layers),
+                     .per_slot = (uint32_t)(segments->layers * segments->columns),
+                     .per_line = (uint32_t)(st_slot_count(segments) - segments->columns),
                      .over_run = st_slot_reciprocal(segments->slots_per_run),
                      .slots = (uint32_t)st_slot_count(segments),
                      .cuts = (uint32_t)st_cut_count(segments),

@@ -239,6 +239,20 @@ describe("a fused function", function()
     raises(function() st.fuse(st.neg, {static = {0}}) end, "static must list arguments from 1 to 128")
   end)
 
+  it("tells apart static arguments that differ only far into a long list", function()
+    local add_last, traces = counting(function(x, list) return x + list[#list] end, {static = {2}})
+    local x, list = st.tensor{1, 2}, {}
+    for length = 1, 40 do
+      for last = 1, 2 do
+        list[length] = last
+        assert.equal(1 + last, add_last(x, list)[1])
+        collectgarbage "step"
+        assert.equal(2 + last, add_last(x, list)[2])
+      end
+    end
+    assert.equal(80, traces())
+  end)
+
   it("copies a small tensor that is no argument at tracing", function()
     local weights = st.range(1, 65536)
     local weigh = st.fuse(function(x) return x * weights end)

@@ -1,8 +1,10 @@
 #include "bind/fuse/cache.h"
 
+#include <string.h>
+
 /* These are the user values. When RECENT is full it becomes OLDER, and what was there is dropped.
  */
-enum { FUNCTION = 1, FOR_GOOD, RECENT, OLDER, LATEST, MOST_RECENT = 32 };
+enum { FUNCTION = 1, FOR_GOOD, RECENT, OLDER, LATEST_TRACE, LATEST, MOST_RECENT = 32 };
 
 st_fused *st_push_fused(lua_State *L) {
   st_fused *fused = lua_newuserdatauv(L, sizeof *fused, LATEST);
@@ -25,13 +27,23 @@ void *st_push_latest_pipeline(lua_State *L, int fused) {
   return lua_touserdata(L, -1);
 }
 
-void st_set_latest_pipeline(lua_State *L, int fused) {
+void st_set_latest(lua_State *L, int fused) {
   lua_setiuservalue(L, fused, LATEST);
+  lua_setiuservalue(L, fused, LATEST_TRACE);
 }
 
-/* Adds the static argument at `index` to the key. The buffer uses the top of the stack, so the
-   entries of a list are kept at `spare` and after it, one place for each depth. */
-static void add_static(st_call *call, luaL_Buffer *key, int index, int spare, int depth_left) {
+/* Bytes that do not fit are only counted. */
+typedef struct {
+  char *data;
+  size_t length, room;
+} key_writer;
+
+ST_INLINE void add_bytes(key_writer *key, const void *bytes, size_t count) {
+  if (key->length + count <= key->room) memcpy(key->data + key->length, bytes, count);
+  key->length += count;
+}
+
+static void add_static(st_call *call, key_writer *key, int index, int depth_left) {
   enum { MOST_BYTES = 1 << 20 };
   lua_State *L = call->L;
   int type = lua_type(L, index);
@@ -42,40 +54,43 @@ static void add_static(st_call *call, luaL_Buffer *key, int index, int spare, in
     number.integer = (int64_t)lua_rawlen(L, index);
   else if (type != LUA_TNIL && !st_to_number(L, index, &number))
     st_raise_expected(call, index, "a static argument", "a number, a string or a list of them");
-  if (luaL_bufflen(key) > MOST_BYTES)
+  if (key->length > MOST_BYTES)
     st_raise(call, "the static arguments take more than %d bytes; pass a tensor instead",
              MOST_BYTES);
-  luaL_addchar(key, (char)(type << 2 | (int)number.kind));
-  luaL_addlstring(key, (const char *)&number.integer, sizeof number.integer);
-  if (number.kind == ST_KIND_COMPLEX)
-    luaL_addlstring(key, (const char *)&number.imag, sizeof number.imag);
-  if (type == LUA_TSTRING) luaL_addlstring(key, lua_tostring(L, index), (size_t)number.integer);
+  add_bytes(key, &(char){(char)(type << 2 | (int)number.kind)}, 1);
+  add_bytes(key, &number.integer, sizeof number.integer);
+  if (number.kind == ST_KIND_COMPLEX) add_bytes(key, &number.imag, sizeof number.imag);
+  if (type == LUA_TSTRING) add_bytes(key, lua_tostring(L, index), (size_t)number.integer);
   for (int64_t i = 1; type == LUA_TTABLE && i <= number.integer; i++) {
     lua_rawgeti(L, index, i);
-    lua_replace(L, spare);
-    add_static(call, key, spare, spare + 1, depth_left - 1);
+    add_static(call, key, -1, depth_left - 1);
+    lua_pop(L, 1);
   }
 }
 
-void st_push_signature_key(st_call *call, const st_fused *fused, const char *signature, int count) {
+size_t st_add_statics(st_call *call, const st_fused *fused, int count, char *key, size_t room) {
   enum { MOST_DEPTH = 4 };
-  lua_State *L = call->L;
-  if (!fused->has_statics) {
-    lua_pushlstring(L, signature, (size_t)count);
-    return;
-  }
-  int spare = lua_gettop(L) + 1;
-  luaL_checkstack(L, MOST_DEPTH + LUA_MINSTACK, NULL);
-  lua_settop(L, spare + MOST_DEPTH);
-  luaL_Buffer key;
-  luaL_buffinit(L, &key);
-  luaL_addchar(&key, (char)count);
-  luaL_addlstring(&key, signature, (size_t)count);
+  key_writer writer = {key, (size_t)count, room};
   for (int i = 0; i < count; i++)
-    if (fused->is_static[i]) add_static(call, &key, i + 1, spare, MOST_DEPTH);
-  luaL_pushresult(&key);
-  lua_replace(L, spare);
-  lua_settop(L, spare);
+    if (fused->is_static[i]) add_static(call, &writer, i + 1, MOST_DEPTH);
+  add_bytes(&writer, &(char){(char)count}, 1);
+  return writer.length;
+}
+
+void st_push_key(st_call *call, const st_fused *fused, int count, const char *key, size_t length) {
+  lua_State *L = call->L;
+  int top = lua_gettop(L);
+  /* A finalizer may lengthen a static list while the room for it is allocated. */
+  for (size_t room = ST_SHORT_KEY; length > room;) {
+    room = length;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    char *longer = memcpy(lua_newuserdatauv(L, room, 0), key, (size_t)count);
+    length = st_add_statics(call, fused, count, longer, room);
+    key = longer;
+  }
+  lua_pushlstring(L, key, length);
+  lua_insert(L, top + 1);
+  lua_settop(L, top + 1);
 }
 
 void st_push_shape_key(lua_State *L, int key, const st_tensor *const *inputs, int count) {

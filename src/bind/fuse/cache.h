@@ -8,17 +8,17 @@
 
 #include "bind/runtime/arguments.h"
 
-enum { ST_MOST_FUSED_ARGUMENTS = 128 };
+enum { ST_MOST_FUSED_ARGUMENTS = 128, ST_SHORT_KEY = 256 };
 
 typedef struct {
   bool is_static[ST_MOST_FUSED_ARGUMENTS], has_statics;
   uint32_t made_in; /* the serial of the trace that was current at st.fuse, or 0 */
   int recent_count;
-  /* With no static arguments, the latest call is remembered, which saves writing the keys. This is
-     its trace if that is kept for good. */
+  /* The latest call is remembered if its key is short, which saves the search. This is its trace if
+     that holds for any shapes. */
   struct st_trace *latest;
-  int latest_count;
-  char latest_signature[ST_MOST_FUSED_ARGUMENTS];
+  size_t latest_length; /* 0 if there is no such call */
+  char latest_key[ST_SHORT_KEY];
 } st_fused;
 
 /* Pops a function, and pushes its fused form. */
@@ -27,13 +27,19 @@ st_fused *st_push_fused(lua_State *L);
 /* Pushes the function of the st_fused at `fused`. */
 void st_push_unfused(lua_State *L, int fused);
 
-/* These push the pipeline of the latest call or nil, and pop a new one. */
+/* Pushes the pipeline of the latest call, or nil. */
 void *st_push_latest_pipeline(lua_State *L, int fused);
-void st_set_latest_pipeline(lua_State *L, int fused);
 
-/* Pushes the key of a call, whose `count` arguments start the stack and have one byte each in
-   `signature`. */
-void st_push_signature_key(st_call *call, const st_fused *fused, const char *signature, int count);
+/* Pops the pipeline of the latest call and then its trace, and keeps them. Either may be nil. */
+void st_set_latest(lua_State *L, int fused);
+
+/* A call's key starts with its signature, which has a byte for each of the `count` arguments that
+   start the stack. For a function with static arguments, this adds their values. It returns the
+   length of the whole key, which it leaves unfinished if that is more than `room`. */
+size_t st_add_statics(st_call *call, const st_fused *fused, int count, char *key, size_t room);
+
+/* Pushes a key as a string. `key` has had the room of a short one. */
+void st_push_key(st_call *call, const st_fused *fused, int count, const char *key, size_t length);
 
 /* Pushes that key with the inputs' device and shapes added. They must be live. */
 void st_push_shape_key(lua_State *L, int key, const st_tensor *const *inputs, int count);

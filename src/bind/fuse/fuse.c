@@ -18,7 +18,8 @@ typedef struct {
   int count, tensor_count;
   int out; /* the stack index of that setting, or 0 if it is not given */
   st_operation combine;
-  char signature[MOST_ARGUMENTS];
+  char signature[ST_SHORT_KEY]; /* and the rest of the key */
+  size_t key_length;
   const st_tensor *inputs[MOST_ARGUMENTS];
   const st_tensor *outs[ST_MAX_OUTPUTS];
   st_peek rooms[PEEKED_ARGUMENTS];
@@ -79,11 +80,11 @@ ST_INLINE bool runs_in_one_pass(const invocation *self, const st_trace *trace) {
 
 /* Returns the trace if it can run in one pass, and otherwise NULL. It leaves that trace, or else
    the pipeline, on top of the stack. Either is made if it is not cached. `shared` gets any trace
-   that holds for all shapes. */
+   that holds for all shapes, which is then the second value pushed. */
 static const st_trace *look_up(st_call *call, const invocation *self, st_trace **shared) {
   lua_State *L = call->L;
   bool is_for_good = !self->fused->has_statics;
-  st_push_signature_key(call, self->fused, self->signature, self->count);
+  st_push_key(call, self->fused, self->count, self->signature, self->key_length);
   int key = lua_gettop(L), found = key + 1, shape_key = key + 2;
   st_trace *trace = *shared = st_push_cached(L, self->index, key, is_for_good);
   if (runs_in_one_pass(self, trace)) return trace;
@@ -95,11 +96,10 @@ static const st_trace *look_up(st_call *call, const invocation *self, st_trace *
   if (!trace || trace->graph.result_count == 0) {
     trace = st_push_trace(call, self->index, self->count, device);
     *shared = trace->uses_shapes ? NULL : trace;
-    /* This may take the place of the latest trace. */
-    self->fused->latest_count = 0;
     if (*shared) st_cache(L, self->index, key, is_for_good);
+    lua_copy(L, -1, found);
     if (runs_in_one_pass(self, trace)) return trace;
-    lua_replace(L, found);
+    lua_pop(L, 1);
   }
   lua_getiuservalue(L, found, 1);
   st_push_compiled(call, &trace->graph, self->inputs);
@@ -109,25 +109,31 @@ static const st_trace *look_up(st_call *call, const invocation *self, st_trace *
 }
 
 static const st_trace *look_up_and_remember(st_call *call, const invocation *self) {
+  lua_State *L = call->L;
+  int found = lua_gettop(L) + 2;
   st_trace *shared;
   const st_trace *flat = look_up(call, self, &shared);
-  st_fused *fused = self->fused;
-  if (fused->has_statics) return flat;
+  if (self->key_length > ST_SHORT_KEY) return flat;
+  lua_pushvalue(L, found);
   if (flat)
-    lua_pushnil(call->L);
+    lua_pushnil(L);
   else
-    lua_pushvalue(call->L, -1);
-  st_set_latest_pipeline(call->L, self->index);
+    lua_pushvalue(L, -2);
+  st_set_latest(L, self->index);
+  st_fused *fused = self->fused;
   fused->latest = shared;
-  fused->latest_count = self->count;
-  memcpy(fused->latest_signature, self->signature, (size_t)self->count);
+  fused->latest_length = self->key_length;
+  memcpy(fused->latest_key, self->signature, self->key_length);
   return flat;
 }
 
-ST_INLINE const st_trace *find_trace(st_call *call, const invocation *self) {
+ST_INLINE const st_trace *find_trace(st_call *call, invocation *self) {
   const st_fused *fused = self->fused;
-  if (fused->latest_count != self->count ||
-      memcmp(fused->latest_signature, self->signature, (size_t)self->count) != 0)
+  self->key_length = fused->has_statics
+                         ? st_add_statics(call, fused, self->count, self->signature, ST_SHORT_KEY)
+                         : (size_t)self->count;
+  if (fused->latest_length != self->key_length ||
+      memcmp(fused->latest_key, self->signature, self->key_length) != 0)
     return look_up_and_remember(call, self);
   if (runs_in_one_pass(self, fused->latest)) return fused->latest;
   const st_compiled *compiled = st_push_latest_pipeline(call->L, self->index);

@@ -30,20 +30,11 @@ local function magnitudes(t)
   return common.kinds[t:dtype()] == "complex" and t:abs() or t:astype(working_dtype(t)):abs()
 end
 
----@param t striate.Tensor
----@param keepdims boolean
----@param axes? integer[]
----@return striate.Tensor
-local function root_of_squares(t, keepdims, axes)
+local root_of_squares = st.fuse(function(t, keepdims, axes)
   local is_complex = common.kinds[t:dtype()] == "complex"
   local squares = is_complex and t:real():square() + t:imag():square() or t:astype(working_dtype(t)):square()
   return squares:sum{axis = axes, keepdims = keepdims}:sqrt()
-end
-
--- A fused function finds its trace more quickly if it has no static argument.
-local root_over_axes = st.fuse(root_of_squares, {static = {3}})
-local root_over_all = st.fuse(function(t) return root_of_squares(t, true) end)
-local root_over_matrices = st.fuse(function(t, keepdims) return root_of_squares(t, keepdims, {-2, -1}) end)
+end, {static = {3}})
 
 local fold_magnitudes = st.fuse(function(t, fold, axes)
   return st[fold](magnitudes(t), {axis = axes, keepdims = true})
@@ -87,7 +78,7 @@ end
 ---@param t striate.Tensor
 ---@return number
 local function whole_norm(t)
-  local plain, dtype = root_over_all(t), norm_dtype(t)
+  local plain, dtype = root_of_squares(t, true), norm_dtype(t)
   local value, least = plain:item(), LEAST_SOUND[dtype]
   if least and value >= least and value < INFINITY then return value --[[@as number]] end
   return common.in_dtype(mend_euclidean(plain, t, check.axes(nil, t)), dtype):item() --[[@as number]]
@@ -137,7 +128,8 @@ define{
     local axes, keepdims = common.reduction(check.tensor(t, "the first argument"), settings)
     if not axes and power == 2 then return whole_norm(t) end
     axes = axes or check.axes(nil, t)
-    local norms = power == 2 and mend_euclidean(root_over_axes(t, keepdims, axes), t, axes) or norm_over(t, power, axes)
+    local norms = power == 2 and mend_euclidean(root_of_squares(t, keepdims, axes), t, axes)
+      or norm_over(t, power, axes)
     return finish(norms, t, axes, settings, settings.axis == nil)
   end,
 }
@@ -154,7 +146,7 @@ define{
     local keepdims = check.boolean(settings.keepdims, "keepdims")
     if ord == "fro" then
       if ndim == 2 and not keepdims and not settings.out then return whole_norm(a) end
-      return common.in_dtype(mend_euclidean(root_over_matrices(a, keepdims), a, axes), norm_dtype(a))
+      return common.in_dtype(mend_euclidean(root_of_squares(a, keepdims, axes), a, axes), norm_dtype(a))
     elseif OF_SINGULAR_VALUES[ord] then
       norms = norm_over(st.linalg.svdvals(a):unsqueeze(-1), OF_SINGULAR_VALUES[ord], axes)
     elseif SUMMED_AXES[ord] then

@@ -25,45 +25,40 @@ typedef struct {
   int64_t count;
 } scatter;
 
-/* Dense vectors get a loop of their own, whose steps are constants. */
-#define DEFINE_UPDATE(name, type, adds)                                       \
-  ST_INLINE void name##_by(scatter job, int64_t to_step, int64_t from_step) { \
-    typedef type element;                                                     \
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {         \
-      element *to = (element *)(job.to.data + job.places[i] * to_step);       \
-      element value = *(const element *)(job.from.data + i * from_step);      \
-      *to = (adds) ? *to + value : value;                                     \
-    }                                                                         \
-  }                                                                           \
-  static void name(scatter job) {                                             \
-    if (job.to.row_step == sizeof(type) && job.from.row_step == sizeof(type)) \
-      name##_by(job, sizeof(type), sizeof(type));                             \
-    else                                                                      \
-      name##_by(job, job.to.row_step, job.from.row_step);                     \
+/* Dense vectors get a loop of their own, whose steps are constants. `updated` is an expression of
+   `old` and `value`. */
+#define DEFINE_UPDATE(name, type, updated)                                          \
+  ST_INLINE void name##_by(scatter job, int64_t to_step, int64_t from_step) {       \
+    typedef type element;                                                           \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {               \
+      element *to = (element *)(job.to.data + job.places[i] * to_step);             \
+      element old = *to, value = *(const element *)(job.from.data + i * from_step); \
+      (void)old;                                                                    \
+      *to = (element)(updated);                                                     \
+    }                                                                               \
+  }                                                                                 \
+  static void name(scatter job) {                                                   \
+    if (job.to.row_step == sizeof(type) && job.from.row_step == sizeof(type))       \
+      name##_by(job, sizeof(type), sizeof(type));                                   \
+    else                                                                            \
+      name##_by(job, job.to.row_step, job.from.row_step);                           \
   }
 #define DEFINE_UPDATES(bits)                       \
-  DEFINE_UPDATE(set_##bits, uint##bits##_t, false) \
-  DEFINE_UPDATE(add_##bits, uint##bits##_t, true)
+  DEFINE_UPDATE(set_##bits, uint##bits##_t, value) \
+  DEFINE_UPDATE(add_##bits, uint##bits##_t, old + value)
 
 DEFINE_UPDATES(8)
 DEFINE_UPDATES(16)
 DEFINE_UPDATES(32)
 DEFINE_UPDATES(64)
-DEFINE_UPDATE(add_float32, float, true)
-DEFINE_UPDATE(add_float64, double, true)
+DEFINE_UPDATE(add_float32, float, old + value)
+DEFINE_UPDATE(add_float64, double, old + value)
 
 /* Each keeps the least or the greatest of an element's values, or else a NaN among them. */
-#define DEFINE_EXTREME(name, type, beats)                                                   \
-  static void name(scatter job) {                                                           \
-    typedef type element;                                                                   \
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < job.count; i++) {                       \
-      element *to = (element *)(job.to.data + job.places[i] * job.to.row_step);             \
-      element old = *to, value = *(const element *)(job.from.data + i * job.from.row_step); \
-      if (__builtin_expect(!isnan((double)old), true)) *to = old beats value ? old : value; \
-    }                                                                                       \
-  }
-#define DEFINE_EXTREMES(constant, type) \
-  DEFINE_EXTREME(least_##type, type, <) DEFINE_EXTREME(greatest_##type, type, >)
+#define KEEPS_NAN(other) (__builtin_expect(old != old, false) ? old : (other))
+#define DEFINE_EXTREMES(constant, type)                                   \
+  DEFINE_UPDATE(least_##type, type, KEEPS_NAN(old < value ? old : value)) \
+  DEFINE_UPDATE(greatest_##type, type, KEEPS_NAN(old > value ? old : value))
 #define LIST_EXTREMES(constant, type) [constant] = {least_##type, greatest_##type},
 
 ST_ORDERED_TYPES(DEFINE_EXTREMES)

@@ -52,13 +52,21 @@ static bool multiply_in_pieces(const st_worker *worker, const st_multiplication 
   return true;
 }
 
+/* The BLAS would spend its time on padding these, however deep they are. */
+static bool is_narrow(const st_multiplication *job) {
+  enum { MOST = 4 };
+  return st_is_float(job->dtype) && job->b.column_step == 1 &&
+         st_min(job->rows, job->columns) > 1 && st_max(job->rows, job->columns) <= MOST;
+}
+
 void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication *job) {
   void (*plain)(const st_multiplication *) = ST_FOR_ARCH(arch, st_products)->of[job->dtype];
   if (job->rows * job->columns <= TINY && job->rows * job->columns * job->depth <= TINY) {
     plain(job);
     return;
   }
-  bool by_blas = st_is_inexact(job->dtype) && st_blas_takes(job->c, job->rows, job->columns) &&
+  bool by_blas = st_is_inexact(job->dtype) && !is_narrow(job) &&
+                 st_blas_takes(job->c, job->rows, job->columns) &&
                  st_blas_takes(job->a, job->rows, job->depth) &&
                  st_blas_takes(job->b, job->depth, job->columns);
   int64_t rows = by_blas ? LONGEST_SIDE : 64, columns = by_blas ? LONGEST_SIDE : 512;

@@ -1,5 +1,5 @@
 /* The plain kernels of matrix products. They serve integers, and float matrices that are too small
-   to pay for a call of the BLAS, or that it cannot read. */
+   or narrow to pay for a call of the BLAS, or that it cannot read. */
 #include "backend/cpu/product/product.h"
 
 #include "backend/cpu/packet/packet.h"

@@ -5,8 +5,11 @@
 ST_DTYPES(CHECK_SIZE)
 
 #define FACTS(constant, name, type, kind, is_signed, precision, digits) \
-  {#name, sizeof(type), kind, is_signed, precision, digits},
+  {sizeof(type), kind, is_signed, precision, digits},
 const st_dtype_facts st_dtypes[ST_DTYPE_COUNT] = {ST_DTYPES(FACTS)};
+
+#define NAME_OF(constant, name, ...) (constant) == ST_BOOL ? "bool" : #name,
+const char *const st_dtype_names[ST_DTYPE_COUNT + 1] = {ST_DTYPES(NAME_OF) NULL};
 
 st_dtype st_default_dtype(st_kind kind) {
   switch (kind) {

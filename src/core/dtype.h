@@ -47,7 +47,6 @@ typedef enum { ST_DTYPES(ST_DTYPE_CONSTANT) ST_NO_DTYPE } st_dtype;
 enum { ST_DTYPE_COUNT = ST_NO_DTYPE, ST_MAX_ITEMSIZE = 16, ST_MAX_WORD_SIZE = 8 };
 
 typedef struct {
-  const char *name;
   int itemsize;
   st_kind kind;
   bool is_signed;
@@ -55,9 +54,10 @@ typedef struct {
 } st_dtype_facts;
 
 extern const st_dtype_facts st_dtypes[ST_DTYPE_COUNT];
+extern const char *const st_dtype_names[ST_DTYPE_COUNT + 1]; /* ends with NULL */
 
 static inline const char *st_dtype_name(st_dtype dtype) {
-  return dtype == ST_BOOL ? "bool" : st_dtypes[dtype].name;
+  return st_dtype_names[dtype];
 }
 
 static inline int64_t st_itemsize(st_dtype dtype) {

@@ -279,10 +279,7 @@ int st_check_choice(st_call *call, int index, const char *what, const char *cons
 }
 
 st_dtype st_check_dtype(st_call *call, int index) {
-#define NAME_OF(constant, name, ...) (constant) == ST_BOOL ? "bool" : #name,
-  static const char *const names[] = {ST_DTYPES(NAME_OF) NULL};
-#undef NAME_OF
-  return (st_dtype)st_check_choice(call, index, "dtype", names);
+  return (st_dtype)st_check_choice(call, index, "dtype", st_dtype_names);
 }
 
 int64_t st_opt_integer(st_call *call, int index, const char *what, int64_t otherwise) {

@@ -72,6 +72,17 @@ describe("log_softmax", function()
     assert.tensor_close(x:softmax(2):log(), nn.log_softmax(x, 2), {atol = 1e-12})
     assert.tensor_equal({0, -2000, -INFINITY}, nn.log_softmax(st.tensor({1000, -1000, -INFINITY}, "float32")))
   end)
+
+  it("is the same for long lines, across or down, as inside st.fuse", function()
+    local x = noise({70, 19, 83}, "float32") * 300
+    x[{1, 2, 3}], x[{4, 5, 6}], x[{7, 8, 9}] = -INFINITY, INFINITY, 0 / 0
+    for axis = 1, 3 do
+      local function layer(t) return nn.log_softmax(t, axis) end
+      local below = x - x:max{axis = axis, keepdims = true}
+      assert.tensor_close(below - below:exp():sum{axis = axis, keepdims = true}:log(), layer(x), {atol = 1e-5})
+      assert.tensor_equal(layer(x), st.fuse(layer)(x))
+    end
+  end)
 end)
 
 describe("gelu", function()

@@ -118,6 +118,8 @@ struct st_backend {
   st_status (*find_extremes)(st_engine *engine, const st_extremes_job *job);
   /* Optional. It is called only for a length and width that softmax_suits accepts. */
   st_status (*softmax)(st_engine *engine, const st_softmax_job *job);
+  /* Optional, and called only where softmax would be. st.nn composes it elsewhere. */
+  st_status (*log_softmax)(st_engine *engine, const st_softmax_job *job);
 
   /* ---- Indices and masks. */
 

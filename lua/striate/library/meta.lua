@@ -97,6 +97,12 @@ function library.triangle(t, offset, is_upper, device) end
 ---@return striate.Tensor?
 function library.repeat_each(t, count, axis) end
 
+---The logarithm of softmax, or nil unless a primitive suits the device and the shape.
+---@param t any
+---@param axis any The setting of that name.
+---@return striate.Tensor?
+function library.try_log_softmax(t, axis) end
+
 ---Raises an error. Each `%s` in the message shows the next value: `1.5`, `'abc'` or `{2, 3}`.
 ---@param message string
 ---@param ... any

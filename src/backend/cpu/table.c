@@ -51,6 +51,7 @@ const st_backend st_host_backend = {
     .scan = st_cpu_scan,
     .find_extremes = st_cpu_find_extremes,
     .softmax = st_cpu_softmax,
+    .log_softmax = st_cpu_log_softmax,
 
     .check_indices = st_cpu_check_indices,
     .take = st_cpu_take,

@@ -131,7 +131,7 @@ static const struct {
     {" take tile sort argsort topk searchsorted median quantile histogram equalize colormap matmul "
      "dot conv2d resize equal allclose diag pinv matrix_rank matrix_power vector_norm matrix_norm ",
      st_record_template},
-    {" attention take_along_axis ", st_record_template},
+    {" attention log_softmax take_along_axis ", st_record_template},
     {" otsu clahe label distance sample warp rotate ", st_record_template},
     {" bincount reduce_by ", record_groups},
     {" sosfilt lfilter ", record_filter},

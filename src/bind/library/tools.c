@@ -7,6 +7,7 @@
 #include "bind/runtime/arguments.h"
 #include "core/parallel.h"
 #include "ops/common/result.h"
+#include "ops/product/network.h"
 
 /* A check's first argument is the value, and its second is what a message calls the value. */
 static const char *name_of_value(st_call *call) {
@@ -243,7 +244,17 @@ static int signature(st_call *call) {
   return 1;
 }
 
+static int try_log_softmax(st_call *call) {
+  const st_tensor *source = st_check_tensor(call, 1, "the input");
+  int axis = st_opt_axis(call, 2, source->shape.ndim, -1);
+  if (!st_log_softmax_suits(source, axis)) return 0;
+  st_tensor *result = st_push_handle(call);
+  ST_RUN(call, st_log_softmax(call->engine, source, axis, result));
+  return 1;
+}
+
 const st_function st_library_tools[] = {
+    {"try_log_softmax", try_log_softmax, 2, ST_FUNCTION, 0},
     {"signature", signature, 4, ST_FUNCTION, 0},
     {"type", type_of, 1, ST_FUNCTION, 0},
     {"is_traced", is_traced, 1, ST_FUNCTION, 0},

@@ -35,6 +35,11 @@ st_status st_conv2d(st_engine *engine, const st_tensor *images, const st_tensor 
 st_status st_softmax(st_engine *engine, const st_tensor *source, int axis, const st_tensor *out,
                      st_tensor *result);
 
+/* The logarithm is only a primitive, for a checked source that suits it. st.nn composes the rest.
+ */
+bool st_log_softmax_suits(const st_tensor *source, int axis);
+st_status st_log_softmax(st_engine *engine, const st_tensor *source, int axis, st_tensor *result);
+
 typedef struct {
   bool is_causal;
   const st_tensor *mask, *out; /* may be NULL */

@@ -133,26 +133,18 @@ define{
   end,
 }
 
----@param given striate.Tensor
----@param axis integer
----@return striate.Tensor
-local function log_softmax(given, axis)
+local log_softmax = st.fuse(function(given, axis)
   local x, dtype = in_floats(given)
   local along = {axis = axis, keepdims = true}
   if x:size() == 0 then return given:astype(dtype) end
   local below = x - x:max(along)
   return common.in_dtype(below - below:exp():sum(along):log(), dtype)
-end
-
--- A fused function finds its trace more quickly if it has no static argument, so each axis has its own.
-local log_softmax_along = {}
+end, {static = {2}})
 
 define{
   name = "log_softmax", group = "nn", arguments = 1, settings = {"axis", "out"},
   body = function(x, settings)
-    local axis = check.axis(settings.axis, check.tensor(x, "the input"), -1)
-    log_softmax_along[axis] = log_softmax_along[axis] or st.fuse(function(given) return log_softmax(given, axis) end)
-    return log_softmax_along[axis](x)
+    return library.try_log_softmax(x, settings.axis) or log_softmax(x, (check.axis(settings.axis, x, -1)))
   end,
 }
 

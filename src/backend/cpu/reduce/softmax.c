@@ -1,5 +1,5 @@
-/* Softmax of dense tensors. It takes a few lines at a time through all of its steps, so that only
-   the first step waits for memory. */
+/* Softmax of dense tensors, and its logarithm. It takes a few lines at a time through all of its
+   steps, so that only the first step waits for memory. */
 #include "backend/cpu/reduce/fold.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
@@ -24,6 +24,7 @@ typedef struct {
   st_element lowest, zero;
   _Alignas(ST_MAX_WORD_SIZE) char ones[ST_MAX_PACKET_BYTES];
   const st_kernel *operations;
+  bool is_log;
 } softmax;
 
 bool st_cpu_softmax_suits(const st_device *device, int64_t length, int64_t width) {
@@ -60,19 +61,24 @@ static void apply_by_line(const softmax *self, st_operation operation, char *to,
   }
 }
 
-/* Computes exp(x - max), which cannot overflow, and scales each line of that to a sum of 1. */
+/* Computes exp(x - max), which cannot overflow, and scales each line of that to a sum of 1. The
+   logarithm is x - max less that of the sum, so it keeps x - max in scratch of its own. */
 static void normalize(const softmax *self, int64_t first, st_rows rows, char *scratch) {
   _Alignas(ST_CACHE_LINE) char per_line[MOST_LINES * ST_MAX_WORD_SIZE];
   rows.data = self->source + first * self->size;
+  int64_t count = rows.rows * rows.columns, lines = self->width == 1 ? rows.rows : rows.columns;
+  char *below = scratch + (self->is_log ? st_round_up(count * self->size, ST_CACHE_LINE) : 0);
   st_rows powers = {scratch, rows.rows, rows.columns, rows.columns * self->size};
   fold_lines(self, self->maximum, &self->lowest, &rows, per_line);
-  apply_by_line(self, ST_OP_SUB, scratch, powers.pitch, &rows, per_line);
-  self->operations[ST_OP_EXP](rows.rows * rows.columns, scratch,
-                              (const void *[]){scratch, NULL, NULL}, 0);
+  apply_by_line(self, ST_OP_SUB, below, powers.pitch, &rows, per_line);
+  self->operations[ST_OP_EXP](count, scratch, (const void *[]){below, NULL, NULL}, 0);
   fold_lines(self, self->sum, &self->zero, &powers, per_line);
-  self->operations[ST_OP_DIV](self->width == 1 ? rows.rows : rows.columns, per_line,
-                              (const void *[]){self->ones, per_line, NULL}, 1);
-  apply_by_line(self, ST_OP_MUL, self->target + first * self->size, rows.pitch, &powers, per_line);
+  if (self->is_log)
+    self->operations[ST_OP_LOG](lines, per_line, (const void *[]){per_line, NULL, NULL}, 0);
+  else
+    self->operations[ST_OP_DIV](lines, per_line, (const void *[]){self->ones, per_line, NULL}, 1);
+  apply_by_line(self, self->is_log ? ST_OP_SUB : ST_OP_MUL, self->target + first * self->size,
+                rows.pitch, &(st_rows){below, powers.rows, powers.columns, powers.pitch}, per_line);
 }
 
 static void normalize_rows(void *context, const st_worker *worker, int64_t first, int64_t end) {
@@ -93,7 +99,7 @@ static void normalize_columns(void *context, const st_worker *worker, int64_t fi
   }
 }
 
-st_status st_cpu_softmax(st_engine *engine, const st_softmax_job *job) {
+static st_status run(st_engine *engine, const st_softmax_job *job, bool is_log) {
   st_dtype dtype = job->target->dtype;
   softmax self = {.source = st_tensor_data(job->source),
                   .target = st_tensor_data(job->target),
@@ -104,7 +110,8 @@ st_status st_cpu_softmax(st_engine *engine, const st_softmax_job *job) {
                   .sum = st_fold_for(engine->arch, ST_OP_ADD, dtype),
                   .lowest = st_fold_identity(ST_OP_MAXIMUM, dtype),
                   .zero = st_fold_identity(ST_OP_ADD, dtype),
-                  .operations = st_math_for(engine->arch, dtype)->operations};
+                  .operations = st_math_for(engine->arch, dtype)->operations,
+                  .is_log = is_log};
   st_element_store(dtype, self.ones, st_integer(1));
   st_splat(self.ones, self.ones, self.size);
   self.lines = st_clamp(BATCH_BYTES / (self.length * self.size), 1, MOST_LINES);
@@ -117,6 +124,14 @@ st_status st_cpu_softmax(st_engine *engine, const st_softmax_job *job) {
     work.items *= self.batches;
     work.item_cost *= st_min(self.lines, self.width);
   }
-  work.scratch_bytes = self.lines * self.length * self.size;
+  work.scratch_bytes = st_round_up(self.lines * self.length * self.size, ST_CACHE_LINE) << is_log;
   return st_parallel(engine, &work);
+}
+
+st_status st_cpu_softmax(st_engine *engine, const st_softmax_job *job) {
+  return run(engine, job, false);
+}
+
+st_status st_cpu_log_softmax(st_engine *engine, const st_softmax_job *job) {
+  return run(engine, job, true);
 }

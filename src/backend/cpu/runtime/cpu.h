@@ -33,6 +33,7 @@ st_status st_cpu_prepare_windows(st_engine *engine, st_job *job, st_job_plan **p
 st_status st_cpu_scan(st_engine *engine, const st_scan_job *job);
 st_status st_cpu_find_extremes(st_engine *engine, const st_extremes_job *job);
 st_status st_cpu_softmax(st_engine *engine, const st_softmax_job *job);
+st_status st_cpu_log_softmax(st_engine *engine, const st_softmax_job *job);
 bool st_cpu_softmax_suits(const st_device *device, int64_t length, int64_t width);
 
 #endif

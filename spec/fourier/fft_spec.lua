@@ -169,6 +169,10 @@ describe("st.fft", function()
     assert.same({{6, 4, 5}, {3, 1, 2}}, fft.fftshift(t):totable())
     assert.same({{2, 3, 1}, {5, 6, 4}}, fft.ifftshift(t, {axes = 2}):totable())
     assert.same({{1, 2, 3}, {4, 5, 6}}, fft.ifftshift(fft.fftshift(t, {out = t})):totable())
+    local cube = st.range(1, 3 * 4 * 5):reshape{3, 4, 5}
+    assert.tensor_equal(cube:roll(-1, 1):roll(-2, 3), fft.ifftshift(cube, {axes = {3, 1}}))
+    for _ = 1, 8 do t = t:pad(1) end
+    assert.tensor_equal(fft.fftshift(t:copy()), fft.fftshift(t))
   end)
 
   it("gives the same results inside st.fuse", function()

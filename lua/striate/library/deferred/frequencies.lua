@@ -32,6 +32,22 @@ end
 define_frequencies("fftfreq", false)
 define_frequencies("rfftfreq", true)
 
+---Rolls along several axes in one copy, of a part of a wrapped view. `t` must have room in its chain for that.
+---@param t striate.Tensor
+---@param axes integer[]
+---@param direction integer
+---@param out? striate.Tensor
+---@return striate.Tensor
+local function roll_together(t, axes, direction, out)
+  local shape, widths, kept = t:shape(), {}, {}
+  for axis = 1, #shape do widths[axis], kept[axis] = {0, 0}, {1, shape[axis]} end
+  for i = 1, #axes do
+    local length = shape[axes[i]]
+    widths[axes[i]][1] = direction * library.round_down(length / 2) % length
+  end
+  return t:pad(widths, {mode = "wrap"})[kept]:copy{out = out}
+end
+
 ---@param name string
 ---@param direction integer
 local function define_shift(name, direction)
@@ -40,6 +56,9 @@ local function define_shift(name, direction)
     body = function(t, settings)
       local axes = check.axes(settings.axes, check.tensor(t, "the first argument"))
       if #axes == 0 then return t:copy() end
+      if #axes > 1 and not library.is_traced(t) and t:size() > 0 and t:strides() then
+        return roll_together(t, axes, direction, settings.out)
+      end
       for i = 1, #axes do
         local half = library.round_down(t:size(axes[i]) / 2)
         t = t:roll(direction * half, {axis = axes[i], out = i == #axes and settings.out or nil})

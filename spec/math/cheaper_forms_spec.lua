@@ -16,6 +16,21 @@ local function assert_same(expected, actual, label)
   end
 end
 
+describe("rsqrt #math", function()
+  it("has the bits of 1 / sqrt at every magnitude, and where the root is nearly a tie", function()
+    local rng = st.random(1)
+    for dtype, bits in pairs{float32 = "int32", float64 = "int64"} do
+      local places = st.range(-2048, 2047, bits)
+      local roots = rng:uniform({4096}, dtype) + 1
+      local ties = roots * roots:nextafter(3)
+      local any = rng:integers(0, 255, {4096 * 8}, "uint8"):bitcast(dtype):abs()
+      local near_powers = (st.tensor({{1}, {2}, {4}}, dtype):bitcast(bits) + places):bitcast(dtype):flatten()
+      local x = st.concat{ties, ties:nextafter(9), any:sort(), near_powers, places:astype(dtype)}
+      assert_same(1 / x:sqrt(), x:rsqrt(), dtype)
+    end
+  end)
+end)
+
 describe("a small exponent #math", function()
   local exponents = {16.5, -17, 2.25}
   for halves = -32, 32 do exponents[#exponents + 1] = halves / 2 end

@@ -26,6 +26,8 @@
 #define st_round_float64(x) _mm512_roundscale_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
 /* These are accurate to 14 bits. */
+#define st_rough_rsqrt_float32 _mm512_rsqrt14_ps
+#define st_rough_rsqrt_float64 _mm512_rsqrt14_pd
 
 /* These give `b` where it is a NaN. */
 #define st_min_float32(a, b) _mm512_min_ps(a, b)

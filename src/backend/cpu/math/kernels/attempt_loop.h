@@ -9,6 +9,9 @@ typedef ATTEMPT (*NAME(attempter))(OPERANDS);
 #define LIST_ATTEMPT(constant, name, mender) [constant] = NAME(attempt_##name),
 static const NAME(attempter) NAME(attempts)[ST_OP_END] = {[ST_OP_POW] = NAME(attempt_pow),
                                                           [ST_OP_HYPOT] = NAME(attempt_hypot),
+#ifdef st_rough_rsqrt_float32
+                                                          [ST_OP_RSQRT] = NAME(attempt_rsqrt),
+#endif
                                                           ATTEMPTED_FUNCTIONS(LIST_ATTEMPT)};
 #undef LIST_ATTEMPT
 

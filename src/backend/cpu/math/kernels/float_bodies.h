@@ -42,7 +42,7 @@ ST_INLINE PACKET NAME(sqrt)(OPERANDS x) {
   return FROM_NATIVE(NAME(st_sqrt)(NATIVE(x.a)));
 }
 
-/* A refined estimate would be quicker, but its last bit would depend on the processor. */
+/* This rounds twice, and so has the same bits on every processor. */
 ST_INLINE PACKET NAME(rsqrt)(OPERANDS x) {
   return 1 / NAME(sqrt)(x);
 }

@@ -144,5 +144,19 @@ ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
   return NAME(redo_lanes)(root.value, root.is_rare, x.a, x.b, NULL, hypot);
 }
 
+#ifdef st_rough_rsqrt_float32
+/* This leaves only the division to the processor's divider. The root is a refined estimate, which
+   is rare unless its residual proves that it is the correctly rounded one. */
+ST_INLINE ATTEMPT NAME(attempt_rsqrt)(OPERANDS x) {
+  PACKET rough = NAME(st_rough_rsqrt)(x.a), root = x.a * rough, half_inverse = rough / 2;
+  PACKET error = FMA(-root, half_inverse, SPLAT(0.5));
+  if (BITS == 64) error = FMA(error * SPLAT(1.5), error, error);
+  root = FMA(root, error, root);
+  root = FMA(FMA(-root, root, x.a), FMA(half_inverse, error, half_inverse), root);
+  PACKET gap = root - (PACKET)((WRAPPING)root - 1);
+  return (ATTEMPT){1 / root, ~(NAME(magnitude)(FMA(-root, root, x.a)) < root * gap)};
+}
+#endif
+
 #undef PAIR_LIMIT
 #undef LARGEST_SMALL_EXPONENT

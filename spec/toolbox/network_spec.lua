@@ -24,6 +24,16 @@ describe("matmul", function()
     end
   end)
 
+  it("multiplies narrow matrices that are deep, on each architecture #math", function()
+    for _, dtype in ipairs{"float32", "float64", "int64"} do
+      for columns = 2, 4 do
+        local a, b = scrambled({700, 6 - columns}, dtype, -9, 9), scrambled({700, columns}, dtype, -9, 9, 2)
+        local expected = (a:unsqueeze(3) * b:unsqueeze(2)):sum(1):astype(dtype)
+        helpers.each_arch(function() assert.tensor_equal(expected, a:transpose():matmul(b)) end)
+      end
+    end
+  end)
+
   it("multiplies batches of narrow matrices, on each architecture #math", function()
     for _, dtype in ipairs{"float32", "float64", "int32", "int64"} do
       for columns = 1, 5 do

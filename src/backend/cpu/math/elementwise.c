@@ -92,7 +92,7 @@ static st_status run_one_step(st_engine *engine, st_job_plan *base) {
     count = job->loop.shape.lengths[0];
   }
   _Alignas(ST_CACHE_LINE) char scratch[MOST_SCRATCH_BYTES];
-  char *slots[ST_MAX_OPERANDS + MOST_SCRATCH_BYTES / ST_CACHE_LINE];
+  char *slots[ST_MAX_SLOTS];
   const int operand_count = job->loop.count;
   for (int i = 0; i < operand_count; i++)
     slots[i] = job->loop.operands[i].storage->data + job->loop.operands[i].offset;
@@ -104,13 +104,8 @@ static st_status run_one_step(st_engine *engine, st_job_plan *base) {
     plan->moves->move((st_grid){slots[i], plan->staging_pitch[i], operand->itemsize}, from,
                       tiling->rows, tiling->columns, operand->itemsize);
   }
-  const st_step *step = plan->schedule.steps;
-  for (int i = 0; i < plan->schedule.uniform_count; i++, step++) {
-    const st_node *node = &job->program.nodes[step->node];
-    slots[operand_count + i] = scratch + i * ST_CACHE_LINE;
-    st_splat(slots[operand_count + i], &job->scalars[node->operands[0]], st_itemsize(node->dtype));
-  }
-  st_run_step(step, plan->schedule.clauses, slots, count);
+  st_place_slots(&plan->schedule, &job->program, job->scalars, scratch, 0, slots);
+  st_run_step(plan->schedule.steps, slots, count, job->in_place);
   return ST_OK;
 }
 
@@ -120,7 +115,7 @@ static bool is_one_step(elementwise_plan *self) {
   const st_job *job = plan->job;
   self->staged = 0;
   for (int i = 0; i < job->loop.count; i++) {
-    if (plan->access[i] == ST_ACCESS_DIRECT) continue;
+    if (plan->access[i] == ST_ACCESS_DIRECT || plan->access[i] == ST_ACCESS_UNIFORM) continue;
     const st_loop_operand *operand = &job->loop.operands[i];
     if (i < job->program.result_count || !operand->storage || operand->chain) return false;
     self->staged |= UINT64_C(1) << i;
@@ -128,7 +123,7 @@ static bool is_one_step(elementwise_plan *self) {
   bool is_one_row = plan->tiling.row_axis < 0 || plan->is_flat;
   return plan->takes_tiles && is_one_row && (plan->tiling.count == 1 || can_join_tiles(plan)) &&
          !plan->streaming && plan->scratch_bytes <= MOST_SCRATCH_BYTES &&
-         plan->schedule.uniform_count == job->program.scalar_count;
+         plan->schedule.uniform_count == 0;
 }
 
 st_status st_cpu_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan **plan) {

@@ -1,54 +1,111 @@
-/* A run of float arithmetic that stays in the processor's registers. Its clauses update one running
-   value, several packets at a time, so nothing in between is stored, all operands are read side by
-   side, and choosing a clause costs little per element. Each operation still rounds by itself. */
+/* A run of cheap operations whose values stay in the processor's registers. Its clauses update one
+   running value, a group of packets at a time, so all operands are read side by side and choosing a
+   clause costs little per element. Each operation still rounds by itself.
+
+   The lanes of a formula have one width, and a bool is a lane of all ones or all zeros. */
 #ifndef ST_CPU_MATH_FORMULA_H
 #define ST_CPU_MATH_FORMULA_H
 
 #include "backend/cpu/runtime/arch.h"
 
-/* What a clause makes of the running value v and the slots x and y. */
+/* A group is as many packets as a function can be passed in registers. */
+enum { ST_GROUP_PACKETS = 8, ST_MAX_GROUP_BYTES = ST_GROUP_PACKETS * ST_MAX_PACKET_BYTES };
+
+/* A formula reads and writes at most this many slots, and has at most as many temporaries. */
+enum { ST_MOST_PORTS = 28 };
+
+/* What a clause does with the running value v and the slots x and y. */
 typedef enum {
-  ST_CLAUSE_LOAD,        /* x */
-  ST_CLAUSE_LOAD_BYTES,  /* x, which is uint8; only in float32 */
-  ST_CLAUSE_SQUARE,      /* v * v */
-  ST_CLAUSE_ADD,         /* v + x */
-  ST_CLAUSE_SUB,         /* v - x */
-  ST_CLAUSE_SUB_FROM,    /* x - v */
-  ST_CLAUSE_MUL,         /* v * x */
-  ST_CLAUSE_DIV,         /* v / x */
-  ST_CLAUSE_DIV_INTO,    /* x / v */
-  ST_CLAUSE_REPLACE_NAN, /* x where v is NaN, and v elsewhere; x is always uniform */
+  ST_CLAUSE_NONE,
+  ST_CLAUSE_LOAD,
+  ST_CLAUSE_LOAD_FLAGS, /* from bools */
+  ST_CLAUSE_LOAD_BYTES, /* casts from uint8 */
+
+  /* These leave v as it is, and a formula ends with one. */
+  ST_CLAUSE_STORE,
+  ST_CLAUSE_STREAM, /* past the caches */
+  ST_CLAUSE_STORE_FLAGS,
+  ST_CLAUSE_STORE_BYTES, /* casts to uint8 */
+  ST_CLAUSE_CONDENSE,    /* stores one packet for each group, with the same sum */
+
+  ST_CLAUSE_FROM_FLAG,
+  ST_CLAUSE_FROM_INT32,
+  ST_CLAUSE_NEG,
+  ST_CLAUSE_BNOT,
+  ST_CLAUSE_ABS,
+  ST_CLAUSE_SQUARE,
+  ST_CLAUSE_SQRT,
+  ST_CLAUSE_ROUND,
+  ST_CLAUSE_FLOOR,
+
+  ST_CLAUSE_ADD, /* v + x, and so on */
+  ST_CLAUSE_SUB,
+  ST_CLAUSE_MUL,
+  ST_CLAUSE_DIV,
+  ST_CLAUSE_BAND,
+  ST_CLAUSE_BOR,
+  ST_CLAUSE_BXOR,
+  ST_CLAUSE_MINIMUM,
+  ST_CLAUSE_MAXIMUM,
+  ST_CLAUSE_EQ,
+  ST_CLAUSE_NE,
+  ST_CLAUSE_LT,
+  ST_CLAUSE_LE,
+  ST_CLAUSE_SUB_FROM, /* x - v */
+  ST_CLAUSE_DIV_INTO, /* x / v */
+  ST_CLAUSE_GT,
+  ST_CLAUSE_GE,
+
   ST_CLAUSE_ADD_PRODUCT, /* v + x * y */
   ST_CLAUSE_SUB_PRODUCT, /* v - x * y */
-  ST_CLAUSE_UNIFORM,     /* added to any from ST_CLAUSE_ADD on, if x is one repeated packet */
+  ST_CLAUSE_CHOOSE,      /* where(v, x, y) */
+  ST_CLAUSE_KEEP_IF,     /* where(y, v, x) */
+  ST_CLAUSE_REPLACE_IF,  /* where(y, x, v) */
+  ST_CLAUSE_CODES
 } st_clause_code;
 
+/* A piece is the function that runs one kind of clause. Only the kernel knows its real type. */
+typedef void (*st_piece)(void);
+
 typedef struct {
-  int16_t code, x, y;
+  st_piece piece; /* NULL after the last clause */
+  int16_t x, y;
+  /* The place in the row is masked by these. They are -1, but 0 for a temporary: a slot of one
+     group, which holds a value that only this formula reads. */
+  int16_t x_mask, y_mask;
 } st_clause;
 
-typedef enum {
-  ST_ENDING_STORE,
-  ST_ENDING_STREAM,   /* past the caches */
-  ST_ENDING_CONDENSE, /* stores fewer values with the same sum, added pairwise */
-} st_ending;
+/* A port is a slot with an element for each place, which a formula either reads or writes. */
+typedef struct {
+  int16_t slot;
+  uint8_t itemsize;
+  bool is_written;
+} st_port;
 
-enum { ST_MOST_CLAUSES = 32 };
+typedef struct st_formula st_formula;
+
+/* Returns how many values it has written. With `in_place`, a slot that it writes may be exactly one
+   that it reads. `slots` is as before when it returns. */
+typedef int64_t (*st_formula_kernel)(const st_formula *formula, char **slots, int64_t count,
+                                     bool in_place);
+
+struct st_formula {
+  st_formula_kernel run; /* of the table that its pieces are from */
+  const st_clause *clauses;
+  const st_port *ports; /* the last one is written */
+  uint8_t port_count;
+  uint8_t width; /* of a lane, in bytes */
+  bool streams, condenses;
+};
+
+/* Pieces are listed by their code, and then by a bit each for whether x and y are uniform. */
+typedef st_piece st_pieces[ST_CLAUSE_CODES][4];
 
 typedef struct {
-  const st_clause *clauses, *end; /* a load, and at least one more */
-  char *const *slots;
-  st_ending ending;
-  /* With `pitches`, it runs on that many rows. They are by slot, and 0 for a uniform one. */
-  int64_t rows, out_pitch;
-  const int64_t *pitches;
-} st_formula;
-
-/* Returns how many values it has written. `out` may be exactly one of the slots. */
-typedef int64_t (*st_formula_kernel)(const st_formula *formula, int64_t count, char *out);
-
-typedef struct {
-  st_formula_kernel of[ST_DTYPE_COUNT]; /* NULL but for float32 and float64 */
+  st_formula_kernel run; /* NULL where there are no packets, and so no formulas */
+  int group_bytes;
+  /* The pieces that do not mind how a lane's bits are read are listed only for st_word_dtype. */
+  const st_pieces *of[ST_DTYPE_COUNT];
 } st_formula_table;
 
 ST_DECLARE_PER_ARCH(st_formula_table, st_formulas);

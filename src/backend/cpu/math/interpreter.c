@@ -4,40 +4,20 @@
 
 enum { PREFETCH_BYTES = 256, ELEMENTS_PER_NOTE = 1024 };
 
-static void fill_uniform_slots(st_interpreter *self) {
-  const st_job *job = self->plan->job;
-  const st_schedule *schedule = &self->plan->schedule;
-  for (const st_step *step = schedule->steps; step < schedule->steps + schedule->uniform_count;
-       step++) {
-    const st_node *node = &job->program.nodes[step->node];
-    const void *value = self->slots[step->out];
-    if (step->kernel)
-      st_run_step(step, NULL, self->slots, 1);
-    else if (node->operation == ST_OP_SCALAR)
-      value = &job->scalars[node->operands[0]];
-    else if (self->plan->takes_tiles)
-      continue;
-    else
-      value = self->cursors[job->program.result_count + node->operands[0]].row;
-    st_splat(self->slots[step->out], value, st_itemsize(node->dtype));
-  }
-}
-
 void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const st_worker *worker) {
-  char *scratch = self->scratch = worker->scratch;
+  const st_job *job = plan->job;
+  self->scratch = worker->scratch;
   self->plan = plan;
   self->read_ahead = worker->read_ahead;
-  int slot = 0;
-  for (; slot < plan->job->loop.count; slot++) {
-    self->cursors[slot].patch.rows = 0;
-    self->cursors[slot].itemsize = plan->job->loop.operands[slot].itemsize;
-    self->slots[slot] = NULL;
+  self->in_place = job->in_place || plan->stages_in_result;
+  for (int i = 0; i < job->loop.count; i++) {
+    self->cursors[i].patch.rows = 0;
+    self->cursors[i].itemsize = job->loop.operands[i].itemsize;
+    self->slots[i] = NULL;
   }
-  for (int i = 0; i < plan->schedule.uniform_count; i++, scratch += ST_CACHE_LINE)
-    self->slots[slot++] = scratch;
-  for (int i = 0; i < plan->schedule.register_count; i++, scratch += plan->register_pitch)
-    self->slots[slot++] = scratch;
-  if (!plan->uniform || plan->takes_tiles) fill_uniform_slots(self);
+  st_place_slots(&plan->schedule, &job->program, job->scalars, self->scratch, plan->register_pitch,
+                 self->slots);
+  if (!plan->uniform) st_run_uniform_steps(&plan->schedule, self->slots);
 }
 
 /* A broadcast input often needs the same tile again. */
@@ -91,9 +71,9 @@ void st_interpreter_row(st_interpreter *self, int64_t row) {
     if (plan->access[i] == ST_ACCESS_CHAINED)
       cursor->run_end = 0;
     else
-      cursor->row = cursor->tile + row * cursor->pitch;
+      self->slots[i] = cursor->row = cursor->tile + row * cursor->pitch;
   }
-  if (plan->uniform) fill_uniform_slots(self);
+  if (plan->uniform) st_run_uniform_steps(&plan->schedule, self->slots);
 }
 
 static char *find_chained_block(st_interpreter *self, int index, int64_t first, int64_t count) {
@@ -146,26 +126,24 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
     st_fetch_bytes(&cursor->ahead, count * cursor->itemsize);
   }
   note_elements(self, count);
-  const st_step *step = plan->schedule.steps + plan->schedule.uniform_count;
-  for (const st_step *end = plan->schedule.steps + plan->schedule.step_count; step < end; step++)
-    count = st_run_step(step, plan->schedule.clauses, self->slots, count);
-  return count;
+  return st_run_steps(&plan->schedule, self->slots, count, self->in_place);
 }
 
 /* The slots point at the first of the rows. */
-static void run_on_rows(const st_interpreter *self, const st_step *step, int64_t rows,
+static void run_on_rows(st_interpreter *self, const st_step *step, int64_t rows,
                         const int64_t *pitches) {
   const int64_t columns = self->columns;
-  char *const *slots = self->slots, *out = slots[step->out];
-  if (step->formula) {
-    st_formula formula = st_formula_of(step, self->plan->schedule.clauses, slots);
-    formula.rows = rows;
-    formula.out_pitch = pitches[step->out];
-    formula.pitches = pitches;
-    step->formula(&formula, columns, out);
+  char **slots = self->slots;
+  if (!step->kernel) {
+    const int operands = self->plan->job->loop.count;
+    for (int64_t row = 0; row < rows; row++) {
+      for (int i = 0; row > 0 && i < operands; i++) slots[i] += pitches[i];
+      step->formula.run(&step->formula, slots, columns, self->in_place);
+    }
     return;
   }
   const char *a = slots[step->in[0]], *b = slots[step->in[1]], *c = slots[step->in[2]];
+  char *out = slots[step->out];
   const int64_t out_pitch = pitches[step->out], a_pitch = pitches[step->in[0]];
   const int64_t b_pitch = pitches[step->in[1]], c_pitch = pitches[step->in[2]];
   for (int64_t row = 0; row < rows; row++) {
@@ -177,33 +155,24 @@ static void run_on_rows(const st_interpreter *self, const st_step *step, int64_t
 void st_interpreter_tile(st_interpreter *self) {
   const st_schedule *schedule = &self->plan->schedule;
   const st_step *step = &schedule->steps[schedule->uniform_count];
-  const int operands = self->plan->job->loop.count, uniforms = schedule->uniform_count;
+  const int operands = self->plan->job->loop.count;
   int64_t pitches[ST_MAX_SLOTS];
   bool is_one_run = !self->read_ahead && !self->plan->uniform;
   for (int i = 0; i < operands; i++) {
-    self->slots[i] = self->cursors[i].tile;
     pitches[i] = self->cursors[i].pitch;
     is_one_run &= pitches[i] == self->columns * self->cursors[i].itemsize;
   }
+  for (int k = 0; step->kernel && k < ST_MAX_ARITY; k++)
+    if (step->in[k] >= operands) pitches[step->in[k]] = 0;
   /* Rows that follow each other, as those staged in the result do, need only one call. */
   if (is_one_run) self->columns *= self->rows, self->rows = 1;
-  for (int i = 0; i < uniforms; i++) {
-    const st_program *program = &self->plan->job->program;
-    const st_node *node = &program->nodes[schedule->steps[i].node];
-    pitches[operands + i] = 0;
-    if (node->operation != ST_OP_INPUT) continue;
-    /* A kernel reads the one element of each row where it lies. */
-    self->slots[operands + i] = self->slots[program->result_count + node->operands[0]];
-    pitches[operands + i] = pitches[program->result_count + node->operands[0]];
-  }
   const int64_t band =
       self->read_ahead ? st_divide_up(ELEMENTS_PER_NOTE, self->columns) : self->rows;
-  for (int64_t left = self->rows;; left -= band) {
-    note_elements(self, st_min(band, left) * self->columns);
-    run_on_rows(self, step, st_min(band, left), pitches);
-    if (left <= band) return;
-    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the two loops set all */
-    for (int i = 0; i < operands + uniforms; i++) self->slots[i] += band * pitches[i];
+  for (int64_t row = 0; row < self->rows; row += band) {
+    const int64_t rows = st_min(band, self->rows - row);
+    for (int i = 0; i < operands; i++) self->slots[i] = self->cursors[i].tile + row * pitches[i];
+    note_elements(self, rows * self->columns);
+    run_on_rows(self, step, rows, pitches);
   }
 }
 

@@ -19,6 +19,7 @@ typedef struct {
   const st_tile_plan *plan;
   char *scratch;
   struct st_read_ahead *read_ahead;
+  bool in_place;
   int64_t row, rows, columns; /* a flat tile has one row */
   st_cursor cursors[ST_MAX_OPERANDS];
   char *slots[ST_MAX_SLOTS];

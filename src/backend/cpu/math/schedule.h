@@ -1,7 +1,8 @@
-/* Turns a program into kernel calls between numbered slots.
+/* Turns a program into steps between numbered slots.
 
-   The first slots are the job's operands. Next come the uniform slots, each one packet of a value
-   that is the same along a row, and last the registers, each one block long. */
+   The first slots are the job's operands, and then its scalars. A slot is uniform if it has one
+   element that stands for a whole row. Next come those that uniform steps compute, then the
+   temporaries of formulas, and last the registers, each one block long. */
 #ifndef ST_CPU_MATH_SCHEDULE_H
 #define ST_CPU_MATH_SCHEDULE_H
 
@@ -11,66 +12,98 @@
 
 enum {
   ST_MAX_STEPS = ST_MAX_NODES + ST_MAX_RESULTS,
-  ST_MAX_SLOTS = ST_MAX_OPERANDS + ST_MAX_STEPS
+  ST_MAX_SLOTS = ST_MAX_OPERANDS + ST_MOST_PORTS + ST_MAX_STEPS
 };
 
-/* A step runs a kernel on `in`, or a formula. A uniform step for an input or a number has neither.
- */
+/* A step runs a kernel from `in` to `out`, or else a formula. */
 typedef struct {
   st_kernel kernel;
-  st_formula_kernel formula;
-  int16_t out, in[ST_MAX_ARITY];
-  int16_t node, first_clause, end_clause;
-  uint8_t uniform, ending;
+  union {
+    struct {
+      int16_t out, in[ST_MAX_ARITY];
+      uint8_t uniform;
+    };
+    st_formula formula;
+  };
 } st_step;
 
 typedef struct {
-  int uniform_count; /* the first steps fill the uniform slots, in order */
+  int uniform_count; /* the first steps fill the computed uniform slots, in order */
   int step_count;    /* of those and the rest */
-  int register_count, clause_count;
+  int temporary_count, register_count;
   int64_t widest;                 /* the largest itemsize in a register */
-  int64_t cost;                   /* per element */
+  int64_t cost, uniform_cost;     /* per element, and per row */
   int16_t folded[ST_MAX_RESULTS]; /* the slot that holds each folded result's elements */
   st_step *steps;
-  st_clause *clauses;
 } st_schedule;
 
-/* Returns the room that a program's steps and clauses may take. */
+/* An operation may load and keep two masks, take a clause, be kept and stored, and end a formula.
+ */
+enum { ST_CLAUSES_PER_NODE = 8, ST_PORTS_PER_NODE = ST_MAX_ARITY + 1 };
+
+static inline int st_computed_nodes(const st_program *program) {
+  return program->node_count - program->input_count - program->scalar_count;
+}
+
+/* Returns the room that a program's steps, clauses and ports may take. */
 static inline size_t st_schedule_bytes(const st_program *program) {
-  return (size_t)(program->node_count + program->result_count) * sizeof(st_step) +
-         2 * (size_t)program->node_count * sizeof(st_clause);
-}
-
-/* Returns the step's formula, set up for one row. */
-static inline st_formula st_formula_of(const st_step *step, const st_clause *clauses,
-                                       char *const *slots) {
-  return (st_formula){.clauses = clauses + step->first_clause,
-                      .end = clauses + step->end_clause,
-                      .slots = slots,
-                      .ending = step->ending,
-                      .rows = 1};
-}
-
-/* Returns how many values it has written. */
-static inline int64_t st_run_step(const st_step *step, const st_clause *clauses, char *const *slots,
-                                  int64_t count) {
-  if (step->formula) {
-    st_formula formula = st_formula_of(step, clauses, slots);
-    return step->formula(&formula, count, slots[step->out]);
-  }
-  const void *in[] = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]]};
-  step->kernel(count, slots[step->out], in, step->uniform);
-  return count;
+  return (size_t)program->result_count * sizeof(st_step) +
+         (size_t)st_computed_nodes(program) *
+             (sizeof(st_step) + ST_CLAUSES_PER_NODE * sizeof(st_clause) +
+              ST_PORTS_PER_NODE * sizeof(st_port));
 }
 
 typedef struct {
   uint64_t uniform;  /* a bit for each operand that is constant along a row */
   uint64_t streamed; /* a bit for each result that should bypass the caches */
   bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
+  int64_t row_length; /* that the steps will mostly be run on */
 } st_schedule_hints;
 
-/* The steps and clauses go into `room`, which has st_schedule_bytes. */
+/* The steps go into `room`, which has st_schedule_bytes. */
 void st_schedule_program(st_schedule *schedule, void *room, const st_program *program, st_arch arch,
                          st_schedule_hints hints);
+
+/* Returns the scratch that st_place_slots takes. */
+static inline int64_t st_slot_bytes(const st_schedule *schedule, int64_t register_pitch) {
+  return (int64_t)schedule->uniform_count * ST_CACHE_LINE +
+         (int64_t)schedule->temporary_count * ST_MAX_GROUP_BYTES +
+         schedule->register_count * register_pitch;
+}
+
+/* Sets every slot after the operands. `scratch` starts on a cache line. */
+static inline void st_place_slots(const st_schedule *schedule, const st_program *program,
+                                  const st_element *scalars, char *scratch, int64_t register_pitch,
+                                  char **slots) {
+  slots += program->result_count + program->input_count;
+  for (int i = 0; i < program->scalar_count; i++) *slots++ = (char *)&scalars[i];
+  for (int i = 0; i < schedule->uniform_count; i++, scratch += ST_CACHE_LINE) *slots++ = scratch;
+  for (int i = 0; i < schedule->temporary_count; i++, scratch += ST_MAX_GROUP_BYTES)
+    slots[i] = scratch;
+  for (int i = 0; i < schedule->register_count; i++, scratch += register_pitch)
+    slots[ST_MOST_PORTS + i] = scratch;
+}
+
+/* Returns how many values it has written. With `in_place`, a result may be exactly an input. */
+static inline int64_t st_run_step(const st_step *step, char **slots, int64_t count, bool in_place) {
+  if (!step->kernel) return step->formula.run(&step->formula, slots, count, in_place);
+  const void *in[] = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]]};
+  step->kernel(count, slots[step->out], in, step->uniform);
+  return count;
+}
+
+static inline void st_run_uniform_steps(const st_schedule *schedule, char **slots) {
+  for (int i = 0; i < schedule->uniform_count; i++)
+    st_run_step(&schedule->steps[i], slots, 1, false);
+}
+
+/* Runs the other steps on one block, and returns how many values the last has written. */
+static inline int64_t st_run_steps(const st_schedule *schedule, char **slots, int64_t count,
+                                   bool in_place) {
+  const st_step *step = schedule->steps + schedule->uniform_count;
+  for (const st_step *end = schedule->steps + schedule->step_count; step < end; step++)
+    count = st_run_step(step, slots, count, in_place);
+  return count;
+}
 
 #endif

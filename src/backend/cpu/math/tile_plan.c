@@ -119,20 +119,12 @@ static bool has_one_step(const st_tile_plan *plan) {
   return plan->schedule.step_count - plan->schedule.uniform_count <= 1;
 }
 
-/* Returns whether the uniform slots have to be filled again for each row. A lone kernel needs no
-   such slot for an input, but a formula does, and so does a value that is computed from one. */
-static bool refills_uniform_slots(const st_tile_plan *plan) {
-  const st_schedule *schedule = &plan->schedule;
-  bool refills = schedule->steps[schedule->step_count - 1].formula != NULL;
-  for (int i = 0; i < schedule->uniform_count; i++) refills |= schedule->steps[i].kernel != NULL;
-  return plan->uniform && refills;
-}
-
 static int64_t choose_block(const st_tile_plan *plan, int64_t traffic) {
   const st_schedule *schedule = &plan->schedule;
   if (schedule->register_count == 0 && !plan->chained) return INT32_MAX;
   if (has_one_step(plan) && !plan->chained) {
-    bool condenses = schedule->steps[schedule->step_count - 1].ending == ST_ENDING_CONDENSE;
+    const st_step *step = &schedule->steps[schedule->step_count - 1];
+    bool condenses = !step->kernel && step->formula.condenses;
     return condenses ? TILE_ELEMENTS : REGISTER_BYTES / schedule->widest;
   }
   int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
@@ -199,13 +191,15 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
   plan->streaming = streamed != 0;
   bool may_condense = job->program.result_count == 1 && job->program.results[0].fold == ST_OP_ADD &&
                       !plan->is_flat && st_has_axis(job->loop.reduced, plan->tiling.column_axis);
+  const int64_t row_length =
+      st_tiling_row_length(&plan->tiling) * (plan->is_flat ? st_tiling_height(&plan->tiling) : 1);
   st_result results[ST_MAX_RESULTS];
   st_program program = job->program;
   for (int i = 0; i < program.result_count; i++)
     results[i] = (st_result){(int16_t)st_folded_node(job, i), program.results[i].fold};
   program.results = results;
   st_schedule_program(&plan->schedule, room, &program, arch,
-                      (st_schedule_hints){plan->uniform, streamed, may_condense});
+                      (st_schedule_hints){plan->uniform, streamed, may_condense, row_length});
   for (uint64_t left = chained; left; left &= left - 1)
     plan->schedule.cost += LINK_COST * job->loop.operands[__builtin_ctzll(left)].chain->depth;
   plan->block = choose_block(plan, traffic);
@@ -213,7 +207,7 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
   if (plan->interleaved) plan->block = st_min(plan->block, CACHED_BLOCK);
   plan->prefetched = traffic > 0 ? choose_prefetched(plan) & ~streamed : 0;
   plan->takes_tiles = has_one_step(plan) && !folds && !(plan->chained | plan->interleaved) &&
-                      !refills_uniform_slots(plan);
+                      !(plan->uniform && plan->schedule.uniform_count > 0);
   propose_tile(plan, staged_size, traffic);
 }
 
@@ -225,17 +219,13 @@ static bool is_worth_flattening(const st_tile_plan *plan) {
   const st_job *job = plan->job;
   const int64_t width = st_tiling_row_length(&plan->tiling);
   const bool folds = st_program_folds(&job->program);
-  if (plan->takes_tiles || plan->chained || plan->tiling.is_transposed || width >= CACHED_BLOCK ||
+  if ((plan->takes_tiles && schedule->steps[schedule->step_count - 1].kernel) || plan->chained ||
+      plan->tiling.is_transposed || width >= CACHED_BLOCK ||
       schedule->step_count == schedule->uniform_count)
     return false;
-  int64_t starts = folds ? 2 : 0, added = folds;
-  for (int i = 0; i < schedule->step_count; i++) {
-    const st_step *step = &schedule->steps[i];
-    if (i < schedule->uniform_count && !plan->uniform) continue;
-    starts += step->formula ? 2 : 1;
-    if (i < schedule->uniform_count && step->kernel)
-      added += st_operations[job->program.nodes[step->node].operation].cost;
-  }
+  int64_t starts = folds ? 2 : 0, added = folds + (plan->uniform ? schedule->uniform_cost : 0);
+  for (int i = plan->uniform ? 0 : schedule->uniform_count; i < schedule->step_count; i++)
+    starts += schedule->steps[i].kernel ? 1 : 2;
   for (int i = 0; i < job->loop.count; i++) {
     const st_loop_operand *operand = &job->loop.operands[i];
     const int64_t down = st_row_stride(&plan->tiling, operand);
@@ -267,8 +257,7 @@ void st_tile_plan_cut(st_tile_plan *plan) {
   if (plan->is_flat && st_program_folds(&plan->job->program))
     plan->block = st_max(plan->block / tiling->columns, 1) * tiling->columns;
   plan->register_pitch = st_padded_pitch(plan->block * plan->schedule.widest);
-  int64_t bytes = (int64_t)plan->schedule.uniform_count * ST_CACHE_LINE +
-                  plan->schedule.register_count * plan->register_pitch;
+  int64_t bytes = st_slot_bytes(&plan->schedule, plan->register_pitch);
   for (int i = 0; i < loop->count; i++) {
     int64_t size = loop->operands[i].itemsize, row_bytes = tiling->columns * size;
     plan->staging_offset[i] = bytes;

@@ -154,13 +154,22 @@ ST_INLINE void st_widen_uint8(float *to, const uint8_t *from) {
       to, _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from))));
 }
 
-/* max gives its second operand for a NaN. */
-ST_INLINE void st_narrow_uint8(uint8_t *to, const float *from) {
-  __m256 positive = _mm256_max_ps(_mm256_loadu_ps(from), _mm256_setzero_ps());
-  st_raw whole = _mm256_cvttps_epi32(_mm256_min_ps(positive, _mm256_set1_ps(UINT8_MAX)));
-  __m128i words =
-      _mm_packus_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
-  _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(words, words));
+/* Loads a quarter of a packet of unsigned bytes into 32-bit lanes. */
+ST_INLINE st_raw st_load_bytes_32(const char *from) {
+  return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from));
+}
+
+/* A NaN passes through min, and then becomes the least integer. */
+ST_INLINE st_raw st_truncate_to_255(st_raw floats) {
+  return _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), (__m256)floats));
+}
+
+/* Casts four packets of float32 to one of uint8. */
+ST_INLINE st_raw st_saturate_to_bytes(const st_raw *floats) {
+  st_raw bytes = _mm256_packus_epi16(
+      _mm256_packs_epi32(st_truncate_to_255(floats[0]), st_truncate_to_255(floats[1])),
+      _mm256_packs_epi32(st_truncate_to_255(floats[2]), st_truncate_to_255(floats[3])));
+  return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
 ST_INLINE void st_stream_packet(char *to, st_raw packet) {

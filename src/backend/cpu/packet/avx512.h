@@ -138,11 +138,20 @@ ST_INLINE void st_widen_uint8(float *to, const uint8_t *from) {
       to, _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from))));
 }
 
-/* max gives its second operand for a NaN. */
-ST_INLINE void st_narrow_uint8(uint8_t *to, const float *from) {
-  __m512 positive = _mm512_max_ps(_mm512_loadu_ps(from), _mm512_setzero_ps());
-  st_raw whole = _mm512_cvttps_epi32(_mm512_min_ps(positive, _mm512_set1_ps(UINT8_MAX)));
-  _mm_storeu_si128((__m128i *)to, _mm512_cvtepi32_epi8(whole));
+ST_INLINE st_raw st_load_bytes_32(const char *from) {
+  return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+
+ST_INLINE st_raw st_truncate_to_255(st_raw floats) {
+  return _mm512_cvttps_epi32(_mm512_min_ps(_mm512_set1_ps(UINT8_MAX), (__m512)floats));
+}
+
+ST_INLINE st_raw st_saturate_to_bytes(const st_raw *floats) {
+  st_raw bytes = _mm512_packus_epi16(
+      _mm512_packs_epi32(st_truncate_to_255(floats[0]), st_truncate_to_255(floats[1])),
+      _mm512_packs_epi32(st_truncate_to_255(floats[2]), st_truncate_to_255(floats[3])));
+  return _mm512_permutexvar_epi32(
+      _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), bytes);
 }
 
 ST_INLINE void st_stream_packet(char *to, st_raw packet) {

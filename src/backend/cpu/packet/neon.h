@@ -121,6 +121,22 @@ ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
   vst1_u16(to, (uint16x4_t)vcvt_f16_f32(vld1q_f32(from)));
 }
 
+ST_INLINE st_raw st_load_bytes_32(const char *from) {
+  uint32_t four;
+  memcpy(&four, from, sizeof four);
+  return (st_raw)vmovl_u16(vget_low_u16(vmovl_u8((uint8x8_t)vdup_n_u32(four))));
+}
+
+ST_INLINE uint16x8_t st_saturate_to_words(st_raw low, st_raw high) {
+  return vqmovn_high_u32(vqmovn_u32(vcvtq_u32_f32((float32x4_t)low)),
+                         vcvtq_u32_f32((float32x4_t)high));
+}
+
+ST_INLINE st_raw st_saturate_to_bytes(const st_raw *floats) {
+  return vqmovn_high_u16(vqmovn_u16(st_saturate_to_words(floats[0], floats[1])),
+                         st_saturate_to_words(floats[2], floats[3]));
+}
+
 /* These cores notice a run of whole-line stores and stop fetching the lines by themselves. */
 ST_INLINE void st_stream_packet(char *to, st_raw packet) {
   vst1q_u8((uint8_t *)to, packet);

@@ -79,6 +79,23 @@ ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
   memcpy(flags, &mask, (size_t)(ST_PACKET_BYTES / size));
 }
 
+ST_INLINE st_raw st_load_bytes_32(const char *from) {
+  int32_t four;
+  memcpy(&four, from, sizeof four);
+  const st_raw zeros = _mm_setzero_si128();
+  return _mm_unpacklo_epi16(_mm_unpacklo_epi8(_mm_cvtsi32_si128(four), zeros), zeros);
+}
+
+ST_INLINE st_raw st_truncate_to_255(st_raw floats) {
+  return _mm_cvttps_epi32(_mm_min_ps(_mm_set1_ps(UINT8_MAX), (__m128)floats));
+}
+
+ST_INLINE st_raw st_saturate_to_bytes(const st_raw *floats) {
+  return _mm_packus_epi16(
+      _mm_packs_epi32(st_truncate_to_255(floats[0]), st_truncate_to_255(floats[1])),
+      _mm_packs_epi32(st_truncate_to_255(floats[2]), st_truncate_to_255(floats[3])));
+}
+
 ST_INLINE void st_stream_packet(char *to, st_raw packet) {
   _mm_stream_si128((__m128i *)to, packet);
 }

@@ -51,15 +51,25 @@ ST_INLINE int64_t convert_natively(st_dtype from, st_dtype to, int64_t count, vo
   if (from == ST_FLOAT32 && to == ST_FLOAT16)
     for (; done + lanes <= count; done += lanes)
       st_narrow_float16((uint16_t *)out + done, (const float *)in + done);
-#if ST_HAS_PIXEL_CASTS
+#endif
+#if ST_PACKET_BYTES
   if (from == ST_UINT8 && to == ST_FLOAT32)
 #pragma GCC unroll 4
-    for (; done < (count & -lanes); done += lanes)
-      st_widen_uint8((float *)out + done, (const uint8_t *)in + done);
-  if (from == ST_FLOAT32 && to == ST_UINT8)
-    for (; done < (count & -lanes); done += lanes)
-      st_narrow_uint8((uint8_t *)out + done, (const float *)in + done);
-#endif
+    for (; done < (count & -FLOAT32_LANES); done += FLOAT32_LANES) {
+      const floats reals =
+          __builtin_convertvector((int32s)st_load_bytes_32((const char *)in + done), floats);
+      memcpy((float *)out + done, &reals, sizeof reals);
+    }
+  if (from == ST_FLOAT32 && to == ST_UINT8 && count >= ST_PACKET_BYTES)
+    for (; done < count; done += ST_PACKET_BYTES) {
+      done = st_min(done, count - ST_PACKET_BYTES);
+      st_raw reals[4];
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < 4; i++)
+        memcpy(&reals[i], (const float *)in + done + i * FLOAT32_LANES, sizeof *reals);
+      const st_raw bytes = st_saturate_to_bytes(reals);
+      memcpy((char *)out + done, &bytes, sizeof bytes);
+    }
 #else
   (void)from, (void)to, (void)count, (void)out, (void)in;
 #endif

@@ -1,5 +1,6 @@
 /* These are the packet bodies for floats. Each lane's result depends on that lane alone. */
 
+#undef BY_WIDTH
 #if BITS == 32
 #define BY_WIDTH(for_float32, for_float64) (for_float32)
 #else
@@ -145,11 +146,3 @@ ST_INLINE PACKET NAME(mod)(OPERANDS x) {
   MASK opposed = (MASK)(NAME(sign_bit)(exact) != NAME(sign_bit)(x.b)) & (MASK)(exact != 0);
   return NAME(select)(hard & opposed, exact + x.b, exact);
 }
-
-#include "backend/cpu/math/kernels/pairs.h"
-
-#include "backend/cpu/math/kernels/function_bodies.h"
-
-#include "backend/cpu/math/kernels/power_bodies.h"
-
-#undef BY_WIDTH

@@ -1,94 +1,149 @@
-/* Runs formulas. */
+/* Runs formulas as threaded code. Each piece gets a group's running values in registers, and ends
+   by calling the next, which compiles to a jump. A switch would take more instructions to choose a
+   clause than the clause has. */
 #include "backend/cpu/math/formula.h"
 #include "backend/cpu/packet/packet.h"
 
-/* A group is as many packets as a function can be passed in registers, up to 256 bytes. The end of
-   a row costs a whole group. */
-#if ST_PACKET_BYTES > 32
-enum { GROUP = 4 };
-#define EACH_VALUE(X) X(0), X(1), X(2), X(3)
-#else
-enum { GROUP = 8 };
+#if ST_PACKET_BYTES
+enum { GROUP = ST_GROUP_PACKETS, GROUP_BYTES = GROUP * ST_PACKET_BYTES };
+
 #define EACH_VALUE(X) X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7)
-#endif
 #define VALUE_NAME(i) v##i
-#define VALUE_PARAMETER(i) PACKET v##i
+#define VALUE_PARAMETER(i) st_raw v##i
 #define VALUE_IN_ARRAY(i) v[i]
-#define RUNNING_VALUES EACH_VALUE(VALUE_NAME)
-#define PIECE_PARAMETERS const instruction *now, int64_t at, char *to, EACH_VALUE(VALUE_PARAMETER)
+#define EACH_PACKET _Pragma("GCC unroll 8") for (int64_t i = 0; i < GROUP; i++)
 
-#define EACH_PACKET(packets) _Pragma("GCC unroll 8") for (int i = 0; i < (packets); i++)
+/* `at` is the place of the group in its row. `fresh` is NULL in the middle of a row. At an end it
+   is a mask of the group's lanes that belong to the row and to no other group. */
+#define PIECE_PARAMETERS                                                   \
+  const st_clause *now, char *const *slots, int64_t at, const char *fresh, \
+      EACH_VALUE(VALUE_PARAMETER)
+typedef void (*piece)(PIECE_PARAMETERS);
 
-/* A clause or an ending, with its operands. Those are stored as a pair, which must not straddle two
-   pages: behind streamed stores, that takes as long as a whole block. */
-typedef void (*any_piece)(void);
-typedef struct {
-  _Alignas(2 * sizeof(char *)) const char *x;
-  const char *y;
-  any_piece piece;
-} instruction;
-
-/* A span is a run of whole groups, whose values go `step` bytes apart. */
-typedef struct {
-  int64_t first, count;
-  char *to;
-  int64_t step;
-} span;
-
-typedef void (*opening)(const instruction *program, bool loads_bytes, const span *groups);
-
-/* Pieces are numbered as the clauses are, and the endings follow. */
-enum { ENDINGS = 2 * ST_CLAUSE_UNIFORM };
-
-ST_INLINE void resolve(instruction *next, const st_formula *formula, const any_piece *pieces) {
-  char *const *slots = formula->slots;
-  for (const st_clause *clause = formula->clauses; clause < formula->end; clause++)
-    *next++ = (instruction){slots[clause->x], slots[clause->y], pieces[clause->code]};
+ST_INLINE void go_to(const st_clause *next, char *const *slots, int64_t at, const char *fresh,
+                     const st_raw *v) {
+  ((piece)next->piece)(next, slots, at, fresh, EACH_VALUE(VALUE_IN_ARRAY));
 }
 
-ST_INLINE void go_to_next_row(instruction *next, const st_formula *formula) {
-  const int64_t *pitches = formula->pitches;
-  for (const st_clause *clause = formula->clauses; clause < formula->end; clause++, next++) {
-    next->x += pitches[clause->x];
-    next->y += pitches[clause->y];
+#define DEFINE_PIECE(code, uniform, is_store, action)                     \
+  static void NAME(code##_##uniform)(PIECE_PARAMETERS) {                  \
+    st_raw v[] = {EACH_VALUE(VALUE_NAME)};                                \
+    action;                                                               \
+    if (!(is_store) || now[1].piece) go_to(now + 1, slots, at, fresh, v); \
   }
-}
+#define DEFINE_UPDATE(code, uniform, body, order) \
+  DEFINE_PIECE(code, uniform, false, NAME(update)(v, NAME(body), order, uniform, now, slots, at))
+#define DEFINE_LOAD(code, action) DEFINE_PIECE(code, 0, false, NAME(action)(v, slots[now->x] + at))
+#define DEFINE_STORE(code, action) \
+  DEFINE_PIECE(code, 0, true, NAME(action)(v, slots[now->x], (at & now->x_mask), fresh))
+#define LIST_PIECE(code, uniform) [ST_CLAUSE_##code][uniform] = (st_piece)NAME(code##_##uniform),
+#define LIST_UPDATE(code, uniform, ...) LIST_PIECE(code, uniform)
+#define LIST_MOVE(code, action) LIST_PIECE(code, 0)
 
-/* X(name, is_uniform) for each clause but the loads. */
-#define EACH_CLAUSE(X) \
-  X(SQUARE, 0) X(REPLACE_NAN, 1) EACH_WITH_OPERAND(X, 0) EACH_WITH_OPERAND(X, 1)
-#define EACH_WITH_OPERAND(X, is_uniform) \
-  X(ADD, is_uniform)                     \
-  X(SUB, is_uniform)                     \
-  X(SUB_FROM, is_uniform)                \
-  X(MUL, is_uniform)                     \
-  X(DIV, is_uniform) X(DIV_INTO, is_uniform) X(ADD_PRODUCT, is_uniform) X(SUB_PRODUCT, is_uniform)
+/* An order says which of v, x and y are a body's operands. */
+typedef enum { V, VX, XV, VXY, YVX, YXV } operand_order;
 
-#define DEFINE_CLAUSE(name, is_uniform)                                                      \
-  static void NAME(name##_##is_uniform)(PIECE_PARAMETERS) {                                  \
-    PACKET v[] = {RUNNING_VALUES};                                                           \
-    NAME(update)(v, GROUP, LANES, ST_CLAUSE_##name, is_uniform, now->x, now->y, at);         \
-    NAME(go_on)(now + 1, at, to, v);                                                         \
-  }                                                                                          \
-  static void NAME(open_##name##_##is_uniform)(const instruction *program, bool loads_bytes, \
-                                               const span *groups) {                         \
-    if (BITS == 32 && loads_bytes)                                                           \
-      NAME(open)(program, groups, ST_CLAUSE_LOAD_BYTES, ST_CLAUSE_##name, is_uniform);       \
-    else                                                                                     \
-      NAME(open)(program, groups, ST_CLAUSE_LOAD, ST_CLAUSE_##name, is_uniform);             \
-  }
-#define CODE_OF(name, is_uniform) (ST_CLAUSE_##name + (is_uniform)*ST_CLAUSE_UNIFORM)
-#define CLAUSE_CASE(name, is_uniform)                                     \
-  case CODE_OF(name, is_uniform):                                         \
-    NAME(update)(&v, 1, lanes, ST_CLAUSE_##name, is_uniform, xs, ys, at); \
-    break;
-#define LIST_OPENING(name, is_uniform) \
-  [CODE_OF(name, is_uniform)] = NAME(open_##name##_##is_uniform),
-#define LIST_CLAUSE(name, is_uniform) \
-  [CODE_OF(name, is_uniform)] = (any_piece)NAME(name##_##is_uniform),
+#define UNARY(X, code, body) X(code, 0, body, V)
+#define WITH_OPERAND(X, code, body, order) X(code, 0, body, order) X(code, 1, body, order)
 
-#define TEMPLATE "backend/cpu/math/kernels/formula_kernels.h"
+#define TEMPLATE "backend/cpu/math/kernels/formula_pieces.h"
 #include "backend/cpu/packet/each_dtype.h"
 
-const st_formula_table ST_ARCH_NAME(st_formulas) = {
-    {[ST_FLOAT32] = run_float32, [ST_FLOAT64] = run_float64}};
+#define EIGHT(X) X, X, X, X, X, X, X, X
+#define LINES(word)                                                                          \
+  EIGHT(word), EIGHT(word), EIGHT(word), EIGHT(word), EIGHT(word), EIGHT(word), EIGHT(word), \
+      EIGHT(word)
+/* The masks of fresh lanes are cut from this. */
+static const uint64_t lane_masks[] = {LINES(0), LINES(UINT64_MAX), LINES(0)};
+_Static_assert(sizeof lane_masks == 3 * (size_t)ST_MAX_GROUP_BYTES, "each part covers a group");
+
+ST_INLINE void run_group(const st_clause *clauses, char *const *slots, int64_t at,
+                         const char *fresh) {
+  go_to(clauses, slots, at, fresh, (st_raw[GROUP]){0});
+}
+
+/* Copies less than a group. memcpy would be a call, or a string instruction that is slow to start.
+ */
+ST_INLINE void copy_few(char *to, const char *from, int64_t bytes) {
+  enum { BYTES_EACH = ST_PACKET_BYTES };
+  EACH_PACKET {
+    const int64_t at = i * BYTES_EACH;
+    if (at + BYTES_EACH >= bytes) break;
+    memcpy(to + at, from + at, BYTES_EACH);
+  }
+#if ST_HAS_PARTIAL_MOVES
+  const int64_t last = (bytes - 1) & -BYTES_EACH;
+  st_store_part(to + last, st_load_part(from + last, bytes - last), bytes - last);
+#else
+#pragma GCC unroll 6
+  for (int64_t size = BYTES_EACH; size > 0; size /= 2) {
+    if (bytes < size) continue;
+    memcpy(to, from, (size_t)size);
+    memcpy(to + bytes - size, from + bytes - size, (size_t)size);
+    return;
+  }
+#endif
+}
+
+/* Computes fewer elements than a group, on copies of the ports. */
+ST_OUT_OF_LINE void run_few(const st_formula *formula, char **slots, int64_t first, int64_t count) {
+  _Alignas(ST_CACHE_LINE) st_raw copies[ST_MOST_PORTS][GROUP];
+  char *rows[ST_MOST_PORTS];
+  const int port_count = formula->port_count;
+  for (int k = 0; k < port_count; k++) {
+    const st_port port = formula->ports[k];
+    rows[k] = slots[port.slot];
+    slots[port.slot] = (char *)copies[k];
+    if (port.is_written) continue;
+    /* Stray bits could be subnormal floats, which are slow. */
+    EACH_PACKET copies[k][i] = (st_raw){0};
+    copy_few((char *)copies[k], rows[k] + first * port.itemsize, count * port.itemsize);
+  }
+  const char *zeros = (const char *)lane_masks + 2 * ST_MAX_GROUP_BYTES;
+  run_group(formula->clauses, slots, 0, zeros - count * formula->width);
+  for (int k = 0; k < port_count; k++) {
+    const st_port port = formula->ports[k];
+    slots[port.slot] = rows[k];
+    if (port.is_written && formula->condenses)
+      memcpy(rows[k], copies[k], ST_PACKET_BYTES);
+    else if (port.is_written)
+      copy_few(rows[k] + first * port.itemsize, (char *)copies[k], count * port.itemsize);
+  }
+}
+
+static int64_t run(const st_formula *formula, char **slots, int64_t count, bool in_place) {
+  const int shift = __builtin_ctz(formula->width);
+  const int64_t group = GROUP_BYTES >> shift, last = count - group;
+  const st_clause *clauses = formula->clauses;
+  int64_t at = 0;
+  if (formula->streams && last >= 0) {
+    uintptr_t out = (uintptr_t)slots[formula->ports[formula->port_count - 1].slot];
+    at = (int64_t)(-out % ST_CACHE_LINE) >> shift;
+    if (at > 0) run_few(formula, slots, 0, at);
+  }
+  for (; at <= last; at += group) run_group(clauses, slots, at, NULL);
+  if (at == count) return formula->condenses ? count / GROUP : count;
+  /* The quickest way to end a row is a group that overlaps the one before. */
+  const char *ones = (const char *)lane_masks + ST_MAX_GROUP_BYTES;
+  if (last < 0 || (!formula->condenses && (in_place || formula->streams)))
+    run_few(formula, slots, at, count - at);
+  else
+    run_group(clauses, slots, last, ones - ((at - last) << shift));
+  return formula->condenses ? (at + group) / GROUP : count;
+}
+
+const st_formula_table ST_ARCH_NAME(st_formulas) = {run,
+                                                    GROUP_BYTES,
+                                                    {[ST_INT8] = &pieces_int8,
+                                                     [ST_INT16] = &pieces_int16,
+                                                     [ST_INT32] = &pieces_int32,
+                                                     [ST_INT64] = &pieces_int64,
+                                                     [ST_UINT8] = &pieces_uint8,
+                                                     [ST_UINT16] = &pieces_uint16,
+                                                     [ST_UINT32] = &pieces_uint32,
+                                                     [ST_UINT64] = &pieces_uint64,
+                                                     [ST_FLOAT32] = &pieces_float32,
+                                                     [ST_FLOAT64] = &pieces_float64}};
+#else
+const st_formula_table ST_ARCH_NAME(st_formulas) = {0};
+#endif

@@ -4,6 +4,12 @@
 
 #if defined(IS_FLOAT)
 #include "backend/cpu/math/kernels/float_bodies.h"
+
+#include "backend/cpu/math/kernels/pairs.h"
+
+#include "backend/cpu/math/kernels/function_bodies.h"
+
+#include "backend/cpu/math/kernels/power_bodies.h"
 #define IF_NUMBERS KEEP
 #define IF_BITS DROP
 #define IF_INTEGERS DROP

@@ -1,0 +1,95 @@
+-- Runs of cheap operations, which the CPU keeps in registers, against the same operations one at a time.
+local helpers = require "spec.support.helpers"
+local st = require "striate"
+require "striate.assertions"
+
+local random = math.random
+
+local function pick(list)
+  return list[random(#list)]
+end
+
+-- In a step, N is an earlier number tensor, M an earlier mask, and X a tensor or a plain number.
+local NUMBERS = {"N + X", "X - N", "N - X", "N * X", "N + N * X", "N - X * N", "N:square()", "-N", "N:abs()",
+  "N:minimum(X)", "st.maximum(X, N)", "N:clamp(X, X)", "st.where(M, N, X)", "st.where(M, X, N)", "N + M",
+  "st.where(M, 2, 3):astype(dtype)", "bytes:astype(dtype)", "N:astype 'uint8':astype(dtype)",
+  "N:astype 'int32':astype(dtype)"}
+local FLOATS = {"N / X", "X / N", "N:sqrt()", "N:round()", "N:floor()", "N:tanh()"}
+local INTEGERS = {"N:band(X)", "N:bor(N)", "N:bxor(N)", "N:bnot()", "N:shr(1)"}
+local MASKS = {"N:lt(X)", "N:le(X)", "N:gt(X)", "N:ge(X)", "N:eq(X)", "N:ne(N)", "M:band(M)", "M:bor(M)",
+  "M:bxor(M)", "M:bnot()"}
+local DTYPES = {"float32", "float32", "float64", "uint8", "int8", "int16", "uint16", "int32", "uint32", "int64"}
+local WIDTHS = {1, 15, 33, 63, 64, 65, 127, 128, 129, 255, 300, 511, 513, 1100, 2500}
+
+-- Returns a function's source. A `reach` over 3 leaves many values waiting at once.
+local function random_source(dtype, steps, results, reach)
+  local names = {N = {"column", "a", "b"}, M = {"flags"}}
+  local function operand(letter)
+    if letter == "X" and random(3) == 1 then return pick{"k", "3"} end
+    local list = names[letter == "M" and "M" or "N"]
+    return list[random(4) == 1 and random(#list) or random(math.max(#list - reach, 1), #list)]
+  end
+  local lines = {"local st, dtype = ... return function(a, b, column, bytes, flags, k) local v = {}"}
+  for i = 1, steps do
+    local kind = pick{NUMBERS, NUMBERS, NUMBERS, MASKS, dtype:find "float" and FLOATS or INTEGERS}
+    lines[#lines + 1] = ("v[%d] = %s"):format(i, (pick(kind):gsub("[NMX]", operand)))
+    table.insert(names[kind == MASKS and "M" or "N"], ("v[%d]"):format(i))
+  end
+  local returned = {("st.where(%s, %s, a)"):format(operand "M", names.N[#names.N])}
+  for i = 2, results do
+    returned[i] = pick{operand "N" .. " - b", operand "M" .. ":bxor(flags)",
+      "(b * " .. operand "N" .. "):astype 'uint8'"}
+  end
+  return table.concat(lines, "\n") .. "\nreturn " .. table.concat(returned, ", ") .. " end"
+end
+
+local function random_arguments(seed, dtype, shape)
+  local rng = st.random(seed)
+  local function numbers(size)
+    if not dtype:find "float" then return rng:integers(-4, 300, size):astype(dtype) end
+    local values = rng:integers(-8, 600, size):astype(dtype) / 2
+    return st.where(values:eq(7), 0 / 0, st.where(values:eq(8), math.huge, values))
+  end
+  return {numbers(shape), numbers{shape[1], shape[2] + 1}:slice({}, {2, -1}), numbers{shape[1], 1},
+    rng:integers(0, 255, shape, "uint8"), rng:integers(0, 2, shape, "uint8"):bitcast "bool", 2}
+end
+
+local function assert_same(expected, actual, source)
+  assert.tensor_equal(expected, actual, source)
+  if not expected:dtype():find "float" then return end
+  assert.tensor_equal(expected:signbit():bor(expected:isnan()), actual:signbit():bor(actual:isnan()), source)
+end
+
+describe("a run of cheap operations #math", function()
+  local archs = st.packet.archs()
+
+  it("equals its plain form in every dtype, at any length and in place", function()
+    for seed = 1, 600 do
+      math.randomseed(seed)
+      local dtype, results = pick(DTYPES), pick{1, 1, 2, 12}
+      local source = random_source(dtype, pick{2, 5, 12, 150}, results, pick{1, 3, 40})
+      local plain, arguments = load(source)(st, dtype), random_arguments(seed, dtype, {3, pick(WIDTHS)})
+      helpers.with_arch(archs[math.floor(seed / 2) % #archs + 1], function()
+        local expected = {plain(table.unpack(arguments))}
+        if results == 1 and seed % 2 == 0 then arguments[#arguments + 1] = {out = arguments[1]} end
+        for i, result in ipairs{st.fuse(plain)(table.unpack(arguments))} do
+          assert_same(expected[i], result, ("seed %d, result %d: %s"):format(seed, i, source))
+        end
+      end)
+    end
+  end)
+
+  it("adds each element of a row once, whatever is left over at its end", function()
+    local sums = st.fuse(function(a, b) return (a * b + 1):sum(2) end)
+    for _, arch in ipairs(archs) do
+      for _, width in ipairs(WIDTHS) do
+        for _, dtype in ipairs{"float32", "float64"} do
+          local a = st.random(width):integers(1, 9, {3, width})
+          helpers.with_arch(arch, function()
+            assert.tensor_equal((a * a + 1):sum(2):astype(dtype), sums(a:astype(dtype), a:astype(dtype)))
+          end)
+        end
+      end
+    end
+  end)
+end)

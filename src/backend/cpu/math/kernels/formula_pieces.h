@@ -1,0 +1,186 @@
+/* One dtype's pieces of formulas. They compute with the bodies of the element-wise kernels. */
+#ifndef IS_BOOL
+#include "backend/cpu/math/kernels/common_bodies.h"
+
+ST_INLINE PACKET NAME(operand)(const char *slot, bool is_uniform, int64_t at) {
+  if (!is_uniform) return NAME(load)(slot + at * SIZE);
+  UNSIGNED_ELEMENT bits;
+  memcpy(&bits, slot, SIZE);
+  return (PACKET)(bits + (WRAPPING){0});
+}
+
+ST_INLINE void NAME(update)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order, int uniform,
+                            const st_clause *now, char *const *slots, int64_t at) {
+  const char *xs = NULL, *ys = NULL;
+  if (order >= VX) xs = slots[now->x] + (uniform & 1 ? 0 : (at & now->x_mask) * SIZE);
+  if (order >= VXY) ys = slots[now->y] + (uniform & 2 ? 0 : (at & now->y_mask) * SIZE);
+  EACH_PACKET {
+    const PACKET own = (PACKET)v[i];
+    const PACKET x = order >= VX ? NAME(operand)(xs, uniform & 1, i * LANES) : own;
+    const PACKET y = order >= VXY ? NAME(operand)(ys, uniform & 2, i * LANES) : own;
+    v[i] = (st_raw)body(order == XV    ? (OPERANDS){x, own, own}
+                        : order == YVX ? (OPERANDS){y, own, x}
+                        : order == YXV ? (OPERANDS){y, x, own}
+                                       : (OPERANDS){own, x, y});
+  }
+}
+
+ST_INLINE PACKET NAME(from_flag)(OPERANDS x) {
+  return (PACKET)((MASK)x.a & (MASK)NAME(splat)(1));
+}
+
+#define COMPARISONS(X)                  \
+  WITH_OPERAND(X, MINIMUM, minimum, VX) \
+  WITH_OPERAND(X, MAXIMUM, maximum, VX) \
+  WITH_OPERAND(X, LT, lt, VX)           \
+  WITH_OPERAND(X, LE, le, VX)           \
+  WITH_OPERAND(X, GT, lt, XV)           \
+  WITH_OPERAND(X, GE, le, XV)
+#define ARITHMETIC_CLAUSES(X)        \
+  UNARY(X, FROM_FLAG, from_flag)     \
+  UNARY(X, NEG, neg)                 \
+  WITH_OPERAND(X, ADD, add, VX)      \
+  WITH_OPERAND(X, SUB, sub, VX)      \
+  WITH_OPERAND(X, SUB_FROM, sub, XV) \
+  WITH_OPERAND(X, MUL, mul, VX)      \
+  WITH_OPERAND(X, EQ, eq, VX)        \
+  WITH_OPERAND(X, NE, ne, VX)
+
+#if defined(IS_FLOAT)
+#include "backend/cpu/math/kernels/float_bodies.h"
+
+ST_INLINE PACKET NAME(square)(OPERANDS x) {
+  return x.a * x.a;
+}
+
+ST_INLINE PACKET NAME(add_product)(OPERANDS x) {
+  return x.a + x.b * x.c;
+}
+
+ST_INLINE PACKET NAME(sub_product)(OPERANDS x) {
+  return x.a - x.b * x.c;
+}
+
+ST_INLINE void NAME(condense)(const st_raw *v, char *to, int64_t at, const char *fresh) {
+  PACKET p[GROUP];
+  EACH_PACKET p[i] = (PACKET)v[i];
+  if (fresh) EACH_PACKET p[i] = (PACKET)((MASK)p[i] & (MASK)NAME(load)(fresh + i * BYTES));
+  PACKET sum = ((p[0] + p[1]) + (p[2] + p[3])) + ((p[4] + p[5]) + (p[6] + p[7]));
+  NAME(store)(to + (uint64_t)(at + GROUP * LANES - 1) / (GROUP * LANES) * BYTES, sum);
+}
+
+#if BITS == 32
+ST_INLINE PACKET NAME(from_int32)(OPERANDS x) {
+  return __builtin_convertvector((MASK)x.a, PACKET);
+}
+
+ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from) {
+  EACH_PACKET v[i] =
+      (st_raw) __builtin_convertvector((MASK)st_load_bytes_32(from + i * LANES), PACKET);
+}
+
+ST_INLINE void NAME(store_bytes)(const st_raw *v, char *to, int64_t at, const char *fresh) {
+  (void)fresh;
+  const st_raw bytes[] = {st_saturate_to_bytes(v), st_saturate_to_bytes(v + 4)};
+  memcpy(to + at, &bytes[0], BYTES);
+  memcpy(to + at + BYTES, &bytes[1], BYTES);
+}
+
+#define CASTS(X) UNARY(X, FROM_INT32, from_int32)
+#define LOADS(X) X(LOAD_BYTES, load_bytes)
+#define STORES(X) X(CONDENSE, condense) X(STORE_BYTES, store_bytes)
+#else
+#define CASTS(X)
+#define LOADS(X)
+#define STORES(X) X(CONDENSE, condense)
+#endif
+
+#define UPDATES(X)                               \
+  COMPARISONS(X)                                 \
+  ARITHMETIC_CLAUSES(X)                          \
+  CASTS(X)                                       \
+  UNARY(X, ABS, abs)                             \
+  UNARY(X, SQUARE, square)                       \
+  UNARY(X, SQRT, sqrt)                           \
+  UNARY(X, ROUND, round)                         \
+  UNARY(X, FLOOR, floor)                         \
+  WITH_OPERAND(X, DIV, div, VX)                  \
+  WITH_OPERAND(X, DIV_INTO, div, XV)             \
+  WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY) \
+  WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
+
+#elif defined(IS_SIGNED)
+#define UPDATES COMPARISONS
+#define LOADS(X)
+#define STORES(X)
+
+#else
+ST_INLINE PACKET NAME(second)(OPERANDS x) {
+  return x.b;
+}
+
+ST_INLINE void NAME(load_all_flags)(st_raw *v, const char *from) {
+  EACH_PACKET v[i] = (st_raw)NAME(load_flags)(from + i * LANES);
+}
+
+#if BITS == 16 || BITS == 32
+ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from) {
+  EACH_PACKET {
+    v[i] = BITS == 16 ? st_load_widened(from + i * LANES, 1) : st_load_bytes_32(from + i * LANES);
+  }
+}
+#define LOADS(X) X(LOAD_FLAGS, load_all_flags) X(LOAD_BYTES, load_bytes)
+#else
+#define LOADS(X) X(LOAD_FLAGS, load_all_flags)
+#endif
+
+ST_INLINE void NAME(store_all)(const st_raw *v, char *to, int64_t at, const char *fresh) {
+  (void)fresh;
+  EACH_PACKET NAME(store)(to + at * SIZE + i * BYTES, (PACKET)v[i]);
+}
+
+/* Only the last result of a formula is sure to be aligned. */
+ST_INLINE void NAME(stream_all)(const st_raw *v, char *to, int64_t at, const char *fresh) {
+  if (fresh || (uintptr_t)(to + at * SIZE) % ST_CACHE_LINE != 0)
+    NAME(store_all)(v, to, at, fresh);
+  else
+    EACH_PACKET st_stream_packet(to + at * SIZE + i * BYTES, v[i]);
+}
+
+ST_INLINE void NAME(store_all_flags)(const st_raw *v, char *to, int64_t at, const char *fresh) {
+  (void)fresh;
+  EACH_PACKET {
+    if (BITS < 32)
+      NAME(store_flags)(to + at + i * LANES, (MASK)v[i]);
+    else if (i % 4 == 0)
+      st_store_flags(to + at + i * LANES, st_narrow_masks(v + i), SIZE / 4);
+  }
+}
+
+#define STORES(X) X(STORE, store_all) X(STREAM, stream_all) X(STORE_FLAGS, store_all_flags)
+#define UPDATES(X)                        \
+  COMPARISONS(X)                          \
+  ARITHMETIC_CLAUSES(X)                   \
+  UNARY(X, BNOT, bnot)                    \
+  WITH_OPERAND(X, LOAD, second, VX)       \
+  WITH_OPERAND(X, BAND, band, VX)         \
+  WITH_OPERAND(X, BOR, bor, VX)           \
+  WITH_OPERAND(X, BXOR, bxor, VX)         \
+  WITH_OPERAND(X, KEEP_IF, where, YVX)    \
+  WITH_OPERAND(X, REPLACE_IF, where, YXV) \
+  WITH_OPERAND(X, CHOOSE, where, VXY)     \
+  X(CHOOSE, 2, where, VXY)                \
+  X(CHOOSE, 3, where, VXY)
+#endif
+
+UPDATES(DEFINE_UPDATE)
+LOADS(DEFINE_LOAD)
+STORES(DEFINE_STORE)
+
+static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) LOADS(LIST_MOVE) STORES(LIST_MOVE)};
+
+#undef CASTS
+#undef UPDATES
+#undef LOADS
+#undef STORES
+#endif

@@ -161,9 +161,10 @@ static const char *fetch_slot(const sweeping *self, const st_cursor *cursor, rea
   return slot;
 }
 
+/* Kernels write a whole block at least, and `room` bytes may be written. */
 static void write_row(const sweeping *self, const st_cursor *cursor, char *to, int64_t count,
-                      int64_t bytes) {
-  if (!self->write && bytes >= ST_BLOCK_BYTES) {
+                      int64_t bytes, int64_t room) {
+  if (!self->write && room >= ST_BLOCK_BYTES) {
     self->sweep->down(cursor, to);
     return;
   }
@@ -207,7 +208,9 @@ static void sweep_band(void *context, st_band *band) {
     if (cursor.slots > window + last + SLIDE_ROWS)
       cursor.slots = memmove(window, cursor.slots, (size_t)last * sizeof *window);
     cursor.slots[last] = fetch_slot(self, &cursor, &plan, cursor.row - job->before[0] + last);
-    write_row(self, &cursor, results + cursor.row * pitch, count, count * size);
+    /* A short row may run on into those below it, if the band has yet to write them. */
+    const int64_t room = pitch == count * size ? (band->bottom - cursor.row) * pitch : count * size;
+    write_row(self, &cursor, results + cursor.row * pitch, count, count * size, room);
     if (sweep->width < job->result->shape.lengths[1])
       prefetch_run(results, (cursor.row + 1) * pitch, count * size);
   }

@@ -2,21 +2,30 @@
 #if !defined(IS_BOOL) && !(defined(IS_SIGNED) && BITS == 8) && !(defined(IS_UNSIGNED) && BITS == 32)
 #include "backend/cpu/math/kernels/common_bodies.h"
 
-#define DEFINE_FOLDER(body)                                                                      \
-  static void NAME(fold_##body)(char *to, const char *const *sources, int64_t taps,              \
-                                int64_t count) {                                                 \
-    /* Packets of 64-bit integers are seldom folded, and most architectures compare them slowly. \
-     */                                                                                          \
-    enum { PACKETS = BITS == 64 && (ELEMENT)0.5 == 0 ? 1 : FOLDED_PACKETS };                     \
-    EACH_BLOCK(at, count *SIZE, PACKETS *BYTES) {                                                \
-      PACKET folds[PACKETS];                                                                     \
-      UNROLLED(i, PACKETS) folds[i] = NAME(load)(sources[0] + at + i * BYTES);                   \
-      for (int64_t tap = 1; tap < taps; tap++) UNROLLED(i, PACKETS) {                            \
-          const PACKET next = NAME(load)(sources[tap] + at + i * BYTES);                         \
-          folds[i] = NAME(body)((OPERANDS){.a = folds[i], .b = next});                           \
-        }                                                                                        \
-      UNROLLED(i, PACKETS) NAME(store)(to + at + i * BYTES, folds[i]);                           \
-    }                                                                                            \
+ST_INLINE void NAME(fold_lines)(PACKET (*body)(OPERANDS), char *to, const char *const *sources,
+                                int64_t taps, int64_t count) {
+  /* Packets of 64-bit integers are seldom folded, and most architectures compare them slowly. */
+  enum { PACKETS = BITS == 64 && (ELEMENT)0.5 == 0 ? 1 : FOLDED_PACKETS };
+  EACH_BLOCK(at, count * SIZE, PACKETS * BYTES) {
+    PACKET folds[PACKETS];
+    UNROLLED(i, PACKETS) folds[i] = NAME(load)(sources[0] + at + i * BYTES);
+#pragma GCC unroll 2
+    for (int64_t tap = 1; tap < taps; tap++) UNROLLED(i, PACKETS) {
+        const PACKET next = NAME(load)(sources[tap] + at + i * BYTES);
+        folds[i] = body((OPERANDS){.a = folds[i], .b = next});
+      }
+    UNROLLED(i, PACKETS) NAME(store)(to + at + i * BYTES, folds[i]);
+  }
+}
+
+#define DEFINE_FOLDER(body)                                                             \
+  static void NAME(fold_##body)(char *to, const char *const *sources, int64_t taps,     \
+                                int64_t count) {                                        \
+    if (taps == 3)                                                                      \
+      NAME(fold_lines)                                                                  \
+      (NAME(body), to, (const char *[]){sources[0], sources[1], sources[2]}, 3, count); \
+    else                                                                                \
+      NAME(fold_lines)(NAME(body), to, sources, taps, count);                           \
   }
 
 DEFINE_FOLDER(minimum)

@@ -99,11 +99,11 @@ def exponentials(p):
 
 def error_function(p):
     # The rounding errors grow with x, which leaves less for the fit there.
-    fit(p, "erf(x) / x - 1 for x^2", "erf_terms", (7, 12),
+    fit(p, "erf(x) / x - 1 for x^2", "erf_terms", (None, 12),
         lambda w: mp.erf(mp.sqrt(w)) / mp.sqrt(w) - 1, lambda w: 1 + 6 * w, 0, 0.875**2)
-    fit(p, "log(erfc(x)) + x^2 for x - 7/8", "erfc_terms", (7, 19),
+    fit(p, "log(erfc(x)) + x^2 for x - 7/8", "erfc_terms", (None, 19),
         lambda t: mp.log(mp.erfc(t + 0.875)) + (t + 0.875) ** 2, lambda t: mp.erfc(t + 0.875),
-        0, p.pick(4, 6) - 0.875)
+        0, 6 - 0.875)
 
 
 def erfc_pieces(p):
@@ -185,32 +185,42 @@ def angles(p):
         lambda w: (mp.cos(mp.sqrt(w)) - 1 + w / 2) / w**2, lambda w: w * w, 0, reach)
 
 
-def tanh_pieces(p):
-    """Fits a polynomial to tanh on each half of a power of 2 of TANH_SCALE x + 1."""
+def odd_pieces(p, name, function, edges, first_entry, centre_near):
+    """Fits a polynomial to each piece of a float32 function whose slope at 0 is near 1."""
     count = 7
-    edges = [(2 ** (j // 2) * (1 + mp.mpf(j % 2) / 2) - 1) / TANH_SCALE for j in range(9)]
-    edges[8] = 9.5
     pieces = []
     for low, high in zip(edges, edges[1:]):
-        # A centre whose tanh is very nearly a float needs no low part for that.
-        nearby = [p.round((low + high) / 2 * (1 + mp.mpf(i) / 2**16)) for i in range(-2000, 2000)]
-        centre = min(nearby, key=lambda c: abs(mp.tanh(c) - p.round(mp.tanh(c)))) if low else 0
-        # Near 1, so few floats lie in a piece that a search would miss them.
-        if low > 7:
-            centre = mp.atanh(1 - mp.mpf(2) ** -23)
-        centre = p.round(centre)
-        base = p.round(mp.tanh(centre))
-        terms = polynomial(p, "tanh", count,
-                           lambda t: (mp.tanh(centre + t) - mp.tanh(centre)) / t - (low == 0),
-                           lambda t: t / mp.tanh(centre + t), low * 0.9999 - centre, high * 1.0001 - centre)
+        centre = p.round(centre_near((low + high) / 2)) if low else 0
+        base = p.round(function(centre))
+        terms = polynomial(p, name, count,
+                           lambda t: (function(centre + t) - function(centre)) / t - (low == 0),
+                           lambda t: t / function(centre + t), low * 0.9999 - centre, high * 1.0001 - centre)
         pieces.append([centre, base] + terms)
-    # The bits of 1 pick entry 6.
-    rows = list(zip(*(pieces[2:] + pieces[:2])))
-    p.table("These are the centres c of the pieces of tanh. That of the first piece is 0.",
-            "tanh_centres", rows[0])
-    p.table("These are tanh(c).", "tanh_bases", rows[1])
-    print("/* Row k has term k of each piece's (tanh(c + t) - tanh(c)) / t, less 1 in the first piece. */")
-    print(f"static const float NAME(tanh_terms)[][8] = {{{', '.join(map(p.braces, rows[2:]))}}};")
+    rows = list(zip(*(pieces[-first_entry:] + pieces[:-first_entry])))
+    p.table(f"These are the centres c of the pieces of {name}. That of the first piece is 0.",
+            f"{name}_centres", rows[0])
+    p.table(f"These are {name}(c).", f"{name}_bases", rows[1])
+    print(f"/* Row k has term k of each piece's ({name}(c + t) - {name}(c)) / t, less 1 in the first piece. */")
+    print(f"static const float NAME({name}_terms)[][8] = {{{', '.join(map(p.braces, rows[2:]))}}};")
+
+
+def exact_centre(p, function, middle):
+    """Returns a centre whose value is so nearly a float that it needs no low part."""
+    nearby = [p.round(middle * (1 + mp.mpf(i) / 2**16)) for i in range(-2000, 2000)]
+    return min(nearby, key=lambda c: abs(function(c) - p.round(function(c))))
+
+
+def tanh_pieces(p):
+    """A piece is half of a power of 2 of TANH_SCALE x + 1. The bits of 1 pick entry 6."""
+    edges = [(2 ** (j // 2) * (1 + mp.mpf(j % 2) / 2) - 1) / TANH_SCALE for j in range(8)] + [9.5]
+    # Near 1, so few floats lie in a piece that a search would miss them.
+    odd_pieces(p, "tanh", mp.tanh, edges, 6,
+               lambda x: mp.atanh(1 - mp.mpf(2) ** -23) if x > 7 else exact_centre(p, mp.tanh, x))
+
+
+def erf_pieces(p):
+    odd_pieces(p, "erf", mp.erf, [mp.mpf(j) / 2 for j in range(9)], 0,
+               lambda x: exact_centre(p, mp.erf, mp.erfinv(p.round(mp.erf(x)))))
 
 
 def half_turns(p):
@@ -231,7 +241,7 @@ print("""/* The tables of the float functions, as .make/fit_functions.py prints 
 """)
 single, double = Precision(32, 8), Precision(64, 16)
 print("#if BITS == 32")
-for tables in exponentials, error_function, erfc_pieces, logarithms, angles, tanh_pieces:
+for tables in exponentials, erf_pieces, erfc_pieces, logarithms, angles, tanh_pieces:
     tables(single)
 half_turns(double)
 print("#else\n#if ST_HAS_LONG_LOOK_UP")

@@ -119,16 +119,28 @@ ST_INLINE ATTEMPT NAME(attempt_sinh)(OPERANDS x) {
 
 #if BITS == 32
 /* Each of eight pieces has a polynomial. The first adds its own to x, and the others to a base. */
+#define BY_PIECES(name, size, piece) \
+  NAME(by_pieces)(size, piece, NAME(name##_centres), NAME(name##_bases), TERMS(name##_terms))
+ST_INLINE PACKET NAME(by_pieces)(PACKET size, WRAPPING piece, const float *centres,
+                                 const float *bases, const float (*terms)[8], int count) {
+  PACKET t = size - LOOK_UP(centres, piece), sum = LOOK_UP(terms[count - 1], piece);
+  for (int i = count - 2; i >= 0; i--) sum = FMA(sum, t, LOOK_UP(terms[i], piece));
+  return FMA(sum, t, NAME(select)(t == size, size, LOOK_UP(bases, piece)));
+}
+
 ST_INLINE ATTEMPT NAME(attempt_tanh)(OPERANDS x) {
-  const int count = sizeof NAME(tanh_terms) / sizeof NAME(tanh_terms)[0];
   PACKET size = NAME(at_most)(NAME(abs)(x), 9.5F);
   WRAPPING piece = (WRAPPING)FMA(size, SPLAT(1.5F), SPLAT(1)) >> (FRACTION_BITS - 1);
-  PACKET t = size - LOOK_UP(NAME(tanh_centres), piece),
-         sum = LOOK_UP(NAME(tanh_terms)[count - 1], piece);
-  for (int i = count - 2; i >= 0; i--) sum = FMA(sum, t, LOOK_UP(NAME(tanh_terms)[i], piece));
-  PACKET base = NAME(select)(t == size, size, LOOK_UP(NAME(tanh_bases), piece));
-  return (ATTEMPT){.value = NAME(with_sign)(FMA(sum, t, base), x.a)};
+  return (ATTEMPT){.value = NAME(with_sign)(BY_PIECES(tanh, size, piece), x.a)};
 }
+
+/* The pieces are the eighths of 0 to 4. */
+ST_INLINE ATTEMPT NAME(attempt_erf)(OPERANDS x) {
+  PACKET size = NAME(at_most)(NAME(abs)(x), 3.999F);
+  WRAPPING piece = (WRAPPING)(size + 4) >> (FRACTION_BITS - INDEX_BITS);
+  return (ATTEMPT){.value = NAME(with_sign)(BY_PIECES(erf, size, piece), x.a)};
+}
+#undef BY_PIECES
 
 /* This form is quicker than that of float64, and as accurate as the manual promises for float32. */
 ST_INLINE ATTEMPT NAME(attempt_sigmoid)(OPERANDS x) {
@@ -153,15 +165,10 @@ ST_INLINE ATTEMPT NAME(attempt_sigmoid)(OPERANDS x) {
   PACKET lack = FMA(-w, NAME(at_most)(e.high, 1), FMA(-w, NAME(at_least)(e.high, 1), SPLAT(1)));
   return (ATTEMPT){FMA(FMA(-w, e.low, lack), w, w), x.a < -EXP_LIMIT};
 }
-#endif
-
-ST_INLINE PACKET NAME(rare_sigmoid)(OPERANDS x) {
-  return NAME(sigmoid_from_decay)(x.a, NAME(rare_exp)((OPERANDS){.a = -NAME(abs)(x)}));
-}
 
 /* From 7/8 up, erf(x) is 1 - exp(p(x - 7/8) - x^2). */
 ST_INLINE ATTEMPT NAME(attempt_erf)(OPERANDS x) {
-  PACKET size = NAME(at_most)(NAME(abs)(x), BY_WIDTH(4, 6));
+  PACKET size = NAME(at_most)(NAME(abs)(x), 6);
   PAIR square = NAME(exact_product)(size, size);
   /* The second term is too large to round twice, as it would in one long polynomial. */
   const int count = sizeof NAME(erf_terms) / sizeof NAME(erf_terms)[0];
@@ -172,6 +179,11 @@ ST_INLINE ATTEMPT NAME(attempt_erf)(OPERANDS x) {
   REDUCED e = NAME(reduce_near)(exponent.high, exponent.high);
   PACKET far = 1 - NAME(expand)(e.power, NAME(total)(e.rest) + (exponent.low - square.low));
   return (ATTEMPT){.value = NAME(with_sign)(NAME(select)(size >= 0.875F, far, near), x.a)};
+}
+#endif
+
+ST_INLINE PACKET NAME(rare_sigmoid)(OPERANDS x) {
+  return NAME(sigmoid_from_decay)(x.a, NAME(rare_exp)((OPERANDS){.a = -NAME(abs)(x)}));
 }
 
 /* erfc(|x|) is exp(g(|x|) - x^2), where each piece of g has a polynomial. */

@@ -73,6 +73,20 @@ describe("tensor memory", function()
     ]]
   end)
 
+  it("starts no cycle for scratch memory that is already freed #lua54", function()
+    run_alone [[
+      collectgarbage "generational"
+      local x = st.range(1, 200000):flip(1):copy()
+      local settings, weak = {out = x:copy()}, setmetatable({}, {__mode = "v"})
+      x:argsort(settings)
+      collectgarbage()
+      x:sum()
+      weak[1] = {}
+      for _ = 1, 8 do x:argsort(settings) end
+      assert(weak[1])
+    ]]
+  end)
+
   -- What one call sweeps stands for its stall, since that does not depend on the machine.
   it("advances the collector in short steps beside a large heap", function()
     local most, total = run_alone [[

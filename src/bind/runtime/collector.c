@@ -53,7 +53,9 @@ static void space_cycles(st_state *state, int64_t heap, int64_t left) {
 bool st_collect(st_call *call) {
   if (!st_collector_is_running(call->L)) return false;
   lua_gc(call->L, LUA_GCCOLLECT, 0);
-  call->state->survivors = call->state->left_by_cycle = st_memory_report(call->engine->memory).used;
+  st_state *state = call->state;
+  state->survivors = state->left_by_cycle = state->used_when_paid =
+      st_memory_report(call->engine->memory).used;
   return true;
 }
 
@@ -70,11 +72,17 @@ void st_pay_debt(st_call *call) {
   state->debt_per_step = heap < SMALL_HEAP ? LONG_STEP : SHORT_STEP;
   /* If the heap has outgrown long steps, what was saved up for one is not paid. */
   debt = st_max(debt - st_max(earlier_step - state->debt_per_step, 0), 0);
-  int64_t forgiven = debt < LEAST_FORGIVEN ? 0 : st_min(debt, state->grace_bytes);
-  state->grace_bytes -= forgiven;
-  int64_t before = debt < LEAST_FORGIVEN ? 0 : st_memory_report(call->engine->memory).used;
-  advance(call, debt - forgiven);
-  int64_t used = st_memory_report(call->engine->memory).used;
+  int64_t before = 0;
+  if (debt >= LEAST_FORGIVEN) {
+    before = st_memory_report(call->engine->memory).used;
+    /* Scratch memory that has been freed again is no reason to collect. */
+    debt = st_clamp(before - state->used_when_paid, 0, debt);
+    int64_t forgiven = st_min(debt, state->grace_bytes);
+    state->grace_bytes -= forgiven;
+    debt -= forgiven;
+  }
+  advance(call, debt);
+  int64_t used = state->used_when_paid = st_memory_report(call->engine->memory).used;
   if (used < before) space_cycles(state, heap, used);
   state->survivors = st_min(state->survivors, used);
   /* The allowance shrinks with Lua's heap, since collecting a small heap costs less than the fresh

@@ -63,6 +63,49 @@ describe("sums of narrow integers #math", function()
   end)
 end)
 
+describe("sums of products and distances #math", function()
+  local TERMS = {
+    function(x, y) return x * y end,
+    function(x, y) return x - y end,
+    function(x, y) return y - x end,
+    function(x, y) return (y - x):square() end,
+    function(x, _) return x:square() end,
+  }
+
+  it("equal the sums of their stored terms, for any second operand", function()
+    helpers.each_arch(function()
+      for _, dtype in ipairs{"float32", "float64"} do
+        for _, shape in ipairs{{1, 1}, {3, 3}, {70, 3}, {5, 37}, {9, 301}, {5, 4203}, {3, 40, 35}} do
+          local x = scattered(shape, dtype) % 16
+          local row, column = x:select(-2, 1), x:narrow(-1, 1, 1)
+          for _, axis in ipairs{{1}, {-1}, {1, -1}} do
+            for number, term in ipairs(TERMS) do
+              local settings = {axis = axis, keepdims = true}
+              local fused = st.fuse(function(a, b) return term(a, b):sum(settings) end)
+              for _, y in ipairs{x:flip(1), x:flip(-1), row:unsqueeze(-2), column, 3} do
+                assert.tensor_equal(term(x, y):sum(settings), fused(x, y), "term " .. number)
+              end
+            end
+          end
+        end
+      end
+    end)
+  end)
+
+  it("share one pass, and keep a neighbour's infinity out of a short row", function()
+    local x = scattered({50, 70}, "float32")
+    local moments = st.fuse(function(t, m) return (t - m):sum(2), (t - m):square():sum(2), t:sum(2) end)
+    for _, width in ipairs{1, 5, 37, 69} do
+      local wide = x:narrow(2, 1, width + 1):copy()
+      wide:select(2, width + 1):fill(math.huge)
+      local t = wide:narrow(2, 1, width)
+      for _, m in ipairs{t:narrow(2, 1, 1), t:flip(1)} do
+        assert.tensor_equal(st.stack{(t - m):sum(2), (t - m):square():sum(2), t:sum(2)}, st.stack{moments(t, m)})
+      end
+    end
+  end)
+end)
+
 describe("reductions of small windows #math", function()
   -- A second result keeps a fused function on the general path.
   local function check(windows, axes, label)

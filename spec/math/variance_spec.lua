@@ -29,6 +29,19 @@ devices.describe_each("a float32 variance", function(device)
     end
   end)
 
+  it("is as accurate whether or not the first line is such a one", function()
+    local rng = st.random(2)
+    for _, means in ipairs{{0, 1e6, 1e4}, {1e6, 0, 1e4}, {1e4, 1e4, 1e4}} do
+      local t = (rng:normal{3, 500} + st.tensor(means):unsqueeze(2)):astype "float32":to(device)
+      for _, settings in ipairs{{}, {ddof = 100}, {ddof = 100, skipnan = true}} do
+        settings.axis = 2
+        local variances = t:var(settings):totable()
+        for row = 1, 3 do assert_within_ulps(exact_variance(t[row], settings.ddof), variances[row]) end
+      end
+    end
+    assert.equal(math.huge, floats{1e6, 1e6 + 1}:var{ddof = 2})
+  end)
+
   it("is accurate when one element differs from many by one ULP", function()
     local t = st.full({1809}, 1e12, "float32")
     t[7] = t[7] + 65536

@@ -3,17 +3,20 @@
 
    - If squares overflow or underflow, each line is scaled by a power of two, which is exact.
    - If the spread is tiny beside the mean, the mean's rounding error would swamp it. That error is
-     the mean distance, which a third pass measures, and its square is taken off. */
+     the mean distance, and its square is taken off. The second pass measures it too if the first
+     element lies close to its mean. Only if that guess is wrong does it take a third. */
 #include "ops/reduce/variance.h"
 
 #include <math.h>
 
 #include "core/view.h"
+#include "ops/copy/copy.h"
 #include "ops/math/math.h"
 
 /* A line is the elements that meet in one result. These tensors have an element for each line, and
-   keep the reduced axes. The weighted error is the error with `ddof` taken off its count. */
-enum { MEAN, VARIANCE, SCALE, ERROR, WEIGHTED_ERROR, PER_LINE };
+   keep the reduced axes. The weighted error is the error with `ddof` taken off its count, and is
+   measured only if skipped NaNs make that count unknown. */
+enum { MEAN, VARIANCE, ERROR, WEIGHTED_ERROR, SCALE, PER_LINE };
 
 typedef struct {
   st_engine *engine;
@@ -42,51 +45,69 @@ static double power_in_range(const spread *self, int exponent) {
   return ldexp(1, self->working == ST_FLOAT64 ? 8 * exponent : exponent);
 }
 
-/* Evaluates the expression, whose one output replaces `lines[which]`. */
-static st_status replace(spread *self, int which, const st_output *output) {
-  st_expression_output(&self->expression, output);
-  st_tensor made;
+/* Evaluates the expression, whose outputs replace the lines from `first` on. */
+static st_status replace(spread *self, int first) {
+  st_tensor made[PER_LINE];
   st_arguments arguments = {.inputs = self->inputs, .axes = &self->settings->axes};
-  ST_TRY(st_evaluate(self->engine, &self->expression, &arguments, &made));
-  st_tensor_release(&self->lines[which]);
-  self->lines[which] = made;
+  ST_TRY(st_evaluate(self->engine, &self->expression, &arguments, made));
+  for (int i = 0; i < self->expression.output_count; i++) {
+    st_tensor_release(&self->lines[first + i]);
+    self->lines[first + i] = made[i];
+  }
   return ST_OK;
 }
 
 static st_status replace_by(spread *self, int which, st_term value) {
-  return replace(self, which, &(st_output){.value = value, .dtype = self->working});
+  st_expression_store(&self->expression, value);
+  return replace(self, which);
 }
 
-/* Makes one pass for `lines[which]`: the mean of the scaled elements, or that of their distances
-   from it, squared for the variance. `ddof` is taken off the count. */
-static st_status average(spread *self, int which, double ddof) {
+/* Makes one pass for the lines from `first` to `last`: the mean of the scaled elements, or means of
+   their distances from it, which are squared for the variance. */
+static st_status average(spread *self, int first, int last) {
+  const st_reduce_settings *settings = self->settings;
   st_expression_begin(&self->expression, self->engine);
   st_term source = input(self, self->source);
   st_term value = st_expression_cast(&self->expression, source, self->working);
   if (self->lines[SCALE].storage) value = APPLY(MUL, value, input(self, &self->lines[SCALE]));
-  if (which != MEAN) value = APPLY(SUB, value, input(self, &self->lines[MEAN]));
-  st_output output = {.value = which == VARIANCE ? APPLY(SQUARE, value) : value,
-                      .fold = ST_OP_ADD,
-                      .dtype = self->working,
-                      .keepdims = true,
-                      .divides = true,
-                      .ddof = ddof};
-  if (self->settings->skipnan) st_skip_nans(&self->expression, &output, source);
-  return replace(self, which, &output);
+  if (first != MEAN) value = APPLY(SUB, value, input(self, &self->lines[MEAN]));
+  if (last == WEIGHTED_ERROR && !(settings->skipnan && settings->ddof != 0)) last = ERROR;
+  for (int which = first; which <= last; which++) {
+    st_output output = {.value = which == VARIANCE ? APPLY(SQUARE, value) : value,
+                        .fold = ST_OP_ADD,
+                        .dtype = self->working,
+                        .keepdims = true,
+                        .divides = true,
+                        .ddof = which == VARIANCE || which == WEIGHTED_ERROR ? settings->ddof : 0};
+    if (settings->skipnan) st_skip_nans(&self->expression, &output, source);
+    st_expression_output(&self->expression, &output);
+  }
+  return replace(self, first);
 }
 
-static st_status two_passes(spread *self) {
-  ST_TRY(average(self, MEAN, 0));
-  return average(self, VARIANCE, self->settings->ddof);
+static int64_t line_length(const spread *self) {
+  return st_tensor_size(self->source) / st_tensor_size(&self->lines[MEAN]);
 }
 
-/* Returns the variance below which the error of `mean` adds more than about one ULP. That error is
-   a few ULP, or about one for a short line. */
-static st_term least_precise(spread *self, st_term mean) {
+/* Returns the deviation, as a part of the mean, below which the mean's error adds more than about
+   one ULP. That error is a few ULP, or about one for a short line. */
+static double least_ratio(const spread *self) {
   enum { SHORT_LINE = 8 };
-  bool is_short = st_tensor_size(self->source) / st_tensor_size(&self->lines[MEAN]) <= SHORT_LINE;
-  double ratio = (self->working == ST_FLOAT64 ? 0x1p-23 : 0x1p-9) / (is_short ? 4 : 1);
-  return APPLY(SQUARE, APPLY(MUL, mean, constant(self, ratio)));
+  return (self->working == ST_FLOAT64 ? 0x1p-23 : 0x1p-9) /
+         (line_length(self) <= SHORT_LINE ? 4 : 1);
+}
+
+static st_term least_precise(spread *self, st_term mean) {
+  return APPLY(SQUARE, APPLY(MUL, mean, constant(self, least_ratio(self))));
+}
+
+/* Guesses from the first element whether the mean's error will matter. */
+static st_status guess_offset(const spread *self, bool *is_offset) {
+  st_number first, mean;
+  ST_TRY(st_read_element(self->engine, self->source, self->source->offset, &first));
+  ST_TRY(st_read_element(self->engine, &self->lines[MEAN], 0, &mean));
+  *is_offset = fabs(st_number_to_real(first) - mean.real) < 2 * least_ratio(self) * fabs(mean.real);
+  return ST_OK;
 }
 
 static st_term least_in_range(spread *self) {
@@ -138,7 +159,8 @@ static st_status rescale(spread *self) {
   st_reduce_settings along = {
       .keepdims = true, .skipnan = self->settings->skipnan, .dtype = ST_NO_DTYPE};
   st_output output = st_expression_reduction(&self->expression, ST_MAX, APPLY(ABS, value), &along);
-  ST_TRY(replace(self, SCALE, &output));
+  st_expression_output(&self->expression, &output);
+  ST_TRY(replace(self, SCALE));
 
   st_expression_begin(&self->expression, self->engine);
   st_term largest = input(self, &self->lines[SCALE]), scale = constant(self, 1);
@@ -157,14 +179,12 @@ static st_status rescale(spread *self) {
   st_term is_one = APPLY(EQ, input(self, &self->lines[SCALE]), constant(self, 1));
   bool is_needless;
   ST_TRY(st_holds_everywhere(&self->expression, is_one, self->inputs, &is_needless));
-  if (!is_needless) return two_passes(self);
-  st_tensor_release(&self->lines[SCALE]);
-  return ST_OK;
-}
-
-static st_status measure_error(spread *self) {
-  ST_TRY(average(self, ERROR, 0));
-  return self->settings->ddof == 0 ? ST_OK : average(self, WEIGHTED_ERROR, self->settings->ddof);
+  if (is_needless) {
+    st_tensor_release(&self->lines[SCALE]);
+    return ST_OK;
+  }
+  ST_TRY(average(self, MEAN, MEAN));
+  return average(self, VARIANCE, WEIGHTED_ERROR);
 }
 
 /* Starts an expression with what the mean's error has added to the variance. */
@@ -172,12 +192,42 @@ static st_term begin_with_excess(spread *self) {
   st_expression_begin(&self->expression, self->engine);
   st_term error = input(self, &self->lines[ERROR]);
   const st_tensor *weighted = &self->lines[WEIGHTED_ERROR];
-  return APPLY(MUL, error, weighted->storage ? input(self, weighted) : error);
+  if (weighted->storage) return APPLY(MUL, error, input(self, weighted));
+  const double count = (double)line_length(self), ddof = self->settings->ddof;
+  st_term square = APPLY(SQUARE, error);
+  return ddof == 0 ? square : APPLY(MUL, square, constant(self, count / fmax(count - ddof, 0)));
 }
 
-/* Takes the square of the mean's error off the variance. */
+/* Takes the excess off in one step, if every line is in range and no excess is most of a variance.
+   Otherwise it changes nothing. */
+static st_status correct_at_once(spread *self, bool *holds) {
+  st_term excess = begin_with_excess(self), variance = input(self, &self->lines[VARIANCE]);
+  st_term size =
+      APPLY(MUL, input(self, &self->lines[MEAN]), constant(self, power_in_range(self, -20)));
+  st_term is_large = APPLY(LE, least_in_range(self), APPLY(ADD, APPLY(SQUARE, size), variance));
+  st_term corrected = APPLY(SUB, variance, excess);
+  /* Infinity times 0 is NaN, which fails the comparison. */
+  st_term is_safe =
+      APPLY(LE, APPLY(ADD, excess, APPLY(MUL, variance, constant(self, 0))), corrected);
+  st_output all = st_expression_reduction(&self->expression, ST_ALL, APPLY(BAND, is_large, is_safe),
+                                          &(st_reduce_settings){.dtype = ST_NO_DTYPE});
+  st_expression_output(&self->expression, &all);
+  st_expression_store(&self->expression, corrected);
+  st_tensor made[2];
+  ST_TRY(
+      st_evaluate(self->engine, &self->expression, &(st_arguments){.inputs = self->inputs}, made));
+  st_number answer;
+  st_status status = st_read_element(self->engine, &made[0], 0, &answer);
+  *holds = status == ST_OK && answer.integer;
+  st_tensor_release(&made[0]);
+  st_tensor_release(*holds ? &self->lines[VARIANCE] : &made[1]);
+  if (*holds) self->lines[VARIANCE] = made[1];
+  return status;
+}
+
+/* Takes the square of the mean's error off the variance, whatever the lines hold. */
 static st_status correct(spread *self) {
-  ST_TRY(measure_error(self));
+  if (!self->lines[ERROR].storage) ST_TRY(average(self, ERROR, WEIGHTED_ERROR));
   st_term excess = begin_with_excess(self), variance = input(self, &self->lines[VARIANCE]);
   st_term cancels = APPLY(GT, APPLY(ADD, excess, excess), variance);
   bool is_safe;
@@ -188,8 +238,7 @@ static st_status correct(spread *self) {
     st_expression_begin(&self->expression, self->engine);
     st_term mean = input(self, &self->lines[MEAN]);
     ST_TRY(replace_by(self, MEAN, APPLY(ADD, mean, input(self, &self->lines[ERROR]))));
-    ST_TRY(average(self, VARIANCE, self->settings->ddof));
-    ST_TRY(measure_error(self));
+    ST_TRY(average(self, VARIANCE, WEIGHTED_ERROR));
   }
   excess = begin_with_excess(self);
   variance = input(self, &self->lines[VARIANCE]);
@@ -198,9 +247,12 @@ static st_status correct(spread *self) {
 }
 
 static st_status compute(spread *self) {
-  ST_TRY(two_passes(self));
-  bool holds = st_tensor_size(self->source) == 0;
-  if (!holds) ST_TRY(check_ordinary(self, &holds));
+  ST_TRY(average(self, MEAN, MEAN));
+  if (st_tensor_size(self->source) == 0) return average(self, VARIANCE, VARIANCE);
+  bool is_offset, holds;
+  ST_TRY(guess_offset(self, &is_offset));
+  ST_TRY(average(self, VARIANCE, is_offset ? WEIGHTED_ERROR : VARIANCE));
+  ST_TRY(is_offset ? correct_at_once(self, &holds) : check_ordinary(self, &holds));
   if (holds) return ST_OK;
   ST_TRY(check_range(self, &holds));
   if (!holds) ST_TRY(rescale(self));

@@ -15,6 +15,16 @@ typedef struct {
   int count;
 } st_windows;
 
+/* What is folded at each place. A float sum can compute these terms of two operands as it reads
+   them, which saves storing them. Its kernels then take two st_rows. The second has no columns if
+   it is one value for each row. */
+typedef enum {
+  ST_TERM_ELEMENT,          /* x */
+  ST_TERM_PRODUCT,          /* x * y */
+  ST_TERM_DISTANCE,         /* x - y */
+  ST_TERM_SQUARED_DISTANCE, /* (x - y) * (x - y) */
+} st_fold_term;
+
 typedef struct {
   /* Stores the fold of each row, pairwise, in totals[row]. */
   void (*across)(const st_rows *rows, void *totals, const void *identity);
@@ -29,6 +39,7 @@ typedef struct {
   /* These sum bools and integers of up to 32 bits exactly. The totals of `across` and `down` are
      int64, and those of `windows` are integers twice as wide as the elements. */
   const st_fold_kernels *widening_sums[ST_DTYPE_COUNT];
+  const st_fold_kernels *term_sums[ST_DTYPE_COUNT]; /* each by term, with no `windows` */
 } st_fold_table;
 
 ST_DECLARE_PER_ARCH(st_fold_table, st_folds);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "backend/cpu/math/interpreter.h"
-#include "backend/cpu/reduce/fold.h"
+#include "backend/cpu/reduce/terms.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
 
@@ -28,6 +28,8 @@ typedef struct {
   bool across, rows_fold; /* whether the tile's columns, and its rows, are reduced */
   int fold_count;
   st_fold folds[ST_MAX_RESULTS];
+  bool has_terms; /* whether the folds' kernels compute `terms`, in place of the plan's steps */
+  st_summed_term terms[ST_MAX_RESULTS];
   int64_t slices, tiles_per_slice;
   /* A level holds one set of totals for each fold, `pitch` bytes apart. */
   int64_t pitch, level_bytes, levels;
@@ -64,9 +66,28 @@ static bool reads_tiles_whole(const st_tile_plan *plan) {
   return plan->schedule.step_count == 0 && !plan->chained;
 }
 
-static st_rows whole_tile(const st_interpreter *interpreter, const st_fold *each) {
-  const st_cursor *cursor = &interpreter->cursors[interpreter->plan->schedule.folded[each->result]];
+static st_rows rows_of(const st_interpreter *interpreter, int operand) {
+  const st_cursor *cursor = &interpreter->cursors[operand];
   return (st_rows){cursor->tile, interpreter->rows, interpreter->columns, cursor->pitch};
+}
+
+/* Describes the tile for one fold's kernels. */
+static void find_whole_tile(const reduction *self, const st_interpreter *interpreter, int fold,
+                            st_rows rows[2]) {
+  const st_job *job = self->plan.job;
+  if (!self->has_terms) {
+    rows[0] = rows[1] = rows_of(interpreter, self->plan.schedule.folded[self->folds[fold].result]);
+    return;
+  }
+  const st_summed_term *term = &self->terms[fold];
+  const int first_input = job->program.result_count, y = term->y.operands[0];
+  rows[0] = rows_of(interpreter, first_input + term->x.operands[0]);
+  if (term->y.operation == ST_OP_SCALAR) {
+    rows[1] = (st_rows){.data = (const char *)&job->scalars[y]};
+    return;
+  }
+  rows[1] = rows_of(interpreter, first_input + y);
+  if (self->plan.access[first_input + y] == ST_ACCESS_UNIFORM) rows[1].columns = 0;
 }
 
 static const char *folded_block(const st_interpreter *interpreter, const st_fold *each) {
@@ -125,8 +146,9 @@ static void fold_tile_across(const reduction *self, st_interpreter *interpreter,
     const st_fold *each = &self->folds[i];
     char *row_totals = lines + i * self->line_pitch, *totals = level + i * self->pitch;
     if (is_whole) {
-      st_rows rows = whole_tile(interpreter, each);
-      each->of_elements->across(&rows, row_totals, &each->identity);
+      st_rows rows[2];
+      find_whole_tile(self, interpreter, i, rows);
+      each->of_elements->across(rows, row_totals, &each->identity);
     }
     if (self->rows_fold)
       fold_line(each, row_totals, tile->rows, totals);
@@ -149,18 +171,32 @@ static void fold_row_down(const reduction *self, st_interpreter *interpreter, ch
   }
 }
 
+static void fold_whole_tile_down(const reduction *self, const st_interpreter *interpreter, int fold,
+                                 char *totals) {
+  const st_fold *each = &self->folds[fold];
+  st_rows rows[2];
+  find_whole_tile(self, interpreter, fold, rows);
+  if (self->rows_fold) {
+    each->of_elements->down(rows, totals);
+    return;
+  }
+  rows->rows = 1;
+  for (int64_t row = 0; row < interpreter->rows; row++, totals += rows->columns * each->size) {
+    if (row > 0) rows[0].data += rows[0].pitch, rows[1].data += rows[1].pitch;
+    each->of_elements->down(rows, totals);
+  }
+}
+
 static void fold_tile_down(const reduction *self, st_interpreter *interpreter, const st_tile *tile,
                            char *level) {
   const bool is_flat = self->plan.is_flat && self->rows_fold;
-  const bool is_whole = !is_flat && reads_tiles_whole(&self->plan) && self->rows_fold;
+  const bool is_whole = !is_flat && reads_tiles_whole(&self->plan);
   int64_t count = total_count(self, tile);
   for (int i = 0; i < self->fold_count; i++) {
     const st_fold *each = &self->folds[i];
     st_grid totals = {level + i * self->pitch, 0, each->size};
     self->plan.moves->move(totals, (st_grid){(char *)&each->identity, 0, 0}, 1, count, each->size);
-    if (!is_whole) continue;
-    st_rows rows = whole_tile(interpreter, each);
-    each->of_elements->down(&rows, totals.data);
+    if (is_whole) fold_whole_tile_down(self, interpreter, i, totals.data);
   }
   if (is_flat) fold_flat_tile(self, interpreter, tile->columns, level, self->pitch);
   for (int64_t row = 0; !is_flat && !is_whole && row < interpreter->rows; row++) {
@@ -248,6 +284,12 @@ static void list_folds(reduction *self, const st_job *job, st_arch arch) {
   for (int i = 0; i < program->result_count; i++)
     if (program->results[i].fold != ST_OP_NONE)
       self->folds[self->fold_count++] = st_fold_of(job, i, arch, false);
+  for (int i = 0; self->has_terms && i < self->fold_count; i++) {
+    const st_summed_term *each = &self->terms[i];
+    if (each->term != ST_TERM_ELEMENT)
+      self->folds[i].of_elements =
+          &ST_FOR_ARCH(arch, st_folds)->term_sums[each->x.dtype][each->term];
+  }
 }
 
 /* Returns how many rows a tile may fold into one row of totals. Only floats need the tree. */
@@ -269,7 +311,8 @@ static void cut_tiles(reduction *self) {
   self->rows_fold = tiling->row_axis < 0 || st_has_axis(loop->reduced, tiling->row_axis);
   bool stages = false;
   for (int i = 0; i < loop->count; i++) stages |= plan->access[i] == ST_ACCESS_STAGED;
-  if (!stages && reads_tiles_whole(plan))
+  /* Several folds take turns on a tile, which has to stay in cache meanwhile. */
+  if (!stages && reads_tiles_whole(plan) && self->fold_count == 1)
     plan->tile_elements = plan->tile_columns =
         st_clamp(st_shape_size(&loop->shape) / ENOUGH_ITEMS, LONG_TILE, LONGEST_TILE);
   if (!self->across) {
@@ -303,14 +346,12 @@ static void cut_slices(reduction *self) {
 static st_status run(st_engine *engine, st_job_plan *base) {
   reduction *self = (reduction *)base;
   if (self->slices == 1) return st_parallel(engine, &self->work);
-  /* The C library may fail to reuse a block that it has aligned, and give new pages at each run. */
-  char *block = st_allocate(engine, (size_t)(self->work.items * self->level_bytes + ST_CACHE_LINE));
-  if (!block) return ST_NO_MEMORY;
-  self->partials = block + -(uintptr_t)block % ST_CACHE_LINE;
+  self->partials = st_allocate(engine, (size_t)(self->work.items * self->level_bytes));
+  if (!self->partials) return ST_NO_MEMORY;
   st_status status = st_parallel(engine, &self->work);
   for (int64_t group = 0; status == ST_OK && group < self->work.items / self->slices; group++)
     join_slices(self, group);
-  free(block);
+  free(self->partials);
   return status;
 }
 
@@ -318,7 +359,8 @@ st_status st_cpu_prepare_fold(st_engine *engine, st_job *job, st_job_plan **plan
   reduction *self = st_allocate(engine, sizeof *self + st_schedule_bytes(&job->program));
   if (!self) return ST_NO_MEMORY;
   self->base.run = run;
-  st_tile_plan_begin(&self->plan, self + 1, job, engine->arch);
+  self->has_terms = st_plan_terms(&self->plan, self + 1, job, engine->arch, self->terms);
+  if (!self->has_terms) st_tile_plan_begin(&self->plan, self + 1, job, engine->arch);
   list_folds(self, job, engine->arch);
   cut_tiles(self);
   cut_slices(self);

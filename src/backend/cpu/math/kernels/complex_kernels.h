@@ -57,11 +57,16 @@ DEFINE_KERNEL(neg, drive, NAME(neg), 1)
 DEFINE_KERNEL(conj, drive, NAME(conj), 1)
 DEFINE_KERNEL(copy, drive, NAME(copy), 1)
 
-/* A step with one operand is never given a uniform one. */
+/* A step with one operand is never given a uniform one. The imaginary parts usually come second,
+   and from the cache, so meanwhile the next block is fetched. */
 ST_INLINE void NAME(take_part)(int part, int64_t count, char *out, const char *in) {
+  enum { AHEAD = 1024 * SIZE };
   int64_t i = 0;
   for (; i + LANES <= count; i += LANES) {
     PACKET low = NAME(load)(in + i * SIZE), high = NAME(load)(in + i * SIZE + BYTES);
+    const uintptr_t ahead = (uintptr_t)in + (uintptr_t)(i * SIZE + AHEAD);
+    for (uintptr_t at = 0; part && at < 2 * BYTES; at += ST_CACHE_LINE)
+      __builtin_prefetch((const void *)(ahead + at)); // NOLINT(*-int-to-ptr)
     PACKET parts = part ? SHUFFLE(low, high, ODD_LANES) : SHUFFLE(low, high, EVEN_LANES);
     NAME(store)(out + i * SIZE / 2, parts);
   }

@@ -6,13 +6,37 @@
 enum { RUNS = 4, LONG_ROW_BYTES = 1024 };
 #define EACH_RUN _Pragma("GCC unroll 4") for (int run = 0; run < RUNS; run++)
 
+/* Says where the terms of some runs start. The term is a constant in each use. */
+typedef struct {
+  st_fold_term term;
+  const char *x, *y;
+  int64_t x_run, y_run; /* the bytes from one run to the next */
+  int64_t mask;         /* for distances along y: all ones, or 0 if y is one repeated packet */
+} place;
+
+ST_INLINE place run_of(place runs, int64_t run) {
+  runs.x += run * runs.x_run;
+  if (runs.term != ST_TERM_ELEMENT) runs.y += run * runs.y_run;
+  return runs;
+}
+
+ST_INLINE place moved_on(place runs, int64_t bytes) {
+  runs.x += bytes;
+  if (runs.term != ST_TERM_ELEMENT) runs.y += bytes & runs.mask;
+  return runs;
+}
+
+#define DEFINE_LOOPS(name, across, body, term)                                               \
+  static void NAME(name##_across)(const st_rows *rows, void *totals, const void *identity) { \
+    NAME(across)(NAME(body), term, rows, totals, identity);                                  \
+  }                                                                                          \
+  static void NAME(name##_down)(const st_rows *rows, void *totals) {                         \
+    NAME(down)(NAME(body), term, rows, totals);                                              \
+  }
+#define DEFINE_SUM(term) DEFINE_LOOPS(term, across, add, ST_TERM_##term)
+#define LIST_SUM(term) [ST_TERM_##term] = {NAME(term##_across), NAME(term##_down), NULL}
 #define DEFINE_FOLD(name, across)                                                                \
-  static void NAME(name##_across)(const st_rows *rows, void *totals, const void *identity) {     \
-    NAME(across)(NAME(name), rows, totals, identity);                                            \
-  }                                                                                              \
-  static void NAME(name##_down)(const st_rows *rows, void *totals) {                             \
-    NAME(down)(NAME(name), rows, totals);                                                        \
-  }                                                                                              \
+  DEFINE_LOOPS(name, across, name, ST_TERM_ELEMENT)                                              \
   static void NAME(name##_windows)(const st_windows *each, void *totals, const void *identity) { \
     NAME(windows)(NAME(name), *each, totals, identity);                                          \
   }
@@ -25,11 +49,13 @@ enum { RUNS = 4, LONG_ROW_BYTES = 1024 };
 #define folds_float16 NULL
 #define folds_bfloat16 NULL
 #define LIST_DTYPE(constant, name, ...) [constant] = folds_##name,
-const st_fold_table ST_ARCH_NAME(st_folds) = {{ST_REAL_DTYPES(LIST_DTYPE)},
-                                              {[ST_BOOL] = &widening_sums_boolean,
-                                               [ST_INT8] = &widening_sums_int8,
-                                               [ST_INT16] = &widening_sums_int16,
-                                               [ST_INT32] = &widening_sums_int32,
-                                               [ST_UINT8] = &widening_sums_uint8,
-                                               [ST_UINT16] = &widening_sums_uint16,
-                                               [ST_UINT32] = &widening_sums_uint32}};
+const st_fold_table ST_ARCH_NAME(st_folds) = {
+    {ST_REAL_DTYPES(LIST_DTYPE)},
+    {[ST_BOOL] = &widening_sums_boolean,
+     [ST_INT8] = &widening_sums_int8,
+     [ST_INT16] = &widening_sums_int16,
+     [ST_INT32] = &widening_sums_int32,
+     [ST_UINT8] = &widening_sums_uint8,
+     [ST_UINT16] = &widening_sums_uint16,
+     [ST_UINT32] = &widening_sums_uint32},
+    {[ST_FLOAT32] = term_sums_float32, [ST_FLOAT64] = term_sums_float64}};

@@ -13,6 +13,51 @@ ST_INLINE PACKET NAME(load_partly)(const char *from, int64_t count, PACKET paddi
   return NAME(load)(bytes);
 }
 
+ST_INLINE PACKET NAME(join)(st_fold_term term, PACKET x, PACKET y) {
+#ifdef IS_FLOAT
+  switch (term) {
+  case ST_TERM_ELEMENT: break;
+  case ST_TERM_PRODUCT: return x * y;
+  case ST_TERM_DISTANCE: return x - y;
+  case ST_TERM_SQUARED_DISTANCE: return (x - y) * (x - y);
+  }
+#endif
+  (void)term, (void)y;
+  return x;
+}
+
+/* Returns the packet of terms that is `at` bytes along a row. */
+ST_INLINE PACKET NAME(read)(place row, int64_t at) {
+  PACKET x = NAME(load)(row.x + at);
+  return row.term == ST_TERM_ELEMENT ? x
+                                     : NAME(join)(row.term, x, NAME(load)(row.y + (at & row.mask)));
+}
+
+/* Returns the one term there, in every lane. */
+ST_INLINE PACKET NAME(read_one)(place row, int64_t at) {
+  PACKET x = NAME(splat)(*(const ELEMENT *)(row.x + at));
+  if (row.term == ST_TERM_ELEMENT) return x;
+  return NAME(join)(row.term, x, NAME(splat)(*(const ELEMENT *)(row.y + (at & row.mask))));
+}
+
+/* Finds `count` rows that are `apart` rows from each other. A second operand that has one value for
+   each row is repeated in `room`. */
+ST_INLINE place NAME(find_rows)(st_fold_term term, const st_rows *rows, int64_t first, int count,
+                                int64_t apart, PACKET room[RUNS]) {
+  place found = {term, .x = rows->data + first * rows->pitch, .x_run = apart * rows->pitch};
+  if (term == ST_TERM_ELEMENT) return found;
+  found.y = rows[1].data + first * rows[1].pitch;
+  found.y_run = apart * rows[1].pitch;
+  found.mask = -1;
+  if (rows[1].columns > 0) return found;
+  for (int run = 0; run < count; run++)
+    room[run] = NAME(splat)(*(const ELEMENT *)(found.y + run * found.y_run));
+  found.y = (const char *)room;
+  found.y_run = BYTES;
+  found.mask = 0;
+  return found;
+}
+
 ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
 #pragma GCC unroll 5
   for (int distance = LANES / 2; distance > 0; distance /= 2) {
@@ -26,25 +71,26 @@ ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
   return packet[0];
 }
 
-/* Folds four runs of `length` bytes, `distance` apart. Memory serves them faster side by side than
+/* Folds four runs of `length` bytes. Memory serves them faster side by side than
    one by one. In each run, a few packets at a time are folded in order, and those totals meet in a
    binary tree, which is kept as a stack of complete subtrees. */
-ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distance, int64_t length,
-                               PACKET identity, PACKET totals[RUNS]) {
+ST_INLINE void NAME(fold_runs)(NAME(body) body, place runs, int64_t length, PACKET identity,
+                               PACKET totals[RUNS]) {
   PACKET subtrees[64][RUNS], running[RUNS];
   int depth = 0;
   if (length <= ST_LONGEST_RUNNING_SUM * BYTES) {
     EACH_RUN running[run] = identity;
 #pragma GCC unroll 1
     for (int64_t at = 0; at < length; at += BYTES)
-      EACH_RUN running[run] = FOLD(NAME(load)(data + at + run * distance), running[run]);
+      EACH_RUN running[run] = FOLD(NAME(read)(run_of(runs, run), at), running[run]);
     EACH_RUN totals[run] = running[run];
     return;
   }
   for (int64_t at = 0, leaves = 1;; leaves++) {
     EACH_RUN running[run] = identity;
+#pragma GCC unroll 1
     for (int64_t end = st_min(at + ST_LONGEST_RUNNING_SUM * BYTES, length); at < end; at += BYTES)
-      EACH_RUN running[run] = FOLD(NAME(load)(data + at + run * distance), running[run]);
+      EACH_RUN running[run] = FOLD(NAME(read)(run_of(runs, run), at), running[run]);
     for (int64_t carry = leaves; depth > 0 && (carry % 2 == 0 || at == length); carry /= 2) {
       depth--;
       EACH_RUN running[run] = FOLD(subtrees[depth][run], running[run]);
@@ -56,23 +102,28 @@ ST_INLINE void NAME(fold_runs)(NAME(body) body, const char *data, int64_t distan
   EACH_RUN totals[run] = running[run];
 }
 
-/* Loads the last `rest` elements of a row, and fills the other lanes with the identity. */
-ST_INLINE PACKET NAME(load_rest)(const char *data, int64_t columns, int64_t rest, PACKET identity) {
-  if (columns < LANES) return NAME(load_partly)(data, rest, identity);
-  MASK place = {0};
+/* Reads the last `rest` terms of a row, and fills the other lanes with the identity. */
+ST_INLINE PACKET NAME(read_rest)(place row, int64_t columns, int64_t rest, PACKET identity) {
+  MASK lanes = {0};
 #pragma GCC unroll 32
-  for (int lane = 0; lane < LANES; lane++) place[lane] = (SIGNED_ELEMENT)(LANES - 1 - lane);
-  return NAME(select)(place < (SIGNED_ELEMENT)rest, NAME(load)(data + (columns - LANES) * SIZE),
-                      identity);
+  for (int lane = 0; lane < LANES; lane++) lanes[lane] = (SIGNED_ELEMENT)lane;
+  if (columns >= LANES)
+    return NAME(select)(lanes >= (SIGNED_ELEMENT)(LANES - rest),
+                        NAME(read)(row, (columns - LANES) * SIZE), identity);
+  PACKET x = NAME(load_partly)(row.x, rest, identity);
+  if (row.term == ST_TERM_ELEMENT) return x;
+  return NAME(select)(lanes < (SIGNED_ELEMENT)rest,
+                      NAME(join)(row.term, x, NAME(load_partly)(row.y, rest, identity)), identity);
 }
 
-/* Joins the totals of a row's quarters with the elements after them. */
-ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, const char *data, int64_t columns,
-                                   PACKET identity, const PACKET *quarters, int64_t step) {
+/* Joins the totals of a row's quarters with the terms after them. */
+ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, place row, int64_t columns, PACKET identity,
+                                   const PACKET *quarters, int64_t step) {
   int64_t rest = columns % LANES, whole = (columns - rest) * SIZE;
-  PACKET total = rest ? NAME(load_rest)(data, columns, rest, identity) : identity;
+  PACKET total = rest ? NAME(read_rest)(row, columns, rest, identity) : identity;
+#pragma GCC unroll 1
   for (int64_t at = whole - whole % (RUNS * BYTES); at < whole; at += BYTES)
-    total = FOLD(NAME(load)(data + at), total);
+    total = FOLD(NAME(read)(row, at), total);
   PACKET low = FOLD(quarters[0], quarters[step]),
          high = FOLD(quarters[2 * step], quarters[3 * step]);
   return NAME(fold_lanes)(body, FOLD(FOLD(low, high), total));
@@ -81,74 +132,83 @@ ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, const char *data, int64_t co
 /* The four runs are normally the quarters of one row. With enough long rows, they are instead the
    same quarter of four rows that lie far apart, so that each row is read from end to end. A row has
    the same total either way. */
-ST_INLINE void NAME(across)(NAME(body) body, const st_rows *rows, ELEMENT *totals,
-                            const ELEMENT *start) {
-  PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS];
-  const int64_t columns = rows->columns, pitch = rows->pitch;
+ST_INLINE void NAME(across)(NAME(body) body, st_fold_term term, const st_rows *rows,
+                            ELEMENT *totals, const ELEMENT *start) {
+  PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS], room[RUNS];
+  const int64_t columns = rows->columns;
   const int64_t quarter = columns / (RUNS * LANES) * BYTES;
   const int64_t band = columns * SIZE >= LONG_ROW_BYTES ? rows->rows / RUNS : 0;
   for (int64_t row = 0; row < band; row++) {
-    const char *data = rows->data + row * pitch;
+    const place runs = NAME(find_rows)(term, rows, row, RUNS, band, room);
 #pragma GCC unroll 1
     for (int64_t i = 0; i < RUNS; i++)
-      NAME(fold_runs)(body, data + i * quarter, band * pitch, quarter, identity, parts + i * RUNS);
+      NAME(fold_runs)(body, moved_on(runs, i * quarter), quarter, identity, parts + i * RUNS);
 #pragma GCC unroll 1
     for (int64_t i = 0; i < RUNS; i++)
       totals[row + i * band] =
-          NAME(finish_row)(body, data + i * band * pitch, columns, identity, parts + i, RUNS);
+          NAME(finish_row)(body, run_of(runs, i), columns, identity, parts + i, RUNS);
   }
   /* Short rows go one by one, but from four bands in turn, so memory still serves four runs. */
   const int64_t short_band = band > 0 ? 0 : rows->rows / RUNS;
   for (int64_t turn = RUNS * band; turn < rows->rows; turn++) {
     const int64_t row = turn < RUNS * short_band ? turn / RUNS + turn % RUNS * short_band : turn;
-    const char *data = rows->data + row * pitch;
+    place runs = NAME(find_rows)(term, rows, row, 1, 0, room);
+    runs.x_run = quarter;
+    runs.y_run = quarter & runs.mask;
     PACKET quarters[RUNS];
-    NAME(fold_runs)(body, data, quarter, quarter, identity, quarters);
-    totals[row] = NAME(finish_row)(body, data, columns, identity, quarters, 1);
+    NAME(fold_runs)(body, runs, quarter, identity, quarters);
+    totals[row] = NAME(finish_row)(body, runs, columns, identity, quarters, 1);
   }
 }
 
 /* Folds `count` rows, which is 1 or 4, at a whole packet of columns or at a single column. */
-ST_INLINE PACKET NAME(fold_rows)(NAME(body) body, const char *data, int64_t pitch, int count,
+ST_INLINE PACKET NAME(fold_rows)(NAME(body) body, place runs, int64_t at, int count,
                                  bool is_whole) {
   _Static_assert(RUNS == 4, "the folds are spelled out");
   PACKET rows[RUNS];
   for (int row = 0; row < count; row++)
-    rows[row] = is_whole ? NAME(load)(data + row * pitch)
-                         : NAME(load_partly)(data + row * pitch, 1, (PACKET){0});
+    rows[row] =
+        is_whole ? NAME(read)(run_of(runs, row), at) : NAME(read_one)(run_of(runs, row), at);
   return count == 1 ? rows[0] : FOLD(FOLD(rows[0], rows[1]), FOLD(rows[2], rows[3]));
 }
 
-/* The last packet ends with the row. It is read first, so the columns that it shares with the one
-   before come out the same in both. */
-ST_INLINE void NAME(fold_into)(NAME(body) body, const char *data, int64_t pitch, int count,
-                               char *totals, int64_t bytes) {
+/* The last packet ends with the row, and its totals are in `last_totals`. The columns that it
+   shares with the one before come out the same in both. */
+ST_INLINE void NAME(fold_into)(NAME(body) body, place runs, int count, char *totals, int64_t bytes,
+                               PACKET *last_totals) {
   if (bytes < BYTES) {
+#pragma GCC unroll 1
     for (int64_t at = 0; at < bytes; at += SIZE) {
       ELEMENT *total = (ELEMENT *)(totals + at);
-      *total = FOLD(NAME(splat)(*total), NAME(fold_rows)(body, data + at, pitch, count, false))[0];
+      *total = FOLD(NAME(splat)(*total), NAME(fold_rows)(body, runs, at, count, false))[0];
     }
     return;
   }
   int64_t last = bytes - BYTES;
-  PACKET last_totals = NAME(load)(totals + last);
   for (int64_t at = 0; at < last; at += BYTES) {
-    PACKET rows = NAME(fold_rows)(body, data + at, pitch, count, true);
+    PACKET rows = NAME(fold_rows)(body, runs, at, count, true);
     NAME(store)(totals + at, FOLD(NAME(load)(totals + at), rows));
   }
-  PACKET last_rows = NAME(fold_rows)(body, data + last, pitch, count, true);
-  NAME(store)(totals + last, FOLD(last_totals, last_rows));
+  *last_totals = FOLD(*last_totals, NAME(fold_rows)(body, runs, last, count, true));
 }
 
-ST_INLINE void NAME(down)(NAME(body) body, const st_rows *rows, char *totals) {
-  const int64_t bytes = rows->columns * SIZE, pitch = rows->pitch;
-  const int64_t band = rows->rows / RUNS;
+ST_INLINE void NAME(down)(NAME(body) body, st_fold_term term, const st_rows *tile, char *totals) {
+  /* A copy, which storing the totals cannot change. */
+  const st_rows rows[2] = {tile[0], tile[term != ST_TERM_ELEMENT]};
+  const int64_t bytes = rows->columns * SIZE, band = rows->rows / RUNS;
   /* Long rows are read as four runs, a quarter of the tile apart. */
-  const int64_t distance = pitch >= LONG_ROW_BYTES ? band : 1, step = distance == 1 ? RUNS : 1;
-  for (int64_t turn = 0; turn < band; turn++)
-    NAME(fold_into)(body, rows->data + turn * step * pitch, distance * pitch, RUNS, totals, bytes);
-  for (int64_t row = RUNS * band; row < rows->rows; row++)
-    NAME(fold_into)(body, rows->data + row * pitch, pitch, 1, totals, bytes);
+  const int64_t apart = rows->pitch >= LONG_ROW_BYTES ? band : 1, step = apart == 1 ? RUNS : 1;
+  PACKET room[RUNS], last_totals = {0};
+  if (bytes >= BYTES) last_totals = NAME(load)(totals + bytes - BYTES);
+  for (int64_t turn = 0; turn < band; turn++) {
+    const place runs = NAME(find_rows)(term, rows, turn * step, RUNS, apart, room);
+    NAME(fold_into)(body, runs, RUNS, totals, bytes, &last_totals);
+  }
+  for (int64_t row = RUNS * band; row < rows->rows; row++) {
+    const place one = NAME(find_rows)(term, rows, row, 1, 0, room);
+    NAME(fold_into)(body, one, 1, totals, bytes, &last_totals);
+  }
+  if (bytes >= BYTES) NAME(store)(totals + bytes - BYTES, last_totals);
 }
 
 /* Four packets of windows are folded side by side. Those that would pass the end of the row step
@@ -179,17 +239,17 @@ ST_INLINE void NAME(windows)(NAME(body) body, st_windows each, char *totals, con
 #ifdef IS_BOOL
 /* Takes the place of `across` for bools. It leaves a row at the first packets that differ from the
    identity, since no others can change the total. A row's quarters are read side by side. */
-ST_INLINE void NAME(search)(NAME(body) body, const st_rows *rows, ELEMENT *totals,
-                            const ELEMENT *start) {
+ST_INLINE void NAME(search)(NAME(body) body, st_fold_term term, const st_rows *rows,
+                            ELEMENT *totals, const ELEMENT *start) {
   const PACKET identity = NAME(splat)(*start);
   const int64_t columns = rows->columns, last = columns - LANES;
   const int64_t quarter = columns / (RUNS * LANES) * LANES;
   for (int64_t row = 0; row < rows->rows; row++) {
     const char *data = rows->data + row * rows->pitch;
+    const place quarters = {term, .x = data, .x_run = quarter};
     bool differs = false;
     for (int64_t at = 0; !differs && at < quarter; at += LANES)
-      differs =
-          NAME(any)((MASK)(NAME(fold_rows)(body, data + at, quarter, RUNS, true) != identity));
+      differs = NAME(any)((MASK)(NAME(fold_rows)(body, quarters, at, RUNS, true) != identity));
     if ((size_t)columns < LANES)
       differs = NAME(any)((MASK)(NAME(load_partly)(data, columns, identity) != identity));
     else
@@ -222,6 +282,15 @@ static const st_fold_kernels NAME(folds)[ST_OP_END] = {
     [ST_OP_MINIMUM] = LIST_FOLD(minimum),
     [ST_OP_MAXIMUM] = LIST_FOLD(maximum),
 };
+#endif
+
+#ifdef IS_FLOAT
+DEFINE_SUM(PRODUCT)
+DEFINE_SUM(DISTANCE)
+DEFINE_SUM(SQUARED_DISTANCE)
+
+static const st_fold_kernels NAME(term_sums)[] = {LIST_SUM(PRODUCT), LIST_SUM(DISTANCE),
+                                                  LIST_SUM(SQUARED_DISTANCE)};
 #endif
 
 #if BITS < 64 && !defined(IS_FLOAT)

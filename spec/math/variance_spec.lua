@@ -55,6 +55,15 @@ devices.describe_each("a float32 variance", function(device)
     end
   end)
 
+  it("is accurate in the lines beside a constant one", function()
+    local t = (st.random(3):normal{4, 1809} * st.tensor{{0}, {1e-8}, {1}, {0 / 0}} + 0.1):astype "float32"
+    t:select(2, 1):fill(0.1)
+    for rows = 3, 4 do
+      local variances = t:narrow(1, 1, rows):to(device):var(2):totable()
+      for row = 1, 3 do assert_within_ulps(exact_variance(t[row]), variances[row]) end
+    end
+  end)
+
   it("has a root where its squares overflow or underflow, in each line by itself", function()
     local t = floats{{1e20, 2e20, 3e20}, {1, 2, 3}, {-1e-25, 0, 1e-25}, {3e38, 3.2e38, 3.4e38}}
     local deviations = t:std(2):totable()

@@ -101,13 +101,32 @@ static st_term least_precise(spread *self, st_term mean) {
   return APPLY(SQUARE, APPLY(MUL, mean, constant(self, least_ratio(self))));
 }
 
-/* Guesses from the first element whether the mean's error will matter. */
-static st_status guess_offset(const spread *self, bool *is_offset) {
+/* Replaces each mean by its line's first element, if they are within `ratio` of each other. */
+static st_status snap_means(spread *self, double ratio) {
+  st_tensor firsts = *self->source;
+  for (int axis = 0; axis < firsts.shape.ndim; axis++)
+    st_view_slice(&firsts, axis, 0, self->lines[MEAN].shape.lengths[axis], 1);
+  st_expression_begin(&self->expression, self->engine);
+  st_term first = st_expression_cast(&self->expression, input(self, &firsts), self->working);
+  st_term mean = input(self, &self->lines[MEAN]);
+  st_term is_near = APPLY(LT, APPLY(ABS, APPLY(SUB, first, mean)),
+                          APPLY(MUL, APPLY(ABS, mean), constant(self, ratio)));
+  return replace_by(self, MEAN, APPLY(WHERE, is_near, first, mean));
+}
+
+/* Guesses from the first element whether the mean's error will matter. If that element is only a
+   rounding error away, the lines may be constant, and distances from it would all be 0. */
+static st_status guess_offset(spread *self, bool *is_offset) {
+  /* Waiting for a device takes longer than measuring the error there. */
+  *is_offset = true;
+  if (st_tensor_device(self->source)) return ST_OK;
   st_number first, mean;
   ST_TRY(st_read_element(self->engine, self->source, self->source->offset, &first));
   ST_TRY(st_read_element(self->engine, &self->lines[MEAN], 0, &mean));
-  *is_offset = fabs(st_number_to_real(first) - mean.real) < 2 * least_ratio(self) * fabs(mean.real);
-  return ST_OK;
+  const double ratio = fabs(st_number_to_real(first) / mean.real - 1);
+  const double rounding = self->working == ST_FLOAT64 ? 0x1p-49 : 0x1p-20;
+  *is_offset = ratio < 2 * least_ratio(self);
+  return ratio > 0 && ratio < rounding ? snap_means(self, rounding) : ST_OK;
 }
 
 static st_term least_in_range(spread *self) {
@@ -256,6 +275,7 @@ static st_status compute(spread *self) {
   if (holds) return ST_OK;
   ST_TRY(check_range(self, &holds));
   if (!holds) ST_TRY(rescale(self));
+  if (self->lines[ERROR].storage) return correct(self);
   ST_TRY(check_precision(self, &holds));
   return holds ? ST_OK : correct(self);
 }

@@ -159,6 +159,31 @@ devices.describe_each("a large view", function(device)
         check(7 * MB, bins, function(t) return t:bincount(), t:bincount{weights = windows} end)
       end)
 
+      it("by sample and warp, at a few places", function()
+        for _, dtype in ipairs{"uint8", "float64"} do
+          local planes = random({5, 300, 400}, dtype)
+          local rows, columns = st.tensor{-3, 1.25, 150.5, 300, 299.75}, st.tensor{2, 0.5, 200.25, 401, 300}
+          for _, picture in ipairs{planes:permute{2, 3, 1}, planes[2]:flip(2), planes[3]:transpose()} do
+            for _, mode in ipairs{"nearest", "linear", "cubic"} do
+              check(40 * KB, picture, function(t)
+                return st.image.sample(t, rows, columns, {mode = mode, value = 7}),
+                  st.image.warp(t, {{1, 0.25, -9.5}, {-0.25, 1, 2}}, {20, 30}, {mode = mode, border = "edge"})
+              end)
+            end
+          end
+        end
+      end)
+
+      it("by interp, at a few places", function()
+        local columns = st.range(1, 200000, "float32"):square():reshape{100000, 2}
+        for _, view in ipairs{columns, columns:astype "int64"} do
+          local x = st.tensor{-1, 1, 30.5, 1e9, 1e12}
+          check(40 * KB, view, function(t) return st.interp(x, t:select(2, 1), t:select(2, 2)) end)
+          local many = st.interp(x:broadcast_to{10000, 5}, view:select(2, 1), view:select(2, 2))
+          assert.tensor_equal(many[1], st.interp(x, view:select(2, 1), view:select(2, 2)))
+        end
+      end)
+
       it("by save", function()
         helpers.with_folder(function(folder)
           helpers.within_memory(6 * MB, function() st.save(folder .. "/windows.npy", windows) end)

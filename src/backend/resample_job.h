@@ -53,8 +53,9 @@ typedef enum { ST_SAMPLE_NEAREST = 1, ST_SAMPLE_LINEAR = 2, ST_SAMPLE_CUBIC = 4 
 
 /* Reads a picture at places that count from 1. A place with a NaN gives `fill`. */
 struct st_sample_job {
-  const st_tensor *picture; /* of any real dtype for ST_SAMPLE_NEAREST */
-  const st_tensor *result;  /* has the picture's dtype, and height x width of its pixels */
+  /* Its rows are dense, except on the CPU. It has any real dtype for ST_SAMPLE_NEAREST. */
+  const st_tensor *picture;
+  const st_tensor *result; /* has the picture's dtype, and height x width of its pixels */
   int64_t height, width;
   /* These are dense, are both float32 or both float64, and have an element for each pixel of the
      result. If they are NULL, the matrix takes its (row, column, 1) to the place. */

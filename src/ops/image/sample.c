@@ -18,6 +18,14 @@ static st_status dense_places(st_engine *engine, const st_tensor *places, const 
   return st_dense(engine, &all, dtype, st_tensor_device(places), result);
 }
 
+/* The CPU can read any strides, slowly. That beats a copy if few of the pixels are read. */
+static bool is_read_in_place(const st_sample_job *job, const st_tensor *values) {
+  enum { COPIES_PER_READ = 8 };
+  const st_tensor *picture = job->picture;
+  return !st_tensor_device(picture) && !picture->chain && picture->dtype == values->dtype &&
+         st_tensor_size(values) < st_tensor_size(picture) / COPIES_PER_READ / job->mode / job->mode;
+}
+
 /* The context is a job with the caller's own picture and places. */
 static st_status fill(st_engine *engine, void *context, const st_tensor *values) {
   st_sample_job job = *(const st_sample_job *)context;
@@ -27,7 +35,10 @@ static st_status fill(st_engine *engine, void *context, const st_tensor *values)
     return st_refuse(engine, "a picture of shape %s has no pixel to read",
                      st_shape_text(&job.picture->shape).text);
   st_tensor picture, rows = {0}, columns = {0};
-  ST_TRY(st_dense_rows(engine, job.picture, values->dtype, &picture));
+  if (is_read_in_place(&job, values))
+    st_tensor_share(&picture, job.picture);
+  else
+    ST_TRY(st_dense_rows(engine, job.picture, values->dtype, &picture));
   st_status status = ST_OK;
   if (job.rows) {
     st_shape shape = values->shape;

@@ -14,18 +14,43 @@ local function vector_like(value, what, beside)
   return t
 end
 
--- `after` is the index of the first sample beyond x. Outside the samples, both neighbours are the one at that end.
+-- This many samples are copied in the time that one is picked out of a view.
+local COPIES_PER_PICK = 16
+
+---`after` is the index of the first sample beyond x. Outside the samples, both neighbours are the one at that end.
+---@param after striate.Tensor
+---@param count integer
+---@return striate.Tensor lower from 0
+---@return striate.Tensor upper
+local function neighbours(after, count)
+  local index = count < 2 ^ 32 and "uint32" or "uint64"
+  return (after - 2):maximum(0):astype(index), (after - 1):minimum(count - 1):astype(index)
+end
+
 -- An infinite sample makes the line from one neighbour NaN, and then the line from the other is used.
-local blend_samples = st.fuse(function(x, after, xs, ys, dtype)
-  local index = #xs < 2 ^ 32 and "uint32" or "uint64"
-  local lower, upper = (after - 2):maximum(0):astype(index), (after - 1):minimum(#xs - 1):astype(index)
-  local x0, x1, y0, y1 = xs:lookup(lower), xs:lookup(upper), ys:lookup(lower), ys:lookup(upper)
+local blend = st.fuse(function(x, is_outside, x0, x1, y0, y1, dtype)
+  local working = common.working_dtype(dtype)
+  x0, x1, y0, y1 = x0:astype(x:dtype()), x1:astype(x:dtype()), y0:astype(working), y1:astype(working)
   local slope = (y1 - y0) / (x1 - x0)
   local from_left = slope * (x - x0) + y0
   local line = st.where(from_left:isnan(), slope * (x - x1) + y1, from_left)
-  local is_flat = x:eq(x0):bor(y0:eq(y1)):bor(lower:eq(upper)):band(x:eq(x))
+  local is_flat = x:eq(x0):bor(y0:eq(y1)):bor(is_outside):band(x:eq(x))
   return st.where(is_flat, y0, line):astype(dtype)
-end, {static = {5}})
+end, {static = {7}})
+
+---@param x striate.Tensor
+---@param after striate.Tensor
+---@param xs striate.Tensor
+---@param ys striate.Tensor
+---@param dtype striate.Dtype
+---@return striate.Tensor
+local function pick_and_blend(x, after, xs, ys, dtype)
+  local lower, upper = neighbours(after, #xs)
+  return blend(x, lower:eq(upper), xs:lookup(lower), xs:lookup(upper), ys:lookup(lower), ys:lookup(upper), dtype)
+end
+
+-- Fused, it makes the samples dense first.
+local blend_samples = st.fuse(pick_and_blend, {static = {5}})
 
 define{
   name = "interp", method = true, arguments = 3, converts = true, settings = {"dtype", "out"},
@@ -40,8 +65,10 @@ define{
     common.refuse_complex(xs, "xs")
     local dtype = common.wide_dtype(settings.dtype, ys)
     local real = common.working_dtype(st.finfo(dtype).dtype)
-    x, xs, ys = common.in_dtype(x, real), common.in_dtype(xs, real), common.in_dtype(ys, common.working_dtype(dtype))
-    local result = blend_samples(x, xs:searchsorted(x, {side = "right"}), xs, ys, dtype)
+    local is_few = x:size() * COPIES_PER_PICK < #xs
+    x = common.in_dtype(x, real)
+    if not is_few or common.promote(xs:dtype(), real) ~= real then xs = common.in_dtype(xs, real) end
+    local result = (is_few and pick_and_blend or blend_samples)(x, xs:searchsorted(x, {side = "right"}), xs, ys, dtype)
     return st.is_tensor(given) and result or common.result(result, settings.out)
   end,
 }

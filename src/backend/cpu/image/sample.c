@@ -23,7 +23,8 @@ typedef struct {
   bool has_interior, prefetches;
   double reach; /* No window of a place this far beyond the outer pixels' centres holds a pixel. */
   const char *pixels;
-  int64_t size, word_size, channels, pixel_bytes, pitch;
+  int64_t size, word_size, channels, pixel_bytes;
+  int64_t pitch, column_step, channel_step; /* of the picture, in bytes */
   int64_t strips;
 } sampling;
 
@@ -140,7 +141,8 @@ ST_INLINE void copy_element(char *to, const void *from, int64_t size) {
 ST_INLINE const void *element_at(const sampling *self, int64_t row, int64_t column,
                                  int64_t channel) {
   if (row < 0 || column < 0) return &self->job->fill;
-  return self->pixels + row * self->pitch + column * self->pixel_bytes + channel * self->size;
+  return self->pixels + row * self->pitch + column * self->column_step +
+         channel * self->channel_step;
 }
 
 static void pick_block(const sampling *self, workspace *room, char *to, int64_t count) {
@@ -157,9 +159,11 @@ static void pick_block(const sampling *self, workspace *room, char *to, int64_t 
 /* Puts the windows that meet the border into their lanes. */
 ST_INLINE void gather_edges(const sampling *self, workspace *room, int64_t first_channel,
                             int64_t channels, int64_t step, int64_t size, int64_t word_size) {
-  const int64_t width = self->job->mode, pitch = self->pitch, pixel_bytes = self->pixel_bytes;
+  const int64_t width = self->job->mode, pitch = self->pitch;
+  const int64_t column_step = self->column_step, channel_step = self->channel_step;
   const int word_bits = __builtin_ctzll((uint64_t)word_size);
-  const char *pixels = self->pixels + first_channel * size, *fill = (const char *)&self->job->fill;
+  const char *pixels = self->pixels + first_channel * channel_step,
+             *fill = (const char *)&self->job->fill;
   for (int64_t i = 0; i < room->strays.edge_count; i++) {
     const int64_t *rows = room->strays.edges[i].indices[0];
     const int64_t *columns = room->strays.edges[i].indices[1];
@@ -168,12 +172,12 @@ ST_INLINE void gather_edges(const sampling *self, workspace *room, int64_t first
       for (int64_t column = 0; column < width; column++) {
         const bool is_fill = (rows[row] | columns[column]) < 0;
         const char *from =
-            is_fill ? fill : pixels + rows[row] * pitch + columns[column] * pixel_bytes;
+            is_fill ? fill : pixels + rows[row] * pitch + columns[column] * column_step;
 #pragma GCC unroll 1
         for (int64_t byte = column * step, end = byte + channels * size; byte < end; byte += size) {
           copy_element(room->block.words[row][byte >> word_bits] + lane + (byte & (word_size - 1)),
                        from, size);
-          from += is_fill ? 0 : size;
+          from += is_fill ? 0 : channel_step;
         }
       }
   }
@@ -324,13 +328,16 @@ static void sample_tiles(void *context, const st_worker *worker, int64_t first, 
   }
 }
 
-/* Gathering reads whole words, so a window is well inside only if those end within its rows. */
+/* Gathering reads whole words, so a window is well inside only if those end within its rows.
+   None is if the rows are not dense. */
 static void find_interior(sampling *self) {
   const int64_t *lengths = self->job->picture->shape.lengths, width = self->job->mode;
   const int64_t lowest = st_max(width / 2, 1);
   const int64_t spare = self->blend ? st_divide_up(self->word_size - self->size, self->pixel_bytes)
                                     : self->pixel_bytes == 3;
-  self->has_interior = lengths[0] >= width && lengths[1] >= width + spare;
+  self->has_interior = self->column_step == self->pixel_bytes &&
+                       (self->channels == 1 || self->channel_step == self->size) &&
+                       lengths[0] >= width && lengths[1] >= width + spare;
   self->interior = (st_interior){.pixels = self->pixels,
                                  .shift = self->blend ? 0 : 0.5,
                                  .lowest = (double)lowest,
@@ -356,6 +363,8 @@ st_status st_cpu_sample(st_engine *engine, const st_sample_job *job) {
                    .channels = channels,
                    .pixel_bytes = channels * size,
                    .pitch = job->picture->strides[0] * size,
+                   .column_step = job->picture->strides[1] * size,
+                   .channel_step = channels > 1 ? job->picture->strides[2] * size : size,
                    .strips = st_divide_up(job->width, ST_SAMPLE_BLOCK)};
   if (job->mode != ST_SAMPLE_NEAREST)
     self.blend = (job->mode == ST_SAMPLE_CUBIC ? kernels->cubic : kernels->linear)[dtype];

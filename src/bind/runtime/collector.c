@@ -42,9 +42,9 @@ static void advance(st_call *call, int64_t bytes) {
    full collection. So while the cycles leave ever more tensor memory behind, they are spaced out.
    Otherwise they draw together again, which keeps temporaries in cache. */
 static void space_cycles(st_state *state, int64_t heap, int64_t left) {
-  enum { PER_BYTE_LEFT = 2, FADING = 16 };
+  enum { FADING = 8 };
   int64_t growth = st_clamp(left - state->left_by_cycle, -MOST_GRACE, MOST_GRACE);
-  int64_t spacing = state->spacing - state->spacing / FADING + PER_BYTE_LEFT * growth;
+  int64_t spacing = state->spacing - state->spacing / FADING + growth;
   state->left_by_cycle = left;
   state->spacing = st_clamp(spacing, 0, most_grace(heap));
   state->grace_bytes = st_max(state->grace_bytes, state->spacing - state->debt_per_step);

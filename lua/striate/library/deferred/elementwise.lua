@@ -43,8 +43,9 @@ define{
 ---@return striate.Tensor
 local function replace(x, nan, posinf, neginf)
   local highest = st.finfo(x:dtype()).max
+  if not (nan or posinf or neginf) then return st.where(x:eq(x), x, 0):maximum(-highest):minimum(highest) end
   local bounded = st.where(x:isinf(), st.where(x:gt(0), st.full_like(x, posinf or highest), neginf or -highest), x)
-  if not posinf and not neginf then bounded = x:clamp(-highest, highest) end
+  if not posinf and not neginf then bounded = x:maximum(-highest):minimum(highest) end
   return st.where(x:isnan(), nan or 0, bounded)
 end
 

@@ -18,14 +18,19 @@ ST_INLINE void NAME(fold_lines)(PACKET (*body)(OPERANDS), char *to, const char *
   }
 }
 
-#define DEFINE_FOLDER(body)                                                             \
-  static void NAME(fold_##body)(char *to, const char *const *sources, int64_t taps,     \
-                                int64_t count) {                                        \
-    if (taps == 3)                                                                      \
-      NAME(fold_lines)                                                                  \
-      (NAME(body), to, (const char *[]){sources[0], sources[1], sources[2]}, 3, count); \
-    else                                                                                \
-      NAME(fold_lines)(NAME(body), to, sources, taps, count);                           \
+/* Three lines are the usual case, and their addresses then stay in registers. */
+ST_INLINE void NAME(fold_any)(PACKET (*body)(OPERANDS), char *to, const char *const *sources,
+                              int64_t taps, int64_t count) {
+  if (taps == 3)
+    NAME(fold_lines)(body, to, (const char *[]){sources[0], sources[1], sources[2]}, 3, count);
+  else
+    NAME(fold_lines)(body, to, sources, taps, count);
+}
+
+#define DEFINE_FOLDER(body)                                                         \
+  static void NAME(fold_##body)(char *to, const char *const *sources, int64_t taps, \
+                                int64_t count) {                                    \
+    NAME(fold_any)(NAME(body), to, sources, taps, count);                           \
   }
 
 DEFINE_FOLDER(minimum)

@@ -10,6 +10,9 @@ enum { GRACE_PER_HEAP_BYTE = 12, MOST_GRACE = 32 << 20 };
 /* Smaller debts are always reported. Freeing that many small tensors at once would be a stall. */
 enum { LEAST_FORGIVEN = 32 << 10 };
 
+/* What is remembered of earlier cycles and results loses one part in this many with each. */
+enum { FADING = 8 };
+
 /* A short step is half of what Lua allocates between its own steps by default. */
 enum {
   SMALL_HEAP = 1 << 20,
@@ -42,12 +45,25 @@ static void advance(st_call *call, int64_t bytes) {
    full collection. So while the cycles leave ever more tensor memory behind, they are spaced out.
    Otherwise they draw together again, which keeps temporaries in cache. */
 static void space_cycles(st_state *state, int64_t heap, int64_t left) {
-  enum { FADING = 8 };
   int64_t growth = st_clamp(left - state->left_by_cycle, -MOST_GRACE, MOST_GRACE);
   int64_t spacing = state->spacing - state->spacing / FADING + growth;
   state->left_by_cycle = left;
-  state->spacing = st_clamp(spacing, 0, most_grace(heap));
-  state->grace_bytes = st_max(state->grace_bytes, state->spacing - state->debt_per_step);
+  /* Beside a small heap, long steps space them already, and full collections come soon. */
+  state->spared_bytes = state->spacing =
+      heap < SMALL_HEAP ? 0 : st_clamp(spacing, 0, most_grace(heap));
+}
+
+/* Returns the part of a debt that the collector is told of. Temporaries outlive only a few results,
+   so the spacing that large ones have asked for shrinks once only smaller ones follow. */
+static int64_t forgive(st_state *state, int64_t debt) {
+  enum { MOST_SPARED_RESULTS = 16 };
+  state->recent_debt = st_clamp(debt, state->recent_debt - state->recent_debt / FADING, MOST_GRACE);
+  state->spacing = st_min(state->spacing, MOST_SPARED_RESULTS * state->recent_debt);
+  state->spared_bytes = st_min(state->spared_bytes, state->spacing);
+  int64_t due = debt - st_max(state->grace_bytes, state->spared_bytes);
+  state->grace_bytes = st_max(state->grace_bytes - debt, 0);
+  state->spared_bytes = st_max(state->spared_bytes - debt, 0);
+  return st_max(due, 0);
 }
 
 bool st_collect(st_call *call) {
@@ -76,10 +92,7 @@ void st_pay_debt(st_call *call) {
   if (debt >= LEAST_FORGIVEN) {
     before = st_memory_report(call->engine->memory).used;
     /* Scratch memory that has been freed again is no reason to collect. */
-    debt = st_clamp(before - state->used_when_paid, 0, debt);
-    int64_t forgiven = st_min(debt, state->grace_bytes);
-    state->grace_bytes -= forgiven;
-    debt -= forgiven;
+    debt = forgive(state, st_clamp(before - state->used_when_paid, 0, debt));
   }
   advance(call, debt);
   int64_t used = state->used_when_paid = st_memory_report(call->engine->memory).used;

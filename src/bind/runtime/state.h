@@ -47,6 +47,8 @@ typedef struct {
   int64_t survivors;                    /* tensor bytes after the latest full collection */
   int64_t grace_bytes;                  /* tensor memory that the collector will not be told of */
   int64_t left_by_cycle, spacing;       /* tensor bytes after, and between, minor cycles */
+  int64_t spared_bytes;                 /* what is left of that spacing */
+  int64_t recent_debt;                  /* the largest of the latest few */
   int64_t used_when_paid;               /* tensor bytes after the collector was last told of them */
   int64_t debt_per_step;                /* see bind/runtime/collector.h */
   int64_t pause_bytes; /* what is left of the collector's pause, where Lua does not count it */

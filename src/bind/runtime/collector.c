@@ -91,8 +91,10 @@ void st_pay_debt(st_call *call) {
   int64_t before = 0;
   if (debt >= LEAST_FORGIVEN) {
     before = st_memory_report(call->engine->memory).used;
-    /* Scratch memory that has been freed again is no reason to collect. */
-    debt = forgive(state, st_clamp(before - state->used_when_paid, 0, debt));
+    /* Large scratch memory that has been freed again is no reason to collect. What adds up over
+       many calls still counts, so that a long loop gets round to earlier garbage. */
+    if (debt > 2 * earlier_step) debt = st_clamp(before - state->used_when_paid, 0, debt);
+    debt = forgive(state, debt);
   }
   advance(call, debt);
   int64_t used = state->used_when_paid = st_memory_report(call->engine->memory).used;

@@ -213,6 +213,7 @@ DEFINE_COMPLEX_ARITHMETIC(double, DBL_MAX)
 #define complex_conj(T, a) ((T)(a.x, -a.y))
 #define complex_real(T, a) a.x
 #define complex_imag(T, a) a.y
+#define complex_modulus(T, a) hypot(a.x, a.y)
 #define real_complex(T, a, b) ((T##2)(a, b))
 
 /* Casts. From the float type F to the integer type T, the upper bound may have rounded up, and is

@@ -156,6 +156,19 @@ devices.describe_each("a complex tensor", function(device)
     end)
   end)
 
+  it("has the bits of hypot in abs, wherever an extreme value stands #math", function()
+    helpers.each_arch(function()
+      for dtype, far in pairs{float32 = 2 ^ 45, float64 = 2 ^ 450} do
+        local re, im = st.random(1):normal({1500}, dtype), st.random(2):normal({1500}, dtype)
+        for _, scale in ipairs{1, 0, far, 1 / far, far * far, 1 / far / far, 1 / 0, 0 / 0} do
+          local scales = st.ones({1500}, dtype):put({70, 901, 1499}, scale)
+          local x, y = re * scales, im * scales
+          assert.equal(st.hypot(x, y):tobytes(), st.complex(x, y):abs():tobytes())
+        end
+      end
+    end)
+  end)
+
   it("neither overflows nor underflows in abs and division", function()
     local z = st.tensor({C(3e20, 4e20), C(3e-30, 4e-30), C(1.8e38, 2.4e38)}, {dtype = "complex64", device = device})
     local size = st.tensor({5e20, 5e-30, 3e38}, {dtype = "float32", device = device})

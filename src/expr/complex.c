@@ -6,6 +6,10 @@ static st_term refuse(st_expression *expression, st_dtype dtype) {
   return st_expression_fail(expression, st_check_not_complex(expression->engine, dtype));
 }
 
+static bool is_from_parts(const st_expression *expression, st_term z) {
+  return expression->status == ST_OK && expression->nodes[z.node].operation == ST_OP_COMPLEX;
+}
+
 st_term st_rewrite_complex(st_expression *expression, st_operation operation,
                            const st_term *operands, st_dtype dtype) {
   const st_formulas *self = &(st_formulas){expression, st_part_dtype(dtype)};
@@ -24,7 +28,8 @@ st_term st_rewrite_complex(st_expression *expression, st_operation operation,
   if (st_has_kernel(operation, dtype)) return st_expression_node(expression, operation, x);
   st_parts z = st_split(self, x[first]), w = st_split(self, x[facts->arity - 1]);
   switch (operation) {
-  case ST_OP_ABS: return OP(HYPOT, z.re, z.im);
+  case ST_OP_ABS:
+    return is_from_parts(expression, x[0]) ? OP(HYPOT, z.re, z.im) : OP(MODULUS, x[0]);
   case ST_OP_ANGLE: return OP(ATAN2, z.im, z.re);
   case ST_OP_EQ: return OP(BAND, OP(EQ, z.re, w.re), OP(EQ, z.im, w.im));
   case ST_OP_NE: return OP(BOR, OP(NE, z.re, w.re), OP(NE, z.im, w.im));

@@ -97,10 +97,11 @@ typedef enum {
   ST_OP_CONJ,
   ST_OP_ANGLE,
   /* Only in programs: */
-  ST_OP_CAST,   /* astype, between any two different real dtypes */
-  ST_OP_INPUT,  /* the elements of an input */
-  ST_OP_INDEX,  /* an input's offset plus its strides times the position; int32 or int64 */
-  ST_OP_SCALAR, /* one real value for every position */
+  ST_OP_MODULUS, /* the hypot of a complex value's parts */
+  ST_OP_CAST,    /* astype, between any two different real dtypes */
+  ST_OP_INPUT,   /* the elements of an input */
+  ST_OP_INDEX,   /* an input's offset plus its strides times the position; int32 or int64 */
+  ST_OP_SCALAR,  /* one real value for every position */
 } st_operation;
 enum { ST_OP_FIRST = ST_OP_NONE + 1, ST_OP_END = ST_OP_CAST, ST_MAX_ARITY = 3 };
 
@@ -140,13 +141,13 @@ static inline bool st_is_extreme(st_operation operation) {
   return operation == ST_OP_MINIMUM || operation == ST_OP_MAXIMUM;
 }
 
-/* Complex dtypes have kernels for arithmetic and for their parts. expr/complex.c rewrites every
-   other operation into operations on the parts. */
+/* Complex dtypes have kernels for arithmetic, their parts and their modulus. expr/complex.c
+   rewrites every other operation into operations on the parts. */
 static inline bool st_has_kernel(st_operation operation, st_dtype dtype) {
   if (st_is_complex(dtype))
     return operation == ST_OP_ADD || operation == ST_OP_SUB || operation == ST_OP_MUL ||
            operation == ST_OP_DIV || operation == ST_OP_NEG || operation == ST_OP_CONJ ||
-           operation == ST_OP_REAL || operation == ST_OP_IMAG;
+           operation == ST_OP_REAL || operation == ST_OP_IMAG || operation == ST_OP_MODULUS;
   return !st_is_half(dtype) && (st_operations[operation].kernels >> st_dtype_kind(dtype) & 1);
 }
 
@@ -154,7 +155,8 @@ static inline bool st_has_kernel(st_operation operation, st_dtype dtype) {
 static inline st_dtype st_kernel_result(st_operation operation, st_dtype dtype) {
   if (st_operations[operation].form == ST_FORM_TEST) return ST_BOOL;
   if (operation == ST_OP_COMPLEX) return st_complex_dtype(dtype);
-  return operation == ST_OP_REAL || operation == ST_OP_IMAG ? st_part_dtype(dtype) : dtype;
+  bool is_real = operation == ST_OP_REAL || operation == ST_OP_IMAG || operation == ST_OP_MODULUS;
+  return is_real ? st_part_dtype(dtype) : dtype;
 }
 
 #endif

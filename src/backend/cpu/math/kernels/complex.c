@@ -7,6 +7,13 @@
     NAME(driver)(NAME(name##_kernel), __VA_ARGS__, count, out, in, uniform);       \
   }
 
+enum { MODULUS_GROUP = 4 };
+
+#define st_fma_complex64 st_fma_float32
+#define st_fma_complex128 st_fma_float64
+#define st_sqrt_complex64 st_sqrt_float32
+#define st_sqrt_complex128 st_sqrt_float64
+
 #define TEMPLATE "backend/cpu/math/kernels/complex_kernels.h"
 #include "backend/cpu/packet/each_complex.h"
 

@@ -57,16 +57,11 @@ DEFINE_KERNEL(neg, drive, NAME(neg), 1)
 DEFINE_KERNEL(conj, drive, NAME(conj), 1)
 DEFINE_KERNEL(copy, drive, NAME(copy), 1)
 
-/* A step with one operand is never given a uniform one. The imaginary parts usually come second,
-   and from the cache, so meanwhile the next block is fetched. */
+/* A step with one operand is never given a uniform one. */
 ST_INLINE void NAME(take_part)(int part, int64_t count, char *out, const char *in) {
-  enum { AHEAD = 1024 * SIZE };
   int64_t i = 0;
   for (; i + LANES <= count; i += LANES) {
     PACKET low = NAME(load)(in + i * SIZE), high = NAME(load)(in + i * SIZE + BYTES);
-    const uintptr_t ahead = (uintptr_t)in + (uintptr_t)(i * SIZE + AHEAD);
-    for (uintptr_t at = 0; part && at < 2 * BYTES; at += ST_CACHE_LINE)
-      __builtin_prefetch((const void *)(ahead + at)); // NOLINT(*-int-to-ptr)
     PACKET parts = part ? SHUFFLE(low, high, ODD_LANES) : SHUFFLE(low, high, EVEN_LANES);
     NAME(store)(out + i * SIZE / 2, parts);
   }
@@ -82,6 +77,58 @@ static void NAME(real_kernel)(int64_t count, void *out, const void *const *in, u
 static void NAME(imag_kernel)(int64_t count, void *out, const void *const *in, unsigned uniform) {
   (void)uniform;
   NAME(take_part)(1, count, out, in[0]);
+}
+
+/* Stores the moduli of a group of packets, with the bits that hypot gives, and returns true. It
+   gives up if a sum of squares is 0, NaN, or near either end of the range. */
+ST_INLINE bool NAME(attempt_moduli)(char *out, const char *in) {
+#if ST_HAS_FMA
+  const PART limit = SIZE == sizeof(st_complex64) ? (PART)0x1p90 : (PART)0x1p900;
+  const PART_BITS least = ((MASK)NAME(pairs)(1 / limit, 0))[0],
+                  most = ((MASK)NAME(pairs)(limit, 0))[0];
+  PACKET roots[MODULUS_GROUP];
+  MASK is_rare = {0};
+#pragma GCC unroll 4
+  for (int i = 0; i < MODULUS_GROUP; i++, in += 2 * BYTES) {
+    const PACKET low = NAME(load)(in), high = NAME(load)(in + BYTES);
+    const PACKET re = SHUFFLE(low, high, EVEN_LANES), im = SHUFFLE(low, high, ODD_LANES);
+    const PACKET a = re * re, b = im * im, sum = a + b, b_share = sum - a;
+    const PACKET lost = ((a - (sum - b_share)) + (b - b_share)) +
+                        (NAME(st_fma)(re, re, -a) + NAME(st_fma)(im, im, -b));
+    roots[i] = NAME(st_sqrt)(sum + lost);
+    /* The sign bit is set for a lane outside the limits. */
+    const MASK bits = (MASK)NAME(magnitudes)(sum);
+    is_rare |= (bits - (least + 1)) | ((most - 1) - bits);
+  }
+  if (st_any((st_raw)(is_rare < 0))) return false;
+#pragma GCC unroll 4
+  for (int i = 0; i < MODULUS_GROUP; i++) NAME(store)(out + i * BYTES, roots[i]);
+  return true;
+#else
+  (void)out, (void)in;
+  return false;
+#endif
+}
+
+static void NAME(modulus_kernel)(int64_t count, void *out, const void *const *in,
+                                 unsigned uniform) {
+  enum { FEW = 256, GROUP = MODULUS_GROUP * LANES };
+  (void)uniform;
+  const st_dtype part = SIZE == sizeof(st_complex64) ? ST_FLOAT32 : ST_FLOAT64;
+  const char *from = in[0];
+  char *to = out;
+  for (int64_t i = 0; i < count; i += FEW) {
+    while (i + GROUP <= count && NAME(attempt_moduli)(to + i * SIZE / 2, from + i * SIZE))
+      i += GROUP;
+    if (i == count) return;
+    /* Rare lanes come in crowds, so the next few groups go to hypot too. */
+    _Alignas(ST_CACHE_LINE) char re[FEW * SIZE / 2], im[FEW * SIZE / 2];
+    const int64_t few = st_min(FEW, count - i);
+    NAME(take_part)(0, few, re, from + i * SIZE);
+    NAME(take_part)(1, few, im, from + i * SIZE);
+    ST_ARCH_NAME(st_math).of[part]->operations[ST_OP_HYPOT](few, to + i * SIZE / 2,
+                                                            (const void *[]){re, im, NULL}, 0);
+  }
 }
 
 static void NAME(complex_kernel)(int64_t count, void *out, const void *const *in,
@@ -117,6 +164,7 @@ static const st_math_kernels NAME(kernels) = {
                    [ST_OP_CONJ] = NAME(conj_kernel),
                    [ST_OP_REAL] = NAME(real_kernel),
                    [ST_OP_IMAG] = NAME(imag_kernel),
+                   [ST_OP_MODULUS] = NAME(modulus_kernel),
                    [ST_OP_COMPLEX] = NAME(complex_kernel)},
     .copy = NAME(copy_kernel),
     .stream = NAME(stream_kernel)};

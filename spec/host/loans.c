@@ -241,7 +241,8 @@ TEST(revoke_in_finalizer, "survives a revoke by a finalizer in the middle of a c
   lua_setglobal(L, "end_frame");
   RUN(L,
       "collectgarbage('incremental', 100, 400) twice = st.fuse(function(x) return x * 2 end)\n"
-      "uses = {st.sum, st.neg, twice, tostring, function(t) return t:totable() end,\n"
+      "uses = {function(t) return t:sum(1) end, st.neg, twice, tostring,\n"
+      "  function(t) return t:totable() end,\n"
       "  function(t) return t:flip(1):tobytes() end, function(t) return t:pad{{1, 1}} + t[1] end,\n"
       "  st.fuse(function(t) return t:sort():pad(1):diff() * t:sum() + t:roll(1):pad{{1, 0}} "
       "end)}");

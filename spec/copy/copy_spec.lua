@@ -141,6 +141,26 @@ describe("copy", function()
     end
   end)
 
+  it("writes rows between borders of any width, as it does columns, and nothing beside them #math", function()
+    local rng = st.random(5)
+    helpers.each_arch(function()
+      for case = 1, 280 do
+        local mode = ({"constant", "edge", "reflect", "wrap"})[case % 4 + 1]
+        local dtype = ({"uint8", "uint8", "int16", "float32", "complex128"})[case % 5 + 1]
+        local source = rng:integers(1, 255, {2, 3, case, case % 7 == 0 and 3 or 1}):astype(dtype)
+        local before, after = case % 19, case % 3
+        if case % 9 < 4 then before, after = after, before end
+        local view = source:pad({{0, 1}, {2, 1}, {before, after}, {0, 0}},
+          {mode = mode, value = mode == "constant" and 7 or nil})
+        if case % 11 < 3 then view = view[{{}, {-1, 1, -1}, {2, -1}}] end
+        local expected = view:transpose(2, 3):copy():transpose(2, 3):pad{{0, 0}, {0, 0}, {1, 1}, {0, 0}}
+        local frame = st.zeros_like(expected)
+        frame[{{}, {}, {2, -2}}] = view
+        assert.is_true(st.equal(expected:transpose(2, 3), frame:transpose(2, 3)), case)
+      end
+    end)
+  end)
+
   it("reverses, drops and repeats the channels of pixels", function()
     local views = {
       function(t) return t:flip(2) end,

@@ -32,6 +32,10 @@ ST_INLINE segment segment_at(const st_link_axis *axis, st_pad_mode mode, int64_t
   return (segment){index - last - 1, INT64_MAX, st_max(last, 0), 0, is_fill};
 }
 
+int64_t st_link_source(const st_link_axis *axis, st_pad_mode mode, int64_t coordinate) {
+  return segment_at(axis, mode, coordinate).source;
+}
+
 /* Returns how many steps of `delta` stay inside both the segment and the axis, for every coordinate
    from `at` to `at + spread`. */
 static int64_t steps_left(const st_link_axis *axis, segment here, int64_t at, int64_t spread,
@@ -160,7 +164,7 @@ st_status st_chain_extend(st_engine *engine, const st_chain *link, st_chain **ch
                      ST_MAX_CHAIN);
   st_chain *made = st_allocate(engine, sizeof *made);
   if (!made) return ST_NO_MEMORY;
-  *made = *link;
+  memcpy(made, link, offsetof(st_chain, axes) + (size_t)link->ndim * sizeof *link->axes);
   made->references = 1;
   made->depth = depth;
   simplify(made);

@@ -54,6 +54,10 @@ typedef struct {
    st_chain_follow would, and rows below it for as long as they stay evenly spaced. */
 void st_chain_follow_block(const st_chain *chain, st_block *block);
 
+/* Returns the index in the source that a coordinate of a padded axis shows. The mode must not be
+   ST_PAD_CONSTANT. */
+int64_t st_link_source(const st_link_axis *axis, st_pad_mode mode, int64_t coordinate);
+
 /* Describes `chain` in `grouped` as a borrowed chain whose elements are runs of `count`, such as
    pixels. Returns false unless those runs are dense, are never padded, and line up with storage. */
 bool st_chain_group(const st_chain *chain, int64_t count, st_chain *grouped);

@@ -260,11 +260,10 @@ st_status st_view_unfold(st_engine *engine, st_tensor *view, int axis, int64_t s
 /* Moves the layout of `view` down into a new link, and lays `shape` densely over that. */
 static st_status push_link(st_engine *engine, st_tensor *view, const st_padding *padding,
                            const st_shape *shape) {
-  st_chain link = {.below = view->chain,
-                   .mode = padding->mode,
-                   .fill = padding->fill,
-                   .offset = view->offset,
-                   .ndim = view->shape.ndim};
+  /* An initialiser would also clear the unused axes, which takes longer than all the rest. */
+  st_chain link;
+  link.below = view->chain, link.offset = view->offset, link.ndim = view->shape.ndim;
+  link.mode = padding->mode, link.fill = padding->fill;
   for (int axis = 0; axis < link.ndim; axis++) {
     int64_t length = view->shape.lengths[axis], before = padding->before[axis];
     link.axes[axis] =

@@ -85,6 +85,13 @@ st_status st_astype(st_engine *engine, const st_tensor *source, st_dtype dtype,
     *result = (st_tensor){0};
     return st_assign(engine, out, source);
   }
+  /* No plan is kept for a chained view, so looking for one would only take time. */
+  if (dtype == source->dtype && source->chain && st_is_on_host(source)) {
+    result->storage = NULL, result->chain = NULL;
+    ST_TRY(st_tensor_check(engine, source));
+    ST_TRY(st_create(engine, dtype, &source->shape, NULL, result));
+    return st_keep_if_ok(st_copy_elements(engine, result, source), result);
+  }
   conversion self = conversion_of(&source, NULL, dtype, out ? &out : NULL);
   return st_run_evaluation(engine, &self.evaluation, result);
 }

@@ -30,9 +30,22 @@ typedef struct {
   int64_t row_step, column_step;
 } st_grid;
 
+/* Describes, in bytes, rows that are a dense run between two borders. The borders have at most
+   ST_BORDER_BYTES each, and the run has at least that many. */
+enum { ST_BORDER_BYTES = 16 };
+typedef struct {
+  int64_t before, run, after;
+  /* So many bytes at each end of a row are picked from a window of that length. The grid's columns
+     are the two windows. The picks that fall on the run are ignored. */
+  st_grid windows;
+  char picks[2][ST_BORDER_BYTES];
+} st_borders;
+
 typedef struct {
   /* Copies a rectangle of `size`-byte elements at any alignment. The grids must not overlap. */
   void (*move)(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size);
+  /* Writes rows with their borders. `from` has the runs. It is NULL without byte shuffles. */
+  void (*move_bordered)(st_grid to, st_grid from, int64_t rows, const st_borders *borders);
   /* Interleaves `count` dense elements of each plane into dense pixels. `size` is a word's. */
   void (*join)(char *to, const char *const *planes, int64_t channels, int64_t count, int64_t size);
   /* Gives each of two rectangles the transpose of the other. They may be the same square. It does

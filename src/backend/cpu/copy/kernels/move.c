@@ -24,15 +24,17 @@ ST_INLINE bool reverses_rgb(st_grid to, st_grid from, int64_t columns, int64_t s
 #define TEMPLATE "backend/cpu/copy/kernels/move_sized.h"
 #include "backend/cpu/packet/each_dtype.h"
 
-#if ST_PACKET_BYTES
 ST_INLINE void move_line(char *to, const char *from) {
+#if ST_PACKET_BYTES
   packet_uint8 packets[ST_CACHE_LINE / ST_PACKET_BYTES];
   for (int64_t i = 0; i < ST_CACHE_LINE / ST_PACKET_BYTES; i++)
     packets[i] = load_uint8(from + i * ST_PACKET_BYTES);
   for (int64_t i = 0; i < ST_CACHE_LINE / ST_PACKET_BYTES; i++)
     store_uint8(to + i * ST_PACKET_BYTES, packets[i]);
-}
+#else
+  memcpy(to, from, ST_CACHE_LINE);
 #endif
+}
 
 /* Moves a run of more than a line. For a long one, the C library's memcpy uses the processor's
    string instruction. That is the quickest way between like places in their lines, but on AMD's it
@@ -63,9 +65,13 @@ ST_INLINE void move_piece(char *to, const char *from, int64_t bytes) {
     memcpy(to, from, (size_t)bytes);
 }
 
-/* Moves an element as two pieces of `half` bytes, which may overlap, or if `half` is 0 as a run. */
+/* Moves an element as two pieces of `half` bytes, which may overlap, or if `half` is 0 as a run.
+   After whole lines, the second piece is one line. */
 ST_INLINE void move_one(char *to, const char *from, int64_t size, int64_t half) {
-  if (half) {
+  if (half >= ST_CACHE_LINE) {
+    for (int64_t at = 0; at < half; at += ST_CACHE_LINE) move_line(to + at, from + at);
+    move_line(to + size - ST_CACHE_LINE, from + size - ST_CACHE_LINE);
+  } else if (half) {
     move_piece(to, from, half);
     move_piece(to + size - half, from + size - half, half);
   } else {
@@ -73,13 +79,22 @@ ST_INLINE void move_one(char *to, const char *from, int64_t size, int64_t half) 
   }
 }
 
+/* Calls a mover with the `half` that suits 16 bytes or more as its last argument. */
+#define BY_LENGTH(bytes, mover, ...)          \
+  ((bytes) <= 32    ? mover(__VA_ARGS__, 16)  \
+   : (bytes) <= 64  ? mover(__VA_ARGS__, 32)  \
+   : (bytes) <= 128 ? mover(__VA_ARGS__, 64)  \
+   : (bytes) <= 192 ? mover(__VA_ARGS__, 128) \
+   : (bytes) <= 256 ? mover(__VA_ARGS__, 192) \
+                    : mover(__VA_ARGS__, 0))
+
 ST_INLINE void move_each(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size,
                          int64_t half) {
   /* Between the ends of a dense row, one piece of twice that size will do. The bytes that it writes
      past the element are written again with the next, and those that it reads are no further on
      than a neighbour's. */
-  const bool may_overrun =
-      half && columns > 2 && to.column_step == size && st_abs(from.column_step) >= size;
+  const bool may_overrun = half && half < ST_CACHE_LINE && columns > 2 && to.column_step == size &&
+                           st_abs(from.column_step) >= size;
   for (int64_t row = 0; row < rows; row++) {
     char *target = to.data + row * to.row_step;
     const char *source = from.data + row * from.row_step;
@@ -108,12 +123,8 @@ static void move_odd_sized(st_grid to, st_grid from, int64_t rows, int64_t colum
     move_each(to, from, rows, columns, size, 4);
   else if (size <= 16)
     move_each(to, from, rows, columns, size, 8);
-  else if (size <= 32)
-    move_each(to, from, rows, columns, size, 16);
-  else if (size <= 64)
-    move_each(to, from, rows, columns, size, 32);
   else
-    move_each(to, from, rows, columns, size, 0);
+    BY_LENGTH(size, move_each, to, from, rows, columns, size);
 }
 
 static void move_elements(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
@@ -216,6 +227,26 @@ static bool move_transposed_rgb(st_grid to, st_grid from, int64_t rows, int64_t 
   move_odd_sized(part_at(to, height, 0), part_at(from, height, 0), rows - height, columns, size);
   return true;
 }
+
+ST_INLINE void move_bordered_by(st_grid to, st_grid from, int64_t rows, const st_borders *borders,
+                                int64_t half) {
+  const st_grid windows = borders->windows;
+  const int64_t before = borders->before, run = borders->run;
+  const int64_t last = before + run + borders->after - ST_BORDER_BYTES;
+  const st_raw picks = (st_raw)load_uint8(borders->picks[0]);
+  for (int64_t row = 0; row < rows; row++) {
+    char *target = to.data + row * to.row_step;
+    const st_raw ends = st_load_halves(windows.data + row * windows.row_step, windows.column_step);
+    st_store_halves(target, last, st_pick_bytes(ends, picks));
+    move_one(target + before, from.data + row * from.row_step, run, half);
+  }
+}
+
+static void move_bordered(st_grid to, st_grid from, int64_t rows, const st_borders *borders) {
+  BY_LENGTH(borders->run, move_bordered_by, to, from, rows, borders);
+}
+#else
+#define move_bordered NULL
 #endif
 
 static void move(st_grid to, st_grid from, int64_t rows, int64_t columns, int64_t size) {
@@ -290,4 +321,4 @@ static void fence(void) {
   st_stream_fence();
 }
 
-const st_move_kernels ST_ARCH_NAME(st_moves) = {move, join, swap, fence};
+const st_move_kernels ST_ARCH_NAME(st_moves) = {move, move_bordered, join, swap, fence};

@@ -57,29 +57,36 @@ ST_INLINE void NAME(halve)(LOOSE *restrict to, const LOOSE *restrict from, int64
 #endif
 }
 
-static void NAME(move_row)(char *to, int64_t to_step, const char *from, int64_t from_step,
-                           int64_t count) {
-  LOOSE *dense = (LOOSE *)to;
-  const LOOSE *source = (const LOOSE *)from;
-  if (to_step == SIZE && count >= st_min(2 * LANES, 16)) {
-    switch (from_step) {
-    case -SIZE: NAME(reverse)(dense, source, count); return;
-    case 0: NAME(gather)(dense, source, count, 0); return;
-    case 2 * SIZE: NAME(halve)(dense, source, count); return;
-    case 3 * SIZE: NAME(gather)(dense, source, count, 3); return;
-    case 4 * SIZE: NAME(gather)(dense, source, count, 4); return;
-    default: break;
-    }
-  }
-  switch (from_step == SIZE ? to_step : 0) {
-  case 2 * SIZE: NAME(scatter)(dense, source, count, 2); return;
-  case 3 * SIZE: NAME(scatter)(dense, source, count, 3); return;
-  case 4 * SIZE: NAME(scatter)(dense, source, count, 4); return;
-  default: break;
-  }
+ST_INLINE void NAME(move_strided)(char *to, int64_t to_step, const char *from, int64_t from_step,
+                                  int64_t count) {
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++)
     *(LOOSE *)(to + i * to_step) = *(const LOOSE *)(from + i * from_step);
+}
+
+static void NAME(move_rows)(st_grid to, st_grid from, int64_t rows, int64_t count) {
+#define EACH_ROW(mover, ...)                                                   \
+  for (; rows > 0; rows--, to.data += to.row_step, from.data += from.row_step) \
+  NAME(mover)((LOOSE *)to.data, (const LOOSE *)from.data, __VA_ARGS__)
+  if (to.column_step == SIZE && count >= st_min(2 * LANES, 16)) {
+    switch (from.column_step) {
+    case -SIZE: EACH_ROW(reverse, count); return;
+    case 0: EACH_ROW(gather, count, 0); return;
+    case 2 * SIZE: EACH_ROW(halve, count); return;
+    case 3 * SIZE: EACH_ROW(gather, count, 3); return;
+    case 4 * SIZE: EACH_ROW(gather, count, 4); return;
+    default: break;
+    }
+  }
+  switch (from.column_step == SIZE ? to.column_step : 0) {
+  case 2 * SIZE: EACH_ROW(scatter, count, 2); return;
+  case 3 * SIZE: EACH_ROW(scatter, count, 3); return;
+  case 4 * SIZE: EACH_ROW(scatter, count, 4); return;
+  default: break;
+  }
+#undef EACH_ROW
+  for (; rows > 0; rows--, to.data += to.row_step, from.data += from.row_step)
+    NAME(move_strided)(to.data, to.column_step, from.data, from.column_step, count);
 }
 
 static void NAME(join)(char *to, const char *const *planes, int64_t channels, int64_t count) {
@@ -89,8 +96,10 @@ static void NAME(join)(char *to, const char *const *planes, int64_t channels, in
   case 4: NAME(join_planes)((LOOSE *)to, planes, count, 4); return;
   default: break;
   }
-  for (int64_t channel = 0; channel < channels; channel++)
-    NAME(move_row)(to + channel * SIZE, channels * SIZE, planes[channel], SIZE, count);
+  for (int64_t channel = 0; channel < channels; channel++) {
+    const st_grid plane = {(char *)planes[channel], 0, SIZE};
+    NAME(move_rows)((st_grid){to + channel * SIZE, 0, channels * SIZE}, plane, 1, count);
+  }
 }
 
 /* Splits interleaved channels into planes, or joins them. Returns false if the copy does neither.
@@ -118,15 +127,34 @@ ST_INLINE void NAME(swap_elements)(char *upper, char *lower) {
   *(LOOSE *)lower = held;
 }
 
-/* Columns past the last whole packet go one by one, which pays only if they are few. */
+/* Two squares of 16-byte rows can share packets. That needs fewer registers, and the short stores
+   seldom straddle lines. With two elements to a row, it would take too many steps. */
+#define SWAPPED (ST_HAS_BYTE_PICKS && BITS < 64 ? SIDE : LANES)
+
+/* Swaps two squares of SWAPPED rows, or one with itself. */
+ST_INLINE void NAME(swap_squares)(char *upper, char *lower, int64_t pitch) {
+#if ST_HAS_BYTE_PICKS && BITS < 64
+  st_raw rows[SIDE];
+#pragma GCC unroll 16
+  for (int i = 0; i < SIDE; i++) rows[i] = st_load_halves(upper + i * pitch, lower - upper);
+  NAME(zip_rows)(rows, SIDE);
+#pragma GCC unroll 16
+  for (int i = 0; i < SIDE; i++) st_store_halves(lower + i * pitch, upper - lower, rows[i]);
+#else
+  NAME(swap_blocks)(upper, pitch, lower, pitch);
+#endif
+}
+
+/* Columns past the last whole square go one by one, which pays only if they are few. */
 static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, int64_t columns) {
-  const int64_t whole = columns - columns % LANES;
+  const int64_t whole = columns - columns % SWAPPED;
   const bool is_diagonal = upper == lower;
-  if (columns - whole >= NARROW || (!is_diagonal && rows % LANES != 0)) return false;
-  for (int64_t row = 0; row + LANES <= rows; row += LANES) {
-    for (int64_t column = is_diagonal ? row : 0; column < whole; column += LANES) {
+  if (columns - whole >= NARROW || (!is_diagonal && rows % SWAPPED != 0)) return false;
+  /* On the diagonal, this order meets each row of the square first along its length. */
+  for (int64_t column = 0; column < whole; column += SWAPPED) {
+    for (int64_t row = 0; row < (is_diagonal ? column + 1 : rows); row += SWAPPED) {
       char *block = upper + row * pitch + column * SIZE;
-      NAME(swap_blocks)(block, pitch, lower + column * pitch + row * SIZE, pitch);
+      NAME(swap_squares)(block, lower + column * pitch + row * SIZE, pitch);
     }
   }
   for (int64_t column = whole; column < columns; column++) {
@@ -139,6 +167,7 @@ static bool NAME(swap)(char *upper, char *lower, int64_t pitch, int64_t rows, in
   }
   return true;
 }
+#undef SWAPPED
 
 /* Transposes a square of whole lines through a copy, and so touches each line only once. */
 ST_INLINE void NAME(transpose_lines)(char *to, int64_t to_pitch, const char *from,
@@ -241,12 +270,10 @@ static void NAME(move)(st_grid to, st_grid from, int64_t rows, int64_t columns) 
   case 4: NAME(move_short_rows)(to, from, rows, 4); return;
   default: break;
   }
-  bool goes_down = columns < NARROW && rows > columns;
-  if (goes_down) to = turned(to), from = turned(from);
-  for (int64_t line = 0; line < (goes_down ? columns : rows); line++) {
-    char *target = to.data + line * to.row_step, *source = from.data + line * from.row_step;
-    NAME(move_row)(target, to.column_step, source, from.column_step, goes_down ? rows : columns);
-  }
+  if (columns < NARROW && rows > columns)
+    NAME(move_rows)(turned(to), turned(from), columns, rows);
+  else
+    NAME(move_rows)(to, from, rows, columns);
 }
 
 #endif

@@ -15,14 +15,16 @@ static const NAME(attempter) NAME(attempts)[ST_OP_END] = {[ST_OP_POW] = NAME(att
                                                           ATTEMPTED_FUNCTIONS(LIST_ATTEMPT)};
 #undef LIST_ATTEMPT
 
-/* Stores the results of a group of packets and returns true, unless any lane is rare. */
-ST_INLINE bool NAME(attempt_group)(NAME(attempter) attempt, char *out, const char *a,
-                                   int64_t a_step, const char *b, int64_t b_step) {
+/* Stores the results of a group of packets and returns true, unless any lane is rare. If
+   `first` is given, it computes the first packet. */
+ST_INLINE bool NAME(attempt_group)(NAME(attempter) attempt, PACKET (*first)(OPERANDS), char *out,
+                                   const char *a, int64_t a_step, const char *b, int64_t b_step) {
   PACKET values[GROUP];
   MASK is_rare = {0};
 #pragma GCC unroll 4
   for (int i = 0; i < GROUP; i++, a += LANES * a_step, b += LANES * b_step) {
-    ATTEMPT tried = attempt((OPERANDS){.a = NAME(load)(a), .b = NAME(load)(b)});
+    const OPERANDS x = {.a = NAME(load)(a), .b = NAME(load)(b)};
+    const ATTEMPT tried = first && i == 0 ? (ATTEMPT){.value = first(x)} : attempt(x);
     values[i] = tried.value;
     is_rare |= tried.is_rare;
   }
@@ -39,10 +41,12 @@ ST_INLINE bool NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERAND
                                   int64_t b_step) {
   const NAME(attempter) attempt = NAME(attempts)[operation];
   if (!attempt) return false;
+  /* This attempt spares the divider, which then has time for one root in each group. */
+  PACKET (*const first)(OPERANDS) = operation == ST_OP_RSQRT ? body : NULL;
   for (int64_t i = 0; i < count;) {
     while (i + GROUP * LANES <= count &&
-           NAME(attempt_group)(attempt, out + i * SIZE, a + i * a_step, a_step, b + i * b_step,
-                               b_step))
+           NAME(attempt_group)(attempt, first, out + i * SIZE, a + i * a_step, a_step,
+                               b + i * b_step, b_step))
       i += GROUP * LANES;
       /* Rare lanes come in crowds, so the next few groups are not worth trying either. */
 #pragma GCC unroll 1

@@ -148,11 +148,16 @@ ST_INLINE PACKET NAME(hypot)(OPERANDS x) {
 /* This leaves only the division to the processor's divider. The root is a refined estimate, which
    is rare unless its residual proves that it is the correctly rounded one. */
 ST_INLINE ATTEMPT NAME(attempt_rsqrt)(OPERANDS x) {
-  PACKET rough = NAME(st_rough_rsqrt)(x.a), root = x.a * rough, half_inverse = rough / 2;
-  PACKET error = FMA(-root, half_inverse, SPLAT(0.5));
-  if (BITS == 64) error = FMA(error * SPLAT(1.5), error, error);
-  root = FMA(root, error, root);
-  root = FMA(FMA(-root, root, x.a), FMA(half_inverse, error, half_inverse), root);
+  PACKET rough = NAME(st_rough_rsqrt)(x.a), root = x.a * rough;
+  PACKET half_inverse = (PACKET)((WRAPPING)rough - ((UNSIGNED_ELEMENT)1 << FRACTION_BITS));
+  if (BITS == 64) {
+    PACKET error = FMA(-root, half_inverse, SPLAT(0.5));
+    error = FMA(error * SPLAT(1.5), error, error);
+    root = FMA(root, error, root), half_inverse = FMA(half_inverse, error, half_inverse);
+  } else {
+    root = FMA(FMA(-root, root, x.a), half_inverse, root);
+  }
+  root = FMA(FMA(-root, root, x.a), half_inverse, root);
   PACKET gap = root - (PACKET)((WRAPPING)root - 1);
   return (ATTEMPT){1 / root, ~(NAME(magnitude)(FMA(-root, root, x.a)) < root * gap)};
 }

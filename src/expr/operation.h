@@ -76,7 +76,7 @@
   X(ST_OP_ATANH, atanh, 1, REAL, FLOATS, 32)        \
   X(ST_OP_ERF, erf, 1, REAL, FLOATS, 32)            \
   X(ST_OP_ERFC, erfc, 1, REAL, FLOATS, 64)          \
-  X(ST_OP_LGAMMA, lgamma, 1, REAL, FLOATS, 64)      \
+  X(ST_OP_LGAMMA, lgamma, 1, REAL, FLOATS, 512)     \
   X(ST_OP_SIGMOID, sigmoid, 1, REAL, FLOATS, 10)    \
   X(ST_OP_ISNAN, isnan, 1, TEST, FLOATS, 1)         \
   X(ST_OP_ISINF, isinf, 1, TEST, FLOATS, 1)         \

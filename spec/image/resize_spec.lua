@@ -80,6 +80,18 @@ describe("st.resize", function()
     end
   end)
 
+  it("halves a grey picture to the bits that it gives one of two channels #math", function()
+    for _, dtype in ipairs{"uint8", "uint16", "int16", "float32", "float64"} do
+      local values = (st.random(1):normal{7, 140, 2} * (dtype == "uint8" and 100 or 9000)):astype(dtype)
+      helpers.each_arch(function()
+        for _, size in ipairs{{6, 3}, {6, 4}, {7, 8}, {6, 17}, {7, 32}, {6, 33}, {7, 70}} do
+          local picture, half = values[{{1, size[1]}, {1, 2 * size[2]}}], {3, size[2]}
+          assert.tensor_equal(picture:resize(half):select(3, 1), picture:select(3, 1):resize(half))
+        end
+      end)
+    end
+  end)
+
   it("keeps a constant exactly, in every mode and dtype", function()
     for _, mode in ipairs{"linear", "nearest", "nearest_centre", "area", "cubic", "lanczos"} do
       for _, dtype in ipairs(helpers.dtypes) do

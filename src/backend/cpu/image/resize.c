@@ -87,6 +87,19 @@ static void resize_bands(void *context, const st_worker *worker, int64_t first, 
   }
 }
 
+static void halve_rows(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  (void)worker;
+  const resizing *self = context;
+  const int64_t pitch = self->row_length * st_itemsize(self->result->dtype);
+  const char *image = st_tensor_data(self->image);
+  char *result = st_tensor_data(self->result);
+  for (int64_t row = first; row < end; row++) {
+    const st_neighbours near = neighbours_of(self, 0, row);
+    self->kernels->halve(result + row * pitch, image + near.first * 2 * pitch,
+                         image + near.second * 2 * pitch, near.weight, self->row_length);
+  }
+}
+
 /* Centres are half a step from the edge, so a step of whole eighths gives weights of sixteenths. */
 static bool has_whole_units(int64_t old_length, int64_t length) {
   return old_length % length * (ST_WEIGHT_UNITS / 2) % length == 0;
@@ -118,6 +131,13 @@ st_status st_cpu_resize(st_engine *engine, const st_resize_job *job) {
                    .strip = strip,
                    .bands = st_divide_up(height, BAND),
                    .starts = starts};
+  /* A step of a pyramid of grey pictures needs no taps. */
+  if (self.channels == 1 && job->old_size[1] == 2 * width && self.scales[0] >= 2 &&
+      width * st_itemsize(result->dtype) >= ST_LEAST_HALVED && width <= ST_COST_PER_POLL)
+    return st_parallel(engine, &(st_work){.task = halve_rows,
+                                          .context = &self,
+                                          .items = height,
+                                          .item_cost = (is_in_units ? 1 : 4) * width});
   st_work work = {.task = resize_bands,
                   .context = &self,
                   .items = self.bands * st_divide_up(row_length, strip),

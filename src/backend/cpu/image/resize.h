@@ -17,6 +17,9 @@ enum { ST_WINDOW_BYTES = 16 };
  */
 enum { ST_WEIGHT_UNITS = 16 };
 
+/* The bytes of the shortest row that the kernel `halve` makes. */
+enum { ST_LEAST_HALVED = 32 };
+
 /* Says what the two windows of a group of blends hold. */
 typedef enum {
   ST_ONE_WINDOW,      /* The first holds all the neighbours. */
@@ -63,6 +66,8 @@ typedef struct {
   /* Does the work of both in one pass over two source rows. The taps must have a `group`. */
   void (*both_ways)(void *row, const char *upper, const char *lower, double weight,
                     const st_taps *taps);
+  /* Does the same with no taps, for `count` results that each lie midway between two elements. */
+  void (*halve)(void *row, const void *upper, const void *lower, double weight, int64_t count);
 } st_resize_kernels;
 
 /* Says how shuffles copy the nearest pixels of a strip, a group of whole pixels from each window.

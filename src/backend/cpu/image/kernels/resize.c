@@ -197,10 +197,10 @@ static int64_t nearest(char *restrict to, const char *row, const st_byte_picks *
 
 #if ST_HAS_BYTE_PICKS
 #define KERNELS(type) \
-  { prepare_##type, across_##type, between_##type, both_ways_##type }
+  { prepare_##type, across_##type, between_##type, both_ways_##type, halve_##type }
 #else
 #define KERNELS(type) \
-  { prepare_##type, across_##type, between_##type, NULL }
+  { prepare_##type, across_##type, between_##type, NULL, halve_##type }
 #endif
 
 const st_resize_table ST_ARCH_NAME(st_resizes) = {

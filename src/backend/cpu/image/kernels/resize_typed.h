@@ -187,5 +187,22 @@ static void NAME(between)(void *restrict row, const void *upper, const void *low
     NAME(blend_rows)(row, upper, lower, second, count, 1);
 }
 
+/* Works in pieces, as blend_rows does. `count` makes ST_LEAST_HALVED bytes or more. */
+static void NAME(halve)(void *restrict row, const void *upper, const void *lower, double weight,
+                        int64_t count) {
+  enum { PIECE = ST_LEAST_HALVED / sizeof(ELEMENT) };
+  const REAL half = (REAL)(0.5 * WHOLE), second = (REAL)(weight * WHOLE);
+  for (int64_t next = 0; next < count; next += PIECE) {
+    const int64_t at = st_min(next, count - PIECE);
+    const ELEMENT *a = (const ELEMENT *)upper + 2 * at, *b = (const ELEMENT *)lower + 2 * at;
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < PIECE; i++) {
+      const REAL above = MIX((REAL)a[2 * i], (REAL)a[2 * i + 1], half);
+      const REAL below = MIX((REAL)b[2 * i], (REAL)b[2 * i + 1], half);
+      ((ELEMENT *)row)[at + i] = (ELEMENT)FINISH(MIX(above, below, second));
+    }
+  }
+}
+
 #undef ELEMENT
 #undef NAME

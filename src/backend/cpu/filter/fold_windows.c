@@ -107,6 +107,12 @@ static void fold_down(const st_cursor *cursor, char *results) {
   if (self->scale) self->scale(results, (const char *[]){folds}, &self->factor, 1, cursor->count);
 }
 
+static void add_bytes_across(const st_cursor *cursor, char *slot) {
+  const st_sweep *sweep = cursor->sweep;
+  const folding *self = sweep->filter;
+  self->table->add_bytes(slot, cursor->spare, sweep->step, sweep->job->window[1], cursor->count);
+}
+
 static void average_bytes(const st_cursor *cursor, char *results) {
   const folding *self = cursor->sweep->filter;
   const int64_t *window = cursor->sweep->job->window;
@@ -189,6 +195,9 @@ static void plan_means(folding *self, st_sweep *sweep) {
   } else if (area % 2 == 1 && area > 1 && area <= ST_MOST_WORD_DIVISOR &&
              job->window[0] <= MOST_DIRECT) {
     sweep->down = average_bytes;
+    /* With no levels, a line stays in bytes, and its sums fill a slot of two. */
+    if (self->levels == 1)
+      sweep->dtype = ST_UINT8, sweep->slot_lines = 2, sweep->across = add_bytes_across;
   } else {
     sweep->down = slide_bytes;
     sweep->spare_lines = self->levels + RUNNING_LINES;

@@ -39,6 +39,8 @@ typedef struct {
 
   /* These give uint8, rounded and saturated. The first weighs float32. */
   st_line_weigher *weigh_to_bytes;
+  /* Sums `taps` bytes of a line, which lie `step` apart, into each of `count` uint16. */
+  void (*add_bytes)(char *to, const char *line, int64_t step, int64_t taps, int64_t count);
   /* Adds up lines of uint16, and divides by an odd number from 3 to ST_MOST_WORD_DIVISOR. */
   void (*average_words)(char *to, const char *const *sources, int64_t taps, int64_t divisor,
                         int64_t count);
@@ -61,9 +63,10 @@ typedef struct {
   /* Sorts each row of a window, whose keys are `step` bytes apart in `line`. The least of each go
      to `to`, and the next to the lines after it, which are `pitch` bytes apart. */
   void (*sort)(char *to, int64_t pitch, const char *line, int64_t step, int64_t count);
-  /* Gives the medians as values, from what `sort` has made of each row of the windows. */
-  void (*select)(char *to, const char *const *rows, int64_t pitch, const st_key_code *code,
-                 int64_t count);
+  /* Gives the medians as values. Each of `rows` is a line of keys, followed by what `sort` makes of
+     it. This sorts the last of them itself. */
+  void (*select)(char *to, const char *const *rows, int64_t pitch, int64_t step,
+                 const st_key_code *code, int64_t count);
 } st_median_network;
 
 typedef struct {

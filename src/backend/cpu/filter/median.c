@@ -26,15 +26,14 @@ static void read_keys(const st_sweep *sweep, char *to, const char *from, int64_t
   self->kernels->encode(to, from, &self->code, count);
 }
 
-static void sort_across(const st_cursor *cursor, char *slot) {
+static void select_down(const st_cursor *cursor, char *results) {
   const st_sweep *sweep = cursor->sweep;
   const ranking *self = sweep->filter;
-  self->network->sort(slot, sweep->pitch, cursor->spare, sweep->step, cursor->count);
-}
-
-static void select_down(const st_cursor *cursor, char *results) {
-  const ranking *self = cursor->sweep->filter;
-  self->network->select(results, cursor->slots, cursor->sweep->pitch, &self->code, cursor->count);
+  const char *const *slots = cursor->slots;
+  for (int64_t i = 0; cursor->row == cursor->band->top && i < sweep->job->window[0] - 1; i++)
+    self->network->sort((char *)slots[i] + sweep->pitch, sweep->pitch, slots[i], sweep->step,
+                        cursor->count);
+  self->network->select(results, slots, sweep->pitch, sweep->step, &self->code, cursor->count);
 }
 
 static void bisect_down(const st_cursor *cursor, char *results) {
@@ -124,13 +123,11 @@ st_status st_cpu_median_filter(st_engine *engine, const st_filter_job *job) {
                     .filter = &self,
                     .dtype = dtype,
                     .made = dtype,
-                    .slot_lines = self.network ? side : 1,
-                    .spare_lines = self.network ? 1 : 0,
+                    .slot_lines = self.network ? 1 + side : 1,
                     .sources = area,
                     .cost = area * st_itemsize(dtype) / (self.network ? 8 : 1) + 1,
-                    .reads_into_slot = !self.network,
+                    .reads_into_slot = true,
                     .read = self.code.sign ? read_keys : NULL,
-                    .across = self.network ? sort_across : NULL,
                     .down = self.network ? select_down : bisect_down};
   ST_TRY(st_plan_sweep(engine, &sweep));
   return st_run_sweep(engine, &sweep);

@@ -9,6 +9,7 @@ enum { FOLDED_PACKETS = ST_PACKET_BYTES ? 4 : 1 };
 #include "backend/cpu/packet/each_dtype.h"
 
 enum { FLOAT_LANES = sizeof(packet_float32) / sizeof(float) };
+enum { WORD_BYTES = sizeof(packet_uint16), WORD_LANES = WORD_BYTES / 2 };
 
 /* Rounds values from 0 to 255, and takes 128 away. A sum with `shifter` has no bits for a fraction,
    and has the integer in its lowest bits. */
@@ -42,9 +43,28 @@ ST_INLINE packet_uint16 multiply_high(packet_uint16 a, uint16_t b) {
 #endif
 }
 
+ST_INLINE packet_uint16 load_bytes(const char *from) {
+#if ST_PACKET_BYTES
+  return (packet_uint16)st_load_widened(from, 1);
+#else
+  return (packet_uint16){load_uint8(from)[0]};
+#endif
+}
+
+static void add_bytes(char *to, const char *line, int64_t step, int64_t taps, int64_t count) {
+  EACH_BLOCK(at, count, FOLDED_PACKETS * WORD_LANES) {
+    packet_uint16 sums[FOLDED_PACKETS];
+    UNROLLED(i, FOLDED_PACKETS) sums[i] = load_bytes(line + at + i * WORD_LANES);
+#pragma GCC unroll 1
+    for (int64_t tap = 1; tap < taps; tap++) {
+      UNROLLED(i, FOLDED_PACKETS) sums[i] += load_bytes(line + tap * step + at + i * WORD_LANES);
+    }
+    UNROLLED(i, FOLDED_PACKETS) store_uint16(to + 2 * at + i * WORD_BYTES, sums[i]);
+  }
+}
+
 static void average_words(char *to, const char *const *sources, int64_t taps, int64_t divisor,
                           int64_t count) {
-  enum { WORD_BYTES = sizeof(packet_uint16), WORD_LANES = WORD_BYTES / 2 };
   typedef uint8_t narrow __attribute__((vector_size(WORD_LANES)));
   const int shift = 31 - __builtin_clz((unsigned)divisor);
   const uint16_t reciprocal = (uint16_t)((1U << (16 + shift)) / (unsigned)divisor + 1);
@@ -95,6 +115,7 @@ const st_line_table ST_ARCH_NAME(st_lines) = {
            [ST_FLOAT32] = &kernels_float32,
            [ST_FLOAT64] = &kernels_float64},
     .weigh_to_bytes = weigh_to_bytes,
+    .add_bytes = add_bytes,
     .average_words = average_words,
     .slide_words = slide_words,
 };

@@ -1,6 +1,15 @@
 /* The kernels of medians.c for keys of one size. */
 #ifdef IS_UNSIGNED
 
+/* GCC would load a packet again for each instruction that uses it, and loads would set the pace. */
+ST_INLINE PACKET NAME(load_once)(const char *from) {
+  PACKET packet = NAME(load)(from);
+#if ST_PACKET_BYTES >= 32
+  __asm__("" : "+v"(packet));
+#endif
+  return packet;
+}
+
 /* Gives the bits in which a value and its key differ, from a packet that has the value's sign. */
 ST_INLINE PACKET NAME(flips)(PACKET signs, st_key_code code) {
   const PACKET is_negative = BITS > 8 ? (PACKET)((MASK)signs >> (BITS - 1)) : (PACKET){0};
@@ -20,7 +29,7 @@ static void NAME(encode)(char *to, const char *from, const st_key_code *given, i
   const st_key_code code = *given;
   if (count >= LANES) {
     EACH_BLOCK(at, count * SIZE, BYTES)
-    NAME(store)(to + at, NAME(key_of)(NAME(load)(from + at), code));
+    NAME(store)(to + at, NAME(key_of)(NAME(load_once)(from + at), code));
     return;
   }
 #pragma GCC unroll 1
@@ -54,14 +63,17 @@ ST_INLINE void NAME(sort_packets)(PACKET *v, int side) {
   NAME(order)(v, v + 2), NAME(order)(v + 1, v + 3), NAME(order)(v + 1, v + 2);
 }
 
+ST_INLINE void NAME(sort_row)(int side, PACKET *row, char *to, int64_t pitch, const char *keys,
+                              int64_t step) {
+  UNROLLED(i, side) row[i] = NAME(load_once)(keys + i * step);
+  NAME(sort_packets)(row, side);
+  UNROLLED(i, side) NAME(store)(to + i * pitch, row[i]);
+}
+
 ST_INLINE void NAME(sort_rows)(int side, char *to, int64_t pitch, const char *line, int64_t step,
                                int64_t count) {
-  EACH_BLOCK(at, count * SIZE, BYTES) {
-    PACKET row[MOST_SIDE];
-    UNROLLED(i, side) row[i] = NAME(load)(line + at + i * step);
-    NAME(sort_packets)(row, side);
-    UNROLLED(i, side) NAME(store)(to + at + i * pitch, row[i]);
-  }
+  PACKET row[MOST_SIDE];
+  EACH_BLOCK(at, count * SIZE, BYTES) NAME(sort_row)(side, row, to + at, pitch, line + at, step);
 }
 
 /* Once a window's rows and then its columns are sorted, its median lies on the diagonal from the
@@ -69,14 +81,17 @@ ST_INLINE void NAME(sort_rows)(int side, char *to, int64_t pitch, const char *li
    before that one, or the least on the one after, and it is the median of those three candidates.
  */
 ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorted_rows,
-                                    int64_t pitch, st_key_code code, int64_t count) {
+                                    int64_t pitch, int64_t step, st_key_code code, int64_t count) {
   const char *rows[MOST_SIDE];
-  UNROLLED(i, side) rows[i] = sorted_rows[i];
+  UNROLLED(i, side) rows[i] = sorted_rows[i] + pitch;
   EACH_BLOCK(at, count * SIZE, BYTES) {
-    PACKET diagonal[MOST_SIDE], candidates[3] = {{0}, {0}, ~(PACKET){0}};
+    PACKET diagonal[MOST_SIDE], candidates[3] = {{0}, {0}, ~(PACKET){0}}, last[MOST_SIDE];
+    char *const sorted = (char *)rows[side - 1] + at;
+    NAME(sort_row)(side, last, sorted, pitch, sorted - pitch, step);
     UNROLLED(rank, side) {
       PACKET column[MOST_SIDE];
-      UNROLLED(i, side) column[i] = NAME(load)(rows[i] + rank * pitch + at);
+      UNROLLED(i, side - 1) column[i] = NAME(load_once)(rows[i] + rank * pitch + at);
+      column[side - 1] = last[rank];
       NAME(sort_packets)(column, side);
       const int64_t place = side - 1 - rank;
       diagonal[rank] = column[place];
@@ -91,14 +106,14 @@ ST_INLINE void NAME(select_medians)(int side, char *to, const char *const *sorte
   }
 }
 
-#define DEFINE_NETWORK(side)                                                             \
-  static void NAME(sort_##side)(char *to, int64_t pitch, const char *line, int64_t step, \
-                                int64_t count) {                                         \
-    NAME(sort_rows)(side, to, pitch, line, step, count);                                 \
-  }                                                                                      \
-  static void NAME(select_##side)(char *to, const char *const *rows, int64_t pitch,      \
-                                  const st_key_code *code, int64_t count) {              \
-    NAME(select_medians)(side, to, rows, pitch, *code, count);                           \
+#define DEFINE_NETWORK(side)                                                                      \
+  static void NAME(sort_##side)(char *to, int64_t pitch, const char *line, int64_t step,          \
+                                int64_t count) {                                                  \
+    NAME(sort_rows)(side, to, pitch, line, step, count);                                          \
+  }                                                                                               \
+  static void NAME(select_##side)(char *to, const char *const *rows, int64_t pitch, int64_t step, \
+                                  const st_key_code *code, int64_t count) {                       \
+    NAME(select_medians)(side, to, rows, pitch, step, *code, count);                              \
   }
 DEFINE_NETWORK(3)
 #if BITS < 64

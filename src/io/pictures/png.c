@@ -190,6 +190,25 @@ static st_status set_packing(const png_file *file, packing way, int64_t bytes) {
   return ST_OK;
 }
 
+/* Sums the magnitudes of the differences that a filter would store. */
+static uint32_t sum_differences(const uint8_t *bytes, const uint8_t *predictions, int64_t count) {
+  uint32_t sum = 0;
+  for (int64_t i = 0; i < count; i++) {
+    const uint8_t up = (uint8_t)(bytes[i] - predictions[i]), down = (uint8_t)-up;
+    sum += up < down ? up : down;
+  }
+  return sum;
+}
+
+/* Chooses between the two filters of a small picture as libspng does, in a fraction of its time. */
+static int choose_small_filter(const uint8_t *row, int64_t row_bytes, int64_t pixel_bytes) {
+  static const uint8_t black[4 * sizeof(uint16_t)];
+  const uint32_t from_left = sum_differences(row, black, pixel_bytes) +
+                             sum_differences(row + pixel_bytes, row, row_bytes - pixel_bytes);
+  return sum_differences(row, row - row_bytes, row_bytes) < from_left ? SPNG_FILTER_CHOICE_UP
+                                                                      : SPNG_FILTER_CHOICE_SUB;
+}
+
 static st_status encode_rows(png_file *file, const st_picture *picture, packing way,
                              st_element_reader *reader) {
   int64_t itemsize = st_itemsize(picture->dtype), row_bytes = reader->unit * itemsize;
@@ -205,8 +224,16 @@ static st_status encode_rows(png_file *file, const st_picture *picture, packing 
                                            SPNG_ENCODE_PROGRESSIVE | SPNG_ENCODE_FINALIZE)));
   do {
     ST_TRY(st_element_reader_next(file->engine, reader));
-    for (int64_t done = 0; done < reader->count * itemsize; done += row_bytes)
-      ST_TRY(check(file, png.spng_encode_row(file->codec, reader->data + done, (size_t)row_bytes)));
+    for (int64_t done = 0; done < reader->count * itemsize; done += row_bytes) {
+      const uint8_t *row = (const uint8_t *)reader->data + done;
+      if (way.filters == small.filters) {
+        const int filter = done > 0
+                               ? choose_small_filter(row, row_bytes, picture->channels * itemsize)
+                               : way.filters;
+        ST_TRY(check(file, png.spng_set_option(file->codec, SPNG_FILTER_CHOICE, filter)));
+      }
+      ST_TRY(check(file, png.spng_encode_row(file->codec, row, (size_t)row_bytes)));
+    }
   } while (reader->count > 0);
   return ST_OK;
 }

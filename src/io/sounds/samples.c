@@ -67,6 +67,13 @@ static void store_channel(const st_sound_decoder *decoder, const void *block, in
   const bool is_single = decoder->gives_float32;
   const int64_t step = decoder->channels;
   const double full_scale = full_scale_of(dtype);
+  /* With a constant step, the compiler moves whole packets. */
+  if (is_single && dtype == ST_FLOAT32 && step <= 2) {
+    const float *from = (const float *)block + channel;
+    if (step == 1) memcpy(to, from, (size_t)frames * sizeof *from);
+    for (int64_t i = 0; step == 2 && i < frames; i++) ((float *)to)[i] = from[2 * i];
+    return;
+  }
   for (int64_t i = 0; i < frames; i++) {
     double real = sample_of(block, is_single, channel + i * step);
     if (dtype == ST_FLOAT32)

@@ -186,6 +186,10 @@ static st_status write_frames(writing *self, const st_sound *sound, st_element_r
   const int64_t most = ST_SOUND_BLOCK_SAMPLES / sound->channels * sound->channels;
   /* That chunk holds the time of day. */
   if (sound->is_float) sndfile.sf_command(self->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+  /* This is FLAC's level 4. The default tries both ways of coding stereo on every block, which
+     takes a third longer and saves two percent at best. */
+  if (sound->kind == ST_FLAC)
+    sndfile.sf_command(self->file, SFC_SET_COMPRESSION_LEVEL, &(double){0.5}, sizeof(double));
   /* A FLAC header is otherwise written with the first frame. */
   if (sound->kind == ST_FLAC && sound->frames == 0)
     sndfile.sf_command(self->file, SFC_UPDATE_HEADER_NOW, NULL, 0);

@@ -256,6 +256,7 @@ static st_text list_names(const char *const *names) {
    strcmp. */
 static int find_key(const char *const *names, const char *key, size_t length) {
   for (int i = 0; names[i]; i++) {
+    if (names[i][0] != key[0]) continue;
     size_t same = 0;
     while (names[i][same] && names[i][same] == key[same]) same++;
     if (same == length && !names[i][same]) return i;

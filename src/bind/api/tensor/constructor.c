@@ -11,17 +11,22 @@ static int make_filled(st_call *call, const st_shape *shape, st_dtype dtype, st_
   enum { DTYPE, DEVICE, PITCHED };
   st_number value = call->variant == FULL ? st_check_number(call, 2, "the value")
                                           : st_boolean(call->variant == ONES);
-  int settings = ST_SETTINGS(call, call->variant == FULL ? 3 : 2, "dtype", "device", "pitched");
+  int settings = call->variant == FULL ? 3 : 2;
+  /* A bare dtype is the only setting, and can stay where it is. */
+  const int type = lua_type(call->L, settings);
+  const bool has_others = type != LUA_TSTRING && type != LUA_TNIL;
+  if (has_others) settings = ST_SETTINGS(call, settings, "dtype", "device", "pitched");
   if (dtype == ST_NO_DTYPE)
     dtype = call->variant == FULL ? st_inferred_dtype(call, value.kind) : ST_FLOAT64;
   dtype = st_opt_dtype(call, settings + DTYPE, dtype);
-  device = st_opt_device(call, settings + DEVICE, device);
+  if (has_others) device = st_opt_device(call, settings + DEVICE, device);
   const bool is_zero = call->variant == EMPTY || call->variant == ZEROS;
   st_element element = {0};
   if (!is_zero) st_require(call, st_element_convert(call->engine, dtype, &element, value));
   st_peek room;
-  st_tensor *pitched =
-      st_opt_boolean(call, settings + PITCHED, "pitched", false) ? st_push_handle(call) : NULL;
+  st_tensor *pitched = has_others && st_opt_boolean(call, settings + PITCHED, "pitched", false)
+                           ? st_push_handle(call)
+                           : NULL;
   if (pitched) ST_RUN(call, st_create_pitched(call->engine, dtype, shape, device, pitched));
   const st_tensor *result = pitched ? pitched : st_push_new(call, dtype, shape, device, &room);
   if (call->variant == EMPTY && !call->engine->policy.zero_fill) return 1;

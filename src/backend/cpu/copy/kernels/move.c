@@ -15,11 +15,13 @@ ST_INLINE st_grid part_at(st_grid grid, int64_t row, int64_t column) {
   return grid;
 }
 
+#if ST_PACKET_BYTES
 /* Returns whether each row is a dense pixel of three channels, which the move reverses. */
 ST_INLINE bool reverses_rgb(st_grid to, st_grid from, int64_t columns, int64_t size) {
   return columns == 3 && to.column_step == size && from.column_step == -size &&
          to.row_step == 3 * size && from.row_step == 3 * size;
 }
+#endif
 
 #define TEMPLATE "backend/cpu/copy/kernels/move_sized.h"
 #include "backend/cpu/packet/each_dtype.h"

@@ -13,11 +13,12 @@ enum { LEAST_FORGIVEN = 32 << 10 };
 /* What is remembered of earlier cycles and results loses one part in this many with each. */
 enum { FADING = 8 };
 
-/* A short step is half of what Lua allocates between its own steps by default. */
+/* A short step is half of what Lua allocates between its own steps by default. The garbage of
+   a long one leaves most of a second-level cache to the operands. */
 enum {
   SMALL_HEAP = 1 << 20,
   SHORT_STEP = 4 << 10,
-  LONG_STEP = 512 << 10,
+  LONG_STEP = 256 << 10,
   MOST_HANDLES_PER_STEP = 64
 };
 

@@ -12,6 +12,7 @@ end
 -- In a step, N is an earlier number tensor, M an earlier mask, and X a tensor or a plain number.
 local NUMBERS = {"N + X", "X - N", "N - X", "N * X", "N + N * X", "N - X * N", "N:square()", "-N", "N:abs()",
   "N:minimum(X)", "st.maximum(X, N)", "N:clamp(X, X)", "st.where(M, N, X)", "st.where(M, X, N)", "N + M",
+  "N + (N - X):square()", "st.where(a:eq(a), a, X)",
   "st.where(M, 2, 3):astype(dtype)", "bytes:astype(dtype)", "N:astype 'uint8':astype(dtype)",
   "N:astype 'int32':astype(dtype)"}
 local FLOATS = {"N / X", "X / N", "N:sqrt()", "N:round()", "N:floor()", "N:tanh()"}
@@ -90,6 +91,40 @@ describe("a run of cheap operations #math", function()
           end)
         end
       end
+    end
+  end)
+end)
+
+describe("math on every few elements #math", function()
+  it("equals math on a copy, up to the last element of the storage", function()
+    local functions = {
+      function(a, b) return a:astype "float32" * 2 - b:astype "float32" end,
+      function(a, b) return (a * b + a):sum() end,
+      function(a, b) return st.where(a:lt(b), a, b * a) end,
+      function(a, b) return a + b end,
+    }
+    helpers.each_arch(function()
+      for _, dtype in ipairs{"uint8", "int32", "float32", "float64"} do
+        for spacing = 2, 5 do
+          for _, width in ipairs{33, 128, 1100} do
+            local all = st.random(width):integers(0, 9, {(width - 1) * spacing + 2}):astype(dtype)
+            local a, b = all[{{1, -2, spacing}}], all[{{2, -1, spacing}}]
+            for _, f in ipairs(functions) do
+              assert.tensor_equal(st.tensor(f(a:copy(), b:copy())), st.tensor(st.fuse(f)(a, b)))
+            end
+          end
+        end
+      end
+    end)
+  end)
+end)
+
+describe("a clamp before a cast to bytes", function()
+  it("keeps its effect, whether or not the cast saturates there", function()
+    local x = st.tensor({-math.huge, -1, 0.5, 7, 254.5, 300, math.huge, 0 / 0}, "float32")
+    for _, bounds in ipairs{{0, 255}, {-5, 1e9}, {1, 255}, {0, 254}} do
+      local function body(t) return (t:flip(1) * 1):clamp(bounds[1], bounds[2]):astype "uint8" end
+      assert.tensor_equal(body(x), st.fuse(body)(x))
     end
   end)
 end)

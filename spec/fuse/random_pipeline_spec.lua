@@ -37,6 +37,21 @@ describe("a random fused pipeline", function()
   end)
 end)
 
+describe("a random chain of stencils", function()
+  it("equals its plain form in narrow slices #threads", function()
+    for tile_bytes, first in pairs{[4096] = 1, [65536] = 1001} do
+      local ok, output = helpers.run_lua(
+        ('require "spec.support.random_stencil".assert_seeds(%d, 150, 40)'):format(first),
+        "STRIATE_TILE_BYTES=" .. tile_bytes)
+      assert.is_true(ok, output)
+    end
+  end)
+
+  it("equals its plain form when it is tall #math", function()
+    require "spec.support.random_stencil".assert_seeds(2001, 25, 300)
+  end)
+end)
+
 devices.describe_device("a random fused pipeline", function(device)
   it("equals its plain form on the CPU", function()
     local compared = 0

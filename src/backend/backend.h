@@ -18,6 +18,7 @@
 #include "backend/product_job.h"
 #include "backend/random_job.h"
 #include "backend/reduce_job.h"
+#include "backend/replay_job.h"
 #include "backend/sort_job.h"
 
 typedef struct st_backend st_backend;
@@ -96,6 +97,13 @@ struct st_backend {
   /* This is true if a plan also serves other offsets of its operands. If the plan's loop has one
      axis, which is not reduced, it then also serves any shorter length. */
   bool has_flexible_plans;
+
+  /* Only the host, whose pipelines have tiles, needs these. A job that would be slow in a replay is
+     not added, and the replay may then only be freed. */
+  st_status (*add_to_replay)(st_engine *engine, st_replay **replay, const st_replay_job *job,
+                             bool *is_added);
+  void (*run_replay)(st_replay *replay, int64_t count);
+  void (*free_replay)(st_replay *replay);
 
   /* Copies operand 1 of a planned loop to operand 0, which it does not overlap. It may change the
      loop. The host's copy also runs with no engine, and then cannot fail. */

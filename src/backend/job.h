@@ -14,6 +14,8 @@ typedef struct {
   /* True if the job overwrites the values that its inputs are read or copied from. It then cannot
      be repeated, so it may run out of memory only before its first write. */
   bool overwrites_source;
+  /* True if the stored results are parts of tensors that are too large for the caches. */
+  bool streams;
   /* The planned loop has one operand for each result, in the dtype of its node, and then one for
      each input. A folded result has stride 0 along the reduced axes, and is overwritten. */
   st_loop loop;

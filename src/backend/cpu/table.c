@@ -8,6 +8,7 @@
 #include "backend/cpu/image/vision.h"
 #include "backend/cpu/index/select.h"
 #include "backend/cpu/linalg/linalg.h"
+#include "backend/cpu/math/replay.h"
 #include "backend/cpu/product/product.h"
 #include "backend/cpu/random/random.h"
 #include "backend/cpu/runtime/cpu.h"
@@ -43,6 +44,9 @@ const st_backend st_host_backend = {
 
     .prepare = prepare,
     .has_flexible_plans = true,
+    .add_to_replay = st_cpu_add_to_replay,
+    .run_replay = st_cpu_run_replay,
+    .free_replay = st_cpu_free_replay,
     .copy = copy,
     .interleave = st_cpu_interleave,
     .transpose_squares = st_cpu_transpose_squares,

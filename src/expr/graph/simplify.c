@@ -43,6 +43,22 @@ static const st_value *add_map(st_graph *graph, const st_value *model,
                        windows->map);
 }
 
+static bool is_literal_within(const st_value *value, double least, double most) {
+  if (value->kind != ST_VALUE_SCALAR || value->operands[0]->kind != ST_VALUE_LITERAL) return false;
+  const double number = st_number_to_real(st_literal_number(value->operands[0]));
+  return number >= least && number <= most;
+}
+
+/* A cast from floats to bytes saturates, so clamping them to that range first changes nothing. */
+static const st_value *without_needless_clamp(const st_value *model, const st_value *source) {
+  const bool is_needless = model->operation == ST_OP_CAST && model->dtype == ST_UINT8 &&
+                           st_is_float(source->dtype) && source->kind == ST_VALUE_MAP &&
+                           source->operation == ST_OP_CLAMP &&
+                           is_literal_within(source->operands[1], -INFINITY, 0) &&
+                           is_literal_within(source->operands[2], UINT8_MAX, INFINITY);
+  return is_needless ? source->operands[0] : source;
+}
+
 static const st_value *add_spread(st_graph *graph, const st_value *model,
                                   const st_value *const *operands) {
   const st_shape *shape = st_graph_broadcast(graph, model, operands)->shape;
@@ -175,7 +191,9 @@ static const st_value *add_value(const simplifier *self, const st_value *model,
   switch (model->kind) {
   case ST_VALUE_LITERAL: return st_graph_literal(graph, st_literal_number(model));
   case ST_VALUE_CONSTANT: return st_graph_constant(graph, model->constant);
-  case ST_VALUE_MAP: return add_map(graph, model, operands);
+  case ST_VALUE_MAP:
+    if (model->count > 1) return add_map(graph, model, operands);
+    return add_map(graph, model, (const st_value *[]){without_needless_clamp(model, operands[0])});
   case ST_VALUE_SPREAD: return add_spread(graph, model, operands);
   case ST_VALUE_FOLD: return add_fold(self, model, operands);
   case ST_VALUE_VIEW: return st_graph_view(graph, operands[0], model->shape, model->map);

@@ -92,7 +92,7 @@ static st_status add_member(st_graph *graph, st_pass *pass, const st_stage *stag
   st_source *sources = st_arena_array(&graph->arena, stage->load_count, sizeof *sources);
   if (!sources) return ST_NO_MEMORY;
   set_sources(pass, stage, pass->count);
-  pass->members[pass->count++] = (st_member){stage, sources};
+  pass->members[pass->count++] = (st_member){.stage = stage, .sources = sources};
   return ST_OK;
 }
 

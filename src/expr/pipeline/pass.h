@@ -13,9 +13,16 @@ typedef struct {
   uint8_t member, output;
 } st_source;
 
+/* From one slice to the next (slice.h), a member moves `step` places along one of its axes. */
+typedef struct {
+  int axis;
+  int64_t step;
+} st_pace;
+
 typedef struct {
   const st_stage *stage;
   st_source *sources; /* one for each load */
+  st_pace pace;       /* only in a pass that has slices */
 } st_member;
 
 typedef struct {
@@ -31,6 +38,7 @@ typedef struct {
   /* A pass of one member has no tiles, since its back end cuts the work. */
   st_shape tile;
   int slide_axis; /* along which consecutive tiles follow each other */
+  bool has_slices;
   int64_t tile_cost;
 } st_pass;
 

@@ -166,3 +166,12 @@ double st_buffered_bytes(const st_pass *pass, const st_region *regions) {
     }
   return bytes;
 }
+
+double st_run_length(const st_stage *stage, const st_shape *box) {
+  double run = 1;
+  for (int axis = box->ndim - 1; axis >= 0; axis--) {
+    run *= (double)box->lengths[axis];
+    if (box->lengths[axis] < stage->extent->lengths[axis]) break;
+  }
+  return run;
+}

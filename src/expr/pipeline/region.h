@@ -19,6 +19,15 @@ void st_find_regions(const st_pass *pass, const st_box *tile, bool is_bound, st_
 /* Returns the size of what the regions need of all members but the root. */
 double st_buffered_bytes(const st_pass *pass, const st_region *regions);
 
+/* Adds the root's own elements, which pass through the cache too, at about 4 bytes each. */
+static inline double st_cached_bytes(const st_pass *pass, const st_region *regions) {
+  return sizeof(float) * (double)st_shape_size(&regions[0].needed.shape) +
+         st_buffered_bytes(pass, regions);
+}
+
+/* Returns the length of the rows in a box of a stage. Rows that follow each other are one. */
+double st_run_length(const st_stage *stage, const st_shape *box);
+
 /* Returns whether buffers of two shapes of one rank get the same strides. */
 static inline bool st_have_same_strides(const st_shape *a, const st_shape *b) {
   for (int axis = 1; axis < a->ndim; axis++)

@@ -4,13 +4,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "expr/pipeline/region.h"
+#include "expr/pipeline/slice.h"
 
 enum {
   TILE_BYTES = 512 << 10,
-  MOST_BYTES = 4 << 20,  /* Above this, a smaller tile is worth any work that it adds. */
-  MOST_COST = 2 << 20,   /* Above this, a tile is too coarse to share among threads. */
-  LEAST_ELEMENTS = 2048, /* Below this, a tile is not halved for its cost. */
+  MOST_BYTES = 4 << 20, /* Above this, a smaller tile is worth any work that it adds. */
+  MOST_COST = 2 << 20,  /* Above this, a tile is too coarse to share among threads. */
+  LEAST_TILES = 2,
+  LEAST_COST = 256 << 10, /* Below this, a second thread would gain nothing. */
+  LEAST_ELEMENTS = 2048,  /* Below this, a tile is not halved for its cost. */
   BYTES_PER_ROW_COST = 4096,
   BYTES_PER_STAGE_WORK = 12,
   PACKET_MULTIPLE = 64,
@@ -35,23 +37,13 @@ static double wanted_bytes(void) {
   return bytes > 0 ? (double)bytes : TILE_BYTES;
 }
 
-/* Starting a row costs as much as `row_cost` elements. Rows that follow each other are one. */
+/* Starting a row costs as much as `row_cost` elements. */
 static double work_of(const st_stage *stage, const st_region *region, double row_cost) {
   if (!region->has_work) return 0;
   const st_shape *shape = &region->work.shape;
-  double run = 1, elements = (double)st_shape_size(shape);
-  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-    run *= (double)shape->lengths[axis];
-    if (shape->lengths[axis] < stage->extent->lengths[axis]) break;
-  }
+  double run = st_run_length(stage, shape), elements = (double)st_shape_size(shape);
   double moved = (double)st_shape_size(&region->needed.shape) - elements;
   return elements * (double)stage->cost * (1 + row_cost / run) + moved;
-}
-
-/* The root's own elements pass through the cache too, at about this many bytes each. */
-static double bytes_of(const st_pass *pass, const st_region *regions) {
-  return sizeof(float) * (double)st_shape_size(&regions[0].needed.shape) +
-         st_buffered_bytes(pass, regions);
 }
 
 static double work_of_tile(const st_pass *pass, const st_box *tile, double row_cost,
@@ -83,14 +75,14 @@ static void measure(const st_pass *pass, double row_cost, choice *self) {
     cuts_lines |= room > 0 && st_has_axis(root->lines, axis);
   }
   double work = work_of_tile(pass, &tile, row_cost, regions);
-  self->bytes = bytes_of(pass, regions);
+  self->bytes = st_cached_bytes(pass, regions);
   int axis = self->slide_axis;
   if (pass->keeps && axis >= 0) {
     int64_t length = self->tile.lengths[axis], count = st_divide_up(extent->lengths[axis], length);
     tile.start[axis] = st_min(tile.start[axis] + length, extent->lengths[axis] - length);
     work =
         (work + (double)(count - 1) * work_of_tile(pass, &tile, row_cost, regions)) / (double)count;
-    self->bytes = fmax(bytes_of(pass, regions), self->bytes / 2);
+    self->bytes = fmax(st_cached_bytes(pass, regions), self->bytes / 2);
   }
   st_shape totals = st_shape_reduced(&self->tile, root->lines, true);
   if (cuts_lines) work += COST_OF_A_TOTAL * (double)st_shape_size(&totals);
@@ -128,9 +120,11 @@ static choice best_half(const st_pass *pass, const choice *whole, double row_cos
 static choice choose(const st_pass *pass, tile_place place, double bytes, double row_cost) {
   choice now = {.tile = *pass->members[0].stage->extent, .place = place, .slide_axis = -1};
   measure(pass, row_cost, &now);
+  const double most_cost =
+      fmin(fmax(now.work * (double)st_shape_size(&now.tile) / LEAST_TILES, LEAST_COST), MOST_COST);
   for (;;) {
     double elements = (double)st_shape_size(&now.tile);
-    if (now.bytes <= bytes && (now.work * elements <= MOST_COST || elements <= LEAST_ELEMENTS))
+    if (now.bytes <= bytes && (now.work * elements <= most_cost || elements <= LEAST_ELEMENTS))
       break;
     choice half = best_half(pass, &now, row_cost);
     if (isinf(half.work)) break;
@@ -156,4 +150,5 @@ void st_choose_tile(st_pass *pass) {
   pass->tile = now.tile;
   pass->slide_axis = now.slide_axis;
   pass->tile_cost = (int64_t)fmin(now.work * (double)st_shape_size(&now.tile), INT32_MAX);
+  if (pass->keeps) st_try_slices(pass, now.work, bytes / TILE_BYTES);
 }

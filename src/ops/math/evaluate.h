@@ -38,6 +38,7 @@ typedef struct st_evaluation {
   /* True if nothing is folded, no input is an index, and each output has its shape from an input
      unless there is none. Dense tensors of one shape then share one plan, whatever the shape. */
   bool is_elementwise;
+  bool streams; /* as in st_job; equal names must agree on it */
   /* These replace the first of the expression's numbers in this evaluation. */
   int number_count;
   const st_number *numbers;

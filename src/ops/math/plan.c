@@ -98,6 +98,7 @@ static st_plan *allocate_plan(const planner *self, const st_program *program,
 static st_status fill_plan(const planner *self, const st_extracted *extracted, st_plan *plan) {
   const st_program *program = &extracted->program;
   plan->is_general = plan->has_outs = false;
+  plan->job.streams = self->evaluation->streams;
   for (int i = 0; i < plan->output_count; i++) {
     plan->outputs[i].output = self->expression->outputs[i];
     plan->outputs[i].finish = NULL;

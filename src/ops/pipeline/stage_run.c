@@ -5,6 +5,7 @@
 #include "ops/copy/copy.h"
 #include "ops/copy/join.h"
 #include "ops/index/select.h"
+#include "ops/pipeline/recording.h"
 #include "ops/product/network.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
@@ -36,7 +37,7 @@ static void view_target(const st_stage_run *run, int output, const st_box *box, 
   st_box part;
   st_output_box(run->member->stage->outputs[output], box, &part);
   st_view_box(run->targets[output], &part, view);
-  if (run->engine->read_ahead && !run->has_buffered_outputs)
+  if (run->engine->read_ahead && !run->has_buffered_outputs && !run->streams)
     st_note_access(run->engine->read_ahead, view);
 }
 
@@ -79,6 +80,23 @@ static void build_program(const st_evaluation *evaluation, st_expression *expres
   }
 }
 
+/* Returns whether nothing next to a box of a buffer has to last. The borders of a pad are written
+   after its middle, but constant ones only once. */
+static bool may_widen(const st_stage_run *run, const st_box *box) {
+  const st_stage *stage = run->member->stage;
+  if (!run->has_buffered_outputs || stage->kind != ST_STAGE_PAD) return run->has_buffered_outputs;
+  const st_padding *padding = stage->value->padding;
+  for (int axis = 0; axis < box->shape.ndim; axis++) {
+    const int64_t start = box->start[axis] - padding->before[axis];
+    const int64_t end = start + box->shape.lengths[axis], length = stage->domain->lengths[axis];
+    if (start < 0 || end > length) return false;
+    if (padding->mode == ST_PAD_CONSTANT && axis != run->member->pace.axis &&
+        ((start == 0 && padding->before[axis] > 0) || (end == length && padding->after[axis] > 0)))
+      return false;
+  }
+  return true;
+}
+
 /* Runs the program on a box of its domain, with `directions[axis]` between neighbours if that is
    given. The results go to the box `target`, of the same shape. */
 static st_status run_program(const st_stage_run *run, const st_box *box, const int64_t *directions,
@@ -104,18 +122,20 @@ static st_status run_program(const st_stage_run *run, const st_box *box, const i
   bool folds = false;
   for (int i = 0; i < outputs; i++) folds |= program->outputs[i].fold != ST_OP_NONE;
   st_axis_list axes = list_of(stage->lines);
-  uint64_t name = program->name << 1 | run->leaves_undivided;
+  uint64_t name = program->name << 2 | (uint64_t)run->streams << 1 | run->leaves_undivided;
   program_call self = {{.name = name << ST_NAME_SOURCE_BITS | ST_NAMED_BY_STAGE,
                         .build = build_program,
                         .input_count = inputs,
                         .output_count = outputs,
                         .is_elementwise = !folds,
+                        .streams = run->streams,
                         .number_count = program->scalar_count,
                         .numbers = numbers,
                         .arguments = {tensors + outputs, tensors, .axes = folds ? &axes : NULL}},
                        run};
   st_tensor unused[ST_MAX_OUTPUTS];
-  return st_run_evaluation(run->engine, &self.evaluation, unused);
+  ST_TRY(st_run_evaluation(run->engine, &self.evaluation, unused));
+  return run->recording ? st_record_program(run, views, numbers, may_widen(run, target)) : ST_OK;
 }
 
 /* A piece of a pad is a box of the target, and where in the source that starts and how it goes on.
@@ -147,7 +167,10 @@ static st_status copy_border(const st_stage_run *run, const st_box *border, int 
     *is_done = false;
     return ST_OK;
   }
-  return st_copy_elements(run->engine, &target, &source);
+  ST_TRY(st_copy_elements(run->engine, &target, &source));
+  /* Each row of a ring has its constant border by now. */
+  const bool stays = pad->padding->mode == ST_PAD_CONSTANT && run->has_buffered_outputs;
+  return run->recording && !stays ? st_record_copy(run, &target, &source) : ST_OK;
 }
 
 /* The axes before `axis` are each within one span already. */

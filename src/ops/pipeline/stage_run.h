@@ -12,7 +12,9 @@ typedef struct {
   const st_member *member;
   st_tensor *const *buffers; /* for each member of the pass, those of its outputs */
   const st_tensor *targets[ST_MAX_OUTPUTS];
+  struct st_recording *recording; /* NULL unless the work is to be recorded as well */
   bool has_buffered_outputs;
+  bool streams;          /* true if the outputs should bypass the caches */
   bool leaves_undivided; /* true if the totals are only a part of a mean */
 } st_stage_run;
 

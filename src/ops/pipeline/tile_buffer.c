@@ -5,29 +5,39 @@
 #include "ops/copy/copy.h"
 #include "ops/pipeline/stage_run.h"
 
-/* Gives the buffer storage and strides for its shape. */
-static st_status allocate(st_engine *engine, bool aligns_rows, st_tensor *buffer) {
-  enum { LONG_ROW_BYTES = 4 * ST_CACHE_LINE };
-  int64_t size = st_itemsize(buffer->dtype), count = 1;
+/* Gives the buffer storage and strides for its shape. A ring has a spare cache line after each long
+   row, and at each end. Those start as zeros, since stray bits could be slow subnormal floats. */
+static st_status allocate(st_engine *engine, st_buffer_layout layout, st_tensor *buffer) {
+  const bool is_ring = layout.ring_axis >= 0;
+  const int64_t size = st_itemsize(buffer->dtype), line = ST_CACHE_LINE / size;
+  int64_t count = 1;
   for (int axis = buffer->shape.ndim - 1; axis >= 0; axis--) {
-    if (aligns_rows && count * size >= LONG_ROW_BYTES)
-      count = st_round_up(count, ST_CACHE_LINE / size);
+    if (layout.aligns_rows && count >= (is_ring ? 2 : 4) * line)
+      count = st_round_up(count, line) + (is_ring ? line : 0);
     buffer->strides[axis] = count;
     count *= buffer->shape.lengths[axis];
   }
-  return st_storage_allocate(engine, count * size + ST_CACHE_LINE, &buffer->storage);
+  const int64_t bytes = (count + (is_ring ? 3 : 1) * line) * size;
+  ST_TRY(st_storage_allocate(engine, bytes, &buffer->storage));
+  if (is_ring) memset(buffer->storage->data, 0, (size_t)bytes);
+  return ST_OK;
 }
 
 /* Returns the offset that puts a box at the start of a buffer. A pad's source, which is what most
-   steps read and write, then starts on a cache line. */
-static int64_t offset_for(const st_value *output, const st_box *box, const st_tensor *buffer) {
-  int64_t first = 0, border = 0;
+   steps read and write, then starts on a cache line. In a ring, that is where its whole row would
+   start, so that the stages agree on which elements are aligned. */
+static int64_t offset_for(const st_value *output, st_buffer_layout layout, const st_box *box,
+                          const st_tensor *buffer) {
+  const int64_t line = ST_CACHE_LINE / st_itemsize(buffer->dtype);
+  const bool is_ring = layout.ring_axis >= 0;
+  int64_t first = 0, aligned = 0;
   for (int axis = 0; axis < box->shape.ndim; axis++) {
     first += box->start[axis] * buffer->strides[axis];
     if (output->kind == ST_VALUE_PAD)
-      border += output->padding->before[axis] * buffer->strides[axis];
+      aligned += output->padding->before[axis] * buffer->strides[axis];
+    if (is_ring && axis > layout.ring_axis) aligned -= box->start[axis] * buffer->strides[axis];
   }
-  return (-border & (ST_CACHE_LINE / st_itemsize(buffer->dtype) - 1)) - first;
+  return (-aligned & (line - 1)) + (is_ring ? line : 0) - first;
 }
 
 /* Moves a box toward the start of its buffer. From `kept_axis` on it goes in one piece, with any
@@ -45,13 +55,13 @@ static void slide(char *from, int64_t distance, const st_tensor *buffer, const s
 }
 
 /* Replaces a buffer by one with room for `needed` too, and copies any box that is kept. */
-static st_status grow(st_engine *engine, const st_value *output, bool aligns_rows,
+static st_status grow(st_engine *engine, const st_value *output, st_buffer_layout layout,
                       const st_box *needed, const st_box *kept, st_tensor *buffer) {
   st_tensor larger = {.dtype = output->dtype, .shape = needed->shape}, target, source;
   for (int axis = 0; buffer->storage && axis < needed->shape.ndim; axis++)
     larger.shape.lengths[axis] = st_max(needed->shape.lengths[axis], buffer->shape.lengths[axis]);
-  ST_TRY(allocate(engine, aligns_rows, &larger));
-  larger.offset = offset_for(output, needed, &larger);
+  ST_TRY(allocate(engine, layout, &larger));
+  larger.offset = offset_for(output, layout, needed, &larger);
   st_status status = ST_OK;
   if (kept) {
     st_view_box(&larger, kept, &target);
@@ -78,9 +88,8 @@ st_status st_place_buffer(st_engine *engine, const st_value *output, const st_re
     kept.shape.lengths[axis] = region->work.start[axis] - needed.start[axis];
     kept_axis = axis;
   }
-  if (!fits)
-    return grow(engine, output, layout.aligns_rows, &needed, kept_axis < 0 ? NULL : &kept, buffer);
-  int64_t offset = offset_for(output, &needed, buffer);
+  if (!fits) return grow(engine, output, layout, &needed, kept_axis < 0 ? NULL : &kept, buffer);
+  int64_t offset = offset_for(output, layout, &needed, buffer);
   if (kept_axis >= 0) {
     st_tensor held;
     st_view_box(buffer, &kept, &held);

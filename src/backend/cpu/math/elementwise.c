@@ -26,7 +26,7 @@ static void run_tile(st_interpreter *interpreter, const st_tile *tile) {
 /* Tiles of one axis that need no staging are as good as one. */
 static bool can_join_tiles(const st_tile_plan *plan) {
   bool is_direct = plan->takes_tiles && plan->tiling.row_axis < 0;
-  for (int i = 0; i < plan->job->loop.count; i++) is_direct &= plan->access[i] == ST_ACCESS_DIRECT;
+  for (int i = 0; i < plan->job->loop.count; i++) is_direct &= plan->access[i] <= ST_ACCESS_SPACED;
   return is_direct;
 }
 
@@ -53,6 +53,7 @@ static void run_tiles(void *context, const st_worker *worker, int64_t first, int
 typedef struct {
   st_job_plan base;
   uint64_t staged; /* a bit for each input that run_one_step stages */
+  int64_t most;    /* the elements of its one tile */
   st_tile_plan tiles;
 } elementwise_plan;
 
@@ -81,16 +82,39 @@ static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
   return st_parallel(engine, &work);
 }
 
-/* One step on one tile is one call of its kernel, with no thread and no interpreter. */
+/* Returns the elements of the one tile, or 0 if a loop of one axis has since grown past it. */
+ST_INLINE int64_t count_of_one_tile(const elementwise_plan *self) {
+  const st_shape *shape = &self->tiles.job->loop.shape;
+  return shape->ndim > 1 ? self->most : shape->lengths[0] <= self->most ? shape->lengths[0] : 0;
+}
+
+ST_INLINE char *first_element(const st_job *job, int slot) {
+  const st_loop_operand *operands = job->loop.operands;
+  return slot < job->loop.count ? operands[slot].storage->data + operands[slot].offset
+                                : (char *)&job->scalars[slot - job->loop.count];
+}
+
+/* One kernel on one tile that needs no staging is one call, with no slots. */
+static st_status run_one_kernel(st_engine *engine, st_job_plan *base) {
+  const elementwise_plan *self = (elementwise_plan *)base;
+  const int64_t count = count_of_one_tile(self);
+  if (count == 0) return run_on_threads(engine, base);
+  const st_job *job = self->tiles.job;
+  const st_step *step = (const st_step *)(self + 1);
+  const void *in[] = {first_element(job, step->in[0]), first_element(job, step->in[1]),
+                      first_element(job, step->in[2])};
+  step->kernel(count, job->loop.operands->storage->data + job->loop.operands->offset, in,
+               step->uniform);
+  return ST_OK;
+}
+
+/* Any other step on one tile needs no thread and no interpreter either. */
 static st_status run_one_step(st_engine *engine, st_job_plan *base) {
   const st_tile_plan *plan = &((elementwise_plan *)base)->tiles;
   const st_tiling *tiling = &plan->tiling;
   const st_job *job = plan->job;
-  int64_t count = tiling->rows * tiling->columns;
-  if (tiling->row_axis < 0) {
-    if (job->loop.shape.lengths[0] > count) return run_on_threads(engine, base);
-    count = job->loop.shape.lengths[0];
-  }
+  const int64_t count = count_of_one_tile((elementwise_plan *)base);
+  if (count == 0) return run_on_threads(engine, base);
   _Alignas(ST_CACHE_LINE) char scratch[MOST_SCRATCH_BYTES];
   char *slots[ST_MAX_SLOTS];
   const int operand_count = job->loop.count;
@@ -115,7 +139,7 @@ static bool is_one_step(elementwise_plan *self) {
   const st_job *job = plan->job;
   self->staged = 0;
   for (int i = 0; i < job->loop.count; i++) {
-    if (plan->access[i] == ST_ACCESS_DIRECT || plan->access[i] == ST_ACCESS_UNIFORM) continue;
+    if (plan->access[i] <= ST_ACCESS_SPACED || plan->access[i] == ST_ACCESS_UNIFORM) continue;
     const st_loop_operand *operand = &job->loop.operands[i];
     if (i < job->program.result_count || !operand->storage || operand->chain) return false;
     self->staged |= UINT64_C(1) << i;
@@ -131,7 +155,10 @@ st_status st_cpu_prepare_elementwise(st_engine *engine, st_job *job, st_job_plan
   if (!self) return ST_NO_MEMORY;
   st_tile_plan_begin(&self->tiles, self + 1, job, engine->arch);
   st_tile_plan_cut(&self->tiles);
-  self->base.run = is_one_step(self) ? run_one_step : run_on_threads;
+  self->most = self->tiles.tiling.rows * self->tiles.tiling.columns;
+  self->base.run = !is_one_step(self)                                    ? run_on_threads
+                   : self->staged || !self->tiles.schedule.steps->kernel ? run_one_step
+                                                                         : run_one_kernel;
   *plan = &self->base;
   return ST_OK;
 }

@@ -11,8 +11,9 @@
 /* A group is as many packets as a function can be passed in registers. */
 enum { ST_GROUP_PACKETS = 8, ST_MAX_GROUP_BYTES = ST_GROUP_PACKETS * ST_MAX_PACKET_BYTES };
 
-/* A formula reads and writes at most this many slots, and has at most as many temporaries. */
-enum { ST_MOST_PORTS = 28 };
+/* A formula reads and writes at most this many slots, and has at most as many temporaries. A
+   slot whose elements are spaced counts that many times. */
+enum { ST_MOST_PORTS = 28, ST_MOST_SPACING = 4 };
 
 /* What a clause does with the running value v and the slots x and y. */
 typedef enum {
@@ -20,6 +21,9 @@ typedef enum {
   ST_CLAUSE_LOAD,
   ST_CLAUSE_LOAD_FLAGS, /* from bools */
   ST_CLAUSE_LOAD_BYTES, /* casts from uint8 */
+  /* These read every second, third or fourth element. */
+  ST_CLAUSE_LOAD_SPACED,
+  ST_CLAUSE_LOAD_SPACED_BYTES,
 
   /* These leave v as it is, and a formula ends with one. */
   ST_CLAUSE_STORE,
@@ -51,16 +55,18 @@ typedef enum {
   ST_CLAUSE_NE,
   ST_CLAUSE_LT,
   ST_CLAUSE_LE,
-  ST_CLAUSE_SUB_FROM, /* x - v */
-  ST_CLAUSE_DIV_INTO, /* x / v */
+  ST_CLAUSE_REPLACE_NAN, /* where(v == v, v, x) */
+  ST_CLAUSE_SUB_FROM,    /* x - v */
+  ST_CLAUSE_DIV_INTO,    /* x / v */
   ST_CLAUSE_GT,
   ST_CLAUSE_GE,
 
-  ST_CLAUSE_ADD_PRODUCT, /* v + x * y */
-  ST_CLAUSE_SUB_PRODUCT, /* v - x * y */
-  ST_CLAUSE_CHOOSE,      /* where(v, x, y) */
-  ST_CLAUSE_KEEP_IF,     /* where(y, v, x) */
-  ST_CLAUSE_REPLACE_IF,  /* where(y, x, v) */
+  ST_CLAUSE_ADD_PRODUCT,  /* v + x * y */
+  ST_CLAUSE_SUB_PRODUCT,  /* v - x * y */
+  ST_CLAUSE_ADD_DISTANCE, /* v + (x - y) * (x - y) */
+  ST_CLAUSE_CHOOSE,       /* where(v, x, y) */
+  ST_CLAUSE_KEEP_IF,      /* where(y, v, x) */
+  ST_CLAUSE_REPLACE_IF,   /* where(y, x, v) */
   ST_CLAUSE_CODES
 } st_clause_code;
 
@@ -78,7 +84,7 @@ typedef struct {
 /* A port is a slot with an element for each place, which a formula either reads or writes. */
 typedef struct {
   int16_t slot;
-  uint8_t itemsize;
+  uint8_t itemsize, spacing; /* the elements are `spacing` items apart */
   bool is_written;
 } st_port;
 
@@ -98,7 +104,8 @@ struct st_formula {
   bool streams, condenses;
 };
 
-/* Pieces are listed by their code, and then by a bit each for whether x and y are uniform. */
+/* Pieces are listed by their code, and then by a bit each for whether x and y are uniform,
+   or for a spaced load by the spacing less 1. */
 typedef st_piece st_pieces[ST_CLAUSE_CODES][4];
 
 typedef struct {

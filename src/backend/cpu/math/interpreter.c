@@ -12,7 +12,10 @@ void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const 
   self->in_place = job->in_place || plan->stages_in_result;
   for (int i = 0; i < job->loop.count; i++) {
     self->cursors[i].patch.rows = 0;
-    self->cursors[i].itemsize = job->loop.operands[i].itemsize;
+    const st_loop_operand *operand = &job->loop.operands[i];
+    self->cursors[i].step = plan->access[i] == ST_ACCESS_SPACED
+                                ? st_column_stride(&plan->tiling, operand)
+                                : operand->itemsize;
     self->slots[i] = NULL;
   }
   st_place_slots(&plan->schedule, &job->program, job->scalars, self->scratch, plan->register_pitch,
@@ -113,17 +116,17 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
   const st_tile_plan *plan = self->plan;
   for (uint64_t left = plan->dense; left; left &= left - 1) {
     int i = __builtin_ctzll(left);
-    self->slots[i] = self->cursors[i].row + first * self->cursors[i].itemsize;
+    self->slots[i] = self->cursors[i].row + first * self->cursors[i].step;
   }
   for (uint64_t left = plan->chained; left; left &= left - 1)
     self->slots[__builtin_ctzll(left)] =
         find_chained_block(self, __builtin_ctzll(left), first, count);
   for (uint64_t left = plan->prefetched; left; left &= left - 1)
     prefetch_ahead(self->slots[__builtin_ctzll(left)],
-                   count * self->cursors[__builtin_ctzll(left)].itemsize);
+                   count * self->cursors[__builtin_ctzll(left)].step);
   for (uint64_t left = plan->interleaved; left; left &= left - 1) {
     st_cursor *cursor = &self->cursors[__builtin_ctzll(left)];
-    st_fetch_bytes(&cursor->ahead, count * cursor->itemsize);
+    st_fetch_bytes(&cursor->ahead, count * cursor->step);
   }
   note_elements(self, count);
   return st_run_steps(&plan->schedule, self->slots, count, self->in_place);
@@ -160,7 +163,7 @@ void st_interpreter_tile(st_interpreter *self) {
   bool is_one_run = !self->read_ahead && !self->plan->uniform;
   for (int i = 0; i < operands; i++) {
     pitches[i] = self->cursors[i].pitch;
-    is_one_run &= pitches[i] == self->columns * self->cursors[i].itemsize;
+    is_one_run &= pitches[i] == self->columns * self->cursors[i].step;
   }
   for (int k = 0; step->kernel && k < ST_MAX_ARITY; k++)
     if (step->in[k] >= operands) pitches[step->in[k]] = 0;

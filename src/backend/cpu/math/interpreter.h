@@ -7,9 +7,9 @@
 #include "core/parallel.h"
 
 typedef struct {
-  st_patch patch; /* of the current tile */
-  char *tile;     /* its dense rows, or its one value for each row */
-  int64_t pitch, itemsize;
+  st_patch patch;      /* of the current tile */
+  char *tile;          /* its dense rows, or its one value for each row */
+  int64_t pitch, step; /* between rows, and between elements */
   char *row;
   st_ahead ahead;             /* interleaved: the pixels that the next tile will split */
   int64_t run_start, run_end; /* chained: the columns of this row that lie densely from `row` on */

@@ -5,12 +5,13 @@ static void study_nodes(st_scheduler *self) {
   const st_program *program = self->program;
   for (int i = 0; i < program->node_count; i++) {
     const st_node *node = &program->nodes[i];
-    st_node_state state = {ST_NO_SLOT, 0, ST_NO_SLOT, true, ST_NO_SLOT, -1};
+    st_node_state state = {ST_NO_SLOT, 0, ST_NO_SLOT, true, 1, ST_NO_SLOT, -1};
     if (node->operation == ST_OP_SCALAR) {
       state.slot = (int16_t)(program->result_count + program->input_count + node->operands[0]);
     } else if (st_node_arity(node) == 0) {
       state.slot = (int16_t)(program->result_count + node->operands[0]);
       state.is_uniform = self->hints.uniform >> state.slot & 1;
+      if (self->hints.spacings) state.spacing = self->hints.spacings[state.slot];
     }
     for (int k = 0; k < st_node_arity(node); k++) {
       self->nodes[node->operands[k]].last_reader = (int16_t)i;
@@ -89,6 +90,7 @@ static void copy_results(st_scheduler *self) {
     int16_t *folded = &self->schedule->folded[i];
     *folded = state->slot;
     if (result.fold == ST_OP_NONE ? state->slot == i : !state->is_uniform) continue;
+    if (self->hints.prefers_formulas && st_write_copy(self, i)) continue;
     if (result.fold != ST_OP_NONE) *folded = st_take_register(self, result.node);
     const st_math_kernels *movers = st_math_for(
         self->arch, st_word_dtype(st_itemsize(self->program->nodes[result.node].dtype)));
@@ -102,7 +104,7 @@ static void copy_results(st_scheduler *self) {
 
 void st_schedule_program(st_schedule *schedule, void *room, const st_program *program, st_arch arch,
                          st_schedule_hints hints) {
-  const int computed = st_computed_nodes(program);
+  const int most_steps = st_computed_nodes(program) + program->result_count;
   st_scheduler self;
   self.schedule = schedule;
   self.program = program;
@@ -111,8 +113,8 @@ void st_schedule_program(st_schedule *schedule, void *room, const st_program *pr
   self.free_count = 0;
   self.first_temporary = program->result_count + program->input_count + program->scalar_count;
   schedule->steps = room;
-  self.clauses = (st_clause *)(schedule->steps + computed + program->result_count);
-  self.ports = (st_port *)(self.clauses + (ptrdiff_t)computed * ST_CLAUSES_PER_NODE);
+  self.clauses = (st_clause *)(schedule->steps + most_steps);
+  self.ports = (st_port *)(self.clauses + (ptrdiff_t)most_steps * ST_CLAUSES_PER_NODE);
   schedule->step_count = schedule->temporary_count = schedule->register_count = 0;
   schedule->widest = 1;
   schedule->cost = schedule->uniform_cost = 0;

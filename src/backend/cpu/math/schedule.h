@@ -37,9 +37,10 @@ typedef struct {
   st_step *steps;
 } st_schedule;
 
-/* An operation may load and keep two masks, take a clause, be kept and stored, and end a formula.
+/* An operation may load and keep three operands, take two clauses, be kept and stored, and end a
+ * formula.
  */
-enum { ST_CLAUSES_PER_NODE = 8, ST_PORTS_PER_NODE = ST_MAX_ARITY + 1 };
+enum { ST_CLAUSES_PER_NODE = 11, ST_PORTS_PER_NODE = ST_MAX_ARITY + 1 };
 
 static inline int st_computed_nodes(const st_program *program) {
   return program->node_count - program->input_count - program->scalar_count;
@@ -47,18 +48,23 @@ static inline int st_computed_nodes(const st_program *program) {
 
 /* Returns the room that a program's steps, clauses and ports may take. */
 static inline size_t st_schedule_bytes(const st_program *program) {
-  return (size_t)program->result_count * sizeof(st_step) +
-         (size_t)st_computed_nodes(program) *
-             (sizeof(st_step) + ST_CLAUSES_PER_NODE * sizeof(st_clause) +
-              ST_PORTS_PER_NODE * sizeof(st_port));
+  return (size_t)(st_computed_nodes(program) + program->result_count) *
+         (sizeof(st_step) + ST_CLAUSES_PER_NODE * sizeof(st_clause) +
+          ST_PORTS_PER_NODE * sizeof(st_port));
 }
 
 typedef struct {
   uint64_t uniform;  /* a bit for each operand that is constant along a row */
   uint64_t streamed; /* a bit for each result that should bypass the caches */
   bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
-  int64_t row_length; /* that the steps will mostly be run on */
+  bool prefers_formulas;   /* whether even one operation or a copy should be a formula */
+  const uint8_t *spacings; /* NULL, or for each operand 1 or what st_spacing_of has accepted */
+  int64_t row_length;      /* that the steps will mostly be run on */
 } st_schedule_hints;
+
+/* Returns how many items apart the elements of an operand are, if the steps could read it where it
+   lies. Otherwise it returns 0, and the operand has to be gathered first. */
+int st_spacing_of(const st_program *program, int operand, int64_t stride, st_arch arch);
 
 /* The steps go into `room`, which has st_schedule_bytes. */
 void st_schedule_program(st_schedule *schedule, void *room, const st_program *program, st_arch arch,

@@ -12,9 +12,10 @@ typedef struct {
   int16_t last_reader; /* a node, or ST_MAX_NODES if it is read after all of them */
   int16_t result;      /* the result's operand that it is computed straight into, or ST_NO_SLOT */
   bool is_uniform;
+  uint8_t spacing;
   /* These are for the formula that is being written. */
   int16_t temporary;
-  int16_t port_of; /* the first node of the last formula that has counted it as a port */
+  int16_t counted_by; /* the first node of the last formula that has counted it as a port */
 } st_node_state;
 
 typedef struct {
@@ -43,5 +44,8 @@ static inline int16_t st_take_register(st_scheduler *self, int node) {
 /* Schedules the nodes from `first` on as one formula, and returns the node after them. It returns
    `first`, and does nothing, if a kernel would do as well. */
 int st_write_formula(st_scheduler *self, int first);
+
+/* Adds a formula that copies a stored result to its operand, or returns false. */
+bool st_write_copy(st_scheduler *self, int result);
 
 #endif

@@ -41,6 +41,17 @@ static st_access choose_access(const st_tile_plan *plan, int index) {
   return is_dense ? ST_ACCESS_DIRECT : ST_ACCESS_STAGED;
 }
 
+/* Returns 1 unless an operand that would be staged can be read where it lies. */
+static uint8_t spacing_of(const st_tile_plan *plan, const st_program *program, int index,
+                          st_arch arch) {
+  const st_loop_operand *operand = &plan->job->loop.operands[index];
+  if (plan->is_flat || plan->tiling.is_transposed || !operand->storage || operand->chain ||
+      st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW)
+    return 1;
+  return (uint8_t)st_max(
+      st_spacing_of(program, index, st_column_stride(&plan->tiling, operand), arch), 1);
+}
+
 /* Returns whether an operand keeps reaching new memory. Of neighbours in one storage, as in a
    stencil, only the last does. */
 static bool is_leading(const st_tile_plan *plan, int index) {
@@ -67,13 +78,19 @@ static bool is_worth_streaming(const st_tile_plan *plan, int index, int64_t traf
   const st_job *job = plan->job;
   int64_t cost = 0;
   if (!is_stored(job, index) || plan->access[index] != ST_ACCESS_DIRECT || job->in_place ||
-      traffic == 0)
+      (traffic == 0 && !job->streams))
     return false;
   for (int i = 0; i < job->program.node_count; i++)
     cost = st_max(cost, st_operations[job->program.nodes[i].operation].cost);
-  int64_t bytes_each = st_max(job->loop.operands[index].itemsize, traffic / 2);
-  return cost <= MOST_STREAMED_COST && st_tiling_row_length(&plan->tiling) >= CACHED_BLOCK &&
-         st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / bytes_each;
+  const int64_t size = job->loop.operands[index].itemsize,
+                width = st_tiling_row_length(&plan->tiling);
+  /* Rows that end inside a cache line have to be long, since their ends are slow. */
+  const bool has_whole_lines =
+      (width * size | st_row_stride(&plan->tiling, &job->loop.operands[index])) % ST_CACHE_LINE ==
+      0;
+  return cost <= MOST_STREAMED_COST && width >= (has_whole_lines ? LONG_ROW : CACHED_BLOCK) &&
+         (job->streams ||
+          st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / st_max(size, traffic / 2));
 }
 
 /* Returns whether the only staged operand is a transposed input that fits in the result's place.
@@ -139,7 +156,7 @@ static uint64_t choose_prefetched(const st_tile_plan *plan) {
   if (has_one_step(plan) || st_tiling_row_length(&plan->tiling) < CACHED_BLOCK) return 0;
   uint64_t chosen = 0;
   for (int i = 0; i < plan->job->loop.count; i++)
-    chosen |= (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT && is_leading(plan, i)) << i;
+    chosen |= (uint64_t)(plan->access[i] <= ST_ACCESS_SPACED && is_leading(plan, i)) << i;
   return chosen;
 }
 
@@ -173,15 +190,24 @@ int st_folded_node(const st_job *job, int result) {
 static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
   const st_job *job = plan->job;
   const bool folds = st_program_folds(&job->program);
+  st_result results[ST_MAX_RESULTS];
+  st_program program = job->program;
+  for (int i = 0; i < program.result_count; i++)
+    results[i] = (st_result){(int16_t)st_folded_node(job, i), program.results[i].fold};
+  program.results = results;
+  uint8_t spacings[ST_MAX_OPERANDS];
+  bool has_spaced = false;
   plan->uniform = plan->dense = plan->chained = 0;
   uint64_t streamed = 0, chained = 0;
   int64_t staged_size = 0;
   for (int i = 0; i < job->loop.count; i++) {
     plan->access[i] = choose_access(plan, i);
+    spacings[i] = plan->access[i] == ST_ACCESS_STAGED ? spacing_of(plan, &program, i, arch) : 1;
+    if (spacings[i] > 1) plan->access[i] = ST_ACCESS_SPACED, has_spaced = true;
     plan->uniform |= (uint64_t)(plan->access[i] == ST_ACCESS_UNIFORM) << i;
     plan->chained |= (uint64_t)(plan->access[i] == ST_ACCESS_CHAINED) << i;
     plan->dense |=
-        (uint64_t)(plan->access[i] == ST_ACCESS_DIRECT || plan->access[i] == ST_ACCESS_STAGED) << i;
+        (uint64_t)(plan->access[i] <= ST_ACCESS_SPACED || plan->access[i] == ST_ACCESS_STAGED) << i;
     chained |= (uint64_t)(job->loop.operands[i].chain != NULL) << i;
     if (plan->access[i] == ST_ACCESS_STAGED) staged_size += job->loop.operands[i].itemsize;
   }
@@ -193,13 +219,9 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
                       !plan->is_flat && st_has_axis(job->loop.reduced, plan->tiling.column_axis);
   const int64_t row_length =
       st_tiling_row_length(&plan->tiling) * (plan->is_flat ? st_tiling_height(&plan->tiling) : 1);
-  st_result results[ST_MAX_RESULTS];
-  st_program program = job->program;
-  for (int i = 0; i < program.result_count; i++)
-    results[i] = (st_result){(int16_t)st_folded_node(job, i), program.results[i].fold};
-  program.results = results;
   st_schedule_program(&plan->schedule, room, &program, arch,
-                      (st_schedule_hints){plan->uniform, streamed, may_condense, row_length});
+                      (st_schedule_hints){plan->uniform, streamed, may_condense, false,
+                                          has_spaced ? spacings : NULL, row_length});
   for (uint64_t left = chained; left; left &= left - 1)
     plan->schedule.cost += LINK_COST * job->loop.operands[__builtin_ctzll(left)].chain->depth;
   plan->block = choose_block(plan, traffic);

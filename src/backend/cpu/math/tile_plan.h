@@ -7,6 +7,7 @@
 
 typedef enum {
   ST_ACCESS_DIRECT,  /* dense rows, used where they lie */
+  ST_ACCESS_SPACED,  /* the same with every few elements, which formulas can read */
   ST_ACCESS_UNIFORM, /* one value for each row */
   ST_ACCESS_STAGED,  /* each tile is copied to or from dense rows in scratch */
   ST_ACCESS_CHAINED, /* direct where a block falls in one dense run, else copied to scratch */
@@ -21,7 +22,7 @@ typedef struct {
   bool takes_tiles;      /* the one step is given whole tiles, since nothing happens between rows */
   bool stages_in_result; /* the one staged input goes to the result, where the step replaces it */
   bool streaming;        /* some result bypasses the caches */
-  /* Each has a bit for each operand. Dense ones are direct or staged. */
+  /* Each has a bit for each operand. Dense ones are direct, spaced or staged. */
   uint64_t uniform, dense, chained, prefetched;
   uint64_t interleaved; /* inputs in main memory whose channels are split as they are staged */
   int64_t tile_elements, tile_columns; /* what st_tile_plan_begin proposes to cut */

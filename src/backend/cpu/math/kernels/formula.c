@@ -1,29 +1,9 @@
-/* Runs formulas as threaded code. Each piece gets a group's running values in registers, and ends
-   by calling the next, which compiles to a jump. A switch would take more instructions to choose a
-   clause than the clause has. */
-#include "backend/cpu/math/formula.h"
-#include "backend/cpu/packet/packet.h"
+/* Runs formulas. */
+#include "backend/cpu/math/kernels/formula_group.h"
 
 #if ST_PACKET_BYTES
-enum { GROUP = ST_GROUP_PACKETS, GROUP_BYTES = GROUP * ST_PACKET_BYTES };
-
-#define EACH_VALUE(X) X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7)
 #define VALUE_NAME(i) v##i
-#define VALUE_PARAMETER(i) st_raw v##i
-#define VALUE_IN_ARRAY(i) v[i]
 #define EACH_PACKET _Pragma("GCC unroll 8") for (int64_t i = 0; i < GROUP; i++)
-
-/* `at` is the place of the group in its row. `fresh` is NULL in the middle of a row. At an end it
-   is a mask of the group's lanes that belong to the row and to no other group. */
-#define PIECE_PARAMETERS                                                   \
-  const st_clause *now, char *const *slots, int64_t at, const char *fresh, \
-      EACH_VALUE(VALUE_PARAMETER)
-typedef void (*piece)(PIECE_PARAMETERS);
-
-ST_INLINE void go_to(const st_clause *next, char *const *slots, int64_t at, const char *fresh,
-                     const st_raw *v) {
-  ((piece)next->piece)(next, slots, at, fresh, EACH_VALUE(VALUE_IN_ARRAY));
-}
 
 #define DEFINE_PIECE(code, uniform, is_store, action)                     \
   static void NAME(code##_##uniform)(PIECE_PARAMETERS) {                  \
@@ -34,6 +14,9 @@ ST_INLINE void go_to(const st_clause *next, char *const *slots, int64_t at, cons
 #define DEFINE_UPDATE(code, uniform, body, order) \
   DEFINE_PIECE(code, uniform, false, NAME(update)(v, NAME(body), order, uniform, now, slots, at))
 #define DEFINE_LOAD(code, action) DEFINE_PIECE(code, 0, false, NAME(action)(v, slots[now->x] + at))
+#define DEFINE_SPACED(code, less_1, action, size) \
+  DEFINE_PIECE(code, less_1, false,               \
+               NAME(action)(v, slots[now->x] + at * ((less_1) + 1) * (size), (less_1) + 1))
 #define DEFINE_STORE(code, action) \
   DEFINE_PIECE(code, 0, true, NAME(action)(v, slots[now->x], (at & now->x_mask), fresh))
 #define LIST_PIECE(code, uniform) [ST_CLAUSE_##code][uniform] = (st_piece)NAME(code##_##uniform),
@@ -46,6 +29,9 @@ typedef enum { V, VX, XV, VXY, YVX, YXV } operand_order;
 #define UNARY(X, code, body) X(code, 0, body, V)
 #define WITH_OPERAND(X, code, body, order) X(code, 0, body, order) X(code, 1, body, order)
 
+#define EACH_SPACING(X, code, ...) \
+  X(code, 1, __VA_ARGS__) X(code, 2, __VA_ARGS__) X(code, 3, __VA_ARGS__)
+
 #define TEMPLATE "backend/cpu/math/kernels/formula_pieces.h"
 #include "backend/cpu/packet/each_dtype.h"
 
@@ -57,12 +43,7 @@ typedef enum { V, VX, XV, VXY, YVX, YXV } operand_order;
 static const uint64_t lane_masks[] = {LINES(0), LINES(UINT64_MAX), LINES(0)};
 _Static_assert(sizeof lane_masks == 3 * (size_t)ST_MAX_GROUP_BYTES, "each part covers a group");
 
-ST_INLINE void run_group(const st_clause *clauses, char *const *slots, int64_t at,
-                         const char *fresh) {
-  go_to(clauses, slots, at, fresh, (st_raw[GROUP]){0});
-}
-
-/* Copies less than a group. memcpy would be a call, or a string instruction that is slow to start.
+/* Copies up to a group. memcpy would be a call, or a string instruction that is slow to start.
  */
 ST_INLINE void copy_few(char *to, const char *from, int64_t bytes) {
   enum { BYTES_EACH = ST_PACKET_BYTES };
@@ -90,24 +71,31 @@ ST_OUT_OF_LINE void run_few(const st_formula *formula, char **slots, int64_t fir
   _Alignas(ST_CACHE_LINE) st_raw copies[ST_MOST_PORTS][GROUP];
   char *rows[ST_MOST_PORTS];
   const int port_count = formula->port_count;
+  st_raw(*copy)[GROUP] = copies;
   for (int k = 0; k < port_count; k++) {
     const st_port port = formula->ports[k];
-    rows[k] = slots[port.slot];
-    slots[port.slot] = (char *)copies[k];
-    if (port.is_written) continue;
-    /* Stray bits could be subnormal floats, which are slow. */
-    EACH_PACKET copies[k][i] = (st_raw){0};
-    copy_few((char *)copies[k], rows[k] + first * port.itemsize, count * port.itemsize);
+    const char *from = (rows[k] = slots[port.slot]) + first * port.itemsize * port.spacing;
+    slots[port.slot] = (char *)copy;
+    for (int part = 0; part < port.spacing; part++, copy++) {
+      if (port.is_written) continue;
+      /* Stray bits could be subnormal floats, which are slow. */
+      EACH_PACKET(*copy)[i] = (st_raw){0};
+      const int64_t left =
+          ((count - 1) * port.spacing + 1) * port.itemsize - part * (int64_t)GROUP_BYTES;
+      if (left > 0)
+        copy_few((char *)copy, from + part * (int64_t)GROUP_BYTES, st_min(left, GROUP_BYTES));
+    }
   }
   const char *zeros = (const char *)lane_masks + 2 * ST_MAX_GROUP_BYTES;
   run_group(formula->clauses, slots, 0, zeros - count * formula->width);
   for (int k = 0; k < port_count; k++) {
     const st_port port = formula->ports[k];
+    const char *values = slots[port.slot];
     slots[port.slot] = rows[k];
     if (port.is_written && formula->condenses)
-      memcpy(rows[k], copies[k], ST_PACKET_BYTES);
+      memcpy(rows[k], values, ST_PACKET_BYTES);
     else if (port.is_written)
-      copy_few(rows[k] + first * port.itemsize, (char *)copies[k], count * port.itemsize);
+      copy_few(rows[k] + first * port.itemsize, values, count * port.itemsize);
   }
 }
 

@@ -2,27 +2,50 @@
 #ifndef IS_BOOL
 #include "backend/cpu/math/kernels/common_bodies.h"
 
-ST_INLINE PACKET NAME(operand)(const char *slot, bool is_uniform, int64_t at) {
-  if (!is_uniform) return NAME(load)(slot + at * SIZE);
+ST_INLINE void NAME(read)(PACKET *group, const char *slot, bool is_uniform) {
+  if (!is_uniform) {
+    EACH_PACKET group[i] = NAME(load)(slot + i * BYTES);
+    return;
+  }
   UNSIGNED_ELEMENT bits;
   memcpy(&bits, slot, SIZE);
-  return (PACKET)(bits + (WRAPPING){0});
+  EACH_PACKET group[i] = (PACKET)(bits + (WRAPPING){0});
+}
+
+ST_INLINE void NAME(combine)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order,
+                             const PACKET *x, const PACKET *y) {
+  EACH_PACKET {
+    const PACKET own = (PACKET)v[i];
+    v[i] = (st_raw)body(order == V     ? (OPERANDS){own, own, own}
+                        : order == VX  ? (OPERANDS){own, x[i], own}
+                        : order == XV  ? (OPERANDS){x[i], own, own}
+                        : order == VXY ? (OPERANDS){own, x[i], y[i]}
+                        : order == YVX ? (OPERANDS){y[i], own, x[i]}
+                                       : (OPERANDS){y[i], x[i], own});
+  }
 }
 
 ST_INLINE void NAME(update)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order, int uniform,
                             const st_clause *now, char *const *slots, int64_t at) {
+  PACKET x[GROUP], y[GROUP];
   const char *xs = NULL, *ys = NULL;
   if (order >= VX) xs = slots[now->x] + (uniform & 1 ? 0 : (at & now->x_mask) * SIZE);
   if (order >= VXY) ys = slots[now->y] + (uniform & 2 ? 0 : (at & now->y_mask) * SIZE);
-  EACH_PACKET {
-    const PACKET own = (PACKET)v[i];
-    const PACKET x = order >= VX ? NAME(operand)(xs, uniform & 1, i * LANES) : own;
-    const PACKET y = order >= VXY ? NAME(operand)(ys, uniform & 2, i * LANES) : own;
-    v[i] = (st_raw)body(order == XV    ? (OPERANDS){x, own, own}
-                        : order == YVX ? (OPERANDS){y, own, x}
-                        : order == YXV ? (OPERANDS){y, x, own}
-                                       : (OPERANDS){own, x, y});
+#ifdef st_can_realign
+  const bool reads_one_row = order >= VXY ? uniform == 1 : order >= VX && uniform == 0;
+  const char *row = order >= VXY ? ys : xs;
+  if (reads_one_row && st_can_realign(row)) {
+    st_raw realigned[GROUP];
+    st_load_realigned(realigned, row, GROUP);
+    EACH_PACKET y[i] = (PACKET)realigned[i];
+    if (order >= VXY) NAME(read)(x, xs, true);
+    NAME(combine)(v, body, order, order >= VXY ? x : y, y);
+    return;
   }
+#endif
+  if (order >= VX) NAME(read)(x, xs, uniform & 1);
+  if (order >= VXY) NAME(read)(y, ys, uniform & 2);
+  NAME(combine)(v, body, order, x, y);
 }
 
 ST_INLINE PACKET NAME(from_flag)(OPERANDS x) {
@@ -61,6 +84,14 @@ ST_INLINE PACKET NAME(sub_product)(OPERANDS x) {
   return x.a - x.b * x.c;
 }
 
+ST_INLINE PACKET NAME(add_distance)(OPERANDS x) {
+  return x.a + (x.b - x.c) * (x.b - x.c);
+}
+
+ST_INLINE PACKET NAME(replace_nan)(OPERANDS x) {
+  return NAME(select)((MASK)NAME(isnan)(x), x.b, x.a);
+}
+
 ST_INLINE void NAME(condense)(const st_raw *v, char *to, int64_t at, const char *fresh) {
   PACKET p[GROUP];
   EACH_PACKET p[i] = (PACKET)v[i];
@@ -86,6 +117,12 @@ ST_INLINE void NAME(store_bytes)(const st_raw *v, char *to, int64_t at, const ch
   memcpy(to + at + BYTES, &bytes[1], BYTES);
 }
 
+ST_INLINE void NAME(load_spaced_bytes)(st_raw *v, const char *from, int spacing) {
+  EACH_PACKET v[i] =
+      (st_raw) __builtin_convertvector((MASK)load_spaced_bytes(from, i, spacing), PACKET);
+}
+
+#define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED_BYTES, load_spaced_bytes, 1)
 #define CASTS(X) UNARY(X, FROM_INT32, from_int32)
 #define LOADS(X) X(LOAD_BYTES, load_bytes)
 #define STORES(X) X(CONDENSE, condense) X(STORE_BYTES, store_bytes)
@@ -95,18 +132,20 @@ ST_INLINE void NAME(store_bytes)(const st_raw *v, char *to, int64_t at, const ch
 #define STORES(X) X(CONDENSE, condense)
 #endif
 
-#define UPDATES(X)                               \
-  COMPARISONS(X)                                 \
-  ARITHMETIC_CLAUSES(X)                          \
-  CASTS(X)                                       \
-  UNARY(X, ABS, abs)                             \
-  UNARY(X, SQUARE, square)                       \
-  UNARY(X, SQRT, sqrt)                           \
-  UNARY(X, ROUND, round)                         \
-  UNARY(X, FLOOR, floor)                         \
-  WITH_OPERAND(X, DIV, div, VX)                  \
-  WITH_OPERAND(X, DIV_INTO, div, XV)             \
-  WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY) \
+#define UPDATES(X)                                 \
+  COMPARISONS(X)                                   \
+  ARITHMETIC_CLAUSES(X)                            \
+  CASTS(X)                                         \
+  UNARY(X, ABS, abs)                               \
+  UNARY(X, SQUARE, square)                         \
+  UNARY(X, SQRT, sqrt)                             \
+  UNARY(X, ROUND, round)                           \
+  UNARY(X, FLOOR, floor)                           \
+  X(REPLACE_NAN, 1, replace_nan, VX)               \
+  WITH_OPERAND(X, ADD_DISTANCE, add_distance, VXY) \
+  WITH_OPERAND(X, DIV, div, VX)                    \
+  WITH_OPERAND(X, DIV_INTO, div, XV)               \
+  WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY)   \
   WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
 
 #elif defined(IS_SIGNED)
@@ -122,6 +161,11 @@ ST_INLINE PACKET NAME(second)(OPERANDS x) {
 ST_INLINE void NAME(load_all_flags)(st_raw *v, const char *from) {
   EACH_PACKET v[i] = (st_raw)NAME(load_flags)(from + i * LANES);
 }
+
+#if BITS >= 32
+#include "backend/cpu/math/kernels/spaced_loads.h"
+#define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED, load_spaced, SIZE)
+#endif
 
 #if BITS == 16 || BITS == 32
 ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from) {
@@ -173,12 +217,19 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, char *to, int64_t at, cons
   X(CHOOSE, 3, where, VXY)
 #endif
 
+#ifndef SPACED_LOADS
+#define SPACED_LOADS(X)
+#endif
+
 UPDATES(DEFINE_UPDATE)
+SPACED_LOADS(DEFINE_SPACED)
 LOADS(DEFINE_LOAD)
 STORES(DEFINE_STORE)
 
-static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) LOADS(LIST_MOVE) STORES(LIST_MOVE)};
+static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) SPACED_LOADS(LIST_UPDATE)
+                                           LOADS(LIST_MOVE) STORES(LIST_MOVE)};
 
+#undef SPACED_LOADS
 #undef CASTS
 #undef UPDATES
 #undef LOADS

@@ -94,6 +94,16 @@ ST_INLINE MASK NAME(beats)(bool is_max, PACKET x, PACKET best, MASK skips_nan) {
   return ~(loses | NAME(is_nan)(NAME(select)(skips_nan, x, best)));
 }
 
+/* A sum is NaN if any of its terms is. */
+ST_INLINE bool NAME(may_have_nan)(const PACKET *runs, PACKET best) {
+#ifdef IS_FLOAT
+  return NAME(any)(NAME(is_nan)((runs[0] + runs[1]) + (runs[2] + runs[3]) + best));
+#else
+  (void)runs, (void)best;
+  return false;
+#endif
+}
+
 ST_INLINE PACKET NAME(load_one)(const char *from) {
   ELEMENT element;
   memcpy(&element, from, sizeof element);
@@ -126,16 +136,26 @@ ST_INLINE void NAME(search_band)(bool is_max, st_rows band, int64_t rows_before,
   for (int64_t first = 0; bytes >= BYTES && first < band.rows; first += RUNS) {
     int64_t rows[RUNS];
     EACH_RUN rows[run] = st_min(first + run, band.rows - 1);
+    PACKET numbers[RUNS];
+    EACH_RUN numbers[run] = (PACKET)((WRAPPING){0} + (UNSIGNED_ELEMENT)(rows[run] + 1));
     for (int64_t next = 0; next < bytes; next += BYTES) {
       const int64_t at = st_min(next, bytes - BYTES);
       PACKET best = NAME(load)(extremes + at), mark;
       memcpy(&mark, (char *)marks + at, sizeof mark);
-      EACH_RUN {
-        PACKET x = NAME(load)(band.data + rows[run] * band.pitch + at);
-        MASK wins = NAME(beats)(is_max, x, best, skips);
-        best = NAME(select)(wins, x, best);
-        mark =
-            NAME(select)(wins, (PACKET)((WRAPPING){0} + (UNSIGNED_ELEMENT)(rows[run] + 1)), mark);
+      PACKET x[RUNS];
+      EACH_RUN x[run] = NAME(load)(band.data + rows[run] * band.pitch + at);
+      if (NAME(may_have_nan)(x, best)) {
+        EACH_RUN {
+          MASK wins = NAME(beats)(is_max, x[run], best, skips);
+          best = NAME(select)(wins, x[run], best);
+          mark = NAME(select)(wins, numbers[run], mark);
+        }
+      } else {
+        EACH_RUN {
+          MASK wins = (MASK)(is_max ? x[run] > best : x[run] < best);
+          best = NAME(pick)(is_max, x[run], best);
+          mark = NAME(select)(wins, numbers[run], mark);
+        }
       }
       NAME(store)(extremes + at, best);
       NAME(store)((char *)marks + at, mark);

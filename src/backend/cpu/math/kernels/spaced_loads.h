@@ -1,0 +1,51 @@
+/* One unsigned dtype's loads of a group whose elements are evenly spaced, such as one channel of
+   some pixels. They read nothing before the first element or after the last. */
+
+/* Lane i is lane places[i] of the lanes of `a` followed by those of `b`. The places are constants.
+ */
+ST_INLINE PACKET NAME(shuffle)(PACKET a, PACKET b, PACKET places) {
+#ifdef __clang__
+  PACKET picked;
+  for (int i = 0; i < LANES; i++)
+    picked[i] = places[i] < LANES ? a[places[i]] : b[places[i] - LANES];
+  return picked;
+#else
+  return __builtin_shuffle(a, b, places);
+#endif
+}
+
+ST_INLINE PACKET NAME(lane_numbers)(void) {
+  PACKET numbers = {0};
+#pragma GCC unroll 16
+  for (int i = 0; i < LANES; i++) numbers[i] = (ELEMENT)i;
+  return numbers;
+}
+
+/* Each packet is picked from `spacing` others. None of them passes the end of the group. */
+ST_INLINE void NAME(load_spaced)(st_raw *v, const char *from, int spacing) {
+  const PACKET lanes = NAME(lane_numbers)(), wanted = lanes * (ELEMENT)spacing;
+  EACH_PACKET {
+    PACKET picked = NAME(load)(from + i * spacing * BYTES);
+#pragma GCC unroll 3
+    for (int part = 1; part < spacing; part++) {
+      const int latest = i < GROUP - 1 ? spacing * LANES : (LANES - 1) * (spacing - 1);
+      const ELEMENT start = (ELEMENT)st_min(part * LANES, latest);
+      const PACKET earlier = part == 1 ? wanted & (LANES - 1) : lanes;
+      const MASK is_here = (MASK)(wanted - start < LANES);
+      picked = NAME(shuffle)(picked, NAME(load)(from + (i * spacing * LANES + start) * SIZE),
+                             NAME(select)(is_here, wanted - start + LANES, earlier));
+    }
+    v[i] = (st_raw)picked;
+  }
+}
+
+#if BITS == 32
+/* Each lane gets the four bytes that hold its own, and shifts the others out. */
+ST_INLINE st_raw load_spaced_bytes(const char *from, int64_t packet, int spacing) {
+  const int64_t first = packet * LANES * spacing, span = (GROUP * LANES - 1) * spacing + 1;
+  const int64_t start = st_min(first, span - BYTES);
+  const PACKET places = NAME(lane_numbers)() * (ELEMENT)spacing + (ELEMENT)(first - start);
+  const PACKET words = NAME(load)(from + start);
+  return (st_raw)(NAME(shuffle)(words, words, places / 4) >> places % 4 * 8 & UINT8_MAX);
+}
+#endif

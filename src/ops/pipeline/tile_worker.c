@@ -1,0 +1,138 @@
+#include "ops/pipeline/tile_worker.h"
+
+#include <stdlib.h>
+
+#include "backend/registry.h"
+#include "expr/pipeline/slice.h"
+
+st_tile_worker *st_new_tile_worker(st_engine *engine, const st_tile_task *task, st_engine *own) {
+  const st_pass *pass = task->pass;
+  int count = 0;
+  for (int i = 0; i < pass->count; i++) count += pass->members[i].stage->output_count;
+  st_tile_worker *self = st_allocate(engine, sizeof *self + (size_t)count * sizeof(st_tensor));
+  if (!self) return NULL;
+  self->task = task;
+  self->engine = own;
+  self->status = ST_OK;
+  self->read_ahead = (st_read_ahead){0};
+  self->recording = (st_recording){0};
+  self->next_tile = self->repeats = 0;
+  self->buffer_count = 0;
+  for (int i = 0; i < pass->count; i++) {
+    self->regions[i].is_held = false;
+    self->buffers[i] = self->room + self->buffer_count;
+    self->buffer_count += pass->members[i].stage->output_count;
+  }
+  for (int i = 0; i < count; i++) self->room[i].storage = NULL, self->room[i].chain = NULL;
+  return self;
+}
+
+void st_free_tile_worker(st_tile_worker *self) {
+  for (int i = 0; i < self->buffer_count; i++) st_tensor_release(&self->room[i]);
+  st_backend_of(self->task->frame.device)->free_replay(self->recording.replay);
+  self->engine->read_ahead = NULL;
+  free(self);
+}
+
+/* Computes a member's work. A recording takes it one index at a time, since the rows of a ring do
+   not always follow each other. */
+static st_status run_work(const st_stage_run *run, const st_box *work) {
+  if (!run->recording) return st_run_stage(run, work);
+  const int axis = run->member->pace.axis;
+  st_box part = *work;
+  part.shape.lengths[axis] = 1;
+  for (int64_t i = 0; i < work->shape.lengths[axis]; i++, part.start[axis]++)
+    ST_TRY(st_run_stage(run, &part));
+  return ST_OK;
+}
+
+/* Computes the regions that the worker has. */
+static st_status run_members(st_tile_worker *self, st_recording *recording) {
+  const st_pass *pass = self->task->pass;
+  st_stage_run run = {.engine = self->engine,
+                      .frame = &self->task->frame,
+                      .buffers = self->buffers,
+                      .recording = recording};
+  for (int member = pass->count - 1; member >= 0; member--) {
+    st_region *region = &self->regions[member];
+    if (!region->has_work) continue;
+    run.member = &pass->members[member];
+    run.leaves_undivided = member == 0 && self->task->has_bands;
+    run.has_buffered_outputs = member > 0 || run.leaves_undivided;
+    run.streams = member == 0 && self->task->streams;
+    st_buffer_layout layout = self->task->layout;
+    layout.ring_axis = pass->has_slices ? run.member->pace.axis : -1;
+    for (int i = 0; i < run.member->stage->output_count; i++) {
+      const st_value *output = run.member->stage->outputs[i];
+      bool is_buffered = member > 0 || (run.leaves_undivided && output->kind == ST_VALUE_TOTAL);
+      st_tensor *buffer = &self->buffers[member][i];
+      if (is_buffered) ST_TRY(st_place_buffer(self->engine, output, region, layout, buffer));
+      run.targets[i] = is_buffered ? buffer : st_frame_tensor(&self->task->frame, output);
+    }
+    ST_TRY(run_work(&run, &region->work));
+    st_finish_region(pass, region);
+  }
+  return ST_OK;
+}
+
+static st_status run_box(st_tile_worker *self, const st_box *box) {
+  st_find_regions(self->task->pass, box, false, self->regions);
+  return run_members(self, NULL);
+}
+
+static void forget_buffers(st_tile_worker *self) {
+  for (int i = 0; i < self->task->pass->count; i++) self->regions[i].is_held = false;
+}
+
+static void skip_slices(st_box *tile, int axis, int64_t count) {
+  tile->start[axis] += count;
+  tile->shape.lengths[axis] -= count;
+}
+
+/* Runs one slice to fill the buffers, and records the next if enough others repeat it. It takes the
+   slices that it has run off `tile`. */
+static st_status start_replay(st_tile_worker *self, st_box *tile) {
+  enum { LEAST_REPEATS = 2 };
+  const int axis = self->task->pass->slide_axis;
+  if (self->recording.is_refused || tile->shape.lengths[axis] < 2) return ST_OK;
+  st_box slice = *tile;
+  slice.shape.lengths[axis] = 1;
+  ST_TRY(run_box(self, &slice));
+  skip_slices(tile, axis, 1);
+  slice.start[axis]++;
+  st_find_regions(self->task->pass, &slice, false, self->regions);
+  const int64_t repeats = st_count_repeats(self->task->pass, self->regions);
+  if (repeats < LEAST_REPEATS) return ST_OK;
+  st_backend_of(self->task->frame.device)->free_replay(self->recording.replay);
+  self->recording = (st_recording){.pass = self->task->pass, .regions = self->regions};
+  ST_TRY(run_members(self, &self->recording));
+  skip_slices(tile, axis, 1);
+  if (!self->recording.is_refused) self->repeats = repeats;
+  return ST_OK;
+}
+
+/* Replays as many of a tile's slices as it can, and takes them off `tile`. */
+static st_status replay_slices(st_tile_worker *self, int64_t number, st_box *tile) {
+  const int axis = self->task->pass->slide_axis;
+  if (number != self->next_tile || tile->start[axis] == 0) {
+    self->repeats = 0;
+    forget_buffers(self);
+  }
+  self->next_tile = number + 1;
+  if (self->repeats == 0) ST_TRY(start_replay(self, tile));
+  const int64_t count = st_min(self->repeats, tile->shape.lengths[axis]);
+  if (count == 0) return ST_OK;
+  /* The rings turn, so the buffers no longer hold what the regions say. */
+  forget_buffers(self);
+  st_backend_of(self->task->frame.device)->run_replay(self->recording.replay, count);
+  self->repeats -= count;
+  skip_slices(tile, axis, count);
+  return ST_OK;
+}
+
+st_status st_run_tile(st_tile_worker *self, int64_t number, st_box tile) {
+  if (self->task->pass->has_slices) ST_TRY(replay_slices(self, number, &tile));
+  if (st_shape_size(&tile.shape) > 0) ST_TRY(run_box(self, &tile));
+  st_end_tile(&self->read_ahead);
+  return ST_OK;
+}

@@ -30,11 +30,24 @@ local function magnitudes(t)
   return common.kinds[t:dtype()] == "complex" and t:abs() or t:astype(working_dtype(t)):abs()
 end
 
-local root_of_squares = st.fuse(function(t, keepdims, axes)
+---@param t striate.Tensor
+---@param keepdims boolean|nil
+---@param axes? integer[]
+---@return striate.Tensor
+local function sum_squares(t, keepdims, axes)
   local is_complex = common.kinds[t:dtype()] == "complex"
   local squares = is_complex and t:real():square() + t:imag():square() or t:astype(working_dtype(t)):square()
-  return squares:sum{axis = axes, keepdims = keepdims}:sqrt()
+  return squares:sum{axis = axes, keepdims = keepdims}
+end
+
+local root_of_squares = st.fuse(function(t, keepdims, axes)
+  return sum_squares(t, keepdims, axes):sqrt()
 end, {static = {3}})
+
+-- With no root and no static argument, this is one expression, which starts sooner and shares out small matrices.
+-- The very smallest are better off in a pipeline, which unrolls their sums.
+local MOST_UNROLLED = 8
+local sum_matrix_squares = st.fuse(function(t, keepdims) return sum_squares(t, keepdims, {-2, -1}) end)
 
 local fold_magnitudes = st.fuse(function(t, fold, axes)
   return st[fold](magnitudes(t), {axis = axes, keepdims = true})
@@ -146,7 +159,9 @@ define{
     local keepdims = check.boolean(settings.keepdims, "keepdims")
     if ord == "fro" then
       if ndim == 2 and not keepdims and not settings.out then return whole_norm(a) end
-      return common.in_dtype(mend_euclidean(root_of_squares(a, keepdims, axes), a, axes), norm_dtype(a))
+      local sums = a:size(-2) * a:size(-1) > MOST_UNROLLED and sum_matrix_squares(a, keepdims)
+      norms = sums and sums:sqrt{out = sums} or root_of_squares(a, keepdims, axes)
+      return common.in_dtype(mend_euclidean(norms, a, axes), norm_dtype(a))
     elseif OF_SINGULAR_VALUES[ord] then
       norms = norm_over(st.linalg.svdvals(a):unsqueeze(-1), OF_SINGULAR_VALUES[ord], axes)
     elseif SUMMED_AXES[ord] then

@@ -25,15 +25,24 @@ static bool reads_tensor(const st_value *value, st_axes having, st_axes lacking)
   return false;
 }
 
-bool st_is_all_pairs(const st_value *value, int axis) {
+/* The second tensor is broadcast along one of the axes from `first` up to `end`. */
+static bool is_all_pairs(const st_value *value, int axis, int first, int end) {
   if (axis < 0 || !st_broadcasts(value) || value->weight == ST_MOST_WEIGHT ||
       varies_along(value, axis))
     return false;
   int last = value->shape->ndim - 1;
-  st_axes later = 0;
-  for (int other = axis + 1; other <= last; other++)
-    later |= (st_axes)(value->shape->lengths[other] > 1) << (last - other);
-  return reads_tensor(value, 1U << (last - axis), later);
+  st_axes others = 0;
+  for (int other = first; other < end; other++)
+    others |= (st_axes)(value->shape->lengths[other] > 1) << (last - other);
+  return reads_tensor(value, 1U << (last - axis), others);
+}
+
+bool st_is_all_pairs(const st_value *value, int axis) {
+  return is_all_pairs(value, axis, axis + 1, value->shape->ndim);
+}
+
+bool st_is_all_pairs_ending_in(const st_value *value, int axis) {
+  return is_all_pairs(value, axis, 0, axis);
 }
 
 int st_long_axis(const st_shape *shape) {

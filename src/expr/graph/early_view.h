@@ -13,6 +13,9 @@ bool st_broadcasts(const st_value *value);
    tensor is broadcast along `axis`, and another, which is not, along a later axis. */
 bool st_is_all_pairs(const st_value *value, int axis);
 
+/* The same, where the second tensor is broadcast along an earlier axis. */
+bool st_is_all_pairs_ending_in(const st_value *value, int axis);
+
 /* Returns the innermost axis that is long enough for packets, or -1 if the axes after it are not
    short. */
 int st_long_axis(const st_shape *shape);

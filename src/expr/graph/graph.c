@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "expr/graph/narrow.h"
+
 #include "expr/expression.h"
 
 typedef struct st_held_constant {
@@ -55,6 +57,7 @@ static st_axes varying_axes(const st_value *value) {
 }
 
 static void derive_facts(st_value *value) {
+  enum { FEW_ELEMENTS = 4 };
   bool is_tree = value->kind == ST_VALUE_MAP || value->kind == ST_VALUE_SPREAD;
   value->is_uniform = is_tree || value->kind == ST_VALUE_SCALAR ||
                       value->kind == ST_VALUE_ARGUMENT || value->kind == ST_VALUE_LITERAL;
@@ -65,7 +68,8 @@ static void derive_facts(st_value *value) {
     value->has_windows = st_overlaps_itself(value->map, value->shape);
   }
   int64_t weight = value->kind == ST_VALUE_MAP ? st_operations[value->operation].cost : 0;
-  int64_t leaves = !is_tree;
+  int64_t leaves = !is_tree && value->shape && st_value_size(value) > FEW_ELEMENTS;
+  value->range = st_find_range(value);
   value->varying = varying_axes(value);
   for (int i = 0; is_tree && i < value->count; i++) {
     const st_value *operand = value->operands[i];

@@ -74,14 +74,20 @@ typedef struct {
   int64_t offset, strides[ST_MAX_NDIM];
 } st_layout_detail;
 
+/* Every element is a whole number within these, unless they are the limits of int32. */
+typedef struct {
+  int32_t least, most;
+} st_range;
+
 typedef struct st_value {
   /* These follow from the rest. */
   int id;           /* its place in the graph, which is after those of its operands */
   uint8_t weight;   /* the cost of the tree of element-wise operations that ends in it, capped */
-  uint8_t leaves;   /* the tensors that such a tree reads, capped */
+  uint8_t leaves;   /* the tensors of more than a few elements that it reads, capped */
   bool is_uniform;  /* true if it is the same everywhere, or a number that no tensor affects */
   bool has_windows; /* true if such a tree reads a view whose windows overlap */
   st_axes varying;  /* the axes, counted from the last, along which it broadcasts no tensor */
+  st_range range;
 
   _Alignas(8) uint8_t kind; /* st_value_kind */
   uint8_t dtype;            /* st_dtype; for a number it is the default one of its kind */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "expr/graph/early_view.h"
+#include "expr/graph/narrow.h"
 #include "expr/graph/terms.h"
 #include "expr/graph/unroll.h"
 
@@ -57,6 +58,15 @@ static const st_value *without_needless_clamp(const st_value *model, const st_va
                            is_literal_within(source->operands[1], -INFINITY, 0) &&
                            is_literal_within(source->operands[2], UINT8_MAX, INFINITY);
   return is_needless ? source->operands[0] : source;
+}
+
+static const st_value *add_math(const simplifier *self, const st_value *model,
+                                const st_value *const *operands) {
+  const st_value *narrow = self->has_tiles ? st_narrow_map(self->graph, model, operands) : NULL;
+  if (narrow) return narrow;
+  if (model->count > 1) return add_map(self->graph, model, operands);
+  return add_map(self->graph, model,
+                 (const st_value *[]){without_needless_clamp(model, operands[0])});
 }
 
 static const st_value *add_spread(st_graph *graph, const st_value *model,
@@ -191,9 +201,7 @@ static const st_value *add_value(const simplifier *self, const st_value *model,
   switch (model->kind) {
   case ST_VALUE_LITERAL: return st_graph_literal(graph, st_literal_number(model));
   case ST_VALUE_CONSTANT: return st_graph_constant(graph, model->constant);
-  case ST_VALUE_MAP:
-    if (model->count > 1) return add_map(graph, model, operands);
-    return add_map(graph, model, (const st_value *[]){without_needless_clamp(model, operands[0])});
+  case ST_VALUE_MAP: return add_math(self, model, operands);
   case ST_VALUE_SPREAD: return add_spread(graph, model, operands);
   case ST_VALUE_FOLD: return add_fold(self, model, operands);
   case ST_VALUE_VIEW: return st_graph_view(graph, operands[0], model->shape, model->map);

@@ -1,8 +1,8 @@
 #include "expr/graph/unroll.h"
 
-#include "expr/graph/terms.h"
-
 #include "expr/graph/early_view.h"
+#include "expr/graph/narrow.h"
+#include "expr/graph/terms.h"
 
 enum {
   MOST_CHANNELS = 4,  /* along the innermost axis, where each read is strided */
@@ -37,8 +37,8 @@ static bool is_worth_unrolling(const st_value *value, st_axes axes, bool has_til
   if (size / count < count / MOST_CHANNELS) return false;
   int long_axis = st_long_axis(shape);
   if (has_tiles && count <= MOST_FEATURES && copies_math(value) &&
-      st_is_all_pairs(value, long_axis) && st_shape_size(&kept) > shape->lengths[long_axis] &&
-      !st_has_axis(axes, long_axis))
+      (st_is_all_pairs(value, long_axis) || st_is_all_pairs_ending_in(value, long_axis)) &&
+      st_shape_size(&kept) > shape->lengths[long_axis] && !st_has_axis(axes, long_axis))
     return true;
   if (!value->has_windows) return count <= MOST_PLANES && !has_innermost;
   if (value->weight <= CHEAP_WEIGHT && count <= (st_broadcasts(value) ? MOST_TAPS : MOST_SIDE))
@@ -90,22 +90,6 @@ static const st_value *fold_axis(st_graph *graph, const st_value *value, st_oper
                        &shape, &map);
 }
 
-/* Returns the same elements in narrow integers that hold a sum of `count` of them, if they are cast
-   from bytes or bools. Otherwise it returns `value`. */
-static const st_value *narrow_for_sum(st_graph *graph, const st_value *value, int64_t count) {
-  const st_value *cast = value->kind == ST_VALUE_VIEW ? value->operands[0] : value;
-  if (cast->kind != ST_VALUE_MAP || cast->operation != ST_OP_CAST || count > UINT8_MAX ||
-      st_itemsize(value->dtype) <= 2)
-    return value;
-  const st_value *bytes = cast->operands[0];
-  if (st_itemsize(bytes->dtype) > 1) return value;
-  st_dtype dtype = bytes->dtype == ST_BOOL   ? ST_UINT8
-                   : bytes->dtype == ST_INT8 ? ST_INT16
-                                             : ST_UINT16;
-  const st_value *narrow = st_graph_cast(graph, bytes, dtype);
-  return cast == value ? narrow : st_graph_view(graph, narrow, value->shape, value->map);
-}
-
 const st_value *st_unroll_fold(st_graph *graph, const st_value *value, st_operation fold,
                                st_axes axes, const st_shape *shape, bool has_tiles) {
   /* A very long function must not reach the limit of a graph by being unrolled. */
@@ -120,7 +104,7 @@ const st_value *st_unroll_fold(st_graph *graph, const st_value *value, st_operat
     st_map_of_view(&totals, &kept, &map);
     return fold_shifts(graph, value, fold, shape, map, &folded, 1);
   }
-  if (fold == ST_OP_ADD) value = narrow_for_sum(graph, value, st_shape_size(&folded));
+  if (fold == ST_OP_ADD) value = st_narrow_for_sum(graph, value, st_shape_size(&folded));
   for (int axis = 0; axis < folded.ndim && graph->status == ST_OK; axis++)
     if (folded.lengths[axis] > 1) value = fold_axis(graph, value, fold, axis);
   return st_graph_cast(graph, st_graph_reshape(graph, value, shape), dtype);

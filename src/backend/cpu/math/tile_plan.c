@@ -112,6 +112,10 @@ static bool can_stage_in_result(const st_tile_plan *plan, int64_t staged_size) {
 static void propose_tile(st_tile_plan *plan, int64_t staged_size, int64_t traffic) {
   const st_tiling *tiling = &plan->tiling;
   int64_t elements = st_clamp(MOST_TILE_COST / plan->schedule.cost, CACHED_BLOCK, TILE_ELEMENTS);
+  /* Threads share a few thousand of the dearest elements evenly only in smaller tiles. */
+  if (plan->schedule.cost >= MOST_TILE_COST / CACHED_BLOCK && staged_size == 0 &&
+      !st_program_folds(&plan->job->program))
+    elements = CACHED_BLOCK / 4;
   bool is_square = tiling->is_transposed && !plan->is_flat &&
                    tiling->loop->shape.lengths[tiling->row_axis] >= ST_SHORT_ROW;
   plan->stages_in_result = is_square && traffic == 0 && can_stage_in_result(plan, staged_size);

@@ -36,11 +36,7 @@ ST_INLINE void prefetch_segment(const char *data, int64_t bytes) {
 }
 
 ST_INLINE uint32_t quotient(uint32_t slot, uint64_t reciprocal) {
-#ifdef __SIZEOF_INT128__
-  return (uint32_t)((__uint128_t)reciprocal * slot >> 64);
-#else
-  return (uint32_t)(((reciprocal >> 32) * slot + ((reciprocal & UINT32_MAX) * slot >> 32)) >> 32);
-#endif
+  return (uint32_t)((unsigned __int128)reciprocal * slot >> 64);
 }
 
 /* The slot whose segment belongs in `slot`. The products may wrap, but the result cannot. */

@@ -69,7 +69,7 @@ describe("a run of cheap operations #math", function()
       math.randomseed(seed)
       local dtype, results = pick(DTYPES), pick{1, 1, 2, 12}
       local source = random_source(dtype, pick{2, 5, 12, 150}, results, pick{1, 3, 40})
-      local plain, arguments = load(source)(st, dtype), random_arguments(seed, dtype, {3, pick(WIDTHS)})
+      local plain, arguments = load(source)(st, dtype), random_arguments(seed, dtype, {pick{3, 8, 11}, pick(WIDTHS)})
       helpers.with_arch(archs[math.floor(seed / 2) % #archs + 1], function()
         local expected = {plain(table.unpack(arguments))}
         if results == 1 and seed % 2 == 0 then arguments[#arguments + 1] = {out = arguments[1]} end

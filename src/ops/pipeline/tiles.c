@@ -100,12 +100,25 @@ static st_status run_on_crew(st_engine *engine, st_crew **crew, tiled_pass *self
   return status;
 }
 
+/* Only a stencil gains from aligned rows. Other loops would lose the long runs of contiguous ones,
+   which joins, lookups and functions of lines also need. */
+static bool is_stencil(const st_pass *pass) {
+  bool has_shift = false;
+  for (const st_member *member = pass->members; member < pass->members + pass->count; member++) {
+    if (member->stage->kind > ST_STAGE_PAD) return false;
+    for (int i = 0; i < member->stage->load_count; i++) {
+      const st_index_map *map = member->stage->loads[i].map;
+      for (int axis = 0; member->sources[i].member != 0 && axis < map->source_ndim; axis++)
+        has_shift |= map->origin[axis] != 0;
+    }
+  }
+  return has_shift;
+}
+
 static st_status run_checked(st_engine *engine, st_crew **crew, tiled_pass *self) {
-  self->task.layout =
-      (st_buffer_layout){.aligns_rows = true, .is_exact = self->task.pass->minds_strides};
-  /* Joins, lookups and functions of lines are quicker on contiguous operands. */
-  for (int i = 0; i < self->task.pass->count; i++)
-    self->task.layout.aligns_rows &= self->task.pass->members[i].stage->kind <= ST_STAGE_PAD;
+  const st_pass *pass = self->task.pass;
+  self->task.layout = (st_buffer_layout){.aligns_rows = pass->has_slices || is_stencil(pass),
+                                         .is_exact = pass->minds_strides};
   count_tiles(self);
   self->per_item = self->per_group;
   self->bands.count = 0;

@@ -74,7 +74,7 @@ typedef enum {
 typedef void (*st_piece)(void);
 
 typedef struct {
-  st_piece piece; /* NULL after the last clause */
+  st_piece pieces[2]; /* for a group and for a stack; NULL after the last clause */
   int16_t x, y;
   /* The place in the row is masked by these. They are -1, but 0 for a temporary: a slot of one
      group, which holds a value that only this formula reads. */
@@ -95,8 +95,15 @@ typedef struct st_formula st_formula;
 typedef int64_t (*st_formula_kernel)(const st_formula *formula, char **slots, int64_t count,
                                      bool in_place);
 
+/* Runs on ST_GROUP_PACKETS rows at once, with a packet of each in a group. Such a stack wastes less
+   on short rows. They hold a packet at least, are `pitches[slot]` bytes apart, and are not worked
+   on in place. */
+typedef void (*st_stack_kernel)(const st_formula *formula, char *const *slots, int64_t count,
+                                const int64_t *pitches);
+
 struct st_formula {
-  st_formula_kernel run; /* of the table that its pieces are from */
+  st_formula_kernel run;     /* of the table that its pieces are from */
+  st_stack_kernel run_stack; /* NULL unless that is quicker */
   const st_clause *clauses;
   const st_port *ports; /* the last one is written */
   uint8_t port_count;
@@ -106,10 +113,11 @@ struct st_formula {
 
 /* Pieces are listed by their code, and then by a bit each for whether x and y are uniform,
    or for a spaced load by the spacing less 1. */
-typedef st_piece st_pieces[ST_CLAUSE_CODES][4];
+typedef st_piece st_pieces[ST_CLAUSE_CODES][4][2];
 
 typedef struct {
   st_formula_kernel run; /* NULL where there are no packets, and so no formulas */
+  st_stack_kernel run_stack;
   int group_bytes;
   /* The pieces that do not mind how a lane's bits are read are listed only for st_word_dtype. */
   const st_pieces *of[ST_DTYPE_COUNT];

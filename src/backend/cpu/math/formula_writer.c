@@ -10,8 +10,8 @@ static st_dtype lane_dtype(const st_formula_writer *self, st_dtype dtype) {
 
 static st_clause *add_clause(st_formula_writer *self, st_dtype dtype, int code, int uniform) {
   st_clause *clause = self->scheduler->clauses++;
-  *clause =
-      (st_clause){.piece = st_find_piece(self->table, lane_dtype(self, dtype), code, uniform)};
+  const st_piece *pieces = st_find_pieces(self->table, lane_dtype(self, dtype), code, uniform);
+  *clause = (st_clause){.pieces = {pieces[0], pieces[1]}};
   return clause;
 }
 
@@ -267,15 +267,28 @@ static void write_nodes(st_formula_writer *self) {
   }
 }
 
-/* Rows that are shorter than a group are slow, so they get narrower packets. */
-static const st_formula_table *choose_table(const st_scheduler *self, int width) {
-  const st_formula_table *table = ST_FOR_ARCH(self->arch, st_formulas);
-  if (self->hints.row_length >= table->group_bytes / width) return table;
-  for (int arch = (int)self->arch - 1; self->arch != ST_ARCH_NEON && arch >= ST_ARCH_SSE2; arch--) {
-    const st_formula_table *narrower = ST_FOR_ARCH((st_arch)arch, st_formulas);
-    if (self->hints.row_length >= narrower->group_bytes / width) return narrower;
+/* Returns the widest table of which `packets` fit in a row, or NULL. */
+static const st_formula_table *table_within(const st_scheduler *self, int width, int packets) {
+  const int narrowest = self->arch == ST_ARCH_NEON ? ST_ARCH_NEON : ST_ARCH_SSE2;
+  for (int arch = (int)self->arch; arch >= narrowest; arch--) {
+    const st_formula_table *table = ST_FOR_ARCH((st_arch)arch, st_formulas);
+    if (self->hints.row_length >= table->group_bytes / ST_GROUP_PACKETS * packets / width)
+      return table;
   }
-  return table;
+  return NULL;
+}
+
+/* Returns whether the formula does all the work, and whole groups would waste much of a row. A
+   stack is slower for each packet, the more so if most of its packets straddle two cache lines. */
+static bool is_better_stacked(const st_formula_writer *self) {
+  const st_scheduler *scheduler = self->scheduler;
+  if (!scheduler->hints.may_stack || scheduler->schedule->step_count > 0 ||
+      self->end < scheduler->program->node_count)
+    return false;
+  const int64_t group = self->table->group_bytes / self->width;
+  const int64_t length = st_min(scheduler->hints.row_length, 4 * group);
+  const int64_t eighths = self->table->group_bytes == ST_MAX_GROUP_BYTES ? 12 : 9;
+  return eighths * st_round_up(length, group / ST_GROUP_PACKETS) < 8 * st_round_up(length, group);
 }
 
 static st_formula_writer writer_from(st_scheduler *scheduler, int first) {
@@ -287,11 +300,15 @@ static st_formula_writer writer_from(st_scheduler *scheduler, int first) {
                              .running = NO_NODE};
 }
 
+/* Rows that are shorter than a group are slow, so they are stacked or get narrower packets. */
 static void begin_formula(st_formula_writer *self) {
   const st_scheduler *scheduler = self->scheduler;
-  self->table = choose_table(scheduler, self->width);
-  self->formula = (st_formula){self->table->run, scheduler->clauses, scheduler->ports,
-                               .width = (uint8_t)self->width};
+  const bool stacks = is_better_stacked(self);
+  const st_formula_table *table =
+      table_within(scheduler, self->width, stacks ? 1 : ST_GROUP_PACKETS);
+  if (table) self->table = table;
+  self->formula = (st_formula){self->table->run, stacks && table ? table->run_stack : NULL,
+                               scheduler->clauses, scheduler->ports, .width = (uint8_t)self->width};
 }
 
 static void end_formula(const st_formula_writer *self) {
@@ -324,6 +341,7 @@ bool st_write_copy(st_scheduler *scheduler, int result) {
   const int node = scheduler->program->results[result].node;
   self.width = (int)st_itemsize(self.nodes[node].dtype);
   if (!self.table->run || self.width > ST_MAX_WORD_SIZE) return false;
+  self.end = ST_MAX_NODES;
   begin_formula(&self);
   apply(&self, st_word_dtype(self.width), ST_CLAUSE_LOAD, node, NO_NODE);
   add_store(&self, st_word_dtype(self.width), ST_CLAUSE_STORE,

@@ -132,17 +132,32 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
   return st_run_steps(&plan->schedule, self->slots, count, self->in_place);
 }
 
+/* The last stack overlaps the one before. */
+static void run_formula_on_rows(st_interpreter *self, const st_formula *formula, int64_t rows,
+                                const int64_t *pitches) {
+  const int operands = self->plan->job->loop.count;
+  const bool stacks = formula->run_stack && rows >= ST_GROUP_PACKETS && !self->in_place &&
+                      self->columns == st_tiling_row_length(&self->plan->tiling);
+  const int64_t height = stacks ? ST_GROUP_PACKETS : 1;
+  for (int64_t left = rows - height;;) {
+    if (stacks)
+      formula->run_stack(formula, self->slots, self->columns, pitches);
+    else
+      formula->run(formula, self->slots, self->columns, self->in_place);
+    if (left == 0) return;
+    const int64_t down = st_min(left, height);
+    for (int i = 0; i < operands; i++) self->slots[i] += down * pitches[i];
+    left -= down;
+  }
+}
+
 /* The slots point at the first of the rows. */
 static void run_on_rows(st_interpreter *self, const st_step *step, int64_t rows,
                         const int64_t *pitches) {
   const int64_t columns = self->columns;
   char **slots = self->slots;
   if (!step->kernel) {
-    const int operands = self->plan->job->loop.count;
-    for (int64_t row = 0; row < rows; row++) {
-      for (int i = 0; row > 0 && i < operands; i++) slots[i] += pitches[i];
-      step->formula.run(&step->formula, slots, columns, self->in_place);
-    }
+    run_formula_on_rows(self, &step->formula, rows, pitches);
     return;
   }
   const char *a = slots[step->in[0]], *b = slots[step->in[1]], *c = slots[step->in[2]];
@@ -165,14 +180,17 @@ void st_interpreter_tile(st_interpreter *self) {
     pitches[i] = self->cursors[i].pitch;
     is_one_run &= pitches[i] == self->columns * self->cursors[i].step;
   }
-  for (int k = 0; step->kernel && k < ST_MAX_ARITY; k++)
-    if (step->in[k] >= operands) pitches[step->in[k]] = 0;
+  for (int i = 0; i < self->plan->job->program.scalar_count + schedule->uniform_count; i++)
+    pitches[operands + i] = 0;
   /* Rows that follow each other, as those staged in the result do, need only one call. */
   if (is_one_run) self->columns *= self->rows, self->rows = 1;
   const int64_t band =
-      self->read_ahead ? st_divide_up(ELEMENTS_PER_NOTE, self->columns) : self->rows;
-  for (int64_t row = 0; row < self->rows; row += band) {
-    const int64_t rows = st_min(band, self->rows - row);
+      self->read_ahead
+          ? st_round_up(st_divide_up(ELEMENTS_PER_NOTE, self->columns),
+                        step->kernel || !step->formula.run_stack ? 1 : ST_GROUP_PACKETS)
+          : self->rows;
+  for (int64_t row = 0, rows; row < self->rows; row += rows) {
+    rows = self->rows - row < 2 * band ? self->rows - row : band;
     for (int i = 0; i < operands; i++) self->slots[i] = self->cursors[i].tile + row * pitches[i];
     note_elements(self, rows * self->columns);
     run_on_rows(self, step, rows, pitches);

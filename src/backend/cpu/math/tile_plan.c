@@ -223,8 +223,11 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
                       !plan->is_flat && st_has_axis(job->loop.reduced, plan->tiling.column_axis);
   const int64_t row_length =
       st_tiling_row_length(&plan->tiling) * (plan->is_flat ? st_tiling_height(&plan->tiling) : 1);
+  const bool may_stack =
+      !(folds || plan->is_flat || job->in_place || has_spaced || streamed || plan->chained) &&
+      st_tiling_height(&plan->tiling) >= ST_GROUP_PACKETS;
   st_schedule_program(&plan->schedule, room, &program, arch,
-                      (st_schedule_hints){plan->uniform, streamed, may_condense, false,
+                      (st_schedule_hints){plan->uniform, streamed, may_condense, false, may_stack,
                                           has_spaced ? spacings : NULL, row_length});
   for (uint64_t left = chained; left; left &= left - 1)
     plan->schedule.cost += LINK_COST * job->loop.operands[__builtin_ctzll(left)].chain->depth;
@@ -245,8 +248,9 @@ static bool is_worth_flattening(const st_tile_plan *plan) {
   const st_job *job = plan->job;
   const int64_t width = st_tiling_row_length(&plan->tiling);
   const bool folds = st_program_folds(&job->program);
-  if ((plan->takes_tiles && schedule->steps[schedule->step_count - 1].kernel) || plan->chained ||
-      plan->tiling.is_transposed || width >= CACHED_BLOCK ||
+  if ((plan->takes_tiles &&
+       (schedule->steps[schedule->step_count - 1].kernel || schedule->steps->formula.run_stack)) ||
+      plan->chained || plan->tiling.is_transposed || width >= CACHED_BLOCK ||
       schedule->step_count == schedule->uniform_count)
     return false;
   int64_t starts = folds ? 2 : 0, added = folds + (plan->uniform ? schedule->uniform_cost : 0);

@@ -76,7 +76,7 @@ ST_INLINE void st_store_part(char *to, st_raw packet, int64_t bytes) {
 /* A load that straddles two cache lines takes twice as long. These load whole lines instead, and
    shift them into place. They touch only the bytes of the `count` packets at `from`. */
 #define st_can_realign(from) \
-  ((uintptr_t)(from) % ST_PACKET_BYTES != 0 && (uintptr_t)(from) % 4 == 0)
+  (__builtin_expect((uintptr_t)(from) % ST_PACKET_BYTES != 0, false) && (uintptr_t)(from) % 4 == 0)
 
 ST_INLINE void st_load_realigned(st_raw *packets, const char *from, int count) {
   const unsigned shift = (uintptr_t)from % ST_PACKET_BYTES / 4;

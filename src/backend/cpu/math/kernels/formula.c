@@ -5,23 +5,41 @@
 #define VALUE_NAME(i) v##i
 #define EACH_PACKET _Pragma("GCC unroll 8") for (int64_t i = 0; i < GROUP; i++)
 
-#define DEFINE_PIECE(code, uniform, is_store, action)                     \
-  static void NAME(code##_##uniform)(PIECE_PARAMETERS) {                  \
-    st_raw v[] = {EACH_VALUE(VALUE_NAME)};                                \
-    action;                                                               \
-    if (!(is_store) || now[1].piece) go_to(now + 1, slots, at, fresh, v); \
+#define DEFINE_FORM(name, stacks, is_store, action)                                         \
+  static void NAME(name)(PIECE_PARAMETERS) {                                                \
+    __attribute__((unused)) const bool is_stack = stacks;                                   \
+    __attribute__((unused)) const int64_t *pitches = detail;                                \
+    st_raw v[] = {EACH_VALUE(VALUE_NAME)};                                                  \
+    action;                                                                                 \
+    if (!(is_store) || now[1].pieces[stacks]) go_to(now + 1, stacks, slots, at, detail, v); \
   }
+#define DEFINE_PIECE(code, uniform, is_store, action)    \
+  DEFINE_FORM(code##_##uniform, false, is_store, action) \
+  DEFINE_FORM(code##_##uniform##_stacked, true, is_store, action)
 #define DEFINE_UPDATE(code, uniform, body, order) \
-  DEFINE_PIECE(code, uniform, false, NAME(update)(v, NAME(body), order, uniform, now, slots, at))
-#define DEFINE_LOAD(code, action) DEFINE_PIECE(code, 0, false, NAME(action)(v, slots[now->x] + at))
+  DEFINE_PIECE(code, uniform, false,              \
+               NAME(update)(v, NAME(body), order, uniform, now, slots, at, is_stack, detail))
+#define DEFINE_LOAD(code, action) \
+  DEFINE_PIECE(code, 0, false,    \
+               NAME(action)(v, slots[now->x] + at, is_stack ? pitches[now->x] : LANES))
+#define DEFINE_STORE(code, action)                                        \
+  DEFINE_PIECE(code, 0, true,                                             \
+               NAME(action)(v, slots[now->x], at & now->x_mask, is_stack, \
+                            is_stack && now->x_mask ? pitches[now->x] : BYTES))
+#define LIST_UPDATE(code, uniform, ...)                            \
+  [ST_CLAUSE_##code][uniform] = {(st_piece)NAME(code##_##uniform), \
+                                 (st_piece)NAME(code##_##uniform##_stacked)},
+#define LIST_MOVE(code, action) LIST_UPDATE(code, 0, action)
+
+/* These are in no stack. */
 #define DEFINE_SPACED(code, less_1, action, size) \
-  DEFINE_PIECE(code, less_1, false,               \
-               NAME(action)(v, slots[now->x] + at * ((less_1) + 1) * (size), (less_1) + 1))
-#define DEFINE_STORE(code, action) \
-  DEFINE_PIECE(code, 0, true, NAME(action)(v, slots[now->x], (at & now->x_mask), fresh))
-#define LIST_PIECE(code, uniform) [ST_CLAUSE_##code][uniform] = (st_piece)NAME(code##_##uniform),
-#define LIST_UPDATE(code, uniform, ...) LIST_PIECE(code, uniform)
-#define LIST_MOVE(code, action) LIST_PIECE(code, 0)
+  DEFINE_FORM(code##_##less_1, false, false,      \
+              NAME(action)(v, slots[now->x] + at * ((less_1) + 1) * (size), (less_1) + 1))
+#define DEFINE_ENDING(code, action) \
+  DEFINE_FORM(code##_0, false, true, NAME(action)(v, slots[now->x], at, detail))
+#define LIST_SPACED(code, less_1, ...) \
+  [ST_CLAUSE_##code][less_1] = {(st_piece)NAME(code##_##less_1)},
+#define LIST_ENDING(code, action) LIST_SPACED(code, 0, action)
 
 /* An order says which of v, x and y are a body's operands. */
 typedef enum { V, VX, XV, VXY, YVX, YXV } operand_order;
@@ -120,7 +138,16 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
   return formula->condenses ? (at + group) / GROUP : count;
 }
 
+static void run_stack(const st_formula *formula, char *const *slots, int64_t count,
+                      const int64_t *pitches) {
+  const int64_t lanes = ST_PACKET_BYTES >> __builtin_ctz(formula->width), last = count - lanes;
+  for (int64_t at = 0; at < last; at += lanes)
+    go_to(formula->clauses, true, slots, at, pitches, (st_raw[GROUP]){0});
+  go_to(formula->clauses, true, slots, last, pitches, (st_raw[GROUP]){0});
+}
+
 const st_formula_table ST_ARCH_NAME(st_formulas) = {run,
+                                                    run_stack,
                                                     GROUP_BYTES,
                                                     {[ST_INT8] = &pieces_int8,
                                                      [ST_INT16] = &pieces_int16,

@@ -14,22 +14,22 @@ enum { GROUP = ST_GROUP_PACKETS, GROUP_BYTES = GROUP * ST_PACKET_BYTES };
 #define VALUE_PARAMETER(i) st_raw v##i
 #define VALUE_IN_ARRAY(i) v[i]
 
-/* `at` is the place of the group in its row. `fresh` is NULL in the middle of a row. At an end it
-   is a mask of the group's lanes that belong to the row and to no other group. Only a formula that
-   streams or condenses needs it. */
-#define PIECE_PARAMETERS                                                   \
-  const st_clause *now, char *const *slots, int64_t at, const char *fresh, \
+/* `at` is the place of the group in its row. In a stack, `detail` is the pitches. Otherwise it is
+   NULL in the middle of a row, and at an end a mask of the group's lanes that belong to the row and
+   to no other group. Only a formula that streams or condenses needs that. */
+#define PIECE_PARAMETERS                                                    \
+  const st_clause *now, char *const *slots, int64_t at, const void *detail, \
       EACH_VALUE(VALUE_PARAMETER)
 typedef void (*piece)(PIECE_PARAMETERS);
 
-ST_INLINE void go_to(const st_clause *next, char *const *slots, int64_t at, const char *fresh,
-                     const st_raw *v) {
-  ((piece)next->piece)(next, slots, at, fresh, EACH_VALUE(VALUE_IN_ARRAY));
+ST_INLINE void go_to(const st_clause *next, bool is_stack, char *const *slots, int64_t at,
+                     const void *detail, const st_raw *v) {
+  ((piece)next->pieces[is_stack])(next, slots, at, detail, EACH_VALUE(VALUE_IN_ARRAY));
 }
 
 ST_INLINE void run_group(const st_clause *clauses, char *const *slots, int64_t at,
                          const char *fresh) {
-  go_to(clauses, slots, at, fresh, (st_raw[GROUP]){0});
+  go_to(clauses, false, slots, at, fresh, (st_raw[GROUP]){0});
 }
 #endif
 

@@ -2,14 +2,13 @@
 #ifndef IS_BOOL
 #include "backend/cpu/math/kernels/common_bodies.h"
 
-ST_INLINE void NAME(read)(PACKET *group, const char *slot, bool is_uniform) {
-  if (!is_uniform) {
-    EACH_PACKET group[i] = NAME(load)(slot + i * BYTES);
-    return;
+/* The packets, or the elements of uniform ones, are `pitch` bytes apart. */
+ST_INLINE void NAME(read)(PACKET *group, const char *slot, bool is_uniform, int64_t pitch) {
+  EACH_PACKET {
+    UNSIGNED_ELEMENT bits;
+    memcpy(&bits, slot + i * pitch, SIZE);
+    group[i] = is_uniform ? (PACKET)(bits + (WRAPPING){0}) : NAME(load)(slot + i * pitch);
   }
-  UNSIGNED_ELEMENT bits;
-  memcpy(&bits, slot, SIZE);
-  EACH_PACKET group[i] = (PACKET)(bits + (WRAPPING){0});
 }
 
 ST_INLINE void NAME(combine)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order,
@@ -26,11 +25,18 @@ ST_INLINE void NAME(combine)(st_raw *v, PACKET (*body)(OPERANDS), operand_order 
 }
 
 ST_INLINE void NAME(update)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order, int uniform,
-                            const st_clause *now, char *const *slots, int64_t at) {
+                            const st_clause *now, char *const *slots, int64_t at, bool is_stack,
+                            const int64_t *pitches) {
   PACKET x[GROUP], y[GROUP];
   const char *xs = NULL, *ys = NULL;
   if (order >= VX) xs = slots[now->x] + (uniform & 1 ? 0 : (at & now->x_mask) * SIZE);
   if (order >= VXY) ys = slots[now->y] + (uniform & 2 ? 0 : (at & now->y_mask) * SIZE);
+  if (order >= VX && is_stack) {
+    NAME(read)(x, xs, uniform & 1, now->x_mask ? pitches[now->x] : BYTES);
+    if (order >= VXY) NAME(read)(y, ys, uniform & 2, now->y_mask ? pitches[now->y] : BYTES);
+    NAME(combine)(v, body, order, x, y);
+    return;
+  }
 #ifdef st_can_realign
   const bool reads_one_row = order >= VXY ? uniform == 1 : order >= VX && uniform == 0;
   const char *row = order >= VXY ? ys : xs;
@@ -38,13 +44,13 @@ ST_INLINE void NAME(update)(st_raw *v, PACKET (*body)(OPERANDS), operand_order o
     st_raw realigned[GROUP];
     st_load_realigned(realigned, row, GROUP);
     EACH_PACKET y[i] = (PACKET)realigned[i];
-    if (order >= VXY) NAME(read)(x, xs, true);
+    if (order >= VXY) NAME(read)(x, xs, true, 0);
     NAME(combine)(v, body, order, order >= VXY ? x : y, y);
     return;
   }
 #endif
-  if (order >= VX) NAME(read)(x, xs, uniform & 1);
-  if (order >= VXY) NAME(read)(y, ys, uniform & 2);
+  if (order >= VX) NAME(read)(x, xs, uniform & 1, uniform & 1 ? 0 : BYTES);
+  if (order >= VXY) NAME(read)(y, ys, uniform & 2, uniform & 2 ? 0 : BYTES);
   NAME(combine)(v, body, order, x, y);
 }
 
@@ -105,14 +111,18 @@ ST_INLINE PACKET NAME(from_int32)(OPERANDS x) {
   return __builtin_convertvector((MASK)x.a, PACKET);
 }
 
-ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from) {
+ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from, int64_t pitch) {
   EACH_PACKET v[i] =
-      (st_raw) __builtin_convertvector((MASK)st_load_bytes_32(from + i * LANES), PACKET);
+      (st_raw) __builtin_convertvector((MASK)st_load_bytes_32(from + i * pitch), PACKET);
 }
 
-ST_INLINE void NAME(store_bytes)(const st_raw *v, char *to, int64_t at, const char *fresh) {
-  (void)fresh;
+ST_INLINE void NAME(store_bytes)(const st_raw *v, char *to, int64_t at, bool is_stack,
+                                 int64_t pitch) {
   const st_raw bytes[] = {st_saturate_to_bytes(v), st_saturate_to_bytes(v + 4)};
+  if (is_stack) {
+    EACH_PACKET memcpy(to + at + i * pitch, (const char *)bytes + i * LANES, LANES);
+    return;
+  }
   memcpy(to + at, &bytes[0], BYTES);
   memcpy(to + at + BYTES, &bytes[1], BYTES);
 }
@@ -125,12 +135,14 @@ ST_INLINE void NAME(load_spaced_bytes)(st_raw *v, const char *from, int spacing)
 #define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED_BYTES, load_spaced_bytes, 1)
 #define CASTS(X) UNARY(X, FROM_INT32, from_int32)
 #define LOADS(X) X(LOAD_BYTES, load_bytes)
-#define STORES(X) X(CONDENSE, condense) X(STORE_BYTES, store_bytes)
+#define STORES(X) X(STORE_BYTES, store_bytes)
 #else
 #define CASTS(X)
 #define LOADS(X)
-#define STORES(X) X(CONDENSE, condense)
+#define STORES(X)
 #endif
+
+#define ENDINGS(X) X(CONDENSE, condense)
 
 #define UPDATES(X)                                 \
   COMPARISONS(X)                                   \
@@ -150,6 +162,7 @@ ST_INLINE void NAME(load_spaced_bytes)(st_raw *v, const char *from, int spacing)
 
 #elif defined(IS_SIGNED)
 #define UPDATES COMPARISONS
+#define ENDINGS(X)
 #define LOADS(X)
 #define STORES(X)
 
@@ -158,8 +171,8 @@ ST_INLINE PACKET NAME(second)(OPERANDS x) {
   return x.b;
 }
 
-ST_INLINE void NAME(load_all_flags)(st_raw *v, const char *from) {
-  EACH_PACKET v[i] = (st_raw)NAME(load_flags)(from + i * LANES);
+ST_INLINE void NAME(load_all_flags)(st_raw *v, const char *from, int64_t pitch) {
+  EACH_PACKET v[i] = (st_raw)NAME(load_flags)(from + i * pitch);
 }
 
 #if BITS >= 32
@@ -168,9 +181,9 @@ ST_INLINE void NAME(load_all_flags)(st_raw *v, const char *from) {
 #endif
 
 #if BITS == 16 || BITS == 32
-ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from) {
+ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from, int64_t pitch) {
   EACH_PACKET {
-    v[i] = BITS == 16 ? st_load_widened(from + i * LANES, 1) : st_load_bytes_32(from + i * LANES);
+    v[i] = BITS == 16 ? st_load_widened(from + i * pitch, 1) : st_load_bytes_32(from + i * pitch);
   }
 }
 #define LOADS(X) X(LOAD_FLAGS, load_all_flags) X(LOAD_BYTES, load_bytes)
@@ -178,30 +191,33 @@ ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from) {
 #define LOADS(X) X(LOAD_FLAGS, load_all_flags)
 #endif
 
-ST_INLINE void NAME(store_all)(const st_raw *v, char *to, int64_t at, const char *fresh) {
-  (void)fresh;
-  EACH_PACKET NAME(store)(to + at * SIZE + i * BYTES, (PACKET)v[i]);
+ST_INLINE void NAME(store_all)(const st_raw *v, char *to, int64_t at, bool is_stack,
+                               int64_t pitch) {
+  (void)is_stack;
+  EACH_PACKET NAME(store)(to + at * SIZE + i * pitch, (PACKET)v[i]);
 }
 
 /* Only the last result of a formula is sure to be aligned. */
 ST_INLINE void NAME(stream_all)(const st_raw *v, char *to, int64_t at, const char *fresh) {
   if (fresh || (uintptr_t)(to + at * SIZE) % ST_CACHE_LINE != 0)
-    NAME(store_all)(v, to, at, fresh);
+    NAME(store_all)(v, to, at, false, BYTES);
   else
     EACH_PACKET st_stream_packet(to + at * SIZE + i * BYTES, v[i]);
 }
 
-ST_INLINE void NAME(store_all_flags)(const st_raw *v, char *to, int64_t at, const char *fresh) {
-  (void)fresh;
-  EACH_PACKET {
-    if (BITS < 32)
-      NAME(store_flags)(to + at + i * LANES, (MASK)v[i]);
-    else if (i % 4 == 0)
-      st_store_flags(to + at + i * LANES, st_narrow_masks(v + i), SIZE / 4);
+ST_INLINE void NAME(store_all_flags)(const st_raw *v, char *to, int64_t at, bool is_stack,
+                                     int64_t pitch) {
+  if (!is_stack) pitch = LANES;
+  if (BITS < 32 || is_stack) {
+    EACH_PACKET NAME(store_flags)(to + at + i * pitch, (MASK)v[i]);
+    return;
   }
+  st_store_flags(to + at, st_narrow_masks(v), SIZE / 4);
+  st_store_flags(to + at + 4 * LANES, st_narrow_masks(v + 4), SIZE / 4);
 }
 
-#define STORES(X) X(STORE, store_all) X(STREAM, stream_all) X(STORE_FLAGS, store_all_flags)
+#define ENDINGS(X) X(STREAM, stream_all)
+#define STORES(X) X(STORE, store_all) X(STORE_FLAGS, store_all_flags)
 #define UPDATES(X)                        \
   COMPARISONS(X)                          \
   ARITHMETIC_CLAUSES(X)                   \
@@ -225,13 +241,15 @@ UPDATES(DEFINE_UPDATE)
 SPACED_LOADS(DEFINE_SPACED)
 LOADS(DEFINE_LOAD)
 STORES(DEFINE_STORE)
+ENDINGS(DEFINE_ENDING)
 
-static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) SPACED_LOADS(LIST_UPDATE)
-                                           LOADS(LIST_MOVE) STORES(LIST_MOVE)};
+static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) SPACED_LOADS(LIST_SPACED)
+                                           ENDINGS(LIST_ENDING) LOADS(LIST_MOVE) STORES(LIST_MOVE)};
 
 #undef SPACED_LOADS
 #undef CASTS
 #undef UPDATES
 #undef LOADS
 #undef STORES
+#undef ENDINGS
 #endif

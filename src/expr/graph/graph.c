@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "expr/graph/narrow.h"
+#include "expr/graph/range.h"
 
 #include "expr/expression.h"
 

@@ -6,9 +6,6 @@
 
 #include "expr/graph/graph.h"
 
-/* Returns the range of a new value, from those of its operands. */
-st_range st_find_range(const st_value *value);
-
 /* Returns the value of an operation as a cast of narrower math, or NULL if it has no such form. */
 const st_value *st_narrow_map(st_graph *graph, const st_value *model,
                               const st_value *const *operands);

@@ -66,7 +66,7 @@ static slice measure(const st_pass *pass, const st_shape *shape, int slide_axis,
 static int64_t shorter_cut(const st_shape *shape, const st_shape *extent, int axis, double scale) {
   const int64_t length = shape->lengths[axis], count = st_divide_up(extent->lengths[axis], length);
   const int64_t even = st_divide_up(extent->lengths[axis], count + 1 + count / 4);
-  const bool is_row = st_shape_size(shape) / length < LINE_ELEMENTS * scale;
+  const bool is_row = (double)st_shape_size(shape) < LINE_ELEMENTS * scale * (double)length;
   return st_min(st_round_up(even, is_row && even > 8 * LINE_ELEMENTS ? LINE_ELEMENTS : 1),
                 length - 1);
 }
@@ -81,7 +81,7 @@ static slice choose_slice(const st_pass *pass, int slide_axis, double scale) {
     if (now.bytes <= 0.7 * RING_BYTES * scale) return best;
     slice next = {.work = INFINITY};
     for (int axis = 0; axis < extent->ndim; axis++) {
-      if (now.shape.lengths[axis] == 1) continue;
+      if (now.shape.lengths[axis] <= 1) continue;
       st_shape shape = now.shape;
       shape.lengths[axis] = shorter_cut(&now.shape, extent, axis, scale);
       const slice narrower = measure(pass, &shape, slide_axis, scale);

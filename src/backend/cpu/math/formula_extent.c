@@ -130,7 +130,7 @@ int st_spacing_of(const st_program *program, int operand, int64_t stride, st_arc
     for (int k = 0; k < st_node_arity(node); k++) {
       if (node->operands[k] != input) continue;
       const bool widens = node->operation == ST_OP_CAST && node->dtype == ST_FLOAT32;
-      const bool has_clause = node->operation != ST_OP_CAST && node->operation != ST_OP_WHERE &&
+      const bool has_clause = node->operation < ST_OP_END && node->operation != ST_OP_WHERE &&
                               st_find_pieces(table, dtype, st_clause_codes[node->operation][0], 0);
       if (dtype == ST_UINT8 ? !widens : !has_clause) return 0;
     }

@@ -146,6 +146,7 @@ static void run_formula_on_rows(st_interpreter *self, const st_formula *formula,
       formula->run(formula, self->slots, self->columns, self->in_place);
     if (left == 0) return;
     const int64_t down = st_min(left, height);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each operand has one */
     for (int i = 0; i < operands; i++) self->slots[i] += down * pitches[i];
     left -= down;
   }

@@ -43,9 +43,9 @@ static inline int16_t st_take_register(st_scheduler *self, int node) {
 
 /* Schedules the nodes from `first` on as one formula, and returns the node after them. It returns
    `first`, and does nothing, if a kernel would do as well. */
-int st_write_formula(st_scheduler *self, int first);
+int st_write_formula(st_scheduler *scheduler, int first);
 
 /* Adds a formula that copies a stored result to its operand, or returns false. */
-bool st_write_copy(st_scheduler *self, int result);
+bool st_write_copy(st_scheduler *scheduler, int result);
 
 #endif

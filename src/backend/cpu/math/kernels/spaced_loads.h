@@ -28,7 +28,7 @@ ST_INLINE void NAME(load_spaced)(st_raw *v, const char *from, int spacing) {
     PACKET picked = NAME(load)(from + i * spacing * BYTES);
 #pragma GCC unroll 3
     for (int part = 1; part < spacing; part++) {
-      const int latest = i < GROUP - 1 ? spacing * LANES : (LANES - 1) * (spacing - 1);
+      const int64_t latest = i < GROUP - 1 ? spacing * LANES : (LANES - 1) * (spacing - 1);
       const ELEMENT start = (ELEMENT)st_min(part * LANES, latest);
       const PACKET earlier = part == 1 ? wanted & (LANES - 1) : lanes;
       const MASK is_here = (MASK)(wanted - start < LANES);

@@ -270,7 +270,10 @@ static void write_nodes(st_formula_writer *self) {
 /* Returns the widest table of which `packets` fit in a row, or NULL. */
 static const st_formula_table *table_within(const st_scheduler *self, int width, int packets) {
   const int narrowest = self->arch == ST_ARCH_NEON ? ST_ARCH_NEON : ST_ARCH_SSE2;
-  for (int arch = (int)self->arch; arch >= narrowest; arch--) {
+  /* Main memory serves several operands faster when they take turns more often than in AVX-512's
+   * groups. */
+  const bool is_too_wide = self->arch == ST_ARCH_AVX512 && self->hints.waits_for_memory;
+  for (int arch = is_too_wide ? ST_ARCH_AVX2 : (int)self->arch; arch >= narrowest; arch--) {
     const st_formula_table *table = ST_FOR_ARCH((st_arch)arch, st_formulas);
     if (self->hints.row_length >= table->group_bytes / ST_GROUP_PACKETS * packets / width)
       return table;

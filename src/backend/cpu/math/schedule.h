@@ -58,6 +58,7 @@ typedef struct {
   uint64_t streamed; /* a bit for each result that should bypass the caches */
   bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
   bool prefers_formulas;   /* whether even one operation or a copy should be a formula */
+  bool waits_for_memory;   /* whether the inputs come from main memory, and take little work */
   bool may_stack;          /* whether a lone formula would be given enough rows for stacks */
   const uint8_t *spacings; /* NULL, or for each operand 1 or what st_spacing_of has accepted */
   int64_t row_length;      /* that the steps will mostly be run on */

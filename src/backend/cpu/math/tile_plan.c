@@ -11,6 +11,8 @@ enum {
   WIDEST_IN_RESULT = 1024,
   LONG_ROW = 128,
   REVERSED_RUN_BYTES = 192 << 10, /* Prefetchers start anew with each run. */
+  MOST_REVERSED_BYTES =
+      7 * ST_CACHE_BYTES / 2, /* Of more, too little is left in cache to pay for that. */
   STEP_COST = 100, /* As many elements are staged in the time that a step takes to start and end. */
   REGISTER_BYTES = 24 << 10,
   CACHED_BLOCK = 1024,
@@ -70,6 +72,15 @@ static int64_t memory_traffic(const st_tile_plan *plan) {
   for (int i = 0; i < loop->count; i++)
     bytes += is_leading(plan, i) ? loop->operands[i].itemsize : 0;
   return st_min(elements, ST_CACHE_BYTES) * bytes >= ST_CACHE_BYTES ? bytes : 0;
+}
+
+/* Streamed stores hold up the loads behind them, so more work then hides behind memory. */
+static bool takes_little_work(const st_tile_plan *plan, bool streams) {
+  const st_program *program = &plan->job->program;
+  int leading = 0;
+  for (int i = 0; i < program->input_count; i++)
+    leading += is_leading(plan, program->result_count + i);
+  return st_computed_nodes(program) <= (streams ? 8 * st_max(leading, 1) : 2 * (int64_t)leading);
 }
 
 /* Streaming saves reading the result's lines, but takes a step, and holds up the stores behind it.
@@ -226,9 +237,15 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
   const bool may_stack =
       !(folds || plan->is_flat || job->in_place || has_spaced || streamed || plan->chained) &&
       st_tiling_height(&plan->tiling) >= ST_GROUP_PACKETS;
-  st_schedule_program(&plan->schedule, room, &program, arch,
-                      (st_schedule_hints){plan->uniform, streamed, may_condense, false, may_stack,
-                                          has_spaced ? spacings : NULL, row_length});
+  st_schedule_program(
+      &plan->schedule, room, &program, arch,
+      (st_schedule_hints){.uniform = plan->uniform,
+                          .streamed = streamed,
+                          .may_condense = may_condense,
+                          .waits_for_memory = traffic > 0 && takes_little_work(plan, streamed),
+                          .may_stack = may_stack,
+                          .spacings = has_spaced ? spacings : NULL,
+                          .row_length = row_length});
   for (uint64_t left = chained; left; left &= left - 1)
     plan->schedule.cost += LINK_COST * job->loop.operands[__builtin_ctzll(left)].chain->depth;
   plan->block = choose_block(plan, traffic);
@@ -303,6 +320,7 @@ int64_t st_reversible_run(const st_tile_plan *plan, int64_t tiles) {
   int64_t bytes = 0;
   for (int i = 0; i < plan->job->loop.count; i++)
     bytes += is_leading(plan, i) ? plan->job->loop.operands[i].itemsize : 0;
+  if (st_shape_size(&plan->job->loop.shape) > MOST_REVERSED_BYTES / st_max(bytes, 1)) return 0;
   bytes *= tiles * plan->tiling.rows * plan->tiling.columns;
   return st_divide_up(REVERSED_RUN_BYTES, st_max(bytes, 1));
 }

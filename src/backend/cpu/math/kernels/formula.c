@@ -118,6 +118,7 @@ ST_OUT_OF_LINE void run_few(const st_formula *formula, char **slots, int64_t fir
 }
 
 static int64_t run(const st_formula *formula, char **slots, int64_t count, bool in_place) {
+  enum { MANY_PORTS = 5, LONG_ROW = 16 << 10 };
   const int shift = __builtin_ctz(formula->width);
   const int64_t group = GROUP_BYTES >> shift, last = count - group;
   const st_clause *clauses = formula->clauses;
@@ -126,6 +127,15 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
     uintptr_t out = (uintptr_t)slots[formula->ports[formula->port_count - 1].slot];
     at = (int64_t)(-out % ST_CACHE_LINE) >> shift;
     if (at > 0) run_few(formula, slots, 0, at);
+  }
+  /* Main memory serves many long operands faster by two halves in turn. */
+  if (formula->streams && formula->port_count >= MANY_PORTS && count >= LONG_ROW) {
+    const int64_t half = (count - at) / (2 * group) * group;
+    for (const int64_t end = at + half; at < end; at += group) {
+      run_group(clauses, slots, at, NULL);
+      run_group(clauses, slots, at + half, NULL);
+    }
+    at += half;
   }
   for (; at <= last; at += group) run_group(clauses, slots, at, NULL);
   if (at == count) return formula->condenses ? count / GROUP : count;

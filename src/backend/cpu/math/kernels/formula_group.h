@@ -15,8 +15,8 @@ enum { GROUP = ST_GROUP_PACKETS, GROUP_BYTES = GROUP * ST_PACKET_BYTES };
 #define VALUE_IN_ARRAY(i) v[i]
 
 /* `at` is the place of the group in its row. In a stack, `detail` is the pitches. Otherwise it is
-   NULL in the middle of a row, and at an end a mask of the group's lanes that belong to the row and
-   to no other group. Only a formula that streams or condenses needs that. */
+   NULL unless the operands are known to be in the first-level cache. At the end of a row that
+   streams or condenses, it is a mask of the lanes that belong to the row and to no other group. */
 #define PIECE_PARAMETERS                                                    \
   const st_clause *now, char *const *slots, int64_t at, const void *detail, \
       EACH_VALUE(VALUE_PARAMETER)
@@ -30,6 +30,11 @@ ST_INLINE void go_to(const st_clause *next, bool is_stack, char *const *slots, i
 ST_INLINE void run_group(const st_clause *clauses, char *const *slots, int64_t at,
                          const char *fresh) {
   go_to(clauses, false, slots, at, fresh, (st_raw[GROUP]){0});
+}
+
+/* The formula must neither stream nor condense. */
+ST_INLINE void run_cached_group(const st_clause *clauses, char *const *slots, int64_t at) {
+  go_to(clauses, false, slots, at, slots, (st_raw[GROUP]){0});
 }
 #endif
 

@@ -26,21 +26,23 @@ ST_INLINE void NAME(combine)(st_raw *v, PACKET (*body)(OPERANDS), operand_order 
 
 ST_INLINE void NAME(update)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order, int uniform,
                             const st_clause *now, char *const *slots, int64_t at, bool is_stack,
-                            const int64_t *pitches) {
+                            const void *detail) {
   PACKET x[GROUP], y[GROUP];
   const char *xs = NULL, *ys = NULL;
   if (order >= VX) xs = slots[now->x] + (uniform & 1 ? 0 : (at & now->x_mask) * SIZE);
   if (order >= VXY) ys = slots[now->y] + (uniform & 2 ? 0 : (at & now->y_mask) * SIZE);
   if (order >= VX && is_stack) {
+    const int64_t *pitches = detail;
     NAME(read)(x, xs, uniform & 1, now->x_mask ? pitches[now->x] : BYTES);
     if (order >= VXY) NAME(read)(y, ys, uniform & 2, now->y_mask ? pitches[now->y] : BYTES);
     NAME(combine)(v, body, order, x, y);
     return;
   }
 #ifdef st_can_realign
+  /* Realigning is slower where the loads miss the cache. */
   const bool reads_one_row = order >= VXY ? uniform == 1 : order >= VX && uniform == 0;
   const char *row = order >= VXY ? ys : xs;
-  if (reads_one_row && st_can_realign(row)) {
+  if (reads_one_row && st_can_realign(row) && detail) {
     st_raw realigned[GROUP];
     st_load_realigned(realigned, row, GROUP);
     EACH_PACKET y[i] = (PACKET)realigned[i];

@@ -49,7 +49,7 @@ ST_INLINE void run_formula(const st_replay_call *call) {
         st_prefetch(data, fetched + line);
       fetched += GROUP_BYTES;
     }
-    run_group(call->formula->clauses, call->slots, st_min(at, last), NULL);
+    run_cached_group(call->formula->clauses, call->slots, st_min(at, last));
     if (at >= last) break;
   }
   fetch_rest((st_lookahead){call->ahead.slot, fetched, call->ahead.end});

@@ -41,7 +41,10 @@ static st_status run_region(void *context) {
 static st_status run_regions(st_engine *engine, st_job_plan *plan) {
   regions_plan *self = (regions_plan *)plan;
   self->engine = engine;
+  const st_loop *loop = &self->job->loop;
   self->region = *self->job;
+  self->region.streams |=
+      st_shape_size(&loop->shape) >= ST_LEAST_STREAMED_BYTES / loop->operands->itemsize;
   return st_each_region(&self->region.loop, run_region, self);
 }
 

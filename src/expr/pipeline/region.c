@@ -167,9 +167,9 @@ double st_buffered_bytes(const st_pass *pass, const st_region *regions) {
   return bytes;
 }
 
-double st_run_length(const st_stage *stage, const st_shape *box) {
+double st_run_length(const st_stage *stage, const st_shape *box, double most) {
   double run = 1;
-  for (int axis = box->ndim - 1; axis >= 0; axis--) {
+  for (int axis = box->ndim - 1; axis >= 0 && run < most; axis--) {
     run *= (double)box->lengths[axis];
     if (box->lengths[axis] < stage->extent->lengths[axis]) break;
   }

@@ -25,8 +25,9 @@ static inline double st_cached_bytes(const st_pass *pass, const st_region *regio
          st_buffered_bytes(pass, regions);
 }
 
-/* Returns the length of the rows in a box of a stage. Rows that follow each other are one. */
-double st_run_length(const st_stage *stage, const st_shape *box);
+/* Returns the length of the rows in a box of a stage. Whole rows of fewer than `most` elements
+ * follow each other, and count as one. */
+double st_run_length(const st_stage *stage, const st_shape *box, double most);
 
 /* Returns whether buffers of two shapes of one rank get the same strides. */
 static inline bool st_have_same_strides(const st_shape *a, const st_shape *b) {

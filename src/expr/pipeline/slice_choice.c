@@ -22,14 +22,17 @@ typedef struct {
   double bytes;
 } slice;
 
+/* A replay is slow on rows that are shorter than a group, and a ring joins only very short ones. */
 static double work_of_regions(const st_pass *pass, const st_region *regions, double scale) {
   const double group = fmax(GROUP_ELEMENTS * scale, 1);
   double work = 0;
   for (int i = 0; i < pass->count; i++) {
     const st_stage *stage = pass->members[i].stage;
     if (!regions[i].has_work) continue;
-    const double run = st_run_length(stage, &regions[i].work.shape);
-    const double rows = (double)st_shape_size(&regions[i].work.shape) / run;
+    const st_shape *box = &regions[i].work.shape;
+    if (st_run_length(stage, box, 2 * LINE_ELEMENTS) < GROUP_ELEMENTS * scale) return INFINITY;
+    const double run = st_run_length(stage, box, INFINITY);
+    const double rows = (double)st_shape_size(box) / run;
     const double spare = fmod(run, LINE_ELEMENTS) > 0 && i > 0 ? LINE_ELEMENTS * scale : 0;
     work +=
         rows * (ceil((run + spare) / group) * group * (double)stage->cost + COST_OF_A_ROW * scale);
@@ -78,7 +81,7 @@ static slice choose_slice(const st_pass *pass, int slide_axis, double scale) {
   slice now = measure(pass, &whole, slide_axis, scale), best = {.work = INFINITY};
   for (;;) {
     if (now.work < best.work && now.bytes <= MOST_RING_BYTES * scale) best = now;
-    if (now.bytes <= 0.7 * RING_BYTES * scale) return best;
+    if (isinf(now.work) || now.bytes <= 0.7 * RING_BYTES * scale) return best;
     slice next = {.work = INFINITY};
     for (int axis = 0; axis < extent->ndim; axis++) {
       if (now.shape.lengths[axis] <= 1) continue;

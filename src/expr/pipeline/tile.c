@@ -41,7 +41,7 @@ static double wanted_bytes(void) {
 static double work_of(const st_stage *stage, const st_region *region, double row_cost) {
   if (!region->has_work) return 0;
   const st_shape *shape = &region->work.shape;
-  double run = st_run_length(stage, shape), elements = (double)st_shape_size(shape);
+  double run = st_run_length(stage, shape, INFINITY), elements = (double)st_shape_size(shape);
   double moved = (double)st_shape_size(&region->needed.shape) - elements;
   return elements * (double)stage->cost * (1 + row_cost / run) + moved;
 }

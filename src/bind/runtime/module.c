@@ -2,7 +2,6 @@
 #include "bind/runtime/module.h"
 
 #include "bind/api/compute/complex.h"
-#include "bind/api/compute/math.h"
 #include "bind/library/library.h"
 #include "bind/runtime/handle.h"
 #include "bind/runtime/lifetime.h"
@@ -87,7 +86,6 @@ static void open_tensors(st_call *call) {
   push_c_functions(call);
   st_open_library(call);
   push_table_of(call, ST_METAMETHOD);
-  st_quicken_operators(call->L);
   st_make_metatables(call);
   st_quicken_metatable(call->L, -1, -3, true);
   st_quicken_metatable(call->L, -2, -3, false);

@@ -122,7 +122,9 @@ static int assign_handle(lua_State *L) {
   return element && store_element(L, tensor, element, 3) ? 0 : st_dispatch(L);
 }
 
-void st_quicken(lua_State *L, int table, const char *name, lua_CFunction quick, int extra) {
+/* Replaces a function in the table by its fast path. The new closure keeps the upvalues that
+   st_dispatch reads, and gains the value at `extra` as another, unless that is 0. */
+static void quicken(lua_State *L, int table, const char *name, lua_CFunction quick, int extra) {
   table = lua_absindex(L, table);
   extra = extra ? lua_absindex(L, extra) : 0;
   lua_getfield(L, table, name);
@@ -134,11 +136,11 @@ void st_quicken(lua_State *L, int table, const char *name, lua_CFunction quick, 
 }
 
 void st_quicken_methods(lua_State *L) {
-  st_quicken(L, -1, "get", get, 0);
-  st_quicken(L, -1, "set", set, 0);
+  quicken(L, -1, "get", get, 0);
+  quicken(L, -1, "set", set, 0);
 }
 
 void st_quicken_metatable(lua_State *L, int metatable, int methods, bool is_for_handles) {
-  st_quicken(L, metatable, "__index", is_for_handles ? index_handle : index_tiny, methods);
-  if (is_for_handles) st_quicken(L, metatable, "__newindex", assign_handle, 0);
+  quicken(L, metatable, "__index", is_for_handles ? index_handle : index_tiny, methods);
+  if (is_for_handles) quicken(L, metatable, "__newindex", assign_handle, 0);
 }

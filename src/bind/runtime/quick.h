@@ -6,10 +6,6 @@
 
 #include "bind/runtime/handle.h"
 
-/* Replaces a function in the table by its fast path. The new closure keeps the upvalues that
-   st_dispatch reads, and gains the value at `extra` as another, unless that is 0. */
-void st_quicken(lua_State *L, int table, const char *name, lua_CFunction quick, int extra);
-
 /* Installs the fast paths in the table of methods on top of the stack. */
 void st_quicken_methods(lua_State *L);
 

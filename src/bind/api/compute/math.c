@@ -2,7 +2,6 @@
 #include "bind/api/compute/math.h"
 
 #include "bind/api/compute/latest_plan.h"
-#include "bind/runtime/quick.h"
 
 ST_INLINE void read_operands(st_call *call, int arity, const st_argument *arguments, st_peek *rooms,
                              st_operand *operands) {
@@ -68,28 +67,6 @@ int st_apply_operator(st_call *call) {
   const st_operation_facts *facts = &st_operations[call->variant];
   call->name = facts->name;
   return facts->arity == 1 ? apply_to_one(call) : apply_to_two(call);
-}
-
-/* Does what st_dispatch would, for an operator that it need not look up. */
-ST_INLINE int enter_operator(lua_State *L, st_operation operation) {
-  st_state *state = lua_touserdata(L, lua_upvalueindex(1));
-  if (!state->is_plain || lua_gettop(L) != 2) return st_dispatch(L);
-  st_call call = {L, state, &state->engine, st_operations[operation].name, operation};
-  st_step_collector(&call);
-  return apply_to_two(&call);
-}
-
-#define EACH_QUICK_OPERATOR(X) \
-  X(add, ST_OP_ADD) X(sub, ST_OP_SUB) X(mul, ST_OP_MUL) X(div, ST_OP_DIV)
-#define DEFINE_ENTRY(name, operation)     \
-  static int enter_##name(lua_State *L) { \
-    return enter_operator(L, operation);  \
-  }
-EACH_QUICK_OPERATOR(DEFINE_ENTRY)
-
-void st_quicken_operators(lua_State *L) {
-#define QUICKEN(name, operation) st_quicken(L, -1, "__" #name, enter_##name, 0);
-  EACH_QUICK_OPERATOR(QUICKEN)
 }
 
 static int save(st_call *call) {

@@ -17,7 +17,4 @@ extern const st_function st_reduce_functions[];
 /* Reads the second argument of the running reduction. Returns the stack index of its `out`. */
 int st_read_reduce_settings(st_call *call, st_reduce_settings *settings);
 
-/* Gives the arithmetic operators in the table on top of the stack a shorter way in. */
-void st_quicken_operators(lua_State *L);
-
 #endif

@@ -7,7 +7,6 @@
 #define ST_HAS_FMA 1
 #define ST_HAS_LONG_LOOK_UP 0
 #define ST_HAS_FLOAT16 1
-#define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 1
 #define ST_HAS_PARTIAL_MOVES 0
 #define ST_LANE_SHIFTS_FROM_BITS 32
@@ -147,11 +146,6 @@ ST_INLINE void st_widen_float16(float *to, const uint16_t *from) {
 ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
   _mm_storeu_si128((__m128i *)to,
                    _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT));
-}
-
-ST_INLINE void st_widen_uint8(float *to, const uint8_t *from) {
-  _mm256_storeu_ps(
-      to, _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from))));
 }
 
 /* Loads a quarter of a packet of unsigned bytes into 32-bit lanes. */

@@ -8,7 +8,6 @@
 #define ST_HAS_FMA 1
 #define ST_HAS_LONG_LOOK_UP 1
 #define ST_HAS_FLOAT16 1
-#define ST_HAS_PIXEL_CASTS 1
 #define ST_HAS_BYTE_PICKS 0
 #define ST_HAS_PARTIAL_MOVES 1
 #define ST_LANE_SHIFTS_FROM_BITS 16
@@ -154,11 +153,6 @@ ST_INLINE void st_widen_float16(float *to, const uint16_t *from) {
 ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
   _mm256_storeu_si256((__m256i *)to,
                       _mm512_cvtps_ph(_mm512_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT));
-}
-
-ST_INLINE void st_widen_uint8(float *to, const uint8_t *from) {
-  _mm512_storeu_ps(
-      to, _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from))));
 }
 
 ST_INLINE st_raw st_load_bytes_32(const char *from) {

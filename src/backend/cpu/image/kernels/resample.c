@@ -4,8 +4,6 @@
 /* This many packets are summed at once, so that no addition waits for the one before. */
 enum { WAYS = 4 };
 
-typedef int32_t unaligned_int32 __attribute__((aligned(1), may_alias));
-
 #define TEMPLATE "backend/cpu/image/kernels/resample_typed.h"
 #include "backend/cpu/image/kernels/each_pixel.h"
 

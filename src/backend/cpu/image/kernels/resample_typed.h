@@ -10,12 +10,7 @@ ST_INLINE REALS NAME(load)(const char *from, bool is_single) {
   } else if (sizeof(ELEMENT) == 2) {
     values = __builtin_convertvector((WORDS)st_load_widened(from, 2), REALS);
   } else {
-#if ST_HAS_PIXEL_CASTS
-    st_widen_uint8((float *)&values, (const uint8_t *)from);
-#else
-    const st_raw zero = {0}, bytes = (st_raw)(packet_int32){*(const unaligned_int32 *)from};
-    values = __builtin_convertvector((WORDS)st_zip_low(st_zip_low(bytes, zero, 1), zero, 2), REALS);
-#endif
+    values = __builtin_convertvector((WORDS)st_load_bytes_32(from), REALS);
   }
 #endif
   return values;

@@ -103,8 +103,7 @@ static st_status run_one_kernel(st_engine *engine, st_job_plan *base) {
   const st_step *step = (const st_step *)(self + 1);
   const void *in[] = {first_element(job, step->in[0]), first_element(job, step->in[1]),
                       first_element(job, step->in[2])};
-  step->kernel(count, job->loop.operands->storage->data + job->loop.operands->offset, in,
-               step->uniform);
+  step->kernel(count, first_element(job, 0), in, step->uniform);
   return ST_OK;
 }
 
@@ -118,8 +117,7 @@ static st_status run_one_step(st_engine *engine, st_job_plan *base) {
   _Alignas(ST_CACHE_LINE) char scratch[MOST_SCRATCH_BYTES];
   char *slots[ST_MAX_SLOTS];
   const int operand_count = job->loop.count;
-  for (int i = 0; i < operand_count; i++)
-    slots[i] = job->loop.operands[i].storage->data + job->loop.operands[i].offset;
+  for (int i = 0; i < operand_count; i++) slots[i] = first_element(job, i);
   for (uint64_t left = ((elementwise_plan *)base)->staged; left; left &= left - 1) {
     int i = __builtin_ctzll(left);
     const st_loop_operand *operand = &job->loop.operands[i];

@@ -51,7 +51,9 @@ static bool is_readable(const st_formula_writer *self, int node) {
           self->states[node].spacing == 1);
 }
 
-static int count_reads(const st_formula_writer *self, int node, int first, int end) {
+/* Counts the reads of a value by the nodes of the formula from `first` on. */
+static int count_reads(const st_formula_writer *self, int node, int first) {
+  const int end = (int)st_min(self->end, self->states[node].last_reader + 1);
   int count = 0;
   for (int i = first; i < end; i++)
     for (int k = 0; k < st_node_arity(&self->nodes[i]); k++)
@@ -64,8 +66,7 @@ static void keep_running(st_formula_writer *self, int next, int spare) {
   const int node = self->running;
   if (node == NO_NODE || is_readable(self, node)) return;
   st_node_state *state = &self->states[node];
-  if (count_reads(self, node, next, (int)st_min(self->end, state->last_reader + 1)) <= spare)
-    return;
+  if (count_reads(self, node, next) <= spare) return;
   state->temporary = (int16_t)__builtin_ctz(~self->taken);
   self->taken |= 1U << state->temporary;
   st_schedule *schedule = self->scheduler->schedule;
@@ -241,9 +242,7 @@ static void free_temporaries(st_formula_writer *self, int index, int next) {
   const st_node *node = &self->nodes[index];
   for (int k = 0; k < st_node_arity(node); k++) {
     st_node_state *read = &self->states[node->operands[k]];
-    if (read->temporary == ST_NO_SLOT ||
-        count_reads(self, node->operands[k], next, (int)st_min(self->end, read->last_reader + 1)))
-      continue;
+    if (read->temporary == ST_NO_SLOT || count_reads(self, node->operands[k], next)) continue;
     self->taken &= ~(1U << read->temporary);
     read->temporary = ST_NO_SLOT;
   }

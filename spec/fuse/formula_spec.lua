@@ -3,11 +3,7 @@ local helpers = require "spec.support.helpers"
 local st = require "striate"
 require "striate.assertions"
 
-local random = math.random
-
-local function pick(list)
-  return list[random(#list)]
-end
+local random, pick = math.random, helpers.pick
 
 -- In a step, N is an earlier number tensor, M an earlier mask, and X a tensor or a plain number.
 local NUMBERS = {"N + X", "X - N", "N - X", "N * X", "N + N * X", "N - X * N", "N:square()", "-N", "N:abs()",

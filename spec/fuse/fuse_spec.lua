@@ -4,10 +4,7 @@ local views = require "spec.support.view_model"
 require "striate.assertions"
 
 local raises, random, two_to, ints = helpers.raises, math.random, helpers.two_to, helpers.ints
-
-local function pick(list)
-  return list[random(#list)]
-end
+local pick = helpers.pick
 
 local function words(text)
   local list = {}

@@ -1,12 +1,9 @@
 -- Wide integer math on bytes and bools, which a pipeline does in narrower integers where it can.
+local helpers = require "spec.support.helpers"
 local st = require "striate"
 require "striate.assertions"
 
-local random = math.random
-
-local function pick(list)
-  return list[random(#list)]
-end
+local random, pick = math.random, helpers.pick
 
 -- In a step, N is an earlier value and K a number.
 local STEPS = {"N + N", "N - N", "N * N", "N * K", "K - N", "N + K", "N:abs()", "N:minimum(N)", "N:maximum(K)",

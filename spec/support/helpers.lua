@@ -12,6 +12,10 @@ table.move(helpers.float_dtypes, 1, #helpers.float_dtypes, #helpers.dtypes + 1, 
 -- The build under test, which `make` names.
 helpers.build = os.getenv "STRIATE_BUILD" or "build"
 
+function helpers.pick(list)
+  return list[math.random(#list)]
+end
+
 -- Specs are written in the syntax that every Lua has. These three stand for the rest of Lua 5.4's.
 
 -- `1 << power`, for a power up to 62.

@@ -3,13 +3,9 @@
 local helpers = require "spec.support.helpers"
 local st = require "striate"
 
-local random = math.random
+local random, pick = math.random, helpers.pick
 
 local random_stencil = {}
-
-local function pick(list)
-  return list[random(#list)]
-end
 
 -- Returns the view that lacks `before` and `after` places at the ends of one axis, and takes every `step`th.
 local function shifted(t, axis, before, after, step)

@@ -282,10 +282,9 @@ static int fuse(st_call *call) {
 }
 
 static int explain(st_call *call) {
-  enum { FUNCTION_UPVALUE = 2 };
   lua_State *L = call->L;
-  if (lua_tocfunction(L, 1) != st_dispatch || !lua_getupvalue(L, 1, FUNCTION_UPVALUE) ||
-      lua_touserdata(L, -1) != &fused_function)
+  if (lua_tocfunction(L, 1) != st_dispatch || !lua_getupvalue(L, 1, ST_BINDING_UPVALUE) ||
+      ((st_binding *)lua_touserdata(L, -1))->function != &fused_function)
     st_raise_expected(call, 1, "the first argument", "a function from st.fuse");
   lua_pop(L, 1);
   lua_getupvalue(L, 1, ST_FIRST_UPVALUE);

@@ -21,9 +21,9 @@ typedef struct {
   const char *settings[]; /* ends with NULL */
 } definition;
 
-/* The upvalues of a defined function. Until a deferred one is loaded, FUNCTION is NULL and
+/* The upvalues of a defined function. Until a deferred one is loaded, BINDING is NULL and
    DEFINITION is the name of its file. */
-enum { STATE = 1, FUNCTION, DEFINITION, BODY };
+enum { STATE = 1, BINDING, DEFINITION, BODY };
 
 /* Replaces the arguments by a list of them, with their count in `n`, and then by any settings. */
 static void pack_arguments(lua_State *L, bool has_settings) {
@@ -117,13 +117,13 @@ enum { MODULE = ST_FIRST_UPVALUE, METHODS };
 /* A deferred function is one closure for good. Its first call runs its file, in which `define`
    fills in its upvalues. */
 static int dispatch_deferred(lua_State *L) {
-  if (lua_touserdata(L, lua_upvalueindex(FUNCTION))) return st_dispatch(L);
+  if (lua_touserdata(L, lua_upvalueindex(BINDING))) return st_dispatch(L);
   st_state *state = lua_touserdata(L, lua_upvalueindex(STATE));
   st_call *call = &(st_call){.L = L, .state = state, .engine = &state->engine};
   if (!state->is_open) st_raise(call, "the Lua state is closing");
   lua_pushvalue(L, lua_upvalueindex(DEFINITION));
   lua_pop(L, st_call_library(call, "import", 1));
-  if (!lua_touserdata(L, lua_upvalueindex(FUNCTION)))
+  if (!lua_touserdata(L, lua_upvalueindex(BINDING)))
     st_raise(call, "a deferred function is missing from its file");
   return st_dispatch(L);
 }
@@ -157,14 +157,15 @@ static int defer(st_call *call) {
 
 /* Moves the definition and the body on top of the stack into the deferred function at `index`. A
    file runs again if its first run failed, and a function that is already complete stays so. */
-static void complete_deferred(lua_State *L, int index, definition *made) {
-  lua_getupvalue(L, index, FUNCTION);
+static void complete_deferred(st_call *call, int index, definition *made) {
+  lua_State *L = call->L;
+  lua_getupvalue(L, index, BINDING);
   if (!lua_isnil(L, -1)) return;
   lua_pop(L, 1);
   lua_setupvalue(L, index, BODY);
   lua_setupvalue(L, index, DEFINITION);
-  lua_pushlightuserdata(L, &made->function);
-  lua_setupvalue(L, index, FUNCTION);
+  st_push_binding(call, &made->function);
+  lua_setupvalue(L, index, BINDING);
 }
 
 static int define(st_call *call) {
@@ -208,7 +209,7 @@ static int define(st_call *call) {
 
   lua_pushvalue(L, first + CODE);
   if (is_deferred) {
-    complete_deferred(L, group + 1, made);
+    complete_deferred(call, group + 1, made);
     return 0;
   }
   st_push_function(call, &made->function, 2);

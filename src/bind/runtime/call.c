@@ -25,8 +25,9 @@ __attribute__((cold)) static int dispatch_with_care(st_call *call, const st_func
 }
 
 int st_dispatch(lua_State *L) {
-  st_state *state = lua_touserdata(L, lua_upvalueindex(1));
-  const st_function *function = lua_touserdata(L, lua_upvalueindex(2));
+  const st_binding *binding = lua_touserdata(L, lua_upvalueindex(ST_BINDING_UPVALUE));
+  const st_function *function = binding->function;
+  st_state *state = binding->state;
   st_call call = {L, state, &state->engine, function->name, function->variant};
   if (!state->is_plain) return dispatch_with_care(&call, function);
   prepare(&call, function);
@@ -50,9 +51,14 @@ void st_call_script(st_call *call, int count) {
   if (status != LUA_OK) lua_error(call->L);
 }
 
+void st_push_binding(st_call *call, const st_function *function) {
+  st_binding *binding = lua_newuserdatauv(call->L, sizeof *binding, 0);
+  *binding = (st_binding){call->state, function};
+}
+
 void st_push_function(st_call *call, const st_function *function, int upvalues) {
   st_push_state(call->L);
-  lua_pushlightuserdata(call->L, (void *)function);
+  st_push_binding(call, function);
   lua_rotate(call->L, -upvalues - 2, 2);
   lua_pushcclosure(call->L, st_dispatch, upvalues + 2);
 }

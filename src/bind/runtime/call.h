@@ -23,8 +23,18 @@ struct st_function {
   int variant; /* for a `run` that serves several names */
 };
 
+/* A function's first upvalue keeps the state alive. Its second is a binding, so that a call finds
+   all that it needs in one look. */
+typedef struct {
+  st_state *state;
+  const st_function *function;
+} st_binding;
+
+enum { ST_BINDING_UPVALUE = 2, ST_FIRST_UPVALUE };
+
+void st_push_binding(st_call *call, const st_function *function);
+
 /* Pops `upvalues` values, which `run` finds from lua_upvalueindex(ST_FIRST_UPVALUE) on. */
-enum { ST_FIRST_UPVALUE = 3 };
 void st_push_function(st_call *call, const st_function *function, int upvalues);
 
 /* Sets the functions that have `placement` in the table at `index`. */

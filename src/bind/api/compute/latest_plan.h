@@ -36,27 +36,24 @@ ST_INLINE void st_find_argument(st_call *call, int index, st_argument *argument)
   }
 }
 
-ST_INLINE bool st_is_latest(const st_call *call, int arity, const st_argument *arguments) {
-  const st_latest_plan *latest = &call->state->latest_plans[call->variant];
-  for (int i = 0; i < arity; i++)
-    if (latest->words[i] != arguments[i].word) return false;
-  return latest->plan && latest->plans_released == call->engine->plans_released;
-}
-
 /* Pushes the result and returns true if the call is like the latest. */
 ST_INLINE bool st_run_latest(st_call *call, int arity, const st_argument *arguments) {
-  if (!st_is_latest(call, arity, arguments)) return false;
-  const st_latest_plan *latest = &call->state->latest_plans[call->variant];
-  st_tiny *result = st_push_tiny(call, (st_packed_layout){.word = latest->result}, latest->bytes);
+  const st_latest_plan latest = call->state->latest_plans[call->variant];
+#pragma GCC unroll 3
+  for (int i = 0; i < arity; i++)
+    if (latest.words[i] != arguments[i].word) return false;
+  st_plan *plan = latest.plan;
+  if (!plan) return false;
+  st_tiny *result = st_push_tiny(call, (st_packed_layout){.word = latest.result}, latest.bytes);
   /* A finalizer may have made other calls by now, or have freed an operand. */
-  st_plan *plan = latest->plan;
-  if (!st_is_latest(call, arity, arguments) || !plan->job_plan) return false;
+  if (latest.plans_released != call->engine->plans_released || !plan->job_plan) return false;
   st_storage storages[1 + ST_MAX_ARITY]; /* of which a run reads only the data */
   st_number numbers[ST_MAX_ARITY];
   st_loop_operand *operand = plan->job.loop.operands;
   storages[arity].data = result->data;
   operand->storage = &storages[arity];
   operand->offset = 0;
+#pragma GCC unroll 3
   for (int i = 0, number_count = 0; i < arity; i++) {
     st_tiny *small = arguments[i].tensor.small;
     st_handle *full = small ? small->moved : arguments[i].tensor.full;
@@ -72,8 +69,8 @@ ST_INLINE bool st_run_latest(st_call *call, int arity, const st_argument *argume
       numbers[number_count++] = arguments[i].number;
     }
   }
-  return st_bind_numbers(call->engine, plan, numbers, latest->number_count) == ST_OK &&
-         st_launch(call->engine, plan, latest->dense_count) == ST_OK;
+  return st_bind_numbers(call->engine, plan, numbers, latest.number_count) == ST_OK &&
+         st_launch(call->engine, plan, latest.dense_count) == ST_OK;
 }
 
 /* Remembers an evaluation that has just given a tiny result for these arguments. */

@@ -20,6 +20,7 @@ ST_INLINE void apply(st_call *call, int arity, const st_math_settings *settings)
   st_operation operation = (st_operation)call->variant;
   bool is_plain = !settings->out && !settings->combine && settings->dtype == ST_NO_DTYPE;
   st_argument arguments[ST_MAX_ARITY];
+#pragma GCC unroll 3
   for (int i = 0; i < arity; i++) st_find_argument(call, i + 1, &arguments[i]);
   if (is_plain && st_run_latest(call, arity, arguments)) return;
   st_peek rooms[ST_MAX_ARITY];
@@ -95,18 +96,18 @@ static int refuse_order(st_call *call) {
   {#name, st_apply_function, (arity) + 1, ST_BOTH, constant},
 
 const st_function st_math_functions[] = {
-    {"__add", st_apply_operator, 2, ST_METAMETHOD, ST_OP_ADD},
-    {"__sub", st_apply_operator, 2, ST_METAMETHOD, ST_OP_SUB},
-    {"__mul", st_apply_operator, 2, ST_METAMETHOD, ST_OP_MUL},
-    {"__div", st_apply_operator, 2, ST_METAMETHOD, ST_OP_DIV},
-    {"__idiv", st_apply_operator, 2, ST_METAMETHOD, ST_OP_IDIV},
-    {"__mod", st_apply_operator, 2, ST_METAMETHOD, ST_OP_MOD},
-    {"__pow", st_apply_operator, 2, ST_METAMETHOD, ST_OP_POW},
-    {"__band", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BAND},
-    {"__bor", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BOR},
-    {"__bxor", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BXOR},
-    {"__shl", st_apply_operator, 2, ST_METAMETHOD, ST_OP_SHL},
-    {"__shr", st_apply_operator, 2, ST_METAMETHOD, ST_OP_SHR},
+    {"__add", apply_to_two, 2, ST_METAMETHOD, ST_OP_ADD},
+    {"__sub", apply_to_two, 2, ST_METAMETHOD, ST_OP_SUB},
+    {"__mul", apply_to_two, 2, ST_METAMETHOD, ST_OP_MUL},
+    {"__div", apply_to_two, 2, ST_METAMETHOD, ST_OP_DIV},
+    {"__idiv", apply_to_two, 2, ST_METAMETHOD, ST_OP_IDIV},
+    {"__mod", apply_to_two, 2, ST_METAMETHOD, ST_OP_MOD},
+    {"__pow", apply_to_two, 2, ST_METAMETHOD, ST_OP_POW},
+    {"__band", apply_to_two, 2, ST_METAMETHOD, ST_OP_BAND},
+    {"__bor", apply_to_two, 2, ST_METAMETHOD, ST_OP_BOR},
+    {"__bxor", apply_to_two, 2, ST_METAMETHOD, ST_OP_BXOR},
+    {"__shl", apply_to_two, 2, ST_METAMETHOD, ST_OP_SHL},
+    {"__shr", apply_to_two, 2, ST_METAMETHOD, ST_OP_SHR},
     {"__unm", st_apply_operator, 2, ST_METAMETHOD, ST_OP_NEG},
     {"__bnot", st_apply_operator, 2, ST_METAMETHOD, ST_OP_BNOT},
     {"__lt", refuse_order, 2, ST_METAMETHOD, 0},

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/linalg/lapack.h"
 #include "backend/cpu/product/openblas.h"
+#include "platform/threads.h"
 
 typedef struct sweep sweep;
 
@@ -15,9 +16,12 @@ struct sweep {
   int form;
   char *a;
   int rows, width; /* The second is that of a block. */
-  int panel;       /* the first column of the block that was factorised last */
-  block_step *factorise, *update;
-  bool has_failed;
+
+  /* A block is updated by each panel before it, and then factorised to be a panel itself. */
+  void (*update)(sweep *self, int panel, int column, int count);
+  block_step *factorise;
+  atomic_int taken, factorised; /* columns */
+  atomic_bool has_failed;
 
   int *pivots;            /* for LU */
   char *sides;            /* for solving with LU */
@@ -29,7 +33,7 @@ struct sweep {
 typedef struct {
   sweep *sweep;
   block_step *step;
-  int first, end;
+  int end;
 } shared_step;
 
 /* Each update packs the panel again, so blocks grow with the matrix. */
@@ -62,47 +66,71 @@ static const char *adjoint(const sweep *self) {
   return st_is_complex(self->problem->dtype) ? "C" : "T";
 }
 
-static void run_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
-  const shared_step *self = context;
-  int width = self->sweep->width;
-  bool is_long = self->sweep->rows > ST_LONGEST_UNSHARED;
-  for (int64_t block = first; block < end && !(is_long && st_worker_stopped(worker)); block++) {
-    int column = self->first + (int)block * width;
-    st_blas_visit visit = st_blas_enter();
-    self->step(self->sweep, column, (int)st_min(width, self->end - column));
-    st_blas_leave(visit);
-  }
+static bool has_stopped(const sweep *self, const st_worker *worker) {
+  return self->has_failed || (self->rows > ST_LONGEST_UNSHARED && st_worker_stopped(worker));
 }
 
-/* Runs a step on each block of the columns from `first` to `end` - 1. */
-static void share(sweep *self, block_step *step, int first, int end) {
+static void run_step(sweep *self, block_step *step, int column, int end) {
+  st_blas_visit visit = st_blas_enter();
+  step(self, column, (int)st_min(self->width, end - column));
+  st_blas_leave(visit);
+}
+
+static void run_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  const shared_step *self = context;
+  for (int64_t block = first; block < end && !has_stopped(self->sweep, worker); block++)
+    run_step(self->sweep, self->step, (int)block * self->sweep->width, self->end);
+}
+
+/* Runs work with an item for each block of `columns` columns. */
+static void run_with_team(const sweep *self, st_work work, int columns) {
   st_team *team = self->problem->team;
-  if (team->status != ST_OK || first >= end) return;
-  st_work work = {.task = run_blocks,
-                  .context = &(shared_step){self, step, first, end},
-                  .items = st_divide_up(end - first, self->width),
-                  .item_cost = (int64_t)self->rows * self->width * self->width};
+  if (team->status != ST_OK || columns == 0) return;
+  work.items = st_divide_up(columns, self->width);
+  work.item_cost = (int64_t)self->rows * self->width * self->width;
   if (!team->worker) {
     team->status = st_run_products(team->engine, self->problem->dtype, &work);
     return;
   }
-  run_blocks(work.context, team->worker, 0, work.items);
+  work.task(work.context, team->worker, 0, work.items);
   if (self->rows > ST_LONGEST_UNSHARED && st_worker_stopped(team->worker))
     team->status = ST_INTERRUPTED;
 }
 
-/* The next panel is factorised as soon as it is up to date, beside the other blocks' updates. */
-static void update_block(sweep *self, int column, int count) {
-  self->update(self, column, count);
-  if (column == self->panel + self->width && column < self->rows)
-    self->factorise(self, column, count);
+/* Runs a step on each block of `columns` columns. */
+static void share(sweep *self, block_step *step, int columns) {
+  run_with_team(self, (st_work){.task = run_blocks, .context = &(shared_step){self, step, columns}},
+                columns);
+}
+
+/* Returns false if the work stops before the panel is ready. */
+static bool await_panel(const sweep *self, const st_worker *worker, int panel) {
+  for (; !has_stopped(self, worker); st_thread_yield())
+    if (self->factorised > panel) return true;
+  return false;
+}
+
+/* One worker does all that a block needs, so the block stays in its cache. Blocks are taken from
+   the left, whichever items a worker has, so any panel that it waits for is under way. */
+static void finish_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+  sweep *self = context;
+  int columns = self->problem->columns;
+  for (; first < end; first++) {
+    int column = atomic_fetch_add(&self->taken, self->width);
+    for (int panel = 0; panel < st_min(column, self->rows); panel += self->width) {
+      if (!await_panel(self, worker, panel)) return;
+      st_blas_visit visit = st_blas_enter();
+      self->update(self, panel, column, (int)st_min(self->width, columns - column));
+      st_blas_leave(visit);
+    }
+    if (column >= self->rows) continue;
+    run_step(self, self->factorise, column, columns);
+    self->factorised = column + 1;
+  }
 }
 
 static void factorise_panels(sweep *self) {
-  int columns = self->problem->columns;
-  share(self, self->factorise, 0, (int)st_min(self->width, columns));
-  for (; self->panel < st_min(self->rows, columns) && !self->has_failed; self->panel += self->width)
-    share(self, update_block, self->panel + self->width, columns);
+  run_with_team(self, (st_work){.task = finish_blocks, .context = self}, self->problem->columns);
 }
 
 static void factorise_lu(sweep *self, int column, int count) {
@@ -119,8 +147,8 @@ static void exchange_rows(sweep *self, int column, int count, int first, int end
                                 &(int){first + 1}, &end, self->pivots, &(int){1});
 }
 
-static void update_lu(sweep *self, int column, int count) {
-  int n = self->rows, k = self->panel, width = self->width, below = n - k - width;
+static void update_lu(sweep *self, int k, int column, int count) {
+  int n = self->rows, width = self->width, below = n - k - width;
   char *a = self->a, *top = entry(self, a, k, column);
   exchange_rows(self, column, count, k, k + width);
   st_lapack.trsm[self->form]("L", "L", "N", "U", &width, &count, unit(self, 1),
@@ -138,7 +166,7 @@ void st_factorise_lu(const st_problem *problem, char *lu, int *pivots) {
   sweep self = start_sweep(problem, lu);
   self.pivots = pivots, self.factorise = factorise_lu, self.update = update_lu;
   factorise_panels(&self);
-  if (self.width < self.rows) share(&self, apply_later_pivots, 0, self.rows);
+  if (self.width < self.rows) share(&self, apply_later_pivots, self.rows);
 }
 
 static void solve_block(sweep *self, int column, int count) {
@@ -153,7 +181,7 @@ void st_solve_with_lu(const st_problem *problem, const char *form, char *lu, int
   sweep self = start_sweep(problem, lu);
   self.pivots = pivots, self.letter = form, self.sides = sides;
   self.width = (int)st_max(self.width, LEAST_SIDES);
-  share(&self, solve_block, 0, count);
+  share(&self, solve_block, count);
 }
 
 /* Solves for columns of the identity, whose zeros at the top the lower factor leaves alone. */
@@ -182,8 +210,8 @@ static void exchange_columns(sweep *self, int row, int count) {
 void st_invert_with_lu(const st_problem *problem, char *lu, int *pivots, char *inverse) {
   sweep self = start_sweep(problem, lu);
   self.pivots = pivots, self.sides = inverse;
-  share(&self, invert_block, 0, self.rows);
-  share(&self, exchange_columns, 0, self.rows);
+  share(&self, invert_block, self.rows);
+  share(&self, exchange_columns, self.rows);
 }
 
 static bool is_lower(const sweep *self) {
@@ -199,8 +227,8 @@ static void factorise_cholesky(sweep *self, int column, int count) {
   int n = self->rows, below = n - column - count, info;
   char *corner = factor_entry(self, column, column);
   st_lapack.potrf[self->form](self->letter, &count, corner, &n, &info, 1);
-  self->has_failed = info != 0;
-  if (below == 0 || self->has_failed) return;
+  if (info != 0) self->has_failed = true;
+  if (below == 0 || info != 0) return;
   bool lower = is_lower(self);
   st_lapack.trsm[self->form](lower ? "R" : "L", self->letter, adjoint(self), "N",
                              lower ? &below : &count, lower ? &count : &below, unit(self, 1),
@@ -208,15 +236,15 @@ static void factorise_cholesky(sweep *self, int column, int count) {
                              1);
 }
 
-static void update_cholesky(sweep *self, int column, int count) {
+static void update_cholesky(sweep *self, int panel, int column, int count) {
   int n = self->rows, below = n - column - count;
   bool lower = is_lower(self);
   const char *first_form = lower ? "N" : adjoint(self), *second_form = lower ? adjoint(self) : "N";
-  char *beside = factor_entry(self, column, self->panel);
+  char *beside = factor_entry(self, column, panel);
   st_lapack.herk[self->form](self->letter, first_form, &count, &self->width, unit(self, -1), beside,
                              &n, unit(self, 1), factor_entry(self, column, column), &n, 1, 1);
   if (below == 0) return;
-  char *rest = factor_entry(self, column + count, self->panel);
+  char *rest = factor_entry(self, column + count, panel);
   st_lapack.gemm[self->form](first_form, second_form, lower ? &below : &count,
                              lower ? &count : &below, &self->width, unit(self, -1),
                              lower ? rest : beside, &n, lower ? beside : rest, &n, unit(self, 1),
@@ -265,9 +293,8 @@ static void reflect(sweep *self, int panel, bool is_left, char *block, int pitch
                               part_for(self, self->work, column), &count, 1, 1, 1, 1);
 }
 
-static void update_qr(sweep *self, int column, int count) {
-  reflect(self, self->panel, true, entry(self, self->a, self->panel, column), self->rows, column,
-          count);
+static void update_qr(sweep *self, int panel, int column, int count) {
+  reflect(self, panel, true, entry(self, self->a, panel, column), self->rows, column, count);
 }
 
 static int columns_of_q(const st_problem *problem) {
@@ -307,6 +334,6 @@ st_matrix_fault st_blocked_qr(st_problem *problem) {
   factorise_panels(&self);
   st_copy_matrix(dtype, st_by_rows(problem->results[1], n), st_by_columns(self.a, m), inner, n);
   st_clear_triangle(dtype, problem->results[1], inner, n, false);
-  share(&self, form_q, 0, inner);
+  share(&self, form_q, inner);
   return ST_MATRIX_OK;
 }

@@ -16,8 +16,10 @@ typedef struct {
 
 typedef struct {
   ulong lowest, span, sign_bit, key_flip, repeats;
+  ulong scale; /* the bits of a REAL */
   long counts_offset;
-  uint offset, whole, fraction_high, fraction_low, bins, is_bool, is_wide, unused;
+  uint offset, whole, fraction_high, fraction_low, bins, is_bool, is_wide;
+  float sure; /* A position less than this from the middle of a bin is in that bin. */
 } rule;
 
 /* An ORDINAL is a signed integer that is ordered as the values are, with NaNs beyond the
@@ -25,11 +27,15 @@ typedef struct {
 #if defined(BINS_OF_float32) || defined(BINS_OF_float16) || defined(BINS_OF_bfloat16)
 #define ORDINAL int
 #define MAGNITUDE INT_MAX
+#define REAL float
+#define AS_REAL(bits) as_float((int)(bits))
 #define DISTANCE(bits, lowest) (as_float(bits) - as_float(lowest))
 #elif defined(BINS_OF_float64)
 #define ORDINAL long
 #define MAGNITUDE LONG_MAX
 #if HAS_FP64
+#define REAL double
+#define AS_REAL as_double
 #define DISTANCE(bits, lowest) ((float)(as_double(bits) - as_double(lowest)))
 #else
 #define DISTANCE(bits, lowest) 0.0f
@@ -101,16 +107,27 @@ static inline uint search(const counter *self, ORDINAL value) {
 
 /* Guesses the nearest threshold as if the bins were even, and tries the bins on both sides of it.
    If neither is right, it searches. Only the thresholds decide, so a poor guess costs only time. */
-static inline uint bin_of(const counter *self, WORD word) {
-  ORDINAL bits = threshold_bits(self, word), value = ordinal(self, bits);
-  uint last = self->rule.bins - 1;
-  if (value < ordinal(self, self->lowest) || value > ordinal(self, self->highest)) return last + 1;
+static inline uint compare_with_thresholds(const counter *self, ORDINAL bits) {
+  const ORDINAL value = ordinal(self, bits);
+  const uint last = self->rule.bins - 1;
   float position = DISTANCE(bits, self->lowest) * self->scale + 0.5f;
   uint nearest = position >= 0 && position < 0x1p31f ? min((uint)position, last) : 0;
   bool is_above = reaches(self, value, nearest);
   uint neighbour = is_above ? nearest + 1 : nearest - 1;
   bool is_next_to_it = neighbour > last || reaches(self, value, neighbour) != is_above;
   return is_next_to_it ? min(nearest, neighbour) : search(self, value);
+}
+
+static inline uint bin_of(const counter *self, WORD word) {
+  const ORDINAL bits = threshold_bits(self, word), value = ordinal(self, bits);
+  const uint bins = self->rule.bins;
+  if (value < ordinal(self, self->lowest) || value > ordinal(self, self->highest)) return bins;
+#ifdef REAL
+  const REAL position = (AS_REAL(bits) - AS_REAL(self->lowest)) * AS_REAL(self->rule.scale);
+  const REAL whole = floor(position);
+  if (fabs(position - whole - 0.5f) < self->rule.sure) return min((uint)whole, bins - 1);
+#endif
+  return compare_with_thresholds(self, bits);
 }
 #endif
 

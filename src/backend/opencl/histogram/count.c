@@ -1,5 +1,7 @@
 /* Launches kernels/histogram/count.cl, which explains chunks, keys and copies. */
+#include <float.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "backend/opencl/primitives.h"
 #include "backend/opencl/runtime/launch.h"
@@ -36,9 +38,10 @@ typedef struct {
 } layout;
 
 typedef struct {
-  cl_ulong lowest, span, sign_bit, key_flip, repeats;
+  cl_ulong lowest, span, sign_bit, key_flip, repeats, scale;
   cl_long counts_offset;
-  cl_uint offset, whole, fraction_high, fraction_low, bins, is_bool, is_wide, unused;
+  cl_uint offset, whole, fraction_high, fraction_low, bins, is_bool, is_wide;
+  cl_float sure;
 } rule;
 
 typedef struct {
@@ -71,6 +74,17 @@ static void describe_layout(count_plan *plan, const st_loop *loop) {
       st_divide_up(view->columns + (view->step == 1 ? most_skipped : 0), per_chunk);
   plan->chunks = rows * view->chunks_per_row;
   plan->values_per_chunk = per_chunk;
+}
+
+/* Lets positions decide the bins that they safely can. A device may take a subnormal float32 for 0,
+   which can move a difference that is below `tiny`. */
+static void trust_positions(rule *self, const st_binning *binning) {
+  const double tiny = 0x1p-100, drift = tiny * binning->scale;
+  if (!binning->is_even || drift >= 0.25 || binning->scale < FLT_MIN) return;
+  st_element scale = {{0}};
+  st_element_store(binning->dtype, &scale, st_real(binning->scale));
+  memcpy(&self->scale, &scale, sizeof self->scale);
+  self->sure = binning->is_exact ? 1 : (float)(0.5 - binning->margin - drift - FLT_EPSILON);
 }
 
 static rule describe_rule(const st_histogram_job *job) {
@@ -148,6 +162,7 @@ static st_status launch_all(st_engine *engine, const st_histogram_job *job, cl_m
   st_device *device = st_tensor_device(job->counts);
   count_plan plan = {.shape = device->gpu_shape ? &gpu_shape : &cpu_shape,
                      .rule = describe_rule(job)};
+  trust_positions(&plan.rule, job->binning);
   describe_layout(&plan, &job->loop);
   ST_TRY(choose_kernel(engine, job, &plan));
   plan.chunk_work = plan.values_per_chunk * value_work(job, &plan);

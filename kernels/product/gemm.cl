@@ -60,6 +60,7 @@ static inline void write_quad(global ELEMENT *c, long start, const operands *job
     *to = accumulates ? *to + values : values;
     return;
   }
+#pragma unroll 1
   for (int lane = 0; lane < 4 && column + lane < columns; lane++, values = values.yzwx) {
     global ELEMENT *to = c + start + place_of(job, row, column + lane);
     *to = accumulates ? *to + values.x : values.x;

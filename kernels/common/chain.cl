@@ -70,7 +70,7 @@ static inline void follow_chain(TABLE, run *upper) {
 }
 #endif
 
-#define READ_RUN(k, T, ...)                                                          \
+#define READ_RUN(k, T, follow)                                                       \
   const T input##k = run##k.is_fill ? FROM_WORDS(T, run##k.fill, run##k.second_fill) \
                                     : data##k[run##k.start + i * run##k.step];
 #define READ_CHAINED(k, T, follow)             \

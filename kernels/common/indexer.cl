@@ -7,6 +7,7 @@
      TURNS, TURN_AXIS   how many units a work-item holds at once, and the axis along which they lie,
                         or -1 if they are spaced by the size of the work-group
      OPERAND_COUNT, SCALAR_COUNT, and TABLE_WORDS, which is 0 for a table in a buffer
+     INTERIOR           where the table describes the interior of its padded views, or 0
      OPERANDS(X)        X(operand, step along INNER: 1, 0 or ANY)
      BUFFERS(X)         X(operand, type), for the operands with a buffer of their own
      PLAIN(X)           X(operand, type, the operand whose buffer it reads), for strided inputs
@@ -24,7 +25,14 @@
    - the reciprocal of the number of shares along each axis
    - for each operand, its offset, an extra word (a fold's identity, or where the table holds its
      chain) and its strides
-   - the scalars, then a divisor for each result, and then the chains */
+   - the scalars, and then a divisor for each result
+   - with an INTERIOR, all those again, with offsets and strides that need no chains there, and then
+     the interior's first and end coordinates along each axis
+   - the chains
+
+   A GPU's kernel has its work in a function that it calls in two ways. A share that lies inside
+   the interior gets that part of the table, and the constant `is_inside`. Any other follows the
+   chains, one unit at a time if it is on the border of an interior. */
 
 #define ENTRY(operand) (2 * RANK + (operand) * (RANK + 2))
 #define LENGTH(axis) ((idx)table[axis])
@@ -69,10 +77,17 @@ typedef struct {
 #define BUFFER_PARAMETER(k, T) global T *restrict data##k,
 #define PARAMETERS long first_group, BUFFERS(BUFFER_PARAMETER) TABLE_PARAMETER
 
+#define POINTER_PARAMETER(k, T) global T *data##k,
+#define POINTER(k, T) data##k,
+#define SHARE_PARAMETERS BUFFERS(POINTER_PARAMETER) TABLE, bool is_inside
+#define INSIDE BUFFERS(POINTER) table + INTERIOR, true
+#define OUTSIDE BUFFERS(POINTER) table, false
+#define IS_ON_BORDER (INTERIOR && !is_inside)
+
 #define ANY 2
 #define DECLARE_STEP(k, known) const idx step##k = known == ANY ? STRIDE(k, INNER) : known;
 #define DECLARE_SCALAR(n, T) const T scalar##n = FROM_WORD(T, table[ENTRY(OPERAND_COUNT) + n]);
-#define PREPARE OPEN_TABLE OPERANDS(DECLARE_STEP) SCALARS(DECLARE_SCALAR)
+#define PREPARE OPERANDS(DECLARE_STEP) SCALARS(DECLARE_SCALAR)
 
 /* Holds the current position of each operand, in elements. */
 typedef struct {
@@ -86,23 +101,18 @@ static inline void start_places(TABLE, places *at) {
   OPERANDS(START)
 }
 
-/* Copies field by field, because Mesa drops the stores to a struct that is copied whole and then
-   overwritten. */
-static inline void copy_places(places *to, const places *from) {
-#define COPY_PLACE(k, known) to->of[k] = from->of[k];
-  OPERANDS(COPY_PLACE)
-}
-
 static inline void advance(TABLE, places *at, int axis, idx count) {
 #define ADVANCE(k, known) \
   at->of[k] += count * (axis == INNER && known != ANY ? known : STRIDE(k, axis));
   OPERANDS(ADVANCE)
 }
 
+#define SHARE_LENGTH(axis) ((axis) == TURN_AXIS ? TURNS : (axis) == INNER ? PACK_WIDTH : 1)
+
 /* Splits one axis off `position`, which counts work-items' shares, and returns the coordinate at
    which that share starts. The `outermost` axis needs no division. */
 static inline idx take_axis(TABLE, idx *position, int axis, int outermost) {
-  const int share = axis == TURN_AXIS ? TURNS : axis == INNER ? PACK_WIDTH : 1;
+  const int share = SHARE_LENGTH(axis);
   if (axis == outermost) return *position * share;
   return take(position, (LENGTH(axis) + share - 1) / share, table[RANK + axis]) * share;
 }
@@ -121,6 +131,20 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
 
 #define seek(table, at, position, first, last) seek_along(table, at, position, first, last, -1)
 
+/* Returns true if the share at a row-major position within the axes up to `last` is all in the
+   interior. */
+static inline bool lies_inside(TABLE, idx position, int last) {
+  if (!INTERIOR) return false;
+  bool is_inside = true;
+  UNROLLED for (int axis = last; axis >= 0; axis--) {
+    const idx first = take_axis(table, &position, axis, 0);
+    const idx end = min(first + SHARE_LENGTH(axis), LENGTH(axis));
+    is_inside &= (first >= (idx)table[2 * (INTERIOR + axis)]) &
+                 (end <= (idx)table[2 * (INTERIOR + axis) + 1]);
+  }
+  return is_inside;
+}
+
 #define READ_PLAIN(k, T, home) const T input##k = as_##T(data##home[at.of[home] + i * step##home]);
 #define READ_INDEX(k, T) const T input##k = at.of[k] + i * step##k;
 #define WRITE(k, T, value) data##k[at.of[k] + i * step##k] = value;
@@ -137,7 +161,7 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
 
 /* An operand that is broadcast along INNER loads one element instead of a pack. */
 #define IS_PACKED(k) (PACK_WIDTH > 1 && step##k != 0)
-#define DECLARE_HELD(k, T, ...) uint held##k[TURNS][PACK_WORDS(PACK_WIDTH * sizeof(T))];
+#define DECLARE_HELD(k, T, unused) uint held##k[TURNS][PACK_WORDS(PACK_WIDTH * sizeof(T))];
 #define HOLD_PLAIN(k, T, home)                       \
   load_pack(held##k[turn], data##home + at.of[home], \
             (IS_PACKED(home) ? PACK_WIDTH : 1) * sizeof(T));
@@ -147,7 +171,7 @@ static inline idx seek_along(TABLE, places *at, idx position, int first, int las
     READ_CHAINED(k, T, follow)               \
     SET_LANE(T, held##k[turn], 0, input##k); \
   }
-#define READ_LANE(k, T, ...) const T input##k = GET_LANE(T, held##k[turn], IS_PACKED(k) ? i : 0);
+#define READ_LANE(k, T, unused) const T input##k = GET_LANE(T, held##k[turn], IS_PACKED(k) ? i : 0);
 #define DECLARE_PACK(k, T, value) uint pack##k[PACK_WORDS(PACK_WIDTH * sizeof(T))];
 #define WRITE_LANE(k, T, value) SET_LANE(T, pack##k, i, value);
 #define STORE_PACK(k, T, value) store_pack(data##k + at.of[k], pack##k, PACK_WIDTH * sizeof(T));

@@ -2,19 +2,28 @@
 
 #if GPU_SHAPE
 
-/* Neighbouring work-items take neighbouring units. With a TURN_AXIS, `count` is that of the items,
-   and each goes down that axis, along which some operand is dense. Otherwise it counts the units.
- */
-kernel void run_units(PARAMETERS, long count) {
+/* Gives the position of the unit that a work-item takes in a turn, where there is no TURN_AXIS. */
+#define POSITION(turn) (first + (turn) * (int)get_local_size(0))
+
+/* Moves `at` to the unit that a work-item takes in a turn. Returns false if there is none. */
+static inline bool seek_turn(TABLE, places *at, idx first, int turn, idx count) {
+  start_places(table, at);
+  if (TURN_AXIS < 0) {
+    seek(table, at, min(POSITION(turn), count - 1), 0, RANK - 1);
+    return turn == 0 || POSITION(turn) < count;
+  }
+  const int axis = TURN_AXIS < 0 ? 0 : TURN_AXIS;
+  const idx along = seek_along(table, at, first, 0, RANK - 1, axis);
+  advance(table, at, axis, turn);
+  return turn == 0 || along + turn < LENGTH(axis);
+}
+
+static inline void run_share(SHARE_PARAMETERS, idx first, idx count) {
   PREPARE
-  const int size = get_local_size(0);
-  const idx first = (idx)GROUP_NUMBER * size * (TURN_AXIS < 0 ? TURNS : 1) + (int)get_local_id(0);
-  if (first >= (idx)count) return;
-  places at, starts[TURNS];
-  bool is_wanted[TURNS];
-  start_places(table, &at);
-  const idx along = seek_along(table, &at, first, 0, RANK - 1, TURN_AXIS < 0 ? INNER : TURN_AXIS);
 #if PACK_WIDTH > 1
+  places at;
+  start_places(table, &at);
+  const idx along = seek_along(table, &at, first, 0, RANK - 1, INNER);
   if (along + PACK_WIDTH > LENGTH(INNER)) {
 #pragma unroll 1
     for (idx done = 0; done < LENGTH(INNER) - along; done++) {
@@ -23,20 +32,30 @@ kernel void run_units(PARAMETERS, long count) {
     return;
   }
 #endif
-  copy_places(&starts[0], &at);
-  is_wanted[0] = true;
-  UNROLLED for (int turn = 1; turn < TURNS; turn++) {
-#if TURN_AXIS < 0
-    is_wanted[turn] = first + turn * size < (idx)count;
-    start_places(table, &at);
-    if (is_wanted[turn]) seek(table, &at, first + turn * size, 0, RANK - 1);
-#else
-    is_wanted[turn] = along + turn < LENGTH(TURN_AXIS);
-    if (is_wanted[turn]) advance(table, &at, TURN_AXIS, 1);
-#endif
-    copy_places(&starts[turn], &at);
+#pragma unroll 1
+  for (int done = 0; done < (IS_ON_BORDER ? TURNS : 1); done++) {
+    places starts[TURNS];
+    bool is_wanted[TURNS];
+    EACH(turn, TURNS)
+      is_wanted[turn] = (turn == 0 || !IS_ON_BORDER) &&
+                        seek_turn(table, &starts[turn], first, done + turn, count);
+    UNITS(starts, is_wanted, )
   }
-  UNITS(starts, is_wanted, )
+}
+
+/* Neighbouring work-items take neighbouring units. With a TURN_AXIS, `count` is that of the items,
+   and each goes down that axis. Otherwise it counts the units. */
+kernel void run_units(PARAMETERS, long count) {
+  OPEN_TABLE
+  const int spread = TURN_AXIS < 0 ? TURNS : 1;
+  const idx first = (idx)GROUP_NUMBER * (int)get_local_size(0) * spread + (int)get_local_id(0);
+  if (first >= (idx)count) return;
+  bool is_inside = true;
+  EACH(turn, spread) is_inside &= lies_inside(table, POSITION(turn), RANK - 1);
+  if (is_inside)
+    run_share(INSIDE, first, count);
+  else
+    run_share(OUTSIDE, first, count);
 }
 
 #else
@@ -51,6 +70,7 @@ kernel void run_units(PARAMETERS, long count) {
    work-item takes `per_item` in a row. */
 kernel void run_tiles(PARAMETERS, long tile_count, long per_item, long tile_rows, long tile_columns,
                       long down, long across) {
+  OPEN_TABLE
   PREPARE
   const idx first = ITEM_NUMBER * per_item, end = min(first + per_item, tile_count);
   for (idx tile = first; tile < end; tile++) {

@@ -59,6 +59,7 @@
   PARAMETERS, long outputs, long length, long part_length, long across, long over_across, \
       long folded, long stretch, long excess_gap
 #define PREPARE_PART                                       \
+  OPEN_TABLE                                               \
   PREPARE                                                  \
   idx part = GROUP_NUMBER;                                 \
   const idx group = take(&part, across, over_across);      \
@@ -74,38 +75,49 @@
 #define END_WINDOW(k, T, value, fold, merge) \
   data##k[base.of[k] + turn * STRIDE(k, TURN_AXIS)] = FINISH_##merge(k, T, totals##k[turn]);
 
-/* Reduces sliding windows, in which a step along TURN_AXIS moves every input as far as a step along
-   the first reduced axis does. A window has WINDOW_ROWS rows of WINDOW_COLUMNS positions. Each of
-   the `count` work-items holds TURNS neighbouring windows in registers, and folds each row that
-   they share only once. */
-kernel void reduce_windows(PARAMETERS, long count) {
+#define SHARED_ROWS (WINDOW_ROWS + TURNS - 1)
+
+static inline void fold_windows(SHARE_PARAMETERS, idx position) {
   PREPARE
-  if (ITEM_NUMBER >= count) return;
   places base;
   start_places(table, &base);
-  const idx along = seek_along(table, &base, ITEM_NUMBER, 0, LAST_KEPT, TURN_AXIS);
+  const idx along = seek_along(table, &base, position, 0, LAST_KEPT, TURN_AXIS);
   const int windows = min(LENGTH(TURN_AXIS) - along, (idx)TURNS);
+  const int at_once = IS_ON_BORDER || SHARED_ROWS * WINDOW_COLUMNS > 96 ? 1 : SHARED_ROWS;
   FOLDED(BEGIN_WINDOWS)
-#if (WINDOW_ROWS + TURNS) * WINDOW_COLUMNS <= 96
-#pragma unroll
-#endif
-  for (int row = 0; row < WINDOW_ROWS + TURNS - 1; row++) {
-    FOLDED(BEGIN_BLOCK)
-    EACH(column, WINDOW_COLUMNS) {
-      places at = base;
-      advance(table, &at, KEPT, min(row, WINDOW_ROWS + windows - 2));
-      seek(table, &at, column, KEPT + 1, RANK - 1);
-      ELEMENT(0, FOLDED(FOLD_VALUE))
-    }
-    EACH(turn, TURNS)
-      if (row >= turn && row < turn + WINDOW_ROWS) {
-        FOLDED(FOLD_ROW)
+#pragma unroll 1
+  for (int done = 0; done < SHARED_ROWS; done += at_once)
+    EACH(later, at_once) {
+      const int row = done + later;
+      FOLDED(BEGIN_BLOCK)
+      EACH(column, WINDOW_COLUMNS) {
+        places at = base;
+        advance(table, &at, KEPT, min(row, WINDOW_ROWS + windows - 2));
+        seek(table, &at, column, KEPT + 1, RANK - 1);
+        ELEMENT(0, FOLDED(FOLD_VALUE))
       }
-  }
+      EACH(turn, TURNS)
+        if (row >= turn && row < turn + WINDOW_ROWS) {
+          FOLDED(FOLD_ROW)
+        }
+    }
   EACH(turn, TURNS)
     if (turn < windows) {
       FOLDED(END_WINDOW)
     }
+}
+
+/* Reduces sliding windows, which have WINDOW_ROWS rows of WINDOW_COLUMNS positions. Each of the
+   `count` work-items holds TURNS neighbouring windows in registers, and folds each row that they
+   share only once. So if TURNS is above 1, a step along TURN_AXIS must move every input as far as a
+   step along the first reduced axis does. */
+kernel void reduce_windows(PARAMETERS, long count) {
+  OPEN_TABLE
+  if (ITEM_NUMBER >= count) return;
+  if (lies_inside(table, ITEM_NUMBER, LAST_KEPT))
+    fold_windows(INSIDE, ITEM_NUMBER);
+  else
+    fold_windows(OUTSIDE, ITEM_NUMBER);
 }
 
 #elif GPU_SHAPE
@@ -120,9 +132,42 @@ kernel void reduce_windows(PARAMETERS, long count) {
   }
 enum { FOLDED(NUMBER_SLOT) };
 
+#define DECLARE_TOTAL(k, T, value, fold, merge) T total##k;
+#define GIVE_TOTAL(k, T, value, fold, merge) given->total##k = total##k;
+#define TAKE_TOTAL(k, T, value, fold, merge) T total##k = own.total##k;
+typedef struct {
+  FOLDED(DECLARE_TOTAL)
+} lane_totals;
+
+/* Folds the units of one output from `first` up to `end`, `lanes` apart. A block is the units that
+   a work-item holds at once. */
+static inline void fold_lane(SHARE_PARAMETERS, idx output, idx first, idx end, int lanes,
+                             lane_totals *given) {
+  PREPARE
+  const int at_once = IS_ON_BORDER ? 1 : TURNS;
+  places base;
+  start_places(table, &base);
+  seek(table, &base, output, 0, LAST_KEPT);
+  FOLDED(BEGIN_TOTAL)
+#pragma unroll 1
+  for (idx position = first; position < end; position += at_once * lanes) {
+    places starts[TURNS];
+    bool is_wanted[TURNS];
+    EACH(turn, TURNS) {
+      starts[turn] = base;
+      is_wanted[turn] = turn == 0 || (turn < at_once && position + turn * lanes < end);
+      if (is_wanted[turn]) seek(table, &starts[turn], position + turn * lanes, KEPT, RANK - 1);
+    }
+    FOLDED(BEGIN_BLOCK)
+    UNITS(starts, is_wanted, FOLDED(FOLD_VALUE))
+    FOLDED(END_BLOCK)
+  }
+  FOLDED(GIVE_TOTAL)
+}
+
 /* Each output is shared by 2 ^ lane_bits work-items, its lanes. Neighbouring work-items take
-   neighbouring lanes or neighbouring outputs, whichever is dense in memory. Positions count units,
-   and a block is the units that a work-item holds at once. */
+   neighbouring lanes or neighbouring outputs, whichever is dense in memory. Positions count
+   units. */
 kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local TOTAL_ROOM *shared) {
   PREPARE_PART
   const int item = get_local_id(0), size = get_local_size(0), lanes = 1 << (int)lane_bits;
@@ -132,25 +177,13 @@ kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local TOTAL_ROOM *s
   const int spacing = lanes_adjoin ? 1 : per_group;
   const idx output =
       group * per_group + (lanes_adjoin ? item >> (int)lane_bits : item & (per_group - 1));
-  places base;
-  start_places(table, &base);
-  FOLDED(BEGIN_TOTAL)
-  if (output < outputs) {
-    seek(table, &base, output, 0, LAST_KEPT);
-    _Pragma("unroll 1") for (idx position = first + lane; position < end;
-                             position += TURNS * lanes) {
-      places starts[TURNS];
-      bool is_wanted[TURNS];
-      EACH(turn, TURNS) {
-        starts[turn] = base;
-        is_wanted[turn] = turn == 0 || position + turn * lanes < end;
-        if (is_wanted[turn]) seek(table, &starts[turn], position + turn * lanes, KEPT, RANK - 1);
-      }
-      FOLDED(BEGIN_BLOCK)
-      UNITS(starts, is_wanted, FOLDED(FOLD_VALUE))
-      FOLDED(END_BLOCK)
-    }
-  }
+  const bool is_idle = output >= outputs;
+  lane_totals own;
+  if (!is_idle && lies_inside(table, output, LAST_KEPT))
+    fold_lane(INSIDE, output, first + lane, end, lanes, &own);
+  else
+    fold_lane(OUTSIDE, is_idle ? 0 : output, first + lane, is_idle ? 0 : end, lanes, &own);
+  FOLDED(TAKE_TOTAL)
   FOLDED(SHARE)
   for (int reach = lanes / 2; reach > 0; reach /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -158,7 +191,10 @@ kernel void reduce_groups(REDUCE_PARAMETERS, long lane_bits, local TOTAL_ROOM *s
       FOLDED(FOLD_PARTNER)
     }
   }
-  if (lane == 0 && output < outputs) {
+  if (lane == 0 && !is_idle) {
+    places base;
+    start_places(table, &base);
+    seek(table, &base, output, 0, LAST_KEPT);
     FOLDED(END_TOTAL)
   }
 }

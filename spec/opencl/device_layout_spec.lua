@@ -104,6 +104,17 @@ devices.describe_device("kernels", function(device)
       end, sample({96}, "uint8"))
     end)
 
+    it("reads the interior of padded views and their borders together #oclgrind", function()
+      local function shifted_sum(padded, rows, columns)
+        return padded:narrow(1, 1, rows):narrow(2, 3, columns) + padded:narrow(1, 4, rows):narrow(2, 1, columns)
+      end
+      agrees(function(t)
+        local twice = t:pad({{1, 0}, {2, 0}}, {mode = "wrap"}):pad({{0, 2}, {0, 1}}, {value = 9})
+        return shifted_sum(t:pad({{2, 1}, {1, 1}}, {mode = "reflect"}), 13, 37), shifted_sum(twice, 13, 37),
+          twice:flip(1):transpose() * 2, t:flatten():pad({{300, 5}}, {mode = "edge"}) + 1
+      end, sample({13, 37}, "int32"))
+    end)
+
     it("covers tensors of many tiles", function()
       agrees(function(a, b)
         return blend(a, b, 2), blend(a:transpose(), b:reshape{401, 300}, 2),
@@ -144,6 +155,15 @@ devices.describe_device("kernels", function(device)
         local windows = t:pad({{1, 1}, {1, 1}}, {mode = "edge"}):unfold(1, 3):unfold(2, 3)
         return windows:sum{axis = {3, 4}}, t[1]:unfold(1, 4):mean(2)
       end, sample({41, 47}, "float32"))
+    end)
+
+    it("slides windows with weights, and with a stride #oclgrind", function()
+      local weigh = st.fuse(function(windows, weights) return (windows * weights):sum{axis = {3, 4}} end)
+      agrees(function(t, weights)
+        local padded = t:pad({{1, 1}, {2, 2}}, {mode = "reflect"})
+        return weigh(padded:unfold(1, 3):unfold(2, 5), weights),
+          padded:unfold(1, 3, 2):unfold(2, 3, 2):max{axis = {3, 4}}
+      end, sample({11, 19}, "float32"), sample({3, 5}, "float32"))
     end)
 
     it("normalises short and long rows #oclgrind", function()

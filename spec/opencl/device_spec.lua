@@ -323,6 +323,16 @@ devices.describe_device("a device", function(device)
       end
     end)
 
+    it("launches one kernel on a GPU for a padded view, with its borders", function()
+      watched([[
+        local padded = st.ones({200, 200}, "int32"):to "opencl":pad{{1, 1}, {1, 1}}
+        layer.activity()
+        local sums, doubled = padded:unfold(1, 3):unfold(2, 3):sum{axis = {3, 4}}, padded * 2
+        assert(layer.activity() == 2)
+        assert(sums:get(1, 1) == 4 and sums:get(2, 2) == 9 and doubled:sum() == 2 * 200 * 200)
+      ]], "STRIATE_OPENCL_SHAPE=gpu")
+    end)
+
     it("uploads no table twice", function()
       watched [[
         local t = moved({0.5, 1.5, 1.75}, "float32")

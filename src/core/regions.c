@@ -4,10 +4,6 @@
 
 enum { LEAST_ELEMENTS = 16 << 10, LEAST_PLANES = 16 };
 
-typedef struct {
-  int64_t first[ST_MAX_NDIM], end[ST_MAX_NDIM];
-} box;
-
 /* One coordinate of an operand's first link, as a linear function of the loop's index. */
 typedef struct {
   int64_t start, slopes[ST_MAX_NDIM];
@@ -33,7 +29,7 @@ static coordinate fit_coordinate(const st_loop_operand *operand, int ndim, int l
 /* Narrows `inside` along the loop axis that moves the coordinate furthest, until the coordinate
    stays out of the padding. Returns false if there is no such interior. */
 static bool trim(const st_loop *loop, const coordinate *fit, const st_link_axis *padded,
-                 box *inside) {
+                 st_box *inside) {
   int64_t low = fit->start, high = fit->start, widest = 0;
   int widest_axis = 0;
   for (int axis = 0; axis < loop->shape.ndim; axis++) {
@@ -58,17 +54,17 @@ static bool trim(const st_loop *loop, const coordinate *fit, const st_link_axis 
   return inside->first[widest_axis] < inside->end[widest_axis];
 }
 
-static bool find_interior(const st_loop *loop, box *inside) {
-  bool is_chained = false;
+/* Narrows `inside` until no operand reads the padding of its first link. Returns false if nothing
+   is left. */
+static bool avoid_first_links(const st_loop *loop, st_box *inside) {
   for (const st_loop_operand *operand = loop->operands; operand < loop->operands + loop->count;
        operand++) {
     for (int axis = 0; operand->chain && axis < operand->chain->ndim; axis++) {
       coordinate fit = fit_coordinate(operand, loop->shape.ndim, axis);
       if (!trim(loop, &fit, &operand->chain->axes[axis], inside)) return false;
-      is_chained = true;
     }
   }
-  return is_chained;
+  return true;
 }
 
 /* Removes the first link from an operand that never reads that link's padding. */
@@ -86,27 +82,65 @@ static void unchain_operand(st_loop_operand *operand, const st_shape *shape) {
   operand->chain = operand->chain->below;
 }
 
-static void cut_region(st_loop *region, const st_loop *whole, const box *part, bool is_interior) {
-  st_loop_copy(region, whole);
-  for (int axis = 0; axis < whole->shape.ndim; axis++)
-    region->shape.lengths[axis] = part->end[axis] - part->first[axis];
-  for (st_loop_operand *operand = region->operands; operand < region->operands + region->count;
+/* Narrows a loop to a box of its indices. */
+static void crop(st_loop *loop, const st_box *part, bool is_interior) {
+  for (int axis = 0; axis < loop->shape.ndim; axis++)
+    loop->shape.lengths[axis] = part->end[axis] - part->first[axis];
+  for (st_loop_operand *operand = loop->operands; operand < loop->operands + loop->count;
        operand++) {
-    for (int axis = 0; axis < whole->shape.ndim; axis++)
+    for (int axis = 0; axis < loop->shape.ndim; axis++)
       operand->offset += part->first[axis] * operand->strides[axis];
-    if (is_interior && operand->chain) unchain_operand(operand, &region->shape);
+    if (is_interior && operand->chain) unchain_operand(operand, &loop->shape);
   }
+}
+
+static void cut_region(st_loop *region, const st_loop *whole, const st_box *part,
+                       bool is_interior) {
+  st_loop_copy(region, whole);
+  crop(region, part, is_interior);
   st_loop_plan(region);
+}
+
+static st_box all_of(const st_loop *loop) {
+  st_box all = {{0}, {0}};
+  memcpy(all.end, loop->shape.lengths, (size_t)loop->shape.ndim * sizeof(int64_t));
+  return all;
+}
+
+bool st_loop_is_chained(const st_loop *loop) {
+  for (int i = 0; i < loop->count; i++)
+    if (loop->operands[i].chain) return true;
+  return false;
+}
+
+bool st_find_interior(const st_loop *loop, st_box *inside, st_loop *plain) {
+  st_loop_copy(plain, loop);
+  *inside = all_of(loop);
+  while (st_loop_is_chained(plain)) {
+    st_box part = all_of(plain);
+    if (!avoid_first_links(plain, &part)) return false;
+    crop(plain, &part, true);
+    for (int axis = 0; axis < loop->shape.ndim; axis++) {
+      inside->first[axis] += part.first[axis];
+      inside->end[axis] = inside->first[axis] + plain->shape.lengths[axis];
+    }
+  }
+  plain->shape = loop->shape;
+  for (int i = 0; i < loop->count; i++)
+    for (int axis = 0; axis < loop->shape.ndim; axis++)
+      plain->operands[i].offset -= inside->first[axis] * plain->operands[i].strides[axis];
+  return true;
 }
 
 /* Runs the borders and then the interior. It is not inlined, so that loops with one region do not
    need its large stack frame. */
-__attribute__((noinline)) static st_status run_regions(st_loop *loop, box rest, const box *inside,
+__attribute__((noinline)) static st_status run_regions(st_loop *loop, st_box rest,
+                                                       const st_box *inside,
                                                        st_status (*run)(void *), void *context) {
   st_loop whole;
   st_loop_copy(&whole, loop);
   for (int axis = 0; axis < whole.shape.ndim; axis++) {
-    box borders[] = {rest, rest};
+    st_box borders[] = {rest, rest};
     borders[0].end[axis] = rest.first[axis] = inside->first[axis];
     borders[1].first[axis] = rest.end[axis] = inside->end[axis];
     for (int side = 0; side < 2; side++) {
@@ -136,9 +170,7 @@ bool st_may_have_regions(const st_loop *loop) {
 
 st_status st_each_region(st_loop *loop, st_status (*run)(void *context), void *context) {
   if (!st_may_have_regions(loop)) return run(context);
-  box all = {{0}, {0}};
-  memcpy(all.end, loop->shape.lengths, (size_t)loop->shape.ndim * sizeof(int64_t));
-  box inside = all;
-  return find_interior(loop, &inside) ? run_regions(loop, all, &inside, run, context)
-                                      : run(context);
+  st_box all = all_of(loop), inside = all;
+  return avoid_first_links(loop, &inside) ? run_regions(loop, all, &inside, run, context)
+                                          : run(context);
 }

@@ -8,11 +8,12 @@ static st_status prepare_region(st_engine *engine, st_job *job, st_job_plan **pl
                                          : st_opencl_prepare_elementwise(engine, job, plan);
 }
 
-/* A copy is not split into regions: it reads chained views fast enough that one launch beats a
-   launch for each region. */
+/* A GPU's kernel tells the interior of a padded view from its borders by itself. A copy on a CPU
+   reads chained views fast enough that one launch beats a launch for each region. */
 static st_status prepare(st_engine *engine, st_job *job, st_job_plan **plan) {
-  return st_job_is_copy(job) ? st_opencl_prepare_copy(engine, job, plan)
-                             : st_prepare_by_regions(engine, job, prepare_region, plan);
+  if (st_job_is_copy(job)) return st_opencl_prepare_copy(engine, job, plan);
+  if (job->loop.operands[0].storage->device->gpu_shape) return prepare_region(engine, job, plan);
+  return st_prepare_by_regions(engine, job, prepare_region, plan);
 }
 
 /* A narrow dtype takes fewer passes of the radix sort, so every dtype is sorted as it is. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/regions.h"
+
 enum {
   MOST_OWN_ARGUMENTS = 10,
   /* Each axis of a link costs a division, since a run may be one element long. */
@@ -70,10 +72,11 @@ static int64_t step_of(const st_indexer *indexer, int operand) {
   return st_indexer_length(indexer, inner) == 1 ? 1 : st_indexer_stride(indexer, operand, inner);
 }
 
-/* Steps are compiled in only if all of them are 1 or 0, so that a program has few variants. */
+/* Steps are compiled in only if all of them are 1 or 0, so that a program has few variants. An
+   interior has steps of its own. */
 static void describe_operands(st_indexer *indexer) {
   const st_job *job = indexer->job;
-  bool is_dense = true;
+  bool is_dense = indexer->form.interior_word == 0;
   for (int i = 0; i < job->loop.count; i++)
     is_dense &= st_is_folded(&job->program, i) || (uint64_t)step_of(indexer, i) <= 1;
   for (int i = 0; i < job->loop.count; i++) {
@@ -87,10 +90,10 @@ static void describe_operands(st_indexer *indexer) {
 }
 
 /* Reserves room in the table for an operand's chain. Operands that share a chain share that
-   room. */
-static void place_chain(st_indexer *indexer, int operand) {
+   room. Returns the number of axes in the chain's links. */
+static int64_t place_chain(st_indexer *indexer, int operand) {
   const st_loop_operand *operands = indexer->job->loop.operands;
-  int first = 0, depth = 0;
+  int first = 0, depth = 0, axes = 0;
   while (operands[first].chain != operands[operand].chain) first++;
   indexer->chain_words[operand] =
       first < operand ? indexer->chain_words[first] : (int32_t)indexer->table_words++;
@@ -99,9 +102,23 @@ static void place_chain(st_indexer *indexer, int operand) {
   for (const st_chain *link = operands[operand].chain; link; link = link->below) {
     if (first == operand) indexer->table_words += ST_LINK_WORDS + ST_LINK_AXIS_WORDS * link->ndim;
     if (indexer->device->gpu_shape) form->link_ndims[depth++] = (int8_t)link->ndim;
-    indexer->work += (int64_t)link->ndim * LINK_AXIS_WORK;
-    indexer->code_size += (int64_t)link->ndim * LINK_AXIS_WORK / 2;
+    axes += link->ndim;
   }
+  return axes;
+}
+
+/* Returns the share of the job's positions that a GPU reads without following their chains. */
+static double interior_share(const st_indexer *indexer) {
+  const st_loop *loop = &indexer->job->loop;
+  st_box inside;
+  st_loop plain;
+  if (!indexer->device->gpu_shape || !st_loop_is_chained(loop) ||
+      !st_find_interior(loop, &inside, &plain))
+    return 0;
+  double share = 1;
+  for (int axis = 0; axis < loop->shape.ndim; axis++)
+    share *= (double)(inside.end[axis] - inside.first[axis]) / (double)loop->shape.lengths[axis];
+  return share;
 }
 
 void st_indexer_finish(st_indexer *indexer) {
@@ -109,16 +126,24 @@ void st_indexer_finish(st_indexer *indexer) {
   const st_program *program = &job->program;
   int64_t rank = (int64_t)indexer->form.rank;
   indexer->form.is_wide = st_needs_wide_indices(indexer->device, &job->loop);
+  int64_t before_chains =
+      2 * rank + job->loop.count * (rank + 2) + program->scalar_count + program->result_count;
+  double inside = interior_share(indexer);
+  if (inside > 0) {
+    indexer->form.interior_word = (int32_t)before_chains;
+    before_chains = 2 * (before_chains + rank);
+  }
   describe_operands(indexer);
   indexer->work = program->result_count;
   for (int i = 0; i < program->node_count; i++)
     indexer->work += st_max(st_operations[program->nodes[i].operation].cost, 1);
   indexer->code_size = program->node_count;
-  int64_t before_chains =
-      2 * rank + job->loop.count * (rank + 2) + program->scalar_count + program->result_count;
   indexer->table_words = before_chains;
+  int64_t chain_work = 0;
   for (int i = 0; i < job->loop.count; i++)
-    if (job->loop.operands[i].chain) place_chain(indexer, i);
+    if (job->loop.operands[i].chain) chain_work += LINK_AXIS_WORK * place_chain(indexer, i);
+  indexer->work += (int64_t)((1 - inside) * (double)chain_work);
+  if (inside == 0) indexer->code_size += chain_work / 2;
   /* A table that is passed as an argument has its size compiled in. On a CPU, one program serves
      all chains, so a table with chains goes in a buffer. */
   int64_t parameters = indexer->table_words + job->loop.count + 1 + MOST_OWN_ARGUMENTS;
@@ -195,24 +220,45 @@ static int64_t divisor_of(const st_job *job, int result) {
   return word_of(divisor);
 }
 
-static void write_table(const st_indexer *indexer, int64_t *table) {
+/* Writes the words that describe the job's loop, or that of its interior, and returns their end. */
+static int64_t *write_loop(const st_indexer *indexer, const st_loop *loop, int64_t *next) {
   const st_job *job = indexer->job;
-  int64_t *next = table;
   for (int axis = 0; axis < indexer->form.rank; axis++) *next++ = st_indexer_length(indexer, axis);
   for (int axis = 0; axis < indexer->form.rank; axis++)
     *next++ = st_reciprocal(shares_along(indexer, axis));
-  for (int i = 0; i < job->loop.count; i++) {
-    const st_loop_operand *operand = &job->loop.operands[i];
+  for (int i = 0; i < loop->count; i++) {
+    const st_loop_operand *operand = &loop->operands[i];
     *next++ = operand->offset / operand->itemsize;
     *next++ = st_is_folded(&job->program, i) ? identity_of(&job->program, i)
               : operand->chain               ? indexer->chain_words[i]
                                              : 0;
     for (int axis = 0; axis < indexer->form.rank; axis++)
-      *next++ = st_indexer_stride(indexer, i, axis);
-    if (operand->chain) write_chain(operand->chain, table + indexer->chain_words[i]);
+      *next++ = st_stride_along(indexer, operand, axis);
   }
   for (int i = 0; i < job->program.scalar_count; i++) *next++ = word_of(job->scalars[i]);
   for (int i = 0; i < job->program.result_count; i++) *next++ = divisor_of(job, i);
+  return next;
+}
+
+/* No plan outlives a job with chains, so this finds the interior that st_indexer_finish found. */
+static void write_interior(const st_indexer *indexer, int64_t *next) {
+  st_box inside;
+  st_loop plain;
+  st_find_interior(&indexer->job->loop, &inside, &plain);
+  next = write_loop(indexer, &plain, next);
+  for (const int *axis = indexer->axes; axis < indexer->axes + indexer->form.rank; axis++) {
+    *next++ = *axis < 0 ? 0 : inside.first[*axis];
+    *next++ = *axis < 0 ? 1 : inside.end[*axis];
+  }
+}
+
+static void write_table(const st_indexer *indexer, int64_t *table) {
+  const st_loop *loop = &indexer->job->loop;
+  int64_t *next = write_loop(indexer, loop, table);
+  if (indexer->form.interior_word) write_interior(indexer, next);
+  for (int i = 0; i < loop->count; i++)
+    if (loop->operands[i].chain)
+      write_chain(loop->operands[i].chain, table + indexer->chain_words[i]);
 }
 
 st_status st_indexer_launch(st_engine *engine, const st_indexer *indexer,

@@ -35,7 +35,7 @@ typedef struct {
   int8_t rank, kept, inner, width, turns, turn_axis;
   bool is_wide;
   int8_t operand_count;
-  int32_t table_words;
+  int32_t table_words, interior_word;
   st_operand_form operands[ST_MAX_OPERANDS];
 } st_indexer_form;
 
@@ -63,9 +63,13 @@ static inline int64_t st_indexer_length(const st_indexer *indexer, int axis) {
 }
 
 /* Returns an operand's stride along an axis of the table, in elements. */
+static inline int64_t st_stride_along(const st_indexer *indexer, const st_loop_operand *operand,
+                                      int axis) {
+  return indexer->axes[axis] < 0 ? 0 : operand->strides[indexer->axes[axis]] / operand->itemsize;
+}
+
 static inline int64_t st_indexer_stride(const st_indexer *indexer, int operand, int axis) {
-  const st_loop_operand *chosen = &indexer->job->loop.operands[operand];
-  return indexer->axes[axis] < 0 ? 0 : chosen->strides[indexer->axes[axis]] / chosen->itemsize;
+  return st_stride_along(indexer, &indexer->job->loop.operands[operand], axis);
 }
 
 static inline bool st_is_folded(const st_program *program, int operand) {

@@ -64,8 +64,8 @@ static void write_links(const writer *self, int operand) {
     fprintf(self->text, "follow_chain(table + EXTRA(%d), &run%d);", operand, operand);
   int word = form->chain_word + 1;
   for (int depth = 0; depth < ST_MAX_CHAIN && form->link_ndims[depth] > 0; depth++) {
-    fprintf(self->text, "follow_link(table + %d, %d, &run%d);", word, form->link_ndims[depth],
-            operand);
+    fprintf(self->text, "if (!is_inside) follow_link(table + %d, %d, &run%d);", word,
+            form->link_ndims[depth], operand);
     word += ST_LINK_WORDS + ST_LINK_AXIS_WORDS * form->link_ndims[depth];
   }
 }
@@ -158,9 +158,9 @@ static void write_program(FILE *text, const void *context) {
       text,
       "#define WIDE %d\n#define RANK %d\n#define KEPT %d\n#define INNER %d\n#define PACK_WIDTH %d\n"
       "#define TURNS %d\n#define TURN_AXIS (%d)\n#define OPERAND_COUNT %d\n"
-      "#define SCALAR_COUNT %d\n#define TABLE_WORDS %d\n",
+      "#define SCALAR_COUNT %d\n#define TABLE_WORDS %d\n#define INTERIOR %d\n",
       form->is_wide, form->rank, form->kept, form->inner, form->width, form->turns, form->turn_axis,
-      form->operand_count, self->program->scalar_count, form->table_words);
+      form->operand_count, self->program->scalar_count, form->table_words, form->interior_word);
   write_operands(self);
   write_buffers(self);
   write_leaves(self, "PLAIN", ST_OP_INPUT, false);

@@ -10,6 +10,7 @@ enum {
   /* A GPU's work-item must load this many single elements at once to keep memory busy. */
   TURNS = 4,
   TRANSPOSED_TURNS = 8, /* This many use all of a 32-byte sector of a transposed float32 operand. */
+  WIDE_ROW = 32,        /* A row of this many elements fills a wide access by itself. */
   MOST_CODE = 256,      /* All the turns of a work-item have at most this many operations. */
 };
 
@@ -36,7 +37,10 @@ static void choose_units(st_indexer *indexer, bool is_transposed) {
     return;
   }
   int64_t turns = is_transposed ? TRANSPOSED_TURNS : TURNS;
-  if (is_transposed) {
+  /* Units that are above one another are seldom on both sides of an interior's edge. */
+  bool goes_down =
+      form->interior_word && form->rank > 1 && st_indexer_length(indexer, form->inner) >= WIDE_ROW;
+  if (is_transposed || goes_down) {
     form->turn_axis = (int8_t)(form->inner - 1);
     if (st_indexer_length(indexer, form->turn_axis) <= TURNS)
       turns = st_indexer_length(indexer, form->turn_axis);

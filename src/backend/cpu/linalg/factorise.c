@@ -46,6 +46,14 @@ st_matrix_fault st_lapack_qr(st_problem *problem) {
   return ST_MATRIX_OK;
 }
 
+/* LAPACK bidiagonalises by blocks as wide as its work array allows, up to 32. Half of that work
+   is products with vectors, which wider blocks only add to, so narrow ones are quicker. */
+static st_work_array for_narrow_blocks(st_work_array work, int64_t m, int64_t n) {
+  enum { WIDTH = 8, VECTORS_BESIDE = 3 };
+  work.length = (int)st_min(work.length, WIDTH * (m + n) + VECTORS_BESIDE * st_min(m, n));
+  return work;
+}
+
 st_matrix_fault st_lapack_svd(st_problem *problem) {
   int m = problem->rows, n = problem->columns, info;
   int64_t k = st_min(m, n), longer = st_max(m, n);
@@ -57,7 +65,7 @@ st_matrix_fault st_lapack_svd(st_problem *problem) {
   void *u = st_take_elements(problem, m, has_vectors ? left : 0);
   void *vh = st_take_elements(problem, has_vectors ? right : 0, n);
   int *integers = st_take_space(problem, 8 * k, sizeof(int));
-  st_work_array work = problem->work;
+  st_work_array work = has_vectors ? problem->work : for_narrow_blocks(problem->work, m, n);
   if (!load_matrix(problem, a)) return ST_MATRIX_NOT_FINITE;
   if (st_is_complex(problem->dtype)) {
     void *reals =

@@ -2,7 +2,7 @@
 
 #include "core/read_ahead.h"
 
-enum { PREFETCH_BYTES = 256, ELEMENTS_PER_NOTE = 1024 };
+enum { PREFETCH_BYTES = 256, ELEMENTS_PER_NOTE = 1024, PIECE_COLUMNS = 128 };
 
 void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const st_worker *worker) {
   const st_job *job = plan->job;
@@ -23,6 +23,17 @@ void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const 
   if (!plan->uniform) st_run_uniform_steps(&plan->schedule, self->slots);
 }
 
+/* Transposes a wide tile in pieces whose source lines stay in the first-level cache. */
+static void gather_by_pieces(const st_tile_plan *plan, st_grid to, const st_loop_operand *operand,
+                             st_patch patch) {
+  for (int64_t left = patch.columns; left > 0; left -= patch.columns) {
+    patch.columns = left < PIECE_COLUMNS * 3 / 2 ? left : PIECE_COLUMNS;
+    st_gather(plan->moves, to, operand, patch);
+    patch.offset += patch.columns * patch.column_step;
+    to.data += patch.columns * to.column_step;
+  }
+}
+
 /* A broadcast input often needs the same tile again. */
 static void stage(st_interpreter *self, int index, st_patch patch) {
   const st_tile_plan *plan = self->plan;
@@ -31,8 +42,8 @@ static void stage(st_interpreter *self, int index, st_patch patch) {
   if (plan->stages_in_result) {
     cursor->tile = self->cursors[0].tile;
     cursor->pitch = self->cursors[0].pitch;
-    st_gather(plan->moves, (st_grid){cursor->tile, cursor->pitch, operand->itemsize}, operand,
-              patch);
+    gather_by_pieces(plan, (st_grid){cursor->tile, cursor->pitch, operand->itemsize}, operand,
+                     patch);
     return;
   }
   cursor->tile = self->scratch + plan->staging_offset[index];

@@ -9,6 +9,7 @@ enum {
   TRANSPOSED_COLUMNS = 128,
   CACHED_TRANSPOSED_COLUMNS = 256, /* Wider tiles pay if the operands are in cache. */
   WIDEST_IN_RESULT = 1024,
+  SOURCE_RUN_BYTES = 256, /* Such a tile reads this much from each row of the source. */
   LONG_ROW = 128,
   REVERSED_RUN_BYTES = 192 << 10, /* Prefetchers start anew with each run. */
   MOST_REVERSED_BYTES =
@@ -110,12 +111,14 @@ static bool can_stage_in_result(const st_tile_plan *plan, int64_t staged_size) {
   const st_job *job = plan->job;
   const st_loop_operand *result = &job->loop.operands[0];
   if (!plan->takes_tiles || job->program.result_count > 1 || job->in_place ||
-      plan->access[0] != ST_ACCESS_DIRECT || st_crowds_cache(st_row_stride(&plan->tiling, result)))
+      plan->access[0] != ST_ACCESS_DIRECT)
     return false;
+  const bool result_crowds = st_crowds_cache(st_row_stride(&plan->tiling, result));
   for (int i = 1; i < job->loop.count; i++) {
     const st_loop_operand *input = &job->loop.operands[i];
     if (plan->access[i] == ST_ACCESS_STAGED)
-      return input->itemsize == staged_size && result->itemsize == staged_size && !input->chain;
+      return input->itemsize == staged_size && result->itemsize == staged_size && !input->chain &&
+             !(result_crowds && st_crowds_cache(st_column_stride(&plan->tiling, input)));
   }
   return false;
 }
@@ -132,9 +135,8 @@ static void propose_tile(st_tile_plan *plan, int64_t staged_size, int64_t traffi
   plan->stages_in_result = is_square && traffic == 0 && can_stage_in_result(plan, staged_size);
   if (plan->stages_in_result) {
     plan->tile_columns = st_min(st_tiling_row_length(tiling), WIDEST_IN_RESULT);
-    plan->tile_elements =
-        plan->tile_columns * st_max(2 * ST_CACHE_LINE / staged_size, ST_SHORT_ROW);
-    plan->tile_elements = st_max(plan->tile_elements, elements);
+    int64_t rows = st_clamp(SOURCE_RUN_BYTES / staged_size, ST_SHORT_ROW, TRANSPOSED_COLUMNS);
+    plan->tile_elements = st_max(plan->tile_columns * rows, elements);
     return;
   }
   int64_t bytes = is_square ? TRANSPOSED_BYTES : plan->interleaved ? SPLIT_BYTES : STAGED_BYTES;

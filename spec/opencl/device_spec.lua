@@ -224,6 +224,17 @@ devices.describe_device("a device", function(device)
       ]]
     end)
 
+    if os.getenv "STRIATE_NVIDIA_COMPILER" then
+      it("fails a build that only NVIDIA's compiler refuses", function()
+        local output = passes(([[
+          local t = st.ones{2}:to "opencl"
+          assert(package.loadlib(%q, "luaopen_layer"))().fail("variadic", 1)
+          raises(function() return t + t end, "clBuildProgram failed")
+        ]]):format(layer))
+        assert.matches("variadic macros not supported", output)
+      end)
+    end
+
     it("collects when the device is full", function()
       watched [[
         layer.pretend("GLOBAL_MEM_SIZE", 100000)

@@ -8,10 +8,13 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <striate.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "nvidia_compiler.h"
 
 static cl_icd_dispatch driver, layered;
 static int builds, buffers, buffers_made, launches, waits;
@@ -47,9 +50,26 @@ static bool strikes(const char *name) {
 static cl_program create_program(cl_context context, cl_uint count, const char **parts,
                                  const size_t *lengths, cl_int *code) {
   builds++;
-  const char *broken = "#error planted_mistake\n";
+  const char *broken = "#error planted_mistake\n", *variadic = "#define planted(...)\n";
   if (strikes("build")) return driver.clCreateProgramWithSource(context, 1, &broken, NULL, code);
+  if (strikes("variadic"))
+    return driver.clCreateProgramWithSource(context, 1, &variadic, NULL, code);
   return driver.clCreateProgramWithSource(context, count, parts, lengths, code);
+}
+
+/* Where STRIATE_NVIDIA_COMPILER names that library, a program must pass it too. */
+static cl_int check_with_nvidia(cl_program program, const char *options) {
+  const char *library = getenv("STRIATE_NVIDIA_COMPILER");
+  if (!library) return CL_SUCCESS;
+  size_t bytes = 0;
+  driver.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &bytes);
+  char *source = malloc(bytes);
+  bool passes =
+      source &&
+      driver.clGetProgramInfo(program, CL_PROGRAM_SOURCE, bytes, source, NULL) == CL_SUCCESS &&
+      passes_nvidia_compiler(library, source, options);
+  free(source);
+  return passes ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
 }
 
 /* PoCL takes -DNAME, but OpenCL defines only -D NAME. */
@@ -57,7 +77,8 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
                             const char *options, void (*notify)(cl_program, void *), void *data) {
   for (const char *at = strstr(options, "-D"); at; at = strstr(at + 2, "-D"))
     if (at[2] != ' ') return CL_INVALID_BUILD_OPTIONS;
-  return driver.clBuildProgram(program, count, devices, options, notify, data);
+  cl_int code = driver.clBuildProgram(program, count, devices, options, notify, data);
+  return code == CL_SUCCESS ? check_with_nvidia(program, options) : code;
 }
 
 static cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint most,

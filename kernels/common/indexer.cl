@@ -82,7 +82,7 @@ typedef struct {
 #define SHARE_PARAMETERS BUFFERS(POINTER_PARAMETER) TABLE, bool is_inside
 #define INSIDE BUFFERS(POINTER) table + INTERIOR, true
 #define OUTSIDE BUFFERS(POINTER) table, false
-#define IS_ON_BORDER (INTERIOR && !is_inside)
+#define IS_ON_BORDER (INTERIOR > 0 && !is_inside)
 
 #define ANY 2
 #define DECLARE_STEP(k, known) const idx step##k = known == ANY ? STRIDE(k, INNER) : known;

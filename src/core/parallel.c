@@ -11,12 +11,15 @@
 
 enum {
   COST_TO_WAKE = 1 << 20, /* the least that is worth waking one, unless more jobs follow */
+  COST_TO_HELP = 4 << 20, /* the least in a share that is worth helping with, once it is begun */
   CHUNKS_PER_WORKER = 4,
 };
 static const double SPIN_SECONDS = 100e-6;
 
 /* Each worker starts on its own share, so that a repeated job finds its data in the same cache,
-   and then helps with the others'. */
+   and then helps with the others'. Helping moves data between cores, and the share's owner is then
+   slow in the next job and is helped again. So in a run of short jobs, a share is left to whoever
+   has begun it. */
 typedef struct {
   _Alignas(ST_CACHE_LINE) _Atomic int64_t next;
   int64_t start, end;
@@ -27,7 +30,7 @@ typedef struct st_batch {
   const st_work *work;
   int workers;
   int64_t chunk;
-  bool goes_backward;
+  bool goes_backward, keeps_shares;
   char *scratch;
   int64_t scratch_pitch;
   share *shares;
@@ -88,6 +91,7 @@ static void run_shares(st_batch *batch, int index) {
   st_worker worker = worker_of(batch, index);
   for (int turn = 0; turn < batch->workers; turn++) {
     share *from = &batch->shares[(index + turn) % batch->workers];
+    if (turn > 0 && batch->keeps_shares && atomic_load(&from->next) != from->start) continue;
     for (int64_t first; (first = atomic_fetch_add(&from->next, batch->chunk)) < from->end;) {
       if (st_worker_stopped(&worker)) return;
       run_chunk(&worker, first, st_min(first + batch->chunk, from->end), from->start + from->end);
@@ -221,15 +225,16 @@ static void run_alone(st_batch *batch) {
 
 static void run_together(st_pool *pool, st_batch *batch) {
   const st_work *work = batch->work;
-  int64_t each = st_divide_up(work->items, batch->workers);
+  const int64_t each = st_divide_up(work->items, batch->workers);
   batch->chunk =
       st_max(st_min(each / CHUNKS_PER_WORKER, ST_COST_PER_POLL / st_max(work->item_cost, 1)), 1);
   batch->shares = pool->shares;
   fegetenv(&batch->environment);
-  for (int i = 0; i < batch->workers; i++) {
-    atomic_store_explicit(&pool->shares[i].next, i * each, memory_order_relaxed);
-    pool->shares[i].start = i * each;
-    pool->shares[i].end = st_min((i + 1) * each, work->items);
+  /* The later shares get the spare items, since the last item is often a short one. */
+  for (int64_t i = 0, start = 0; i < batch->workers; start = pool->shares[i++].end) {
+    atomic_store_explicit(&pool->shares[i].next, start, memory_order_relaxed);
+    pool->shares[i].start = start;
+    pool->shares[i].end = start + (work->items - start) / (batch->workers - i);
   }
   atomic_store(&pool->batch, batch);
   wake_workers(pool);
@@ -249,6 +254,7 @@ static void run_with_pool(st_pool *pool, st_batch *batch) {
   if (is_awake || total_cost(batch->work) >= COST_TO_WAKE) {
     reset_after_fork(pool);
     batch->workers = start_threads(pool, batch->workers);
+    batch->keeps_shares = is_awake && total_cost(batch->work) / batch->workers < COST_TO_HELP;
     run_together(pool, batch);
   } else {
     run_alone(batch);

@@ -9,7 +9,9 @@ enum {
   /* the same for the plain kernel; this also keeps the piece of b in cache */
   PLAIN_PIECE = 1 << 21,
   READ_PER_PIECE = 1 << 24,
+  READ_PER_VECTOR = 1 << 20,
   LONGEST_SIDE = 2048,
+  LONGEST_VECTOR = 16 << 10, /* past this, OpenBLAS gives up its kernels for short rows */
   SHORTEST_SIDE = 16,
   LONG_SUM = 64 << 10,
   /* This many float multiplications take the time of one simple operation on an element. */
@@ -69,7 +71,11 @@ void st_multiply(st_arch arch, const st_worker *worker, const st_multiplication 
                  st_blas_takes(job->c, job->rows, job->columns) &&
                  st_blas_takes(job->a, job->rows, job->depth) &&
                  st_blas_takes(job->b, job->depth, job->columns);
-  int64_t rows = by_blas ? LONGEST_SIDE : 64, columns = by_blas ? LONGEST_SIDE : 512;
+  /* A call with a vector takes a lock in the BLAS, so threads must not make many short ones. */
+  int64_t side = LONGEST_SIDE;
+  if (job->rows == 1 || job->columns == 1)
+    side = st_clamp(READ_PER_VECTOR / st_max(job->depth, 1), side, LONGEST_VECTOR);
+  int64_t rows = by_blas ? side : 64, columns = by_blas ? side : 512;
   for (int64_t row = 0; row < job->rows; row += rows)
     for (int64_t column = 0; column < job->columns; column += columns) {
       st_multiplication tile = tile_of(job, row, rows, column, columns);

@@ -84,17 +84,20 @@ ST_INLINE void copy_few(char *to, const char *from, int64_t bytes) {
 #endif
 }
 
-/* Computes fewer elements than a group, on copies of the ports. */
-ST_OUT_OF_LINE void run_few(const st_formula *formula, char **slots, int64_t first, int64_t count) {
+/* Computes the group at `start` into copies of the written ports, and stores `count` elements from
+   `first` on. If they are a whole row that is short of a group, it copies what it reads too. */
+ST_INLINE void run_on_copies(const st_formula *formula, char **slots, bool is_short, int64_t start,
+                             int64_t first, int64_t count) {
   _Alignas(ST_CACHE_LINE) st_raw copies[ST_MOST_PORTS][GROUP];
   char *rows[ST_MOST_PORTS];
   const int port_count = formula->port_count;
   st_raw(*copy)[GROUP] = copies;
   for (int k = 0; k < port_count; k++) {
     const st_port port = formula->ports[k];
-    const char *from = (rows[k] = slots[port.slot]) + first * port.itemsize * port.spacing;
-    slots[port.slot] = (char *)copy;
-    for (int part = 0; part < port.spacing; part++, copy++) {
+    char *from = (rows[k] = slots[port.slot]) + start * port.itemsize * port.spacing;
+    const bool is_copied = is_short || port.is_written;
+    slots[port.slot] = is_copied ? (char *)copy : from;
+    for (int part = 0; is_copied && part < port.spacing; part++, copy++) {
       if (port.is_written) continue;
       /* Stray bits could be subnormal floats, which are slow. */
       EACH_PACKET(*copy)[i] = (st_raw){0};
@@ -113,8 +116,18 @@ ST_OUT_OF_LINE void run_few(const st_formula *formula, char **slots, int64_t fir
     if (port.is_written && formula->condenses)
       memcpy(rows[k], values, ST_PACKET_BYTES);
     else if (port.is_written)
-      copy_few(rows[k] + first * port.itemsize, values, count * port.itemsize);
+      copy_few(rows[k] + first * port.itemsize, values + (first - start) * port.itemsize,
+               count * port.itemsize);
   }
+}
+
+ST_OUT_OF_LINE void run_short_row(const st_formula *formula, char **slots, int64_t count) {
+  run_on_copies(formula, slots, true, 0, 0, count);
+}
+
+ST_OUT_OF_LINE void run_row_end(const st_formula *formula, char **slots, int64_t start,
+                                int64_t first, int64_t count) {
+  run_on_copies(formula, slots, false, start, first, count);
 }
 
 static int64_t run(const st_formula *formula, char **slots, int64_t count, bool in_place) {
@@ -126,7 +139,7 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
   if (formula->streams && last >= 0) {
     uintptr_t out = (uintptr_t)slots[formula->ports[formula->port_count - 1].slot];
     at = (int64_t)(-out % ST_CACHE_LINE) >> shift;
-    if (at > 0) run_few(formula, slots, 0, at);
+    if (at > 0) run_row_end(formula, slots, 0, 0, at);
   }
   /* Main memory serves many long operands faster by two halves in turn. */
   if (formula->streams && formula->port_count >= MANY_PORTS && count >= LONG_ROW) {
@@ -141,8 +154,10 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
   if (at == count) return formula->condenses ? count / GROUP : count;
   /* The quickest way to end a row is a group that overlaps the one before. */
   const char *ones = (const char *)lane_masks + ST_MAX_GROUP_BYTES;
-  if (last < 0 || (!formula->condenses && (in_place || formula->streams)))
-    run_few(formula, slots, at, count - at);
+  if (last < 0)
+    run_short_row(formula, slots, count);
+  else if (!formula->condenses && (in_place || formula->streams))
+    run_row_end(formula, slots, last, at, count - at);
   else
     run_group(clauses, slots, last, ones - ((at - last) << shift));
   return formula->condenses ? (at + group) / GROUP : count;

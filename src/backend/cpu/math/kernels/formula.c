@@ -138,7 +138,8 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
   int64_t at = 0;
   if (formula->streams && last >= 0) {
     uintptr_t out = (uintptr_t)slots[formula->ports[formula->port_count - 1].slot];
-    at = (int64_t)(-out % ST_CACHE_LINE) >> shift;
+    /* Streamed stores must fill cache lines, and are faster still in aligned groups. */
+    at = (int64_t)(-out % (count >= LONG_ROW ? GROUP_BYTES : ST_CACHE_LINE)) >> shift;
     if (at > 0) run_row_end(formula, slots, 0, 0, at);
   }
   /* Main memory serves many long operands faster by two halves in turn. */

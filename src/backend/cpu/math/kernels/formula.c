@@ -131,7 +131,7 @@ ST_OUT_OF_LINE void run_row_end(const st_formula *formula, char **slots, int64_t
 }
 
 static int64_t run(const st_formula *formula, char **slots, int64_t count, bool in_place) {
-  enum { MANY_PORTS = 5, LONG_ROW = 16 << 10 };
+  enum { LONG_ROW = 16 << 10 };
   const int shift = __builtin_ctz(formula->width);
   const int64_t group = GROUP_BYTES >> shift, last = count - group;
   const st_clause *clauses = formula->clauses;
@@ -141,15 +141,6 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
     /* Streamed stores must fill cache lines, and are faster still in aligned groups. */
     at = (int64_t)(-out % (count >= LONG_ROW ? GROUP_BYTES : ST_CACHE_LINE)) >> shift;
     if (at > 0) run_row_end(formula, slots, 0, 0, at);
-  }
-  /* Main memory serves many long operands faster by two halves in turn. */
-  if (formula->streams && formula->port_count >= MANY_PORTS && count >= LONG_ROW) {
-    const int64_t half = (count - at) / (2 * group) * group;
-    for (const int64_t end = at + half; at < end; at += group) {
-      run_group(clauses, slots, at, NULL);
-      run_group(clauses, slots, at + half, NULL);
-    }
-    at += half;
   }
   for (; at <= last; at += group) run_group(clauses, slots, at, NULL);
   if (at == count) return formula->condenses ? count / GROUP : count;

@@ -159,13 +159,14 @@ static int defer(st_call *call) {
    file runs again if its first run failed, and a function that is already complete stays so. */
 static void complete_deferred(st_call *call, int index, definition *made) {
   lua_State *L = call->L;
+  /* This allocates, and so comes before any change. */
+  st_push_binding(call, &made->function);
   lua_getupvalue(L, index, BINDING);
   if (!lua_isnil(L, -1)) return;
   lua_pop(L, 1);
+  lua_setupvalue(L, index, BINDING);
   lua_setupvalue(L, index, BODY);
   lua_setupvalue(L, index, DEFINITION);
-  st_push_binding(call, &made->function);
-  lua_setupvalue(L, index, BINDING);
 }
 
 static int define(st_call *call) {

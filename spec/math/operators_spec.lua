@@ -259,8 +259,13 @@ describe("out and the savers #math", function()
     assert.is_true(st.equal(st.range(3, 3 * count, 3), st.mul(st.range(1, count), 3, {out = out})))
     assert.equal(3 * count * (count + 1) / 2, out:sum())
     helpers.each_arch(function()
-      local reals = st.empty{count + 3}:narrow(1, 4, count)
-      assert.is_true(st.equal(out, st.mul(st.range(1.0, count), 3, {out = reals})))
+      -- These leave from under one cache line to three before the first aligned group.
+      for first = 4, 28, 8 do
+        local whole = st.zeros{count + 32}
+        local reals = st.mul(st.range(1.0, count), 3, {out = whole:narrow(1, first, count)})
+        assert.is_true(st.equal(out, reals))
+        assert.equal(count, whole:count_nonzero())
+      end
     end)
   end)
 end)

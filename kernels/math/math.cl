@@ -223,7 +223,8 @@ DEFINE_COMPLEX_ARITHMETIC(double, DBL_MAX)
 
 /* Loading and storing halves needs no extension. */
 static inline float from_float16(ushort bits) {
-  return vload_half(0, (const private half *)&bits);
+  /* NVIDIA's conversion drops the sign of a NaN. */
+  return as_float(as_uint(vload_half(0, (const private half *)&bits)) | (uint)(bits >> 15) << 31);
 }
 
 static inline ushort to_float16(float value) {

@@ -26,11 +26,11 @@ static int64_t command_size(const st_device *device) {
 }
 
 /* PoCL takes over a minute to build CLBlast's kernels, and prints their warnings, so a CPU device
-   does not use CLBlast. */
+   does not use CLBlast. On NVIDIA's H100, our own kernel is the faster. */
 static bool is_wanted(const st_device *device) {
   const char *choice = getenv("STRIATE_OPENCL_GEMM");
   if (choice && *choice) return strcmp(choice, "clblast") == 0;
-  return strcmp(device->facts.type, "cpu") != 0;
+  return strcmp(device->facts.type, "cpu") != 0 && !strstr(device->facts.name, "NVIDIA");
 }
 
 /* Returns true if CLBlast can run the job and should. Its kernels keep positions in an int. */

@@ -184,7 +184,7 @@ devices.describe_device("networks", function(device)
         local _, output = run([[
           local t = require "striate".ones({20, 20}, {dtype = "int32", device = "opencl"})
           print(t:matmul(t):get(1, 1), pcall(t.matmul, t:bitcast "float32", t:bitcast "float32"))
-        ]], "LD_LIBRARY_PATH=" .. helpers.quote(folder))
+        ]], ('LD_LIBRARY_PATH=%s:"$LD_LIBRARY_PATH"'):format(helpers.quote(folder)))
         assert.matches("^20\tfalse\t.*needs CLBlast: install the package libclblast%-dev", output)
       end)
     end)

@@ -1,6 +1,7 @@
 #include "bind/runtime/collector.h"
 
-enum { GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = 32 };
+/* Where a step does not grow with the debt, cycles fall behind, so full collections come sooner. */
+enum { GARBAGE_ALLOWANCE = 256 << 20, GARBAGE_PER_HEAP_BYTE = ST_LUA_STEPS_FOLLOW_DEBT ? 32 : 24 };
 
 /* A cycle takes about ten times as long for a byte of Lua's heap as an operation takes for a byte
    of its result. So after each cycle, this much tensor memory goes unreported. A generational

@@ -35,6 +35,8 @@ enum {
   ST_LUA_COPIES_FIRST = !ST_LUAJIT,
   /* Without this any step of the collector starts a cycle, even just after the last one. */
   ST_LUA_STEPS_KEEP_PAUSE = !ST_LUAJIT,
+  /* Without this an incremental step does the same work however many bytes it is told of. */
+  ST_LUA_STEPS_FOLLOW_DEBT = LUA_VERSION_NUM < 505,
 };
 
 /* What LuaJIT lacks of Lua 5.3. */

@@ -47,8 +47,6 @@ ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512
 ifeq ($(IS_CLANG),)
 # Without these, GCC on x86 does not interleave the packets that the float functions take at once.
 $(ENGINE_BUILD)/objects/avx%/math/kernels/math.o: REQUIRED_CFLAGS += -fschedule-insns -fsched-pressure
-# Without these, GCC shuffles the loads of a formula's group into an order that main memory serves slowly.
-$(ENGINE_BUILD)/objects/%/math/kernels/formula.o: REQUIRED_CFLAGS += -fno-schedule-insns2 -fno-tree-ter
 endif
 
 KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)

@@ -11,9 +11,15 @@
 /* A group is as many packets as a function can be passed in registers. */
 enum { ST_GROUP_PACKETS = 8, ST_MAX_GROUP_BYTES = ST_GROUP_PACKETS * ST_MAX_PACKET_BYTES };
 
-/* A formula reads and writes at most this many slots, and has at most as many temporaries. A
-   slot whose elements are spaced counts that many times. */
+/* A formula reads and writes at most this many slots, and has at most as many temporaries: slots of
+   one group, for values that only it reads. A slot whose elements are spaced counts that many
+   times. */
 enum { ST_MOST_PORTS = 28, ST_MOST_SPACING = 4 };
+
+/* An operation may load and keep three operands, take two clauses, be kept and stored, and end a
+   formula. A build that makes no tail calls takes a stack frame for each clause. */
+enum { ST_CLAUSES_PER_NODE = 11, ST_MOST_FORMULA_NODES = 64 };
+enum { ST_MOST_MENTIONS = ST_CLAUSES_PER_NODE * ST_MOST_FORMULA_NODES };
 
 /* What a clause does with the running value v and the slots x and y. */
 typedef enum {
@@ -75,10 +81,6 @@ typedef void (*st_piece)(void);
 
 typedef struct {
   st_piece pieces[2]; /* for a group and for a stack; NULL after the last clause */
-  int16_t x, y;
-  /* The place in the row is masked by these. They are -1, but 0 for a temporary: a slot of one
-     group, which holds a value that only this formula reads. */
-  int16_t x_mask, y_mask;
 } st_clause;
 
 /* A port is a slot with an element for each place, which a formula either reads or writes. */
@@ -96,24 +98,43 @@ typedef int64_t (*st_formula_kernel)(const st_formula *formula, char **slots, in
                                      bool in_place);
 
 /* Runs on ST_GROUP_PACKETS rows at once, with a packet of each in a group. Such a stack wastes less
-   on short rows. They hold a packet at least, are `pitches[slot]` bytes apart, and are not worked
-   on in place. */
-typedef void (*st_stack_kernel)(const st_formula *formula, char *const *slots, int64_t count,
-                                const int64_t *pitches);
+   on short rows. There are that many at least. They hold a packet at least, are `pitches[slot]`
+   bytes apart, and are not worked on in place. */
+typedef void (*st_stack_kernel)(const st_formula *formula, char *const *slots, int64_t rows,
+                                int64_t count, const int64_t *pitches);
 
 struct st_formula {
   st_formula_kernel run;     /* of the table that its pieces are from */
   st_stack_kernel run_stack; /* NULL unless that is quicker */
   const st_clause *clauses;
-  const st_port *ports; /* the last one is written */
+  const int16_t *mentions; /* the slots x and y of each clause in turn */
+  const st_port *ports;    /* the last one is written */
+  int16_t mention_count;
+  int16_t first_temporary; /* a slot. The temporaries follow each other in memory too */
+  uint8_t temporary_count;
   uint8_t port_count;
   uint8_t width; /* of a lane, in bytes */
   bool streams, condenses;
 };
 
+/* The first and the last of a formula's temporaries are `span` bytes apart. */
+typedef struct {
+  uintptr_t start, span;
+} st_temporaries;
+
+static inline st_temporaries st_temporaries_of(const st_formula *formula, char *const *slots) {
+  const uintptr_t count = formula->temporary_count;
+  if (count == 0) return (st_temporaries){0, 0};
+  return (st_temporaries){(uintptr_t)slots[formula->first_temporary],
+                          (count - 1) * ST_MAX_GROUP_BYTES};
+}
+
+/* A piece for a group may have a twin that realigns its one row: see st_schedule_hints. */
+typedef enum { ST_FOR_GROUP, ST_FOR_STACK, ST_FOR_SHIFTED, ST_PIECE_FORMS } st_piece_form;
+
 /* Pieces are listed by their code, and then by a bit each for whether x and y are uniform,
    or for a spaced load by the spacing less 1. */
-typedef st_piece st_pieces[ST_CLAUSE_CODES][4][2];
+typedef st_piece st_pieces[ST_CLAUSE_CODES][4][ST_PIECE_FORMS];
 
 typedef struct {
   st_formula_kernel run; /* NULL where there are no packets, and so no formulas */

@@ -1,9 +1,6 @@
 /* Decides which nodes of a program a formula can compute. */
 #include "backend/cpu/math/formula_writer.h"
 
-/* A build that makes no tail calls takes a stack frame for each clause. */
-enum { MOST_NODES = 64 };
-
 const uint8_t st_clause_codes[ST_OP_END][ST_MAX_ARITY] = {
     [ST_OP_ADD] = {ST_CLAUSE_ADD, ST_CLAUSE_ADD},
     [ST_OP_SUB] = {ST_CLAUSE_SUB, ST_CLAUSE_SUB_FROM},
@@ -89,8 +86,8 @@ int st_find_formula_end(st_formula_writer *self) {
     if (!st_is_varying_step(self->scheduler, i)) continue;
     const st_node *node = &self->nodes[i];
     const bool is_unread = !self->states[i].last_reader && self->states[i].result == ST_NO_SLOT;
-    if (is_unread || count == MOST_NODES || held + 1 + ports_read(self, node) > ST_MOST_PORTS ||
-        width_of(self, i) != self->width)
+    if (is_unread || count == ST_MOST_FORMULA_NODES ||
+        held + 1 + ports_read(self, node) > ST_MOST_PORTS || width_of(self, i) != self->width)
       break;
     held++;
     for (int k = 0; k < st_node_arity(node); k++) {

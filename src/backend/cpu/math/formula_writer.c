@@ -8,11 +8,16 @@ static st_dtype lane_dtype(const st_formula_writer *self, st_dtype dtype) {
   return dtype == ST_BOOL ? st_word_dtype(self->width) : dtype;
 }
 
-static st_clause *add_clause(st_formula_writer *self, st_dtype dtype, int code, int uniform) {
-  st_clause *clause = self->scheduler->clauses++;
+static void add_clause(st_formula_writer *self, st_dtype dtype, int code, int uniform,
+                       bool is_shifted) {
   const st_piece *pieces = st_find_pieces(self->table, lane_dtype(self, dtype), code, uniform);
-  *clause = (st_clause){.pieces = {pieces[0], pieces[1]}};
-  return clause;
+  const st_piece_form form = is_shifted && pieces[ST_FOR_SHIFTED] ? ST_FOR_SHIFTED : ST_FOR_GROUP;
+  *self->scheduler->clauses++ = (st_clause){{pieces[form], pieces[ST_FOR_STACK]}};
+}
+
+static bool is_shifted(const st_formula_writer *self, int node) {
+  return node != NO_NODE && self->nodes[node].operation == ST_OP_INPUT &&
+         self->scheduler->hints.shifted >> self->states[node].slot & 1;
 }
 
 static st_port port_of(const st_formula_writer *self, int node, bool is_written) {
@@ -26,11 +31,14 @@ static void add_port(st_formula_writer *self, st_port port) {
   self->scheduler->ports[self->formula.port_count++] = port;
 }
 
-static void point_at(st_formula_writer *self, int node, int16_t *slot, int16_t *mask) {
+static void mention_slot(st_formula_writer *self, int slot) {
+  self->scheduler->mentions[self->formula.mention_count++] = (int16_t)slot;
+}
+
+static void mention(st_formula_writer *self, int node) {
   const st_node_state *state = &self->states[node];
   const bool is_kept = state->temporary != ST_NO_SLOT;
-  *slot = (int16_t)(is_kept ? self->scheduler->first_temporary + state->temporary : state->slot);
-  *mask = is_kept ? 0 : -1;
+  mention_slot(self, is_kept ? self->formula.first_temporary + state->temporary : state->slot);
   if (!is_kept && !state->is_uniform) add_port(self, port_of(self, node, false));
 }
 
@@ -38,9 +46,9 @@ static void point_at(st_formula_writer *self, int node, int16_t *slot, int16_t *
 static void apply(st_formula_writer *self, st_dtype dtype, int code, int x, int y) {
   const int uniform = (x != NO_NODE && self->states[x].is_uniform) |
                       (y != NO_NODE && self->states[y].is_uniform) << 1;
-  st_clause *clause = add_clause(self, dtype, code, uniform);
-  if (x != NO_NODE) point_at(self, x, &clause->x, &clause->x_mask);
-  if (y != NO_NODE) point_at(self, y, &clause->y, &clause->y_mask);
+  add_clause(self, dtype, code, uniform, is_shifted(self, y != NO_NODE ? y : x));
+  if (x != NO_NODE) mention(self, x);
+  if (y != NO_NODE) mention(self, y);
 }
 
 /* Returns whether clauses can read a value. Bools in memory are no masks, spaced elements
@@ -69,14 +77,13 @@ static void keep_running(st_formula_writer *self, int next, int spare) {
   if (count_reads(self, node, next) <= spare) return;
   state->temporary = (int16_t)__builtin_ctz(~self->taken);
   self->taken |= 1U << state->temporary;
-  st_schedule *schedule = self->scheduler->schedule;
-  schedule->temporary_count = (int)st_max(schedule->temporary_count, state->temporary + 1);
+  self->formula.temporary_count += state->temporary == self->formula.temporary_count;
   apply(self, ST_BOOL, ST_CLAUSE_STORE, node, NO_NODE);
 }
 
 static void load_spaced(st_formula_writer *self, st_dtype dtype, st_clause_code code, int node) {
-  st_clause *clause = add_clause(self, dtype, code, self->states[node].spacing - 1);
-  point_at(self, node, &clause->x, &clause->x_mask);
+  add_clause(self, dtype, code, self->states[node].spacing - 1, false);
+  mention(self, node);
 }
 
 static void load(st_formula_writer *self, int node, int reader) {
@@ -220,9 +227,8 @@ static st_clause_code code_of_store(const st_formula_writer *self, int index) {
 }
 
 static void add_store(st_formula_writer *self, st_dtype dtype, st_clause_code code, st_port port) {
-  st_clause *clause = add_clause(self, dtype, code, 0);
-  clause->x = port.slot;
-  clause->x_mask = -1;
+  add_clause(self, dtype, code, 0, false);
+  mention_slot(self, port.slot);
   add_port(self, port);
   self->formula.streams |= code == ST_CLAUSE_STREAM;
   self->formula.condenses |= code == ST_CLAUSE_CONDENSE;
@@ -309,15 +315,22 @@ static void begin_formula(st_formula_writer *self) {
   const st_formula_table *table =
       table_within(scheduler, self->width, stacks ? 1 : ST_GROUP_PACKETS);
   if (table) self->table = table;
-  self->formula = (st_formula){self->table->run, stacks && table ? table->run_stack : NULL,
-                               scheduler->clauses, scheduler->ports, .width = (uint8_t)self->width};
+  self->formula = (st_formula){self->table->run,
+                               stacks && table ? table->run_stack : NULL,
+                               scheduler->clauses,
+                               scheduler->mentions,
+                               scheduler->ports,
+                               .first_temporary = (int16_t)scheduler->first_temporary,
+                               .width = (uint8_t)self->width};
 }
 
 static void end_formula(const st_formula_writer *self) {
   st_scheduler *scheduler = self->scheduler;
   *scheduler->clauses++ = (st_clause){0};
   scheduler->ports += self->formula.port_count;
+  scheduler->mentions += self->formula.mention_count;
   st_schedule *schedule = scheduler->schedule;
+  schedule->temporary_count = (int)st_max(schedule->temporary_count, self->formula.temporary_count);
   schedule->steps[schedule->step_count++] = (st_step){.formula = self->formula};
 }
 

@@ -143,23 +143,19 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
   return st_run_steps(&plan->schedule, self->slots, count, self->in_place);
 }
 
-/* The last stack overlaps the one before. */
 static void run_formula_on_rows(st_interpreter *self, const st_formula *formula, int64_t rows,
                                 const int64_t *pitches) {
+  if (formula->run_stack && rows >= ST_GROUP_PACKETS && !self->in_place &&
+      self->columns == st_tiling_row_length(&self->plan->tiling)) {
+    formula->run_stack(formula, self->slots, rows, self->columns, pitches);
+    return;
+  }
   const int operands = self->plan->job->loop.count;
-  const bool stacks = formula->run_stack && rows >= ST_GROUP_PACKETS && !self->in_place &&
-                      self->columns == st_tiling_row_length(&self->plan->tiling);
-  const int64_t height = stacks ? ST_GROUP_PACKETS : 1;
-  for (int64_t left = rows - height;;) {
-    if (stacks)
-      formula->run_stack(formula, self->slots, self->columns, pitches);
-    else
-      formula->run(formula, self->slots, self->columns, self->in_place);
-    if (left == 0) return;
-    const int64_t down = st_min(left, height);
+  for (;;) {
+    formula->run(formula, self->slots, self->columns, self->in_place);
+    if (--rows == 0) return;
     /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each operand has one */
-    for (int i = 0; i < operands; i++) self->slots[i] += down * pitches[i];
-    left -= down;
+    for (int i = 0; i < operands; i++) self->slots[i] += pitches[i];
   }
 }
 

@@ -115,6 +115,7 @@ void st_schedule_program(st_schedule *schedule, void *room, const st_program *pr
   schedule->steps = room;
   self.clauses = (st_clause *)(schedule->steps + most_steps);
   self.ports = (st_port *)(self.clauses + (ptrdiff_t)most_steps * ST_CLAUSES_PER_NODE);
+  self.mentions = (int16_t *)(self.ports + (ptrdiff_t)most_steps * ST_PORTS_PER_NODE);
   schedule->step_count = schedule->temporary_count = schedule->register_count = 0;
   schedule->widest = 1;
   schedule->cost = schedule->uniform_cost = 0;

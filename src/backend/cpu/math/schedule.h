@@ -37,25 +37,25 @@ typedef struct {
   st_step *steps;
 } st_schedule;
 
-/* An operation may load and keep three operands, take two clauses, be kept and stored, and end a
- * formula.
- */
-enum { ST_CLAUSES_PER_NODE = 11, ST_PORTS_PER_NODE = ST_MAX_ARITY + 1 };
+enum { ST_PORTS_PER_NODE = ST_MAX_ARITY + 1 };
 
 static inline int st_computed_nodes(const st_program *program) {
   return program->node_count - program->input_count - program->scalar_count;
 }
 
-/* Returns the room that a program's steps, clauses and ports may take. */
+/* Returns the room that a program's steps and formulas may take. */
 static inline size_t st_schedule_bytes(const st_program *program) {
   return (size_t)(st_computed_nodes(program) + program->result_count) *
-         (sizeof(st_step) + ST_CLAUSES_PER_NODE * sizeof(st_clause) +
+         (sizeof(st_step) + ST_CLAUSES_PER_NODE * (sizeof(st_clause) + sizeof(int16_t)) +
           ST_PORTS_PER_NODE * sizeof(st_port));
 }
 
 typedef struct {
   uint64_t uniform;  /* a bit for each operand that is constant along a row */
   uint64_t streamed; /* a bit for each result that should bypass the caches */
+  /* A bit for each input in the first-level cache whose rows start inside a cache line. The lines
+     at both of their ends, and the next, may be read whole. */
+  uint64_t shifted;
   bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
   bool prefers_formulas;   /* whether even one operation or a copy should be a formula */
   bool waits_for_memory;   /* whether the inputs come from main memory, and take little work */

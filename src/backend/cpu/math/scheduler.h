@@ -25,6 +25,7 @@ typedef struct {
   st_schedule_hints hints;
   st_clause *clauses; /* the room that is left */
   st_port *ports;
+  int16_t *mentions;
   int first_temporary, free_count;
   int16_t free_registers[ST_MAX_STEPS];
   st_node_state nodes[ST_MAX_NODES];

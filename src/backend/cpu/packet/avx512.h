@@ -4,6 +4,7 @@
 
 #define ST_ARCH_NAME(name) name##_avx512
 #define ST_PACKET_BYTES 64
+#define ST_PACKET_REGISTER "v"
 #define ST_HAS_ROUNDING 1
 #define ST_HAS_FMA 1
 #define ST_HAS_LONG_LOOK_UP 1
@@ -72,25 +73,22 @@ ST_INLINE void st_store_part(char *to, st_raw packet, int64_t bytes) {
   _mm512_mask_storeu_epi8(to, UINT64_MAX >> (ST_PACKET_BYTES - bytes), packet);
 }
 
-/* A load that straddles two cache lines takes twice as long. These load whole lines instead, and
-   shift them into place. They touch only the bytes of the `count` packets at `from`. */
-#define st_can_realign(from) \
-  (__builtin_expect((uintptr_t)(from) % ST_PACKET_BYTES != 0, false) && (uintptr_t)(from) % 4 == 0)
+/* A load that straddles two cache lines takes twice as long, and waits for any store to them. This
+   loads `count` + 1 whole lines instead, and shifts them into place. `from` is a multiple of 4. */
+#define ST_HAS_REALIGNED_LOADS 1
 
 ST_INLINE void st_load_realigned(st_raw *packets, const char *from, int count) {
-  const unsigned shift = (uintptr_t)from % ST_PACKET_BYTES / 4;
-  const st_raw *lines =
-      (const st_raw *)((uintptr_t)from & -ST_PACKET_BYTES); // NOLINT(*-int-to-ptr)
+  const uintptr_t shift = (uintptr_t)from % ST_PACKET_BYTES;
+  const st_raw *lines = (const st_raw *)(from - shift);
   const st_raw places =
       _mm512_add_epi32(_mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
-                       _mm512_set1_epi32((int)shift));
-  const __mmask16 later = (__mmask16)(UINT16_MAX << shift);
-  st_raw line = _mm512_maskz_load_epi32(later, lines);
+                       _mm512_set1_epi32((int)(shift / 4)));
+  st_raw line = lines[0];
 #pragma GCC unroll 8
-  for (int i = 1; i <= count; i++) {
-    st_raw next = i < count ? lines[i] : _mm512_maskz_load_epi32((__mmask16)~later, lines + i);
+  for (int i = 0; i < count; i++) {
+    st_raw next = lines[i + 1];
     __asm__("" : "+v"(next)); /* Otherwise the compiler loads each line twice. */
-    packets[i - 1] = _mm512_permutex2var_epi32(line, places, next);
+    packets[i] = _mm512_permutex2var_epi32(line, places, next);
     line = next;
   }
 }

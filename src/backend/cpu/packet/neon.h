@@ -3,6 +3,7 @@
 
 #define ST_ARCH_NAME(name) name##_neon
 #define ST_PACKET_BYTES 16
+#define ST_PACKET_REGISTER "w"
 #define ST_HAS_ROUNDING 1
 #define ST_HAS_FMA 1
 #define ST_HAS_LONG_LOOK_UP 0

@@ -3,6 +3,7 @@
 
 #define ST_ARCH_NAME(name) name##_sse2
 #define ST_PACKET_BYTES 16
+#define ST_PACKET_REGISTER "x"
 #define ST_HAS_ROUNDING 0
 #define ST_HAS_FMA 0
 #define ST_HAS_FLOAT16 0

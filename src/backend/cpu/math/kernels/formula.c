@@ -3,42 +3,52 @@
 
 #if ST_PACKET_BYTES
 #define VALUE_NAME(i) v##i
-#define EACH_PACKET _Pragma("GCC unroll 8") for (int64_t i = 0; i < GROUP; i++)
 
-#define DEFINE_FORM(name, stacks, is_store, action)                                         \
-  static void NAME(name)(PIECE_PARAMETERS) {                                                \
-    __attribute__((unused)) const bool is_stack = stacks;                                   \
-    __attribute__((unused)) const int64_t *pitches = detail;                                \
-    st_raw v[] = {EACH_VALUE(VALUE_NAME)};                                                  \
-    action;                                                                                 \
-    if (!(is_store) || now[1].pieces[stacks]) go_to(now + 1, stacks, slots, at, detail, v); \
+#define DEFINE_FORM(name, its_form, mentions, is_store, action)                                   \
+  static void NAME(name)(PIECE_PARAMETERS) {                                                      \
+    const st_piece_form form = its_form;                                                          \
+    const bool is_stack = form == ST_FOR_STACK;                                                   \
+    const int64_t *pitches = detail;                                                              \
+    const st_temporaries kept = {kept_start, kept_span};                                          \
+    st_raw v[] = {EACH_VALUE(VALUE_NAME)};                                                        \
+    action;                                                                                       \
+    if (!(is_store) || now[1].pieces[is_stack])                                                   \
+      go_to(now + 1, is_stack, places + (mentions), at, is_stack ? pitches + (mentions) : detail, \
+            kept, v);                                                                             \
   }
-#define DEFINE_PIECE(code, uniform, is_store, action)    \
-  DEFINE_FORM(code##_##uniform, false, is_store, action) \
-  DEFINE_FORM(code##_##uniform##_stacked, true, is_store, action)
-#define DEFINE_UPDATE(code, uniform, body, order) \
-  DEFINE_PIECE(code, uniform, false,              \
-               NAME(update)(v, NAME(body), order, uniform, now, slots, at, is_stack, detail))
+#define DEFINE_PIECE(code, uniform, ...)                   \
+  DEFINE_FORM(code##_##uniform, ST_FOR_GROUP, __VA_ARGS__) \
+  DEFINE_FORM(code##_##uniform##_stacked, ST_FOR_STACK, __VA_ARGS__)
+#define UPDATE(uniform, body, order)         \
+  ((order) >= VX) + ((order) >= VXY), false, \
+      NAME(update)(v, NAME(body), order, uniform, places, at, form, pitches, kept)
+#define WITH_ARGUMENTS(X, ...) X(__VA_ARGS__)
+#define DEFINE_UPDATE(code, uniform, ...) DEFINE_PIECE(code, uniform, UPDATE(uniform, __VA_ARGS__))
+#define DEFINE_SHIFTED(code, uniform, ...)                                \
+  WITH_ARGUMENTS(DEFINE_FORM, code##_##uniform##_shifted, ST_FOR_SHIFTED, \
+                 UPDATE(uniform, __VA_ARGS__))
 #define DEFINE_LOAD(code, action) \
-  DEFINE_PIECE(code, 0, false,    \
-               NAME(action)(v, slots[now->x] + at, is_stack ? pitches[now->x] : LANES))
-#define DEFINE_STORE(code, action)                                        \
-  DEFINE_PIECE(code, 0, true,                                             \
-               NAME(action)(v, slots[now->x], at & now->x_mask, is_stack, \
-                            is_stack && now->x_mask ? pitches[now->x] : BYTES))
-#define LIST_UPDATE(code, uniform, ...)                            \
-  [ST_CLAUSE_##code][uniform] = {(st_piece)NAME(code##_##uniform), \
-                                 (st_piece)NAME(code##_##uniform##_stacked)},
+  DEFINE_PIECE(code, 0, 1, false, NAME(action)(v, *places + at, is_stack ? *pitches : LANES))
+#define DEFINE_STORE(code, action)                                                \
+  DEFINE_PIECE(code, 0, 1, true,                                                  \
+               NAME(action)(v, *places, position_in(*places, at, kept), is_stack, \
+                            is_stack ? *pitches : BYTES))
+#define LIST_FORM(code, uniform, form, name) \
+  [ST_CLAUSE_##code][uniform][form] = (st_piece)NAME(name),
+#define LIST_UPDATE(code, uniform, ...)                    \
+  LIST_FORM(code, uniform, ST_FOR_GROUP, code##_##uniform) \
+  LIST_FORM(code, uniform, ST_FOR_STACK, code##_##uniform##_stacked)
+#define LIST_SHIFTED(code, uniform, ...) \
+  LIST_FORM(code, uniform, ST_FOR_SHIFTED, code##_##uniform##_shifted)
 #define LIST_MOVE(code, action) LIST_UPDATE(code, 0, action)
 
 /* These are in no stack. */
-#define DEFINE_SPACED(code, less_1, action, size) \
-  DEFINE_FORM(code##_##less_1, false, false,      \
-              NAME(action)(v, slots[now->x] + at * ((less_1) + 1) * (size), (less_1) + 1))
+#define DEFINE_SPACED(code, less_1, action, size)      \
+  DEFINE_FORM(code##_##less_1, ST_FOR_GROUP, 1, false, \
+              NAME(action)(v, *places + at * ((less_1) + 1) * (size), (less_1) + 1))
 #define DEFINE_ENDING(code, action) \
-  DEFINE_FORM(code##_0, false, true, NAME(action)(v, slots[now->x], at, detail))
-#define LIST_SPACED(code, less_1, ...) \
-  [ST_CLAUSE_##code][less_1] = {(st_piece)NAME(code##_##less_1)},
+  DEFINE_FORM(code##_0, ST_FOR_GROUP, 1, true, NAME(action)(v, *places, at, detail))
+#define LIST_SPACED(code, less_1, ...) LIST_FORM(code, less_1, ST_FOR_GROUP, code##_##less_1)
 #define LIST_ENDING(code, action) LIST_SPACED(code, 0, action)
 
 /* An order says which of v, x and y are a body's operands. */
@@ -84,12 +94,17 @@ ST_INLINE void copy_few(char *to, const char *from, int64_t bytes) {
 #endif
 }
 
+ST_INLINE void find_places(const st_formula *formula, char *const *slots, char **places) {
+  const int16_t *mentions = formula->mentions;
+  for (int i = formula->mention_count - 1; i >= 0; i--) places[i] = slots[mentions[i]];
+}
+
 /* Computes the group at `start` into copies of the written ports, and stores `count` elements from
    `first` on. If they are a whole row that is short of a group, it copies what it reads too. */
 ST_INLINE void run_on_copies(const st_formula *formula, char **slots, bool is_short, int64_t start,
                              int64_t first, int64_t count) {
-  _Alignas(ST_CACHE_LINE) st_raw copies[ST_MOST_PORTS][GROUP];
-  char *rows[ST_MOST_PORTS];
+  _Alignas(ST_CACHE_LINE) st_raw copies[ST_MOST_PORTS + 1][GROUP];
+  char *rows[ST_MOST_PORTS], *places[ST_MOST_MENTIONS];
   const int port_count = formula->port_count;
   st_raw(*copy)[GROUP] = copies;
   for (int k = 0; k < port_count; k++) {
@@ -108,7 +123,9 @@ ST_INLINE void run_on_copies(const st_formula *formula, char **slots, bool is_sh
     }
   }
   const char *zeros = (const char *)lane_masks + 2 * ST_MAX_GROUP_BYTES;
-  run_group(formula->clauses, slots, 0, zeros - count * formula->width);
+  find_places(formula, slots, places);
+  run_group(formula->clauses, false, places, 0, zeros - count * formula->width,
+            st_temporaries_of(formula, slots));
   for (int k = 0; k < port_count; k++) {
     const st_port port = formula->ports[k];
     const char *values = slots[port.slot];
@@ -135,32 +152,52 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
   const int shift = __builtin_ctz(formula->width);
   const int64_t group = GROUP_BYTES >> shift, last = count - group;
   const st_clause *clauses = formula->clauses;
+  if (last < 0) {
+    if (count > 0) run_short_row(formula, slots, count);
+    return formula->condenses && count > 0 ? group / GROUP : count;
+  }
+  const st_temporaries kept = st_temporaries_of(formula, slots);
+  char *places[ST_MOST_MENTIONS];
+  find_places(formula, slots, places);
   int64_t at = 0;
-  if (formula->streams && last >= 0) {
+  if (formula->streams) {
     uintptr_t out = (uintptr_t)slots[formula->ports[formula->port_count - 1].slot];
     /* Streamed stores must fill cache lines, and are faster still in aligned groups. */
     at = (int64_t)(-out % (count >= LONG_ROW ? GROUP_BYTES : ST_CACHE_LINE)) >> shift;
     if (at > 0) run_row_end(formula, slots, 0, 0, at);
   }
-  for (; at <= last; at += group) run_group(clauses, slots, at, NULL);
+  for (; at <= last; at += group) run_group(clauses, false, places, at, NULL, kept);
   if (at == count) return formula->condenses ? count / GROUP : count;
   /* The quickest way to end a row is a group that overlaps the one before. */
   const char *ones = (const char *)lane_masks + ST_MAX_GROUP_BYTES;
-  if (last < 0)
-    run_short_row(formula, slots, count);
-  else if (!formula->condenses && (in_place || formula->streams))
+  if (!formula->condenses && (in_place || formula->streams))
     run_row_end(formula, slots, last, at, count - at);
   else
-    run_group(clauses, slots, last, ones - ((at - last) << shift));
+    run_group(clauses, false, places, last, ones - ((at - last) << shift), kept);
   return formula->condenses ? (at + group) / GROUP : count;
 }
 
-static void run_stack(const st_formula *formula, char *const *slots, int64_t count,
+static void run_stack(const st_formula *formula, char *const *slots, int64_t rows, int64_t count,
                       const int64_t *pitches) {
   const int64_t lanes = ST_PACKET_BYTES >> __builtin_ctz(formula->width), last = count - lanes;
-  for (int64_t at = 0; at < last; at += lanes)
-    go_to(formula->clauses, true, slots, at, pitches, (st_raw[GROUP]){0});
-  go_to(formula->clauses, true, slots, last, pitches, (st_raw[GROUP]){0});
+  const st_temporaries kept = st_temporaries_of(formula, slots);
+  const int count_of_places = formula->mention_count;
+  char *places[ST_MOST_MENTIONS];
+  int64_t steps[ST_MOST_MENTIONS];
+  find_places(formula, slots, places);
+  for (int i = 0; i < count_of_places; i++)
+    steps[i] = is_temporary(places[i], kept) ? ST_PACKET_BYTES : pitches[formula->mentions[i]];
+  /* The last stack overlaps the one before. */
+  for (int64_t left = rows - GROUP;;) {
+    for (int64_t at = 0; at < last; at += lanes)
+      run_group(formula->clauses, true, places, at, steps, kept);
+    run_group(formula->clauses, true, places, last, steps, kept);
+    if (left == 0) return;
+    const int64_t down = st_min(left, GROUP);
+    for (int i = 0; i < count_of_places; i++)
+      places[i] += position_in(places[i], down, kept) * steps[i];
+    left -= down;
+  }
 }
 
 const st_formula_table ST_ARCH_NAME(st_formulas) = {run,

@@ -2,15 +2,6 @@
 #ifndef IS_BOOL
 #include "backend/cpu/math/kernels/common_bodies.h"
 
-/* The packets, or the elements of uniform ones, are `pitch` bytes apart. */
-ST_INLINE void NAME(read)(PACKET *group, const char *slot, bool is_uniform, int64_t pitch) {
-  EACH_PACKET {
-    UNSIGNED_ELEMENT bits;
-    memcpy(&bits, slot + i * pitch, SIZE);
-    group[i] = is_uniform ? (PACKET)(bits + (WRAPPING){0}) : NAME(load)(slot + i * pitch);
-  }
-}
-
 ST_INLINE void NAME(combine)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order,
                              const PACKET *x, const PACKET *y) {
   EACH_PACKET {
@@ -21,38 +12,39 @@ ST_INLINE void NAME(combine)(st_raw *v, PACKET (*body)(OPERANDS), operand_order 
                         : order == VXY ? (OPERANDS){own, x[i], y[i]}
                         : order == YVX ? (OPERANDS){y[i], own, x[i]}
                                        : (OPERANDS){y[i], x[i], own});
+    /* Otherwise the compiler shuffles the packets into an order that memory serves slowly. */
+    __asm__ volatile("" : "+" ST_PACKET_REGISTER(v[i]));
+  }
+}
+
+/* The packets of a stack, or the elements of uniform ones, are `*pitch` bytes apart. */
+ST_INLINE void NAME(read)(PACKET *group, const char *place, bool is_uniform, int64_t at,
+                          st_piece_form form, const int64_t *pitch, st_temporaries kept) {
+#ifdef ST_HAS_REALIGNED_LOADS
+  if (form == ST_FOR_SHIFTED && !is_uniform) {
+    st_raw realigned[GROUP];
+    st_load_realigned(realigned, place + at * SIZE, GROUP);
+    EACH_PACKET group[i] = (PACKET)realigned[i];
+    return;
+  }
+#endif
+  const int64_t step = form == ST_FOR_STACK ? *pitch : is_uniform ? 0 : BYTES;
+  if (!is_uniform) place += position_in(place, at, kept) * SIZE;
+  __asm__("" : "+r"(place)); /* One register makes a quicker address than two. */
+  EACH_PACKET {
+    UNSIGNED_ELEMENT bits;
+    memcpy(&bits, place + i * step, SIZE);
+    group[i] = is_uniform ? (PACKET)(bits + (WRAPPING){0}) : NAME(load)(place + i * step);
   }
 }
 
 ST_INLINE void NAME(update)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order, int uniform,
-                            const st_clause *now, char *const *slots, int64_t at, bool is_stack,
-                            const void *detail) {
+                            char *const *places, int64_t at, st_piece_form form,
+                            const int64_t *pitches, st_temporaries kept) {
   PACKET x[GROUP], y[GROUP];
-  const char *xs = NULL, *ys = NULL;
-  if (order >= VX) xs = slots[now->x] + (uniform & 1 ? 0 : (at & now->x_mask) * SIZE);
-  if (order >= VXY) ys = slots[now->y] + (uniform & 2 ? 0 : (at & now->y_mask) * SIZE);
-  if (order >= VX && is_stack) {
-    const int64_t *pitches = detail;
-    NAME(read)(x, xs, uniform & 1, now->x_mask ? pitches[now->x] : BYTES);
-    if (order >= VXY) NAME(read)(y, ys, uniform & 2, now->y_mask ? pitches[now->y] : BYTES);
-    NAME(combine)(v, body, order, x, y);
-    return;
-  }
-#ifdef st_can_realign
-  /* Realigning is slower where the loads miss the cache. */
-  const bool reads_one_row = order >= VXY ? uniform == 1 : order >= VX && uniform == 0;
-  const char *row = order >= VXY ? ys : xs;
-  if (reads_one_row && st_can_realign(row) && detail) {
-    st_raw realigned[GROUP];
-    st_load_realigned(realigned, row, GROUP);
-    EACH_PACKET y[i] = (PACKET)realigned[i];
-    if (order >= VXY) NAME(read)(x, xs, true, 0);
-    NAME(combine)(v, body, order, order >= VXY ? x : y, y);
-    return;
-  }
-#endif
-  if (order >= VX) NAME(read)(x, xs, uniform & 1, uniform & 1 ? 0 : BYTES);
-  if (order >= VXY) NAME(read)(y, ys, uniform & 2, uniform & 2 ? 0 : BYTES);
+  if (order >= VX) NAME(read)(x, places[0], uniform & 1, at, form, pitches, kept);
+  if (order >= VXY)
+    NAME(read)(y, places[1], uniform & 2, at, form, pitches + (form == ST_FOR_STACK), kept);
   NAME(combine)(v, body, order, x, y);
 }
 
@@ -239,16 +231,32 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, char *to, int64_t at, bool
 #define SPACED_LOADS(X)
 #endif
 
+/* These are the clauses that stencils mostly read their neighbours with. */
+#if !defined(ST_HAS_REALIGNED_LOADS) || BITS < 32 || defined(IS_SIGNED)
+#define SHIFTED(X)
+#elif defined(IS_FLOAT)
+#define SHIFTED(X)                                                                         \
+  X(ADD, 0, add, VX)                                                                       \
+  X(SUB, 0, sub, VX) X(SUB_FROM, 0, sub, XV) X(MUL, 0, mul, VX) X(MINIMUM, 0, minimum, VX) \
+      X(MAXIMUM, 0, maximum, VX) X(ADD_PRODUCT, 1, add_product, VXY)                       \
+          X(SUB_PRODUCT, 1, sub_product, VXY)
+#else
+#define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX)
+#endif
+
 UPDATES(DEFINE_UPDATE)
+SHIFTED(DEFINE_SHIFTED)
 SPACED_LOADS(DEFINE_SPACED)
 LOADS(DEFINE_LOAD)
 STORES(DEFINE_STORE)
 ENDINGS(DEFINE_ENDING)
 
-static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) SPACED_LOADS(LIST_SPACED)
-                                           ENDINGS(LIST_ENDING) LOADS(LIST_MOVE) STORES(LIST_MOVE)};
+static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) SHIFTED(LIST_SHIFTED)
+                                           SPACED_LOADS(LIST_SPACED) ENDINGS(LIST_ENDING)
+                                               LOADS(LIST_MOVE) STORES(LIST_MOVE)};
 
 #undef SPACED_LOADS
+#undef SHIFTED
 #undef CASTS
 #undef UPDATES
 #undef LOADS

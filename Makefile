@@ -47,6 +47,9 @@ ARCH_FLAGS_avx512 := $(ARCH_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512
 ifeq ($(IS_CLANG),)
 # Without these, GCC on x86 does not interleave the packets that the float functions take at once.
 $(ENGINE_BUILD)/objects/avx%/math/kernels/math.o: REQUIRED_CFLAGS += -fschedule-insns -fsched-pressure
+# formula_group.h keeps values in these registers.
+$(addprefix $(ENGINE_BUILD)/objects/avx512/math/kernels/,formula.o replay.o): \
+	REQUIRED_CFLAGS += $(addprefix -ffixed-xmm,16 17 18 19 20 21 22 23)
 endif
 
 KERNEL_SOURCES := $(wildcard src/backend/cpu/*/kernels/*.c)

@@ -11,9 +11,12 @@
 /* A group is as many packets as a function can be passed in registers. */
 enum { ST_GROUP_PACKETS = 8, ST_MAX_GROUP_BYTES = ST_GROUP_PACKETS * ST_MAX_PACKET_BYTES };
 
+/* A processor with registers to spare also runs pairs of groups. */
+enum { ST_TEMPORARY_BYTES = 2 * ST_MAX_GROUP_BYTES };
+
 /* A formula reads and writes at most this many slots, and has at most as many temporaries: slots of
-   one group, for values that only it reads. A slot whose elements are spaced counts that many
-   times. */
+   a pair of groups, for values that only it reads. A slot whose elements are spaced counts that
+   many times. */
 enum { ST_MOST_PORTS = 28, ST_MOST_SPACING = 4 };
 
 /* An operation may load and keep three operands, take two clauses, be kept and stored, and end a
@@ -79,8 +82,10 @@ typedef enum {
 /* A piece is the function that runs one kind of clause. Only the kernel knows its real type. */
 typedef void (*st_piece)(void);
 
+typedef enum { ST_FOR_GROUP, ST_FOR_PAIR, ST_FOR_STACK, ST_PIECE_FORMS } st_piece_form;
+
 typedef struct {
-  st_piece pieces[2]; /* for a group and for a stack; NULL after the last clause */
+  st_piece pieces[ST_PIECE_FORMS]; /* all NULL after the last clause */
 } st_clause;
 
 /* A port is a slot with an element for each place, which a formula either reads or writes. */
@@ -126,15 +131,14 @@ static inline st_temporaries st_temporaries_of(const st_formula *formula, char *
   const uintptr_t count = formula->temporary_count;
   if (count == 0) return (st_temporaries){0, 0};
   return (st_temporaries){(uintptr_t)slots[formula->first_temporary],
-                          (count - 1) * ST_MAX_GROUP_BYTES};
+                          (count - 1) * ST_TEMPORARY_BYTES};
 }
 
-/* A piece for a group may have a twin that realigns its one row: see st_schedule_hints. */
-typedef enum { ST_FOR_GROUP, ST_FOR_STACK, ST_FOR_SHIFTED, ST_PIECE_FORMS } st_piece_form;
-
-/* Pieces are listed by their code, and then by a bit each for whether x and y are uniform,
-   or for a spaced load by the spacing less 1. */
-typedef st_piece st_pieces[ST_CLAUSE_CODES][4][ST_PIECE_FORMS];
+/* Clauses are listed by their code, and then by a bit each for whether x and y are uniform, or for
+   a spaced load by the spacing less 1. A few that read one row have a twin, which realigns that
+   row, at ST_SHIFTED more. */
+enum { ST_SHIFTED = 4 };
+typedef st_clause st_pieces[ST_CLAUSE_CODES][ST_SHIFTED + 2];
 
 typedef struct {
   st_formula_kernel run; /* NULL where there are no packets, and so no formulas */

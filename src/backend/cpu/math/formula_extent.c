@@ -25,12 +25,12 @@ const uint8_t st_clause_codes[ST_OP_END][ST_MAX_ARITY] = {
     [ST_OP_WHERE] = {ST_CLAUSE_CHOOSE, ST_CLAUSE_KEEP_IF, ST_CLAUSE_REPLACE_IF},
 };
 
-const st_piece *st_find_pieces(const st_formula_table *table, st_dtype dtype, int code,
-                               int uniform) {
+const st_clause *st_find_clause(const st_formula_table *table, st_dtype dtype, int code,
+                                int variant) {
   if (!table->of[dtype]) return NULL;
-  const st_piece *pieces = (*table->of[dtype])[code][uniform];
-  if (!pieces[0]) pieces = (*table->of[st_word_dtype(st_itemsize(dtype))])[code][uniform];
-  return pieces[0] ? pieces : NULL;
+  const st_clause *clause = &(*table->of[dtype])[code][variant];
+  if (!clause->pieces[0]) clause = &(*table->of[st_word_dtype(st_itemsize(dtype))])[code][variant];
+  return clause->pieces[0] ? clause : NULL;
 }
 
 st_clause_code st_code_of_cast(st_dtype from, st_dtype to) {
@@ -67,7 +67,7 @@ static int width_of(const st_formula_writer *self, int index) {
                              code == ST_CLAUSE_BXOR || code == ST_CLAUSE_BNOT))
       return reads_inside ? self->width : 1;
   }
-  return st_find_pieces(self->table, dtype, code, 0) ? (int)st_itemsize(dtype) : 0;
+  return st_find_clause(self->table, dtype, code, 0) ? (int)st_itemsize(dtype) : 0;
 }
 
 /* Counts a port for each operand, and more for one that is spaced. */
@@ -122,13 +122,13 @@ int st_spacing_of(const st_program *program, int operand, int64_t stride, st_arc
   if (spacing < 2 || spacing > ST_MOST_SPACING || spacing * size != stride) return 0;
   for (int i = 0; i < program->result_count; i++)
     if (program->results[i].node == input) return 0;
-  if (dtype != ST_UINT8 && !st_find_pieces(table, dtype, ST_CLAUSE_LOAD_SPACED, 1)) return 0;
+  if (dtype != ST_UINT8 && !st_find_clause(table, dtype, ST_CLAUSE_LOAD_SPACED, 1)) return 0;
   for (const st_node *node = nodes + input; node < nodes + program->node_count; node++)
     for (int k = 0; k < st_node_arity(node); k++) {
       if (node->operands[k] != input) continue;
       const bool widens = node->operation == ST_OP_CAST && node->dtype == ST_FLOAT32;
       const bool has_clause = node->operation < ST_OP_END && node->operation != ST_OP_WHERE &&
-                              st_find_pieces(table, dtype, st_clause_codes[node->operation][0], 0);
+                              st_find_clause(table, dtype, st_clause_codes[node->operation][0], 0);
       if (dtype == ST_UINT8 ? !widens : !has_clause) return 0;
     }
   return (int)spacing;

@@ -8,11 +8,9 @@ static st_dtype lane_dtype(const st_formula_writer *self, st_dtype dtype) {
   return dtype == ST_BOOL ? st_word_dtype(self->width) : dtype;
 }
 
-static void add_clause(st_formula_writer *self, st_dtype dtype, int code, int uniform,
-                       bool is_shifted) {
-  const st_piece *pieces = st_find_pieces(self->table, lane_dtype(self, dtype), code, uniform);
-  const st_piece_form form = is_shifted && pieces[ST_FOR_SHIFTED] ? ST_FOR_SHIFTED : ST_FOR_GROUP;
-  *self->scheduler->clauses++ = (st_clause){{pieces[form], pieces[ST_FOR_STACK]}};
+static void add_clause(st_formula_writer *self, st_dtype dtype, int code, int variant) {
+  *self->scheduler->clauses++ =
+      *st_find_clause(self->table, lane_dtype(self, dtype), code, variant);
 }
 
 static bool is_shifted(const st_formula_writer *self, int node) {
@@ -46,7 +44,10 @@ static void mention(st_formula_writer *self, int node) {
 static void apply(st_formula_writer *self, st_dtype dtype, int code, int x, int y) {
   const int uniform = (x != NO_NODE && self->states[x].is_uniform) |
                       (y != NO_NODE && self->states[y].is_uniform) << 1;
-  add_clause(self, dtype, code, uniform, is_shifted(self, y != NO_NODE ? y : x));
+  const bool realigns =
+      uniform < 2 && is_shifted(self, y != NO_NODE ? y : x) &&
+      st_find_clause(self->table, lane_dtype(self, dtype), code, uniform + ST_SHIFTED);
+  add_clause(self, dtype, code, uniform + realigns * ST_SHIFTED);
   if (x != NO_NODE) mention(self, x);
   if (y != NO_NODE) mention(self, y);
 }
@@ -82,7 +83,7 @@ static void keep_running(st_formula_writer *self, int next, int spare) {
 }
 
 static void load_spaced(st_formula_writer *self, st_dtype dtype, st_clause_code code, int node) {
-  add_clause(self, dtype, code, self->states[node].spacing - 1, false);
+  add_clause(self, dtype, code, self->states[node].spacing - 1);
   mention(self, node);
 }
 
@@ -227,7 +228,7 @@ static st_clause_code code_of_store(const st_formula_writer *self, int index) {
 }
 
 static void add_store(st_formula_writer *self, st_dtype dtype, st_clause_code code, st_port port) {
-  add_clause(self, dtype, code, 0, false);
+  add_clause(self, dtype, code, 0);
   mention_slot(self, port.slot);
   add_port(self, port);
   self->formula.streams |= code == ST_CLAUSE_STREAM;

@@ -22,9 +22,9 @@ extern const uint8_t st_clause_codes[ST_OP_END][ST_MAX_ARITY];
 /* ST_CLAUSE_LOAD stands for a cast that changes no bits. */
 st_clause_code st_code_of_cast(st_dtype from, st_dtype to);
 
-/* Returns a clause's pieces, or NULL if the dtype has no such clause. */
-const st_piece *st_find_pieces(const st_formula_table *table, st_dtype dtype, int code,
-                               int uniform);
+/* Returns NULL if the dtype has no such clause. */
+const st_clause *st_find_clause(const st_formula_table *table, st_dtype dtype, int code,
+                                int variant);
 
 static inline bool st_is_inside(const st_formula_writer *self, int node) {
   return node >= self->first && st_is_varying_step(self->scheduler, node);

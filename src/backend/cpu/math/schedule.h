@@ -75,7 +75,7 @@ void st_schedule_program(st_schedule *schedule, void *room, const st_program *pr
 /* Returns the scratch that st_place_slots takes. */
 static inline int64_t st_slot_bytes(const st_schedule *schedule, int64_t register_pitch) {
   return (int64_t)schedule->uniform_count * ST_CACHE_LINE +
-         (int64_t)schedule->temporary_count * ST_MAX_GROUP_BYTES +
+         (int64_t)schedule->temporary_count * ST_TEMPORARY_BYTES +
          schedule->register_count * register_pitch;
 }
 
@@ -86,7 +86,7 @@ static inline void st_place_slots(const st_schedule *schedule, const st_program 
   slots += program->result_count + program->input_count;
   for (int i = 0; i < program->scalar_count; i++) *slots++ = (char *)&scalars[i];
   for (int i = 0; i < schedule->uniform_count; i++, scratch += ST_CACHE_LINE) *slots++ = scratch;
-  for (int i = 0; i < schedule->temporary_count; i++, scratch += ST_MAX_GROUP_BYTES)
+  for (int i = 0; i < schedule->temporary_count; i++, scratch += ST_TEMPORARY_BYTES)
     slots[i] = scratch;
   for (int i = 0; i < schedule->register_count; i++, scratch += register_pitch)
     slots[ST_MOST_PORTS + i] = scratch;

@@ -73,24 +73,28 @@ ST_INLINE void st_store_part(char *to, st_raw packet, int64_t bytes) {
   _mm512_mask_storeu_epi8(to, UINT64_MAX >> (ST_PACKET_BYTES - bytes), packet);
 }
 
-/* A load that straddles two cache lines takes twice as long, and waits for any store to them. This
-   loads `count` + 1 whole lines instead, and shifts them into place. `from` is a multiple of 4. */
+/* A load that straddles two cache lines takes twice as long, and waits for any store to them. A
+   realigner loads whole lines instead, and shifts them into place. */
 #define ST_HAS_REALIGNED_LOADS 1
 
-ST_INLINE void st_load_realigned(st_raw *packets, const char *from, int count) {
+typedef struct {
+  const st_raw *line;
+  st_raw held, picks;
+} st_realigner;
+
+/* `from` is a multiple of 4. */
+ST_INLINE st_realigner st_start_realigning(const char *from) {
   const uintptr_t shift = (uintptr_t)from % ST_PACKET_BYTES;
-  const st_raw *lines = (const st_raw *)(from - shift);
-  const st_raw places =
-      _mm512_add_epi32(_mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
-                       _mm512_set1_epi32((int)(shift / 4)));
-  st_raw line = lines[0];
-#pragma GCC unroll 8
-  for (int i = 0; i < count; i++) {
-    st_raw next = lines[i + 1];
-    __asm__("" : "+v"(next)); /* Otherwise the compiler loads each line twice. */
-    packets[i] = _mm512_permutex2var_epi32(line, places, next);
-    line = next;
-  }
+  const st_raw *line = (const st_raw *)(from - shift);
+  const st_raw lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  return (st_realigner){line, *line, _mm512_add_epi32(lanes, _mm512_set1_epi32((int)(shift / 4)))};
+}
+
+ST_INLINE st_raw st_next_realigned(st_realigner *self) {
+  const st_raw earlier = self->held;
+  self->held = *++self->line;
+  __asm__("" : "+v"(self->held)); /* Otherwise the compiler loads each line twice. */
+  return _mm512_permutex2var_epi32(earlier, self->picks, self->held);
 }
 
 ST_INLINE st_raw st_load_widened(const char *from, int size) {

@@ -4,55 +4,104 @@
 #if ST_PACKET_BYTES
 #define VALUE_NAME(i) v##i
 
-#define DEFINE_FORM(name, its_form, mentions, is_store, action)                                   \
-  static void NAME(name)(PIECE_PARAMETERS) {                                                      \
-    const st_piece_form form = its_form;                                                          \
-    const bool is_stack = form == ST_FOR_STACK;                                                   \
-    const int64_t *pitches = detail;                                                              \
-    const st_temporaries kept = {kept_start, kept_span};                                          \
-    st_raw v[] = {EACH_VALUE(VALUE_NAME)};                                                        \
-    action;                                                                                       \
-    if (!(is_store) || now[1].pieces[is_stack])                                                   \
-      go_to(now + 1, is_stack, places + (mentions), at, is_stack ? pitches + (mentions) : detail, \
-            kept, v);                                                                             \
+#define DEFINE_FORM(name, its_form, mentions, is_store, action)                               \
+  static void NAME(name)(PIECE_PARAMETERS) {                                                  \
+    const st_piece_form form = its_form;                                                      \
+    const bool is_stack = form == ST_FOR_STACK;                                               \
+    const int64_t *pitches = detail;                                                          \
+    const st_temporaries kept = {kept_start, kept_span};                                      \
+    const int count = form == ST_FOR_PAIR ? 2 * GROUP : GROUP;                                \
+    st_raw v[] = {EACH_VALUE(VALUE_NAME)};                                                    \
+    action;                                                                                   \
+    if (!(is_store) || now[1].pieces[form])                                                   \
+      go_to(now + 1, form, places + (mentions), at, is_stack ? pitches + (mentions) : detail, \
+            kept, v);                                                                         \
   }
-#define DEFINE_PIECE(code, uniform, ...)                   \
-  DEFINE_FORM(code##_##uniform, ST_FOR_GROUP, __VA_ARGS__) \
-  DEFINE_FORM(code##_##uniform##_stacked, ST_FOR_STACK, __VA_ARGS__)
-#define UPDATE(uniform, body, order)         \
-  ((order) >= VX) + ((order) >= VXY), false, \
-      NAME(update)(v, NAME(body), order, uniform, places, at, form, pitches, kept)
-#define WITH_ARGUMENTS(X, ...) X(__VA_ARGS__)
-#define DEFINE_UPDATE(code, uniform, ...) DEFINE_PIECE(code, uniform, UPDATE(uniform, __VA_ARGS__))
-#define DEFINE_SHIFTED(code, uniform, ...)                                \
-  WITH_ARGUMENTS(DEFINE_FORM, code##_##uniform##_shifted, ST_FOR_SHIFTED, \
-                 UPDATE(uniform, __VA_ARGS__))
-#define DEFINE_LOAD(code, action) \
-  DEFINE_PIECE(code, 0, 1, false, NAME(action)(v, *places + at, is_stack ? *pitches : LANES))
-#define DEFINE_STORE(code, action)                                                \
-  DEFINE_PIECE(code, 0, 1, true,                                                  \
-               NAME(action)(v, *places, position_in(*places, at, kept), is_stack, \
-                            is_stack ? *pitches : BYTES))
-#define LIST_FORM(code, uniform, form, name) \
-  [ST_CLAUSE_##code][uniform][form] = (st_piece)NAME(name),
-#define LIST_UPDATE(code, uniform, ...)                    \
-  LIST_FORM(code, uniform, ST_FOR_GROUP, code##_##uniform) \
-  LIST_FORM(code, uniform, ST_FOR_STACK, code##_##uniform##_stacked)
-#define LIST_SHIFTED(code, uniform, ...) \
-  LIST_FORM(code, uniform, ST_FOR_SHIFTED, code##_##uniform##_shifted)
-#define LIST_MOVE(code, action) LIST_UPDATE(code, 0, action)
+#define LIST_FORM(code, variant, form, name) \
+  [ST_CLAUSE_##code][variant].pieces[form] = (st_piece)NAME(name),
+
+#if HAS_PAIRS
+#define FOR_PAIRS(...) __VA_ARGS__
+#else
+#define FOR_PAIRS(...)
+#endif
 
 /* These are in no stack. */
-#define DEFINE_SPACED(code, less_1, action, size)      \
-  DEFINE_FORM(code##_##less_1, ST_FOR_GROUP, 1, false, \
-              NAME(action)(v, *places + at * ((less_1) + 1) * (size), (less_1) + 1))
+#define DEFINE_IN_ROW(name, ...)               \
+  DEFINE_FORM(name, ST_FOR_GROUP, __VA_ARGS__) \
+  FOR_PAIRS(DEFINE_FORM(name##_paired, ST_FOR_PAIR, __VA_ARGS__))
+#define LIST_IN_ROW(code, variant, name)       \
+  LIST_FORM(code, variant, ST_FOR_GROUP, name) \
+  FOR_PAIRS(LIST_FORM(code, variant, ST_FOR_PAIR, name##_paired))
+
+#define DEFINE_PIECE(code, uniform, ...)       \
+  DEFINE_IN_ROW(code##_##uniform, __VA_ARGS__) \
+  DEFINE_FORM(code##_##uniform##_stacked, ST_FOR_STACK, __VA_ARGS__)
+#define LIST_UPDATE(code, uniform, ...)        \
+  LIST_IN_ROW(code, uniform, code##_##uniform) \
+  LIST_FORM(code, uniform, ST_FOR_STACK, code##_##uniform##_stacked)
+#define LIST_MOVE(code, action) LIST_UPDATE(code, 0, action)
+
+#define UPDATE(variant, body, order)         \
+  ((order) >= VX) + ((order) >= VXY), false, \
+      NAME(update)(v, count, NAME(body), order, variant, places, at, is_stack, pitches, kept)
+#define DEFINE_UPDATE(code, uniform, ...) DEFINE_PIECE(code, uniform, UPDATE(uniform, __VA_ARGS__))
+#define DEFINE_SHIFTED(code, uniform, ...) \
+  DEFINE_IN_ROW(code##_##uniform##_shifted, UPDATE(ST_SHIFTED + (uniform), __VA_ARGS__))
+#define LIST_SHIFTED(code, uniform, ...) \
+  LIST_IN_ROW(code, ST_SHIFTED + (uniform), code##_##uniform##_shifted)
+
+#define DEFINE_LOAD(code, action) \
+  DEFINE_PIECE(code, 0, 1, false, NAME(action)(v, count, *places + at, is_stack ? *pitches : LANES))
+#define DEFINE_STORE(code, action)                                                       \
+  DEFINE_PIECE(code, 0, 1, true,                                                         \
+               NAME(action)(v, count, *places, position_in(*places, at, kept), is_stack, \
+                            is_stack ? *pitches : BYTES))
+
+#define DEFINE_SPACED(code, less_1, action, size) \
+  DEFINE_IN_ROW(code##_##less_1, 1, false,        \
+                NAME(action)(v, count, *places + at * ((less_1) + 1) * (size), (less_1) + 1))
 #define DEFINE_ENDING(code, action) \
-  DEFINE_FORM(code##_0, ST_FOR_GROUP, 1, true, NAME(action)(v, *places, at, detail))
-#define LIST_SPACED(code, less_1, ...) LIST_FORM(code, less_1, ST_FOR_GROUP, code##_##less_1)
+  DEFINE_IN_ROW(code##_0, 1, true, NAME(action)(v, count, *places, at, detail))
+#define LIST_SPACED(code, less_1, ...) LIST_IN_ROW(code, less_1, code##_##less_1)
 #define LIST_ENDING(code, action) LIST_SPACED(code, 0, action)
 
 /* An order says which of v, x and y are a body's operands. */
 typedef enum { V, VX, XV, VXY, YVX, YXV } operand_order;
+
+/* Reads one operand's packets in turn. */
+typedef struct {
+  const char *place;
+  int64_t pitch;
+  bool is_uniform, is_stacked, is_shifted;
+  st_raw repeated;
+#ifdef ST_HAS_REALIGNED_LOADS
+  st_realigner lines;
+#endif
+} reader;
+
+ST_INLINE reader start_reading(const char *place, bool is_uniform, bool is_shifted, int64_t size,
+                               int64_t at, bool is_stack, const int64_t *pitch,
+                               st_temporaries kept) {
+  reader self = {place, is_stack ? *pitch : ST_PACKET_BYTES, is_uniform, is_stack,
+                 .is_shifted = is_shifted && !is_uniform};
+  if (is_uniform) return self;
+#ifdef ST_HAS_REALIGNED_LOADS
+  if (is_shifted) {
+    self.lines = st_start_realigning(place + at * size);
+    return self;
+  }
+#endif
+  self.place += position_in(place, at, kept) * size;
+  __asm__("" : "+r"(self.place)); /* One register makes a quicker address than two. */
+  return self;
+}
+
+/* Lanes are narrowed four packets at a time. */
+#define EACH_FOUR _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i += 4)
+#define FOUR_VALUES(v, i)                                                          \
+  ((const st_raw[]){get_value(v, i), get_value(v, (i) + 1), get_value(v, (i) + 2), \
+                    get_value(v, (i) + 3)})
 
 #define UNARY(X, code, body) X(code, 0, body, V)
 #define WITH_OPERAND(X, code, body, order) X(code, 0, body, order) X(code, 1, body, order)
@@ -124,7 +173,7 @@ ST_INLINE void run_on_copies(const st_formula *formula, char **slots, bool is_sh
   }
   const char *zeros = (const char *)lane_masks + 2 * ST_MAX_GROUP_BYTES;
   find_places(formula, slots, places);
-  run_group(formula->clauses, false, places, 0, zeros - count * formula->width,
+  run_group(formula->clauses, ST_FOR_GROUP, places, 0, zeros - count * formula->width,
             st_temporaries_of(formula, slots));
   for (int k = 0; k < port_count; k++) {
     const st_port port = formula->ports[k];
@@ -166,14 +215,16 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
     at = (int64_t)(-out % (count >= LONG_ROW ? GROUP_BYTES : ST_CACHE_LINE)) >> shift;
     if (at > 0) run_row_end(formula, slots, 0, 0, at);
   }
-  for (; at <= last; at += group) run_group(clauses, false, places, at, NULL, kept);
+  for (; HAS_PAIRS && at + group <= last; at += 2 * group)
+    run_group(clauses, ST_FOR_PAIR, places, at, NULL, kept);
+  for (; at <= last; at += group) run_group(clauses, ST_FOR_GROUP, places, at, NULL, kept);
   if (at == count) return formula->condenses ? count / GROUP : count;
   /* The quickest way to end a row is a group that overlaps the one before. */
   const char *ones = (const char *)lane_masks + ST_MAX_GROUP_BYTES;
   if (!formula->condenses && (in_place || formula->streams))
     run_row_end(formula, slots, last, at, count - at);
   else
-    run_group(clauses, false, places, last, ones - ((at - last) << shift), kept);
+    run_group(clauses, ST_FOR_GROUP, places, last, ones - ((at - last) << shift), kept);
   return formula->condenses ? (at + group) / GROUP : count;
 }
 
@@ -190,8 +241,8 @@ static void run_stack(const st_formula *formula, char *const *slots, int64_t row
   /* The last stack overlaps the one before. */
   for (int64_t left = rows - GROUP;;) {
     for (int64_t at = 0; at < last; at += lanes)
-      run_group(formula->clauses, true, places, at, steps, kept);
-    run_group(formula->clauses, true, places, last, steps, kept);
+      run_group(formula->clauses, ST_FOR_STACK, places, at, steps, kept);
+    run_group(formula->clauses, ST_FOR_STACK, places, last, steps, kept);
     if (left == 0) return;
     const int64_t down = st_min(left, GROUP);
     for (int i = 0; i < count_of_places; i++)

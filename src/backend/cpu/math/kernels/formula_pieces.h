@@ -2,50 +2,39 @@
 #ifndef IS_BOOL
 #include "backend/cpu/math/kernels/common_bodies.h"
 
-ST_INLINE void NAME(combine)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order,
-                             const PACKET *x, const PACKET *y) {
-  EACH_PACKET {
-    const PACKET own = (PACKET)v[i];
-    v[i] = (st_raw)body(order == V     ? (OPERANDS){own, own, own}
-                        : order == VX  ? (OPERANDS){own, x[i], own}
-                        : order == XV  ? (OPERANDS){x[i], own, own}
-                        : order == VXY ? (OPERANDS){own, x[i], y[i]}
-                        : order == YVX ? (OPERANDS){y[i], own, x[i]}
-                                       : (OPERANDS){y[i], x[i], own});
-    /* Otherwise the compiler shuffles the packets into an order that memory serves slowly. */
-    __asm__ volatile("" : "+" ST_PACKET_REGISTER(v[i]));
-  }
-}
-
-/* The packets of a stack, or the elements of uniform ones, are `*pitch` bytes apart. */
-ST_INLINE void NAME(read)(PACKET *group, const char *place, bool is_uniform, int64_t at,
-                          st_piece_form form, const int64_t *pitch, st_temporaries kept) {
+ST_INLINE PACKET NAME(read)(reader *self, int64_t i) {
 #ifdef ST_HAS_REALIGNED_LOADS
-  if (form == ST_FOR_SHIFTED && !is_uniform) {
-    st_raw realigned[GROUP];
-    st_load_realigned(realigned, place + at * SIZE, GROUP);
-    EACH_PACKET group[i] = (PACKET)realigned[i];
-    return;
-  }
+  if (self->is_shifted) return (PACKET)st_next_realigned(&self->lines);
 #endif
-  const int64_t step = form == ST_FOR_STACK ? *pitch : is_uniform ? 0 : BYTES;
-  if (!is_uniform) place += position_in(place, at, kept) * SIZE;
-  __asm__("" : "+r"(place)); /* One register makes a quicker address than two. */
-  EACH_PACKET {
+  if (!self->is_uniform) return NAME(load)(self->place + i * self->pitch);
+  if (i == 0 || self->is_stacked) {
     UNSIGNED_ELEMENT bits;
-    memcpy(&bits, place + i * step, SIZE);
-    group[i] = is_uniform ? (PACKET)(bits + (WRAPPING){0}) : NAME(load)(place + i * step);
+    memcpy(&bits, self->place + i * self->pitch, SIZE);
+    self->repeated = (st_raw)(bits + (WRAPPING){0});
   }
+  return (PACKET)self->repeated;
 }
 
-ST_INLINE void NAME(update)(st_raw *v, PACKET (*body)(OPERANDS), operand_order order, int uniform,
-                            char *const *places, int64_t at, st_piece_form form,
+ST_INLINE void NAME(update)(st_raw *v, int count, PACKET (*body)(OPERANDS), operand_order order,
+                            int variant, char *const *places, int64_t at, bool is_stack,
                             const int64_t *pitches, st_temporaries kept) {
-  PACKET x[GROUP], y[GROUP];
-  if (order >= VX) NAME(read)(x, places[0], uniform & 1, at, form, pitches, kept);
+  reader xs = {0}, ys = {0};
+  if (order >= VX)
+    xs = start_reading(places[0], variant & 1, variant >= ST_SHIFTED, SIZE, at, is_stack, pitches,
+                       kept);
   if (order >= VXY)
-    NAME(read)(y, places[1], uniform & 2, at, form, pitches + (form == ST_FOR_STACK), kept);
-  NAME(combine)(v, body, order, x, y);
+    ys = start_reading(places[1], variant & 2, variant >= ST_SHIFTED, SIZE, at, is_stack,
+                       pitches + is_stack, kept);
+  EACH_OF_COUNT {
+    const PACKET own = (PACKET)get_value(v, i);
+    const PACKET x = order >= VX ? NAME(read)(&xs, i) : own;
+    const PACKET y = order >= VXY ? NAME(read)(&ys, i) : own;
+    set_value(v, i,
+              (st_raw)body(order == XV    ? (OPERANDS){x, own, y}
+                           : order == YVX ? (OPERANDS){y, own, x}
+                           : order == YXV ? (OPERANDS){y, x, own}
+                                          : (OPERANDS){own, x, y}));
+  }
 }
 
 ST_INLINE PACKET NAME(from_flag)(OPERANDS x) {
@@ -92,12 +81,16 @@ ST_INLINE PACKET NAME(replace_nan)(OPERANDS x) {
   return NAME(select)((MASK)NAME(isnan)(x), x.b, x.a);
 }
 
-ST_INLINE void NAME(condense)(const st_raw *v, char *to, int64_t at, const char *fresh) {
-  PACKET p[GROUP];
-  EACH_PACKET p[i] = (PACKET)v[i];
-  if (fresh) EACH_PACKET p[i] = (PACKET)((MASK)p[i] & (MASK)NAME(load)(fresh + i * BYTES));
-  PACKET sum = ((p[0] + p[1]) + (p[2] + p[3])) + ((p[4] + p[5]) + (p[6] + p[7]));
-  NAME(store)(to + (uint64_t)(at + GROUP * LANES - 1) / (GROUP * LANES) * BYTES, sum);
+ST_INLINE void NAME(condense)(const st_raw *v, int count, char *to, int64_t at, const char *fresh) {
+  to += (uint64_t)(at + GROUP * LANES - 1) / (GROUP * LANES) * BYTES;
+#pragma GCC unroll 2
+  for (int first = 0; first < count; first += GROUP, to += BYTES) {
+    PACKET p[GROUP];
+    EACH_PACKET p[i] = (PACKET)get_value(v, first + i);
+    if (count == GROUP && fresh)
+      EACH_PACKET p[i] = (PACKET)((MASK)p[i] & (MASK)NAME(load)(fresh + i * BYTES));
+    NAME(store)(to, ((p[0] + p[1]) + (p[2] + p[3])) + ((p[4] + p[5]) + (p[6] + p[7])));
+  }
 }
 
 #if BITS == 32
@@ -105,25 +98,26 @@ ST_INLINE PACKET NAME(from_int32)(OPERANDS x) {
   return __builtin_convertvector((MASK)x.a, PACKET);
 }
 
-ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from, int64_t pitch) {
-  EACH_PACKET v[i] =
-      (st_raw) __builtin_convertvector((MASK)st_load_bytes_32(from + i * pitch), PACKET);
+ST_INLINE void NAME(load_bytes)(st_raw *v, int count, const char *from, int64_t pitch) {
+  EACH_OF_COUNT set_value(
+      v, i, (st_raw) __builtin_convertvector((MASK)st_load_bytes_32(from + i * pitch), PACKET));
 }
 
-ST_INLINE void NAME(store_bytes)(const st_raw *v, char *to, int64_t at, bool is_stack,
+ST_INLINE void NAME(store_bytes)(const st_raw *v, int count, char *to, int64_t at, bool is_stack,
                                  int64_t pitch) {
-  const st_raw bytes[] = {st_saturate_to_bytes(v), st_saturate_to_bytes(v + 4)};
-  if (is_stack) {
-    EACH_PACKET memcpy(to + at + i * pitch, (const char *)bytes + i * LANES, LANES);
-    return;
+  EACH_FOUR {
+    const st_raw bytes = st_saturate_to_bytes(FOUR_VALUES(v, i));
+    if (!is_stack) memcpy(to + at + i * LANES, &bytes, BYTES);
+#pragma GCC unroll 4
+    for (int k = 0; is_stack && k < 4; k++)
+      memcpy(to + at + (i + k) * pitch, (const char *)&bytes + k * LANES, LANES);
   }
-  memcpy(to + at, &bytes[0], BYTES);
-  memcpy(to + at + BYTES, &bytes[1], BYTES);
 }
 
-ST_INLINE void NAME(load_spaced_bytes)(st_raw *v, const char *from, int spacing) {
-  EACH_PACKET v[i] =
-      (st_raw) __builtin_convertvector((MASK)load_spaced_bytes(from, i, spacing), PACKET);
+ST_INLINE void NAME(load_spaced_bytes)(st_raw *v, int count, const char *from, int spacing) {
+  EACH_OF_COUNT set_value(
+      v, i,
+      (st_raw) __builtin_convertvector((MASK)load_spaced_bytes(from, i, count, spacing), PACKET));
 }
 
 #define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED_BYTES, load_spaced_bytes, 1)
@@ -165,8 +159,8 @@ ST_INLINE PACKET NAME(second)(OPERANDS x) {
   return x.b;
 }
 
-ST_INLINE void NAME(load_all_flags)(st_raw *v, const char *from, int64_t pitch) {
-  EACH_PACKET v[i] = (st_raw)NAME(load_flags)(from + i * pitch);
+ST_INLINE void NAME(load_all_flags)(st_raw *v, int count, const char *from, int64_t pitch) {
+  EACH_OF_COUNT set_value(v, i, (st_raw)NAME(load_flags)(from + i * pitch));
 }
 
 #if BITS >= 32
@@ -175,9 +169,11 @@ ST_INLINE void NAME(load_all_flags)(st_raw *v, const char *from, int64_t pitch) 
 #endif
 
 #if BITS == 16 || BITS == 32
-ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from, int64_t pitch) {
-  EACH_PACKET {
-    v[i] = BITS == 16 ? st_load_widened(from + i * pitch, 1) : st_load_bytes_32(from + i * pitch);
+ST_INLINE void NAME(load_bytes)(st_raw *v, int count, const char *from, int64_t pitch) {
+  EACH_OF_COUNT {
+    set_value(v, i,
+              BITS == 16 ? st_load_widened(from + i * pitch, 1)
+                         : st_load_bytes_32(from + i * pitch));
   }
 }
 #define LOADS(X) X(LOAD_FLAGS, load_all_flags) X(LOAD_BYTES, load_bytes)
@@ -185,29 +181,29 @@ ST_INLINE void NAME(load_bytes)(st_raw *v, const char *from, int64_t pitch) {
 #define LOADS(X) X(LOAD_FLAGS, load_all_flags)
 #endif
 
-ST_INLINE void NAME(store_all)(const st_raw *v, char *to, int64_t at, bool is_stack,
+ST_INLINE void NAME(store_all)(const st_raw *v, int count, char *to, int64_t at, bool is_stack,
                                int64_t pitch) {
   (void)is_stack;
-  EACH_PACKET NAME(store)(to + at * SIZE + i * pitch, (PACKET)v[i]);
+  EACH_OF_COUNT NAME(store)(to + at * SIZE + i * pitch, (PACKET)get_value(v, i));
 }
 
 /* Only the last result of a formula is sure to be aligned. */
-ST_INLINE void NAME(stream_all)(const st_raw *v, char *to, int64_t at, const char *fresh) {
+ST_INLINE void NAME(stream_all)(const st_raw *v, int count, char *to, int64_t at,
+                                const char *fresh) {
   if (fresh || (uintptr_t)(to + at * SIZE) % ST_CACHE_LINE != 0)
-    NAME(store_all)(v, to, at, false, BYTES);
+    NAME(store_all)(v, count, to, at, false, BYTES);
   else
-    EACH_PACKET st_stream_packet(to + at * SIZE + i * BYTES, v[i]);
+    EACH_OF_COUNT st_stream_packet(to + at * SIZE + i * BYTES, get_value(v, i));
 }
 
-ST_INLINE void NAME(store_all_flags)(const st_raw *v, char *to, int64_t at, bool is_stack,
-                                     int64_t pitch) {
+ST_INLINE void NAME(store_all_flags)(const st_raw *v, int count, char *to, int64_t at,
+                                     bool is_stack, int64_t pitch) {
   if (!is_stack) pitch = LANES;
   if (BITS < 32 || is_stack) {
-    EACH_PACKET NAME(store_flags)(to + at + i * pitch, (MASK)v[i]);
+    EACH_OF_COUNT NAME(store_flags)(to + at + i * pitch, (MASK)get_value(v, i));
     return;
   }
-  st_store_flags(to + at, st_narrow_masks(v), SIZE / 4);
-  st_store_flags(to + at + 4 * LANES, st_narrow_masks(v + 4), SIZE / 4);
+  EACH_FOUR st_store_flags(to + at + i * LANES, st_narrow_masks(FOUR_VALUES(v, i)), SIZE / 4);
 }
 
 #define ENDINGS(X) X(STREAM, stream_all)
@@ -235,11 +231,11 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, char *to, int64_t at, bool
 #if !defined(ST_HAS_REALIGNED_LOADS) || BITS < 32 || defined(IS_SIGNED)
 #define SHIFTED(X)
 #elif defined(IS_FLOAT)
-#define SHIFTED(X)                                                                         \
-  X(ADD, 0, add, VX)                                                                       \
-  X(SUB, 0, sub, VX) X(SUB_FROM, 0, sub, XV) X(MUL, 0, mul, VX) X(MINIMUM, 0, minimum, VX) \
-      X(MAXIMUM, 0, maximum, VX) X(ADD_PRODUCT, 1, add_product, VXY)                       \
-          X(SUB_PRODUCT, 1, sub_product, VXY)
+#define SHIFTED(X)                                                                                 \
+  X(ADD, 0, add, VX)                                                                               \
+  X(SUB, 0, sub, VX)                                                                               \
+  X(SUB_FROM, 0, sub, XV) X(MUL, 0, mul, VX) X(MINIMUM, 0, minimum, VX) X(MAXIMUM, 0, maximum, VX) \
+      X(ADD_PRODUCT, 1, add_product, VXY) X(SUB_PRODUCT, 1, sub_product, VXY)
 #else
 #define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX)
 #endif

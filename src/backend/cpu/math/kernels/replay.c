@@ -42,21 +42,22 @@ ST_INLINE void run_formula(const st_replay_call *call) {
   const st_clause *clauses = call->clauses;
   char *const *places = call->places;
   const st_temporaries kept = call->kept;
-  if (!call->ahead.place) {
-    for (int64_t at = 0; at < last; at += group) run_group(clauses, false, places, at, NULL, kept);
-    run_group(clauses, false, places, last, NULL, kept);
-    return;
-  }
   int64_t fetched = call->ahead.start;
-  for (int64_t at = 0;; at += group) {
+  for (int64_t at = 0; at < call->columns;) {
+    const bool is_pair = HAS_PAIRS && at < last && last >= group;
     if (fetched < call->ahead.end) {
       const char *data = *call->ahead.place;
-      for (int line = 0; line < GROUP_BYTES; line += ST_CACHE_LINE)
-        st_prefetch(data, fetched + line);
-      fetched += GROUP_BYTES;
+      for (int part = 0; part <= is_pair; part++, fetched += GROUP_BYTES)
+        for (int line = 0; line < GROUP_BYTES; line += ST_CACHE_LINE)
+          st_prefetch(data, fetched + line);
     }
-    run_group(clauses, false, places, st_min(at, last), NULL, kept);
-    if (at >= last) break;
+    if (is_pair) {
+      run_group(clauses, ST_FOR_PAIR, places, st_min(at, last - group), NULL, kept);
+      at += 2 * group;
+    } else {
+      run_group(clauses, ST_FOR_GROUP, places, st_min(at, last), NULL, kept);
+      at += group;
+    }
   }
   fetch_rest((st_lookahead){call->ahead.place, fetched, call->ahead.end});
 #else

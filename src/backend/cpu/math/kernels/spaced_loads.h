@@ -22,27 +22,27 @@ ST_INLINE PACKET NAME(lane_numbers)(void) {
 }
 
 /* Each packet is picked from `spacing` others. None of them passes the end of the group. */
-ST_INLINE void NAME(load_spaced)(st_raw *v, const char *from, int spacing) {
+ST_INLINE void NAME(load_spaced)(st_raw *v, int count, const char *from, int spacing) {
   const PACKET lanes = NAME(lane_numbers)(), wanted = lanes * (ELEMENT)spacing;
-  EACH_PACKET {
+  EACH_OF_COUNT {
     PACKET picked = NAME(load)(from + i * spacing * BYTES);
 #pragma GCC unroll 3
     for (int part = 1; part < spacing; part++) {
-      const int64_t latest = i < GROUP - 1 ? spacing * LANES : (LANES - 1) * (spacing - 1);
+      const int64_t latest = i < count - 1 ? spacing * LANES : (LANES - 1) * (spacing - 1);
       const ELEMENT start = (ELEMENT)st_min(part * LANES, latest);
       const PACKET earlier = part == 1 ? wanted & (LANES - 1) : lanes;
       const MASK is_here = (MASK)(wanted - start < LANES);
       picked = NAME(shuffle)(picked, NAME(load)(from + (i * spacing * LANES + start) * SIZE),
                              NAME(select)(is_here, wanted - start + LANES, earlier));
     }
-    v[i] = (st_raw)picked;
+    set_value(v, i, (st_raw)picked);
   }
 }
 
 #if BITS == 32
 /* Each lane gets the four bytes that hold its own, and shifts the others out. */
-ST_INLINE st_raw load_spaced_bytes(const char *from, int64_t packet, int spacing) {
-  const int64_t first = packet * LANES * spacing, span = (GROUP * LANES - 1) * spacing + 1;
+ST_INLINE st_raw load_spaced_bytes(const char *from, int64_t packet, int count, int spacing) {
+  const int64_t first = packet * LANES * spacing, span = (count * LANES - 1) * spacing + 1;
   const int64_t start = st_min(first, span - BYTES);
   const PACKET places = NAME(lane_numbers)() * (ELEMENT)spacing + (ELEMENT)(first - start);
   const PACKET words = NAME(load)(from + start);

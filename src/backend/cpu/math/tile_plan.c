@@ -284,11 +284,32 @@ static bool is_worth_flattening(const st_tile_plan *plan) {
   return starts * STEP_COST > added * width;
 }
 
+/* A fold along short rows is quicker on their transpose, unless they fill a good part of a packet.
+ */
+static bool folds_rows_in_place(const st_job *job) {
+  enum { LEAST_BYTES = 40, LEAST_ITEMSIZE = 4 };
+  const st_loop *loop = &job->loop;
+  const int last = loop->shape.ndim - 1;
+  const int64_t length = loop->shape.lengths[last];
+  bool suits =
+      st_has_axis(loop->reduced, last) && last > 0 && !st_has_axis(loop->reduced, last - 1);
+  for (int i = job->program.result_count; suits && i < loop->count; i++) {
+    const int64_t size = loop->operands[i].itemsize, stride = loop->operands[i].strides[last];
+    suits = (stride == size || stride == 0) && size >= LEAST_ITEMSIZE && !loop->operands[i].chain &&
+            length * size >= LEAST_BYTES;
+  }
+  return suits;
+}
+
+void st_choose_axes(st_tiling *tiling, const st_job *job) {
+  st_tiling_begin(tiling, &job->loop, st_program_folds(&job->program) && !folds_rows_in_place(job));
+}
+
 void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch) {
   bool folds = st_program_folds(&job->program);
   plan->job = job;
   plan->moves = st_moves_for(arch);
-  st_tiling_begin(&plan->tiling, &job->loop, folds);
+  st_choose_axes(&plan->tiling, job);
   const bool has_rows = plan->tiling.row_axis >= 0;
   plan->is_flat = has_rows && !folds && st_tiling_row_length(&plan->tiling) < ST_SHORT_ROW;
   plan_steps(plan, room, arch);

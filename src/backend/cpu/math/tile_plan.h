@@ -37,6 +37,9 @@ typedef struct {
    of integers or bools which are cast to a wider dtype reads them uncast (reduce/fold.h). */
 int st_folded_node(const st_job *job, int result);
 
+/* Begins the tiling that a plan of the job would have. */
+void st_choose_axes(st_tiling *tiling, const st_job *job);
+
 /* `room` is for the schedule, and has st_schedule_bytes. */
 void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_arch arch);
 

@@ -55,6 +55,8 @@ ST_INLINE __m512d st_look_up_float64(const double *table, st_raw index) {
   return _mm512_permutex2var_pd(_mm512_loadu_pd(table), index, _mm512_loadu_pd(table + 8));
 }
 
+#define st_sum_bytes(x) _mm512_sad_epu8(x, _mm512_setzero_si512())
+
 ST_INLINE bool st_any(st_raw mask) {
   return _mm512_test_epi32_mask(mask, mask) != 0;
 }

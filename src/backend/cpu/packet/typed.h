@@ -45,6 +45,26 @@ ST_INLINE PACKET NAME(select)(MASK mask, PACKET chosen, PACKET otherwise) {
   return (PACKET)((mask & (MASK)chosen) | (~mask & (MASK)otherwise));
 }
 
+ST_INLINE WRAPPING NAME(lane_numbers)(void) {
+  WRAPPING numbers = {0};
+#pragma GCC unroll 64
+  for (int i = 0; i < LANES; i++) numbers[i] = (UNSIGNED_ELEMENT)i;
+  return numbers;
+}
+
+/* Lane i is lane places[i] of the lanes of `a` followed by those of `b`. The places are constants.
+ */
+ST_INLINE PACKET NAME(shuffle)(PACKET a, PACKET b, WRAPPING places) {
+#ifdef __clang__
+  PACKET picked;
+  for (int i = 0; i < LANES; i++)
+    picked[i] = places[i] < LANES ? a[places[i]] : b[places[i] - LANES];
+  return picked;
+#else
+  return __builtin_shuffle(a, b, places);
+#endif
+}
+
 #if ST_PACKET_BYTES
 ST_INLINE bool NAME(any)(MASK mask) {
   return st_any((st_raw)mask);

@@ -46,7 +46,7 @@ bool st_plan_terms(st_tile_plan *plan, void *room, st_job *job, st_arch arch,
   for (int i = 0; i < program->result_count; i++)
     if (!find_term(program, program->results[i], &terms[i])) return false;
   st_tiling tiling;
-  st_tiling_begin(&tiling, &job->loop, true);
+  st_choose_axes(&tiling, job);
   for (st_summed_term *each = terms; each < terms + program->result_count; each++) {
     if (varies(job, tiling.column_axis, each->x)) continue;
     if (each->term == ST_TERM_DISTANCE || !varies(job, tiling.column_axis, each->y)) return false;

@@ -1,26 +1,6 @@
 /* One unsigned dtype's loads of a group whose elements are evenly spaced, such as one channel of
    some pixels. They read nothing before the first element or after the last. */
 
-/* Lane i is lane places[i] of the lanes of `a` followed by those of `b`. The places are constants.
- */
-ST_INLINE PACKET NAME(shuffle)(PACKET a, PACKET b, PACKET places) {
-#ifdef __clang__
-  PACKET picked;
-  for (int i = 0; i < LANES; i++)
-    picked[i] = places[i] < LANES ? a[places[i]] : b[places[i] - LANES];
-  return picked;
-#else
-  return __builtin_shuffle(a, b, places);
-#endif
-}
-
-ST_INLINE PACKET NAME(lane_numbers)(void) {
-  PACKET numbers = {0};
-#pragma GCC unroll 16
-  for (int i = 0; i < LANES; i++) numbers[i] = (ELEMENT)i;
-  return numbers;
-}
-
 /* Each packet is picked from `spacing` others. None of them passes the end of the group. */
 ST_INLINE void NAME(load_spaced)(st_raw *v, int count, const char *from, int spacing) {
   const PACKET lanes = NAME(lane_numbers)(), wanted = lanes * (ELEMENT)spacing;

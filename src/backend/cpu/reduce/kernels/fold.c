@@ -4,7 +4,8 @@
 #include "backend/cpu/packet/packet.h"
 
 enum { RUNS = 4, LONG_ROW_BYTES = 1024 };
-#define EACH_RUN _Pragma("GCC unroll 4") for (int run = 0; run < RUNS; run++)
+#define EACH_OF(count) _Pragma("GCC unroll 4") for (int run = 0; run < (count); run++)
+#define EACH_RUN EACH_OF(RUNS)
 
 /* Says where the terms of some runs start. The term is a constant in each use. */
 typedef struct {

@@ -7,10 +7,26 @@ typedef PACKET (*NAME(body))(OPERANDS);
 #define FOLD(x, y) body((OPERANDS){.a = (x), .b = (y)})
 
 ST_INLINE PACKET NAME(load_partly)(const char *from, int64_t count, PACKET padding) {
+#if ST_HAS_PARTIAL_MOVES
+  PACKET part = (PACKET)st_load_part(from, count * SIZE);
+#ifdef IS_BOOL
+  part = (PACKET)(part != 0) & 1;
+#endif
+  return NAME(select)((MASK)NAME(lane_numbers)() < (SIGNED_ELEMENT)count, part, padding);
+#else
   char bytes[BYTES];
   NAME(store)(bytes, padding);
   memcpy(bytes, from, (size_t)(count * SIZE));
   return NAME(load)(bytes);
+#endif
+}
+
+ST_INLINE void NAME(store_partly)(char *to, int64_t count, PACKET packet) {
+#if ST_HAS_PARTIAL_MOVES
+  st_store_part(to, (st_raw)packet, count * SIZE);
+#else
+  memcpy(to, &packet, (size_t)(count * SIZE));
+#endif
 }
 
 ST_INLINE PACKET NAME(join)(st_fold_term term, PACKET x, PACKET y) {
@@ -58,17 +74,33 @@ ST_INLINE place NAME(find_rows)(st_fold_term term, const st_rows *rows, int64_t 
   return found;
 }
 
-ST_INLINE ELEMENT NAME(fold_lanes)(NAME(body) body, PACKET packet) {
-#pragma GCC unroll 5
-  for (int distance = LANES / 2; distance > 0; distance /= 2) {
-    ELEMENT swapped[LANES];
-#pragma GCC unroll 32
-    for (int lane = 0; lane < LANES; lane++) swapped[lane] = packet[lane ^ distance];
-    PACKET partners;
-    memcpy(&partners, swapped, sizeof partners);
-    packet = FOLD(packet, partners);
+/* Folds each `span` lanes into the first of them. */
+ST_INLINE PACKET NAME(fold_lanes)(NAME(body) body, PACKET packet, int span) {
+#pragma GCC unroll 6
+  for (int distance = span / 2; distance > 0; distance /= 2)
+    packet = FOLD(packet,
+                  NAME(shuffle)(packet, packet, NAME(lane_numbers)() ^ (UNSIGNED_ELEMENT)distance));
+  return packet;
+}
+
+/* Takes a step of fold_lanes on two packets, and packs what is left of both into one. */
+ST_INLINE PACKET NAME(fold_halves)(NAME(body) body, PACKET a, PACKET b, UNSIGNED_ELEMENT half) {
+  const WRAPPING lanes = NAME(lane_numbers)(), firsts = lanes + lanes / half * half;
+  return FOLD(NAME(shuffle)(a, b, firsts), NAME(shuffle)(a, b, firsts + half));
+}
+
+/* Stores the folds of four packets `apart` elements from each other. */
+ST_INLINE void NAME(fold_four)(NAME(body) body, const PACKET *packets, ELEMENT *totals,
+                               int64_t apart) {
+  if (LANES < RUNS) {
+    EACH_RUN totals[run * apart] = NAME(fold_lanes)(body, packets[run], LANES)[0];
+    return;
   }
-  return packet[0];
+  enum { QUARTER = (LANES + RUNS - 1) / RUNS };
+  const PACKET low = NAME(fold_halves)(body, packets[0], packets[1], 2 * QUARTER);
+  const PACKET high = NAME(fold_halves)(body, packets[2], packets[3], 2 * QUARTER);
+  const PACKET all = NAME(fold_lanes)(body, NAME(fold_halves)(body, low, high, QUARTER), QUARTER);
+  EACH_RUN totals[run * apart] = all[run * QUARTER % LANES];
 }
 
 /* Folds four runs of `length` bytes. Memory serves them faster side by side than
@@ -104,9 +136,7 @@ ST_INLINE void NAME(fold_runs)(NAME(body) body, place runs, int64_t length, PACK
 
 /* Reads the last `rest` terms of a row, and fills the other lanes with the identity. */
 ST_INLINE PACKET NAME(read_rest)(place row, int64_t columns, int64_t rest, PACKET identity) {
-  MASK lanes = {0};
-#pragma GCC unroll 32
-  for (int lane = 0; lane < LANES; lane++) lanes[lane] = (SIGNED_ELEMENT)lane;
+  const MASK lanes = (MASK)NAME(lane_numbers)();
   if (columns >= LANES)
     return NAME(select)(lanes >= (SIGNED_ELEMENT)(LANES - rest),
                         NAME(read)(row, (columns - LANES) * SIZE), identity);
@@ -116,48 +146,56 @@ ST_INLINE PACKET NAME(read_rest)(place row, int64_t columns, int64_t rest, PACKE
                       NAME(join)(row.term, x, NAME(load_partly)(row.y, rest, identity)), identity);
 }
 
-/* Joins the totals of a row's quarters with the terms after them. */
-ST_INLINE ELEMENT NAME(finish_row)(NAME(body) body, place row, int64_t columns, PACKET identity,
-                                   const PACKET *quarters, int64_t step) {
-  int64_t rest = columns % LANES, whole = (columns - rest) * SIZE;
-  PACKET total = rest ? NAME(read_rest)(row, columns, rest, identity) : identity;
+/* Folds the terms after the quarters of `count` rows. */
+ST_INLINE void NAME(fold_ends)(NAME(body) body, place rows, int count, int64_t columns,
+                               PACKET identity, PACKET *totals) {
+  const int64_t rest = columns % LANES, whole = (columns - rest) * SIZE;
+  EACH_OF(count)
+  totals[run] = rest ? NAME(read_rest)(run_of(rows, run), columns, rest, identity) : identity;
 #pragma GCC unroll 1
   for (int64_t at = whole - whole % (RUNS * BYTES); at < whole; at += BYTES)
-    total = FOLD(NAME(read)(row, at), total);
-  PACKET low = FOLD(quarters[0], quarters[step]),
-         high = FOLD(quarters[2 * step], quarters[3 * step]);
-  return NAME(fold_lanes)(body, FOLD(FOLD(low, high), total));
+    EACH_OF(count) totals[run] = FOLD(NAME(read)(run_of(rows, run), at), totals[run]);
 }
 
-/* The four runs are normally the quarters of one row. With enough long rows, they are instead the
-   same quarter of four rows that lie far apart, so that each row is read from end to end. A row has
-   the same total either way. */
-ST_INLINE void NAME(across)(NAME(body) body, st_fold_term term, const st_rows *rows,
+ST_INLINE PACKET NAME(join_quarters)(NAME(body) body, const PACKET *quarters, int64_t step,
+                                     PACKET end) {
+  return FOLD(FOLD(FOLD(quarters[0], quarters[step]), FOLD(quarters[2 * step], quarters[3 * step])),
+              end);
+}
+
+/* The four runs are the same quarter of four rows that lie far apart, so that each row is read from
+   end to end. For the last few rows they are the quarters of one. A row has the same total either
+   way. */
+ST_INLINE void NAME(across)(NAME(body) body, st_fold_term term, const st_rows *tile,
                             ELEMENT *totals, const ELEMENT *start) {
-  PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS], room[RUNS];
-  const int64_t columns = rows->columns;
+  /* A copy, which storing the totals cannot change. */
+  const st_rows rows[2] = {tile[0], tile[term != ST_TERM_ELEMENT]};
+  PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS], room[RUNS], ends[RUNS];
+  const int64_t columns = rows->columns, band = rows->rows / RUNS;
   const int64_t quarter = columns / (RUNS * LANES) * BYTES;
-  const int64_t band = columns * SIZE >= LONG_ROW_BYTES ? rows->rows / RUNS : 0;
-  for (int64_t row = 0; row < band; row++) {
+  for (int64_t row = 0; quarter == 0 && row < band; row++) {
+    NAME(fold_ends)
+    (body, NAME(find_rows)(term, rows, row, RUNS, band, room), RUNS, columns, identity, ends);
+    NAME(fold_four)(body, ends, totals + row, band);
+  }
+  for (int64_t row = 0; quarter > 0 && row < band; row++) {
     const place runs = NAME(find_rows)(term, rows, row, RUNS, band, room);
 #pragma GCC unroll 1
     for (int64_t i = 0; i < RUNS; i++)
       NAME(fold_runs)(body, moved_on(runs, i * quarter), quarter, identity, parts + i * RUNS);
-#pragma GCC unroll 1
-    for (int64_t i = 0; i < RUNS; i++)
-      totals[row + i * band] =
-          NAME(finish_row)(body, run_of(runs, i), columns, identity, parts + i, RUNS);
+    NAME(fold_ends)(body, runs, RUNS, columns, identity, ends);
+    EACH_RUN ends[run] = NAME(join_quarters)(body, parts + run, RUNS, ends[run]);
+    NAME(fold_four)(body, ends, totals + row, band);
   }
-  /* Short rows go one by one, but from four bands in turn, so memory still serves four runs. */
-  const int64_t short_band = band > 0 ? 0 : rows->rows / RUNS;
-  for (int64_t turn = RUNS * band; turn < rows->rows; turn++) {
-    const int64_t row = turn < RUNS * short_band ? turn / RUNS + turn % RUNS * short_band : turn;
+  for (int64_t row = RUNS * band; row < rows->rows; row++) {
     place runs = NAME(find_rows)(term, rows, row, 1, 0, room);
     runs.x_run = quarter;
     runs.y_run = quarter & runs.mask;
-    PACKET quarters[RUNS];
+    PACKET quarters[RUNS], total;
     NAME(fold_runs)(body, runs, quarter, identity, quarters);
-    totals[row] = NAME(finish_row)(body, runs, columns, identity, quarters, 1);
+    NAME(fold_ends)(body, runs, 1, columns, identity, &total);
+    if (quarter > 0) total = NAME(join_quarters)(body, quarters, 1, total);
+    totals[row] = NAME(fold_lanes)(body, total, LANES)[0];
   }
 }
 
@@ -176,6 +214,13 @@ ST_INLINE PACKET NAME(fold_rows)(NAME(body) body, place runs, int64_t at, int co
    shares with the one before come out the same in both. */
 ST_INLINE void NAME(fold_into)(NAME(body) body, place runs, int count, char *totals, int64_t bytes,
                                PACKET *last_totals) {
+  if (bytes < BYTES && ST_HAS_PARTIAL_MOVES) {
+    PACKET rows[RUNS];
+    EACH_OF(count) rows[run] = NAME(read_rest)(run_of(runs, run), 0, bytes / SIZE, (PACKET){0});
+    *last_totals = FOLD(
+        *last_totals, count == 1 ? rows[0] : FOLD(FOLD(rows[0], rows[1]), FOLD(rows[2], rows[3])));
+    return;
+  }
   if (bytes < BYTES) {
 #pragma GCC unroll 1
     for (int64_t at = 0; at < bytes; at += SIZE) {
@@ -199,7 +244,10 @@ ST_INLINE void NAME(down)(NAME(body) body, st_fold_term term, const st_rows *til
   /* Long rows are read as four runs, a quarter of the tile apart. */
   const int64_t apart = rows->pitch >= LONG_ROW_BYTES ? band : 1, step = apart == 1 ? RUNS : 1;
   PACKET room[RUNS], last_totals = {0};
-  if (bytes >= BYTES) last_totals = NAME(load)(totals + bytes - BYTES);
+  if (bytes >= BYTES)
+    last_totals = NAME(load)(totals + bytes - BYTES);
+  else if (ST_HAS_PARTIAL_MOVES)
+    last_totals = NAME(load_partly)(totals, rows->columns, last_totals);
   for (int64_t turn = 0; turn < band; turn++) {
     const place runs = NAME(find_rows)(term, rows, turn * step, RUNS, apart, room);
     NAME(fold_into)(body, runs, RUNS, totals, bytes, &last_totals);
@@ -208,7 +256,10 @@ ST_INLINE void NAME(down)(NAME(body) body, st_fold_term term, const st_rows *til
     const place one = NAME(find_rows)(term, rows, row, 1, 0, room);
     NAME(fold_into)(body, one, 1, totals, bytes, &last_totals);
   }
-  if (bytes >= BYTES) NAME(store)(totals + bytes - BYTES, last_totals);
+  if (bytes >= BYTES)
+    NAME(store)(totals + bytes - BYTES, last_totals);
+  else if (ST_HAS_PARTIAL_MOVES)
+    NAME(store_partly)(totals, rows->columns, last_totals);
 }
 
 /* Four packets of windows are folded side by side. Those that would pass the end of the row step
@@ -222,7 +273,7 @@ ST_INLINE void NAME(windows)(NAME(body) body, st_windows each, char *totals, con
       PACKET total = identity;
       for (int k = 0; k < each.count; k++)
         total = FOLD(NAME(load_partly)(data + each.offsets[k], each.rows.columns, identity), total);
-      memcpy(totals, &total, (size_t)bytes);
+      NAME(store_partly)(totals, each.rows.columns, total);
       continue;
     }
     for (int64_t first = 0; first < bytes; first += RUNS * BYTES) {

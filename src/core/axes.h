@@ -18,6 +18,12 @@ static inline int64_t st_place_of(int64_t index, int64_t length) {
   return index < 0 && index >= -length ? index + length : -1;
 }
 
+static inline st_axis_list st_list_of_axes(st_axes axes) {
+  st_axis_list list = {.is_given = true};
+  for (; axes; axes &= axes - 1) list.axes[list.count++] = __builtin_ctz(axes) + 1;
+  return list;
+}
+
 st_status st_resolve_axis(st_engine *engine, int64_t given, int ndim, int *axis);
 st_status st_resolve_axes(st_engine *engine, const st_axis_list *list, int ndim, st_axes *axes);
 

@@ -63,7 +63,7 @@ static const st_value *add_along(st_call *call, const st_value *source, st_along
   along.ddof = given.ddof;
   st_push_stand_in(call, source);
   st_tensor result;
-  ST_RUN(call, st_apply_along(call->engine, &along, st_to_tensor(call, -1), NULL, &result));
+  ST_RUN(call, st_apply_along(call->engine, &along, st_to_tensor(call, -1), NULL, NULL, &result));
   st_tensor_release(&result);
   st_value model = {
       .kind = ST_VALUE_ALONG, .dtype = result.dtype, .count = 1, .shape = &result.shape};

@@ -60,10 +60,29 @@ static const st_value *without_needless_clamp(const st_value *model, const st_va
   return is_needless ? source->operands[0] : source;
 }
 
+static const st_value *real_scalar(st_graph *graph, double number, st_dtype dtype) {
+  return st_graph_scalar(graph, st_graph_literal(graph, st_real(number)), dtype);
+}
+
+/* A power of two has an exact reciprocal, and multiplying is quicker. Returns NULL for any other.
+ */
+static const st_value *exact_reciprocal(st_graph *graph, const st_value *divisor) {
+  if (!st_is_float(divisor->dtype) || !is_literal_within(divisor, 0x1p-14, 0x1p14)) return NULL;
+  const double number = st_number_to_real(st_literal_number(divisor->operands[0]));
+  return frexp(number, &(int){0}) == 0.5 ? real_scalar(graph, 1 / number, divisor->dtype) : NULL;
+}
+
 static const st_value *add_math(const simplifier *self, const st_value *model,
                                 const st_value *const *operands) {
   const st_value *narrow = self->has_tiles ? st_narrow_map(self->graph, model, operands) : NULL;
   if (narrow) return narrow;
+  const st_value *factor =
+      model->operation == ST_OP_DIV ? exact_reciprocal(self->graph, operands[1]) : NULL;
+  if (factor) {
+    st_value product = *model;
+    product.operation = ST_OP_MUL;
+    return add_map(self->graph, &product, (const st_value *[]){operands[0], factor});
+  }
   if (model->count > 1) return add_map(self->graph, model, operands);
   return add_map(self->graph, model,
                  (const st_value *[]){without_needless_clamp(model, operands[0])});
@@ -77,10 +96,6 @@ static const st_value *add_spread(st_graph *graph, const st_value *model,
   return st_graph_view(graph, operands[0], shape, &map);
 }
 
-static const st_value *real_scalar(st_graph *graph, double number, st_dtype dtype) {
-  return st_graph_scalar(graph, st_graph_literal(graph, st_real(number)), dtype);
-}
-
 /* Returns the totals of `value` in `shape`, each divided by its count if `divides` is set. */
 static const st_value *add_totals(const simplifier *self, const st_value *value,
                                   st_operation operation, st_fold_detail fold,
@@ -92,13 +107,16 @@ static const st_value *add_totals(const simplifier *self, const st_value *value,
     st_value model = {
         .kind = ST_VALUE_TOTAL, .dtype = value->dtype, .operation = operation, .count = 1};
     fold.keepdims = true;
+    fold.given = st_list_of_axes(fold.axes);
     if (self->has_tiles) value = st_with_long_rows(graph, value);
     return st_graph_reshape(graph, st_graph_fold(graph, &model, fold, &value), shape);
   }
   if (!fold.divides) return totals;
   st_shape folded = st_shape_reduced(value->shape, ~fold.axes, true);
-  return ST_MAP(graph, ST_OP_DIV, totals,
-                real_scalar(graph, (double)st_shape_size(&folded), value->dtype));
+  const st_value *count = real_scalar(graph, (double)st_shape_size(&folded), value->dtype);
+  const st_value *factor = exact_reciprocal(graph, count);
+  return factor ? ST_MAP(graph, ST_OP_MUL, totals, factor)
+                : ST_MAP(graph, ST_OP_DIV, totals, count);
 }
 
 static const st_value *add_fold(const simplifier *self, const st_value *model,
@@ -171,6 +189,19 @@ static const st_value *add_layout(const simplifier *self, const st_value *model,
   return st_graph_add(graph, &layout, &source);
 }
 
+/* A variance starts with the mean, which the function often needs too. Returns NULL for any other.
+ */
+static const st_value *mean_for(const simplifier *self, const st_value *along,
+                                const st_value *source) {
+  const st_along_detail *detail = along->along;
+  if (self->graph->status != ST_OK || detail->function > ST_ALONG_STD || detail->skipnan ||
+      st_value_size(source) == 0 || source->dtype != along->dtype ||
+      st_working_dtype(source->dtype) != source->dtype)
+    return NULL;
+  return add_totals(self, source, ST_OP_ADD,
+                    (st_fold_detail){.axes = detail->axes, .divides = true}, along->shape);
+}
+
 /* If the source is better computed transposed, a function along one axis is too. */
 static const st_value *add_along(const simplifier *self, const st_value *model,
                                  const st_value *source) {
@@ -191,7 +222,9 @@ static const st_value *add_along(const simplifier *self, const st_value *model,
   }
   along.shape = &shape;
   along.along = st_graph_intern(graph, &detail, sizeof detail);
-  const st_value *made = st_graph_add(graph, &along, &source);
+  const st_value *operands[] = {source, mean_for(self, &along, source)};
+  along.count += operands[1] != NULL;
+  const st_value *made = st_graph_add(graph, &along, operands);
   return is_turned ? st_graph_view(graph, made, model->shape, same->map) : made;
 }
 

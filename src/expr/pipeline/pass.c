@@ -210,6 +210,9 @@ st_status st_group_passes(st_graph *graph, const st_stages *stages, bool has_til
     if (!pass || pass->count == 1) continue;
     decide_keeping(pass);
     st_choose_tile(pass);
+    const st_stage *root = pass->members[0].stage;
+    if (pass->has_slices && root->lines && !(pass->terms = st_new_term_stage(graph, root)))
+      return ST_NO_MEMORY;
   }
   return ST_OK;
 }

@@ -4,7 +4,7 @@
 #ifndef ST_EXPR_PIPELINE_PASS_H
 #define ST_EXPR_PIPELINE_PASS_H
 
-#include "expr/pipeline/stage.h"
+#include "expr/pipeline/term_stage.h"
 
 enum { ST_MAX_MEMBERS = 24 };
 
@@ -39,6 +39,7 @@ typedef struct {
   st_shape tile;
   int slide_axis; /* along which consecutive tiles follow each other */
   bool has_slices;
+  st_term_stage *terms; /* NULL unless it has slices, and its root has totals */
   int64_t tile_cost;
 } st_pass;
 

@@ -134,6 +134,7 @@ st_status st_compile_pipeline(st_engine *engine, const st_graph *traced,
     st_stage *stage = stages.list[i];
     if (stage->program && !stage->program->name) stage->program->name = ++*names;
     if (st_can_tile(stage) && !passes[i]) continue;
+    if (passes[i] && passes[i]->terms) passes[i]->terms->stage.program->name = ++*names;
     st_task *task = &pipeline->tasks[pipeline->task_count++];
     *task = (st_task){.stage = stage, .pass = passes[i]};
     note_reads(task, pipeline->task_count, facts);

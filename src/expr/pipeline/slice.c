@@ -14,7 +14,8 @@ bool st_find_paces(st_pass *pass, int axis) {
   for (int i = 0; i < pass->count; i++) pass->members[i].pace = (st_pace){axis, i == 0};
   for (const st_member *reader = pass->members; reader < pass->members + pass->count; reader++) {
     const st_stage *stage = reader->stage;
-    if (stage->kind > ST_STAGE_PAD || stage->lines) return false;
+    const bool may_fold = reader == pass->members && st_has_axis(stage->lines, axis);
+    if (stage->kind > ST_STAGE_PAD || (stage->lines && !may_fold)) return false;
     for (int i = 0; i < stage->load_count; i++) {
       if (reader->sources[i].member == 0) continue;
       st_pace pace = pace_through(reader, stage->loads[i].map);

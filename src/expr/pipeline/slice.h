@@ -8,7 +8,7 @@
 #include "expr/pipeline/region.h"
 
 /* Finds how each member moves as the root moves along `axis`. Returns false unless they all move
-   forward, each along one axis, and are element-wise. */
+   forward, each along one axis, and are element-wise. The root may fold that axis too. */
 bool st_find_paces(st_pass *pass, int axis);
 
 /* Returns how many more slices repeat the one that has these regions. */

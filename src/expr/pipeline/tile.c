@@ -150,5 +150,10 @@ void st_choose_tile(st_pass *pass) {
   pass->tile = now.tile;
   pass->slide_axis = now.slide_axis;
   pass->tile_cost = (int64_t)fmin(now.work * (double)st_shape_size(&now.tile), INT32_MAX);
-  if (pass->keeps) st_try_slices(pass, now.work, bytes / TILE_BYTES);
+  /* With slices, no sum reads a buffer that keeps anything. */
+  st_pass sliced = *pass;
+  sliced.keeps = true;
+  sliced.minds_strides = false;
+  st_try_slices(&sliced, now.work, bytes / TILE_BYTES);
+  if (sliced.has_slices) *pass = sliced;
 }

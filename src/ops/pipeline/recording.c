@@ -4,25 +4,31 @@
 #include "expr/extract.h"
 
 /* The ring is the part of the buffer that holds what is needed of it now. */
-static st_motion motion_in_ring(const st_tensor *buffer, const st_region *region, int axis,
-                                const st_tensor *view) {
+static st_motion motion_in_ring(const st_tensor *buffer, const st_box *needed, int64_t step,
+                                int axis, const st_tensor *view) {
   int64_t place = view->offset - buffer->offset;
-  for (int i = 0; i < buffer->shape.ndim; i++)
-    place -= region->needed.start[i] * buffer->strides[i];
+  for (int i = 0; i < buffer->shape.ndim; i++) place -= needed->start[i] * buffer->strides[i];
   for (int outer = 0; outer < axis; outer++) place %= buffer->strides[outer];
   const int64_t pitch = buffer->strides[axis] * st_itemsize(buffer->dtype);
-  const int64_t rows = region->needed.shape.lengths[axis];
-  return (st_motion){region->work.shape.lengths[axis] * pitch,
-                     (rows - place / buffer->strides[axis]) * pitch, rows * pitch};
+  const int64_t rows = needed->shape.lengths[axis];
+  return (st_motion){step * pitch, (rows - place / buffer->strides[axis]) * pitch, rows * pitch};
 }
 
 static st_motion motion_of(const st_stage_run *run, const st_tensor *view) {
-  const st_pass *pass = run->recording->pass;
-  for (int i = 1; i < pass->count; i++)
+  const st_recording *recording = run->recording;
+  const st_pass *pass = recording->pass;
+  for (const st_tensor *terms = recording->terms; terms < recording->terms + recording->term_count;
+       terms++)
+    if (terms->storage == view->storage)
+      return motion_in_ring(terms, &recording->tile, 1, pass->slide_axis, view);
+  for (int i = 1; i < pass->count; i++) {
+    const st_region *region = &recording->regions[i];
+    const int axis = pass->members[i].pace.axis;
     for (int k = 0; k < pass->members[i].stage->output_count; k++)
       if (run->buffers[i][k].storage == view->storage)
-        return motion_in_ring(&run->buffers[i][k], &run->recording->regions[i],
-                              pass->members[i].pace.axis, view);
+        return motion_in_ring(&run->buffers[i][k], &region->needed,
+                              region->work.shape.lengths[axis], axis, view);
+  }
   const st_pace pace = run->member->pace;
   const int64_t stride = view->shape.ndim > 0 ? view->strides[pace.axis] : 0;
   return (st_motion){.advance = pace.step * stride * st_itemsize(view->dtype)};

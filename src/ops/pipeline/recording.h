@@ -9,6 +9,10 @@
 typedef struct st_recording {
   const st_pass *pass;
   const st_region *regions;
+  /* The buffers of the pass's terms are rings, with the rows of `tile`. */
+  const st_tensor *terms;
+  int term_count;
+  st_box tile;
   st_replay *replay;
   bool is_refused; /* true if the replay lacks some job */
 } st_recording;

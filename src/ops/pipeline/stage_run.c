@@ -41,12 +41,6 @@ static void view_target(const st_stage_run *run, int output, const st_box *box, 
     st_note_access(run->engine->read_ahead, view);
 }
 
-static st_axis_list list_of(st_axes axes) {
-  st_axis_list list = {.is_given = true};
-  for (; axes; axes &= axes - 1) list.axes[list.count++] = __builtin_ctz(axes) + 1;
-  return list;
-}
-
 typedef struct {
   st_evaluation evaluation;
   const st_stage_run *run;
@@ -121,7 +115,7 @@ static st_status run_program(const st_stage_run *run, const st_box *box, const i
     numbers[i] = st_frame_number(run->frame, stage->numbers[i]);
   bool folds = false;
   for (int i = 0; i < outputs; i++) folds |= program->outputs[i].fold != ST_OP_NONE;
-  st_axis_list axes = list_of(stage->lines);
+  st_axis_list axes = st_list_of_axes(stage->lines);
   uint64_t name = program->name << 2 | (uint64_t)run->streams << 1 | run->leaves_undivided;
   program_call self = {{.name = name << ST_NAME_SOURCE_BITS | ST_NAMED_BY_STAGE,
                         .build = build_program,
@@ -136,6 +130,27 @@ static st_status run_program(const st_stage_run *run, const st_box *box, const i
   st_tensor unused[ST_MAX_OUTPUTS];
   ST_TRY(st_run_evaluation(run->engine, &self.evaluation, unused));
   return run->recording ? st_record_program(run, views, numbers, may_widen(run, target)) : ST_OK;
+}
+
+st_status st_fold_terms(const st_stage_run *run, int output, const st_tensor *terms,
+                        const st_box *box) {
+  const st_value *total = run->member->stage->outputs[output];
+  st_tensor source, target, unused;
+  st_view_box(terms, box, &source);
+  view_target(run, output, box, &target);
+  st_expression expression;
+  st_expression_begin(&expression, run->engine);
+  const st_term value = st_expression_input(&expression, source.dtype);
+  st_expression_output(&expression,
+                       &(st_output){.value = st_expression_cast(&expression, value, total->dtype),
+                                    .fold = total->operation,
+                                    .dtype = total->dtype,
+                                    .keepdims = true,
+                                    .divides = total->fold->divides && !run->leaves_undivided});
+  const st_axis_list axes = st_list_of_axes(run->member->stage->lines);
+  const st_tensor *input = &source, *out = &target;
+  return st_evaluate(run->engine, &expression, &(st_arguments){&input, &out, .axes = &axes},
+                     &unused);
 }
 
 /* A piece of a pad is a box of the target, and where in the source that starts and how it goes on.
@@ -224,9 +239,15 @@ static st_status run_join(const st_stage_run *run, const st_box *box) {
 }
 
 st_status st_apply_along(st_engine *engine, const st_along_detail *along, const st_tensor *source,
-                         const st_tensor *out, st_tensor *result) {
-  st_reduce_settings settings = {list_of(along->axes), true, along->skipnan, along->dtype,
-                                 along->ddof,          out,  ST_OP_NONE};
+                         const st_tensor *mean, const st_tensor *out, st_tensor *result) {
+  st_reduce_settings settings = {st_list_of_axes(along->axes),
+                                 true,
+                                 along->skipnan,
+                                 along->dtype,
+                                 along->ddof,
+                                 out,
+                                 ST_OP_NONE,
+                                 mean};
   int axis = (int)settings.axes.axes[0] - 1;
   switch (along->function) {
   case ST_ALONG_VAR: return st_reduce(engine, ST_VAR, source, &settings, result);
@@ -249,8 +270,13 @@ static st_status run_function(const st_stage_run *run, const st_box *box) {
   st_tensor source, table, target, unused;
   view_load(run, 0, box, &source);
   view_target(run, 0, box, &target);
-  if (stage->kind == ST_STAGE_ALONG)
-    return st_apply_along(run->engine, stage->value->along, &source, &target, &unused);
+  if (stage->kind == ST_STAGE_ALONG) {
+    st_tensor mean;
+    const bool has_mean = stage->load_count > 1;
+    if (has_mean) view_load(run, 1, box, &mean), mean.shape = target.shape;
+    return st_apply_along(run->engine, stage->value->along, &source, has_mean ? &mean : NULL,
+                          &target, &unused);
+  }
   st_frame_operand(run->frame, stage, 1, &table);
   return st_lookup(run->engine, &table, &source, &target, &unused);
 }

@@ -20,11 +20,15 @@ typedef struct {
 
 st_status st_run_stage(const st_stage_run *run, const st_box *box);
 
+/* Computes one total of a box from its terms, which are in memory. */
+st_status st_fold_terms(const st_stage_run *run, int output, const st_tensor *terms,
+                        const st_box *box);
+
 /* Makes `part` a borrowed view of a box of such a tensor, which must not be chained. */
 void st_view_box(const st_tensor *whole, const st_box *box, st_tensor *part);
 
-/* Applies a function of lines, and keeps their axes. */
+/* Applies a function of lines, and keeps their axes. A variance may be given their `mean`. */
 st_status st_apply_along(st_engine *engine, const st_along_detail *along, const st_tensor *source,
-                         const st_tensor *out, st_tensor *result);
+                         const st_tensor *mean, const st_tensor *out, st_tensor *result);
 
 #endif

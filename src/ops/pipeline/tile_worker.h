@@ -25,6 +25,12 @@ typedef struct {
   st_read_ahead read_ahead;
   st_recording recording;
   int64_t next_tile, repeats; /* the tile that the replay has reached, and the slices left to it */
+  /* If the pass has a term stage: its member, and the buffers and box of the current tile's terms.
+   */
+  st_member term_member;
+  st_tensor *terms;
+  int term_count;
+  st_box term_box;
   int buffer_count;
   st_tensor room[];
 } st_tile_worker;
@@ -34,6 +40,6 @@ st_tile_worker *st_new_tile_worker(st_engine *engine, const st_tile_task *task, 
 void st_free_tile_worker(st_tile_worker *self);
 
 /* Tiles are numbered along the slide axis first. */
-st_status st_run_tile(st_tile_worker *self, int64_t number, st_box tile);
+st_status st_run_tile(st_tile_worker *self, int64_t number, const st_box *tile);
 
 #endif

@@ -35,7 +35,7 @@ static st_box tile_at(const tiled_pass *self, int64_t number) {
 static st_status run_tile(const tiled_pass *self, st_tile_worker *state, int64_t number,
                           int64_t band) {
   const st_box tile = tile_at(self, number);
-  ST_TRY(st_run_tile(state, number, tile));
+  ST_TRY(st_run_tile(state, number, &tile));
   return self->bands.count ? st_add_to_band(state->engine, &self->bands, band, &tile, state->room)
                            : ST_OK;
 }

@@ -32,6 +32,7 @@ typedef struct {
   double ddof;
   const st_tensor *out;
   st_operation combine;
+  const st_tensor *mean; /* for a variance: NULL, or the means with their axes kept */
 } st_reduce_settings;
 
 /* The result that closes `term` with a reduction that fuses. Axes are given when it is evaluated.

@@ -122,7 +122,7 @@ static st_status guess_offset(spread *self, bool *is_offset) {
   if (st_tensor_device(self->source)) return ST_OK;
   st_number first, mean;
   ST_TRY(st_read_element(self->engine, self->source, self->source->offset, &first));
-  ST_TRY(st_read_element(self->engine, &self->lines[MEAN], 0, &mean));
+  ST_TRY(st_read_element(self->engine, &self->lines[MEAN], self->lines[MEAN].offset, &mean));
   const double ratio = fabs(st_number_to_real(first) / mean.real - 1);
   const double rounding = self->working == ST_FLOAT64 ? 0x1p-49 : 0x1p-20;
   *is_offset = ratio < 2 * least_ratio(self);
@@ -266,7 +266,10 @@ static st_status correct(spread *self) {
 }
 
 static st_status compute(spread *self) {
-  ST_TRY(average(self, MEAN, MEAN));
+  if (self->settings->mean)
+    st_tensor_share(&self->lines[MEAN], self->settings->mean);
+  else
+    ST_TRY(average(self, MEAN, MEAN));
   if (st_tensor_size(self->source) == 0) return average(self, VARIANCE, VARIANCE);
   bool is_offset, holds;
   ST_TRY(guess_offset(self, &is_offset));

@@ -38,13 +38,14 @@ void st_end_tile(st_read_ahead *self) {
 void st_note_work(st_read_ahead *self, int64_t work) {
   const bool is_finished = self->work >= self->expected_work;
   self->work += work;
+  st_finish_due(&self->due);
   if (is_finished) return;
   double share = (double)st_min(self->work, self->expected_work) / (double)self->expected_work;
   for (st_sweep_ahead *sweep = self->sweeps; sweep < self->sweeps + self->count; sweep++) {
-    const char *data = sweep->storage->data;
-    int64_t next = sweep->next;
-    int64_t goal = sweep->start + (int64_t)(share * (double)(sweep->end - sweep->start));
-    for (; next < goal; next += ST_CACHE_LINE) st_prefetch(data, next);
-    sweep->next = next;
+    const int64_t goal = sweep->start + (int64_t)(share * (double)(sweep->end - sweep->start));
+    if (goal <= sweep->next) continue;
+    st_finish_due(&self->due);
+    self->due = (st_due){sweep->storage->data, sweep->next, goal};
+    sweep->next += st_round_up(goal - sweep->next, ST_CACHE_LINE);
   }
 }

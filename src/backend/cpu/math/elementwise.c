@@ -127,7 +127,7 @@ static st_status run_one_step(st_engine *engine, st_job_plan *base) {
                       tiling->rows, tiling->columns, operand->itemsize);
   }
   st_place_slots(&plan->schedule, &job->program, job->scalars, scratch, 0, slots);
-  st_run_step(plan->schedule.steps, slots, count, job->in_place);
+  st_run_step(plan->schedule.steps, slots, count, job->in_place, NULL);
   return ST_OK;
 }
 

@@ -7,6 +7,7 @@
 #define ST_CPU_MATH_FORMULA_H
 
 #include "backend/cpu/runtime/arch.h"
+#include "core/read_ahead.h"
 
 /* A group is as many packets as a function can be passed in registers. */
 enum { ST_GROUP_PACKETS = 8, ST_MAX_GROUP_BYTES = ST_GROUP_PACKETS * ST_MAX_PACKET_BYTES };
@@ -98,9 +99,10 @@ typedef struct {
 typedef struct st_formula st_formula;
 
 /* Returns how many values it has written. With `in_place`, a slot that it writes may be exactly one
-   that it reads. `slots` is as before when it returns. */
+   that it reads. `slots` is as before when it returns. It fetches some of what is `due`, if that is
+   given. */
 typedef int64_t (*st_formula_kernel)(const st_formula *formula, char **slots, int64_t count,
-                                     bool in_place);
+                                     bool in_place, st_due *due);
 
 /* Runs on ST_GROUP_PACKETS rows at once, with a packet of each in a group. Such a stack wastes less
    on short rows. There are that many at least. They hold a packet at least, are `pitches[slot]`

@@ -1,7 +1,5 @@
 #include "backend/cpu/math/interpreter.h"
 
-#include "core/read_ahead.h"
-
 enum { PREFETCH_BYTES = 256, ELEMENTS_PER_NOTE = 1024, PIECE_COLUMNS = 128 };
 
 void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const st_worker *worker) {
@@ -9,6 +7,7 @@ void st_interpreter_start(st_interpreter *self, const st_tile_plan *plan, const 
   self->scratch = worker->scratch;
   self->plan = plan;
   self->read_ahead = worker->read_ahead;
+  self->due = self->read_ahead ? &self->read_ahead->due : NULL;
   self->in_place = job->in_place || plan->stages_in_result;
   for (int i = 0; i < job->loop.count; i++) {
     self->cursors[i].patch.rows = 0;
@@ -140,7 +139,7 @@ int64_t st_interpreter_block(st_interpreter *self, int64_t first, int64_t count)
     st_fetch_bytes(&cursor->ahead, count * cursor->step);
   }
   note_elements(self, count);
-  return st_run_steps(&plan->schedule, self->slots, count, self->in_place);
+  return st_run_steps(&plan->schedule, self->slots, count, self->in_place, self->due);
 }
 
 static void run_formula_on_rows(st_interpreter *self, const st_formula *formula, int64_t rows,
@@ -152,7 +151,7 @@ static void run_formula_on_rows(st_interpreter *self, const st_formula *formula,
   }
   const int operands = self->plan->job->loop.count;
   for (;;) {
-    formula->run(formula, self->slots, self->columns, self->in_place);
+    formula->run(formula, self->slots, self->columns, self->in_place, self->due);
     if (--rows == 0) return;
     /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each operand has one */
     for (int i = 0; i < operands; i++) self->slots[i] += pitches[i];

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
   const st_tile_plan *plan;
   char *scratch;
-  struct st_read_ahead *read_ahead;
+  st_read_ahead *read_ahead;
+  st_due *due; /* NULL, like read_ahead, unless it is for a tile of a pipeline */
   bool in_place;
   int64_t row, rows, columns; /* a flat tile has one row */
   st_cursor cursors[ST_MAX_OPERANDS];

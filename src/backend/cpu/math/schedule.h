@@ -93,8 +93,9 @@ static inline void st_place_slots(const st_schedule *schedule, const st_program 
 }
 
 /* Returns how many values it has written. With `in_place`, a result may be exactly an input. */
-static inline int64_t st_run_step(const st_step *step, char **slots, int64_t count, bool in_place) {
-  if (!step->kernel) return step->formula.run(&step->formula, slots, count, in_place);
+static inline int64_t st_run_step(const st_step *step, char **slots, int64_t count, bool in_place,
+                                  st_due *due) {
+  if (!step->kernel) return step->formula.run(&step->formula, slots, count, in_place, due);
   const void *in[] = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]]};
   step->kernel(count, slots[step->out], in, step->uniform);
   return count;
@@ -102,15 +103,15 @@ static inline int64_t st_run_step(const st_step *step, char **slots, int64_t cou
 
 static inline void st_run_uniform_steps(const st_schedule *schedule, char **slots) {
   for (int i = 0; i < schedule->uniform_count; i++)
-    st_run_step(&schedule->steps[i], slots, 1, false);
+    st_run_step(&schedule->steps[i], slots, 1, false, NULL);
 }
 
 /* Runs the other steps on one block, and returns how many values the last has written. */
 static inline int64_t st_run_steps(const st_schedule *schedule, char **slots, int64_t count,
-                                   bool in_place) {
+                                   bool in_place, st_due *due) {
   const st_step *step = schedule->steps + schedule->uniform_count;
   for (const st_step *end = schedule->steps + schedule->step_count; step < end; step++)
-    count = st_run_step(step, slots, count, in_place);
+    count = st_run_step(step, slots, count, in_place, due);
   return count;
 }
 

@@ -196,7 +196,8 @@ ST_OUT_OF_LINE void run_row_end(const st_formula *formula, char **slots, int64_t
   run_on_copies(formula, slots, false, start, first, count);
 }
 
-static int64_t run(const st_formula *formula, char **slots, int64_t count, bool in_place) {
+static int64_t run(const st_formula *formula, char **slots, int64_t count, bool in_place,
+                   st_due *due) {
   enum { LONG_ROW = 16 << 10 };
   const int shift = __builtin_ctz(formula->width);
   const int64_t group = GROUP_BYTES >> shift, last = count - group;
@@ -215,9 +216,14 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
     at = (int64_t)(-out % (count >= LONG_ROW ? GROUP_BYTES : ST_CACHE_LINE)) >> shift;
     if (at > 0) run_row_end(formula, slots, 0, 0, at);
   }
-  for (; HAS_PAIRS && at + group <= last; at += 2 * group)
+  for (; HAS_PAIRS && at + group <= last; at += 2 * group) {
+    if (due) st_advance_due(due, 2 * GROUP_BYTES);
     run_group(clauses, ST_FOR_PAIR, places, at, NULL, kept);
-  for (; at <= last; at += group) run_group(clauses, ST_FOR_GROUP, places, at, NULL, kept);
+  }
+  for (; at <= last; at += group) {
+    if (due) st_advance_due(due, GROUP_BYTES);
+    run_group(clauses, ST_FOR_GROUP, places, at, NULL, kept);
+  }
   if (at == count) return formula->condenses ? count / GROUP : count;
   /* The quickest way to end a row is a group that overlaps the one before. */
   const char *ones = (const char *)lane_masks + ST_MAX_GROUP_BYTES;

@@ -30,36 +30,28 @@ ST_INLINE void go_down(const st_replay *replay, const st_replay_call *call, int6
   }
 }
 
-ST_INLINE void fetch_rest(st_lookahead ahead) {
-  for (; ahead.start < ahead.end; ahead.start += ST_CACHE_LINE)
-    st_prefetch(*ahead.place, ahead.start);
+ST_INLINE st_due fetch_of(const st_lookahead *ahead) {
+  return (st_due){ahead->place ? *ahead->place : NULL, ahead->start, ahead->end};
 }
 
-/* A long burst of prefetches would stall the processor, so each group has its share. */
+/* The last group or pair overlaps the one before. */
 ST_INLINE void run_formula(const st_replay_call *call) {
 #if ST_PACKET_BYTES
   const int64_t group = call->group, last = call->columns - group;
   const st_clause *clauses = call->clauses;
   char *const *places = call->places;
   const st_temporaries kept = call->kept;
-  int64_t fetched = call->ahead.start;
-  for (int64_t at = 0; at < call->columns;) {
-    const bool is_pair = HAS_PAIRS && at < last && last >= group;
-    if (fetched < call->ahead.end) {
-      const char *data = *call->ahead.place;
-      for (int part = 0; part <= is_pair; part++, fetched += GROUP_BYTES)
-        for (int line = 0; line < GROUP_BYTES; line += ST_CACHE_LINE)
-          st_prefetch(data, fetched + line);
-    }
-    if (is_pair) {
-      run_group(clauses, ST_FOR_PAIR, places, st_min(at, last - group), NULL, kept);
-      at += 2 * group;
-    } else {
-      run_group(clauses, ST_FOR_GROUP, places, st_min(at, last), NULL, kept);
-      at += group;
-    }
+  st_due due = fetch_of(&call->ahead);
+  int64_t at = 0;
+  for (; HAS_PAIRS && at < last && group <= last; at += 2 * group) {
+    st_advance_due(&due, 2 * GROUP_BYTES);
+    run_group(clauses, ST_FOR_PAIR, places, st_min(at, last - group), NULL, kept);
   }
-  fetch_rest((st_lookahead){call->ahead.place, fetched, call->ahead.end});
+  for (; at < last + group; at += group) {
+    st_advance_due(&due, GROUP_BYTES);
+    run_group(clauses, ST_FOR_GROUP, places, st_min(at, last), NULL, kept);
+  }
+  st_finish_due(&due);
 #else
   (void)call;
 #endif
@@ -84,7 +76,7 @@ ST_OUT_OF_LINE void run_in_blocks(const st_replay *replay, const st_replay_call 
   for (int i = 0; i < operands; i++) slots[i] = call->places[i];
   st_run_uniform_steps(&steps->schedule, slots);
   if (!steps->staged && steps->block == call->columns) {
-    st_run_steps(&steps->schedule, slots, call->columns, false);
+    st_run_steps(&steps->schedule, slots, call->columns, false, NULL);
     return;
   }
   for (int64_t first = 0; first < call->columns; first += steps->block) {
@@ -97,7 +89,7 @@ ST_OUT_OF_LINE void run_in_blocks(const st_replay *replay, const st_replay_call 
       staging += steps->pitch;
     }
     move_staged(replay, steps, places, false, count);
-    st_run_steps(&steps->schedule, slots, count, false);
+    st_run_steps(&steps->schedule, slots, count, false, NULL);
     move_staged(replay, steps, places, true, count);
   }
 }
@@ -123,7 +115,10 @@ static void run(st_replay *replay, int64_t count) {
   const st_replay_call *const end = replay->calls + replay->count;
   for (; count > 0; count--) {
     move_on(replay);
-    for (int i = 0; i < replay->waiting_count; i++) fetch_rest(replay->waiting[i]);
+    for (int i = 0; i < replay->waiting_count; i++) {
+      st_due due = fetch_of(&replay->waiting[i]);
+      st_finish_due(&due);
+    }
     for (const st_replay_call *call = replay->calls; call < end; call++) {
       if (!call->clauses && call->steps->is_move) {
         run_move(replay, call);

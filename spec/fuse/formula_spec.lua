@@ -8,13 +8,13 @@ local random, pick = math.random, helpers.pick
 -- In a step, N is an earlier number tensor, M an earlier mask, and X a tensor or a plain number.
 local NUMBERS = {"N + X", "X - N", "N - X", "N * X", "N + N * X", "N - X * N", "N:square()", "-N", "N:abs()",
   "N:minimum(X)", "st.maximum(X, N)", "N:clamp(X, X)", "st.where(M, N, X)", "st.where(M, X, N)", "N + M",
-  "N + (N - X):square()", "st.where(a:eq(a), a, X)",
+  "N + (N - X):square()", "N - N:square()", "N + bytes:astype(dtype) * X", "st.where(a:eq(a), a, X)",
   "st.where(M, 2, 3):astype(dtype)", "bytes:astype(dtype)", "N:astype 'uint8':astype(dtype)",
   "N:astype 'int32':astype(dtype)"}
 local FLOATS = {"N / X", "X / N", "N:sqrt()", "N:round()", "N:floor()", "N:tanh()"}
-local INTEGERS = {"N:band(X)", "N:bor(N)", "N:bxor(N)", "N:bnot()", "N:shr(1)"}
+local INTEGERS = {"N:band(X)", "N:bor(N)", "N:bxor(N)", "N:bnot()", "N:shr(1)", "N - M"}
 local MASKS = {"N:lt(X)", "N:le(X)", "N:gt(X)", "N:ge(X)", "N:eq(X)", "N:ne(N)", "M:band(M)", "M:bor(M)",
-  "M:bxor(M)", "M:bnot()"}
+  "M:bxor(M)", "M:bnot()", "M:band(N:lt(X))", "N:ge(X):bor(M)", "M:bor(N:eq(3))", "M:band(N:gt(k))"}
 local DTYPES = {"float32", "float32", "float64", "uint8", "int8", "int16", "uint16", "int32", "uint32", "int64"}
 local WIDTHS = {1, 15, 33, 63, 64, 65, 127, 128, 129, 255, 300, 511, 513, 1100, 2500}
 
@@ -47,8 +47,10 @@ local function random_arguments(seed, dtype, shape)
     local values = rng:integers(-8, 600, size):astype(dtype) / 2
     return st.where(values:eq(7), 0 / 0, st.where(values:eq(8), math.huge, values))
   end
-  return {numbers(shape), numbers{shape[1], shape[2] + 1}:slice({}, {2, -1}), numbers{shape[1], 1},
-    rng:integers(0, 255, shape, "uint8"), rng:integers(0, 2, shape, "uint8"):bitcast "bool", 2}
+  local step = seed % 3 == 0 and seed % 5 + 1 or 1
+  local wide, stepped = {shape[1], shape[2] * step + 1}, {{}, {2, -1, step}}
+  return {numbers(shape), numbers(wide)[stepped], numbers{shape[1], 1},
+    rng:integers(0, 255, wide, "uint8")[stepped], rng:integers(0, 2, shape, "uint8"):bitcast "bool", 2}
 end
 
 local function assert_same(expected, actual, source)
@@ -98,6 +100,9 @@ describe("math on every few elements #math", function()
       function(a, b) return (a * b + a):sum() end,
       function(a, b) return st.where(a:lt(b), a, b * a) end,
       function(a, b) return a + b end,
+      function(a, b) return a * 2 + b * 3 + a end,
+      function(a, b) return a:astype "float32" * 2 + b:astype "float32" * 3 + a:flip(1):astype "float32" end,
+      function(a, b) return a:astype "float32" + b:astype "float32" end,
     }
     helpers.each_arch(function()
       for _, dtype in ipairs{"uint8", "int32", "float32", "float64"} do

@@ -67,6 +67,16 @@ local STEPS = {
   end,
 }
 
+-- These end a chain. The sums are of small whole numbers, so that their order cannot matter.
+local ENDINGS = {
+  function(t) return t end,
+  function(t) return t end,
+  function(t) return t, t:gt(2) end,
+  function(t, along) return t, t:max(along) end,
+  function(t, along) return t:clamp(0, 9):floor():sum(along), t:min(along) end,
+  function(t, along) return t:gt(2):sum(along), t:eq(5):any(along), t:clamp(0, 3):floor():mean(along) end,
+}
+
 local function random_input(seed, shape, dtype)
   local values = st.random(seed):integers(0, 9, shape):astype(dtype)
   local layout = random(8)
@@ -81,20 +91,19 @@ local function check(seed, rows)
   local shape = pick{{rows, width}, {rows, width}, {rows, width, 3}, {2, rows, width}, {rows, 10, 140}}
   local dtype, steps = pick{"float32", "float32", "float64", "uint8", "int16"}, {}
   for i = 1, random(2, 5) do steps[i] = {pick(STEPS)(), random(#shape)} end
-  local has_two_results = random(4) == 1
+  local ending, along = pick(ENDINGS), {axis = pick{1, 2, {1, 2}, false} or nil, keepdims = true}
   local function body(t, other)
     t = dtype == "uint8" and seed % 2 == 0 and t:astype "float32" or t
     for _, step in ipairs(steps) do
       if is_long(t, step[2]) then t = step[1](t, step[2], other) end
     end
-    if has_two_results then return t, t:gt(2) end
-    return t
+    return ending(t, along)
   end
   local t, other = random_input(seed, shape, dtype), random_input(seed + 1, shape, dtype)
   helpers.with_arch(pick(st.packet.archs()), function()
     helpers.with_threads(random(3), function()
       local expected = {body(t, other)}
-      local settings = not has_two_results and random(4) == 1
+      local settings = #expected == 1 and random(4) == 1
         and {out = random_input(seed, expected[1]:shape(), expected[1]:dtype())} or nil
       for i, actual in ipairs{st.fuse(body)(t, other, settings)} do
         assert(st.equal(expected[i], actual), ("result %d of seed %d differs"):format(i, seed))

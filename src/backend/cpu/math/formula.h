@@ -77,6 +77,26 @@ typedef enum {
   ST_CLAUSE_CHOOSE,       /* where(v, x, y) */
   ST_CLAUSE_KEEP_IF,      /* where(y, v, x) */
   ST_CLAUSE_REPLACE_IF,   /* where(y, x, v) */
+  ST_CLAUSE_ADD_SQUARE,   /* v + x * x */
+  ST_CLAUSE_SUB_SQUARE,
+
+  /* These add elements that are spaced, or those of y times a uniform x. */
+  ST_CLAUSE_ADD_SPACED,
+  ST_CLAUSE_ADD_SPACED_PRODUCT,
+  ST_CLAUSE_ADD_SPACED_BYTES,
+  ST_CLAUSE_ADD_SPACED_BYTES_PRODUCT,
+
+  /* v & (x == y), and so on, for a uniform y. */
+  ST_CLAUSE_AND_EQ,
+  ST_CLAUSE_AND_LT,
+  ST_CLAUSE_AND_LE,
+  ST_CLAUSE_AND_GT,
+  ST_CLAUSE_AND_GE,
+  ST_CLAUSE_OR_EQ,
+  ST_CLAUSE_OR_LT,
+  ST_CLAUSE_OR_LE,
+  ST_CLAUSE_OR_GT,
+  ST_CLAUSE_OR_GE,
   ST_CLAUSE_CODES
 } st_clause_code;
 

@@ -2,19 +2,12 @@
    only if the running value is about to change while a later node still needs it. */
 #include "backend/cpu/math/formula_writer.h"
 
-enum { NO_NODE = -1 };
-
 static st_dtype lane_dtype(const st_formula_writer *self, st_dtype dtype) {
   return dtype == ST_BOOL ? st_word_dtype(self->width) : dtype;
 }
 
-static void add_clause(st_formula_writer *self, st_dtype dtype, int code, int variant) {
-  *self->scheduler->clauses++ =
-      *st_find_clause(self->table, lane_dtype(self, dtype), code, variant);
-}
-
 static bool is_shifted(const st_formula_writer *self, int node) {
-  return node != NO_NODE && self->nodes[node].operation == ST_OP_INPUT &&
+  return node != ST_NO_NODE && self->nodes[node].operation == ST_OP_INPUT &&
          self->scheduler->hints.shifted >> self->states[node].slot & 1;
 }
 
@@ -40,16 +33,27 @@ static void mention(st_formula_writer *self, int node) {
   if (!is_kept && !state->is_uniform) add_port(self, port_of(self, node, false));
 }
 
-/* `x` and `y` are nodes, or NO_NODE. */
-static void apply(st_formula_writer *self, st_dtype dtype, int code, int x, int y) {
-  const int uniform = (x != NO_NODE && self->states[x].is_uniform) |
-                      (y != NO_NODE && self->states[y].is_uniform) << 1;
+static void add_clause(st_formula_writer *self, st_dtype dtype, int code, int variant) {
+  *self->scheduler->clauses++ =
+      *st_find_clause(self->table, lane_dtype(self, dtype), code, variant);
+}
+
+static int variant_of(const st_formula_writer *self, st_dtype dtype, int code, int x, int y) {
+  const int last = y != ST_NO_NODE ? y : x;
+  if (st_is_spaced_code(code)) return self->states[last].spacing - 1;
+  const int uniform = (x != ST_NO_NODE && self->states[x].is_uniform) |
+                      (y != ST_NO_NODE && self->states[y].is_uniform) << 1;
   const bool realigns =
-      uniform < 2 && is_shifted(self, y != NO_NODE ? y : x) &&
+      uniform < 2 && is_shifted(self, last) &&
       st_find_clause(self->table, lane_dtype(self, dtype), code, uniform + ST_SHIFTED);
-  add_clause(self, dtype, code, uniform + realigns * ST_SHIFTED);
-  if (x != NO_NODE) mention(self, x);
-  if (y != NO_NODE) mention(self, y);
+  return uniform + realigns * ST_SHIFTED;
+}
+
+/* `x` and `y` are nodes, or ST_NO_NODE. */
+static void apply(st_formula_writer *self, st_dtype dtype, int code, int x, int y) {
+  add_clause(self, dtype, code, variant_of(self, dtype, code, x, y));
+  if (x != ST_NO_NODE) mention(self, x);
+  if (y != ST_NO_NODE) mention(self, y);
 }
 
 /* Returns whether clauses can read a value. Bools in memory are no masks, spaced elements
@@ -60,42 +64,57 @@ static bool is_readable(const st_formula_writer *self, int node) {
           self->states[node].spacing == 1);
 }
 
-/* Counts the reads of a value by the nodes of the formula from `first` on. */
-static int count_reads(const st_formula_writer *self, int node, int first) {
-  const int end = (int)st_min(self->end, self->states[node].last_reader + 1);
+/* Counts how often computing `reader` reads a value, through any terms. */
+static int count_own_reads(const st_formula_writer *self, int node, int reader) {
   int count = 0;
-  for (int i = first; i < end; i++)
-    for (int k = 0; k < st_node_arity(&self->nodes[i]); k++)
-      count += self->nodes[i].operands[k] == node && !self->states[i].is_uniform;
+  for (int k = 0; k < st_node_arity(&self->nodes[reader]); k++) {
+    const int operand = self->nodes[reader].operands[k];
+    if (k > 0 && self->states[operand].is_deferred && operand == self->nodes[reader].operands[0])
+      break;
+    count += operand == node                     ? 1
+             : self->states[operand].is_deferred ? count_own_reads(self, node, operand)
+                                                 : 0;
+  }
+  return count;
+}
+
+/* Counts the reads of a value by the nodes of the formula from `first` on, up to one more than
+ * `most`. */
+static int count_reads(const st_formula_writer *self, int node, int first, int most) {
+  int count = 0;
+  for (int i = first; i <= self->states[node].last_use && count <= most; i++)
+    if (!self->states[i].is_uniform && !self->states[i].is_deferred)
+      count += count_own_reads(self, node, i);
   return count;
 }
 
 /* Keeps the running value if the nodes from `next` on read it more than `spare` times. */
 static void keep_running(st_formula_writer *self, int next, int spare) {
   const int node = self->running;
-  if (node == NO_NODE || is_readable(self, node)) return;
+  if (node == ST_NO_NODE || is_readable(self, node) || self->states[node].is_deferred) return;
   st_node_state *state = &self->states[node];
-  if (count_reads(self, node, next) <= spare) return;
+  if (count_reads(self, node, next, spare) <= spare) return;
   state->temporary = (int16_t)__builtin_ctz(~self->taken);
   self->taken |= 1U << state->temporary;
   self->formula.temporary_count += state->temporary == self->formula.temporary_count;
-  apply(self, ST_BOOL, ST_CLAUSE_STORE, node, NO_NODE);
+  apply(self, ST_BOOL, ST_CLAUSE_STORE, node, ST_NO_NODE);
 }
 
-static void load_spaced(st_formula_writer *self, st_dtype dtype, st_clause_code code, int node) {
-  add_clause(self, dtype, code, self->states[node].spacing - 1);
-  mention(self, node);
-}
+static void write_node(st_formula_writer *self, int index, int step);
 
-static void load(st_formula_writer *self, int node, int reader) {
+/* Makes a value the running one. `step` is the node that is being written, here and below. */
+static void load(st_formula_writer *self, int node, int step) {
   if (self->running == node) return;
-  keep_running(self, reader, 0);
-  if (is_readable(self, node))
-    apply(self, ST_BOOL, ST_CLAUSE_LOAD, node, NO_NODE);
-  else if (self->states[node].spacing > 1)
-    load_spaced(self, ST_BOOL, ST_CLAUSE_LOAD_SPACED, node);
-  else
-    apply(self, ST_BOOL, ST_CLAUSE_LOAD_FLAGS, node, NO_NODE);
+  if (self->states[node].is_deferred) {
+    write_node(self, node, step);
+    return;
+  }
+  keep_running(self, step, 0);
+  apply(self, ST_BOOL,
+        is_readable(self, node)          ? ST_CLAUSE_LOAD
+        : self->states[node].spacing > 1 ? ST_CLAUSE_LOAD_SPACED
+                                         : ST_CLAUSE_LOAD_FLAGS,
+        node, ST_NO_NODE);
   self->running = node;
 }
 
@@ -115,25 +134,27 @@ static int choose_carried(const st_formula_writer *self, const st_node *node) {
   return best;
 }
 
-static void write_operation(st_formula_writer *self, int index) {
+static void write_operation(st_formula_writer *self, int index, int step) {
   const st_node *node = &self->nodes[index];
   const int arity = st_node_arity(node);
-  for (int k = 0; k < arity; k++)
-    if (node->operands[k] != self->running && !is_readable(self, node->operands[k]))
-      load(self, node->operands[k], index);
+  /* A term is never kept, so it comes last. */
+  for (int terms = 0; terms <= 1; terms++)
+    for (const int16_t *operand = node->operands; operand < node->operands + arity; operand++)
+      if (self->states[*operand].is_deferred == terms && !is_readable(self, *operand))
+        load(self, *operand, step);
   const int carried = choose_carried(self, node);
-  load(self, node->operands[carried], index);
-  keep_running(self, index, is_square(node) ? 2 : 1);
+  load(self, node->operands[carried], step);
+  keep_running(self, step, is_square(node) ? 2 : 1);
   const st_dtype dtype = st_operand_dtype(self->scheduler->program, node);
   const int code = st_clause_codes[node->operation][carried];
   const int16_t *operands = node->operands;
   if (arity == 1 || is_square(node)) {
-    apply(self, dtype, arity == 1 ? code : ST_CLAUSE_SQUARE, NO_NODE, NO_NODE);
+    apply(self, dtype, arity == 1 ? code : ST_CLAUSE_SQUARE, ST_NO_NODE, ST_NO_NODE);
   } else if (arity == 2) {
-    apply(self, dtype, code, operands[1 - carried], NO_NODE);
+    apply(self, dtype, code, operands[1 - carried], ST_NO_NODE);
   } else if (node->operation == ST_OP_CLAMP) {
-    apply(self, dtype, code, operands[1], NO_NODE);
-    apply(self, dtype, ST_CLAUSE_MINIMUM, operands[2], NO_NODE);
+    apply(self, dtype, code, operands[1], ST_NO_NODE);
+    apply(self, dtype, ST_CLAUSE_MINIMUM, operands[2], ST_NO_NODE);
   } else {
     apply(self, dtype, code, operands[carried == 1 ? 2 : 1], operands[carried == 0 ? 2 : 0]);
   }
@@ -141,75 +162,95 @@ static void write_operation(st_formula_writer *self, int index) {
 }
 
 /* A cast to bytes is left to the clause that stores it. */
-static void write_cast(st_formula_writer *self, int index) {
+static void write_cast(st_formula_writer *self, int index, int step) {
   const st_node *node = &self->nodes[index];
-  const st_clause_code code =
-      st_code_of_cast(st_operand_dtype(self->scheduler->program, node), node->dtype);
+  const int source = node->operands[0];
+  const st_clause_code code = st_code_of_cast(self->nodes[source].dtype, node->dtype);
   if (code == ST_CLAUSE_LOAD_BYTES) {
-    keep_running(self, index, 0);
-    if (self->states[node->operands[0]].spacing > 1)
-      load_spaced(self, node->dtype, ST_CLAUSE_LOAD_SPACED_BYTES, node->operands[0]);
-    else
-      apply(self, node->dtype, code, node->operands[0], NO_NODE);
+    keep_running(self, step, 0);
+    apply(self, node->dtype, self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : code,
+          source, ST_NO_NODE);
   } else {
-    load(self, node->operands[0], index);
+    load(self, source, step);
     if (code == ST_CLAUSE_STORE_BYTES) return;
-    keep_running(self, index, 1);
-    if (code != ST_CLAUSE_LOAD) apply(self, node->dtype, code, NO_NODE, NO_NODE);
+    keep_running(self, step, 1);
+    if (code != ST_CLAUSE_LOAD) apply(self, node->dtype, code, ST_NO_NODE, ST_NO_NODE);
   }
   self->running = index;
 }
 
-/* Returns the node that comes next in the formula if it alone reads this one, or else NO_NODE. */
+/* Returns whether loading a value would start from the running one. */
+static bool is_at_hand(const st_formula_writer *self, int node) {
+  return node == self->running ||
+         (self->states[node].is_deferred && count_own_reads(self, self->running, node) > 0);
+}
+
+/* Returns the clause that takes in the operand on one side, while the other is the running value.
+ */
+static st_term_clause term_on(const st_formula_writer *self, const st_node *node, int side) {
+  const int term = node->operands[side];
+  const bool may_be_term = (self->states[term].is_deferred || self->states[term].spacing > 1) &&
+                           (side == 1 || node->operation != ST_OP_SUB) &&
+                           term != node->operands[1 - side];
+  return may_be_term ? st_clause_of_term(self, node, term) : (st_term_clause){ST_CLAUSE_NONE};
+}
+
+/* Writes a node and a term that it reads as one clause, unless the term is better loaded. */
+static bool write_with_term(st_formula_writer *self, int index) {
+  const st_node *node = &self->nodes[index];
+  if (st_node_arity(node) != 2) return false;
+  const int side =
+      term_on(self, node, 0).code != ST_CLAUSE_NONE &&
+              (is_at_hand(self, node->operands[1]) || term_on(self, node, 1).code == ST_CLAUSE_NONE)
+          ? 0
+          : 1;
+  const int term = node->operands[side], other = node->operands[1 - side];
+  if (term_on(self, node, side).code == ST_CLAUSE_NONE) return false;
+  if (!self->states[other].is_deferred && other != self->running &&
+      (self->states[other].is_uniform || is_at_hand(self, term)))
+    return false;
+  load(self, other, index);
+  keep_running(self, index, 1);
+  /* That may have kept the elements of a spaced term. */
+  const st_term_clause clause = st_clause_of_term(self, node, term);
+  if (clause.code == ST_CLAUSE_NONE) return false;
+  apply(self, clause.dtype, clause.code, clause.x, clause.y);
+  self->running = index;
+  return true;
+}
+
+static void write_node(st_formula_writer *self, int index, int step) {
+  if (self->nodes[index].operation == ST_OP_CAST)
+    write_cast(self, index, step);
+  else if (index != step || !write_with_term(self, index))
+    write_operation(self, index, step);
+}
+
+/* Returns the node that comes next in the formula if it alone reads this one, or else ST_NO_NODE.
+ */
 static int only_reader(const st_formula_writer *self, int index) {
   const int next = self->states[index].last_reader;
-  if (next >= self->end || self->states[index].result != ST_NO_SLOT) return NO_NODE;
-  for (int i = index + 1; i < next; i++)
-    if (st_is_varying_step(self->scheduler, i)) return NO_NODE;
-  return next;
+  return next < self->end && self->states[index].result == ST_NO_SLOT &&
+                 next == st_next_step(self, index)
+             ? next
+             : ST_NO_NODE;
 }
 
-/* If a node starts a product or a squared distance that is only added to the running value, this
-   writes one clause for it all and returns the sum's node. Otherwise it returns NO_NODE. */
-static int write_term(st_formula_writer *self, int index) {
-  const st_node *node = &self->nodes[index];
-  const bool is_distance = node->operation == ST_OP_SUB;
-  if (!st_is_float(node->dtype) || (!is_distance && node->operation != ST_OP_MUL)) return NO_NODE;
-  for (int k = 0; k < 2; k++)
-    if (node->operands[k] == self->running || !is_readable(self, node->operands[k])) return NO_NODE;
-  const int term = is_distance ? only_reader(self, index) : index;
-  if (term == NO_NODE || (is_distance && !is_square(&self->nodes[term]))) return NO_NODE;
-  const int next = only_reader(self, term);
-  if (next == NO_NODE) return NO_NODE;
-  const st_node *sum = &self->nodes[next];
-  const bool adds = sum->operation == ST_OP_ADD &&
-                    (sum->operands[0] == self->running || sum->operands[1] == self->running);
-  if (!adds && (is_distance || sum->operation != ST_OP_SUB || sum->operands[0] != self->running))
-    return NO_NODE;
-  keep_running(self, index, 1);
-  const int varying = self->states[node->operands[1]].is_uniform ? 0 : 1;
-  apply(self, sum->dtype,
-        is_distance ? ST_CLAUSE_ADD_DISTANCE
-        : adds      ? ST_CLAUSE_ADD_PRODUCT
-                    : ST_CLAUSE_SUB_PRODUCT,
-        node->operands[1 - varying], node->operands[varying]);
-  return self->running = next;
-}
-
-/* Does the same for where(x == x, x, uniform), as a reduction that skips NaN has. */
+/* Writes where(x == x, x, uniform), which a reduction that skips NaN has, as one clause. Returns
+   the last node of that, or else ST_NO_NODE. */
 static int write_nan_test(st_formula_writer *self, int index) {
   const st_node *test = &self->nodes[index];
   const int x = test->operands[0];
   if (test->operation != ST_OP_EQ || test->operands[1] != x || !st_is_float(self->nodes[x].dtype))
-    return NO_NODE;
+    return ST_NO_NODE;
   const int next = only_reader(self, index);
-  const st_node *choice = next == NO_NODE ? NULL : &self->nodes[next];
+  const st_node *choice = next == ST_NO_NODE ? NULL : &self->nodes[next];
   if (!choice || choice->operation != ST_OP_WHERE || choice->operands[1] != x ||
       !self->states[choice->operands[2]].is_uniform)
-    return NO_NODE;
+    return ST_NO_NODE;
   load(self, x, index);
   keep_running(self, index, 3);
-  apply(self, choice->dtype, ST_CLAUSE_REPLACE_NAN, choice->operands[2], NO_NODE);
+  apply(self, choice->dtype, ST_CLAUSE_REPLACE_NAN, choice->operands[2], ST_NO_NODE);
   return self->running = next;
 }
 
@@ -244,30 +285,42 @@ static void store_if_needed(st_formula_writer *self, int index) {
             port_of(self, index, true));
 }
 
-/* Frees the temporaries of the operands that no later node of the formula reads. */
+/* Frees the temporaries of the values that a node has read, if no step from `next` on reads them.
+ */
 static void free_temporaries(st_formula_writer *self, int index, int next) {
   const st_node *node = &self->nodes[index];
   for (int k = 0; k < st_node_arity(node); k++) {
     st_node_state *read = &self->states[node->operands[k]];
-    if (read->temporary == ST_NO_SLOT || count_reads(self, node->operands[k], next)) continue;
+    if (read->is_deferred) free_temporaries(self, node->operands[k], next);
+    if (read->temporary == ST_NO_SLOT || read->last_use >= next) continue;
     self->taken &= ~(1U << read->temporary);
     read->temporary = ST_NO_SLOT;
   }
 }
 
+static void note_uses(st_formula_writer *self, int index, int step) {
+  const st_node *node = &self->nodes[index];
+  for (int k = 0; k < st_node_arity(node); k++) {
+    self->states[node->operands[k]].last_use = (int16_t)step;
+    if (self->states[node->operands[k]].is_deferred) note_uses(self, node->operands[k], step);
+  }
+}
+
+static bool is_step(const st_formula_writer *self, int node) {
+  return st_is_varying_step(self->scheduler, node) && !self->states[node].is_deferred;
+}
+
 static void write_nodes(st_formula_writer *self) {
+  st_defer_terms(self);
+  for (int i = self->first; i < self->end; i++)
+    if (is_step(self, i)) note_uses(self, i, i);
   for (int i = self->first; i < self->end; i++) {
-    if (!st_is_varying_step(self->scheduler, i)) continue;
-    int last = write_term(self, i);
-    if (last == NO_NODE) last = write_nan_test(self, i);
-    if (last != NO_NODE) {
-      free_temporaries(self, i, last);
+    if (!is_step(self, i)) continue;
+    const int last = write_nan_test(self, i);
+    if (last != ST_NO_NODE)
       i = last;
-    } else if (self->nodes[i].operation == ST_OP_CAST) {
-      write_cast(self, i);
-    } else {
-      write_operation(self, i);
-    }
+    else
+      write_node(self, i, i);
     free_temporaries(self, i, i + 1);
     store_if_needed(self, i);
   }
@@ -306,7 +359,7 @@ static st_formula_writer writer_from(st_scheduler *scheduler, int first) {
                              .nodes = scheduler->program->nodes,
                              .states = scheduler->nodes,
                              .first = first,
-                             .running = NO_NODE};
+                             .running = ST_NO_NODE};
 }
 
 /* Rows that are shorter than a group are slow, so they are stacked or get narrower packets. */
@@ -359,7 +412,7 @@ bool st_write_copy(st_scheduler *scheduler, int result) {
   if (!self.table->run || self.width > ST_MAX_WORD_SIZE) return false;
   self.end = ST_MAX_NODES;
   begin_formula(&self);
-  apply(&self, st_word_dtype(self.width), ST_CLAUSE_LOAD, node, NO_NODE);
+  apply(&self, st_word_dtype(self.width), ST_CLAUSE_LOAD, node, ST_NO_NODE);
   add_store(&self, st_word_dtype(self.width), ST_CLAUSE_STORE,
             (st_port){(int16_t)result, (uint8_t)self.width, 1, true});
   end_formula(&self);

@@ -1,9 +1,11 @@
-/* What formula_extent.c, which decides the nodes that a formula takes, shares with
-   formula_writer.c. */
+/* What formula_writer.c shares with formula_extent.c, which decides the nodes that a formula takes,
+   and with formula_terms.c. */
 #ifndef ST_CPU_MATH_FORMULA_WRITER_H
 #define ST_CPU_MATH_FORMULA_WRITER_H
 
 #include "backend/cpu/math/scheduler.h"
+
+enum { ST_NO_NODE = -1 };
 
 typedef struct {
   st_scheduler *scheduler;
@@ -32,5 +34,31 @@ static inline bool st_is_inside(const st_formula_writer *self, int node) {
 
 /* Sets the formula's width and end, and returns how many nodes it computes. */
 int st_find_formula_end(st_formula_writer *self);
+
+/* Returns the node after this one that the formula computes, or its end. */
+static inline int st_next_step(const st_formula_writer *self, int node) {
+  while (++node < self->end && !st_is_varying_step(self->scheduler, node)) continue;
+  return node;
+}
+
+static inline bool st_is_spaced_code(st_clause_code code) {
+  return code == ST_CLAUSE_LOAD_SPACED || code == ST_CLAUSE_LOAD_SPACED_BYTES ||
+         (code >= ST_CLAUSE_ADD_SPACED && code <= ST_CLAUSE_ADD_SPACED_BYTES_PRODUCT);
+}
+
+/* x and y are nodes, or ST_NO_NODE. */
+typedef struct {
+  st_clause_code code;
+  st_dtype dtype;
+  int x, y;
+} st_term_clause;
+
+/* Returns the one clause that does the work of both `term` and `reader`, if the running value is
+   the reader's first operand and the term its second. Its code is ST_CLAUSE_NONE if there is none.
+ */
+st_term_clause st_clause_of_term(const st_formula_writer *self, const st_node *reader, int term);
+
+/* Marks the nodes that are deferred, once the formula has its end. */
+void st_defer_terms(st_formula_writer *self);
 
 #endif

@@ -5,7 +5,7 @@ static void study_nodes(st_scheduler *self) {
   const st_program *program = self->program;
   for (int i = 0; i < program->node_count; i++) {
     const st_node *node = &program->nodes[i];
-    st_node_state state = {ST_NO_SLOT, 0, ST_NO_SLOT, true, 1, ST_NO_SLOT, -1};
+    st_node_state state = {ST_NO_SLOT, 0, ST_NO_SLOT, 0, true, 1, false, 0, ST_NO_SLOT, -1};
     if (node->operation == ST_OP_SCALAR) {
       state.slot = (int16_t)(program->result_count + program->input_count + node->operands[0]);
     } else if (st_node_arity(node) == 0) {
@@ -14,8 +14,10 @@ static void study_nodes(st_scheduler *self) {
       if (self->hints.spacings) state.spacing = self->hints.spacings[state.slot];
     }
     for (int k = 0; k < st_node_arity(node); k++) {
-      self->nodes[node->operands[k]].last_reader = (int16_t)i;
-      state.is_uniform &= self->nodes[node->operands[k]].is_uniform;
+      st_node_state *read = &self->nodes[node->operands[k]];
+      if (read->last_reader != i) read->reader_count++;
+      read->last_reader = (int16_t)i;
+      state.is_uniform &= read->is_uniform;
     }
     self->nodes[i] = state;
   }

@@ -11,9 +11,12 @@ typedef struct {
   int16_t slot;        /* where later steps find its value */
   int16_t last_reader; /* a node, or ST_MAX_NODES if it is read after all of them */
   int16_t result;      /* the result's operand that it is computed straight into, or ST_NO_SLOT */
+  int16_t reader_count;
   bool is_uniform;
   uint8_t spacing;
   /* These are for the formula that is being written. */
+  bool is_deferred; /* see formula_terms.c */
+  int16_t last_use; /* the last of its steps that reads the value, if only through a term */
   int16_t temporary;
   int16_t counted_by; /* the first node of the last formula that has counted it as a port */
 } st_node_state;
@@ -30,6 +33,12 @@ typedef struct {
   int16_t free_registers[ST_MAX_STEPS];
   st_node_state nodes[ST_MAX_NODES];
 } st_scheduler;
+
+static inline int st_count_operands(const st_node *reader, int node) {
+  int count = 0;
+  for (int k = 0; k < st_node_arity(reader); k++) count += reader->operands[k] == node;
+  return count;
+}
 
 static inline bool st_is_varying_step(const st_scheduler *self, int node) {
   return !self->nodes[node].is_uniform && st_node_arity(&self->program->nodes[node]) > 0;

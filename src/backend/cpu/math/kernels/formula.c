@@ -58,16 +58,20 @@
                NAME(action)(v, count, *places, position_in(*places, at, kept), is_stack, \
                             is_stack ? *pitches : BYTES))
 
-#define DEFINE_SPACED(code, less_1, action, size) \
-  DEFINE_IN_ROW(code##_##less_1, 1, false,        \
-                NAME(action)(v, count, *places + at * ((less_1) + 1) * (size), (less_1) + 1))
+#define DEFINE_SPACED(code, less_1, loader, size, use)               \
+  DEFINE_IN_ROW(code##_##less_1, 1 + ((use) == ADDS_PRODUCT), false, \
+                NAME(take_spaced)(v, count, use, loader, places, at * (size), (less_1) + 1))
 #define DEFINE_ENDING(code, action) \
   DEFINE_IN_ROW(code##_0, 1, true, NAME(action)(v, count, *places, at, detail))
 #define LIST_SPACED(code, less_1, ...) LIST_IN_ROW(code, less_1, code##_##less_1)
 #define LIST_ENDING(code, action) LIST_SPACED(code, 0, action)
 
 /* An order says which of v, x and y are a body's operands. */
-typedef enum { V, VX, XV, VXY, YVX, YXV } operand_order;
+typedef enum { V, VX, XV, VXY, YVX, YXV, VYX } operand_order;
+
+/* These are what a clause does with spaced elements, and how it reads a packet of them. */
+typedef enum { LOADS_THEM, ADDS_THEM, ADDS_PRODUCT } spaced_use;
+typedef st_raw (*spaced_loader)(const char *from, int64_t i, int count, int spacing);
 
 /* Reads one operand's packets in turn. */
 typedef struct {
@@ -102,6 +106,13 @@ ST_INLINE reader start_reading(const char *place, bool is_uniform, bool is_shift
 #define FOUR_VALUES(v, i)                                                          \
   ((const st_raw[]){get_value(v, i), get_value(v, (i) + 1), get_value(v, (i) + 2), \
                     get_value(v, (i) + 3)})
+
+#define DEFINE_CONDITION(name, operator, test)                                            \
+  ST_INLINE PACKET NAME(name)(OPERANDS x) {                                               \
+    return (PACKET)((MASK)x.a operator(MASK) NAME(test)((OPERANDS){.a = x.b, .b = x.c})); \
+  }
+#define DEFINE_CONDITIONS(test) \
+  DEFINE_CONDITION(and_##test, &, test) DEFINE_CONDITION(or_##test, |, test)
 
 #define UNARY(X, code, body) X(code, 0, body, V)
 #define WITH_OPERAND(X, code, body, order) X(code, 0, body, order) X(code, 1, body, order)
@@ -216,9 +227,12 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
     at = (int64_t)(-out % (count >= LONG_ROW ? GROUP_BYTES : ST_CACHE_LINE)) >> shift;
     if (at > 0) run_row_end(formula, slots, 0, 0, at);
   }
-  for (; HAS_PAIRS && at + group <= last; at += 2 * group) {
+  const bool may_overlap = !(formula->condenses || formula->streams || in_place);
+  while (HAS_PAIRS && group <= last && at + (may_overlap ? 1 : group) <= last) {
     if (due) st_advance_due(due, 2 * GROUP_BYTES);
+    at = st_min(at, last - group);
     run_group(clauses, ST_FOR_PAIR, places, at, NULL, kept);
+    at += 2 * group;
   }
   for (; at <= last; at += group) {
     if (due) st_advance_due(due, GROUP_BYTES);

@@ -32,23 +32,41 @@ ST_INLINE void NAME(update)(st_raw *v, int count, PACKET (*body)(OPERANDS), oper
     set_value(v, i,
               (st_raw)body(order == XV    ? (OPERANDS){x, own, y}
                            : order == YVX ? (OPERANDS){y, own, x}
+                           : order == VYX ? (OPERANDS){own, y, x}
                            : order == YXV ? (OPERANDS){y, x, own}
                                           : (OPERANDS){own, x, y}));
   }
 }
 
+ST_INLINE void NAME(take_spaced)(st_raw *v, int count, spaced_use use, spaced_loader loader,
+                                 char *const *places, int64_t bytes, int spacing) {
+  const char *from = places[use == ADDS_PRODUCT] + bytes * spacing;
+  const PACKET factor = NAME(splat)(use == ADDS_PRODUCT ? *(const ELEMENT *)places[0] : 0);
+  EACH_OF_COUNT {
+    PACKET x = (PACKET)loader(from, i, count, spacing);
+    if (use == ADDS_PRODUCT) x *= factor;
+    set_value(v, i, (st_raw)(use == LOADS_THEM ? x : (PACKET)get_value(v, i) + x));
+  }
+}
+
+DEFINE_CONDITIONS(eq)
+DEFINE_CONDITIONS(lt)
+DEFINE_CONDITIONS(le)
+
 ST_INLINE PACKET NAME(from_flag)(OPERANDS x) {
   return (PACKET)((MASK)x.a & (MASK)NAME(splat)(1));
 }
 
-#define COMPARISONS(X)                  \
-  WITH_OPERAND(X, MINIMUM, minimum, VX) \
-  WITH_OPERAND(X, MAXIMUM, maximum, VX) \
-  WITH_OPERAND(X, LT, lt, VX)           \
-  WITH_OPERAND(X, LE, le, VX)           \
-  WITH_OPERAND(X, GT, lt, XV)           \
-  WITH_OPERAND(X, GE, le, XV)
+#define CONDITIONS(X, code, body, order) \
+  X(AND_##code, 2, and_##body, order) X(OR_##code, 2, or_##body, order)
+#define COMPARISONS(X)                                                                        \
+  CONDITIONS(X, LT, lt, VXY)                                                                  \
+  CONDITIONS(X, LE, le, VXY) CONDITIONS(X, GT, lt, VYX) CONDITIONS(X, GE, le, VYX)            \
+      WITH_OPERAND(X, MINIMUM, minimum, VX) WITH_OPERAND(X, MAXIMUM, maximum, VX)             \
+          WITH_OPERAND(X, LT, lt, VX) WITH_OPERAND(X, LE, le, VX) WITH_OPERAND(X, GT, lt, XV) \
+              WITH_OPERAND(X, GE, le, XV)
 #define ARITHMETIC_CLAUSES(X)        \
+  CONDITIONS(X, EQ, eq, VXY)         \
   UNARY(X, FROM_FLAG, from_flag)     \
   UNARY(X, NEG, neg)                 \
   WITH_OPERAND(X, ADD, add, VX)      \
@@ -71,6 +89,14 @@ ST_INLINE PACKET NAME(add_product)(OPERANDS x) {
 
 ST_INLINE PACKET NAME(sub_product)(OPERANDS x) {
   return x.a - x.b * x.c;
+}
+
+ST_INLINE PACKET NAME(add_square)(OPERANDS x) {
+  return x.a + x.b * x.b;
+}
+
+ST_INLINE PACKET NAME(sub_square)(OPERANDS x) {
+  return x.a - x.b * x.b;
 }
 
 ST_INLINE PACKET NAME(add_distance)(OPERANDS x) {
@@ -114,39 +140,44 @@ ST_INLINE void NAME(store_bytes)(const st_raw *v, int count, char *to, int64_t a
   }
 }
 
-ST_INLINE void NAME(load_spaced_bytes)(st_raw *v, int count, const char *from, int spacing) {
-  EACH_OF_COUNT set_value(
-      v, i,
-      (st_raw) __builtin_convertvector((MASK)load_spaced_bytes(from, i, count, spacing), PACKET));
+ST_INLINE st_raw NAME(load_spaced_bytes)(const char *from, int64_t i, int count, int spacing) {
+  return (st_raw) __builtin_convertvector((MASK)load_spaced_bytes(from, i, count, spacing), PACKET);
 }
 
-#define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED_BYTES, load_spaced_bytes, 1)
+#define SPACED_BYTES(X)                                                      \
+  EACH_SPACING(X, LOAD_SPACED_BYTES, NAME(load_spaced_bytes), 1, LOADS_THEM) \
+  EACH_SPACING(X, ADD_SPACED_BYTES, NAME(load_spaced_bytes), 1, ADDS_THEM)   \
+  EACH_SPACING(X, ADD_SPACED_BYTES_PRODUCT, NAME(load_spaced_bytes), 1, ADDS_PRODUCT)
 #define CASTS(X) UNARY(X, FROM_INT32, from_int32)
 #define LOADS(X) X(LOAD_BYTES, load_bytes)
 #define STORES(X) X(STORE_BYTES, store_bytes)
 #else
+#define SPACED_BYTES(X)
 #define CASTS(X)
 #define LOADS(X)
 #define STORES(X)
 #endif
 
 #define ENDINGS(X) X(CONDENSE, condense)
+#define SPACED_LOADS(X)                                                          \
+  SPACED_BYTES(X)                                                                \
+  EACH_SPACING(X, ADD_SPACED, ST_PASTE(load_spaced_uint, BITS), SIZE, ADDS_THEM) \
+  EACH_SPACING(X, ADD_SPACED_PRODUCT, ST_PASTE(load_spaced_uint, BITS), SIZE, ADDS_PRODUCT)
 
-#define UPDATES(X)                                 \
-  COMPARISONS(X)                                   \
-  ARITHMETIC_CLAUSES(X)                            \
-  CASTS(X)                                         \
-  UNARY(X, ABS, abs)                               \
-  UNARY(X, SQUARE, square)                         \
-  UNARY(X, SQRT, sqrt)                             \
-  UNARY(X, ROUND, round)                           \
-  UNARY(X, FLOOR, floor)                           \
-  X(REPLACE_NAN, 1, replace_nan, VX)               \
-  WITH_OPERAND(X, ADD_DISTANCE, add_distance, VXY) \
-  WITH_OPERAND(X, DIV, div, VX)                    \
-  WITH_OPERAND(X, DIV_INTO, div, XV)               \
-  WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY)   \
-  WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
+#define UPDATES(X)                                                                          \
+  COMPARISONS(X)                                                                            \
+  ARITHMETIC_CLAUSES(X)                                                                     \
+  CASTS(X)                                                                                  \
+  UNARY(X, ABS, abs)                                                                        \
+  UNARY(X, SQUARE, square)                                                                  \
+  UNARY(X, SQRT, sqrt)                                                                      \
+  UNARY(X, ROUND, round)                                                                    \
+  UNARY(X, FLOOR, floor)                                                                    \
+  X(ADD_SQUARE, 0, add_square, VX)                                                          \
+  X(SUB_SQUARE, 0, sub_square, VX) X(REPLACE_NAN, 1, replace_nan, VX)                       \
+      WITH_OPERAND(X, ADD_DISTANCE, add_distance, VXY) WITH_OPERAND(X, DIV, div, VX)        \
+          WITH_OPERAND(X, DIV_INTO, div, XV) WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY) \
+              WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
 
 #elif defined(IS_SIGNED)
 #define UPDATES COMPARISONS
@@ -165,7 +196,7 @@ ST_INLINE void NAME(load_all_flags)(st_raw *v, int count, const char *from, int6
 
 #if BITS >= 32
 #include "backend/cpu/math/kernels/spaced_loads.h"
-#define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED, load_spaced, SIZE)
+#define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED, NAME(load_spaced), SIZE, LOADS_THEM)
 #endif
 
 #if BITS == 16 || BITS == 32
@@ -231,10 +262,11 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, int count, char *to, int64
 #if !defined(ST_HAS_REALIGNED_LOADS) || BITS < 32 || defined(IS_SIGNED)
 #define SHIFTED(X)
 #elif defined(IS_FLOAT)
-#define SHIFTED(X)                                                                                 \
-  X(ADD, 0, add, VX)                                                                               \
-  X(SUB, 0, sub, VX)                                                                               \
-  X(SUB_FROM, 0, sub, XV) X(MUL, 0, mul, VX) X(MINIMUM, 0, minimum, VX) X(MAXIMUM, 0, maximum, VX) \
+#define SHIFTED(X)                                                         \
+  X(ADD, 0, add, VX)                                                       \
+  X(SUB, 0, sub, VX)                                                       \
+  X(SUB_FROM, 0, sub, XV)                                                  \
+  X(MUL, 0, mul, VX) X(MINIMUM, 0, minimum, VX) X(MAXIMUM, 0, maximum, VX) \
       X(ADD_PRODUCT, 1, add_product, VXY) X(SUB_PRODUCT, 1, sub_product, VXY)
 #else
 #define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX)
@@ -252,6 +284,7 @@ static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) SHIFTED(LIST_SHIFTED
                                                LOADS(LIST_MOVE) STORES(LIST_MOVE)};
 
 #undef SPACED_LOADS
+#undef SPACED_BYTES
 #undef SHIFTED
 #undef CASTS
 #undef UPDATES

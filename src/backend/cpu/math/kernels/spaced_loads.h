@@ -1,22 +1,21 @@
 /* One unsigned dtype's loads of a group whose elements are evenly spaced, such as one channel of
    some pixels. They read nothing before the first element or after the last. */
 
-/* Each packet is picked from `spacing` others. None of them passes the end of the group. */
-ST_INLINE void NAME(load_spaced)(st_raw *v, int count, const char *from, int spacing) {
+/* Packet `i` of `count` is picked from `spacing` others. None of them passes the end of the last.
+ */
+ST_INLINE st_raw NAME(load_spaced)(const char *from, int64_t i, int count, int spacing) {
   const PACKET lanes = NAME(lane_numbers)(), wanted = lanes * (ELEMENT)spacing;
-  EACH_OF_COUNT {
-    PACKET picked = NAME(load)(from + i * spacing * BYTES);
+  PACKET picked = NAME(load)(from + i * spacing * BYTES);
 #pragma GCC unroll 3
-    for (int part = 1; part < spacing; part++) {
-      const int64_t latest = i < count - 1 ? spacing * LANES : (LANES - 1) * (spacing - 1);
-      const ELEMENT start = (ELEMENT)st_min(part * LANES, latest);
-      const PACKET earlier = part == 1 ? wanted & (LANES - 1) : lanes;
-      const MASK is_here = (MASK)(wanted - start < LANES);
-      picked = NAME(shuffle)(picked, NAME(load)(from + (i * spacing * LANES + start) * SIZE),
-                             NAME(select)(is_here, wanted - start + LANES, earlier));
-    }
-    set_value(v, i, (st_raw)picked);
+  for (int part = 1; part < spacing; part++) {
+    const int64_t latest = i < count - 1 ? spacing * LANES : (LANES - 1) * (spacing - 1);
+    const ELEMENT start = (ELEMENT)st_min(part * LANES, latest);
+    const PACKET earlier = part == 1 ? wanted & (LANES - 1) : lanes;
+    const MASK is_here = (MASK)(wanted - start < LANES);
+    picked = NAME(shuffle)(picked, NAME(load)(from + (i * spacing * LANES + start) * SIZE),
+                           NAME(select)(is_here, wanted - start + LANES, earlier));
   }
+  return (st_raw)picked;
 }
 
 #if BITS == 32

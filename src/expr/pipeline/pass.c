@@ -190,7 +190,7 @@ static void decide_keeping(st_pass *pass) {
     read_by_others |= members_read(&pass->members[i]);
   }
   bool root_sums = accumulates_floats(pass->members[0].stage);
-  pass->minds_strides = has_lines || root_sums;
+  pass->minds_strides = has_lines || root_sums || pass->members[0].stage->kind == ST_STAGE_ALONG;
   pass->keeps = !has_lines && !(root_sums && (members_read(pass->members) & read_by_others));
 }
 

@@ -22,13 +22,11 @@ ST_INLINE MASK NAME(is_nan)(PACKET x) {
 
 /* Returns a packet that has the best of the lanes in every lane. */
 ST_INLINE PACKET NAME(best_lane)(bool is_max, PACKET packet) {
-#pragma GCC unroll 5
-  for (int distance = LANES / 2; distance > 0; distance /= 2) {
-    PACKET partners = packet;
-#pragma GCC unroll 32
-    for (int lane = 0; lane < LANES; lane++) partners[lane] = packet[lane ^ distance];
-    packet = NAME(pick)(is_max, partners, packet);
-  }
+#pragma GCC unroll 6
+  for (int distance = LANES / 2; distance > 0; distance /= 2)
+    packet = NAME(pick)(
+        is_max, NAME(shuffle)(packet, packet, NAME(lane_numbers)() ^ (UNSIGNED_ELEMENT)distance),
+        packet);
   return packet;
 }
 
@@ -94,14 +92,31 @@ ST_INLINE MASK NAME(beats)(bool is_max, PACKET x, PACKET best, MASK skips_nan) {
   return ~(loses | NAME(is_nan)(NAME(select)(skips_nan, x, best)));
 }
 
-/* A sum is NaN if any of its terms is. */
-ST_INLINE bool NAME(may_have_nan)(const PACKET *runs, PACKET best) {
-#ifdef IS_FLOAT
-  return NAME(any)(NAME(is_nan)((runs[0] + runs[1]) + (runs[2] + runs[3]) + best));
-#else
-  (void)runs, (void)best;
-  return false;
-#endif
+/* Takes one packet of some rows, numbered from `first` + 1, into the best values and their marks. A
+   sum is NaN if any of its terms is, and only then are they searched with care. */
+ST_INLINE void NAME(search_packet)(bool is_max, const char *data, int64_t pitch, int64_t first,
+                                   int count, MASK skips, PACKET *best, PACKET *mark) {
+  PACKET found = *best, marked = *mark, sum = found;
+  WRAPPING number = (WRAPPING){0} + (UNSIGNED_ELEMENT)first;
+#pragma GCC unroll 4
+  for (int row = 0; row < count; row++) {
+    const PACKET x = NAME(load)(data + row * pitch);
+    marked = NAME(select)((MASK)(is_max ? x > found : x < found), (PACKET)(number += 1), marked);
+    found = NAME(pick)(is_max, x, found);
+    sum = NAME(add)((OPERANDS){.a = sum, .b = x});
+  }
+  if (__builtin_expect(!NAME(any)(NAME(is_nan)(sum)), true)) {
+    *best = found, *mark = marked;
+    return;
+  }
+#pragma GCC unroll 1
+  for (int row = 0; row < count; row++) {
+    const PACKET x = NAME(load)(data + row * pitch);
+    const MASK wins = NAME(beats)(is_max, x, *best, skips);
+    *best = NAME(select)(wins, x, *best);
+    *mark =
+        NAME(select)(wins, (PACKET)((WRAPPING){0} + (UNSIGNED_ELEMENT)(first + row + 1)), *mark);
+  }
 }
 
 ST_INLINE PACKET NAME(load_one)(const char *from) {
@@ -114,7 +129,7 @@ ST_INLINE PACKET NAME(load_one)(const char *from) {
 }
 
 /* A column's mark is the row of this band, counted from 1, that holds its extreme. It is 0 if an
-   earlier band does. Rows and packets that would pass the band's edge step back, which is harmless
+   earlier band does. A packet that would pass the band's edge steps back, which is harmless
    because no element beats itself. */
 ST_INLINE void NAME(search_band)(bool is_max, st_rows band, int64_t rows_before, bool skips_nan,
                                  char *extremes, int64_t *places) {
@@ -133,30 +148,14 @@ ST_INLINE void NAME(search_band)(bool is_max, st_rows band, int64_t rows_before,
     }
     memcpy(extremes + at, &best, SIZE);
   }
-  for (int64_t first = 0; bytes >= BYTES && first < band.rows; first += RUNS) {
-    int64_t rows[RUNS];
-    EACH_RUN rows[run] = st_min(first + run, band.rows - 1);
-    PACKET numbers[RUNS];
-    EACH_RUN numbers[run] = (PACKET)((WRAPPING){0} + (UNSIGNED_ELEMENT)(rows[run] + 1));
+  for (int64_t first = 0; bytes >= BYTES && first < band.rows; first += ROWS_AT_ONCE) {
     for (int64_t next = 0; next < bytes; next += BYTES) {
       const int64_t at = st_min(next, bytes - BYTES);
       PACKET best = NAME(load)(extremes + at), mark;
       memcpy(&mark, (char *)marks + at, sizeof mark);
-      PACKET x[RUNS];
-      EACH_RUN x[run] = NAME(load)(band.data + rows[run] * band.pitch + at);
-      if (NAME(may_have_nan)(x, best)) {
-        EACH_RUN {
-          MASK wins = NAME(beats)(is_max, x[run], best, skips);
-          best = NAME(select)(wins, x[run], best);
-          mark = NAME(select)(wins, numbers[run], mark);
-        }
-      } else {
-        EACH_RUN {
-          MASK wins = (MASK)(is_max ? x[run] > best : x[run] < best);
-          best = NAME(pick)(is_max, x[run], best);
-          mark = NAME(select)(wins, numbers[run], mark);
-        }
-      }
+      NAME(search_packet)
+      (is_max, band.data + first * band.pitch + at, band.pitch, first,
+       (int)st_min(ROWS_AT_ONCE, band.rows - first), skips, &best, &mark);
       NAME(store)(extremes + at, best);
       NAME(store)((char *)marks + at, mark);
     }

@@ -3,7 +3,7 @@
 
 #include "backend/cpu/packet/packet.h"
 
-enum { RUNS = 4, CHUNK_PACKETS = 32 };
+enum { RUNS = 4, ROWS_AT_ONCE = 16, CHUNK_PACKETS = 32 };
 #define EACH_RUN _Pragma("GCC unroll 4") for (int run = 0; run < RUNS; run++)
 
 #define DEFINE_SEARCH(name, is_max)                                                        \

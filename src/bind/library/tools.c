@@ -238,7 +238,12 @@ static int signature(st_call *call) {
     char head[] = {(char)tensor->dtype, (char)shape.ndim};
     lua_pop(L, 1);
     luaL_addlstring(&key, head, sizeof head);
-    luaL_addlstring(&key, (const char *)shape.lengths, (size_t)shape.ndim * sizeof *shape.lengths);
+    /* Lua finds a short string more quickly, so a length takes a byte for each 7 of its bits. */
+    for (int axis = 0; axis < shape.ndim; axis++) {
+      int64_t rest = shape.lengths[axis];
+      for (; rest > INT8_MAX; rest >>= 7) luaL_addchar(&key, (char)(rest | (INT8_MAX + 1)));
+      luaL_addchar(&key, (char)rest);
+    }
   }
   luaL_pushresult(&key);
   return 1;

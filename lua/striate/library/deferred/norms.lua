@@ -77,6 +77,11 @@ end
 
 local are_sound = st.fuse(function(norms) return is_sound(norms):all() end)
 
+local roots_and_soundness = st.fuse(function(sums)
+  local norms = sums:sqrt()
+  return norms, is_sound(norms):all()
+end)
+
 ---Scaling takes a second pass, so it is done only where the `plain` norms have overflowed or underflowed.
 ---@param plain striate.Tensor
 ---@param t striate.Tensor
@@ -159,9 +164,12 @@ define{
     local keepdims = check.boolean(settings.keepdims, "keepdims")
     if ord == "fro" then
       if ndim == 2 and not keepdims and not settings.out then return whole_norm(a) end
-      local sums = a:size(-2) * a:size(-1) > MOST_UNROLLED and sum_matrix_squares(a, keepdims)
-      norms = sums and sums:sqrt{out = sums} or root_of_squares(a, keepdims, axes)
-      return common.in_dtype(mend_euclidean(norms, a, axes), norm_dtype(a))
+      local is_right
+      if a:size(-2) * a:size(-1) > MOST_UNROLLED then
+        norms, is_right = roots_and_soundness(sum_matrix_squares(a, keepdims))
+      end
+      if not is_right then norms = mend_euclidean(norms or root_of_squares(a, keepdims, axes), a, axes) end
+      return common.in_dtype(norms, norm_dtype(a))
     elseif OF_SINGULAR_VALUES[ord] then
       norms = norm_over(st.linalg.svdvals(a):unsqueeze(-1), OF_SINGULAR_VALUES[ord], axes)
     elseif SUMMED_AXES[ord] then

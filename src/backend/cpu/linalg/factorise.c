@@ -46,11 +46,10 @@ st_matrix_fault st_lapack_qr(st_problem *problem) {
   return ST_MATRIX_OK;
 }
 
-/* LAPACK bidiagonalises by blocks as wide as its work array allows, up to 32. Half of that work
-   is products with vectors, which wider blocks only add to, so narrow ones are quicker. */
 static st_work_array for_narrow_blocks(st_work_array work, int64_t m, int64_t n) {
-  enum { WIDTH = 8, VECTORS_BESIDE = 3 };
-  work.length = (int)st_min(work.length, WIDTH * (m + n) + VECTORS_BESIDE * st_min(m, n));
+  enum { VECTORS_BESIDE = 3 };
+  work.length =
+      (int)st_min(work.length, ST_BIDIAGONAL_BLOCK * (m + n) + VECTORS_BESIDE * st_min(m, n));
   return work;
 }
 
@@ -141,6 +140,53 @@ st_matrix_fault st_lapack_eig(st_problem *problem) {
   return fault_of(info);
 }
 
+/* Loads a problem of least squares. `x` has a row for each along the longer side. */
+static st_matrix_fault load_system(const st_problem *problem, void *a, void *x) {
+  const st_dtype dtype = problem->dtype;
+  const int64_t m = problem->rows, pitch = st_max(m, problem->columns),
+                count = pitch * problem->sides;
+  if (problem->is_query) return ST_MATRIX_OK;
+  if (!load_matrix(problem, a)) return ST_MATRIX_NOT_FINITE;
+  if (m < pitch) memset(x, 0, (size_t)(count * st_itemsize(dtype)));
+  st_copy_matrix(dtype, st_by_columns(x, pitch), problem->b, m, problem->sides);
+  if (!st_are_finite(dtype, x, count)) return ST_MATRIX_SIDE_NOT_FINITE;
+  if (problem->job->rtol >= 1) memset(x, 0, (size_t)(count * st_itemsize(dtype)));
+  return ST_MATRIX_OK;
+}
+
+/* Gives a bound on the greatest singular value of the triangle that gels leaves, or of its inverse.
+ */
+static double bound_of_triangle(const st_problem *problem, const char *a) {
+  const int64_t m = problem->rows, k = st_min(m, problem->columns),
+                size = st_itemsize(problem->dtype);
+  const bool is_upper = m >= problem->columns;
+  double squares = 0;
+  for (int64_t column = 0; column < k; column++) {
+    for (int64_t row = is_upper ? 0 : column; row < (is_upper ? column + 1 : k); row++) {
+      const st_complex128 entry = st_load_entry(problem->dtype, a + column * m * size, row);
+      squares += entry.re * entry.re + entry.im * entry.im;
+    }
+  }
+  return sqrt(squares);
+}
+
+/* QR factors solve the problem far sooner than singular values do. Returns false unless they prove
+   that no singular value is near enough to zero to be dropped. */
+static bool solve_full_rank(const st_problem *problem, void *a, void *x, st_work_array work) {
+  enum { MARGIN = 4 };
+  int m = problem->rows, n = problem->columns, k = (int)st_min(m, n), pitch = (int)st_max(m, n),
+      info;
+  const int form = st_lapack_form(problem->dtype);
+  st_lapack.gels[form]("N", &m, &n, &problem->sides, a, &m, x, &pitch, work.data, &work.length,
+                       &info, 1);
+  if (info != 0) return false;
+  const double greatest = bound_of_triangle(problem, a);
+  st_lapack.trtri[form](m >= n ? "U" : "L", "N", &k, a, &m, &info, 1, 1);
+  const double condition = greatest * bound_of_triangle(problem, a);
+  return info == 0 && condition > 0.5 &&
+         MARGIN * condition * fmax(problem->job->rtol, st_epsilon_of(problem->dtype)) < 1;
+}
+
 st_matrix_fault st_lapack_lstsq(st_problem *problem) {
   st_dtype dtype = problem->dtype;
   int m = problem->rows, n = problem->columns, sides = problem->sides, rank, info;
@@ -148,14 +194,17 @@ st_matrix_fault st_lapack_lstsq(st_problem *problem) {
   void *a = st_take_elements(problem, m, n), *x = st_take_elements(problem, pitch, sides);
   void *values = take_reals(problem, st_min(m, n));
   st_work_array work = problem->work;
-  if (!load_matrix(problem, a)) return ST_MATRIX_NOT_FINITE;
-  if (!problem->is_query) {
-    int64_t count = (int64_t)pitch * sides;
-    if (m < n) memset(x, 0, (size_t)(count * st_itemsize(dtype)));
-    st_copy_matrix(dtype, st_by_columns(x, pitch), problem->b, m, sides);
-    if (!st_are_finite(dtype, x, count)) return ST_MATRIX_SIDE_NOT_FINITE;
-    if (problem->job->rtol >= 1) memset(x, 0, (size_t)(count * st_itemsize(dtype)));
+  /* The bound on the condition number is never below the order. */
+  if (!problem->is_query && sides > 0 && (double)st_min(m, n) * problem->job->rtol < 0.25) {
+    const st_matrix_fault fault = load_system(problem, a, x);
+    if (fault != ST_MATRIX_OK) return fault;
+    if (solve_full_rank(problem, a, x, work)) {
+      store_result(problem, 0, x, pitch, n, sides);
+      return ST_MATRIX_OK;
+    }
   }
+  const st_matrix_fault fault = load_system(problem, a, x);
+  if (fault != ST_MATRIX_OK) return fault;
   /* LAPACK would replace a tolerance of 0, or of 1 or more, by its epsilon. */
   double wide =
       fmin(fmax(problem->job->rtol, st_smallest_normal_of(dtype)), 1 - st_epsilon_of(dtype));

@@ -7,12 +7,12 @@
 #define BOTH(name) REAL(name), COMPLEX(name)
 
 /* These are in the order of the table's fields. */
-static const char *const symbols[] = {BOTH(getrf), BOTH(getrs),    BOTH(laswp),    BOTH(swap),
-                                      BOTH(trsm),  BOTH(gemm),     REAL(syrk),     COMPLEX(herk),
-                                      BOTH(potrf), BOTH(geqrf),    REAL(orgqr),    COMPLEX(ungqr),
-                                      BOTH(geqrt), BOTH(larfb),    COMPLEX(lacgv), BOTH(gesdd),
-                                      REAL(syevd), COMPLEX(heevd), BOTH(geev),     BOTH(gelsd),
-                                      NULL};
+static const char *const symbols[] = {
+    BOTH(getrf), BOTH(getrs),   BOTH(laswp),    BOTH(swap),  BOTH(trsm),  BOTH(gemm),
+    REAL(syrk),  COMPLEX(herk), BOTH(potrf),    BOTH(geqrf), REAL(orgqr), COMPLEX(ungqr),
+    BOTH(geqrt), BOTH(larfb),   COMPLEX(lacgv), BOTH(gesdd), REAL(syevd), COMPLEX(heevd),
+    BOTH(geev),  BOTH(gelsd),   BOTH(gels),     BOTH(trtri), REAL(gebrd), REAL(bdsdc),
+    REAL(ormbr), NULL};
 
 st_lapack_functions st_lapack;
 _Static_assert(sizeof symbols == sizeof st_lapack + sizeof(void *), "each field has a symbol");

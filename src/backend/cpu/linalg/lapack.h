@@ -50,7 +50,21 @@ typedef struct {
                    const void *, int *, void *, st_int_in, int *, int *);
   void (*complex_gelsd[2])(st_int_in, st_int_in, st_int_in, void *, st_int_in, void *, st_int_in,
                            void *, const void *, int *, void *, st_int_in, void *, int *, int *);
+  void (*gels[4])(st_letter, st_int_in, st_int_in, st_int_in, void *, st_int_in, void *, st_int_in,
+                  void *, st_int_in, int *, size_t);
+  void (*trtri[4])(st_letter, st_letter, st_int_in, void *, st_int_in, int *, size_t, size_t);
+  void (*gebrd[2])(st_int_in, st_int_in, void *, st_int_in, void *, void *, void *, void *, void *,
+                   st_int_in, int *);
+  void (*bdsdc[2])(st_letter, st_letter, st_int_in, void *, void *, void *, st_int_in, void *,
+                   st_int_in, void *, int *, void *, int *, int *, size_t, size_t);
+  void (*ormbr[2])(st_letter, st_letter, st_letter, st_int_in, st_int_in, st_int_in, void *,
+                   st_int_in, void *, void *, st_int_in, void *, st_int_in, int *, size_t, size_t,
+                   size_t);
 } st_lapack_functions;
+
+/* LAPACK bidiagonalises by blocks as wide as its work array allows, up to 32. Half of that work
+   is products with vectors, which wider blocks only add to, so narrow ones are quicker. */
+enum { ST_BIDIAGONAL_BLOCK = 8 };
 
 extern st_lapack_functions st_lapack;
 

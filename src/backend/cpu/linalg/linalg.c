@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "backend/cpu/linalg/bidiagonal.h"
 #include "backend/cpu/linalg/lapack.h"
 #include "backend/cpu/linalg/panels.h"
 #include "backend/cpu/linalg/small.h"
@@ -70,8 +71,10 @@ static void choose_routine(batch *self) {
   /* Reflectors are quicker one at a time, unless they are many and long. */
   if (task == ST_LINALG_QR && st_min(model->rows, model->columns) > 32 && order > 96)
     self->routine = st_blocked_qr;
+  if (self->routine == st_lapack_svd && st_bidiagonal_suits(model))
+    self->routine = st_bidiagonal_svd;
   self->goes_by_blocks = self->routine == st_eliminate || self->routine == st_blocked_cholesky ||
-                         self->routine == st_blocked_qr;
+                         self->routine == st_blocked_qr || self->routine == st_bidiagonal_svd;
 }
 
 /* LAPACK counts the elements of its matrices and of its workspace in 32 bits. */

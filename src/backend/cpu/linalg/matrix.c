@@ -44,38 +44,48 @@ void st_clear_triangle(st_dtype dtype, char *data, int64_t rows, int64_t columns
 
 /* Sums the magnitudes of floats, each times `weight`. Separate sums let the compiler use packets.
  */
-#define DEFINE_SUM(name, real, magnitude)                                   \
-  static double name(const real *values, int64_t count, real weight) {      \
-    enum { LANES = 64 / sizeof *values };                                   \
-    real sums[LANES] = {0};                                                 \
-    int64_t done = 0;                                                       \
-    for (; done + LANES <= count; done += LANES)                            \
-      for (int lane = 0; lane < LANES; lane++)                              \
-        sums[lane] += magnitude(values[done + lane]) * weight;              \
-    double total = 0;                                                       \
-    for (; done < count; done++) total += magnitude(values[done]) * weight; \
-    for (int lane = 0; lane < LANES; lane++) total += sums[lane];           \
-    return total;                                                           \
+#define DEFINE_SUM(name, real, magnitude)                                            \
+  static double name(const real *values, int64_t rows, int64_t pitch, int64_t count, \
+                     real weight) {                                                  \
+    enum { LANES = 64 / sizeof *values };                                            \
+    real sums[LANES] = {0};                                                          \
+    double total = 0;                                                                \
+    for (; rows > 0; rows--, values += pitch) {                                      \
+      int64_t done = 0;                                                              \
+      for (; done + LANES <= count; done += LANES)                                   \
+        for (int lane = 0; lane < LANES; lane++)                                     \
+          sums[lane] += magnitude(values[done + lane]) * weight;                     \
+      for (; done < count; done++) total += magnitude(values[done]) * weight;        \
+    }                                                                                \
+    for (int lane = 0; lane < LANES; lane++) total += sums[lane];                    \
+    return total;                                                                    \
   }
 
 DEFINE_SUM(sum_singles, float, fabsf)
 DEFINE_SUM(sum_doubles, double, fabs)
 
-static double sum_sizes(st_dtype dtype, const void *data, int64_t count, float weight) {
-  int64_t parts = st_is_complex(dtype) ? 2 * count : count;
-  return st_part_dtype(dtype) == ST_FLOAT64 ? sum_doubles(data, parts, weight)
-                                            : sum_singles(data, parts, weight);
+static double sum_sizes(st_dtype dtype, const void *data, int64_t rows, int64_t pitch,
+                        int64_t count, float weight) {
+  const int64_t parts = st_is_complex(dtype) ? 2 : 1;
+  return st_part_dtype(dtype) == ST_FLOAT64
+             ? sum_doubles(data, rows, parts * pitch, parts * count, weight)
+             : sum_singles(data, rows, parts * pitch, parts * count, weight);
 }
 
 /* Zero times an infinity is NaN. */
-bool st_are_finite(st_dtype dtype, const void *data, int64_t count) {
-  return sum_sizes(dtype, data, count, 0) == 0;
+bool st_are_rows_finite(st_dtype dtype, const void *data, int64_t rows, int64_t pitch,
+                        int64_t count) {
+  return sum_sizes(dtype, data, rows, pitch, count, 0) == 0;
+}
+
+double st_total_size(st_dtype dtype, const void *data, int64_t count) {
+  return sum_sizes(dtype, data, 1, 0, count, 1);
 }
 
 double st_row_norm(st_dtype dtype, const char *data, int64_t order) {
   double norm = 0;
   for (int64_t row = 0; row < order; row++) {
-    double sum = sum_sizes(dtype, data + row * order * st_itemsize(dtype), order, 1);
+    double sum = st_total_size(dtype, data + row * order * st_itemsize(dtype), order);
     if (!isfinite(sum)) return INFINITY;
     if (sum > norm) norm = sum;
   }

@@ -60,7 +60,15 @@ void st_copy_matrix(st_dtype dtype, st_matrix to, st_matrix from, int64_t rows, 
 /* Zeroes what is above the diagonal of a dense row-major matrix, or else what is below it. */
 void st_clear_triangle(st_dtype dtype, char *data, int64_t rows, int64_t columns, bool is_above);
 
-bool st_are_finite(st_dtype dtype, const void *data, int64_t count);
+bool st_are_rows_finite(st_dtype dtype, const void *data, int64_t rows, int64_t pitch,
+                        int64_t count);
+
+static inline bool st_are_finite(st_dtype dtype, const void *data, int64_t count) {
+  return st_are_rows_finite(dtype, data, 1, 0, count);
+}
+
+/* Gives the sum of the entries' sizes, which may overflow. */
+double st_total_size(st_dtype dtype, const void *data, int64_t count);
 
 /* Gives the greatest sum of the sizes in a row of a dense square matrix. That is infinite if any
    entry is not finite. */

@@ -17,7 +17,9 @@ struct sweep {
   char *a;
   int rows, width; /* The second is that of a block. */
 
-  /* A block is updated by each panel before it, and then factorised to be a panel itself. */
+  /* A block is loaded, if it is not there yet, and updated by each panel before it. It is then
+     factorised, to be a panel itself. */
+  block_step *load;
   void (*update)(sweep *self, int panel, int column, int count);
   block_step *factorise;
   atomic_int taken, factorised; /* columns */
@@ -67,40 +69,23 @@ static const char *adjoint(const sweep *self) {
 }
 
 static bool has_stopped(const sweep *self, const st_worker *worker) {
-  return self->has_failed || (self->rows > ST_LONGEST_UNSHARED && st_worker_stopped(worker));
+  return self->has_failed || st_team_stopped(self->problem, worker);
 }
 
-static void run_step(sweep *self, block_step *step, int column, int end) {
-  st_blas_visit visit = st_blas_enter();
-  step(self, column, (int)st_min(self->width, end - column));
-  st_blas_leave(visit);
+static int64_t block_cost(const sweep *self) {
+  return (int64_t)self->rows * self->width * self->width;
 }
 
-static void run_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
+static void run_block(void *context, int block) {
   const shared_step *self = context;
-  for (int64_t block = first; block < end && !has_stopped(self->sweep, worker); block++)
-    run_step(self->sweep, self->step, (int)block * self->sweep->width, self->end);
-}
-
-/* Runs work with an item for each block of `columns` columns. */
-static void run_with_team(const sweep *self, st_work work, int columns) {
-  st_team *team = self->problem->team;
-  if (team->status != ST_OK || columns == 0) return;
-  work.items = st_divide_up(columns, self->width);
-  work.item_cost = (int64_t)self->rows * self->width * self->width;
-  if (!team->worker) {
-    team->status = st_run_products(team->engine, self->problem->dtype, &work);
-    return;
-  }
-  work.task(work.context, team->worker, 0, work.items);
-  if (self->rows > ST_LONGEST_UNSHARED && st_worker_stopped(team->worker))
-    team->status = ST_INTERRUPTED;
+  const int column = block * self->sweep->width;
+  self->step(self->sweep, column, (int)st_min(self->sweep->width, self->end - column));
 }
 
 /* Runs a step on each block of `columns` columns. */
 static void share(sweep *self, block_step *step, int columns) {
-  run_with_team(self, (st_work){.task = run_blocks, .context = &(shared_step){self, step, columns}},
-                columns);
+  st_share_steps(self->problem, run_block, &(shared_step){self, step, columns},
+                 st_divide_up(columns, self->width), block_cost(self));
 }
 
 /* Returns false if the work stops before the panel is ready. */
@@ -114,23 +99,27 @@ static bool await_panel(const sweep *self, const st_worker *worker, int panel) {
    the left, whichever items a worker has, so any panel that it waits for is under way. */
 static void finish_blocks(void *context, const st_worker *worker, int64_t first, int64_t end) {
   sweep *self = context;
-  int columns = self->problem->columns;
   for (; first < end; first++) {
-    int column = atomic_fetch_add(&self->taken, self->width);
-    for (int panel = 0; panel < st_min(column, self->rows); panel += self->width) {
-      if (!await_panel(self, worker, panel)) return;
-      st_blas_visit visit = st_blas_enter();
-      self->update(self, panel, column, (int)st_min(self->width, columns - column));
+    const int column = atomic_fetch_add(&self->taken, self->width);
+    const int count = (int)st_min(self->width, self->problem->columns - column);
+    if (self->load) self->load(self, column, count);
+    for (int panel = 0; panel <= column && panel < self->rows; panel += self->width) {
+      if (panel < column ? !await_panel(self, worker, panel) : self->has_failed) return;
+      const st_blas_visit visit = st_blas_enter();
+      if (panel < column)
+        self->update(self, panel, column, count);
+      else
+        self->factorise(self, column, count);
       st_blas_leave(visit);
     }
-    if (column >= self->rows) continue;
-    run_step(self, self->factorise, column, columns);
-    self->factorised = column + 1;
+    if (column < self->rows) self->factorised = column + 1;
   }
 }
 
 static void factorise_panels(sweep *self) {
-  run_with_team(self, (st_work){.task = finish_blocks, .context = self}, self->problem->columns);
+  st_run_on_team(self->problem,
+                 &(st_work){finish_blocks, self, st_divide_up(self->problem->columns, self->width),
+                            .item_cost = block_cost(self)});
 }
 
 static void factorise_lu(sweep *self, int column, int count) {
@@ -223,11 +212,33 @@ static char *factor_entry(const sweep *self, int row, int column) {
   return is_lower(self) ? entry(self, self->a, row, column) : entry(self, self->a, column, row);
 }
 
+/* Copies a block to the result, and clears what it has before the diagonal. The worker that needs
+   the block then has it in its own cache. */
+static void load_cholesky(sweep *self, int column, int count) {
+  const st_problem *problem = self->problem;
+  const int64_t n = self->rows, size = st_itemsize(problem->dtype);
+  const bool has_rows = is_lower(self);
+  const int64_t top = has_rows ? column : 0, left = column - top;
+  const int64_t height = has_rows ? count : n, width = has_rows ? n : count;
+  char *block = entry(self, self->a, left, top);
+  st_matrix from = problem->a;
+  from.data += st_place_in(from, top, left) * size;
+  st_copy_matrix(problem->dtype, st_by_rows(block, n), from, height, width);
+  if (!st_are_rows_finite(problem->dtype, block, height, n, width)) self->has_failed = true;
+  for (int64_t row = 0; column > 0 && row < (has_rows ? count : column); row++)
+    memset(block + row * n * size, 0, (size_t)((has_rows ? column : count) * size));
+}
+
 static void factorise_cholesky(sweep *self, int column, int count) {
   int n = self->rows, below = n - column - count, info;
   char *corner = factor_entry(self, column, column);
   st_lapack.potrf[self->form](self->letter, &count, corner, &n, &info, 1);
   if (info != 0) self->has_failed = true;
+  const int64_t size = st_itemsize(self->problem->dtype);
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t first = is_lower(self) ? 0 : i + 1, end = is_lower(self) ? i : count;
+    memset(corner + (i * n + first) * size, 0, (size_t)((end - first) * size));
+  }
   if (below == 0 || info != 0) return;
   bool lower = is_lower(self);
   st_lapack.trsm[self->form](lower ? "R" : "L", self->letter, adjoint(self), "N",
@@ -259,14 +270,15 @@ st_matrix_fault st_blocked_cholesky(st_problem *problem) {
   sweep self = start_sweep(problem, problem->results[0]);
   self.letter = problem->job->is_upper ? "L" : "U";
   self.factorise = factorise_cholesky, self.update = update_cholesky;
-  st_copy_matrix(dtype, st_by_rows(self.a, n), problem->a, n, n);
-  if (!st_are_finite(dtype, self.a, n * n)) return ST_MATRIX_NOT_FINITE;
+  self.load = load_cholesky;
   factorise_panels(&self);
-  st_clear_triangle(dtype, self.a, n, n, !problem->job->is_upper);
+  if (problem->team->status != ST_OK) return ST_MATRIX_OK;
   /* An overflow reaches the diagonal as NaN, which OpenBLAS takes for a positive number. */
   for (int64_t i = 0; i < n && !self.has_failed; i++)
     self.has_failed = !(st_load_entry(dtype, self.a, i * n + i).re > 0);
-  return self.has_failed ? ST_MATRIX_NOT_POSITIVE : ST_MATRIX_OK;
+  if (!self.has_failed) return ST_MATRIX_OK;
+  st_copy_matrix(dtype, st_by_rows(self.a, n), problem->a, n, n);
+  return st_are_finite(dtype, self.a, n * n) ? ST_MATRIX_NOT_POSITIVE : ST_MATRIX_NOT_FINITE;
 }
 
 static char *part_for(const sweep *self, char *array, int64_t column) {

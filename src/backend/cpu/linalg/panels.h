@@ -7,10 +7,7 @@
 #ifndef ST_CPU_LINALG_PANELS_H
 #define ST_CPU_LINALG_PANELS_H
 
-#include "backend/cpu/linalg/problem.h"
-
-/* A matrix with a side that is no longer than this is not worth sharing. */
-enum { ST_LONGEST_UNSHARED = 128 };
+#include "backend/cpu/linalg/team.h"
 
 /* These three work as getrf, getrs and getri do, but the inverse goes to another matrix. */
 void st_factorise_lu(const st_problem *problem, char *lu, int *pivots);

@@ -146,6 +146,11 @@ ST_INLINE PACKET NAME(read_rest)(place row, int64_t columns, int64_t rest, PACKE
                       NAME(join)(row.term, x, NAME(load_partly)(row.y, rest, identity)), identity);
 }
 
+/* Returns the bytes in each quarter of a row. A short row has none. */
+ST_INLINE int64_t NAME(quarter_of)(int64_t columns) {
+  return columns < ST_LONGEST_RUNNING_SUM * LANES ? 0 : columns / (RUNS * LANES) * BYTES;
+}
+
 /* Folds the terms after the quarters of `count` rows. */
 ST_INLINE void NAME(fold_ends)(NAME(body) body, place rows, int count, int64_t columns,
                                PACKET identity, PACKET *totals) {
@@ -153,7 +158,7 @@ ST_INLINE void NAME(fold_ends)(NAME(body) body, place rows, int count, int64_t c
   EACH_OF(count)
   totals[run] = rest ? NAME(read_rest)(run_of(rows, run), columns, rest, identity) : identity;
 #pragma GCC unroll 1
-  for (int64_t at = whole - whole % (RUNS * BYTES); at < whole; at += BYTES)
+  for (int64_t at = RUNS * NAME(quarter_of)(columns); at < whole; at += BYTES)
     EACH_OF(count) totals[run] = FOLD(NAME(read)(run_of(rows, run), at), totals[run]);
 }
 
@@ -172,7 +177,7 @@ ST_INLINE void NAME(across)(NAME(body) body, st_fold_term term, const st_rows *t
   const st_rows rows[2] = {tile[0], tile[term != ST_TERM_ELEMENT]};
   PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS], room[RUNS], ends[RUNS];
   const int64_t columns = rows->columns, band = rows->rows / RUNS;
-  const int64_t quarter = columns / (RUNS * LANES) * BYTES;
+  const int64_t quarter = NAME(quarter_of)(columns);
   for (int64_t row = 0; quarter == 0 && row < band; row++) {
     NAME(fold_ends)
     (body, NAME(find_rows)(term, rows, row, RUNS, band, room), RUNS, columns, identity, ends);

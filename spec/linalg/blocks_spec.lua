@@ -40,6 +40,48 @@ describe("a large matrix", function()
     end
   end)
 
+  local function check_svd(a)
+    local k = math.min(a:size(1), a:size(2))
+    for _, is_full in ipairs{true, false} do
+      local u, s, vh = linalg.svd(a, {full_matrices = is_full})
+      assert.same({is_full and a:size(1) or k, is_full and a:size(2) or k}, {u:size(2), vh:size(1)})
+      support.is_identity(adjoint(u):matmul(u))
+      support.is_identity(vh:matmul(adjoint(vh)))
+      assert.tensor_equal(s:abs():sort{descending = true}, s)
+      close(a, (u:narrow(2, 1, k) * s):matmul(vh:narrow(1, 1, k)))
+      close(s, linalg.svdvals(a))
+    end
+  end
+
+  it("has an svd of any shape, in both modes", function()
+    for _, dtype in ipairs(support.dtypes) do
+      for _, shape in ipairs{{130, 130}, {130, 171}, {171, 130}, {129, 240}} do
+        check_svd(random(st.random(5), shape, dtype))
+      end
+    end
+  end)
+
+  it("has an svd at any scale and rank", function()
+    local rng = st.random(6)
+    for dtype, far in pairs{float32 = 1e33, float64 = 1e303} do
+      local low = random(rng, {133, 3}, dtype):matmul(random(rng, {3, 130}, dtype))
+      for _, scale in ipairs{0, 1 / far, 1, far} do
+        check_svd(low * scale)
+        check_svd(random(rng, {133, 130}, dtype):transpose() * scale)
+      end
+    end
+  end)
+
+  it("is refused for an infinity or NaN in any block", function()
+    for _, place in ipairs{{1, 1}, {2, 139}, {139, 2}, {70, 70}, {140, 140}} do
+      local a = st.eye(140)
+      a[place] = place[1] == 70 and math.huge or 0 / 0
+      for _, run in ipairs{linalg.cholesky, linalg.svd, function(t) linalg.cholesky(t, {upper = true}) end} do
+        helpers.raises(function() run(a) end, "holds an infinity or NaN")
+      end
+    end
+  end)
+
   it("is refused for a fault in any block, but not for its units", function()
     for _, place in ipairs{1, 70, 140} do
       local a = support.regular(st.random(3), {140, 140}, "float64")
@@ -59,7 +101,8 @@ describe("a large matrix", function()
     finally(function() st.set_threads(threads) end)
     local a = support.regular(st.random(4), {3, 200, 200}, "float64")
     a = a:matmul(a:transpose())
-    for _, run in ipairs{linalg.inv, linalg.cholesky, linalg.qr, function(t) return linalg.solve(t, t) end} do
+    local function solve_itself(t) return linalg.solve(t, t) end
+    for _, run in ipairs{linalg.inv, linalg.cholesky, linalg.qr, linalg.svd, solve_itself} do
       st.set_threads(1)
       local expected = run(a)
       st.set_threads(4)

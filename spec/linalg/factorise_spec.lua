@@ -113,6 +113,20 @@ describe("lstsq, pinv and matrix_rank", function()
     end)
   end)
 
+  it("agree on either side of rtol, at any scale", function()
+    local rng = st.random(3)
+    for _, shape in ipairs{{12, 6}, {6, 6}, {6, 12}} do
+      local u, _, vh = linalg.svd(rng:normal(shape), {full_matrices = false})
+      local b = rng:normal{shape[1]}
+      for _, least in ipairs{0.5, 2e-2, 1.1e-3, 0.9e-3, 1e-5} do
+        for _, scale in ipairs{1e-300, 1, 1e300} do
+          local a = (u * st.tensor{1, 1, 1, 1, 1, least}):matmul(vh) * scale
+          close(linalg.pinv(a, {rtol = 1e-3}):matmul(b), linalg.lstsq(a, b, {rtol = 1e-3}))
+        end
+      end
+    end
+  end)
+
   it("drop the singular values up to rtol times the greatest", function()
     local a, b = st.tensor{1, 1e-3, 1e-30}:diag(), st.ones{3}
     for rtol, expected in pairs{[0] = {1, 1e3, 1e30}, [1e-6] = {1, 1e3, 0}, [0.1] = {1, 0, 0}, [1] = {0, 0, 0}} do

@@ -40,14 +40,21 @@ local function sum_squares(t, keepdims, axes)
   return squares:sum{axis = axes, keepdims = keepdims}
 end
 
-local root_of_squares = st.fuse(function(t, keepdims, axes)
-  return sum_squares(t, keepdims, axes):sqrt()
+---@param norms striate.Tensor
+---@return striate.Tensor
+local function is_sound(norms)
+  return norms:ge(LEAST_SOUND[norms:dtype()]):band(norms:lt(INFINITY))
+end
+
+local root_of_all_squares = st.fuse(function(t) return sum_squares(t, true):sqrt() end)
+
+local roots_and_soundness = st.fuse(function(t, keepdims, axes)
+  local norms = sum_squares(t, keepdims, axes):sqrt()
+  return norms, is_sound(norms):all()
 end, {static = {3}})
 
--- With no root and no static argument, this is one expression, which starts sooner and shares out small matrices.
--- The very smallest are better off in a pipeline, which unrolls their sums.
-local MOST_UNROLLED = 8
-local sum_matrix_squares = st.fuse(function(t, keepdims) return sum_squares(t, keepdims, {-2, -1}) end)
+-- With no static argument, this starts sooner.
+local of_matrices = st.fuse(function(t, keepdims) return roots_and_soundness(t, keepdims, {-2, -1}) end)
 
 local fold_magnitudes = st.fuse(function(t, fold, axes)
   return st[fold](magnitudes(t), {axis = axes, keepdims = true})
@@ -69,26 +76,14 @@ local function scaled_norm(t, power, axes)
   return st.where(is_ordinary, sum_powers(t, scale, power, axes) ^ (1 / power) * scale, extreme)
 end
 
----@param norms striate.Tensor
----@return striate.Tensor
-local function is_sound(norms)
-  return norms:ge(LEAST_SOUND[norms:dtype()]):band(norms:lt(INFINITY))
-end
-
-local are_sound = st.fuse(function(norms) return is_sound(norms):all() end)
-
-local roots_and_soundness = st.fuse(function(sums)
-  local norms = sums:sqrt()
-  return norms, is_sound(norms):all()
-end)
-
 ---Scaling takes a second pass, so it is done only where the `plain` norms have overflowed or underflowed.
----@param plain striate.Tensor
 ---@param t striate.Tensor
 ---@param axes integer[]
+---@param plain striate.Tensor
+---@param are_sound boolean
 ---@return striate.Tensor
-local function mend_euclidean(plain, t, axes)
-  if are_sound(plain) or t:size() == 0 then return plain end
+local function mend_euclidean(t, axes, plain, are_sound)
+  if are_sound or t:size() == 0 then return plain end
   return st.where(is_sound(plain), plain, scaled_norm(t, 2, axes):reshape(plain:shape()))
 end
 
@@ -96,10 +91,12 @@ end
 ---@param t striate.Tensor
 ---@return number
 local function whole_norm(t)
-  local plain, dtype = root_of_squares(t, true), norm_dtype(t)
-  local value, least = plain:item(), LEAST_SOUND[dtype]
+  local dtype = norm_dtype(t)
+  local least = LEAST_SOUND[dtype]
+  local value = least and root_of_all_squares(t):item()
   if least and value >= least and value < INFINITY then return value --[[@as number]] end
-  return common.in_dtype(mend_euclidean(plain, t, check.axes(nil, t)), dtype):item() --[[@as number]]
+  local axes = check.axes(nil, t)
+  return common.in_dtype(mend_euclidean(t, axes, roots_and_soundness(t, true, axes)), dtype):item() --[[@as number]]
 end
 
 ---The result keeps the reduced axes.
@@ -146,7 +143,7 @@ define{
     local axes, keepdims = common.reduction(check.tensor(t, "the first argument"), settings)
     if not axes and power == 2 then return whole_norm(t) end
     axes = axes or check.axes(nil, t)
-    local norms = power == 2 and mend_euclidean(root_of_squares(t, keepdims, axes), t, axes)
+    local norms = power == 2 and mend_euclidean(t, axes, roots_and_soundness(t, keepdims, axes))
       or norm_over(t, power, axes)
     return finish(norms, t, axes, settings, settings.axis == nil)
   end,
@@ -164,12 +161,7 @@ define{
     local keepdims = check.boolean(settings.keepdims, "keepdims")
     if ord == "fro" then
       if ndim == 2 and not keepdims and not settings.out then return whole_norm(a) end
-      local is_right
-      if a:size(-2) * a:size(-1) > MOST_UNROLLED then
-        norms, is_right = roots_and_soundness(sum_matrix_squares(a, keepdims))
-      end
-      if not is_right then norms = mend_euclidean(norms or root_of_squares(a, keepdims, axes), a, axes) end
-      return common.in_dtype(norms, norm_dtype(a))
+      return common.in_dtype(mend_euclidean(a, axes, of_matrices(a, keepdims)), norm_dtype(a))
     elseif OF_SINGULAR_VALUES[ord] then
       norms = norm_over(st.linalg.svdvals(a):unsqueeze(-1), OF_SINGULAR_VALUES[ord], axes)
     elseif SUMMED_AXES[ord] then

@@ -20,6 +20,7 @@ typedef struct {
    it is one value for each row. */
 typedef enum {
   ST_TERM_ELEMENT,          /* x */
+  ST_TERM_SQUARE,           /* x * x */
   ST_TERM_PRODUCT,          /* x * y */
   ST_TERM_DISTANCE,         /* x - y */
   ST_TERM_SQUARED_DISTANCE, /* (x - y) * (x - y) */

@@ -13,9 +13,10 @@ static bool find_term(const st_program *program, st_result result, st_summed_ter
     return true;
   }
   if (node->operation != ST_OP_MUL && node->operation != ST_OP_SUB) return false;
-  found->term = node->operation == ST_OP_MUL ? ST_TERM_PRODUCT : ST_TERM_DISTANCE;
-  if (node->operation == ST_OP_MUL && node->operands[0] == node->operands[1] &&
-      nodes[node->operands[0]].operation == ST_OP_SUB) {
+  found->term = node->operation == ST_OP_SUB             ? ST_TERM_DISTANCE
+                : node->operands[0] == node->operands[1] ? ST_TERM_SQUARE
+                                                         : ST_TERM_PRODUCT;
+  if (found->term == ST_TERM_SQUARE && nodes[node->operands[0]].operation == ST_OP_SUB) {
     found->term = ST_TERM_SQUARED_DISTANCE;
     node = &nodes[node->operands[0]];
   }

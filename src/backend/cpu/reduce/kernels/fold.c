@@ -15,15 +15,19 @@ typedef struct {
   int64_t mask;         /* for distances along y: all ones, or 0 if y is one repeated packet */
 } place;
 
+ST_INLINE bool has_y(st_fold_term term) {
+  return term != ST_TERM_ELEMENT && term != ST_TERM_SQUARE;
+}
+
 ST_INLINE place run_of(place runs, int64_t run) {
   runs.x += run * runs.x_run;
-  if (runs.term != ST_TERM_ELEMENT) runs.y += run * runs.y_run;
+  if (has_y(runs.term)) runs.y += run * runs.y_run;
   return runs;
 }
 
 ST_INLINE place moved_on(place runs, int64_t bytes) {
   runs.x += bytes;
-  if (runs.term != ST_TERM_ELEMENT) runs.y += bytes & runs.mask;
+  if (has_y(runs.term)) runs.y += bytes & runs.mask;
   return runs;
 }
 

@@ -33,6 +33,7 @@ ST_INLINE PACKET NAME(join)(st_fold_term term, PACKET x, PACKET y) {
 #ifdef IS_FLOAT
   switch (term) {
   case ST_TERM_ELEMENT: break;
+  case ST_TERM_SQUARE: return x * x;
   case ST_TERM_PRODUCT: return x * y;
   case ST_TERM_DISTANCE: return x - y;
   case ST_TERM_SQUARED_DISTANCE: return (x - y) * (x - y);
@@ -45,14 +46,13 @@ ST_INLINE PACKET NAME(join)(st_fold_term term, PACKET x, PACKET y) {
 /* Returns the packet of terms that is `at` bytes along a row. */
 ST_INLINE PACKET NAME(read)(place row, int64_t at) {
   PACKET x = NAME(load)(row.x + at);
-  return row.term == ST_TERM_ELEMENT ? x
-                                     : NAME(join)(row.term, x, NAME(load)(row.y + (at & row.mask)));
+  return NAME(join)(row.term, x, has_y(row.term) ? NAME(load)(row.y + (at & row.mask)) : x);
 }
 
 /* Returns the one term there, in every lane. */
 ST_INLINE PACKET NAME(read_one)(place row, int64_t at) {
   PACKET x = NAME(splat)(*(const ELEMENT *)(row.x + at));
-  if (row.term == ST_TERM_ELEMENT) return x;
+  if (!has_y(row.term)) return NAME(join)(row.term, x, x);
   return NAME(join)(row.term, x, NAME(splat)(*(const ELEMENT *)(row.y + (at & row.mask))));
 }
 
@@ -61,7 +61,7 @@ ST_INLINE PACKET NAME(read_one)(place row, int64_t at) {
 ST_INLINE place NAME(find_rows)(st_fold_term term, const st_rows *rows, int64_t first, int count,
                                 int64_t apart, PACKET room[RUNS]) {
   place found = {term, .x = rows->data + first * rows->pitch, .x_run = apart * rows->pitch};
-  if (term == ST_TERM_ELEMENT) return found;
+  if (!has_y(term)) return found;
   found.y = rows[1].data + first * rows[1].pitch;
   found.y_run = apart * rows[1].pitch;
   found.mask = -1;
@@ -141,7 +141,7 @@ ST_INLINE PACKET NAME(read_rest)(place row, int64_t columns, int64_t rest, PACKE
     return NAME(select)(lanes >= (SIGNED_ELEMENT)(LANES - rest),
                         NAME(read)(row, (columns - LANES) * SIZE), identity);
   PACKET x = NAME(load_partly)(row.x, rest, identity);
-  if (row.term == ST_TERM_ELEMENT) return x;
+  if (!has_y(row.term)) return NAME(join)(row.term, x, x);
   return NAME(select)(lanes < (SIGNED_ELEMENT)rest,
                       NAME(join)(row.term, x, NAME(load_partly)(row.y, rest, identity)), identity);
 }
@@ -174,7 +174,7 @@ ST_INLINE PACKET NAME(join_quarters)(NAME(body) body, const PACKET *quarters, in
 ST_INLINE void NAME(across)(NAME(body) body, st_fold_term term, const st_rows *tile,
                             ELEMENT *totals, const ELEMENT *start) {
   /* A copy, which storing the totals cannot change. */
-  const st_rows rows[2] = {tile[0], tile[term != ST_TERM_ELEMENT]};
+  const st_rows rows[2] = {tile[0], tile[has_y(term)]};
   PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS], room[RUNS], ends[RUNS];
   const int64_t columns = rows->columns, band = rows->rows / RUNS;
   const int64_t quarter = NAME(quarter_of)(columns);
@@ -244,7 +244,7 @@ ST_INLINE void NAME(fold_into)(NAME(body) body, place runs, int count, char *tot
 
 ST_INLINE void NAME(down)(NAME(body) body, st_fold_term term, const st_rows *tile, char *totals) {
   /* A copy, which storing the totals cannot change. */
-  const st_rows rows[2] = {tile[0], tile[term != ST_TERM_ELEMENT]};
+  const st_rows rows[2] = {tile[0], tile[has_y(term)]};
   const int64_t bytes = rows->columns * SIZE, band = rows->rows / RUNS;
   /* Long rows are read as four runs, a quarter of the tile apart. */
   const int64_t apart = rows->pitch >= LONG_ROW_BYTES ? band : 1, step = apart == 1 ? RUNS : 1;
@@ -341,12 +341,13 @@ static const st_fold_kernels NAME(folds)[ST_OP_END] = {
 #endif
 
 #ifdef IS_FLOAT
+DEFINE_SUM(SQUARE)
 DEFINE_SUM(PRODUCT)
 DEFINE_SUM(DISTANCE)
 DEFINE_SUM(SQUARED_DISTANCE)
 
-static const st_fold_kernels NAME(term_sums)[] = {LIST_SUM(PRODUCT), LIST_SUM(DISTANCE),
-                                                  LIST_SUM(SQUARED_DISTANCE)};
+static const st_fold_kernels NAME(term_sums)[] = {LIST_SUM(SQUARE), LIST_SUM(PRODUCT),
+                                                  LIST_SUM(DISTANCE), LIST_SUM(SQUARED_DISTANCE)};
 #endif
 
 #if BITS < 64 && !defined(IS_FLOAT)

@@ -23,9 +23,8 @@ static st_status allocate(st_engine *engine, st_buffer_layout layout, st_tensor 
   return ST_OK;
 }
 
-/* Returns the offset that puts a box at the start of a buffer. A pad's source, which is what most
-   steps read and write, then starts on a cache line. In a ring, that is where its whole row would
-   start, so that the stages agree on which elements are aligned. */
+/* Returns the offset that puts a box at the start of a buffer. In a ring, the cache line starts
+   where the whole row would, so that the stages agree on which elements are aligned. */
 static int64_t offset_for(const st_value *output, st_buffer_layout layout, const st_box *box,
                           const st_tensor *buffer) {
   const int64_t line = ST_CACHE_LINE / st_itemsize(buffer->dtype);
@@ -33,8 +32,7 @@ static int64_t offset_for(const st_value *output, st_buffer_layout layout, const
   int64_t first = 0, aligned = 0;
   for (int axis = 0; axis < box->shape.ndim; axis++) {
     first += box->start[axis] * buffer->strides[axis];
-    if (output->kind == ST_VALUE_PAD)
-      aligned += output->padding->before[axis] * buffer->strides[axis];
+    if (layout.aligns_source) aligned += output->padding->before[axis] * buffer->strides[axis];
     if (is_ring && axis > layout.ring_axis) aligned -= box->start[axis] * buffer->strides[axis];
   }
   return (-aligned & (line - 1)) + (is_ring ? line : 0) - first;

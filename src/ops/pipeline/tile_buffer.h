@@ -5,9 +5,10 @@
 #include "expr/pipeline/region.h"
 
 typedef struct {
-  bool aligns_rows; /* true if long rows each start on a cache line */
-  bool is_exact;    /* true if the strides follow from the needed box, whatever came before it */
-  int ring_axis;    /* along which the member moves from slice to slice, or -1 if there are none */
+  bool aligns_rows;   /* true if long rows each start on a cache line */
+  bool is_exact;      /* true if the strides follow from the needed box, whatever came before it */
+  bool aligns_source; /* true if a pad's source starts on a cache line, and not its border */
+  int ring_axis; /* along which the member moves from slice to slice, or -1 if there are none */
 } st_buffer_layout;
 
 /* Makes `buffer` cover what a region needs of `output`, and moves there what the region keeps from

@@ -61,6 +61,19 @@ static const st_tensor *find_terms(const st_tile_worker *self, int output) {
              : &self->terms[output - terms->stored_count];
 }
 
+/* Returns whether any reader of a member with slices starts further along its rows. If none does,
+   the border is where they all start. */
+static bool is_read_shifted(const st_pass *pass, int member) {
+  for (const st_member *reader = pass->members; reader < pass->members + member; reader++)
+    for (int i = 0; i < reader->stage->load_count; i++) {
+      if (reader->sources[i].member != member) continue;
+      const st_index_map *map = reader->stage->loads[i].map;
+      for (int axis = pass->members[member].pace.axis + 1; axis < map->source_ndim; axis++)
+        if (map->origin[axis] != 0) return true;
+    }
+  return false;
+}
+
 /* Sets the run's member, and the targets for a region of it. */
 static st_status place_outputs(st_tile_worker *self, int member, const st_region *region,
                                st_stage_run *run) {
@@ -73,6 +86,8 @@ static st_status place_outputs(st_tile_worker *self, int member, const st_region
   layout.ring_axis = pass->has_slices && member > 0 ? run->member->pace.axis : -1;
   for (int i = 0; i < run->member->stage->output_count; i++) {
     const st_value *output = run->member->stage->outputs[i];
+    layout.aligns_source =
+        output->kind == ST_VALUE_PAD && (layout.ring_axis < 0 || is_read_shifted(pass, member));
     bool is_buffered = member > 0 || (run->leaves_undivided && output->kind == ST_VALUE_TOTAL);
     st_tensor *buffer = &self->buffers[member][i];
     if (is_buffered) ST_TRY(st_place_buffer(self->engine, output, region, layout, buffer));

@@ -166,7 +166,8 @@ static int64_t choose_block(const st_tile_plan *plan, int64_t traffic) {
   /* Narrow elements get longer blocks, so that starting a step costs them as little for each byte.
    */
   int64_t longest = CACHED_BLOCK * st_max((int64_t)sizeof(float) / schedule->widest, 1);
-  return st_clamp(most - most % SHORTEST_BLOCK, SHORTEST_BLOCK, longest);
+  /* Formulas are quickest on whole pairs of groups. */
+  return st_clamp(most - most % (2 * SHORTEST_BLOCK), SHORTEST_BLOCK, longest);
 }
 
 static uint64_t choose_prefetched(const st_tile_plan *plan) {

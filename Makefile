@@ -58,7 +58,7 @@ KERNEL_SOURCES_avx512 := src/backend/cpu/product/kernels/convolve.c \
 	src/backend/cpu/index/kernels/select.c $(wildcard src/backend/cpu/sort/kernels/*.c) \
 	$(addprefix src/backend/cpu/filter/kernels/,byte_sums.c edges.c lines.c medians.c) \
 	src/backend/cpu/fourier/kernels/fourier.c \
-	src/backend/cpu/reduce/kernels/fold.c \
+	$(addprefix src/backend/cpu/reduce/kernels/,extremes.c fold.c) \
 	$(addprefix src/backend/cpu/image/kernels/,places.c resample.c) \
 	$(wildcard src/backend/cpu/math/kernels/*.c)
 kernel_sources = $(or $(KERNEL_SOURCES_$(1)),$(KERNEL_SOURCES))

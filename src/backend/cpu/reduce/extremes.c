@@ -26,7 +26,8 @@ typedef struct {
 static void search_strips(void *context, const st_worker *worker, int64_t first, int64_t end) {
   const search *self = context;
   const st_extremes_job *job = self->job;
-  const int64_t pitch = job->width * self->size, strip = ST_MOST_BAND_BYTES / self->size;
+  const int64_t pitch = job->width * self->size;
+  const int64_t strip = st_round_up(st_divide_up(pitch, self->pieces), ST_CACHE_LINE) / self->size;
   _Alignas(ST_CACHE_LINE) char extremes[ST_MOST_BAND_BYTES];
   for (int64_t item = first; item < end; item++) {
     int64_t block = item / self->pieces, column = item % self->pieces * strip;
@@ -99,13 +100,27 @@ static st_status search_long_rows(st_engine *engine, search *self) {
   return status;
 }
 
+static bool has_short_rows(const st_extremes_job *job, int64_t size) {
+  return job->width == 1 &&
+         (job->length < SHORTEST_ROW || job->length * size < ST_COMMON_PACKET_BYTES);
+}
+
+/* Only a search down many columns gains from packets that are wider than the common ones. */
+static const st_extreme_kernels *choose_kernels(st_arch arch, const st_extremes_job *job) {
+  const st_dtype dtype = job->source->dtype;
+  const int64_t size = st_itemsize(dtype);
+  const int64_t columns = has_short_rows(job, size) ? job->blocks : job->width;
+  if (arch == ST_ARCH_AVX512 && columns * size < 2 * (int64_t)ST_MAX_PACKET_BYTES)
+    arch = ST_ARCH_AVX2;
+  return &ST_FOR_ARCH(arch, st_extremes)->of[dtype][job->is_max];
+}
+
 st_status st_cpu_find_extremes(st_engine *engine, const st_extremes_job *job) {
-  st_dtype dtype = job->source->dtype;
   search self = {.job = job,
                  .data = st_tensor_data(job->source),
                  .places = (int64_t *)st_tensor_data(job->places),
-                 .size = st_itemsize(dtype),
-                 .kernels = &ST_FOR_ARCH(engine->arch, st_extremes)->of[dtype][job->is_max],
+                 .size = st_itemsize(job->source->dtype),
+                 .kernels = choose_kernels(engine->arch, job),
                  .moves = st_moves_for(engine->arch)};
   int64_t row_bytes = job->length * self.size;
   st_work work = {search_rows, &self, job->blocks, .item_cost = job->length};
@@ -114,7 +129,7 @@ st_status st_cpu_find_extremes(st_engine *engine, const st_extremes_job *job) {
     work.task = search_strips;
     work.items *= self.pieces;
     work.item_cost *= 2 * job->width / self.pieces;
-  } else if (job->length < SHORTEST_ROW || row_bytes < ST_COMMON_PACKET_BYTES) {
+  } else if (has_short_rows(job, self.size)) {
     work.task = search_short_rows;
     work.scratch_bytes = job->length * st_padded_pitch(TRANSPOSED_BYTES);
   } else if (row_bytes >= 2 * (int64_t)SLICE_BYTES) {

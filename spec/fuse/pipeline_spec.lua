@@ -134,6 +134,18 @@ describe("a fused function", function()
     end
   end)
 
+  it("keeps a deviation accurate, and its mean as it was, however far from 0 the elements lie", function()
+    local function body(x) return x:mean(ROWS), x:std(ROWS), x:var{axis = 1, ddof = 1} end
+    for _, shape in ipairs{{5, 40}, {700, 300}} do
+      for _, x in ipairs{noise(shape), noise(shape) + 1e5, noise(shape) * 1e-15, st.full(shape, 0.1, "float32")} do
+        local expected, mean, std, var = {body(x:astype "float64")}, st.fuse(body)(x)
+        assert.tensor_equal(x:mean(ROWS), mean)
+        assert.tensor_close(expected[2]:astype "float32", std, {rtol = 1e-5, atol = 0})
+        assert.tensor_close(expected[3]:astype "float32", var, {rtol = 1e-5, atol = 0})
+      end
+    end
+  end)
+
   it("treats a reduction with no axis as the Lua number that it stands for", function()
     local bytes = st.tensor({1, 2, 100}, "uint8")
     assert.tensor_equal(st.tensor({0, 1, 99}, "uint8"), st.fuse(function(x) return x - x:min() end)(bytes))

@@ -35,9 +35,8 @@ typedef enum {
   ST_VALUE_LAYOUT,   /* `layout`: a view of a dense source that no map describes, or a bitcast */
   ST_VALUE_PAD,      /* `padding` around a source */
   ST_VALUE_JOIN,     /* operands of one dtype, concatenated along the axis in the index */
-  ST_VALUE_ALONG, /* `along`: a function of whole lines, which keeps their axes; a variance may take
-                     their mean */
-  ST_VALUE_LOOKUP, /* of unsigned values, in a table */
+  ST_VALUE_ALONG,    /* `along`: a function of lines, which keeps their axes; then any mean */
+  ST_VALUE_LOOKUP,   /* of unsigned values, in a table */
 
   /* Any other function is called through Lua. */
   ST_VALUE_CALL,     /* on its tensors; the index names the function and its other arguments */

@@ -64,8 +64,7 @@ static const st_value *real_scalar(st_graph *graph, double number, st_dtype dtyp
   return st_graph_scalar(graph, st_graph_literal(graph, st_real(number)), dtype);
 }
 
-/* A power of two has an exact reciprocal, and multiplying is quicker. Returns NULL for any other.
- */
+/* Returns NULL unless the divisor is a power of two. Multiplying is quicker than dividing. */
 static const st_value *exact_reciprocal(st_graph *graph, const st_value *divisor) {
   if (!st_is_float(divisor->dtype) || !is_literal_within(divisor, 0x1p-14, 0x1p14)) return NULL;
   const double number = st_number_to_real(st_literal_number(divisor->operands[0]));
@@ -189,8 +188,7 @@ static const st_value *add_layout(const simplifier *self, const st_value *model,
   return st_graph_add(graph, &layout, &source);
 }
 
-/* A variance starts with the mean, which the function often needs too. Returns NULL for any other.
- */
+/* Returns the mean that a variance starts with, which other steps often need too, or else NULL. */
 static const st_value *mean_for(const simplifier *self, const st_value *along,
                                 const st_value *source) {
   const st_along_detail *detail = along->along;

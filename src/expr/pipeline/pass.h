@@ -32,9 +32,9 @@ typedef struct {
   /* If this is set, a buffer keeps what the previous tile left in it, and only the rest is
      computed. What the members compute then depends on where a thread began. */
   bool keeps;
-  /* The last bits of a float sum depend on the strides that it reads. So if a pass may have one, or
-     a function of lines, which is quickest on dense ones, this is set, and a buffer's strides
-     follow from the box that is needed of it now. */
+  /* If this is set, a buffer's strides follow from the box that is needed of it now. The last bits
+     of a float sum depend on the strides that it reads. A function of lines is quickest on dense
+     ones. */
   bool minds_strides;
   /* A pass of one member has no tiles, since its back end cuts the work. */
   st_shape tile;

@@ -5,8 +5,7 @@
 
 #include "expr/pipeline/stage.h"
 
-/* The stage's outputs are the root's stored ones, and then any other terms, which are in no graph.
- */
+/* Its outputs are the root's stored ones, and then any other terms, which are in no graph. */
 typedef struct {
   st_stage stage;
   int stored_count;

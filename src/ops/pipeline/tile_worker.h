@@ -25,8 +25,7 @@ typedef struct {
   st_read_ahead read_ahead;
   st_recording recording;
   int64_t next_tile, repeats; /* the tile that the replay has reached, and the slices left to it */
-  /* If the pass has a term stage: its member, and the buffers and box of the current tile's terms.
-   */
+  /* These are for a term stage: its member, and the buffers and box of this tile's terms. */
   st_member term_member;
   st_tensor *terms;
   int term_count;

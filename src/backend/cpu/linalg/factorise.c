@@ -154,8 +154,7 @@ static st_matrix_fault load_system(const st_problem *problem, void *a, void *x) 
   return ST_MATRIX_OK;
 }
 
-/* Gives a bound on the greatest singular value of the triangle that gels leaves, or of its inverse.
- */
+/* Bounds the greatest singular value of the triangle that gels leaves, or of its inverse. */
 static double bound_of_triangle(const st_problem *problem, const char *a) {
   const int64_t m = problem->rows, k = st_min(m, problem->columns),
                 size = st_itemsize(problem->dtype);

@@ -78,8 +78,7 @@ static int count_own_reads(const st_formula_writer *self, int node, int reader) 
   return count;
 }
 
-/* Counts the reads of a value by the nodes of the formula from `first` on, up to one more than
- * `most`. */
+/* Counts the reads of a value by the nodes from `first` on, up to one more than `most`. */
 static int count_reads(const st_formula_writer *self, int node, int first, int most) {
   int count = 0;
   for (int i = first; i <= self->states[node].last_use && count <= most; i++)
@@ -185,8 +184,7 @@ static bool is_at_hand(const st_formula_writer *self, int node) {
          (self->states[node].is_deferred && count_own_reads(self, self->running, node) > 0);
 }
 
-/* Returns the clause that takes in the operand on one side, while the other is the running value.
- */
+/* Returns the clause that takes in one side's operand, while the other is the running value. */
 static st_term_clause term_on(const st_formula_writer *self, const st_node *node, int side) {
   const int term = node->operands[side];
   const bool may_be_term = (self->states[term].is_deferred || self->states[term].spacing > 1) &&
@@ -226,8 +224,7 @@ static void write_node(st_formula_writer *self, int index, int step) {
     write_operation(self, index, step);
 }
 
-/* Returns the node that comes next in the formula if it alone reads this one, or else ST_NO_NODE.
- */
+/* Returns the formula's next node if it alone reads this one, or else ST_NO_NODE. */
 static int only_reader(const st_formula_writer *self, int index) {
   const int next = self->states[index].last_reader;
   return next < self->end && self->states[index].result == ST_NO_SLOT &&
@@ -285,8 +282,7 @@ static void store_if_needed(st_formula_writer *self, int index) {
             port_of(self, index, true));
 }
 
-/* Frees the temporaries of the values that a node has read, if no step from `next` on reads them.
- */
+/* Frees the temporaries that a node has read, if no step from `next` on reads them. */
 static void free_temporaries(st_formula_writer *self, int index, int next) {
   const st_node *node = &self->nodes[index];
   for (int k = 0; k < st_node_arity(node); k++) {
@@ -330,7 +326,7 @@ static void write_nodes(st_formula_writer *self) {
 static const st_formula_table *table_within(const st_scheduler *self, int width, int packets) {
   const int narrowest = self->arch == ST_ARCH_NEON ? ST_ARCH_NEON : ST_ARCH_SSE2;
   /* Main memory serves several operands faster when they take turns more often than in AVX-512's
-   * groups. */
+     groups. */
   const bool is_too_wide = self->arch == ST_ARCH_AVX512 && self->hints.waits_for_memory;
   for (int arch = is_too_wide ? ST_ARCH_AVX2 : (int)self->arch; arch >= narrowest; arch--) {
     const st_formula_table *table = ST_FOR_ARCH((st_arch)arch, st_formulas);

@@ -54,8 +54,7 @@ typedef struct {
 } st_term_clause;
 
 /* Returns the one clause that does the work of both `term` and `reader`, if the running value is
-   the reader's first operand and the term its second. Its code is ST_CLAUSE_NONE if there is none.
- */
+   the reader's first operand and the term its second. Its code may be ST_CLAUSE_NONE. */
 st_term_clause st_clause_of_term(const st_formula_writer *self, const st_node *reader, int term);
 
 /* Marks the nodes that are deferred, once the formula has its end. */

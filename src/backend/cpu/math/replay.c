@@ -73,7 +73,7 @@ static int64_t room_to_widen(const st_replay_steps *steps, const st_replay_job *
 }
 
 /* Widens a formula's rows to whole cache lines, so that none of its groups straddles two. Returns
- * their new length. */
+   their new length. */
 static int64_t widen(st_replay_steps *steps, int64_t before, int64_t columns) {
   for (int i = 0; i < steps->operand_count; i++)
     steps->slots[i] -= before * steps->operands[i].column_step;

@@ -285,8 +285,7 @@ static bool is_worth_flattening(const st_tile_plan *plan) {
   return starts * STEP_COST > added * width;
 }
 
-/* A fold along short rows is quicker on their transpose, unless they fill a good part of a packet.
- */
+/* A fold along short rows is quicker on their transpose, unless they fill much of a packet. */
 static bool folds_rows_in_place(const st_job *job) {
   enum { LEAST_BYTES = 40, LEAST_ITEMSIZE = 4 };
   const st_loop *loop = &job->loop;

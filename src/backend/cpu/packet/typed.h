@@ -52,8 +52,7 @@ ST_INLINE WRAPPING NAME(lane_numbers)(void) {
   return numbers;
 }
 
-/* Lane i is lane places[i] of the lanes of `a` followed by those of `b`. The places are constants.
- */
+/* Lane i is lane places[i] of `a` followed by `b`. The places are constants. */
 ST_INLINE PACKET NAME(shuffle)(PACKET a, PACKET b, WRAPPING places) {
 #ifdef __clang__
   PACKET picked;

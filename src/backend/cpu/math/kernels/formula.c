@@ -131,8 +131,7 @@ ST_INLINE reader start_reading(const char *place, bool is_uniform, bool is_shift
 static const uint64_t lane_masks[] = {LINES(0), LINES(UINT64_MAX), LINES(0)};
 _Static_assert(sizeof lane_masks == 3 * (size_t)ST_MAX_GROUP_BYTES, "each part covers a group");
 
-/* Copies up to a group. memcpy would be a call, or a string instruction that is slow to start.
- */
+/* Copies up to a group. memcpy would be a call, or a string instruction that is slow to start. */
 ST_INLINE void copy_few(char *to, const char *from, int64_t bytes) {
   enum { BYTES_EACH = ST_PACKET_BYTES };
   EACH_PACKET {

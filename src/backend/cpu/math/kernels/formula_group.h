@@ -57,9 +57,8 @@ ST_INLINE void set_value(st_raw *v, int64_t i, st_raw value) {
    beforehand matters, since each load of a number takes the time of a packet's or more.
 
    `at` is the position of the group in its row. In a stack, `detail` is the pitches of the places.
-   Otherwise it is NULL, but at the end of
-   a row that streams or condenses it is a mask of the lanes that belong to the row and to no other
-   group. */
+   Otherwise it is NULL, but at the end of a row that streams or condenses it is a mask of the lanes
+   that belong to the row and to no other group. */
 #define PIECE_PARAMETERS                                                                           \
   const st_clause *now, char *const *places, int64_t at, const void *detail, uintptr_t kept_start, \
       uintptr_t kept_span, EACH_VALUE(VALUE_PARAMETER)
@@ -76,8 +75,8 @@ ST_INLINE int64_t position_in(const char *place, int64_t at, st_temporaries kept
 
 ST_INLINE void go_to(const st_clause *next, st_piece_form form, char *const *places, int64_t at,
                      const void *detail, st_temporaries kept, const st_raw *v) {
-  __asm__(""
-          : "+r"(next)); /* Otherwise the compiler keeps both clauses, and runs out of registers. */
+  /* Otherwise the compiler keeps both clauses, and runs out of registers. */
+  __asm__("" : "+r"(next));
   ((piece)next->pieces[form])(next, places, at, detail, kept.start, kept.span,
                               EACH_VALUE(VALUE_IN_ARRAY));
 }

@@ -127,6 +127,11 @@ describe("lstsq, pinv and matrix_rank", function()
     end
   end)
 
+  it("count a singular value that overflows", function()
+    assert.equal(1, linalg.matrix_rank(st.full({2, 2}, 1e308)))
+    assert.equal(2, linalg.matrix_rank(st.tensor({{3e38, 3e38}, {3e38, 2e38}}, "float32")))
+  end)
+
   it("drop the singular values up to rtol times the greatest", function()
     local a, b = st.tensor{1, 1e-3, 1e-30}:diag(), st.ones{3}
     for rtol, expected in pairs{[0] = {1, 1e3, 1e30}, [1e-6] = {1, 1e3, 0}, [0.1] = {1, 0, 0}, [1] = {0, 0, 0}} do

@@ -20,16 +20,18 @@ end
 ---@param rtol any
 ---@return striate.Tensor
 local function significant(s, a, rtol)
+  local limits = st.finfo(s:dtype())
   if st.is_tensor(rtol) then
     common.refuse_complex(rtol, "rtol")
     if not rtol:ge(0):all() then library.raise("rtol must be 0 or more") end
     rtol = rtol:unsqueeze(-1)
   elseif rtol == nil then
-    rtol = (a:size(-1) > a:size(-2) and a:size(-1) or a:size(-2)) * st.finfo(s:dtype()).eps
+    rtol = (a:size(-1) > a:size(-2) and a:size(-1) or a:size(-2)) * limits.eps
   else
     rtol = check.nonnegative(rtol, "rtol")
   end
-  return s:gt((s:size(-1) > 0 and s:narrow(-1, 1, 1) or s) * rtol)
+  -- The greatest value of a finite matrix may overflow.
+  return s:gt((s:size(-1) > 0 and s:narrow(-1, 1, 1) or s):minimum(limits.max) * rtol)
 end
 
 define{

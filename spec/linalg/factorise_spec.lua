@@ -89,6 +89,33 @@ describe("eigenvalues", function()
       close(values:abs():sort(), linalg.eigvals(a):abs():sort())
     end)
   end)
+
+  it("of the smallest matrices have their vectors, whether they are real, paired or repeated", function()
+    local rng = st.random(4)
+    for n = 2, 4 do
+      local normal = rng:normal{500, n, n}
+      local turn = linalg.qr(normal)
+      local defective = turn:matmul(st.eye(n) + st.eye(n):roll(1):tril()):matmul(turn:transpose())
+      local whole = rng:integers(-1, 1, {2000, n, n}):astype "float64"
+      for _, a in ipairs{normal, normal * 1e300, normal * 1e-300, normal - normal:transpose(), turn, defective, whole} do
+        local values, vectors = linalg.eig(a)
+        close(a:matmul(vectors), vectors * values:unsqueeze(2))
+        close(st.ones{#a, n}, linalg.vector_norm(vectors, {axis = 2}))
+        assert.tensor_equal(values:imag():sort(), (-values:imag()):sort())
+        assert.is_false(vectors:imag():ne(0):band(values:imag():eq(0):unsqueeze(2)):any())
+      end
+      local values = linalg.eigvals(normal)
+      close(linalg.det(normal), values:prod(2))
+      close(linalg.trace(normal), values:sum(2))
+    end
+  end)
+
+  it("of a triangle are its diagonal, and do not depend on a matrix's units", function()
+    local triangle = st.tensor{{0.3, 0, 0}, {0.7, 0.3, 0}, {0.9, 0.1, 0.3}}
+    assert.tensor_equal(st.full({3}, 0.3, "complex128"), linalg.eigvals(triangle))
+    local a, units = st.random(5):normal{3, 3}, st.tensor{1, 1e20, 1e-20}
+    close(linalg.eigvals(a):abs():sort(), linalg.eigvals(a * units / units:unsqueeze(2)):abs():sort())
+  end)
 end)
 
 describe("lstsq, pinv and matrix_rank", function()
@@ -115,12 +142,13 @@ describe("lstsq, pinv and matrix_rank", function()
 
   it("agree on either side of rtol, at any scale", function()
     local rng = st.random(3)
-    for _, shape in ipairs{{12, 6}, {6, 6}, {6, 12}} do
-      local u, _, vh = linalg.svd(rng:normal(shape), {full_matrices = false})
+    for _, shape in ipairs{{12, 6}, {6, 6}, {6, 12}, {4, 3}, {2, 4}} do
+      local u, s, vh = linalg.svd(rng:normal(shape), {full_matrices = false})
       local b = rng:normal{shape[1]}
       for _, least in ipairs{0.5, 2e-2, 1.1e-3, 0.9e-3, 1e-5} do
         for _, scale in ipairs{1e-300, 1, 1e300} do
-          local a = (u * st.tensor{1, 1, 1, 1, 1, least}):matmul(vh) * scale
+          s:fill(1)[#s] = least
+          local a = (u * s):matmul(vh) * scale
           close(linalg.pinv(a, {rtol = 1e-3}):matmul(b), linalg.lstsq(a, b, {rtol = 1e-3}))
         end
       end

@@ -51,8 +51,10 @@ describe("solve and inv", function()
         a[{1, 4, 1}] = a[{1, 4, 1}] * 1e-30
         a[{2, 7}] = a[{2, 7}] * (st.finfo(dtype).max / 64)
         local solutions, inverses, determinants = linalg.solve(a, b), linalg.inv(a), linalg.det(a)
+        local signs, logarithms = linalg.slogdet(a)
         for i = 1, 2 do
           for j = 1, 9 do
+            assert.same({linalg.slogdet(a[i][j])}, {signs[i][j], logarithms[i][j]})
             assert.tensor_equal(linalg.solve(a[i][j], b[j]), solutions[i][j])
             assert.tensor_equal(linalg.inv(a[i][j]), inverses[i][j])
             assert.equal(linalg.det(a[i][j]), determinants[i][j])

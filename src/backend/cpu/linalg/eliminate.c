@@ -176,8 +176,7 @@ st_matrix_fault st_eliminate(st_problem *problem) {
   if (problem->is_query) return ST_MATRIX_OK;
   space.row_shifts = space.pivots + n, space.column_shifts = space.row_shifts + n;
   st_determinant product = {0};
-  st_determinant *determinant =
-      task == ST_LINALG_DET || task == ST_LINALG_SLOGDET ? &product : NULL;
+  st_determinant *determinant = st_is_determinant(task) ? &product : NULL;
   st_matrix_fault fault = ST_MATRIX_OK;
   if (!try_matrix(problem, &space, determinant) && problem->team->status == ST_OK)
     fault = try_scaled(problem, &space, determinant);

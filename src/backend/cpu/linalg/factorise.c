@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backend/cpu/linalg/lapack.h"
-#include "backend/cpu/linalg/problem.h"
+#include "backend/cpu/linalg/small.h"
 
 /* Copies `a` to where LAPACK will work on it, and returns whether it is finite. */
 static bool load_matrix(const st_problem *problem, void *to) {
@@ -125,6 +125,7 @@ st_matrix_fault st_lapack_eig(st_problem *problem) {
   void *a = st_take_elements(problem, n, n), *reals = take_reals(problem, 2 * (int64_t)n);
   void *vectors = st_take_elements(problem, n, has_vectors ? n : 1);
   st_work_array work = problem->work;
+  if (!problem->is_query && st_try_tiny_eig(problem)) return ST_MATRIX_OK;
   if (!load_matrix(problem, a)) return ST_MATRIX_NOT_FINITE;
   if (st_is_complex(problem->dtype)) {
     st_lapack.complex_geev[precision]("N", wanted, &n, a, &n, problem->results[0], vectors, &n,

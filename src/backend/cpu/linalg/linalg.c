@@ -33,8 +33,7 @@ typedef struct {
 static st_matrix_fault answer_empty(st_problem *problem) {
   const st_linalg_job *job = problem->job;
   const st_complex128 one = {1, 0};
-  bool is_determinant = job->task == ST_LINALG_DET || job->task == ST_LINALG_SLOGDET;
-  if (is_determinant) st_store_entry(problem->dtype, problem->results[0], 0, one);
+  if (st_is_determinant(job->task)) st_store_entry(problem->dtype, problem->results[0], 0, one);
   if (job->task != ST_LINALG_QR && job->task != ST_LINALG_SVD) return ST_MATRIX_OK;
   int64_t order = st_max(problem->rows, problem->columns);
   char *basis = problem->results[problem->rows > 0 ? 0 : job->result_count - 1];
@@ -58,7 +57,7 @@ static void choose_routine(batch *self) {
                  [ST_LINALG_EIGVALSH] = {st_lapack_eigh, st_tiny_eigh, true},
                  [ST_LINALG_EIG] = {st_lapack_eig, NULL, false},
                  [ST_LINALG_EIGVALS] = {st_lapack_eig, NULL, false},
-                 [ST_LINALG_LSTSQ] = {st_lapack_lstsq, NULL, false}};
+                 [ST_LINALG_LSTSQ] = {st_lapack_lstsq, st_tiny_lstsq, true}};
   const st_problem *model = &self->model;
   st_linalg_task task = model->job->task;
   self->routine = answer_empty;

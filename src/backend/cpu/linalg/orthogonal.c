@@ -1,36 +1,12 @@
-/* qr, svd and eigh of the smallest real matrices, by Householder's reflections and Jacobi's
+/* qr, svd, lstsq and eigh of the smallest real matrices, by Householder's reflections and Jacobi's
    rotations. */
-#include "backend/cpu/linalg/small.h"
+#include "backend/cpu/linalg/tiny.h"
 
 /* Jacobi's method converges quadratically, and at these orders needs fewer than ten sweeps. */
-enum { N = ST_TINY_ORDER, MOST_SWEEPS = 30 };
-
-/* A matrix is held by columns, and padded with zeros. */
-typedef struct {
-  double at[N][N];
-} columns;
-
-static const columns identity = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
+enum { MOST_SWEEPS = 30 };
 
 /* In a matrix that `normalise` has scaled, an inner product below this changes no result. */
 #define NEGLIGIBLE 0x1p-200
-
-/* Returns false if an entry is not finite. */
-static bool load(const st_problem *problem, bool is_transposed, columns *a) {
-  double total = 0;
-  *a = (columns){0};
-  for (int i = 0; i < problem->rows; i++)
-    for (int j = 0; j < problem->columns; j++) {
-      double x = st_load_entry(problem->dtype, problem->a.data, st_place_in(problem->a, i, j)).re;
-      *(is_transposed ? &a->at[i][j] : &a->at[j][i]) = x;
-      total += 0 * x;
-    }
-  return total == 0;
-}
-
-static void store_number(const st_problem *problem, int result, int place, double value) {
-  st_store_entry(problem->dtype, problem->results[result], place, (st_complex128){value, 0});
-}
 
 static void store(const st_problem *problem, int result, const columns *a, bool is_transposed,
                   int rows, int width) {
@@ -39,54 +15,17 @@ static void store(const st_problem *problem, int result, const columns *a, bool 
       store_number(problem, result, i * width + j, is_transposed ? a->at[i][j] : a->at[j][i]);
 }
 
-/* Scales a very large or very small matrix by a power of two, and returns what undoes that. */
-static double normalise(columns *a) {
-  double greatest = 0;
-  for (int j = 0; j < N; j++)
-    for (int i = 0; i < N; i++)
-      greatest = fabs(a->at[j][i]) > greatest ? fabs(a->at[j][i]) : greatest;
-  if (greatest == 0 || (greatest > 0x1p-30 && greatest < 0x1p200)) return 1;
-  int exponent = ilogb(greatest);
-  for (int j = 0; j < N; j++)
-    for (int i = 0; i < N; i++) a->at[j][i] = ldexp(a->at[j][i], -exponent);
-  return ldexp(1, exponent);
-}
-
-ST_INLINE double dot(const double *x, const double *y) {
-  return (x[0] * y[0] + x[2] * y[2]) + (x[1] * y[1] + x[3] * y[3]);
-}
-
-static double length_of(const double *x) {
-  double square = dot(x, x);
-  return square > 0x1p-900 ? sqrt(square) : hypot(hypot(x[0], x[1]), hypot(x[2], x[3]));
-}
-
-/* Subtracts from x the multiple of v that makes a reflection. */
-ST_INLINE void reflect(double *x, const double *v, double weight) {
-  double along = weight * dot(x, v);
-  for (int i = 0; i < N; i++) x[i] -= along * v[i];
-}
-
-/* Replaces a normalised `a` by r, and gives the transpose of the square q. The signs are LAPACK's.
- */
+/* Replaces a normalised `a` by r, and gives the transpose of the square q. */
 static void triangulate(columns *a, int rows, int width, columns *q_transposed) {
   *q_transposed = identity;
   for (int k = 0; k < width && k < rows - 1; k++) {
-    double v[N] = {0}, head = a->at[k][k];
-    bool has_tail = false;
-    for (int i = k + 1; i < rows; i++) {
-      v[i] = a->at[k][i], a->at[k][i] = 0;
-      has_tail |= v[i] != 0;
-    }
-    v[k] = head;
-    double diagonal = -copysign(length_of(v), head);
-    if (!has_tail || fabs(diagonal) < DBL_MIN / DBL_EPSILON) continue;
-    for (int i = 0; i < N; i++) v[i] /= head - diagonal;
-    v[k] = 1;
-    double weight = (diagonal - head) / diagonal;
-    a->at[k][k] = diagonal;
-    for (int j = k + 1; j < width; j++) reflect(a->at[j], v, weight);
-    for (int j = 0; j < rows; j++) reflect(q_transposed->at[j], v, weight);
+    reflector mirror;
+    const bool reflects = find_reflector(a->at[k], k, rows, &mirror);
+    for (int i = k + 1; i < rows; i++) a->at[k][i] = 0;
+    if (!reflects) continue;
+    a->at[k][k] = mirror.head;
+    for (int j = k + 1; j < width; j++) reflect(a->at[j], mirror.v, mirror.weight);
+    for (int j = 0; j < rows; j++) reflect(q_transposed->at[j], mirror.v, mirror.weight);
   }
 }
 
@@ -96,7 +35,13 @@ typedef struct {
 
 /* Gives the smaller rotation that makes a symmetric 2 x 2 matrix diagonal. */
 ST_INLINE rotation rotation_for(double first, double second, double between) {
-  double half_gap = (second - first) / 2, radius = sqrt(half_gap * half_gap + between * between);
+  double half_gap = (second - first) / 2;
+  /* The cosine of so small an angle rounds to 1. */
+  if (fabs(between) < 0x1p-27 * fabs(half_gap)) {
+    double tangent = between / (second - first);
+    return (rotation){1, tangent, tangent};
+  }
+  double radius = sqrt(half_gap * half_gap + between * between);
   double adjacent = radius + fabs(half_gap), opposite = half_gap < 0 ? -between : between;
   double hypotenuse = sqrt(2 * radius * adjacent);
   return (rotation){adjacent / hypotenuse, opposite / hypotenuse, opposite / adjacent};
@@ -189,11 +134,45 @@ st_matrix_fault st_tiny_svd(st_problem *problem) {
   return ST_MATRIX_OK;
 }
 
+/* The rotations give a = w v', or its transpose if `a` is wide, where the columns of w are
+   orthogonal. Each singular value that counts then adds one term to a solution. */
+st_matrix_fault st_tiny_lstsq(st_problem *problem) {
+  const int m = problem->rows, n = problem->columns, k = (int)st_min(m, n);
+  columns w, v = identity;
+  if (!load(problem, m < n, &w)) return ST_MATRIX_NOT_FINITE;
+  double scale = normalise(&w), values[N], greatest = 0;
+  if (!orthogonalise(&w, k, &v)) return ST_MATRIX_NO_CONVERGENCE;
+  for (int j = 0; j < k; j++) {
+    values[j] = length_of(w.at[j]);
+    greatest = values[j] > greatest ? values[j] : greatest;
+    for (int i = 0; i < N; i++) w.at[j][i] /= values[j];
+  }
+  const columns *left = m < n ? &v : &w, *right = m < n ? &w : &v;
+  for (int side = 0; side < problem->sides; side++) {
+    double b[N] = {0}, x[N] = {0};
+    for (int i = 0; i < m; i++) {
+      b[i] = st_load_entry(problem->dtype, problem->b.data, st_place_in(problem->b, i, side)).re;
+      if (!isfinite(b[i])) return ST_MATRIX_SIDE_NOT_FINITE;
+      b[i] /= N; /* No sum can then overflow. */
+    }
+    for (int j = 0; j < k; j++) {
+      if (!(values[j] > problem->job->rtol * greatest)) continue;
+      const double along = dot(left->at[j], b);
+      const double weight = scale < 1 ? along / values[j] / scale : along / scale / values[j];
+      for (int i = 0; i < N; i++) x[i] += weight * right->at[j][i];
+    }
+    for (int i = 0; i < n; i++) store_number(problem, 0, i * problem->sides + side, N * x[i]);
+  }
+  return ST_MATRIX_OK;
+}
+
 /* Rotates a symmetric matrix until it is diagonal, and applies the same rotations to `v`. */
-static bool diagonalise(columns *a, int order, columns *v) {
+ST_INLINE bool diagonalise(columns *a, int order, columns *v) {
   for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
     bool is_done = true;
+#pragma GCC unroll 3
     for (int p = 0; p < order; p++)
+#pragma GCC unroll 3
       for (int q = p + 1; q < order; q++) {
         double first = a->at[p][p], second = a->at[q][q], between = a->at[p][q];
         if (fabs(between) < NEGLIGIBLE ||
@@ -223,7 +202,8 @@ st_matrix_fault st_tiny_eigh(st_problem *problem) {
   for (int j = 0; j < N; j++)
     for (int i = 0; i < j; i++) a.at[j][i] = a.at[i][j];
   double scale = normalise(&a), values[N];
-  if (!diagonalise(&a, n, &v)) return ST_MATRIX_NO_CONVERGENCE;
+  /* A constant order lets the compiler unroll every loop. */
+  if (!(n == 3 ? diagonalise(&a, 3, &v) : diagonalise(&a, n, &v))) return ST_MATRIX_NO_CONVERGENCE;
   for (int j = 0; j < N; j++) values[j] = a.at[j][j] * scale;
   sort_columns(values, n, &a, &v);
   for (int j = 0; j < n; j++) store_number(problem, 0, j, values[j]);

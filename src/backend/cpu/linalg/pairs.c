@@ -1,5 +1,5 @@
-/* solve, inv and det for two tiny real matrices at a time, one in each lane of the packet that
-   every processor has. The arithmetic is that of small.c, so the bits are the same. */
+/* solve, inv, det and slogdet for two tiny real matrices at a time, one in each lane of the packet
+   that every processor has. The arithmetic is that of small.c, so the bits are the same. */
 #include "backend/cpu/linalg/small.h"
 
 typedef double pair __attribute__((vector_size(16)));
@@ -48,10 +48,15 @@ ST_INLINE bool store_determinants(const st_problem *problem, st_dtype dtype, int
   pair product = (pair)((pair_bits)OF_REAL(1) | (is_odd & INT64_MIN));
   pair_bits is_moderate = {-1, -1};
   for (int i = 0; i < n; i++) {
-    is_moderate &= IS_ABOVE(SIZE(lu[i][i]), 0x1p-200) & IS_ABOVE(0x1p200, SIZE(lu[i][i]));
+    is_moderate &= IS_ABOVE(SIZE(lu[i][i]), 0x1p-99) & IS_ABOVE(0x1p99, SIZE(lu[i][i]));
     product *= lu[i][i];
   }
   if (!are_both_set(is_moderate)) return false;
+  if (problem->job->task == ST_LINALG_SLOGDET) {
+    const pair size = SIZE(product);
+    store_pair(dtype, problem->results[1], place, place + 1, (pair){log(size[0]), log(size[1])});
+    product /= size;
+  }
   store_pair(dtype, problem->results[0], place, place + 1, product);
   return true;
 }
@@ -101,7 +106,7 @@ ST_INLINE int64_t run_pairs(const st_problem *problem, st_dtype dtype, int n, in
     pair norm = row_norm_pairs(n, lu);
     if (!are_both_set(IS_ABOVE(0x1p200, norm))) break;
     pair_bits is_odd = factorise_pairs(n, lu, origins);
-    bool is_stored = job->task == ST_LINALG_DET
+    bool is_stored = st_is_determinant(job->task)
                          ? store_determinants(problem, dtype, n, place, lu, is_odd)
                      : job->task == ST_LINALG_INV
                          ? store_inverses(problem, dtype, n, place, lu, origins, norm)
@@ -119,7 +124,7 @@ ST_INLINE int64_t run_order(const st_problem *problem, st_dtype dtype, int64_t c
 
 bool st_pairs_suit(const st_problem *problem) {
   st_linalg_task task = problem->job->task;
-  return (task == ST_LINALG_SOLVE || task == ST_LINALG_INV || task == ST_LINALG_DET) &&
+  return (task == ST_LINALG_SOLVE || task == ST_LINALG_INV || st_is_determinant(task)) &&
          problem->job->a->shape.ndim > 2 && !st_is_complex(problem->dtype) && problem->rows >= 2 &&
          problem->rows <= ST_TINY_ORDER;
 }

@@ -42,6 +42,10 @@ typedef struct {
 
 typedef st_matrix_fault st_routine(st_problem *problem);
 
+static inline bool st_is_determinant(st_linalg_task task) {
+  return task == ST_LINALG_DET || task == ST_LINALG_SLOGDET;
+}
+
 /* Gives room for `count` items. Each run of a routine gets the same addresses. */
 static inline void *st_take_space(st_problem *problem, int64_t count, int64_t item_bytes) {
   char *room = problem->space + (problem->is_query ? 0 : problem->taken);

@@ -14,7 +14,11 @@ st_routine st_small_cholesky;
 
 /* These take only real matrices, with no side longer than this. */
 enum { ST_TINY_ORDER = 4 };
-st_routine st_tiny_qr, st_tiny_svd, st_tiny_eigh;
+st_routine st_tiny_qr, st_tiny_svd, st_tiny_lstsq, st_tiny_eigh;
+
+/* Does eig or eigvals. Returns false unless the matrix is tiny and real, and needs none of LAPACK's
+   care. */
+bool st_try_tiny_eig(const st_problem *problem);
 
 /* Does up to `count` matrices along the last axis of the batch, from the problem's own, if
    st_pairs_suit accepts it. It stops before a pair that needs st_eliminate, and returns how many it

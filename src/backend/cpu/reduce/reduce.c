@@ -148,11 +148,11 @@ static void fold_tile_across(const reduction *self, st_interpreter *interpreter,
     if (is_whole) {
       st_rows rows[2];
       find_whole_tile(self, interpreter, i, rows);
-      each->of_elements->across(rows, row_totals, &each->identity);
+      each->of_elements->across(rows, self->rows_fold ? row_totals : totals, &each->identity);
     }
     if (self->rows_fold)
       fold_line(each, row_totals, tile->rows, totals);
-    else
+    else if (!is_whole)
       self->plan.moves->move((st_grid){totals, 0, each->size}, (st_grid){row_totals, 0, each->size},
                              1, tile->rows, each->size);
   }

@@ -108,17 +108,19 @@ static bool is_leading(const st_replay_job *job, int index) {
 }
 
 /* The processor's own prefetcher follows memory that is read without gaps, but not a strip. */
-static void look_ahead(st_replay *replay, const st_replay_call *call, const st_replay_job *job,
+static void look_ahead(st_replay *replay, st_replay_call *call, const st_replay_job *job,
                        int operand, char *const *place) {
   enum { RUNS_AHEAD = 2 };
   const st_motion motion = job->motions[operand];
   const int64_t along = call->steps->operands[operand].column_step, bytes = call->columns * along;
-  if (call->rows > 1 || motion.ring != 0 || along > ST_CACHE_LINE || bytes < ST_CACHE_LINE ||
-      st_abs(motion.advance) < bytes + bytes / 2 || !is_leading(job, operand) ||
+  if (motion.ring != 0 || along > ST_CACHE_LINE || bytes < ST_CACHE_LINE ||
+      st_abs(motion.advance) < (bytes + bytes / 2) * call->rows || !is_leading(job, operand) ||
       replay->waiting_count == ST_MOST_CALLS)
     return;
   const int64_t start = RUNS_AHEAD * motion.advance;
-  replay->waiting[replay->waiting_count++] = (st_lookahead){place, start, start + bytes};
+  /* A call of several rows fetches for itself, row by row. Its last operand is a result. */
+  *(call->rows > 1 ? &call->ahead : &replay->waiting[replay->waiting_count++]) =
+      (st_lookahead){place, start, start + bytes};
 }
 
 static void add_place(st_replay *replay, char *place, st_motion motion, int64_t row_step) {

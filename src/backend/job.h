@@ -5,9 +5,6 @@
 
 #include "expr/program.h"
 
-/* A result of this size is taken to be too large for the caches. */
-enum { ST_LEAST_STREAMED_BYTES = 16 << 20 };
-
 typedef struct {
   st_program program;
   const st_element *scalars; /* each in its node's dtype */

@@ -9,6 +9,9 @@
 
 enum { ST_MAX_NODES = 1024, ST_MAX_SCALARS = 256, ST_MAX_RESULTS = 16 };
 
+/* A result of this size is taken to be too large for the caches. */
+enum { ST_LEAST_STREAMED_BYTES = 16 << 20 };
+
 /* A node has no padding and no unset bytes, so nodes may be compared and hashed as memory. */
 typedef struct {
   uint8_t operation; /* st_operation */

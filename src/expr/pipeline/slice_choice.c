@@ -7,7 +7,7 @@
 enum {
   RING_BYTES = 32 << 10,
   MOST_RING_BYTES = 512 << 10,
-  GROUP_ELEMENTS = 128, /* A row is computed in whole groups of packets. */
+  GROUP_BYTES = 512, /* A row is computed in whole groups of packets. */
   LINE_ELEMENTS = 16,
   COST_OF_A_ROW = 600,
   COST_OF_A_RECORDING = 100000, /* for each member */
@@ -16,21 +16,32 @@ enum {
 /* Work on buffers that have outgrown the first-level cache takes this many times as long. */
 static const double SPILLED = 1.4;
 
+/* A replay's formulas gain this much more from aligned rows and from having no tiles to start. */
+static const double REPLAY_GAIN = 1.35;
+
 typedef struct {
   st_shape shape;
   double work; /* for each element of the root */
   double bytes;
 } slice;
 
+/* Elements that are wider than a float count as floats. */
+static double group_length(const st_stage *stage) {
+  int64_t widest = 1;
+  for (int i = 0; i < stage->program->node_count; i++)
+    widest = st_max(widest, st_itemsize(stage->program->nodes[i].dtype));
+  return GROUP_BYTES / (double)st_min(widest, sizeof(float));
+}
+
 /* A replay is slow on rows that are shorter than a group, and a ring joins only very short ones. */
 static double work_of_regions(const st_pass *pass, const st_region *regions, double scale) {
-  const double group = fmax(GROUP_ELEMENTS * scale, 1);
   double work = 0;
   for (int i = 0; i < pass->count; i++) {
     const st_stage *stage = pass->members[i].stage;
     if (!regions[i].has_work) continue;
     const st_shape *box = &regions[i].work.shape;
-    if (st_run_length(stage, box, 2 * LINE_ELEMENTS) < GROUP_ELEMENTS * scale) return INFINITY;
+    const double group = fmax(group_length(stage) * scale, 1);
+    if (st_run_length(stage, box, 2 * LINE_ELEMENTS) < group) return INFINITY;
     const double run = st_run_length(stage, box, INFINITY);
     const double rows = (double)st_shape_size(box) / run;
     const double spare = fmod(run, LINE_ELEMENTS) > 0 && i > 0 ? LINE_ELEMENTS * scale : 0;
@@ -95,10 +106,19 @@ static slice choose_slice(const st_pass *pass, int slide_axis, double scale) {
   }
 }
 
+/* Little work on a huge result waits for memory. Tiles then win, since a replay does not stream. */
+static bool waits_for_memory(const st_stage *root, double work) {
+  enum { WORK_PER_BYTE = 5 };
+  const int64_t size = st_itemsize(root->value->dtype);
+  return root->extent->ndim == 2 && !root->lines && work < (double)(WORK_PER_BYTE * size) &&
+         st_shape_size(root->extent) >= ST_LEAST_STREAMED_BYTES / size;
+}
+
 void st_try_slices(st_pass *pass, double tiled_work, double scale) {
   enum { LEAST_SLICES = 4 };
   const st_shape *extent = pass->members[0].stage->extent;
-  slice best = {.work = tiled_work * SPILLED};
+  if (waits_for_memory(pass->members[0].stage, tiled_work)) return;
+  slice best = {.work = tiled_work * SPILLED * REPLAY_GAIN};
   int slide_axis = -1;
   for (int axis = 0; axis < extent->ndim - 1; axis++) {
     if (extent->lengths[axis] < LEAST_SLICES || !st_find_paces(pass, axis)) continue;

@@ -16,8 +16,8 @@ enum {
 /* Work on buffers that have outgrown the first-level cache takes this many times as long. */
 static const double SPILLED = 1.4;
 
-/* A replay's formulas gain this much more from aligned rows and from having no tiles to start. */
-static const double REPLAY_GAIN = 1.35;
+/* A long replay is this much quicker again, even where threads share it and each records it. */
+static const double LONG_GAIN = 1.35;
 
 typedef struct {
   st_shape shape;
@@ -115,14 +115,15 @@ static bool waits_for_memory(const st_stage *root, double work) {
 }
 
 void st_try_slices(st_pass *pass, double tiled_work, double scale) {
-  enum { LEAST_SLICES = 4 };
+  enum { LEAST_SLICES = 4, MANY_SLICES = 200 };
   const st_shape *extent = pass->members[0].stage->extent;
   if (waits_for_memory(pass->members[0].stage, tiled_work)) return;
-  slice best = {.work = tiled_work * SPILLED * REPLAY_GAIN};
+  slice best = {.work = tiled_work * SPILLED};
   int slide_axis = -1;
   for (int axis = 0; axis < extent->ndim - 1; axis++) {
     if (extent->lengths[axis] < LEAST_SLICES || !st_find_paces(pass, axis)) continue;
-    const slice found = choose_slice(pass, axis, scale);
+    slice found = choose_slice(pass, axis, scale);
+    if (extent->lengths[axis] >= MANY_SLICES) found.work /= LONG_GAIN;
     if (found.work < best.work) best = found, slide_axis = axis;
   }
   if (slide_axis < 0) return;

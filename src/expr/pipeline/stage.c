@@ -152,6 +152,10 @@ static bool is_better_recomputed(const cutter *self, const st_value *value) {
   bool is_cheap = value->weight <= CHEAP_WEIGHT;
   if (value->is_uniform && is_cheap) return true;
   if (count > MOST_USES) return false;
+  /* A formula squares a term as it adds it, which costs less than storing the square. */
+  if (self->has_tiles && is_repeated && total / MOST_REREAD <= size && st_is_float(value->dtype) &&
+      value->operation == ST_OP_MUL && value->operands[0] == value->operands[1])
+    return true;
   /* A device would move more data to read many tensors again than to store the value. */
   if (!self->has_tiles && !st_is_huge(value, self->largest) && is_cheap)
     is_cheap = value->leaves <= MOST_REREAD && !reads_computed(value, size);

@@ -109,7 +109,8 @@ typedef struct {
   st_piece pieces[ST_PIECE_FORMS]; /* all NULL after the last clause */
 } st_clause;
 
-/* A port is a slot with an element for each place, which a formula either reads or writes. */
+/* A port is a slot with an element for each place, which a formula reads, or else writes and
+   may then read. */
 typedef struct {
   int16_t slot;
   uint8_t itemsize, spacing; /* the elements are `spacing` items apart */

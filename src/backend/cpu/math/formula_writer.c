@@ -56,10 +56,10 @@ static void apply(st_formula_writer *self, st_dtype dtype, int code, int x, int 
   if (y != ST_NO_NODE) mention(self, y);
 }
 
-/* Returns whether clauses can read a value. Bools in memory are no masks, spaced elements
-   have to be loaded first, and what the formula stores is only written. */
+/* Returns whether clauses can read a value. Bools in memory are no masks, and spaced elements
+   have to be loaded first. */
 static bool is_readable(const st_formula_writer *self, int node) {
-  return self->states[node].temporary != ST_NO_SLOT ||
+  return self->states[node].temporary != ST_NO_SLOT || self->states[node].is_stored ||
          (!st_is_inside(self, node) && self->nodes[node].dtype != ST_BOOL &&
           self->states[node].spacing == 1);
 }
@@ -278,8 +278,9 @@ static void store_if_needed(st_formula_writer *self, int index) {
   if (state->result == ST_NO_SLOT && state->last_reader < self->end) return;
   state->slot = (int16_t)(state->result != ST_NO_SLOT ? state->result
                                                       : st_take_register(self->scheduler, index));
-  add_store(self, self->nodes[self->running].dtype, code_of_store(self, index),
-            port_of(self, index, true));
+  const st_clause_code code = code_of_store(self, index);
+  add_store(self, self->nodes[self->running].dtype, code, port_of(self, index, true));
+  state->is_stored = code == ST_CLAUSE_STORE;
 }
 
 /* Frees the temporaries that a node has read, if no step from `next` on reads them. */

@@ -5,7 +5,7 @@ static void study_nodes(st_scheduler *self) {
   const st_program *program = self->program;
   for (int i = 0; i < program->node_count; i++) {
     const st_node *node = &program->nodes[i];
-    st_node_state state = {ST_NO_SLOT, 0, ST_NO_SLOT, 0, true, 1, false, 0, ST_NO_SLOT, -1};
+    st_node_state state = {ST_NO_SLOT, 0, ST_NO_SLOT, 0, true, 1, false, 0, ST_NO_SLOT, -1, false};
     if (node->operation == ST_OP_SCALAR) {
       state.slot = (int16_t)(program->result_count + program->input_count + node->operands[0]);
     } else if (st_node_arity(node) == 0) {

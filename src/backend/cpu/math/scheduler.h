@@ -19,6 +19,7 @@ typedef struct {
   int16_t last_use; /* the last of its steps that reads the value, if only through a term */
   int16_t temporary;
   int16_t counted_by; /* the first node of the last formula that has counted it as a port */
+  bool is_stored;     /* true once a formula has put it in its slot, as it is */
 } st_node_state;
 
 typedef struct {

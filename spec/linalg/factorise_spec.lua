@@ -97,7 +97,8 @@ describe("eigenvalues", function()
       local turn = linalg.qr(normal)
       local defective = turn:matmul(st.eye(n) + st.eye(n):roll(1):tril()):matmul(turn:transpose())
       local whole = rng:integers(-1, 1, {2000, n, n}):astype "float64"
-      for _, a in ipairs{normal, normal * 1e300, normal * 1e-300, normal - normal:transpose(), turn, defective, whole} do
+      local skew = normal - normal:transpose()
+      for _, a in ipairs{normal, normal * 1e300, normal * 1e-300, skew, turn, defective, whole} do
         local values, vectors = linalg.eig(a)
         close(a:matmul(vectors), vectors * values:unsqueeze(2))
         close(st.ones{#a, n}, linalg.vector_norm(vectors, {axis = 2}))

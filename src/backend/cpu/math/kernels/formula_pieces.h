@@ -59,12 +59,19 @@ ST_INLINE PACKET NAME(from_flag)(OPERANDS x) {
 
 #define CONDITIONS(X, code, body, order) \
   X(AND_##code, 2, and_##body, order) X(OR_##code, 2, or_##body, order)
-#define COMPARISONS(X)                                                                        \
-  CONDITIONS(X, LT, lt, VXY)                                                                  \
-  CONDITIONS(X, LE, le, VXY) CONDITIONS(X, GT, lt, VYX) CONDITIONS(X, GE, le, VYX)            \
-      WITH_OPERAND(X, MINIMUM, minimum, VX) WITH_OPERAND(X, MAXIMUM, maximum, VX)             \
-          WITH_OPERAND(X, LT, lt, VX) WITH_OPERAND(X, LE, le, VX) WITH_OPERAND(X, GT, lt, XV) \
-              WITH_OPERAND(X, GE, le, XV)
+/* clang-format off */
+#define COMPARISONS(X)                  \
+  CONDITIONS(X, LT, lt, VXY)            \
+  CONDITIONS(X, LE, le, VXY)            \
+  CONDITIONS(X, GT, lt, VYX)            \
+  CONDITIONS(X, GE, le, VYX)            \
+  WITH_OPERAND(X, MINIMUM, minimum, VX) \
+  WITH_OPERAND(X, MAXIMUM, maximum, VX) \
+  WITH_OPERAND(X, LT, lt, VX)           \
+  WITH_OPERAND(X, LE, le, VX)           \
+  WITH_OPERAND(X, GT, lt, XV)           \
+  WITH_OPERAND(X, GE, le, XV)
+/* clang-format on */
 #define ARITHMETIC_CLAUSES(X)        \
   CONDITIONS(X, EQ, eq, VXY)         \
   UNARY(X, FROM_FLAG, from_flag)     \
@@ -164,20 +171,25 @@ ST_INLINE st_raw NAME(load_spaced_bytes)(const char *from, int64_t i, int count,
   EACH_SPACING(X, ADD_SPACED, ST_PASTE(load_spaced_uint, BITS), SIZE, ADDS_THEM) \
   EACH_SPACING(X, ADD_SPACED_PRODUCT, ST_PASTE(load_spaced_uint, BITS), SIZE, ADDS_PRODUCT)
 
-#define UPDATES(X)                                                                          \
-  COMPARISONS(X)                                                                            \
-  ARITHMETIC_CLAUSES(X)                                                                     \
-  CASTS(X)                                                                                  \
-  UNARY(X, ABS, abs)                                                                        \
-  UNARY(X, SQUARE, square)                                                                  \
-  UNARY(X, SQRT, sqrt)                                                                      \
-  UNARY(X, ROUND, round)                                                                    \
-  UNARY(X, FLOOR, floor)                                                                    \
-  X(ADD_SQUARE, 0, add_square, VX)                                                          \
-  X(SUB_SQUARE, 0, sub_square, VX) X(REPLACE_NAN, 1, replace_nan, VX)                       \
-      WITH_OPERAND(X, ADD_DISTANCE, add_distance, VXY) WITH_OPERAND(X, DIV, div, VX)        \
-          WITH_OPERAND(X, DIV_INTO, div, XV) WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY) \
-              WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
+/* clang-format off */
+#define UPDATES(X)                                 \
+  COMPARISONS(X)                                   \
+  ARITHMETIC_CLAUSES(X)                            \
+  CASTS(X)                                         \
+  UNARY(X, ABS, abs)                               \
+  UNARY(X, SQUARE, square)                         \
+  UNARY(X, SQRT, sqrt)                             \
+  UNARY(X, ROUND, round)                           \
+  UNARY(X, FLOOR, floor)                           \
+  X(ADD_SQUARE, 0, add_square, VX)                 \
+  X(SUB_SQUARE, 0, sub_square, VX)                 \
+  X(REPLACE_NAN, 1, replace_nan, VX)               \
+  WITH_OPERAND(X, ADD_DISTANCE, add_distance, VXY) \
+  WITH_OPERAND(X, DIV, div, VX)                    \
+  WITH_OPERAND(X, DIV_INTO, div, XV)               \
+  WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY)   \
+  WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
+/* clang-format on */
 
 #elif defined(IS_SIGNED)
 #define UPDATES COMPARISONS
@@ -262,12 +274,17 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, int count, char *to, int64
 #if !defined(ST_HAS_REALIGNED_LOADS) || BITS < 32 || defined(IS_SIGNED)
 #define SHIFTED(X)
 #elif defined(IS_FLOAT)
-#define SHIFTED(X)                                                         \
-  X(ADD, 0, add, VX)                                                       \
-  X(SUB, 0, sub, VX)                                                       \
-  X(SUB_FROM, 0, sub, XV)                                                  \
-  X(MUL, 0, mul, VX) X(MINIMUM, 0, minimum, VX) X(MAXIMUM, 0, maximum, VX) \
-      X(ADD_PRODUCT, 1, add_product, VXY) X(SUB_PRODUCT, 1, sub_product, VXY)
+/* clang-format off */
+#define SHIFTED(X)                    \
+  X(ADD, 0, add, VX)                  \
+  X(SUB, 0, sub, VX)                  \
+  X(SUB_FROM, 0, sub, XV)             \
+  X(MUL, 0, mul, VX)                  \
+  X(MINIMUM, 0, minimum, VX)          \
+  X(MAXIMUM, 0, maximum, VX)          \
+  X(ADD_PRODUCT, 1, add_product, VXY) \
+  X(SUB_PRODUCT, 1, sub_product, VXY)
+/* clang-format on */
 #else
 #define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX)
 #endif

@@ -79,7 +79,7 @@ static const st_value *add_math(const simplifier *self, const st_value *model,
       model->operation == ST_OP_DIV ? exact_reciprocal(self->graph, operands[1]) : NULL;
   if (factor) {
     st_value product = *model;
-    product.operation = ST_OP_MUL;
+    product.operation = ST_OP_MUL, product.count = 2;
     return add_map(self->graph, &product, (const st_value *[]){operands[0], factor});
   }
   if (model->count > 1) return add_map(self->graph, model, operands);

@@ -9,7 +9,7 @@ static int16_t term_node(const st_stage_program *program, int output) {
   if (node->operation != ST_OP_CAST) return folded;
   const st_dtype source = program->nodes[node->operands[0]].dtype;
   const bool widens = !st_is_inexact(source) && st_itemsize(source) < st_itemsize(node->dtype);
-  return widens ? node->operands[0] : folded;
+  return (int16_t)(widens ? node->operands[0] : folded);
 }
 
 static void add_output(st_stage *stage, const st_value *value, int16_t node) {

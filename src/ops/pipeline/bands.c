@@ -40,8 +40,26 @@ static st_tensor band_of(const st_bands *bands, int output, int64_t band) {
   return view;
 }
 
-st_status st_open_bands(st_engine *engine, const st_frame *frame, const st_stage *root,
+/* Returns whether some tile's totals lie in short runs with gaps. Kernels read a little past such a
+   run, where the totals of another thread's tile are. */
+static bool has_short_runs(const st_stage *root, const st_shape *tile) {
+  int64_t inner = 1;
+  for (int axis = tile->ndim - 1; axis >= 0; axis--) {
+    if (st_has_axis(root->lines, axis)) continue;
+    const int64_t length = root->extent->lengths[axis], cut = tile->lengths[axis];
+    if (cut < length)
+      return length * inner < total_count(root) &&
+             ((length - 1) % cut + 1) * inner <= ST_CACHE_LINE;
+    inner *= length;
+  }
+  return false;
+}
+
+st_status st_open_bands(st_engine *engine, const st_frame *frame, const st_pass *pass,
                         int64_t count, st_bands *bands) {
+  const st_stage *root = pass->members[0].stage;
+  bands->takes_turns = has_short_runs(root, &pass->tile);
+  st_mutex_init(&bands->turn);
   bands->frame = frame;
   bands->root = root;
   bands->count = count;
@@ -59,7 +77,7 @@ static st_status update(st_engine *engine, st_operation operation, const st_tens
                   &(st_math_settings){.dtype = ST_NO_DTYPE, .out = target}, &unused);
 }
 
-st_status st_add_to_band(st_engine *engine, const st_bands *bands, int64_t band, const st_box *tile,
+st_status st_add_to_band(st_engine *engine, st_bands *bands, int64_t band, const st_box *tile,
                          const st_tensor *buffers) {
   for (int i = 0; i < bands->root->output_count; i++) {
     const st_value *output = bands->root->outputs[i];
@@ -69,7 +87,11 @@ st_status st_add_to_band(st_engine *engine, const st_bands *bands, int64_t band,
     st_tensor whole = band_of(bands, i, band), running, fresh;
     st_view_box(&whole, &box, &running);
     st_view_box(&buffers[i], &box, &fresh);
-    ST_TRY(update(engine, output->operation, &running, (st_operand){.tensor = &fresh}));
+    if (bands->takes_turns) st_mutex_lock(&bands->turn);
+    const st_status status =
+        update(engine, output->operation, &running, (st_operand){.tensor = &fresh});
+    if (bands->takes_turns) st_mutex_unlock(&bands->turn);
+    ST_TRY(status);
   }
   return ST_OK;
 }
@@ -92,5 +114,6 @@ st_status st_close_bands(st_engine *engine, st_bands *bands, st_status status) {
     if (status == ST_OK && bands->totals[i].storage) status = finish_output(engine, bands, i);
     st_tensor_release(&bands->totals[i]);
   }
+  st_mutex_destroy(&bands->turn);
   return status;
 }

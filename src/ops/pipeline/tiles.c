@@ -32,8 +32,7 @@ static st_box tile_at(const tiled_pass *self, int64_t number) {
   return st_tile_box(self->root->extent, &self->task.pass->tile, places);
 }
 
-static st_status run_tile(const tiled_pass *self, st_tile_worker *state, int64_t number,
-                          int64_t band) {
+static st_status run_tile(tiled_pass *self, st_tile_worker *state, int64_t number, int64_t band) {
   const st_box tile = tile_at(self, number);
   ST_TRY(st_run_tile(state, number, &tile));
   return self->bands.count ? st_add_to_band(state->engine, &self->bands, band, &tile, state->room)
@@ -125,7 +124,7 @@ static st_status run_checked(st_engine *engine, st_crew **crew, tiled_pass *self
   st_status status = ST_OK;
   if (self->per_group > 1) {
     self->per_item = st_divide_up(self->per_group, st_wanted_bands(self->root, self->groups));
-    status = st_open_bands(engine, &self->task.frame, self->root,
+    status = st_open_bands(engine, &self->task.frame, pass,
                            st_divide_up(self->per_group, self->per_item), &self->bands);
   }
   self->task.has_bands = self->bands.count > 0;

@@ -167,7 +167,8 @@ static void write_cast(st_formula_writer *self, int index, int step) {
   const st_clause_code code = st_code_of_cast(self->nodes[source].dtype, node->dtype);
   if (code == ST_CLAUSE_LOAD_BYTES) {
     keep_running(self, step, 0);
-    apply(self, node->dtype, self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : code,
+    apply(self, node->dtype,
+          self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : ST_CLAUSE_LOAD_BYTES,
           source, ST_NO_NODE);
   } else {
     load(self, source, step);
@@ -190,7 +191,8 @@ static st_term_clause term_on(const st_formula_writer *self, const st_node *node
   const bool may_be_term = (self->states[term].is_deferred || self->states[term].spacing > 1) &&
                            (side == 1 || node->operation != ST_OP_SUB) &&
                            term != node->operands[1 - side];
-  return may_be_term ? st_clause_of_term(self, node, term) : (st_term_clause){ST_CLAUSE_NONE};
+  return may_be_term ? st_clause_of_term(self, node, term)
+                     : (st_term_clause){.code = ST_CLAUSE_NONE};
 }
 
 /* Writes a node and a term that it reads as one clause, unless the term is better loaded. */

@@ -69,7 +69,7 @@ static int64_t room_to_widen(const st_replay_steps *steps, const st_replay_job *
         (step != width || (uintptr_t)steps->slots[i] % ST_CACHE_LINE != head))
       return -1;
   }
-  return job->may_widen ? (int64_t)head / width : -1;
+  return job->may_widen ? (int64_t)head >> __builtin_ctzll((uint64_t)width) : -1;
 }
 
 /* Widens a formula's rows to whole cache lines, so that none of its groups straddles two. Returns

@@ -56,8 +56,7 @@ ST_INLINE WRAPPING NAME(lane_numbers)(void) {
 ST_INLINE PACKET NAME(shuffle)(PACKET a, PACKET b, WRAPPING places) {
 #ifdef __clang__
   PACKET picked;
-  for (int i = 0; i < LANES; i++)
-    picked[i] = places[i] < LANES ? a[places[i]] : b[places[i] - LANES];
+  for (int i = 0; i < LANES; i++) picked[i] = (places[i] < LANES ? a : b)[places[i] % LANES];
   return picked;
 #else
   return __builtin_shuffle(a, b, places);

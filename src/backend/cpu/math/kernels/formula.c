@@ -227,7 +227,7 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
     if (at > 0) run_row_end(formula, slots, 0, 0, at);
   }
   const bool may_overlap = !(formula->condenses || formula->streams || in_place);
-  while (HAS_PAIRS && group <= last && at + (may_overlap ? 1 : group) <= last) {
+  while (at + (may_overlap ? 1 : group) <= last && group <= last && HAS_PAIRS) {
     if (due) st_advance_due(due, 2 * GROUP_BYTES);
     at = st_min(at, last - group);
     run_group(clauses, ST_FOR_PAIR, places, at, NULL, kept);

@@ -41,7 +41,8 @@ ST_INLINE void NAME(update)(st_raw *v, int count, PACKET (*body)(OPERANDS), oper
 ST_INLINE void NAME(take_spaced)(st_raw *v, int count, spaced_use use, spaced_loader loader,
                                  char *const *places, int64_t bytes, int spacing) {
   const char *from = places[use == ADDS_PRODUCT] + bytes * spacing;
-  const PACKET factor = NAME(splat)(use == ADDS_PRODUCT ? *(const ELEMENT *)places[0] : 0);
+  const PACKET factor =
+      use == ADDS_PRODUCT ? NAME(splat)(*(const ELEMENT *)places[0]) : (PACKET){0};
   EACH_OF_COUNT {
     PACKET x = (PACKET)loader(from, i, count, spacing);
     if (use == ADDS_PRODUCT) x *= factor;

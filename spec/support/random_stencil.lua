@@ -56,6 +56,14 @@ local STEPS = {
       return st.where(shifted(is_less, axis, 1, 0), shifted(product, axis, 0, 1), shifted(a + b, axis, 1, 0))
     end
   end,
+  function()
+    return function(t, axis)
+      local a = (shifted(t, axis, 0, 1) - shifted(t, axis, 1, 0)):clamp(0, 9)
+      local square, product = a * a, a * (a + 1)
+      return shifted(square, axis, 0, 1) + shifted(square, axis, 1, 0) + shifted(product, axis, 0, 1)
+        - shifted(product, axis, 1, 0)
+    end
+  end,
   function() return function(t, axis) return (t:astype "float32":tanh() * 9):astype(t:dtype()) + t:flip(axis) end end,
   function()
     return function(t, axis, other)

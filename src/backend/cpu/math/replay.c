@@ -118,7 +118,7 @@ static void look_ahead(st_replay *replay, st_replay_call *call, const st_replay_
       replay->waiting_count == ST_MOST_CALLS)
     return;
   const int64_t start = RUNS_AHEAD * motion.advance;
-  /* A call of several rows fetches for itself, row by row. Its last operand is a result. */
+  /* A call of several rows fetches for itself, row by row, and for its last such operand. */
   *(call->rows > 1 ? &call->ahead : &replay->waiting[replay->waiting_count++]) =
       (st_lookahead){place, start, start + bytes};
 }

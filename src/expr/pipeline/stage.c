@@ -264,9 +264,9 @@ static void read_through_pad(cutter *self, const st_value *value) {
 }
 
 static void place_math(cutter *self, const st_value *value) {
-  enum { MOST_REREAD = 2 };
+  enum { MOST_LEAVES = 2 };
   demand *known = &self->demands[value->id];
-  if (!known->is_result && (value->leaves > MOST_REREAD || !is_better_recomputed(self, value)))
+  if (!known->is_result && (value->leaves > MOST_LEAVES || !is_better_recomputed(self, value)))
     read_through_pad(self, value);
   if (!known->is_result && is_better_recomputed(self, value)) {
     for (st_use *use = known->uses; use; use = use->next) compute_in_place(self, use);

@@ -40,7 +40,8 @@ st_matrix_fault st_lapack_qr(st_problem *problem) {
     st_lapack.geqrf[form](&m, &n, a, &m, scales, work.data, &work.length, &info);
   if (problem->is_query && n >= inner) return ST_MATRIX_OK;
   store_result(problem, 1, a, m, inner, n);
-  if (!problem->is_query) st_clear_triangle(problem->dtype, problem->results[1], inner, n, false);
+  if (!problem->is_query)
+    st_clear_triangle(problem->dtype, problem->results[1], n, inner, n, false);
   st_lapack.orgqr[form](&m, &inner, &k, a, &m, scales, work.data, &work.length, &info);
   store_result(problem, 0, a, m, m, inner);
   return ST_MATRIX_OK;

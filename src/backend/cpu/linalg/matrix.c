@@ -33,12 +33,12 @@ void st_copy_matrix(st_dtype dtype, st_matrix to, st_matrix from, int64_t rows, 
     copy_in_tiles(to, from, rows, columns, sizeof(st_complex128));
 }
 
-void st_clear_triangle(st_dtype dtype, char *data, int64_t rows, int64_t columns, bool is_above) {
+void st_clear_triangle(st_dtype dtype, char *data, int64_t pitch, int64_t rows, int64_t columns,
+                       bool is_above) {
   int64_t size = st_itemsize(dtype);
   for (int64_t row = 0; row < rows; row++) {
     int64_t first = is_above ? row + 1 : 0, end = is_above ? columns : st_min(row, columns);
-    if (first < end)
-      memset(data + (row * columns + first) * size, 0, (size_t)((end - first) * size));
+    if (first < end) memset(data + (row * pitch + first) * size, 0, (size_t)((end - first) * size));
   }
 }
 

@@ -57,8 +57,9 @@ static inline double st_smallest_normal_of(st_dtype dtype) {
 /* The two must not overlap, unless they are the same matrix. */
 void st_copy_matrix(st_dtype dtype, st_matrix to, st_matrix from, int64_t rows, int64_t columns);
 
-/* Zeroes what is above the diagonal of a dense row-major matrix, or else what is below it. */
-void st_clear_triangle(st_dtype dtype, char *data, int64_t rows, int64_t columns, bool is_above);
+/* Zeroes what is above the diagonal of a row-major matrix, or else what is below it. */
+void st_clear_triangle(st_dtype dtype, char *data, int64_t pitch, int64_t rows, int64_t columns,
+                       bool is_above);
 
 bool st_are_rows_finite(st_dtype dtype, const void *data, int64_t rows, int64_t pitch,
                         int64_t count);

@@ -234,11 +234,7 @@ static void factorise_cholesky(sweep *self, int column, int count) {
   char *corner = factor_entry(self, column, column);
   st_lapack.potrf[self->form](self->letter, &count, corner, &n, &info, 1);
   if (info != 0) self->has_failed = true;
-  const int64_t size = st_itemsize(self->problem->dtype);
-  for (int64_t i = 0; i < count; i++) {
-    const int64_t first = is_lower(self) ? 0 : i + 1, end = is_lower(self) ? i : count;
-    memset(corner + (i * n + first) * size, 0, (size_t)((end - first) * size));
-  }
+  st_clear_triangle(self->problem->dtype, corner, n, count, count, !is_lower(self));
   if (below == 0 || info != 0) return;
   bool lower = is_lower(self);
   st_lapack.trsm[self->form](lower ? "R" : "L", self->letter, adjoint(self), "N",
@@ -345,7 +341,7 @@ st_matrix_fault st_blocked_qr(st_problem *problem) {
   if (!st_are_finite(dtype, self.a, (int64_t)m * n)) return ST_MATRIX_NOT_FINITE;
   factorise_panels(&self);
   st_copy_matrix(dtype, st_by_rows(problem->results[1], n), st_by_columns(self.a, m), inner, n);
-  st_clear_triangle(dtype, problem->results[1], inner, n, false);
+  st_clear_triangle(dtype, problem->results[1], n, inner, n, false);
   share(&self, form_q, inner);
   return ST_MATRIX_OK;
 }

@@ -99,13 +99,19 @@ static bool is_worth_deferring(const st_formula_writer *self, int term, st_term_
          st_next_step(self, term) == state->last_reader;
 }
 
+static int count_operands(const st_node *reader, int node) {
+  int count = 0;
+  for (int k = 0; k < st_node_arity(reader); k++) count += reader->operands[k] == node;
+  return count;
+}
+
 /* Returns the clause of its last reader, or none unless each reader has one. */
 static st_term_clause clause_of_readers(const st_formula_writer *self, int term) {
   st_term_clause clause = no_clause;
   for (int i = self->states[term].last_reader, left = self->states[term].reader_count; left > 0;
        i--) {
     const st_node *reader = &self->nodes[i];
-    const int reads = st_count_operands(reader, term);
+    const int reads = count_operands(reader, term);
     if (reads == 0) continue;
     clause = st_clause_of_term(self, reader, term);
     if (reads > 1 || clause.code == ST_CLAUSE_NONE || self->states[i].is_deferred) return no_clause;

@@ -35,12 +35,6 @@ typedef struct {
   st_node_state nodes[ST_MAX_NODES];
 } st_scheduler;
 
-static inline int st_count_operands(const st_node *reader, int node) {
-  int count = 0;
-  for (int k = 0; k < st_node_arity(reader); k++) count += reader->operands[k] == node;
-  return count;
-}
-
 static inline bool st_is_varying_step(const st_scheduler *self, int node) {
   return !self->nodes[node].is_uniform && st_node_arity(&self->program->nodes[node]) > 0;
 }

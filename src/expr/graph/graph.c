@@ -316,3 +316,15 @@ bool *st_find_needed(const st_graph *graph, st_arena *arena) {
       needed[graph->values[id]->operands[i]->id] = true;
   return needed;
 }
+
+int st_most_operands(const st_graph *graph) {
+  int most = 0;
+  for (int id = 0; id < graph->count; id++) most = (int)st_max(most, graph->values[id]->count);
+  return most;
+}
+
+bool st_is_result(const st_graph *graph, const st_value *value, int count) {
+  for (int i = 0; i < count; i++)
+    if (graph->results[i].value == value) return true;
+  return false;
+}

@@ -188,6 +188,12 @@ const st_value *st_graph_pad(st_graph *graph, const st_value *source, const st_p
 /* Marks, by id, the values that the results need. Returns NULL if memory runs out. */
 bool *st_find_needed(const st_graph *graph, st_arena *arena);
 
+/* Returns the most operands that any one value has. */
+int st_most_operands(const st_graph *graph);
+
+/* Returns whether a value is among the first `count` results. */
+bool st_is_result(const st_graph *graph, const st_value *value, int count);
+
 static inline int64_t st_value_size(const st_value *value) {
   return st_shape_size(value->shape);
 }

@@ -269,9 +269,8 @@ static void add_result(const simplifier *self, const st_value *value) {
        (value->kind == ST_VALUE_VIEW && value->operands[0]->kind != ST_VALUE_MAP)) &&
       is_reshape(value))
     result.value = value->operands[0];
-  bool is_own = is_computed(self, result.value);
-  for (int i = 0; i < graph->result_count; i++) is_own &= graph->results[i].value != result.value;
-  if (!is_own) result.value = st_graph_copy(graph, value, 1 + graph->result_count);
+  if (!is_computed(self, result.value) || st_is_result(graph, result.value, graph->result_count))
+    result.value = st_graph_copy(graph, value, 1 + graph->result_count);
   graph->results[graph->result_count++] = result;
 }
 
@@ -298,10 +297,8 @@ static void add_values(const simplifier *self, const st_graph *traced,
 st_status st_simplify(const st_graph *traced, const st_shape *const *shapes, bool has_tiles,
                       st_graph *simple) {
   st_arena scratch = {.engine = simple->arena.engine};
-  int most = 0;
-  for (int id = 0; id < traced->count; id++) most = (int)st_max(most, traced->values[id]->count);
   const bool *needed = st_find_needed(traced, &scratch);
-  const st_value **values = st_arena_array(&scratch, traced->count + most, sizeof(st_value *));
+  const st_value **values = st_arena_array(&scratch, traced->count + st_most_operands(traced), sizeof(st_value *));
   if (needed && values)
     add_values(&(simplifier){simple, has_tiles}, traced, shapes, needed, values,
                values + traced->count);

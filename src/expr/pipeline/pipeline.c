@@ -1,5 +1,6 @@
 #include "expr/pipeline/pipeline.h"
 
+#include "expr/graph/fixed_point.h"
 #include "expr/graph/simplify.h"
 
 typedef struct {
@@ -122,6 +123,7 @@ st_status st_compile_pipeline(st_engine *engine, const st_graph *traced,
   st_graph_open(graph, engine);
   has_tiles &= !is_one_operation(traced);
   ST_TRY(st_simplify(traced, shapes, has_tiles, graph));
+  if (has_tiles) ST_TRY(st_use_fixed_point(graph));
   st_stages stages;
   ST_TRY(st_cut_stages(graph, has_tiles, &stages));
   st_pass **passes = st_arena_array(&graph->arena, stages.count, sizeof(st_pass *));

@@ -9,6 +9,7 @@ typedef struct {
   st_use *uses;
   int depth; /* for a number or a call: that of the deepest stage which needs it */
   bool is_needed, is_result;
+  bool is_widened; /* true if a stage casts it to wider lanes */
 } demand;
 
 typedef struct {
@@ -84,6 +85,9 @@ static st_use *add_whole_use(cutter *self, st_draft *draft, const st_value *valu
 static void compute_in_place(cutter *self, st_use *use) {
   const st_value *value = use->value;
   use->draft->open--;
+  self->demands[value->operands[0]->id].is_widened |=
+      value->operation == ST_OP_CAST && value->operands[0]->dtype != ST_BOOL &&
+      st_itemsize(value->dtype) > st_itemsize(value->operands[0]->dtype);
   for (int i = 0; i < value->count; i++) {
     st_index_map broadcast = st_broadcast_map(value->shape, value->operands[i]->shape);
     use->operands[i] =
@@ -128,6 +132,15 @@ static bool reads_computed(const st_value *value, int64_t size) {
   return is_computed && st_value_size(value) >= size / 2;
 }
 
+/* A stage is quickest as one formula, whose lanes have one width. So where a pass has several stages
+   anyway, narrow math is kept apart from the wide math that reads it. */
+static bool is_narrow_stencil(const cutter *self, const st_value *value) {
+  enum { LEAST_SIZE = 1024, MOST_WEIGHT = 64 };
+  return self->has_tiles && self->demands[value->id].is_widened && value->leaves > 1 &&
+         value->weight <= MOST_WEIGHT && st_value_size(value) >= LEAST_SIZE &&
+         reads_computed(value, st_value_size(value));
+}
+
 /* Returns whether each stage that uses a value should compute it, rather than read it. */
 static bool is_better_recomputed(const cutter *self, const st_value *value) {
   enum {
@@ -151,7 +164,7 @@ static bool is_better_recomputed(const cutter *self, const st_value *value) {
   }
   bool is_cheap = value->weight <= CHEAP_WEIGHT;
   if (value->is_uniform && is_cheap) return true;
-  if (count > MOST_USES) return false;
+  if (count > MOST_USES || is_narrow_stencil(self, value)) return false;
   /* A formula squares a term as it adds it, which costs less than storing the square. */
   if (self->has_tiles && is_repeated && total / MOST_REREAD <= size && st_is_float(value->dtype) &&
       value->operation == ST_OP_MUL && value->operands[0] == value->operands[1])
@@ -211,7 +224,7 @@ static st_use *deepest_use(const cutter *self, const st_value *value) {
 static st_use *find_host(const cutter *self, const st_value *value) {
   st_use *host = deepest_use(self, value);
   if (!host || value->kind != ST_VALUE_MAP || !can_take_output(host->draft, value) ||
-      !is_whole_use(host))
+      !is_whole_use(host) || is_narrow_stencil(self, value))
     return NULL;
   /* A stage with totals often ends its pass, which would then store all of the value. */
   if (host->draft->stage.lines && st_is_huge(value, self->largest)) return NULL;

@@ -31,6 +31,8 @@ typedef enum {
   ST_CLAUSE_LOAD,
   ST_CLAUSE_LOAD_FLAGS, /* from bools */
   ST_CLAUSE_LOAD_BYTES, /* casts from uint8 */
+  ST_CLAUSE_LOAD_INT16,
+  ST_CLAUSE_LOAD_UINT16,
   /* These read every second, third or fourth element. */
   ST_CLAUSE_LOAD_SPACED,
   ST_CLAUSE_LOAD_SPACED_BYTES,

@@ -39,6 +39,8 @@ st_clause_code st_code_of_cast(st_dtype from, st_dtype to) {
     return ST_CLAUSE_LOAD;
   if (from == ST_UINT8) return ST_CLAUSE_LOAD_BYTES;
   if (to == ST_UINT8) return ST_CLAUSE_STORE_BYTES;
+  if (from == ST_INT16) return ST_CLAUSE_LOAD_INT16;
+  if (from == ST_UINT16) return ST_CLAUSE_LOAD_UINT16;
   return from == ST_INT32 ? ST_CLAUSE_FROM_INT32 : ST_CLAUSE_NONE;
 }
 
@@ -59,7 +61,7 @@ static int width_of(const st_formula_writer *self, int index) {
   int code;
   if (node->operation == ST_OP_CAST) {
     code = st_code_of_cast(dtype, node->dtype);
-    if (code == ST_CLAUSE_LOAD_BYTES && reads_inside) return 0;
+    if (st_is_widening_load(code) && reads_inside) return 0;
     if (code != ST_CLAUSE_STORE_BYTES) dtype = node->dtype;
   } else {
     code = st_clause_codes[node->operation][0];

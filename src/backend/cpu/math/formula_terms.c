@@ -77,6 +77,9 @@ st_term_clause st_clause_of_term(const st_formula_writer *self, const st_node *r
   const int source = node->operands[0];
   if (st_is_float(node->dtype) && node->operation == ST_OP_MUL)
     return clause_of_product(self, term, adds);
+  if (node->operation == ST_OP_MUL &&
+      st_find_clause(self->table, node->dtype, ST_CLAUSE_ADD_PRODUCT, 0))
+    return clause_of_pair(self, adds ? ST_CLAUSE_ADD_PRODUCT : ST_CLAUSE_SUB_PRODUCT, node);
   if (adds && is_cast_of_spaced(self, term))
     return (st_term_clause){ST_CLAUSE_ADD_SPACED_BYTES, node->dtype, source, ST_NO_NODE};
   /* A true lane is -1. */

@@ -165,10 +165,10 @@ static void write_cast(st_formula_writer *self, int index, int step) {
   const st_node *node = &self->nodes[index];
   const int source = node->operands[0];
   const st_clause_code code = st_code_of_cast(self->nodes[source].dtype, node->dtype);
-  if (code == ST_CLAUSE_LOAD_BYTES) {
+  if (st_is_widening_load(code)) {
     keep_running(self, step, 0);
     apply(self, node->dtype,
-          self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : ST_CLAUSE_LOAD_BYTES,
+          self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : code,
           source, ST_NO_NODE);
   } else {
     load(self, source, step);

@@ -24,6 +24,10 @@ extern const uint8_t st_clause_codes[ST_OP_END][ST_MAX_ARITY];
 /* ST_CLAUSE_LOAD stands for a cast that changes no bits. */
 st_clause_code st_code_of_cast(st_dtype from, st_dtype to);
 
+static inline bool st_is_widening_load(int code) {
+  return code >= ST_CLAUSE_LOAD_BYTES && code <= ST_CLAUSE_LOAD_UINT16;
+}
+
 /* Returns NULL if the dtype has no such clause. */
 const st_clause *st_find_clause(const st_formula_table *table, st_dtype dtype, int code,
                                 int variant);

@@ -24,8 +24,6 @@
 #define st_round_float32(x) _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 #define st_round_float64(x) _mm256_round_pd(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
-/* This is accurate to 11 bits. */
-
 /* These give `b` where it is a NaN. */
 #define st_min_float32(a, b) _mm256_min_ps(a, b)
 #define st_max_float32(a, b) _mm256_max_ps(a, b)
@@ -152,6 +150,11 @@ ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
 /* Loads a quarter of a packet of unsigned bytes into 32-bit lanes. */
 ST_INLINE st_raw st_load_bytes_32(const char *from) {
   return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from));
+}
+
+/* Loads half a packet of int16 into 32-bit lanes. */
+ST_INLINE st_raw st_load_int16_32(const char *from) {
+  return _mm256_cvtepi16_epi32(_mm_loadu_si128((const __m128i *)from));
 }
 
 /* A NaN passes through min, and then becomes the least integer. */

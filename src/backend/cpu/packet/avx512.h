@@ -9,7 +9,7 @@
 #define ST_HAS_FMA 1
 #define ST_HAS_LONG_LOOK_UP 1
 #define ST_HAS_FLOAT16 1
-#define ST_HAS_BYTE_PICKS 0
+#define ST_HAS_BYTE_PICKS 1
 #define ST_HAS_PARTIAL_MOVES 1
 #define ST_LANE_SHIFTS_FROM_BITS 16
 
@@ -84,19 +84,20 @@ typedef struct {
   st_raw held, picks;
 } st_realigner;
 
-/* `from` is a multiple of 4. */
-ST_INLINE st_realigner st_start_realigning(const char *from) {
+/* The elements have 2 bytes or more, and `from` is a multiple of their `size`. */
+ST_INLINE st_realigner st_start_realigning(const char *from, int64_t size) {
   const uintptr_t shift = (uintptr_t)from % ST_PACKET_BYTES;
   const st_raw *line = (const st_raw *)(from - shift);
   const st_raw lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  return (st_realigner){line, *line, _mm512_add_epi32(lanes, _mm512_set1_epi32((int)(shift / 4)))};
+  const st_raw halves = _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+  return (st_realigner){line, *line, size == 2 ? _mm512_add_epi16(halves, _mm512_set1_epi16((short)(shift / 2))) : _mm512_add_epi32(lanes, _mm512_set1_epi32((int)(shift / 4)))};
 }
 
-ST_INLINE st_raw st_next_realigned(st_realigner *self) {
+ST_INLINE st_raw st_next_realigned(st_realigner *self, int64_t size) {
   const st_raw earlier = self->held;
   self->held = *++self->line;
   __asm__("" : "+v"(self->held)); /* Otherwise the compiler loads each line twice. */
-  return _mm512_permutex2var_epi32(earlier, self->picks, self->held);
+  return size == 2 ? _mm512_permutex2var_epi16(earlier, self->picks, self->held) : _mm512_permutex2var_epi32(earlier, self->picks, self->held);
 }
 
 ST_INLINE st_raw st_load_widened(const char *from, int size) {
@@ -116,6 +117,8 @@ ST_INLINE st_raw st_zip_high(st_raw a, st_raw b, int size) {
   if (size == 2) return _mm512_unpackhi_epi16(a, b);
   return size == 4 ? _mm512_unpackhi_epi32(a, b) : _mm512_unpackhi_epi64(a, b);
 }
+
+#define st_pick_bytes(bytes, places) _mm512_shuffle_epi8(bytes, places)
 
 ST_INLINE st_raw st_load_flags(const char *flags, int size) {
   if (size == 1) {
@@ -161,6 +164,10 @@ ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
 
 ST_INLINE st_raw st_load_bytes_32(const char *from) {
   return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+
+ST_INLINE st_raw st_load_int16_32(const char *from) {
+  return _mm512_cvtepi16_epi32(_mm256_loadu_si256((const __m256i *)from));
 }
 
 ST_INLINE st_raw st_truncate_to_255(st_raw floats) {

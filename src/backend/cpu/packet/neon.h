@@ -121,6 +121,10 @@ ST_INLINE void st_narrow_float16(uint16_t *to, const float *from) {
   vst1_u16(to, (uint16x4_t)vcvt_f16_f32(vld1q_f32(from)));
 }
 
+ST_INLINE st_raw st_load_int16_32(const char *from) {
+  return (st_raw)vmovl_s16(vld1_s16((const int16_t *)from));
+}
+
 ST_INLINE st_raw st_load_bytes_32(const char *from) {
   uint32_t four;
   memcpy(&four, from, sizeof four);

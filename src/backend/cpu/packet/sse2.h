@@ -79,6 +79,11 @@ ST_INLINE void st_store_flags(char *flags, st_raw mask, int size) {
   memcpy(flags, &mask, (size_t)(ST_PACKET_BYTES / size));
 }
 
+ST_INLINE st_raw st_load_int16_32(const char *from) {
+  const st_raw half = _mm_loadl_epi64((const __m128i *)from);
+  return _mm_srai_epi32(_mm_unpacklo_epi16(half, half), 16);
+}
+
 ST_INLINE st_raw st_load_bytes_32(const char *from) {
   int32_t four;
   memcpy(&four, from, sizeof four);

@@ -40,7 +40,7 @@
 #define LIST_UPDATE(code, uniform, ...)        \
   LIST_IN_ROW(code, uniform, code##_##uniform) \
   LIST_FORM(code, uniform, ST_FOR_STACK, code##_##uniform##_stacked)
-#define LIST_MOVE(code, action) LIST_UPDATE(code, 0, action)
+#define LIST_MOVE(code, ...) LIST_UPDATE(code, 0, __VA_ARGS__)
 
 #define UPDATE(variant, body, order)         \
   ((order) >= VX) + ((order) >= VXY), false, \
@@ -51,8 +51,8 @@
 #define LIST_SHIFTED(code, uniform, ...) \
   LIST_IN_ROW(code, ST_SHIFTED + (uniform), code##_##uniform##_shifted)
 
-#define DEFINE_LOAD(code, action) \
-  DEFINE_PIECE(code, 0, 1, false, NAME(action)(v, count, *places + at, is_stack ? *pitches : LANES))
+#define DEFINE_LOAD(code, loader, size) \
+  DEFINE_PIECE(code, 0, 1, false, load_all(v, count, NAME(loader), *places + at * (size), is_stack ? *pitches : LANES * (size)))
 #define DEFINE_STORE(code, action)                                                       \
   DEFINE_PIECE(code, 0, 1, true,                                                         \
                NAME(action)(v, count, *places, position_in(*places, at, kept), is_stack, \
@@ -92,13 +92,18 @@ ST_INLINE reader start_reading(const char *place, bool is_uniform, bool is_shift
   if (is_uniform) return self;
 #ifdef ST_HAS_REALIGNED_LOADS
   if (is_shifted) {
-    self.lines = st_start_realigning(place + at * size);
+    self.lines = st_start_realigning(place + at * size, size);
     return self;
   }
 #endif
   self.place += position_in(place, at, kept) * size;
   __asm__("" : "+r"(self.place)); /* One register makes a quicker address than two. */
   return self;
+}
+
+ST_INLINE void load_all(st_raw *v, int count, st_raw (*loader)(const char *from), const char *from,
+                        int64_t pitch) {
+  EACH_OF_COUNT set_value(v, i, loader(from + i * pitch));
 }
 
 /* Lanes are narrowed four packets at a time. */

@@ -4,7 +4,7 @@
 
 ST_INLINE PACKET NAME(read)(reader *self, int64_t i) {
 #ifdef ST_HAS_REALIGNED_LOADS
-  if (self->is_shifted) return (PACKET)st_next_realigned(&self->lines);
+  if (self->is_shifted) return (PACKET)st_next_realigned(&self->lines, SIZE);
 #endif
   if (!self->is_uniform) return NAME(load)(self->place + i * self->pitch);
   if (i == 0 || self->is_stacked) {
@@ -58,6 +58,16 @@ ST_INLINE PACKET NAME(from_flag)(OPERANDS x) {
   return (PACKET)((MASK)x.a & (MASK)NAME(splat)(1));
 }
 
+ST_INLINE PACKET NAME(add_product)(OPERANDS x) {
+  return x.a + x.b * x.c;
+}
+
+ST_INLINE PACKET NAME(sub_product)(OPERANDS x) {
+  return x.a - x.b * x.c;
+}
+
+#define PRODUCTS(X) \
+  WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY) WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
 #define CONDITIONS(X, code, body, order) \
   X(AND_##code, 2, and_##body, order) X(OR_##code, 2, or_##body, order)
 /* clang-format off */
@@ -89,14 +99,6 @@ ST_INLINE PACKET NAME(from_flag)(OPERANDS x) {
 
 ST_INLINE PACKET NAME(square)(OPERANDS x) {
   return x.a * x.a;
-}
-
-ST_INLINE PACKET NAME(add_product)(OPERANDS x) {
-  return x.a + x.b * x.c;
-}
-
-ST_INLINE PACKET NAME(sub_product)(OPERANDS x) {
-  return x.a - x.b * x.c;
 }
 
 ST_INLINE PACKET NAME(add_square)(OPERANDS x) {
@@ -132,9 +134,16 @@ ST_INLINE PACKET NAME(from_int32)(OPERANDS x) {
   return __builtin_convertvector((MASK)x.a, PACKET);
 }
 
-ST_INLINE void NAME(load_bytes)(st_raw *v, int count, const char *from, int64_t pitch) {
-  EACH_OF_COUNT set_value(
-      v, i, (st_raw) __builtin_convertvector((MASK)st_load_bytes_32(from + i * pitch), PACKET));
+ST_INLINE st_raw NAME(load_bytes)(const char *from) {
+  return (st_raw) __builtin_convertvector((MASK)st_load_bytes_32(from), PACKET);
+}
+
+ST_INLINE st_raw NAME(load_uint16)(const char *from) {
+  return (st_raw) __builtin_convertvector((MASK)st_load_widened(from, 2), PACKET);
+}
+
+ST_INLINE st_raw NAME(load_int16)(const char *from) {
+  return (st_raw) __builtin_convertvector((MASK)st_load_int16_32(from), PACKET);
 }
 
 ST_INLINE void NAME(store_bytes)(const st_raw *v, int count, char *to, int64_t at, bool is_stack,
@@ -157,7 +166,7 @@ ST_INLINE st_raw NAME(load_spaced_bytes)(const char *from, int64_t i, int count,
   EACH_SPACING(X, ADD_SPACED_BYTES, NAME(load_spaced_bytes), 1, ADDS_THEM)   \
   EACH_SPACING(X, ADD_SPACED_BYTES_PRODUCT, NAME(load_spaced_bytes), 1, ADDS_PRODUCT)
 #define CASTS(X) UNARY(X, FROM_INT32, from_int32)
-#define LOADS(X) X(LOAD_BYTES, load_bytes)
+#define LOADS(X) X(LOAD_BYTES, load_bytes, 1) X(LOAD_INT16, load_int16, 2) X(LOAD_UINT16, load_uint16, 2)
 #define STORES(X) X(STORE_BYTES, store_bytes)
 #else
 #define SPACED_BYTES(X)
@@ -176,6 +185,7 @@ ST_INLINE st_raw NAME(load_spaced_bytes)(const char *from, int64_t i, int count,
 #define UPDATES(X)                                 \
   COMPARISONS(X)                                   \
   ARITHMETIC_CLAUSES(X)                            \
+  PRODUCTS(X)                                      \
   CASTS(X)                                         \
   UNARY(X, ABS, abs)                               \
   UNARY(X, SQUARE, square)                         \
@@ -187,9 +197,7 @@ ST_INLINE st_raw NAME(load_spaced_bytes)(const char *from, int64_t i, int count,
   X(REPLACE_NAN, 1, replace_nan, VX)               \
   WITH_OPERAND(X, ADD_DISTANCE, add_distance, VXY) \
   WITH_OPERAND(X, DIV, div, VX)                    \
-  WITH_OPERAND(X, DIV_INTO, div, XV)               \
-  WITH_OPERAND(X, ADD_PRODUCT, add_product, VXY)   \
-  WITH_OPERAND(X, SUB_PRODUCT, sub_product, VXY)
+  WITH_OPERAND(X, DIV_INTO, div, XV)
 /* clang-format on */
 
 #elif defined(IS_SIGNED)
@@ -203,8 +211,8 @@ ST_INLINE PACKET NAME(second)(OPERANDS x) {
   return x.b;
 }
 
-ST_INLINE void NAME(load_all_flags)(st_raw *v, int count, const char *from, int64_t pitch) {
-  EACH_OF_COUNT set_value(v, i, (st_raw)NAME(load_flags)(from + i * pitch));
+ST_INLINE st_raw NAME(load_masks)(const char *from) {
+  return (st_raw)NAME(load_flags)(from);
 }
 
 #if BITS >= 32
@@ -213,16 +221,15 @@ ST_INLINE void NAME(load_all_flags)(st_raw *v, int count, const char *from, int6
 #endif
 
 #if BITS == 16 || BITS == 32
-ST_INLINE void NAME(load_bytes)(st_raw *v, int count, const char *from, int64_t pitch) {
-  EACH_OF_COUNT {
-    set_value(v, i,
-              BITS == 16 ? st_load_widened(from + i * pitch, 1)
-                         : st_load_bytes_32(from + i * pitch));
-  }
+ST_INLINE st_raw NAME(load_bytes)(const char *from) {
+  return BITS == 16 ? st_load_widened(from, 1) : st_load_bytes_32(from);
 }
-#define LOADS(X) X(LOAD_FLAGS, load_all_flags) X(LOAD_BYTES, load_bytes)
+
+#define LOADS(X) X(LOAD_FLAGS, load_masks, 1) X(LOAD_BYTES, load_bytes, 1)
+#define WHOLE_PRODUCTS PRODUCTS
 #else
-#define LOADS(X) X(LOAD_FLAGS, load_all_flags)
+#define LOADS(X) X(LOAD_FLAGS, load_masks, 1)
+#define WHOLE_PRODUCTS(X)
 #endif
 
 ST_INLINE void NAME(store_all)(const st_raw *v, int count, char *to, int64_t at, bool is_stack,
@@ -255,6 +262,7 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, int count, char *to, int64
 #define UPDATES(X)                        \
   COMPARISONS(X)                          \
   ARITHMETIC_CLAUSES(X)                   \
+  WHOLE_PRODUCTS(X)                       \
   UNARY(X, BNOT, bnot)                    \
   WITH_OPERAND(X, LOAD, second, VX)       \
   WITH_OPERAND(X, BAND, band, VX)         \
@@ -272,7 +280,7 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, int count, char *to, int64
 #endif
 
 /* These are the clauses that stencils mostly read their neighbours with. */
-#if !defined(ST_HAS_REALIGNED_LOADS) || BITS < 32 || defined(IS_SIGNED)
+#if !defined(ST_HAS_REALIGNED_LOADS) || BITS < 16 || defined(IS_SIGNED)
 #define SHIFTED(X)
 #elif defined(IS_FLOAT)
 /* clang-format off */
@@ -286,8 +294,10 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, int count, char *to, int64
   X(ADD_PRODUCT, 1, add_product, VXY) \
   X(SUB_PRODUCT, 1, sub_product, VXY)
 /* clang-format on */
-#else
+#elif BITS == 64
 #define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX)
+#else
+#define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX) X(ADD_PRODUCT, 1, add_product, VXY) X(SUB_PRODUCT, 1, sub_product, VXY)
 #endif
 
 UPDATES(DEFINE_UPDATE)
@@ -305,6 +315,7 @@ static const st_pieces NAME(pieces) = {UPDATES(LIST_UPDATE) SHIFTED(LIST_SHIFTED
 #undef SPACED_BYTES
 #undef SHIFTED
 #undef CASTS
+#undef WHOLE_PRODUCTS
 #undef UPDATES
 #undef LOADS
 #undef STORES

@@ -19,12 +19,18 @@ ST_INLINE st_raw NAME(load_spaced)(const char *from, int64_t i, int count, int s
 }
 
 #if BITS == 32
-/* Each lane gets the four bytes that hold its own, and shifts the others out. */
+/* Each lane gets the four bytes that hold its own, and drops the others. */
 ST_INLINE st_raw load_spaced_bytes(const char *from, int64_t packet, int count, int spacing) {
   const int64_t first = packet * LANES * spacing, span = (count * LANES - 1) * spacing + 1;
   const int64_t start = st_min(first, span - BYTES);
   const PACKET places = NAME(lane_numbers)() * (ELEMENT)spacing + (ELEMENT)(first - start);
   const PACKET words = NAME(load)(from + start);
-  return (st_raw)(NAME(shuffle)(words, words, places / 4) >> places % 4 * 8 & UINT8_MAX);
+  const PACKET own = NAME(shuffle)(words, words, places / 4);
+#if ST_HAS_BYTE_PICKS
+  /* A place with its top bit set picks a zero. */
+  return st_pick_bytes((st_raw)own, (st_raw)(NAME(lane_numbers)() % 4 * 4 + places % 4 + 0x80808000));
+#else
+  return (st_raw)(own >> places % 4 * 8 & UINT8_MAX);
+#endif
 }
 #endif

@@ -10,7 +10,7 @@ local NUMBERS = {"N + X", "X - N", "N - X", "N * X", "N + N * X", "N - X * N", "
   "N:minimum(X)", "st.maximum(X, N)", "N:clamp(X, X)", "st.where(M, N, X)", "st.where(M, X, N)", "N + M",
   "N + (N - X):square()", "N - N:square()", "N + bytes:astype(dtype) * X", "st.where(a:eq(a), a, X)",
   "st.where(M, 2, 3):astype(dtype)", "bytes:astype(dtype)", "N:astype 'uint8':astype(dtype)",
-  "N:astype 'int32':astype(dtype)"}
+  "N:astype 'int32':astype(dtype)", "N:astype 'int16':astype(dtype)", "N:astype 'uint16':astype(dtype)"}
 local FLOATS = {"N / X", "X / N", "N:sqrt()", "N:round()", "N:floor()", "N:tanh()"}
 local INTEGERS = {"N:band(X)", "N:bor(N)", "N:bxor(N)", "N:bnot()", "N:shr(1)", "N - M"}
 local MASKS = {"N:lt(X)", "N:le(X)", "N:gt(X)", "N:ge(X)", "N:eq(X)", "N:ne(N)", "M:band(M)", "M:bor(M)",

@@ -61,10 +61,11 @@ static double unit_of(double number) {
   return ldexp(1, exponent - 53 + __builtin_ctzll((uint64_t)digits));
 }
 
-static bool fits_float32(const fixed_point *form) {
+/* Such values are exact in float32, and so are their factors in the next step. */
+static bool has_few_digits(const fixed_point *form) {
   const double size = fabs(form->factor);
   return size == 0 || (size > 0x1p-32 && size < 0x1p32 &&
-                       size / unit_of(size) * fmax(fmax(-form->least, form->most), 1) <= 0x1p24);
+                       size / unit_of(size) * fmax(fmax(-form->least, form->most), 1) <= 0x1p16);
 }
 
 /* Returns the side of a product that is not its weight. */
@@ -113,7 +114,8 @@ static fixed_point find_form(const rewriter *self, const st_value *value) {
       (value->kind == ST_VALUE_PAD && st_pads_with_zeros(value)))
     return *form_of(self, value->operands[0]);
   if (st_is_exact_cast(value) && st_itemsize(value->operands[0]->dtype) <= 2)
-    return (fixed_point){1, fmin(value->range.least, 0), fmax(value->range.most, 0), .is_exact = true};
+    return (fixed_point){1, fmin(value->range.least, 0), fmax(value->range.most, 0),
+                         .is_exact = true};
   if (is_sum(value)) return form_of_sum(self, value);
   return value->kind == ST_VALUE_MAP && value->operation == ST_OP_MUL ? form_of_product(self, value)
                                                                       : (fixed_point){0};
@@ -140,7 +142,8 @@ static const st_value *whole_numbers(const rewriter *self, const st_value *value
   if (value->kind == ST_VALUE_VIEW)
     return st_graph_view(self->graph, source->whole, value->shape, value->map);
   if (value->kind == ST_VALUE_PAD) return st_graph_pad(self->graph, source->whole, value->padding);
-  if (value->operation == ST_OP_CAST) return st_graph_cast(self->graph, source->rewritten, ST_UINT16);
+  if (value->operation == ST_OP_CAST)
+    return st_graph_cast(self->graph, source->rewritten, ST_UINT16);
   return is_sum(value) ? whole_sum(self, value)
                        : form_of(self, value->operands[weighted_side(value)])->whole;
 }
@@ -156,8 +159,9 @@ static const st_value *converted(st_graph *graph, const fixed_point *form, st_dt
   const st_value *whole = st_graph_cast(graph, form->whole, form->least < 0 ? ST_INT16 : ST_UINT16);
   const st_value *floats = st_graph_cast(graph, whole, dtype);
   const st_value *factor = st_graph_literal(graph, st_real(form->factor));
-  return form->factor == 1 ? floats
-                           : ST_MAP(graph, ST_OP_MUL, floats, st_graph_scalar(graph, factor, dtype));
+  return form->factor == 1
+             ? floats
+             : ST_MAP(graph, ST_OP_MUL, floats, st_graph_scalar(graph, factor, dtype));
 }
 
 /* Marks what would be read as floats even if every sum that can be converted were. */
@@ -174,8 +178,8 @@ static void find_float_reads(const rewriter *self, const bool *needed) {
   }
 }
 
-/* Converting costs about as much as a few additions save. A part of a stencil is not worth it, since
-   its source would have to be kept in both dtypes. `operands` has room for the value's. */
+/* Converting costs about as much as a few additions save. A part of a stencil is not worth it,
+   since its source would have to be kept in both dtypes. `operands` has room for the value's. */
 static const st_value *rewrite(const rewriter *self, const st_value *value,
                                const st_value **operands) {
   enum { LEAST_ADDITIONS = 4 };
@@ -200,7 +204,7 @@ static void rewrite_graph(const rewriter *self, const bool *needed, const st_val
   for (int id = 0; id < count; id++) {
     if (!needed[id]) continue;
     self->forms[id] = find_form(self, graph->values[id]);
-    self->forms[id].is_exact &= fits_float32(&self->forms[id]);
+    self->forms[id].is_exact &= has_few_digits(&self->forms[id]);
   }
   find_float_reads(self, needed);
   for (int id = 0; id < count && graph->status == ST_OK; id++)

@@ -70,6 +70,9 @@ describe("sums of products and distances #math", function()
     function(x, y) return y - x end,
     function(x, y) return (y - x):square() end,
     function(x, _) return x:square() end,
+    function(x, y) return x * (x - y) end,
+    function(x, y) return (y - x) * x end,
+    function(x, y) return y * (x - 2) end,
   }
 
   it("equal the sums of their stored terms, for any second operand", function()
@@ -87,6 +90,19 @@ describe("sums of products and distances #math", function()
               end
             end
           end
+        end
+      end
+    end)
+  end)
+
+  it("weigh the differences between all pairs", function()
+    helpers.each_arch(function()
+      for _, count in ipairs{3, 37, 1030} do
+        local from, to = scattered({6, 1}, "float32") % 16, scattered({count}, "float32") % 8
+        local weights = scattered({6, count}, "float32") % 4
+        for axis = 1, 2 do
+          local function pulls(w, a, b) return (w * (a - b)):sum(axis), ((b - a) * w):sum(axis) end
+          assert.tensor_equal(st.stack{pulls(weights, from, to)}, st.stack{st.fuse(pulls)(weights, from, to)})
         end
       end
     end)
@@ -242,6 +258,14 @@ describe("softmax along dense lines #math", function()
         end
       end
     end)
+  end)
+
+  it("gives a row of a large tensor what it gives that row alone", function()
+    local t = scattered({1500, 771}, "float32") / 8
+    for _, softmax in ipairs{st.softmax, st.nn.log_softmax} do
+      local whole = softmax(t, 2)
+      for _, row in ipairs{1, 2, 3, 1499, 1500} do assert.tensor_equal(softmax(t[row], 1), whole[row]) end
+    end
   end)
 
   it("keeps a NaN to its own line", function()

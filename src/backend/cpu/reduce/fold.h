@@ -15,15 +15,17 @@ typedef struct {
   int count;
 } st_windows;
 
-/* What is folded at each place. A float sum can compute these terms of two operands as it reads
-   them, which saves storing them. Its kernels then take two st_rows. The second has no columns if
-   it is one value for each row. */
+/* What is folded at each place. A float sum can compute these terms as it reads their operands,
+ * which saves storing them. Its kernels then take an st_rows for each operand. z has one value for
+ * each row. Without a z, y may be like that too, and then has no columns. */
 typedef enum {
-  ST_TERM_ELEMENT,          /* x */
-  ST_TERM_SQUARE,           /* x * x */
-  ST_TERM_PRODUCT,          /* x * y */
-  ST_TERM_DISTANCE,         /* x - y */
-  ST_TERM_SQUARED_DISTANCE, /* (x - y) * (x - y) */
+  ST_TERM_ELEMENT,            /* x */
+  ST_TERM_SQUARE,             /* x * x */
+  ST_TERM_PRODUCT,            /* x * y */
+  ST_TERM_DISTANCE,           /* x - y */
+  ST_TERM_SQUARED_DISTANCE,   /* (x - y) * (x - y) */
+  ST_TERM_WEIGHTED_DISTANCE,  /* x * (y - z) */
+  ST_TERM_WEIGHTED_SHORTFALL, /* x * (z - y) */
 } st_fold_term;
 
 typedef struct {

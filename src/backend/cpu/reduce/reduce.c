@@ -71,23 +71,27 @@ static st_rows rows_of(const st_interpreter *interpreter, int operand) {
   return (st_rows){cursor->tile, interpreter->rows, interpreter->columns, cursor->pitch};
 }
 
+static st_rows rows_of_leaf(const st_interpreter *interpreter, st_node leaf) {
+  const st_job *job = interpreter->plan->job;
+  if (leaf.operation == ST_OP_SCALAR)
+    return (st_rows){.data = (const char *)&job->scalars[leaf.operands[0]]};
+  const int operand = job->program.result_count + leaf.operands[0];
+  st_rows rows = rows_of(interpreter, operand);
+  if (interpreter->plan->access[operand] == ST_ACCESS_UNIFORM) rows.columns = 0;
+  return rows;
+}
+
 /* Describes the tile for one fold's kernels. */
 static void find_whole_tile(const reduction *self, const st_interpreter *interpreter, int fold,
-                            st_rows rows[2]) {
-  const st_job *job = self->plan.job;
+                            st_rows rows[3]) {
   if (!self->has_terms) {
-    rows[0] = rows[1] = rows_of(interpreter, self->plan.schedule.folded[self->folds[fold].result]);
+    rows[0] = rows[1] = rows[2] =
+        rows_of(interpreter, self->plan.schedule.folded[self->folds[fold].result]);
     return;
   }
-  const st_summed_term *term = &self->terms[fold];
-  const int first_input = job->program.result_count, y = term->y.operands[0];
-  rows[0] = rows_of(interpreter, first_input + term->x.operands[0]);
-  if (term->y.operation == ST_OP_SCALAR) {
-    rows[1] = (st_rows){.data = (const char *)&job->scalars[y]};
-    return;
-  }
-  rows[1] = rows_of(interpreter, first_input + y);
-  if (self->plan.access[first_input + y] == ST_ACCESS_UNIFORM) rows[1].columns = 0;
+  rows[0] = rows_of_leaf(interpreter, self->terms[fold].x);
+  rows[1] = rows_of_leaf(interpreter, self->terms[fold].y);
+  rows[2] = rows_of_leaf(interpreter, self->terms[fold].z);
 }
 
 static const char *folded_block(const st_interpreter *interpreter, const st_fold *each) {
@@ -146,7 +150,7 @@ static void fold_tile_across(const reduction *self, st_interpreter *interpreter,
     const st_fold *each = &self->folds[i];
     char *row_totals = lines + i * self->line_pitch, *totals = level + i * self->pitch;
     if (is_whole) {
-      st_rows rows[2];
+      st_rows rows[3];
       find_whole_tile(self, interpreter, i, rows);
       each->of_elements->across(rows, self->rows_fold ? row_totals : totals, &each->identity);
     }
@@ -174,7 +178,7 @@ static void fold_row_down(const reduction *self, st_interpreter *interpreter, ch
 static void fold_whole_tile_down(const reduction *self, const st_interpreter *interpreter, int fold,
                                  char *totals) {
   const st_fold *each = &self->folds[fold];
-  st_rows rows[2];
+  st_rows rows[3];
   find_whole_tile(self, interpreter, fold, rows);
   if (self->rows_fold) {
     each->of_elements->down(rows, totals);
@@ -182,7 +186,7 @@ static void fold_whole_tile_down(const reduction *self, const st_interpreter *in
   }
   rows->rows = 1;
   for (int64_t row = 0; row < interpreter->rows; row++, totals += rows->columns * each->size) {
-    if (row > 0) rows[0].data += rows[0].pitch, rows[1].data += rows[1].pitch;
+    for (int i = 0; row > 0 && i < ST_COUNT_OF(rows); i++) rows[i].data += rows[i].pitch;
     each->of_elements->down(rows, totals);
   }
 }

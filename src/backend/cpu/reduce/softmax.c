@@ -3,6 +3,7 @@
 #include "backend/cpu/reduce/fold.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
+#include "core/read_ahead.h"
 
 enum {
   BATCH_BYTES = 12 << 10,
@@ -24,7 +25,7 @@ typedef struct {
   st_element lowest, zero;
   _Alignas(ST_MAX_WORD_SIZE) char ones[ST_MAX_PACKET_BYTES];
   const st_kernel *operations;
-  bool is_log;
+  bool is_log, reads_ahead;
 } softmax;
 
 bool st_cpu_softmax_suits(const st_device *device, int64_t length, int64_t width) {
@@ -61,6 +62,21 @@ static void apply_by_line(const softmax *self, st_operation operation, char *to,
   }
 }
 
+/* The exponential is the one step that is long enough to hide a prefetch of the next rows. */
+static void exponentiate(const softmax *self, int64_t first, int64_t count, char *to,
+                         const char *from) {
+  enum { PART_BYTES = 1024 };
+  const int64_t bytes = count * self->size, part = self->reads_ahead ? PART_BYTES : bytes;
+  const int64_t next = first * self->size + bytes, end = self->reads_ahead ? next + bytes : next;
+  st_due source = {self->source, next, end}, target = {self->target, next, end};
+  for (int64_t at = 0; at < bytes; at += part) {
+    st_advance_due(&source, PART_BYTES);
+    st_advance_due(&target, PART_BYTES);
+    self->operations[ST_OP_EXP](st_min(part, bytes - at) / self->size, to + at,
+                                (const void *[]){from + at, NULL, NULL}, 0);
+  }
+}
+
 /* Computes exp(x - max), which cannot overflow, and scales each line of that to a sum of 1. The
    logarithm is x - max less that of the sum, so it keeps x - max in scratch of its own. */
 static void normalize(const softmax *self, int64_t first, st_rows rows, char *scratch) {
@@ -71,7 +87,7 @@ static void normalize(const softmax *self, int64_t first, st_rows rows, char *sc
   st_rows powers = {scratch, rows.rows, rows.columns, rows.columns * self->size};
   fold_lines(self, self->maximum, &self->lowest, &rows, per_line);
   apply_by_line(self, ST_OP_SUB, below, powers.pitch, &rows, per_line);
-  self->operations[ST_OP_EXP](count, scratch, (const void *[]){below, NULL, NULL}, 0);
+  exponentiate(self, first, count, scratch, below);
   fold_lines(self, self->sum, &self->zero, &powers, per_line);
   if (self->is_log)
     self->operations[ST_OP_LOG](lines, per_line, (const void *[]){per_line, NULL, NULL}, 0);
@@ -112,6 +128,7 @@ static st_status run(st_engine *engine, const st_softmax_job *job, bool is_log) 
                   .zero = st_fold_identity(ST_OP_ADD, dtype),
                   .operations = st_math_for(engine->arch, dtype)->operations,
                   .is_log = is_log};
+  self.reads_ahead = self.width == 1 && st_tensor_bytes(job->target) > ST_CACHE_BYTES / 4;
   st_element_store(dtype, self.ones, st_integer(1));
   st_splat(self.ones, self.ones, self.size);
   self.lines = st_clamp(BATCH_BYTES / (self.length * self.size), 1, MOST_LINES);

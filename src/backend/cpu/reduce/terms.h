@@ -6,10 +6,10 @@
 #include "backend/cpu/math/tile_plan.h"
 #include "backend/cpu/reduce/fold.h"
 
-/* `x` and `y` are leaves of the program, and `x` is an input that varies along a row. */
+/* `x`, `y` and `z` are leaves of the program, and `x` is an input that varies along a row. */
 typedef struct {
   st_fold_term term;
-  st_node x, y;
+  st_node x, y, z;
 } st_summed_term;
 
 /* Returns false if the job is not of that kind. Otherwise it fills one of `terms` for each result,

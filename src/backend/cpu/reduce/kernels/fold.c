@@ -7,27 +7,41 @@ enum { RUNS = 4, LONG_ROW_BYTES = 1024 };
 #define EACH_OF(count) _Pragma("GCC unroll 4") for (int run = 0; run < (count); run++)
 #define EACH_RUN EACH_OF(RUNS)
 
-/* Says where the terms of some runs start. The term is a constant in each use. */
+/* Says where one operand of some runs starts. */
+typedef struct {
+  const char *data;
+  int64_t run;  /* the bytes from one run to the next */
+  int64_t mask; /* for distances along it: all ones, or 0 if it is one repeated packet */
+} operand;
+
+/* The term is a constant in each use, x is never repeated, and z always is. */
 typedef struct {
   st_fold_term term;
-  const char *x, *y;
-  int64_t x_run, y_run; /* the bytes from one run to the next */
-  int64_t mask;         /* for distances along y: all ones, or 0 if y is one repeated packet */
+  operand x, y, z;
 } place;
 
 ST_INLINE bool has_y(st_fold_term term) {
   return term != ST_TERM_ELEMENT && term != ST_TERM_SQUARE;
 }
 
+ST_INLINE bool has_z(st_fold_term term) {
+  return term >= ST_TERM_WEIGHTED_DISTANCE;
+}
+
+ST_INLINE const char *address_in(operand each, int64_t bytes) {
+  return each.data + (bytes & each.mask);
+}
+
 ST_INLINE place run_of(place runs, int64_t run) {
-  runs.x += run * runs.x_run;
-  if (has_y(runs.term)) runs.y += run * runs.y_run;
+  runs.x.data += run * runs.x.run;
+  if (has_y(runs.term)) runs.y.data += run * runs.y.run;
+  if (has_z(runs.term)) runs.z.data += run * runs.z.run;
   return runs;
 }
 
 ST_INLINE place moved_on(place runs, int64_t bytes) {
-  runs.x += bytes;
-  if (has_y(runs.term)) runs.y += bytes & runs.mask;
+  runs.x.data += bytes;
+  if (has_y(runs.term)) runs.y.data = address_in(runs.y, bytes);
   return runs;
 }
 

@@ -29,7 +29,7 @@ ST_INLINE void NAME(store_partly)(char *to, int64_t count, PACKET packet) {
 #endif
 }
 
-ST_INLINE PACKET NAME(join)(st_fold_term term, PACKET x, PACKET y) {
+ST_INLINE PACKET NAME(join)(st_fold_term term, PACKET x, PACKET y, PACKET z) {
 #ifdef IS_FLOAT
   switch (term) {
   case ST_TERM_ELEMENT: break;
@@ -37,40 +37,47 @@ ST_INLINE PACKET NAME(join)(st_fold_term term, PACKET x, PACKET y) {
   case ST_TERM_PRODUCT: return x * y;
   case ST_TERM_DISTANCE: return x - y;
   case ST_TERM_SQUARED_DISTANCE: return (x - y) * (x - y);
+  case ST_TERM_WEIGHTED_DISTANCE: return x * (y - z);
+  case ST_TERM_WEIGHTED_SHORTFALL: return x * (z - y);
   }
 #endif
-  (void)term, (void)y;
+  (void)term, (void)y, (void)z;
   return x;
 }
 
 /* Returns the packet of terms that is `at` bytes along a row. */
 ST_INLINE PACKET NAME(read)(place row, int64_t at) {
-  PACKET x = NAME(load)(row.x + at);
-  return NAME(join)(row.term, x, has_y(row.term) ? NAME(load)(row.y + (at & row.mask)) : x);
+  const PACKET x = NAME(load)(row.x.data + at);
+  return NAME(join)(row.term, x, has_y(row.term) ? NAME(load)(address_in(row.y, at)) : x,
+                    has_z(row.term) ? NAME(load)(row.z.data) : x);
 }
 
 /* Returns the one term there, in every lane. */
 ST_INLINE PACKET NAME(read_one)(place row, int64_t at) {
-  PACKET x = NAME(splat)(*(const ELEMENT *)(row.x + at));
-  if (!has_y(row.term)) return NAME(join)(row.term, x, x);
-  return NAME(join)(row.term, x, NAME(splat)(*(const ELEMENT *)(row.y + (at & row.mask))));
+  const PACKET x = NAME(splat)(*(const ELEMENT *)(row.x.data + at));
+  return NAME(join)(row.term, x,
+                    has_y(row.term) ? NAME(splat)(*(const ELEMENT *)address_in(row.y, at)) : x,
+                    has_z(row.term) ? NAME(load)(row.z.data) : x);
 }
 
-/* Finds `count` rows that are `apart` rows from each other. A second operand that has one value for
-   each row is repeated in `room`. */
+/* An operand that has one value for each row is repeated in `room`, which is otherwise NULL. */
+ST_INLINE operand NAME(find_operand)(const st_rows *rows, int64_t first, int count, int64_t apart,
+                                     PACKET *room) {
+  const operand found = {rows->data + first * rows->pitch, apart * rows->pitch, -1};
+  if (!room) return found;
+  for (int run = 0; run < count; run++)
+    room[run] = NAME(splat)(*(const ELEMENT *)(found.data + run * found.run));
+  return (operand){(const char *)room, BYTES, 0};
+}
+
+/* Finds `count` rows that are `apart` rows from each other. */
 ST_INLINE place NAME(find_rows)(st_fold_term term, const st_rows *rows, int64_t first, int count,
                                 int64_t apart, PACKET room[RUNS]) {
-  place found = {term, .x = rows->data + first * rows->pitch, .x_run = apart * rows->pitch};
-  if (!has_y(term)) return found;
-  found.y = rows[1].data + first * rows[1].pitch;
-  found.y_run = apart * rows[1].pitch;
-  found.mask = -1;
-  if (rows[1].columns > 0) return found;
-  for (int run = 0; run < count; run++)
-    room[run] = NAME(splat)(*(const ELEMENT *)(found.y + run * found.y_run));
-  found.y = (const char *)room;
-  found.y_run = BYTES;
-  found.mask = 0;
+  place found = {term, .x = NAME(find_operand)(rows, first, count, apart, NULL)};
+  if (has_y(term))
+    found.y = NAME(find_operand)(rows + 1, first, count, apart,
+                                 has_z(term) || rows[1].columns > 0 ? NULL : room);
+  if (has_z(term)) found.z = NAME(find_operand)(rows + 2, first, count, apart, room);
   return found;
 }
 
@@ -140,10 +147,11 @@ ST_INLINE PACKET NAME(read_rest)(place row, int64_t columns, int64_t rest, PACKE
   if (columns >= LANES)
     return NAME(select)(lanes >= (SIGNED_ELEMENT)(LANES - rest),
                         NAME(read)(row, (columns - LANES) * SIZE), identity);
-  PACKET x = NAME(load_partly)(row.x, rest, identity);
-  if (!has_y(row.term)) return NAME(join)(row.term, x, x);
-  return NAME(select)(lanes < (SIGNED_ELEMENT)rest,
-                      NAME(join)(row.term, x, NAME(load_partly)(row.y, rest, identity)), identity);
+  const PACKET x = NAME(load_partly)(row.x.data, rest, identity);
+  if (!has_y(row.term)) return NAME(join)(row.term, x, x, x);
+  const PACKET y = NAME(load_partly)(row.y.data, rest, identity);
+  const PACKET z = has_z(row.term) ? NAME(load)(row.z.data) : x;
+  return NAME(select)(lanes < (SIGNED_ELEMENT)rest, NAME(join)(row.term, x, y, z), identity);
 }
 
 /* Returns the bytes in each quarter of a row. A short row has none. */
@@ -174,7 +182,7 @@ ST_INLINE PACKET NAME(join_quarters)(NAME(body) body, const PACKET *quarters, in
 ST_INLINE void NAME(across)(NAME(body) body, st_fold_term term, const st_rows *tile,
                             ELEMENT *totals, const ELEMENT *start) {
   /* A copy, which storing the totals cannot change. */
-  const st_rows rows[2] = {tile[0], tile[has_y(term)]};
+  const st_rows rows[] = {tile[0], tile[has_y(term)], tile[has_z(term) ? 2 : 0]};
   PACKET identity = NAME(splat)(*start), parts[RUNS * RUNS], room[RUNS], ends[RUNS];
   const int64_t columns = rows->columns, band = rows->rows / RUNS;
   const int64_t quarter = NAME(quarter_of)(columns);
@@ -194,8 +202,9 @@ ST_INLINE void NAME(across)(NAME(body) body, st_fold_term term, const st_rows *t
   }
   for (int64_t row = RUNS * band; row < rows->rows; row++) {
     place runs = NAME(find_rows)(term, rows, row, 1, 0, room);
-    runs.x_run = quarter;
-    runs.y_run = quarter & runs.mask;
+    runs.x.run = quarter;
+    runs.y.run = quarter & runs.y.mask;
+    runs.z.run = 0;
     PACKET quarters[RUNS], total;
     NAME(fold_runs)(body, runs, quarter, identity, quarters);
     NAME(fold_ends)(body, runs, 1, columns, identity, &total);
@@ -244,7 +253,7 @@ ST_INLINE void NAME(fold_into)(NAME(body) body, place runs, int count, char *tot
 
 ST_INLINE void NAME(down)(NAME(body) body, st_fold_term term, const st_rows *tile, char *totals) {
   /* A copy, which storing the totals cannot change. */
-  const st_rows rows[2] = {tile[0], tile[has_y(term)]};
+  const st_rows rows[] = {tile[0], tile[has_y(term)], tile[has_z(term) ? 2 : 0]};
   const int64_t bytes = rows->columns * SIZE, band = rows->rows / RUNS;
   /* Long rows are read as four runs, a quarter of the tile apart. */
   const int64_t apart = rows->pitch >= LONG_ROW_BYTES ? band : 1, step = apart == 1 ? RUNS : 1;
@@ -302,7 +311,7 @@ ST_INLINE void NAME(search)(NAME(body) body, st_fold_term term, const st_rows *r
   const int64_t quarter = columns / (RUNS * LANES) * LANES;
   for (int64_t row = 0; row < rows->rows; row++) {
     const char *data = rows->data + row * rows->pitch;
-    const place quarters = {term, .x = data, .x_run = quarter};
+    const place quarters = {term, .x = {data, quarter, -1}};
     bool differs = false;
     for (int64_t at = 0; !differs && at < quarter; at += LANES)
       differs = NAME(any)((MASK)(NAME(fold_rows)(body, quarters, at, RUNS, true) != identity));
@@ -345,9 +354,12 @@ DEFINE_SUM(SQUARE)
 DEFINE_SUM(PRODUCT)
 DEFINE_SUM(DISTANCE)
 DEFINE_SUM(SQUARED_DISTANCE)
+DEFINE_SUM(WEIGHTED_DISTANCE)
+DEFINE_SUM(WEIGHTED_SHORTFALL)
 
-static const st_fold_kernels NAME(term_sums)[] = {LIST_SUM(SQUARE), LIST_SUM(PRODUCT),
-                                                  LIST_SUM(DISTANCE), LIST_SUM(SQUARED_DISTANCE)};
+static const st_fold_kernels NAME(term_sums)[] = {
+    LIST_SUM(SQUARE),           LIST_SUM(PRODUCT),           LIST_SUM(DISTANCE),
+    LIST_SUM(SQUARED_DISTANCE), LIST_SUM(WEIGHTED_DISTANCE), LIST_SUM(WEIGHTED_SHORTFALL)};
 #endif
 
 #if BITS < 64 && !defined(IS_FLOAT)

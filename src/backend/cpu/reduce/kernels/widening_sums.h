@@ -80,8 +80,8 @@ ST_INLINE int64_t NAME(sum_row)(const char *data, int64_t columns) {
   const int64_t rest = columns % LANES, quarter = columns / (RUNS * LANES) * BYTES;
   NAME(longs) sums = {0};
   WIDE both = {0}, high = {0};
-  if (rest)
-    NAME(add_pairs)(NAME(read_rest)((place){.x = data}, columns, rest, (PACKET){0}), &both, &high);
+  if (rest) NAME(add_pairs)
+  (NAME(read_rest)((place){.x.data = data}, columns, rest, (PACKET){0}), &both, &high);
 #pragma GCC unroll 1
   for (int64_t at = RUNS * quarter; at < (columns - rest) * SIZE; at += BYTES)
     NAME(add_pairs)(NAME(load)(data + at), &both, &high);

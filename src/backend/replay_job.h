@@ -20,6 +20,7 @@ typedef struct {
   /* True if the job may go on to the ends of the cache lines that its results' rows touch, with any
      values. The inputs in rings then have a cache line that may be read on each side. */
   bool may_widen;
+  bool is_uncached; /* true if the operands outside rings are too large for the caches */
 } st_replay_job;
 
 /* An empty replay is NULL. */

@@ -57,7 +57,8 @@ static int find_method(st_call *call) {
 
 /* Lua's own functions quote this name in their error when they are given a traced number. */
 static const st_class number_class = {
-    "traced number, whose use here cannot be fused",
+    "traced number, whose use here cannot be fused (use st.sqrt and the like, or st.fuse's setting "
+    "static)",
     (const st_function[]){{"__index", find_method, 2, ST_METAMETHOD, 0}, {0}}, NULL};
 
 const st_value *st_add_arithmetic(st_call *call, st_operation operation, const st_value *a,

@@ -1,6 +1,7 @@
 /* Decides whether a pass goes by slices, and how wide they are. */
 #include <math.h>
 
+#include "core/tiling.h"
 #include "expr/pipeline/slice.h"
 
 /* These are for the usual size of a tile, and shrink with it. */
@@ -33,6 +34,23 @@ static double group_length(const st_stage *stage) {
   return GROUP_BYTES / (double)st_min(widest, sizeof(float));
 }
 
+/* Returns whether a short last axis cannot be joined to the one before, as when a number for each
+   pixel meets its channels. */
+static bool has_short_rows(const st_stage *stage) {
+  const int last = stage->domain->ndim - 1;
+  if (last < 1 || stage->domain->lengths[last] >= ST_SHORT_ROW || stage->domain->lengths[last] == 1)
+    return false;
+  for (const st_load *load = stage->loads; load < stage->loads + stage->load_count; load++) {
+    int64_t strides[ST_MAX_NDIM] = {0};
+    st_dense_strides(load->value->shape, 1, strides);
+    const st_index_map *map = load->map;
+    if (map->steps[last - 1] * strides[map->axes[last - 1]] !=
+        map->steps[last] * strides[map->axes[last]] * stage->domain->lengths[last])
+      return true;
+  }
+  return false;
+}
+
 /* A replay is slow on rows that are shorter than a group, and a ring joins only very short ones. */
 static double work_of_regions(const st_pass *pass, const st_region *regions, double scale) {
   double work = 0;
@@ -41,7 +59,8 @@ static double work_of_regions(const st_pass *pass, const st_region *regions, dou
     if (!regions[i].has_work) continue;
     const st_shape *box = &regions[i].work.shape;
     const double group = fmax(group_length(stage) * scale, 1);
-    if (st_run_length(stage, box, 2 * LINE_ELEMENTS) < group) return INFINITY;
+    if (st_run_length(stage, box, 2 * LINE_ELEMENTS) < group || has_short_rows(stage))
+      return INFINITY;
     const double run = st_run_length(stage, box, INFINITY);
     const double rows = (double)st_shape_size(box) / run;
     const double spare = fmod(run, LINE_ELEMENTS) > 0 && i > 0 ? LINE_ELEMENTS * scale : 0;

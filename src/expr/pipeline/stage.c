@@ -117,13 +117,16 @@ static bool is_strided(const st_use *use) {
 }
 
 /* Returns whether a tree of cheap math reads a large value that is itself computed. Repeating the
-   tree would then store that value in its place, and often in a pass of its own. */
+   tree would then store that value in its place, and often in a pass of its own. The time that this
+   takes follows the value's weight. */
 static bool reads_computed(const st_value *value, int64_t size) {
   if (value->kind == ST_VALUE_VIEW) {
     value = value->operands[0];
   } else if (value->kind == ST_VALUE_MAP) {
     for (int i = 0; i < value->count; i++)
-      if (!value->operands[i]->is_uniform && reads_computed(value->operands[i], size)) return true;
+      if (!value->operands[i]->is_uniform && (i == 0 || value->operands[i] != value->operands[0]) &&
+          reads_computed(value->operands[i], size))
+        return true;
     return false;
   }
   while (value->kind == ST_VALUE_PAD) value = value->operands[0];
@@ -132,12 +135,12 @@ static bool reads_computed(const st_value *value, int64_t size) {
   return is_computed && st_value_size(value) >= size / 2;
 }
 
-/* A stage is quickest as one formula, whose lanes have one width. So where a pass has several stages
-   anyway, narrow math is kept apart from the wide math that reads it. */
+/* A stage is quickest as one formula, whose lanes have one width. So where a pass has several
+   stages anyway, narrow math is kept apart from the wide math that reads it. */
 static bool is_narrow_stencil(const cutter *self, const st_value *value) {
   enum { LEAST_SIZE = 1024, MOST_WEIGHT = 64 };
-  return self->has_tiles && self->demands[value->id].is_widened && value->leaves > 1 &&
-         value->weight <= MOST_WEIGHT && st_value_size(value) >= LEAST_SIZE &&
+  return self->has_tiles && self->demands[value->id].is_widened && st_itemsize(value->dtype) <= 2 &&
+         value->leaves > 1 && value->weight <= MOST_WEIGHT && st_value_size(value) >= LEAST_SIZE &&
          reads_computed(value, st_value_size(value));
 }
 

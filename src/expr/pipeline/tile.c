@@ -130,7 +130,10 @@ static choice choose(const st_pass *pass, tile_place place, double bytes, double
     if (isinf(half.work)) break;
     /* Starting a stage takes time too, so each needs enough of a tile to pay for that. */
     double stage_work = half.work * (double)st_shape_size(&half.tile) / pass->count;
-    bool is_wasteful = half.work > 1.4 * now.work || stage_work < bytes / BYTES_PER_STAGE_WORK;
+    /* A tile that is quick and fits in cache is halved only for a thread that may not be there. */
+    const double most_growth = now.bytes <= bytes && now.work * elements <= MOST_COST ? 1.15 : 1.4;
+    bool is_wasteful =
+        half.work > most_growth * now.work || stage_work < bytes / BYTES_PER_STAGE_WORK;
     if (is_wasteful && (now.bytes <= MOST_BYTES || half.bytes > 0.9 * now.bytes)) break;
     now = half;
   }

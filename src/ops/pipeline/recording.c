@@ -51,7 +51,8 @@ static st_status record(const st_stage_run *run, st_job *job, const st_tensor *v
   bool is_added = false;
   ST_TRY(st_backend_of(run->frame->device)
              ->add_to_replay(run->engine, &recording->replay,
-                             &(st_replay_job){job, motions, may_widen}, &is_added));
+                             &(st_replay_job){job, motions, may_widen, recording->is_uncached},
+                             &is_added));
   recording->is_refused = !is_added;
   return ST_OK;
 }

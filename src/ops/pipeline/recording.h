@@ -14,7 +14,8 @@ typedef struct st_recording {
   int term_count;
   st_box tile;
   st_replay *replay;
-  bool is_refused; /* true if the replay lacks some job */
+  bool is_uncached; /* as in st_replay_job */
+  bool is_refused;  /* true if the replay lacks some job */
 } st_recording;
 
 /* Each adds what a stage has just done to the run's recording. The first is for its program, whose

@@ -178,7 +178,8 @@ static st_status start_replay(st_tile_worker *self, st_box *tile) {
                                    .regions = self->regions,
                                    .terms = self->terms,
                                    .term_count = self->term_count,
-                                   .tile = self->term_box};
+                                   .tile = self->term_box,
+                                   .is_uncached = self->task->is_uncached};
   ST_TRY(run_members(self, &self->recording));
   skip_slices(tile, axis, 1);
   if (!self->recording.is_refused) self->repeats = repeats;

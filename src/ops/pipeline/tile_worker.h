@@ -12,8 +12,9 @@ typedef struct {
   st_frame frame;
   const st_pass *pass;
   st_buffer_layout layout;
-  bool streams;   /* true if the root's outputs should bypass the caches */
-  bool has_bands; /* true if the root's totals are left in the worker's `room` */
+  bool streams;     /* true if the root's outputs should bypass the caches */
+  bool is_uncached; /* true if what the pass reads and writes outgrows the caches */
+  bool has_bands;   /* true if the root's totals are left in the worker's `room` */
 } st_tile_task;
 
 typedef struct {

@@ -140,12 +140,13 @@ static st_status run_checked(st_engine *engine, st_crew **crew, tiled_pass *self
    plain memory, through a copy of the frame's tensors. */
 st_status st_run_tiles(st_engine *engine, st_crew **crew, const st_frame *frame,
                        const st_task *task) {
-  enum { MOST_CACHED_BYTES = 8 << 20 };
+  enum { MOST_CACHED_BYTES = 16 << 20 };
   tiled_pass self;
   self.task.frame = *frame;
   self.task.pass = task->pass;
   self.root = task->stage;
-  self.reads_ahead = !task->pass->has_slices && task->read + task->written > MOST_CACHED_BYTES;
+  self.task.is_uncached = task->read + task->written > MOST_CACHED_BYTES;
+  self.reads_ahead = !task->pass->has_slices && self.task.is_uncached;
   self.task.streams = self.reads_ahead && task->stage->kind == ST_STAGE_PROGRAM &&
                       task->written >= ST_LEAST_STREAMED_BYTES;
   atomic_init(&self.has_failed, false);

@@ -142,7 +142,7 @@ st_status st_cpu_resize(st_engine *engine, const st_resize_job *job) {
                   .context = &self,
                   .items = self.bands * st_divide_up(row_length, strip),
                   .item_cost =
-                      (is_in_units ? 2 : 4) * st_min(height, BAND) * st_min(row_length, strip),
+                      (is_in_units ? 2 : 3) * st_min(height, BAND) * st_min(row_length, strip),
                   .scratch_bytes = sizeof(workspace)};
   for (int worker = st_work_workers(engine, &work); worker-- > 0;) starts[worker] = -1;
   return st_parallel(engine, &work);

@@ -107,14 +107,16 @@ static bool is_leading(const st_replay_job *job, int index) {
   return true;
 }
 
-/* The processor's own prefetcher follows memory that is read without gaps, but not a strip. */
+/* The processor's own prefetcher keeps up with a cache that is read without gaps, but not with a
+ * strip, or with main memory. */
 static void look_ahead(st_replay *replay, st_replay_call *call, const st_replay_job *job,
                        int operand, char *const *place) {
   enum { RUNS_AHEAD = 2 };
   const st_motion motion = job->motions[operand];
   const int64_t along = call->steps->operands[operand].column_step, bytes = call->columns * along;
-  if (motion.ring != 0 || along > ST_CACHE_LINE || bytes < ST_CACHE_LINE ||
-      st_abs(motion.advance) < (bytes + bytes / 2) * call->rows || !is_leading(job, operand) ||
+  const bool has_gaps = st_abs(motion.advance) >= (bytes + bytes / 2) * call->rows;
+  if (motion.ring != 0 || along > ST_CACHE_LINE || bytes < ST_CACHE_LINE || motion.advance == 0 ||
+      !(has_gaps || job->is_uncached) || !is_leading(job, operand) ||
       replay->waiting_count == ST_MOST_CALLS)
     return;
   const int64_t start = RUNS_AHEAD * motion.advance;

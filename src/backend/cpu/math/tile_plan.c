@@ -76,12 +76,16 @@ static int64_t memory_traffic(const st_tile_plan *plan) {
 }
 
 /* Streamed stores hold up the loads behind them, so more work then hides behind memory. */
-static bool takes_little_work(const st_tile_plan *plan, bool streams) {
+static bool takes_little_work(const st_tile_plan *plan, int64_t traffic, bool streams) {
+  enum { BYTES_PER_DIVISION = 8 };
   const st_program *program = &plan->job->program;
-  int leading = 0;
+  int64_t leading = 0, divisions = 0;
+  for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++)
+    divisions += node->operation == ST_OP_DIV || node->operation == ST_OP_SQRT;
   for (int i = 0; i < program->input_count; i++)
     leading += is_leading(plan, program->result_count + i);
-  return st_computed_nodes(program) <= (streams ? 8 * st_max(leading, 1) : 2 * (int64_t)leading);
+  return divisions * BYTES_PER_DIVISION <= traffic &&
+         st_computed_nodes(program) <= (streams ? 8 * st_max(leading, 1) : 2 * leading);
 }
 
 /* Streaming saves reading the result's lines, but takes a step, and holds up the stores behind it.
@@ -245,7 +249,8 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
       (st_schedule_hints){.uniform = plan->uniform,
                           .streamed = streamed,
                           .may_condense = may_condense,
-                          .waits_for_memory = traffic > 0 && takes_little_work(plan, streamed),
+                          .waits_for_memory =
+                              traffic > 0 && takes_little_work(plan, traffic, streamed),
                           .may_stack = may_stack,
                           .spacings = has_spaced ? spacings : NULL,
                           .row_length = row_length});

@@ -11,7 +11,7 @@ enum {
   LONGEST_ROW = 64 << 10,                      /* longer rows are better shared between threads */
   LONGEST_COLUMN = 4 * ST_LONGEST_RUNNING_SUM, /* longer columns need a pairwise sum */
   MOST_LINES = 512,                            /* in a batch */
-  ELEMENT_COST = 12,
+  ELEMENT_COST = 5,
 };
 
 /* The tensors are seen as blocks of `length` rows of `width` elements. If the width is 1, each

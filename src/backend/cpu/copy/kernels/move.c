@@ -157,6 +157,8 @@ static int64_t pack_pixels(st_grid to, st_grid from, int64_t count, int64_t chan
       (channels > 1 && to.column_step != size) || widest > (channels > 1 ? HALF : HALF / 2) ||
       st_abs(reach) + size > spacing)
     return 0;
+  /* Joining planes is quicker than repeating wide elements by their bytes. */
+  if (reach == 0 && channels > 1 && spacing == size && size >= 4) return 0;
   /* The 16 bytes start with their first pixel, or end with it if the pixels run backward. */
   const int64_t lowest = from.row_step > 0 ? st_min(reach, 0) : st_max(reach, 0) + size - HALF;
   const int64_t per_half = HALF / widest;

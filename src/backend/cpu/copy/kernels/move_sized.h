@@ -57,6 +57,13 @@ ST_INLINE void NAME(halve)(LOOSE *restrict to, const LOOSE *restrict from, int64
 #endif
 }
 
+/* Fills a packet or more. The last packet overlaps the one before. */
+ST_INLINE void NAME(repeat)(LOOSE *restrict to, const LOOSE *restrict from, int64_t count) {
+  const PACKET copies = NAME(splat)(*from);
+  for (int64_t at = 0; at < count - LANES; at += LANES) NAME(store)((char *)(to + at), copies);
+  NAME(store)((char *)(to + count - LANES), copies);
+}
+
 ST_INLINE void NAME(move_strided)(char *to, int64_t to_step, const char *from, int64_t from_step,
                                   int64_t count) {
 #pragma GCC unroll 4
@@ -68,6 +75,10 @@ static void NAME(move_rows)(st_grid to, st_grid from, int64_t rows, int64_t coun
 #define EACH_ROW(mover, ...)                                                   \
   for (; rows > 0; rows--, to.data += to.row_step, from.data += from.row_step) \
   NAME(mover)((LOOSE *)to.data, (const LOOSE *)from.data, __VA_ARGS__)
+  if (to.column_step == SIZE && from.column_step == 0 && count >= LANES) {
+    EACH_ROW(repeat, count);
+    return;
+  }
   if (to.column_step == SIZE && count >= st_min(2 * LANES, 16)) {
     switch (from.column_step) {
     case -SIZE: EACH_ROW(reverse, count); return;
@@ -113,6 +124,14 @@ static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64
   default: break;
   }
   if (to.row_step != columns * SIZE || columns < 2 || columns > ST_MOST_CHANNELS) return false;
+  /* One plane for every channel takes fewer shuffles. */
+  const char *const same[] = {from.data, from.data, from.data, from.data};
+  switch (from.column_step == 0 && BITS >= 32 ? columns : 0) {
+  case 2: NAME(join_planes)((LOOSE *)to.data, same, rows, 2); return true;
+  case 3: NAME(join_planes)((LOOSE *)to.data, same, rows, 3); return true;
+  case 4: NAME(join_planes)((LOOSE *)to.data, same, rows, 4); return true;
+  default: break;
+  }
   const char *planes[ST_MOST_CHANNELS];
   for (int64_t channel = 0; channel < columns; channel++)
     planes[channel] = from.data + channel * from.column_step;
@@ -254,7 +273,7 @@ static void NAME(move)(st_grid to, st_grid from, int64_t rows, int64_t columns) 
   if (to.column_step == SIZE && from.row_step == SIZE && rows > 1) {
     if (NAME(shuffle_channels)(to, from, rows, columns)) return;
 #if ST_PACKET_BYTES
-    if (NAME(transpose)(to, from, rows, columns)) return;
+    if (from.column_step != 0 && NAME(transpose)(to, from, rows, columns)) return;
 #endif
   }
 #if ST_PACKET_BYTES

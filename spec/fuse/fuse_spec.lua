@@ -357,7 +357,7 @@ describe("a fused function #math", function()
       {"stack", function(x) return st.tensor{x:min(), x:max()} end},
       {"use where with lt", function(x, _, k) return k > 0 and x end},
       {"use where with lt", function(x) return x:sum() > 0 and x end},
-      {"cannot be fused", function(x, _, k) return x * math.sqrt(k) end},
+      {"cannot be fused (use st.sqrt", function(x, _, k) return x * math.sqrt(k) end},
       {"returns nothing", function() end},
       {"result 2 cannot be fused", function(x, _, k) return x, k end},
       {"result 2 cannot be fused", function(x) return x, #x end},

@@ -134,6 +134,24 @@ describe("a fused function", function()
     end
   end)
 
+  it("gives the plain values for math on a stack of planes", function()
+    local endings = {
+      function(s) return (2 - s * s):round():clamp(0, 255):astype "uint8" end,
+      function(s) return st.where(s:gt(9), s, 3), s:astype "float64" * 2, s end,
+      function(s, x) return -s + x:unsqueeze(-1), s:astype "int16" * s:astype "int16", s:lt(s:max()) end,
+    }
+    for count = 1, 5 do
+      for number, ending in ipairs(endings) do
+        local function body(x)
+          local planes = {x * 20, x, x:flip(1) + 1, x:ones_like(), x:gt(0.5)}
+          return ending(st.stack({table.unpack(planes, 1, count)}, -1), x)
+        end
+        local expected, actual = {body(noise{37, 300})}, {st.fuse(body)(noise{37, 300})}
+        for i, wanted in ipairs(expected) do assert.tensor_equal(wanted, actual[i], "ending " .. number) end
+      end
+    end
+  end)
+
   it("keeps a deviation accurate, and its mean as it was, however far from 0 the elements lie", function()
     local function body(x) return x:mean(ROWS), x:std(ROWS), x:var{axis = 1, ddof = 1} end
     for _, shape in ipairs{{5, 40}, {700, 300}} do
@@ -281,6 +299,18 @@ describe("a fused function", function()
       return x
     end
     assert.tensor_equal(walk(noise{50}), st.fuse(walk)(noise{50}))
+  end)
+
+  it("follows a value that is squared again and again only once", function()
+    for _, dtype in ipairs{"uint8", "float32"} do
+      local function powers(x)
+        x = x + x:flip(1)
+        for _ = 1, 60 do x = x * x end
+        return x:astype "float64"
+      end
+      local x = (noise{2000} * 2):astype(dtype)
+      assert.tensor_equal(powers(x), st.fuse(powers)(x))
+    end
   end)
 
   it("gives results of different shapes, each in memory of its own", function()

@@ -72,9 +72,45 @@ static const st_value *exact_reciprocal(st_graph *graph, const st_value *divisor
 }
 
 static const st_value *add_math(const simplifier *self, const st_value *model,
+                                const st_value *const *operands);
+
+enum { MOST_PLANES = 4 };
+
+static bool is_stack_of_planes(const st_value *value) {
+  bool is_stack = value->kind == ST_VALUE_JOIN && value->index == value->shape->ndim - 1 &&
+                  value->count > 1 && value->count <= MOST_PLANES;
+  for (int i = 0; is_stack && i < value->count; i++)
+    is_stack = value->operands[i]->shape->lengths[value->index] == 1;
+  return is_stack;
+}
+
+/* Moves math on numbers and one stack of planes in front of the stack, where it joins the
+   planes' own math. Often only bytes are then left to interleave. Returns NULL for other math. */
+static const st_value *add_to_planes(const simplifier *self, const st_value *model,
+                                     const st_value *const *operands) {
+  const st_value *stack = operands[0], *planes[MOST_PLANES], *parts[ST_MAX_ARITY];
+  for (int i = 1; i < model->count; i++) {
+    if (stack->shape->ndim == 0) stack = operands[i];
+    if (operands[i] != stack && operands[i]->shape->ndim > 0) return NULL;
+  }
+  if (!is_stack_of_planes(stack) || st_itemsize(model->dtype) > st_itemsize(stack->dtype) ||
+      self->graph->count > ST_MAX_VALUES / 16)
+    return NULL;
+  for (int plane = 0; plane < stack->count; plane++) {
+    for (int i = 0; i < model->count; i++)
+      parts[i] = operands[i] == stack ? stack->operands[plane] : operands[i];
+    planes[plane] = add_math(self, model, parts);
+  }
+  st_value join = *stack;
+  join.dtype = model->dtype;
+  return st_graph_add(self->graph, &join, planes);
+}
+
+static const st_value *add_math(const simplifier *self, const st_value *model,
                                 const st_value *const *operands) {
-  const st_value *narrow = self->has_tiles ? st_narrow_map(self->graph, model, operands) : NULL;
-  if (narrow) return narrow;
+  const st_value *quicker = self->has_tiles ? st_narrow_map(self->graph, model, operands) : NULL;
+  if (!quicker && self->has_tiles) quicker = add_to_planes(self, model, operands);
+  if (quicker) return quicker;
   const st_value *factor =
       model->operation == ST_OP_DIV ? exact_reciprocal(self->graph, operands[1]) : NULL;
   if (factor) {
@@ -298,7 +334,8 @@ st_status st_simplify(const st_graph *traced, const st_shape *const *shapes, boo
                       st_graph *simple) {
   st_arena scratch = {.engine = simple->arena.engine};
   const bool *needed = st_find_needed(traced, &scratch);
-  const st_value **values = st_arena_array(&scratch, traced->count + st_most_operands(traced), sizeof(st_value *));
+  const st_value **values =
+      st_arena_array(&scratch, traced->count + st_most_operands(traced), sizeof(st_value *));
   if (needed && values)
     add_values(&(simplifier){simple, has_tiles}, traced, shapes, needed, values,
                values + traced->count);

@@ -119,8 +119,11 @@ static int frombytes(st_call *call) {
   array.data = lua_tostring(call->L, 1) + offset;
   st_peek room;
   const st_tensor *result = st_push_new(call, array.dtype, &array.shape, NULL, &room);
-  ST_RUN(call,
-         st_gather_raw(call->engine, &array, st_tensor_data(result), st_tensor_bytes(result)));
+  /* A string that fits this thread's cache is usually there, and would be slow to reach another. */
+  enum { SHARED_FROM_BYTES = 4 << 20 };
+  const int64_t bytes = st_tensor_bytes(result);
+  ST_RUN(call, st_gather_raw(bytes < SHARED_FROM_BYTES ? NULL : call->engine, &array,
+                             st_tensor_data(result), bytes));
   return 1;
 }
 

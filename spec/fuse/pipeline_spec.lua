@@ -152,6 +152,16 @@ describe("a fused function", function()
     end
   end)
 
+  it("gives the plain values for math on a reshaped value", function()
+    local function body(x)
+      local twice = x:reshape{30, 1, 40, 1}:broadcast_to{30, 2, 40, 2}:reshape{60, 80}
+      local flat = (x + x:flip(2)):flatten()
+      return (twice * 300 + 1):astype "uint8", flat:lt(1), (2 - (x * 3):reshape{-1, 3}):astype "float64"
+    end
+    local expected, actual = {body(noise{30, 40})}, {st.fuse(body)(noise{30, 40})}
+    for i, wanted in ipairs(expected) do assert.tensor_equal(wanted, actual[i]) end
+  end)
+
   it("keeps a deviation accurate, and its mean as it was, however far from 0 the elements lie", function()
     local function body(x) return x:mean(ROWS), x:std(ROWS), x:var{axis = 1, ddof = 1} end
     for _, shape in ipairs{{5, 40}, {700, 300}} do

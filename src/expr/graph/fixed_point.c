@@ -158,10 +158,9 @@ static bool is_convertible(const fixed_point *form, const st_value *value) {
 static const st_value *converted(st_graph *graph, const fixed_point *form, st_dtype dtype) {
   const st_value *whole = st_graph_cast(graph, form->whole, form->least < 0 ? ST_INT16 : ST_UINT16);
   const st_value *floats = st_graph_cast(graph, whole, dtype);
-  const st_value *factor = st_graph_literal(graph, st_real(form->factor));
   return form->factor == 1
              ? floats
-             : ST_MAP(graph, ST_OP_MUL, floats, st_graph_scalar(graph, factor, dtype));
+             : ST_MAP(graph, ST_OP_MUL, floats, st_graph_real(graph, form->factor, dtype));
 }
 
 /* Marks what would be read as floats even if every sum that can be converted were. */

@@ -166,6 +166,10 @@ const st_value *st_graph_scalar(st_graph *graph, const st_value *number, st_dtyp
   return st_graph_broadcast(graph, &model, (const st_value *[]){re, im});
 }
 
+const st_value *st_graph_real(st_graph *graph, double number, st_dtype dtype) {
+  return st_graph_scalar(graph, st_graph_literal(graph, st_real(number)), dtype);
+}
+
 /* A loop meets the same constants again and again, so the latest few are searched for an equal. */
 static const st_tensor *find_constant(const st_graph *graph, const st_tensor *tensor) {
   enum { SEARCHED = 64 };
@@ -281,6 +285,17 @@ const st_value *st_graph_reshape(st_graph *graph, const st_value *source, const 
   st_tensor view;
   st_tensor_describe(&view, source->dtype, shape);
   return st_graph_strided(graph, source, &view);
+}
+
+bool st_is_reshape(const st_value *value) {
+  const st_value *source = value->operands[0];
+  if (value->kind == ST_VALUE_VIEW) return st_keeps_order(value->map, value->shape, source->shape);
+  int64_t count = 1;
+  for (int axis = value->shape->ndim - 1; axis >= 0; axis--) {
+    if (value->shape->lengths[axis] > 1 && value->layout->strides[axis] != count) return false;
+    count *= value->shape->lengths[axis];
+  }
+  return value->dtype == source->dtype && count == st_value_size(source);
 }
 
 const st_value *st_graph_dense(st_graph *graph, const st_value *source) {

@@ -150,6 +150,7 @@ st_number st_literal_number(const st_value *literal);
 
 /* Converts a number to a dtype, which it must fit. */
 const st_value *st_graph_scalar(st_graph *graph, const st_value *number, st_dtype dtype);
+const st_value *st_graph_real(st_graph *graph, double number, st_dtype dtype);
 
 /* Shares a dense tensor on the CPU, which must not change afterwards. */
 const st_value *st_graph_constant(st_graph *graph, const st_tensor *tensor);
@@ -178,6 +179,9 @@ const st_value *st_graph_view(st_graph *graph, const st_value *source, const st_
 const st_value *st_graph_strided(st_graph *graph, const st_value *source, const st_tensor *view);
 
 const st_value *st_graph_reshape(st_graph *graph, const st_value *source, const st_shape *shape);
+
+/* Returns whether a view or a layout has all of its source's elements, in their order. */
+bool st_is_reshape(const st_value *value);
 
 /* Adds a layout that changes nothing, so that all of `source` is in dense memory. */
 const st_value *st_graph_dense(st_graph *graph, const st_value *source);

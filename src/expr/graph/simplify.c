@@ -4,13 +4,14 @@
 #include <string.h>
 
 #include "expr/graph/early_view.h"
-#include "expr/graph/narrow.h"
+#include "expr/graph/simplify_math.h"
 #include "expr/graph/terms.h"
 #include "expr/graph/unroll.h"
 
 typedef struct {
   st_graph *graph;
   bool has_tiles;
+  const int *readers; /* by the id of a traced value, how many needed values read it */
 } simplifier;
 
 bool st_is_computed_pad(const st_value *value, bool has_tiles) {
@@ -26,101 +27,14 @@ bool st_is_computed_pad(const st_value *value, bool has_tiles) {
   return true;
 }
 
-/* Computes math on one window view, such as a cast, before the view repeats the elements. */
-static const st_value *add_map(st_graph *graph, const st_value *model,
-                               const st_value *const *operands) {
-  const st_value *windows = NULL, *sources[ST_MAX_ARITY];
-  bool can_move = true;
-  for (int i = 0; i < model->count; i++) {
-    sources[i] = operands[i];
-    if (operands[i]->shape->ndim == 0) continue;
-    if (!windows) windows = operands[i];
-    can_move &= operands[i] == windows && windows->kind == ST_VALUE_VIEW && windows->has_windows;
-    if (can_move) sources[i] = windows->operands[0];
-  }
-  if (!windows || !can_move || st_value_size(windows) < st_value_size(windows->operands[0]))
-    return st_graph_broadcast(graph, model, operands);
-  return st_graph_view(graph, st_graph_broadcast(graph, model, sources), windows->shape,
-                       windows->map);
-}
-
-static bool is_literal_within(const st_value *value, double least, double most) {
-  if (value->kind != ST_VALUE_SCALAR || value->operands[0]->kind != ST_VALUE_LITERAL) return false;
-  const double number = st_number_to_real(st_literal_number(value->operands[0]));
-  return number >= least && number <= most;
-}
-
-/* A cast from floats to bytes saturates, so clamping them to that range first changes nothing. */
-static const st_value *without_needless_clamp(const st_value *model, const st_value *source) {
-  const bool is_needless = model->operation == ST_OP_CAST && model->dtype == ST_UINT8 &&
-                           st_is_float(source->dtype) && source->kind == ST_VALUE_MAP &&
-                           source->operation == ST_OP_CLAMP &&
-                           is_literal_within(source->operands[1], -INFINITY, 0) &&
-                           is_literal_within(source->operands[2], UINT8_MAX, INFINITY);
-  return is_needless ? source->operands[0] : source;
-}
-
-static const st_value *real_scalar(st_graph *graph, double number, st_dtype dtype) {
-  return st_graph_scalar(graph, st_graph_literal(graph, st_real(number)), dtype);
-}
-
-/* Returns NULL unless the divisor is a power of two. Multiplying is quicker than dividing. */
-static const st_value *exact_reciprocal(st_graph *graph, const st_value *divisor) {
-  if (!st_is_float(divisor->dtype) || !is_literal_within(divisor, 0x1p-14, 0x1p14)) return NULL;
-  const double number = st_number_to_real(st_literal_number(divisor->operands[0]));
-  return frexp(number, &(int){0}) == 0.5 ? real_scalar(graph, 1 / number, divisor->dtype) : NULL;
-}
-
-static const st_value *add_math(const simplifier *self, const st_value *model,
-                                const st_value *const *operands);
-
-enum { MOST_PLANES = 4 };
-
-static bool is_stack_of_planes(const st_value *value) {
-  bool is_stack = value->kind == ST_VALUE_JOIN && value->index == value->shape->ndim - 1 &&
-                  value->count > 1 && value->count <= MOST_PLANES;
-  for (int i = 0; is_stack && i < value->count; i++)
-    is_stack = value->operands[i]->shape->lengths[value->index] == 1;
-  return is_stack;
-}
-
-/* Moves math on numbers and one stack of planes in front of the stack, where it joins the
-   planes' own math. Often only bytes are then left to interleave. Returns NULL for other math. */
-static const st_value *add_to_planes(const simplifier *self, const st_value *model,
-                                     const st_value *const *operands) {
-  const st_value *stack = operands[0], *planes[MOST_PLANES], *parts[ST_MAX_ARITY];
-  for (int i = 1; i < model->count; i++) {
-    if (stack->shape->ndim == 0) stack = operands[i];
-    if (operands[i] != stack && operands[i]->shape->ndim > 0) return NULL;
-  }
-  if (!is_stack_of_planes(stack) || st_itemsize(model->dtype) > st_itemsize(stack->dtype) ||
-      self->graph->count > ST_MAX_VALUES / 16)
-    return NULL;
-  for (int plane = 0; plane < stack->count; plane++) {
-    for (int i = 0; i < model->count; i++)
-      parts[i] = operands[i] == stack ? stack->operands[plane] : operands[i];
-    planes[plane] = add_math(self, model, parts);
-  }
-  st_value join = *stack;
-  join.dtype = model->dtype;
-  return st_graph_add(self->graph, &join, planes);
-}
-
+/* A tensor that has other readers would be arranged twice if the math were moved. */
 static const st_value *add_math(const simplifier *self, const st_value *model,
                                 const st_value *const *operands) {
-  const st_value *quicker = self->has_tiles ? st_narrow_map(self->graph, model, operands) : NULL;
-  if (!quicker && self->has_tiles) quicker = add_to_planes(self, model, operands);
-  if (quicker) return quicker;
-  const st_value *factor =
-      model->operation == ST_OP_DIV ? exact_reciprocal(self->graph, operands[1]) : NULL;
-  if (factor) {
-    st_value product = *model;
-    product.operation = ST_OP_MUL, product.count = 2;
-    return add_map(self->graph, &product, (const st_value *[]){operands[0], factor});
-  }
-  if (model->count > 1) return add_map(self->graph, model, operands);
-  return add_map(self->graph, model,
-                 (const st_value *[]){without_needless_clamp(model, operands[0])});
+  bool may_move = self->has_tiles;
+  for (int i = 0; i < model->count; i++)
+    may_move &= model->operands[i]->shape->ndim == 0 || self->readers[model->operands[i]->id] == 1;
+  const st_value *moved = may_move ? st_add_before_arranging(self->graph, model, operands) : NULL;
+  return moved ? moved : st_add_math(self->graph, model, operands, self->has_tiles);
 }
 
 static const st_value *add_spread(st_graph *graph, const st_value *model,
@@ -148,10 +62,8 @@ static const st_value *add_totals(const simplifier *self, const st_value *value,
   }
   if (!fold.divides) return totals;
   st_shape folded = st_shape_reduced(value->shape, ~fold.axes, true);
-  const st_value *count = real_scalar(graph, (double)st_shape_size(&folded), value->dtype);
-  const st_value *factor = exact_reciprocal(graph, count);
-  return factor ? ST_MAP(graph, ST_OP_MUL, totals, factor)
-                : ST_MAP(graph, ST_OP_DIV, totals, count);
+  return st_add_quotient(graph, totals,
+                         st_graph_real(graph, (double)st_shape_size(&folded), value->dtype));
 }
 
 static const st_value *add_fold(const simplifier *self, const st_value *model,
@@ -166,22 +78,11 @@ static const st_value *add_fold(const simplifier *self, const st_value *model,
   if (counts) {
     const st_value *kept =
         add_totals(self, operands[1], divides ? ST_OP_ADD : ST_OP_BOR, fold, checked->shape);
-    totals = divides
-                 ? ST_MAP(graph, ST_OP_DIV, totals, st_graph_cast(graph, kept, totals->dtype))
-                 : ST_MAP(graph, ST_OP_WHERE, kept, totals, real_scalar(graph, NAN, totals->dtype));
+    totals = divides ? ST_MAP(graph, ST_OP_DIV, totals, st_graph_cast(graph, kept, totals->dtype))
+                     : ST_MAP(graph, ST_OP_WHERE, kept, totals,
+                              st_graph_real(graph, NAN, totals->dtype));
   }
   return st_graph_cast(graph, totals, model->dtype);
-}
-
-static bool is_reshape(const st_value *value) {
-  const st_value *source = value->operands[0];
-  if (value->kind == ST_VALUE_VIEW) return st_keeps_order(value->map, value->shape, source->shape);
-  int64_t count = 1;
-  for (int axis = value->shape->ndim - 1; axis >= 0; axis--) {
-    if (value->shape->lengths[axis] > 1 && value->layout->strides[axis] != count) return false;
-    count *= value->shape->lengths[axis];
-  }
-  return value->dtype == source->dtype && count == st_value_size(source);
 }
 
 /* Returns whether a value is cheap math on inputs of its own shape, which can be reshaped instead.
@@ -213,10 +114,10 @@ static const st_value *reshape_inputs(st_graph *graph, const st_value *value,
 static const st_value *add_layout(const simplifier *self, const st_value *model,
                                   const st_value *source) {
   st_graph *graph = self->graph;
-  if (is_reshape(model) && !st_shape_equal(model->shape, source->shape) &&
+  if (st_is_reshape(model) && !st_shape_equal(model->shape, source->shape) &&
       source->shape->ndim > 0 && is_math_on_inputs(source, source->shape))
     return reshape_inputs(graph, source, model->shape);
-  if ((source->kind == ST_VALUE_VIEW && !is_reshape(source)) ||
+  if ((source->kind == ST_VALUE_VIEW && !st_is_reshape(source)) ||
       (source->kind == ST_VALUE_PAD && !st_is_computed_pad(source, self->has_tiles)))
     source = st_graph_copy(graph, source, 0);
   st_value layout = *model;
@@ -303,7 +204,7 @@ static void add_result(const simplifier *self, const st_value *value) {
   /* A view of math needs no copy of its own, as the math can be computed in the view's shape. */
   if ((value->kind == ST_VALUE_LAYOUT ||
        (value->kind == ST_VALUE_VIEW && value->operands[0]->kind != ST_VALUE_MAP)) &&
-      is_reshape(value))
+      st_is_reshape(value))
     result.value = value->operands[0];
   if (!is_computed(self, result.value) || st_is_result(graph, result.value, graph->result_count))
     result.value = st_graph_copy(graph, value, 1 + graph->result_count);
@@ -330,15 +231,27 @@ static void add_values(const simplifier *self, const st_graph *traced,
     add_result(self, simpler[traced->results[i].value->id]);
 }
 
+/* Returns NULL if memory runs out. */
+static int *count_readers(const st_graph *graph, const bool *needed, st_arena *arena) {
+  int *readers = st_arena_array(arena, graph->count, sizeof *readers);
+  for (int id = 0; readers && id < graph->count; id++) {
+    const st_value *value = graph->values[id];
+    for (int i = 0; needed[id] && i < value->count; i++)
+      readers[value->operands[i]->id] += i == 0 || value->operands[i] != value->operands[0];
+  }
+  return readers;
+}
+
 st_status st_simplify(const st_graph *traced, const st_shape *const *shapes, bool has_tiles,
                       st_graph *simple) {
   st_arena scratch = {.engine = simple->arena.engine};
   const bool *needed = st_find_needed(traced, &scratch);
   const st_value **values =
       st_arena_array(&scratch, traced->count + st_most_operands(traced), sizeof(st_value *));
-  if (needed && values)
-    add_values(&(simplifier){simple, has_tiles}, traced, shapes, needed, values,
+  const int *readers = needed && values ? count_readers(traced, needed, &scratch) : NULL;
+  if (readers)
+    add_values(&(simplifier){simple, has_tiles, readers}, traced, shapes, needed, values,
                values + traced->count);
   st_arena_close(&scratch);
-  return needed && values ? simple->status : ST_NO_MEMORY;
+  return readers ? simple->status : ST_NO_MEMORY;
 }

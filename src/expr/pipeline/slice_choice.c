@@ -14,11 +14,12 @@ enum {
   COST_OF_A_RECORDING = 100000, /* for each member */
 };
 
-/* Work on buffers that have outgrown the first-level cache takes this many times as long. */
-static const double SPILLED = 1.4;
+/* Work on buffers that have outgrown the first-level cache takes this many times as long. Rings
+   lose less than tiles, since their shifted reads stay aligned. */
+static const double SPILLED = 1.4, SPILLED_RING = 1.25;
 
 /* A long replay is this much quicker again, even where threads share it and each records it. */
-static const double LONG_GAIN = 1.35;
+static const double LONG_GAIN = 1.5;
 
 typedef struct {
   st_shape shape;
@@ -91,8 +92,9 @@ static slice measure(const st_pass *pass, const st_shape *shape, int slide_axis,
       work_of_regions(pass, regions, scale) + start / (double)extent->lengths[slide_axis];
   const double bytes = st_cached_bytes(pass, regions);
   const double spilled = fmin(fmax(bytes / (RING_BYTES * scale) - 1, 0), 1);
-  return (slice){
-      *shape, work * count / (double)st_shape_size(extent) * (1 + (SPILLED - 1) * spilled), bytes};
+  return (slice){*shape,
+                 work * count / (double)st_shape_size(extent) * (1 + (SPILLED_RING - 1) * spilled),
+                 bytes};
 }
 
 /* Returns a shorter length that cuts an axis evenly, in whole cache lines if it is the row's. */

@@ -82,6 +82,10 @@ typedef enum {
   ST_CLAUSE_ADD_SQUARE,   /* v + x * x */
   ST_CLAUSE_SUB_SQUARE,
 
+  /* v & x and v | x, for bools in memory. */
+  ST_CLAUSE_AND_FLAGS,
+  ST_CLAUSE_OR_FLAGS,
+
   /* These add elements that are spaced, or those of y times a uniform x. */
   ST_CLAUSE_ADD_SPACED,
   ST_CLAUSE_ADD_SPACED_PRODUCT,

@@ -70,9 +70,13 @@ st_term_clause st_clause_of_term(const st_formula_writer *self, const st_node *r
   const bool adds = reader->operation == ST_OP_ADD;
   if (adds && st_is_float(node->dtype) && is_spaced(self, term))
     return (st_term_clause){ST_CLAUSE_ADD_SPACED, node->dtype, term, ST_NO_NODE};
+  const bool is_or = reader->operation == ST_OP_BOR,
+             is_logic = is_or || reader->operation == ST_OP_BAND;
+  if (is_logic && st_is_flags(self, term))
+    return (st_term_clause){is_or ? ST_CLAUSE_OR_FLAGS : ST_CLAUSE_AND_FLAGS, ST_BOOL, term,
+                            ST_NO_NODE};
   if (!st_is_inside(self, term)) return no_clause;
-  if (reader->operation == ST_OP_BAND || reader->operation == ST_OP_BOR)
-    return clause_of_condition(self, node, reader->operation == ST_OP_BOR);
+  if (is_logic) return clause_of_condition(self, node, is_or);
   if (!adds && reader->operation != ST_OP_SUB) return no_clause;
   const int source = node->operands[0];
   if (st_is_float(node->dtype) && node->operation == ST_OP_MUL)

@@ -167,8 +167,7 @@ static void write_cast(st_formula_writer *self, int index, int step) {
   const st_clause_code code = st_code_of_cast(self->nodes[source].dtype, node->dtype);
   if (st_is_widening_load(code)) {
     keep_running(self, step, 0);
-    apply(self, node->dtype,
-          self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : code,
+    apply(self, node->dtype, self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : code,
           source, ST_NO_NODE);
   } else {
     load(self, source, step);
@@ -188,7 +187,8 @@ static bool is_at_hand(const st_formula_writer *self, int node) {
 /* Returns the clause that takes in one side's operand, while the other is the running value. */
 static st_term_clause term_on(const st_formula_writer *self, const st_node *node, int side) {
   const int term = node->operands[side];
-  const bool may_be_term = (self->states[term].is_deferred || self->states[term].spacing > 1) &&
+  const bool may_be_term = (self->states[term].is_deferred || self->states[term].spacing > 1 ||
+                            st_is_flags(self, term)) &&
                            (side == 1 || node->operation != ST_OP_SUB) &&
                            term != node->operands[1 - side];
   return may_be_term ? st_clause_of_term(self, node, term)
@@ -211,7 +211,7 @@ static bool write_with_term(st_formula_writer *self, int index) {
     return false;
   load(self, other, index);
   keep_running(self, index, 1);
-  /* That may have kept the elements of a spaced term. */
+  /* That may have kept the elements of a spaced term, or of flags. */
   const st_term_clause clause = st_clause_of_term(self, node, term);
   if (clause.code == ST_CLAUSE_NONE) return false;
   apply(self, clause.dtype, clause.code, clause.x, clause.y);

@@ -36,6 +36,12 @@ static inline bool st_is_inside(const st_formula_writer *self, int node) {
   return node >= self->first && st_is_varying_step(self->scheduler, node);
 }
 
+/* Returns whether a value is bools in memory, which are no masks. */
+static inline bool st_is_flags(const st_formula_writer *self, int node) {
+  return self->nodes[node].dtype == ST_BOOL && !st_is_inside(self, node) &&
+         self->states[node].temporary == ST_NO_SLOT;
+}
+
 /* Sets the formula's width and end, and returns how many nodes it computes. */
 int st_find_formula_end(st_formula_writer *self);
 

@@ -48,6 +48,10 @@ ST_INLINE bool NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERAND
            NAME(attempt_group)(attempt, first, out + i * SIZE, a + i * a_step, a_step,
                                b + i * b_step, b_step))
       i += GROUP * LANES;
+    while (operation == ST_OP_EXP && i + GROUP * LANES <= count &&
+           NAME(attempt_group)(NAME(attempt_masked_exp), NULL, out + i * SIZE, a + i * a_step,
+                               a_step, b + i * b_step, b_step))
+      i += GROUP * LANES;
       /* Rare lanes come in crowds, so the next few groups are not worth trying either. */
 #pragma GCC unroll 1
     for (const int64_t end = st_min(i + 8 * GROUP * LANES, count); i < end; i += LANES) {

@@ -90,6 +90,16 @@ ST_INLINE PACKET NAME(sign)(OPERANDS x) {
   return NAME(spread_nan)(sign, x.a);
 }
 
+#if defined(IS_SIGNED) || defined(IS_UNSIGNED)
+ST_INLINE MASK NAME(is_negative)(PACKET x) {
+  return (MASK)(x < (PACKET){0});
+}
+
+ST_INLINE PACKET NAME(abs)(OPERANDS x) {
+  return NAME(select)(NAME(is_negative)(x.a), NAME(neg)(x), x.a);
+}
+#endif
+
 #ifndef IS_FLOAT
 ST_INLINE PACKET NAME(band)(OPERANDS x) {
   return x.a & x.b;

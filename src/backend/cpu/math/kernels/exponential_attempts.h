@@ -59,6 +59,13 @@ ST_INLINE ATTEMPT NAME(attempt_exp)(OPERANDS x) {
   return (ATTEMPT){NAME(expand)(e.power, NAME(total)(e.rest)), NAME(abs)(x) > EXP_LIMIT};
 }
 
+/* A masked softmax has results of 0 in most packets. */
+ST_INLINE ATTEMPT NAME(attempt_masked_exp)(OPERANDS x) {
+  const MASK is_kept = ~(x.a < EXP_FLOOR);
+  const ATTEMPT tried = NAME(attempt_exp)((OPERANDS){.a = NAME(zero_unless)(is_kept, x.a)});
+  return (ATTEMPT){NAME(zero_unless)(is_kept, tried.value), tried.is_rare};
+}
+
 /* Returns exp(x) times `scale`, which is 1 or 1/2, for any x. It moves the power into range, and
    lets a last multiplication overflow or underflow as it should. */
 ST_INLINE PACKET NAME(scaled_exp)(PACKET x, ELEMENT scale) {
@@ -71,7 +78,7 @@ ST_INLINE PACKET NAME(scaled_exp)(PACKET x, ELEMENT scale) {
   return NAME(expand)(power, NAME(total)(e.rest)) * NAME(zero_unless)(is_kept, factor * scale);
 }
 
-/* A masked softmax and the tails of a bell curve have many results of 0. */
+/* The tails of a bell curve have many results of 0. */
 ST_INLINE PACKET NAME(rare_exp)(OPERANDS x) {
   if (!NAME(any)((NAME(abs)(x) > EXP_LIMIT) & (x.a >= EXP_FLOOR))) return SPLAT(0);
   return NAME(scaled_exp)(x.a, 1);

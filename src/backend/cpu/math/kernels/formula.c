@@ -51,8 +51,10 @@
 #define LIST_SHIFTED(code, uniform, ...) \
   LIST_IN_ROW(code, ST_SHIFTED + (uniform), code##_##uniform##_shifted)
 
-#define DEFINE_LOAD(code, loader, size) \
-  DEFINE_PIECE(code, 0, 1, false, load_all(v, count, NAME(loader), *places + at * (size), is_stack ? *pitches : LANES * (size)))
+#define DEFINE_LOAD(code, loader, size)                                                  \
+  DEFINE_PIECE(code, 0, 1, false,                                                        \
+               load_all(v, count, ST_CLAUSE_##code, NAME(loader), *places + at * (size), \
+                        is_stack ? *pitches : LANES * (size)))
 #define DEFINE_STORE(code, action)                                                       \
   DEFINE_PIECE(code, 0, 1, true,                                                         \
                NAME(action)(v, count, *places, position_in(*places, at, kept), is_stack, \
@@ -101,9 +103,14 @@ ST_INLINE reader start_reading(const char *place, bool is_uniform, bool is_shift
   return self;
 }
 
-ST_INLINE void load_all(st_raw *v, int count, st_raw (*loader)(const char *from), const char *from,
-                        int64_t pitch) {
-  EACH_OF_COUNT set_value(v, i, loader(from + i * pitch));
+ST_INLINE void load_all(st_raw *v, int count, st_clause_code code,
+                        st_raw (*loader)(const char *from), const char *from, int64_t pitch) {
+  EACH_OF_COUNT {
+    st_raw x = loader(from + i * pitch);
+    if (code == ST_CLAUSE_AND_FLAGS) x &= get_value(v, i);
+    if (code == ST_CLAUSE_OR_FLAGS) x |= get_value(v, i);
+    set_value(v, i, x);
+  }
 }
 
 /* Lanes are narrowed four packets at a time. */

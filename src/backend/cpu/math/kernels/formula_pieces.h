@@ -166,7 +166,8 @@ ST_INLINE st_raw NAME(load_spaced_bytes)(const char *from, int64_t i, int count,
   EACH_SPACING(X, ADD_SPACED_BYTES, NAME(load_spaced_bytes), 1, ADDS_THEM)   \
   EACH_SPACING(X, ADD_SPACED_BYTES_PRODUCT, NAME(load_spaced_bytes), 1, ADDS_PRODUCT)
 #define CASTS(X) UNARY(X, FROM_INT32, from_int32)
-#define LOADS(X) X(LOAD_BYTES, load_bytes, 1) X(LOAD_INT16, load_int16, 2) X(LOAD_UINT16, load_uint16, 2)
+#define LOADS(X) \
+  X(LOAD_BYTES, load_bytes, 1) X(LOAD_INT16, load_int16, 2) X(LOAD_UINT16, load_uint16, 2)
 #define STORES(X) X(STORE_BYTES, store_bytes)
 #else
 #define SPACED_BYTES(X)
@@ -201,7 +202,7 @@ ST_INLINE st_raw NAME(load_spaced_bytes)(const char *from, int64_t i, int count,
 /* clang-format on */
 
 #elif defined(IS_SIGNED)
-#define UPDATES COMPARISONS
+#define UPDATES(X) COMPARISONS(X) UNARY(X, ABS, abs)
 #define ENDINGS(X)
 #define LOADS(X)
 #define STORES(X)
@@ -215,6 +216,8 @@ ST_INLINE st_raw NAME(load_masks)(const char *from) {
   return (st_raw)NAME(load_flags)(from);
 }
 
+#define FLAGS(X) X(LOAD_FLAGS, load_masks, 1) X(AND_FLAGS, load_masks, 1) X(OR_FLAGS, load_masks, 1)
+
 #if BITS >= 32
 #include "backend/cpu/math/kernels/spaced_loads.h"
 #define SPACED_LOADS(X) EACH_SPACING(X, LOAD_SPACED, NAME(load_spaced), SIZE, LOADS_THEM)
@@ -225,10 +228,10 @@ ST_INLINE st_raw NAME(load_bytes)(const char *from) {
   return BITS == 16 ? st_load_widened(from, 1) : st_load_bytes_32(from);
 }
 
-#define LOADS(X) X(LOAD_FLAGS, load_masks, 1) X(LOAD_BYTES, load_bytes, 1)
+#define LOADS(X) FLAGS(X) X(LOAD_BYTES, load_bytes, 1)
 #define WHOLE_PRODUCTS PRODUCTS
 #else
-#define LOADS(X) X(LOAD_FLAGS, load_masks, 1)
+#define LOADS FLAGS
 #define WHOLE_PRODUCTS(X)
 #endif
 
@@ -297,7 +300,10 @@ ST_INLINE void NAME(store_all_flags)(const st_raw *v, int count, char *to, int64
 #elif BITS == 64
 #define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX)
 #else
-#define SHIFTED(X) X(LOAD, 0, second, VX) X(ADD, 0, add, VX) X(SUB, 0, sub, VX) X(ADD_PRODUCT, 1, add_product, VXY) X(SUB_PRODUCT, 1, sub_product, VXY)
+#define SHIFTED(X)       \
+  X(LOAD, 0, second, VX) \
+  X(ADD, 0, add, VX)     \
+  X(SUB, 0, sub, VX) X(ADD_PRODUCT, 1, add_product, VXY) X(SUB_PRODUCT, 1, sub_product, VXY)
 #endif
 
 UPDATES(DEFINE_UPDATE)

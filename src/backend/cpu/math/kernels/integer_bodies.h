@@ -1,13 +1,5 @@
 /* Packet bodies for integers, with Lua's definitions at the dtype's width. */
 
-ST_INLINE MASK NAME(is_negative)(PACKET x) {
-  return (MASK)(x < (PACKET){0});
-}
-
-ST_INLINE PACKET NAME(abs)(OPERANDS x) {
-  return NAME(select)(NAME(is_negative)(x.a), NAME(neg)(x), x.a);
-}
-
 ST_INLINE PACKET NAME(fma)(OPERANDS x) {
   return NAME(add)((OPERANDS){.a = NAME(mul)(x), .b = x.c});
 }

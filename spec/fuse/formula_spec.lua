@@ -78,6 +78,12 @@ describe("a run of cheap operations #math", function()
     end
   end)
 
+  it("reads the rows of a large tensor at several shifts", function()
+    local function blur(t) return (t[{{1, -3}}] + 2 * t[{{2, -2}}] + t[{{3, -1}}]) * 0.25 end
+    local x = st.random(1):uniform({900, 4002}, "float32")
+    for _, t in ipairs{x, x[{{}, {1, -1, 2}}], x:flip(1)} do assert.tensor_equal(blur(t), st.fuse(blur)(t)) end
+  end)
+
   it("adds each element of a row once, whatever is left over at its end", function()
     local sums = st.fuse(function(a, b) return (a * b + 1):sum(2) end)
     for _, arch in ipairs(archs) do

@@ -40,23 +40,10 @@ describe("a large matrix", function()
     end
   end)
 
-  local function check_svd(a)
-    local k = math.min(a:size(1), a:size(2))
-    for _, is_full in ipairs{true, false} do
-      local u, s, vh = linalg.svd(a, {full_matrices = is_full})
-      assert.same({is_full and a:size(1) or k, is_full and a:size(2) or k}, {u:size(2), vh:size(1)})
-      support.is_identity(adjoint(u):matmul(u))
-      support.is_identity(vh:matmul(adjoint(vh)))
-      assert.tensor_equal(s:abs():sort{descending = true}, s)
-      close(a, (u:narrow(2, 1, k) * s):matmul(vh:narrow(1, 1, k)))
-      close(s, linalg.svdvals(a))
-    end
-  end
-
   it("has an svd of any shape, in both modes", function()
     for _, dtype in ipairs(support.dtypes) do
       for _, shape in ipairs{{130, 130}, {130, 171}, {171, 130}, {129, 240}} do
-        check_svd(random(st.random(5), shape, dtype))
+        support.check_svd(random(st.random(5), shape, dtype))
       end
     end
   end)
@@ -66,8 +53,8 @@ describe("a large matrix", function()
     for dtype, far in pairs{float32 = 1e33, float64 = 1e303} do
       local low = random(rng, {133, 3}, dtype):matmul(random(rng, {3, 130}, dtype))
       for _, scale in ipairs{0, 1 / far, 1, far} do
-        check_svd(low * scale)
-        check_svd(random(rng, {133, 130}, dtype):transpose() * scale)
+        support.check_svd(low * scale)
+        support.check_svd(random(rng, {133, 130}, dtype):transpose() * scale)
       end
     end
   end)

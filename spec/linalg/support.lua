@@ -26,6 +26,22 @@ function support.is_identity(product)
   support.close(st.eye(product:size(-1)):broadcast_to(product:shape()), product)
 end
 
+-- Checks the SVD of a matrix or a batch, in both modes.
+function support.check_svd(a)
+  local m, n = a:size(-2), a:size(-1)
+  local k = math.min(m, n)
+  for _, is_full in ipairs{true, false} do
+    local u, s, vh = st.linalg.svd(a, not is_full and {full_matrices = false} or nil)
+    luassert.same({m, is_full and m or k, k, is_full and n or k, n}, {u:size(-2), u:size(-1), s:size(-1), vh:size(-2),
+      vh:size(-1)})
+    support.is_identity(support.adjoint(u):matmul(u))
+    support.is_identity(vh:matmul(support.adjoint(vh)))
+    luassert.tensor_equal(s:abs():sort{descending = true}, s)
+    support.close(a, (u:narrow(-1, 1, k) * s:unsqueeze(-2)):matmul(vh:narrow(-2, 1, k)))
+    support.close(s, st.linalg.svdvals(a))
+  end
+end
+
 -- Well-conditioned matrices whose rows need exchanging.
 function support.regular(rng, shape, dtype)
   local order = shape[#shape]

@@ -44,6 +44,16 @@ static inline st_dtype st_operand_dtype(const st_program *program, const st_node
   return program->nodes[node->operands[st_node_arity(node) - 1]].dtype;
 }
 
+/* Returns a node's operand if the node casts integers or bools to a wider dtype, and else the node.
+ */
+static inline int16_t st_unwidened(const st_node *nodes, int16_t index) {
+  const st_node *node = &nodes[index];
+  if (node->operation != ST_OP_CAST) return index;
+  const st_dtype source = nodes[node->operands[0]].dtype;
+  const bool widens = !st_is_inexact(source) && st_itemsize(source) < st_itemsize(node->dtype);
+  return (int16_t)(widens ? node->operands[0] : index);
+}
+
 bool st_program_folds(const st_program *program);
 
 /* Returns the value that a fold starts from. */

@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-/* Integers take less room before a cast, and their sum widens them as it goes. */
-static int16_t term_node(const st_stage_program *program, int output) {
-  const int16_t folded = program->outputs[output].node;
-  const st_node *node = &program->nodes[folded];
-  if (node->operation != ST_OP_CAST) return folded;
-  const st_dtype source = program->nodes[node->operands[0]].dtype;
-  const bool widens = !st_is_inexact(source) && st_itemsize(source) < st_itemsize(node->dtype);
-  return (int16_t)(widens ? node->operands[0] : folded);
-}
-
 static void add_output(st_stage *stage, const st_value *value, int16_t node) {
   st_stage_program *program = stage->program;
   program->outputs[program->output_count++].node = node;
@@ -40,7 +30,8 @@ st_term_stage *st_new_term_stage(st_graph *graph, const st_stage *root) {
   self->stored_count = stage->output_count;
   for (int i = 0; i < root->output_count; i++) {
     if (root->outputs[i]->kind != ST_VALUE_TOTAL) continue;
-    const int16_t node = term_node(whole, i);
+    /* Integers take less room before a cast, and their sum widens them as it goes. */
+    const int16_t node = st_unwidened(whole->nodes, whole->outputs[i].node);
     uint8_t found = 0;
     while (found < stage->output_count && program->outputs[found].node != node) found++;
     self->terms_of[i] = found;

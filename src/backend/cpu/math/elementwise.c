@@ -1,5 +1,6 @@
 /* Runs an element-wise job, tile by tile. */
 #include "backend/cpu/math/interpreter.h"
+#include "backend/cpu/math/traffic.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"
 

@@ -120,7 +120,7 @@ typedef struct {
 typedef struct {
   int16_t slot;
   uint8_t itemsize, spacing; /* the elements are `spacing` items apart */
-  bool is_written;
+  bool is_written, is_prefetched;
 } st_port;
 
 typedef struct st_formula st_formula;
@@ -148,7 +148,7 @@ struct st_formula {
   uint8_t temporary_count;
   uint8_t port_count;
   uint8_t width; /* of a lane, in bytes */
-  bool streams, condenses;
+  bool streams, condenses, prefetches;
 };
 
 /* The first and the last of a formula's temporaries are `span` bytes apart. */

@@ -12,14 +12,17 @@ static bool is_shifted(const st_formula_writer *self, int node) {
 }
 
 static st_port port_of(const st_formula_writer *self, int node, bool is_written) {
-  return (st_port){self->states[node].slot, (uint8_t)st_itemsize(self->nodes[node].dtype),
-                   self->states[node].spacing, is_written};
+  const int16_t slot = self->states[node].slot;
+  return (st_port){
+      slot, (uint8_t)st_itemsize(self->nodes[node].dtype), self->states[node].spacing, is_written,
+      self->nodes[node].operation == ST_OP_INPUT && self->scheduler->hints.prefetched >> slot & 1};
 }
 
 static void add_port(st_formula_writer *self, st_port port) {
   for (int i = 0; i < self->formula.port_count; i++)
     if (self->formula.ports[i].slot == port.slot) return;
   self->scheduler->ports[self->formula.port_count++] = port;
+  self->formula.prefetches |= port.is_prefetched;
 }
 
 static void mention_slot(st_formula_writer *self, int slot) {
@@ -413,7 +416,7 @@ bool st_write_copy(st_scheduler *scheduler, int result) {
   begin_formula(&self);
   apply(&self, st_word_dtype(self.width), ST_CLAUSE_LOAD, node, ST_NO_NODE);
   add_store(&self, st_word_dtype(self.width), ST_CLAUSE_STORE,
-            (st_port){(int16_t)result, (uint8_t)self.width, 1, true});
+            (st_port){(int16_t)result, (uint8_t)self.width, 1, true, false});
   end_formula(&self);
   return true;
 }

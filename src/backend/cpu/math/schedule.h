@@ -56,6 +56,7 @@ typedef struct {
   /* A bit for each input in the first-level cache whose rows start inside a cache line. The lines
      at both of their ends, and the next, may be read whole. */
   uint64_t shifted;
+  uint64_t prefetched; /* a bit for each input that a formula should fetch ahead of its loads */
   bool may_condense; /* whether the one result is a sum along rows, which the last step may begin */
   bool prefers_formulas;   /* whether even one operation or a copy should be a formula */
   bool waits_for_memory;   /* whether the inputs come from main memory, and take little work */

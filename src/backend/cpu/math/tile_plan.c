@@ -1,5 +1,7 @@
 #include "backend/cpu/math/tile_plan.h"
 
+#include "backend/cpu/math/traffic.h"
+
 enum {
   TILE_ELEMENTS = 16 << 10,
   MOST_TILE_COST = 512 << 10,
@@ -11,16 +13,12 @@ enum {
   WIDEST_IN_RESULT = 1024,
   SOURCE_RUN_BYTES = 256, /* Such a tile reads this much from each row of the source. */
   LONG_ROW = 128,
-  REVERSED_RUN_BYTES = 192 << 10, /* Prefetchers start anew with each run. */
-  MOST_REVERSED_BYTES =
-      7 * ST_CACHE_BYTES / 2, /* Of more, too little is left in cache to pay for that. */
   STEP_COST = 100, /* As many elements are staged in the time that a step takes to start and end. */
   REGISTER_BYTES = 24 << 10,
   CACHED_BLOCK = 1024,
   LINK_COST = 8, /* At worst, each link of a chain is followed for each element. */
   SHORTEST_BLOCK = 128,
   BLOCK_TRAFFIC = 4 << 10, /* A block takes few bytes, so all prefetches stay in flight. */
-  MOST_STREAMED_COST = 4,  /* A dearer operation waits for the processor, not for memory. */
 };
 
 static bool is_stored(const st_job *job, int operand) {
@@ -53,60 +51,6 @@ static uint8_t spacing_of(const st_tile_plan *plan, const st_program *program, i
     return 1;
   return (uint8_t)st_max(
       st_spacing_of(program, index, st_column_stride(&plan->tiling, operand), arch), 1);
-}
-
-/* Returns whether an operand keeps reaching new memory. Of neighbours in one storage, as in a
-   stencil, only the last does. */
-static bool is_leading(const st_tile_plan *plan, int index) {
-  const st_loop *loop = &plan->job->loop;
-  const st_loop_operand *operand = &loop->operands[index];
-  if (!operand->storage || plan->access[index] == ST_ACCESS_FOLDED) return false;
-  if (operand->strides[0] == 0 || st_column_stride(&plan->tiling, operand) == 0) return false;
-  return index + 1 == loop->count || operand[1].storage != operand->storage;
-}
-
-/* Returns the bytes of main memory that each element takes, or 0 if the job fits in the caches. */
-static int64_t memory_traffic(const st_tile_plan *plan) {
-  const st_loop *loop = &plan->job->loop;
-  int64_t elements = st_shape_size(&loop->shape), bytes = 0;
-  if (elements < ST_CACHE_BYTES / (ST_MAX_OPERANDS * ST_MAX_ITEMSIZE)) return 0;
-  for (int i = 0; i < loop->count; i++)
-    bytes += is_leading(plan, i) ? loop->operands[i].itemsize : 0;
-  return st_min(elements, ST_CACHE_BYTES) * bytes >= ST_CACHE_BYTES ? bytes : 0;
-}
-
-/* Streamed stores hold up the loads behind them, so more work then hides behind memory. */
-static bool takes_little_work(const st_tile_plan *plan, int64_t traffic, bool streams) {
-  enum { BYTES_PER_DIVISION = 8 };
-  const st_program *program = &plan->job->program;
-  int64_t leading = 0, divisions = 0;
-  for (const st_node *node = program->nodes; node < program->nodes + program->node_count; node++)
-    divisions += node->operation == ST_OP_DIV || node->operation == ST_OP_SQRT;
-  for (int i = 0; i < program->input_count; i++)
-    leading += is_leading(plan, program->result_count + i);
-  return divisions * BYTES_PER_DIVISION <= traffic &&
-         st_computed_nodes(program) <= (streams ? 8 * st_max(leading, 1) : 2 * leading);
-}
-
-/* Streaming saves reading the result's lines, but takes a step, and holds up the stores behind it.
- */
-static bool is_worth_streaming(const st_tile_plan *plan, int index, int64_t traffic) {
-  const st_job *job = plan->job;
-  int64_t cost = 0;
-  if (!is_stored(job, index) || plan->access[index] != ST_ACCESS_DIRECT || job->in_place ||
-      (traffic == 0 && !job->streams))
-    return false;
-  for (int i = 0; i < job->program.node_count; i++)
-    cost = st_max(cost, st_operations[job->program.nodes[i].operation].cost);
-  const int64_t size = job->loop.operands[index].itemsize,
-                width = st_tiling_row_length(&plan->tiling);
-  /* Rows that end inside a cache line have to be long, since their ends are slow. */
-  const bool has_whole_lines =
-      (width * size | st_row_stride(&plan->tiling, &job->loop.operands[index])) % ST_CACHE_LINE ==
-      0;
-  return cost <= MOST_STREAMED_COST && width >= (has_whole_lines ? LONG_ROW : CACHED_BLOCK) &&
-         (job->streams ||
-          st_shape_size(&job->loop.shape) >= ST_CACHE_BYTES / st_max(size, traffic / 2));
 }
 
 /* Returns whether the only staged operand is a transposed input that fits in the result's place.
@@ -178,7 +122,7 @@ static uint64_t choose_prefetched(const st_tile_plan *plan) {
   if (has_one_step(plan) || st_tiling_row_length(&plan->tiling) < CACHED_BLOCK) return 0;
   uint64_t chosen = 0;
   for (int i = 0; i < plan->job->loop.count; i++)
-    chosen |= (uint64_t)(plan->access[i] <= ST_ACCESS_SPACED && is_leading(plan, i)) << i;
+    chosen |= (uint64_t)(plan->access[i] <= ST_ACCESS_SPACED && st_is_leading(plan, i)) << i;
   return chosen;
 }
 
@@ -199,13 +143,13 @@ static uint64_t find_interleaved(const st_tile_plan *plan) {
 
 int st_folded_node(const st_job *job, int result) {
   st_result folded = job->program.results[result];
-  const st_node *node = &job->program.nodes[folded.node];
-  if (folded.fold != ST_OP_ADD || node->operation != ST_OP_CAST) return folded.node;
-  st_dtype source = st_operand_dtype(&job->program, node);
+  if (folded.fold != ST_OP_ADD) return folded.node;
+  const int source = st_unwidened(job->program.nodes, folded.node);
   /* The exact sum has to fit in an int64. */
-  bool widens = !st_is_float(source) && st_itemsize(source) < st_itemsize(node->dtype) &&
-                st_shape_size(&job->loop.shape) <= INT64_MAX >> 8 * st_itemsize(source);
-  return widens ? node->operands[0] : folded.node;
+  return source != folded.node && st_shape_size(&job->loop.shape) <= INT64_MAX >>
+                                      8 * st_itemsize(job->program.nodes[source].dtype)
+             ? source
+             : folded.node;
 }
 
 /* Makes the rest of the plan, once the axes and `is_flat` are chosen. */
@@ -233,9 +177,9 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
     chained |= (uint64_t)(job->loop.operands[i].chain != NULL) << i;
     if (plan->access[i] == ST_ACCESS_STAGED) staged_size += job->loop.operands[i].itemsize;
   }
-  int64_t traffic = memory_traffic(plan);
+  int64_t traffic = st_memory_traffic(plan);
   for (int i = 0; i < job->program.result_count; i++)
-    streamed |= (uint64_t)is_worth_streaming(plan, i, traffic) << i;
+    streamed |= (uint64_t)st_is_worth_streaming(plan, i, traffic) << i;
   plan->streaming = streamed != 0;
   bool may_condense = job->program.result_count == 1 && job->program.results[0].fold == ST_OP_ADD &&
                       !plan->is_flat && st_has_axis(job->loop.reduced, plan->tiling.column_axis);
@@ -248,9 +192,10 @@ static void plan_steps(st_tile_plan *plan, void *room, st_arch arch) {
       &plan->schedule, room, &program, arch,
       (st_schedule_hints){.uniform = plan->uniform,
                           .streamed = streamed,
+                          .prefetched = st_find_leading_rows(plan),
                           .may_condense = may_condense,
                           .waits_for_memory =
-                              traffic > 0 && takes_little_work(plan, traffic, streamed),
+                              traffic > 0 && st_takes_little_work(plan, traffic, streamed),
                           .may_stack = may_stack,
                           .spacings = has_spaced ? spacings : NULL,
                           .row_length = row_length});
@@ -342,13 +287,4 @@ void st_tile_plan_cut(st_tile_plan *plan) {
     bytes += st_padded_pitch(tiling->rows * plan->staging_pitch[i]);
   }
   plan->scratch_bytes = bytes;
-}
-
-int64_t st_reversible_run(const st_tile_plan *plan, int64_t tiles) {
-  int64_t bytes = 0;
-  for (int i = 0; i < plan->job->loop.count; i++)
-    bytes += is_leading(plan, i) ? plan->job->loop.operands[i].itemsize : 0;
-  if (st_shape_size(&plan->job->loop.shape) > MOST_REVERSED_BYTES / st_max(bytes, 1)) return 0;
-  bytes *= tiles * plan->tiling.rows * plan->tiling.columns;
-  return st_divide_up(REVERSED_RUN_BYTES, st_max(bytes, 1));
 }

@@ -46,9 +46,6 @@ void st_tile_plan_begin(st_tile_plan *plan, void *room, const st_job *job, st_ar
 /* Cuts the tiles and lays out the scratch: uniform slots, registers, then staged tiles. */
 void st_tile_plan_cut(st_tile_plan *plan);
 
-/* Returns a work's `reversible_run`, for items of `tiles` tiles each. */
-int64_t st_reversible_run(const st_tile_plan *plan, int64_t tiles);
-
 static inline int64_t st_tile_cost(const st_tile_plan *plan) {
   return plan->tiling.rows * plan->tiling.columns * plan->schedule.cost;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "backend/cpu/math/interpreter.h"
+#include "backend/cpu/math/traffic.h"
 #include "backend/cpu/reduce/terms.h"
 #include "backend/cpu/runtime/cpu.h"
 #include "core/parallel.h"

@@ -218,6 +218,17 @@ ST_OUT_OF_LINE void run_row_end(const st_formula *formula, char **slots, int64_t
   run_on_copies(formula, slots, false, start, first, count);
 }
 
+ST_INLINE void prefetch_ports(const st_formula *formula, char *const *slots, int64_t at,
+                              int64_t count) {
+  enum { BYTES_AHEAD = 4 << 10, BURST = 4 * ST_CACHE_LINE };
+  for (const st_port *port = formula->ports; port < formula->ports + formula->port_count; port++) {
+    if (!port->is_prefetched) continue;
+    const int64_t step = port->itemsize * port->spacing;
+    st_due due = {slots[port->slot], at * step + BYTES_AHEAD, (at + count) * step + BYTES_AHEAD};
+    while (due.next < due.end) st_advance_due(&due, BURST);
+  }
+}
+
 static int64_t run(const st_formula *formula, char **slots, int64_t count, bool in_place,
                    st_due *due) {
   enum { LONG_ROW = 16 << 10 };
@@ -241,12 +252,14 @@ static int64_t run(const st_formula *formula, char **slots, int64_t count, bool 
   const bool may_overlap = !(formula->condenses || formula->streams || in_place);
   while (at + (may_overlap ? 1 : group) <= last && group <= last && HAS_PAIRS) {
     if (due) st_advance_due(due, 2 * GROUP_BYTES);
+    if (formula->prefetches) prefetch_ports(formula, slots, at, 2 * group);
     at = st_min(at, last - group);
     run_group(clauses, ST_FOR_PAIR, places, at, NULL, kept);
     at += 2 * group;
   }
   for (; at <= last; at += group) {
     if (due) st_advance_due(due, GROUP_BYTES);
+    if (formula->prefetches) prefetch_ports(formula, slots, at, group);
     run_group(clauses, ST_FOR_GROUP, places, at, NULL, kept);
   }
   if (at == count) return formula->condenses ? count / GROUP : count;

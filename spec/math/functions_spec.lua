@@ -51,6 +51,18 @@ describe("a float function #math", function()
       end)
     end
 
+    it(name .. " ends a row of any length as it does in place", function()
+      local x = st.linspace(-2, 9, 200, "float32")
+      x[{{60, -1, 29}}] = -math.huge
+      helpers.each_arch(function()
+        for length = 30, 200, 17 do
+          local row = x:narrow(1, 1, length):copy()
+          local apart = st[name](row)
+          assert.tensor_equal(st[name](row, {out = row}), apart)
+        end
+      end)
+    end)
+
     it(name .. " gives the same bits beside rare values, and in place", function()
       helpers.each_arch(function()
         for _, dtype in ipairs{"float32", "float64"} do

@@ -14,6 +14,7 @@ enum {
   SOURCE_RUN_BYTES = 256, /* Such a tile reads this much from each row of the source. */
   LONG_ROW = 128,
   STEP_COST = 100, /* As many elements are staged in the time that a step takes to start and end. */
+  DEAR_COST = 4,
   REGISTER_BYTES = 24 << 10,
   CACHED_BLOCK = 1024,
   LINK_COST = 8, /* At worst, each link of a chain is followed for each element. */
@@ -112,8 +113,9 @@ static int64_t choose_block(const st_tile_plan *plan, int64_t traffic) {
   int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
   if (traffic > 0) most = st_min(most, BLOCK_TRAFFIC / traffic);
   /* Narrow elements get longer blocks, so that starting a step costs them as little for each byte.
-   */
-  int64_t longest = CACHED_BLOCK * st_max((int64_t)sizeof(float) / schedule->widest, 1);
+   * So do flat tiles, whose blocks seldom end with a packet. */
+  int64_t longest =
+      (plan->is_flat ? 2 : 1) * CACHED_BLOCK * st_max((int64_t)sizeof(float) / schedule->widest, 1);
   /* Formulas are quickest on whole pairs of groups. */
   return st_clamp(most - most % (2 * SHORTEST_BLOCK), SHORTEST_BLOCK, longest);
 }
@@ -226,6 +228,9 @@ static bool is_worth_flattening(const st_tile_plan *plan) {
   int64_t starts = folds ? 2 : 0, added = folds + (plan->uniform ? schedule->uniform_cost : 0);
   for (int i = plan->uniform ? 0 : schedule->uniform_count; i < schedule->step_count; i++)
     starts += schedule->steps[i].kernel ? 1 : 2;
+  /* A dear function takes the last packets of a row one by one, and waits for each. */
+  for (int i = 0; i < job->program.node_count; i++)
+    starts += st_operations[job->program.nodes[i].operation].cost > DEAR_COST ? 4 : 0;
   for (int i = 0; i < job->loop.count; i++) {
     const st_loop_operand *operand = &job->loop.operands[i];
     const int64_t down = st_row_stride(&plan->tiling, operand);

@@ -34,40 +34,49 @@ ST_INLINE bool NAME(attempt_group)(NAME(attempter) attempt, PACKET (*first)(OPER
   return true;
 }
 
-/* Computes `count` elements, which fill whole packets. A step is the distance between an operand's
-   elements. It returns false, and does nothing, if the operation has no attempt. */
-ST_INLINE bool NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERANDS), int64_t count,
-                                  char *out, const char *a, int64_t a_step, const char *b,
-                                  int64_t b_step) {
+/* Computes the whole packets among `count` elements, and returns how many elements it has done, or
+ * 0 if the operation has no attempt. A step is the distance between an operand's elements. Unless
+ * it works in place, its last group steps back to end with the row. */
+ST_INLINE int64_t NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERANDS),
+                                     int64_t count, char *out, const char *a, int64_t a_step,
+                                     const char *b, int64_t b_step) {
   const NAME(attempter) attempt = NAME(attempts)[operation];
-  if (!attempt) return false;
+  if (!attempt) return 0;
   /* This attempt spares the divider, which then has time for one root in each group. */
   PACKET (*const first)(OPERANDS) = operation == ST_OP_RSQRT ? body : NULL;
+  const bool may_overlap = out != a && out != b && count >= GROUP * LANES;
+  if (!may_overlap) count &= -LANES;
+  const int64_t last = count - GROUP * LANES, end_of_groups = may_overlap ? count : last + 1;
   for (int64_t i = 0; i < count;) {
-    while (i + GROUP * LANES <= count &&
-           NAME(attempt_group)(attempt, first, out + i * SIZE, a + i * a_step, a_step,
+    for (; i < end_of_groups; i += GROUP * LANES) {
+      i = st_min(i, last);
+      if (!NAME(attempt_group)(attempt, first, out + i * SIZE, a + i * a_step, a_step,
                                b + i * b_step, b_step))
-      i += GROUP * LANES;
-    while (operation == ST_OP_EXP && i + GROUP * LANES <= count &&
-           NAME(attempt_group)(NAME(attempt_masked_exp), NULL, out + i * SIZE, a + i * a_step,
+        break;
+    }
+    for (; operation == ST_OP_EXP && i < end_of_groups; i += GROUP * LANES) {
+      i = st_min(i, last);
+      if (!NAME(attempt_group)(NAME(attempt_masked_exp), NULL, out + i * SIZE, a + i * a_step,
                                a_step, b + i * b_step, b_step))
-      i += GROUP * LANES;
-      /* Rare lanes come in crowds, so the next few groups are not worth trying either. */
+        break;
+    }
+    /* Rare lanes come in crowds, so the next few groups are not worth trying either. */
 #pragma GCC unroll 1
     for (const int64_t end = st_min(i + 8 * GROUP * LANES, count); i < end; i += LANES) {
+      i = st_min(i, count - LANES);
       OPERANDS x = {.a = NAME(load)(a + i * a_step), .b = NAME(load)(b + i * b_step)};
       NAME(store)(out + i * SIZE, body(x));
     }
   }
-  return true;
+  return count;
 }
 
 #undef GROUP
 #else
-ST_INLINE bool NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERANDS), int64_t count,
-                                  char *out, const char *a, int64_t a_step, const char *b,
-                                  int64_t b_step) {
+ST_INLINE int64_t NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERANDS),
+                                     int64_t count, char *out, const char *a, int64_t a_step,
+                                     const char *b, int64_t b_step) {
   (void)operation, (void)body, (void)count, (void)out, (void)a, (void)a_step, (void)b, (void)b_step;
-  return false;
+  return 0;
 }
 #endif

@@ -154,9 +154,11 @@ ST_INLINE void NAME(drive)(st_kernel self, PACKET (*body)(OPERANDS), st_operatio
           NAME(compute)(body, arity, form, a + i * sizes.in[0], b + i * SIZE, c + i * SIZE);
       NAME(store_result)(form, out + i * sizes.out, result);
     }
-  } else if (!(own_loop && uniform == 2 && own_loop(whole, out, a, NAME(load)(b))) &&
-             !NAME(attempt_loop)(operation, body, whole, out, a, a_step, b, b_step)) {
-    for (char *to = out; to < out + whole * sizes.out; to += LANES * sizes.out) {
+  } else if (!(own_loop && uniform == 2 && own_loop(whole, out, a, NAME(load)(b)))) {
+    const int64_t attempted = NAME(attempt_loop)(operation, body, count, out, a, a_step, b, b_step);
+    if (attempted == count) return;
+    for (char *to = out + attempted * sizes.out; to < out + whole * sizes.out;
+         to += LANES * sizes.out) {
       NAME(store_result)(form, to, NAME(compute)(body, arity, form, a, b, c));
       a += LANES * a_step, b += LANES * b_step, c += LANES * c_step;
     }

@@ -5,7 +5,8 @@ require "striate.assertions"
 
 local random, pick = math.random, helpers.pick
 
-local WEIGHTS = {1, 1, 1, 2, 2, 4, 6, -1, -2, 0, -0.0, 1 / 16, 3 / 8, -1 / 4, 1 / 256, 127, 128, 129, 257, 1 / 3, 2 ^ 20}
+local WEIGHTS = {1, 1, 1, 2, 2, 4, 6, -1, -2, 0, -0.0, 1 / 16, 3 / 8, -1 / 4, 1 / 256, 127, 128, 129, 257,
+  1 / 3, 2 ^ 20}
 local EXTREMES = {bool = {0, 1}, uint8 = {0, 0, 1, 255, 255}, int8 = {-128, 0, 127}, int16 = {-32768, 0, 1, 32767},
   uint16 = {0, 1, 65535}}
 

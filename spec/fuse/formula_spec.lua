@@ -14,7 +14,8 @@ local NUMBERS = {"N + X", "X - N", "N - X", "N * X", "N + N * X", "N - X * N", "
 local FLOATS = {"N / X", "X / N", "N:sqrt()", "N:round()", "N:floor()", "N:tanh()"}
 local INTEGERS = {"N:band(X)", "N:bor(N)", "N:bxor(N)", "N:bnot()", "N:shr(1)", "N - M"}
 local MASKS = {"N:lt(X)", "N:le(X)", "N:gt(X)", "N:ge(X)", "N:eq(X)", "N:ne(N)", "M:band(M)", "M:bor(M)",
-  "M:bxor(M)", "M:band(flags)", "flags:bor(M)", "M:bnot()", "M:band(N:lt(X))", "N:ge(X):bor(M)", "M:bor(N:eq(3))", "M:band(N:gt(k))"}
+  "M:bxor(M)", "M:band(flags)", "flags:bor(M)", "M:bnot()",
+  "M:band(N:lt(X))", "N:ge(X):bor(M)", "M:bor(N:eq(3))", "M:band(N:gt(k))"}
 local DTYPES = {"float32", "float32", "float64", "uint8", "int8", "int16", "uint16", "int32", "uint32", "int64"}
 local WIDTHS = {1, 15, 33, 63, 64, 65, 127, 128, 129, 255, 300, 511, 513, 1100, 2500}
 

@@ -400,6 +400,13 @@ describe("a fused function's passes", function()
     assert.same({picture:nbytes() + 4, 2}, {written_by(function(x) return x * 2 - (x * 2):mean() end, picture)})
   end)
 
+  it("show the copy that a reshape needs, even between casts that cancel", function()
+    local function body(x)
+      return ((x + 1):unsqueeze(1):broadcast_to{200, 30, 40}:astype "int32":flatten():astype "uint8" * 3):max()
+    end
+    assert.is_true(written_by(body, st.ones({30, 40}, "uint8")) >= 200 * 30 * 40)
+  end)
+
   it("compute a broadcast value once", function()
     local function scale(x, row) return x * row:exp() end
     assert.same({picture:nbytes() + 900 * 4, 2}, {written_by(scale, picture, picture[1])})

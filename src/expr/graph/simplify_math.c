@@ -75,7 +75,7 @@ const st_value *st_add_math(st_graph *graph, const st_value *model, const st_val
 
 const st_value *st_add_before_arranging(st_graph *graph, const st_value *model,
                                         const st_value *const *operands) {
-  const st_value *arranged = only_tensor(model, operands), *parts[MOST_PLANES];
+  const st_value *arranged = only_tensor(model, operands), *parts[MOST_PLANES] = {0};
   /* A very long function must not reach the limit of a graph by being repeated for each plane. */
   if (!arranged || graph->count > ST_MAX_VALUES / 16) return NULL;
   const bool reshapes_math = arranged->kind == ST_VALUE_LAYOUT && st_is_reshape(arranged) &&
@@ -88,6 +88,8 @@ const st_value *st_add_before_arranging(st_graph *graph, const st_value *model,
     for (int i = 0; i < model->count; i++)
       sources[i] = operands[i] == arranged ? arranged->operands[part] : operands[i];
     parts[part] = st_add_math(graph, model, sources, true);
+    /* Casts may cancel and leave a view, which is not dense as a reshape needs. */
+    if (reshapes_math && parts[part]->kind != ST_VALUE_MAP) return NULL;
   }
   st_value again = *arranged;
   again.dtype = model->dtype;

@@ -188,8 +188,11 @@ st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segmen
                      .cuts = (uint32_t)st_cut_count(segments),
                      .slices = st_divide_up(segments->segment_bytes, SLICE_BYTES)};
   plan.slice_bytes = st_round_up(st_divide_up(segments->segment_bytes, plan.slices), ST_CACHE_LINE);
-  const bool is_shared = engine->threads > 1 && (segments->segment_bytes > SHARED_FROM_BYTES || plan.slots * segments->segment_bytes > MOST_MARKED_BYTES);
-  if (!is_shared && plan.slots <= MOST_MARKS && segments->segment_bytes <= SLICE_BYTES && plan.slots * segments->segment_bytes <= ST_CACHE_BYTES) {
+  const bool is_shared =
+      engine->threads > 1 && (segments->segment_bytes > SHARED_FROM_BYTES ||
+                              plan.slots * segments->segment_bytes > MOST_MARKED_BYTES);
+  if (!is_shared && plan.slots <= MOST_MARKS && segments->segment_bytes <= SLICE_BYTES &&
+      plan.slots * segments->segment_bytes <= ST_CACHE_BYTES) {
     rotate_marked_cycles(plan);
     return ST_OK;
   }

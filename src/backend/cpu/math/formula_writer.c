@@ -170,8 +170,9 @@ static void write_cast(st_formula_writer *self, int index, int step) {
   const st_clause_code code = st_code_of_cast(self->nodes[source].dtype, node->dtype);
   if (st_is_widening_load(code)) {
     keep_running(self, step, 0);
-    apply(self, node->dtype, self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : code,
-          source, ST_NO_NODE);
+    apply(self, node->dtype,
+          self->states[source].spacing > 1 ? ST_CLAUSE_LOAD_SPACED_BYTES : (int)code, source,
+          ST_NO_NODE);
   } else {
     load(self, source, step);
     if (code == ST_CLAUSE_STORE_BYTES) return;

@@ -89,15 +89,19 @@ ST_INLINE st_realigner st_start_realigning(const char *from, int64_t size) {
   const uintptr_t shift = (uintptr_t)from % ST_PACKET_BYTES;
   const st_raw *line = (const st_raw *)(from - shift);
   const st_raw lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  const st_raw halves = _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-  return (st_realigner){line, *line, size == 2 ? _mm512_add_epi16(halves, _mm512_set1_epi16((short)(shift / 2))) : _mm512_add_epi32(lanes, _mm512_set1_epi32((int)(shift / 4)))};
+  const st_raw halves = _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17,
+                                         16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+  return (st_realigner){line, *line,
+                        size == 2 ? _mm512_add_epi16(halves, _mm512_set1_epi16((short)(shift / 2)))
+                                  : _mm512_add_epi32(lanes, _mm512_set1_epi32((int)(shift / 4)))};
 }
 
 ST_INLINE st_raw st_next_realigned(st_realigner *self, int64_t size) {
   const st_raw earlier = self->held;
   self->held = *++self->line;
   __asm__("" : "+v"(self->held)); /* Otherwise the compiler loads each line twice. */
-  return size == 2 ? _mm512_permutex2var_epi16(earlier, self->picks, self->held) : _mm512_permutex2var_epi32(earlier, self->picks, self->held);
+  return size == 2 ? _mm512_permutex2var_epi16(earlier, self->picks, self->held)
+                   : _mm512_permutex2var_epi32(earlier, self->picks, self->held);
 }
 
 ST_INLINE st_raw st_load_widened(const char *from, int size) {

@@ -124,14 +124,16 @@ static bool NAME(shuffle_channels)(st_grid to, st_grid from, int64_t rows, int64
   default: break;
   }
   if (to.row_step != columns * SIZE || columns < 2 || columns > ST_MOST_CHANNELS) return false;
+#if BITS >= 32
   /* One plane for every channel takes fewer shuffles. */
   const char *const same[] = {from.data, from.data, from.data, from.data};
-  switch (from.column_step == 0 && BITS >= 32 ? columns : 0) {
+  switch (from.column_step == 0 ? columns : 0) {
   case 2: NAME(join_planes)((LOOSE *)to.data, same, rows, 2); return true;
   case 3: NAME(join_planes)((LOOSE *)to.data, same, rows, 3); return true;
   case 4: NAME(join_planes)((LOOSE *)to.data, same, rows, 4); return true;
   default: break;
   }
+#endif
   const char *planes[ST_MOST_CHANNELS];
   for (int64_t channel = 0; channel < columns; channel++)
     planes[channel] = from.data + channel * from.column_step;

@@ -28,7 +28,8 @@ ST_INLINE st_raw load_spaced_bytes(const char *from, int64_t packet, int count, 
   const PACKET own = NAME(shuffle)(words, words, places / 4);
 #if ST_HAS_BYTE_PICKS
   /* A place with its top bit set picks a zero. */
-  return st_pick_bytes((st_raw)own, (st_raw)(NAME(lane_numbers)() % 4 * 4 + places % 4 + 0x80808000));
+  return st_pick_bytes((st_raw)own,
+                       (st_raw)(NAME(lane_numbers)() % 4 * 4 + places % 4 + 0x80808000));
 #else
   return (st_raw)(own >> places % 4 * 8 & UINT8_MAX);
 #endif

@@ -11,8 +11,8 @@ enum { ST_MAX_THREADS = 256 };
    `item_cost`. */
 enum { ST_COST_PER_POLL = 512 << 10 };
 
-/* The least work that is worth a worker that is awake. */
-enum { ST_COST_PER_WORKER = 16 << 10 };
+/* The least work that is worth a worker that is awake, even on a core that shares no cache. */
+enum { ST_COST_PER_WORKER = 32 << 10 };
 
 typedef struct {
   int index;     /* below st_work_workers; 0 is the calling thread */

@@ -58,26 +58,24 @@ typedef struct {
   st_tile_plan tiles;
 } elementwise_plan;
 
-/* Costs are those of float32. A packet holds more of narrower elements, which take less time. */
-static int most_workers(const st_tile_plan *plan) {
+static int64_t widest_itemsize(const st_tile_plan *plan) {
   const st_loop *loop = &plan->job->loop;
-  const int64_t usual = sizeof(float);
   int64_t widest = plan->schedule.widest;
   for (int i = 0; i < loop->count; i++) widest = st_max(widest, loop->operands[i].itemsize);
-  if (widest >= usual) return 0;
-  int64_t least = st_divide_up(ST_COST_PER_WORKER * usual, plan->schedule.cost * widest);
-  return (int)st_clamp(st_shape_size(&loop->shape) / least, 1, ST_MAX_THREADS);
+  return widest;
 }
 
 static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
   st_tile_plan *plan = &((elementwise_plan *)base)->tiles;
   st_tiling_recount(&plan->tiling);
   int64_t elements = st_divide_up(st_shape_size(&plan->job->loop.shape), plan->tiling.count);
+  /* Costs are those of float32, and the time follows the number of packets. */
+  const int64_t cost =
+      elements * plan->schedule.cost * widest_itemsize(plan) / (int64_t)sizeof(float);
   st_work work = {.task = run_tiles,
                   .context = plan,
                   .items = plan->tiling.count,
-                  .item_cost = elements * plan->schedule.cost,
-                  .most_workers = most_workers(plan),
+                  .item_cost = st_max(cost, 1),
                   .scratch_bytes = plan->scratch_bytes,
                   .reversible_run = st_reversible_run(plan, 1)};
   return st_parallel(engine, &work);

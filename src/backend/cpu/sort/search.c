@@ -140,5 +140,7 @@ st_status st_cpu_search(st_engine *engine, const st_search_job *job) {
                   .context = &self,
                   .items = st_tensor_size(job->values),
                   .item_cost = 4 + 4 * st_bit_length((uint64_t)st_tensor_size(job->sorted))};
+  /* Each thread has to fetch the tree, which pays only if it then goes down it many times. */
+  work.most_workers = (int)st_clamp(work.items >> (self.levels + 1), 1, ST_MAX_THREADS);
   return st_parallel(engine, &work);
 }

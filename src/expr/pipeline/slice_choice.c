@@ -35,18 +35,24 @@ static double group_length(const st_stage *stage) {
   return GROUP_BYTES / (double)st_min(widest, sizeof(float));
 }
 
+/* Returns the last axis before `end` that has several elements, or -1. */
+static int axis_before(const st_shape *shape, int end) {
+  while (--end >= 0 && shape->lengths[end] == 1) continue;
+  return end;
+}
+
 /* Returns whether a short last axis cannot be joined to the one before, as when a number for each
    pixel meets its channels. */
 static bool has_short_rows(const st_stage *stage) {
-  const int last = stage->domain->ndim - 1;
-  if (last < 1 || stage->domain->lengths[last] >= ST_SHORT_ROW || stage->domain->lengths[last] == 1)
-    return false;
+  const st_shape *domain = stage->domain;
+  const int last = axis_before(domain, domain->ndim), outer = axis_before(domain, last);
+  if (outer < 0 || domain->lengths[last] >= ST_SHORT_ROW) return false;
   for (const st_load *load = stage->loads; load < stage->loads + stage->load_count; load++) {
     int64_t strides[ST_MAX_NDIM] = {0};
     st_dense_strides(load->value->shape, 1, strides);
     const st_index_map *map = load->map;
-    if (map->steps[last - 1] * strides[map->axes[last - 1]] !=
-        map->steps[last] * strides[map->axes[last]] * stage->domain->lengths[last])
+    if (map->steps[outer] * strides[map->axes[outer]] !=
+        map->steps[last] * strides[map->axes[last]] * domain->lengths[last])
       return true;
   }
   return false;

@@ -46,7 +46,9 @@ static int axis_before(const st_shape *shape, int end) {
 static bool has_short_rows(const st_stage *stage) {
   const st_shape *domain = stage->domain;
   const int last = axis_before(domain, domain->ndim), outer = axis_before(domain, last);
-  if (outer < 0 || domain->lengths[last] >= ST_SHORT_ROW) return false;
+  /* A replay gives a copy to the kernels that move channels. */
+  if (outer < 0 || domain->lengths[last] >= ST_SHORT_ROW || stage->program->node_count == 1)
+    return false;
   for (const st_load *load = stage->loads; load < stage->loads + stage->load_count; load++) {
     int64_t strides[ST_MAX_NDIM] = {0};
     st_dense_strides(load->value->shape, 1, strides);

@@ -120,6 +120,9 @@ describe("math on every few elements #math", function()
             for _, f in ipairs(functions) do
               assert.tensor_equal(st.tensor(f(a:copy(), b:copy())), st.tensor(st.fuse(f)(a, b)))
             end
+            local copy, sum, total = st.fuse(function(x, y) return y:copy(), x + y, x:max() end)(a, b)
+            assert.tensor_equal(st.stack{b, a + b}, st.stack{copy, sum})
+            assert.equal(a:max(), total)
           end
         end
       end

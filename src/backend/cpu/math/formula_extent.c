@@ -123,7 +123,9 @@ int st_spacing_of(const st_program *program, int operand, int64_t stride, st_arc
   const int64_t size = st_itemsize(dtype), spacing = stride / size;
   if (spacing < 2 || spacing > ST_MOST_SPACING || spacing * size != stride) return 0;
   for (int i = 0; i < program->result_count; i++)
-    if (program->results[i].node == input) return 0;
+    if (program->results[i].node == input &&
+        (dtype == ST_UINT8 || program->results[i].fold != ST_OP_NONE))
+      return 0;
   if (dtype != ST_UINT8 && !st_find_clause(table, dtype, ST_CLAUSE_LOAD_SPACED, 1)) return 0;
   for (const st_node *node = nodes + input; node < nodes + program->node_count; node++)
     for (int k = 0; k < st_node_arity(node); k++) {

@@ -415,7 +415,8 @@ bool st_write_copy(st_scheduler *scheduler, int result) {
   if (!self.table->run || self.width > ST_MAX_WORD_SIZE) return false;
   self.end = ST_MAX_NODES;
   begin_formula(&self);
-  apply(&self, st_word_dtype(self.width), ST_CLAUSE_LOAD, node, ST_NO_NODE);
+  apply(&self, st_word_dtype(self.width),
+        self.states[node].spacing > 1 ? ST_CLAUSE_LOAD_SPACED : ST_CLAUSE_LOAD, node, ST_NO_NODE);
   add_store(&self, st_word_dtype(self.width), ST_CLAUSE_STORE,
             (st_port){(int16_t)result, (uint8_t)self.width, 1, true, false});
   end_formula(&self);

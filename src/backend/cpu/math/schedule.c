@@ -92,7 +92,7 @@ static void copy_results(st_scheduler *self) {
     int16_t *folded = &self->schedule->folded[i];
     *folded = state->slot;
     if (result.fold == ST_OP_NONE ? state->slot == i : !state->is_uniform) continue;
-    if (self->hints.prefers_formulas && st_write_copy(self, i)) continue;
+    if ((self->hints.prefers_formulas || state->spacing > 1) && st_write_copy(self, i)) continue;
     if (result.fold != ST_OP_NONE) *folded = st_take_register(self, result.node);
     const st_math_kernels *movers = st_math_for(
         self->arch, st_word_dtype(st_itemsize(self->program->nodes[result.node].dtype)));

@@ -12,7 +12,7 @@ enum {
   PREFETCH_SLOTS = 8, /* a power of two */
   MOST_MARKS = 32 << 10,
   MOST_MARKED_BYTES = 3 << 20, /* which the caches hold */
-  SHARED_FROM_BYTES = 1 << 10, /* threads gain nothing there on shorter segments */
+  SHARED_FROM_BYTES = 2 << 10, /* threads gain nothing there on shorter segments */
 };
 
 typedef struct {

@@ -11,8 +11,7 @@ enum {
   PREFETCH_BYTES = 1 << 10,
   PREFETCH_SLOTS = 8, /* a power of two */
   MOST_MARKS = 32 << 10,
-  MOST_MARKED_BYTES = 3 << 20, /* which the caches hold */
-  SHARED_FROM_BYTES = 2 << 10, /* threads gain nothing there on shorter segments */
+  SHARED_FROM_BYTES = 3 << 20, /* threads gain nothing on less, which the caches hold */
 };
 
 typedef struct {
@@ -188,11 +187,9 @@ st_status st_cpu_transpose_segments(st_engine *engine, const st_segments *segmen
                      .cuts = (uint32_t)st_cut_count(segments),
                      .slices = st_divide_up(segments->segment_bytes, SLICE_BYTES)};
   plan.slice_bytes = st_round_up(st_divide_up(segments->segment_bytes, plan.slices), ST_CACHE_LINE);
-  const bool is_shared =
-      engine->threads > 1 && (segments->segment_bytes > SHARED_FROM_BYTES ||
-                              plan.slots * segments->segment_bytes > MOST_MARKED_BYTES);
-  if (!is_shared && plan.slots <= MOST_MARKS && segments->segment_bytes <= SLICE_BYTES &&
-      plan.slots * segments->segment_bytes <= ST_CACHE_BYTES) {
+  const int64_t most_bytes = engine->threads > 1 ? SHARED_FROM_BYTES : ST_CACHE_BYTES;
+  if (plan.slots <= MOST_MARKS && segments->segment_bytes <= SLICE_BYTES &&
+      plan.slots * segments->segment_bytes <= most_bytes) {
     rotate_marked_cycles(plan);
     return ST_OK;
   }

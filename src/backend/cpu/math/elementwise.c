@@ -69,13 +69,16 @@ static st_status run_on_threads(st_engine *engine, st_job_plan *base) {
   st_tile_plan *plan = &((elementwise_plan *)base)->tiles;
   st_tiling_recount(&plan->tiling);
   int64_t elements = st_divide_up(st_shape_size(&plan->job->loop.shape), plan->tiling.count);
-  /* Costs are those of float32, and the time follows the number of packets. */
-  const int64_t cost =
-      elements * plan->schedule.cost * widest_itemsize(plan) / (int64_t)sizeof(float);
+  /* Costs are those of float32, and the time follows the number of packets. Narrow elements count
+   * in full toward the next poll, so they only limit the workers. */
+  const int64_t usual = sizeof(float), widest = widest_itemsize(plan);
+  const int64_t least = st_divide_up(ST_COST_PER_WORKER * usual, plan->schedule.cost * widest);
   st_work work = {.task = run_tiles,
                   .context = plan,
                   .items = plan->tiling.count,
-                  .item_cost = st_max(cost, 1),
+                  .item_cost = elements * plan->schedule.cost * st_max(widest / usual, 1),
+                  .most_workers = (int)st_clamp(st_shape_size(&plan->job->loop.shape) / least, 1,
+                                                ST_MAX_THREADS),
                   .scratch_bytes = plan->scratch_bytes,
                   .reversible_run = st_reversible_run(plan, 1)};
   return st_parallel(engine, &work);

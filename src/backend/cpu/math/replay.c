@@ -108,7 +108,7 @@ static bool is_leading(const st_replay_job *job, int index) {
 }
 
 /* The processor's own prefetcher keeps up with a cache that is read without gaps, but not with a
- * strip, or with main memory. */
+   strip, or with main memory. */
 static void look_ahead(st_replay *replay, st_replay_call *call, const st_replay_job *job,
                        int operand, char *const *place) {
   enum { RUNS_AHEAD = 2 };

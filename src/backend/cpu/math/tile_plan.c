@@ -113,7 +113,7 @@ static int64_t choose_block(const st_tile_plan *plan, int64_t traffic) {
   int64_t most = REGISTER_BYTES / (st_max(schedule->register_count, 1) * schedule->widest);
   if (traffic > 0) most = st_min(most, BLOCK_TRAFFIC / traffic);
   /* Narrow elements get longer blocks, so that starting a step costs them as little for each byte.
-   * So do flat tiles, whose blocks seldom end with a packet. */
+     So do flat tiles, whose blocks seldom end with a packet. */
   int64_t longest =
       (plan->is_flat ? 2 : 1) * CACHED_BLOCK * st_max((int64_t)sizeof(float) / schedule->widest, 1);
   /* Formulas are quickest on whole pairs of groups. */
@@ -148,10 +148,10 @@ int st_folded_node(const st_job *job, int result) {
   if (folded.fold != ST_OP_ADD) return folded.node;
   const int source = st_unwidened(job->program.nodes, folded.node);
   /* The exact sum has to fit in an int64. */
-  return source != folded.node && st_shape_size(&job->loop.shape) <= INT64_MAX >>
-                                      8 * st_itemsize(job->program.nodes[source].dtype)
-             ? source
-             : folded.node;
+  const int64_t size = st_itemsize(job->program.nodes[source].dtype);
+  const bool fits =
+      source != folded.node && st_shape_size(&job->loop.shape) <= INT64_MAX >> 8 * size;
+  return fits ? source : folded.node;
 }
 
 /* Makes the rest of the plan, once the axes and `is_flat` are chosen. */

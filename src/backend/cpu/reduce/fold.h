@@ -16,8 +16,8 @@ typedef struct {
 } st_windows;
 
 /* What is folded at each place. A float sum can compute these terms as it reads their operands,
- * which saves storing them. Its kernels then take an st_rows for each operand. z has one value for
- * each row. Without a z, y may be like that too, and then has no columns. */
+   which saves storing them. Its kernels then take an st_rows for each operand. z has one value for
+   each row. Without a z, y may be like that too, and then has no columns. */
 typedef enum {
   ST_TERM_ELEMENT,            /* x */
   ST_TERM_SQUARE,             /* x * x */

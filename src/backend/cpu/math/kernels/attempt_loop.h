@@ -35,8 +35,8 @@ ST_INLINE bool NAME(attempt_group)(NAME(attempter) attempt, PACKET (*first)(OPER
 }
 
 /* Computes the whole packets among `count` elements, and returns how many elements it has done, or
- * 0 if the operation has no attempt. A step is the distance between an operand's elements. Unless
- * it works in place, its last group steps back to end with the row. */
+   0 if the operation has no attempt. A step is the distance between an operand's elements. Unless
+   it works in place, its last group steps back to end with the row. */
 ST_INLINE int64_t NAME(attempt_loop)(st_operation operation, PACKET (*body)(OPERANDS),
                                      int64_t count, char *out, const char *a, int64_t a_step,
                                      const char *b, int64_t b_step) {

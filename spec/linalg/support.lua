@@ -26,14 +26,18 @@ function support.is_identity(product)
   support.close(st.eye(product:size(-1)):broadcast_to(product:shape()), product)
 end
 
--- Checks the SVD of a matrix or a batch, in both modes.
+-- Checks the SVD of a matrix or a row of matrices, by default and in both modes.
 function support.check_svd(a)
   local m, n = a:size(-2), a:size(-1)
   local k = math.min(m, n)
-  for _, is_full in ipairs{true, false} do
-    local u, s, vh = st.linalg.svd(a, not is_full and {full_matrices = false} or nil)
-    luassert.same({m, is_full and m or k, k, is_full and n or k, n}, {u:size(-2), u:size(-1), s:size(-1), vh:size(-2),
-      vh:size(-1)})
+  local function batched(...)
+    return a:ndim() == 3 and {a:size(1), ...} or {...}
+  end
+  for _, mode in ipairs{{}, {options = {full_matrices = true}}, {options = {full_matrices = false}}} do
+    local is_full = not mode.options or mode.options.full_matrices
+    local u, s, vh = st.linalg.svd(a, mode.options)
+    luassert.same({batched(m, is_full and m or k), batched(k), batched(is_full and n or k, n)},
+      {u:shape(), s:shape(), vh:shape()})
     support.is_identity(support.adjoint(u):matmul(u))
     support.is_identity(vh:matmul(support.adjoint(vh)))
     luassert.tensor_equal(s:abs():sort{descending = true}, s)

@@ -134,6 +134,7 @@ ST_INLINE void load_all(st_raw *v, int count, st_clause_code code,
 
 #define TEMPLATE "backend/cpu/math/kernels/formula_pieces.h"
 #include "backend/cpu/packet/each_dtype.h"
+#include "backend/cpu/runtime/prefetch.h"
 
 #define EIGHT(X) X, X, X, X, X, X, X, X
 #define LINES(word)                                                                          \
@@ -220,12 +221,12 @@ ST_OUT_OF_LINE void run_row_end(const st_formula *formula, char **slots, int64_t
 
 ST_INLINE void prefetch_ports(const st_formula *formula, char *const *slots, int64_t at,
                               int64_t count) {
-  enum { BYTES_AHEAD = 4 << 10, BURST = 4 * ST_CACHE_LINE };
+  enum { BYTES_AHEAD = 4 << 10 };
   for (const st_port *port = formula->ports; port < formula->ports + formula->port_count; port++) {
     if (!port->is_prefetched) continue;
     const int64_t step = port->itemsize * port->spacing;
     st_due due = {slots[port->slot], at * step + BYTES_AHEAD, (at + count) * step + BYTES_AHEAD};
-    while (due.next < due.end) st_advance_due(&due, BURST);
+    while (due.next < due.end) st_advance_due(&due, ST_BURST_BYTES);
   }
 }
 
